@@ -1,0 +1,17 @@
+/* Finds the program's own files, in the build tree as when installed. */
+#pragma once
+
+#include <glib.h>
+
+/* Sets the locale and the message catalogue. Every main() calls it first. */
+void opf_install_init(void);
+
+/* The build folder if this program runs from one, else NULL. */
+const char *opf_install_build_root(void);
+
+/* The path of a helper program. `build_folder` is where Meson builds it, such as "engine/broker".
+ * The caller frees. */
+char *opf_install_helper_path(const char *build_folder, const char *name);
+
+/* The path of a file that is built in "data" and installed in the package's data folder. */
+char *opf_install_data_path(const char *name);

@@ -1,0 +1,31 @@
+/* Every limit on input, but for the broker's own in broker/protocol.h. docs/limits.md explains
+ * them to users. */
+#pragma once
+
+#define OPF_KIB ((size_t)1024)
+#define OPF_MIB (1024 * OPF_KIB)
+
+/* A longer name or path is cut, and ends in an ellipsis. */
+#define OPF_MAX_NAME_BYTES (64 * OPF_KIB)
+/* Rows in one table of a profile, and samples of one event. */
+#define OPF_MAX_ROWS 2000000000U
+/* Frames in one stack. */
+#define OPF_MAX_STACK_DEPTH 1000000U
+/* Functions inlined into one another at one address. */
+#define OPF_MAX_INLINE_DEPTH 1024U
+#define OPF_MAX_EVENTS 1024U
+/* CPUs are numbered below this. */
+#define OPF_MAX_CPUS 8192U
+
+/* One chunk of a capture, unpacked. */
+#define OPF_MAX_CHUNK_BYTES (64 * OPF_MIB)
+/* A source file that is shown, or stored in a capture. */
+#define OPF_MAX_SOURCE_BYTES (32 * OPF_MIB)
+/* The machine code of one function that is shown, or stored in a capture. */
+#define OPF_MAX_FUNCTION_BYTES (4 * OPF_MIB)
+/* One line of a text format. */
+#define OPF_MAX_LINE_BYTES (64 * OPF_MIB)
+/* A compressed file or section that must be unpacked whole. */
+#define OPF_MAX_UNPACKED_BYTES (2048 * OPF_MIB)
+/* One message between the recorder and its client, with the command's environment. */
+#define OPF_MAX_MESSAGE_BYTES (16 * OPF_MIB)

@@ -1,0 +1,12 @@
+engine_sources += files(
+  'column.c',
+  'error.c',
+  'id-map.c',
+  'install.c',
+  'json-writer.c',
+  'output.c',
+  'progress.c',
+  'string-pool.c',
+  'text.c',
+  'units.c',
+)

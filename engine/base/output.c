@@ -1,0 +1,126 @@
+#include "config.h"
+
+#include "base/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gi18n.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+struct OpfOutput {
+  FILE *stream;
+  char *shown_name;
+  char *target;    /* NULL when writing directly, and after the commit */
+  char *temporary; /* NULL while the file has no name */
+};
+
+static gboolean fail_to_write(const OpfOutput *output, int errno_value, GError **error)
+{
+  return opf_fail_errno(error, errno_value, _("Cannot write “%s”"), output->shown_name);
+}
+
+static char *temporary_name(const char *target)
+{
+  g_autofree char *folder = g_path_get_dirname(target);
+  return g_strdup_printf("%s/.opflame-%08x%08x", folder, g_random_int(), g_random_int());
+}
+
+static int open_replacement(OpfOutput *output, int mode)
+{
+  g_autofree char *folder = g_path_get_dirname(output->target);
+  int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+  if (fd >= 0)
+    return fd;
+
+  g_autofree char *name = temporary_name(output->target);
+  fd = open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+  if (fd >= 0)
+    output->temporary = g_steal_pointer(&name);
+  return fd;
+}
+
+static int open_path(OpfOutput *output, const char *path, int mode)
+{
+  struct stat status;
+
+  if (stat(path, &status) != 0) {
+    if (errno != ENOENT || !*path)
+      return -1;
+    output->target = g_strdup(path);
+    return open_replacement(output, mode);
+  }
+  /* /dev/stdout and its kin may lead to a regular file that others have open. */
+  if (!S_ISREG(status.st_mode) || g_str_has_prefix(path, "/dev/std") ||
+      g_str_has_prefix(path, "/dev/fd/"))
+    return open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+  if (access(path, W_OK) != 0 || !(output->target = realpath(path, NULL)))
+    return -1;
+  return open_replacement(output, mode & (int)status.st_mode);
+}
+
+OpfOutput *opf_output_open(const char *path, int mode, GError **error)
+{
+  g_autoptr(OpfOutput) output = g_new0(OpfOutput, 1);
+
+  if (!path || g_str_equal(path, "-")) {
+    output->stream = stdout;
+    output->shown_name = g_strdup(_("standard output"));
+    return g_steal_pointer(&output);
+  }
+  output->shown_name = g_filename_display_name(path);
+  int fd = open_path(output, path, mode);
+  if (fd < 0 || !(output->stream = fdopen(fd, "w"))) {
+    fail_to_write(output, errno, error);
+    return NULL;
+  }
+  return g_steal_pointer(&output);
+}
+
+FILE *opf_output_stream(OpfOutput *output)
+{
+  return output->stream;
+}
+
+static gboolean give_name(OpfOutput *output)
+{
+  g_autofree char *self = g_strdup_printf("/proc/self/fd/%d", fileno(output->stream));
+  g_autofree char *name = temporary_name(output->target);
+
+  if (linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0)
+    return FALSE;
+  output->temporary = g_steal_pointer(&name);
+  return TRUE;
+}
+
+gboolean opf_output_commit(OpfOutput *output, GError **error)
+{
+  if (fflush(output->stream) != 0 || ferror(output->stream))
+    return fail_to_write(output, errno ? errno : EIO, error);
+  if (!output->target)
+    return TRUE;
+
+  /* Only a file that takes another's place must be on the disk first. */
+  gboolean replaces = access(output->target, F_OK) == 0;
+  if ((replaces && fdatasync(fileno(output->stream)) != 0) ||
+      (!output->temporary && !give_name(output)) || rename(output->temporary, output->target) != 0)
+    return fail_to_write(output, errno, error);
+  g_clear_pointer(&output->temporary, g_free);
+  g_clear_pointer(&output->target, g_free);
+  return TRUE;
+}
+
+void opf_output_free(OpfOutput *output)
+{
+  if (output->stream && output->stream != stdout)
+    fclose(output->stream);
+  if (output->temporary)
+    unlink(output->temporary);
+  g_free(output->temporary);
+  g_free(output->target);
+  g_free(output->shown_name);
+  g_free(output);
+}

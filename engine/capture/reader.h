@@ -1,0 +1,27 @@
+/* Reads .opflame captures, also while they grow. docs/capture-format.md has the format. */
+#pragma once
+
+#include "base/progress.h"
+#include "model/profile.h"
+
+/* Whether a file that starts with these bytes is a capture, or what is left of one. */
+gboolean opf_capture_recognise(const guint8 *start, gsize size);
+
+/* Reads a whole capture. One that is cut or damaged opens up to its last good chunk, with the
+ * warning "ended-early" or "damaged". */
+OpfProfile *opf_capture_read(GBytes *bytes, const OpfProgress *progress, GError **error);
+
+/* Reads the runs, events, warnings and labels alone, which is quick: for lists of captures. */
+OpfProfile *opf_capture_read_summary(const char *path, GError **error);
+
+/* Follows a capture that is being recorded. One thread at a time uses it. */
+typedef struct OpfCaptureFollower OpfCaptureFollower;
+
+OpfCaptureFollower *opf_capture_follower_new(const char *path, GError **error);
+void opf_capture_follower_free(OpfCaptureFollower *follower);
+
+/* Reads what was appended and returns all so far, with the indexes of the earlier snapshots. It
+ * never warns of a missing end. */
+OpfProfile *opf_capture_follower_update(OpfCaptureFollower *follower, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfCaptureFollower, opf_capture_follower_free)

@@ -1,0 +1,2 @@
+/* Runs one recording from a terminal: signals, password prompts and notices. */
+#pragma once

@@ -1,0 +1,2 @@
+/* Tables of aligned text for a terminal, or of CSV. */
+#pragma once

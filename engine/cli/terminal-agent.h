@@ -1,0 +1,2 @@
+/* A polkit agent on the terminal. */
+#pragma once

@@ -1,0 +1,223 @@
+#include "model/builder.h"
+
+#include <string.h>
+
+#include "model/own-code.h"
+#include "model/storage.h"
+
+struct OpfBuilder {
+  OpfStorage storage;
+  OpfIdMap indexes[OPF_N_TABLES]; /* by the hash of a row's key; for stacks, by the row itself */
+  OpfStackId truncated_root;
+};
+
+OpfBuilder *opf_builder_new(void)
+{
+  OpfBuilder *builder = g_new0(OpfBuilder, 1);
+  builder->storage.strings = opf_string_pool_new();
+  builder->truncated_root = OPF_NONE;
+  return builder;
+}
+
+void opf_builder_free(OpfBuilder *builder)
+{
+  for (OpfTable table = 0; table < OPF_N_TABLES; table++)
+    opf_id_map_clear(&builder->indexes[table]);
+  opf_storage_clear(&builder->storage);
+  g_free(builder);
+}
+
+OpfProfile *opf_builder_snapshot(OpfBuilder *builder)
+{
+  for (OpfEventId event = 0; event < builder->storage.n_samples; event++)
+    opf_sample_columns_sort(&builder->storage.samples[event]);
+  return opf_profile_new(&builder->storage);
+}
+
+/* Copies a row, with its strings and blobs in the builder's keeping. */
+static void adopt(OpfBuilder *builder, OpfTable table, const void *row, OpfAnyRow *copy)
+{
+  const OpfSchema *schema = opf_schema(table);
+  OpfStringPool *pool = builder->storage.strings;
+
+  memcpy(copy, row, schema->row_size);
+  if (table == OPF_TABLE_MODULES && copy->module.path &&
+      !(copy->module.name && *copy->module.name)) {
+    const char *slash = strrchr(copy->module.path, '/');
+    copy->module.name = slash && copy->module.path[0] != '[' ? slash + 1 : copy->module.path;
+  }
+  for (guint i = 0; i < schema->n_fields; i++) {
+    const OpfField *field = &schema->fields[i];
+    const char **string = G_STRUCT_MEMBER_P(copy, field->offset);
+    if (field->kind == OPF_FIELD_TEXT)
+      *string = opf_string_pool_intern_utf8(pool, *string);
+    else if (field->kind == OPF_FIELD_PATH)
+      *string = opf_string_pool_intern(pool, *string);
+    else if (field->kind == OPF_FIELD_BYTES)
+      opf_string_pool_keep(pool, G_STRUCT_MEMBER(GBytes *, copy, field->offset));
+  }
+}
+
+static guint32 push(OpfBuilder *builder, OpfTable table, const void *row)
+{
+  OpfStorage *storage = &builder->storage;
+  gsize size = opf_schema(table)->row_size;
+
+  memcpy(opf_column_append(&storage->tables[table], size), row, size);
+  if (table == OPF_TABLE_EVENTS) {
+    storage->samples = g_renew(OpfSampleColumns, storage->samples, storage->n_samples + 1);
+    storage->samples[storage->n_samples++] = (OpfSampleColumns){0};
+  }
+  return (guint32)storage->tables[table].length - 1;
+}
+
+guint32 opf_builder_append(OpfBuilder *builder, OpfTable table, const void *row)
+{
+  OpfAnyRow copy;
+  adopt(builder, table, row, &copy);
+  return push(builder, table, &copy);
+}
+
+guint32 opf_builder_add(OpfBuilder *builder, OpfTable table, const void *row)
+{
+  const OpfSchema *schema = opf_schema(table);
+  OpfAnyRow copy;
+  guint64 hash = 0;
+  guint32 index;
+
+  adopt(builder, table, row, &copy);
+  if (schema->n_key_fields == 0)
+    return push(builder, table, &copy);
+
+  for (guint i = 0; i < schema->n_key_fields; i++)
+    hash = opf_hash_mix(hash + 1) ^ opf_field_bits(&schema->fields[i], &copy);
+  /* Rows whose hashes collide take the next free ones. */
+  for (; (index = opf_id_map_get(&builder->indexes[table], hash)) != OPF_NONE; hash++)
+    if (opf_schema_rows_equal(schema, schema->n_key_fields, &copy,
+                              opf_builder_row(builder, table, index)))
+      return index;
+  index = push(builder, table, &copy);
+  opf_id_map_set(&builder->indexes[table], hash, index);
+  return index;
+}
+
+void opf_builder_set(OpfBuilder *builder, OpfTable table, guint32 index, const void *row)
+{
+  gsize size = opf_schema(table)->row_size;
+  OpfAnyRow copy;
+
+  adopt(builder, table, row, &copy);
+  char *rows = opf_column_edit(&builder->storage.tables[table], size);
+  memcpy(rows + index * size, &copy, size);
+}
+
+const void *opf_builder_row(const OpfBuilder *builder, OpfTable table, guint32 index)
+{
+  return (const char *)builder->storage.tables[table].data + index * opf_schema(table)->row_size;
+}
+
+guint32 opf_builder_length(const OpfBuilder *builder, OpfTable table)
+{
+  return (guint32)builder->storage.tables[table].length;
+}
+
+OpfEventId opf_builder_event(OpfBuilder *builder, const char *name, const char *unit)
+{
+  return opf_builder_add(builder, OPF_TABLE_EVENTS, &(OpfEvent){.name = name, .unit = unit});
+}
+
+OpfModuleId opf_builder_module(OpfBuilder *builder, const char *path, const char *build_id,
+                               OpfModuleKind kind)
+{
+  gboolean own = kind == OPF_MODULE_BINARY && path && opf_binary_path_is_own(path);
+  OpfModule module = {
+      .path = path, .build_id = build_id, .kind = kind, .flags = own ? OPF_MODULE_OWN : 0};
+  return opf_builder_add(builder, OPF_TABLE_MODULES, &module);
+}
+
+OpfFileId opf_builder_file(OpfBuilder *builder, OpfModuleId module, const char *path)
+{
+  guint32 n_files = opf_builder_length(builder, OPF_TABLE_FILES);
+  OpfFile file = {.path = path, .module = module};
+  OpfFileId id = opf_builder_add(builder, OPF_TABLE_FILES, &file);
+
+  /* No snapshot sees the new row yet. */
+  if (id == n_files && path && opf_source_path_is_own(path))
+    ((OpfFile *)builder->storage.tables[OPF_TABLE_FILES].data)[id].flags = OPF_FILE_OWN;
+  return id;
+}
+
+OpfStackId opf_builder_stack(OpfBuilder *builder, OpfStackId parent, OpfFrameId frame)
+{
+  OpfIdMap *index = &builder->indexes[OPF_TABLE_STACKS];
+  OpfStackId stack = opf_id_map_get(index, opf_id_pair(parent, frame));
+
+  if (stack == OPF_NONE) {
+    stack = push(builder, OPF_TABLE_STACKS, &(OpfStack){parent, frame});
+    opf_id_map_set(index, opf_id_pair(parent, frame), stack);
+  }
+  return stack;
+}
+
+OpfModuleId opf_builder_no_module(OpfBuilder *builder)
+{
+  return opf_builder_module(builder, "", NULL, OPF_MODULE_UNKNOWN);
+}
+
+static OpfLocationId named_location(OpfBuilder *builder, OpfModuleId module, const char *name,
+                                    OpfFunctionFlags flags)
+{
+  OpfFunction function = {.name = name, .module = module, .file = OPF_NONE, .flags = flags};
+  OpfLocation location = {.function = opf_builder_add(builder, OPF_TABLE_FUNCTIONS, &function),
+                          .file = OPF_NONE,
+                          .inlined_into = OPF_NONE};
+  return opf_builder_add(builder, OPF_TABLE_LOCATIONS, &location);
+}
+
+OpfFrameId opf_builder_named_frame(OpfBuilder *builder, OpfModuleId module, guint64 address,
+                                   const char *name)
+{
+  OpfFrame frame = {address, module, named_location(builder, module, name, 0)};
+  return opf_builder_add(builder, OPF_TABLE_FRAMES, &frame);
+}
+
+OpfLocationId opf_builder_unknown_location(OpfBuilder *builder, OpfModuleId module)
+{
+  const OpfModule *row = opf_builder_row(builder, OPF_TABLE_MODULES, module);
+  g_autofree char *name = row->name[0] == '['
+                              ? g_strdup(row->name)
+                              : g_strdup_printf("[%s]", *row->name ? row->name : "unknown");
+  return named_location(builder, module, name, OPF_FUNCTION_UNNAMED);
+}
+
+OpfStackId opf_builder_truncated_root(OpfBuilder *builder)
+{
+  if (builder->truncated_root == OPF_NONE) {
+    OpfModuleId module = opf_builder_no_module(builder);
+    OpfFrame frame = {OPF_NO_ADDRESS, module,
+                      named_location(builder, module, "[truncated]", OPF_FUNCTION_TRUNCATED)};
+    builder->truncated_root =
+        opf_builder_stack(builder, OPF_NONE, opf_builder_add(builder, OPF_TABLE_FRAMES, &frame));
+  }
+  return builder->truncated_root;
+}
+
+void opf_builder_warn(OpfBuilder *builder, const char *code, const char *format, ...)
+{
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *message = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  opf_builder_add(builder, OPF_TABLE_WARNINGS, &(OpfWarning){code, message});
+}
+
+void opf_builder_add_sample(OpfBuilder *builder, OpfEventId event, const OpfSample *sample)
+{
+  opf_sample_columns_add(&builder->storage.samples[event], sample);
+}
+
+void opf_builder_drop_samples(OpfBuilder *builder)
+{
+  for (OpfEventId event = 0; event < builder->storage.n_samples; event++)
+    opf_sample_columns_clear(&builder->storage.samples[event]);
+}

@@ -1,0 +1,179 @@
+#include "model/merger.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/column.h"
+#include "base/limits.h"
+
+struct OpfMerger {
+  OpfBuilder *builder;
+  gint64 time_shift;
+  OpfColumn indexes[OPF_N_TABLES]; /* the builder's index for each of the other profile's */
+  OpfIdMap inline_depths;          /* of the builder's inlined locations */
+};
+
+OpfMerger *opf_merger_new(OpfBuilder *builder, gint64 time_shift)
+{
+  OpfMerger *merger = g_new0(OpfMerger, 1);
+  merger->builder = builder;
+  merger->time_shift = time_shift;
+  return merger;
+}
+
+void opf_merger_free(OpfMerger *merger)
+{
+  for (OpfTable table = 0; table < OPF_N_TABLES; table++)
+    opf_column_clear(&merger->indexes[table]);
+  opf_id_map_clear(&merger->inline_depths);
+  g_free(merger);
+}
+
+guint32 opf_merger_lookup(const OpfMerger *merger, OpfTable table, guint32 index)
+{
+  const OpfColumn *indexes = &merger->indexes[table];
+  return index < indexes->length ? ((const guint32 *)indexes->data)[index] : OPF_NONE;
+}
+
+static gboolean translate_optional(const OpfMerger *merger, OpfTable table, guint32 *index)
+{
+  return *index == OPF_NONE || (*index = opf_merger_lookup(merger, table, *index)) != OPF_NONE;
+}
+
+static guint64 shifted(const OpfMerger *merger, guint64 time)
+{
+  return time ? time + (guint64)merger->time_shift : 0;
+}
+
+static gboolean translate_field(const OpfMerger *merger, const OpfField *field, OpfTable table,
+                                guint32 index, void *member)
+{
+  guint32 *reference = member;
+
+  switch (field->kind) {
+  case OPF_FIELD_TIME:
+    *(guint64 *)member = shifted(merger, *(guint64 *)member);
+    return TRUE;
+  case OPF_FIELD_DOUBLE:
+    return isfinite(*(double *)member);
+  case OPF_FIELD_REFERENCE:
+    return *reference != OPF_NONE && translate_optional(merger, field->target, reference);
+  case OPF_FIELD_OPTIONAL_REFERENCE:
+    /* Parents come first, which also rules out cycles. */
+    if (field->target == table && *reference != OPF_NONE && *reference >= index)
+      return FALSE;
+    return translate_optional(merger, field->target, reference);
+  default:
+    return TRUE;
+  }
+}
+
+static guint32 inline_depth(const OpfMerger *merger, const OpfLocation *location)
+{
+  if (location->inlined_into == OPF_NONE)
+    return 0;
+  guint32 outer = opf_id_map_get(&merger->inline_depths, location->inlined_into);
+  return outer == OPF_NONE ? 1 : outer + 1;
+}
+
+static gboolean is_possible(const OpfMerger *merger, OpfTable table, const OpfAnyRow *row)
+{
+  switch (table) {
+  case OPF_TABLE_RUNS:
+    return row->run.n_cpus <= OPF_MAX_CPUS && row->run.target <= OPF_TARGET_SYSTEM &&
+           row->run.outcome <= OPF_OUTCOME_STOPPED;
+  case OPF_TABLE_MODULES:
+    return row->module.kind <= OPF_MODULE_JIT;
+  case OPF_TABLE_LOCATIONS:
+    return inline_depth(merger, &row->location) <= OPF_MAX_INLINE_DEPTH;
+  case OPF_TABLE_CODE:
+    return row->code.bytes != NULL;
+  case OPF_TABLE_COUNTERS:
+    return row->counter.cpu < OPF_MAX_CPUS || row->counter.cpu == OPF_NO_CPU;
+  default:
+    return TRUE;
+  }
+}
+
+static gboolean add_row(OpfMerger *merger, OpfTable table, const OpfAnyRow *row)
+{
+  OpfBuilder *builder = merger->builder;
+
+  if (opf_builder_length(builder, table) >=
+      (table == OPF_TABLE_EVENTS ? OPF_MAX_EVENTS : OPF_MAX_ROWS))
+    return FALSE;
+  /* A frame's location may yet be replaced, so frames that look alike now must stay apart. */
+  guint32 added = table == OPF_TABLE_FRAMES ? opf_builder_append(builder, table, row)
+                                            : opf_builder_add(builder, table, row);
+  OPF_COLUMN_PUSH(&merger->indexes[table], guint32, added);
+  if (table == OPF_TABLE_LOCATIONS && row->location.inlined_into != OPF_NONE)
+    opf_id_map_set(&merger->inline_depths, added, inline_depth(merger, &row->location));
+  return TRUE;
+}
+
+gboolean opf_merger_put_row(OpfMerger *merger, OpfTable table, guint32 index, const void *row)
+{
+  const OpfSchema *schema = opf_schema(table);
+  OpfAnyRow copy;
+
+  if (index > merger->indexes[table].length)
+    return FALSE;
+  memcpy(&copy, row, schema->row_size);
+  for (guint i = 0; i < schema->n_fields; i++) {
+    const OpfField *field = &schema->fields[i];
+    if (!translate_field(merger, field, table, index, G_STRUCT_MEMBER_P(&copy, field->offset)))
+      return FALSE;
+  }
+  if (!is_possible(merger, table, &copy))
+    return FALSE;
+  if (table == OPF_TABLE_RUNS && copy.run.end > 0) {
+    copy.run.start += (guint64)merger->time_shift;
+    copy.run.end += (guint64)merger->time_shift;
+  }
+
+  if (index == merger->indexes[table].length)
+    return add_row(merger, table, &copy);
+  /* Others rely on the depth of these chains. */
+  if (table == OPF_TABLE_LOCATIONS || table == OPF_TABLE_STACKS)
+    return FALSE;
+  opf_builder_set(merger->builder, table, opf_merger_lookup(merger, table, index), &copy);
+  return TRUE;
+}
+
+gboolean opf_merger_put_sample(OpfMerger *merger, OpfEventId event, const OpfSample *sample)
+{
+  OpfEventId target = opf_merger_lookup(merger, OPF_TABLE_EVENTS, event);
+  OpfSample copy = *sample;
+
+  copy.time = shifted(merger, copy.time);
+  if (target == OPF_NONE || !isfinite(copy.weight) ||
+      (copy.cpu >= OPF_MAX_CPUS && copy.cpu != OPF_NO_CPU) ||
+      !translate_optional(merger, OPF_TABLE_STACKS, &copy.stack) ||
+      !translate_optional(merger, OPF_TABLE_THREADS, &copy.thread))
+    return FALSE;
+  opf_builder_add_sample(merger->builder, target, &copy);
+  return TRUE;
+}
+
+gboolean opf_merger_put_tables(OpfMerger *merger, const OpfProfile *profile)
+{
+  for (OpfTable table = 0; table < OPF_N_TABLES; table++)
+    for (guint32 i = 0; i < opf_profile_table_length(profile, table); i++)
+      if (!opf_merger_put_row(merger, table, i, opf_profile_row(profile, table, i)))
+        return FALSE;
+  return TRUE;
+}
+
+gboolean opf_merger_put_profile(OpfMerger *merger, const OpfProfile *profile)
+{
+  if (!opf_merger_put_tables(merger, profile))
+    return FALSE;
+  for (OpfEventId event = 0; event < profile->n_events; event++) {
+    for (gsize i = 0; i < profile->samples[event].length; i++) {
+      OpfSample sample = opf_samples_get(&profile->samples[event], i);
+      if (!opf_merger_put_sample(merger, event, &sample))
+        return FALSE;
+    }
+  }
+  return TRUE;
+}

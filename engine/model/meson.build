@@ -1,0 +1,8 @@
+engine_sources += files(
+  'builder.c',
+  'merger.c',
+  'own-code.c',
+  'profile.c',
+  'sample-columns.c',
+  'schema.c',
+)

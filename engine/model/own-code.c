@@ -1,0 +1,68 @@
+#include "model/own-code.h"
+
+#include <string.h>
+
+static const char *const system_prefixes[] = {
+    "/usr/",    "/lib/",       "/lib32/",     "/lib64/",           "/bin/",    "/sbin/",
+    "/snap/",   "/nix/store/", "/gnu/store/", "/var/lib/flatpak/", "/opt/rh/", "/opt/conda/",
+    "/system/", "/rustc/",     "/rust/deps/", "/memfd:",
+};
+
+static const char *const package_folders[] = {
+    "/.cargo/registry/",
+    "/.cargo/git/",
+    "/.rustup/",
+    "/.pyenv/",
+    "/.nvm/",
+    "/.sdkman/",
+    "/.conan2/",
+    "/.conda/",
+    "/miniconda3/",
+    "/anaconda3/",
+    "/miniforge3/",
+    "/.linuxbrew/",
+    "/site-packages/",
+    "/node_modules/",
+    "/go/pkg/mod/",
+    "/.local/share/flatpak/",
+};
+
+static gboolean belongs_to_a_package(const char *path)
+{
+  /* People do build their own programs here. */
+  if (g_str_has_prefix(path, "/usr/src/") && !g_str_has_prefix(path, "/usr/src/debug/") &&
+      !g_str_has_prefix(path, "/usr/src/rustc-"))
+    return FALSE;
+  for (gsize i = 0; i < G_N_ELEMENTS(system_prefixes); i++)
+    if (g_str_has_prefix(path, system_prefixes[i]))
+      return TRUE;
+  for (gsize i = 0; i < G_N_ELEMENTS(package_folders); i++)
+    if (strstr(path, package_folders[i]))
+      return TRUE;
+  return FALSE;
+}
+
+gboolean opf_binary_path_is_own(const char *path)
+{
+  return *path && *path != '[' && !belongs_to_a_package(path);
+}
+
+gboolean opf_source_path_is_own(const char *path)
+{
+  return *path && *path != '<' && !belongs_to_a_package(path);
+}
+
+gboolean opf_location_is_own_line(const OpfProfile *profile, const OpfLocation *location)
+{
+  if (location->file == OPF_NONE || location->line == 0)
+    return FALSE;
+  const OpfFile *file = &profile->files[location->file];
+  return (file->flags & OPF_FILE_OWN) && (profile->modules[file->module].flags & OPF_MODULE_OWN);
+}
+
+gboolean opf_function_is_own(const OpfProfile *profile, OpfFunctionId function)
+{
+  const OpfFunction *row = &profile->functions[function];
+  return (profile->modules[row->module].flags & OPF_MODULE_OWN) &&
+         (row->file == OPF_NONE || (profile->files[row->file].flags & OPF_FILE_OWN));
+}

@@ -1,0 +1,13 @@
+/* Own code is whatever lies outside the folders of the system and of package managers. */
+#pragma once
+
+#include "model/profile.h"
+
+gboolean opf_binary_path_is_own(const char *path);
+gboolean opf_source_path_is_own(const char *path);
+
+/* Whether a location is on a line of the user's own source, not in a library's inlined header. */
+gboolean opf_location_is_own_line(const OpfProfile *profile, const OpfLocation *location);
+
+/* Whether a function is in an own module, and not known to come from a library's header. */
+gboolean opf_function_is_own(const OpfProfile *profile, OpfFunctionId function);

@@ -1,0 +1,76 @@
+/* A profile: immutable, reference counted, and readable from any thread. model/builder.h makes
+ * one. Every reference in it is valid, whatever file it came from. */
+#pragma once
+
+#include <glib-object.h>
+
+#include "model/rows.h"
+
+/* One event's samples as columns, sorted by time. See OpfSample. */
+typedef struct {
+  gsize length;
+  const guint64 *time;
+  const double *weight;
+  const OpfStackId *stack;
+  const OpfThreadId *thread;
+  const guint32 *count;
+  const guint16 *cpu;
+  const guint8 *flags;
+
+  guint64 total_count;
+  double total_weight;
+  gboolean has_times, has_threads, has_cpus;
+} OpfSamples;
+
+typedef struct {
+  const OpfRun *runs;
+  const OpfEvent *events;
+  const OpfModule *modules;
+  const OpfFile *files;
+  const OpfFunction *functions;
+  const OpfLocation *locations;
+  const OpfFrame *frames;
+  const OpfStack *stacks;
+  const OpfProcess *processes;
+  const OpfThread *threads;
+  const OpfCode *code;
+  const OpfCodeLine *code_lines;
+  const OpfArc *arcs;
+  const OpfCounter *counters;
+  const OpfLoad *loads;
+  const OpfWarning *warnings;
+  const OpfLabel *labels;
+  guint32 n_runs, n_events, n_modules, n_files, n_functions, n_locations, n_frames, n_stacks,
+      n_processes, n_threads, n_code, n_code_lines, n_arcs, n_counters, n_loads, n_warnings,
+      n_labels;
+
+  const OpfSamples *samples; /* one for each event */
+  guint64 start, end;        /* span all runs and samples; people see times from `start` */
+  guint32 n_cpus;            /* above every CPU that has a sample */
+} OpfProfile;
+
+#define OPF_TYPE_PROFILE (opf_profile_get_type())
+GType opf_profile_get_type(void);
+
+OpfProfile *opf_profile_ref(const OpfProfile *profile);
+void opf_profile_unref(OpfProfile *profile);
+
+/* The first event with samples, else the first event, else OPF_NONE. */
+OpfEventId opf_profile_default_event(const OpfProfile *profile);
+
+/* The user's title and notes; both are "" if there are none. */
+OpfLabel opf_profile_label(const OpfProfile *profile);
+
+/* The location in the function that holds the frame's machine code. */
+const OpfLocation *opf_profile_outer_location(const OpfProfile *profile, OpfFrameId frame);
+
+/* Returns a profile that shares all else with this one, in which `module` is own code or not. */
+OpfProfile *opf_profile_with_own_code(const OpfProfile *profile, OpfModuleId module, gboolean own);
+
+static inline OpfSample opf_samples_get(const OpfSamples *samples, gsize i)
+{
+  return (OpfSample){samples->time[i],  samples->weight[i], samples->stack[i], samples->thread[i],
+                     samples->count[i], samples->cpu[i],    samples->flags[i]};
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfProfile, opf_profile_unref)

@@ -1,0 +1,244 @@
+/* The rows of a profile's tables. A row refers to another by its index, or by OPF_NONE where a
+ * comment allows it.
+ *
+ * Strings are never NULL, and "" when unknown. Paths hold the file system's bytes; all other
+ * strings are valid UTF-8 but may hold control characters, so write them through base/text.h.
+ * Times are nanoseconds on the profile's own clock. Captures store the values of these enums. */
+#pragma once
+
+#include <glib.h>
+
+#include "base/id-map.h"
+
+typedef guint32 OpfRunId;
+typedef guint32 OpfEventId;
+typedef guint32 OpfModuleId;
+typedef guint32 OpfFileId;
+typedef guint32 OpfFunctionId;
+typedef guint32 OpfLocationId;
+typedef guint32 OpfFrameId;
+typedef guint32 OpfStackId;
+typedef guint32 OpfProcessId;
+typedef guint32 OpfThreadId;
+
+#define OPF_NO_ADDRESS G_MAXUINT64
+#define OPF_NO_CPU G_MAXUINT16
+
+typedef enum {
+  OPF_TARGET_UNKNOWN,
+  OPF_TARGET_COMMAND,
+  OPF_TARGET_PROCESSES,
+  OPF_TARGET_SYSTEM,
+} OpfTarget;
+
+typedef enum {
+  OPF_OUTCOME_UNKNOWN,
+  OPF_OUTCOME_EXITED,  /* `status` is the command's exit status */
+  OPF_OUTCOME_KILLED,  /* `status` is the signal */
+  OPF_OUTCOME_STOPPED, /* by the user or the duration */
+} OpfOutcome;
+
+/* One recording. Appending and merging give a profile several. */
+typedef struct {
+  const char *command;   /* as a shell would read it, or the names of attached processes */
+  const char *directory; /* a path */
+  const char *host;
+  const char *rank; /* of an MPI job */
+  const char *kernel;
+  const char *processor;
+  guint32 n_cpus;
+  guint32 target;  /* OpfTarget */
+  guint32 outcome; /* OpfOutcome */
+  guint32 status;
+  guint64 date; /* of the start, in microseconds since 1970; 0 if unknown */
+  guint64 start, end;
+  guint64 user_time, system_time; /* of a command */
+  guint64 lost_samples;
+  guint64 throttles;
+} OpfRun;
+
+#define OPF_EVENT_OFF_CPU "off-cpu"
+
+typedef enum {
+  OPF_EVENT_WITHOUT_KERNEL = 1 << 0,
+  OPF_EVENT_WITHOUT_STACKS = 1 << 1, /* a stack is the sampled frame at most */
+  OPF_EVENT_ESTIMATED = 1 << 2,      /* stacks were guessed from arcs */
+} OpfEventFlags;
+
+/* Unique by name and unit. */
+typedef struct {
+  const char *name;
+  const char *unit;  /* see base/units.h */
+  guint64 period;    /* 0 if unknown or sampled by rate */
+  guint64 frequency; /* 0 if unknown or sampled by period */
+  guint32 flags;     /* OpfEventFlags */
+} OpfEvent;
+
+typedef enum {
+  OPF_MODULE_UNKNOWN,
+  OPF_MODULE_BINARY, /* a program, a library or the vdso */
+  OPF_MODULE_KERNEL, /* the kernel or one of its modules */
+  OPF_MODULE_JIT,
+} OpfModuleKind;
+
+typedef enum {
+  OPF_MODULE_OWN = 1 << 0,      /* the user's own code: see model/own-code.h */
+  OPF_MODULE_EXAMINED = 1 << 1, /* the file was looked for, so the flags below tell the truth */
+  OPF_MODULE_HAS_SYMBOLS = 1 << 2,
+  OPF_MODULE_HAS_LINES = 1 << 3,
+  OPF_MODULE_HAS_UNWIND = 1 << 4,
+} OpfModuleFlags;
+
+/* Unique by path and build id. */
+typedef struct {
+  const char *path;         /* as the program saw it, or a name in brackets such as "[kernel]" */
+  const char *build_id;     /* lower-case hexadecimal */
+  const char *name;         /* the path's last part; the builder fills it in if it is left out */
+  const char *symbols_path; /* where the symbols were found */
+  const char *lines_path;   /* where the debug information was found */
+  const char *problem;      /* a sentence on what could not be read */
+  guint32 kind;             /* OpfModuleKind */
+  guint32 flags;            /* OpfModuleFlags */
+  guint32 machine;          /* ELF's e_machine; 0 if unknown */
+  guint64 modified;         /* the file's time, in seconds since 1970; 0 if unknown */
+} OpfModule;
+
+typedef enum {
+  OPF_FILE_OWN = 1 << 0,     /* not a system header or a package's source */
+  OPF_FILE_CHANGED = 1 << 1, /* `text` was already newer than the binary when it was stored */
+} OpfFileFlags;
+
+/* A source file, unique by path and module: two builds have a row each, with their own text. */
+typedef struct {
+  const char *path;
+  OpfModuleId module;
+  guint32 flags; /* OpfFileFlags */
+  GBytes *text;  /* as it was when recorded, or NULL */
+} OpfFile;
+
+typedef enum {
+  OPF_FUNCTION_UNNAMED = 1 << 0,   /* no symbol: the name is made of the module and an address */
+  OPF_FUNCTION_TRUNCATED = 1 << 1, /* the "[truncated]" root of a stack that was cut */
+} OpfFunctionFlags;
+
+/* Unique by name, module and file. Inlined copies, clones and cold parts share the row. */
+typedef struct {
+  const char *name; /* demangled and whole */
+  OpfModuleId module;
+  OpfFileId file; /* of the definition, or OPF_NONE */
+  guint32 line;
+  guint32 flags; /* OpfFunctionFlags */
+} OpfFunction;
+
+/* A place in a function. `inlined_into` leads outward to the call in the function that holds this
+ * copy, has a lower index, and is OPF_NONE in the function that the machine code belongs to. */
+typedef struct {
+  OpfFunctionId function;
+  OpfFileId file; /* or OPF_NONE */
+  guint32 line;   /* 0 if unknown */
+  OpfLocationId inlined_into;
+} OpfLocation;
+
+/* `address` is the ELF file's own virtual address, or the run-time one in the kernel and in JIT
+ * code. In a caller it lies inside the call instruction: the return address less one. */
+typedef struct {
+  guint64 address; /* or OPF_NO_ADDRESS */
+  OpfModuleId module;
+  OpfLocationId location; /* the innermost */
+} OpfFrame;
+
+/* `parent` has a lower index, and is OPF_NONE at the root. Equal stacks may have several rows. */
+typedef struct {
+  OpfStackId parent;
+  OpfFrameId frame;
+} OpfStack;
+
+/* A lifetime, as ids get reused. */
+typedef struct {
+  const char *name;
+  const char *command;
+  OpfRunId run;        /* or OPF_NONE */
+  OpfProcessId parent; /* has a lower index, or is OPF_NONE */
+  guint32 pid;
+  guint64 start, end; /* 0 if before, and after, the recording */
+} OpfProcess;
+
+/* A lifetime too, with the last name that the thread had. */
+typedef struct {
+  const char *name;
+  OpfProcessId process;
+  guint32 tid;
+  guint64 start, end;
+} OpfThread;
+
+/* The machine code of a sampled function, or of one part of it. */
+typedef struct {
+  OpfFunctionId function;
+  guint64 address;
+  GBytes *bytes;
+} OpfCode;
+
+/* What a range of stored machine code came from, or what a call in it leads to: the code from
+ * `address` up to the module's next such row belongs to `location`. */
+typedef struct {
+  guint64 address;
+  OpfModuleId module;
+  OpfLocationId location;
+} OpfCodeLine;
+
+/* A call from one frame to another, in a profile that has no whole stacks. */
+typedef struct {
+  OpfEventId event;  /* OPF_NONE if `weight` is an exact count of calls */
+  OpfFrameId caller; /* or OPF_NONE */
+  OpfFrameId callee;
+  double weight;
+} OpfArc;
+
+/* A counter's raw reading, for all of a run or for one of its threads or CPUs. */
+typedef struct {
+  const char *name;
+  const char *unit;
+  const char *problem; /* why it was not counted, or "" */
+  OpfRunId run;
+  OpfThreadId thread; /* OPF_NONE for all */
+  guint32 cpu;        /* OPF_NO_CPU for all */
+  guint64 value;
+  guint64 time_enabled, time_running; /* they differ when counters took turns */
+} OpfCounter;
+
+/* The whole machine's load between a run's previous point and `time`. */
+typedef struct {
+  OpfRunId run;
+  guint64 time;
+  double cpu_busy, io_wait;         /* shares of all CPUs, 0 to 1 */
+  guint64 read_rate, write_rate;    /* bytes a second */
+  guint64 memory_used, memory_size; /* bytes */
+} OpfLoad;
+
+/* What a recorder or a reader had to say; unique by both strings. Queries derive further ones. */
+typedef struct {
+  const char *code; /* for scripts, such as "ended-early" */
+  const char *message;
+} OpfWarning;
+
+/* What the user calls the profile. The last row counts. */
+typedef struct {
+  const char *title;
+  const char *notes;
+} OpfLabel;
+
+typedef enum {
+  OPF_SAMPLE_PREEMPTED = 1 << 0, /* off-cpu: the thread could have run */
+} OpfSampleFlags;
+
+/* One sample, or `count` like ones with their summed weight. The weight accrued up to `time`: an
+ * off-cpu sample is timed at the end of the wait. */
+typedef struct {
+  guint64 time; /* 0 in a profile without times */
+  double weight;
+  OpfStackId stack;   /* or OPF_NONE */
+  OpfThreadId thread; /* or OPF_NONE */
+  guint32 count;
+  guint16 cpu;  /* or OPF_NO_CPU */
+  guint8 flags; /* OpfSampleFlags */
+} OpfSample;

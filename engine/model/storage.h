@@ -1,0 +1,42 @@
+/* What a builder and its snapshots share. Private to engine/model. */
+#pragma once
+
+#include "base/column.h"
+#include "base/string-pool.h"
+#include "model/schema.h"
+
+typedef enum {
+  OPF_SAMPLE_TIME,
+  OPF_SAMPLE_WEIGHT,
+  OPF_SAMPLE_STACK,
+  OPF_SAMPLE_THREAD,
+  OPF_SAMPLE_COUNT,
+  OPF_SAMPLE_CPU,
+  OPF_SAMPLE_FLAGS,
+  OPF_N_SAMPLE_COLUMNS,
+} OpfSampleColumn;
+
+typedef struct {
+  OpfColumn columns[OPF_N_SAMPLE_COLUMNS];
+  OpfSamples totals; /* without its pointers and length */
+  gsize n_sorted;    /* the rows from the first that are known to be in order */
+  guint32 n_cpus;
+} OpfSampleColumns;
+
+typedef struct {
+  OpfStringPool *strings;
+  OpfColumn tables[OPF_N_TABLES];
+  OpfSampleColumns *samples;
+  guint32 n_samples; /* one for each event */
+} OpfStorage;
+
+void opf_sample_columns_add(OpfSampleColumns *samples, const OpfSample *sample);
+void opf_sample_columns_sort(OpfSampleColumns *samples);
+OpfSampleColumns opf_sample_columns_share(const OpfSampleColumns *samples);
+OpfSamples opf_sample_columns_view(const OpfSampleColumns *samples);
+void opf_sample_columns_clear(OpfSampleColumns *samples);
+
+void opf_storage_clear(OpfStorage *storage);
+
+/* A profile that shares the storage's memory. The samples must be sorted. */
+OpfProfile *opf_profile_new(const OpfStorage *storage);

@@ -1,0 +1,37 @@
+import functools
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support.programs import WORKLOADS, compile_program  # noqa: E402
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_settings(tmp_path_factory):
+    """Keeps the tests away from the user's settings, runs, language and debuginfod servers."""
+    home = tmp_path_factory.mktemp("xdg")
+    for kind in ("CACHE", "CONFIG", "DATA", "STATE"):
+        os.environ[f"XDG_{kind}_HOME"] = str(home / kind.lower())
+    os.environ.update(LC_ALL="C.UTF-8", LANGUAGE="", DEBUGINFOD_URLS="", G_DEBUG="fatal-criticals")
+
+
+@pytest.fixture(scope="session")
+def workload():
+    """workload("split.c", *flags) is that program of tests/workloads, built once for any user."""
+    folder = Path(tempfile.mkdtemp(prefix="opflame-workloads-"))
+    folder.chmod(0o755)
+
+    @functools.cache
+    def build(name, *flags, compiler=None):
+        own = folder / str(len(list(folder.iterdir())))
+        own.mkdir()
+        source = shutil.copy(WORKLOADS / name, own)
+        return compile_program(source, own / Path(name).stem, *flags, compiler=compiler)
+
+    yield build
+    shutil.rmtree(folder)

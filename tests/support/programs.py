@@ -1,0 +1,69 @@
+"""Runs the programs under test and builds the ones that they profile."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("OPFLAME_BUILD", SOURCE / "build")).resolve()
+WORKLOADS = SOURCE / "tests" / "workloads"
+CLI = BUILD / "engine" / "cli" / "opflame-cli"
+WINDOW = BUILD / "gui" / "opflame"
+
+
+def need(*programs):
+    """Skips the test, saying why, unless these programs are installed."""
+    for program in programs:
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
+
+
+def cli(*arguments, status=0, **options):
+    """Runs opflame-cli, checks its exit status unless that is None, and returns the result."""
+    options = {"timeout": 300, "encoding": "utf-8", **options}
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    program = options.pop("program", [CLI])
+    result = subprocess.run([*program, *map(str, arguments)], capture_output=True, **options)
+    for sign in ("Sanitizer", "runtime error:", "CRITICAL **"):
+        assert sign not in str(result.stderr), result.stderr
+    assert status is None or result.returncode == status, result.stderr
+    return result
+
+
+def cli_json(*arguments, **options):
+    return json.loads(cli(*arguments, "--format", "json", **options).stdout)
+
+
+def record(capture, *arguments, **options):
+    """Records into `capture`, and returns it. The arguments are options and then the command."""
+    cli("record", "-o", capture, *arguments, **options)
+    return capture
+
+
+def folded(profile, *arguments):
+    """The profile's stacks as a list of (frames, weight). The first frame is the process."""
+    lines = cli("export", profile, "--format", "folded", *arguments).stdout.splitlines()
+    pairs = (line.rsplit(" ", 1) for line in lines)
+    return [(stack.split(";"), float(weight)) for stack, weight in pairs]
+
+
+def share(stacks, wanted):
+    """The part of the weight, from 0 to 1, whose frames satisfy `wanted`."""
+    return sum(w for frames, w in stacks if wanted(frames)) / sum(w for _, w in stacks)
+
+
+def warning_codes(profile):
+    return {warning["code"] for warning in cli_json("info", profile)["warnings"]}
+
+
+def compile_program(source, output, *flags, compiler=None):
+    """Builds a C or C++ file with -O2 -g and no frame pointers, unless `flags` say otherwise."""
+    compiler = compiler or ("g++" if Path(source).suffix == ".cpp" else "gcc")
+    need(compiler)
+    subprocess.run([compiler, "-O2", "-g", "-pthread", source, "-o", output, *flags], check=True)
+    return Path(output)
