@@ -29,3 +29,7 @@
 #define OPF_MAX_UNPACKED_BYTES (2048 * OPF_MIB)
 /* One message between the recorder and its client, with the command's environment. */
 #define OPF_MAX_MESSAGE_BYTES (16 * OPF_MIB)
+/* One CPU's ring of samples. */
+#define OPF_MAX_RING_BYTES (1024 * OPF_MIB)
+/* The duration of a recording, and its delay: a year. */
+#define OPF_MAX_RECORD_SECONDS 31536000U

@@ -1,0 +1,8 @@
+engine_sources += files(
+  'append.c',
+  'chunk.c',
+  'decoder.c',
+  'encoder.c',
+  'reader.c',
+  'writer.c',
+)

@@ -5,8 +5,13 @@
 
 typedef struct OpfCaptureWriter OpfCaptureWriter;
 
+typedef enum {
+  OPF_CAPTURE_NEW,
+  OPF_CAPTURE_APPEND, /* `fd` is from opf_capture_open_for_append() */
+} OpfCaptureStart;
+
 /* Writes at the position of `fd`, which stays the caller's. */
-OpfCaptureWriter *opf_capture_writer_new(int fd);
+OpfCaptureWriter *opf_capture_writer_new(int fd, OpfCaptureStart start);
 void opf_capture_writer_free(OpfCaptureWriter *writer);
 
 /* Writes the rows that are new or changed since the previous snapshot, which must be of the same
@@ -24,6 +29,12 @@ gboolean opf_capture_write(const OpfProfile *profile, int fd, GError **error);
 
 /* Opens a capture for another writer to add to, and locks it. Returns the descriptor, or -1. */
 int opf_capture_open_for_append(const char *path, GError **error);
+
+/* Marks a capture as being written, until `fd` is closed. Fails if it is marked already. */
+gboolean opf_capture_lock(int fd);
+
+/* Whether a recorder is still writing to the capture. */
+gboolean opf_capture_is_locked(const char *path);
 
 /* Gives a capture a new title and notes, by appending them. */
 gboolean opf_capture_relabel(const char *path, const OpfLabel *label, GError **error);

@@ -1,0 +1,4 @@
+engine_sources += files(
+  'options.c',
+  'options-command.c',
+)

@@ -65,6 +65,9 @@ OpfRecordOptions *opf_record_options_new(void);
 OpfRecordOptions *opf_record_options_copy(const OpfRecordOptions *options);
 void opf_record_options_free(OpfRecordOptions *options);
 
+/* The target, which if unknown follows from `pids` and `command`. */
+OpfTarget opf_record_options_target(const OpfRecordOptions *options);
+
 /* Refuses impossible values and combinations with OPF_ERROR_USAGE. */
 gboolean opf_record_options_check(const OpfRecordOptions *options, GError **error);
 

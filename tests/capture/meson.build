@@ -1,0 +1,1 @@
+unit_tests += 'capture/round-trip.c'

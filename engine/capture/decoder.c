@@ -1,0 +1,160 @@
+#include "capture/codec.h"
+
+#include "base/limits.h"
+
+typedef struct {
+  OpfCursor columns[OPF_MAX_COLUMNS];
+  guint64 previous[OPF_MAX_COLUMNS];
+  guint64 n_rows;
+  guint n_columns;
+} Decoder;
+
+/* Columns beyond those `wanted` are from a later version, and are left alone. */
+static gboolean open_columns(Decoder *decoder, OpfCursor *content, guint wanted)
+{
+  decoder->n_rows = opf_cursor_varint(content);
+  if (opf_cursor_varint(content) < wanted)
+    return FALSE;
+  for (; decoder->n_columns < wanted; decoder->n_columns++)
+    decoder->columns[decoder->n_columns] = opf_cursor_slice(content, opf_cursor_varint(content));
+  return !content->failed;
+}
+
+static gboolean has_failed(const Decoder *decoder)
+{
+  gboolean failed = FALSE;
+  for (guint i = 0; i < decoder->n_columns; i++)
+    failed |= decoder->columns[i].failed;
+  return failed;
+}
+
+static guint32 get_u32(OpfCursor *column)
+{
+  guint64 value = opf_cursor_varint(column);
+  column->failed |= value > G_MAXUINT32;
+  return (guint32)value;
+}
+
+static guint64 get_difference(Decoder *decoder, guint column)
+{
+  guint64 folded = opf_cursor_varint(&decoder->columns[column]);
+  return decoder->previous[column] += folded >> 1 ^ (0 - (folded & 1));
+}
+
+static double get_double(OpfCursor *column)
+{
+  guint64 bits = opf_cursor_varint(column);
+  double value;
+
+  if (bits > 0)
+    return (double)(bits - 1);
+  bits = opf_cursor_varint(column);
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+static GBytes *get_blob(OpfCursor *column, GPtrArray *blobs)
+{
+  guint64 size = opf_cursor_varint(column);
+  if (size == 0)
+    return NULL;
+
+  column->failed |= size - 1 > OPF_MAX_SOURCE_BYTES;
+  const guint8 *start = opf_cursor_take(column, size - 1);
+  if (!start)
+    return NULL;
+  GBytes *blob = g_bytes_new(start, size - 1);
+  g_ptr_array_add(blobs, blob);
+  return blob;
+}
+
+static guint32 get_reference(OpfCursor *column, gboolean to_own_table, guint32 index)
+{
+  guint32 value = get_u32(column);
+
+  if (value == 0)
+    return OPF_NONE;
+  column->failed |= to_own_table && value > index;
+  return to_own_table ? index - value : value - 1;
+}
+
+static void get_row(Decoder *decoder, OpfTable table, guint32 index, OpfAnyRow *row,
+                    GPtrArray *blobs)
+{
+  const OpfSchema *schema = opf_schema(table);
+
+  for (guint i = 0; i < schema->n_fields; i++) {
+    const OpfField *field = &schema->fields[i];
+    void *member = G_STRUCT_MEMBER_P(row, field->offset);
+    OpfCursor *column = &decoder->columns[i + 1];
+
+    switch (field->kind) {
+    case OPF_FIELD_U32:
+      *(guint32 *)member = get_u32(column);
+      break;
+    case OPF_FIELD_U64:
+    case OPF_FIELD_TIME:
+      *(guint64 *)member = get_difference(decoder, i + 1);
+      break;
+    case OPF_FIELD_DOUBLE:
+      *(double *)member = get_double(column);
+      break;
+    case OPF_FIELD_TEXT:
+    case OPF_FIELD_PATH:
+      *(const char **)member = opf_cursor_string(column);
+      break;
+    case OPF_FIELD_BYTES:
+      *(GBytes **)member = get_blob(column, blobs);
+      break;
+    case OPF_FIELD_REFERENCE:
+    case OPF_FIELD_OPTIONAL_REFERENCE:
+      *(guint32 *)member = get_reference(column, field->target == table, index);
+      break;
+    }
+  }
+}
+
+gboolean opf_decode_rows(OpfCursor content, OpfTable table, OpfMerger *merger, guint64 *latest)
+{
+  g_autoptr(GPtrArray) blobs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+  Decoder decoder = {0};
+  OpfAnyRow row = {0};
+
+  if (!open_columns(&decoder, &content, 1 + opf_schema(table)->n_fields))
+    return FALSE;
+  for (guint64 i = 0; i < decoder.n_rows; i++) {
+    guint64 index = get_difference(&decoder, 0);
+    get_row(&decoder, table, (guint32)index, &row, blobs);
+    if (index >= OPF_MAX_ROWS || has_failed(&decoder) ||
+        !opf_merger_put_row(merger, table, (guint32)index, &row))
+      return FALSE;
+    if (table == OPF_TABLE_RUNS)
+      *latest = MAX(*latest, row.run.end);
+  }
+  return TRUE;
+}
+
+gboolean opf_decode_samples(OpfCursor content, OpfMerger *merger, guint64 *latest)
+{
+  OpfEventId event = get_u32(&content);
+  Decoder decoder = {0};
+  OpfCursor *columns = decoder.columns;
+
+  if (!open_columns(&decoder, &content, OPF_N_COLUMNS_OF_SAMPLES))
+    return FALSE;
+  for (guint64 i = 0; i < decoder.n_rows; i++) {
+    OpfSample sample = {
+        .time = get_difference(&decoder, OPF_COLUMN_TIME),
+        .weight = get_double(&columns[OPF_COLUMN_WEIGHT]),
+        .stack = get_u32(&columns[OPF_COLUMN_STACK]) - 1,
+        .thread = get_u32(&columns[OPF_COLUMN_THREAD]) - 1,
+        .count = get_u32(&columns[OPF_COLUMN_COUNT]),
+        .cpu = (guint16)(get_u32(&columns[OPF_COLUMN_CPU]) - 1),
+        .flags = (guint8)get_u32(&columns[OPF_COLUMN_FLAGS]),
+    };
+    if (has_failed(&decoder) || !opf_merger_put_sample(merger, event, &sample))
+      return FALSE;
+    *latest = MAX(*latest, sample.time);
+  }
+  return TRUE;
+}

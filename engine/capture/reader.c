@@ -1,0 +1,237 @@
+#include "config.h"
+
+#include "capture/reader.h"
+
+#include <fcntl.h>
+#include <glib/gi18n.h>
+#include <zstd.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/limits.h"
+#include "capture/chunk.h"
+#include "capture/codec.h"
+
+#define READ_BYTES OPF_MIB
+/* So few bytes of the magic could start some other file. */
+#define LEAST_MAGIC 4
+
+typedef struct {
+  OpfBuilder *builder;
+  OpfMerger *merger; /* of the open segment; NULL between segments */
+  ZSTD_DCtx *decompressor;
+  GByteArray *content;
+  guint64 offset;
+  guint64 segment_start, segment_length; /* in time */
+  gboolean summary_only;
+  gboolean has_rows;
+  gboolean has_unfinished_segment;
+  gboolean damaged;
+} Parser;
+
+struct OpfCaptureFollower {
+  Parser parser;
+  OpfFd fd;
+  GByteArray *unparsed;
+};
+
+static Parser parser_new(void)
+{
+  return (Parser){.builder = opf_builder_new(),
+                  .decompressor = ZSTD_createDCtx(),
+                  .content = g_byte_array_new()};
+}
+
+static void parser_clear(Parser *parser)
+{
+  g_clear_pointer(&parser->merger, opf_merger_free);
+  opf_builder_free(parser->builder);
+  ZSTD_freeDCtx(parser->decompressor);
+  g_byte_array_unref(parser->content);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parser, parser_clear)
+
+static void begin_segment(Parser *parser)
+{
+  parser->has_unfinished_segment |= parser->merger != NULL;
+  g_clear_pointer(&parser->merger, opf_merger_free);
+  parser->segment_start += parser->segment_length;
+  parser->segment_length = 0;
+  parser->merger = opf_merger_new(parser->builder, (gint64)parser->segment_start);
+}
+
+static gboolean is_known(guint16 type)
+{
+  return (type >= OPF_CHUNK_BEGIN && type <= OPF_CHUNK_SAMPLES) ||
+         (type >= OPF_CHUNK_ROWS && type < OPF_CHUNK_ROWS + OPF_N_TABLES);
+}
+
+static gboolean is_in_summary(OpfTable table)
+{
+  return table == OPF_TABLE_RUNS || table == OPF_TABLE_EVENTS || table == OPF_TABLE_WARNINGS ||
+         table == OPF_TABLE_LABELS;
+}
+
+/* Returns FALSE if the chunk makes no sense. */
+static gboolean apply_chunk(Parser *parser, const OpfChunk *chunk)
+{
+  OpfTable table = chunk->type - OPF_CHUNK_ROWS;
+
+  if (chunk->type == OPF_CHUNK_BEGIN) {
+    begin_segment(parser);
+    return TRUE;
+  }
+  if (!parser->merger)
+    return FALSE;
+  if (chunk->type == OPF_CHUNK_END) {
+    g_clear_pointer(&parser->merger, opf_merger_free);
+    parser->has_rows = TRUE;
+    return TRUE;
+  }
+  if (parser->summary_only && (chunk->type == OPF_CHUNK_SAMPLES || !is_in_summary(table)))
+    return TRUE;
+
+  g_byte_array_set_size(parser->content, chunk->unpacked_size);
+  if (ZSTD_decompressDCtx(parser->decompressor, parser->content->data, chunk->unpacked_size,
+                          chunk->packed, chunk->packed_size) != chunk->unpacked_size)
+    return FALSE;
+  OpfCursor content = opf_cursor(parser->content->data, chunk->unpacked_size);
+  gboolean applied = chunk->type == OPF_CHUNK_SAMPLES
+                         ? opf_decode_samples(content, parser->merger, &parser->segment_length)
+                         : opf_decode_rows(content, table, parser->merger, &parser->segment_length);
+  parser->has_rows |= applied;
+  return applied;
+}
+
+/* Takes the whole chunks at the start of `bytes`. */
+static gboolean parse(Parser *parser, OpfCursor *bytes, const OpfProgress *progress, GError **error)
+{
+  guint64 total = parser->offset + opf_cursor_left(bytes);
+
+  if (parser->offset == 0) {
+    if (!opf_capture_header_check(bytes->at, opf_cursor_left(bytes), error))
+      return FALSE;
+    opf_cursor_take(bytes, OPF_CAPTURE_HEADER_SIZE);
+    parser->offset = OPF_CAPTURE_HEADER_SIZE;
+  }
+  while (!parser->damaged) {
+    OpfChunk chunk;
+    OpfChunkState state = opf_chunk_decode(bytes->at, opf_cursor_left(bytes), &chunk);
+    if (state == OPF_CHUNK_CUT)
+      break;
+    if (state == OPF_CHUNK_WHOLE && !is_known(chunk.type) &&
+        (chunk.flags & OPF_CHUNK_MUST_UNDERSTAND))
+      return opf_fail(error, OPF_ERROR_UNSUPPORTED,
+                      _("The capture is from a newer version of Opflame: this version does not "
+                        "know its chunks of type %u"),
+                      chunk.type);
+    if (state == OPF_CHUNK_DAMAGED || (is_known(chunk.type) && !apply_chunk(parser, &chunk))) {
+      parser->damaged = TRUE;
+      break;
+    }
+    opf_cursor_take(bytes, OPF_CHUNK_HEADER_SIZE + chunk.packed_size);
+    parser->offset += OPF_CHUNK_HEADER_SIZE + chunk.packed_size;
+    if (!opf_progress_step(progress, parser->offset, total, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static OpfProfile *conclude(Parser *parser, gsize n_unparsed, GError **error)
+{
+  if (!parser->has_rows) {
+    if (parser->damaged)
+      opf_fail(error, OPF_ERROR_DAMAGED, _("The capture is damaged at byte %zu"),
+               (gsize)parser->offset);
+    else
+      opf_fail(error, OPF_ERROR_DAMAGED, _("The capture is cut off before its first data"));
+    return NULL;
+  }
+  if (parser->damaged)
+    opf_builder_warn(parser->builder, "damaged",
+                     _("The capture is damaged at byte %zu. Only what comes before is shown."),
+                     (gsize)parser->offset);
+  else if (parser->merger || parser->has_unfinished_segment || n_unparsed > 0)
+    opf_builder_warn(parser->builder, "ended-early",
+                     _("The recording ended early or the file was cut, so its last moments are "
+                       "missing."));
+  return opf_builder_snapshot(parser->builder);
+}
+
+gboolean opf_capture_recognise(const guint8 *start, gsize size)
+{
+  return size >= LEAST_MAGIC &&
+         memcmp(start, OPF_CAPTURE_MAGIC, MIN(size, OPF_CAPTURE_MAGIC_SIZE)) == 0;
+}
+
+OpfProfile *opf_capture_read(GBytes *bytes, const OpfProgress *progress, GError **error)
+{
+  g_auto(Parser) parser = parser_new();
+  OpfCursor cursor = opf_cursor(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+
+  return parse(&parser, &cursor, progress, error)
+             ? conclude(&parser, opf_cursor_left(&cursor), error)
+             : NULL;
+}
+
+OpfCaptureFollower *opf_capture_follower_new(const char *path, GError **error)
+{
+  int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (fd < 0) {
+    int cause = errno;
+    g_autofree char *name = g_filename_display_name(path);
+    opf_fail_errno(error, cause, _("Cannot open “%s”"), name);
+    return NULL;
+  }
+  OpfCaptureFollower *follower = g_new(OpfCaptureFollower, 1);
+  *follower = (OpfCaptureFollower){parser_new(), fd, g_byte_array_new()};
+  return follower;
+}
+
+void opf_capture_follower_free(OpfCaptureFollower *follower)
+{
+  parser_clear(&follower->parser);
+  opf_fd_clear(&follower->fd);
+  g_byte_array_unref(follower->unparsed);
+  g_free(follower);
+}
+
+static gboolean catch_up(OpfCaptureFollower *follower, GError **error)
+{
+  GByteArray *unparsed = follower->unparsed;
+  gssize n_read;
+
+  do {
+    guint kept = unparsed->len;
+    g_byte_array_set_size(unparsed, kept + READ_BYTES);
+    n_read = read(follower->fd, unparsed->data + kept, READ_BYTES);
+    g_byte_array_set_size(unparsed, kept + (guint)MAX(n_read, 0));
+    if (n_read < 0)
+      return opf_fail_errno(error, errno, _("Cannot read the capture"));
+
+    OpfCursor cursor = opf_cursor(unparsed->data, unparsed->len);
+    if (!parse(&follower->parser, &cursor, NULL, error))
+      return FALSE;
+    g_byte_array_remove_range(unparsed, 0, unparsed->len - (guint)opf_cursor_left(&cursor));
+  } while (n_read > 0 && !follower->parser.damaged);
+  return TRUE;
+}
+
+OpfProfile *opf_capture_follower_update(OpfCaptureFollower *follower, GError **error)
+{
+  if (!catch_up(follower, error))
+    return NULL;
+  return follower->parser.damaged ? conclude(&follower->parser, 0, error)
+                                  : opf_builder_snapshot(follower->parser.builder);
+}
+
+OpfProfile *opf_capture_read_summary(const char *path, GError **error)
+{
+  g_autoptr(OpfCaptureFollower) follower = opf_capture_follower_new(path, error);
+  if (!follower)
+    return NULL;
+  follower->parser.summary_only = TRUE;
+  return catch_up(follower, error) ? conclude(&follower->parser, follower->unparsed->len, error)
+                                   : NULL;
+}
