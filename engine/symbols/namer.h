@@ -1,0 +1,59 @@
+/* Gives frames their functions, inline chains and lines. A namer serves one builder.
+ *
+ * Say what backs each module, and append its frames with opf_builder_unknown_location(). Then
+ * collect, run and apply a job, as often as you like. Only opf_naming_job_run() is slow, and it
+ * alone may be called on another thread than the builder's, while frames are being added. */
+#pragma once
+
+#include "base/progress.h"
+#include "model/builder.h"
+#include "symbols/kernel.h"
+#include "symbols/locator.h"
+
+typedef enum {
+  OPF_NAMER_NO_INLINES = 1 << 0,  /* only the function that holds the code, with its own line */
+  OPF_NAMER_NO_LINES = 1 << 1,    /* symbols alone: reads no DWARF, and is much the fastest */
+  OPF_NAMER_KEEP_SOURCE = 1 << 2, /* store the text of own code's sampled files */
+  OPF_NAMER_KEEP_CODE = 1 << 3,   /* store own code's sampled functions, with OpfCodeLine rows */
+} OpfNamerFlags;
+
+typedef struct OpfNamer OpfNamer;
+typedef struct OpfNamingJob OpfNamingJob;
+
+/* `builder` must outlive the namer, and the namer its jobs. */
+OpfNamer *opf_namer_new(OpfBuilder *builder, OpfLocator *locator, OpfNamerFlags flags);
+void opf_namer_free(OpfNamer *namer);
+
+/* Each module is given one of the next four, before its frames are collected; later calls for it
+ * are ignored. Frames of other modules, and those without an address, are left alone. */
+
+/* `binary` may also be a separate debug file. */
+void opf_namer_set_binary(OpfNamer *namer, OpfModuleId module, OpfBinary *binary);
+
+/* The first job with a frame in the module looks for its file with opf_locator_find(). */
+void opf_namer_set_located(OpfNamer *namer, OpfModuleId module);
+
+/* The file could not be opened, for the reason in `error`. A debug file of the module's build id
+ * may still name it. OPF_ERROR_DAMAGED also gives a warning. */
+void opf_namer_set_missing(OpfNamer *namer, OpfModuleId module, const GError *error);
+
+/* Frames hold run-time addresses. Those of "[kernel]" that turn out to lie in a kernel module move
+ * to a module of that name. A vmlinux with another build id than the module's is not used. */
+void opf_namer_set_kernel(OpfNamer *namer, OpfModuleId module, OpfKernel *kernel);
+
+/* The frames that were added since the last call, or NULL if none needs a name. Apply or free a
+ * job before running the next. */
+OpfNamingJob *opf_namer_collect(OpfNamer *namer);
+
+/* Reads the files, on several cores. Touches no builder. Fails only when cancelled. */
+gboolean opf_naming_job_run(OpfNamingJob *job, const OpfProgress *progress, GError **error);
+
+/* Sets the frames' locations and the modules' findings, and adds source, code and warnings. */
+void opf_naming_job_apply(OpfNamingJob *job);
+void opf_naming_job_free(OpfNamingJob *job);
+
+/* Collects, runs and applies. */
+gboolean opf_namer_name_all(OpfNamer *namer, const OpfProgress *progress, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfNamer, opf_namer_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfNamingJob, opf_naming_job_free)

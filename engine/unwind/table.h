@@ -1,0 +1,14 @@
+/* One binary's unwinding rules, worked out on first use and cached by address. One thread at a
+ * time uses a table. Tables are cheap, so give each thread its own: they share the binary's index.
+ */
+#pragma once
+
+#include "symbols/locator.h"
+
+typedef struct OpfUnwindTable OpfUnwindTable;
+
+/* Reads nothing yet. `locator` (may be NULL) finds a .debug_frame that was split off. */
+OpfUnwindTable *opf_unwind_table_new(OpfBinary *binary, OpfLocator *locator);
+void opf_unwind_table_free(OpfUnwindTable *table);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfUnwindTable, opf_unwind_table_free)

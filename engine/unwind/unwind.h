@@ -1,0 +1,44 @@
+/* Follows a stack from registers and a copy of its top. It knows nothing of processes. */
+#pragma once
+
+#include "unwind/registers.h"
+#include "unwind/table.h"
+
+/* An executable mapping. */
+typedef struct {
+  guint64 start, end;
+  guint64 bias;          /* see opf_binary_mapping_bias() */
+  OpfUnwindTable *table; /* NULL for generated code or a missing file: frame pointers are used */
+  gpointer owner;        /* the caller's own, handed back with each frame */
+} OpfCodeRange;
+
+/* Fills `range` and returns TRUE if `address` is in executable memory. The last few answers are
+ * remembered for the length of one stack. */
+typedef gboolean (*OpfFindCode)(guint64 address, OpfCodeRange *range, gpointer data);
+
+typedef struct {
+  guint64 address; /* at run time; in a caller, the return address less one */
+  gpointer owner;  /* of its range; NULL if there is none, which only the first frame can be */
+  /* Numbers the distinct addresses of the range's table from 0 up, so that an array can hold what
+   * the caller knows of each. G_MAXUINT32 without a table. */
+  guint32 key;
+} OpfUnwoundFrame;
+
+typedef enum {
+  OPF_UNWIND_ROOT,         /* the stack is whole */
+  OPF_UNWIND_OUT_OF_STACK, /* a larger copy might have helped */
+  OPF_UNWIND_LOST,         /* neither rules nor frame pointers led on */
+  OPF_UNWIND_TOO_DEEP,     /* `frames` is full */
+} OpfUnwindEnd;
+
+typedef struct {
+  OpfFindCode find_code;
+  gpointer data;
+  OpfUnwoundFrame *frames; /* filled with the innermost first */
+  guint capacity;          /* at least 1 */
+  guint n_frames;          /* set by opf_unwind(), to at least 1 */
+} OpfUnwinder;
+
+/* `stack` holds `size` bytes from the stack pointer up. Only the words that are needed are read. */
+OpfUnwindEnd opf_unwind(OpfUnwinder *unwinder, const OpfRegisters *registers, const void *stack,
+                        gsize size);
