@@ -1,0 +1,65 @@
+#include "config.h"
+
+#include "formats/import.h"
+
+#include <glib/gi18n.h>
+
+#include "base/error.h"
+#include "base/limits.h"
+
+#define PROGRESS_BYTES OPF_MIB
+
+gboolean opf_import_report_progress(OpfImport *import, gsize offset, GError **error)
+{
+  import->next_advance = offset + PROGRESS_BYTES;
+  opf_source_release(&import->source, offset);
+  return opf_progress_step(import->progress, offset, import->size, error);
+}
+
+gboolean opf_import_damaged_at(OpfImport *import, const guint8 *at, const char *cause)
+{
+  if (!import->damage)
+    import->damage = g_strdup_printf(_("The file is damaged at offset %zu. %s"),
+                                     (gsize)(at - import->data), cause);
+  return FALSE;
+}
+
+gboolean opf_import_damaged_on_line(OpfImport *import, guint64 line, const char *cause)
+{
+  if (!import->damage)
+    import->damage =
+        g_strdup_printf(_("The file is damaged on line %llu. %s"), (unsigned long long)line, cause);
+  return FALSE;
+}
+
+OpfThreadId opf_import_add_thread(OpfImport *import, OpfRunId run, const char *name, guint32 pid)
+{
+  OpfProcess process = {.name = name, .run = run, .parent = OPF_NONE, .pid = pid};
+  OpfThread thread = {.name = name, .tid = pid};
+
+  thread.process = opf_builder_add(import->builder, OPF_TABLE_PROCESSES, &process);
+  return opf_builder_add(import->builder, OPF_TABLE_THREADS, &thread);
+}
+
+static gboolean has_data(const OpfProfile *profile)
+{
+  OpfEventId event = opf_profile_default_event(profile);
+  return profile->n_arcs > 0 || (event != OPF_NONE && profile->samples[event].length > 0);
+}
+
+OpfProfile *opf_import_finish(OpfImport *import, GError **error)
+{
+  if (import->source.ends_early)
+    opf_import_damaged_at(import, import->data + import->size,
+                          _("The compressed data breaks off."));
+  if (import->damage)
+    opf_builder_warn(import->builder, "damaged", _("%s What could be read is shown."),
+                     import->damage);
+
+  g_autoptr(OpfProfile) profile = opf_builder_snapshot(import->builder);
+  if (import->damage && !has_data(profile)) {
+    opf_fail(error, OPF_ERROR_DAMAGED, "%s", import->damage);
+    return NULL;
+  }
+  return g_steal_pointer(&profile);
+}

@@ -1,0 +1,40 @@
+/* What every reader of a foreign format works with. One thread at a time uses an import. */
+#pragma once
+
+#include "base/cursor.h"
+#include "formats/formats.h"
+#include "formats/source.h"
+#include "model/builder.h"
+
+typedef struct {
+  const char *path; /* "-" for standard input */
+  const OpfReadOptions *options;
+  const OpfProgress *progress;
+  OpfSource source;   /* without bytes for a folder */
+  const guint8 *data; /* the source's bytes */
+  gsize size;
+  OpfBuilder *builder;
+  char *damage;       /* the first that was found */
+  gsize next_advance; /* the offset at which progress is due */
+} OpfImport;
+
+gboolean opf_import_report_progress(OpfImport *import, gsize offset, GError **error);
+
+/* Says how far reading has come, as often as is convenient. Returns FALSE if it was cancelled. */
+static inline gboolean opf_import_advance(OpfImport *import, const guint8 *at, GError **error)
+{
+  gsize offset = (gsize)(at - import->data);
+  return offset < import->next_advance || opf_import_report_progress(import, offset, error);
+}
+
+/* Notes damage, with a sentence on what is wrong, unless some was noted before. Both return FALSE,
+ * so that a failing function can end in one statement. */
+gboolean opf_import_damaged_at(OpfImport *import, const guint8 *at, const char *cause);
+gboolean opf_import_damaged_on_line(OpfImport *import, guint64 line, const char *cause);
+
+/* Adds a process with one thread, and returns the thread. `run` may be OPF_NONE. */
+OpfThreadId opf_import_add_thread(OpfImport *import, OpfRunId run, const char *name, guint32 pid);
+
+/* Returns the profile, with a warning if damage was noted. Damage that left no sample is an
+ * error. */
+OpfProfile *opf_import_finish(OpfImport *import, GError **error);

@@ -1,0 +1,8 @@
+/* Joins whole profiles. */
+#pragma once
+
+#include "model/profile.h"
+
+/* Runs that took place at the same time, such as the ranks of a job, line up by their dates. The
+ * others follow one another. Fails only past a limit. */
+OpfProfile *opf_merge_profiles(OpfProfile *const *profiles, gsize n_profiles, GError **error);

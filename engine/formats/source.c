@@ -1,0 +1,138 @@
+#include "config.h"
+
+#include "formats/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gio/gunixoutputstream.h>
+#include <glib/gi18n.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/error.h"
+#include "base/limits.h"
+
+#define BLOCK_BYTES (256 * OPF_KIB)
+#define RELEASE_BYTES (4 * OPF_MIB)
+
+typedef struct gzFile_s GzipFile;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GzipFile, gzclose)
+
+static GBytes *map_descriptor(int fd, GError **error)
+{
+  g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, FALSE, error);
+  return file ? g_mapped_file_get_bytes(file) : NULL;
+}
+
+static gboolean holds_known_format(int fd, OpfRecogniser is_known)
+{
+  g_autoptr(GBytes) bytes = map_descriptor(fd, NULL);
+  return bytes && is_known(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
+static gboolean can_be_mapped(int fd)
+{
+  struct stat status;
+  guint8 magic[2];
+
+  /* Files in /proc claim to be empty, and a shell may hand over a file that is partly read. */
+  return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0 &&
+         pread(fd, magic, sizeof magic, 0) == sizeof magic && memcmp(magic, "\x1f\x8b", 2) != 0;
+}
+
+static GOutputStream *open_nameless_file(GError **error)
+{
+  g_autofree char *name = NULL;
+  int fd = g_file_open_tmp("opflame-XXXXXX", &name, error);
+
+  if (fd < 0)
+    return NULL;
+  unlink(name);
+  return g_unix_output_stream_new(fd, TRUE);
+}
+
+static gboolean check_stream_end(OpfSource *source, gzFile input, GError **error)
+{
+  int code = Z_OK;
+
+  gzerror(input, &code);
+  if (code == Z_ERRNO)
+    return opf_fail(error, OPF_ERROR_FAILED, "%s", g_strerror(errno));
+  source->ends_early = code != Z_OK;
+  return TRUE;
+}
+
+/* Readers want all the bytes at once, and a pipe may bring more of them than fit in memory. */
+static GBytes *spool(OpfSource *source, int fd, OpfRecogniser is_known, const OpfProgress *progress,
+                     GError **error)
+{
+  g_autoptr(GOutputStream) copy = open_nameless_file(error);
+  if (!copy)
+    return NULL;
+  g_autoptr(GzipFile) input = gzdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), "rb");
+  if (!input) {
+    opf_fail(error, OPF_ERROR_FAILED, "%s", g_strerror(errno));
+    return NULL;
+  }
+
+  int copy_fd = g_unix_output_stream_get_fd(G_UNIX_OUTPUT_STREAM(copy));
+  g_autofree guint8 *block = g_malloc(BLOCK_BYTES);
+  guint64 total = 0;
+  int size;
+  while ((size = gzread(input, block, BLOCK_BYTES)) > 0) {
+    if (!g_output_stream_write_all(copy, block, size, NULL, NULL, error) ||
+        !opf_progress_step(progress, 0, 0, error))
+      return NULL;
+    total += size;
+    if (total == OPF_MAX_LINE_BYTES && !holds_known_format(copy_fd, is_known))
+      break;
+    if (total > OPF_MAX_UNPACKED_BYTES && !gzdirect(input)) {
+      g_autofree char *limit = g_format_size_full(OPF_MAX_UNPACKED_BYTES, G_FORMAT_SIZE_IEC_UNITS);
+      opf_fail(error, OPF_ERROR_LIMIT, _("It unpacks to more than %s. Unpack it first."), limit);
+      return NULL;
+    }
+  }
+  return check_stream_end(source, input, error) ? map_descriptor(copy_fd, error) : NULL;
+}
+
+/* PowerShell redirects output into UTF-16. */
+static gboolean convert_utf16(OpfSource *source, GError **error)
+{
+  gsize size, n_read, n_written;
+  const char *data = g_bytes_get_data(source->bytes, &size);
+
+  if (size < 2 || (memcmp(data, "\xff\xfe", 2) != 0 && memcmp(data, "\xfe\xff", 2) != 0))
+    return TRUE;
+  char *text = g_convert(data, (gssize)size, "UTF-8", "UTF-16", &n_read, &n_written, error);
+  if (!text)
+    return FALSE;
+  g_bytes_unref(source->bytes);
+  source->bytes = g_bytes_new_take(text, n_written);
+  source->is_mapped = FALSE;
+  return TRUE;
+}
+
+gboolean opf_source_load(OpfSource *source, int fd, OpfRecogniser is_known,
+                         const OpfProgress *progress, GError **error)
+{
+  source->is_mapped = TRUE;
+  source->bytes =
+      can_be_mapped(fd) ? map_descriptor(fd, error) : spool(source, fd, is_known, progress, error);
+  return source->bytes && convert_utf16(source, error);
+}
+
+void opf_source_release(OpfSource *source, gsize offset)
+{
+  offset -= offset % RELEASE_BYTES;
+  if (source->is_mapped && offset > source->released)
+    madvise((char *)g_bytes_get_data(source->bytes, NULL) + source->released,
+            offset - source->released, MADV_DONTNEED);
+  source->released = offset;
+}
+
+void opf_source_clear(OpfSource *source)
+{
+  g_clear_pointer(&source->bytes, g_bytes_unref);
+}

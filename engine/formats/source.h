@@ -1,0 +1,23 @@
+/* The bytes of a file or a pipe, mapped, with gzip and UTF-16 already undone. */
+#pragma once
+
+#include "base/progress.h"
+
+typedef struct {
+  GBytes *bytes;
+  gboolean is_mapped;
+  gboolean ends_early; /* the compressed data broke off */
+  gsize released;      /* the pages before this offset were given back */
+} OpfSource;
+
+typedef gboolean (*OpfRecogniser)(const guint8 *start, gsize size);
+
+/* Fills a zeroed `source` from `fd`, which stays the caller's. A long stream is given up as soon as
+ * `is_known` rejects its start. */
+gboolean opf_source_load(OpfSource *source, int fd, OpfRecogniser is_known,
+                         const OpfProgress *progress, GError **error);
+
+/* Says that the bytes before `offset` are unlikely to be read again. They stay valid. */
+void opf_source_release(OpfSource *source, gsize offset);
+
+void opf_source_clear(OpfSource *source);
