@@ -1,0 +1,31 @@
+/* What this machine lets this process measure. Any thread may call these. */
+#pragma once
+
+#include <glib.h>
+
+/* The paranoid level of a kernel without perf events. */
+#define OPF_PARANOID_UNKNOWN G_MININT
+#define OPF_UNLIMITED G_MAXUINT64
+
+typedef struct {
+  int paranoid;            /* kernel.perf_event_paranoid */
+  int kptr_restrict;       /* at 2 not even root sees the kernel's addresses */
+  guint64 max_sample_rate; /* in hertz; the kernel lowers it when sampling takes too long */
+  guint32 max_stack;       /* frames in a call chain that the kernel walks */
+  guint n_cpus;            /* online */
+  guint64 mlock_kib;       /* kernel.perf_event_mlock_kb: for each CPU, shared by a user's rings */
+  guint64 memlock_limit;   /* RLIMIT_MEMLOCK in bytes, or OPF_UNLIMITED */
+  guint64 lockable_bytes;  /* what all rings together may take, or OPF_UNLIMITED */
+  gboolean privileged;     /* the paranoid level does not bind this process */
+  gboolean hardware_counters; /* the kernel drives the processor's counters */
+  gboolean virtual_machine;
+  gboolean container;
+  gboolean seccomp; /* a filter stands between this process and the kernel */
+  gboolean nmi_watchdog;
+} OpfMachine;
+
+/* Reads the present values, from a dozen small files. */
+OpfMachine opf_machine_read(void);
+
+/* The number in a file of /proc or /sys, or `fallback`. */
+gint64 opf_machine_read_number(const char *path, gint64 fallback);
