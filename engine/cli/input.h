@@ -1,2 +1,34 @@
-/* The options that every subcommand which reads a profile takes, and the reading itself. */
+/* What the subcommands that read profiles share: their options, and opening and filtering. */
 #pragma once
+
+#include "formats/formats.h"
+#include "query/filter.h"
+
+typedef struct OpfCliInput OpfCliInput;
+
+/* Adds the options that choose samples, transform stacks and find files to `context`. The other
+ * functions are for after it has been parsed. */
+OpfCliInput *opf_cli_input_new(GOptionContext *context);
+void opf_cli_input_free(OpfCliInput *input);
+
+/* Opens the paths as one profile; with none, OProfile's sample folder. */
+OpfProfile *opf_cli_input_open(OpfCliInput *input, const char *const *paths, GError **error);
+
+/* Prints the profile's warnings on standard error, after `label` unless that is NULL. */
+void opf_cli_print_warnings(const OpfProfile *profile, const char *label);
+
+/* The query that the options make. */
+OpfQuery *opf_cli_input_query(const OpfCliInput *input, const OpfProfile *profile, GError **error);
+
+/* Applies that query, and says so on standard error if it leaves no sample. */
+OpfFilter *opf_cli_input_filter(const OpfCliInput *input, const OpfProfile *profile,
+                                GError **error);
+
+/* The usual three steps: opens the paths, prints the warnings and applies the query. */
+OpfFilter *opf_cli_input_load(OpfCliInput *input, const char *const *paths, GError **error);
+
+/* --sysroot and the like, and the --source-dir folders (never NULL). They stay the input's. */
+const OpfReadOptions *opf_cli_input_read_options(const OpfCliInput *input);
+const char *const *opf_cli_input_source_dirs(const OpfCliInput *input);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfCliInput, opf_cli_input_free)

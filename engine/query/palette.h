@@ -1,0 +1,41 @@
+/* The colours of frames, the same in the window and in exports. Kinds of code differ in lightness
+ * and along the blue-yellow axis, which the common forms of colour blindness leave intact. */
+#pragma once
+
+#include "model/profile.h"
+
+typedef enum {
+  OPF_CATEGORY_OWN,
+  OPF_CATEGORY_LIBRARY,
+  OPF_CATEGORY_KERNEL,
+  OPF_CATEGORY_JIT,
+  OPF_CATEGORY_WAITING,
+  OPF_CATEGORY_TRUNCATED,
+  OPF_CATEGORY_OTHER, /* the root, a group, or code that is in no module */
+  OPF_N_CATEGORIES,
+} OpfCategory;
+
+/* Each from 0 to 1. */
+typedef struct {
+  double red, green, blue;
+} OpfColour;
+
+/* OPF_NONE gives OPF_CATEGORY_OTHER. */
+OpfCategory opf_function_category(const OpfProfile *profile, OpfFunctionId function);
+
+/* The translated name, for a legend or a tooltip. */
+const char *opf_category_title(OpfCategory category);
+
+/* The shade depends on `name` alone; NULL gives the category's middle one. Inlined frames are
+ * nearer to the background. */
+OpfColour opf_palette_frame(OpfCategory category, const char *name, gboolean inlined,
+                            gboolean dark);
+
+/* From blue at -1, all gone, through grey to red at 1, all new. */
+OpfColour opf_palette_change(double change, gboolean dark);
+
+/* For frames that match a search. */
+OpfColour opf_palette_match(gboolean dark);
+
+/* Black or white, whichever reads better on `fill`. */
+OpfColour opf_palette_text(OpfColour fill);

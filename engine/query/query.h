@@ -1,0 +1,108 @@
+/* What the user asks of a profile: a plain value, to copy, compare and keep for undo. It names
+ * events and functions by text, so it applies to later snapshots and to other runs as well. */
+#pragma once
+
+#include "model/profile.h"
+
+/* Stands for CPU time and off-cpu together, wherever an event is named. */
+#define OPF_EVENT_WALL_CLOCK "wall-clock"
+
+/* What a thread was doing. Only off-cpu samples are not running. */
+typedef enum {
+  OPF_THREAD_RUNNING,
+  OPF_THREAD_SLEEPING,
+  OPF_THREAD_PREEMPTED,
+  OPF_N_THREAD_STATES,
+} OpfThreadState;
+
+typedef enum {
+  OPF_SEPARATE_NONE,
+  OPF_SEPARATE_PROCESS,
+  OPF_SEPARATE_THREAD,
+  OPF_SEPARATE_THREAD_NAME,
+  OPF_SEPARATE_CPU,
+  OPF_SEPARATE_MODULE, /* of the innermost frame */
+  OPF_SEPARATE_RUN,
+  OPF_SEPARATE_RANK,
+  OPF_SEPARATE_HOST,
+  OPF_SEPARATE_STATE, /* OpfThreadState */
+  OPF_N_SEPARATIONS,
+} OpfSeparation;
+
+/* Focus and drop look at the whole stack, hidden frames included. The cost of a hidden frame goes
+ * to its caller. */
+typedef enum {
+  OPF_TRANSFORM_FOCUS,       /* keeps the samples under a function, and makes it the root */
+  OPF_TRANSFORM_DROP,        /* drops the samples under a function */
+  OPF_TRANSFORM_MERGE,       /* hides a function */
+  OPF_TRANSFORM_FOLD_MODULE, /* hides a module's frames, but for the one it was entered by */
+  OPF_TRANSFORM_HIDE_KERNEL,
+  OPF_TRANSFORM_HIDE_INLINED,
+  OPF_TRANSFORM_OWN_CODE,
+  OPF_TRANSFORM_COLLAPSE_RECURSION, /* of a function that calls itself */
+} OpfTransformKind;
+
+/* Without a module, `function` was typed, and matches shortened names too. */
+typedef struct {
+  OpfTransformKind kind;
+  char *function; /* or NULL */
+  char *module;   /* a module's name, or NULL */
+} OpfTransform;
+
+/* A sample must be in each set that is not empty. */
+typedef enum {
+  OPF_SET_PIDS,
+  OPF_SET_TIDS,
+  OPF_SET_THREADS, /* OpfThreadId: the one part that belongs to a single profile */
+  OPF_SET_CPUS,
+  OPF_SET_STATES, /* OpfThreadState */
+  OPF_N_SETS,
+} OpfSet;
+
+/* Change the plain members directly, and the others through the functions below. */
+typedef struct {
+  char *event;              /* NULL for the profile's default */
+  GArray *sets[OPF_N_SETS]; /* of guint32, ascending */
+  GArray *transforms;       /* of OpfTransform */
+  guint64 from, to;         /* nanoseconds after the profile's start; `to` is left out */
+  OpfSeparation separation;
+  gboolean inverted; /* trees are bottom-up */
+} OpfQuery;
+
+/* `to` when the time range has no end. */
+#define OPF_TIME_END G_MAXUINT64
+
+/* Asks for all samples of the default event. */
+OpfQuery *opf_query_new(void);
+OpfQuery *opf_query_copy(const OpfQuery *query);
+void opf_query_free(OpfQuery *query);
+gboolean opf_query_equal(const OpfQuery *a, const OpfQuery *b);
+gboolean opf_query_transforms_equal(const OpfQuery *a, const OpfQuery *b);
+
+void opf_query_set_event(OpfQuery *query, const char *event);
+
+/* Replaces a set. `ids` may be in any order. */
+void opf_query_set_ids(OpfQuery *query, OpfSet set, const guint32 *ids, guint n_ids);
+
+/* Whether `id` is in the set, or the set is empty. */
+gboolean opf_query_allows(const OpfQuery *query, OpfSet set, guint32 id);
+
+/* Adds a transform, unless it is there. The names are NULL where its kind has no use for them. */
+void opf_query_add_transform(OpfQuery *query, OpfTransformKind kind, const char *function,
+                             const char *module);
+
+/* The same, aimed at one of a profile's functions, or at its module. */
+void opf_query_add_function_transform(OpfQuery *query, OpfTransformKind kind,
+                                      const OpfProfile *profile, OpfFunctionId function);
+gboolean opf_query_has_transform(const OpfQuery *query, OpfTransformKind kind);
+void opf_query_remove_transforms(OpfQuery *query, OpfTransformKind kind);
+
+/* The parts are what chips show: the time range, each set in use, and each transform. */
+guint opf_query_n_parts(const OpfQuery *query);
+void opf_query_remove_part(OpfQuery *query, guint part);
+void opf_query_remove_all_parts(OpfQuery *query);
+
+/* A few words on a part, as plain text. The caller frees. */
+char *opf_query_describe_part(const OpfQuery *query, const OpfProfile *profile, guint part);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfQuery, opf_query_free)
