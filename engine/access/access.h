@@ -30,8 +30,8 @@ gboolean opf_access_elevate(OpfAccess *access, OpfScope scope, GCancellable *can
 OpfScope opf_access_scope(OpfAccess *access);
 
 /* A descriptor that reports POLLHUP once the present broker is dead, or -1 without one. Poll it
- * with no events, as replies pass through it too. The caller closes it, and before freeing
- * `access`: the broker lives while it is open. */
+ * with no events, as replies pass through it too. A wider scope brings a new broker, and hangs
+ * up the old one's descriptor. */
 int opf_access_watch_broker(OpfAccess *access);
 
 /* perf_event_open(2); a `pid` of 0 is this process. OPF_ERROR_PERMISSION means that privilege may

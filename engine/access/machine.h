@@ -3,8 +3,13 @@
 
 #include <glib.h>
 
+/* The paranoid levels from which a user may not profile the system, the kernel, or anything. */
+#define OPF_PARANOID_NO_SYSTEM 1
+#define OPF_PARANOID_NO_KERNEL 2
+#define OPF_PARANOID_NOTHING 3 /* in the kernels of Debian and Ubuntu; elsewhere the same as 2 */
 /* The paranoid level of a kernel without perf events. */
 #define OPF_PARANOID_UNKNOWN G_MININT
+
 #define OPF_UNLIMITED G_MAXUINT64
 
 typedef struct {
