@@ -1,0 +1,8 @@
+engine_sources += files(
+  'address-space.c',
+  'decoder.c',
+  'images.c',
+  'session.c',
+  'stacks.c',
+  'tasks.c',
+)

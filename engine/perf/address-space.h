@@ -1,0 +1,26 @@
+/* A process's executable mappings. Private to engine/perf. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct OpfImage OpfImage;
+
+typedef struct {
+  guint64 start, end;
+  guint64 offset;
+  OpfImage *image; /* NULL in memory without a file */
+  guint64 bias;    /* the owner's to work out; forgotten when the mapping is cut */
+  gboolean has_bias;
+} OpfMap;
+
+/* NULL is an empty one. Forked processes share one until either of them changes it. */
+typedef struct OpfAddressSpace OpfAddressSpace;
+
+OpfAddressSpace *opf_address_space_share(OpfAddressSpace *space);
+void opf_address_space_clear(OpfAddressSpace **space);
+
+/* Adds a mapping in the place of whatever it overlaps. */
+void opf_address_space_map(OpfAddressSpace **space, const OpfMap *map);
+
+/* The mapping at `address`, valid until the space changes; or NULL. */
+OpfMap *opf_address_space_find(OpfAddressSpace *space, guint64 address);

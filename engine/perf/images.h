@@ -1,0 +1,28 @@
+/* The files behind mappings, the kernel among them, and their frames. Private to engine/perf. */
+#pragma once
+
+#include "perf/address-space.h"
+#include "perf/host.h"
+#include "unwind/unwind.h"
+
+typedef struct OpfImages OpfImages;
+
+/* All three must outlive it. */
+OpfImages *opf_images_new(OpfBuilder *builder, OpfNamer *namer, const OpfPerfHost *host);
+void opf_images_free(OpfImages *images);
+
+/* The mapping that a MMAP record of a process describes. */
+OpfMap opf_images_map(OpfImages *images, const OpfPerfRecord *mapped);
+
+void opf_images_map_kernel(OpfImages *images, const OpfPerfMapping *mapping);
+
+/* Describes `map` for the unwinder, opening its file if that is still to do. */
+void opf_images_range(OpfImages *images, OpfMap *map, OpfCodeRange *range);
+
+/* The frame at a run-time address in a map that has a file. `key` is as in OpfUnwoundFrame. */
+OpfFrameId opf_images_frame(OpfImages *images, OpfMap *map, guint64 address, guint32 key);
+
+OpfFrameId opf_images_kernel_frame(OpfImages *images, guint64 address);
+
+/* The one frame for all addresses that nothing is mapped at. */
+OpfFrameId opf_images_unknown_frame(OpfImages *images);

@@ -1,0 +1,58 @@
+/* A perf_event record, decoded. It points into the record's bytes and copies none of them. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/cursor.h"
+#include "model/rows.h"
+
+#define OPF_PERF_HEADER_SIZE sizeof(struct perf_event_header)
+#define OPF_PERF_BUILD_ID_SIZE 20
+
+/* What one perf_event_attr produces. */
+typedef struct {
+  struct perf_event_attr attr;
+  OpfEventId event;     /* where its samples go, or OPF_NONE */
+  gboolean marks_waits; /* it samples a thread as that leaves the CPU */
+} OpfPerfSource;
+
+typedef struct {
+  guint64 start, size, offset;
+  const char *path;
+  guint64 inode;                                 /* 0 if unknown */
+  char build_id[2 * OPF_PERF_BUILD_ID_SIZE + 1]; /* "" if unknown */
+  gboolean executable;
+} OpfPerfMapping;
+
+typedef struct {
+  guint64 ip;
+  guint64 period;
+  gboolean has_ip;
+  OpfCursor counters;  /* PERF_SAMPLE_READ, whole */
+  OpfCursor callchain; /* the addresses */
+  OpfCursor branches;  /* the entries */
+  guint64 registers_abi;
+  OpfCursor registers;
+  OpfCursor stack; /* the part that the kernel filled */
+} OpfPerfSample;
+
+typedef struct {
+  guint32 type; /* PERF_RECORD_* */
+  guint16 misc;
+  const OpfPerfSource *source;
+  guint64 id;
+  guint64 time; /* 0 if unknown */
+  guint32 pid, tid;
+  gboolean has_thread;
+  guint16 cpu; /* or OPF_NO_CPU */
+  union {
+    OpfPerfSample sample;   /* SAMPLE */
+    OpfPerfMapping mapping; /* MMAP, MMAP2 */
+    const char *name;       /* COMM */
+    struct {
+      guint32 pid, tid;
+    } parent;           /* FORK */
+    guint64 lost;       /* LOST, LOST_SAMPLES */
+    OpfCursor counters; /* READ */
+  };
+} OpfPerfRecord;

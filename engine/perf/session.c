@@ -1,0 +1,289 @@
+#include "perf/session.h"
+
+#include "base/column.h"
+#include "base/units.h"
+#include "perf/stacks.h"
+
+struct OpfPerfSession {
+  OpfBuilder *builder;
+  const OpfPerfDecoder *decoder;
+  OpfPerfHost host;
+  OpfNamer *namer;
+  OpfImages *images;
+  OpfTasks *tasks;
+  OpfStacks *stacks;
+  OpfEventId off_cpu;
+  OpfIdMap reading_indexes; /* by id */
+  OpfColumn readings;       /* the last value of each counter that samples carry */
+  OpfPerfTotals totals;
+  guint64 lost_by_events;
+};
+
+OpfPerfSession *opf_perf_session_new(OpfBuilder *builder, const OpfPerfDecoder *decoder,
+                                     const OpfPerfHost *host, OpfRunId run)
+{
+  OpfPerfSession *session = g_new(OpfPerfSession, 1);
+
+  *session = (OpfPerfSession){builder, decoder, *host, .off_cpu = OPF_NONE};
+  opf_locator_ref(host->locator);
+  session->namer = opf_namer_new(builder, host->locator, host->naming);
+  session->images = opf_images_new(builder, session->namer, &session->host);
+  session->tasks = opf_tasks_new(builder, &session->host, run);
+  session->stacks = opf_stacks_new(builder, &session->host, session->images, session->tasks);
+  return session;
+}
+
+void opf_perf_session_free(OpfPerfSession *session)
+{
+  opf_stacks_free(session->stacks);
+  opf_tasks_free(session->tasks);
+  opf_images_free(session->images);
+  opf_namer_free(session->namer);
+  opf_locator_unref(session->host.locator);
+  opf_id_map_clear(&session->reading_indexes);
+  opf_column_clear(&session->readings);
+  g_free(session);
+}
+
+static void emit(OpfPerfSession *session, OpfEventId event, const OpfSample *sample)
+{
+  if (event == OPF_NONE)
+    return;
+  opf_builder_add_sample(session->builder, event, sample);
+  session->totals.samples++;
+}
+
+static guint64 counter_difference(OpfPerfSession *session, guint64 id, guint64 value)
+{
+  guint32 index = opf_id_map_get(&session->reading_indexes, id);
+
+  if (index == OPF_NONE) {
+    index = (guint32)session->readings.length;
+    opf_id_map_set(&session->reading_indexes, id, index);
+    OPF_COLUMN_PUSH(&session->readings, guint64, 0);
+  }
+  guint64 *last = (guint64 *)session->readings.data + index;
+  guint64 difference = value >= *last ? value - *last : 0;
+  *last = value;
+  return difference;
+}
+
+/* With leader sampling, each counter of the group weighs what it has gained since its last sample.
+ */
+static void emit_counters(OpfPerfSession *session, const OpfPerfRecord *record, OpfSample sample)
+{
+  guint64 format = record->source->attr.read_format;
+  gboolean grouped = (format & PERF_FORMAT_GROUP) != 0;
+  gsize times = sizeof(guint64) * (!!(format & PERF_FORMAT_TOTAL_TIME_ENABLED) +
+                                   !!(format & PERF_FORMAT_TOTAL_TIME_RUNNING));
+  OpfCursor counters = record->sample.counters;
+
+  opf_cursor_take(&counters, grouped ? sizeof(guint64) + times : 0);
+  while (opf_cursor_left(&counters) > 0) {
+    guint64 value = opf_cursor_u64(&counters);
+    opf_cursor_take(&counters, grouped ? 0 : times);
+    guint64 id = opf_cursor_u64(&counters);
+    opf_cursor_take(&counters, format & PERF_FORMAT_LOST ? sizeof(guint64) : 0);
+
+    const OpfPerfSource *source = opf_perf_decoder_find(session->decoder, id);
+    /* An inherited counter reports each thread's own count. */
+    guint64 key = record->source->attr.inherit ? id ^ opf_id_pair(record->tid, 0) : id;
+    if (source && (sample.weight = (double)counter_difference(session, key, value)) > 0)
+      emit(session, source->event, &sample);
+  }
+}
+
+static void add_sample(OpfPerfSession *session, const OpfPerfRecord *record)
+{
+  const OpfPerfSource *source = record->source;
+  OpfLiveThread *thread = NULL;
+
+  if (record->has_thread) {
+    if (record->tid == 0 && !session->host.include_idle)
+      return;
+    thread = opf_tasks_thread(session->tasks, record->pid, record->tid);
+    /* What runs in the kernel is not yet the program's own work. */
+    thread->process->has_samples |=
+        (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL;
+  }
+  OpfSample sample = {
+      .time = opf_tasks_time(session->tasks, record->time),
+      .weight = (double)record->sample.period,
+      .stack = opf_stacks_add(session->stacks, thread ? thread->process : NULL, record),
+      .thread = thread ? thread->row : OPF_NONE,
+      .count = 1,
+      .cpu = record->cpu,
+  };
+  if (thread && source->marks_waits)
+    thread->wait_stack = sample.stack;
+  if ((source->attr.sample_type & PERF_SAMPLE_READ) && (source->attr.read_format & PERF_FORMAT_ID))
+    emit_counters(session, record, sample);
+  else
+    emit(session, source->event, &sample);
+}
+
+static void end_wait(OpfPerfSession *session, OpfLiveThread *thread, guint64 time, guint16 cpu)
+{
+  if (thread->wait_start != 0 && time > thread->wait_start) {
+    OpfSample sample = {opf_tasks_time(session->tasks, time),
+                        (double)(time - thread->wait_start),
+                        thread->wait_stack,
+                        thread->row,
+                        1,
+                        cpu,
+                        thread->preempted ? OPF_SAMPLE_PREEMPTED : 0};
+    if (session->off_cpu == OPF_NONE)
+      session->off_cpu =
+          opf_builder_event(session->builder, OPF_EVENT_OFF_CPU, OPF_UNIT_NANOSECONDS);
+    emit(session, session->off_cpu, &sample);
+  }
+  thread->wait_start = 0;
+  thread->wait_stack = OPF_NONE;
+}
+
+static void add_switch(OpfPerfSession *session, const OpfPerfRecord *record)
+{
+  if (!record->has_thread || record->tid == 0 || record->tid == G_MAXUINT32)
+    return;
+  OpfLiveThread *thread = opf_tasks_thread(session->tasks, record->pid, record->tid);
+
+  if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT)) {
+    end_wait(session, thread, record->time, record->cpu);
+  } else if (thread->living) {
+    thread->wait_start = record->time;
+    thread->preempted = (record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0;
+  }
+}
+
+static void add_mapping(OpfPerfSession *session, const OpfPerfRecord *record)
+{
+  guint16 mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+  if (!record->mapping.executable || mode > PERF_RECORD_MISC_USER)
+    return;
+  if (mode == PERF_RECORD_MISC_KERNEL) {
+    opf_images_map_kernel(session->images, &record->mapping);
+    return;
+  }
+  OpfLiveProcess *process = opf_tasks_thread(session->tasks, record->pid, record->tid)->process;
+  if (opf_jit_is_dump_path(record->mapping.path)) {
+    opf_tasks_follow_jit_dump(session->tasks, process, record->mapping.path);
+    return;
+  }
+  if (session->host.live && !process->space)
+    opf_tasks_complete_name(session->tasks, process, record->mapping.path);
+  OpfMap map = opf_images_map(session->images, record);
+  opf_address_space_map(&process->space, &map);
+}
+
+void opf_perf_session_add(OpfPerfSession *session, const OpfPerfRecord *record)
+{
+  switch (record->type) {
+  case PERF_RECORD_SAMPLE:
+    add_sample(session, record);
+    break;
+  case PERF_RECORD_MMAP:
+  case PERF_RECORD_MMAP2:
+    add_mapping(session, record);
+    break;
+  case PERF_RECORD_COMM:
+    opf_tasks_rename(session->tasks, record);
+    break;
+  case PERF_RECORD_FORK:
+    opf_tasks_fork(session->tasks, record);
+    break;
+  case PERF_RECORD_EXIT:
+    opf_tasks_exit(session->tasks, record);
+    break;
+  case PERF_RECORD_SWITCH:
+  case PERF_RECORD_SWITCH_CPU_WIDE:
+    add_switch(session, record);
+    break;
+  case PERF_RECORD_LOST:
+    session->totals.lost_samples += record->lost;
+    break;
+  case PERF_RECORD_LOST_SAMPLES:
+    session->lost_by_events += record->lost;
+    break;
+  case PERF_RECORD_THROTTLE:
+    session->totals.throttles++;
+    break;
+  default:
+    break;
+  }
+}
+
+OpfNamer *opf_perf_session_namer(OpfPerfSession *session)
+{
+  return session->namer;
+}
+
+OpfPerfTotals opf_perf_session_totals(const OpfPerfSession *session)
+{
+  OpfPerfTotals totals = session->totals;
+  /* Newer perf repeats the rings' losses for each event, so the two are not added. */
+  totals.lost_samples = MAX(totals.lost_samples, session->lost_by_events);
+  return totals;
+}
+
+typedef struct {
+  OpfPerfSession *session;
+  guint64 time;
+} Moment;
+
+static void end_wait_at(OpfLiveThread *thread, gpointer data)
+{
+  const Moment *moment = data;
+  end_wait(moment->session, thread, moment->time, OPF_NO_CPU);
+}
+
+void opf_perf_session_end_waits(OpfPerfSession *session, guint64 time)
+{
+  opf_tasks_foreach(session->tasks, end_wait_at, &(Moment){session, time});
+}
+
+void opf_perf_session_refresh(OpfPerfSession *session, guint64 now)
+{
+  opf_tasks_refresh_jits(session->tasks, now);
+}
+
+void opf_perf_session_set_command(OpfPerfSession *session, guint32 pid, const char *command)
+{
+  opf_tasks_set_command(session->tasks, opf_tasks_thread(session->tasks, pid, pid)->process,
+                        command);
+}
+
+void opf_perf_session_begin_wait(OpfPerfSession *session, guint32 pid, guint32 tid, guint64 time)
+{
+  OpfBuilder *builder = session->builder;
+  OpfLiveThread *thread = opf_tasks_thread(session->tasks, pid, tid);
+  OpfFrameId frame = opf_builder_named_frame(builder, opf_builder_no_module(builder),
+                                             OPF_NO_ADDRESS, "[already waiting]");
+  thread->wait_start = time;
+  thread->wait_stack = opf_builder_stack(builder, OPF_NONE, frame);
+  thread->preempted = FALSE;
+}
+
+OpfThreadId opf_perf_session_thread(OpfPerfSession *session, guint32 pid, guint32 tid)
+{
+  return opf_tasks_thread(session->tasks, pid, tid)->row;
+}
+
+static void add_pid(OpfLiveThread *thread, gpointer pids)
+{
+  g_hash_table_add(pids, GUINT_TO_POINTER(thread->process->pid));
+}
+
+GArray *opf_perf_session_living(const OpfPerfSession *session)
+{
+  g_autoptr(GHashTable) distinct = g_hash_table_new(NULL, NULL);
+  GArray *pids = g_array_new(FALSE, FALSE, sizeof(guint32));
+  GHashTableIter iterator;
+  gpointer key;
+
+  opf_tasks_foreach(session->tasks, add_pid, distinct);
+  g_hash_table_iter_init(&iterator, distinct);
+  while (g_hash_table_iter_next(&iterator, &key, NULL))
+    g_array_append_vals(pids, &(guint32){GPOINTER_TO_UINT(key)}, 1);
+  return pids;
+}

@@ -1,0 +1,49 @@
+/* Builds a profile from decoded records, live or from perf.data: it follows processes and their
+ * mappings, unwinds samples, and measures waits. One thread at a time uses a session. */
+#pragma once
+
+#include "perf/decoder.h"
+#include "perf/host.h"
+
+typedef struct OpfPerfSession OpfPerfSession;
+
+typedef struct {
+  guint64 samples;
+  guint64 lost_samples;
+  guint64 throttles;
+} OpfPerfTotals;
+
+/* The builder and the decoder must outlive the session; the host is copied. `run` may be OPF_NONE.
+ */
+OpfPerfSession *opf_perf_session_new(OpfBuilder *builder, const OpfPerfDecoder *decoder,
+                                     const OpfPerfHost *host, OpfRunId run);
+void opf_perf_session_free(OpfPerfSession *session);
+
+/* Takes records in the order of their times. Frames get their names from the namer, later. Switch
+ * records give an "off-cpu" event. A FORK with PERF_RECORD_MISC_FORK_EXEC describes a task that
+ * was there before. */
+void opf_perf_session_add(OpfPerfSession *session, const OpfPerfRecord *record);
+
+OpfNamer *opf_perf_session_namer(OpfPerfSession *session);
+OpfPerfTotals opf_perf_session_totals(const OpfPerfSession *session);
+
+/* Charges the waits that are still going on up to `time`, and forgets them. */
+void opf_perf_session_end_waits(OpfPerfSession *session, guint64 time);
+
+/* The rest is for live recording. */
+
+/* Reads what JIT compilers have published by `now`. */
+void opf_perf_session_refresh(OpfPerfSession *session, guint64 now);
+
+void opf_perf_session_set_command(OpfPerfSession *session, guint32 pid, const char *command);
+
+/* Says that a thread has been waiting since `time`, in a place that nobody saw it go to. */
+void opf_perf_session_begin_wait(OpfPerfSession *session, guint32 pid, guint32 tid, guint64 time);
+
+/* The thread that has `tid` at present. */
+OpfThreadId opf_perf_session_thread(OpfPerfSession *session, guint32 pid, guint32 tid);
+
+/* A new array of the pids, as guint32, that have not exited. */
+GArray *opf_perf_session_living(const OpfPerfSession *session);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfPerfSession, opf_perf_session_free)

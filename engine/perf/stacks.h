@@ -1,0 +1,16 @@
+/* Turns a sample's call chain, branch records or stack copy into a stack of the profile. Private
+ * to engine/perf. */
+#pragma once
+
+#include "perf/images.h"
+#include "perf/tasks.h"
+
+typedef struct OpfStacks OpfStacks;
+
+/* All four must outlive it. */
+OpfStacks *opf_stacks_new(OpfBuilder *builder, const OpfPerfHost *host, OpfImages *images,
+                          OpfTasks *tasks);
+void opf_stacks_free(OpfStacks *stacks);
+
+/* `process` may be NULL. Returns OPF_NONE for a sample without any address. */
+OpfStackId opf_stacks_add(OpfStacks *stacks, OpfLiveProcess *process, const OpfPerfRecord *record);
