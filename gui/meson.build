@@ -1,0 +1,45 @@
+gui_deps = [
+  engine,
+  dependency('gtk+-3.0', version: '>= 3.24'),
+  dependency('gtksourceview-4'),
+  dependency('vte-2.91'),
+]
+
+# Each folder adds its files() to `gui_sources`, and to `gui_resources` the paths from here of its
+# .ui and .css files. The window loads every .css file.
+gui_sources = []
+gui_resources = []
+
+# Includes point one way: state, widgets, views, dialogs, app.
+subdir('state')
+subdir('widgets')
+subdir('views/call-tree')
+subdir('views/callers')
+subdir('views/compare')
+subdir('views/counters')
+subdir('views/functions')
+subdir('views/modules')
+subdir('views/processes')
+subdir('views/source')
+subdir('views/timeline')
+subdir('dialogs/diagnostics')
+subdir('dialogs/events')
+subdir('dialogs/target')
+
+resource_lines = []
+foreach path : gui_resources
+  alias = path.endswith('.css') ? 'styles' / path.replace('/', '-') : path
+  resource_lines += '<file alias="@0@">@1@</file>'.format(alias, path)
+endforeach
+resource_list = configure_file(
+  input: 'gui.gresource.xml.in',
+  output: 'gui.gresource.xml',
+  configuration: {'FILES': '\n    '.join(resource_lines)},
+)
+
+static_library('opflame',
+  gui_sources,
+  gnome.compile_resources('gui-resources', resource_list),
+  icon_resources,
+  dependencies: gui_deps,
+)

@@ -1,0 +1,76 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<schemalist gettext-domain="opflame">
+  <schema id="org.opflame.Opflame" path="/org/opflame/Opflame/">
+    <key name="window-size" type="(ii)">
+      <default>(1280, 760)</default>
+      <summary>Width and height of the window</summary>
+    </key>
+    <key name="window-maximized" type="b">
+      <default>false</default>
+      <summary>Whether the window is maximized</summary>
+    </key>
+    <key name="show-runs" type="b">
+      <default>true</default>
+      <summary>Whether the list of runs is shown</summary>
+    </key>
+    <key name="show-timeline" type="b">
+      <default>true</default>
+      <summary>Whether the timeline is shown</summary>
+    </key>
+    <key name="show-source" type="b">
+      <default>true</default>
+      <summary>Whether the source and the callers are shown</summary>
+    </key>
+    <key name="runs-width" type="i">
+      <range min="0" max="10000"/>
+      <default>200</default>
+      <summary>Width of the list of runs</summary>
+    </key>
+    <key name="timeline-height" type="i">
+      <range min="0" max="10000"/>
+      <default>0</default>
+      <summary>Height of the timeline, or 0 to fit its tracks</summary>
+    </key>
+    <key name="page-share" type="d">
+      <range min="0" max="1"/>
+      <default>0.56</default>
+      <summary>Share of the height that the page takes above the source</summary>
+    </key>
+    <key name="source-share" type="d">
+      <range min="0" max="1"/>
+      <default>0.64</default>
+      <summary>Share of the width that the source takes beside the callers</summary>
+    </key>
+    <key name="color-scheme" type="s">
+      <choices>
+        <choice value="system"/>
+        <choice value="light"/>
+        <choice value="dark"/>
+      </choices>
+      <default>'system'</default>
+      <summary>Whether the window is light or dark</summary>
+    </key>
+    <key name="flame-icicle" type="b">
+      <default>false</default>
+      <summary>Whether flame graphs hang from the top</summary>
+    </key>
+    <key name="editor-command" type="s">
+      <default>''</default>
+      <summary>Command that opens a source line</summary>
+      <description>%f stands for the file and %l for the line. If it is empty, the desktop’s own editor opens the file.</description>
+    </key>
+    <key name="command-history" type="as">
+      <default>[]</default>
+      <summary>Recorded commands, the latest first</summary>
+    </key>
+    <key name="record-options" type="a{sv}">
+      <default>{}</default>
+      <summary>Events and settings of the next recording</summary>
+    </key>
+    <key name="default-separation" type="s">
+      <default>'none'</default>
+      <summary>How a profile is split when it opens</summary>
+      <description>One of none, process, thread, thread-name, cpu and module.</description>
+    </key>
+  </schema>
+</schemalist>

@@ -1,0 +1,2 @@
+gui_sources += files('preset-button.c')
+gui_sources += files('events-dialog.c')

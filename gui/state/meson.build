@@ -1,0 +1,6 @@
+gui_sources += files(
+  'history.c',
+  'jobs.c',
+  'settings.c',
+  'state.c',
+)

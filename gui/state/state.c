@@ -1,0 +1,478 @@
+#include "config.h"
+
+#include "state/state.h"
+
+#include <glib/gi18n.h>
+
+#include "query/groups.h"
+#include "state/history.h"
+#include "state/settings.h"
+
+struct _OpfState {
+  GObject parent;
+  GSettings *settings;
+  OpfJobs *jobs;
+
+  OpfDocument document, baseline;
+  OpfDocument next; /* waits for its filter */
+  gboolean next_is_another_run;
+  OpfFilter *filter;
+  OpfFinding *finding;
+
+  OpfHistory history;
+  OpfSelection selection;
+  GRegex *search;
+  OpfRecordOptions *options;
+  gboolean recording;
+};
+
+typedef struct {
+  OpfProfile *profile;
+  OpfQuery *query;
+  OpfFilter *filter;
+  OpfFinding *finding;
+} Filtering;
+
+enum {
+  CHANGED,
+  PROBLEM,
+  NOTICE,
+  N_SIGNALS
+};
+static guint signals[N_SIGNALS];
+
+G_DEFINE_FINAL_TYPE(OpfState, opf_state, G_TYPE_OBJECT)
+
+static void announce(OpfState *self, OpfChanges changes)
+{
+  g_signal_emit(self, signals[CHANGED], 0, changes);
+}
+
+static void set_document(OpfDocument *document, const OpfDocument *value)
+{
+  OpfDocument old = *document;
+  *document = value && value->profile ? (OpfDocument){opf_profile_ref(value->profile),
+                                                      g_strdup(value->path), g_strdup(value->title)}
+                                      : (OpfDocument){0};
+  g_clear_pointer(&old.profile, opf_profile_unref);
+  g_free(old.path);
+  g_free(old.title);
+}
+
+/* Returns OPF_CHANGED_SELECTION, or 0 if it is the same as before. */
+static OpfChanges set_selection(OpfState *self, OpfSelection value)
+{
+  const OpfFinding *finding = self->finding;
+  OpfSelection old = self->selection;
+
+  if (value.function == OPF_NONE && !value.path)
+    value = finding ? (OpfSelection){finding->function, finding->file, finding->line, NULL, TRUE}
+                    : (OpfSelection){OPF_NONE, OPF_NONE, .automatic = TRUE};
+  gboolean same = old.function == value.function && old.file == value.file &&
+                  old.line == value.line && old.automatic == value.automatic &&
+                  opf_paths_equal((const char *const *)old.path, (const char *const *)value.path);
+  value.path = g_strdupv(value.path);
+  self->selection = value;
+  g_strfreev(old.path);
+  return same ? 0 : OPF_CHANGED_SELECTION;
+}
+
+/* Snapshots keep their ids, but a profile whose names were resolved again need not. */
+static gboolean selection_holds_in(OpfState *self, const OpfProfile *profile)
+{
+  const OpfProfile *old = self->document.profile;
+  OpfFunctionId function = self->selection.function;
+  OpfFileId file = self->selection.file;
+
+  return (function == OPF_NONE ||
+          (function < profile->n_functions &&
+           g_str_equal(old->functions[function].name, profile->functions[function].name))) &&
+         (file == OPF_NONE || (file < profile->n_files &&
+                               g_str_equal(old->files[file].path, profile->files[file].path)));
+}
+
+static void free_filtering(gpointer data)
+{
+  g_autofree Filtering *filtering = data;
+  opf_profile_unref(filtering->profile);
+  opf_query_free(filtering->query);
+  g_clear_pointer(&filtering->filter, opf_filter_unref);
+  g_clear_pointer(&filtering->finding, opf_finding_free);
+}
+
+static gpointer apply_query(gpointer input, const OpfProgress *progress, GError **error)
+{
+  Filtering *job = input;
+  job->filter = opf_filter_new(job->profile, job->query, progress->cancellable, error);
+  job->finding = job->filter ? opf_finding_new(job->filter, progress->cancellable, error) : NULL;
+  return job->finding;
+}
+
+static void set_results(OpfState *self, OpfFilter *filter, OpfFinding *finding)
+{
+  g_clear_pointer(&self->filter, opf_filter_unref);
+  g_clear_pointer(&self->finding, opf_finding_free);
+  self->filter = filter;
+  self->finding = finding;
+}
+
+static void on_filtered(gpointer owner, gpointer result, gpointer input)
+{
+  OpfState *self = owner;
+  Filtering *job = input;
+  OpfChanges changes = OPF_CHANGED_FILTER;
+  gboolean keeps_selection = !self->selection.automatic;
+
+  if (self->next.profile) {
+    changes |= OPF_CHANGED_PROFILE;
+    if (self->next_is_another_run) {
+      opf_history_reset(&self->history, job->query, NULL);
+      changes |= OPF_CHANGED_RUN | OPF_CHANGED_TITLE | OPF_CHANGED_QUERY | OPF_CHANGED_ZOOM |
+                 OPF_CHANGED_SELECTION;
+    }
+    keeps_selection =
+        keeps_selection && !self->next_is_another_run && selection_holds_in(self, job->profile);
+    set_document(&self->document, &self->next);
+    set_document(&self->next, NULL);
+    self->next_is_another_run = FALSE;
+  }
+  set_results(self, g_steal_pointer(&job->filter), g_steal_pointer(&job->finding));
+  if (!keeps_selection)
+    changes |= set_selection(self, (OpfSelection){OPF_NONE});
+  announce(self, changes);
+}
+
+/* What is shown stays, so the query goes back to the one that it came from. */
+static void on_filtering_failed(gpointer owner, const GError *error, gpointer input)
+{
+  OpfState *self = owner;
+
+  set_document(&self->next, NULL);
+  self->next_is_another_run = FALSE;
+  if (self->filter && !opf_query_equal(self->filter->query, opf_state_get_query(self))) {
+    opf_history_push(&self->history, self->filter->query, opf_state_get_zoom(self));
+    announce(self, OPF_CHANGED_QUERY);
+  }
+  opf_state_report_error(self, NULL, error);
+}
+
+static const OpfJobKind filtering_job = {
+    N_("Adding up the samples…"),  apply_query, on_filtered, free_filtering,
+    .failed = on_filtering_failed,
+};
+
+static const char *first_command(const OpfProfile *profile)
+{
+  return profile && profile->n_runs > 0 && *profile->runs[0].command ? profile->runs[0].command
+                                                                     : NULL;
+}
+
+/* The part of the present query that makes sense for another run. */
+static OpfQuery *carry_query_over(OpfState *self, const OpfProfile *profile)
+{
+  const char *command = first_command(profile);
+  const OpfQuery *old = opf_state_get_query(self);
+  OpfQuery *query = opf_query_new();
+
+  if (command && g_strcmp0(command, first_command(self->document.profile)) == 0) {
+    for (guint i = 0; i < old->transforms->len; i++) {
+      const OpfTransform *transform = &g_array_index(old->transforms, OpfTransform, i);
+      opf_query_add_transform(query, transform->kind, transform->function, transform->module);
+    }
+    g_autofree const char **events = opf_event_names(profile);
+    if (old->event && g_strv_contains(events, old->event))
+      opf_query_set_event(query, old->event);
+    query->inverted = old->inverted;
+  }
+  g_autofree char *separation = g_settings_get_string(self->settings, "default-separation");
+  for (guint i = 0; i < OPF_N_SEPARATIONS; i++)
+    if (g_str_equal(separation, opf_separation_names[i]))
+      query->separation = i;
+  /* A recording that has only begun has no threads yet, but will. */
+  if (!self->recording && !opf_separation_applies(query->separation, profile))
+    query->separation = OPF_SEPARATE_NONE;
+  return query;
+}
+
+static void refilter(OpfState *self)
+{
+  const OpfProfile *profile = self->next.profile ? self->next.profile : self->document.profile;
+  if (!profile)
+    return;
+
+  Filtering *job = g_new0(Filtering, 1);
+  job->profile = opf_profile_ref(profile);
+  job->query = self->next_is_another_run ? carry_query_over(self, profile)
+                                         : opf_query_copy(opf_state_get_query(self));
+  opf_jobs_start(self->jobs, self, &filtering_job, job);
+}
+
+void opf_state_open(OpfState *self, const OpfDocument *document)
+{
+  set_document(&self->next, document);
+  self->next_is_another_run = TRUE;
+  refilter(self);
+}
+
+void opf_state_close(OpfState *self)
+{
+  g_autoptr(OpfQuery) everything = opf_query_new();
+
+  opf_jobs_cancel(self->jobs, self, &filtering_job);
+  set_document(&self->next, NULL);
+  self->next_is_another_run = FALSE;
+  set_document(&self->document, NULL);
+  set_results(self, NULL, NULL);
+  set_selection(self, (OpfSelection){OPF_NONE});
+  opf_history_reset(&self->history, everything, NULL);
+  announce(self, OPF_CHANGED_RUN | OPF_CHANGED_PROFILE | OPF_CHANGED_TITLE | OPF_CHANGED_QUERY |
+                     OPF_CHANGED_FILTER | OPF_CHANGED_ZOOM | OPF_CHANGED_SELECTION);
+}
+
+void opf_state_update_profile(OpfState *self, const OpfProfile *profile)
+{
+  if (!self->document.profile || self->next_is_another_run)
+    return;
+  set_document(&self->next,
+               &(OpfDocument){(OpfProfile *)profile, self->document.path, self->document.title});
+  refilter(self);
+}
+
+void opf_state_retitle(OpfState *self, const char *path, const char *title)
+{
+  OpfDocument *documents[] = {&self->document, &self->next, &self->baseline};
+
+  for (gsize i = 0; i < G_N_ELEMENTS(documents); i++)
+    if (g_strcmp0(documents[i]->path, path) == 0)
+      set_document(documents[i],
+                   &(OpfDocument){documents[i]->profile, (char *)path, (char *)title});
+  announce(self, OPF_CHANGED_TITLE);
+}
+
+void opf_state_set_baseline(OpfState *self, const OpfDocument *document)
+{
+  set_document(&self->baseline, document);
+  announce(self, OPF_CHANGED_BASELINE | OPF_CHANGED_TITLE);
+}
+
+void opf_state_set_query(OpfState *self, const OpfQuery *query)
+{
+  const OpfQuery *old = opf_state_get_query(self);
+  if (opf_query_equal(query, old))
+    return;
+
+  /* A zoom names a path from the root, which these would change. */
+  gboolean same_shape = opf_query_transforms_equal(query, old) &&
+                        query->inverted == old->inverted && query->separation == old->separation;
+  opf_history_push(&self->history, query, same_shape ? opf_state_get_zoom(self) : NULL);
+  refilter(self);
+  announce(self, OPF_CHANGED_QUERY | (same_shape ? 0 : OPF_CHANGED_ZOOM));
+}
+
+void opf_state_set_zoom(OpfState *self, const char *const *path)
+{
+  if (opf_paths_equal(path, opf_state_get_zoom(self)))
+    return;
+  opf_history_push(&self->history, opf_state_get_query(self), path);
+  announce(self, OPF_CHANGED_ZOOM);
+}
+
+gboolean opf_state_can_travel(OpfState *self, int steps)
+{
+  return self->history.current + steps < self->history.places->len;
+}
+
+void opf_state_travel(OpfState *self, int steps)
+{
+  if (!opf_state_can_travel(self, steps))
+    return;
+
+  const OpfQuery *old = opf_state_get_query(self);
+  self->history.current += steps;
+  gboolean same_query = opf_query_equal(old, opf_state_get_query(self));
+  if (!same_query)
+    refilter(self);
+  announce(self, OPF_CHANGED_ZOOM | (same_query ? 0 : OPF_CHANGED_QUERY));
+}
+
+/* A view may still show the previous run, whose ids mean nothing in this one. */
+static void select_for_user(OpfState *self, OpfSelection value)
+{
+  const OpfProfile *profile = self->document.profile;
+  if (profile && (value.function == OPF_NONE || value.function < profile->n_functions) &&
+      (value.file == OPF_NONE || value.file < profile->n_files) && set_selection(self, value))
+    announce(self, OPF_CHANGED_SELECTION);
+}
+
+void opf_state_select(OpfState *self, OpfFunctionId function)
+{
+  select_for_user(self, (OpfSelection){function, OPF_NONE});
+}
+
+void opf_state_select_line(OpfState *self, OpfFunctionId function, OpfFileId file, guint32 line)
+{
+  select_for_user(self, (OpfSelection){function, file, line});
+}
+
+void opf_state_select_path(OpfState *self, OpfFunctionId function, const char *const *path)
+{
+  select_for_user(self, (OpfSelection){function, OPF_NONE, .path = (GStrv)path});
+}
+
+void opf_state_set_search(OpfState *self, GRegex *search)
+{
+  g_autoptr(GRegex) old = self->search;
+  self->search = search ? g_regex_ref(search) : NULL;
+  if (old != search)
+    announce(self, OPF_CHANGED_SEARCH);
+}
+
+void opf_state_set_options(OpfState *self, const OpfRecordOptions *options)
+{
+  g_autoptr(OpfRecordOptions) old = self->options;
+  self->options = opf_record_options_copy(options);
+  opf_settings_save_options(self->settings, self->options);
+  announce(self, OPF_CHANGED_OPTIONS);
+}
+
+void opf_state_set_recording(OpfState *self, gboolean recording)
+{
+  self->recording = recording;
+  announce(self, OPF_CHANGED_RECORDING);
+}
+
+void opf_state_report(OpfState *self, const OpfProblem *problem)
+{
+  g_signal_emit(self, signals[PROBLEM], 0, problem);
+}
+
+void opf_state_report_error(OpfState *self, const char *title, const GError *error)
+{
+  if (!g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+    opf_state_report(self, &(OpfProblem){title, error->message});
+}
+
+void opf_state_notify(OpfState *self, const char *format, ...)
+{
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *text = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  g_signal_emit(self, signals[NOTICE], 0, text);
+}
+
+GSettings *opf_state_get_settings(OpfState *self)
+{
+  return self->settings;
+}
+
+OpfJobs *opf_state_get_jobs(OpfState *self)
+{
+  return self->jobs;
+}
+
+const OpfProfile *opf_state_get_profile(OpfState *self)
+{
+  return self->document.profile;
+}
+
+const OpfFilter *opf_state_get_filter(OpfState *self)
+{
+  return self->filter;
+}
+
+const OpfFinding *opf_state_get_finding(OpfState *self)
+{
+  return self->finding;
+}
+
+const OpfDocument *opf_state_get_document(OpfState *self)
+{
+  return &self->document;
+}
+
+const OpfDocument *opf_state_get_baseline(OpfState *self)
+{
+  return &self->baseline;
+}
+
+const OpfQuery *opf_state_get_query(OpfState *self)
+{
+  return opf_history_current(&self->history)->query;
+}
+
+const char *const *opf_state_get_zoom(OpfState *self)
+{
+  return (const char *const *)opf_history_current(&self->history)->zoom;
+}
+
+const OpfSelection *opf_state_get_selection(OpfState *self)
+{
+  return &self->selection;
+}
+
+GRegex *opf_state_get_search(OpfState *self)
+{
+  return self->search;
+}
+
+const OpfRecordOptions *opf_state_get_options(OpfState *self)
+{
+  return self->options;
+}
+
+gboolean opf_state_is_recording(OpfState *self)
+{
+  return self->recording;
+}
+
+static void on_job_failed(OpfState *self, const GError *error)
+{
+  opf_state_report_error(self, NULL, error);
+}
+
+OpfState *opf_state_new(GSettings *settings)
+{
+  OpfState *self = g_object_new(OPF_TYPE_STATE, NULL);
+  self->settings = g_object_ref(settings);
+  self->options = opf_settings_load_options(settings);
+  return self;
+}
+
+static void opf_state_finalize(GObject *object)
+{
+  OpfState *self = OPF_STATE(object);
+
+  set_document(&self->document, NULL);
+  set_document(&self->baseline, NULL);
+  set_document(&self->next, NULL);
+  set_results(self, NULL, NULL);
+  opf_history_clear(&self->history);
+  g_strfreev(self->selection.path);
+  g_clear_pointer(&self->search, g_regex_unref);
+  opf_record_options_free(self->options);
+  g_object_unref(self->jobs);
+  g_object_unref(self->settings);
+  G_OBJECT_CLASS(opf_state_parent_class)->finalize(object);
+}
+
+static guint add_signal(const char *name, GType argument)
+{
+  return g_signal_new(name, OPF_TYPE_STATE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
+                      argument);
+}
+
+static void opf_state_class_init(OpfStateClass *class)
+{
+  G_OBJECT_CLASS(class)->finalize = opf_state_finalize;
+  signals[CHANGED] = add_signal("changed", G_TYPE_UINT);
+  signals[PROBLEM] = add_signal("problem", G_TYPE_POINTER);
+  signals[NOTICE] = add_signal("notice", G_TYPE_STRING);
+}
+
+static void opf_state_init(OpfState *self)
+{
+  self->jobs = opf_jobs_new();
+  g_signal_connect_object(self->jobs, "failed", G_CALLBACK(on_job_failed), self, G_CONNECT_SWAPPED);
+  opf_state_close(self);
+}

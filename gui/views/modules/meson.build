@@ -1,0 +1,1 @@
+gui_sources += files('modules-view.c')

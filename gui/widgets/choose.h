@@ -1,0 +1,18 @@
+/* Asks for files through the desktop's own dialog, without blocking. */
+#pragma once
+
+#include <gtk/gtk.h>
+
+/* `paths` has at least one, and stays the caller's. */
+typedef void (*OpfChosen)(gpointer widget, const char *const *paths, gpointer data);
+
+typedef struct {
+  GtkFileChooserAction action;
+  const char *title;
+  const char *name;   /* to suggest when saving */
+  const char *folder; /* to start in, or NULL */
+  gboolean several;
+} OpfChoice;
+
+/* Calls `chosen`, unless the user cancels or `widget` is destroyed first. `data` is not freed. */
+void opf_choose(gpointer widget, const OpfChoice *choice, OpfChosen chosen, gpointer data);

@@ -1,0 +1,47 @@
+#include "config.h"
+
+#include "widgets/function-menu.h"
+
+#include <glib/gi18n.h>
+
+void opf_menu_popup(gpointer widget, GMenuModel *model, const GdkRectangle *area)
+{
+  GtkMenu *menu = GTK_MENU(gtk_menu_new_from_model(model));
+
+  /* An item acts after its menu has closed, so a menu lasts until the widget's next one. */
+  g_autoptr(GList) earlier = g_list_copy(gtk_menu_get_for_attach_widget(widget));
+  for (GList *each = earlier; each; each = each->next)
+    if (g_object_get_data(each->data, "opf-menu"))
+      gtk_widget_destroy(each->data);
+  g_object_set_data(G_OBJECT(menu), "opf-menu", menu);
+  gtk_menu_attach_to_widget(menu, widget, NULL);
+  if (!area) {
+    gtk_menu_popup_at_pointer(menu, NULL);
+    return;
+  }
+  GtkWidget *toplevel = gtk_widget_get_toplevel(widget);
+  GdkRectangle anchor = *area;
+  gtk_widget_translate_coordinates(widget, toplevel, area->x, area->y, &anchor.x, &anchor.y);
+  gtk_menu_popup_at_rect(menu, gtk_widget_get_window(toplevel), &anchor, GDK_GRAVITY_SOUTH_WEST,
+                         GDK_GRAVITY_NORTH_WEST, NULL);
+  gtk_menu_shell_select_first(GTK_MENU_SHELL(menu), TRUE);
+}
+
+void opf_function_menu_popup(gpointer widget, GMenuModel *more, const GdkRectangle *area)
+{
+  g_autoptr(GMenu) menu = g_menu_new();
+  g_autoptr(GMenu) transforms = g_menu_new();
+  g_autoptr(GMenu) others = g_menu_new();
+
+  g_menu_append(transforms, _("_Focus on This Function"), "win.transform::focus");
+  g_menu_append(transforms, _("_Drop Its Samples"), "win.transform::drop");
+  g_menu_append(transforms, _("_Merge into Its Caller"), "win.transform::merge");
+  g_menu_append(transforms, _("Fold Its _Library"), "win.transform::fold");
+  g_menu_append(others, _("_Copy Name"), "win.copy-name");
+  g_menu_append(others, _("Open in _Editor"), "win.edit");
+  g_menu_append_section(menu, NULL, G_MENU_MODEL(transforms));
+  g_menu_append_section(menu, NULL, G_MENU_MODEL(others));
+  if (more)
+    g_menu_append_section(menu, NULL, more);
+  opf_menu_popup(widget, G_MENU_MODEL(menu), area);
+}

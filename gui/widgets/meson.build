@@ -1,0 +1,9 @@
+gui_sources += files(
+  'choose.c',
+  'cost-cell.c',
+  'function-menu.c',
+  'name-cell.c',
+  'placeholder.c',
+  'view.c',
+)
+gui_resources += ['widgets/placeholder.ui']

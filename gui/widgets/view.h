@@ -1,0 +1,53 @@
+/* What every view needs: to follow the state, and to look and read like the others.
+ *
+ * A view is made by `GtkWidget *opf_NAME_view_new(OpfState *state)`, which returns it shown. The
+ * state outlives it, so it keeps the pointer without a reference. */
+#pragma once
+
+#include <gtk/gtk.h>
+
+#include "query/palette.h"
+#include "state/state.h"
+
+/* The path of a file that a meson.build added to `gui_resources`, given from the gui folder. */
+#define OPF_RESOURCE(path) "/org/opflame/Opflame/" path
+
+typedef void (*OpfViewUpdate)(gpointer view, OpfChanges changes);
+
+/* Calls `update` when any of `interests` has changed, but only while `view` is on the screen. A
+ * hidden view gets all that it missed, in one call, when it appears. The first call has them all.
+ */
+void opf_view_watch(gpointer view, OpfState *state, OpfChanges interests, OpfViewUpdate update);
+
+/* The same for a widget that must keep up while hidden, as when it shows and hides itself. The
+ * first call is made at once. */
+void opf_view_watch_always(gpointer view, OpfState *state, OpfChanges interests,
+                           OpfViewUpdate update);
+
+/* Activates an action of the window by its detailed name, such as "win.page::compare".
+ * app/actions.c lists them. */
+void opf_widget_activate_action(gpointer widget, const char *detailed_name);
+
+/* The name that a screen reader says, and that tests look for. */
+void opf_widget_set_accessible_name(gpointer widget, const char *name);
+
+void opf_widget_set_class(gpointer widget, const char *css_class, gboolean present);
+
+/* Whether the theme draws light on dark. */
+gboolean opf_widget_is_dark(gpointer widget);
+
+/* A shown button with a symbolic icon. `name` is its tooltip and its accessible name. */
+GtkWidget *opf_icon_button_new(const char *icon, const char *name);
+
+/* A shown label that starts at the left, and ends in an ellipsis rather than widen the window.
+ * `css_class` may be NULL. */
+GtkWidget *opf_label_new(const char *text, const char *css_class);
+
+/* Sets a layout's text to the longest form of a function's name that fits `width` pixels. */
+void opf_layout_set_name(PangoLayout *layout, const char *name, int width);
+
+void opf_cairo_set_colour(cairo_t *cr, OpfColour colour);
+
+/* Adds a rectangle with round corners to the path. */
+void opf_cairo_rounded_rectangle(cairo_t *cr, double x, double y, double width, double height,
+                                 double radius);

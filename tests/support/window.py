@@ -1,0 +1,282 @@
+"""Drives the window as a person does: real keys and clicks in, accessible names out.
+
+A widget is looked for by `name`, its whole accessible name or a compiled pattern to search it
+for, and by `role`, as in "push button". Only what is showing counts, and every call waits.
+"""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.desktop import PATIENCE, wait_for
+from support.programs import SOURCE, WINDOW
+
+try:
+    import gi
+    gi.require_version("Atspi", "2.0")
+    from gi.repository import Atspi, GLib
+except (ImportError, ValueError):
+    Atspi = None
+
+COMPLAINTS = ("CRITICAL **", "Gtk-WARNING", "GLib-GObject-WARNING", "Pango-WARNING",
+              "opflame-WARNING", "Sanitizer", "runtime error:")
+
+
+def matches(wanted, text):
+    return wanted is None or (wanted.search(text) if hasattr(wanted, "search") else wanted == text)
+
+
+class Widget:
+    def __init__(self, window, accessible):
+        self.window = window
+        self.accessible = accessible
+
+    @property
+    def name(self):
+        return self.accessible.get_name() or ""
+
+    @property
+    def role(self):
+        return self.accessible.get_role_name()
+
+    @property
+    def description(self):
+        return self.accessible.get_description() or ""
+
+    @property
+    def text(self):
+        """What an entry, a text view or the terminal holds."""
+        return Atspi.Text.get_text(self.accessible, 0, -1)
+
+    @property
+    def box(self):
+        """(x, y, width, height) on the screen."""
+        extents = Atspi.Component.get_extents(self.accessible, Atspi.CoordType.SCREEN)
+        return extents.x, extents.y, extents.width, extents.height
+
+    def has(self, state):
+        """Whether it is "checked", "selected", "focused", "sensitive" and so on."""
+        return self.accessible.get_state_set().contains(getattr(Atspi.StateType, state.upper()))
+
+    def children(self, limit=400):
+        count = min(self.accessible.get_child_count(), limit)
+        found = (self.accessible.get_child_at_index(i) for i in range(count))
+        return [Widget(self.window, child) for child in found if child]
+
+    def walk(self, depth=0):
+        """Yields (depth, widget) for all that is showing inside this one."""
+        for child in self.children():
+            if child.has("showing"):
+                yield depth, child
+                if child.role != "page tab" or child.has("selected"):
+                    yield from child.walk(depth + 1)
+
+    def _search(self, name, role):
+        return (widget for _, widget in self.walk()
+                if (role is None or widget.role == role) and matches(name, widget.name))
+
+    def find_all(self, name=None, role=None):
+        """All that match right now."""
+        return self.window.wait(lambda: [list(self._search(name, role))], "an answer")[0]
+
+    def find(self, name=None, role=None):
+        return self.window.wait(lambda: next(self._search(name, role), None),
+                                f"{role or 'a widget'} named {name!r}")
+
+    def wait_gone(self, name=None, role=None):
+        self.window.wait(lambda: not any(self._search(name, role)), f"{name!r} to go")
+
+    def rows(self, limit=50):
+        """A table's first rows, as lists of the cells' texts."""
+        def cell_text(row, column):
+            cell = Widget(self.window, Atspi.Table.get_accessible_at(self.accessible, row, column))
+            return " ".join(filter(None, (part.name for part in cell.children() or [cell])))
+
+        columns = range(Atspi.Table.get_n_columns(self.accessible))
+        count = min(Atspi.Table.get_n_rows(self.accessible), limit)
+        return [[cell_text(row, column) for column in columns] for row in range(count)]
+
+    def point(self, x=0.5, y=0.5):
+        """The place at these shares of its width and height, once it has stopped moving."""
+        seen = [None]
+
+        def settled():
+            seen.append(self.box)
+            return seen[-1] == seen[-2] and seen[-1][0] >= 0 and seen[-1][2] > 1
+
+        self.window.wait(settled, f"{self.name!r} to be laid out")
+        left, top, width, height = seen[-1]
+        return int(left + x * (width - 1)), int(top + y * (height - 1))
+
+    def hover(self, x=0.5, y=0.5):
+        self.window.xdotool("mousemove", *self.point(x, y))
+
+    def click(self, x=0.5, y=0.5, button=1, count=1):
+        self.window.xdotool("mousemove", *self.point(x, y),
+                            "click", "--repeat", count, "--delay", 30, button)
+
+    def drag(self, start, end):
+        """Drags between two (x, y) shares of its size."""
+        middle = [(a + b) / 2 for a, b in zip(start, end)]
+        self.window.xdotool("mousemove", *self.point(*start), "mousedown", 1,
+                            "mousemove", *self.point(*middle), "mousemove", *self.point(*end),
+                            "mouseup", 1)
+
+    def fill(self, text):
+        """Replaces an entry's text by typing."""
+        self.click()
+        self.window.wait(lambda: self.has("focused"), f"the focus in {self.name!r}")
+        self.window.key("ctrl+a", "BackSpace")
+        self.window.type(text)
+        self.window.wait(lambda: self.text == text, f"{text!r} to be typed")
+
+
+class Window(Widget):
+    """The running program, with its dialogs and menus."""
+
+    def __init__(self, desktop, home, arguments=(), size=None, dark=False, env=None, wrapper=()):
+        """`wrapper` is a command that runs the program, such as setpriv with its options."""
+        if not Atspi:
+            pytest.skip("python3-pyatspi is not installed")
+        if not WINDOW.exists():
+            pytest.skip("the window was not built")
+        self.desktop = desktop
+        self.home = Path(home)
+        self.log = self.home / f"window-{len(list(self.home.glob('window-*.log')))}.log"
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*map(str, wrapper), WINDOW, *map(str, arguments)], cwd=home,
+                env={**self._environment(dark), **(env or {})},
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        super().__init__(self, None)
+        try:
+            self.accessible = self.wait(self._find_application, "the program to start")
+            self.accessible.set_cache_mask(Atspi.Cache.NONE)
+            self.frame = self.find(role="frame")
+            self.wait(lambda: self.frame.has("active"), "the window to get the focus")
+            self.resize(*(size or desktop.screen))
+        except BaseException:
+            self.kill()
+            raise
+
+    def _environment(self, dark):
+        settings = self.home / ".config" / "gtk-3.0" / "settings.ini"
+        settings.parent.mkdir(parents=True, exist_ok=True)
+        settings.write_text("[Settings]\ngtk-enable-animations=0\ngtk-cursor-blink=0\n"
+                            "gtk-font-name=Cantarell 11\ngtk-decoration-layout=:close\n"
+                            "gtk-xft-antialias=1\ngtk-xft-hinting=1\ngtk-xft-rgba=none\n"
+                            "gtk-xft-hintstyle=hintslight\n"
+                            f"gtk-application-prefer-dark-theme={int(dark)}\n")
+        suppressions = SOURCE / "tests" / "window" / "leaks.supp"
+        return {
+            **self.desktop.environment(),
+            "HOME": str(self.home),
+            "XDG_CACHE_HOME": str(self.home / ".cache"),
+            "XDG_CONFIG_HOME": str(self.home / ".config"),
+            "XDG_DATA_HOME": str(self.home / ".local" / "share"),
+            "GSETTINGS_BACKEND": "keyfile",
+            "GIO_USE_VFS": "local",
+            "GDK_BACKEND": "x11",
+            "GDK_GL": "disable",
+            "G_DEBUG": "fatal-criticals",
+            "G_SLICE": "always-malloc",
+            "LSAN_OPTIONS": f"suppressions={suppressions}:print_suppressions=0",
+        }
+
+    def _find_application(self):
+        Atspi.set_timeout(PATIENCE * 1000, PATIENCE * 1000)
+        root = Atspi.get_desktop(0)
+        root.set_cache_mask(Atspi.Cache.NONE)
+        for i in range(root.get_child_count()):
+            child = root.get_child_at_index(i)
+            if child and child.get_process_id() == self.process.pid:
+                return child
+        return None
+
+    def wait(self, condition, what="a condition"):
+        """Returns the first true result of `condition`, and fails at once if the program ends."""
+        def attempt():
+            assert self.process.poll() is None, f"the program ended:\n{self.log.read_text()}"
+            while GLib.MainContext.default().iteration(False):
+                pass
+            try:
+                return condition()
+            except GLib.Error:  # a widget went away while it was being read
+                return None
+
+        return wait_for(attempt, lambda: f"{what} in:\n{self.dump()}",
+                        int(os.environ.get("OPFLAME_PATIENCE", PATIENCE)))
+
+    def dump(self):
+        """The named widgets that are showing, one a line."""
+        if not self.accessible:
+            return self.log.read_text()
+        return "\n".join(f"{' ' * depth}{widget.role}: {widget.name}"
+                         for depth, widget in self.walk() if widget.name)
+
+    def xdotool(self, *arguments):
+        return self.desktop.run("xdotool", *arguments)
+
+    def key(self, *keys):
+        """Presses keys such as "ctrl+r" and "Return", one after another."""
+        self.xdotool("key", *keys)
+
+    def type(self, text):
+        self.xdotool("type", "--delay", 4, "--", text)
+
+    def press(self, name):
+        """Clicks the button, check box, menu item or tab of that name, once it is sensitive."""
+        pressable = re.compile("button|check box|menu|page tab$")
+        self.wait(lambda: next((w for w in self._search(name, None)
+                                if pressable.search(w.role) and w.has("sensitive")), None),
+                  f"something to press named {name!r}").click()
+
+    def page(self, title):
+        """Switches to a page and returns it."""
+        tab = self.find(title, "page tab")
+        tab.click()
+        self.wait(lambda: tab.has("selected"), f"the page {title}")
+        return tab
+
+    def runs(self):
+        """The saved captures, oldest first."""
+        folder = self.home / ".local" / "share" / "opflame" / "runs"
+        return sorted(folder.glob("*.opflame"), key=lambda path: path.stat().st_mtime_ns)
+
+    def record(self, command=None):
+        """Types a command, or else presses Ctrl+R, and waits until the run is over."""
+        before = len(self.runs())
+        if command is None:
+            self.key("ctrl+r")
+        else:
+            self.find("Command", "text").fill(str(command))
+            self.key("Return")
+        self.wait(lambda: len(self.runs()) > before, "a new capture")
+        self.find("Record", "push button")
+
+    def resize(self, width, height):
+        window = self.xdotool("getactivewindow").strip()
+        self.xdotool("windowsize", window, width, height, "windowmove", window, 0, 0)
+        self.wait(lambda: self.frame.box == (0, 0, width, height), f"a size of {width}x{height}")
+
+    def screenshot(self, path):
+        """Saves the part of the screen that the main window covers."""
+        x, y, width, height = self.frame.box
+        self.desktop.run("import", "-window", "root", "-crop", f"{width}x{height}+{x}+{y}",
+                         "+repage", path)
+
+    def quit(self):
+        """Quits as at the end of a session, and checks that nothing went wrong."""
+        if self.process.returncode is None:
+            self.process.terminate()
+            status = self.process.wait(PATIENCE)
+            assert status == 0, self.log.read_text()
+        log = self.log.read_text()
+        assert not any(sign in log for sign in COMPLAINTS), log
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
