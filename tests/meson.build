@@ -1,6 +1,7 @@
 # Each folder adds to `unit_tests`: GLib test programs, which tests/test_units.py runs.
 unit_tests = []
 subdir('access')
+subdir('annotate')
 subdir('base')
 subdir('capture')
 subdir('events')
@@ -10,6 +11,7 @@ subdir('perf')
 subdir('query')
 subdir('recorder')
 subdir('symbols')
+subdir('timeline')
 
 test_support = static_library('test-support', 'support/random-profile.c', dependencies: engine)
 foreach source : unit_tests

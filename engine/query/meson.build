@@ -1,0 +1,2 @@
+subdir('annotate')
+subdir('timeline')

@@ -1,0 +1,1 @@
+engine_sources += files('listing.c', 'site-costs.c', 'source-finder.c', 'source-text.c')

@@ -1,0 +1,37 @@
+/* Some of one event's samples, indexed so that their weight in any span of time is found without
+ * reading them all. Immutable once finished; the profile must outlive it. */
+#pragma once
+
+#include "model/profile.h"
+
+/* A sample's weight accrues evenly over the time before it: over its own weight if that is a time,
+ * else over the event's sampling interval, and never from before the lane's previous sample. */
+typedef struct {
+  const OpfSamples *samples;
+  double unit;     /* nanoseconds in a unit of weight, or 0 */
+  double interval; /* nanoseconds between samples, or 0 */
+  guint32 length;
+  guint32 *indexes; /* into `samples`; NULL if the lane has them all */
+  double *sums;     /* of the weights before every few samples */
+  double total;
+} OpfLane;
+
+/* One sample of a lane. */
+typedef struct {
+  gsize index; /* into the lane's `samples` */
+  guint64 start, end;
+} OpfLaneSpan;
+
+/* Makes room for `length` samples, which opf_lane_add() then takes in their order. */
+void opf_lane_init(OpfLane *lane, const OpfProfile *profile, OpfEventId event, guint32 length);
+void opf_lane_clear(OpfLane *lane);
+
+void opf_lane_add(OpfLane *lane, guint32 index);
+
+/* Sets each of the `n_bins` equal parts of `from` to `to` to the weight that accrued in it. */
+void opf_lane_bin(const OpfLane *lane, guint64 from, guint64 to, guint n_bins, double *bins);
+
+/* How many of the lane's samples come before `time`. */
+guint32 opf_lane_count_before(const OpfLane *lane, guint64 time);
+
+OpfLaneSpan opf_lane_span(const OpfLane *lane, guint32 position);

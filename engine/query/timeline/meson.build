@@ -1,0 +1,1 @@
+engine_sources += files('lane.c', 'process-chart.c', 'tracks.c')
