@@ -1,4 +1,5 @@
 gui_sources += files(
+  'canvas.c',
   'choose.c',
   'cost-cell.c',
   'function-menu.c',
