@@ -34,3 +34,4 @@ if get_option('gui')
     update_mime_database: find_program('update-mime-database', required: false).found(),
   )
 endif
+subdir('polkit')

@@ -15,16 +15,9 @@
 #define PKEXEC_DISMISSED 126
 #define PKEXEC_NOT_AUTHORIZED 127
 
-static GSubprocess *spawn_pkexec(OpfScope scope, int channel, GError **error)
+char *opf_broker_link_find_pkexec(GError **error)
 {
-  g_autoptr(GSubprocessLauncher) launcher =
-      g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_PIPE);
-  g_autofree char *broker = opf_install_helper_path("engine/broker", "opflame-broker");
   g_autofree char *pkexec = g_find_program_in_path("pkexec");
-
-  g_subprocess_launcher_take_stdin_fd(launcher, channel);
-  /* pkexec refuses to run if this names a shell that /etc/shells lacks. */
-  g_subprocess_launcher_unsetenv(launcher, "SHELL");
 
   if (!pkexec)
     opf_fail(error, OPF_ERROR_AUTH_NO_POLKIT,
@@ -33,13 +26,31 @@ static GSubprocess *spawn_pkexec(OpfScope scope, int channel, GError **error)
     opf_fail(error, OPF_ERROR_AUTH_NO_POLKIT,
              _("Permission cannot be requested, because Opflame runs in a sandbox that forbids "
                "gaining privileges"));
-  else if (!g_file_test(broker, G_FILE_TEST_IS_EXECUTABLE))
-    opf_fail(error, OPF_ERROR_NOT_FOUND, _("The privileged helper “%s” is missing"), broker);
   else
-    return g_subprocess_launcher_spawn(
-        launcher, error, pkexec, "--disable-internal-agent", broker,
-        scope == OPF_SCOPE_SYSTEM ? OPF_BROKER_ARGUMENT_SYSTEM : OPF_BROKER_ARGUMENT_OWN, NULL);
+    return g_steal_pointer(&pkexec);
   return NULL;
+}
+
+/* Takes `channel`. */
+static GSubprocess *spawn_pkexec(OpfScope scope, int channel, GError **error)
+{
+  g_autoptr(GSubprocessLauncher) launcher =
+      g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_PIPE);
+  g_autofree char *broker = opf_install_helper_path("engine/broker", "opflame-broker");
+  g_autofree char *pkexec = opf_broker_link_find_pkexec(error);
+
+  g_subprocess_launcher_take_stdin_fd(launcher, channel);
+  /* pkexec refuses to run if this names a shell that /etc/shells lacks. */
+  g_subprocess_launcher_unsetenv(launcher, "SHELL");
+  if (!pkexec)
+    return NULL;
+  if (!g_file_test(broker, G_FILE_TEST_IS_EXECUTABLE)) {
+    opf_fail(error, OPF_ERROR_NOT_FOUND, _("The privileged helper “%s” is missing"), broker);
+    return NULL;
+  }
+  return g_subprocess_launcher_spawn(
+      launcher, error, pkexec, "--disable-internal-agent", broker,
+      scope == OPF_SCOPE_SYSTEM ? OPF_BROKER_ARGUMENT_SYSTEM : OPF_BROKER_ARGUMENT_OWN, NULL);
 }
 
 /* pkexec has one status for most failures. Its messages tell them apart, and are not translated. */

@@ -10,6 +10,9 @@ typedef struct {
   GSubprocess *process;
 } OpfBrokerLink;
 
+/* The path of pkexec, if it can work here. Fails with OPF_ERROR_AUTH_NO_POLKIT. */
+char *opf_broker_link_find_pkexec(GError **error);
+
 /* Blocks while polkit asks. Fails as opf_access_elevate() does. */
 OpfBrokerLink *opf_broker_link_start(OpfScope scope, GCancellable *cancellable, GError **error);
 

@@ -2,6 +2,8 @@ engine_sources += files(
   'access.c',
   'broker-link.c',
   'cpus.c',
+  'diagnosis.c',
+  'grants.c',
   'machine.c',
   'processes.c',
   'refusal.c',
