@@ -10,7 +10,7 @@
 #include "state/state.h"
 
 #define OPF_TYPE_FLAME_GRAPH (opf_flame_graph_get_type())
-G_DECLARE_FINAL_TYPE(OpfFlameGraph, opf_flame_graph, OPF, FLAME_GRAPH, GtkScrolledWindow)
+G_DECLARE_FINAL_TYPE(OpfFlameGraph, opf_flame_graph, OPF, FLAME_GRAPH, GtkBox)
 
 /* `name` is for screen readers. */
 GtkWidget *opf_flame_graph_new(OpfState *state, const char *name);

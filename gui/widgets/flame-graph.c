@@ -1,0 +1,315 @@
+#include "config.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+
+#include "widgets/flame-private.h"
+#include "widgets/view.h"
+
+#define MIN_FRAME_WIDTH 0.5
+#define ROW_PADDING 4
+/* Callees that come into view with a frame that is scrolled to. */
+#define ROWS_OF_CONTEXT 3
+
+G_DEFINE_FINAL_TYPE(OpfFlameGraph, opf_flame_graph, GTK_TYPE_BOX)
+
+guint opf_flame_graph_find_box(OpfFlameGraph *self, guint32 node)
+{
+  if (!self->tree || node == OPF_NONE)
+    return OPF_FLAME_NO_BOX;
+
+  guint32 row = self->tree->nodes[node].depth;
+  for (guint i = opf_flame_row_start(self->boxes, row);
+       i < self->boxes->len && opf_flame_graph_box(self, i)->row == row; i++)
+    if (opf_flame_graph_box(self, i)->node == node)
+      return i;
+  return OPF_FLAME_NO_BOX;
+}
+
+GdkRectangle opf_flame_graph_box_area(OpfFlameGraph *self, guint index)
+{
+  const OpfFlameBox *box = opf_flame_graph_box(self, index);
+  int from_root = OPF_FLAME_MARGIN + (int)box->row * self->row_height -
+                  (int)gtk_adjustment_get_value(self->scroll);
+  int height = gtk_widget_get_allocated_height(self->canvas);
+  int left = (int)floor(box->x);
+
+  return (GdkRectangle){OPF_FLAME_MARGIN + left,
+                        self->icicle ? from_root : height - from_root - self->row_height,
+                        (int)ceil(box->x + box->width) - left, self->row_height};
+}
+
+static void reveal_cursor(OpfFlameGraph *self)
+{
+  guint index = opf_flame_graph_find_box(self, self->cursor);
+
+  self->reveal_cursor = !self->tree || gtk_widget_get_allocated_height(self->canvas) <= 1;
+  if (index == OPF_FLAME_NO_BOX || self->reveal_cursor)
+    return;
+  double start = (double)opf_flame_graph_box(self, index)->row * self->row_height;
+  double end = start + self->row_height + 2 * OPF_FLAME_MARGIN;
+  double shown = gtk_adjustment_get_value(self->scroll);
+  if (start < shown || end > shown + gtk_adjustment_get_page_size(self->scroll))
+    gtk_adjustment_clamp_page(self->scroll, start, end + ROWS_OF_CONTEXT * self->row_height);
+}
+
+static void fit_scrollbar(OpfFlameGraph *self)
+{
+  guint rows = self->boxes->len ? opf_flame_graph_box(self, self->boxes->len - 1)->row + 1 : 0;
+  double needed = (double)rows * self->row_height + 2 * OPF_FLAME_MARGIN;
+  double height = gtk_widget_get_allocated_height(self->canvas);
+
+  gtk_adjustment_configure(self->scroll, gtk_adjustment_get_value(self->scroll), 0,
+                           MAX(needed, height), self->row_height, height * 0.9, height);
+  /* It keeps its room, or the frames would shift as the stacks grow. */
+  gtk_widget_set_child_visible(self->scrollbar, needed > height);
+  if (self->reveal_cursor)
+    reveal_cursor(self);
+}
+
+static void lay_out(OpfFlameGraph *self)
+{
+  self->laid_out_width = gtk_widget_get_allocated_width(self->canvas);
+  g_array_unref(self->boxes);
+  self->boxes = self->tree ? opf_flame_layout(self->tree, self->zoom,
+                                              MAX(self->laid_out_width - OPF_FLAME_MARGIN, 1),
+                                              MIN_FRAME_WIDTH)
+                           : g_array_new(FALSE, FALSE, sizeof(OpfFlameBox));
+  self->hovered = OPF_FLAME_NO_BOX;
+  g_hash_table_remove_all(self->labels);
+  fit_scrollbar(self);
+  opf_canvas_items_changed(OPF_CANVAS(self->canvas));
+}
+
+static void on_resized(OpfFlameGraph *self, const GdkRectangle *allocation)
+{
+  if (allocation->width != self->laid_out_width)
+    lay_out(self);
+  else
+    fit_scrollbar(self);
+}
+
+static void on_style_updated(OpfFlameGraph *self)
+{
+  g_autoptr(PangoLayout) sample = gtk_widget_create_pango_layout(self->canvas, "Ag");
+  pango_layout_get_pixel_size(sample, NULL, &self->row_height);
+  self->row_height += ROW_PADDING;
+  g_hash_table_remove_all(self->labels);
+  fit_scrollbar(self);
+}
+
+/* A function's id in another profile. Snapshots agree on ids, and other runs only on names. */
+static OpfFunctionId same_function(const OpfProfile *from, OpfFunctionId function,
+                                   const OpfProfile *to)
+{
+  if (!from || !to || function == OPF_NONE)
+    return OPF_NONE;
+
+  const char *name = from->functions[function].name;
+  if (function < to->n_functions && g_str_equal(to->functions[function].name, name))
+    return function;
+  for (OpfFunctionId other = 0; other < to->n_functions; other++)
+    if (g_str_equal(to->functions[other].name, name))
+      return other;
+  return OPF_NONE;
+}
+
+static guint32 find_selection(OpfFlameGraph *self)
+{
+  const OpfSelection *selection = opf_state_get_selection(self->state);
+  gboolean whole = FALSE;
+
+  if (selection->path) {
+    guint32 node = opf_tree_find_path(self->tree, (const char *const *)selection->path, &whole);
+    if (whole)
+      return node;
+  }
+  OpfFunctionId function = same_function(opf_state_get_profile(self->state), selection->function,
+                                         self->tree->filter->profile);
+  return function == OPF_NONE ? OPF_NONE : opf_tree_find_function(self->tree, function);
+}
+
+void opf_flame_graph_select(OpfFlameGraph *self, guint32 node)
+{
+  g_auto(GStrv) path = opf_tree_path(self->tree, node);
+  opf_state_select_path(self->state,
+                        same_function(self->tree->filter->profile,
+                                      opf_tree_function(self->tree, node),
+                                      opf_state_get_profile(self->state)),
+                        (const char *const *)path);
+}
+
+void opf_flame_graph_zoom(OpfFlameGraph *self, guint32 node)
+{
+  g_auto(GStrv) path = node == OPF_ROOT ? NULL : opf_tree_path(self->tree, node);
+  opf_state_set_zoom(self->state, (const char *const *)path);
+}
+
+typedef struct {
+  OpfTree *tree;
+  GRegex *search;
+} Search;
+
+static void free_search(gpointer data)
+{
+  g_autofree Search *job = data;
+  opf_tree_unref(job->tree);
+  g_regex_unref(job->search);
+}
+
+static gpointer find_matches(gpointer input, const OpfProgress *progress, GError **error)
+{
+  Search *job = input;
+  return opf_matches_new(job->tree, job->search, progress->cancellable, error);
+}
+
+static void set_matches(gpointer owner, gpointer matches, gpointer unused)
+{
+  OpfFlameGraph *self = owner;
+  g_clear_pointer(&self->matches, opf_matches_free);
+  self->matches = matches;
+  gtk_widget_queue_draw(self->canvas);
+}
+
+static const OpfJobKind search_job = {
+    N_("Searching…"), find_matches, set_matches, free_search, (GDestroyNotify)opf_matches_free,
+};
+
+static void search(OpfFlameGraph *self)
+{
+  OpfJobs *jobs = opf_state_get_jobs(self->state);
+  GRegex *wanted = opf_state_get_search(self->state);
+
+  if (wanted && self->tree) {
+    Search job = {opf_tree_ref(self->tree), g_regex_ref(wanted)};
+    opf_jobs_start(jobs, self, &search_job, g_memdup2(&job, sizeof job));
+  } else {
+    opf_jobs_cancel(jobs, self, &search_job);
+    set_matches(self, NULL, NULL);
+  }
+}
+
+static void find_places(OpfFlameGraph *self)
+{
+  const char *const *zoom = opf_state_get_zoom(self->state);
+  self->zoom = self->tree && zoom ? opf_tree_find_path(self->tree, zoom, NULL) : OPF_ROOT;
+  self->cursor = self->tree ? find_selection(self) : OPF_NONE;
+}
+
+static void update(gpointer view, OpfChanges changes)
+{
+  OpfFlameGraph *self = view;
+
+  find_places(self);
+  if (changes & OPF_CHANGED_ZOOM)
+    lay_out(self);
+  if (changes & OPF_CHANGED_SEARCH)
+    search(self);
+  if (changes & (OPF_CHANGED_SELECTION | OPF_CHANGED_ZOOM)) {
+    reveal_cursor(self);
+    guint index = opf_flame_graph_find_box(self, self->cursor);
+    if (index != OPF_FLAME_NO_BOX && gtk_widget_has_focus(self->canvas))
+      opf_canvas_announce(OPF_CANVAS(self->canvas), index);
+  }
+  gtk_widget_queue_draw(self->canvas);
+}
+
+void opf_flame_graph_set_tree(OpfFlameGraph *self, const OpfTree *tree)
+{
+  g_autoptr(OpfTree) old = self->tree;
+
+  /* A live update leaves the scroll position alone; anything else shows the selection. */
+  if (!old || !tree || !opf_query_equal(old->filter->query, tree->filter->query) ||
+      (opf_state_get_selection(self->state)->automatic && !opf_state_is_recording(self->state)))
+    self->reveal_cursor = TRUE;
+  self->tree = tree ? opf_tree_ref(tree) : NULL;
+  set_matches(self, NULL, NULL);
+  find_places(self);
+  lay_out(self);
+  search(self);
+}
+
+static void on_orientation_changed(OpfFlameGraph *self)
+{
+  self->icicle = g_settings_get_boolean(opf_state_get_settings(self->state), "flame-icicle");
+  gtk_range_set_inverted(GTK_RANGE(self->scrollbar), !self->icicle);
+  gtk_widget_queue_draw(self->canvas);
+}
+
+static guint count_items(gpointer owner)
+{
+  return OPF_FLAME_GRAPH(owner)->boxes->len;
+}
+
+static OpfCanvasItem describe_item(gpointer owner, guint index)
+{
+  OpfFlameGraph *self = owner;
+  guint32 node = opf_flame_graph_box(self, index)->node;
+  return (OpfCanvasItem){opf_flame_spoken_name(self->tree, node),
+                         opf_flame_graph_box_area(self, index), node == self->cursor};
+}
+
+static void select_item(gpointer owner, guint index)
+{
+  opf_flame_graph_select(owner, opf_flame_graph_box(owner, index)->node);
+}
+
+GtkWidget *opf_flame_graph_new(OpfState *state, const char *name)
+{
+  static const OpfCanvasItems items = {count_items, describe_item, select_item};
+  OpfFlameGraph *self = g_object_new(OPF_TYPE_FLAME_GRAPH, "visible", TRUE, NULL);
+
+  self->state = state;
+  self->canvas = opf_canvas_new(name, &items, self);
+  gtk_widget_set_vexpand(self->canvas, TRUE);
+  gtk_box_pack_start(GTK_BOX(self), self->canvas, TRUE, TRUE, 0);
+  gtk_box_pack_start(GTK_BOX(self), self->scrollbar, FALSE, FALSE, 0);
+
+  g_signal_connect_swapped(self->canvas, "draw", G_CALLBACK(opf_flame_graph_draw), self);
+  g_signal_connect_swapped(self->canvas, "size-allocate", G_CALLBACK(on_resized), self);
+  g_signal_connect_swapped(self->canvas, "style-updated", G_CALLBACK(on_style_updated), self);
+  g_signal_connect_object(self->scroll, "value-changed", G_CALLBACK(gtk_widget_queue_draw),
+                          self->canvas, G_CONNECT_SWAPPED);
+  g_signal_connect_object(opf_state_get_settings(state), "changed::flame-icicle",
+                          G_CALLBACK(on_orientation_changed), self, G_CONNECT_SWAPPED);
+  opf_flame_graph_connect_input(self);
+  on_orientation_changed(self);
+  on_style_updated(self);
+  opf_view_watch(self, state, OPF_CHANGED_ZOOM | OPF_CHANGED_SELECTION | OPF_CHANGED_SEARCH,
+                 update);
+  return GTK_WIDGET(self);
+}
+
+static void grab_focus(GtkWidget *widget)
+{
+  gtk_widget_grab_focus(OPF_FLAME_GRAPH(widget)->canvas);
+}
+
+static void opf_flame_graph_finalize(GObject *object)
+{
+  OpfFlameGraph *self = OPF_FLAME_GRAPH(object);
+
+  g_clear_pointer(&self->tree, opf_tree_unref);
+  g_clear_pointer(&self->matches, opf_matches_free);
+  g_array_unref(self->boxes);
+  g_hash_table_unref(self->labels);
+  G_OBJECT_CLASS(opf_flame_graph_parent_class)->finalize(object);
+}
+
+static void opf_flame_graph_class_init(OpfFlameGraphClass *class)
+{
+  G_OBJECT_CLASS(class)->finalize = opf_flame_graph_finalize;
+  GTK_WIDGET_CLASS(class)->grab_focus = grab_focus;
+  gtk_widget_class_set_css_name(GTK_WIDGET_CLASS(class), "flamegraph");
+}
+
+static void opf_flame_graph_init(OpfFlameGraph *self)
+{
+  self->cursor = OPF_NONE;
+  self->hovered = OPF_FLAME_NO_BOX;
+  self->boxes = g_array_new(FALSE, FALSE, sizeof(OpfFlameBox));
+  self->labels = g_hash_table_new_full(NULL, NULL, NULL, g_object_unref);
+  self->scroll = gtk_adjustment_new(0, 0, 0, 0, 0, 0);
+  self->scrollbar = gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, self->scroll);
+  gtk_widget_show(self->scrollbar);
+}

@@ -1,0 +1,207 @@
+#include <math.h>
+
+#include "widgets/flame-private.h"
+#include "widgets/view.h"
+
+#define CORNER 3
+#define LABEL_PADDING 5
+#define MIN_LABEL_WIDTH 24
+#define MIN_FIGURE_WIDTH 110
+/* Of a picture, in rows and in pixels for each of the screen's. */
+#define MAX_PICTURE_ROWS 400
+#define PICTURE_SCALE 2
+
+typedef struct {
+  OpfFlameGraph *graph;
+  cairo_t *cr;
+  gboolean dark;
+  OpfColour background, foreground;
+  int height;
+  double scrolled;
+} Painter;
+
+static OpfColour theme_colour(GtkWidget *widget, const char *name, double grey)
+{
+  GdkRGBA colour;
+  if (!gtk_style_context_lookup_color(gtk_widget_get_style_context(widget), name, &colour))
+    return (OpfColour){grey, grey, grey};
+  return (OpfColour){colour.red, colour.green, colour.blue};
+}
+
+static Painter start_painting(OpfFlameGraph *self, cairo_t *cr, int height, double scrolled)
+{
+  gboolean dark = opf_widget_is_dark(self);
+  return (Painter){self,
+                   cr,
+                   dark,
+                   theme_colour(self->canvas, "theme_base_color", dark ? 0.15 : 1),
+                   theme_colour(self->canvas, "theme_text_color", dark ? 1 : 0),
+                   height,
+                   scrolled};
+}
+
+static OpfColour mix(OpfColour from, OpfColour to, double share)
+{
+  return (OpfColour){from.red + (to.red - from.red) * share,
+                     from.green + (to.green - from.green) * share,
+                     from.blue + (to.blue - from.blue) * share};
+}
+
+static OpfColour fill_of(const Painter *painter, guint index)
+{
+  OpfFlameGraph *self = painter->graph;
+  const OpfFlameBox *box = opf_flame_graph_box(self, index);
+  gboolean matched = self->matches && self->matches->matched[box->node];
+  OpfColour fill = matched ? opf_palette_match(painter->dark)
+                           : opf_tree_colour(self->tree, box->node, painter->dark);
+
+  /* The zoomed frame's callers are not to scale. */
+  if (box->row < self->tree->nodes[self->zoom].depth || (self->matches && !matched))
+    fill = mix(fill, painter->background, 0.55);
+  return index == self->hovered ? mix(fill, painter->foreground, 0.12) : fill;
+}
+
+static cairo_rectangle_t place_of(const Painter *painter, const OpfFlameBox *box)
+{
+  OpfFlameGraph *self = painter->graph;
+  double from_root = OPF_FLAME_MARGIN + (double)box->row * self->row_height - painter->scrolled;
+  double y = self->icicle ? from_root : painter->height - from_root - self->row_height + 1;
+  double left = round(box->x), right = round(box->x + box->width);
+
+  if (box->width < 3)
+    return (cairo_rectangle_t){OPF_FLAME_MARGIN + box->x, y, box->width * 0.8,
+                               self->row_height - 1};
+  return (cairo_rectangle_t){OPF_FLAME_MARGIN + left, y, right - left - 1, self->row_height - 1};
+}
+
+static PangoLayout *label_of(OpfFlameGraph *self, guint index, int width)
+{
+  PangoLayout *layout = g_hash_table_lookup(self->labels, GUINT_TO_POINTER(index));
+  if (layout)
+    return layout;
+
+  guint32 node = opf_flame_graph_box(self, index)->node;
+  layout = gtk_widget_create_pango_layout(self->canvas, NULL);
+  if (self->tree->nodes[node].flags & OPF_NODE_INLINED) {
+    g_autoptr(PangoAttrList) italic = pango_attr_list_new();
+    pango_attr_list_insert(italic, pango_attr_style_new(PANGO_STYLE_ITALIC));
+    pango_layout_set_attributes(layout, italic);
+  }
+  opf_layout_set_name(layout, opf_tree_name(self->tree, node), width);
+  g_hash_table_insert(self->labels, GUINT_TO_POINTER(index), layout);
+  return layout;
+}
+
+static void paint_text(const Painter *painter, guint index, cairo_rectangle_t place, OpfColour fill)
+{
+  OpfFlameGraph *self = painter->graph;
+  OpfColour ink = opf_palette_text(fill);
+  int room = (int)place.width - 2 * LABEL_PADDING;
+  int name_width, figure_width, height;
+  PangoLayout *name = label_of(self, index, room);
+
+  pango_layout_get_pixel_size(name, &name_width, &height);
+  double y = place.y + floor((place.height - height) / 2);
+  opf_cairo_set_colour(painter->cr, ink);
+  cairo_move_to(painter->cr, place.x + LABEL_PADDING, y);
+  pango_cairo_show_layout(painter->cr, name);
+  if (place.width < MIN_FIGURE_WIDTH)
+    return;
+
+  g_autofree char *text = opf_flame_figure(self->tree, opf_flame_graph_box(self, index)->node);
+  g_autoptr(PangoLayout) figure = gtk_widget_create_pango_layout(self->canvas, text);
+  pango_layout_get_pixel_size(figure, &figure_width, NULL);
+  if (name_width + 2 * LABEL_PADDING + figure_width > room)
+    return;
+  opf_cairo_set_colour(painter->cr, mix(ink, fill, 0.25));
+  cairo_move_to(painter->cr, place.x + LABEL_PADDING + room - figure_width, y);
+  pango_cairo_show_layout(painter->cr, figure);
+}
+
+/* The selected frame has a strong outline, and its function's other frames a light one. */
+static void paint_outline(const Painter *painter, guint32 node, cairo_rectangle_t place)
+{
+  OpfFlameGraph *self = painter->graph;
+  OpfFunctionId selected =
+      self->cursor == OPF_NONE ? OPF_NONE : opf_tree_function(self->tree, self->cursor);
+
+  if (node != self->cursor &&
+      (selected == OPF_NONE || opf_tree_function(self->tree, node) != selected))
+    return;
+  double line = node == self->cursor ? 2 : 1;
+  opf_cairo_set_colour(painter->cr, mix(painter->foreground, painter->background,
+                                        node == self->cursor ? 0.15 : 0.4));
+  cairo_set_line_width(painter->cr, line);
+  opf_cairo_rounded_rectangle(painter->cr, place.x + line / 2, place.y + line / 2,
+                              MAX(place.width - line, 0.1), place.height - line, CORNER - line / 2);
+  cairo_stroke(painter->cr);
+}
+
+static void paint_box(const Painter *painter, guint index, cairo_rectangle_t place)
+{
+  OpfColour fill = fill_of(painter, index);
+
+  opf_cairo_set_colour(painter->cr, fill);
+  if (place.width > 2 * CORNER)
+    opf_cairo_rounded_rectangle(painter->cr, place.x, place.y, place.width, place.height, CORNER);
+  else
+    cairo_rectangle(painter->cr, place.x, place.y, place.width, place.height);
+  cairo_fill(painter->cr);
+  if (place.width >= MIN_LABEL_WIDTH + 2 * LABEL_PADDING)
+    paint_text(painter, index, place, fill);
+  paint_outline(painter, opf_flame_graph_box(painter->graph, index)->node, place);
+}
+
+static void paint(const Painter *painter)
+{
+  OpfFlameGraph *self = painter->graph;
+  double left, top, right, bottom;
+
+  opf_cairo_set_colour(painter->cr, painter->background);
+  cairo_paint(painter->cr);
+  cairo_clip_extents(painter->cr, &left, &top, &right, &bottom);
+  double near = (self->icicle ? top : painter->height - bottom) + painter->scrolled;
+  guint32 first_row = (guint32)(MAX(near - OPF_FLAME_MARGIN, 0) / self->row_height);
+  guint32 last_row = (guint32)((near + bottom - top) / self->row_height);
+
+  for (guint i = opf_flame_row_start(self->boxes, first_row);
+       i < self->boxes->len && opf_flame_graph_box(self, i)->row <= last_row; i++) {
+    cairo_rectangle_t place = place_of(painter, opf_flame_graph_box(self, i));
+    if (place.x <= right && place.x + place.width >= left)
+      paint_box(painter, i, place);
+  }
+}
+
+gboolean opf_flame_graph_draw(OpfFlameGraph *self, cairo_t *cr)
+{
+  int height = gtk_widget_get_allocated_height(self->canvas);
+  Painter painter = start_painting(self, cr, height, (int)gtk_adjustment_get_value(self->scroll));
+
+  paint(&painter);
+  if (gtk_widget_has_visible_focus(self->canvas))
+    gtk_render_focus(gtk_widget_get_style_context(self->canvas), cr, 0, 0,
+                     gtk_widget_get_allocated_width(self->canvas), height);
+  return GDK_EVENT_STOP;
+}
+
+cairo_surface_t *opf_flame_graph_to_picture(OpfFlameGraph *self)
+{
+  if (self->boxes->len == 0)
+    return NULL;
+
+  guint rows = opf_flame_graph_box(self, self->boxes->len - 1)->row + 1;
+  guint skipped = 0;
+  if (rows > MAX_PICTURE_ROWS)
+    skipped = MIN(self->tree->nodes[self->zoom].depth, rows - MAX_PICTURE_ROWS);
+  int height = (int)MIN(rows, MAX_PICTURE_ROWS) * self->row_height + 2 * OPF_FLAME_MARGIN;
+  cairo_surface_t *picture = cairo_image_surface_create(
+      CAIRO_FORMAT_RGB24, (self->laid_out_width + OPF_FLAME_MARGIN) * PICTURE_SCALE,
+      height * PICTURE_SCALE);
+
+  cairo_surface_set_device_scale(picture, PICTURE_SCALE, PICTURE_SCALE);
+  Painter painter =
+      start_painting(self, cairo_create(picture), height, (double)skipped * self->row_height);
+  paint(&painter);
+  cairo_destroy(painter.cr);
+  return picture;
+}

@@ -1,0 +1,54 @@
+/* What the flame graph's files share. */
+#pragma once
+
+#include "query/flame.h"
+#include "query/search.h"
+#include "widgets/canvas.h"
+#include "widgets/flame-graph.h"
+
+#define OPF_FLAME_MARGIN 6
+#define OPF_FLAME_NO_BOX G_MAXUINT
+
+struct _OpfFlameGraph {
+  GtkBox parent;
+  OpfState *state;
+  GtkWidget *canvas, *scrollbar;
+  GtkAdjustment *scroll; /* pixels from the root's edge, so that growing stacks do not move it */
+  gboolean icicle;
+  int row_height;
+
+  OpfTree *tree;
+  OpfMatches *matches; /* of `tree`, or NULL */
+  guint32 zoom;
+  guint32 cursor;         /* the selected node, or OPF_NONE */
+  gboolean reveal_cursor; /* once the size is known */
+
+  GArray *boxes; /* of OpfFlameBox */
+  int laid_out_width;
+  GHashTable *labels; /* a box's index → PangoLayout */
+  guint hovered;      /* a box's index */
+};
+
+static inline const OpfFlameBox *opf_flame_graph_box(OpfFlameGraph *self, guint index)
+{
+  return &g_array_index(self->boxes, OpfFlameBox, index);
+}
+
+/* flame-graph.c */
+guint opf_flame_graph_find_box(OpfFlameGraph *self, guint32 node);
+GdkRectangle opf_flame_graph_box_area(OpfFlameGraph *self, guint index);
+void opf_flame_graph_select(OpfFlameGraph *self, guint32 node);
+void opf_flame_graph_zoom(OpfFlameGraph *self, guint32 node);
+
+/* flame-paint.c */
+gboolean opf_flame_graph_draw(OpfFlameGraph *self, cairo_t *cr);
+
+/* flame-input.c */
+void opf_flame_graph_connect_input(OpfFlameGraph *self);
+
+/* flame-text.c; the caller frees. */
+char *opf_flame_tooltip_markup(const OpfTree *tree, guint32 node);
+char *opf_flame_spoken_name(const OpfTree *tree, guint32 node);
+
+/* A share of the whole, or the change in a differential tree. */
+char *opf_flame_figure(const OpfTree *tree, guint32 node);
