@@ -1,1 +1,2 @@
-gui_sources += files('target-button.c')
+gui_sources += files('process-list.c', 'target-button.c', 'target-popover.c')
+gui_resources += ['dialogs/target/process-list.ui', 'dialogs/target/target-popover.ui']
