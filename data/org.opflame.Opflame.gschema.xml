@@ -59,6 +59,22 @@
       <summary>Command that opens a source line</summary>
       <description>%f stands for the file and %l for the line. If it is empty, the desktop’s own editor opens the file.</description>
     </key>
+    <key name="debug-folders" type="as">
+      <default>[]</default>
+      <summary>Further folders of debug files</summary>
+    </key>
+    <key name="sysroot" type="s">
+      <default>''</default>
+      <summary>Folder with the files of the machine that an opened profile is from</summary>
+    </key>
+    <key name="kallsyms" type="s">
+      <default>''</default>
+      <summary>Copy of that machine’s /proc/kallsyms</summary>
+    </key>
+    <key name="last-interrupted-run" type="x">
+      <default>0</default>
+      <summary>When the latest interrupted run that was offered began, in microseconds since 1970</summary>
+    </key>
     <key name="command-history" type="as">
       <default>[]</default>
       <summary>Recorded commands, the latest first</summary>

@@ -1,6 +1,11 @@
 gui_sources += files(
+  'command-line.c',
+  'document.c',
   'history.c',
   'jobs.c',
+  'live.c',
+  'opening.c',
+  'runs.c',
   'settings.c',
   'state.c',
 )

@@ -48,17 +48,6 @@ static void announce(OpfState *self, OpfChanges changes)
   g_signal_emit(self, signals[CHANGED], 0, changes);
 }
 
-static void set_document(OpfDocument *document, const OpfDocument *value)
-{
-  OpfDocument old = *document;
-  *document = value && value->profile ? (OpfDocument){opf_profile_ref(value->profile),
-                                                      g_strdup(value->path), g_strdup(value->title)}
-                                      : (OpfDocument){0};
-  g_clear_pointer(&old.profile, opf_profile_unref);
-  g_free(old.path);
-  g_free(old.title);
-}
-
 /* Returns OPF_CHANGED_SELECTION, or 0 if it is the same as before. */
 static OpfChanges set_selection(OpfState *self, OpfSelection value)
 {
@@ -132,8 +121,8 @@ static void on_filtered(gpointer owner, gpointer result, gpointer input)
     }
     keeps_selection =
         keeps_selection && !self->next_is_another_run && selection_holds_in(self, job->profile);
-    set_document(&self->document, &self->next);
-    set_document(&self->next, NULL);
+    opf_document_set(&self->document, &self->next);
+    opf_document_set(&self->next, NULL);
     self->next_is_another_run = FALSE;
   }
   set_results(self, g_steal_pointer(&job->filter), g_steal_pointer(&job->finding));
@@ -147,7 +136,7 @@ static void on_filtering_failed(gpointer owner, const GError *error, gpointer in
 {
   OpfState *self = owner;
 
-  set_document(&self->next, NULL);
+  opf_document_set(&self->next, NULL);
   self->next_is_another_run = FALSE;
   if (self->filter && !opf_query_equal(self->filter->query, opf_state_get_query(self))) {
     opf_history_push(&self->history, self->filter->query, opf_state_get_zoom(self));
@@ -209,7 +198,7 @@ static void refilter(OpfState *self)
 
 void opf_state_open(OpfState *self, const OpfDocument *document)
 {
-  set_document(&self->next, document);
+  opf_document_set(&self->next, document);
   self->next_is_another_run = TRUE;
   refilter(self);
 }
@@ -219,9 +208,9 @@ void opf_state_close(OpfState *self)
   g_autoptr(OpfQuery) everything = opf_query_new();
 
   opf_jobs_cancel(self->jobs, self, &filtering_job);
-  set_document(&self->next, NULL);
+  opf_document_set(&self->next, NULL);
   self->next_is_another_run = FALSE;
-  set_document(&self->document, NULL);
+  opf_document_set(&self->document, NULL);
   set_results(self, NULL, NULL);
   set_selection(self, (OpfSelection){OPF_NONE});
   opf_history_reset(&self->history, everything, NULL);
@@ -233,8 +222,8 @@ void opf_state_update_profile(OpfState *self, const OpfProfile *profile)
 {
   if (!self->document.profile || self->next_is_another_run)
     return;
-  set_document(&self->next,
-               &(OpfDocument){(OpfProfile *)profile, self->document.path, self->document.title});
+  opf_document_set(&self->next, &(OpfDocument){(OpfProfile *)profile, self->document.path,
+                                               self->document.title});
   refilter(self);
 }
 
@@ -244,14 +233,14 @@ void opf_state_retitle(OpfState *self, const char *path, const char *title)
 
   for (gsize i = 0; i < G_N_ELEMENTS(documents); i++)
     if (g_strcmp0(documents[i]->path, path) == 0)
-      set_document(documents[i],
-                   &(OpfDocument){documents[i]->profile, (char *)path, (char *)title});
+      opf_document_set(documents[i],
+                       &(OpfDocument){documents[i]->profile, (char *)path, (char *)title});
   announce(self, OPF_CHANGED_TITLE);
 }
 
 void opf_state_set_baseline(OpfState *self, const OpfDocument *document)
 {
-  set_document(&self->baseline, document);
+  opf_document_set(&self->baseline, document);
   announce(self, OPF_CHANGED_BASELINE | OPF_CHANGED_TITLE);
 }
 
@@ -443,9 +432,9 @@ static void opf_state_finalize(GObject *object)
 {
   OpfState *self = OPF_STATE(object);
 
-  set_document(&self->document, NULL);
-  set_document(&self->baseline, NULL);
-  set_document(&self->next, NULL);
+  opf_document_set(&self->document, NULL);
+  opf_document_set(&self->baseline, NULL);
+  opf_document_set(&self->next, NULL);
   set_results(self, NULL, NULL);
   opf_history_clear(&self->history);
   g_strfreev(self->selection.path);

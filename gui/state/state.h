@@ -10,6 +10,7 @@
 
 #include "query/finding.h"
 #include "recorder/options.h"
+#include "state/document.h"
 #include "state/jobs.h"
 
 typedef enum {
@@ -25,13 +26,6 @@ typedef enum {
   OPF_CHANGED_RECORDING = 1 << 9,
   OPF_CHANGED_TITLE = 1 << 10, /* of the profile or the baseline */
 } OpfChanges;
-
-/* A profile and where it came from. All is NULL if there is none. */
-typedef struct {
-  OpfProfile *profile;
-  char *path;  /* NULL if several files were opened together */
-  char *title; /* plain text */
-} OpfDocument;
 
 /* In the open profile's ids. */
 typedef struct {

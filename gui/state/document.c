@@ -1,0 +1,67 @@
+#include "config.h"
+
+#include "state/document.h"
+
+#include <glib/gi18n.h>
+
+#include "base/text.h"
+#include "state/command-line.h"
+
+void opf_document_set(OpfDocument *document, const OpfDocument *value)
+{
+  OpfDocument old = *document;
+  *document = value && value->profile ? (OpfDocument){opf_profile_ref(value->profile),
+                                                      g_strdup(value->path), g_strdup(value->title)}
+                                      : (OpfDocument){0};
+  g_clear_pointer(&old.profile, opf_profile_unref);
+  g_free(old.path);
+  g_free(old.title);
+}
+
+static char *choose_title(const OpfProfile *profile, const char *path)
+{
+  const char *label = opf_profile_label(profile).title;
+  const OpfRun *run = profile->n_runs > 0 ? &profile->runs[0] : NULL;
+
+  if (*label)
+    return g_strdup(label);
+  if (path && !(run && g_str_has_suffix(path, ".opflame")))
+    return g_path_get_basename(path);
+  if (run && run->target == OPF_TARGET_SYSTEM)
+    return g_strdup(_("Whole system"));
+  if (run && *run->command)
+    return run->target == OPF_TARGET_COMMAND ? opf_command_line_program(run->command)
+                                             : g_strdup(run->command);
+  return path ? g_path_get_basename(path) : g_strdup(_("Merged profiles"));
+}
+
+void opf_document_set_profile(OpfDocument *document, const OpfProfile *profile, const char *path)
+{
+  g_autofree char *title = choose_title(profile, path);
+  g_autofree char *plain = opf_text_plain(title);
+  opf_document_set(document, &(OpfDocument){(OpfProfile *)profile, (char *)path, plain});
+}
+
+gboolean opf_document_is_from(const OpfDocument *document, const char *path)
+{
+  return document->profile && g_strcmp0(document->path, path) == 0;
+}
+
+guint64 opf_document_duration(const OpfDocument *document)
+{
+  const OpfProfile *profile = document->profile;
+  guint64 sum = 0;
+
+  for (guint32 i = 0; i < profile->n_runs; i++)
+    if (profile->runs[i].end > profile->runs[i].start)
+      sum += profile->runs[i].end - profile->runs[i].start;
+  /* The ranks of a job run side by side. */
+  return MIN(sum, profile->end - profile->start);
+}
+
+const OpfRun *opf_document_launch(const OpfDocument *document)
+{
+  const OpfProfile *profile = document->profile;
+  const OpfRun *run = profile && profile->n_runs > 0 ? &profile->runs[profile->n_runs - 1] : NULL;
+  return run && run->target == OPF_TARGET_COMMAND && *run->command ? run : NULL;
+}

@@ -1,0 +1,27 @@
+/* A profile and where it came from. */
+#pragma once
+
+#include "model/profile.h"
+
+/* All is NULL if there is none. */
+typedef struct {
+  OpfProfile *profile;
+  char *path;  /* NULL if several files were opened together */
+  char *title; /* plain text */
+} OpfDocument;
+
+/* Replaces `document` by a copy of `value`, or empties it if that is NULL. */
+void opf_document_set(OpfDocument *document, const OpfDocument *value);
+
+/* Replaces `document` by one of this profile, with a title made from its label, its command or
+ * `path`. */
+void opf_document_set_profile(OpfDocument *document, const OpfProfile *profile, const char *path);
+
+/* Whether it holds a profile from this path. */
+gboolean opf_document_is_from(const OpfDocument *document, const char *path);
+
+/* The wall-clock time that its runs took together, in nanoseconds. */
+guint64 opf_document_duration(const OpfDocument *document);
+
+/* The profile's latest run if that launched a command, else NULL. */
+const OpfRun *opf_document_launch(const OpfDocument *document);
