@@ -14,6 +14,10 @@
 /* Functions inlined into one another at one address. */
 #define OPF_MAX_INLINE_DEPTH 1024U
 #define OPF_MAX_EVENTS 1024U
+/* The specification of one event. */
+#define OPF_MAX_EVENT_SPEC_BYTES (4 * OPF_KIB)
+/* OProfile's settings file. */
+#define OPF_MAX_DAEMONRC_BYTES OPF_MIB
 /* CPUs are numbered below this. */
 #define OPF_MAX_CPUS 8192U
 

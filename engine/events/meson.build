@@ -1,0 +1,12 @@
+engine_deps += cc.find_library('pfm', has_headers: 'perfmon/pfmlib_perf_event.h')
+engine_sources += files(
+  'generic.c',
+  'native.c',
+  'nearest.c',
+  'parser.c',
+  'pmu.c',
+  'probe.c',
+  'resolver.c',
+  'spec.c',
+  'unknown.c',
+)

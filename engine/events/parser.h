@@ -2,17 +2,9 @@
  * docs/events.md has the syntax. Any thread may call these. */
 #pragma once
 
-#include <linux/perf_event.h>
-
 #include "access/access.h"
+#include "events/encoding.h"
 #include "events/spec.h"
-
-/* What to open on one type of core. */
-typedef struct {
-  /* Only size, type, config, config1, config2, precise_ip, pinned and the exclude bits are set. */
-  struct perf_event_attr attr;
-  char *cpus; /* such as "0-7,16": the only CPUs on which it opens; NULL for all */
-} OpfEncoding;
 
 typedef enum {
   OPF_PARSED_NAMES_LEVELS = 1 << 0, /* the exclude bits were asked for, and must stay as they are */
@@ -23,7 +15,7 @@ typedef enum {
 
 typedef struct {
   char *name;       /* as perf gives it, such as "cycles:u"; unique in its array */
-  const char *unit; /* static: see base/units.h */
+  const char *unit; /* static: see base/units.h. It may start with a factor: "0.5 Joules" */
   guint64 period;   /* at most one of these two is set, and only if the specification names it */
   guint64 frequency;
   guint64 default_period; /* if not 0, better than the default rate: 1 for a tracepoint */

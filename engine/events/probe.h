@@ -6,3 +6,20 @@
 /* Why opening `event` failed with `errno_value`, as a clause without the event's name, such as
  * "this virtual machine has no hardware counters". The caller frees. */
 char *opf_event_explain(const OpfParsedEvent *event, int errno_value);
+
+/* Such a clause, for a machine whose kernel drives none of the processor's counters. */
+const char *opf_explain_no_counters(void);
+
+/* Opens the event on every type of core, in user space alone where that is all the kernel allows
+ * and the event makes sense there. Returns 0, or the errno of the failure. */
+int opf_probe_event(const OpfParsedEvent *event, OpfEventUse use, OpfAccess *access);
+
+/* Whether a failure with this errno is one that privilege would mend. */
+gboolean opf_probe_needs_privilege(int errno_value);
+
+/* The highest precise_ip with which the encoding can be sampled. */
+guint opf_probe_precision(const OpfEncoding *encoding, OpfAccess *access);
+
+/* Whether the processor has counters for all of `events`, an array of OpfParsedEvent pointers, at
+ * the same time. Those that do not open alone are left out. */
+gboolean opf_probe_together(const GPtrArray *events, OpfAccess *access);

@@ -16,6 +16,9 @@ typedef enum {
   OPF_LEVEL_HYPERVISOR = 1 << 2,
 } OpfLevels;
 
+/* The letters that may end a specification. */
+#define OPF_EVENT_MODIFIERS "ukhpPDGH"
+
 #define OPF_MAX_PRECISION 3
 /* As precise as the processor can be: perf's modifier P. */
 #define OPF_BEST_PRECISION (OPF_MAX_PRECISION + 1)
@@ -29,7 +32,7 @@ typedef struct {
   guint64 frequency;
   guint levels;    /* OpfLevels */
   guint precision; /* 0 to OPF_BEST_PRECISION */
-  GString *flags;  /* perf's other modifiers: D, G, H and I */
+  GString *flags;  /* perf's other modifiers: D, G and H */
   guint group;     /* the same within one pair of braces, and 0 outside */
 } OpfEventSpec;
 
@@ -43,5 +46,11 @@ GStrv opf_event_specs_format(const GPtrArray *specs);
 /* The event with its masks, terms and modifiers, and without its period or rate. */
 char *opf_event_spec_name(const OpfEventSpec *spec);
 
+/* An event without masks or terms, and otherwise as `like`, which may be NULL. */
+OpfEventSpec *opf_event_spec_new(const char *name, const OpfEventSpec *like);
+void opf_event_spec_free(OpfEventSpec *spec);
+
 /* Reads a whole decimal or 0x number. */
 gboolean opf_event_spec_number(const char *text, guint64 *value);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfEventSpec, opf_event_spec_free)

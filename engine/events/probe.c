@@ -1,0 +1,176 @@
+#include "config.h"
+
+#include "events/probe.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "access/machine.h"
+#include "events/pmu.h"
+
+/* Long enough for every processor's shortest period. */
+#define TRIAL_PERIOD 1000000
+
+const char *opf_explain_no_counters(void)
+{
+  return opf_machine_read().virtual_machine
+             ? _("this virtual machine has no hardware counters")
+             : _("the kernel has no driver for this processor's hardware counters");
+}
+
+gboolean opf_probe_needs_privilege(int errno_value)
+{
+  return errno_value == EACCES || errno_value == EPERM;
+}
+
+static gboolean lacks_counters(const OpfParsedEvent *event)
+{
+  if (!(event->flags & OPF_PARSED_HARDWARE))
+    return FALSE;
+  g_autoptr(GArray) pmus = opf_pmus_read();
+  return opf_pmus_count_cores(pmus) == 0;
+}
+
+static const char *explain_refusal(const OpfParsedEvent *event)
+{
+  if (event->flags & OPF_PARSED_WHOLE_SYSTEM)
+    return _("it watches the whole machine, which needs an administrator's permission");
+  if (event->flags & OPF_PARSED_IN_KERNEL)
+    return _("it happens in the kernel, which needs an administrator's permission to watch");
+  return _("it needs an administrator's permission");
+}
+
+static const char *explain_rejection(const OpfParsedEvent *event, int errno_value)
+{
+  if (event->encodings[0].attr.precise_ip > 0 && errno_value != ENOENT)
+    return _("this machine cannot sample it that precisely");
+  if (event->flags & OPF_PARSED_WHOLE_SYSTEM)
+    return _("it can only be counted, and only for the whole system");
+  if (event->flags & OPF_PARSED_HARDWARE)
+    return errno_value == EOPNOTSUPP ? _("this processor cannot measure it in that way")
+                                     : _("this processor has no such counter");
+  if (errno_value == ENOENT)
+    return _("this kernel does not have it");
+  return _("it can only be counted, in kernel and user code together");
+}
+
+char *opf_event_explain(const OpfParsedEvent *event, int errno_value)
+{
+  if (lacks_counters(event))
+    return g_strdup(opf_explain_no_counters());
+  if (opf_probe_needs_privilege(errno_value))
+    return g_strdup(explain_refusal(event));
+  switch (errno_value) {
+  case ENOENT:
+  case ENODEV:
+  case ENXIO:
+  case EINVAL:
+  case EOPNOTSUPP:
+    return g_strdup(explain_rejection(event, errno_value));
+  case EBUSY:
+  case ENOSPC:
+    return g_strdup(_("another program holds the counters that it needs"));
+  case ENOSYS:
+    return g_strdup(_("this kernel was built without perf events"));
+  default:
+    return g_strdup(g_strerror(errno_value));
+  }
+}
+
+/* Opens an encoding for this process without starting it. Returns -1 with errno on failure. */
+static int open_trial(OpfEncoding encoding, guint32 flags, OpfEventUse use, int group_fd,
+                      OpfAccess *access)
+{
+  struct perf_event_attr *attr = &encoding.attr;
+  pid_t pid = flags & OPF_PARSED_WHOLE_SYSTEM ? -1 : 0;
+  int cpu = encoding.cpus ? (int)strtol(encoding.cpus, NULL, 10) : pid < 0 ? 0 : -1;
+  /* The kernel sees whether a group fits only for members that are switched on. */
+  attr->disabled = group_fd < 0;
+  attr->pinned = 0;
+  if (use == OPF_EVENTS_SAMPLED)
+    attr->sample_period = TRIAL_PERIOD;
+  else
+    attr->precise_ip = 0;
+
+  int fd = opf_access_open_event(access, attr, pid, cpu, group_fd, NULL);
+  int first_errno = errno;
+  if (fd >= 0 || !opf_probe_needs_privilege(errno) ||
+      flags & (OPF_PARSED_NAMES_LEVELS | OPF_PARSED_IN_KERNEL | OPF_PARSED_WHOLE_SYSTEM))
+    return fd;
+
+  attr->exclude_kernel = attr->exclude_hv = 1;
+  fd = opf_access_open_event(access, attr, pid, cpu, group_fd, NULL);
+  /* Some units cannot leave the kernel out, and then privilege is what is missing. */
+  if (fd < 0 && errno == EINVAL && !(flags & OPF_PARSED_HARDWARE))
+    errno = first_errno;
+  return fd;
+}
+
+static int try_open(const OpfEncoding *encoding, guint32 flags, OpfEventUse use, OpfAccess *access)
+{
+  int fd = open_trial(*encoding, flags, use, -1, access);
+  if (fd < 0)
+    return errno;
+  close(fd);
+  return 0;
+}
+
+int opf_probe_event(const OpfParsedEvent *event, OpfEventUse use, OpfAccess *access)
+{
+  int failure = 0;
+  for (guint i = 0; i < event->n_encodings && !failure; i++)
+    failure = try_open(&event->encodings[i], event->flags, use, access);
+  /* A kernel that refuses everything does so before it looks for the counter. */
+  return opf_probe_needs_privilege(failure) && lacks_counters(event) ? ENOENT : failure;
+}
+
+guint opf_probe_precision(const OpfEncoding *encoding, OpfAccess *access)
+{
+  OpfEncoding trial = *encoding;
+  trial.attr.exclude_guest = 1;
+  for (guint precision = OPF_MAX_PRECISION; precision > 0; precision--) {
+    trial.attr.precise_ip = precision;
+    if (try_open(&trial, OPF_PARSED_HARDWARE, OPF_EVENTS_SAMPLED, access) == 0)
+      return precision;
+  }
+  return 0;
+}
+
+static void close_at(gpointer fd)
+{
+  close(*(int *)fd);
+}
+
+/* The kernel refuses the member of a group for which no counter is left. */
+static gboolean fit_on_core(const GPtrArray *events, const char *cpus, OpfAccess *access)
+{
+  g_autoptr(GArray) fds = g_array_new(FALSE, FALSE, sizeof(int));
+  g_array_set_clear_func(fds, close_at);
+  for (guint i = 0; i < events->len; i++) {
+    const OpfParsedEvent *event = events->pdata[i];
+    for (guint j = 0; event->flags & OPF_PARSED_HARDWARE && j < event->n_encodings; j++) {
+      const OpfEncoding *encoding = &event->encodings[j];
+      if (encoding->cpus != cpus || try_open(encoding, event->flags, OPF_EVENTS_COUNTED, access))
+        continue;
+      int leader = fds->len > 0 ? g_array_index(fds, int, 0) : -1;
+      int fd = open_trial(*encoding, event->flags, OPF_EVENTS_COUNTED, leader, access);
+      if (fd < 0)
+        return FALSE;
+      g_array_append_val(fds, fd);
+    }
+  }
+  return TRUE;
+}
+
+gboolean opf_probe_together(const GPtrArray *events, OpfAccess *access)
+{
+  g_autoptr(GArray) pmus = opf_pmus_read();
+  for (guint i = 0; i < pmus->len; i++) {
+    const OpfPmu *pmu = &g_array_index(pmus, OpfPmu, i);
+    if (pmu->is_core && !fit_on_core(events, pmu->cpus, access))
+      return FALSE;
+  }
+  return TRUE;
+}
