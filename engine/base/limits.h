@@ -13,6 +13,12 @@
 #define OPF_MAX_STACK_DEPTH 1000000U
 /* Functions inlined into one another at one address. */
 #define OPF_MAX_INLINE_DEPTH 1024U
+/* Inlined frames in all the distinct stacks of a profile, unless they are hidden. */
+#define OPF_MAX_INLINED_FRAMES 50000000U
+/* Nodes that separating or inverting may add to a call tree. Past that, the lightest are left out. */
+#define OPF_MAX_ADDED_NODES 1000000U
+/* Threads or CPUs with a column of their own in a table. The lighter ones share a column. */
+#define OPF_MAX_TABLE_COLUMNS 256U
 #define OPF_MAX_EVENTS 1024U
 /* The specification of one event. */
 #define OPF_MAX_EVENT_SPEC_BYTES (4 * OPF_KIB)

@@ -18,9 +18,12 @@ OpfProfile *opf_cli_input_open(OpfCliInput *input, const char *const *paths, GEr
 void opf_cli_print_warnings(const OpfProfile *profile, const char *label);
 
 /* The query that the options make. */
-OpfQuery *opf_cli_input_query(const OpfCliInput *input, const OpfProfile *profile, GError **error);
+OpfQuery *opf_cli_input_query(const OpfCliInput *input, GError **error);
 
-/* Applies that query, and says so on standard error if it leaves no sample. */
+/* Says so on standard error if the filter names what its profile lacks, or leaves no sample. */
+void opf_cli_check_filter(const OpfFilter *filter);
+
+/* Applies the options' query, and checks the result. */
 OpfFilter *opf_cli_input_filter(const OpfCliInput *input, const OpfProfile *profile,
                                 GError **error);
 

@@ -7,14 +7,15 @@ typedef enum {
   OPF_BY_FUNCTION,
   OPF_BY_MODULE,
   OPF_BY_LINE,
+  OPF_BY_GROUP, /* see opf_costs_new_by_group() */
 } OpfCostKey;
 
 typedef struct {
-  /* The function or module; for a line, one location on it. Code without a line has a row for each
-   * function. OPF_NONE is the row of the samples that have no frame to show. */
+  /* The function, module or group; for a line, one location on it. Code without a line has a row
+   * for each function. OPF_NONE is the row of the samples that have no frame to show. */
   guint32 id;
   OpfCost self, total;
-  double calls; /* of a function, exactly, if the table `has_calls` */
+  double calls; /* from other functions, exactly, if the table `has_calls` */
 } OpfCostRow;
 
 typedef struct {
@@ -38,7 +39,8 @@ typedef enum {
 typedef struct {
   OpfFilter *filter;
   OpfCostKey key;
-  OpfCostRow *rows; /* by self, then by total, largest first */
+  OpfSeparation grouping; /* of the rows, for OPF_BY_GROUP */
+  OpfCostRow *rows;       /* by self, then by total, largest first */
   guint32 n_rows;
   OpfCostColumn *columns;
   guint32 n_columns;
@@ -48,9 +50,13 @@ typedef struct {
 
 OpfCosts *opf_costs_new(const OpfFilter *filter, OpfCostKey key, OpfCostColumns columns,
                         GCancellable *cancellable, GError **error);
+
+/* A row for each process, thread or the like. Its only columns for groups are those by state. */
+OpfCosts *opf_costs_new_by_group(const OpfFilter *filter, OpfSeparation grouping,
+                                 OpfCostColumns columns, GCancellable *cancellable, GError **error);
 void opf_costs_free(OpfCosts *costs);
 
-/* The function's or module's name, or "FILE:LINE". The caller frees. */
+/* The function's, module's or group's name, or "FILE:LINE". The caller frees. */
 char *opf_costs_name(const OpfCosts *costs, guint32 row);
 
 /* The row's function and module, each OPF_NONE if it has none. */

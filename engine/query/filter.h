@@ -56,9 +56,16 @@ OpfFilter *opf_filter_new(const OpfProfile *profile, const OpfQuery *query,
 OpfFilter *opf_filter_ref(const OpfFilter *filter);
 void opf_filter_unref(OpfFilter *filter);
 
+/* The same query, asked of another event. */
+OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
+                                    GCancellable *cancellable, GError **error);
+
 /* The names that a query can ask for: the events with samples, then the wall clock if there is
  * off-cpu time and CPU time. Free the array alone, with g_free(); it ends in NULL. */
 const char **opf_event_names(const OpfProfile *profile);
+
+/* The event that best fits `name`, which may lack modifiers such as ":u"; or OPF_NONE. */
+OpfEventId opf_find_event(const OpfProfile *profile, const char *name);
 
 static inline OpfThreadState opf_source_state(const OpfSource *source, gsize i)
 {

@@ -5,8 +5,8 @@
 #include "query/filter.h"
 
 typedef struct {
-  /* Without any own line, the hottest own function, or else the hottest of all. OPF_NONE if no
-   * sample has a frame. */
+  /* Where own lines have next to no cost, the hottest own function, or else the hottest of all.
+   * OPF_NONE if no sample has a frame. */
   OpfFunctionId function;
   OpfFileId file; /* OPF_NONE unless an own line was found */
   guint32 line;

@@ -27,14 +27,23 @@ OpfGroups *opf_groups_new(const OpfFilter *filter, OpfSeparation separation,
                           GCancellable *cancellable, GError **error);
 void opf_groups_free(OpfGroups *groups);
 
+/* What a group with this id has for its `name`. The caller frees. */
+char *opf_group_name(const OpfProfile *profile, OpfSeparation separation, guint32 id);
+
 /* Whether the profile has what a separation needs: threads, CPUs, several runs, waits. */
 gboolean opf_separation_applies(OpfSeparation separation, const OpfProfile *profile);
 
 /* The names for options and settings, such as "thread-name", by OpfSeparation and then NULL. */
 extern const char *const opf_separation_names[];
 
+/* The same for OpfThreadState. */
+extern const char *const opf_thread_state_names[];
+
 /* The translated name, such as "Thread Name". */
 const char *opf_separation_title(OpfSeparation separation);
+
+/* "heavy worker (4121)", for a process or a thread. The caller frees. */
+char *opf_task_title(const char *name, guint32 id);
 
 /* The translated name, such as "sleeping". */
 const char *opf_thread_state_title(OpfThreadState state);

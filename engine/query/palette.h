@@ -9,9 +9,10 @@ typedef enum {
   OPF_CATEGORY_LIBRARY,
   OPF_CATEGORY_KERNEL,
   OPF_CATEGORY_JIT,
+  OPF_CATEGORY_UNPLACED, /* has a name but no module, as in folded stacks */
   OPF_CATEGORY_WAITING,
   OPF_CATEGORY_TRUNCATED,
-  OPF_CATEGORY_OTHER, /* the root, a group, or code that is in no module */
+  OPF_CATEGORY_OTHER, /* the root, a group, or code of which nothing is known */
   OPF_N_CATEGORIES,
 } OpfCategory;
 

@@ -15,6 +15,9 @@ typedef struct {
   guint32 length;
 } OpfRollup;
 
+/* Makes room for sums over `steps`, to be filled later. */
+OpfRollup *opf_rollup_new_empty(const OpfSteps *steps);
+
 /* Sums all of a filter's cells. */
 OpfRollup *opf_rollup_new(const OpfFilter *filter);
 void opf_rollup_free(OpfRollup *rollup);

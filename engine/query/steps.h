@@ -44,6 +44,13 @@ static inline OpfFunctionId opf_steps_function(const OpfSteps *steps, guint32 st
   return location == OPF_NONE ? OPF_NONE : steps->profile->locations[location].function;
 }
 
+/* For each step, the innermost location on a line of own code in its path, or OPF_NONE. The caller
+ * frees. */
+OpfLocationId *opf_nearest_own_lines(const OpfSteps *steps);
+
+/* Whether `typed` is a function's whole name or one of its shortened forms. */
+gboolean opf_name_matches(const char *typed, const char *name);
+
 /* Whether a transform that names a function or a module means this function. */
 gboolean opf_transform_matches(const OpfTransform *transform, const OpfProfile *profile,
                                OpfFunctionId function);

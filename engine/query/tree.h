@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/groups.h"
+#include "query/noise.h"
 #include "query/palette.h"
 
 typedef enum {
@@ -29,11 +30,6 @@ typedef struct {
   double self;    /* of the stacks that end here; bottom-up, of those that begin here */
   double samples; /* behind `total` */
 } OpfNode;
-
-/* A node's total in the two profiles of a comparison. */
-typedef struct {
-  OpfCost before, after;
-} OpfChange;
 
 typedef struct {
   OpfFilter *filter; /* has the profile, the query and the unit */

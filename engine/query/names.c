@@ -1,0 +1,59 @@
+#include "query/names.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "symbols/short-name.h"
+
+const char *opf_module_name(const OpfProfile *profile, OpfModuleId module)
+{
+  const char *name = profile->modules[module].name;
+  return *name ? name : OPF_UNKNOWN_NAME;
+}
+
+const char *opf_file_name(const OpfProfile *profile, OpfFileId file)
+{
+  const char *path = profile->files[file].path, *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+static gboolean has_line(const OpfLocation *location)
+{
+  return location->file != OPF_NONE && location->line > 0;
+}
+
+char *opf_location_label(const OpfProfile *profile, OpfLocationId location)
+{
+  const OpfLocation *row = &profile->locations[location];
+  return has_line(row) ? g_strdup_printf("%s:%u", opf_file_name(profile, row->file), row->line)
+                       : NULL;
+}
+
+OpfFunctionId opf_frame_function(const OpfProfile *profile, OpfFrameId frame)
+{
+  return frame == OPF_NONE ? OPF_NONE : opf_profile_outer_location(profile, frame)->function;
+}
+
+OpfLocationId *opf_line_keys(const OpfProfile *profile)
+{
+  OpfLocationId *keys = g_new(OpfLocationId, profile->n_locations);
+  g_auto(OpfIdMap) firsts = {0};
+
+  for (OpfLocationId id = 0; id < profile->n_locations; id++) {
+    const OpfLocation *location = &profile->locations[id];
+    guint64 line = has_line(location) ? opf_id_pair(location->file, location->line)
+                                      : opf_id_pair(OPF_NONE, location->function);
+    keys[id] = opf_id_map_get(&firsts, line);
+    if (keys[id] == OPF_NONE) {
+      keys[id] = id;
+      opf_id_map_set(&firsts, line, id);
+    }
+  }
+  return keys;
+}
+
+char *opf_display_name(const char *name)
+{
+  g_autofree char *shortened = opf_short_name(name, OPF_NAME_NO_TEMPLATES);
+  return opf_text_plain(shortened);
+}

@@ -1,0 +1,85 @@
+#include "query/rollup.h"
+
+#define WORD_BITS 64
+
+static gsize n_words(const OpfRollup *rollup)
+{
+  return rollup->length / WORD_BITS + 1;
+}
+
+static void mark(OpfRollup *rollup, guint32 step)
+{
+  rollup->used[step / WORD_BITS] |= (guint64)1 << step % WORD_BITS;
+}
+
+OpfRollup *opf_rollup_new_empty(const OpfSteps *steps)
+{
+  OpfRollup *rollup = g_new(OpfRollup, 1);
+
+  rollup->length = steps->n_steps;
+  rollup->self = g_new0(OpfCost, steps->n_steps);
+  rollup->total = g_new0(OpfCost, steps->n_steps);
+  rollup->used = g_new0(guint64, n_words(rollup));
+  return rollup;
+}
+
+OpfRollup *opf_rollup_new(const OpfFilter *filter)
+{
+  OpfRollup *rollup = opf_rollup_new_empty(filter->steps);
+  opf_rollup_fill(rollup, filter->steps, filter->cells, filter->n_cells);
+  return rollup;
+}
+
+void opf_rollup_free(OpfRollup *rollup)
+{
+  g_free(rollup->self);
+  g_free(rollup->total);
+  g_free(rollup->used);
+  g_free(rollup);
+}
+
+static void empty(OpfRollup *rollup)
+{
+  for (gsize word = 0; word < n_words(rollup); word++) {
+    for (guint64 *bits = &rollup->used[word]; *bits; *bits &= *bits - 1) {
+      gsize step = word * WORD_BITS + (gsize)__builtin_ctzll(*bits);
+      rollup->self[step] = rollup->total[step] = (OpfCost){0};
+    }
+  }
+}
+
+void opf_rollup_fill(OpfRollup *rollup, const OpfSteps *steps, const OpfCell *cells, gsize n_cells)
+{
+  empty(rollup);
+  for (gsize i = 0; i < n_cells; i++) {
+    guint32 step = opf_steps_of_stack(steps, cells[i].stack);
+    opf_cost_add(&rollup->self[step], cells[i].cost);
+    mark(rollup, step);
+  }
+  /* From the last step back, so that a parent is marked before it is reached. */
+  for (gsize word = n_words(rollup); word-- > 0;) {
+    for (guint64 bits = rollup->used[word]; bits;) {
+      guint bit = WORD_BITS - 1 - (guint)__builtin_clzll(bits);
+      gsize step = word * WORD_BITS + bit;
+      opf_cost_add(&rollup->total[step], rollup->self[step]);
+      if (step != OPF_ROOT) {
+        opf_cost_add(&rollup->total[steps->steps[step].parent], rollup->total[step]);
+        mark(rollup, steps->steps[step].parent);
+      }
+      bits = rollup->used[word] & (((guint64)1 << bit) - 1);
+    }
+  }
+}
+
+guint32 opf_rollup_next(const OpfRollup *rollup, guint32 step)
+{
+  gsize word = (step + 1) / WORD_BITS;
+  guint64 bits = rollup->used[word] & G_MAXUINT64 << (step + 1) % WORD_BITS;
+
+  while (!bits) {
+    if (++word == n_words(rollup))
+      return OPF_NONE;
+    bits = rollup->used[word];
+  }
+  return (guint32)(word * WORD_BITS) + (guint32)__builtin_ctzll(bits);
+}

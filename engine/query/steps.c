@@ -1,0 +1,163 @@
+#include "query/steps.h"
+
+#include <string.h>
+
+#include "model/own-code.h"
+#include "query/preorder.h"
+#include "query/step-builder.h"
+#include "symbols/short-name.h"
+
+typedef struct {
+  OpfSteps steps;
+  OpfQuery *query;
+  guint n_references; /* under the lock of `alive` */
+  GMutex merging;
+  OpfMergedSteps merged;
+} SharedSteps;
+
+/* All that are in use. Filtering by time or thread does not change them, so the next query finds
+ * them here without anyone having to pass them along. */
+static GSList *alive;
+G_LOCK_DEFINE_STATIC(alive);
+
+static SharedSteps *find_alive(const OpfProfile *profile, const OpfQuery *query)
+{
+  SharedSteps *found = NULL;
+
+  G_LOCK(alive);
+  for (const GSList *link = alive; link && !found; link = link->next) {
+    SharedSteps *shared = link->data;
+    if (shared->steps.profile == profile && opf_query_transforms_equal(shared->query, query)) {
+      shared->n_references++;
+      found = shared;
+    }
+  }
+  G_UNLOCK(alive);
+  return found;
+}
+
+OpfSteps *opf_steps_get(const OpfProfile *profile, const OpfQuery *query, GCancellable *cancellable,
+                        GError **error)
+{
+  SharedSteps *shared = find_alive(profile, query);
+  if (shared)
+    return &shared->steps;
+
+  shared = g_new0(SharedSteps, 1);
+  shared->steps.profile = opf_profile_ref(profile);
+  shared->query = opf_query_copy(query);
+  shared->n_references = 1;
+  g_mutex_init(&shared->merging);
+  if (!opf_steps_expand(&shared->steps, query, cancellable, error)) {
+    opf_steps_unref(&shared->steps);
+    return NULL;
+  }
+  G_LOCK(alive);
+  alive = g_slist_prepend(alive, shared);
+  G_UNLOCK(alive);
+  return &shared->steps;
+}
+
+OpfSteps *opf_steps_ref(const OpfSteps *steps)
+{
+  SharedSteps *shared = (SharedSteps *)steps;
+
+  G_LOCK(alive);
+  shared->n_references++;
+  G_UNLOCK(alive);
+  return &shared->steps;
+}
+
+static void free_tables(const OpfSteps *steps)
+{
+  g_free((gpointer)steps->steps);
+  g_free((gpointer)steps->stack_steps);
+}
+
+void opf_steps_unref(OpfSteps *steps)
+{
+  SharedSteps *shared = (SharedSteps *)steps;
+
+  G_LOCK(alive);
+  gboolean is_last = --shared->n_references == 0;
+  if (is_last)
+    alive = g_slist_remove(alive, shared);
+  G_UNLOCK(alive);
+  if (!is_last)
+    return;
+
+  free_tables(steps);
+  free_tables(&shared->merged.steps);
+  g_free(shared->merged.ranks);
+  g_mutex_clear(&shared->merging);
+  opf_query_free(shared->query);
+  opf_profile_unref(steps->profile);
+  g_free(shared);
+}
+
+static guint32 *rank_functions(const OpfProfile *profile)
+{
+  g_autofree const char **names = g_new(const char *, profile->n_functions);
+  for (OpfFunctionId function = 0; function < profile->n_functions; function++)
+    names[function] = profile->functions[function].name;
+  return opf_rank_names(names, profile->n_functions);
+}
+
+const OpfMergedSteps *opf_steps_merged(const OpfSteps *steps, GCancellable *cancellable,
+                                       GError **error)
+{
+  SharedSteps *shared = (SharedSteps *)steps;
+  OpfMergedSteps *merged = &shared->merged;
+
+  g_mutex_lock(&shared->merging);
+  if (!merged->ranks) {
+    merged->ranks = rank_functions(steps->profile);
+    merged->steps.profile = steps->profile;
+  }
+  gboolean is_ready = merged->steps.steps ||
+                      opf_steps_merge(&merged->steps, steps, merged->ranks, cancellable, error);
+  g_mutex_unlock(&shared->merging);
+  return is_ready ? merged : NULL;
+}
+
+OpfLocationId *opf_nearest_own_lines(const OpfSteps *steps)
+{
+  const OpfProfile *profile = steps->profile;
+  OpfLocationId *lines = g_new(OpfLocationId, steps->n_steps);
+
+  lines[OPF_ROOT] = OPF_NONE;
+  for (guint32 i = 1; i < steps->n_steps; i++) {
+    const OpfStep *step = &steps->steps[i];
+    lines[i] = opf_location_is_own_line(profile, &profile->locations[step->location])
+                   ? step->location
+                   : lines[step->parent];
+  }
+  return lines;
+}
+
+gboolean opf_name_matches(const char *typed, const char *name)
+{
+  if (g_str_equal(typed, name))
+    return TRUE;
+  /* Shortening only takes parts away, so most names are ruled out by the last word typed. */
+  const char *last_word = strrchr(typed, ':');
+  if (!strstr(name, last_word ? last_word + 1 : typed))
+    return FALSE;
+  for (OpfNameStage stage = OPF_NAME_NO_RETURN; stage < OPF_N_NAME_STAGES; stage++) {
+    g_autofree char *shortened = opf_short_name(name, stage);
+    if (g_str_equal(typed, shortened))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+gboolean opf_transform_matches(const OpfTransform *transform, const OpfProfile *profile,
+                               OpfFunctionId function)
+{
+  const OpfFunction *row = &profile->functions[function];
+
+  if (!transform->module)
+    return opf_name_matches(transform->function, row->name);
+  return g_str_equal(transform->module, profile->modules[row->module].name) &&
+         (!transform->function || g_str_equal(transform->function, row->name));
+}

@@ -1,0 +1,124 @@
+/* The top-down tree: the merged steps that have samples, once for each group. */
+#include "query/tree-builder.h"
+
+#include <math.h>
+
+#include "base/limits.h"
+#include "query/rollup.h"
+
+/* The share of all weight below which a tree that is too large first loses nodes. */
+#define FIRST_CUT 1e-6
+
+typedef OpfCost StateCosts[OPF_N_THREAD_STATES];
+
+typedef struct {
+  const OpfGroups *groups;
+  const OpfSteps *steps;
+  GArray *nodes;
+  OpfRollup *rollup;
+  guint32 *step_nodes;
+  StateCosts *states; /* by step, if the filter has waits */
+  double cut;         /* nodes this light are left out; negative to keep all */
+} Writer;
+
+static OpfNode *node_at(const Writer *writer, guint32 node)
+{
+  return &g_array_index(writer->nodes, OpfNode, node);
+}
+
+static void write_self(Writer *writer, guint32 step)
+{
+  guint32 node = writer->step_nodes[step];
+
+  if (!writer->states) {
+    node_at(writer, node)->self = writer->rollup->self[step].weight;
+    return;
+  }
+  const OpfCost *costs = writer->states[step];
+  node_at(writer, node)->self = costs[OPF_THREAD_RUNNING].weight;
+  for (OpfThreadState state = OPF_THREAD_SLEEPING; state < OPF_N_THREAD_STATES; state++) {
+    if (costs[state].weight > 0) {
+      guint32 wait = opf_append_node(writer->nodes, node, OPF_NODE_WAIT, state, costs[state]);
+      node_at(writer, wait)->self = costs[state].weight;
+    }
+  }
+}
+
+static void tally_states(Writer *writer, const OpfGroup *group, gboolean forget)
+{
+  for (gsize i = 0; writer->states && i < group->n_cells; i++) {
+    const OpfCell *cell = &group->cells[i];
+    OpfCost *sum = &writer->states[opf_steps_of_stack(writer->steps, cell->stack)][cell->state];
+    if (forget)
+      *sum = (OpfCost){0};
+    else
+      opf_cost_add(sum, cell->cost);
+  }
+}
+
+static void write_group(Writer *writer, const OpfGroup *group, guint32 top)
+{
+  const OpfRollup *rollup = writer->rollup;
+  const OpfLocation *locations = writer->steps->profile->locations;
+
+  opf_rollup_fill(writer->rollup, writer->steps, group->cells, group->n_cells);
+  tally_states(writer, group, FALSE);
+  writer->step_nodes[OPF_ROOT] = top;
+  write_self(writer, OPF_ROOT);
+  for (guint32 i = OPF_ROOT; (i = opf_rollup_next(rollup, i)) != OPF_NONE;) {
+    const OpfStep *step = &writer->steps->steps[i];
+    guint32 parent = writer->step_nodes[step->parent];
+
+    if (writer->cut >= 0 && !(fabs(rollup->total[i].weight) > writer->cut)) {
+      node_at(writer, parent)->flags |= OPF_NODE_PRUNED;
+      i = step->end - 1;
+      continue;
+    }
+    const OpfLocation *location = &locations[step->location];
+    guint32 node = opf_append_node(writer->nodes, parent, OPF_NODE_FUNCTION, location->function,
+                                   rollup->total[i]);
+    node_at(writer, node)->flags = location->inlined_into != OPF_NONE ? OPF_NODE_INLINED : 0;
+    writer->step_nodes[i] = node;
+    write_self(writer, i);
+  }
+  tally_states(writer, group, TRUE);
+}
+
+/* Returns FALSE if the tree is too large, or the work was cancelled. */
+static gboolean write_tree(Writer *writer, GCancellable *cancellable)
+{
+  const OpfGroups *groups = writer->groups;
+  gsize n_copies = writer->states ? OPF_N_THREAD_STATES : 1;
+  gsize room = ((gsize)writer->steps->n_steps + groups->n_groups) * n_copies + OPF_MAX_ADDED_NODES;
+
+  g_array_set_size(writer->nodes, 0);
+  opf_append_node(writer->nodes, OPF_NONE, OPF_NODE_ROOT, OPF_NONE, groups->filter->cost);
+  for (guint32 i = 0; i < groups->n_groups; i++) {
+    const OpfGroup *group = &groups->groups[i];
+    write_group(writer, group,
+                groups->separation == OPF_SEPARATE_NONE
+                    ? OPF_ROOT
+                    : opf_append_node(writer->nodes, OPF_ROOT, OPF_NODE_GROUP, i, group->cost));
+    if (writer->nodes->len > room || g_cancellable_is_cancelled(cancellable))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+GArray *opf_top_down_nodes(const OpfGroups *groups, const OpfMergedSteps *merged,
+                           GCancellable *cancellable, GError **error)
+{
+  guint32 n_steps = merged->steps.n_steps;
+  g_autoptr(GArray) nodes = g_array_sized_new(FALSE, FALSE, sizeof(OpfNode), n_steps);
+  g_autoptr(OpfRollup) rollup = opf_rollup_new_empty(&merged->steps);
+  g_autofree guint32 *step_nodes = g_new(guint32, n_steps);
+  g_autofree StateCosts *states = groups->filter->has_waits ? g_new0(StateCosts, n_steps) : NULL;
+  Writer writer = {groups, &merged->steps, nodes, rollup, step_nodes, states, -1};
+
+  for (double share = FIRST_CUT; !write_tree(&writer, cancellable); share *= 4) {
+    if (g_cancellable_set_error_if_cancelled(cancellable, error))
+      return NULL;
+    writer.cut = share < 1 ? fmin(share * fabs(groups->filter->cost.weight), INFINITY) : INFINITY;
+  }
+  return g_steal_pointer(&nodes);
+}
