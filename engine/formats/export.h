@@ -3,19 +3,17 @@
 
 #include <stdio.h>
 
-#include "base/progress.h"
-#include "model/profile.h"
 #include "query/filter.h"
 
 /* What to write. Members after `filter` may be left zero. */
 typedef struct {
-  const OpfProfile *profile;
-  const OpfFilter *filter; /* the event, the samples and the transforms */
+  const OpfFilter *filter; /* has the profile and the query */
   const char *title;       /* for formats that have one; else the profile's own, or its command */
   gboolean without_source; /* opflame: leave out source files and machine code */
-  gboolean inverted;       /* svg: callees at the root */
+  gboolean one_event;      /* opflame: leave out the events that the filter is not about */
   gboolean icicle;         /* svg: the root at the top */
-  const OpfProgress *progress;
+  const char *executable;  /* gmon: the program to write about; else the busiest */
+  GCancellable *cancellable;
 } OpfExport;
 
 typedef struct {

@@ -1,0 +1,147 @@
+#include "formats/opflame/opflame.h"
+
+#include "capture/writer.h"
+#include "formats/writing.h"
+#include "model/merger.h"
+
+typedef struct {
+  const OpfExport *request;
+  OpfBuilder *builder;
+  OpfMerger *merger;
+  OpfStackId *step_stacks; /* NULL unless transforms change the stacks */
+} Copy;
+
+static void copy_tables(Copy *copy)
+{
+  const OpfProfile *profile = copy->request->filter->profile;
+  gboolean without_source = copy->request->without_source;
+
+  for (OpfTable table = 0; table < OPF_N_TABLES; table++) {
+    if (without_source && (table == OPF_TABLE_CODE || table == OPF_TABLE_CODE_LINES))
+      continue;
+    for (guint32 i = 0; i < opf_profile_table_length(profile, table); i++) {
+      OpfAnyRow row;
+      memcpy(&row, opf_profile_row(profile, table, i), opf_schema(table)->row_size);
+      if (table == OPF_TABLE_FILES && without_source) {
+        row.file.text = NULL;
+        row.file.flags &= ~OPF_FILE_CHANGED;
+      }
+      opf_merger_put_row(copy->merger, table, i, &row);
+    }
+  }
+}
+
+static void clip_runs(Copy *copy)
+{
+  const OpfFilter *filter = copy->request->filter;
+
+  for (OpfRunId id = 0; id < filter->profile->n_runs; id++) {
+    OpfRun run = filter->profile->runs[id];
+    run.start = CLAMP(filter->from, run.start, run.end);
+    run.end = CLAMP(filter->to, run.start, run.end);
+    opf_builder_set(copy->builder, OPF_TABLE_RUNS, id, &run);
+  }
+}
+
+/* Adds the stack that ends in a step. An inlined step takes its parent's place as the last frame. */
+static OpfStackId add_transformed_stack(Copy *copy, const OpfSteps *steps, const OpfStep *step)
+{
+  const OpfProfile *profile = steps->profile;
+  OpfLocation location = profile->locations[step->location];
+  OpfFrame frame = profile->frames[step->frame];
+  OpfStackId parent = copy->step_stacks[step->parent];
+
+  location.function = opf_merger_lookup(copy->merger, OPF_TABLE_FUNCTIONS, location.function);
+  location.file = opf_merger_lookup(copy->merger, OPF_TABLE_FILES, location.file);
+  location.inlined_into = OPF_NONE;
+  if (opf_export_step_is_inlined(steps, step)) {
+    const OpfStack *outer = opf_builder_row(copy->builder, OPF_TABLE_STACKS, parent);
+    const OpfFrame *outer_frame = opf_builder_row(copy->builder, OPF_TABLE_FRAMES, outer->frame);
+    location.inlined_into = outer_frame->location;
+    parent = outer->parent;
+  }
+  frame.module = opf_merger_lookup(copy->merger, OPF_TABLE_MODULES, frame.module);
+  frame.location = opf_builder_add(copy->builder, OPF_TABLE_LOCATIONS, &location);
+  return opf_builder_stack(copy->builder, parent,
+                           opf_builder_add(copy->builder, OPF_TABLE_FRAMES, &frame));
+}
+
+static OpfStackId *transform_stacks(Copy *copy)
+{
+  const OpfSteps *steps = copy->request->filter->steps;
+
+  copy->step_stacks = g_new(OpfStackId, steps->n_steps);
+  copy->step_stacks[OPF_ROOT] = OPF_NONE;
+  for (guint32 step = OPF_ROOT + 1; step < steps->n_steps; step++)
+    copy->step_stacks[step] = add_transformed_stack(copy, steps, &steps->steps[step]);
+  return copy->step_stacks;
+}
+
+static void copy_source(Copy *copy, const OpfFilter *filter, const OpfSource *source)
+{
+  OpfEventId event = opf_merger_lookup(copy->merger, OPF_TABLE_EVENTS, source->event);
+
+  for (gsize i = source->first; i < source->end; i++) {
+    if (!opf_filter_passes(filter, source, i))
+      continue;
+    OpfSample sample = opf_samples_get(source->samples, i);
+    sample.stack = copy->step_stacks
+                       ? copy->step_stacks[opf_steps_of_stack(filter->steps, sample.stack)]
+                       : opf_merger_lookup(copy->merger, OPF_TABLE_STACKS, sample.stack);
+    if (source->waits) {
+      sample.weight = opf_filter_weight(filter, source, i);
+      sample.time = MIN(sample.time, filter->to);
+    }
+    opf_builder_add_sample(copy->builder, event, &sample);
+  }
+}
+
+static gboolean copy_samples(Copy *copy, GError **error)
+{
+  const OpfFilter *asked = copy->request->filter;
+  g_autoptr(OpfQuery) query = opf_query_copy(asked->query);
+
+  if (copy->request->one_event) {
+    for (guint i = 0; i < asked->n_sources; i++)
+      copy_source(copy, asked, &asked->sources[i]);
+    return TRUE;
+  }
+  for (OpfEventId event = 0; event < asked->profile->n_events; event++) {
+    opf_query_set_event(query, asked->profile->events[event].name);
+    g_autoptr(OpfFilter) filter =
+        opf_filter_new(asked->profile, query, copy->request->cancellable, error);
+    if (!filter)
+      return FALSE;
+    if (filter->n_sources > 0 && filter->sources[0].event == event)
+      copy_source(copy, filter, &filter->sources[0]);
+  }
+  return TRUE;
+}
+
+static OpfProfile *copy_profile(const OpfExport *request, GError **error)
+{
+  const OpfFilter *filter = request->filter;
+  g_autoptr(OpfBuilder) builder = opf_builder_new();
+  g_autoptr(OpfMerger) merger = opf_merger_new(builder, 0);
+  Copy copy = {request, builder, merger};
+
+  copy_tables(&copy);
+  if (filter->query->from > 0 || filter->query->to != OPF_TIME_END)
+    clip_runs(&copy);
+  G_GNUC_UNUSED g_autofree OpfStackId *step_stacks =
+      filter->query->transforms->len > 0 ? transform_stacks(&copy) : NULL;
+  if (!copy_samples(&copy, error))
+    return NULL;
+  g_autoptr(OpfProfile) whole = opf_builder_snapshot(builder);
+  return opf_opflame_prune(whole, filter);
+}
+
+gboolean opf_opflame_write(const OpfExport *request, FILE *stream, GError **error)
+{
+  gboolean is_whole = opf_query_n_parts(request->filter->query) == 0 && !request->without_source &&
+                      !request->one_event;
+  g_autoptr(OpfProfile) profile =
+      is_whole ? opf_profile_ref(request->filter->profile) : copy_profile(request, error);
+
+  return profile && opf_capture_write(profile, fileno(stream), error);
+}

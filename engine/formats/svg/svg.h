@@ -1,0 +1,10 @@
+/* A flame graph as an SVG file that needs nothing else, and zooms and searches in a browser. */
+#pragma once
+
+#include "formats/export.h"
+#include "query/tree.h"
+
+gboolean opf_svg_write(const OpfExport *request, FILE *stream, GError **error);
+
+/* Draws any tree, also a differential one. `title` may be NULL. Errors are left in `stream`. */
+void opf_svg_write_tree(const OpfTree *tree, const char *title, gboolean icicle, FILE *stream);
