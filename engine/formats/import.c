@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "model/own-code.h"
 
 #define PROGRESS_BYTES OPF_MIB
 
@@ -30,6 +31,26 @@ gboolean opf_import_damaged_on_line(OpfImport *import, guint64 line, const char 
     import->damage =
         g_strdup_printf(_("The file is damaged on line %llu. %s"), (unsigned long long)line, cause);
   return FALSE;
+}
+
+gboolean opf_import_refuse_depth(GError **error)
+{
+  return opf_fail(error, OPF_ERROR_LIMIT, _("A stack has more frames than the limit of %u."),
+                  OPF_MAX_STACK_DEPTH);
+}
+
+gboolean opf_import_refuse_events(GError **error)
+{
+  return opf_fail(error, OPF_ERROR_LIMIT, _("It has more events than the limit of %u."),
+                  OPF_MAX_EVENTS);
+}
+
+OpfModuleId opf_import_script_module(OpfImport *import, const char *path)
+{
+  OpfModule module = {.path = path, .kind = *path ? OPF_MODULE_BINARY : OPF_MODULE_UNKNOWN};
+
+  module.flags = opf_source_path_is_own(path) ? OPF_MODULE_OWN : 0;
+  return opf_builder_add(import->builder, OPF_TABLE_MODULES, &module);
 }
 
 OpfThreadId opf_import_add_thread(OpfImport *import, OpfRunId run, const char *name, guint32 pid)

@@ -32,6 +32,14 @@ static inline gboolean opf_import_advance(OpfImport *import, const guint8 *at, G
 gboolean opf_import_damaged_at(OpfImport *import, const guint8 *at, const char *cause);
 gboolean opf_import_damaged_on_line(OpfImport *import, guint64 line, const char *cause);
 
+/* Set OPF_ERROR_LIMIT, for a stack past OPF_MAX_STACK_DEPTH and for events past OPF_MAX_EVENTS, and
+ * return FALSE. */
+gboolean opf_import_refuse_depth(GError **error);
+gboolean opf_import_refuse_events(GError **error);
+
+/* The module of code that is known only by its source file, which may be "". */
+OpfModuleId opf_import_script_module(OpfImport *import, const char *path);
+
 /* Adds a process with one thread, and returns the thread. `run` may be OPF_NONE. */
 OpfThreadId opf_import_add_thread(OpfImport *import, OpfRunId run, const char *name, guint32 pid);
 

@@ -151,8 +151,7 @@ static gboolean read_line(Reader *reader, OpfLines *lines, GError **error)
   reader->n_lines++;
   reader->n_with_two_weights += find_weight(line) != NULL;
   if (!parse_stack(reader, line, &stack))
-    return opf_fail(error, OPF_ERROR_LIMIT, _("The stack on line %llu has more than %u frames."),
-                    (unsigned long long)lines->number, OPF_MAX_STACK_DEPTH);
+    return opf_import_refuse_depth(error);
   add_weight(reader, stack, weight);
   return TRUE;
 }

@@ -1,0 +1,333 @@
+#include "config.h"
+
+#include "formats/perf-script/perf-script.h"
+
+#include <glib/gi18n.h>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/units.h"
+#include "formats/lines.h"
+#include "formats/perf-script/syntax.h"
+#include "symbols/demangle.h"
+
+#define LINES_TO_RECOGNISE 20
+#define FIRST_KERNEL_ADDRESS 0xffff000000000000U
+#define RUN 0
+
+typedef struct {
+  OpfImport *import;
+  OpfBuilder *builder;
+  GHashTable *functions; /* by module and symbol */
+  GHashTable *threads;   /* by tid, or by name if there is none */
+  OpfIdMap processes;    /* by pid */
+  GString *key;
+
+  /* The sample whose lines are being read. */
+  OpfEventId event; /* OPF_NONE between samples */
+  OpfSample sample;
+  GArray *frames;        /* OpfScriptFrame, innermost first */
+  gboolean has_chain;    /* else a frame is the header's own */
+  GStringChunk *strings; /* of the frames */
+} Reader;
+
+static gboolean is_comment(const char *line)
+{
+  return (line[0] == '#' && (!line[1] || line[1] == ' ')) || g_str_has_prefix(line, "PERF_RECORD_");
+}
+
+gboolean opf_perf_script_recognise(const guint8 *start, gsize size)
+{
+  g_auto(OpfLines) lines = opf_lines(start, size);
+  gboolean follows_bare_header = FALSE;
+  OpfScriptHeader header;
+  OpfScriptFrame frame;
+
+  for (guint n_seen = 0; n_seen < LINES_TO_RECOGNISE && opf_lines_next(&lines) && lines.is_text;) {
+    char *line = lines.line->str;
+    if (g_str_has_prefix(line, "# perf version"))
+      return TRUE;
+    if (!*line || is_comment(line))
+      continue;
+    n_seen++;
+    if (*line == '\t' && follows_bare_header && opf_script_parse_frame(line, &frame))
+      return TRUE;
+    follows_bare_header = opf_script_parse_header(line, TRUE, &header);
+    /* A folded stack may have a frame such as "step 1 of:", but not at its start. */
+    if (follows_bare_header && (header.time || (header.event && header.tid != OPF_NONE)) &&
+        !strchr(header.comm, ';') && (header.time || !strchr(header.rest, ';')))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static void read_comment(Reader *reader, const char *line)
+{
+  static const struct {
+    const char *prefix;
+    gsize member;
+  } facts[] = {
+      {"# hostname : ", offsetof(OpfRun, host)},
+      {"# os release : ", offsetof(OpfRun, kernel)},
+      {"# cpudesc : ", offsetof(OpfRun, processor)},
+      {"# cmdline : ", offsetof(OpfRun, command)},
+  };
+  OpfRun run = *(const OpfRun *)opf_builder_row(reader->builder, OPF_TABLE_RUNS, RUN);
+
+  for (gsize i = 0; i < G_N_ELEMENTS(facts); i++) {
+    if (g_str_has_prefix(line, facts[i].prefix)) {
+      G_STRUCT_MEMBER(const char *, &run, facts[i].member) = line + strlen(facts[i].prefix);
+      opf_builder_set(reader->builder, OPF_TABLE_RUNS, RUN, &run);
+    }
+  }
+}
+
+static OpfModuleId module_of(OpfBuilder *builder, const OpfScriptFrame *frame)
+{
+  const char *path = frame->module;
+
+  if (g_str_has_prefix(path, "[kernel.") || strstr(path, "/vmlinux") ||
+      (!*path && frame->address >= FIRST_KERNEL_ADDRESS))
+    return opf_builder_module(builder, "[kernel]", NULL, OPF_MODULE_KERNEL);
+  if (!*path)
+    return opf_builder_no_module(builder);
+  if (g_str_has_suffix(path, ".ko") || strstr(path, ".ko.") ||
+      (frame->address >= FIRST_KERNEL_ADDRESS && !g_str_equal(path, "[vsyscall]")))
+    return opf_builder_module(builder, path, NULL, OPF_MODULE_KERNEL);
+  if (g_pattern_match_simple("*/perf-*.map", path) || g_pattern_match_simple("*/jitted-*", path))
+    return opf_builder_module(builder, "[jit]", NULL, OPF_MODULE_JIT);
+  return opf_builder_module(builder, path, NULL, OPF_MODULE_BINARY);
+}
+
+/* `holder` is the frame that `frame` is inlined into, or itself. */
+static OpfFunctionId function_of(Reader *reader, const OpfScriptFrame *frame,
+                                 const OpfScriptFrame *holder)
+{
+  GString *key = g_string_assign(reader->key, holder->module);
+  gpointer known;
+
+  g_string_append_c(key, holder->address >= FIRST_KERNEL_ADDRESS ? '\r' : '\n');
+  g_string_append(key, frame->symbol);
+  if (g_hash_table_lookup_extended(reader->functions, key->str, NULL, &known))
+    return GPOINTER_TO_UINT(known);
+
+  OpfModuleId module = module_of(reader->builder, holder);
+  OpfFunctionId id;
+  if (*frame->symbol) {
+    g_autofree char *name = opf_demangle(frame->symbol);
+    id = opf_builder_add(reader->builder, OPF_TABLE_FUNCTIONS, &(OpfFunction){name, module, OPF_NONE});
+  } else {
+    OpfLocationId unknown = opf_builder_unknown_location(reader->builder, module);
+    id = ((const OpfLocation *)opf_builder_row(reader->builder, OPF_TABLE_LOCATIONS, unknown))
+             ->function;
+  }
+  g_hash_table_insert(reader->functions, g_strdup(key->str), GUINT_TO_POINTER(id));
+  return id;
+}
+
+/* Adds the machine frame that ends at index `*next`, and moves that past its inlined functions. */
+static OpfFrameId take_machine_frame(Reader *reader, guint *next)
+{
+  const OpfScriptFrame *frames = (const OpfScriptFrame *)reader->frames->data;
+  const OpfScriptFrame *holder = &frames[*next - 1];
+  OpfFrame row = {.address = OPF_NO_ADDRESS, .location = OPF_NONE};
+  guint depth = 0;
+
+  do {
+    const OpfScriptFrame *frame = &frames[--*next];
+    OpfLocation location = {function_of(reader, frame, holder), OPF_NONE, 0, row.location};
+    const OpfFunction *function =
+        opf_builder_row(reader->builder, OPF_TABLE_FUNCTIONS, location.function);
+    row.module = function->module;
+    if (frame->file && frame->line > 0) {
+      location.file = opf_builder_file(reader->builder, row.module, frame->file);
+      location.line = frame->line;
+    }
+    row.location = opf_builder_add(reader->builder, OPF_TABLE_LOCATIONS, &location);
+  } while (*next > 0 && frames[*next - 1].is_inlined &&
+           frames[*next - 1].address == holder->address && ++depth < OPF_MAX_INLINE_DEPTH);
+  return opf_builder_add(reader->builder, OPF_TABLE_FRAMES, &row);
+}
+
+static void end_sample(Reader *reader)
+{
+  if (reader->event == OPF_NONE)
+    return;
+  for (guint next = reader->frames->len; next > 0;)
+    reader->sample.stack =
+        opf_builder_stack(reader->builder, reader->sample.stack, take_machine_frame(reader, &next));
+  opf_builder_add_sample(reader->builder, reader->event, &reader->sample);
+
+  OpfEvent event =
+      *(const OpfEvent *)opf_builder_row(reader->builder, OPF_TABLE_EVENTS, reader->event);
+  if (reader->has_chain && (event.flags & OPF_EVENT_WITHOUT_STACKS)) {
+    event.flags &= ~OPF_EVENT_WITHOUT_STACKS;
+    opf_builder_set(reader->builder, OPF_TABLE_EVENTS, reader->event, &event);
+  }
+  reader->event = OPF_NONE;
+}
+
+static OpfThreadId add_thread(Reader *reader, const OpfScriptHeader *header)
+{
+  OpfThread thread = {.name = header->comm, .tid = header->tid == OPF_NONE ? 0 : header->tid};
+  guint32 pid = header->pid == OPF_NONE ? header->tid : header->pid;
+
+  thread.process = pid == OPF_NONE ? OPF_NONE : opf_id_map_get(&reader->processes, pid);
+  if (thread.process == OPF_NONE) {
+    OpfProcess process = {header->comm, NULL, RUN, OPF_NONE, pid == OPF_NONE ? 0 : pid};
+    thread.process = opf_builder_add(reader->builder, OPF_TABLE_PROCESSES, &process);
+    opf_id_map_set(&reader->processes, pid, thread.process);
+  }
+  return opf_builder_add(reader->builder, OPF_TABLE_THREADS, &thread);
+}
+
+/* A thread keeps its last name, and a process that of its main thread. */
+static void rename_thread(OpfBuilder *builder, OpfThreadId id, const char *name)
+{
+  OpfThread thread = *(const OpfThread *)opf_builder_row(builder, OPF_TABLE_THREADS, id);
+  OpfProcess process =
+      *(const OpfProcess *)opf_builder_row(builder, OPF_TABLE_PROCESSES, thread.process);
+
+  if (!g_str_equal(thread.name, name)) {
+    thread.name = name;
+    opf_builder_set(builder, OPF_TABLE_THREADS, id, &thread);
+  }
+  if (thread.tid == process.pid && !g_str_equal(process.name, name)) {
+    process.name = name;
+    opf_builder_set(builder, OPF_TABLE_PROCESSES, thread.process, &process);
+  }
+}
+
+static OpfThreadId thread_of(Reader *reader, const OpfScriptHeader *header)
+{
+  gpointer id;
+
+  if (header->tid == OPF_NONE && !*header->comm)
+    return OPF_NONE;
+  g_string_printf(reader->key, "%u %s", header->tid, header->tid == OPF_NONE ? header->comm : "");
+  if (!g_hash_table_lookup_extended(reader->threads, reader->key->str, NULL, &id)) {
+    id = GUINT_TO_POINTER(add_thread(reader, header));
+    g_hash_table_insert(reader->threads, g_strdup(reader->key->str), id);
+  }
+  rename_thread(reader->builder, GPOINTER_TO_UINT(id), header->comm);
+  return GPOINTER_TO_UINT(id);
+}
+
+static OpfEventId event_of(Reader *reader, const OpfScriptHeader *header)
+{
+  OpfEvent event = {header->event ? header->event : "samples", "samples",
+                    .flags = OPF_EVENT_WITHOUT_STACKS};
+
+  if (header->has_period) {
+    gboolean is_clock =
+        g_str_has_prefix(event.name, "cpu-clock") || g_str_has_prefix(event.name, "task-clock");
+    event.unit = is_clock ? OPF_UNIT_NANOSECONDS : OPF_UNIT_EVENTS;
+  }
+  return opf_builder_add(reader->builder, OPF_TABLE_EVENTS, &event);
+}
+
+static void push_frame(Reader *reader, OpfScriptFrame frame)
+{
+  frame.symbol = g_string_chunk_insert(reader->strings, frame.symbol);
+  frame.module = g_string_chunk_insert(reader->strings, frame.module);
+  g_array_append_val(reader->frames, frame);
+}
+
+static void begin_sample(Reader *reader, const OpfScriptHeader *header)
+{
+  OpfScriptFrame frame;
+
+  end_sample(reader);
+  if (strstr(header->rest, " PERF_RECORD_") ||
+      (header->event && g_str_has_prefix(header->event, "PERF_RECORD_")))
+    return;
+  reader->event = event_of(reader, header);
+  reader->sample = (OpfSample){.time = header->time,
+                               .weight = header->has_period ? (double)header->period : 1,
+                               .stack = OPF_NONE,
+                               .thread = thread_of(reader, header),
+                               .count = 1,
+                               .cpu = header->cpu};
+  reader->has_chain = FALSE;
+  g_array_set_size(reader->frames, 0);
+  g_string_chunk_clear(reader->strings);
+  if (opf_script_parse_sampled_frame(header->rest, &frame))
+    push_frame(reader, frame);
+}
+
+/* Returns FALSE if the line makes no sense in a sample. */
+static gboolean continue_sample(Reader *reader, char *line)
+{
+  OpfScriptFrame frame;
+
+  if (opf_script_parse_frame(line, &frame)) {
+    if (!reader->has_chain)
+      g_array_set_size(reader->frames, 0);
+    reader->has_chain = TRUE;
+    push_frame(reader, frame);
+    return TRUE;
+  }
+  if (reader->frames->len > 0) {
+    OpfScriptFrame *last = &g_array_index(reader->frames, OpfScriptFrame, reader->frames->len - 1);
+    if (opf_script_parse_source_line(line, last))
+      last->file = g_string_chunk_insert(reader->strings, last->file);
+  }
+  /* Registers, branches and source text come indented, or after a bar. */
+  return g_ascii_isspace(*line) || *line == '|';
+}
+
+static gboolean read_line(Reader *reader, char *line)
+{
+  gboolean in_sample = reader->event != OPF_NONE;
+  OpfScriptHeader header;
+
+  if (!*line) {
+    /* An empty line may also come between a header and its chain. */
+    if (reader->has_chain)
+      end_sample(reader);
+  } else if (is_comment(line)) {
+    read_comment(reader, line);
+  } else if (!(in_sample && *line == '\t') &&
+             opf_script_parse_header(line, !in_sample && *line != '\t', &header)) {
+    begin_sample(reader, &header);
+  } else {
+    return in_sample && continue_sample(reader, line);
+  }
+  return TRUE;
+}
+
+static gboolean read_lines(Reader *reader, GError **error)
+{
+  OpfImport *import = reader->import;
+  g_auto(OpfLines) lines = opf_lines(import->data, import->size);
+
+  while (opf_lines_next(&lines)) {
+    if (!lines.is_text || !read_line(reader, lines.line->str))
+      opf_import_damaged_on_line(import, lines.number,
+                                 _("The line is neither a sample nor a frame of one."));
+    if (reader->frames->len > OPF_MAX_STACK_DEPTH)
+      return opf_import_refuse_depth(error);
+    if (opf_builder_length(reader->builder, OPF_TABLE_EVENTS) > OPF_MAX_EVENTS)
+      return opf_import_refuse_events(error);
+    if (!opf_import_advance(import, lines.at, error))
+      return FALSE;
+  }
+  end_sample(reader);
+  return TRUE;
+}
+
+OpfProfile *opf_perf_script_read(OpfImport *import, GError **error)
+{
+  g_autoptr(GHashTable) functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) threads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GString) key = g_string_new(NULL);
+  g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(OpfScriptFrame));
+  g_autoptr(GStringChunk) strings = g_string_chunk_new(BUFSIZ);
+  Reader reader = {import,     import->builder,   functions,        threads,
+                   .key = key, .event = OPF_NONE, .frames = frames, .strings = strings};
+
+  opf_builder_add(import->builder, OPF_TABLE_RUNS, &(OpfRun){0});
+  gboolean is_read = read_lines(&reader, error);
+  opf_id_map_clear(&reader.processes);
+  return is_read ? opf_import_finish(import, error) : NULL;
+}
