@@ -37,6 +37,12 @@
 #define OPF_MAX_LINE_BYTES (64 * OPF_MIB)
 /* A compressed file or section that must be unpacked whole. */
 #define OPF_MAX_UNPACKED_BYTES (2048 * OPF_MIB)
+/* Records of a compressed perf.data that wait, unpacked, for their turn. Past it, the oldest go. */
+#define OPF_MAX_PENDING_BYTES (256 * OPF_MIB)
+/* One sample or location of a pprof file. */
+#define OPF_MAX_PPROF_MESSAGE_BYTES (16 * OPF_MIB)
+/* Strings, mappings or functions of a pprof file. */
+#define OPF_MAX_PPROF_ROWS 10000000U
 /* One message between the recorder and its client, with the command's environment. */
 #define OPF_MAX_MESSAGE_BYTES (16 * OPF_MIB)
 /* One CPU's ring of samples. */

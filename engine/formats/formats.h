@@ -15,6 +15,7 @@ typedef struct {
   const char *kallsyms;
   const char *vmlinux;
   gboolean no_inlines; /* saves the time of reading inline chains, where they are not stored */
+  gboolean keep_source; /* takes own code and its source along, for a profile that is saved */
 } OpfReadOptions;
 
 /* Opens a file, an OProfile folder, or standard input for "-". What is damaged opens as far as it

@@ -13,7 +13,7 @@
 gboolean opf_import_report_progress(OpfImport *import, gsize offset, GError **error)
 {
   import->next_advance = offset + PROGRESS_BYTES;
-  opf_source_release(&import->source, offset);
+  opf_source_advance(&import->source, offset);
   return opf_progress_step(import->progress, offset, import->size, error);
 }
 

@@ -13,9 +13,11 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/units.h"
 
 #define BLOCK_BYTES (256 * OPF_KIB)
-#define RELEASE_BYTES (4 * OPF_MIB)
+#define RELEASE_BYTES (2 * OPF_MIB)
+#define KEPT_BYTES (4 * OPF_MIB)
 
 typedef struct gzFile_s GzipFile;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GzipFile, gzclose)
@@ -117,19 +119,30 @@ static gboolean convert_utf16(OpfSource *source, GError **error)
 gboolean opf_source_load(OpfSource *source, int fd, OpfRecogniser is_known,
                          const OpfProgress *progress, GError **error)
 {
+  struct stat status;
+
+  if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+    source->modified = (guint64)status.st_mtim.tv_sec * G_USEC_PER_SEC +
+                       (guint64)status.st_mtim.tv_nsec / OPF_NS_PER_US;
   source->is_mapped = TRUE;
   source->bytes =
       can_be_mapped(fd) ? map_descriptor(fd, error) : spool(source, fd, is_known, progress, error);
   return source->bytes && convert_utf16(source, error);
 }
 
-void opf_source_release(OpfSource *source, gsize offset)
+void opf_source_release(const OpfSource *source, gsize from, gsize to)
 {
-  offset -= offset % RELEASE_BYTES;
-  if (source->is_mapped && offset > source->released)
-    madvise((char *)g_bytes_get_data(source->bytes, NULL) + source->released,
-            offset - source->released, MADV_DONTNEED);
-  source->released = offset;
+  from -= from % RELEASE_BYTES;
+  if (source->is_mapped && to > from)
+    madvise((char *)g_bytes_get_data(source->bytes, NULL) + from, to - from, MADV_DONTNEED);
+}
+
+void opf_source_advance(OpfSource *source, gsize offset)
+{
+  gsize behind = offset - MIN(offset, KEPT_BYTES + offset % RELEASE_BYTES);
+
+  opf_source_release(source, source->released, behind);
+  source->released = behind;
 }
 
 void opf_source_clear(OpfSource *source)

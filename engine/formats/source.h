@@ -7,6 +7,7 @@ typedef struct {
   GBytes *bytes;
   gboolean is_mapped;
   gboolean ends_early; /* the compressed data broke off */
+  guint64 modified;    /* of a file, in microseconds since 1970; 0 for a pipe */
   gsize released;      /* the pages before this offset were given back */
 } OpfSource;
 
@@ -17,7 +18,10 @@ typedef gboolean (*OpfRecogniser)(const guint8 *start, gsize size);
 gboolean opf_source_load(OpfSource *source, int fd, OpfRecogniser is_known,
                          const OpfProgress *progress, GError **error);
 
-/* Says that the bytes before `offset` are unlikely to be read again. They stay valid. */
-void opf_source_release(OpfSource *source, gsize offset);
+/* Gives back the memory of a range. Its bytes stay valid, and are fetched again if they are read. */
+void opf_source_release(const OpfSource *source, gsize from, gsize to);
+
+/* Releases what lies well before `offset`. */
+void opf_source_advance(OpfSource *source, gsize offset);
 
 void opf_source_clear(OpfSource *source);

@@ -1,0 +1,124 @@
+#include "config.h"
+
+#include "formats/perf-data/records.h"
+
+#include <glib/gi18n.h>
+
+#include "base/limits.h"
+#include "formats/perf-data/header.h"
+#include "perf/record.h"
+
+/* Several times the largest record. */
+#define BLOCK_BYTES (512 * OPF_KIB)
+
+struct OpfRecordBlock {
+  guint8 bytes[BLOCK_BYTES];
+};
+
+gboolean opf_record_take(OpfCursor *data, OpfRawRecord *record)
+{
+  OpfCursor peek = *data;
+  guint64 payload = 0;
+
+  record->type = opf_cursor_u32(&peek);
+  opf_cursor_u16(&peek);
+  guint16 size = opf_cursor_u16(&peek);
+  if (record->type == OPF_PERF_TRACING_DATA)
+    payload = opf_cursor_u32(&peek);
+  else if (record->type == OPF_PERF_AUXTRACE)
+    payload = opf_cursor_u64(&peek);
+
+  gsize left = opf_cursor_left(data);
+  if (peek.failed || size < OPF_PERF_HEADER_SIZE || size > left || payload > left - size)
+    return FALSE;
+  record->bytes = opf_cursor_slice(data, size + payload);
+  return TRUE;
+}
+
+static gboolean has_impossible_size(OpfCursor data)
+{
+  opf_cursor_take(&data, offsetof(struct perf_event_header, size));
+  return opf_cursor_u16(&data) < OPF_PERF_HEADER_SIZE && !data.failed;
+}
+
+static gboolean note_damage(OpfRecordWalk *walk, const guint8 *at)
+{
+  return opf_import_damaged_at(walk->import, at, _("A record has an impossible size."));
+}
+
+/* A record may begin in one compressed record and end in the next, so its start moves along. */
+static void renew_block(OpfRecordWalk *walk)
+{
+  OpfRecordBlock *block = g_rc_box_new(OpfRecordBlock);
+  gsize left = opf_cursor_left(&walk->unpacked);
+
+  if (walk->block) {
+    memcpy(block->bytes, walk->unpacked.at, left);
+    g_rc_box_release(walk->block);
+  }
+  walk->block = block;
+  walk->unpacked = opf_cursor(block->bytes, left);
+  walk->unpacked.swapped = walk->data.swapped;
+}
+
+static gboolean unpack_more(OpfRecordWalk *walk)
+{
+  if (has_impossible_size(walk->unpacked) || opf_cursor_left(&walk->unpacked) > G_MAXUINT16)
+    return note_damage(walk, walk->last_in_file);
+  if (!walk->block || walk->unpacked.end == walk->block->bytes + BLOCK_BYTES)
+    renew_block(walk);
+
+  guint8 *start = walk->block->bytes;
+  ZSTD_outBuffer output = {start, BLOCK_BYTES, (gsize)(walk->unpacked.end - start)};
+  if (ZSTD_isError(ZSTD_decompressStream(walk->unpacker, &output, &walk->packed)))
+    return opf_import_damaged_at(walk->import, walk->last_in_file,
+                                 _("A compressed record cannot be unpacked."));
+  walk->unpacked.end = start + output.pos;
+  walk->may_have_more = output.pos == output.size;
+  return TRUE;
+}
+
+static void begin_unpacking(OpfRecordWalk *walk, const OpfRawRecord *record)
+{
+  OpfCursor body = record->bytes;
+
+  opf_cursor_take(&body, OPF_PERF_HEADER_SIZE);
+  /* The newer type is padded, so it states its size. */
+  if (record->type == OPF_PERF_COMPRESSED2)
+    body = opf_cursor_slice(&body, opf_cursor_u64(&body));
+  if (!walk->unpacker)
+    walk->unpacker = ZSTD_createDStream();
+  walk->packed = (ZSTD_inBuffer){body.at, opf_cursor_left(&body), 0};
+}
+
+gboolean opf_record_walk_next(OpfRecordWalk *walk, OpfRawRecord *record)
+{
+  for (;;) {
+    record->block = walk->block;
+    if (walk->block && opf_record_take(&walk->unpacked, record))
+      return TRUE;
+    if (walk->may_have_more || walk->packed.pos < walk->packed.size) {
+      if (!unpack_more(walk))
+        return FALSE;
+      continue;
+    }
+
+    record->block = NULL;
+    walk->last_in_file = walk->data.at;
+    if (!opf_record_take(&walk->data, record))
+      break;
+    if (record->type != OPF_PERF_COMPRESSED && record->type != OPF_PERF_COMPRESSED2)
+      return TRUE;
+    begin_unpacking(walk, record);
+  }
+  if (has_impossible_size(walk->data))
+    return note_damage(walk, walk->data.at);
+  walk->is_cut = opf_cursor_left(&walk->data) > 0;
+  return FALSE;
+}
+
+void opf_record_walk_clear(OpfRecordWalk *walk)
+{
+  ZSTD_freeDStream(walk->unpacker);
+  g_clear_pointer(&walk->block, g_rc_box_release);
+}
