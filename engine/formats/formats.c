@@ -12,6 +12,7 @@
 #include "capture/reader.h"
 #include "formats/folded/folded.h"
 #include "formats/merge.h"
+#include "formats/speedscope/speedscope.h"
 
 typedef struct {
   const char *title;
@@ -27,6 +28,7 @@ static OpfProfile *read_capture(OpfImport *import, GError **error)
 /* Those with the weakest signatures come last. */
 static const Format formats[] = {
     {N_("Opflame captures"), opf_capture_recognise, read_capture},
+    {N_("speedscope’s JSON"), opf_speedscope_recognise, opf_speedscope_read},
     {N_("folded stacks"), opf_folded_recognise, opf_folded_read},
 };
 

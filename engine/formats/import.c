@@ -62,6 +62,12 @@ OpfThreadId opf_import_add_thread(OpfImport *import, OpfRunId run, const char *n
   return opf_builder_add(import->builder, OPF_TABLE_THREADS, &thread);
 }
 
+void opf_import_add_program(OpfImport *import, OpfRunId run, const char *path)
+{
+  g_autofree char *name = g_path_get_basename(path);
+  opf_builder_add(import->builder, OPF_TABLE_PROCESSES, &(OpfProcess){name, path, run, OPF_NONE});
+}
+
 static gboolean has_data(const OpfProfile *profile)
 {
   OpfEventId event = opf_profile_default_event(profile);

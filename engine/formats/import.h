@@ -43,6 +43,9 @@ OpfModuleId opf_import_script_module(OpfImport *import, const char *path);
 /* Adds a process with one thread, and returns the thread. `run` may be OPF_NONE. */
 OpfThreadId opf_import_add_thread(OpfImport *import, OpfRunId run, const char *name, guint32 pid);
 
+/* Adds a process that is named after `path`, for a format that has no threads. */
+void opf_import_add_program(OpfImport *import, OpfRunId run, const char *path);
+
 /* Returns the profile, with a warning if damage was noted. Damage that left no sample is an
  * error. */
 OpfProfile *opf_import_finish(OpfImport *import, GError **error);

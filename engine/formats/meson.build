@@ -1,4 +1,5 @@
 engine_sources += files(
+  'callgrind/write.c',
   'export.c',
   'folded/read.c',
   'folded/write.c',
@@ -6,13 +7,42 @@ engine_sources += files(
   'import.c',
   'lines.c',
   'merge.c',
+  'naming.c',
   'opflame/prune.c',
   'opflame/write.c',
+  'perf-data/event-names.c',
+  'perf-data/header.c',
+  'perf-data/machine.c',
+  'perf-data/queue.c',
+  'perf-data/read.c',
+  'perf-data/records.c',
+  'perf-script/read.c',
+  'perf-script/syntax.c',
+  'pprof/fields.c',
+  'pprof/gperftools.c',
+  'pprof/mapping.c',
+  'pprof/read.c',
+  'pprof/write.c',
   'source.c',
+  'speedscope/json.c',
+  'speedscope/read.c',
+  'speedscope/write.c',
   'svg/write.c',
   'writing.c',
 )
 engine_sources += gnome.compile_resources('svg-resources', 'svg/svg.gresource.xml',
   source_dir: 'svg',
   c_name: 'opf_svg',
+)
+
+engine_deps += dependency('libprotobuf-c')
+engine_sources += custom_target('pprof-messages',
+  input: 'pprof/profile.proto',
+  output: ['profile.pb-c.c', 'profile.pb-c.h'],
+  command: [
+    find_program('protoc-c'),
+    '--proto_path=' + meson.current_source_dir() / 'pprof',
+    '--c_out=@OUTDIR@',
+    'profile.proto',
+  ],
 )

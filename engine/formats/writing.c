@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "query/rollup.h"
 
 /* Below 2^63, and exact as a double. */
 #define MAX_WHOLE_WEIGHT 9e18
@@ -41,4 +42,27 @@ gint64 opf_rounder_next(OpfRounder *rounder, double weight)
 
   rounder->carry = exact - whole;
   return (gint64)whole;
+}
+
+OpfModuleId opf_export_program(const OpfFilter *filter)
+{
+  const OpfProfile *profile = filter->profile;
+  g_autoptr(OpfRollup) rollup = opf_rollup_new(filter);
+  g_autofree guint32 *until = g_new0(guint32, profile->n_modules);
+  g_autofree double *weights = g_new0(double, profile->n_modules);
+  OpfModuleId best = OPF_NONE;
+
+  for (guint32 step = OPF_ROOT; (step = opf_rollup_next(rollup, step)) != OPF_NONE;) {
+    OpfModuleId id = profile->frames[filter->steps->steps[step].frame].module;
+    if (opf_step_is_outermost(filter->steps, step, &until[id]))
+      weights[id] += rollup->total[step].weight;
+  }
+  for (OpfModuleId id = 0; id < profile->n_modules; id++) {
+    const OpfModule *module = &profile->modules[id];
+    gboolean is_program = module->kind == OPF_MODULE_BINARY && *module->name != '[' &&
+                          !g_str_has_suffix(module->name, ".so") && !strstr(module->name, ".so.");
+    if (is_program && weights[id] > (best == OPF_NONE ? 0 : weights[best]))
+      best = id;
+  }
+  return best;
 }

@@ -18,3 +18,6 @@ typedef struct {
 
 OpfRounder opf_rounder(const char *unit);
 gint64 opf_rounder_next(OpfRounder *rounder, double weight);
+
+/* The program, as opposed to a library, that most of the weight is under; or OPF_NONE. */
+OpfModuleId opf_export_program(const OpfFilter *filter);

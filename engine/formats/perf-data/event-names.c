@@ -1,6 +1,8 @@
 /* Over the years perf has stored the names of events in four ways, each with a key of its own. */
 #include "formats/perf-data/header.h"
 
+#include "events/generic.h"
+
 #define EVENT_TYPE_NAME_SIZE 64
 #define UPDATE_OF_NAME 2
 #define TRACING_MAGIC_SIZE 10
@@ -100,12 +102,13 @@ void opf_perf_data_take_tracing_data(OpfPerfDataHeader *header, OpfCursor sectio
 
 static char *usual_name(const OpfPerfDataHeader *header, const struct perf_event_attr *attr)
 {
-  const char *name = opf_generic_event_name(attr->type, attr->config);
   const char *modifier = attr->exclude_kernel ? ":u" : attr->exclude_user ? ":k" : "";
 
+  for (const OpfGenericEvent *event = opf_generic_events(); event->name; event++)
+    if (event->type == attr->type && event->config == attr->config)
+      return g_strconcat(event->name, modifier, NULL);
+  const char *name = get_name(header, BY_CONFIG, attr->config);
   if (name)
-    return g_strconcat(name, modifier, NULL);
-  if ((name = get_name(header, BY_CONFIG, attr->config)))
     return g_strdup(name);
   if (attr->type == PERF_TYPE_RAW)
     return g_strdup_printf("r%" G_GINT64_MODIFIER "x%s", (guint64)attr->config, modifier);
