@@ -22,7 +22,7 @@ typedef struct {
 
 static OpfProfile *read_capture(OpfImport *import, GError **error)
 {
-  return opf_capture_read(import->source.bytes, import->progress, error);
+  return opf_capture_read(import->contents.bytes, import->progress, error);
 }
 
 /* Those with the weakest signatures come last. */
@@ -63,11 +63,11 @@ static gboolean load_descriptor(OpfImport *import, int fd, GError **error)
     return TRUE;
   if (isatty(fd))
     return refuse(_("It is a terminal."), error);
-  if (!opf_source_load(&import->source, fd, is_known, import->progress, error))
+  if (!opf_contents_load(&import->contents, fd, is_known, import->progress, error))
     return FALSE;
-  import->data = g_bytes_get_data(import->source.bytes, &import->size);
+  import->data = g_bytes_get_data(import->contents.bytes, &import->size);
   if (import->size == 0)
-    return refuse(import->source.ends_early ? _("The compressed data breaks off.")
+    return refuse(import->contents.ends_early ? _("The compressed data breaks off.")
                                             : _("It is empty."),
                   error);
   return TRUE;
@@ -103,7 +103,7 @@ static OpfProfile *read_loaded(OpfImport *import, GError **error)
 
 static void clear_import(OpfImport *import)
 {
-  opf_source_clear(&import->source);
+  opf_contents_clear(&import->contents);
   opf_builder_free(import->builder);
   g_free(import->damage);
 }

@@ -13,7 +13,7 @@
 gboolean opf_import_report_progress(OpfImport *import, gsize offset, GError **error)
 {
   import->next_advance = offset + PROGRESS_BYTES;
-  opf_source_advance(&import->source, offset);
+  opf_contents_advance(&import->contents, offset);
   return opf_progress_step(import->progress, offset, import->size, error);
 }
 
@@ -76,7 +76,7 @@ static gboolean has_data(const OpfProfile *profile)
 
 OpfProfile *opf_import_finish(OpfImport *import, GError **error)
 {
-  if (import->source.ends_early)
+  if (import->contents.ends_early)
     opf_import_damaged_at(import, import->data + import->size,
                           _("The compressed data breaks off."));
   if (import->damage)

@@ -3,15 +3,15 @@
 
 #include "base/cursor.h"
 #include "formats/formats.h"
-#include "formats/source.h"
+#include "formats/contents.h"
 #include "model/builder.h"
 
 typedef struct {
   const char *path; /* "-" for standard input */
   const OpfReadOptions *options;
   const OpfProgress *progress;
-  OpfSource source;   /* without bytes for a folder */
-  const guint8 *data; /* the source's bytes */
+  OpfContents contents;   /* without bytes for a folder */
+  const guint8 *data; /* the contents' bytes */
   gsize size;
   OpfBuilder *builder;
   char *damage;       /* the first that was found */

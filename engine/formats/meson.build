@@ -1,5 +1,6 @@
 engine_sources += files(
   'callgrind/write.c',
+  'contents.c',
   'export.c',
   'folded/read.c',
   'folded/write.c',
@@ -23,7 +24,6 @@ engine_sources += files(
   'pprof/mapping.c',
   'pprof/read.c',
   'pprof/write.c',
-  'source.c',
   'speedscope/json.c',
   'speedscope/read.c',
   'speedscope/write.c',

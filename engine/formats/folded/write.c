@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "query/groups.h"
 
@@ -168,7 +169,7 @@ gboolean opf_folded_write(const OpfExport *request, FILE *stream, GError **error
   if (!groups)
     return FALSE;
 
-  g_autoptr(GStringChunk) names = g_string_chunk_new(BUFSIZ);
+  g_autoptr(GStringChunk) names = g_string_chunk_new(OPF_KIB);
   g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(Node));
   g_autofree guint32 *step_nodes = g_new0(guint32, filter->steps->n_steps);
   Writer writer = {filter, names, nodes, step_nodes};

@@ -86,7 +86,7 @@ static gboolean has_running_kernel(const OpfPerfMachine *machine)
 
 static gboolean is_newer_than_recording(const OpfPerfMachine *machine, const OpfBinary *binary)
 {
-  guint64 recorded = machine->import->source.modified / G_USEC_PER_SEC;
+  guint64 recorded = machine->import->contents.modified / G_USEC_PER_SEC;
   return recorded > 0 && opf_binary_modified(binary) > recorded;
 }
 

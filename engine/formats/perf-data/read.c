@@ -94,14 +94,14 @@ static gboolean keep_memory_low(Reader *reader, const OpfRawRecord *raw)
   const OpfImport *import = reader->import;
   gsize offset = raw->block ? G_MAXSIZE : (gsize)(raw->bytes.at - import->data);
 
-  if (offset < import->source.released) {
+  if (offset < import->contents.released) {
     reader->refetched_from = reader->refetched_to ? MIN(reader->refetched_from, offset) : offset;
     reader->refetched_to = MAX(reader->refetched_to, (gsize)(raw->bytes.end - import->data));
   }
   reader->unchecked_bytes += opf_cursor_left(&raw->bytes);
   if (reader->unchecked_bytes < CHECK_BYTES)
     return TRUE;
-  opf_source_release(&import->source, reader->refetched_from, reader->refetched_to);
+  opf_contents_release(&import->contents, reader->refetched_from, reader->refetched_to);
   reader->unchecked_bytes = reader->refetched_from = reader->refetched_to = 0;
   return opf_progress_step(import->progress, 0, 0, reader->error);
 }
@@ -178,7 +178,7 @@ static void describe_run(const Reader *reader)
     run.start = reader->first_time;
     run.end = reader->last_time;
   }
-  guint64 written = reader->import->source.modified;
+  guint64 written = reader->import->contents.modified;
   run.date = written - MIN(written, (run.end - run.start) / OPF_NS_PER_US);
   opf_builder_set(reader->import->builder, OPF_TABLE_RUNS, RUN, &run);
 }
@@ -213,7 +213,7 @@ OpfProfile *opf_perf_data_read(OpfImport *import, GError **error)
   opf_builder_add(import->builder, OPF_TABLE_RUNS, &(OpfRun){0});
   if (!read_records(&reader, header_end))
     return NULL;
-  opf_source_release(&import->source, 0, import->size);
+  opf_contents_release(&import->contents, 0, import->size);
   opf_perf_session_end_waits(session, reader.last_time);
   opf_perf_session_refresh(session, 0);
   describe_run(&reader);

@@ -322,7 +322,7 @@ OpfProfile *opf_perf_script_read(OpfImport *import, GError **error)
   g_autoptr(GHashTable) threads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GString) key = g_string_new(NULL);
   g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(OpfScriptFrame));
-  g_autoptr(GStringChunk) strings = g_string_chunk_new(BUFSIZ);
+  g_autoptr(GStringChunk) strings = g_string_chunk_new(OPF_KIB);
   Reader reader = {import,     import->builder,   functions,        threads,
                    .key = key, .event = OPF_NONE, .frames = frames, .strings = strings};
 

@@ -137,7 +137,7 @@ OpfProfile *opf_gperftools_read(OpfImport *import, GError **error)
   Record record;
 
   read_header(import->data, import->size, &words);
-  g_autoptr(GStringChunk) paths = g_string_chunk_new(BUFSIZ);
+  g_autoptr(GStringChunk) paths = g_string_chunk_new(OPF_KIB);
   g_autoptr(GArray) mappings = read_mappings(find_mappings(import, words), paths);
   g_auto(OpfNaming) naming = opf_naming(import);
   OpfEvent time = {"cpu", OPF_UNIT_NANOSECONDS, words.period * OPF_NS_PER_US};

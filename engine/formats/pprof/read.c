@@ -323,7 +323,7 @@ OpfProfile *opf_pprof_read(OpfImport *import, GError **error)
   g_auto(Reader) reader = {import,
                            import->builder,
                            opf_naming(import),
-                           g_string_chunk_new(BUFSIZ),
+                           g_string_chunk_new(OPF_KIB),
                            g_ptr_array_new(),
                            g_array_new(FALSE, FALSE, sizeof(OpfEvent)),
                            g_array_new(FALSE, FALSE, sizeof(OpfPprofMapping)),

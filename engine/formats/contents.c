@@ -1,6 +1,6 @@
 #include "config.h"
 
-#include "formats/source.h"
+#include "formats/contents.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -55,19 +55,19 @@ static GOutputStream *open_nameless_file(GError **error)
   return g_unix_output_stream_new(fd, TRUE);
 }
 
-static gboolean check_stream_end(OpfSource *source, gzFile input, GError **error)
+static gboolean check_stream_end(OpfContents *contents, gzFile input, GError **error)
 {
   int code = Z_OK;
 
   gzerror(input, &code);
   if (code == Z_ERRNO)
     return opf_fail(error, OPF_ERROR_FAILED, "%s", g_strerror(errno));
-  source->ends_early = code != Z_OK;
+  contents->ends_early = code != Z_OK;
   return TRUE;
 }
 
 /* Readers want all the bytes at once, and a pipe may bring more of them than fit in memory. */
-static GBytes *spool(OpfSource *source, int fd, OpfRecogniser is_known, const OpfProgress *progress,
+static GBytes *spool(OpfContents *contents, int fd, OpfRecogniser is_known, const OpfProgress *progress,
                      GError **error)
 {
   g_autoptr(GOutputStream) copy = open_nameless_file(error);
@@ -96,56 +96,56 @@ static GBytes *spool(OpfSource *source, int fd, OpfRecogniser is_known, const Op
       return NULL;
     }
   }
-  return check_stream_end(source, input, error) ? map_descriptor(copy_fd, error) : NULL;
+  return check_stream_end(contents, input, error) ? map_descriptor(copy_fd, error) : NULL;
 }
 
 /* PowerShell redirects output into UTF-16. */
-static gboolean convert_utf16(OpfSource *source, GError **error)
+static gboolean convert_utf16(OpfContents *contents, GError **error)
 {
   gsize size, n_read, n_written;
-  const char *data = g_bytes_get_data(source->bytes, &size);
+  const char *data = g_bytes_get_data(contents->bytes, &size);
 
   if (size < 2 || (memcmp(data, "\xff\xfe", 2) != 0 && memcmp(data, "\xfe\xff", 2) != 0))
     return TRUE;
   char *text = g_convert(data, (gssize)size, "UTF-8", "UTF-16", &n_read, &n_written, error);
   if (!text)
     return FALSE;
-  g_bytes_unref(source->bytes);
-  source->bytes = g_bytes_new_take(text, n_written);
-  source->is_mapped = FALSE;
+  g_bytes_unref(contents->bytes);
+  contents->bytes = g_bytes_new_take(text, n_written);
+  contents->is_mapped = FALSE;
   return TRUE;
 }
 
-gboolean opf_source_load(OpfSource *source, int fd, OpfRecogniser is_known,
+gboolean opf_contents_load(OpfContents *contents, int fd, OpfRecogniser is_known,
                          const OpfProgress *progress, GError **error)
 {
   struct stat status;
 
   if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
-    source->modified = (guint64)status.st_mtim.tv_sec * G_USEC_PER_SEC +
+    contents->modified = (guint64)status.st_mtim.tv_sec * G_USEC_PER_SEC +
                        (guint64)status.st_mtim.tv_nsec / OPF_NS_PER_US;
-  source->is_mapped = TRUE;
-  source->bytes =
-      can_be_mapped(fd) ? map_descriptor(fd, error) : spool(source, fd, is_known, progress, error);
-  return source->bytes && convert_utf16(source, error);
+  contents->is_mapped = TRUE;
+  contents->bytes =
+      can_be_mapped(fd) ? map_descriptor(fd, error) : spool(contents, fd, is_known, progress, error);
+  return contents->bytes && convert_utf16(contents, error);
 }
 
-void opf_source_release(const OpfSource *source, gsize from, gsize to)
+void opf_contents_release(const OpfContents *contents, gsize from, gsize to)
 {
   from -= from % RELEASE_BYTES;
-  if (source->is_mapped && to > from)
-    madvise((char *)g_bytes_get_data(source->bytes, NULL) + from, to - from, MADV_DONTNEED);
+  if (contents->is_mapped && to > from)
+    madvise((char *)g_bytes_get_data(contents->bytes, NULL) + from, to - from, MADV_DONTNEED);
 }
 
-void opf_source_advance(OpfSource *source, gsize offset)
+void opf_contents_advance(OpfContents *contents, gsize offset)
 {
   gsize behind = offset - MIN(offset, KEPT_BYTES + offset % RELEASE_BYTES);
 
-  opf_source_release(source, source->released, behind);
-  source->released = behind;
+  opf_contents_release(contents, contents->released, behind);
+  contents->released = behind;
 }
 
-void opf_source_clear(OpfSource *source)
+void opf_contents_clear(OpfContents *contents)
 {
-  g_clear_pointer(&source->bytes, g_bytes_unref);
+  g_clear_pointer(&contents->bytes, g_bytes_unref);
 }

@@ -9,19 +9,19 @@ typedef struct {
   gboolean ends_early; /* the compressed data broke off */
   guint64 modified;    /* of a file, in microseconds since 1970; 0 for a pipe */
   gsize released;      /* the pages before this offset were given back */
-} OpfSource;
+} OpfContents;
 
 typedef gboolean (*OpfRecogniser)(const guint8 *start, gsize size);
 
-/* Fills a zeroed `source` from `fd`, which stays the caller's. A long stream is given up as soon as
+/* Fills a zeroed `contents` from `fd`, which stays the caller's. A long stream is given up as soon as
  * `is_known` rejects its start. */
-gboolean opf_source_load(OpfSource *source, int fd, OpfRecogniser is_known,
+gboolean opf_contents_load(OpfContents *contents, int fd, OpfRecogniser is_known,
                          const OpfProgress *progress, GError **error);
 
 /* Gives back the memory of a range. Its bytes stay valid, and are fetched again if they are read. */
-void opf_source_release(const OpfSource *source, gsize from, gsize to);
+void opf_contents_release(const OpfContents *contents, gsize from, gsize to);
 
 /* Releases what lies well before `offset`. */
-void opf_source_advance(OpfSource *source, gsize offset);
+void opf_contents_advance(OpfContents *contents, gsize offset);
 
-void opf_source_clear(OpfSource *source);
+void opf_contents_clear(OpfContents *contents);
