@@ -11,7 +11,8 @@ static gboolean merge(OpfCliInput *input, const char *const *paths, const char *
                       GError **error)
 {
   if (!output || !paths[0])
-    return opf_fail(error, OPF_ERROR_USAGE, _("Name the profiles, and the capture to write with -o"));
+    return opf_fail(error, OPF_ERROR_USAGE,
+                    _("Name the profiles, and the capture to write with -o"));
 
   g_autoptr(OpfFilter) filter = opf_cli_input_load(input, paths, error);
   return filter && opf_export(&(OpfExport){filter, .one_event = filter->query->event != NULL},

@@ -67,8 +67,8 @@ static gboolean check_stream_end(OpfContents *contents, gzFile input, GError **e
 }
 
 /* Readers want all the bytes at once, and a pipe may bring more of them than fit in memory. */
-static GBytes *spool(OpfContents *contents, int fd, OpfRecogniser is_known, const OpfProgress *progress,
-                     GError **error)
+static GBytes *spool(OpfContents *contents, int fd, OpfRecogniser is_known,
+                     const OpfProgress *progress, GError **error)
 {
   g_autoptr(GOutputStream) copy = open_nameless_file(error);
   if (!copy)
@@ -117,16 +117,16 @@ static gboolean convert_utf16(OpfContents *contents, GError **error)
 }
 
 gboolean opf_contents_load(OpfContents *contents, int fd, OpfRecogniser is_known,
-                         const OpfProgress *progress, GError **error)
+                           const OpfProgress *progress, GError **error)
 {
   struct stat status;
 
   if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
     contents->modified = (guint64)status.st_mtim.tv_sec * G_USEC_PER_SEC +
-                       (guint64)status.st_mtim.tv_nsec / OPF_NS_PER_US;
+                         (guint64)status.st_mtim.tv_nsec / OPF_NS_PER_US;
   contents->is_mapped = TRUE;
-  contents->bytes =
-      can_be_mapped(fd) ? map_descriptor(fd, error) : spool(contents, fd, is_known, progress, error);
+  contents->bytes = can_be_mapped(fd) ? map_descriptor(fd, error)
+                                      : spool(contents, fd, is_known, progress, error);
   return contents->bytes && convert_utf16(contents, error);
 }
 

@@ -13,12 +13,13 @@ typedef struct {
 
 typedef gboolean (*OpfRecogniser)(const guint8 *start, gsize size);
 
-/* Fills a zeroed `contents` from `fd`, which stays the caller's. A long stream is given up as soon as
- * `is_known` rejects its start. */
+/* Fills a zeroed `contents` from `fd`, which stays the caller's. A long stream is given up as soon
+ * as `is_known` rejects its start. */
 gboolean opf_contents_load(OpfContents *contents, int fd, OpfRecogniser is_known,
-                         const OpfProgress *progress, GError **error);
+                           const OpfProgress *progress, GError **error);
 
-/* Gives back the memory of a range. Its bytes stay valid, and are fetched again if they are read. */
+/* Gives back the memory of a range. Its bytes stay valid, and are fetched again if they are read.
+ */
 void opf_contents_release(const OpfContents *contents, gsize from, gsize to);
 
 /* Releases what lies well before `offset`. */

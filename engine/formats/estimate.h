@@ -10,7 +10,7 @@ typedef struct {
   OpfSample sample; /* but for its stack */
 } OpfHit;
 
-/* Adds `hits` to `event`, under the stacks that the builder's arcs of `arc_event` suggest, and marks
- * the event accordingly. Frames must have their names. Each function's own cost stays exact, and
- * whole weights stay whole. Sorts `hits`. */
+/* Adds `hits` to `event`, under the stacks that the builder's arcs of `arc_event` suggest, and
+ * marks the event accordingly. Frames must have their names. Each function's own cost stays exact,
+ * and whole weights stay whole. Sorts `hits`. */
 void opf_estimate_stacks(OpfBuilder *builder, OpfEventId event, OpfEventId arc_event, GArray *hits);

@@ -68,7 +68,7 @@ static gboolean load_descriptor(OpfImport *import, int fd, GError **error)
   import->data = g_bytes_get_data(import->contents.bytes, &import->size);
   if (import->size == 0)
     return refuse(import->contents.ends_early ? _("The compressed data breaks off.")
-                                            : _("It is empty."),
+                                              : _("It is empty."),
                   error);
   return TRUE;
 }

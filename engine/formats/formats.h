@@ -14,7 +14,7 @@ typedef struct {
   const char *const *image_dirs; /* further folders of binaries: opreport's --image-path */
   const char *kallsyms;
   const char *vmlinux;
-  gboolean no_inlines; /* saves the time of reading inline chains, where they are not stored */
+  gboolean no_inlines;  /* saves the time of reading inline chains, where they are not stored */
   gboolean keep_source; /* takes own code and its source along, for a profile that is saved */
 } OpfReadOptions;
 

@@ -2,16 +2,16 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "formats/formats.h"
 #include "formats/contents.h"
+#include "formats/formats.h"
 #include "model/builder.h"
 
 typedef struct {
   const char *path; /* "-" for standard input */
   const OpfReadOptions *options;
   const OpfProgress *progress;
-  OpfContents contents;   /* without bytes for a folder */
-  const guint8 *data; /* the contents' bytes */
+  OpfContents contents; /* without bytes for a folder */
+  const guint8 *data;   /* the contents' bytes */
   gsize size;
   OpfBuilder *builder;
   char *damage;       /* the first that was found */

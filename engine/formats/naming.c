@@ -85,7 +85,8 @@ OpfKernel *opf_naming_kernel(const OpfReadOptions *options, int kallsyms, const 
     opf_fd_clear(&kallsyms);
     kallsyms = open(options->kallsyms, O_RDONLY | O_CLOEXEC);
   }
-  return kallsyms >= 0 || vmlinux ? opf_kernel_new(kallsyms, vmlinux, anchor, anchor_address) : NULL;
+  return kallsyms >= 0 || vmlinux ? opf_kernel_new(kallsyms, vmlinux, anchor, anchor_address)
+                                  : NULL;
 }
 
 gboolean opf_naming_has_inode(const char *path, guint64 inode)
@@ -132,6 +133,5 @@ gboolean opf_naming_run(const OpfImport *import, OpfNamer *namer, GError **error
   const OpfProgress *progress = import->progress;
 
   /* Reading has filled the bar already. */
-  return opf_namer_name_all(namer, &(OpfProgress){progress ? progress->cancellable : NULL},
-                            error);
+  return opf_namer_name_all(namer, &(OpfProgress){progress ? progress->cancellable : NULL}, error);
 }

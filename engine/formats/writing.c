@@ -36,8 +36,8 @@ OpfRounder opf_rounder(const char *unit)
 
 gint64 opf_rounder_next(OpfRounder *rounder, double weight)
 {
-  double exact = fmax(fmin(weight * rounder->scale + rounder->carry, MAX_WHOLE_WEIGHT),
-                      -MAX_WHOLE_WEIGHT);
+  double exact =
+      fmax(fmin(weight * rounder->scale + rounder->carry, MAX_WHOLE_WEIGHT), -MAX_WHOLE_WEIGHT);
   double whole = floor(exact + 0.5);
 
   rounder->carry = exact - whole;

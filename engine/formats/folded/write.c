@@ -164,8 +164,9 @@ gboolean opf_folded_write(const OpfExport *request, FILE *stream, GError **error
 {
   const OpfFilter *filter = request->filter;
   OpfSeparation asked = filter->query->separation;
-  g_autoptr(OpfGroups) groups = opf_groups_new(
-      filter, asked == OPF_SEPARATE_NONE ? OPF_SEPARATE_PROCESS : asked, request->cancellable, error);
+  g_autoptr(OpfGroups) groups =
+      opf_groups_new(filter, asked == OPF_SEPARATE_NONE ? OPF_SEPARATE_PROCESS : asked,
+                     request->cancellable, error);
   if (!groups)
     return FALSE;
 

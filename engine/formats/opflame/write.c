@@ -43,7 +43,8 @@ static void clip_runs(Copy *copy)
   }
 }
 
-/* Adds the stack that ends in a step. An inlined step takes its parent's place as the last frame. */
+/* Adds the stack that ends in a step. An inlined step takes its parent's place as the last frame.
+ */
 static OpfStackId add_transformed_stack(Copy *copy, const OpfSteps *steps, const OpfStep *step)
 {
   const OpfProfile *profile = steps->profile;

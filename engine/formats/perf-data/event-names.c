@@ -37,7 +37,8 @@ void opf_perf_data_take_descriptions(OpfPerfDataHeader *header, OpfCursor sectio
   guint32 n_events = opf_cursor_u32(&section);
   guint32 attr_size = opf_cursor_u32(&section);
 
-  for (guint32 i = 0; i < n_events && opf_cursor_take(&section, attr_size) && !section.failed; i++) {
+  for (guint32 i = 0; i < n_events && opf_cursor_take(&section, attr_size) && !section.failed;
+       i++) {
     guint32 n_ids = opf_cursor_u32(&section);
     char *name = opf_perf_data_string(&section, opf_cursor_u32(&section));
     OpfCursor ids = opf_cursor_slice(&section, n_ids * (guint64)sizeof(guint64));
@@ -93,7 +94,8 @@ void opf_perf_data_take_tracing_data(OpfPerfDataHeader *header, OpfCursor sectio
   for (guint32 n = opf_cursor_u32(&section); n > 0 && !section.failed; n--)
     take_tracepoint(header, "ftrace", &section);
 
-  for (guint32 n_systems = opf_cursor_u32(&section); n_systems > 0 && !section.failed; n_systems--) {
+  for (guint32 n_systems = opf_cursor_u32(&section); n_systems > 0 && !section.failed;
+       n_systems--) {
     const char *system = opf_cursor_string(&section);
     for (guint32 n = opf_cursor_u32(&section); n > 0 && !section.failed; n--)
       take_tracepoint(header, system, &section);
@@ -119,7 +121,8 @@ char *opf_perf_data_event_name(const OpfPerfDataHeader *header, guint index)
 {
   const OpfPerfDataEvent *event = &g_array_index(header->events, OpfPerfDataEvent, index);
   OpfCursor ids = event->ids;
-  const char *name = opf_cursor_left(&ids) > 0 ? get_name(header, BY_ID, opf_cursor_u64(&ids)) : NULL;
+  const char *name =
+      opf_cursor_left(&ids) > 0 ? get_name(header, BY_ID, opf_cursor_u64(&ids)) : NULL;
 
   if (!name)
     name = get_name(header, BY_INDEX, index);

@@ -43,7 +43,8 @@ gboolean opf_perf_data_recognise(const guint8 *start, gsize size)
 char *opf_perf_data_string(OpfCursor *cursor, gsize size)
 {
   OpfCursor bytes = opf_cursor_slice(cursor, size);
-  return g_strndup((const char *)bytes.at, strnlen((const char *)bytes.at, opf_cursor_left(&bytes)));
+  return g_strndup((const char *)bytes.at,
+                   strnlen((const char *)bytes.at, opf_cursor_left(&bytes)));
 }
 
 static void take_string(char **target, OpfCursor section)
@@ -211,7 +212,8 @@ static gboolean read_attrs(OpfPerfDataHeader *header, OpfCursor attrs, guint64 e
 static gboolean has_bit(OpfCursor bitmap, guint bit, guint word_bits)
 {
   opf_cursor_take(&bitmap, bit / word_bits * word_bits / 8);
-  return (word_bits == 64 ? opf_cursor_u64(&bitmap) : opf_cursor_u32(&bitmap)) >> bit % word_bits & 1;
+  return (word_bits == 64 ? opf_cursor_u64(&bitmap) : opf_cursor_u32(&bitmap)) >> bit % word_bits &
+         1;
 }
 
 static void read_features(OpfPerfDataHeader *header, OpfCursor bitmap, OpfCursor table,
@@ -244,7 +246,8 @@ static gboolean read_file_header(OpfPerfDataHeader *header, OpfCursor fields, Op
 
   header->is_unfinished = data_size == 0;
   header->is_cut = data_size > opf_cursor_left(&rest);
-  header->data = header->is_unfinished || header->is_cut ? rest : opf_cursor_slice(&rest, data_size);
+  header->data =
+      header->is_unfinished || header->is_cut ? rest : opf_cursor_slice(&rest, data_size);
   if (!header->is_unfinished && !header->is_cut)
     read_features(header, opf_cursor_slice(&fields, FEATURE_BYTES), rest, file);
   return TRUE;

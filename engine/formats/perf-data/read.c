@@ -151,10 +151,9 @@ static gboolean read_records(Reader *reader, const guint8 *header_end)
     } else if (record.type >= OPF_PERF_FIRST_OWN_RECORD) {
       goes_on = take_own_record(reader, &record, reader->walk->last_in_file >= header_end);
     } else {
-      guint64 time = reader->all_have_times
-                         ? opf_perf_decode_time(reader->decoder, record.bytes.at,
-                                                opf_cursor_left(&record.bytes))
-                         : 0;
+      guint64 time = reader->all_have_times ? opf_perf_decode_time(reader->decoder, record.bytes.at,
+                                                                   opf_cursor_left(&record.bytes))
+                                            : 0;
       goes_on = time ? opf_record_queue_add(queue, &record, time) : deliver(&record, reader);
     }
     goes_on = goes_on && opf_import_advance(reader->import, reader->walk->data.at, reader->error);

@@ -115,7 +115,8 @@ static OpfFunctionId function_of(Reader *reader, const OpfScriptFrame *frame,
   OpfFunctionId id;
   if (*frame->symbol) {
     g_autofree char *name = opf_demangle(frame->symbol);
-    id = opf_builder_add(reader->builder, OPF_TABLE_FUNCTIONS, &(OpfFunction){name, module, OPF_NONE});
+    id = opf_builder_add(reader->builder, OPF_TABLE_FUNCTIONS,
+                         &(OpfFunction){name, module, OPF_NONE});
   } else {
     OpfLocationId unknown = opf_builder_unknown_location(reader->builder, module);
     id = ((const OpfLocation *)opf_builder_row(reader->builder, OPF_TABLE_LOCATIONS, unknown))

@@ -70,7 +70,8 @@ static int compare_mappings(const void *a, const void *b)
 static int locate_address(const void *address, const void *item)
 {
   const OpfPprofMapping *mapping = item;
-  return *(const guint64 *)address < mapping->start ? -1 : *(const guint64 *)address >= mapping->end;
+  return *(const guint64 *)address < mapping->start ? -1
+                                                    : *(const guint64 *)address >= mapping->end;
 }
 
 static GArray *read_mappings(OpfCursor text, GStringChunk *paths)
@@ -145,9 +146,11 @@ OpfProfile *opf_gperftools_read(OpfImport *import, GError **error)
   OpfEventId count_id = opf_builder_event(builder, "samples", "count");
 
   while (next_record(&words, &record)) {
-    OpfSample sample = {0,        (double)record.count,
+    OpfSample sample = {0,
+                        (double)record.count,
                         add_stack(&naming, mappings, record.addresses),
-                        OPF_NONE, (guint32)MIN(record.count, G_MAXUINT32),
+                        OPF_NONE,
+                        (guint32)MIN(record.count, G_MAXUINT32),
                         OPF_NO_CPU};
     opf_builder_add_sample(builder, count_id, &sample);
     sample.weight *= (double)time.period;

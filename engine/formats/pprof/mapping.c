@@ -3,7 +3,8 @@
 static void prepare(OpfNaming *naming, OpfPprofMapping *mapping)
 {
   const OpfReadOptions *options = naming->import->options;
-  const char *path = mapping->is_program && options->executable ? options->executable : mapping->path;
+  const char *path =
+      mapping->is_program && options->executable ? options->executable : mapping->path;
   g_autoptr(GError) error = NULL;
   g_autoptr(OpfBinary) binary =
       opf_naming_find(options, naming->locator, path, mapping->build_id, mapping->is_local, &error);

@@ -25,7 +25,7 @@ typedef struct {
   OpfNaming naming;
   GStringChunk *text;
   GPtrArray *strings;
-  GArray *events, *mappings, *functions; /* OpfEvent, OpfPprofMapping, Function */
+  GArray *events, *mappings, *functions;              /* OpfEvent, OpfPprofMapping, Function */
   OpfIdMap mapping_indexes, function_indexes, frames; /* each by the file's ids */
   OpfIdMap processes, threads;                        /* by name and id */
   guint64 scalars[OPF_PPROF_DEFAULT_SAMPLE_TYPE + 1]; /* by field number */
@@ -175,8 +175,9 @@ static gboolean take_function(Reader *reader, const void *message)
   const Opf__Pprof__Function *row = message;
   const char *name = string_at(reader, row->name ? row->name : row->symbol);
   g_autofree char *readable = g_str_has_prefix(name, "_") ? opf_demangle(name)
-                              : *name                     ? NULL
-                                      : g_strdup_printf("[function %" G_GUINT64_FORMAT "]", row->id);
+                              : *name
+                                  ? NULL
+                                  : g_strdup_printf("[function %" G_GUINT64_FORMAT "]", row->id);
   Function function = {readable ? g_string_chunk_insert_const(reader->text, readable) : name,
                        string_at(reader, row->path), line_number(row->line)};
 
@@ -208,7 +209,8 @@ static OpfFrameId named_frame(Reader *reader, const OpfPprofMapping *mapping,
       return OPF_NONE;
     const Function *source = &g_array_index(reader->functions, Function, index);
     OpfModuleId module = named_module(reader, mapping, source);
-    OpfFileId file = *source->path ? opf_builder_file(reader->builder, module, source->path) : OPF_NONE;
+    OpfFileId file =
+        *source->path ? opf_builder_file(reader->builder, module, source->path) : OPF_NONE;
     OpfFunction function = {source->name, module, file, source->line,
                             g_str_equal(source->name, "[truncated]") ? OPF_FUNCTION_TRUNCATED : 0};
     OpfLocation location = {opf_builder_add(reader->builder, OPF_TABLE_FUNCTIONS, &function), file,
@@ -226,8 +228,9 @@ static gboolean take_location(Reader *reader, const void *message)
   guint32 index = opf_id_map_get(&reader->mapping_indexes, row->mapping_id);
   OpfPprofMapping *mapping =
       index == OPF_NONE ? NULL : &g_array_index(reader->mappings, OpfPprofMapping, index);
-  OpfFrameId frame = row->n_lines > 0 ? named_frame(reader, mapping, row)
-                                      : opf_pprof_unnamed_frame(&reader->naming, mapping, row->address);
+  OpfFrameId frame = row->n_lines > 0
+                         ? named_frame(reader, mapping, row)
+                         : opf_pprof_unnamed_frame(&reader->naming, mapping, row->address);
 
   if (frame != OPF_NONE)
     opf_id_map_set(&reader->frames, row->id, frame);
@@ -263,7 +266,8 @@ static OpfThreadId thread_of(Reader *reader, const Opf__Pprof__Sample *sample)
   OpfThread row = {string_at(reader, thread_name), opf_id_map_get(&reader->processes, key), tid};
   key = opf_id_pair(row.process, tid);
   if (opf_id_map_get(&reader->threads, key) == OPF_NONE)
-    opf_id_map_set(&reader->threads, key, opf_builder_add(reader->builder, OPF_TABLE_THREADS, &row));
+    opf_id_map_set(&reader->threads, key,
+                   opf_builder_add(reader->builder, OPF_TABLE_THREADS, &row));
   return opf_id_map_get(&reader->threads, key);
 }
 

@@ -123,7 +123,8 @@ static void put_location(Writer *writer, guint64 id, const OpfStep *step, gsize 
   PUT_ROW(writer, locations, &row);
 }
 
-/* The location of the machine frame that `*next` is the innermost step of. Moves on to its caller. */
+/* The location of the machine frame that `*next` is the innermost step of. Moves on to its caller.
+ */
 static guint64 take_location(Writer *writer, guint32 *next)
 {
   const OpfSteps *steps = writer->filter->steps;
@@ -143,7 +144,8 @@ static guint64 take_location(Writer *writer, guint32 *next)
   return id;
 }
 
-static Opf__Pprof__Label make_label(Writer *writer, const char *key, const char *text, guint32 number)
+static Opf__Pprof__Label make_label(Writer *writer, const char *key, const char *text,
+                                    guint32 number)
 {
   Opf__Pprof__Label label = OPF__PPROF__LABEL__INIT;
 
@@ -205,9 +207,9 @@ static void put_header(Writer *writer)
   string_index(writer, "");
   if (writer->has_counts)
     put_sample_type(writer, "samples", "count");
-  Opf__Pprof__ValueType type = put_sample_type(
-      writer, is_cpu_time ? "cpu" : filter->event,
-      g_str_equal(filter->unit, OPF_UNIT_EVENTS) ? "count" : writer->rounder.unit);
+  Opf__Pprof__ValueType type =
+      put_sample_type(writer, is_cpu_time ? "cpu" : filter->event,
+                      g_str_equal(filter->unit, OPF_UNIT_EVENTS) ? "count" : writer->rounder.unit);
   header.period_type = &type;
   header.default_sample_type = type.type;
   if (filter->cost.samples > 0)
@@ -244,7 +246,8 @@ gboolean opf_pprof_write(const OpfExport *request, FILE *stream, GError **error)
                    .rounder = opf_rounder(filter->unit),
                    .has_counts = !g_str_equal(filter->event, "samples")};
   put_header(&writer);
-  for (guint32 i = 0; i < groups->n_groups && !g_cancellable_is_cancelled(request->cancellable); i++)
+  for (guint32 i = 0; i < groups->n_groups && !g_cancellable_is_cancelled(request->cancellable);
+       i++)
     put_thread(&writer, &groups->groups[i]);
 
   OpfIdMap *maps[] = {&writer.mappings, &writer.functions, &writer.chains, &writer.locations};

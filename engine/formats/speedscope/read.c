@@ -11,7 +11,7 @@
 
 typedef struct {
   OpfImport *import;
-  GArray *frames;         /* OpfFrameId, by the file's index */
+  GArray *frames;          /* OpfFrameId, by the file's index */
   gboolean frames_are_cut; /* so an index past them is no fault of its own */
   GString *key, *name, *text;
 } Reader;
@@ -38,9 +38,9 @@ gboolean opf_speedscope_recognise(const guint8 *start, gsize size)
   OpfJsonReader json = start_of(start, size);
 
   opf_json_enter(&json, '{');
-  return !json.failed && (contains(start, size, "speedscope.app/file-format-schema") ||
-                          (contains(start, size, "\"profiles\"") &&
-                           contains(start, size, "\"shared\"")));
+  return !json.failed &&
+         (contains(start, size, "speedscope.app/file-format-schema") ||
+          (contains(start, size, "\"profiles\"") && contains(start, size, "\"shared\"")));
 }
 
 static gboolean check(Reader *reader, const OpfJsonReader *json)
@@ -96,7 +96,8 @@ static void read_frames(Reader *reader, OpfJsonReader document)
 {
   OpfJsonReader json;
 
-  if (find_member(reader, document, "shared", &json) && find_member(reader, json, "frames", &json)) {
+  if (find_member(reader, document, "shared", &json) &&
+      find_member(reader, json, "frames", &json)) {
     for (opf_json_enter(&json, '['); opf_json_next_element(&json);) {
       OpfFrameId frame = read_frame(reader, &json);
       if (!json.failed)
