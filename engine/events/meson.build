@@ -1,6 +1,12 @@
 engine_deps += cc.find_library('pfm', has_headers: 'perfmon/pfmlib_perf_event.h')
 engine_sources += files(
+  'catalogue.c',
+  'counter-text.c',
+  'counters.c',
+  'daemonrc.c',
+  'event-info.c',
   'generic.c',
+  'metrics.c',
   'native.c',
   'nearest.c',
   'parser.c',

@@ -1,0 +1,51 @@
+#include "config.h"
+
+#include "events/counter-text.h"
+
+#include <glib/gi18n.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+/* Above this share of the time, a count reads as whole. */
+#define WHOLLY_COUNTED 0.9995
+
+char *opf_counter_figure_text(const OpfCounterFigure *figure)
+{
+  if (figure->state == OPF_COUNTER_NOT_SUPPORTED)
+    return g_strdup(_("not supported"));
+  if (figure->state == OPF_COUNTER_NOT_COUNTED)
+    return g_strdup(_("not counted"));
+  if (g_str_equal(figure->unit, OPF_UNIT_EVENTS))
+    return g_strdup_printf("%'.0f", figure->value.mean);
+  return opf_format_weight(figure->value.mean, figure->unit);
+}
+
+char *opf_spread_text(OpfSpread spread)
+{
+  if (spread.mean <= 0)
+    return g_strdup("");
+  return g_strdup_printf(_("± %.1f%%"), 100 * spread.stddev / spread.mean);
+}
+
+char *opf_metric_text(const OpfMetric *metric)
+{
+  return metric->is_share ? opf_format_share(metric->value, 1)
+                          : g_strdup_printf("%.2f", metric->value);
+}
+
+char *opf_counter_figure_doubt(const OpfCounterFigure *figure)
+{
+  if (figure->state != OPF_COUNTER_COUNTED || figure->counted >= WHOLLY_COUNTED)
+    return opf_text_plain(figure->problem);
+  g_autofree char *share = opf_format_share(figure->counted, 1);
+  return g_strdup_printf(_("scaled up from %s of the time"), share);
+}
+
+const OpfMetric *opf_counter_scope_metric(const OpfCounterScope *scope, const char *key)
+{
+  for (guint i = 0; i < scope->metrics->len; i++)
+    if (g_str_equal(g_array_index(scope->metrics, OpfMetric, i).key, key))
+      return &g_array_index(scope->metrics, OpfMetric, i);
+  return NULL;
+}

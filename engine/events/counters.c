@@ -1,0 +1,285 @@
+#include "config.h"
+
+#include "events/counters.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+#include <string.h>
+
+#include "events/metrics.h"
+
+/* A recorder reads every counter in every scope. A table far emptier than that is from a damaged
+ * file, and would take memory out of all proportion. */
+#define MOST_CELLS_PER_ROW 64
+
+/* Welford's running mean and variance. */
+typedef struct {
+  guint count;
+  double mean, squares;
+} Series;
+
+/* A row of the profile, with the scope and the figure that it adds to. */
+typedef struct {
+  guint scope, figure;
+  const OpfCounter *row;
+} Reading;
+
+typedef struct {
+  const OpfProfile *profile;
+  GArray *blanks;   /* OpfCounterFigure, one for each name */
+  GArray *scopes;   /* OpfCounterScope; the first is the total */
+  GArray *readings; /* Reading */
+} Table;
+
+static void series_add(Series *series, double value)
+{
+  double step = value - series->mean;
+  series->mean += step / ++series->count;
+  series->squares += step * (value - series->mean);
+}
+
+static OpfSpread series_spread(const Series *series)
+{
+  return (OpfSpread){series->mean,
+                     series->count > 1 ? sqrt(series->squares / (series->count - 1)) : 0};
+}
+
+/* Splits a unit such as "0.5 Joules" into its factor and its name. */
+static double unit_factor(const char *unit, const char **name)
+{
+  char *end;
+  double factor = g_ascii_strtod(unit, &end);
+  gboolean has_factor = end > unit && *end == ' ' && factor > 0 && factor < (double)G_MAXUINT64;
+  *name = has_factor ? end + 1 : unit;
+  return has_factor ? factor : 1;
+}
+
+/* The number that `key` has in `numbers`, or else the next free one. It takes the key. */
+static guint number_of(GHashTable *numbers, char *key)
+{
+  gpointer number = GUINT_TO_POINTER(g_hash_table_size(numbers));
+  if (g_hash_table_lookup_extended(numbers, key, NULL, &number))
+    g_free(key);
+  else
+    g_hash_table_insert(numbers, key, number);
+  return GPOINTER_TO_UINT(number);
+}
+
+static GHashTable *numbers_new(void)
+{
+  return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+/* For each thread, how many of its name came before it in its run. Ids differ between runs, so
+ * this is what matches threads. */
+static guint *rank_threads(const OpfProfile *profile)
+{
+  guint *ranks = g_new(guint, profile->n_threads + 1);
+  g_autoptr(GHashTable) seen = numbers_new();
+  for (OpfThreadId i = 0; i < profile->n_threads; i++) {
+    const OpfThread *thread = &profile->threads[i];
+    char *key = g_strdup_printf("%u %s", profile->processes[thread->process].run, thread->name);
+    ranks[i] = GPOINTER_TO_UINT(g_hash_table_lookup(seen, key));
+    g_hash_table_insert(seen, key, GUINT_TO_POINTER(ranks[i] + 1));
+  }
+  return ranks;
+}
+
+static void collect(Table *table)
+{
+  const OpfProfile *profile = table->profile;
+  g_autoptr(GHashTable) names = numbers_new();
+  g_autoptr(GHashTable) scopes = numbers_new();
+  g_autofree guint *ranks = rank_threads(profile);
+  number_of(scopes, g_strdup_printf("%u", OPF_NO_CPU));
+  g_array_append_vals(table->scopes, &(OpfCounterScope){.cpu = OPF_NO_CPU}, 1);
+
+  for (guint32 i = 0; i < profile->n_counters; i++) {
+    const OpfCounter *row = &profile->counters[i];
+    const OpfThread *thread = row->thread == OPF_NONE ? NULL : &profile->threads[row->thread];
+    char *key = thread ? g_strdup_printf("%u %s", ranks[row->thread], thread->name)
+                       : g_strdup_printf("%u", row->cpu);
+    Reading reading = {number_of(scopes, key), number_of(names, g_strdup(row->name)), row};
+    if (reading.scope == table->scopes->len) {
+      OpfCounterScope scope = {thread, thread ? OPF_NO_CPU : row->cpu};
+      g_array_append_val(table->scopes, scope);
+    }
+    if (reading.figure == table->blanks->len) {
+      OpfCounterFigure blank = {row->name, .state = OPF_COUNTER_NOT_COUNTED, .problem = ""};
+      unit_factor(row->unit, &blank.unit);
+      g_array_append_val(table->blanks, blank);
+    }
+    g_array_append_val(table->readings, reading);
+  }
+}
+
+static int compare_numbers(guint a, guint b)
+{
+  return (a > b) - (a < b);
+}
+
+static int compare_cells(const Reading *a, const Reading *b)
+{
+  return a->scope != b->scope ? compare_numbers(a->scope, b->scope)
+                              : compare_numbers(a->figure, b->figure);
+}
+
+static int compare_readings(const void *a, const void *b)
+{
+  int order = compare_cells(a, b);
+  return order ? order
+               : compare_numbers(((const Reading *)a)->row->run, ((const Reading *)b)->row->run);
+}
+
+static gboolean has_value(const OpfCounter *row)
+{
+  return !*row->problem && (row->time_running > 0 || row->time_enabled == 0);
+}
+
+static double scaled_value(const OpfCounter *row)
+{
+  const char *unit;
+  double value = (double)row->value * unit_factor(row->unit, &unit);
+  gboolean took_turns = row->time_running < row->time_enabled;
+  return took_turns ? value * (double)row->time_enabled / (double)row->time_running : value;
+}
+
+/* `readings` are those of one figure, by run. A run without a value is left out of the mean. */
+static void fill_figure(OpfCounterFigure *figure, const Reading *readings, guint count)
+{
+  Series series = {0};
+  double sum = 0, enabled = 0, running = 0;
+  gboolean run_has_value = FALSE;
+  for (guint i = 0; i < count; i++) {
+    const OpfCounter *row = readings[i].row;
+    if (*row->problem)
+      figure->problem = row->problem;
+    enabled += (double)row->time_enabled;
+    running += (double)MIN(row->time_running, row->time_enabled);
+    if (has_value(row)) {
+      sum += scaled_value(row);
+      run_has_value = TRUE;
+    }
+    if (run_has_value && (i + 1 == count || readings[i + 1].row->run != row->run)) {
+      series_add(&series, sum);
+      sum = 0;
+      run_has_value = FALSE;
+    }
+  }
+
+  if (series.count > 0) {
+    figure->state = OPF_COUNTER_COUNTED;
+    figure->problem = "";
+    figure->value = series_spread(&series);
+    figure->counted = enabled > 0 ? running / enabled : 1;
+  } else if (*figure->problem) {
+    figure->state = OPF_COUNTER_NOT_SUPPORTED;
+  } else {
+    figure->problem = _("the processor's counters were all taken by other events");
+  }
+}
+
+static void fill_scopes(Table *table)
+{
+  g_array_sort(table->readings, compare_readings);
+  const Reading *readings = (const Reading *)(gpointer)table->readings->data;
+  guint next = 0;
+  for (guint i = 0; i < table->scopes->len; i++) {
+    OpfCounterScope *scope = &g_array_index(table->scopes, OpfCounterScope, i);
+    scope->figures = g_array_copy(table->blanks);
+    while (next < table->readings->len && readings[next].scope == i) {
+      guint first = next;
+      while (next < table->readings->len && compare_cells(&readings[first], &readings[next]) == 0)
+        next++;
+      fill_figure(&g_array_index(scope->figures, OpfCounterFigure, readings[first].figure),
+                  &readings[first], next - first);
+    }
+  }
+}
+
+/* Runs without counters are left out, unless no run has any. Returns whether the whole system was
+ * counted. */
+static gboolean sum_times(OpfCounterSummary *summary)
+{
+  const OpfProfile *profile = summary->profile;
+  g_autofree gboolean *counted = g_new0(gboolean, profile->n_runs + 1);
+  for (guint32 i = 0; i < profile->n_counters; i++)
+    if (profile->counters[i].run < profile->n_runs)
+      counted[profile->counters[i].run] = TRUE;
+
+  Series elapsed = {0}, user = {0}, system = {0};
+  gboolean whole_system = FALSE;
+  for (OpfRunId i = 0; i < profile->n_runs; i++) {
+    const OpfRun *run = &profile->runs[i];
+    if (!counted[i] && profile->n_counters > 0)
+      continue;
+    series_add(&elapsed, run->end > run->start ? (double)(run->end - run->start) : 0);
+    if (run->user_time > 0 || run->system_time > 0) {
+      series_add(&user, (double)run->user_time);
+      series_add(&system, (double)run->system_time);
+    }
+    whole_system |= run->target == OPF_TARGET_SYSTEM;
+  }
+  summary->n_runs = elapsed.count;
+  summary->elapsed = series_spread(&elapsed);
+  summary->user = series_spread(&user);
+  summary->system = series_spread(&system);
+  summary->has_cpu_times = user.count > 0;
+  return whole_system;
+}
+
+static void clear_scope(gpointer scope)
+{
+  g_array_unref(((OpfCounterScope *)scope)->figures);
+  g_array_unref(((OpfCounterScope *)scope)->metrics);
+}
+
+static GArray *scopes_new(void)
+{
+  GArray *scopes = g_array_new(FALSE, FALSE, sizeof(OpfCounterScope));
+  g_array_set_clear_func(scopes, clear_scope);
+  return scopes;
+}
+
+static int compare_cpus(const void *a, const void *b)
+{
+  return compare_numbers(((const OpfCounterScope *)a)->cpu, ((const OpfCounterScope *)b)->cpu);
+}
+
+OpfCounterSummary *opf_counter_summary_new(const OpfProfile *profile)
+{
+  g_autoptr(GArray) blanks = g_array_new(FALSE, FALSE, sizeof(OpfCounterFigure));
+  g_autoptr(GArray) scopes = g_array_new(FALSE, FALSE, sizeof(OpfCounterScope));
+  g_autoptr(GArray) readings = g_array_new(FALSE, FALSE, sizeof(Reading));
+  Table table = {profile, blanks, scopes, readings};
+  collect(&table);
+  if ((guint64)scopes->len * blanks->len > (guint64)readings->len * MOST_CELLS_PER_ROW)
+    g_array_set_size(scopes, 1);
+  fill_scopes(&table);
+
+  OpfCounterSummary *summary = g_new0(OpfCounterSummary, 1);
+  summary->profile = opf_profile_ref(profile);
+  summary->threads = scopes_new();
+  summary->cpus = scopes_new();
+  /* The clocks of a whole system tick on idle CPUs too, so they tell nothing about its use. */
+  double elapsed = sum_times(summary) ? 0 : summary->elapsed.mean;
+  for (guint i = 0; i < scopes->len; i++) {
+    OpfCounterScope scope = g_array_index(scopes, OpfCounterScope, i);
+    scope.metrics = opf_metrics_derive(scope.figures, elapsed);
+    if (i == 0)
+      summary->total = scope;
+    else
+      g_array_append_val(scope.thread ? summary->threads : summary->cpus, scope);
+  }
+  g_array_sort(summary->cpus, compare_cpus);
+  return summary;
+}
+
+void opf_counter_summary_free(OpfCounterSummary *summary)
+{
+  clear_scope(&summary->total);
+  g_array_unref(summary->threads);
+  g_array_unref(summary->cpus);
+  opf_profile_unref(summary->profile);
+  g_free(summary);
+}
