@@ -3,7 +3,7 @@
  *   guarded ids R E S          takes these user ids, and R as its groups
  *   guarded groups R E S       takes these group ids, and R as its users
  *   guarded map PATH           maps a file as code, and prints where
- *   guarded exec PROGRAM...    runs a program after a line of input
+ *   guarded exec PROGRAM...    runs a program, as the real user, after a line of input
  */
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -37,7 +37,7 @@ int main(int argc, char **argv)
     address = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, open(argv[2], O_RDONLY), 0);
   printf("%lu\n", (unsigned long)address);
   fflush(stdout);
-  if (strcmp(argv[1], "exec") == 0 && getchar() != EOF)
+  if (strcmp(argv[1], "exec") == 0 && getchar() != EOF && seteuid(getuid()) == 0)
     execv(argv[2], argv + 2);
   return pause();
 }

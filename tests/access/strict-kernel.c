@@ -1,6 +1,7 @@
 /* Runs a command as on the kernels of Debian and Ubuntu at paranoid level 3: perf_event_open fails
  * with EACCES for all but root. A seccomp filter hands each such call to a supervisor, which looks
  * at the caller's effective user. Root can install it without no_new_privs, so pkexec still works.
+ * If GATE_FD names a socket, each of root's calls sends a byte there and waits for one back.
  * Usage: strict-kernel COMMAND...
  */
 #define _GNU_SOURCE
@@ -10,10 +11,19 @@
 #include <poll.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+static int pass_gate(void)
+{
+  const char *gate = getenv("GATE_FD");
+  char byte = 0;
+
+  return !gate || (write(atoi(gate), &byte, 1) == 1 && read(atoi(gate), &byte, 1) == 1);
+}
 
 static void answer(int listener)
 {
@@ -26,7 +36,7 @@ static void answer(int listener)
   snprintf(folder, sizeof folder, "/proc/%u", call.pid);
 
   struct seccomp_notif_resp verdict = {.id = call.id};
-  if (stat(folder, &process) == 0 && process.st_uid == 0)
+  if (stat(folder, &process) == 0 && process.st_uid == 0 && pass_gate())
     verdict.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
   else
     verdict.error = -EACCES;

@@ -35,7 +35,7 @@ def attr_size():
 
 
 class Broker:
-    def __init__(self, user, argument, attr_size, socket_owner=None):
+    def __init__(self, user, argument, attr_size, socket_owner=None, **options):
         self.attr_size = attr_size
         self.received = []
         os.setegid(socket_owner or user.uid)
@@ -48,7 +48,7 @@ class Broker:
         self.channel.settimeout(PATIENCE)
         with far:  # polkit judges the parent of pkexec, so the shell must stay
             self.shell = user.start("sh", "-c", 'pkexec --disable-internal-agent "$@"; exit', "sh",
-                                    user.machine.broker, argument, stdin=far)
+                                    user.machine.broker, argument, stdin=far, **options)
         self.greeted = bool(self.channel.recv(64))
 
     def attr(self, type=SOFTWARE, config=0, sample_type=0, flags=0, period=0):
@@ -62,6 +62,9 @@ class Broker:
     def send(self, message, fds=()):
         """Returns (refusal, errno, descriptor or None)."""
         socket.send_fds(self.channel, [message], fds)
+        return self.answer()
+
+    def answer(self):
         reply, got, _, _ = socket.recv_fds(self.channel, 64, 4)
         self.received += got
         _, error, refusal = struct.unpack("IiI", reply)
@@ -107,6 +110,47 @@ def own(start_broker):
 @pytest.fixture
 def system(start_broker):
     return start_broker("trusted", "system")
+
+
+@pytest.fixture
+def setuid(account, guarded):
+    """A copy of guarded.c that the student alone can run, and that runs as the guest."""
+    path = account("student").home / "setuid"
+    if os.statvfs(path.parent).f_flag & os.ST_NOSUID:
+        pytest.skip("the temporary folder is mounted nosuid")
+    shutil.copy(guarded, path)
+    os.chown(path, USERS["guest"], USERS["guest"])
+    path.chmod(0o4755)
+    return path
+
+
+@pytest.fixture
+def ask_with_interlude(start_broker, strict_kernel):
+    """Asks for an event, and runs `interlude` while the broker is held at a perf_event_open.
+
+    Its first one, number 0, opens the witness, and its second the event itself.
+    """
+    def ask(pid, number, interlude):
+        gate, far = socket.socketpair()
+        with gate, far:
+            gate.settimeout(PATIENCE)
+            broker = start_broker("student", "own-processes", pass_fds=[far.fileno()],
+                                  first=["env", f"GATE_FD={far.fileno()}", *strict_kernel])
+            broker.channel.send(broker.request(EVENT, pid=pid, attr=broker.attr(flags=INHERIT)))
+            gate.send(b"." * number)
+            for _ in range(number + 1):
+                gate.recv(1)
+            interlude()
+            gate.send(b"..")
+            return broker.answer()
+
+    return ask
+
+
+def step(process):
+    """Lets `guarded exec` go on to its program, and waits for that."""
+    os.write(process.stdin.fileno(), b"\n")
+    process.stdout.readline()
 
 
 def start_guarded(user, program, *arguments):
@@ -180,25 +224,48 @@ def test_matching_ids_are_what_the_refusals_lacked(account, own, guarded):
     assert own.event(pid)[:2] == (GRANTED, 0)
 
 
-def test_an_event_does_not_follow_its_process_into_a_setuid_program(account, own, guarded):
-    setuid = account("root").home / "setuid"
-    setuid.parent.chmod(0o750)
-    os.chown(setuid.parent, 0, STUDENT)
-    shutil.copy(guarded, setuid)
-    os.chown(setuid, USERS["guest"], USERS["guest"])
-    setuid.chmod(0o4755)
+def test_an_event_does_not_follow_its_process_into_a_setuid_program(account, own, guarded, setuid):
     process, pid, _ = start_guarded(account("student"), guarded, "exec", setuid, "map", "/bin/sh")
     _, _, event = own.event(pid, cpu=0, flags=INHERIT)
     with mmap.mmap(event, mmap.PAGESIZE):
         state = select.poll()
         state.register(event, 0)
         assert not state.poll(0)
-        os.write(process.stdin.fileno(), b"\n")
-        process.stdout.readline()
-        if status_of(process.pid, "Uid")[1] == str(STUDENT):
-            pytest.skip("the temporary folder is mounted nosuid")
+        step(process)
         assert state.poll(0) == [(event, select.POLLHUP)]
     assert own.event(pid)[0] == NOT_YOURS
+
+
+@pytest.mark.parametrize("number", [0, 1])
+def test_a_process_is_checked_again_after_opening(account, guarded, ask_with_interlude, number):
+    process, pid, _ = start_guarded(account("student"), guarded, "exec", guarded, "exec", guarded,
+                                    "undumpable")
+    assert ask_with_interlude(pid, number, lambda: step(process))[:2] == (GRANTED, 0)
+    assert ask_with_interlude(pid, number, lambda: step(process))[0] == NOT_YOURS
+
+
+def test_a_setuid_program_between_the_checks_is_noticed(account, own, guarded, setuid,
+                                                        ask_with_interlude):
+    process, pid, _ = start_guarded(account("student"), guarded, "exec", setuid, "exec", guarded,
+                                    "map", "/bin/sh")
+    assert ask_with_interlude(pid, 1, lambda: [step(process), step(process)])[2] is None
+    assert own.event(pid)[:2] == (GRANTED, 0)
+
+
+@pytest.mark.parametrize("number", [0, 1])
+def test_a_reused_pid_is_noticed(account, guarded, ask_with_interlude, number):
+    if not Path("/proc/sys/kernel/ns_last_pid").exists():
+        pytest.skip("this kernel cannot choose the next pid")
+    process, pid, _ = start_guarded(account("student"), guarded, "map", "/bin/sh")
+
+    def reuse():
+        process.kill()
+        process.wait()
+        # The counter belongs to the private machine's pid namespace.
+        script = f"echo {pid - 1} >/proc/sys/kernel/ns_last_pid; sleep 1000 >&- 2>&- & echo $!"
+        assert int(account("root").run("sh", "-c", script).stdout) == pid
+
+    assert ask_with_interlude(pid, number, reuse) == (GRANTED, errno.ESRCH, None)
 
 
 def test_own_grant_refuses_events_that_see_others(account, own):
