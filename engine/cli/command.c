@@ -20,7 +20,8 @@ GOptionContext *opf_cli_context_new(const char *operands, const GOptionEntry *en
 {
   GOptionContext *context = g_option_context_new(operands);
   g_option_context_set_summary(context, running_summary);
-  g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+  if (entries)
+    g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
   return context;
 }
 

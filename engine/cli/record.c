@@ -1,7 +1,163 @@
+#include "config.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/units.h"
 #include "cli/command.h"
+#include "cli/recording.h"
+#include "cli/target-options.h"
+#include "formats/formats.h"
+#include "query/warnings.h"
+
+#define OPERF_SESSION_DIR "oprofile_data"
+#define SESSION_CAPTURE "current.opflame"
+
+typedef struct {
+  char *output;
+  char *session_dir;
+  gboolean append, quiet, verbose;
+  gboolean always_so; /* operf's switches for what we record anyway */
+} Arguments;
+
+static void arguments_clear(Arguments *arguments)
+{
+  g_free(arguments->output);
+  g_free(arguments->session_dir);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
+
+/* Any other percent sign is a part of the name. */
+static char *expand_output(const char *pattern)
+{
+  GString *path = g_string_new(NULL);
+  struct utsname system = {0};
+
+  uname(&system);
+  for (const char *at = pattern; *at; at++) {
+    if (*at != '%' || !at[1] || !strchr("rhp%", at[1]))
+      g_string_append_c(path, *at);
+    else if (*++at == 'r')
+      g_string_append(path, opf_record_rank() ? opf_record_rank() : "0");
+    else if (*at == 'p')
+      g_string_append_printf(path, "%d", getpid());
+    else
+      g_string_append(path, *at == 'h' ? system.nodename : "%");
+  }
+  return g_string_free(path, FALSE);
+}
+
+static gboolean choose_output(OpfRecordOptions *options, const Arguments *arguments, GError **error)
+{
+  const char *folder = arguments->session_dir ? arguments->session_dir : OPERF_SESSION_DIR;
+
+  options->append = arguments->append;
+  if (arguments->output && arguments->session_dir)
+    return opf_fail(error, OPF_ERROR_USAGE, _("Give -o or --session-dir, not both"));
+  if (arguments->output && (!*arguments->output || g_str_equal(arguments->output, "-")))
+    return opf_fail(error, OPF_ERROR_USAGE,
+                    _("-o needs the name of a file, as standard output belongs to the command"));
+
+  if (arguments->output) {
+    options->output = expand_output(arguments->output);
+  } else if (arguments->session_dir || arguments->append) {
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+      return opf_fail_errno(error, errno, _("Cannot make the folder “%s”"), folder);
+    options->output = g_build_filename(folder, SESSION_CAPTURE, NULL);
+  }
+  return TRUE;
+}
+
+static OpfRecordOptions *parse(int argc, char **argv, Arguments *arguments, GError **error)
+{
+  const GOptionEntry entries[] = {
+      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &arguments->output,
+       N_("Write here; %r is the MPI rank, %h the host and %p the pid"), N_("FILE")},
+      {"append", 'A', 0, G_OPTION_ARG_NONE, &arguments->append, N_("Add this run to the capture")},
+      {"quiet", 'q', 0, G_OPTION_ARG_NONE, &arguments->quiet, N_("Print errors only")},
+      {"verbose", 'v', 0, G_OPTION_ARG_NONE, &arguments->verbose, N_("Say what the recorder does")},
+      {"session-dir", 'd', 0, G_OPTION_ARG_FILENAME, &arguments->session_dir,
+       N_("Write current.opflame in this folder"), N_("DIR")},
+      {"callgraph", 'g', 0, G_OPTION_ARG_NONE, &arguments->always_so,
+       N_("Record stacks (always so)")},
+      {"separate-thread", 't', 0, G_OPTION_ARG_NONE, &arguments->always_so,
+       N_("Record each sample’s thread (always so)")},
+      {"separate-cpu", 0, 0, G_OPTION_ARG_NONE, &arguments->always_so,
+       N_("Record each sample’s CPU (always so)")},
+      {NULL},
+  };
+  g_autoptr(OpfRecordOptions) options =
+      opf_cli_parse_target(OPF_CLI_SAMPLING, entries, argc, argv, error);
+
+  if (!options || !opf_record_options_check(options, error) ||
+      !choose_output(options, arguments, error))
+    return NULL;
+  return g_steal_pointer(&options);
+}
+
+static void print_doubts(const OpfCliRecording *recording, const OpfProfile *profile)
+{
+  g_autoptr(OpfWarnings) warnings = opf_warnings_new(profile);
+
+  for (guint i = 0; i < warnings->doubts->len; i++) {
+    const OpfDoubt *doubt = &g_array_index(warnings->doubts, OpfDoubt, i);
+    g_autofree char *line = g_strjoin(" ", doubt->message, doubt->remedy, NULL);
+    if (!g_hash_table_contains(recording->notices, doubt->message))
+      opf_cli_warn(g_strchomp(line));
+  }
+}
+
+static void print_summary(const OpfCliRecording *recording)
+{
+  /* Reading back /dev/null or a pipe would tell nothing. */
+  g_autoptr(OpfProfile) profile = g_file_test(recording->path, G_FILE_TEST_IS_REGULAR)
+                                      ? opf_open(recording->path, NULL, NULL, NULL)
+                                      : NULL;
+  g_autofree char *duration = opf_format_duration((double)recording->totals.elapsed);
+  g_autofree char *size = g_format_size(recording->totals.size);
+
+  if (profile)
+    print_doubts(recording, profile);
+  for (OpfEventId id = 0; profile && id < profile->n_events; id++) {
+    gulong count = (gulong)profile->samples[id].total_count;
+    opf_cli_say(profile->events[id].flags & OPF_EVENT_WITHOUT_KERNEL
+                    ? ngettext("%lu sample of %s, in user space only",
+                               "%lu samples of %s, in user space only", count)
+                    : ngettext("%lu sample of %s", "%lu samples of %s", count),
+                count, profile->events[id].name);
+  }
+  opf_cli_say(_("Recorded %s into %s (%s)"), duration, recording->path, size);
+}
+
+static void on_started(OpfRecorder *recorder, const char *path, gpointer unused)
+{
+  opf_cli_say(_("Recording. Press Ctrl+C to stop."));
+}
 
 int opf_cli_record(int argc, char **argv)
 {
-  opf_cli_say("%s: not written yet", argv[0]);
-  return OPF_EXIT_FAILURE;
+  g_auto(Arguments) arguments = {0};
+  g_autoptr(GError) error = NULL;
+  g_autoptr(OpfRecordOptions) options = parse(argc, argv, &arguments, &error);
+  if (!options)
+    return opf_cli_recording_fail(NULL, error);
+
+  g_autoptr(OpfCliRecording) recording = opf_cli_recording_new();
+  recording->quiet = arguments.quiet;
+  recording->verbose = arguments.verbose;
+  if (!arguments.quiet && !options->command[0])
+    g_signal_connect(recording->recorder, "started", G_CALLBACK(on_started), NULL);
+
+  if (!opf_cli_recording_run(recording, options, NULL, &error)) {
+    opf_cli_recording_fail(options, error);
+    if (recording->path)
+      opf_cli_say(_("What was recorded until then is in %s"), recording->path);
+  } else if (!arguments.quiet && recording->path) {
+    print_summary(recording);
+  }
+  return recording->exit_status;
 }

@@ -1,3 +1,5 @@
+#include "config.h"
+
 #include "model/own-code.h"
 
 #include <string.h>
@@ -29,6 +31,10 @@ static const char *const package_folders[] = {
 
 static gboolean belongs_to_a_package(const char *path)
 {
+  /* The demo stands in for a program of the user's. */
+  if (g_str_equal(path, OPF_HELPER_DIR "/opflame-demo") ||
+      g_str_has_prefix(path, OPF_DATA_DIR "/demo/"))
+    return FALSE;
   /* People do build their own programs here. */
   if (g_str_has_prefix(path, "/usr/src/") && !g_str_has_prefix(path, "/usr/src/debug/") &&
       !g_str_has_prefix(path, "/usr/src/rustc-"))

@@ -4,6 +4,7 @@
  * Signals, in the order of a run:
  *   "authorizing" ()                  polkit is about to be asked; attach a terminal agent to
  *                                     opf_recorder_get_pid() now if one is needed
+ *   "authorized" ()                   polkit has answered, either way; end that agent now
  *   "started" (const char *path)      the capture exists and can be followed
  *   "status" (OpfRecordStatus *)      twice a second
  *   "notice" (const char *code, const char *message)   a fallback or a doubt; the capture has it
@@ -28,7 +29,7 @@ typedef struct {
 typedef struct {
   const char *path; /* of the capture; NULL if none was made, or it was discarded */
   OpfOutcome outcome;
-  guint32 status; /* as in OpfRun */
+  guint32 status; /* as in OpfRun; after a stop, the command's as a shell would give it */
   OpfRecordStatus totals;
 } OpfRecordResult;
 
@@ -58,7 +59,14 @@ GPid opf_recorder_get_pid(OpfRecorder *self);
  * terminated with all that it started; attached processes go on. */
 void opf_recorder_stop(OpfRecorder *self);
 
+/* The same, but the command is sent `signal_number` first, or with 0 is given a moment to act on
+ * a signal that the terminal has sent it. */
+void opf_recorder_interrupt(OpfRecorder *self, int signal_number);
+
 /* Stops, and removes what this run wrote. */
 void opf_recorder_discard(OpfRecorder *self);
 
 void opf_recorder_set_paused(OpfRecorder *self, gboolean paused);
+
+/* Ends the recorder's process and waits for it, which is the one call that blocks. */
+void opf_recorder_shut_down(OpfRecorder *self);

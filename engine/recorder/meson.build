@@ -1,4 +1,6 @@
 engine_sources += files(
+  'channel.c',
+  'client.c',
   'options.c',
   'options-command.c',
 )

@@ -116,3 +116,16 @@ char *opf_record_options_default_name(const OpfRecordOptions *options)
       *at = '_';
   return g_strdup_printf("%s-%s.opflame", valid, moment);
 }
+
+const char *opf_record_rank(void)
+{
+  static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                          "SLURM_PROCID"};
+
+  for (gsize i = 0; i < G_N_ELEMENTS(variables); i++) {
+    const char *rank = g_getenv(variables[i]);
+    if (rank && g_ascii_string_to_unsigned(rank, 10, 0, G_MAXUINT32, NULL, NULL))
+      return rank;
+  }
+  return NULL;
+}

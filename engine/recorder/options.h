@@ -82,4 +82,7 @@ char *opf_record_options_to_command(const OpfRecordOptions *options);
 /* "NAME-DATE-TIME.opflame", for the present moment. */
 char *opf_record_options_default_name(const OpfRecordOptions *options);
 
+/* This process's rank under Open MPI, MPICH or Slurm, or NULL. */
+const char *opf_record_rank(void);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfRecordOptions, opf_record_options_free)

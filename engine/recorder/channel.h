@@ -1,0 +1,53 @@
+/* The messages between the recorder and its client, on a stream socket. Each is a 32-bit length
+ * and a GVariant (uv): its kind and its body. One thread may send while another receives. */
+#pragma once
+
+#include <glib.h>
+
+#include "recorder/client.h"
+
+#define OPF_N_STREAMS 3
+#define OPF_STATUS_TYPE "(ttttdbb)"
+
+typedef enum {
+  /* From the client. */
+  OPF_MESSAGE_START,   /* (a{sv} options, b own terminal), with the command's streams */
+  OPF_MESSAGE_STOP,    /* (i the signal that ends the command, or 0 if it has had one) */
+  OPF_MESSAGE_DISCARD, /* () */
+  OPF_MESSAGE_PAUSE,   /* (b) */
+  OPF_MESSAGE_GO_ON,   /* (), in answer to the next two */
+  /* From the recorder. */
+  OPF_MESSAGE_AUTHORIZING, /* () */
+  OPF_MESSAGE_AUTHORIZED,  /* () */
+  OPF_MESSAGE_STARTED,     /* (ay path) */
+  OPF_MESSAGE_STATUS,      /* (status, au the pids that were launched and are alive) */
+  OPF_MESSAGE_NOTICE,      /* (s code, s message) */
+  OPF_MESSAGE_LOG,         /* (s) */
+  OPF_MESSAGE_FINISHED,    /* (ay path, u outcome, u exit status, status, (s domain, i code, s
+                              message)) */
+} OpfMessageKind;
+
+typedef struct OpfChannel OpfChannel;
+
+/* Takes over `fd`. */
+OpfChannel *opf_channel_new(int fd);
+void opf_channel_free(OpfChannel *channel);
+
+/* Queues a message, consuming a floating `body` (NULL for none), and sends what the socket takes
+ * without waiting. `streams` is NULL or OPF_N_STREAMS descriptors, for an empty queue only. */
+void opf_channel_send(OpfChannel *channel, OpfMessageKind kind, GVariant *body, const int *streams);
+
+/* Sends more of the queue, or with `wait` all of it. Returns whether it is empty. */
+gboolean opf_channel_flush(OpfChannel *channel, gboolean wait);
+
+/* Takes in what has arrived, without waiting. Returns FALSE once the other side is gone. */
+gboolean opf_channel_fill(OpfChannel *channel);
+
+/* The body of the next whole message, or NULL. It is not trusted to have the right type. */
+GVariant *opf_channel_next(OpfChannel *channel, OpfMessageKind *kind);
+
+/* Hands over the descriptors that came last; each is -1 if none came. */
+void opf_channel_take_streams(OpfChannel *channel, int *streams);
+
+GVariant *opf_record_status_to_variant(const OpfRecordStatus *status);
+OpfRecordStatus opf_record_status_from_variant(GVariant *variant);

@@ -1,0 +1,336 @@
+#include "config.h"
+
+#include "recorder/client.h"
+
+#include <fcntl.h>
+#include <glib-unix.h>
+#include <glib/gi18n.h>
+#include <sys/socket.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/install.h"
+#include "recorder/channel.h"
+
+/* After this long, a pid that the recorder reported may have become somebody else's. */
+#define LAUNCHED_PIDS_LIFETIME (2 * G_TIME_SPAN_SECOND)
+
+struct _OpfRecorder {
+  GObject parent;
+  GSubprocess *process;
+  OpfChannel *channel;
+  guint input_watch, output_watch, failure_idle;
+  int socket;
+  gboolean busy;
+  char *path;
+  GError *failure;
+  OpfRecordStatus status;
+  GVariant *launched_pids;
+  gint64 launched_pids_time;
+};
+
+enum {
+  AUTHORIZING,
+  AUTHORIZED,
+  STARTED,
+  STATUS,
+  NOTICE,
+  LOG,
+  FINISHED,
+  N_SIGNALS
+};
+static guint signals[N_SIGNALS];
+
+G_DEFINE_FINAL_TYPE(OpfRecorder, opf_recorder, G_TYPE_OBJECT)
+
+static void disconnect(OpfRecorder *self)
+{
+  g_clear_handle_id(&self->input_watch, g_source_remove);
+  g_clear_handle_id(&self->output_watch, g_source_remove);
+  g_clear_pointer(&self->channel, opf_channel_free);
+  g_clear_object(&self->process);
+}
+
+static gboolean on_writable(int fd, GIOCondition condition, gpointer data)
+{
+  OpfRecorder *self = data;
+  if (!opf_channel_flush(self->channel, FALSE))
+    return G_SOURCE_CONTINUE;
+  self->output_watch = 0;
+  return G_SOURCE_REMOVE;
+}
+
+static void send_message(OpfRecorder *self, OpfMessageKind kind, GVariant *body, const int *streams)
+{
+  g_autoptr(GVariant) owned = body ? g_variant_ref_sink(body) : NULL;
+
+  if (!self->channel || !self->busy)
+    return;
+  opf_channel_send(self->channel, kind, owned, streams);
+  if (!self->output_watch && !opf_channel_flush(self->channel, FALSE))
+    self->output_watch = g_unix_fd_add(self->socket, G_IO_OUT, on_writable, self);
+}
+
+static void finish(OpfRecorder *self, const OpfRecordResult *result, const GError *error)
+{
+  self->busy = FALSE;
+  g_clear_pointer(&self->launched_pids, g_variant_unref);
+  g_signal_emit(self, signals[FINISHED], 0, result, error);
+}
+
+static gboolean report_failure(gpointer data)
+{
+  g_autoptr(OpfRecorder) self = g_object_ref(data);
+  g_autoptr(GError) error = g_steal_pointer(&self->failure);
+  g_autofree char *path = g_steal_pointer(&self->path);
+
+  self->failure_idle = 0;
+  finish(self, &(OpfRecordResult){.path = path, .totals = self->status}, error);
+  return G_SOURCE_REMOVE;
+}
+
+static void on_finished(OpfRecorder *self, GVariant *body)
+{
+  g_autoptr(GVariant) totals = NULL;
+  OpfRecordResult result;
+  const char *domain, *message;
+  int code;
+
+  g_variant_get(body, "(^&ayuu@" OPF_STATUS_TYPE "(&si&s))", &result.path, &result.outcome,
+                &result.status, &totals, &domain, &code, &message);
+  result.totals = opf_record_status_from_variant(totals);
+  if (!*result.path)
+    result.path = NULL;
+  g_autoptr(GError) error =
+      *domain ? g_error_new_literal(g_quark_from_string(domain), code, message) : NULL;
+  finish(self, &result, error);
+}
+
+static void on_status(OpfRecorder *self, GVariant *body)
+{
+  g_autoptr(GVariant) status = g_variant_get_child_value(body, 0);
+
+  self->status = opf_record_status_from_variant(status);
+  g_clear_pointer(&self->launched_pids, g_variant_unref);
+  self->launched_pids = g_variant_get_child_value(body, 1);
+  self->launched_pids_time = g_get_monotonic_time();
+  g_signal_emit(self, signals[STATUS], 0, &self->status);
+}
+
+static void dispatch(OpfRecorder *self, OpfMessageKind kind, GVariant *body)
+{
+  const char *code, *text;
+
+  switch (kind) {
+  case OPF_MESSAGE_AUTHORIZING:
+  case OPF_MESSAGE_AUTHORIZED:
+    g_signal_emit(self, signals[kind == OPF_MESSAGE_AUTHORIZING ? AUTHORIZING : AUTHORIZED], 0);
+    send_message(self, OPF_MESSAGE_GO_ON, NULL, NULL);
+    break;
+  case OPF_MESSAGE_STARTED:
+    g_variant_get(body, "(^ay)", &self->path);
+    g_signal_emit(self, signals[STARTED], 0, self->path);
+    break;
+  case OPF_MESSAGE_STATUS:
+    on_status(self, body);
+    break;
+  case OPF_MESSAGE_NOTICE:
+    g_variant_get(body, "(&s&s)", &code, &text);
+    g_signal_emit(self, signals[NOTICE], 0, code, text);
+    break;
+  case OPF_MESSAGE_LOG:
+    g_variant_get(body, "(&s)", &text);
+    g_signal_emit(self, signals[LOG], 0, text);
+    break;
+  case OPF_MESSAGE_FINISHED:
+    on_finished(self, body);
+    break;
+  default:
+    break;
+  }
+}
+
+/* The kernel ends the command along with the recorder, but not what the command started. */
+static void end_orphans(OpfRecorder *self)
+{
+  if (!self->launched_pids ||
+      g_get_monotonic_time() - self->launched_pids_time > LAUNCHED_PIDS_LIFETIME)
+    return;
+  gsize n_pids;
+  const guint32 *pids = g_variant_get_fixed_array(self->launched_pids, &n_pids, sizeof *pids);
+  for (gsize i = 0; i < n_pids; i++)
+    if ((pid_t)pids[i] > 1)
+      kill((pid_t)pids[i], SIGTERM);
+}
+
+static void on_process_ended(GObject *object, GAsyncResult *result, gpointer data)
+{
+  g_autoptr(OpfRecorder) self = data;
+  GSubprocess *process = G_SUBPROCESS(object);
+
+  g_subprocess_wait_finish(process, result, NULL);
+  if (g_subprocess_get_if_signaled(process))
+    opf_fail(&self->failure, OPF_ERROR_FAILED, _("The recorder was ended by a signal: %s"),
+             g_strsignal(g_subprocess_get_term_sig(process)));
+  else
+    opf_fail(&self->failure, OPF_ERROR_FAILED, _("The recorder ended unexpectedly, with status %d"),
+             g_subprocess_get_exit_status(process));
+  report_failure(self);
+}
+
+static gboolean on_readable(int fd, GIOCondition condition, gpointer data)
+{
+  g_autoptr(OpfRecorder) self = g_object_ref(data);
+  gboolean alive = opf_channel_fill(self->channel);
+  OpfMessageKind kind;
+
+  for (GVariant *body; self->channel && (body = opf_channel_next(self->channel, &kind));) {
+    dispatch(self, kind, body);
+    g_variant_unref(body);
+  }
+  if (!alive && self->channel) {
+    if (self->busy) {
+      end_orphans(self);
+      g_subprocess_wait_async(self->process, NULL, on_process_ended, g_object_ref(self));
+    }
+    disconnect(self);
+  }
+  return G_SOURCE_CONTINUE;
+}
+
+static gboolean spawn(OpfRecorder *self, GError **error)
+{
+  g_autofree char *program = opf_install_helper_path("engine/recorder/process", "opflame-recorder");
+  int ends[2];
+
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    return opf_fail_errno(error, errno, _("Cannot start the recorder"));
+  g_auto(OpfFd) ours = ends[0];
+  /* The command inherits what we did: make's job server and MPI's channel are descriptors. */
+  g_autoptr(GSubprocessLauncher) launcher =
+      g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_INHERIT_FDS);
+  g_autofree char *number = g_strdup_printf("%d", ends[1]);
+  g_subprocess_launcher_take_fd(launcher, ends[1], ends[1]);
+  self->process = g_subprocess_launcher_spawn(launcher, error, program, number, NULL);
+  if (!self->process) {
+    g_prefix_error(error, "%s: ", _("Cannot start the recorder"));
+    return FALSE;
+  }
+  self->socket = g_steal_fd(&ours);
+  self->channel = opf_channel_new(self->socket);
+  self->input_watch = g_unix_fd_add(self->socket, G_IO_IN | G_IO_HUP, on_readable, self);
+  return TRUE;
+}
+
+void opf_recorder_start(OpfRecorder *self, const OpfRecordOptions *options,
+                        const OpfStreams *streams)
+{
+  const OpfStreams own = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
+
+  g_return_if_fail(!self->busy);
+  self->busy = TRUE;
+  self->status = (OpfRecordStatus){0};
+  g_clear_pointer(&self->path, g_free);
+  if (!opf_record_options_check(options, &self->failure) ||
+      (!self->channel && !spawn(self, &self->failure))) {
+    self->failure_idle = g_idle_add(report_failure, self);
+    return;
+  }
+  g_autoptr(OpfRecordOptions) whole = opf_record_options_copy(options);
+  if (!whole->environment)
+    whole->environment = g_get_environ();
+  if (!streams)
+    streams = &own;
+  send_message(
+      self, OPF_MESSAGE_START,
+      g_variant_new("(@a{sv}b)", opf_record_options_to_variant(whole), streams->own_terminal),
+      (const int[]){streams->input, streams->output, streams->error});
+}
+
+gboolean opf_recorder_is_busy(OpfRecorder *self)
+{
+  return self->busy;
+}
+
+GPid opf_recorder_get_pid(OpfRecorder *self)
+{
+  const char *pid = self->process ? g_subprocess_get_identifier(self->process) : NULL;
+  return pid ? (GPid)g_ascii_strtoll(pid, NULL, 10) : 0;
+}
+
+void opf_recorder_interrupt(OpfRecorder *self, int signal_number)
+{
+  send_message(self, OPF_MESSAGE_STOP, g_variant_new("(i)", signal_number), NULL);
+}
+
+void opf_recorder_stop(OpfRecorder *self)
+{
+  opf_recorder_interrupt(self, SIGTERM);
+}
+
+void opf_recorder_discard(OpfRecorder *self)
+{
+  send_message(self, OPF_MESSAGE_DISCARD, NULL, NULL);
+}
+
+void opf_recorder_set_paused(OpfRecorder *self, gboolean paused)
+{
+  send_message(self, OPF_MESSAGE_PAUSE, g_variant_new("(b)", paused), NULL);
+}
+
+static void leave(OpfRecorder *self)
+{
+  /* Told to stop first, the recorder knows that the run was not cut short by a crash. */
+  opf_recorder_stop(self);
+  g_clear_handle_id(&self->failure_idle, g_source_remove);
+  disconnect(self);
+  self->busy = FALSE;
+}
+
+void opf_recorder_shut_down(OpfRecorder *self)
+{
+  g_autoptr(GSubprocess) process = self->process ? g_object_ref(self->process) : NULL;
+  leave(self);
+  if (process)
+    g_subprocess_wait(process, NULL, NULL);
+}
+
+static void opf_recorder_finalize(GObject *object)
+{
+  OpfRecorder *self = OPF_RECORDER(object);
+
+  leave(self);
+  g_free(self->path);
+  g_clear_error(&self->failure);
+  g_clear_pointer(&self->launched_pids, g_variant_unref);
+  G_OBJECT_CLASS(opf_recorder_parent_class)->finalize(object);
+}
+
+static guint add_signal(const char *name, GType first, GType second)
+{
+  guint n_parameters = (first != G_TYPE_NONE) + (second != G_TYPE_NONE);
+  return g_signal_new(name, OPF_TYPE_RECORDER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+                      n_parameters, first, second);
+}
+
+static void opf_recorder_class_init(OpfRecorderClass *klass)
+{
+  G_OBJECT_CLASS(klass)->finalize = opf_recorder_finalize;
+  signals[AUTHORIZING] = add_signal("authorizing", G_TYPE_NONE, G_TYPE_NONE);
+  signals[AUTHORIZED] = add_signal("authorized", G_TYPE_NONE, G_TYPE_NONE);
+  signals[STARTED] = add_signal("started", G_TYPE_STRING, G_TYPE_NONE);
+  signals[STATUS] = add_signal("status", G_TYPE_POINTER, G_TYPE_NONE);
+  signals[NOTICE] = add_signal("notice", G_TYPE_STRING, G_TYPE_STRING);
+  signals[LOG] = add_signal("log", G_TYPE_STRING, G_TYPE_NONE);
+  signals[FINISHED] = add_signal("finished", G_TYPE_POINTER, G_TYPE_ERROR);
+}
+
+static void opf_recorder_init(OpfRecorder *self)
+{
+  self->socket = -1;
+}
+
+OpfRecorder *opf_recorder_new(void)
+{
+  return g_object_new(OPF_TYPE_RECORDER, NULL);
+}

@@ -1,0 +1,177 @@
+#include "config.h"
+
+#include "recorder/process/attach.h"
+
+#include <glib/gi18n.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "recorder/process/proc.h"
+
+/* By then a new thread's creator is all but sure to be covered, and it inherits the events. */
+#define MOST_PASSES 10
+
+void opf_attach_declare(OpfPerfSession *session, guint32 pid, guint32 tid, guint32 parent,
+                        const char *name)
+{
+  OpfPerfRecord record = {PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC, .pid = pid,
+                          .tid = tid,       .has_thread = TRUE,         .parent = {parent, parent}};
+  opf_perf_session_add(session, &record);
+  record.type = PERF_RECORD_COMM;
+  record.misc = 0;
+  record.name = name;
+  opf_perf_session_add(session, &record);
+}
+
+static void declare_thread(OpfPerfSession *session, guint32 pid, guint32 tid)
+{
+  OpfTaskFacts facts = {.name = ""};
+  opf_proc_task(pid, tid, &facts);
+  opf_attach_declare(session, pid, tid, facts.parent, facts.name);
+}
+
+/* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" */
+static gboolean parse_mapping(char *line, OpfPerfMapping *mapping)
+{
+  char *at = line;
+
+  line[strcspn(line, "\n")] = '\0';
+  mapping->start = g_ascii_strtoull(at, &at, 16);
+  if (*at != '-')
+    return FALSE;
+  mapping->size = g_ascii_strtoull(at + 1, &at, 16) - mapping->start;
+  if (strlen(at) < strlen(" r-xp ") || at[3] != 'x')
+    return FALSE;
+  mapping->offset = g_ascii_strtoull(at + strlen(" r-xp "), &at, 16);
+  if (!*at || !(at = strchr(at + 1, ' ')))
+    return FALSE;
+  mapping->inode = g_ascii_strtoull(at, &at, 10);
+  mapping->path = at + strspn(at, " ");
+  mapping->executable = TRUE;
+  return TRUE;
+}
+
+static void declare_mappings(OpfAccess *access, OpfPerfSession *session, guint32 pid, guint32 tid)
+{
+  OpfPerfRecord record = {PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, .pid = pid, .tid = tid,
+                          .has_thread = TRUE};
+  int fd = opf_access_open_maps(access, (pid_t)tid, NULL);
+  FILE *maps = fd >= 0 ? fdopen(fd, "r") : NULL;
+  g_autofree char *line = NULL;
+  gsize room = 0;
+
+  if (!maps)
+    return;
+  record.mapping = (OpfPerfMapping){0};
+  while (getline(&line, &room, maps) > 0)
+    if (parse_mapping(line, &record.mapping))
+      opf_perf_session_add(session, &record);
+  fclose(maps);
+}
+
+/* `tid` is a living thread: the first one's maps are empty once it has ended. */
+static void declare_process(const OpfMeters *meters, OpfPerfSession *session, guint32 pid,
+                            guint32 tid)
+{
+  g_autofree char *command = opf_proc_command(tid);
+
+  opf_perf_session_set_command(session, pid, command);
+  if (!meters->plan->options->count_only)
+    declare_mappings(meters->access, session, pid, tid);
+}
+
+static GArray *list_threads(guint32 pid)
+{
+  g_autofree char *folder = g_strdup_printf("/proc/%u/task", pid);
+  return opf_proc_list(folder);
+}
+
+/* Returns the number of new threads, or -1. Sets `living` to one that is covered. */
+static int cover_new_threads(OpfMeters *meters, OpfPerfSession *session, guint32 pid,
+                             GHashTable *seen, guint32 *living, GError **error)
+{
+  g_autoptr(GArray) tids = list_threads(pid);
+  int n_new = 0;
+
+  for (guint i = 0; i < tids->len; i++) {
+    guint32 tid = g_array_index(tids, guint32, i);
+    g_autoptr(GError) cause = NULL;
+
+    if (!g_hash_table_add(seen, GUINT_TO_POINTER(tid)))
+      continue;
+    n_new++;
+    if (opf_meters_open(meters, pid, tid, FALSE, &cause)) {
+      declare_thread(session, pid, tid);
+      *living = *living ? *living : tid;
+    } else if (!g_error_matches(cause, OPF_ERROR, OPF_ERROR_NOT_FOUND)) {
+      g_propagate_error(error, g_steal_pointer(&cause));
+      return -1;
+    }
+  }
+  return n_new;
+}
+
+static gboolean attach_to_process(OpfMeters *meters, OpfPerfSession *session, guint32 pid,
+                                  GHashTable *seen, GError **error)
+{
+  guint32 living = 0;
+  int n_new = 1;
+
+  if (g_hash_table_contains(seen, GUINT_TO_POINTER(pid)))
+    return TRUE;
+  for (guint pass = 0; pass < MOST_PASSES && n_new > 0; pass++) {
+    if ((n_new = cover_new_threads(meters, session, pid, seen, &living, error)) < 0)
+      return FALSE;
+    meters->may_overlap |= pass > 0 && n_new > 0;
+  }
+  if (!living)
+    return opf_fail(error, OPF_ERROR_NOT_FOUND, _("Process %u has ended"), pid);
+  declare_process(meters, session, pid, living);
+  return TRUE;
+}
+
+static void declare_system(const OpfMeters *meters, OpfPerfSession *session)
+{
+  g_autoptr(GArray) pids = opf_proc_list("/proc");
+
+  for (guint i = 0; i < pids->len; i++) {
+    guint32 pid = g_array_index(pids, guint32, i);
+    g_autoptr(GArray) tids = list_threads(pid);
+    for (guint j = 0; j < tids->len; j++)
+      declare_thread(session, pid, g_array_index(tids, guint32, j));
+    if (tids->len > 0)
+      declare_process(meters, session, pid, pid);
+  }
+}
+
+gboolean opf_attach(OpfMeters *meters, OpfPerfSession *session, GError **error)
+{
+  const OpfPlan *plan = meters->plan;
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+  if (plan->target == OPF_TARGET_SYSTEM) {
+    if (!opf_meters_open(meters, OPF_NONE, OPF_NONE, FALSE, error))
+      return FALSE;
+    if (!plan->options->count_only)
+      declare_system(meters, session);
+  }
+  for (guint i = 0; i < plan->pids->len; i++)
+    if (!attach_to_process(meters, session, g_array_index(plan->pids, guint32, i), seen, error))
+      return FALSE;
+  return TRUE;
+}
+
+void opf_attach_begin_waits(const OpfPlan *plan, OpfPerfSession *session, guint64 time)
+{
+  for (guint i = 0; i < plan->pids->len; i++) {
+    guint32 pid = g_array_index(plan->pids, guint32, i);
+    g_autoptr(GArray) tids = list_threads(pid);
+    for (guint j = 0; j < tids->len; j++) {
+      guint32 tid = g_array_index(tids, guint32, j);
+      OpfTaskFacts facts;
+      if (opf_proc_task(pid, tid, &facts) && !strchr("RZX", facts.state))
+        opf_perf_session_begin_wait(session, pid, tid, time);
+    }
+  }
+}

@@ -1,0 +1,237 @@
+#include "config.h"
+
+#include "recorder/process/command.h"
+
+#include <fcntl.h>
+#include <glib/gi18n.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "symbols/runtimes.h"
+
+#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+#define EXEC_FAILED 127
+
+static const int lifted[] = {RLIMIT_NOFILE, RLIMIT_MEMLOCK};
+static struct rlimit original_limits[G_N_ELEMENTS(lifted)];
+
+void opf_command_lift_own_limits(void)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS(lifted); i++) {
+    getrlimit(lifted[i], &original_limits[i]);
+    setrlimit(lifted[i],
+              &(struct rlimit){original_limits[i].rlim_max, original_limits[i].rlim_max});
+  }
+}
+
+/* 0 if `path` is what is wanted, else an errno. */
+static int check_path(const char *path, gboolean want_folder)
+{
+  struct stat status;
+
+  if (stat(path, &status) != 0)
+    return errno;
+  if (S_ISDIR(status.st_mode) != want_folder)
+    return want_folder ? ENOTDIR : EISDIR;
+  return access(path, X_OK) == 0 ? 0 : errno;
+}
+
+static gboolean fail_to_run(const char *name, int cause, GError **error)
+{
+  g_autofree char *shown = g_filename_display_name(name);
+
+  if (cause == EACCES)
+    return opf_fail(error, OPF_ERROR_FAILED,
+                    _("Cannot run “%s”: permission denied, as it is not executable"), shown);
+  return opf_fail_errno(error, cause, _("Cannot run “%s”"), shown);
+}
+
+static char *absolute(const char *path, const char *directory)
+{
+  return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(directory, path, NULL);
+}
+
+static char *search_path(const char *name, GStrv environment, const char *directory, GError **error)
+{
+  const char *path = g_environ_getenv(environment, "PATH");
+  g_auto(GStrv) folders = g_strsplit(path ? path : DEFAULT_PATH, ":", -1);
+  g_autofree char *shown = g_filename_display_name(name);
+  g_autofree char *local = absolute(name, directory);
+
+  for (gsize i = 0; folders[i]; i++) {
+    g_autofree char *folder = absolute(folders[i], directory);
+    g_autofree char *candidate = g_build_filename(folder, name, NULL);
+    if (check_path(candidate, FALSE) == 0)
+      return g_steal_pointer(&candidate);
+  }
+  if (check_path(local, FALSE) == 0)
+    opf_fail(error, OPF_ERROR_NOT_FOUND,
+             _("Cannot run “%s”: command not found. For the program in this folder, type “./%s”"),
+             shown, shown);
+  else
+    opf_fail(error, OPF_ERROR_NOT_FOUND, _("Cannot run “%s”: command not found"), shown);
+  return NULL;
+}
+
+static char *find_program(const OpfRecordOptions *options, GError **error)
+{
+  const char *name = options->command[0];
+  g_autofree char *current = g_get_current_dir();
+  g_autofree char *directory = absolute(options->directory ? options->directory : "", current);
+  int cause = check_path(directory, TRUE);
+
+  if (cause != 0) {
+    g_autofree char *shown = g_filename_display_name(directory);
+    opf_fail(error, OPF_ERROR_FAILED, _("Cannot use the working directory “%s”: %s"), shown,
+             g_strerror(cause));
+    return NULL;
+  }
+  if (!strchr(name, '/'))
+    return search_path(name, options->environment, directory, error);
+
+  g_autofree char *program = absolute(name, directory);
+  if ((cause = check_path(program, FALSE)) == 0)
+    return g_steal_pointer(&program);
+  fail_to_run(name, cause, error);
+  return NULL;
+}
+
+OpfCommand *opf_command_new(const OpfRecordOptions *options, GError **error)
+{
+  char *program = find_program(options, error);
+  if (!program)
+    return NULL;
+  OpfCommand *command = g_new(OpfCommand, 1);
+  *command = (OpfCommand){program, .pidfd = -1, .gate = -1};
+  return command;
+}
+
+void opf_command_free(OpfCommand *command)
+{
+  if (command->pid > 0) {
+    kill(command->pid, SIGKILL);
+    waitpid(command->pid, NULL, 0);
+  }
+  opf_fd_clear(&command->pidfd);
+  opf_fd_clear(&command->gate);
+  g_free(command->program);
+  g_free(command);
+}
+
+static gssize read_start(const char *path, char *start, gsize size)
+{
+  g_auto(OpfFd) fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  return read(fd, start, size);
+}
+
+/* Shells run a text file without "#!" as a script, and so do we. */
+static gboolean is_plain_script(const char *path)
+{
+  char start[128];
+  gssize size = read_start(path, start, sizeof start);
+  return size >= 2 && !memchr(start, 0, (gsize)size) && memcmp(start, "#!", 2) != 0;
+}
+
+static GStrv arguments_for(const char **program, GStrv command)
+{
+  if (!is_plain_script(*program))
+    return g_strdupv(command);
+
+  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+  g_strv_builder_add_many(words, "sh", *program, NULL);
+  g_strv_builder_addv(words, (const char **)command + 1);
+  *program = "/bin/sh";
+  return g_strv_builder_end(words);
+}
+
+/* Between fork and exec in a process with threads: system calls only. */
+static gboolean prepare_child(const OpfRequest *request, int gate)
+{
+  struct sigaction action;
+  char go;
+
+  for (int number = 1; number < NSIG; number++)
+    if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+      signal(number, SIG_DFL);
+  for (int i = 0; i < OPF_N_STREAMS; i++)
+    if (dup2(request->streams[i], i) < 0)
+      return FALSE;
+  if (request->own_terminal && (setsid() < 0 || ioctl(STDIN_FILENO, TIOCSCTTY, 0) != 0))
+    return FALSE;
+  if (request->options->directory && chdir(request->options->directory) != 0)
+    return FALSE;
+  for (gsize i = 0; i < G_N_ELEMENTS(lifted); i++)
+    setrlimit(lifted[i], &original_limits[i]);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  return read(gate, &go, 1) == 1;
+}
+
+gboolean opf_command_fork(OpfCommand *command, const OpfRequest *request, GError **error)
+{
+  const OpfRecordOptions *options = request->options;
+  const char *program = command->program;
+  g_auto(GStrv) arguments = arguments_for(&program, options->command);
+  g_auto(GStrv) environment =
+      options->environment ? g_strdupv(options->environment) : g_get_environ();
+  int ends[2];
+
+  if (options->jit_options)
+    environment = opf_runtimes_add_options(environment);
+  if (options->directory && g_path_is_absolute(options->directory))
+    environment = g_environ_setenv(environment, "PWD", options->directory, TRUE);
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    return fail_to_run(program, errno, error);
+  command->gate = ends[0];
+  g_auto(OpfFd) other_end = ends[1];
+
+  pid_t pid = fork();
+  if (pid < 0)
+    return fail_to_run(program, errno, error);
+  if (pid == 0) {
+    close(command->gate);
+    if (prepare_child(request, other_end))
+      execve(program, arguments, environment);
+    int cause = errno;
+    send(other_end, &cause, sizeof cause, MSG_NOSIGNAL);
+    _exit(EXEC_FAILED);
+  }
+  command->pid = pid;
+  command->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+  return TRUE;
+}
+
+gboolean opf_command_release(OpfCommand *command, GError **error)
+{
+  int cause = 0;
+
+  send(command->gate, "", 1, MSG_NOSIGNAL);
+  gssize received = recv(command->gate, &cause, sizeof cause, MSG_WAITALL);
+  opf_fd_clear(&command->gate);
+  if (received <= 0)
+    return TRUE;
+  if (cause != ENOENT)
+    return fail_to_run(command->program, cause, error);
+
+  g_autofree char *shown = g_filename_display_name(command->program);
+  return opf_fail(error, OPF_ERROR_NOT_FOUND,
+                  _("Cannot run “%s”: the interpreter or loader that it names does not exist. In a "
+                    "script, Windows line ends have this effect too"),
+                  shown);
+}
+
+gboolean opf_command_poll(OpfCommand *command)
+{
+  if (command->pid > 0 &&
+      wait4(command->pid, &command->wait_status, WNOHANG, &command->usage) != 0) {
+    command->pid = 0;
+    opf_fd_clear(&command->pidfd);
+  }
+  return command->pid == 0;
+}

@@ -1,0 +1,33 @@
+/* The command that is launched. It is forked first and waits, so that events can be opened on it
+ * before it executes. */
+#pragma once
+
+#include <sys/resource.h>
+
+#include "recorder/process/control.h"
+
+typedef struct {
+  char *program; /* an absolute path */
+  pid_t pid;     /* 0 before the fork and after the end */
+  int pidfd;     /* readable at its end; -1 where the kernel has none */
+  int gate;
+  int wait_status;
+  struct rusage usage;
+} OpfCommand;
+
+/* Raises this process's limits on descriptors and locked memory. Commands get the old ones. */
+void opf_command_lift_own_limits(void);
+
+/* Checks the directory and finds the program, so that mistakes show before any password prompt. */
+OpfCommand *opf_command_new(const OpfRecordOptions *options, GError **error);
+
+/* Kills a command that is still there. */
+void opf_command_free(OpfCommand *command);
+
+gboolean opf_command_fork(OpfCommand *command, const OpfRequest *request, GError **error);
+
+/* Lets it execute, and returns once it has. */
+gboolean opf_command_release(OpfCommand *command, GError **error);
+
+/* Reaps it if it has ended, and returns whether it has. */
+gboolean opf_command_poll(OpfCommand *command);

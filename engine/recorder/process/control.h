@@ -1,0 +1,54 @@
+/* The recorder's side of the conversation with its client. A thread of its own listens, so that a
+ * password prompt can be cancelled. The main thread makes all of these calls. */
+#pragma once
+
+#include "access/access.h"
+#include "model/builder.h"
+#include "recorder/channel.h"
+
+typedef struct OpfControl OpfControl;
+
+typedef struct {
+  OpfRecordOptions *options;
+  int streams[OPF_N_STREAMS];
+  gboolean own_terminal;
+} OpfRequest;
+
+/* What the client wants of the present run. */
+typedef struct {
+  gboolean stop;
+  int stop_signal;
+  gboolean discard;
+  gboolean paused;
+  gboolean abandoned; /* it went away, or the recorder was told to end, without a stop */
+} OpfWishes;
+
+/* Takes over `socket`, and the process's signals. */
+OpfControl *opf_control_new(int socket);
+void opf_control_free(OpfControl *control);
+
+/* Waits for the next run. Returns NULL when there will be none. */
+OpfRequest *opf_control_next_request(OpfControl *control);
+void opf_request_free(OpfRequest *request);
+
+/* A descriptor that is readable when the wishes have changed since they were last read. */
+int opf_control_fd(const OpfControl *control);
+OpfWishes opf_control_wishes(OpfControl *control);
+
+/* Asks polkit for `scope`, while the client sees to an agent. */
+gboolean opf_control_elevate(OpfControl *control, OpfAccess *access, OpfScope scope,
+                             GError **error);
+
+/* None of these waits for a client that has stopped reading. */
+void opf_control_started(OpfControl *control, const char *path);
+void opf_control_status(OpfControl *control, const OpfRecordStatus *status, const GArray *launched);
+void opf_control_log(OpfControl *control, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Tells the client, and adds a warning to `builder`; once for each message. */
+void opf_control_notice(OpfControl *control, OpfBuilder *builder, const char *code,
+                        const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+void opf_control_finished(OpfControl *control, const OpfRecordResult *result, const GError *error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfControl, opf_control_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfRequest, opf_request_free)

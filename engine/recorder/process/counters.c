@@ -1,0 +1,149 @@
+#include "recorder/process/counters.h"
+
+#include <unistd.h>
+
+typedef struct {
+  guint64 value, enabled, running;
+} Reading;
+
+typedef struct {
+  guint32 key; /* a thread's row, or a CPU */
+  guint64 value;
+} Part;
+
+/* One meter's count, split by thread or by CPU. */
+typedef struct {
+  GArray *parts;
+  OpfIdMap indexes;
+} Split;
+
+struct OpfCounters {
+  const OpfMeters *meters;
+  OpfPerfSession *session;
+  Split *splits;      /* one for each meter */
+  GHashTable *exited; /* by open event: what its inheritors have reported */
+};
+
+OpfCounters *opf_counters_new(const OpfMeters *meters, OpfPerfSession *session)
+{
+  OpfCounters *counters = g_new(OpfCounters, 1);
+
+  *counters = (OpfCounters){meters, session, g_new0(Split, meters->plan->meters->len),
+                            g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+  for (guint i = 0; i < meters->plan->meters->len; i++)
+    counters->splits[i].parts = g_array_new(FALSE, FALSE, sizeof(Part));
+  return counters;
+}
+
+void opf_counters_free(OpfCounters *counters)
+{
+  for (guint i = 0; i < counters->meters->plan->meters->len; i++) {
+    g_array_unref(counters->splits[i].parts);
+    opf_id_map_clear(&counters->splits[i].indexes);
+  }
+  g_free(counters->splits);
+  g_hash_table_unref(counters->exited);
+  g_free(counters);
+}
+
+static void add_part(Split *split, guint32 key, guint64 value)
+{
+  guint32 index = opf_id_map_get(&split->indexes, key);
+
+  if (index == OPF_NONE) {
+    opf_id_map_set(&split->indexes, key, index = split->parts->len);
+    g_array_append_vals(split->parts, &(Part){key}, 1);
+  }
+  g_array_index(split->parts, Part, index).value += value;
+}
+
+static guint64 *exited_total(OpfCounters *counters, guint event)
+{
+  guint64 *total = g_hash_table_lookup(counters->exited, GUINT_TO_POINTER(event));
+  if (!total)
+    g_hash_table_insert(counters->exited, GUINT_TO_POINTER(event), total = g_new0(guint64, 1));
+  return total;
+}
+
+void opf_counters_add_exit(OpfCounters *counters, const OpfPerfRecord *record)
+{
+  guint32 event = opf_id_map_get(&counters->meters->events_by_id, record->id);
+  OpfCursor reading = record->counters;
+  guint64 value = opf_cursor_u64(&reading);
+
+  if (event == OPF_NONE)
+    return;
+  *exited_total(counters, event) += value;
+  add_part(&counters->splits[opf_meters_event(counters->meters, event)->meter],
+           opf_perf_session_thread(counters->session, record->pid, record->tid), value);
+}
+
+static void split_reading(OpfCounters *counters, guint index, guint64 value)
+{
+  const OpfOpenEvent *event = opf_meters_event(counters->meters, index);
+  Split *split = &counters->splits[event->meter];
+  OpfCountSplit kind = counters->meters->plan->options->count_split;
+
+  if (kind == OPF_COUNT_PER_CPU)
+    add_part(split, event->cpu, value);
+  else if (kind == OPF_COUNT_PER_THREAD && event->tid != OPF_NONE)
+    add_part(split, opf_perf_session_thread(counters->session, event->pid, event->tid),
+             value - MIN(value, *exited_total(counters, index)));
+}
+
+static Reading read_meter(OpfCounters *counters, guint meter)
+{
+  const OpfMeters *meters = counters->meters;
+  Reading total = {0}, reading;
+  guint64 enabled_for_thread = 0;
+  guint32 tid = OPF_NONE;
+
+  for (guint i = 0; i < meters->events->len; i++) {
+    const OpfOpenEvent *event = opf_meters_event(meters, i);
+    if (event->meter != meter || read(event->fd, &reading, sizeof reading) != sizeof reading)
+      continue;
+    split_reading(counters, i, reading.value);
+    total.value += reading.value;
+    total.running += reading.running;
+    /* A thread's events on several CPUs are all enabled for the same time, and share the running.
+     */
+    if (event->tid != tid || tid == OPF_NONE)
+      enabled_for_thread = 0;
+    tid = event->tid;
+    total.enabled += reading.enabled - MIN(reading.enabled, enabled_for_thread);
+    enabled_for_thread = MAX(enabled_for_thread, reading.enabled);
+  }
+  /* Time on other CPUs than the chosen ones is not a turn that the counter missed. */
+  gboolean takes_turns =
+      (opf_plan_meter(meters->plan, meter)->event->flags & OPF_PARSED_HARDWARE) &&
+      (tid == OPF_NONE || !meters->plan->options->cpus);
+  total.enabled = takes_turns ? MAX(total.enabled, total.running) : total.running;
+  return total;
+}
+
+void opf_counters_finish(OpfCounters *counters, OpfBuilder *builder, OpfRunId run,
+                         const struct rusage *usage)
+{
+  const OpfPlan *plan = counters->meters->plan;
+  gboolean by_cpu = plan->options->count_split == OPF_COUNT_PER_CPU;
+
+  for (guint i = 0; i < plan->meters->len; i++) {
+    const OpfMeter *meter = opf_plan_meter(plan, i);
+    if (meter->role != OPF_METER_COUNTS)
+      continue;
+    Reading total = meter->from_usage && usage
+                        ? (Reading){(guint64)(usage->ru_nvcsw + usage->ru_nivcsw), 1, 1}
+                        : read_meter(counters, i);
+    OpfCounter row = {meter->event->name, meter->event->unit, meter->problem, run,
+                      OPF_NONE,           OPF_NO_CPU,         total.value,    total.enabled,
+                      total.running};
+    opf_builder_add(builder, OPF_TABLE_COUNTERS, &row);
+
+    for (guint j = 0; j < counters->splits[i].parts->len; j++) {
+      const Part *part = &g_array_index(counters->splits[i].parts, Part, j);
+      *(by_cpu ? &row.cpu : &row.thread) = part->key;
+      row.value = part->value;
+      opf_builder_add(builder, OPF_TABLE_COUNTERS, &row);
+    }
+  }
+}

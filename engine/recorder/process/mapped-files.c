@@ -1,0 +1,241 @@
+#include "config.h"
+
+#include "recorder/process/mapped-files.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <glib/gi18n.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/limits.h"
+#include "base/units.h"
+#include "model/own-code.h"
+#include "recorder/process/proc.h"
+
+/* A longer copy would keep the rings waiting. Linkers replace their output and do not write into
+ * it, so a file that is not copied is at risk only from the likes of cp. */
+#define LARGEST_COPY (64 * OPF_MIB)
+#define ALL_COPIES (1024 * OPF_MIB)
+#define DELETED_SUFFIX " (deleted)"
+
+typedef struct {
+  OpfFd folder, namespace; /* the second keeps the mounts alive */
+  char *path;
+} Root;
+
+struct OpfMappedFiles {
+  OpfAccess *access;
+  guint machine;
+  GHashTable *by_status;  /* binaries by device, inode, size and time */
+  GHashTable *by_mapping; /* the last of them, by inode and path */
+  GHashTable *roots;
+  char *own_root;
+  OpfBinary *vdsos[2];
+  guint64 copied;
+};
+
+static gsize page_size;
+
+/* A mapped file that is cut short reads as zeros, which costs its names and not the recording. */
+static void on_bus_error(int number, siginfo_t *details, void *context)
+{
+  char *page = (char *)details->si_addr - (guintptr)details->si_addr % page_size;
+
+  if (details->si_code != BUS_ADRERR ||
+      mmap(page, page_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+           0) == MAP_FAILED)
+    signal(number, SIG_DFL);
+}
+
+static void free_root(gpointer data)
+{
+  Root *root = data;
+  opf_fd_clear(&root->folder);
+  opf_fd_clear(&root->namespace);
+  g_free(root->path);
+  g_free(root);
+}
+
+static int open_of_process(guint32 pid, const char *name, int flags)
+{
+  g_autofree char *path = g_strdup_printf("/proc/%u/%s", pid, name);
+  return open(path, flags | O_CLOEXEC);
+}
+
+static char *identify_root(int folder, int namespace)
+{
+  struct stat top, mounts;
+
+  if (fstat(folder, &top) != 0 || fstat(namespace, &mounts) != 0)
+    return NULL;
+  return g_strdup_printf("%jx %jx %jx", (uintmax_t)mounts.st_ino, (uintmax_t)top.st_dev,
+                         (uintmax_t)top.st_ino);
+}
+
+OpfMappedFiles *opf_mapped_files_new(OpfAccess *access, guint machine)
+{
+  OpfMappedFiles *files = g_new0(OpfMappedFiles, 1);
+  g_auto(OpfFd) folder = open_of_process((guint32)getpid(), "root", O_PATH);
+  g_auto(OpfFd) namespace = open_of_process((guint32)getpid(), "ns/mnt", O_RDONLY);
+
+  page_size = (gsize)sysconf(_SC_PAGESIZE);
+  sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
+            NULL);
+  files->access = access;
+  files->machine = machine;
+  files->by_status =
+      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)opf_binary_unref);
+  files->by_mapping = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  files->roots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_root);
+  files->own_root = identify_root(folder, namespace);
+  return files;
+}
+
+void opf_mapped_files_free(OpfMappedFiles *files)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS(files->vdsos); i++)
+    g_clear_pointer(&files->vdsos[i], opf_binary_unref);
+  g_hash_table_unref(files->by_mapping);
+  g_hash_table_unref(files->by_status);
+  g_hash_table_unref(files->roots);
+  g_free(files->own_root);
+  g_free(files);
+}
+
+const char *opf_mapped_files_root(OpfMappedFiles *files, guint32 pid)
+{
+  g_auto(OpfFd) folder = open_of_process(pid, "root", O_PATH);
+  g_auto(OpfFd) namespace = open_of_process(pid, "ns/mnt", O_RDONLY);
+  g_autofree char *identity = identify_root(folder, namespace);
+  if (!identity || g_strcmp0(identity, files->own_root) == 0)
+    return NULL;
+
+  Root *root = g_hash_table_lookup(files->roots, identity);
+  if (!root) {
+    root = g_new(Root, 1);
+    root->path = g_strdup_printf("/proc/self/fd/%d", folder);
+    root->folder = g_steal_fd(&folder);
+    root->namespace = g_steal_fd(&namespace);
+    g_hash_table_insert(files->roots, g_steal_pointer(&identity), root);
+  }
+  return root->path;
+}
+
+static OpfBinary *open_vdso(OpfMappedFiles *files, const OpfPerfMapping *mapping, GError **error)
+{
+  gboolean narrow = files->machine == EM_X86_64 && mapping->start <= G_MAXUINT32;
+
+  if (!files->vdsos[narrow])
+    files->vdsos[narrow] = opf_binary_new_vdso(narrow ? EM_386 : files->machine);
+  if (files->vdsos[narrow])
+    return opf_binary_ref(files->vdsos[narrow]);
+  opf_fail(error, OPF_ERROR_NOT_FOUND, _("The kernel’s vdso cannot be read"));
+  return NULL;
+}
+
+static guint64 nanoseconds_of(const struct timespec *time)
+{
+  return (guint64)time->tv_sec * OPF_NS_PER_SECOND + (guint64)time->tv_nsec;
+}
+
+/* Inodes get reused, and some file systems show another inode than the kernel maps. */
+static gboolean is_mapped_file(int fd, const OpfPerfRecord *mapped, struct stat *status)
+{
+  guint64 now = opf_wall_time(opf_now());
+  guint64 then = mapped->time ? opf_wall_time(mapped->time) : now;
+
+  if (fstat(fd, status) != 0)
+    return FALSE;
+  if (status->st_ino == mapped->mapping.inode)
+    return nanoseconds_of(&status->st_mtim) <= then || nanoseconds_of(&status->st_mtim) > now;
+
+  /* Once the process is gone, its path may have been looked up in another root than its own. */
+  g_auto(OpfFd) root = open_of_process(mapped->pid, "root", O_PATH);
+  return root >= 0 && !g_str_has_suffix(mapped->mapping.path, DELETED_SUFFIX) &&
+         nanoseconds_of(&status->st_ctim) + OPF_NS_PER_SECOND < then;
+}
+
+static int open_file(OpfMappedFiles *files, const OpfPerfRecord *mapped, const char *path,
+                     struct stat *status, GError **error)
+{
+  g_autoptr(GError) cause = NULL;
+  g_auto(OpfFd) fd = opf_access_open_mapped_file(files->access, (pid_t)mapped->pid,
+                                                 mapped->mapping.start, path, &cause);
+  if (is_mapped_file(fd, mapped, status))
+    return g_steal_fd(&fd);
+
+  /* A process's own program stays in reach after it is deleted. */
+  g_auto(OpfFd) program = open_of_process(mapped->pid, "exe", O_RDONLY);
+  if (is_mapped_file(program, mapped, status) && status->st_ino == mapped->mapping.inode)
+    return g_steal_fd(&program);
+  if (cause)
+    g_propagate_error(error, g_steal_pointer(&cause));
+  else
+    opf_fail(error, OPF_ERROR_NOT_FOUND, _("The file was replaced before it could be read"));
+  return -1;
+}
+
+static int copy_if_at_risk(OpfMappedFiles *files, int fd, const struct stat *status,
+                           const char *path)
+{
+  guint64 size = (guint64)status->st_size;
+  gboolean at_risk = opf_binary_path_is_own(path) || (getuid() != 0 && status->st_uid == getuid());
+  if (!at_risk || size > LARGEST_COPY || files->copied + size > ALL_COPIES)
+    return -1;
+
+  g_auto(OpfFd) copy = memfd_create("opflame-binary", MFD_CLOEXEC);
+  for (off_t done = 0; done < status->st_size;)
+    if (sendfile(copy, fd, &done, size) <= 0)
+      return -1;
+  files->copied += size;
+  return g_steal_fd(&copy);
+}
+
+static OpfBinary *read_file(OpfMappedFiles *files, int fd, const struct stat *status,
+                            const char *path, guint32 pid, GError **error)
+{
+  g_autofree char *key =
+      g_strdup_printf("%jx %jx %jx %jx", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino,
+                      (uintmax_t)status->st_size, (uintmax_t)nanoseconds_of(&status->st_mtim));
+  OpfBinary *binary = g_hash_table_lookup(files->by_status, key);
+
+  if (!binary) {
+    const char *root = opf_mapped_files_root(files, pid);
+    g_auto(OpfFd) copy = copy_if_at_risk(files, fd, status, path);
+    binary =
+        opf_binary_new_from_fd(copy >= 0 ? copy : fd, path, root, (guint64)status->st_mtime, error);
+    if (binary)
+      g_hash_table_insert(files->by_status, g_steal_pointer(&key), binary);
+  }
+  return binary;
+}
+
+OpfBinary *opf_mapped_files_open(OpfMappedFiles *files, const OpfPerfRecord *mapped, GError **error)
+{
+  const OpfPerfMapping *mapping = &mapped->mapping;
+  if (g_str_equal(mapping->path, "[vdso]"))
+    return open_vdso(files, mapping, error);
+
+  g_autofree char *path = g_strdup(mapping->path);
+  if (g_str_has_suffix(path, DELETED_SUFFIX))
+    path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
+  g_autofree char *key = g_strdup_printf("%jx %s", (uintmax_t)mapping->inode, path);
+  g_autoptr(GError) cause = NULL;
+  struct stat status;
+  g_auto(OpfFd) fd = open_file(files, mapped, path, &status, &cause);
+
+  /* A process that was quick to go may have mapped a file that we know from another. */
+  OpfBinary *binary = fd >= 0 ? read_file(files, fd, &status, path, mapped->pid, &cause)
+                              : g_hash_table_lookup(files->by_mapping, key);
+  if (!binary) {
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return NULL;
+  }
+  g_hash_table_insert(files->by_mapping, g_steal_pointer(&key), binary);
+  return opf_binary_ref(binary);
+}

@@ -1,0 +1,408 @@
+#include "config.h"
+
+#include "recorder/process/plan.h"
+
+#include <glib/gi18n.h>
+
+#include "access/cpus.h"
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/units.h"
+#include "events/probe.h"
+#include "recorder/process/attributes.h"
+#include "recorder/process/local-host.h"
+#include "recorder/process/proc.h"
+#include "unwind/registers.h"
+
+/* The kernel's bounds. */
+#define LARGEST_STACK_COPY 65528U
+#define SHORTEST_CLOCK_PERIOD 10000U
+
+static OpfEncoding dummy_encoding = {{.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}};
+static OpfEncoding switch_encoding = {
+    {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES}};
+static char dummy_name[] = "dummy", switch_name[] = OPF_EVENT_OFF_CPU;
+static const OpfParsedEvent dummy_event = {dummy_name, OPF_UNIT_EVENTS,
+                                           .encodings = &dummy_encoding, .n_encodings = 1};
+static const OpfParsedEvent switch_event = {switch_name, OPF_UNIT_EVENTS,
+                                            .encodings = &switch_encoding, .n_encodings = 1};
+
+typedef struct {
+  OpfPlan *plan;
+  OpfAccess *access;
+  OpfControl *control;
+  OpfBuilder *builder;
+  pid_t probed_pid; /* the target that takes the most privilege */
+} Planner;
+
+static gboolean may_elevate(const Planner *planner, OpfScope scope, const GError *refusal)
+{
+  return g_error_matches(refusal, OPF_ERROR, OPF_ERROR_PERMISSION) &&
+         !planner->plan->options->no_privilege && scope > opf_access_scope(planner->access);
+}
+
+static gboolean elevate(const Planner *planner, OpfScope scope, const GError *refusal,
+                        GError **error)
+{
+  if (opf_control_elevate(planner->control, planner->access, scope, error))
+    return TRUE;
+  if (error && opf_error_is_refusal(*error))
+    g_prefix_error(error, g_str_has_suffix(refusal->message, ".") ? "%s " : "%s. ",
+                   refusal->message);
+  return FALSE;
+}
+
+static gboolean probe_once(const Planner *planner, const struct perf_event_attr *attr,
+                           const OpfEncoding *encoding, GError **error)
+{
+  g_autoptr(GArray) own_cpus = encoding->cpus ? opf_cpus_parse(encoding->cpus, NULL) : NULL;
+  const GArray *cpus = own_cpus && own_cpus->len > 0 ? own_cpus : planner->plan->cpus;
+  int cpu = (int)g_array_index(cpus, guint32, 0);
+  g_auto(OpfFd) fd =
+      opf_access_open_event(planner->access, attr, planner->probed_pid, cpu, -1, error);
+
+  /* A process whose first thread has ended may still have others. */
+  if (fd < 0 && errno == ESRCH) {
+    g_clear_error(error);
+    fd = opf_access_open_event(planner->access, attr, 0, cpu, -1, error);
+  }
+  return fd >= 0;
+}
+
+/* Whether a meter opens. If `needed`, a refusal is taken to polkit. */
+static gboolean probe(const Planner *planner, const OpfMeter *meter, gboolean needed,
+                      GError **error)
+{
+  const OpfEncoding *encoding = &meter->event->encodings[0];
+  struct perf_event_attr attr = opf_attributes_of_meter(planner->plan, meter, encoding);
+  g_autoptr(GError) cause = NULL;
+
+  if (probe_once(planner, &attr, encoding, &cause))
+    return TRUE;
+  int errno_value = errno;
+  OpfScope scope = opf_access_scope_for_event(&attr, planner->probed_pid);
+  if (needed && may_elevate(planner, scope, cause))
+    return elevate(planner, scope, cause, error) && probe(planner, meter, FALSE, error);
+
+  if (cause->code == OPF_ERROR_PERMISSION || meter->event == &dummy_event) {
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return FALSE;
+  }
+  g_autofree char *reason = opf_event_explain(meter->event, errno_value);
+  return opf_fail(error, OPF_ERROR_UNSUPPORTED, "%s", reason);
+}
+
+static gboolean choose_processes(Planner *planner, GError **error)
+{
+  OpfPlan *plan = planner->plan;
+  struct perf_event_attr attr = opf_attributes_of_ring(0);
+
+  planner->probed_pid = plan->target == OPF_TARGET_SYSTEM ? -1 : 0;
+  for (guint i = 0; plan->target == OPF_TARGET_PROCESSES && i < plan->options->pids->len; i++) {
+    guint32 asked = g_array_index(plan->options->pids, guint32, i);
+    guint32 pid = opf_proc_group_of(asked);
+    if (pid == 0)
+      return opf_fail(error, OPF_ERROR_NOT_FOUND, _("There is no process %u"), asked);
+    g_array_append_val(plan->pids, pid);
+    if (i == 0 || opf_access_scope_for_event(&attr, (pid_t)pid) == OPF_SCOPE_SYSTEM)
+      planner->probed_pid = (pid_t)pid;
+  }
+  return TRUE;
+}
+
+static const GPtrArray *parse(const Planner *planner, const char *const *specifications,
+                              OpfEventUse use, GError **error)
+{
+  g_autoptr(GError) cause = NULL;
+  GPtrArray *events = opf_events_parse(specifications, use, planner->access, &cause);
+  struct perf_event_attr attr = opf_attributes_of_ring(0);
+  OpfScope scope = opf_access_scope_for_event(&attr, planner->probed_pid);
+
+  if (!events && may_elevate(planner, scope, cause))
+    return elevate(planner, scope, cause, error) ? parse(planner, specifications, use, error)
+                                                 : NULL;
+  if (events)
+    g_ptr_array_add(planner->plan->event_lists, events);
+  else
+    g_propagate_error(error, g_steal_pointer(&cause));
+  return events;
+}
+
+static gboolean can_use_usage(const OpfPlan *plan, const OpfParsedEvent *event)
+{
+  const struct perf_event_attr *attr = &event->encodings[0].attr;
+  return plan->target == OPF_TARGET_COMMAND && attr->type == PERF_TYPE_SOFTWARE &&
+         attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES && !plan->options->cpus &&
+         !(event->flags & OPF_PARSED_NAMES_LEVELS);
+}
+
+static gboolean needs_kernel(const OpfPlan *plan, const OpfParsedEvent *event)
+{
+  if (event->flags & OPF_PARSED_NAMES_LEVELS)
+    return !event->encodings[0].attr.exclude_kernel;
+  return (event->flags & OPF_PARSED_IN_KERNEL) &&
+         !(plan->options->count_only && can_use_usage(plan, event));
+}
+
+static gboolean decide_on_kernel(const Planner *planner, const GPtrArray *named, GError **error)
+{
+  OpfPlan *plan = planner->plan;
+  OpfMeter tracker = {OPF_METER_TRACKS, &dummy_event, .exclude_kernel = TRUE, .row = OPF_NONE};
+  OpfMeter with_kernel = {OPF_METER_TRACKS, &dummy_event};
+  gboolean required = plan->options->kernel == OPF_KERNEL_REQUIRED;
+
+  for (guint i = 0; named && i < named->len; i++) {
+    const OpfParsedEvent *event = named->pdata[i];
+    if (needs_kernel(plan, event) && plan->options->kernel == OPF_KERNEL_NEVER)
+      return opf_fail(error, OPF_ERROR_USAGE,
+                      _("“%s” happens in the kernel, which this recording leaves out"),
+                      event->name);
+    required |= needs_kernel(plan, event);
+  }
+  if (!probe(planner, &tracker, TRUE, error))
+    return FALSE;
+  g_array_append_val(plan->meters, tracker);
+  plan->with_kernel = plan->options->kernel != OPF_KERNEL_NEVER &&
+                      probe(planner, &with_kernel, required, required ? error : NULL);
+  if (required && !plan->with_kernel)
+    return FALSE;
+  plan->reads_losses = TRUE;
+  plan->reads_losses = probe(planner, &tracker, FALSE, NULL);
+  return TRUE;
+}
+
+static OpfMeter new_meter(const OpfPlan *plan, OpfMeterRole role, const OpfParsedEvent *event)
+{
+  gboolean levels_are_free = !(event->flags & OPF_PARSED_NAMES_LEVELS);
+  return (OpfMeter){role, event, plan->meters->len, levels_are_free && !plan->with_kernel,
+                    .row = OPF_NONE};
+}
+
+static OpfMeter sampling_meter(const OpfPlan *plan, const OpfParsedEvent *event)
+{
+  OpfMeter meter = new_meter(plan, OPF_METER_SAMPLES, event);
+  gboolean has_own = event->frequency || event->period;
+
+  meter.frequency = has_own ? event->frequency : plan->options->frequency;
+  meter.period = has_own ? event->period : plan->options->period;
+  if (!meter.frequency && !meter.period && !(meter.period = event->default_period))
+    meter.frequency = MIN(OPF_DEFAULT_FREQUENCY, plan->machine.max_sample_rate);
+  return meter;
+}
+
+static void clamp_rate(const Planner *planner, OpfMeter *meter)
+{
+  guint64 highest = MAX(planner->plan->machine.max_sample_rate, 1);
+  guint64 shortest = MAX(SHORTEST_CLOCK_PERIOD, OPF_NS_PER_SECOND / highest);
+  gboolean is_clock = opf_unit_nanoseconds(meter->event->unit) > 0;
+
+  if (meter->frequency > highest)
+    meter->frequency = highest;
+  else if (is_clock && meter->period && meter->period < shortest)
+    meter->period = shortest;
+  else
+    return;
+  opf_control_notice(
+      planner->control, planner->builder, "rate-clamped",
+      _("The rate of “%s” was lowered to the kernel’s limit of %lu samples a second."),
+      meter->event->name, (gulong)(meter->frequency ? highest : OPF_NS_PER_SECOND / shortest));
+}
+
+static gboolean check_scope(const OpfPlan *plan, const OpfParsedEvent *event, GError **error)
+{
+  return !(event->flags & OPF_PARSED_WHOLE_SYSTEM) || plan->target == OPF_TARGET_SYSTEM ||
+         opf_fail(error, OPF_ERROR_UNSUPPORTED, _("it can be measured only for the whole system"));
+}
+
+static void add_event_row(const Planner *planner, OpfMeter *meter, OpfEvent row)
+{
+  if (meter->exclude_kernel || meter->event->encodings[0].attr.exclude_kernel)
+    row.flags |= OPF_EVENT_WITHOUT_KERNEL;
+  if (planner->plan->call_graph == OPF_CALL_GRAPH_NONE)
+    row.flags |= OPF_EVENT_WITHOUT_STACKS;
+  meter->row = opf_builder_add(planner->builder, OPF_TABLE_EVENTS, &row);
+}
+
+static gboolean add_samplers(const Planner *planner, const GPtrArray *events, GError **error)
+{
+  OpfPlan *plan = planner->plan;
+  guint first = plan->meters->len;
+
+  for (guint i = 0; i < events->len; i++) {
+    const OpfParsedEvent *event = events->pdata[i];
+    OpfMeter meter = sampling_meter(plan, event);
+    meter.leader = first + event->leader;
+    clamp_rate(planner, &meter);
+    if (!check_scope(plan, event, error) || !probe(planner, &meter, TRUE, error)) {
+      if (error && (*error)->domain == OPF_ERROR && !opf_error_is_refusal(*error))
+        g_prefix_error(error, _("Cannot sample “%s”: "), event->name);
+      return FALSE;
+    }
+    add_event_row(planner, &meter,
+                  (OpfEvent){event->name, event->unit, meter.period, meter.frequency});
+    g_array_append_val(plan->meters, meter);
+  }
+  return TRUE;
+}
+
+static const GPtrArray *default_samplers(const Planner *planner, GError **error)
+{
+  const GPtrArray *cycles =
+      parse(planner, (const char *[]){"cycles", NULL}, OPF_EVENTS_SAMPLED, NULL);
+  g_autoptr(GError) cause = NULL;
+
+  if (cycles) {
+    OpfMeter meter = sampling_meter(planner->plan, cycles->pdata[0]);
+    meter.frequency = MIN(meter.frequency, planner->plan->machine.max_sample_rate);
+    /* Waits are in time, and only time can be added to them. */
+    if (planner->plan->options->off_cpu)
+      opf_control_log(planner->control, _("Sampling cpu-clock, to go with the waiting time"));
+    else if (probe(planner, &meter, FALSE, &cause))
+      return cycles;
+    else
+      opf_control_log(planner->control, _("Sampling cpu-clock and not cycles: %s"), cause->message);
+  }
+  return parse(planner, (const char *[]){"cpu-clock", NULL}, OPF_EVENTS_SAMPLED, error);
+}
+
+static void add_waits(const Planner *planner)
+{
+  OpfPlan *plan = planner->plan;
+  OpfMeter meter =
+      new_meter(plan, OPF_METER_WAITS, plan->with_kernel ? &switch_event : &dummy_event);
+  OpfEvent row = {OPF_EVENT_OFF_CPU, OPF_UNIT_NANOSECONDS};
+
+  if (plan->with_kernel) {
+    meter.period = 1;
+  } else {
+    row.flags = OPF_EVENT_WITHOUT_STACKS;
+    opf_control_notice(planner->control, planner->builder, "off-cpu-without-stacks",
+                       _("Waiting time is shown for each thread, without stacks: a thread blocks "
+                         "inside the kernel, and only a recording that includes the kernel sees "
+                         "where. That takes privilege."));
+  }
+  add_event_row(planner, &meter, row);
+  g_array_append_val(plan->meters, meter);
+}
+
+/* A counter that cannot be opened stays, with the reason. */
+static void add_counters(const Planner *planner, const GPtrArray *events)
+{
+  OpfPlan *plan = planner->plan;
+  guint first = plan->meters->len;
+
+  for (guint i = 0; events && i < events->len; i++) {
+    const OpfParsedEvent *event = events->pdata[i];
+    OpfMeter meter = new_meter(plan, OPF_METER_COUNTS, event);
+    g_autoptr(GError) cause = NULL;
+
+    meter.leader = first + event->leader;
+    if (meter.exclude_kernel && (event->flags & OPF_PARSED_IN_KERNEL)) {
+      meter.from_usage = can_use_usage(plan, event);
+      meter.problem = meter.from_usage ? NULL : opf_event_explain(event, EACCES);
+    } else if (!check_scope(plan, event, &cause) || !probe(planner, &meter, FALSE, &cause)) {
+      meter.problem = g_strdup(cause->message);
+    }
+    g_array_append_val(plan->meters, meter);
+  }
+}
+
+static gboolean plan_counting(const Planner *planner, const GPtrArray *named, GError **error)
+{
+  const OpfPlan *plan = planner->plan;
+
+  if (!named && !(named = parse(planner, opf_events_default_counters(), OPF_EVENTS_COUNTED, error)))
+    return FALSE;
+  add_counters(planner, named);
+  if (!plan->with_kernel && plan->options->kernel != OPF_KERNEL_NEVER)
+    opf_control_notice(
+        planner->control, planner->builder, "user-space-only",
+        _("Only user space was counted, as counting in the kernel takes privilege."));
+  return TRUE;
+}
+
+static void choose_call_graph(const Planner *planner)
+{
+  OpfPlan *plan = planner->plan;
+  guint32 asked = plan->options->stack_bytes;
+
+  plan->call_graph = plan->options->call_graph;
+  plan->stack_bytes = asked ? (MIN(asked, LARGEST_STACK_COPY) + 7) & ~7U : OPF_DEFAULT_STACK_BYTES;
+  if (plan->call_graph != OPF_CALL_GRAPH_DWARF)
+    return;
+  if (asked > LARGEST_STACK_COPY)
+    opf_control_notice(planner->control, planner->builder, "stack-copy-clamped",
+                       _("Stack copies were cut to the kernel’s limit of %u bytes."),
+                       LARGEST_STACK_COPY);
+  if (!opf_registers_perf_mask(opf_local_machine())) {
+    plan->call_graph = OPF_CALL_GRAPH_FRAME_POINTERS;
+    opf_control_notice(
+        planner->control, planner->builder, "frame-pointers-only",
+        _("On this type of processor, stacks are followed by frame pointers alone."));
+  }
+}
+
+static gboolean plan_sampling(const Planner *planner, const GPtrArray *named, GError **error)
+{
+  const OpfPlan *plan = planner->plan;
+
+  choose_call_graph(planner);
+  if (!named && !(named = default_samplers(planner, error)))
+    return FALSE;
+  if (!add_samplers(planner, named, error))
+    return FALSE;
+  if (plan->options->off_cpu)
+    add_waits(planner);
+  if (plan->target == OPF_TARGET_COMMAND)
+    add_counters(planner, parse(planner, opf_events_basic_counters(), OPF_EVENTS_COUNTED, NULL));
+  return TRUE;
+}
+
+static gboolean make_plan(Planner *planner, GError **error)
+{
+  OpfPlan *plan = planner->plan;
+  const OpfRecordOptions *options = plan->options;
+  OpfEventUse use = options->count_only ? OPF_EVENTS_COUNTED : OPF_EVENTS_SAMPLED;
+  const GPtrArray *named = NULL;
+
+  if (!(plan->cpus = opf_cpus_choose(options->cpus, error)) || !choose_processes(planner, error))
+    return FALSE;
+  if (options->events && options->events[0] &&
+      !(named = parse(planner, (const char *const *)options->events, use, error)))
+    return FALSE;
+  if (!decide_on_kernel(planner, named, error))
+    return FALSE;
+  return options->count_only ? plan_counting(planner, named, error)
+                             : plan_sampling(planner, named, error);
+}
+
+OpfPlan *opf_plan_new(const OpfRecordOptions *options, OpfAccess *access, OpfControl *control,
+                      OpfBuilder *builder, GError **error)
+{
+  OpfPlan *plan = g_new(OpfPlan, 1);
+
+  *plan = (OpfPlan){
+      .options = options,
+      .target = opf_record_options_target(options),
+      .machine = opf_machine_read(),
+      .online_cpus = opf_cpus_online(),
+      .pids = g_array_new(FALSE, FALSE, sizeof(guint32)),
+      .meters = g_array_new(FALSE, FALSE, sizeof(OpfMeter)),
+      .event_lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+  };
+  if (!make_plan(&(Planner){plan, access, control, builder}, error))
+    g_clear_pointer(&plan, opf_plan_free);
+  return plan;
+}
+
+void opf_plan_free(OpfPlan *plan)
+{
+  for (guint i = 0; i < plan->meters->len; i++)
+    g_free(opf_plan_meter(plan, i)->problem);
+  g_clear_pointer(&plan->cpus, g_array_unref);
+  g_array_unref(plan->online_cpus);
+  g_array_unref(plan->pids);
+  g_array_unref(plan->meters);
+  g_ptr_array_unref(plan->event_lists);
+  g_free(plan);
+}

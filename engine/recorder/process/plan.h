@@ -1,0 +1,51 @@
+/* Decides what to open for a run: parses the events, tries each, gets privilege where the kernel
+ * refuses what was asked, and falls back where it refuses only what would be nice to have. */
+#pragma once
+
+#include "access/machine.h"
+#include "events/parser.h"
+#include "recorder/process/control.h"
+
+typedef enum {
+  OPF_METER_TRACKS, /* reports forks, exits, names and mappings */
+  OPF_METER_SAMPLES,
+  OPF_METER_WAITS, /* reports switches, and with privilege the stacks at them */
+  OPF_METER_COUNTS,
+} OpfMeterRole;
+
+/* One thing to measure. It is opened many times: for each thread, CPU and type of core. */
+typedef struct {
+  OpfMeterRole role;
+  const OpfParsedEvent *event;
+  guint leader; /* the index of its group's first meter, or its own */
+  gboolean exclude_kernel;
+  guint64 frequency, period;
+  char *problem;       /* why a counter cannot be opened, or NULL */
+  gboolean from_usage; /* a counter that is read from the command's rusage instead */
+  OpfEventId row;
+} OpfMeter;
+
+typedef struct {
+  const OpfRecordOptions *options;
+  OpfTarget target;
+  OpfMachine machine;
+  GArray *cpus;        /* to measure on */
+  GArray *online_cpus; /* to follow processes on */
+  GArray *pids;        /* to attach to */
+  GArray *meters;      /* OpfMeter; the first one tracks */
+  GPtrArray *event_lists;
+  OpfCallGraph call_graph;
+  guint32 stack_bytes;
+  gboolean with_kernel;
+  gboolean reads_losses; /* the kernel can tell an event's lost samples when asked */
+} OpfPlan;
+
+/* Adds the events' rows and any notices to `builder`. `options` must outlive the plan. */
+OpfPlan *opf_plan_new(const OpfRecordOptions *options, OpfAccess *access, OpfControl *control,
+                      OpfBuilder *builder, GError **error);
+void opf_plan_free(OpfPlan *plan);
+
+static inline OpfMeter *opf_plan_meter(const OpfPlan *plan, guint index)
+{
+  return &g_array_index(plan->meters, OpfMeter, index);
+}

@@ -1,0 +1,260 @@
+#include "config.h"
+
+#include "recorder/process/rings.h"
+
+#include <glib/gi18n.h>
+#include <sys/mman.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/limits.h"
+#include "base/units.h"
+#include "recorder/process/attributes.h"
+
+#define TASK_RING_BYTES (256 * OPF_KIB)
+#define SMALLEST_TASK_RING (32 * OPF_KIB)
+#define SMALLEST_SAMPLE_RING (64 * OPF_KIB)
+#define USUAL_SAMPLE_RING (1 * OPF_MIB)
+#define LARGEST_SAMPLE_RING (128 * OPF_MIB)
+#define ALL_SAMPLE_RINGS (512 * OPF_MIB)
+#define LARGEST_WAKEUP (1 * OPF_MIB)
+/* A ring is wanted to hold this part of a second, and must hold this many stack copies. */
+#define WANTED_SECONDS 0.45
+#define FEWEST_COPIES 32
+#define LARGEST_RECORD (64 * OPF_KIB)
+
+typedef struct {
+  OpfFd fd;
+  OpfRingKind kind;
+  guint32 cpu;
+  struct perf_event_mmap_page *control;
+  const guint8 *data;
+  gsize size;
+  guint64 head, tail;
+  guint64 next_time; /* of the record at `tail` */
+} Ring;
+
+struct OpfRings {
+  GArray *rings;
+  Ring **heap; /* those with a record to hand out, the earliest first */
+  guint8 joined[LARGEST_RECORD];
+};
+
+static gsize page_size(void)
+{
+  return (gsize)sysconf(_SC_PAGESIZE);
+}
+
+static void clear_ring(gpointer data)
+{
+  Ring *ring = data;
+  munmap(ring->control, page_size() + ring->size);
+  opf_fd_clear(&ring->fd);
+}
+
+/* An event of our own process owns each ring, so that it outlasts any thread that writes to it. */
+static gboolean add_rings(OpfRings *rings, OpfAccess *access, const GArray *cpus, OpfRingKind kind,
+                          gsize size, gsize wakeup, GError **error)
+{
+  struct perf_event_attr attr = opf_attributes_of_ring((guint32)wakeup);
+
+  for (guint i = 0; i < cpus->len; i++) {
+    guint32 cpu = g_array_index(cpus, guint32, i);
+    g_auto(OpfFd) fd = opf_access_open_event(access, &attr, 0, (int)cpu, -1, error);
+    if (fd < 0)
+      return FALSE;
+    guint8 *memory = mmap(NULL, page_size() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (memory == MAP_FAILED)
+      return FALSE;
+    Ring ring = {g_steal_fd(&fd), kind, cpu, (void *)memory, memory + page_size(), size};
+    g_array_append_val(rings->rings, ring);
+  }
+  return TRUE;
+}
+
+static gsize wanted_size(const OpfPlan *plan)
+{
+  double wanted = CLAMP((double)opf_attributes_bytes_per_second(plan) * WANTED_SECONDS,
+                        USUAL_SAMPLE_RING, LARGEST_SAMPLE_RING);
+  gsize size = MAX(SMALLEST_SAMPLE_RING, page_size());
+
+  if (plan->options->ring_kib)
+    wanted = (double)plan->options->ring_kib * OPF_KIB;
+  while ((double)size < wanted &&
+         (plan->options->ring_kib || size * 2 * plan->cpus->len <= ALL_SAMPLE_RINGS))
+    size *= 2;
+  return size;
+}
+
+/* Fails without `error` if locked memory is short. */
+static gboolean try_size(OpfRings *rings, const OpfPlan *plan, OpfAccess *access, gsize size,
+                         GError **error)
+{
+  gsize for_tasks = MAX(CLAMP(size / 8, SMALLEST_TASK_RING, TASK_RING_BYTES), page_size());
+  gsize asked_wakeup = plan->options->wakeup_kib * OPF_KIB;
+  gsize wakeup = asked_wakeup ? MIN(asked_wakeup, size / 2) : MIN(size / 8, LARGEST_WAKEUP);
+  gboolean samples = !plan->options->count_only;
+  guint64 locked = (for_tasks + page_size()) * plan->online_cpus->len +
+                   (samples ? (size + page_size()) * plan->cpus->len : 0);
+
+  g_array_set_size(rings->rings, 0);
+  /* Counting opens no file, so it has no cause to wake up and disturb what it counts. */
+  return locked <= plan->machine.lockable_bytes &&
+         add_rings(rings, access, plan->online_cpus, OPF_RING_TASKS, for_tasks,
+                   samples ? 1 : for_tasks / 8, error) &&
+         (!samples || add_rings(rings, access, plan->cpus, OPF_RING_SAMPLES, size, wakeup, error));
+}
+
+static void adapt_plan(OpfPlan *plan, gsize size, gboolean shrunk, OpfControl *control,
+                       OpfBuilder *builder)
+{
+  gboolean copies = plan->call_graph == OPF_CALL_GRAPH_DWARF;
+  /* A size that the user chose stays as long as the ring has room for a few samples. */
+  guint32 largest = (guint32)(size / (plan->options->stack_bytes ? 4 : FEWEST_COPIES));
+
+  if (shrunk && plan->options->ring_kib)
+    opf_control_notice(control, builder, "small-rings",
+                       _("Locked memory is short, so each ring has only %zu KiB. “ulimit -l” sets "
+                         "the limit."),
+                       size / OPF_KIB);
+  if (copies && plan->stack_bytes > largest) {
+    plan->stack_bytes = largest;
+    opf_control_notice(control, builder, "small-stack-copies",
+                       shrunk ? _("Locked memory is short, so only %u bytes of each stack are "
+                                  "copied, and deep stacks may be truncated. “ulimit -l” sets the "
+                                  "limit.")
+                              : _("The rings are small, so only %u bytes of each stack are copied, "
+                                  "and deep stacks may be truncated."),
+                       largest);
+  }
+  opf_control_log(control, _("Rings have %zu KiB, and stack copies %u bytes"), size / OPF_KIB,
+                  copies ? plan->stack_bytes : 0);
+}
+
+OpfRings *opf_rings_new(OpfPlan *plan, OpfAccess *access, OpfControl *control, OpfBuilder *builder,
+                        GError **error)
+{
+  OpfRings *rings = g_new0(OpfRings, 1);
+  gsize wanted = wanted_size(plan);
+  GError *cause = NULL;
+
+  rings->rings = g_array_new(FALSE, FALSE, sizeof(Ring));
+  g_array_set_clear_func(rings->rings, clear_ring);
+  /* The user's other recordings share the allowance, so only trying tells. */
+  for (gsize size = wanted; !cause && size >= MAX(SMALLEST_SAMPLE_RING, page_size()); size /= 2) {
+    if (try_size(rings, plan, access, size, &cause)) {
+      rings->heap = g_new(Ring *, rings->rings->len);
+      if (!plan->options->count_only)
+        adapt_plan(plan, size, size < wanted, control, builder);
+      return rings;
+    }
+  }
+  if (cause)
+    g_propagate_error(error, cause);
+  else
+    opf_fail(error, OPF_ERROR_LIMIT,
+             _("There is too little locked memory for the kernel’s buffers. End your other "
+               "recordings, or raise “ulimit -l” or kernel.perf_event_mlock_kb"));
+  opf_rings_free(rings);
+  return NULL;
+}
+
+void opf_rings_free(OpfRings *rings)
+{
+  g_array_unref(rings->rings);
+  g_free(rings->heap);
+  g_free(rings);
+}
+
+int opf_rings_fd(const OpfRings *rings, OpfRingKind kind, guint32 cpu)
+{
+  for (guint i = 0; i < rings->rings->len; i++) {
+    const Ring *ring = &g_array_index(rings->rings, Ring, i);
+    if (ring->kind == kind && ring->cpu == cpu)
+      return ring->fd;
+  }
+  return -1;
+}
+
+void opf_rings_watch(const OpfRings *rings, GArray *watched)
+{
+  for (guint i = 0; i < rings->rings->len; i++)
+    g_array_append_vals(watched, &(struct pollfd){g_array_index(rings->rings, Ring, i).fd, POLLIN},
+                        1);
+}
+
+static gsize record_size(const Ring *ring)
+{
+  return ((const struct perf_event_header *)(ring->data + (ring->tail & (ring->size - 1))))->size;
+}
+
+/* The first `size` bytes at the tail, joined up if they run round the end. */
+static const guint8 *bytes_at_tail(OpfRings *rings, const Ring *ring, gsize size)
+{
+  gsize start = ring->tail & (ring->size - 1);
+  gsize before_end = ring->size - start;
+
+  if (size <= before_end)
+    return ring->data + start;
+  memcpy(rings->joined, ring->data + start, before_end);
+  memcpy(rings->joined + before_end, ring->data, size - before_end);
+  return rings->joined;
+}
+
+static gboolean has_next(OpfRings *rings, Ring *ring, const OpfPerfDecoder *decoder, guint64 until)
+{
+  if (ring->tail >= ring->head)
+    return FALSE;
+  gsize size = record_size(ring);
+  /* Exiting threads write their counts from any CPU, which can garble a ring. */
+  if (size < OPF_PERF_HEADER_SIZE || size % sizeof(guint64) != 0 ||
+      size > ring->head - ring->tail) {
+    ring->tail = ring->head;
+    return FALSE;
+  }
+  ring->next_time = opf_perf_decode_time(decoder, bytes_at_tail(rings, ring, size), size);
+  /* In a time namespace the kernel's clock is not ours, and waiting for it would be in vain. */
+  return ring->next_time <= until || ring->next_time - until > OPF_NS_PER_SECOND;
+}
+
+static void sift_down(Ring **heap, guint length, guint index)
+{
+  for (guint child; (child = 2 * index + 1) < length; index = child) {
+    if (child + 1 < length && heap[child + 1]->next_time < heap[child]->next_time)
+      child++;
+    if (heap[index]->next_time <= heap[child]->next_time)
+      return;
+    Ring *later = heap[index];
+    heap[index] = heap[child];
+    heap[child] = later;
+  }
+}
+
+void opf_rings_drain(OpfRings *rings, const OpfPerfDecoder *decoder, guint64 until,
+                     void (*visit)(const OpfPerfRecord *record, gpointer data), gpointer data)
+{
+  guint length = 0;
+
+  for (guint i = 0; i < rings->rings->len; i++) {
+    Ring *ring = &g_array_index(rings->rings, Ring, i);
+    ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    if (has_next(rings, ring, decoder, until))
+      rings->heap[length++] = ring;
+  }
+  for (guint i = length / 2; i-- > 0;)
+    sift_down(rings->heap, length, i);
+
+  while (length > 0) {
+    Ring *ring = rings->heap[0];
+    gsize size = record_size(ring);
+    OpfPerfRecord record;
+
+    if (opf_perf_decode(decoder, bytes_at_tail(rings, ring, size), size, &record))
+      visit(&record, data);
+    ring->tail += size;
+    if (!has_next(rings, ring, decoder, until))
+      rings->heap[0] = rings->heap[--length];
+    __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+    sift_down(rings->heap, length, 0);
+  }
+}

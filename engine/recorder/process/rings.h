@@ -1,0 +1,32 @@
+/* The kernel's ring buffers: for each CPU a large one for samples, and a small one for mappings and
+ * tasks that wakes the recorder at once and is never crowded out by samples. */
+#pragma once
+
+#include <poll.h>
+
+#include "perf/decoder.h"
+#include "recorder/process/plan.h"
+
+typedef enum {
+  OPF_RING_TASKS,
+  OPF_RING_SAMPLES,
+} OpfRingKind;
+
+typedef struct OpfRings OpfRings;
+
+/* Maps rings as large as the plan needs and locked memory allows. If they are short, shrinks the
+ * plan's stack copies to suit, with a notice. */
+OpfRings *opf_rings_new(OpfPlan *plan, OpfAccess *access, OpfControl *control, OpfBuilder *builder,
+                        GError **error);
+void opf_rings_free(OpfRings *rings);
+
+/* The descriptor for PERF_EVENT_IOC_SET_OUTPUT. */
+int opf_rings_fd(const OpfRings *rings, OpfRingKind kind, guint32 cpu);
+
+/* Appends a struct pollfd for each ring. */
+void opf_rings_watch(const OpfRings *rings, GArray *watched);
+
+/* Hands `visit` the records up to `until`, in order of time and without copying them. Whatever
+ * such a record depends on was written before `until`, so nothing has to be held back. */
+void opf_rings_drain(OpfRings *rings, const OpfPerfDecoder *decoder, guint64 until,
+                     void (*visit)(const OpfPerfRecord *record, gpointer data), gpointer data);

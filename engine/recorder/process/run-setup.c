@@ -1,0 +1,165 @@
+#include "config.h"
+
+#include "recorder/process/run-state.h"
+
+#include <glib/gi18n.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+
+#include "base/fd.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "recorder/process/attach.h"
+#include "recorder/process/proc.h"
+
+#define DRAIN_NICENESS (-10)
+#define DRAIN_SLICE (100 * OPF_NS_PER_US)
+#define RESET_ON_FORK 1
+
+/* The kernel's struct sched_attr, which C libraries declare only lately. */
+typedef struct {
+  guint32 size, policy;
+  guint64 flags;
+  gint32 nice;
+  guint32 priority;
+  guint64 runtime, deadline, period;
+} Scheduling;
+
+/* The rings overflow if this thread queues behind a busy program. Anyone may ask for short slices,
+ * which newer kernels serve first; a higher priority takes privilege. Children get neither. */
+static void ask_for_prompt_service(void)
+{
+  Scheduling usual = {0};
+
+  if (syscall(SYS_sched_getattr, 0, &usual, sizeof usual, 0) != 0 || usual.policy != 0 ||
+      usual.nice != 0)
+    return;
+  Scheduling wanted = {sizeof wanted, .flags = RESET_ON_FORK, .nice = DRAIN_NICENESS,
+                       .runtime = DRAIN_SLICE};
+  if (syscall(SYS_sched_setattr, 0, &wanted, 0) != 0) {
+    wanted.nice = 0;
+    syscall(SYS_sched_setattr, 0, &wanted, 0);
+  }
+}
+
+static char *describe_target(const OpfRunState *run)
+{
+  GString *names = g_string_new(NULL);
+
+  for (guint i = 0; i < run->plan->pids->len; i++) {
+    guint32 pid = g_array_index(run->plan->pids, guint32, i);
+    OpfTaskFacts facts = {.name = ""};
+    opf_proc_task(pid, pid, &facts);
+    g_string_append_printf(names, i ? ", %s (%u)" : "%s (%u)", facts.name, pid);
+  }
+  if (names->len == 0 && run->command) {
+    g_autofree char *line = opf_text_join_command((const char *const *)run->options->command);
+    g_string_assign(names, line);
+  }
+  return g_string_free(names, FALSE);
+}
+
+static void add_run_row(OpfRunState *run)
+{
+  g_autofree char *command = describe_target(run);
+  g_autofree char *current = g_get_current_dir();
+  g_autofree char *directory =
+      g_canonicalize_filename(run->options->directory ? run->options->directory : ".", current);
+  g_autofree char *processor = opf_proc_processor_name();
+  struct utsname system = {0};
+
+  uname(&system);
+  OpfRun row = {.command = command,
+                .directory = run->command ? directory : NULL,
+                .host = system.nodename,
+                .rank = opf_record_rank(),
+                .kernel = system.release,
+                .processor = processor,
+                .n_cpus = run->plan->machine.n_cpus,
+                .target = run->plan->target,
+                .date = (guint64)g_get_real_time()};
+  run->row = opf_builder_add(run->builder, OPF_TABLE_RUNS, &row);
+}
+
+void opf_run_ask_jvms(OpfRunState *run)
+{
+  g_autoptr(GError) error = NULL;
+
+  if (run->plan->target == OPF_TARGET_PROCESSES && !opf_local_host_ask_jvms(run->host, &error))
+    opf_control_notice(run->control, run->builder, "jit-names-missing", "%s", error->message);
+}
+
+static gboolean open_on_command(OpfRunState *run, GError **error)
+{
+  guint32 pid = (guint32)run->command->pid;
+  g_autofree char *name = g_path_get_basename(run->command->program);
+
+  opf_attach_declare(run->session, pid, pid, 0, name);
+  return opf_meters_open(run->meters, pid, pid, run->options->delay == 0, error);
+}
+
+static gboolean open_events(OpfRunState *run, GError **error)
+{
+  if (!(run->rings = opf_rings_new(run->plan, run->access, run->control, run->builder, error)))
+    return FALSE;
+  run->origin = opf_now();
+  OpfPerfHost host = opf_local_host_describe(run->host, run->origin);
+  run->meters = opf_meters_new(run->plan, run->access, run->rings);
+  run->session = opf_perf_session_new(run->builder, run->meters->decoder, &host, run->row);
+  run->counters = opf_counters_new(run->meters, run->session);
+
+  if (!(run->plan->target == OPF_TARGET_COMMAND ? open_on_command(run, error)
+                                                : opf_attach(run->meters, run->session, error)))
+    return FALSE;
+  opf_control_log(run->control,
+                  ngettext("Opened %u event", "Opened %u events", run->meters->events->len),
+                  run->meters->events->len);
+  opf_control_log(run->control, "%s",
+                  run->plan->with_kernel ? _("The kernel is included")
+                                         : _("The kernel is left out"));
+  opf_run_ask_jvms(run);
+  return TRUE;
+}
+
+gboolean opf_run_set_up(OpfRunState *run, GError **error)
+{
+  const OpfRecordOptions *options = run->options;
+
+  run->builder = opf_builder_new();
+  if (!opf_record_options_check(options, error) ||
+      (options->command && options->command[0] &&
+       !(run->command = opf_command_new(options, error))) ||
+      !(run->host = opf_local_host_new(options, run->access, error)) ||
+      !(run->sink = opf_sink_new(options, error)) ||
+      !(run->plan = opf_plan_new(options, run->access, run->control, run->builder, error)))
+    return FALSE;
+  add_run_row(run);
+
+  if (run->command && !opf_command_fork(run->command, run->request, error))
+    return FALSE;
+  /* A reader of the command's output waits until every copy is closed. */
+  for (guint i = 0; i < OPF_N_STREAMS; i++)
+    opf_fd_clear(&run->request->streams[i]);
+  if (!open_events(run, error))
+    return FALSE;
+  ask_for_prompt_service();
+  /* A short command that only times the recording of something else must not be missed. */
+  if (run->plan->target != OPF_TARGET_COMMAND && options->delay == 0)
+    opf_meters_set_enabled(run->meters, TRUE);
+  run->start = opf_now();
+  return !run->command || opf_command_release(run->command, error);
+}
+
+void opf_run_tear_down(OpfRunState *run)
+{
+  g_clear_pointer(&run->command, opf_command_free);
+  g_clear_pointer(&run->counters, opf_counters_free);
+  g_clear_pointer(&run->session, opf_perf_session_free);
+  g_clear_pointer(&run->meters, opf_meters_free);
+  g_clear_pointer(&run->rings, opf_rings_free);
+  g_clear_pointer(&run->plan, opf_plan_free);
+  g_clear_pointer(&run->host, opf_local_host_free);
+  g_clear_pointer(&run->sink, opf_sink_free);
+  g_clear_pointer(&run->builder, opf_builder_free);
+  g_clear_pointer(&run->request, opf_request_free);
+}
