@@ -49,3 +49,9 @@
 #define OPF_MAX_RING_BYTES (1024 * OPF_MIB)
 /* The duration of a recording, and its delay: a year. */
 #define OPF_MAX_RECORD_SECONDS 31536000U
+/* Only so much of a longer build id is kept. */
+#define OPF_MAX_BUILD_ID_BYTES ((size_t)64)
+/* A longer symbol is shown as it is, without being demangled. */
+#define OPF_MAX_MANGLED_BYTES (16 * OPF_KIB)
+/* The steps that one DWARF expression may take while a stack is unwound. */
+#define OPF_MAX_EXPRESSION_STEPS 256U

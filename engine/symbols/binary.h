@@ -18,7 +18,7 @@ OpfBinary *opf_binary_open(const char *path, const char *root, GError **error);
 
 OpfBinary *opf_binary_new_from_bytes(GBytes *bytes, const char *path, GError **error);
 
-/* This kernel's vdso for programs of ELF's `machine`, or NULL. */
+/* This kernel's vdso for programs of ELF's `machine` (0 for this program's own), or NULL. */
 OpfBinary *opf_binary_new_vdso(guint machine);
 
 OpfBinary *opf_binary_ref(OpfBinary *binary);

@@ -1,0 +1,27 @@
+engine_deps += [
+  dependency('capstone', include_type: 'system'),
+  dependency('libdeflate'),
+  dependency('libdw'),
+  dependency('libelf'),
+  dependency('liblzma'),
+  cc.find_library('iberty'),
+]
+engine_sources += files(
+  'binary.c',
+  'demangle.c',
+  'disassembly.c',
+  'dwarf-file.c',
+  'files.c',
+  'frame-index.c',
+  'go.c',
+  'layout.c',
+  'line-table.c',
+  'linkage.c',
+  'locator.c',
+  'parallel.c',
+  'range-index.c',
+  'short-name.c',
+  'symbol-table.c',
+  'unpack.c',
+  'vdso.c',
+)

@@ -1,4 +1,4 @@
-/* Shortens the names of C++ and Rust functions. Other names stay as they are. */
+/* Shortens the names of C++, Rust and Java functions. Other names stay as they are. */
 #pragma once
 
 #include <glib.h>

@@ -1,12 +1,12 @@
-/* The code symbols of a binary, PLT stubs included. Immutable once made. */
+/* The code symbols of a binary. Immutable once made. */
 #pragma once
 
 #include "symbols/binary.h"
 
 typedef struct {
   guint64 start, end;
-  const char *name; /* as in the file: see symbols/demangle.h */
-  gboolean is_stub; /* in the PLT, and leads to `name` */
+  const char *name;        /* as in the file: see symbols/demangle.h */
+  gboolean end_is_a_guess; /* it has no size, and ends where the next begins */
 } OpfSymbol;
 
 typedef struct OpfSymbolTable OpfSymbolTable;
@@ -24,10 +24,5 @@ gboolean opf_binary_find_symbol(OpfBinary *binary, const char *name, guint64 *ad
 
 /* The file that has a full symbol table, or NULL if there are only the exported names. */
 const OpfBinary *opf_symbol_table_source(const OpfSymbolTable *table);
-
-/* For a slot of the global offset table: the function that it imports, or else NULL and, in
- * `target`, the address in this file that it leads to (0 if `slot` is none). */
-const char *opf_symbol_table_follow_slot(const OpfSymbolTable *table, guint64 slot,
-                                         guint64 *target);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfSymbolTable, opf_symbol_table_free)

@@ -1,0 +1,38 @@
+#include "symbols/parallel.h"
+
+#define MOST_THREADS 8
+
+typedef struct {
+  gint next;
+  guint n_tasks;
+  void (*run)(guint task, gpointer data);
+  gpointer data;
+} Queue;
+
+guint opf_task_threads(void)
+{
+  return MIN(g_get_num_processors(), MOST_THREADS);
+}
+
+static gpointer work(gpointer data)
+{
+  Queue *queue = data;
+  for (guint task; (task = (guint)g_atomic_int_add(&queue->next, 1)) < queue->n_tasks;)
+    queue->run(task, queue->data);
+  return NULL;
+}
+
+void opf_run_tasks(guint n_tasks, gboolean spread, void (*run)(guint task, gpointer data),
+                   gpointer data)
+{
+  Queue queue = {0, n_tasks, run, data};
+  GThread *helpers[MOST_THREADS] = {0};
+  guint n_threads = spread ? MIN(n_tasks, opf_task_threads()) : 1;
+
+  for (guint i = 1; i < n_threads; i++)
+    helpers[i] = g_thread_try_new("opflame-names", work, &queue, NULL);
+  work(&queue);
+  for (guint i = 1; i < n_threads; i++)
+    if (helpers[i])
+      g_thread_join(helpers[i]);
+}

@@ -1,0 +1,12 @@
+/* Spreads independent tasks over the cores. */
+#pragma once
+
+#include <glib.h>
+
+/* The most threads that opf_run_tasks() uses, the caller's included. */
+guint opf_task_threads(void);
+
+/* Calls `run` with each number below `n_tasks`, starting them in order, and returns when all are
+ * done. Unless `spread` is set, all run on the calling thread. */
+void opf_run_tasks(guint n_tasks, gboolean spread, void (*run)(guint task, gpointer data),
+                   gpointer data);

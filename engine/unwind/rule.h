@@ -1,0 +1,68 @@
+/* How to get from one address's frame to its caller's. Private to engine/unwind. */
+#pragma once
+
+#include "base/column.h"
+#include "base/id-map.h"
+#include "symbols/frame-index.h"
+#include "symbols/symbol-table.h"
+#include "unwind/registers.h"
+#include "unwind/table.h"
+
+typedef enum {
+  OPF_RULE_NONE,    /* the binary does not say */
+  OPF_RULE_STUB,    /* nor here, but the code has no frame of its own: a PLT, .init or .fini */
+  OPF_RULE_ROOT,    /* there is no caller */
+  OPF_RULE_SIMPLE,  /* the CFA is a register plus an offset, and all is saved at offsets from it */
+  OPF_RULE_GENERAL, /* any other call frame information */
+  OPF_RULE_SIGNAL,  /* the same, but the "caller" was interrupted and made no call */
+} OpfRuleKind;
+
+typedef enum {
+  OPF_SAVED_NOT, /* the caller's value is still in the register */
+  OPF_SAVED_UNDEFINED,
+  OPF_SAVED_AT_OFFSET,
+  OPF_SAVED_IS_OFFSET,
+  OPF_SAVED_IN_REGISTER,
+  OPF_SAVED_AT_EXPRESSION,
+  OPF_SAVED_IS_EXPRESSION,
+} OpfSavedKind;
+
+typedef struct {
+  gint32 operand; /* an offset from the CFA, a register, or an index of the table's expressions */
+  guint8 number;
+  guint8 kind; /* OpfSavedKind */
+} OpfSaved;
+
+#define OPF_CFA_EXPRESSION 0xff
+
+typedef struct {
+  gint32 cfa_operand;  /* an offset, or an index of the table's expressions */
+  guint32 first_saved; /* in the table's `saved` */
+  guint8 n_saved;
+  guint8 cfa_register; /* or OPF_CFA_EXPRESSION */
+  guint8 return_register;
+  guint8 kind; /* OpfRuleKind */
+} OpfRule;
+
+struct OpfUnwindTable {
+  OpfIdMap keys;         /* from addresses to `rules` */
+  OpfColumn rules;       /* OpfRule */
+  OpfColumn saved;       /* OpfSaved */
+  OpfColumn expressions; /* OpfCursor */
+  OpfBinary *binary;
+  OpfFrameIndex *frames;
+  gboolean is_go;
+  OpfSymbolTable *go_symbols;
+};
+
+/* Works out the rule at an address of the file, and returns its index. */
+guint32 opf_unwind_table_add_rule(OpfUnwindTable *table, guint64 address);
+
+static inline guint32 opf_unwind_table_key(OpfUnwindTable *table, guint64 address)
+{
+  guint32 key = opf_id_map_get(&table->keys, address);
+  return G_LIKELY(key != OPF_NONE) ? key : opf_unwind_table_add_rule(table, address);
+}
+
+/* Runs an entry's programs up to `address`. The kind is OPF_RULE_NONE if they make no sense. */
+OpfRule opf_cfi_run(OpfUnwindTable *table, const OpfFde *fde, guint64 address);
