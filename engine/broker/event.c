@@ -19,7 +19,7 @@
 #define USER_STATE_FIELDS (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 #define READ_FIELDS                                                                                \
   (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID |              \
-   PERF_FORMAT_GROUP)
+   PERF_FORMAT_GROUP | PERF_FORMAT_LOST)
 
 /* The id of ftrace:function, which hooks every function in the kernel. */
 #define FUNCTION_TRACER 1
