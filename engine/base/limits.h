@@ -49,6 +49,8 @@
 #define OPF_MAX_RING_BYTES (1024 * OPF_MIB)
 /* The duration of a recording, and its delay: a year. */
 #define OPF_MAX_RECORD_SECONDS 31536000U
+/* What is read of a copy of kallsyms, a perf map or a jitdump at one time. */
+#define OPF_MAX_SYMBOL_LIST_BYTES (256 * OPF_MIB)
 /* Only so much of a longer build id is kept. */
 #define OPF_MAX_BUILD_ID_BYTES ((size_t)64)
 /* A longer symbol is shown as it is, without being demangled. */

@@ -1,5 +1,7 @@
 #include "symbols/dwarf-file.h"
 
+#include <dwarf.h>
+
 #include "base/limits.h"
 #include "symbols/parallel.h"
 #include "symbols/sections.h"
@@ -151,4 +153,20 @@ guint64 opf_die_number(Dwarf_Die *die, guint name, guint64 otherwise)
   Dwarf_Attribute attribute;
   Dwarf_Word value;
   return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0 ? value : otherwise;
+}
+
+gboolean opf_die_add_ranges(Dwarf_Die *die, guint64 base, guint64 code_start, OpfRangeIndex *index,
+                            guint32 value)
+{
+  Dwarf_Addr list_base = 0, start, end;
+  ptrdiff_t next = 0;
+
+  if (base != 0 && !dwarf_hasattr(die, DW_AT_ranges))
+    base = 0;
+  while ((next = dwarf_ranges(die, next, &list_base, &start, &end)) > 0) {
+    guint64 shift = list_base == 0 ? base : 0;
+    if (start + shift >= code_start)
+      opf_range_index_add(index, start + shift, end + shift, value);
+  }
+  return next == 0;
 }

@@ -6,6 +6,7 @@
 
 #include "base/cursor.h"
 #include "symbols/binary.h"
+#include "symbols/range-index.h"
 
 typedef enum {
   OPF_DWARF_INFO,
@@ -43,5 +44,10 @@ void opf_dwarf_end(Dwarf *dwarf);
 /* An entry's own attribute, or NULL or `otherwise`. */
 const char *opf_die_string(Dwarf_Die *die, guint name);
 guint64 opf_die_number(Dwarf_Die *die, guint name, guint64 otherwise);
+
+/* Adds an entry's ranges, but those of discarded code, which lie below `code_start`. `base` is for
+ * lists of a split unit, whose base address libdw does not know. FALSE if they are damaged. */
+gboolean opf_die_add_ranges(Dwarf_Die *die, guint64 base, guint64 code_start, OpfRangeIndex *index,
+                            guint32 value);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfDwarfFile, opf_dwarf_file_free)

@@ -142,11 +142,6 @@ void opf_line_table_free(OpfLineTable *table)
   g_free(table);
 }
 
-guint opf_line_table_n_files(const OpfLineTable *table)
-{
-  return (guint)table->files.length;
-}
-
 gboolean opf_line_table_is_damaged(const OpfLineTable *table)
 {
   return table->is_damaged;

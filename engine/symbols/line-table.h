@@ -12,8 +12,6 @@ typedef struct OpfLineTable OpfLineTable;
 OpfLineTable *opf_line_table_new(const OpfDwarfFile *file, guint64 offset, const char *directory);
 void opf_line_table_free(OpfLineTable *table);
 
-guint opf_line_table_n_files(const OpfLineTable *table);
-
 /* A file's path, without "." and "..", or NULL. The caller frees. */
 char *opf_line_table_path(const OpfLineTable *table, guint64 file);
 

@@ -106,15 +106,20 @@ void opf_slots_clear(OpfSlots *slots)
   opf_column_clear(&slots->slots);
 }
 
+/* Stubs that are never bound lazily may be just a jump and a two-byte nop. */
+static guint64 x86_stub_size(const OpfSection *section)
+{
+  const guint8 *code = section->data;
+  return section->size >= 8 && code[0] == 0xff && code[1] != 0x35 && code[6] == 0x66 ? 8 : 16;
+}
+
 /* Linkers lay stubs out differently, but each has one indirect jump through its slot. */
 static const OpfSlot *find_x86_stub(const OpfBinary *binary, const OpfSlots *slots,
                                     const OpfSection *section, guint64 offset)
 {
   const OpfSection *base =
       opf_binary_section(binary, ".got.plt") ?: opf_binary_section(binary, ".got");
-  gboolean is_short = section->size >= 8 && section->data[0] == 0xff && section->data[1] != 0x35 &&
-                      section->data[6] == 0x66;
-  guint64 size = is_short ? 8 : 16, start = offset - offset % size;
+  guint64 size = x86_stub_size(section), start = offset - offset % size;
 
   for (guint64 at = start; at + 6 <= MIN(start + size, section->size); at++) {
     OpfCursor code = opf_binary_cursor(binary, section->data + at, 6);
@@ -163,4 +168,12 @@ const OpfSlot *opf_plt_find_stub(const OpfBinary *binary, const OpfSlots *slots,
   if (opf_binary_machine(binary) == EM_AARCH64)
     return find_aarch64_stub(binary, slots, section, address - section->address);
   return find_x86_stub(binary, slots, section, address - section->address);
+}
+
+void opf_plt_add_stub(const OpfBinary *binary, guint64 address, OpfRangeIndex *ranges)
+{
+  const OpfSection *section = opf_binary_section_at(binary, address);
+  guint64 size = section->data ? x86_stub_size(section) : 16;
+  guint64 start = address - (address - section->address) % size;
+  opf_range_index_add(ranges, start, start + size, 0);
 }

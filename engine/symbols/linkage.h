@@ -1,9 +1,8 @@
 /* Where calls through the procedure linkage table and the global offset table lead. */
 #pragma once
 
-#include "base/column.h"
-#include "base/id-map.h"
 #include "symbols/binary.h"
+#include "symbols/range-index.h"
 
 /* The slots of the global offset table. All zeros is none. */
 typedef struct {
@@ -22,3 +21,6 @@ void opf_slots_clear(OpfSlots *slots);
 
 /* The slot that the PLT stub at `address` jumps through, or NULL. */
 const OpfSlot *opf_plt_find_stub(const OpfBinary *binary, const OpfSlots *slots, guint64 address);
+
+/* Adds the range of the stub at `address`, which must lie in a PLT. */
+void opf_plt_add_stub(const OpfBinary *binary, guint64 address, OpfRangeIndex *ranges);

@@ -17,6 +17,9 @@ typedef enum {
   OPF_NAMER_KEEP_CODE = 1 << 3,   /* store own code's sampled functions, with OpfCodeLine rows */
 } OpfNamerFlags;
 
+/* The code of the warning that a file with names in it could not be used. */
+#define OPF_WARNING_BAD_SYMBOLS "bad-symbols"
+
 typedef struct OpfNamer OpfNamer;
 typedef struct OpfNamingJob OpfNamingJob;
 

@@ -11,7 +11,10 @@ typedef struct {
 
 guint opf_task_threads(void)
 {
-  return MIN(g_get_num_processors(), MOST_THREADS);
+  static gsize count;
+  if (g_once_init_enter(&count))
+    g_once_init_leave(&count, MIN(g_get_num_processors(), MOST_THREADS));
+  return (guint)count;
 }
 
 static gpointer work(gpointer data)

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-/* The most threads that opf_run_tasks() uses, the caller's included. */
+/* The most threads that opf_run_tasks() uses, the caller's included. It never changes. */
 guint opf_task_threads(void);
 
 /* Calls `run` with each number below `n_tasks`, starting them in order, and returns when all are

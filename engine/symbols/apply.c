@@ -1,0 +1,170 @@
+/* Brings a job's answers into the profile's builder. */
+#include "config.h"
+
+#include <glib/gi18n.h>
+
+#include "base/error.h"
+#include "symbols/backing.h"
+#include "symbols/demangle.h"
+#include "symbols/sections.h"
+
+static void merge_shard(OpfShard *shard, OpfBuilder *builder)
+{
+  const OpfBuilder *own = opf_resolver_builder(shard->resolver);
+
+  if (!shard->merger)
+    shard->merger = opf_merger_new(builder, 0);
+  for (OpfTable table = 0; table < OPF_N_TABLES; table++)
+    for (guint32 *next = &shard->n_merged[table]; *next < opf_builder_length(own, table); ++*next)
+      opf_merger_put_row(shard->merger, table, *next, opf_builder_row(own, table, *next));
+}
+
+/* Rows are replaced only when they change, as each replacement is written to a capture again. */
+static void update_row(OpfBuilder *builder, OpfTable table, guint32 index, const void *row)
+{
+  const OpfSchema *schema = opf_schema(table);
+  if (!opf_schema_rows_equal(schema, schema->n_fields, row, opf_builder_row(builder, table, index)))
+    opf_builder_set(builder, table, index, row);
+}
+
+static OpfModuleId kernel_module(OpfBacking *backing, OpfBuilder *builder, const char *name)
+{
+  OpfModule row = {.path = name,
+                   .symbols_path = opf_kernel_symbols_path(backing->kernel),
+                   .kind = OPF_MODULE_KERNEL,
+                   .flags = OPF_MODULE_EXAMINED | OPF_MODULE_HAS_SYMBOLS,
+                   .machine = backing->row.machine};
+  return opf_builder_add(builder, OPF_TABLE_MODULES, &row);
+}
+
+static void name_from_kallsyms(OpfBacking *backing, OpfBuilder *builder, OpfFrame *frame)
+{
+  const char *module;
+  const char *symbol = opf_kernel_find(backing->kernel, frame->address, &module);
+  if (!symbol)
+    return;
+
+  if (module && strcmp(backing->row.path, "[kernel]") == 0)
+    frame->module = kernel_module(backing, builder, module);
+  g_autofree char *name = opf_demangle(symbol);
+  OpfFunction function = {.name = name, .module = frame->module, .file = OPF_NONE};
+  OpfLocation location = {opf_builder_add(builder, OPF_TABLE_FUNCTIONS, &function), OPF_NONE, 0,
+                          OPF_NONE};
+  frame->location = opf_builder_add(builder, OPF_TABLE_LOCATIONS, &location);
+}
+
+static void name_frame(OpfBacking *backing, OpfBuilder *builder, const OpfRequest *request)
+{
+  OpfFrame frame = *(const OpfFrame *)opf_builder_row(builder, OPF_TABLE_FRAMES, request->frame);
+
+  if (request->shard == OPF_NONE)
+    name_from_kallsyms(backing, builder, &frame);
+  else
+    frame.location = opf_merger_lookup(backing->shards[request->shard].merger, OPF_TABLE_LOCATIONS,
+                                       request->location);
+  if (frame.location != OPF_NONE)
+    update_row(builder, OPF_TABLE_FRAMES, request->frame, &frame);
+}
+
+static void store_source(const OpfBacking *backing, OpfBuilder *builder,
+                         const OpfSourceText *source)
+{
+  OpfFileId id = opf_builder_file(builder, backing->id, source->path);
+  OpfFile file = *(const OpfFile *)opf_builder_row(builder, OPF_TABLE_FILES, id);
+
+  if (!file.text) {
+    file.text = source->text;
+    file.flags |= source->changed ? OPF_FILE_CHANGED : 0;
+    opf_builder_set(builder, OPF_TABLE_FILES, id, &file);
+  }
+}
+
+static gboolean is_worth_a_warning(const OpfBacking *backing)
+{
+  /* Only a file that had a build id is known to have been an ELF file. */
+  return g_error_matches(backing->error, OPF_ERROR, OPF_ERROR_DAMAGED) ||
+         g_error_matches(backing->error, OPF_ERROR, OPF_ERROR_USAGE) ||
+         (g_error_matches(backing->error, OPF_ERROR, OPF_ERROR_UNKNOWN_FORMAT) &&
+          *backing->row.build_id);
+}
+
+static char *describe_problem(const OpfBacking *backing, gboolean *warn)
+{
+  const OpfImage *image = backing->image;
+  const char *missing = image->missing_part;
+  gboolean damaged = image->damaged;
+
+  for (guint i = 0; i < backing->n_shards; i++) {
+    const OpfResolver *resolver = backing->shards[i].resolver;
+    damaged |= resolver && opf_resolver_met_damage(resolver);
+    missing = missing || !resolver ? missing : opf_resolver_missing_part(resolver);
+  }
+  *warn = damaged || is_worth_a_warning(backing);
+  if (damaged) {
+    const OpfBinary *culprit =
+        image->binary && opf_binary_is_damaged(image->binary) ? image->binary : image->debug;
+    g_autofree char *shown = g_filename_display_name(opf_binary_path(culprit));
+    return g_strdup_printf(_("“%s” is damaged or cut short"), shown);
+  }
+  if (backing->error)
+    return g_strdup(backing->error->message);
+  g_autofree char *shown = missing ? g_filename_display_name(missing) : NULL;
+  return shown ? g_strdup_printf(_("The debug information in “%s” was not found"), shown) : NULL;
+}
+
+static gboolean has_unwind_tables(const OpfImage *image)
+{
+  return (image->binary && (opf_binary_segment(image->binary, PT_GNU_EH_FRAME) ||
+                            opf_binary_section(image->binary, ".eh_frame") ||
+                            opf_binary_has_debug_section(image->binary, ".debug_frame"))) ||
+         (image->binary && image->debug &&
+          opf_binary_has_debug_section(image->debug, ".debug_frame"));
+}
+
+static void describe_module(const OpfBacking *backing, OpfBuilder *builder)
+{
+  const OpfImage *image = backing->image;
+  const OpfBinary *symbols = opf_symbol_table_source(image->symbols);
+  const OpfBinary *any = image->binary ?: image->debug;
+  gboolean has_lines = image->dwarf ? image->units.ranges.length > 0
+                                    : image->debug && (backing->flags & OPF_NAMER_NO_LINES) &&
+                                          opf_binary_has_debug_section(image->debug, ".debug_line");
+  OpfModule old = *(const OpfModule *)opf_builder_row(builder, OPF_TABLE_MODULES, backing->id);
+  OpfModule row = old;
+  gboolean warn;
+  g_autofree char *problem = describe_problem(backing, &warn);
+
+  row.symbols_path = symbols           ? opf_binary_path(symbols)
+                     : backing->kernel ? opf_kernel_symbols_path(backing->kernel)
+                                       : NULL;
+  row.lines_path = has_lines ? opf_binary_path(image->debug) : NULL;
+  row.problem = problem ?: "";
+  row.flags = (row.flags & (OPF_MODULE_OWN | OPF_MODULE_HAS_UNWIND)) | OPF_MODULE_EXAMINED |
+              (row.symbols_path ? OPF_MODULE_HAS_SYMBOLS : 0) |
+              (has_lines ? OPF_MODULE_HAS_LINES : 0) |
+              (has_unwind_tables(image) ? OPF_MODULE_HAS_UNWIND : 0);
+  row.machine = any ? opf_binary_machine(any) : row.machine;
+  if (image->binary && row.modified == 0)
+    row.modified = opf_binary_modified(image->binary);
+  if (row.flags != old.flags || strcmp(row.problem, old.problem) != 0 ||
+      strcmp(row.symbols_path ?: "", old.symbols_path) != 0)
+    opf_builder_set(builder, OPF_TABLE_MODULES, backing->id, &row);
+  if (warn)
+    /* Translators: the second is a sentence that says what is wrong with a file. */
+    opf_builder_warn(builder, OPF_WARNING_BAD_SYMBOLS, _("Names in %s may be missing. %s."),
+                     row.name, problem);
+}
+
+void opf_work_apply(OpfWork *work, OpfBuilder *builder)
+{
+  OpfBacking *backing = work->backing;
+
+  for (guint i = 0; i < backing->n_shards; i++)
+    if (backing->shards[i].resolver)
+      merge_shard(&backing->shards[i], builder);
+  for (guint i = 0; i < work->requests->len; i++)
+    name_frame(backing, builder, &g_array_index(work->requests, OpfRequest, i));
+  for (guint i = 0; i < work->sources->len; i++)
+    store_source(backing, builder, &g_array_index(work->sources, OpfSourceText, i));
+  describe_module(backing, builder);
+}

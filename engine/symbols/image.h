@@ -1,0 +1,31 @@
+/* All that was found on disk for one module. Immutable, and shared by the threads that name it. */
+#pragma once
+
+#include "symbols/dwarf-file.h"
+#include "symbols/locator.h"
+#include "symbols/range-index.h"
+#include "symbols/symbol-table.h"
+
+typedef struct {
+  OpfLocator *locator;
+  OpfBinary *binary; /* holds the code; may be NULL */
+  OpfBinary *debug;  /* holds the debug information, and may be `binary` itself or NULL */
+  OpfSymbolTable *symbols;
+
+  OpfDwarfFile *dwarf;    /* or NULL */
+  OpfDwarfFile *shared;   /* what dwz moved out of it, or NULL */
+  char *missing_part;     /* the path of a dwz file that was not found, or NULL */
+  OpfRangeIndex units;    /* to `unit_offsets` */
+  OpfColumn unit_offsets; /* Dwarf_Off */
+  gboolean damaged;
+} OpfImage;
+
+/* `binary` and `debug` may be NULL; the debug file is then looked for by `build_id`. */
+OpfImage *opf_image_new(OpfBinary *binary, OpfBinary *debug, const char *build_id,
+                        OpfLocator *locator, gboolean with_dwarf);
+void opf_image_free(OpfImage *image);
+
+/* The dwz file that `debug` needs, or NULL. The caller frees `build_id`. */
+const char *opf_shared_debug_link(const OpfBinary *debug, char **build_id);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfImage, opf_image_free)

@@ -1,0 +1,190 @@
+#include "symbols/namer.h"
+
+#include "symbols/backing.h"
+#include "symbols/parallel.h"
+
+/* Fewer frames than this are named sooner than a thread starts. */
+#define WORTH_THREADS 128
+#define FRAMES_BETWEEN_REPORTS 256
+
+struct OpfNamer {
+  OpfBuilder *builder;
+  OpfLocator *locator;
+  OpfNamerFlags flags;
+  GHashTable *backings; /* by module */
+  OpfFrameId n_collected;
+};
+
+struct OpfNamingJob {
+  OpfBuilder *builder;
+  GPtrArray *works; /* the largest first */
+  guint n_requests;
+
+  const OpfProgress *progress;
+  GThread *reporter;
+  gint n_answered;
+};
+
+OpfNamer *opf_namer_new(OpfBuilder *builder, OpfLocator *locator, OpfNamerFlags flags)
+{
+  OpfNamer *namer = g_new0(OpfNamer, 1);
+  namer->builder = builder;
+  namer->locator = opf_locator_ref(locator);
+  namer->flags = flags;
+  namer->backings = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)opf_backing_free);
+  return namer;
+}
+
+void opf_namer_free(OpfNamer *namer)
+{
+  g_hash_table_unref(namer->backings);
+  opf_locator_unref(namer->locator);
+  g_free(namer);
+}
+
+/* NULL if the module has one already. */
+static OpfBacking *add_backing(OpfNamer *namer, OpfModuleId module)
+{
+  if (g_hash_table_contains(namer->backings, GUINT_TO_POINTER(module)))
+    return NULL;
+  OpfBacking *backing = opf_backing_new(namer->builder, module, namer->locator, namer->flags);
+  g_hash_table_insert(namer->backings, GUINT_TO_POINTER(module), backing);
+  return backing;
+}
+
+void opf_namer_set_binary(OpfNamer *namer, OpfModuleId module, OpfBinary *binary)
+{
+  OpfBacking *backing = add_backing(namer, module);
+  if (backing)
+    backing->binary = opf_binary_ref(binary);
+}
+
+void opf_namer_set_located(OpfNamer *namer, OpfModuleId module)
+{
+  OpfBacking *backing = add_backing(namer, module);
+  if (backing)
+    backing->is_located = TRUE;
+}
+
+void opf_namer_set_missing(OpfNamer *namer, OpfModuleId module, const GError *error)
+{
+  OpfBacking *backing = add_backing(namer, module);
+  if (backing && error)
+    backing->error = g_error_copy(error);
+}
+
+void opf_namer_set_kernel(OpfNamer *namer, OpfModuleId module, OpfKernel *kernel)
+{
+  OpfBacking *backing = add_backing(namer, module);
+  if (backing)
+    backing->kernel = opf_kernel_ref(kernel);
+}
+
+static int compare_sizes(gconstpointer a, gconstpointer b)
+{
+  guint left = (*(OpfWork *const *)a)->requests->len, right = (*(OpfWork *const *)b)->requests->len;
+  return (left < right) - (left > right);
+}
+
+OpfNamingJob *opf_namer_collect(OpfNamer *namer)
+{
+  g_autoptr(OpfNamingJob) job = g_new0(OpfNamingJob, 1);
+  g_auto(OpfIdMap) by_module = {0};
+
+  job->builder = namer->builder;
+  job->works = g_ptr_array_new_with_free_func((GDestroyNotify)opf_work_free);
+  for (; namer->n_collected < opf_builder_length(namer->builder, OPF_TABLE_FRAMES);
+       namer->n_collected++) {
+    const OpfFrame *frame = opf_builder_row(namer->builder, OPF_TABLE_FRAMES, namer->n_collected);
+    OpfBacking *backing = g_hash_table_lookup(namer->backings, GUINT_TO_POINTER(frame->module));
+    if (!backing || frame->address == OPF_NO_ADDRESS)
+      continue;
+
+    if (opf_id_map_get(&by_module, frame->module) == OPF_NONE) {
+      opf_id_map_set(&by_module, frame->module, job->works->len);
+      g_ptr_array_add(job->works, opf_work_new(backing));
+    }
+    OpfWork *work = job->works->pdata[opf_id_map_get(&by_module, frame->module)];
+    OpfRequest request = {frame->address, namer->n_collected, OPF_NONE, OPF_NONE};
+    g_array_append_val(work->requests, request);
+    job->n_requests++;
+  }
+  g_ptr_array_sort(job->works, compare_sizes);
+  return job->n_requests > 0 ? g_steal_pointer(&job) : NULL;
+}
+
+static gboolean should_go_on(OpfNamingJob *job)
+{
+  if (g_thread_self() == job->reporter)
+    return opf_progress_step(job->progress, (guint)g_atomic_int_get(&job->n_answered),
+                             job->n_requests, NULL);
+  return !job->progress || !g_cancellable_is_cancelled(job->progress->cancellable);
+}
+
+static void prepare(guint task, gpointer data)
+{
+  OpfNamingJob *job = data;
+  if (should_go_on(job))
+    opf_work_prepare(job->works->pdata[task]);
+}
+
+static void answer(guint task, gpointer data)
+{
+  OpfNamingJob *job = data;
+  guint n_shards = opf_task_threads(), n_done = 0;
+  OpfWork *work = job->works->pdata[task / n_shards];
+
+  for (guint i = 0; i < work->requests->len; i++) {
+    OpfRequest *request = &g_array_index(work->requests, OpfRequest, i);
+    if (request->shard != task % n_shards)
+      continue;
+    opf_work_answer(work, request);
+    if (++n_done % FRAMES_BETWEEN_REPORTS == 0) {
+      g_atomic_int_add(&job->n_answered, FRAMES_BETWEEN_REPORTS);
+      if (!should_go_on(job))
+        return;
+    }
+  }
+}
+
+gboolean opf_naming_job_run(OpfNamingJob *job, const OpfProgress *progress, GError **error)
+{
+  gboolean spread = job->n_requests >= WORTH_THREADS;
+
+  for (guint i = 0; i < job->works->len; i++)
+    spread |= !((OpfWork *)job->works->pdata[i])->backing->image;
+  job->progress = progress;
+  job->reporter = g_thread_self();
+
+  opf_run_tasks(job->works->len, spread, prepare, job);
+  if (!opf_progress_step(progress, 0, job->n_requests, error))
+    return FALSE;
+  opf_run_tasks(job->works->len * opf_task_threads(), spread, answer, job);
+  if (!opf_progress_step(progress, job->n_requests, job->n_requests, error))
+    return FALSE;
+  for (guint i = 0; i < job->works->len; i++)
+    opf_work_read_sources(job->works->pdata[i]);
+  return TRUE;
+}
+
+void opf_naming_job_apply(OpfNamingJob *job)
+{
+  for (guint i = 0; i < job->works->len; i++)
+    opf_work_apply(job->works->pdata[i], job->builder);
+}
+
+void opf_naming_job_free(OpfNamingJob *job)
+{
+  g_ptr_array_unref(job->works);
+  g_free(job);
+}
+
+gboolean opf_namer_name_all(OpfNamer *namer, const OpfProgress *progress, GError **error)
+{
+  g_autoptr(OpfNamingJob) job = opf_namer_collect(namer);
+  if (job && !opf_naming_job_run(job, progress, error))
+    return FALSE;
+  if (job)
+    opf_naming_job_apply(job);
+  return TRUE;
+}

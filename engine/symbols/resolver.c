@@ -1,0 +1,245 @@
+#include "symbols/resolver.h"
+
+#include "base/limits.h"
+#include "symbols/demangle.h"
+#include "symbols/disassembly.h"
+#include "symbols/dwarf-reader.h"
+#include "symbols/frame-index.h"
+#include "symbols/linkage.h"
+#include "symbols/sections.h"
+
+struct OpfResolver {
+  const OpfImage *image;
+  OpfBuilder *builder;
+  gboolean with_inlines;
+  OpfDwarfReader *dwarf; /* or NULL */
+  OpfFrameIndex *frames; /* or NULL */
+  OpfSlots slots;
+  gboolean has_slots;
+  OpfIdMap functions; /* by the start of a symbol or of a stripped function */
+  OpfIdMap kept;      /* the starts of the parts whose code is kept */
+};
+
+/* A function as known without DWARF. */
+typedef struct {
+  guint64 start, end;
+  const char *symbol; /* or NULL */
+} Extent;
+
+OpfResolver *opf_resolver_new(const OpfImage *image, const OpfModule *module, gboolean with_inlines)
+{
+  OpfResolver *resolver = g_new0(OpfResolver, 1);
+  resolver->image = image;
+  resolver->with_inlines = with_inlines;
+  resolver->builder = opf_builder_new();
+  opf_builder_add(resolver->builder, OPF_TABLE_MODULES, module);
+  if (image->dwarf)
+    resolver->dwarf = opf_dwarf_reader_new(image, resolver->builder);
+  if (image->binary)
+    resolver->frames = opf_frame_index_new(image->binary, NULL);
+  return resolver;
+}
+
+void opf_resolver_free(OpfResolver *resolver)
+{
+  g_clear_pointer(&resolver->dwarf, opf_dwarf_reader_free);
+  g_clear_pointer(&resolver->frames, opf_frame_index_free);
+  opf_slots_clear(&resolver->slots);
+  opf_id_map_clear(&resolver->functions);
+  opf_id_map_clear(&resolver->kept);
+  opf_builder_free(resolver->builder);
+  g_free(resolver);
+}
+
+OpfBuilder *opf_resolver_builder(OpfResolver *resolver)
+{
+  return resolver->builder;
+}
+
+gboolean opf_resolver_met_damage(const OpfResolver *resolver)
+{
+  return resolver->dwarf && resolver->dwarf->damaged;
+}
+
+const char *opf_resolver_missing_part(const OpfResolver *resolver)
+{
+  return resolver->dwarf ? resolver->dwarf->missing_part : NULL;
+}
+
+static gboolean find_extent(OpfResolver *resolver, guint64 address, Extent *extent)
+{
+  const OpfSymbol *symbol = opf_symbol_table_find(resolver->image->symbols, address);
+  OpfFde fde;
+  gboolean described = (!symbol || symbol->end_is_a_guess) && resolver->frames &&
+                       opf_frame_index_find(resolver->frames, address, &fde);
+
+  if (described && (!symbol || fde.start > symbol->start))
+    *extent = (Extent){fde.start, fde.end, NULL};
+  else if (symbol)
+    *extent = (Extent){symbol->start, symbol->end, symbol->name};
+  return described || symbol;
+}
+
+static OpfFunctionId add_function(OpfResolver *resolver, const char *name, OpfFunctionFlags flags)
+{
+  OpfFunction function = {.name = name, .file = OPF_NONE, .flags = flags};
+  return opf_builder_add(resolver->builder, OPF_TABLE_FUNCTIONS, &function);
+}
+
+static OpfFunctionId function_of_extent(OpfResolver *resolver, const Extent *extent)
+{
+  OpfFunctionId id = opf_id_map_get(&resolver->functions, extent->start);
+  if (id != OPF_NONE)
+    return id;
+
+  const OpfModule *module = opf_builder_row(resolver->builder, OPF_TABLE_MODULES, 0);
+  g_autofree char *name =
+      extent->symbol ? opf_demangle(extent->symbol)
+                     : g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", module->name, extent->start);
+  id = add_function(resolver, name, extent->symbol ? 0 : OPF_FUNCTION_UNNAMED);
+  opf_id_map_set(&resolver->functions, extent->start, id);
+  return id;
+}
+
+static const OpfSlots *slots_of(OpfResolver *resolver)
+{
+  if (!resolver->has_slots)
+    opf_slots_read(&resolver->slots, resolver->image->binary);
+  resolver->has_slots = TRUE;
+  return &resolver->slots;
+}
+
+static OpfFunctionId function_of_slot(OpfResolver *resolver, const OpfSlot *slot, const char *table)
+{
+  const OpfSymbol *target =
+      slot && !slot->name ? opf_symbol_table_find(resolver->image->symbols, slot->target) : NULL;
+  if (!slot || (!slot->name && !target))
+    return OPF_NONE;
+
+  g_autofree char *plain = opf_demangle(target ? target->name : slot->name);
+  g_autofree char *name = g_strconcat(plain, "@", table, NULL);
+  return add_function(resolver, name, 0);
+}
+
+static gboolean is_in_plt(const OpfResolver *resolver, guint64 address)
+{
+  const OpfBinary *binary = resolver->image->binary;
+  const OpfSection *section = binary ? opf_binary_section_at(binary, address) : NULL;
+  return section && opf_section_is_plt(section);
+}
+
+static OpfFunctionId function_without_dwarf(OpfResolver *resolver, guint64 address)
+{
+  OpfFunctionId id = OPF_NONE;
+  Extent extent;
+
+  if (is_in_plt(resolver, address)) {
+    const OpfSlot *slot = opf_plt_find_stub(resolver->image->binary, slots_of(resolver), address);
+    id = function_of_slot(resolver, slot, "plt");
+  }
+  if (id == OPF_NONE && find_extent(resolver, address, &extent))
+    id = function_of_extent(resolver, &extent);
+  return id;
+}
+
+static OpfLocationId add_location(OpfResolver *resolver, const OpfLocation *location)
+{
+  return location->function == OPF_NONE
+             ? opf_builder_unknown_location(resolver->builder, 0)
+             : opf_builder_add(resolver->builder, OPF_TABLE_LOCATIONS, location);
+}
+
+OpfLocationId opf_resolver_locate(OpfResolver *resolver, guint64 address)
+{
+  OpfLocation location = {OPF_NONE, OPF_NONE, 0, OPF_NONE};
+
+  if (resolver->dwarf)
+    opf_dwarf_locate(resolver->dwarf, address, resolver->with_inlines, &location);
+  if (location.function == OPF_NONE)
+    location.function = function_without_dwarf(resolver, address);
+  return add_location(resolver, &location);
+}
+
+static void add_code_line(OpfResolver *resolver, guint64 address, OpfLocationId location)
+{
+  opf_builder_add(resolver->builder, OPF_TABLE_CODE_LINES, &(OpfCodeLine){address, 0, location});
+}
+
+static void keep_target(OpfResolver *resolver, const OpfInstruction *instruction)
+{
+  guint64 target = instruction->target;
+  const OpfSlot *slot = instruction->through_slot ? opf_slots_find(slots_of(resolver), target) : 0;
+  if (instruction->through_slot && !slot)
+    return;
+
+  OpfLocationId location =
+      slot && slot->name
+          ? add_location(resolver, &(OpfLocation){function_of_slot(resolver, slot, "got"), OPF_NONE,
+                                                  0, OPF_NONE})
+          : opf_resolver_locate(resolver, slot ? slot->target : target);
+  if (location != opf_builder_unknown_location(resolver->builder, 0))
+    add_code_line(resolver, target, location);
+}
+
+static void keep_lines(OpfResolver *resolver, const OpfRange *part, GBytes *code)
+{
+  g_autoptr(GArray) instructions = opf_disassemble(
+      code, part->start, opf_binary_machine(resolver->image->binary), OPF_SYNTAX_INTEL, NULL);
+  OpfLocationId previous = OPF_NONE;
+
+  for (guint i = 0; instructions && i < instructions->len; i++) {
+    const OpfInstruction *instruction = &g_array_index(instructions, OpfInstruction, i);
+    OpfLocationId location = opf_resolver_locate(resolver, instruction->address);
+    if (location != previous)
+      add_code_line(resolver, instruction->address, location);
+    previous = location;
+    if (instruction->target != OPF_NO_ADDRESS &&
+        (instruction->target < part->start || instruction->target >= part->end))
+      keep_target(resolver, instruction);
+  }
+}
+
+static OpfFunctionId outermost_function(OpfResolver *resolver, guint64 address)
+{
+  OpfLocationId id = opf_resolver_locate(resolver, address);
+  const OpfLocation *locations = opf_builder_row(resolver->builder, OPF_TABLE_LOCATIONS, 0);
+  while (locations[id].inlined_into != OPF_NONE)
+    id = locations[id].inlined_into;
+  return locations[id].function;
+}
+
+static void keep_part(OpfResolver *resolver, const OpfRange *part, OpfFunctionId function)
+{
+  gsize held = 0;
+  const guint8 *bytes = opf_binary_bytes_at(resolver->image->binary, part->start, &held);
+  guint64 size = part->end - part->start;
+
+  if (size <= held && size <= OPF_MAX_FUNCTION_BYTES) {
+    g_autoptr(GBytes) code = g_bytes_new(bytes, size);
+    opf_builder_add(resolver->builder, OPF_TABLE_CODE, &(OpfCode){function, part->start, code});
+    keep_lines(resolver, part, code);
+  }
+}
+
+void opf_resolver_keep_code(OpfResolver *resolver, guint64 address)
+{
+  g_auto(OpfRangeIndex) parts = {0};
+  Extent extent;
+
+  if (!resolver->image->binary)
+    return;
+  if (resolver->dwarf)
+    opf_dwarf_add_parts(resolver->dwarf, address, &parts);
+  if (parts.ranges.length == 0 && is_in_plt(resolver, address))
+    opf_plt_add_stub(resolver->image->binary, address, &parts);
+  else if (parts.ranges.length == 0 && find_extent(resolver, address, &extent))
+    opf_range_index_add(&parts, extent.start, extent.end, 0);
+
+  const OpfRange *ranges = parts.ranges.data;
+  for (gsize i = 0; i < parts.ranges.length; i++) {
+    if (opf_id_map_get(&resolver->kept, ranges[i].start) != OPF_NONE)
+      continue;
+    opf_id_map_set(&resolver->kept, ranges[i].start, TRUE);
+    keep_part(resolver, &ranges[i], outermost_function(resolver, address));
+  }
+}

@@ -1,0 +1,27 @@
+/* Turns an image's addresses into rows of a builder of its own, whose module 0 is the image's. So
+ * several resolvers can work at once, while another thread fills the profile. */
+#pragma once
+
+#include "model/builder.h"
+#include "symbols/image.h"
+
+typedef struct OpfResolver OpfResolver;
+
+/* `image` must outlive the resolver. */
+OpfResolver *opf_resolver_new(const OpfImage *image, const OpfModule *module,
+                              gboolean with_inlines);
+void opf_resolver_free(OpfResolver *resolver);
+
+OpfBuilder *opf_resolver_builder(OpfResolver *resolver);
+
+OpfLocationId opf_resolver_locate(OpfResolver *resolver, guint64 address);
+
+/* Adds OpfCode rows for the function at `address`, and OpfCodeLine rows for its instructions and
+ * for what they call. Does nothing the second time. */
+void opf_resolver_keep_code(OpfResolver *resolver, guint64 address);
+
+/* Whether it met damage so far, and a file that it missed or NULL. */
+gboolean opf_resolver_met_damage(const OpfResolver *resolver);
+const char *opf_resolver_missing_part(const OpfResolver *resolver);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfResolver, opf_resolver_free)
