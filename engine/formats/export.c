@@ -7,6 +7,7 @@
 #include "base/output.h"
 #include "formats/callgrind/callgrind.h"
 #include "formats/folded/folded.h"
+#include "formats/gmon/gmon.h"
 #include "formats/opflame/opflame.h"
 #include "formats/pprof/pprof.h"
 #include "formats/speedscope/speedscope.h"
@@ -15,12 +16,14 @@
 const OpfExportFormat opf_export_formats[] = {
     {"opflame", N_("Opflame capture"), ".opflame", OPF_MODE_PRIVATE, TRUE, opf_opflame_write},
     {"folded", N_("Folded stacks"), ".folded", OPF_MODE_SHARED, FALSE, opf_folded_write},
+    {"svg", N_("Interactive flame graph"), ".svg", OPF_MODE_SHARED, FALSE, opf_svg_write},
     {"pprof", N_("pprof, for Go, Parca and Pyroscope"), ".pb.gz", OPF_MODE_SHARED, TRUE,
      opf_pprof_write},
     {"speedscope", N_("speedscope"), ".speedscope.json", OPF_MODE_SHARED, FALSE,
      opf_speedscope_write},
     {"callgrind", N_("Callgrind, for KCachegrind"), ".callgrind", OPF_MODE_SHARED, FALSE,
      opf_callgrind_write},
+    {"gmon", N_("gmon.out, for gprof"), ".out", OPF_MODE_SHARED, TRUE, opf_gmon_write},
     {NULL},
 };
 

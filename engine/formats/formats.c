@@ -2,22 +2,28 @@
 
 #include "formats/formats.h"
 
-#include <errno.h>
+#include <elf.h>
 #include <fcntl.h>
 #include <glib/gi18n.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "base/fd.h"
 #include "capture/reader.h"
 #include "formats/folded/folded.h"
+#include "formats/gmon/gmon.h"
 #include "formats/merge.h"
+#include "formats/oprofile/oprofile.h"
+#include "formats/perf-data/perf-data.h"
+#include "formats/perf-script/perf-script.h"
+#include "formats/pprof/pprof.h"
 #include "formats/speedscope/speedscope.h"
 
 typedef struct {
   const char *title;
   OpfRecogniser recognise; /* NULL for the format that is a folder */
   OpfProfile *(*read)(OpfImport *import, GError **error);
+  gboolean sums; /* it reads files that follow one another at once, through `next` */
 } Format;
 
 static OpfProfile *read_capture(OpfImport *import, GError **error)
@@ -27,10 +33,24 @@ static OpfProfile *read_capture(OpfImport *import, GError **error)
 
 /* Those with the weakest signatures come last. */
 static const Format formats[] = {
-    {N_("Opflame captures"), opf_capture_recognise, read_capture},
+    {N_("Opflame’s captures"), opf_capture_recognise, read_capture},
+    {N_("perf.data"), opf_perf_data_recognise, opf_perf_data_read},
+    {N_("gprof’s gmon.out"), opf_gmon_recognise, opf_gmon_read, .sums = TRUE},
+    {N_("OProfile’s sample folders"), NULL, opf_oprofile_read},
+    {N_("gperftools’ CPU profiles"), opf_gperftools_recognise, opf_gperftools_read},
+    {N_("pprof"), opf_pprof_recognise, opf_pprof_read},
     {N_("speedscope’s JSON"), opf_speedscope_recognise, opf_speedscope_read},
+    {N_("perf script’s text"), opf_perf_script_recognise, opf_perf_script_read},
     {N_("folded stacks"), opf_folded_recognise, opf_folded_read},
 };
+
+typedef struct {
+  OpfImport import;
+  const Format *format;
+  OpfProgress progress; /* of this file's part in the whole */
+  const OpfProgress *whole;
+  guint index, n_files;
+} File;
 
 /* The format of these bytes, or of a folder if `start` is NULL. */
 static const Format *find_format(const guint8 *start, gsize size)
@@ -46,15 +66,6 @@ static gboolean is_known(const guint8 *start, gsize size)
   return find_format(start, size) != NULL;
 }
 
-static gboolean refuse(const char *cause, GError **error)
-{
-  g_autoptr(GString) list = g_string_new(NULL);
-
-  for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
-    g_string_append_printf(list, i ? ", %s" : "%s", _(formats[i].title));
-  return opf_fail(error, OPF_ERROR_UNKNOWN_FORMAT, _("%s Opflame reads: %s."), cause, list->str);
-}
-
 static gboolean load_descriptor(OpfImport *import, int fd, GError **error)
 {
   struct stat status;
@@ -62,15 +73,13 @@ static gboolean load_descriptor(OpfImport *import, int fd, GError **error)
   if (fstat(fd, &status) == 0 && S_ISDIR(status.st_mode))
     return TRUE;
   if (isatty(fd))
-    return refuse(_("It is a terminal."), error);
+    return opf_fail(error, OPF_ERROR_UNKNOWN_FORMAT, _("It is a terminal."));
   if (!opf_contents_load(&import->contents, fd, is_known, import->progress, error))
     return FALSE;
   import->data = g_bytes_get_data(import->contents.bytes, &import->size);
-  if (import->size == 0)
-    return refuse(import->contents.ends_early ? _("The compressed data breaks off.")
-                                              : _("It is empty."),
-                  error);
-  return TRUE;
+  if (import->size == 0 && import->contents.ends_early)
+    return opf_fail(error, OPF_ERROR_DAMAGED, _("The compressed data breaks off."));
+  return import->size > 0 || opf_fail(error, OPF_ERROR_UNKNOWN_FORMAT, _("It is empty."));
 }
 
 static gboolean load(OpfImport *import, GError **error)
@@ -78,88 +87,142 @@ static gboolean load(OpfImport *import, GError **error)
   if (g_str_equal(import->path, "-"))
     return load_descriptor(import, STDIN_FILENO, error);
 
-  int fd = open(import->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-  if (fd < 0) {
-    OpfError code = errno == ENOENT   ? OPF_ERROR_NOT_FOUND
-                    : errno == EACCES ? OPF_ERROR_PERMISSION
-                                      : OPF_ERROR_FAILED;
-    return opf_fail(error, code, "%s", g_strerror(errno));
-  }
-  gboolean is_loaded = load_descriptor(import, fd, error);
-  close(fd);
-  return is_loaded;
+  g_auto(OpfFd) fd = open(import->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+  if (fd >= 0)
+    return load_descriptor(import, fd, error);
+  OpfError code = errno == ENOENT   ? OPF_ERROR_NOT_FOUND
+                  : errno == EACCES ? OPF_ERROR_PERMISSION
+                                    : OPF_ERROR_FAILED;
+  return opf_fail(error, code, "%s", g_strerror(errno));
 }
 
-static OpfProfile *read_loaded(OpfImport *import, GError **error)
+/* Passes on `cause` with the file's name, and with the list of formats if that would help. */
+static OpfProfile *fail_on(const File *file, const GError *cause, GError **error)
 {
-  const Format *format = find_format(import->data, import->size);
-
-  if (!format) {
-    refuse(_("It is not a profile in a known format."), error);
-    return NULL;
-  }
-  return format->read(import, error);
-}
-
-static void clear_import(OpfImport *import)
-{
-  opf_contents_clear(&import->contents);
-  opf_builder_free(import->builder);
-  g_free(import->damage);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OpfImport, clear_import)
-
-static void name_path(const char *path, GError **error)
-{
+  const char *path = file->import.path;
   g_autofree char *name =
       g_str_equal(path, "-") ? g_strdup(_("standard input")) : g_filename_display_name(path);
-  g_prefix_error(error, _("Cannot open “%s”: "), name);
+  g_autoptr(GString) list = g_string_new(NULL);
+
+  for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
+    g_string_append_printf(list, i ? ", %s" : "%s", _(formats[i].title));
+  if (g_error_matches(cause, OPF_ERROR, OPF_ERROR_UNKNOWN_FORMAT))
+    opf_fail(error, OPF_ERROR_UNKNOWN_FORMAT, _("Cannot open “%s”: %s Opflame reads %s."), name,
+             cause->message, list->str);
+  else
+    g_set_error(error, cause->domain, cause->code, _("Cannot open “%s”: %s"), name, cause->message);
+  return NULL;
 }
-
-OpfProfile *opf_open(const char *path, const OpfReadOptions *options, const OpfProgress *progress,
-                     GError **error)
-{
-  static const OpfReadOptions no_options;
-  g_auto(OpfImport) import = {.path = path,
-                              .options = options ? options : &no_options,
-                              .progress = progress,
-                              .builder = opf_builder_new()};
-  OpfProfile *profile = load(&import, error) ? read_loaded(&import, error) : NULL;
-
-  if (!profile)
-    name_path(path, error);
-  return profile;
-}
-
-typedef struct {
-  const OpfProgress *whole;
-  guint index, n_parts;
-} Part;
 
 static void report_part(double fraction, gpointer data)
 {
-  const Part *part = data;
-  part->whole->report((part->index + fraction) / part->n_parts, part->whole->data);
+  const File *file = data;
+  file->whole->report((file->index + fraction) / file->n_files, file->whole->data);
+}
+
+static File *new_file(const char *path, const OpfReadOptions *options, const OpfProgress *whole,
+                      guint index, guint n_files)
+{
+  File *file = g_new(File, 1);
+
+  *file = (File){{path, options, &file->progress, .builder = opf_builder_new()},
+                 .progress = {whole ? whole->cancellable : NULL,
+                              whole && whole->report ? report_part : NULL, file},
+                 whole, index, n_files};
+  return file;
+}
+
+static void free_file(gpointer data)
+{
+  File *file = data;
+
+  opf_contents_clear(&file->import.contents);
+  g_clear_pointer(&file->import.builder, opf_builder_free);
+  g_free(file->import.damage);
+  g_free(file);
+}
+
+/* People are used to typing "gprof PROGRAM gmon.out". */
+static gboolean take_as_executable(const File *file, OpfReadOptions *options)
+{
+  const OpfImport *import = &file->import;
+
+  if (options->executable || file->n_files == 1 || import->size < SELFMAG ||
+      memcmp(import->data, ELFMAG, SELFMAG) != 0)
+    return FALSE;
+  options->executable = import->path;
+  return TRUE;
+}
+
+static gboolean recognise(File *file, OpfReadOptions *options, GError **error)
+{
+  if (!load(&file->import, error))
+    return FALSE;
+  file->format = find_format(file->import.data, file->import.size);
+  return file->format || take_as_executable(file, options) ||
+         opf_fail(error, OPF_ERROR_UNKNOWN_FORMAT, _("It is not a profile in a known format."));
+}
+
+static OpfProfile *read_files(const GPtrArray *files, GError **error)
+{
+  g_autoptr(GPtrArray) profiles = g_ptr_array_new_with_free_func((GDestroyNotify)opf_profile_unref);
+  g_autoptr(GError) cause = NULL;
+  File *const *items = (File *const *)files->pdata;
+
+  for (guint i = 0; i < files->len; i++) {
+    File *file = items[i];
+    if (!file->format)
+      continue;
+    for (; file->format->sums && i + 1 < files->len && items[i + 1]->format == file->format; i++)
+      items[i]->import.next = &items[i + 1]->import;
+    OpfProfile *profile = file->format->read(&file->import, &cause);
+    if (!profile)
+      return fail_on(file, cause, error);
+    g_ptr_array_add(profiles, profile);
+    g_clear_pointer(&file->import.builder, opf_builder_free);
+    opf_contents_clear(&file->import.contents);
+  }
+  return profiles->len == 1
+             ? opf_profile_ref(profiles->pdata[0])
+             : opf_merge_profiles((OpfProfile **)profiles->pdata, profiles->len, error);
+}
+
+/* Readers take a wrong path for a file that the recording machine lacked, so it is caught here. */
+static gboolean check_options(const OpfReadOptions *options, GError **error)
+{
+  const char *paths[] = {options->sysroot, options->executable, options->kallsyms, options->vmlinux};
+
+  for (gsize i = 0; i < G_N_ELEMENTS(paths); i++) {
+    g_autofree char *name = paths[i] ? g_filename_display_name(paths[i]) : NULL;
+    if (paths[i] && access(paths[i], R_OK) != 0)
+      return opf_fail_errno(error, errno, _("Cannot read “%s”"), name);
+  }
+  return TRUE;
 }
 
 OpfProfile *opf_open_all(const char *const *paths, const OpfReadOptions *options,
                          const OpfProgress *progress, GError **error)
 {
-  g_autoptr(GPtrArray) profiles = g_ptr_array_new_with_free_func((GDestroyNotify)opf_profile_unref);
-  Part part = {progress, 0, g_strv_length((char **)paths)};
-  OpfProgress part_progress = {progress ? progress->cancellable : NULL,
-                               progress && progress->report ? report_part : NULL, &part};
+  OpfReadOptions own_options = options ? *options : (OpfReadOptions){0};
+  g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(free_file);
+  g_autoptr(GError) cause = NULL;
+  guint n_files = g_strv_length((char **)paths);
 
-  if (part.n_parts == 1)
-    return opf_open(paths[0], options, progress, error);
-  for (; part.index < part.n_parts; part.index++) {
-    OpfProfile *profile = opf_open(paths[part.index], options, &part_progress, error);
-    if (!profile)
-      return NULL;
-    g_ptr_array_add(profiles, profile);
+  if (!check_options(&own_options, error))
+    return NULL;
+  for (guint i = 0; i < n_files; i++) {
+    File *file = new_file(paths[i], &own_options, progress, i, n_files);
+    g_ptr_array_add(files, file);
+    if (!recognise(file, &own_options, &cause))
+      return fail_on(file, cause, error);
   }
-  return opf_merge_profiles((OpfProfile **)profiles->pdata, profiles->len, error);
+  return read_files(files, error);
+}
+
+OpfProfile *opf_open(const char *path, const OpfReadOptions *options, const OpfProgress *progress,
+                     GError **error)
+{
+  return opf_open_all((const char *[]){path, NULL}, options, progress, error);
 }
 
 gboolean opf_path_is_capture(const char *path)

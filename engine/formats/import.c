@@ -33,6 +33,14 @@ gboolean opf_import_damaged_on_line(OpfImport *import, guint64 line, const char 
   return FALSE;
 }
 
+void opf_import_adopt_damage(OpfImport *import, const OpfImport *part)
+{
+  g_autofree char *name = g_filename_display_name(part->path);
+
+  if (part->damage && !import->damage)
+    import->damage = g_strdup_printf("%s: %s", name, part->damage);
+}
+
 gboolean opf_import_refuse_depth(GError **error)
 {
   return opf_fail(error, OPF_ERROR_LIMIT, _("A stack has more frames than the limit of %u."),

@@ -6,7 +6,7 @@
 #include "formats/formats.h"
 #include "model/builder.h"
 
-typedef struct {
+typedef struct OpfImport {
   const char *path; /* "-" for standard input */
   const OpfReadOptions *options;
   const OpfProgress *progress;
@@ -16,6 +16,7 @@ typedef struct {
   OpfBuilder *builder;
   char *damage;       /* the first that was found */
   gsize next_advance; /* the offset at which progress is due */
+  struct OpfImport *next; /* a further file, for a format that sums them */
 } OpfImport;
 
 gboolean opf_import_report_progress(OpfImport *import, gsize offset, GError **error);
@@ -31,6 +32,9 @@ static inline gboolean opf_import_advance(OpfImport *import, const guint8 *at, G
  * so that a failing function can end in one statement. */
 gboolean opf_import_damaged_at(OpfImport *import, const guint8 *at, const char *cause);
 gboolean opf_import_damaged_on_line(OpfImport *import, guint64 line, const char *cause);
+
+/* Makes the damage of a file that is summed into `import` its own, unless it has some. */
+void opf_import_adopt_damage(OpfImport *import, const OpfImport *part);
 
 /* Set OPF_ERROR_LIMIT, for a stack past OPF_MAX_STACK_DEPTH and for events past OPF_MAX_EVENTS, and
  * return FALSE. */
