@@ -32,7 +32,7 @@ OpfProfile *opf_open_all(const char *const *paths, const OpfReadOptions *options
 /* Whether `path` is an .opflame capture, as opposed to another tool's file. */
 gboolean opf_path_is_capture(const char *path);
 
-/* The folder that opreport would read: `session_dir` if it is not NULL, else ./oprofile_data, else
- * /var/lib/oprofile. Returns NULL with OPF_ERROR_NOT_FOUND if it holds no samples. The caller
- * frees. */
+/* What to open in the folder that opreport would read: `session_dir` if it is not NULL, else
+ * ./oprofile_data, else /var/lib/oprofile. That is the folder itself, or its current.opflame if that
+ * is newer. Returns NULL with OPF_ERROR_NOT_FOUND if it has neither. The caller frees. */
 char *opf_oprofile_find_session(const char *session_dir, GError **error);

@@ -81,18 +81,34 @@ char *opf_oprofile_find_samples(const char *path, GError **error)
   return NULL;
 }
 
+static time_t time_of(const char *path)
+{
+  GStatBuf status;
+  return g_stat(path, &status) == 0 ? status.st_mtime : -1;
+}
+
+static char *find_newest_recording(const char *session_dir)
+{
+  g_autofree char *capture = g_build_filename(session_dir, "current.opflame", NULL);
+  g_autoptr(GPtrArray) found = find_all_samples(session_dir);
+
+  if (time_of(capture) >= (found->len > 0 ? time_of(found->pdata[0]) : 0))
+    return g_steal_pointer(&capture);
+  return found->len > 0 ? g_strdup(session_dir) : NULL;
+}
+
 char *opf_oprofile_find_session(const char *session_dir, GError **error)
 {
-  const char *usual[] = {"oprofile_data", "/var/lib/oprofile", NULL};
+  const char *first = session_dir ? session_dir : "oprofile_data";
+  char *path = find_newest_recording(first);
 
-  for (const char **path = session_dir ? (const char *[]){session_dir, NULL} : usual; *path; path++) {
-    g_autoptr(GPtrArray) found = find_all_samples(*path);
-    if (found->len > 0)
-      return g_strdup(*path);
+  if (!path && !session_dir)
+    path = find_newest_recording("/var/lib/oprofile");
+  if (!path) {
+    g_autofree char *name = g_filename_display_name(first);
+    opf_fail(error, OPF_ERROR_NOT_FOUND, _("There are no samples in “%s”."), name);
   }
-  g_autofree char *name = g_filename_display_name(session_dir ? session_dir : usual[0]);
-  opf_fail(error, OPF_ERROR_NOT_FOUND, _("There are no samples of OProfile in “%s”."), name);
-  return NULL;
+  return path;
 }
 
 GPtrArray *opf_oprofile_list_files(const char *samples)

@@ -1,0 +1,71 @@
+import json
+
+import pytest
+
+from support.programs import cli, record
+from views import events, refusal, rows, stacks, warnings, write
+
+FRAMES = [{"name": "main", "file": "/home/me/app.py", "line": 3, "col": None},
+          {"name": 'é "😀"\\', "file": None}, {"name": "main", "file": "/home/me/app.py", "line": 9}]
+SAMPLED = {"type": "sampled", "name": "one", "unit": "seconds", "startValue": 0, "endValue": 4,
+           "samples": [[0, 1], [2], [0, 1]], "weights": [1, 0.5, 2.5]}
+EVENTED = {"type": "evented", "name": "two", "unit": "seconds", "startValue": 0, "endValue": 9,
+           "events": [{"type": kind, "at": at, "frame": frame} for kind, at, frame in
+                      [("O", 0, 0), ("O", 1, 1), ("C", 3, 1), ("C", 4, 0), ("O", 7, 1), ("C", 9, 1)]]}
+EXPECTED = {'one;main;é "😀"\\': 3.5, "one;main": 0.5,
+            "two;main": 2, 'two;main;é "😀"\\': 2, 'two;é "😀"\\': 2}
+
+
+def document(*profiles):
+    return {"$schema": "https://www.speedscope.app/file-format-schema.json",
+            "shared": {"frames": FRAMES}, "profiles": profiles, "other": [{"a": [1e3, True, "]"]}]}
+
+
+@pytest.mark.parametrize("encoding, options", [
+    ("utf-8", {}), ("utf-8", {"sort_keys": True, "indent": 2}),
+    ("utf-8-sig", {"ensure_ascii": False}), ("utf-16", {"separators": ",:"})])
+def test_sampled_and_evented_profiles_become_threads(tmp_path, encoding, options):
+    path = write(tmp_path, json.dumps(document(SAMPLED, EVENTED), **options).encode(encoding))
+    assert stacks(path) == EXPECTED
+    assert (events(path)["time"]["unit"], events(path)["time"]["threads"]) == ("seconds", 2)
+    assert rows(path, "--by", "line")["app.py:9"]["self"] == 0.5
+
+
+def test_each_unit_is_an_event(tmp_path):
+    path = write(tmp_path, json.dumps(document(
+        SAMPLED, {**SAMPLED, "unit": "bytes"}, {**SAMPLED, "unit": "milliseconds"})))
+    assert [event["unit"] for event in events(path).values()] == ["seconds", "bytes", "milliseconds"]
+
+
+@pytest.mark.parametrize("damage", [
+    {"samples": [[0, 1], [7], [0]]}, {"weights": [1]}, {"weights": [1, -1, 1]},
+    {"weights": [1, "x", 1]}, {"samples": [[0, 1], 2]}])
+def test_damage_names_its_offset_and_keeps_the_rest(tmp_path, damage):
+    path = write(tmp_path, json.dumps(document({**SAMPLED, **damage}, EVENTED)))
+    assert sum(stacks(path).values()) == 1 + 6
+    assert "offset" in warnings(path)["damaged"]
+
+
+def test_a_cut_file_keeps_what_came_before(tmp_path):
+    text = json.dumps(document(SAMPLED, EVENTED))
+    path = write(tmp_path, text[:text.index('"at": 7')])
+    assert sum(stacks(path).values()) == 4 + 4
+    assert f"offset {path.stat().st_size}" in warnings(path)["damaged"]
+
+
+def test_deep_nesting_is_only_damage(tmp_path):
+    assert "offset" in refusal(write(tmp_path, '{"shared": {}, "profiles": ' + "[" * 5_000_000))
+
+
+def test_an_export_has_each_thread_and_follows_the_schema(tmp_path, workload):
+    capture = record(tmp_path / "crew.opflame", "--duration", 0.5, workload("crew.c"))
+    exported = json.loads(cli("export", capture, "--format", "speedscope").stdout)
+    threads = rows(capture, "--by", "thread")
+    assert len(exported["profiles"]) >= 2
+    for profile in exported["profiles"]:
+        assert (profile["type"], profile["unit"]) == ("sampled", "nanoseconds")
+        assert len(profile["samples"]) == len(profile["weights"])
+        assert profile["endValue"] == sum(profile["weights"])
+        assert max(map(max, filter(None, profile["samples"]))) < len(exported["shared"]["frames"])
+    heavy, = (p for p in exported["profiles"] if p["name"].startswith("heavy worker ("))
+    assert heavy["endValue"] == threads["heavy worker"]["self"]
