@@ -3,7 +3,8 @@
 import ctypes
 import struct
 
-IP, TID, TIME, READ, CALLCHAIN, ID, PERIOD, BRANCHES = (1 << bit for bit in (0, 1, 2, 4, 5, 6, 8, 11))
+IP, TID, TIME, READ, CALLCHAIN, ID, PERIOD, BRANCHES = (1 << bit
+                                                        for bit in (0, 1, 2, 4, 5, 6, 8, 11))
 KERNEL, USER = 1, 2
 MMAP, LOST, COMM, SAMPLE, SWITCH = 1, 2, 3, 9, 14
 ROUND, COMPRESSED, COMPRESSED2 = 68, 81, 83
@@ -57,7 +58,8 @@ class PerfFile:
         self.add(COMM, self.pack("II", tid, tid) + padded(name), tid=tid, time=time)
 
     def mmap(self, path, start, size, offset, misc=USER, time=0):
-        self.add(MMAP, self.pack("IIQQQ", 7, 7, start, size, offset) + padded(path), misc, time=time)
+        self.add(MMAP, self.pack("IIQQQ", 7, 7, start, size, offset) + padded(path), misc,
+                 time=time)
 
     def sample(self, ip, time, rest=b"", tid=7, event=1, misc=USER):
         body = self.pack("QIIQQ", ip, tid, tid, time, event) + rest
@@ -75,7 +77,8 @@ class PerfFile:
             self.records.append(self.record(kind, sized if kind == COMPRESSED2 else part))
 
     def all_features(self):
-        features = {HOST: self.string("board"), ARCHITECTURE: self.string("x86_64"), **self.features}
+        features = {HOST: self.string("board"), ARCHITECTURE: self.string("x86_64"),
+                    **self.features}
         if all(self.names):
             features[DESCRIPTIONS] = self.pack("II", len(self.attrs), self.attr_size) + b"".join(
                 attr + self.pack("I", 1) + self.string(name) + self.pack("Q", i + 1)
@@ -93,7 +96,8 @@ class PerfFile:
 
     def as_file(self):
         ids = b"".join(self.pack("Q", i + 1) for i in range(len(self.attrs)))
-        attrs = b"".join(attr + self.pack("QQ", 104 + 8 * i, 8) for i, attr in enumerate(self.attrs))
+        attrs = b"".join(attr + self.pack("QQ", 104 + 8 * i, 8) for i,
+                         attr in enumerate(self.attrs))
         data, features = b"".join(self.records), self.all_features()
         data_at = 104 + len(ids) + len(attrs)
         at, table = data_at + len(data) + 16 * len(features), b""

@@ -65,7 +65,8 @@ def test_a_capture_can_leave_out_source_and_other_processes(tmp_path, workload):
     cli("export", capture, "--no-source", "-e", "cpu-clock", "-o", tmp_path / "without.opflame")
     assert "HOT" in cli("annotate", tmp_path / "with.opflame").stdout
     assert "HOT" not in cli("annotate", tmp_path / "without.opflame", status=None).stdout
-    assert list(rows(tmp_path / "with.opflame", "--by", "process", "-e", "page-faults")) == ["split"]
+    assert list(rows(tmp_path / "with.opflame", "--by", "process", "-e",
+                     "page-faults")) == ["split"]
     assert not events(tmp_path / "without.opflame").get("page-faults", {}).get("samples")
 
 
@@ -81,7 +82,8 @@ def test_names_stay_text(tmp_path):
     picture = ElementTree.fromstring(text["svg"])
     assert len(picture.findall(".//{*}script")) == 1
     assert picture.find("*[@id='title']").text == names[0]
-    assert [frame["name"] for frame in json.loads(text["speedscope"])["shared"]["frames"]] == names[::-1]
+    assert [frame["name"]
+            for frame in json.loads(text["speedscope"])["shared"]["frames"]] == names[::-1]
     assert callgrind_annotate(write(tmp_path, text["callgrind"], "out"))[0] == 3
 
 

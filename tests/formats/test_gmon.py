@@ -86,7 +86,8 @@ def test_a_missing_or_wrong_program_is_pointed_out(tmp_path, recorded, split):
 def test_a_cut_file_keeps_its_histogram(tmp_path, recorded):
     program, original = recorded
     path = write(tmp_path, original.read_bytes()[:-5])
-    assert f"offset {os.path.getsize(original) - 21}" in warnings(path, "--executable", program)["damaged"]
+    assert f"offset {os.path.getsize(original) - 21}" in warnings(path, "--executable",
+                                                                  program)["damaged"]
     assert events(path, "--executable", program) == events(original)
 
 
@@ -101,7 +102,8 @@ def test_gprof_reads_an_export_with_the_same_total(tmp_path, split, split_captur
     cli("export", split_capture, "-o", path, "--focus", "main")
     reference = gprof(split, path)
     total = cli_json("report", split_capture, "--focus", "main")["weight"]
-    assert sum(seconds for seconds, _ in reference.values()) == pytest.approx(total / 1e9, abs=0.011)
+    assert sum(seconds for seconds, _ in reference.values()) == pytest.approx(total / 1e9,
+                                                                              abs=0.011)
     assert reference["half"][1] / reference["spin"][1] == pytest.approx(0.5, abs=0.1)
     again = cli_json("report", path, "--executable", split)["weight"]
     assert again == pytest.approx(total, abs=1e6)

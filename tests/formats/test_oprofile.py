@@ -72,8 +72,10 @@ def test_threads_cpus_and_events_stay_apart(tmp_path, split):
     session.samples(EVENT + ".10.12.1", spin=10)
     session.samples("l2.rqsts.5000.63.10.12.1", half=4)
     by_thread = cli_json("report", session.folder, "--by", "thread")["rows"]
-    assert [(row["pid"], row["tid"], row["self"]) for row in by_thread] == [(10, 11, 30), (10, 12, 10)]
-    assert {n: r["self"] for n, r in rows(session.folder, "--by", "cpu").items()} == {"0": 30, "1": 10}
+    assert [(row["pid"], row["tid"], row["self"]) for row in by_thread] == [(10, 11, 30),
+                                                                            (10, 12, 10)]
+    assert {n: r["self"] for n, r in rows(session.folder, "--by", "cpu").items()} == {"0": 30,
+                                                                                      "1": 10}
     assert rows(session.folder, "--event", "l2.rqsts:0x3f")["half"]["total"] == 4
     assert "estimate" not in warnings(session.folder)
 

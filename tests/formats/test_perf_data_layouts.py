@@ -43,7 +43,8 @@ def chain(file, *addresses):
 @pytest.mark.parametrize("order, attr_size, compression", [
     ("<", 64, None), ("<", 72, perf_files.COMPRESSED), ("<", 136, perf_files.COMPRESSED2),
     ("<", 200, None), (">", 96, None), (">", 128, perf_files.COMPRESSED2)])
-def test_every_layout_gives_the_same_profile(tmp_path, at, root, mode, order, attr_size, compression):
+def test_every_layout_gives_the_same_profile(tmp_path, at, root, mode, order, attr_size,
+                                             compression):
     file = start(PerfFile(order, attr_size, perf_files.CALLCHAIN))
     file.event("cpu_core/cycles/", period=10).event("cpu_atom/cycles/", period=3)
     for i in range(20000):

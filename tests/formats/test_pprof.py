@@ -27,7 +27,8 @@ def go_pprof(profile, *options):
     need("go")
     text = subprocess.run(["go", "tool", "pprof", "-top", "-nodefraction=0", *options, profile],
                           capture_output=True, text=True, check=True).stdout
-    table = re.findall(r"^ *(\d+)\w* +\S+% +\S+% +(\d+)\w* +\S+% +(.*?)(?: \(.*inline\))?$", text, re.M)
+    table = re.findall(r"^ *(\d+)\w* +\S+% +\S+% +(\d+)\w* +\S+% +(.*?)(?: \(.*inline\))?$", text,
+                       re.M)
     return (int(re.search(r"of (\d+)\w* total", text)[1]),
             {name: (int(flat), int(total)) for flat, total, name in table})
 
@@ -88,7 +89,8 @@ def test_a_profile_from_go_has_the_figures_of_its_own_tool(tmp_path):
     assert set(events(path)) == {"alloc_objects", "alloc_space", "inuse_objects", "inuse_space"}
 
 
-@pytest.mark.parametrize("options", [[], ["--no-inline"], ["--focus", "third"], ["--merge", "spin"]])
+@pytest.mark.parametrize("options",
+                         [[], ["--no-inline"], ["--focus", "third"], ["--merge", "spin"]])
 def test_go_reads_an_export_with_the_same_figures(tmp_path, split_capture, options):
     path = tmp_path / "split.pb.gz"
     cli("export", split_capture, "-o", path, *options)

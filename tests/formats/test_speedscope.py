@@ -11,7 +11,8 @@ SAMPLED = {"type": "sampled", "name": "one", "unit": "seconds", "startValue": 0,
            "samples": [[0, 1], [2], [0, 1]], "weights": [1, 0.5, 2.5]}
 EVENTED = {"type": "evented", "name": "two", "unit": "seconds", "startValue": 0, "endValue": 9,
            "events": [{"type": kind, "at": at, "frame": frame} for kind, at, frame in
-                      [("O", 0, 0), ("O", 1, 1), ("C", 3, 1), ("C", 4, 0), ("O", 7, 1), ("C", 9, 1)]]}
+                      [("O", 0, 0), ("O", 1, 1), ("C", 3, 1), ("C", 4, 0), ("O", 7, 1),
+                       ("C", 9, 1)]]}
 EXPECTED = {'one;main;é "😀"\\': 3.5, "one;main": 0.5,
             "two;main": 2, 'two;main;é "😀"\\': 2, 'two;é "😀"\\': 2}
 
@@ -34,7 +35,8 @@ def test_sampled_and_evented_profiles_become_threads(tmp_path, encoding, options
 def test_each_unit_is_an_event(tmp_path):
     path = write(tmp_path, json.dumps(document(
         SAMPLED, {**SAMPLED, "unit": "bytes"}, {**SAMPLED, "unit": "milliseconds"})))
-    assert [event["unit"] for event in events(path).values()] == ["seconds", "bytes", "milliseconds"]
+    assert [event["unit"] for event in events(path).values()] == ["seconds", "bytes",
+                                                                  "milliseconds"]
 
 
 @pytest.mark.parametrize("damage", [
