@@ -240,8 +240,9 @@ void opf_estimate_stacks(OpfBuilder *builder, OpfEventId event, OpfEventId arc_e
   g_autofree Function *functions = g_new0(Function, profile->n_functions);
   g_autoptr(GArray) calls = collect_calls(profile, arc_event);
   g_autoptr(GArray) contexts = g_array_new(FALSE, FALSE, sizeof(Context));
-  Graph graph = {builder, profile, functions, calls, contexts,
-                 MIN(CONTEXTS_IN_ALL / (profile->n_functions + 1), MOST_CONTEXTS)};
+  Graph graph = {builder,   profile,
+                 functions, calls,
+                 contexts,  MIN(CONTEXTS_IN_ALL / (profile->n_functions + 1), MOST_CONTEXTS)};
   g_autoptr(GArray) order = order_functions(&graph);
 
   for (guint i = order->len; i-- > 0;)

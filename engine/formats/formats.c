@@ -34,7 +34,6 @@ static OpfProfile *read_capture(OpfImport *import, GError **error)
 /* Those with the weakest signatures come last. */
 static const Format formats[] = {
     {N_("Opflame’s captures"), opf_capture_recognise, read_capture},
-    {N_("perf.data"), opf_perf_data_recognise, opf_perf_data_read},
     {N_("gprof’s gmon.out"), opf_gmon_recognise, opf_gmon_read, .sums = TRUE},
     {N_("OProfile’s sample folders"), NULL, opf_oprofile_read},
     {N_("gperftools’ CPU profiles"), opf_gperftools_recognise, opf_gperftools_read},
@@ -128,7 +127,9 @@ static File *new_file(const char *path, const OpfReadOptions *options, const Opf
   *file = (File){{path, options, &file->progress, .builder = opf_builder_new()},
                  .progress = {whole ? whole->cancellable : NULL,
                               whole && whole->report ? report_part : NULL, file},
-                 whole, index, n_files};
+                 whole,
+                 index,
+                 n_files};
   return file;
 }
 
@@ -190,7 +191,8 @@ static OpfProfile *read_files(const GPtrArray *files, GError **error)
 /* Readers take a wrong path for a file that the recording machine lacked, so it is caught here. */
 static gboolean check_options(const OpfReadOptions *options, GError **error)
 {
-  const char *paths[] = {options->sysroot, options->executable, options->kallsyms, options->vmlinux};
+  const char *paths[] = {options->sysroot, options->executable, options->kallsyms,
+                         options->vmlinux};
 
   for (gsize i = 0; i < G_N_ELEMENTS(paths); i++) {
     g_autofree char *name = paths[i] ? g_filename_display_name(paths[i]) : NULL;

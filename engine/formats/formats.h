@@ -33,6 +33,6 @@ OpfProfile *opf_open_all(const char *const *paths, const OpfReadOptions *options
 gboolean opf_path_is_capture(const char *path);
 
 /* What to open in the folder that opreport would read: `session_dir` if it is not NULL, else
- * ./oprofile_data, else /var/lib/oprofile. That is the folder itself, or its current.opflame if that
- * is newer. Returns NULL with OPF_ERROR_NOT_FOUND if it has neither. The caller frees. */
+ * ./oprofile_data, else /var/lib/oprofile. That is the folder itself, or its current.opflame if
+ * that is newer. Returns NULL with OPF_ERROR_NOT_FOUND if it has neither. The caller frees. */
 char *opf_oprofile_find_session(const char *session_dir, GError **error);

@@ -14,8 +14,8 @@ typedef struct OpfImport {
   const guint8 *data;   /* the contents' bytes */
   gsize size;
   OpfBuilder *builder;
-  char *damage;       /* the first that was found */
-  gsize next_advance; /* the offset at which progress is due */
+  char *damage;           /* the first that was found */
+  gsize next_advance;     /* the offset at which progress is due */
   struct OpfImport *next; /* a further file, for a format that sums them */
 } OpfImport;
 

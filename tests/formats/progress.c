@@ -72,7 +72,8 @@ static void test_cancelled_export(gconstpointer text)
 
   g_cancellable_cancel(cancellable);
   for (const OpfExportFormat *format = opf_export_formats; format->name; format++) {
-    g_assert_false(opf_export(&(OpfExport){filter, .cancellable = cancellable}, format, path, NULL));
+    g_assert_false(
+        opf_export(&(OpfExport){filter, .cancellable = cancellable}, format, path, NULL));
     g_assert_cmpint(g_stat(path, &status), ==, 0);
     g_assert_cmpint(status.st_size, >=, LONG_FILE_BYTES);
   }

@@ -51,7 +51,7 @@ def test_the_text_reads_the_same_however_it_was_saved(tmp_path, text):
 def test_samples_without_call_graphs_have_their_own_frame(tmp_path):
     path = write(tmp_path,
                  "    my app 12 1.000001:          5 cycles:      7fa68b1f2d84 hot+0x4 (/app)\n"
-                 "        dd 13 1.000002:          6 cycles:            401000 [unknown] (/bin/dd)\n"
+                 "        dd 13 1.000002:          6 cycles:            401000 [unknown] (/dd)\n"
                  "        dd 13 1.000003:          1 irq:tick: cpu=1 ffffffff81000010 tick "
                  "([kernel.kallsyms])\n")
     assert stacks(path) == {"my app;hot": 5, "dd;[dd]": 6}

@@ -55,7 +55,8 @@ static void add_histogram(Reader *reader, const OpfGmonRecord *histogram)
     guint16 count = opf_cursor_u16(&bins);
     if (count == 0)
       continue;
-    /* The width is not a whole number of bytes, so a bin's edges are less certain than its middle. */
+    /* The width is not a whole number of bytes, so a bin's edges are less certain than its middle.
+     */
     guint64 address = histogram->low - reader->bias + (guint64)(((double)i + 0.5) * width);
     OpfHit hit = {opf_naming_frame(reader->naming, reader->module, address),
                   {0, count * tick, OPF_NONE, OPF_NONE, count, OPF_NO_CPU}};

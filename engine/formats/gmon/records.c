@@ -106,8 +106,10 @@ static GPtrArray *find_fitting_programs(const OpfImport *import)
   guint n_tried = 0;
   guint64 bias;
 
-  for (const char *name; listing && n_tried < MAX_PROGRAMS_TRIED && (name = g_dir_read_name(listing));) {
-    g_autoptr(OpfBinary) binary = g_str_has_suffix(name, ".o") ? NULL : open_absolute(name, folder, NULL);
+  for (const char *name;
+       listing && n_tried < MAX_PROGRAMS_TRIED && (name = g_dir_read_name(listing));) {
+    g_autoptr(OpfBinary) binary =
+        g_str_has_suffix(name, ".o") ? NULL : open_absolute(name, folder, NULL);
     n_tried += binary != NULL;
     if (binary && opf_gmon_fits(import, binary, &bias))
       g_ptr_array_add(found, g_steal_pointer(&binary));
@@ -124,9 +126,10 @@ OpfBinary *opf_gmon_find_program(const OpfImport *import, GError **error)
   if (found->len == 1)
     return opf_binary_ref(found->pdata[0]);
   opf_fail(error, OPF_ERROR_USAGE, "%s",
-           found->len == 0 ? _("A gmon.out needs the program that wrote it, and that is not in the "
-                               "same folder. Name it with --executable.")
-                           : _("Several programs in its folder may have written this gmon.out. Name "
-                               "the right one with --executable."));
+           found->len == 0
+               ? _("A gmon.out needs the program that wrote it, and that is not in the "
+                   "same folder. Name it with --executable.")
+               : _("Several programs in its folder may have written this gmon.out. Name "
+                   "the right one with --executable."));
   return NULL;
 }

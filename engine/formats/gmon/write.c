@@ -55,7 +55,8 @@ static OpfFrameId *find_program_frames(const Writer *writer)
   frames[OPF_ROOT] = OPF_NONE;
   for (guint32 i = OPF_ROOT; (i = opf_rollup_next(writer->rollup, i)) != OPF_NONE;) {
     const OpfStep *step = &steps->steps[i];
-    frames[i] = address_of(writer, step->frame) != OPF_NO_ADDRESS ? step->frame : frames[step->parent];
+    frames[i] =
+        address_of(writer, step->frame) != OPF_NO_ADDRESS ? step->frame : frames[step->parent];
   }
   return frames;
 }

@@ -31,8 +31,8 @@ static void free_module(gpointer data)
 OpfOprofileImages *opf_oprofile_images_new(OpfNaming *naming, const char *samples)
 {
   OpfOprofileImages *images = g_new(OpfOprofileImages, 1);
-  *images = (OpfOprofileImages){naming, samples,
-                                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_module)};
+  *images = (OpfOprofileImages){
+      naming, samples, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_module)};
   return images;
 }
 
@@ -44,7 +44,8 @@ void opf_oprofile_images_free(OpfOprofileImages *images)
 
 /* An archive has the binaries under a folder above the samples, and a live session under "/". Only
  * the file's time shows that it is the build that was sampled. */
-static OpfBinary *find_above(const char *samples, const char *path, guint64 modified, GError **error)
+static OpfBinary *find_above(const char *samples, const char *path, guint64 modified,
+                             GError **error)
 {
   g_autofree char *root = g_strdup(samples);
   gboolean has_changed = FALSE;
@@ -61,8 +62,9 @@ static OpfBinary *find_above(const char *samples, const char *path, guint64 modi
     has_changed |= binary != NULL;
   }
   opf_fail(error, OPF_ERROR_NOT_FOUND, "%s",
-           has_changed ? _("The file has changed since the recording. “--sysroot /” uses it anyway.")
-                       : _("The file is not here. Say where it is with --sysroot or --image-path."));
+           has_changed
+               ? _("The file has changed since the recording. “--sysroot /” uses it anyway.")
+               : _("The file is not here. Say where it is with --sysroot or --image-path."));
   return NULL;
 }
 

@@ -24,8 +24,8 @@ typedef struct {
 static OpfEventId event_of(Reader *reader, const OpfOprofileName *name)
 {
   OpfBuilder *builder = reader->import->builder;
-  g_autofree char *masked = g_strdup_printf(name->mask ? "%s:%#" G_GINT64_MODIFIER "x" : "%s",
-                                            name->event, name->mask);
+  g_autofree char *masked =
+      g_strdup_printf(name->mask ? "%s:%#" G_GINT64_MODIFIER "x" : "%s", name->event, name->mask);
   g_autofree char *counted = g_strdup_printf("%s:%" G_GUINT64_FORMAT, masked, name->period);
   OpfEvent event = {masked, "samples", name->period};
   OpfEventId id = opf_builder_add(builder, OPF_TABLE_EVENTS, &event);
