@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-import perf_files
+from formats import perf_files
+from formats.views import write
 from support.programs import cli
-from views import write
 
 N_TRIALS = 25
 

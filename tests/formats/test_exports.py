@@ -5,8 +5,8 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 
+from formats.views import events, rows, stacks, write
 from support.programs import cli, cli_json, need, record
-from views import events, rows, stacks, write
 
 FORMATS = ["opflame", "folded", "svg", "pprof", "speedscope", "callgrind", "gmon"]
 

@@ -3,8 +3,8 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 
+from formats.views import refusal, rows, stacks, warnings, write
 from support.programs import cli
-from views import refusal, rows, stacks, warnings, write
 
 CLEAN = "app;main;größe(int, char) 3\napp;main;operator new 4.5\napp;idle 10\n"
 EXPECTED = {"app;main;größe(int, char)": 3, "app;main;operator new": 4.5, "app;idle": 10}

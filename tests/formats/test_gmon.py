@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
+from formats.views import events, refusal, rows, warnings, write
 from support.programs import cli, cli_json, compile_program, folded, need, share
-from views import events, refusal, rows, warnings, write
 
 PROGRAM = """
 #define KEEP __attribute__((noinline, noipa, aligned(32)))

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
+from formats.views import events, rows, stacks, write
 from support.programs import CLI, cli, cli_json, compile_program, need
-from views import events, rows, stacks, write
 
 MPI_PROGRAM = """
 #include <mpi.h>

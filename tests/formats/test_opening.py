@@ -7,8 +7,8 @@ import threading
 
 import pytest
 
+from formats.views import refusal, stacks, warnings, write
 from support.programs import cli
-from views import refusal, stacks, warnings, write
 
 FOLDED = "main;parse 3\nmain;print 4\n"
 EXPECTED = {"main;parse": 3, "main;print": 4}

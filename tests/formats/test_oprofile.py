@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
+from formats.views import events, refusal, rows, stacks, warnings, write
 from support.programs import cli, cli_json
-from views import events, refusal, rows, stacks, warnings, write
 
 EVENT = "CPU_CLK_UNHALTED.100000.0"
 

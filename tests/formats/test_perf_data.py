@@ -10,8 +10,8 @@ import time
 
 import pytest
 
+from formats.views import events, rows, stacks, warnings, write
 from support.programs import CLI, WORKLOADS, cli, compile_program, folded, need, share
-from views import events, rows, stacks, warnings, write
 
 CLOCK = ["-e", "cpu-clock:u", "-F", 1000]
 DWARF = ["--call-graph", "dwarf"]

@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
-import perf_files
-from perf_files import PerfFile
+from formats import perf_files
+from formats.perf_files import PerfFile
+from formats.views import events, refusal, rows, stacks, warnings, write
 from support.programs import cli_json
-from views import events, refusal, rows, stacks, warnings, write
 
 BASE = 0x560000000000
 KERNEL_TEXT = 0xffffffff81000000

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
+from formats.views import events, rows, stacks, warnings, write
 from support.programs import cli_json, folded, share
-from views import events, rows, stacks, warnings, write
 
 CHAIN = ("\tffffffff81000010 do_syscall_64+0x5b ([kernel.kallsyms])\n"
          "\t    7f0000001000 _Z4leafi+0x4 (/opt/my app/lib (deleted))\n"

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
+from formats.views import events, rows, stacks, warnings, write
 from support.programs import cli, cli_json, folded, need, share
-from views import events, rows, stacks, warnings, write
 
 GO_PROGRAM = """package main
 import ("os"; "runtime"; "runtime/pprof")

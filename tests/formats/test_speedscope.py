@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from formats.views import events, refusal, rows, stacks, warnings, write
 from support.programs import cli, record
-from views import events, refusal, rows, stacks, warnings, write
 
 FRAMES = [{"name": "main", "file": "/home/me/app.py", "line": 3, "col": None},
           {"name": 'é "😀"\\', "file": None}, {"name": "main", "file": "/home/me/app.py", "line": 9}]

@@ -2,9 +2,9 @@
 
 import pytest
 
-from browser import browse
+from formats.browser import browse
+from formats.views import write
 from support.programs import cli, need
-from views import write
 
 STACKS = """main;parse;ns::Lexer<char>::next(int) const 30
 main;parse;parse 10
