@@ -205,33 +205,45 @@ static int compare_hits(const void *a, const void *b, void *profile)
   return left->sample.cpu - right->sample.cpu;
 }
 
-/* Fills one function's contexts in turn, each up to its share of the hits' weight. */
-static void pour(Graph *graph, OpfEventId event, OpfHit *hit, const OpfHit *end)
+/* Deals a hit out to contexts, in proportion to the room that each has left of `total_room`. */
+static void deal(Graph *graph, OpfEventId event, OpfHit hit, Range contexts, double *rooms,
+                 double total_room)
 {
-  Range range = graph->functions[function_of(graph->profile, hit->frame)].contexts;
-  double total = 0, share = 0, poured = 0;
-
-  for (const OpfHit *each = hit; each < end; each++)
-    total += each->sample.weight;
-  for (guint i = range.first; i < range.end && hit < end; i++) {
-    const Context *context = &g_array_index(graph->contexts, Context, i);
-    share += context->share;
-    double level = i + 1 < range.end ? round(share * total) : INFINITY;
-    while (hit < end && poured < level) {
-      OpfSample part = hit->sample;
-      part.stack = opf_builder_stack(graph->builder, context->stack, hit->frame);
-      gboolean fits = part.weight <= level - poured;
-      if (!fits) {
-        part.weight = level - poured;
-        part.count = (guint32)round(part.count * part.weight / hit->sample.weight);
-        hit->sample.weight -= part.weight;
-        hit->sample.count -= part.count;
-      }
-      opf_builder_add_sample(graph->builder, event, &part);
-      poured = fits ? poured + part.weight : level;
-      hit += fits;
+  for (guint i = contexts.first; i < contexts.end && hit.sample.weight > 0; i++, rooms++) {
+    OpfSample part = hit.sample;
+    if (i + 1 < contexts.end && *rooms < total_room) {
+      part.weight = MIN(round(part.weight * *rooms / total_room), part.weight);
+      part.count = (guint32)round(part.count * MAX(part.weight, 0) / hit.sample.weight);
     }
+    total_room -= *rooms;
+    if (part.weight <= 0)
+      continue;
+    *rooms -= part.weight;
+    hit.sample.weight -= part.weight;
+    hit.sample.count -= part.count;
+    part.stack = opf_builder_stack(graph->builder,
+                                   g_array_index(graph->contexts, Context, i).stack, hit.frame);
+    opf_builder_add_sample(graph->builder, event, &part);
   }
+}
+
+/* Rounding each of a function's hits alone would add up to a bias, so each context's whole part is
+ * fixed first. */
+static void share_out(Graph *graph, OpfEventId event, const OpfHit *first, const OpfHit *end)
+{
+  Range contexts = graph->functions[function_of(graph->profile, first->frame)].contexts;
+  g_autofree double *rooms = g_new(double, contexts.end - contexts.first);
+  double total = 0, share = 0, given = 0;
+
+  for (const OpfHit *hit = first; hit < end; hit++)
+    total += hit->sample.weight;
+  for (guint i = contexts.first; i < contexts.end; i++) {
+    share += g_array_index(graph->contexts, Context, i).share;
+    rooms[i - contexts.first] = round(share * total) - given;
+    given += rooms[i - contexts.first];
+  }
+  for (const OpfHit *hit = first; hit < end; total -= hit->sample.weight, hit++)
+    deal(graph, event, *hit, contexts, rooms, total);
 }
 
 void opf_estimate_stacks(OpfBuilder *builder, OpfEventId event, OpfEventId arc_event, GArray *hits)
@@ -253,7 +265,7 @@ void opf_estimate_stacks(OpfBuilder *builder, OpfEventId event, OpfEventId arc_e
   for (guint first = 0, end = 0; first < hits->len; first = end) {
     while (end < hits->len && compare_hits(&items[first], &items[end], profile) == 0)
       end++;
-    pour(&graph, event, items + first, items + end);
+    share_out(&graph, event, items + first, items + end);
   }
 
   OpfEvent row = profile->events[event];

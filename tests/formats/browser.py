@@ -51,8 +51,9 @@ class Page:
             self.receive()
 
     def value(self, expression):
-        return self.call("Runtime.evaluate", expression=expression,
-                         returnByValue=True)["result"]["value"]
+        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True,
+                          awaitPromise=True)
+        return reply["result"]["value"]
 
     def click(self, box):
         place = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}

@@ -81,7 +81,7 @@ def test_names_stay_text(tmp_path):
     assert text["folded"].count("\n") == 1 and text["folded"].count(";") == len(names)
     picture = ElementTree.fromstring(text["svg"])
     assert len(picture.findall(".//{*}script")) == 1
-    assert picture.find("*[@id='title']").text == names[0]
+    assert picture.find(".//*[@id='title']").text == names[0]
     assert [frame["name"]
             for frame in json.loads(text["speedscope"])["shared"]["frames"]] == names[::-1]
     assert callgrind_annotate(write(tmp_path, text["callgrind"], "out"))[0] == 3

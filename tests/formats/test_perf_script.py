@@ -90,3 +90,9 @@ def test_a_real_tracepoint_with_arguments(tmp_path, perf):
     perf("record", "-e", "sched:sched_process_exec", "-g", "sh", "-c", "/bin/true; /bin/true")
     for path in (write(tmp_path, perf("script")), tmp_path / "perf.data"):
         assert events(path)["sched:sched_process_exec"]["samples"] == 3
+
+
+def test_half_demangled_names_of_rust_are_finished(tmp_path):
+    symbol = "_$LT$app..Tree$LT$T$GT$$GT$::grow::h71611b2e3bd0c4a9"
+    path = write(tmp_path, f"app 1 1.000000: cycles:\n\t10 {symbol} (/app)\n")
+    assert stacks(path) == {"app;<app::Tree<T>>::grow": 1}

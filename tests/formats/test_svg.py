@@ -95,3 +95,13 @@ def test_a_difference_is_drawn_in_red_and_blue(browser, tmp_path):
     colours = {name: [int(part) for part in shown[name]["fill"][4:-1].split(",")] for name in shown}
     assert colours["grew"][0] > colours["grew"][2] and colours["shrank"][0] < colours["shrank"][2]
     assert "1.00 k before, 8.00 k after" in shown["grew"]["tip"]
+
+
+def test_a_tall_graph_opens_at_its_root_with_the_search_in_view(browser, tmp_path):
+    tall = write(tmp_path, ";".join(f"f{i}" for i in range(200)) + " 1\n")
+    cli("export", tall, "-o", tmp_path / "graph.svg")
+    browser.open(tmp_path / "graph.svg")
+    browser.value("new Promise((done) => requestAnimationFrame(() => setTimeout(done, 0, true)))")
+    height = browser.value("innerHeight")
+    assert 0 < frames(browser)["f0"]["y"] < height
+    assert 0 < browser.value("document.getElementById('search').getBoundingClientRect().y") < height

@@ -13,6 +13,7 @@
 
 #define LINES_TO_RECOGNISE 20
 #define FIRST_KERNEL_ADDRESS 0xffff000000000000U
+#define RUST_HASH_DIGITS 16
 #define RUN 0
 
 typedef struct {
@@ -99,6 +100,22 @@ static OpfModuleId module_of(OpfBuilder *builder, const OpfScriptFrame *frame)
   return opf_builder_module(builder, path, NULL, OPF_MODULE_BINARY);
 }
 
+/* perf leaves Rust's older names half demangled, as "a::_$LT$T$GT$::f::h0123456789abcdef". */
+static char *readable_name(const char *symbol)
+{
+  const char *hash = g_strrstr(symbol, "::h");
+
+  if (!hash || strlen(hash) != strlen("::h") + RUST_HASH_DIGITS)
+    return opf_demangle(symbol);
+
+  g_auto(GStrv) parts = g_strsplit(symbol, "::", -1);
+  g_autoptr(GString) mangled = g_string_new("_ZN");
+  for (GStrv part = parts; *part; part++)
+    g_string_append_printf(mangled, "%zu%s", strlen(*part), *part);
+  g_autofree char *name = opf_demangle(g_string_append_c(mangled, 'E')->str);
+  return g_str_has_prefix(name, "_ZN") ? g_strdup(symbol) : g_steal_pointer(&name);
+}
+
 /* `holder` is the frame that `frame` is inlined into, or itself. */
 static OpfFunctionId function_of(Reader *reader, const OpfScriptFrame *frame,
                                  const OpfScriptFrame *holder)
@@ -114,7 +131,7 @@ static OpfFunctionId function_of(Reader *reader, const OpfScriptFrame *frame,
   OpfModuleId module = module_of(reader->builder, holder);
   OpfFunctionId id;
   if (*frame->symbol) {
-    g_autofree char *name = opf_demangle(frame->symbol);
+    g_autofree char *name = readable_name(frame->symbol);
     id = opf_builder_add(reader->builder, OPF_TABLE_FUNCTIONS,
                          &(OpfFunction){name, module, OPF_NONE});
   } else {

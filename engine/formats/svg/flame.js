@@ -5,6 +5,9 @@
   const PADDING = 4;
   const MIN_LABEL_WIDTH = 24;
   const graph = document.getElementById("frames");
+  const page = graph.ownerSVGElement;
+  const header = document.getElementById("header");
+  const footer = document.getElementById("footer");
   const search = document.getElementById("search");
   const matched = document.getElementById("matched");
   const reset = document.getElementById("reset");
@@ -62,6 +65,12 @@
         width * pixels < MIN_LABEL_WIDTH ? "" : fit(frame.labels, width * pixels - 2 * PADDING);
     }
     reset.disabled = trail.length === 1;
+  }
+
+  function keepBarsInView() {
+    const bottom = Math.min(page.height.baseVal.value, window.scrollY + window.innerHeight);
+    header.setAttribute("y", window.scrollY);
+    footer.setAttribute("y", bottom - footer.height.baseVal.value);
   }
 
   function zoomTo(frame) {
@@ -127,9 +136,12 @@
   search.addEventListener("input", highlight);
   window.addEventListener("keydown", onKey);
   window.addEventListener("resize", draw);
+  window.addEventListener("resize", keepBarsInView);
+  window.addEventListener("scroll", keepBarsInView);
+  // A tall graph opens at its root.
+  window.addEventListener("load", () => window.scrollTo(0, frames[0].rect.y.baseVal.value));
 
   // Without scripts the picture scales as a whole; with them it takes the window's width.
-  const page = graph.ownerSVGElement;
   page.removeAttribute("viewBox");
   page.setAttribute("width", "100%");
   page.classList.add("interactive");

@@ -219,6 +219,15 @@ static void write_tools(FILE *stream)
   fputs(markup, stream);
 }
 
+/* The script keeps the bars in view, above the frames. */
+static void begin_bar(FILE *stream, const char *id, guint y, guint height)
+{
+  fprintf(stream,
+          "<svg id=\"%s\" y=\"%u\" height=\"%u\">"
+          "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+          id, y, height);
+}
+
 static GArray *lay_out(const OpfTree *tree)
 {
   GArray *boxes = opf_flame_layout(tree, OPF_ROOT, GRAPH_WIDTH, MIN_FRAME_WIDTH);
@@ -245,19 +254,23 @@ void opf_svg_write_tree(const OpfTree *tree, const char *title, gboolean icicle,
           hexadecimal(opf_palette_text(match)).text);
   write_resource(stream, "style", "flame.css");
   fputs("<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", stream);
-  write_heading(stream, tree, heading);
-  write_legend(stream, tree, boxes);
-  write_tools(stream);
-
   fprintf(stream, "<svg id=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\" height=\"%u\">\n",
           HEADER_HEIGHT, n_rows * ROW_HEIGHT);
   for (guint i = 0; i < boxes->len; i++) {
     const OpfFlameBox *box = &g_array_index(boxes, OpfFlameBox, i);
     write_frame(stream, tree, box, (icicle ? box->row : n_rows - 1 - box->row) * ROW_HEIGHT);
   }
-  fprintf(stream, "</svg>\n<text id=\"details\" x=\"1%%\" y=\"%u\">", height - 12);
+  fputs("</svg>\n", stream);
+
+  begin_bar(stream, "header", 0, HEADER_HEIGHT);
+  write_heading(stream, tree, heading);
+  write_legend(stream, tree, boxes);
+  write_tools(stream);
+  fputs("</svg>\n", stream);
+  begin_bar(stream, "footer", height - FOOTER_HEIGHT, FOOTER_HEIGHT);
+  fputs("<text id=\"details\" x=\"1%\" y=\"20\">", stream);
   write_text(stream, _("Click a frame to zoom in. Press Escape to go back, and Ctrl+F to search."));
-  fputs("</text>\n", stream);
+  fputs("</text></svg>\n", stream);
   write_resource(stream, "script", "flame.js");
   fputs("</svg>\n", stream);
 }
