@@ -221,8 +221,8 @@ static void deal(Graph *graph, OpfEventId event, OpfHit hit, Range contexts, dou
     *rooms -= part.weight;
     hit.sample.weight -= part.weight;
     hit.sample.count -= part.count;
-    part.stack = opf_builder_stack(graph->builder,
-                                   g_array_index(graph->contexts, Context, i).stack, hit.frame);
+    part.stack = opf_builder_stack(graph->builder, g_array_index(graph->contexts, Context, i).stack,
+                                   hit.frame);
     opf_builder_add_sample(graph->builder, event, &part);
   }
 }
