@@ -1,7 +1,215 @@
+#include "config.h"
+
+#include <glib/gi18n.h>
+
+#include "base/json-writer.h"
+#include "base/output.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "cli/command.h"
+#include "cli/input.h"
+#include "query/warnings.h"
+
+/* What the filter leaves of an event. */
+typedef struct {
+  const char *name, *unit;
+  OpfCost cost;
+  guint n_threads;
+} EventSummary;
+
+/* Counts ids and not lifetimes, as perf does, so a thread that execs is one thread. Ids are
+ * distinct only within a run. */
+static guint count_threads(const OpfFilter *filter)
+{
+  const OpfProfile *profile = filter->profile;
+  g_autofree guint8 *is_sampled = g_new0(guint8, (gsize)profile->n_threads + 1);
+  g_auto(OpfIdMap) tids = {0};
+
+  for (const OpfSource *source = filter->sources; source < filter->sources + filter->n_sources;
+       source++)
+    for (gsize i = source->first; i < source->end; i++)
+      if (opf_filter_passes(filter, source, i))
+        is_sampled[(guint32)(source->samples->thread[i] + 1)] = TRUE;
+  for (OpfThreadId id = 0; id < profile->n_threads; id++) {
+    const OpfThread *thread = &profile->threads[id];
+    if (is_sampled[id + 1])
+      opf_id_map_set(&tids, opf_id_pair(profile->processes[thread->process].run, thread->tid), id);
+  }
+  return (guint)tids.length;
+}
+
+static EventSummary summarise(const OpfFilter *filter)
+{
+  return (EventSummary){filter->event, filter->unit, filter->cost, count_threads(filter)};
+}
+
+/* Of the event that was asked for, or else of each. */
+static GArray *summarise_events(const OpfFilter *filter, GError **error)
+{
+  g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(EventSummary));
+  guint32 n_events = filter->query->event ? 1 : filter->profile->n_events;
+
+  for (OpfEventId id = 0; id < n_events; id++) {
+    g_autoptr(OpfFilter) own = filter->query->event || filter->sources[0].event == id
+                                   ? opf_filter_ref(filter)
+                                   : opf_filter_new_for_event(filter, filter->profile->events[id].name, NULL, error);
+    if (!own)
+      return NULL;
+    EventSummary summary = summarise(own);
+    g_array_append_val(events, summary);
+  }
+  return g_steal_pointer(&events);
+}
+
+static void put_text(OpfJsonWriter *json, const char *key, const char *value)
+{
+  if (*value)
+    opf_json_string(json, key, value);
+}
+
+static void write_run_json(OpfJsonWriter *json, const OpfRun *run)
+{
+  opf_json_begin_object(json, NULL);
+  put_text(json, "command", run->command);
+  put_text(json, "directory", run->directory);
+  put_text(json, "host", run->host);
+  put_text(json, "rank", run->rank);
+  put_text(json, "kernel", run->kernel);
+  put_text(json, "processor", run->processor);
+  if (run->n_cpus > 0)
+    opf_json_number(json, "cpus", run->n_cpus);
+  if (run->date > 0)
+    opf_json_number(json, "date", (double)run->date / G_USEC_PER_SEC);
+  if (run->end > run->start)
+    opf_json_number(json, "elapsed", (double)(run->end - run->start));
+  if (run->outcome == OPF_OUTCOME_EXITED || run->outcome == OPF_OUTCOME_KILLED)
+    opf_json_number(json, run->outcome == OPF_OUTCOME_EXITED ? "exit_status" : "signal", run->status);
+  opf_json_end_object(json);
+}
+
+static void write_warnings_json(OpfJsonWriter *json, const OpfProfile *profile)
+{
+  g_autoptr(OpfWarnings) warnings = opf_warnings_new(profile);
+
+  opf_json_number(json, "lost_samples", (double)warnings->lost_samples);
+  opf_json_number(json, "truncated_stacks", (double)warnings->truncated_stacks);
+  opf_json_begin_array(json, "warnings");
+  for (guint i = 0; i < warnings->doubts->len; i++) {
+    const OpfDoubt *doubt = &g_array_index(warnings->doubts, OpfDoubt, i);
+    opf_json_begin_object(json, NULL);
+    opf_json_string(json, "code", doubt->code);
+    opf_json_string(json, "message", doubt->message);
+    put_text(json, "remedy", doubt->remedy);
+    opf_json_end_object(json);
+  }
+  opf_json_end_array(json);
+}
+
+static void write_json(const OpfProfile *profile, const GArray *events, FILE *stream)
+{
+  OpfJsonWriter json = {.stream = stream};
+
+  opf_json_begin_object(&json, NULL);
+  put_text(&json, "title", opf_profile_label(profile).title);
+  put_text(&json, "notes", opf_profile_label(profile).notes);
+  opf_json_begin_array(&json, "runs");
+  for (OpfRunId run = 0; run < profile->n_runs; run++)
+    write_run_json(&json, &profile->runs[run]);
+  opf_json_end_array(&json);
+  opf_json_begin_array(&json, "events");
+  for (guint i = 0; i < events->len; i++) {
+    const EventSummary *event = &g_array_index(events, EventSummary, i);
+    opf_json_begin_object(&json, NULL);
+    opf_json_string(&json, "name", event->name);
+    opf_json_string(&json, "unit", event->unit);
+    opf_json_number(&json, "samples", event->cost.samples);
+    opf_json_number(&json, "weight", event->cost.weight);
+    opf_json_number(&json, "threads", event->n_threads);
+    opf_json_end_object(&json);
+  }
+  opf_json_end_array(&json);
+  write_warnings_json(&json, profile);
+  opf_json_end_object(&json);
+}
+
+#define LABEL_WIDTH 12
+
+static void print_fact(FILE *stream, const char *label, const char *value)
+{
+  g_autofree char *plain = opf_text_plain(value);
+
+  if (*plain)
+    fprintf(stream, "%s%*s %s\n", label, MAX(LABEL_WIDTH - (int)opf_text_width(label), 0), "",
+            plain);
+}
+
+static void write_run_text(const OpfRun *run, FILE *stream)
+{
+  g_autoptr(GDateTime) date =
+      run->date > 0 ? g_date_time_new_from_unix_local((gint64)(run->date / G_USEC_PER_SEC)) : NULL;
+  g_autofree char *when = date ? g_date_time_format(date, "%F %T") : NULL;
+  g_autofree char *elapsed =
+      run->end > run->start ? opf_format_duration((double)(run->end - run->start)) : NULL;
+
+  print_fact(stream, _("Command"), run->command);
+  print_fact(stream, _("Folder"), run->directory);
+  print_fact(stream, _("Recorded"), when ? when : "");
+  print_fact(stream, _("Elapsed"), elapsed ? elapsed : "");
+  print_fact(stream, _("Host"), run->host);
+  print_fact(stream, _("Rank"), run->rank);
+  print_fact(stream, _("Kernel"), run->kernel);
+  print_fact(stream, _("Processor"), run->processor);
+}
+
+static void write_event_text(const EventSummary *event, FILE *stream)
+{
+  g_autofree char *weight = opf_format_weight(event->cost.weight, event->unit);
+  g_autoptr(GString) line = g_string_new(NULL);
+
+  g_string_printf(line,
+                  ngettext("%s: %s in %.0f sample", "%s: %s in %.0f samples",
+                           (gulong)MIN(event->cost.samples, G_MAXINT)),
+                  event->name, weight, event->cost.samples);
+  if (event->n_threads > 0)
+    g_string_append_printf(line, ngettext(", %u thread", ", %u threads", event->n_threads),
+                           event->n_threads);
+  print_fact(stream, _("Event"), line->str);
+}
+
+static void write_text(const OpfProfile *profile, const GArray *events, FILE *stream)
+{
+  print_fact(stream, _("Title"), opf_profile_label(profile).title);
+  print_fact(stream, _("Notes"), opf_profile_label(profile).notes);
+  for (OpfRunId run = 0; run < profile->n_runs; run++) {
+    write_run_text(&profile->runs[run], stream);
+    if (profile->n_runs > 1)
+      fputc('\n', stream);
+  }
+  for (guint i = 0; i < events->len; i++)
+    write_event_text(&g_array_index(events, EventSummary, i), stream);
+}
 
 int opf_cli_info(int argc, char **argv)
 {
-  opf_cli_say("%s: not written yet", argv[0]);
-  return OPF_EXIT_FAILURE;
+  static const char *const formats[] = {"text", "json", NULL};
+  g_autofree char *format = NULL, *path = NULL;
+  const GOptionEntry entries[] = {
+      {"format", 0, 0, G_OPTION_ARG_STRING, &format, N_("text (default) or json"), N_("FORMAT")},
+      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, N_("Write to this file"), N_("FILE")},
+      {NULL},
+  };
+  g_autoptr(GOptionContext) context = opf_cli_context_new(_("FILE…"), entries);
+  g_autoptr(OpfCliInput) input = opf_cli_input_new(context);
+  g_autoptr(GError) error = NULL;
+  g_auto(GStrv) paths = opf_cli_parse(context, argc, argv, &error);
+  int is_json = paths ? opf_cli_choice("--format", format, formats, &error) : -1;
+  g_autoptr(OpfFilter) filter =
+      is_json < 0 ? NULL : opf_cli_input_load(input, (const char *const *)paths, &error);
+  g_autoptr(GArray) events = filter ? summarise_events(filter, &error) : NULL;
+  g_autoptr(OpfOutput) output = events ? opf_output_open(path, OPF_MODE_SHARED, &error) : NULL;
+
+  if (!output)
+    return opf_cli_fail(error);
+  (is_json ? write_json : write_text)(filter->profile, events, opf_output_stream(output));
+  return opf_output_commit(output, &error) ? 0 : opf_cli_fail(error);
 }

@@ -1,7 +1,312 @@
+#include "config.h"
+
+#include <glib/gi18n.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "cli/command.h"
+#include "cli/input.h"
+#include "cli/table.h"
+#include "query/cost-sheet.h"
+#include "query/finding.h"
+#include "query/names.h"
+
+typedef enum {
+  FORMAT_TEXT,
+  FORMAT_CSV,
+  FORMAT_JSON,
+} Format;
+
+/* The keys of OpfCostKey, then the separations that are not among those. */
+static const char *const keys[] = {"function", "module", "line", "process", "thread", "thread-name",
+                                   "cpu",      "run",    "rank", "host",    "state",  NULL};
+
+typedef struct {
+  int format, key;
+  gboolean with_callers, with_events;
+} Request;
+
+typedef struct {
+  const OpfFilter *filter;
+  const OpfCosts *costs;
+  const OpfSheet *sheet;
+  const GArray *rows;
+  const GPtrArray *callers; /* by function, if they were asked for */
+  const OpfFinding *finding;
+  FILE *stream;
+} Report;
+
+static const OpfCallers *callers_of(const Report *report, guint32 row)
+{
+  OpfFunctionId function = opf_costs_function(report->costs, row);
+  return report->callers && function != OPF_NONE ? report->callers->pdata[function] : NULL;
+}
+
+typedef struct {
+  const char *key, *title;
+  GArray *calls;
+} Relation;
+
+#define N_RELATIONS 3
+
+static Relation relation_at(const OpfCallers *callers, guint i)
+{
+  const Relation relations[N_RELATIONS] = {
+      {"callers", _("Called by"), callers->callers},
+      {"own_lines", _("Reached from your code in"), callers->own_lines},
+      {"callees", _("Calls"), callers->callees},
+  };
+  return relations[i];
+}
+
+static void write_call_text(const Report *report, const OpfCall *call)
+{
+  const OpfFilter *filter = report->filter;
+  g_autofree char *cost = opf_sheet_format(
+      &(OpfSheetColumn){.kind = OPF_SHEET_SHARE, .unit = filter->unit, .whole = filter->cost.weight},
+      (OpfSheetValue){.number = call->weight});
+  g_autofree char *name = opf_fitted_name(filter->profile->functions[call->function].name);
+  g_autofree char *site = opf_location_label(filter->profile, call->site);
+  g_autofree char *plain_site = site ? opf_text_plain(site) : NULL;
+
+  fprintf(report->stream, "%*s%s  %s", MAX(18 - (int)opf_text_width(cost), 0), "", cost, name);
+  if (plain_site)
+    fprintf(report->stream, "  (%s)", plain_site);
+  if (call->calls > 0)
+    fprintf(report->stream,
+            ngettext("  %.0f call", "  %.0f calls", (gulong)MIN(call->calls, G_MAXINT)), call->calls);
+  fputc('\n', report->stream);
+}
+
+static void write_callers_text(const Report *report, const OpfCallers *callers)
+{
+  const OpfFilter *filter = report->filter;
+  g_autofree char *name = opf_fitted_name(filter->profile->functions[callers->function].name);
+  g_autofree char *self = opf_format_weight(callers->self, filter->unit);
+  g_autofree char *total = opf_format_weight(callers->total, filter->unit);
+  gboolean is_own = opf_function_category(filter->profile, callers->function) == OPF_CATEGORY_OWN;
+
+  fputc('\n', report->stream);
+  fprintf(report->stream, _("%s: self %s, total %s\n"), name, self, total);
+  for (guint r = 0; r < N_RELATIONS; r++) {
+    Relation relation = relation_at(callers, r);
+    if (relation.calls->len == 0 || (is_own && relation.calls == callers->own_lines))
+      continue;
+    fprintf(report->stream, "  %s\n", relation.title);
+    for (guint i = 0; i < relation.calls->len; i++)
+      write_call_text(report, &g_array_index(relation.calls, OpfCall, i));
+  }
+}
+
+static void write_text(const Report *report)
+{
+  g_autofree char *event = opf_text_plain(report->filter->event);
+
+  fprintf(report->stream, *event ? "%s (%s)\n" : "%s%s\n", report->finding->sentence, event);
+  if (report->rows->len > 0)
+    fputc('\n', report->stream);
+  opf_sheet_write_text(report->sheet, report->rows, report->stream);
+  for (guint i = 0; i < report->rows->len; i++) {
+    const OpfCallers *callers = callers_of(report, g_array_index(report->rows, guint32, i));
+    if (callers)
+      write_callers_text(report, callers);
+  }
+}
+
+static void write_call_csv(const Report *report, const OpfCallers *callers, const char *relation,
+                           const OpfCall *call)
+{
+  const OpfProfile *profile = report->filter->profile;
+  g_autofree char *site = opf_location_label(profile, call->site);
+  const char *texts[] = {profile->functions[callers->function].name, relation,
+                         profile->functions[call->function].name, site ? site : ""};
+  g_autoptr(GString) line = g_string_new(NULL);
+
+  for (gsize i = 0; i < G_N_ELEMENTS(texts); i++) {
+    opf_text_append_csv(line, texts[i]);
+    g_string_append_c(line, ',');
+  }
+  opf_text_append_number(line, call->weight);
+  g_string_append_c(line, ',');
+  if (call->calls > 0)
+    opf_text_append_number(line, call->calls);
+  fprintf(report->stream, "%s\n", line->str);
+}
+
+static void write_csv(const Report *report)
+{
+  if (!report->callers) {
+    opf_sheet_write_csv(report->sheet, report->rows, report->stream);
+    return;
+  }
+  fputs("function,relation,name,site,weight,calls\n", report->stream);
+  for (guint row = 0; row < report->rows->len; row++) {
+    const OpfCallers *callers = callers_of(report, g_array_index(report->rows, guint32, row));
+    for (guint r = 0; callers && r < N_RELATIONS; r++) {
+      Relation relation = relation_at(callers, r);
+      for (guint i = 0; i < relation.calls->len; i++)
+        write_call_csv(report, callers, relation.key, &g_array_index(relation.calls, OpfCall, i));
+    }
+  }
+}
+
+static void write_callers_json(const Report *report, const OpfCallers *callers, OpfJsonWriter *json)
+{
+  for (guint r = 0; r < N_RELATIONS; r++) {
+    Relation relation = relation_at(callers, r);
+    g_autoptr(OpfSheet) sheet = opf_call_sheet_new(report->filter, relation.calls, relation.title);
+    g_autoptr(GArray) rows = opf_sheet_all_rows(sheet);
+    opf_sheet_write_json(sheet, rows, relation.key, json);
+  }
+}
+
+static void write_row_json(const Report *report, guint32 row, OpfJsonWriter *json)
+{
+  const OpfCosts *costs = report->costs;
+
+  opf_json_begin_object(json, NULL);
+  opf_sheet_write_json_row(report->sheet, row, json);
+  if (costs->n_columns > 0) {
+    opf_json_begin_array(json, "columns");
+    for (guint32 i = 0; i < costs->n_columns; i++) {
+      OpfCostEntry entry = opf_cost_column_get(&costs->columns[i], row);
+      opf_json_begin_object(json, NULL);
+      opf_json_number(json, "self", entry.self);
+      opf_json_number(json, "total", entry.total);
+      opf_json_end_object(json);
+    }
+    opf_json_end_array(json);
+  }
+  if (callers_of(report, row))
+    write_callers_json(report, callers_of(report, row), json);
+  opf_json_end_object(json);
+}
+
+static void write_finding_json(const Report *report, OpfJsonWriter *json)
+{
+  const OpfProfile *profile = report->filter->profile;
+  const OpfFinding *finding = report->finding;
+
+  opf_json_begin_object(json, "finding");
+  opf_json_string(json, "message", finding->sentence);
+  if (finding->function != OPF_NONE) {
+    opf_json_string(json, "function", profile->functions[finding->function].name);
+    opf_json_number(json, "weight", finding->weight);
+  }
+  if (finding->file != OPF_NONE) {
+    opf_json_string(json, "file", profile->files[finding->file].path);
+    opf_json_number(json, "line", finding->line);
+  }
+  opf_json_end_object(json);
+}
+
+static void write_json(const Report *report)
+{
+  OpfJsonWriter json = {.stream = report->stream};
+
+  opf_json_begin_object(&json, NULL);
+  opf_json_string(&json, "event", report->filter->event);
+  opf_json_string(&json, "unit", report->filter->unit);
+  opf_json_number(&json, "weight", report->filter->cost.weight);
+  opf_json_number(&json, "samples", report->filter->cost.samples);
+  write_finding_json(report, &json);
+  opf_json_begin_array(&json, "columns");
+  for (guint32 i = 0; i < report->costs->n_columns; i++) {
+    const OpfCostColumn *column = &report->costs->columns[i];
+    opf_json_begin_object(&json, NULL);
+    opf_json_string(&json, "name", column->name);
+    opf_json_string(&json, "unit", column->unit);
+    opf_json_number(&json, "weight", column->weight);
+    opf_json_end_object(&json);
+  }
+  opf_json_end_array(&json);
+  opf_json_begin_array(&json, "rows");
+  for (guint i = 0; i < report->rows->len; i++)
+    write_row_json(report, g_array_index(report->rows, guint32, i), &json);
+  opf_json_end_array(&json);
+  opf_json_end_object(&json);
+}
+
+static OpfCosts *add_up(const OpfFilter *filter, const Request *request, GError **error)
+{
+  /* People get all events side by side unless they ask for one; scripts get what they ask for. */
+  gboolean with_events =
+      request->with_events || (request->format == FORMAT_TEXT && !filter->query->event);
+  OpfCostColumns columns = (request->with_events ? 0 : OPF_COLUMNS_GROUPS) |
+                           (with_events ? OPF_COLUMNS_EVENTS : 0);
+
+  if (request->key < OPF_BY_GROUP)
+    return opf_costs_new(filter, request->key, columns, NULL, error);
+  return opf_costs_new_by_group(filter,
+                                opf_cli_choice("--by", keys[request->key], opf_separation_names, NULL),
+                                columns, NULL, error);
+}
+
+static gboolean report_on(const OpfFilter *filter, const Request *request, const OpfCliTable *table,
+                          GError **error)
+{
+  static void (*const writers[])(const Report *report) = {write_text, write_csv, write_json};
+  OpfCosts *costs = add_up(filter, request, error);
+  gboolean by_total = opf_cli_table_is_by_total(table);
+
+  if (!costs)
+    return FALSE;
+  g_autoptr(OpfSheet) sheet = opf_cost_sheet_new(costs, by_total);
+  g_autoptr(GArray) rows = opf_cli_table_rows(
+      table, sheet, opf_sheet_find_column(sheet, by_total ? "total" : "self"));
+  g_autoptr(GPtrArray) callers =
+      request->with_callers ? opf_callers_new_for_all(filter, NULL, NULL) : NULL;
+  g_autoptr(OpfFinding) finding = opf_finding_new(filter, NULL, NULL);
+
+  g_autoptr(OpfOutput) output = opf_cli_table_open(table, error);
+  if (!output)
+    return FALSE;
+  writers[request->format](
+      &(Report){filter, costs, sheet, rows, callers, finding, opf_output_stream(output)});
+  return opf_output_commit(output, error);
+}
+
+static gboolean parse_choices(Request *request, const char *format, const char *key, GError **error)
+{
+  static const char *const formats[] = {"text", "csv", "json", NULL};
+
+  request->format = opf_cli_choice("--format", format, formats, error);
+  request->key = request->format < 0 ? -1 : opf_cli_choice("--by", key, keys, error);
+  if (request->key < 0)
+    return FALSE;
+  return !request->with_callers || request->key == OPF_BY_FUNCTION ||
+         opf_fail(error, OPF_ERROR_USAGE, _("--callers goes only with --by function"));
+}
 
 int opf_cli_report(int argc, char **argv)
 {
-  opf_cli_say("%s: not written yet", argv[0]);
-  return OPF_EXIT_FAILURE;
+  g_autofree char *format = NULL, *key = NULL;
+  Request request = {0};
+  gboolean is_default = FALSE;
+  const GOptionEntry entries[] = {
+      {"by", 0, 0, G_OPTION_ARG_STRING, &key,
+       N_("A row for each function (default), module, line, process, thread, thread-name, cpu, "
+          "run, rank, host or state"),
+       N_("KEY")},
+      {"callers", 0, 0, G_OPTION_ARG_NONE, &request.with_callers,
+       N_("Also list each function's callers and callees")},
+      {"all-events", 0, 0, G_OPTION_ARG_NONE, &request.with_events,
+       N_("Add a column for each other event")},
+      {"format", 0, 0, G_OPTION_ARG_STRING, &format, N_("text (default), csv or json"), N_("FORMAT")},
+      {"callgraph", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &request.with_callers},
+      {"symbols", 'l', G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &is_default},
+      {NULL},
+  };
+  g_autoptr(GOptionContext) context = opf_cli_context_new(_("FILE…"), entries);
+  g_autoptr(OpfCliTable) table = opf_cli_table_new(context);
+  g_autoptr(OpfCliInput) input = opf_cli_input_new(context);
+  g_autoptr(GError) error = NULL;
+  g_auto(GStrv) paths = opf_cli_parse(context, argc, argv, &error);
+
+  if (!paths || !parse_choices(&request, format, key, &error) ||
+      !opf_cli_table_check(table, &error))
+    return opf_cli_fail(error);
+  g_autoptr(OpfFilter) filter = opf_cli_input_load(input, (const char *const *)paths, &error);
+  return filter && report_on(filter, &request, table, &error) ? 0 : opf_cli_fail(error);
 }

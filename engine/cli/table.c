@@ -1,1 +1,137 @@
+#include "config.h"
+
 #include "cli/table.h"
+
+#include <fnmatch.h>
+#include <glib/gi18n.h>
+#include <math.h>
+
+#include "base/error.h"
+#include "cli/command.h"
+#include "query/steps.h"
+
+struct OpfCliTable {
+  char *output, *order, *threshold, *included, *excluded;
+  int limit, by_total;
+  double least_share;
+  GStrv included_names, excluded_names;
+};
+
+OpfCliTable *opf_cli_table_new(GOptionContext *context)
+{
+  OpfCliTable *table = g_new0(OpfCliTable, 1);
+  const GOptionEntry entries[] = {
+      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &table->output, N_("Write to this file"),
+       N_("FILE")},
+      {"output-file", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &table->output},
+      {"sort", 0, 0, G_OPTION_ARG_STRING, &table->order, N_("Go by self (default) or total cost"), N_("COST")},
+      {"threshold", 't', 0, G_OPTION_ARG_FILENAME, &table->threshold,
+       N_("Leave out what has less than this share"), N_("PERCENT")},
+      {"limit", 'n', 0, G_OPTION_ARG_INT, &table->limit, N_("Show so many rows at most"),
+       N_("ROWS")},
+      {"include-symbols", 0, 0, G_OPTION_ARG_FILENAME, &table->included,
+       N_("Show only these names, which may hold * and ?"), N_("NAME,…")},
+      {"exclude-symbols", 0, 0, G_OPTION_ARG_FILENAME, &table->excluded, N_("Leave out these names"),
+       N_("NAME,…")},
+      {NULL},
+  };
+
+  table->limit = G_MAXINT;
+  g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+  return table;
+}
+
+void opf_cli_table_free(OpfCliTable *table)
+{
+  g_free(table->output);
+  g_free(table->order);
+  g_free(table->threshold);
+  g_free(table->included);
+  g_free(table->excluded);
+  g_strfreev(table->included_names);
+  g_strfreev(table->excluded_names);
+  g_free(table);
+}
+
+/* Splits at the commas that are not inside a C++ name's brackets. */
+static GStrv split_names(const char *list)
+{
+  g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+  const char *start = list;
+  guint depth = 0;
+
+  for (const char *at = list; start; at++) {
+    if (*at == '(' || *at == '<') {
+      depth++;
+    } else if ((*at == ')' || *at == '>') && depth > 0) {
+      depth--;
+    } else if (!*at || (*at == ',' && depth == 0)) {
+      g_autofree char *name = g_strndup(start, (gsize)(at - start));
+      g_strv_builder_add(names, g_strstrip(name));
+      start = *at ? at + 1 : NULL;
+    }
+  }
+  return g_strv_builder_end(names);
+}
+
+gboolean opf_cli_table_check(OpfCliTable *table, GError **error)
+{
+  static const char *const orders[] = {"self", "total", NULL};
+
+  table->by_total = opf_cli_choice("--sort", table->order, orders, error);
+  if (table->by_total < 0)
+    return FALSE;
+  if (table->limit < 0)
+    return opf_fail(error, OPF_ERROR_USAGE, _("--limit cannot be negative"));
+  if (table->threshold) {
+    char *end;
+    double percent = g_strtod(table->threshold, &end);
+    if (end == table->threshold || (*end && !g_str_equal(end, "%")) ||
+        !(percent >= 0 && percent <= 100))
+      return opf_fail(error, OPF_ERROR_USAGE,
+                      _("--threshold takes a percentage from 0 to 100, and not “%s”"),
+                      table->threshold);
+    table->least_share = percent / 100;
+  }
+  table->included_names = table->included ? split_names(table->included) : NULL;
+  table->excluded_names = table->excluded ? split_names(table->excluded) : NULL;
+  return TRUE;
+}
+
+gboolean opf_cli_table_is_by_total(const OpfCliTable *table)
+{
+  return table->by_total;
+}
+
+static gboolean is_listed(GStrv patterns, const char *name)
+{
+  for (; patterns && *patterns; patterns++)
+    if (opf_name_matches(*patterns, name) || fnmatch(*patterns, name, 0) == 0)
+      return TRUE;
+  return FALSE;
+}
+
+gboolean opf_cli_table_keeps(const OpfCliTable *table, const char *name, double weight, double whole)
+{
+  return fabs(weight) >= table->least_share * fabs(whole) &&
+         (!table->included_names || is_listed(table->included_names, name)) &&
+         !is_listed(table->excluded_names, name);
+}
+
+GArray *opf_cli_table_rows(const OpfCliTable *table, const OpfSheet *sheet, guint column)
+{
+  GArray *rows = g_array_new(FALSE, FALSE, sizeof(guint32));
+
+  for (guint32 row = 0; row < sheet->n_rows; row++)
+    if (opf_cli_table_keeps(table, opf_sheet_get(sheet, row, 0).text,
+                            opf_sheet_get(sheet, row, column).number,
+                            opf_sheet_column(sheet, column)->whole))
+      g_array_append_val(rows, row);
+  opf_sheet_sort(sheet, rows, column, TRUE);
+  return g_array_set_size(rows, MIN(rows->len, (guint)table->limit));
+}
+
+OpfOutput *opf_cli_table_open(const OpfCliTable *table, GError **error)
+{
+  return opf_output_open(table->output, OPF_MODE_SHARED, error);
+}

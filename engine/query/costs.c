@@ -51,9 +51,9 @@ static GArray *add_up(Maker *maker, const OpfFilter *filter, GError **error)
   return rows;
 }
 
-static void add_column(Maker *maker, const char *title, const char *unit, const GArray *rows)
+static void add_column(Maker *maker, const char *name, const char *title, const char *unit, const GArray *rows)
 {
-  OpfCostColumn column = {g_strdup(title), unit, 0,
+  OpfCostColumn column = {g_strdup(name), g_strdup(title), unit, 0,
                           g_array_sized_new(FALSE, FALSE, sizeof(OpfCostEntry), rows->len)};
 
   for (guint i = 0; i < rows->len; i++) {
@@ -66,14 +66,14 @@ static void add_column(Maker *maker, const char *title, const char *unit, const 
 }
 
 /* Takes `filter`, which is NULL if making it failed. */
-static gboolean add_filter_column(Maker *maker, const char *title, OpfFilter *filter,
+static gboolean add_filter_column(Maker *maker, const char *name, const char *title, OpfFilter *filter,
                                   GError **error)
 {
   g_autoptr(OpfFilter) owned = filter;
   g_autoptr(GArray) rows = filter ? add_up(maker, filter, error) : NULL;
 
   if (rows && rows->len > 0)
-    add_column(maker, title, filter->unit, rows);
+    add_column(maker, name, title, filter->unit, rows);
   return rows != NULL;
 }
 
@@ -84,7 +84,7 @@ static gboolean add_event_columns(Maker *maker, GError **error)
 
   for (gsize i = 0; events[i] && maker->columns->len < OPF_MAX_TABLE_COLUMNS; i++)
     if (!g_str_equal(events[i], filter->event) &&
-        !add_filter_column(maker, events[i],
+        !add_filter_column(maker, events[i], events[i],
                            opf_filter_new_for_event(filter, events[i], maker->cancellable, error),
                            error))
       return FALSE;
@@ -100,7 +100,7 @@ static gboolean add_state_columns(Maker *maker, GError **error)
   for (guint32 state = 0; state < OPF_N_THREAD_STATES; state++) {
     opf_query_set_ids(query, OPF_SET_STATES, &state, 1);
     if (filter->state_passes[state] &&
-        !add_filter_column(maker, opf_thread_state_title(state),
+        !add_filter_column(maker, opf_thread_state_names[state], opf_thread_state_title(state),
                            opf_filter_new(filter->profile, query, maker->cancellable, error),
                            error))
       return FALSE;
@@ -142,6 +142,7 @@ static gboolean add_group_columns(Maker *maker, OpfSeparation separation, GError
   for (guint32 i = 0; i < groups->n_groups; i++)
     n_ties -= groups->groups[i].cost.weight > least;
 
+  gboolean is_task = separation == OPF_SEPARATE_PROCESS || separation == OPF_SEPARATE_THREAD;
   maker->costs->separation = separation;
   for (const OpfGroup *group = groups->groups; group < groups->groups + groups->n_groups; group++) {
     gboolean is_tie = group->cost.weight == least && n_ties > 0;
@@ -149,13 +150,13 @@ static gboolean add_group_columns(Maker *maker, OpfSeparation separation, GError
       return FALSE;
     n_ties -= is_tie;
     if (is_tie || group->cost.weight > least)
-      add_column(maker, group->title, filter->unit,
+      add_column(maker, is_task ? group->title : group->name, group->title, filter->unit,
                  opf_tally_add_up(maker->tally, group->cells, group->n_cells));
     else
       g_array_append_vals(rest, group->cells, (guint)group->n_cells);
   }
   if (rest->len > 0)
-    add_column(maker, _("others"), filter->unit,
+    add_column(maker, "[others]", _("Others"), filter->unit,
                opf_tally_add_up(maker->tally, (const OpfCell *)rest->data, rest->len));
   return TRUE;
 }
@@ -271,6 +272,7 @@ OpfCosts *opf_costs_new_by_group(const OpfFilter *filter, OpfSeparation grouping
 void opf_costs_free(OpfCosts *costs)
 {
   for (guint32 i = 0; i < costs->n_columns; i++) {
+    g_free(costs->columns[i].name);
     g_free(costs->columns[i].title);
     g_array_unref(costs->columns[i].entries);
   }

@@ -25,7 +25,7 @@ typedef struct {
 
 /* The rows' weights in one group, or for another event. */
 typedef struct {
-  char *title;
+  char *name, *title; /* for programs, and for people */
   const char *unit;
   double weight;
   GArray *entries; /* use opf_cost_column_get() */

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "symbols/short-name.h"
 
+#define FITTING_LENGTH 60
+
 const char *opf_module_name(const OpfProfile *profile, OpfModuleId module)
 {
   const char *name = profile->modules[module].name;
@@ -56,4 +58,14 @@ char *opf_display_name(const char *name)
 {
   g_autofree char *shortened = g_strdup(name);
   return opf_text_plain(shortened);
+}
+
+char *opf_fitted_name(const char *name)
+{
+  for (OpfNameStage stage = OPF_NAME_WHOLE; stage < OPF_NAME_NO_TEMPLATES; stage++) {
+    g_autofree char *shortened = opf_short_name(name, stage);
+    if (strlen(shortened) <= FITTING_LENGTH)
+      return opf_text_plain(shortened);
+  }
+  return opf_display_name(name);
 }

@@ -27,3 +27,6 @@ OpfLocationId *opf_line_keys(const OpfProfile *profile);
 /* A function's name as labels and sentences show it: plain text, without return type, arguments
  * and template arguments. The caller frees. */
 char *opf_display_name(const char *name);
+
+/* The same, but shortened only as far as a line of text needs. */
+char *opf_fitted_name(const char *name);

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#define STANDARD_ERRORS 2
-
 /* A count of n samples varies by the root of n, and each has the mean weight. */
 static double variance(OpfCost cost)
 {
@@ -12,14 +10,14 @@ static double variance(OpfCost cost)
 
 gboolean opf_change_is_noise(OpfChange change)
 {
-  return fabs(change.after.weight - change.before.weight) <=
-         STANDARD_ERRORS * sqrt(variance(change.before) + variance(change.after));
+  return fabs(opf_change_amount(change)) <=
+         OPF_NOISE_LIMIT * sqrt(variance(change.before) + variance(change.after));
 }
 
 double opf_change_strength(OpfChange change)
 {
   if (opf_change_is_noise(change))
     return 0;
-  return (change.after.weight - change.before.weight) /
+  return opf_change_amount(change) /
          fmax(fabs(change.before.weight), fabs(change.after.weight));
 }

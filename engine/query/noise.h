@@ -8,7 +8,15 @@ typedef struct {
   OpfCost before, after;
 } OpfChange;
 
-/* Whether the change is under two standard errors, taking samples for independent draws. It knows
+static inline double opf_change_amount(OpfChange change)
+{
+  return change.after.weight - change.before.weight;
+}
+
+/* So many standard errors tell a real difference from noise, 19 times in 20. */
+#define OPF_NOISE_LIMIT 2
+
+/* Whether the change is within that limit, taking samples for independent draws. It knows
  * nothing of what else differs between runs, such as the machine's load. */
 gboolean opf_change_is_noise(OpfChange change);
 

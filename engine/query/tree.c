@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-#include "query/noise.h"
+#include "query/matching.h"
 #include "query/preorder.h"
 #include "query/tree-builder.h"
 
@@ -101,13 +101,8 @@ void opf_tree_unref(OpfTree *tree)
 /* The profile that has a function node's function, and its id there. */
 static const OpfProfile *locate(const OpfTree *tree, guint32 node, OpfFunctionId *function)
 {
-  const OpfProfile *profile = tree->filter->profile;
-
   *function = tree->nodes[node].id;
-  if (*function < profile->n_functions)
-    return profile;
-  *function -= profile->n_functions;
-  return ((const StoredTree *)tree)->baseline;
+  return opf_locate_function(((const StoredTree *)tree)->baseline, tree->filter->profile, function);
 }
 
 const char *opf_tree_name(const OpfTree *tree, guint32 node)

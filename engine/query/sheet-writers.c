@@ -1,0 +1,160 @@
+/* A sheet as text, CSV and JSON. */
+#include "query/sheet.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "query/names.h"
+
+#define COLUMN_GAP "  "
+/* Wide enough for "<0.1%" and "99.9%". */
+#define SHARE_WIDTH 5
+
+static gboolean is_empty(const OpfSheetColumn *column, OpfSheetValue value)
+{
+  return opf_sheet_column_is_text(column) ? !value.text : isnan(value.number);
+}
+
+static char *format_change(const OpfSheetColumn *column, OpfSheetValue value)
+{
+  g_autofree char *size = opf_format_weight(fabs(value.number), column->unit);
+  const char *sign = value.number > 0 ? "+" : value.number < 0 ? "−" : "";
+  return g_strconcat(value.is_noise && value.number != 0 ? "~ " : "", sign, size, NULL);
+}
+
+char *opf_sheet_format(const OpfSheetColumn *column, OpfSheetValue value)
+{
+  if (is_empty(column, value))
+    return g_strdup("");
+
+  switch (column->kind) {
+  case OPF_SHEET_FUNCTION:
+    return opf_fitted_name(value.text);
+  case OPF_SHEET_TEXT:
+    return opf_text_plain(value.text);
+  case OPF_SHEET_SHARE: {
+    g_autofree char *weight = opf_format_weight(value.number, column->unit);
+    g_autofree char *share = opf_format_share(value.number, column->whole);
+    return g_strdup_printf("%s" COLUMN_GAP "%*s", weight, SHARE_WIDTH, share);
+  }
+  case OPF_SHEET_WEIGHT:
+    return opf_format_weight(value.number, column->unit);
+  case OPF_SHEET_CHANGE:
+    return format_change(column, value);
+  default:
+    return g_strdup_printf("%.0f", value.number);
+  }
+}
+
+/* Row OPF_NONE is the heading. */
+static char *cell_text(const OpfSheet *sheet, guint32 row, guint column)
+{
+  const OpfSheetColumn *header = opf_sheet_column(sheet, column);
+  return row == OPF_NONE ? opf_text_plain(header->title)
+                         : opf_sheet_format(header, opf_sheet_get(sheet, row, column));
+}
+
+static guint32 row_at(const GArray *rows, guint line)
+{
+  return line == 0 ? OPF_NONE : g_array_index(rows, guint32, line - 1);
+}
+
+/* 0 for a column that is not shown. */
+static gsize column_width(const OpfSheet *sheet, const GArray *rows, guint column)
+{
+  gsize title = 0, widest = 0;
+
+  if (!(opf_sheet_column(sheet, column)->audience & OPF_FOR_PEOPLE))
+    return 0;
+  for (guint line = 0; line <= rows->len; line++) {
+    g_autofree char *text = cell_text(sheet, row_at(rows, line), column);
+    if (line == 0)
+      title = opf_text_width(text);
+    else
+      widest = MAX(widest, opf_text_width(text));
+  }
+  return widest > 0 ? MAX(widest, title) : 0;
+}
+
+void opf_sheet_write_text(const OpfSheet *sheet, const GArray *rows, FILE *stream)
+{
+  g_autofree gsize *widths = g_new0(gsize, sheet->columns->len);
+
+  for (guint column = 1; column < sheet->columns->len; column++)
+    widths[column] = column_width(sheet, rows, column);
+  for (guint line = 0; line <= rows->len && rows->len > 0; line++) {
+    for (guint column = 1; column < sheet->columns->len; column++) {
+      if (widths[column] == 0)
+        continue;
+      g_autofree char *text = cell_text(sheet, row_at(rows, line), column);
+      int padding = (int)(widths[column] - opf_text_width(text));
+      int before = opf_sheet_column_is_text(opf_sheet_column(sheet, column)) ? 0 : padding;
+      fprintf(stream, "%*s%s%*s" COLUMN_GAP, before, "", text, padding - before, "");
+    }
+    g_autofree char *name = cell_text(sheet, row_at(rows, line), 0);
+    fprintf(stream, "%s\n", name);
+  }
+}
+
+static void append_csv_cell(GString *line, const OpfSheet *sheet, guint32 row, guint column)
+{
+  const OpfSheetColumn *header = opf_sheet_column(sheet, column);
+
+  if (row == OPF_NONE) {
+    opf_text_append_csv(line, header->key);
+    return;
+  }
+  OpfSheetValue value = opf_sheet_get(sheet, row, column);
+  if (is_empty(header, value))
+    return;
+  if (opf_sheet_column_is_text(header))
+    opf_text_append_csv(line, value.text);
+  else
+    opf_text_append_number(line, value.number);
+}
+
+void opf_sheet_write_csv(const OpfSheet *sheet, const GArray *rows, FILE *stream)
+{
+  g_autoptr(GString) text = g_string_new(NULL);
+
+  for (guint line = 0; line <= rows->len; line++) {
+    g_string_truncate(text, 0);
+    for (guint column = 0; column < sheet->columns->len; column++) {
+      if (opf_sheet_column(sheet, column)->audience & OPF_FOR_CSV) {
+        g_string_append(text, column > 0 ? "," : "");
+        append_csv_cell(text, sheet, row_at(rows, line), column);
+      }
+    }
+    fprintf(stream, "%s\n", text->str);
+  }
+}
+
+void opf_sheet_write_json_row(const OpfSheet *sheet, guint32 row, OpfJsonWriter *json)
+{
+  for (guint column = 0; column < sheet->columns->len; column++) {
+    const OpfSheetColumn *header = opf_sheet_column(sheet, column);
+    if (!(header->audience & OPF_FOR_JSON))
+      continue;
+    OpfSheetValue value = opf_sheet_get(sheet, row, column);
+    if (is_empty(header, value))
+      continue;
+    if (opf_sheet_column_is_text(header))
+      opf_json_string(json, header->key, value.text);
+    else if (header->kind == OPF_SHEET_BOOLEAN)
+      opf_json_boolean(json, header->key, value.number != 0);
+    else
+      opf_json_number(json, header->key, value.number);
+  }
+}
+
+void opf_sheet_write_json(const OpfSheet *sheet, const GArray *rows, const char *key, OpfJsonWriter *json)
+{
+  opf_json_begin_array(json, key);
+  for (guint i = 0; i < rows->len; i++) {
+    opf_json_begin_object(json, NULL);
+    opf_sheet_write_json_row(sheet, g_array_index(rows, guint32, i), json);
+    opf_json_end_object(json);
+  }
+  opf_json_end_array(json);
+}
