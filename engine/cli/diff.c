@@ -98,8 +98,8 @@ static void write_svg(const OpfComparison *comparison, FILE *stream)
                      FALSE, stream);
 }
 
-static void write_table(const OpfComparison *comparison, Format format,
-                        const OpfCliTable *table, FILE *stream)
+static void write_table(const OpfComparison *comparison, Format format, const OpfCliTable *table,
+                        FILE *stream)
 {
   gboolean by_total = opf_cli_table_is_by_total(table);
   g_autoptr(OpfSheet) sheet = opf_comparison_sheet(comparison, by_total);
@@ -165,7 +165,6 @@ int opf_cli_diff(int argc, char **argv)
   if (format == FORMAT_SVG)
     write_svg(comparison, opf_output_stream(output));
   else
-    write_table(comparison, format, table,
-                opf_output_stream(output));
+    write_table(comparison, format, table, opf_output_stream(output));
   return opf_output_commit(output, &error) ? 0 : opf_cli_fail(error);
 }

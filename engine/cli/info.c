@@ -50,9 +50,10 @@ static GArray *summarise_events(const OpfFilter *filter, GError **error)
   guint32 n_events = filter->query->event ? 1 : filter->profile->n_events;
 
   for (OpfEventId id = 0; id < n_events; id++) {
-    g_autoptr(OpfFilter) own = filter->query->event || filter->sources[0].event == id
-                                   ? opf_filter_ref(filter)
-                                   : opf_filter_new_for_event(filter, filter->profile->events[id].name, NULL, error);
+    g_autoptr(OpfFilter) own =
+        filter->query->event || filter->sources[0].event == id
+            ? opf_filter_ref(filter)
+            : opf_filter_new_for_event(filter, filter->profile->events[id].name, NULL, error);
     if (!own)
       return NULL;
     EventSummary summary = summarise(own);
@@ -83,7 +84,8 @@ static void write_run_json(OpfJsonWriter *json, const OpfRun *run)
   if (run->end > run->start)
     opf_json_number(json, "elapsed", (double)(run->end - run->start));
   if (run->outcome == OPF_OUTCOME_EXITED || run->outcome == OPF_OUTCOME_KILLED)
-    opf_json_number(json, run->outcome == OPF_OUTCOME_EXITED ? "exit_status" : "signal", run->status);
+    opf_json_number(json, run->outcome == OPF_OUTCOME_EXITED ? "exit_status" : "signal",
+                    run->status);
   opf_json_end_object(json);
 }
 

@@ -263,7 +263,12 @@ OpfProfile *opf_cli_input_open(OpfCliInput *input, const char *const *paths, GEr
   if (paths[0])
     return opf_open_all(paths, &input->read_options, NULL, error);
 
-  opf_fail(error, OPF_ERROR_USAGE, _("Name the profile to read"));
+  g_autofree char *session =
+      opf_oprofile_find_session(input->session_dir, input->session_dir ? error : NULL);
+  if (session)
+    return opf_open(session, &input->read_options, NULL, error);
+  if (!input->session_dir)
+    opf_fail(error, OPF_ERROR_USAGE, _("Name the profile to read"));
   return NULL;
 }
 

@@ -63,9 +63,10 @@ static Relation relation_at(const OpfCallers *callers, guint i)
 static void write_call_text(const Report *report, const OpfCall *call)
 {
   const OpfFilter *filter = report->filter;
-  g_autofree char *cost = opf_sheet_format(
-      &(OpfSheetColumn){.kind = OPF_SHEET_SHARE, .unit = filter->unit, .whole = filter->cost.weight},
-      (OpfSheetValue){.number = call->weight});
+  g_autofree char *cost = opf_sheet_format(&(OpfSheetColumn){.kind = OPF_SHEET_SHARE,
+                                                             .unit = filter->unit,
+                                                             .whole = filter->cost.weight},
+                                           (OpfSheetValue){.number = call->weight});
   g_autofree char *name = opf_fitted_name(filter->profile->functions[call->function].name);
   g_autofree char *site = opf_location_label(filter->profile, call->site);
   g_autofree char *plain_site = site ? opf_text_plain(site) : NULL;
@@ -75,7 +76,8 @@ static void write_call_text(const Report *report, const OpfCall *call)
     fprintf(report->stream, "  (%s)", plain_site);
   if (call->calls > 0)
     fprintf(report->stream,
-            ngettext("  %.0f call", "  %.0f calls", (gulong)MIN(call->calls, G_MAXINT)), call->calls);
+            ngettext("  %.0f call", "  %.0f calls", (gulong)MIN(call->calls, G_MAXINT)),
+            call->calls);
   fputc('\n', report->stream);
 }
 
@@ -233,14 +235,14 @@ static OpfCosts *add_up(const OpfFilter *filter, const Request *request, GError 
   /* People get all events side by side unless they ask for one; scripts get what they ask for. */
   gboolean with_events =
       request->with_events || (request->format == FORMAT_TEXT && !filter->query->event);
-  OpfCostColumns columns = (request->with_events ? 0 : OPF_COLUMNS_GROUPS) |
-                           (with_events ? OPF_COLUMNS_EVENTS : 0);
+  OpfCostColumns columns =
+      (request->with_events ? 0 : OPF_COLUMNS_GROUPS) | (with_events ? OPF_COLUMNS_EVENTS : 0);
 
   if (request->key < OPF_BY_GROUP)
     return opf_costs_new(filter, request->key, columns, NULL, error);
-  return opf_costs_new_by_group(filter,
-                                opf_cli_choice("--by", keys[request->key], opf_separation_names, NULL),
-                                columns, NULL, error);
+  return opf_costs_new_by_group(
+      filter, opf_cli_choice("--by", keys[request->key], opf_separation_names, NULL), columns, NULL,
+      error);
 }
 
 static gboolean report_on(const OpfFilter *filter, const Request *request, const OpfCliTable *table,
@@ -253,8 +255,8 @@ static gboolean report_on(const OpfFilter *filter, const Request *request, const
   if (!costs)
     return FALSE;
   g_autoptr(OpfSheet) sheet = opf_cost_sheet_new(costs, by_total);
-  g_autoptr(GArray) rows = opf_cli_table_rows(
-      table, sheet, opf_sheet_find_column(sheet, by_total ? "total" : "self"));
+  g_autoptr(GArray) rows =
+      opf_cli_table_rows(table, sheet, opf_sheet_find_column(sheet, by_total ? "total" : "self"));
   g_autoptr(GPtrArray) callers =
       request->with_callers ? opf_callers_new_for_all(filter, NULL, NULL) : NULL;
   g_autoptr(OpfFinding) finding = opf_finding_new(filter, NULL, NULL);
@@ -293,7 +295,8 @@ int opf_cli_report(int argc, char **argv)
        N_("Also list each function's callers and callees")},
       {"all-events", 0, 0, G_OPTION_ARG_NONE, &request.with_events,
        N_("Add a column for each other event")},
-      {"format", 0, 0, G_OPTION_ARG_STRING, &format, N_("text (default), csv or json"), N_("FORMAT")},
+      {"format", 0, 0, G_OPTION_ARG_STRING, &format, N_("text (default), csv or json"),
+       N_("FORMAT")},
       {"callgraph", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &request.with_callers},
       {"symbols", 'l', G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &is_default},
       {NULL},

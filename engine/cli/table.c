@@ -24,15 +24,16 @@ OpfCliTable *opf_cli_table_new(GOptionContext *context)
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &table->output, N_("Write to this file"),
        N_("FILE")},
       {"output-file", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &table->output},
-      {"sort", 0, 0, G_OPTION_ARG_STRING, &table->order, N_("Go by self (default) or total cost"), N_("COST")},
+      {"sort", 0, 0, G_OPTION_ARG_STRING, &table->order, N_("Go by self (default) or total cost"),
+       N_("COST")},
       {"threshold", 't', 0, G_OPTION_ARG_FILENAME, &table->threshold,
        N_("Leave out what has less than this share"), N_("PERCENT")},
       {"limit", 'n', 0, G_OPTION_ARG_INT, &table->limit, N_("Show so many rows at most"),
        N_("ROWS")},
       {"include-symbols", 0, 0, G_OPTION_ARG_FILENAME, &table->included,
        N_("Show only these names, which may hold * and ?"), N_("NAME,…")},
-      {"exclude-symbols", 0, 0, G_OPTION_ARG_FILENAME, &table->excluded, N_("Leave out these names"),
-       N_("NAME,…")},
+      {"exclude-symbols", 0, 0, G_OPTION_ARG_FILENAME, &table->excluded,
+       N_("Leave out these names"), N_("NAME,…")},
       {NULL},
   };
 
@@ -111,7 +112,8 @@ static gboolean is_listed(GStrv patterns, const char *name)
   return FALSE;
 }
 
-gboolean opf_cli_table_keeps(const OpfCliTable *table, const char *name, double weight, double whole)
+gboolean opf_cli_table_keeps(const OpfCliTable *table, const char *name, double weight,
+                             double whole)
 {
   return fabs(weight) >= table->least_share * fabs(whole) &&
          (!table->included_names || is_listed(table->included_names, name)) &&

@@ -88,7 +88,8 @@ static OpfSheetSubject get_subject(gconstpointer data, guint32 row)
 OpfSheet *opf_comparison_sheet(const OpfComparison *comparison, gboolean shows_totals)
 {
   static const OpfSheetClass class = {get, get_subject, (GDestroyNotify)opf_comparison_unref};
-  OpfSheet *sheet = opf_sheet_new(&class, opf_comparison_ref(comparison), comparison->functions->len);
+  OpfSheet *sheet =
+      opf_sheet_new(&class, opf_comparison_ref(comparison), comparison->functions->len);
   OpfSheetAudience self = shows_totals ? OPF_FOR_PROGRAMS : OPF_FOR_ALL;
   OpfSheetAudience total = shows_totals ? OPF_FOR_ALL : OPF_FOR_PROGRAMS;
   const OpfSheetColumn columns[] = {

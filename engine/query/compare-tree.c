@@ -66,7 +66,8 @@ static void add_up_widths(Union *both)
 
 static guint32 *rank_functions(const OpfComparison *comparison)
 {
-  guint32 n_ids = comparison->after->profile->n_functions + comparison->before->profile->n_functions;
+  guint32 n_ids =
+      comparison->after->profile->n_functions + comparison->before->profile->n_functions;
   g_autofree const char **names = g_new(const char *, n_ids);
 
   for (guint32 i = 0; i < n_ids; i++) {

@@ -62,9 +62,10 @@ static gboolean choose_event(const OpfProfile *before, const OpfProfile *after,
   if (wanted != OPF_NONE)
     return opf_fail(error, OPF_ERROR_UNSUPPORTED, _("The baseline has no event “%s”. It has: %s"),
                     after_query->event, before_list);
-  return opf_fail(error, OPF_ERROR_UNSUPPORTED,
-                  _("The profiles have no event in common. The baseline has: %s. The other has: %s"),
-                  before_list, after_list);
+  return opf_fail(
+      error, OPF_ERROR_UNSUPPORTED,
+      _("The profiles have no event in common. The baseline has: %s. The other has: %s"),
+      before_list, after_list);
 }
 
 static void translate_threads(OpfQuery *query, const OpfProfile *before, const OpfProfile *after)

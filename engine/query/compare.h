@@ -12,8 +12,8 @@ typedef struct {
 
 /* The change in something that was measured for the whole run. */
 typedef struct {
-  char *name;        /* for programs: an event, a counter, "elapsed", "user" or "system" */
-  char *title;       /* for people, like `verdict` */
+  char *name;  /* for programs: an event, a counter, "elapsed", "user" or "system" */
+  char *title; /* for people, like `verdict` */
   const char *unit;
   double before, after;
   gboolean is_noise;

@@ -51,7 +51,8 @@ static GArray *add_up(Maker *maker, const OpfFilter *filter, GError **error)
   return rows;
 }
 
-static void add_column(Maker *maker, const char *name, const char *title, const char *unit, const GArray *rows)
+static void add_column(Maker *maker, const char *name, const char *title, const char *unit,
+                       const GArray *rows)
 {
   OpfCostColumn column = {g_strdup(name), g_strdup(title), unit, 0,
                           g_array_sized_new(FALSE, FALSE, sizeof(OpfCostEntry), rows->len)};
@@ -66,8 +67,8 @@ static void add_column(Maker *maker, const char *name, const char *title, const 
 }
 
 /* Takes `filter`, which is NULL if making it failed. */
-static gboolean add_filter_column(Maker *maker, const char *name, const char *title, OpfFilter *filter,
-                                  GError **error)
+static gboolean add_filter_column(Maker *maker, const char *name, const char *title,
+                                  OpfFilter *filter, GError **error)
 {
   g_autoptr(OpfFilter) owned = filter;
   g_autoptr(GArray) rows = filter ? add_up(maker, filter, error) : NULL;

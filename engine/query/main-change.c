@@ -106,7 +106,8 @@ OpfMainChange opf_find_main_change(const OpfComparison *comparison)
   g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
   g_auto(OpfIdMap) index = {0};
   /* When the whole has changed, the place should explain that and not go against it. */
-  double trend = opf_change_strength((OpfChange){comparison->before->cost, comparison->after->cost});
+  double trend =
+      opf_change_strength((OpfChange){comparison->before->cost, comparison->after->cost});
   const Place *largest = NULL;
 
   add_side(comparison, comparison->before, places, &index);
@@ -123,6 +124,6 @@ OpfMainChange opf_find_main_change(const OpfComparison *comparison)
                            say(comparison, largest)};
   return (OpfMainChange){
       OPF_NONE, OPF_NONE,
-      .sentence = g_strdup(places->len > 0 ? _("No single place changed by more than sampling noise")
-                                           : "")};
+      .sentence = g_strdup(
+          places->len > 0 ? _("No single place changed by more than sampling noise") : "")};
 }

@@ -75,7 +75,8 @@ guint32 *opf_match_functions(const OpfProfile *before, const OpfProfile *after)
 
     enter(table, before, 0, before_paired, pass);
     enter(table, after, 1, after_paired, pass);
-    for (g_hash_table_iter_init(&iterator, table); g_hash_table_iter_next(&iterator, NULL, &value);) {
+    for (g_hash_table_iter_init(&iterator, table);
+         g_hash_table_iter_next(&iterator, NULL, &value);) {
       const guint32 *pair = ((const Candidates *)value)->sides;
       if (pair[0] < AMBIGUOUS && pair[1] < AMBIGUOUS) {
         ids[pair[0]] = pair[1];

@@ -56,7 +56,7 @@ OpfLocationId *opf_line_keys(const OpfProfile *profile)
 
 char *opf_display_name(const char *name)
 {
-  g_autofree char *shortened = g_strdup(name);
+  g_autofree char *shortened = opf_short_name(name, OPF_NAME_NO_TEMPLATES);
   return opf_text_plain(shortened);
 }
 

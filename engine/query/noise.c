@@ -18,6 +18,5 @@ double opf_change_strength(OpfChange change)
 {
   if (opf_change_is_noise(change))
     return 0;
-  return opf_change_amount(change) /
-         fmax(fabs(change.before.weight), fabs(change.after.weight));
+  return opf_change_amount(change) / fmax(fabs(change.before.weight), fabs(change.after.weight));
 }

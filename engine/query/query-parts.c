@@ -107,7 +107,7 @@ static char *describe_set(const OpfQuery *query, const OpfProfile *profile, OpfS
 static char *describe_transform(const OpfTransform *transform)
 {
   g_autofree char *name =
-      transform->function ? g_strdup(transform->function) : NULL;
+      transform->function ? opf_short_name(transform->function, OPF_NAME_NO_TEMPLATES) : NULL;
 
   switch (transform->kind) {
   case OPF_TRANSFORM_FOCUS:

@@ -148,7 +148,8 @@ void opf_sheet_write_json_row(const OpfSheet *sheet, guint32 row, OpfJsonWriter 
   }
 }
 
-void opf_sheet_write_json(const OpfSheet *sheet, const GArray *rows, const char *key, OpfJsonWriter *json)
+void opf_sheet_write_json(const OpfSheet *sheet, const GArray *rows, const char *key,
+                          OpfJsonWriter *json)
 {
   opf_json_begin_array(json, key);
   for (guint i = 0; i < rows->len; i++) {

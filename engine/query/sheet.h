@@ -110,7 +110,8 @@ void opf_sheet_write_text(const OpfSheet *sheet, const GArray *rows, FILE *strea
 void opf_sheet_write_csv(const OpfSheet *sheet, const GArray *rows, FILE *stream);
 
 /* An array with an object for each row. */
-void opf_sheet_write_json(const OpfSheet *sheet, const GArray *rows, const char *key, OpfJsonWriter *json);
+void opf_sheet_write_json(const OpfSheet *sheet, const GArray *rows, const char *key,
+                          OpfJsonWriter *json);
 
 /* Writes a row's cells as members of the object that is open. */
 void opf_sheet_write_json_row(const OpfSheet *sheet, guint32 row, OpfJsonWriter *json);

@@ -144,7 +144,7 @@ gboolean opf_name_matches(const char *typed, const char *name)
   if (!strstr(name, last_word ? last_word + 1 : typed))
     return FALSE;
   for (OpfNameStage stage = OPF_NAME_NO_RETURN; stage < OPF_N_NAME_STAGES; stage++) {
-    g_autofree char *shortened = g_strdup(name);
+    g_autofree char *shortened = opf_short_name(name, stage);
     if (g_str_equal(typed, shortened))
       return TRUE;
   }
