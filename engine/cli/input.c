@@ -120,6 +120,11 @@ void opf_cli_input_free(OpfCliInput *input)
   g_free(input);
 }
 
+void opf_cli_input_keep_source(OpfCliInput *input)
+{
+  input->read_options.keep_source = TRUE;
+}
+
 const OpfReadOptions *opf_cli_input_read_options(const OpfCliInput *input)
 {
   return &input->read_options;
@@ -258,6 +263,7 @@ OpfProfile *opf_cli_input_open(OpfCliInput *input, const char *const *paths, GEr
       .image_dirs = (const char *const *)input->image_dirs,
       .kallsyms = input->kallsyms,
       .vmlinux = input->vmlinux,
+      .keep_source = input->read_options.keep_source,
       .no_inlines = input->switches[OPF_TRANSFORM_HIDE_INLINED],
   };
   if (paths[0])

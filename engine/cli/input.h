@@ -11,6 +11,9 @@ typedef struct OpfCliInput OpfCliInput;
 OpfCliInput *opf_cli_input_new(GOptionContext *context);
 void opf_cli_input_free(OpfCliInput *input);
 
+/* Has imports take their source and machine code along, for a profile that will be saved. */
+void opf_cli_input_keep_source(OpfCliInput *input);
+
 /* Opens the paths as one profile; with none, OProfile's sample folder. */
 OpfProfile *opf_cli_input_open(OpfCliInput *input, const char *const *paths, GError **error);
 
