@@ -123,17 +123,23 @@ void opf_work_prepare(OpfWork *work)
   }
 }
 
+OpfResolver *opf_backing_resolver(OpfBacking *backing, guint shard)
+{
+  OpfResolver **resolver = &backing->shards[shard].resolver;
+  if (!*resolver)
+    *resolver =
+        opf_resolver_new(backing->image, &backing->row, !(backing->flags & OPF_NAMER_NO_INLINES));
+  return *resolver;
+}
+
 void opf_work_answer(OpfWork *work, OpfRequest *request)
 {
-  const OpfBacking *backing = work->backing;
-  OpfShard *shard = &backing->shards[request->shard];
+  OpfBacking *backing = work->backing;
+  OpfResolver *resolver = opf_backing_resolver(backing, request->shard);
 
-  if (!shard->resolver)
-    shard->resolver =
-        opf_resolver_new(backing->image, &backing->row, !(backing->flags & OPF_NAMER_NO_INLINES));
-  request->location = opf_resolver_locate(shard->resolver, request->address - backing->bias);
+  request->location = opf_resolver_locate(resolver, request->address - backing->bias);
   if (backing->flags & OPF_NAMER_KEEP_CODE)
-    opf_resolver_keep_code(shard->resolver, request->address);
+    opf_resolver_keep_code(resolver, request->address);
 }
 
 /* A relative path is left by -ffile-prefix-map, and most often starts at the binary's folder. */

@@ -53,6 +53,9 @@ OpfBacking *opf_backing_new(const OpfBuilder *builder, OpfModuleId module, OpfLo
                             OpfNamerFlags flags);
 void opf_backing_free(OpfBacking *backing);
 
+/* For a backing whose first work has been prepared. */
+OpfResolver *opf_backing_resolver(OpfBacking *backing, guint shard);
+
 OpfWork *opf_work_new(OpfBacking *backing);
 void opf_work_free(OpfWork *work);
 
@@ -66,3 +69,6 @@ void opf_work_answer(OpfWork *work, OpfRequest *request);
 
 void opf_work_read_sources(OpfWork *work);
 void opf_work_apply(OpfWork *work, OpfBuilder *builder);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfBacking, opf_backing_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfWork, opf_work_free)

@@ -4,6 +4,8 @@
 
 #include "model/builder.h"
 
+#define OPF_JIT_MAP_FORMAT "/tmp/perf-%u.map"
+
 typedef struct OpfJit OpfJit;
 
 /* `module` is of OPF_MODULE_JIT, and may be shared by processes. `builder` must outlive this. */

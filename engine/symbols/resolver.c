@@ -103,7 +103,7 @@ static OpfFunctionId function_of_extent(OpfResolver *resolver, const Extent *ext
 
 static const OpfSlots *slots_of(OpfResolver *resolver)
 {
-  if (!resolver->has_slots)
+  if (!resolver->has_slots && resolver->image->binary)
     opf_slots_read(&resolver->slots, resolver->image->binary);
   resolver->has_slots = TRUE;
   return &resolver->slots;
@@ -181,24 +181,6 @@ static void keep_target(OpfResolver *resolver, const OpfInstruction *instruction
     add_code_line(resolver, target, location);
 }
 
-static void keep_lines(OpfResolver *resolver, const OpfRange *part, GBytes *code)
-{
-  g_autoptr(GArray) instructions = opf_disassemble(
-      code, part->start, opf_binary_machine(resolver->image->binary), OPF_SYNTAX_INTEL, NULL);
-  OpfLocationId previous = OPF_NONE;
-
-  for (guint i = 0; instructions && i < instructions->len; i++) {
-    const OpfInstruction *instruction = &g_array_index(instructions, OpfInstruction, i);
-    OpfLocationId location = opf_resolver_locate(resolver, instruction->address);
-    if (location != previous)
-      add_code_line(resolver, instruction->address, location);
-    previous = location;
-    if (instruction->target != OPF_NO_ADDRESS &&
-        (instruction->target < part->start || instruction->target >= part->end))
-      keep_target(resolver, instruction);
-  }
-}
-
 static OpfFunctionId outermost_function(OpfResolver *resolver, guint64 address)
 {
   OpfLocationId id = opf_resolver_locate(resolver, address);
@@ -208,16 +190,37 @@ static OpfFunctionId outermost_function(OpfResolver *resolver, guint64 address)
   return locations[id].function;
 }
 
-static void keep_part(OpfResolver *resolver, const OpfRange *part, OpfFunctionId function)
+void opf_resolver_keep_bytes(OpfResolver *resolver, guint64 start, GBytes *code)
+{
+  guint machine = opf_binary_machine(resolver->image->binary ?: resolver->image->debug);
+  g_autoptr(GArray) instructions = opf_disassemble(code, start, machine, OPF_SYNTAX_INTEL, NULL);
+  OpfLocationId previous = OPF_NONE;
+
+  opf_builder_add(resolver->builder, OPF_TABLE_CODE,
+                  &(OpfCode){outermost_function(resolver, start), start, code});
+  for (guint i = 0; instructions && i < instructions->len; i++) {
+    const OpfInstruction *instruction = &g_array_index(instructions, OpfInstruction, i);
+    OpfLocationId location = opf_resolver_locate(resolver, instruction->address);
+    if (location != previous)
+      add_code_line(resolver, instruction->address, location);
+    previous = location;
+    if (instruction->target != OPF_NO_ADDRESS &&
+        instruction->target - start >= g_bytes_get_size(code))
+      keep_target(resolver, instruction);
+  }
+}
+
+static void keep_part(OpfResolver *resolver, const OpfRange *part)
 {
   gsize held = 0;
   const guint8 *bytes = opf_binary_bytes_at(resolver->image->binary, part->start, &held);
   guint64 size = part->end - part->start;
 
-  if (size <= held && size <= OPF_MAX_FUNCTION_BYTES) {
+  if (opf_id_map_get(&resolver->kept, part->start) == OPF_NONE && size <= held &&
+      size <= OPF_MAX_FUNCTION_BYTES) {
     g_autoptr(GBytes) code = g_bytes_new(bytes, size);
-    opf_builder_add(resolver->builder, OPF_TABLE_CODE, &(OpfCode){function, part->start, code});
-    keep_lines(resolver, part, code);
+    opf_id_map_set(&resolver->kept, part->start, TRUE);
+    opf_resolver_keep_bytes(resolver, part->start, code);
   }
 }
 
@@ -235,11 +238,6 @@ void opf_resolver_keep_code(OpfResolver *resolver, guint64 address)
   else if (parts.ranges.length == 0 && find_extent(resolver, address, &extent))
     opf_range_index_add(&parts, extent.start, extent.end, 0);
 
-  const OpfRange *ranges = parts.ranges.data;
-  for (gsize i = 0; i < parts.ranges.length; i++) {
-    if (opf_id_map_get(&resolver->kept, ranges[i].start) != OPF_NONE)
-      continue;
-    opf_id_map_set(&resolver->kept, ranges[i].start, TRUE);
-    keep_part(resolver, &ranges[i], outermost_function(resolver, address));
-  }
+  for (gsize i = 0; i < parts.ranges.length; i++)
+    keep_part(resolver, (const OpfRange *)parts.ranges.data + i);
 }

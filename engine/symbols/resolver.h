@@ -20,6 +20,9 @@ OpfLocationId opf_resolver_locate(OpfResolver *resolver, guint64 address);
  * for what they call. Does nothing the second time. */
 void opf_resolver_keep_code(OpfResolver *resolver, guint64 address);
 
+/* The same for one part of a function, whose bytes are known without the binary. */
+void opf_resolver_keep_bytes(OpfResolver *resolver, guint64 start, GBytes *code);
+
 /* Whether it met damage so far, and a file that it missed or NULL. */
 gboolean opf_resolver_met_damage(const OpfResolver *resolver);
 const char *opf_resolver_missing_part(const OpfResolver *resolver);
