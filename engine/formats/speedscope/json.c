@@ -85,8 +85,8 @@ static gunichar read_escape(OpfJsonReader *json)
   gint32 unit = peek_code_unit(json);
 
   if (unit < 0) {
-    const char *letter = json->end - json->at > 1 ? memchr(letters, json->at[1], 8) : NULL;
-    if (!letter)
+    const char *letter = json->end - json->at > 1 ? strchr(letters, json->at[1]) : NULL;
+    if (!letter || !*letter)
       return fail(json);
     json->at += 2;
     return (gunichar)meanings[letter - letters];
