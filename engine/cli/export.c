@@ -53,6 +53,8 @@ static const OpfExportFormat *choose_format(const Options *options, const char *
 static gboolean export(const Options *options, const OpfExportFormat *format, OpfCliInput *input,
                        const char *const *paths, GError **error)
 {
+  if (format == opf_export_format_named("opflame") && !options->without_source)
+    opf_cli_input_keep_source(input);
   g_autoptr(OpfProfile) profile = opf_cli_input_open(input, paths, error);
   g_autoptr(OpfQuery) query = profile ? opf_cli_input_query(input, error) : NULL;
   if (!query)

@@ -34,6 +34,7 @@ static OpfProfile *read_capture(OpfImport *import, GError **error)
 /* Those with the weakest signatures come last. */
 static const Format formats[] = {
     {N_("Opflame’s captures"), opf_capture_recognise, read_capture},
+    {N_("perf.data"), opf_perf_data_recognise, opf_perf_data_read},
     {N_("gprof’s gmon.out"), opf_gmon_recognise, opf_gmon_read, .sums = TRUE},
     {N_("OProfile’s sample folders"), NULL, opf_oprofile_read},
     {N_("gperftools’ CPU profiles"), opf_gperftools_recognise, opf_gperftools_read},
