@@ -22,9 +22,16 @@ def perf(tmp_path, monkeypatch):
     need("perf")
     monkeypatch.setenv("HOME", str(tmp_path))
 
-    def run(*arguments, check=True):
-        result = subprocess.run(["perf", *map(str, arguments)], capture_output=True, cwd=tmp_path,
-                                stdin=subprocess.DEVNULL, timeout=300)
+    # As root, perf mounts tracefs if it misses it.
+    private = ["unshare", "--mount"]
+    if subprocess.run([*private, "true"], capture_output=True).returncode != 0:
+        private = []
+
+    def run(action, *arguments, check=True):
+        output = ["-o", "perf.data"] if action == "record" and "-o" not in arguments else []
+        result = subprocess.run([*private, "perf", action, *output, *map(str, arguments)],
+                                capture_output=True, cwd=tmp_path, stdin=subprocess.DEVNULL,
+                                timeout=300)
         if result.returncode != 0 and b"paranoid" in result.stderr and os.geteuid() != 0:
             pytest.skip("this kernel does not let perf record for this user")
         assert not check or result.returncode == 0, result.stderr

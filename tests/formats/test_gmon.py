@@ -38,7 +38,7 @@ def run(folder, *flags):
 
 
 def assert_agrees(table, reference):
-    assert {name: row["calls"] for name, row in table.items() if row["calls"]} == \
+    assert {name: row["calls"] for name, row in table.items() if row.get("calls")} == \
         {name: calls for name, (_, calls) in reference.items() if calls}
     assert table["work"]["self"] / 1e9 == pytest.approx(reference["work"][0], abs=0.011)
 

@@ -48,7 +48,7 @@ def test_the_ranks_of_a_real_mpi_job_merge_and_separate_again(tmp_path):
 
 
 def duration(capture):
-    return cli_json("info", capture)["duration"] / 1e9
+    return cli_json("info", capture)["runs"][0]["elapsed"] / 1e9
 
 
 def test_files_of_different_formats_merge(tmp_path):

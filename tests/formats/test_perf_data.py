@@ -29,7 +29,7 @@ def test_dwarf_call_graphs_in_each_container(tmp_path, perf, split, options):
     assert share(found, is_whole) > 0.9
     assert share(found, lambda frames: "half" in frames) == pytest.approx(0.5, abs=0.15)
     if options != ["-z", "-o", "-"]:
-        periods = perf("script", "-i", path, "-F", "period").split()
+        periods = perf("script", "-i", path, "-G", "-F", "period").split()
         assert sum(weight for _, weight in found) == sum(map(int, periods))
 
 

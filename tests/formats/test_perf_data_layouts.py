@@ -117,13 +117,13 @@ def test_another_kernel_gets_only_its_own_names(tmp_path, build_id):
     file = PerfFile().event("cycles")
     file.mmap("[kernel.kallsyms]_text", KERNEL_TEXT, 0x1000000, KERNEL_TEXT, perf_files.KERNEL)
     for i in range(1, 50):
-        file.sample(KERNEL_TEXT + 0x10000 * i, i, misc=perf_files.KERNEL)
+        file.sample(KERNEL_TEXT + 0x1000 * i, i, misc=perf_files.KERNEL)
     if build_id:
         file.build_id("[kernel.kallsyms]", build_id, perf_files.KERNEL)
     path = write(tmp_path, file.as_file())
     assert list(rows(path)) == ["[kernel]"]
-    kallsyms = write(tmp_path, "ffffffff81000000 T _text\nffffffff81008000 T their_own\n"
-                     "ffffffff81400000 T _etext\n", "kallsyms")
+    kallsyms = write(tmp_path, "ffffffff81000000 T _text\nffffffff81000800 T their_own\n"
+                     "ffffffff81040000 T _etext\n", "kallsyms")
     assert list(rows(path, "--kallsyms", kallsyms)) == ["their_own"]
 
 
