@@ -31,4 +31,5 @@ engine = declare_dependency(
   dependencies: engine_deps,
 )
 
+subdir('recorder/process')
 subdir('cli')

@@ -1,0 +1,1 @@
+unit_tests += ['perf/address-space.c', 'perf/session.c']

@@ -1,0 +1,110 @@
+"""Recordings of programs whose profiles are known in advance."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from support.programs import WORKLOADS, cli, cli_json, folded, need, record, share, warning_codes
+
+
+def is_whole(frames):
+    return frames[1:2] != ["[truncated]"]
+
+
+def test_split_has_its_shares_and_its_inlined_function(workload, tmp_path):
+    capture = record(tmp_path / "c", workload("split.c"), 400)
+    stacks = folded(capture)
+    for name, expected in {"half": 0.5, "third": 0.3, "fifth": 0.2}.items():
+        assert share(stacks, lambda frames: name in frames) == pytest.approx(expected, abs=0.03)
+    assert share(stacks, lambda frames: ";main;run;half;spin;mix" in ";".join(frames)) > 0.4
+    assert share(stacks, lambda frames: frames[:2] == ["split", "_start"]) > 0.98
+    assert not warning_codes(capture) & {"truncated-stacks", "few-samples", "program-failed"}
+
+
+def test_the_default_event_is_named_and_sampled_at_about_1_khz(workload, tmp_path):
+    said = cli("record", "-o", tmp_path / "c", workload("split.c"), 100).stderr
+    [event] = cli_json("info", tmp_path / "c")["events"]
+    has_cycles = cli_json("events", "cycles")["events"][0]["available"]
+    assert event["name"] == ("cycles" if has_cycles else "cpu-clock")
+    assert f"samples of {event['name']}" in said
+    if not has_cycles:
+        assert event["weight"] / event["samples"] == pytest.approx(1e6, rel=0.01)
+
+
+def test_the_stacks_of_a_compiler_reach_their_root(tmp_path):
+    need("g++")
+    capture = record(tmp_path / "c", "g++", "-O2", "-g", "-c", WORKLOADS / "templates.cpp",
+                     cwd=tmp_path)
+    stacks = folded(capture)
+    assert share(stacks, is_whole) >= 0.99
+    assert share(stacks, lambda frames: frames[0] == "cc1plus" and "main" in frames[:6]) > 0.8
+
+
+def depths_in_bottom(capture):
+    return {(is_whole(frames), frames.count("descend"))
+            for frames, _ in folded(capture) if "bottom" in frames}
+
+
+def test_three_hundred_frames_are_whole(workload, tmp_path):
+    assert depths_in_bottom(record(tmp_path / "c", workload("deep.c"), 300, 16, 200)) == {(True, 300)}
+
+
+@pytest.mark.parametrize("options, arguments", [
+    ([], [2000, 256]),
+    (["--call-graph", "dwarf,1024"], [300, 16]),
+    (["--call-graph", "fp"], [2000, 16]),
+    (["--max-depth", "50"], [300, 16]),
+])
+def test_a_stack_that_is_cut_says_so(workload, tmp_path, options, arguments):
+    capture = record(tmp_path / "c", *options, workload("deep.c", "-fno-omit-frame-pointer"),
+                     *arguments, 200)
+    assert {whole for whole, _ in depths_in_bottom(capture)} == {False}
+    assert "truncated-stacks" in warning_codes(capture)
+    assert cli_json("info", capture)["truncated_stacks"] > 0
+
+
+def test_frame_pointers_and_no_stacks_at_all(workload, tmp_path):
+    program = workload("split.c", "-O0")
+    stacks = folded(record(tmp_path / "fp", "--call-graph", "fp", program, 40))
+    assert share(stacks, lambda frames: ";main;run;half;spin" in ";".join(frames)) > 0.35
+    stacks = folded(record(tmp_path / "none", "--call-graph=none", program, 40))
+    assert share(stacks, lambda frames: frames[1] == "spin") > 0.9
+
+
+def test_threads_forks_short_children_and_a_late_exec_are_followed(workload, tmp_path):
+    stacks = folded(record(tmp_path / "c", workload("family.c")))
+    for place in ("in_thread", "in_fork", "in_short_child", "after_exec"):
+        found = share(stacks, lambda frames: place in frames and is_whole(frames))
+        assert found == pytest.approx(0.25, abs=0.08), place
+
+
+def test_a_fixed_period_is_kept_by_a_software_event(tmp_path):
+    capture = record(tmp_path / "c", "-e", "page-faults", "-c", 100, sys.executable, "-c",
+                     "blocks = [bytearray(4096) for _ in range(20000)]")
+    [event] = cli_json("info", capture)["events"]
+    assert event["weight"] == 100 * event["samples"] > 15000
+
+
+def test_a_capture_is_a_tenth_of_perfs(tmp_path):
+    need("perf")
+    command = [sys.executable, WORKLOADS / "interpreter.py", "15"]
+    peer = subprocess.run(["perf", "record", "-q", "-N", "-z", "-F", "999", "--call-graph",
+                           "dwarf,32768", "-o", tmp_path / "perf.data", *command],
+                          capture_output=True, text=True)
+    if peer.returncode != 0:
+        pytest.skip(f"perf cannot record here: {peer.stderr}")
+    capture = record(tmp_path / "c", *command)
+    assert os.path.getsize(capture) * 10 <= os.path.getsize(tmp_path / "perf.data")
+
+
+def test_a_capture_needs_neither_the_program_nor_its_source(tmp_path):
+    source = tmp_path / "split.c"
+    source.write_text((WORKLOADS / "split.c").read_text())
+    subprocess.run(["gcc", "-O2", "-g", "split.c", "-o", "split"], cwd=tmp_path, check=True)
+    capture = record(tmp_path / "c", "sh", "-c", "./split 60; : >split",
+                     cwd=tmp_path)
+    source.unlink()
+    assert "/* HOT */" in cli("annotate", capture).stdout
+    assert share(folded(capture), lambda frames: "spin" in frames) > 0.8
