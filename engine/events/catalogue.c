@@ -69,10 +69,10 @@ static void add_pmu_events(GPtrArray *infos, const OpfPmu *pmu)
   }
 }
 
-static void add_tracepoints(GPtrArray *infos, OpfResolver *resolver)
+static void add_tracepoints(GPtrArray *infos, OpfEventResolver *resolver)
 {
   g_autoptr(GError) error = NULL;
-  const char *const *names = opf_resolver_tracepoints(resolver, &error);
+  const char *const *names = opf_event_resolver_tracepoints(resolver, &error);
   if (!names) {
     OpfEventInfo *form = add(infos, "GROUP:NAME", OPF_KIND_TRACEPOINT);
     form->is_form = TRUE;
@@ -82,14 +82,14 @@ static void add_tracepoints(GPtrArray *infos, OpfResolver *resolver)
     add(infos, *names, OPF_KIND_TRACEPOINT);
 }
 
-static OpfParsedEvent *resolve(OpfResolver *resolver, const char *text, GError **error)
+static OpfParsedEvent *resolve(OpfEventResolver *resolver, const char *text, GError **error)
 {
   g_autoptr(GPtrArray) specs =
       opf_event_specs_parse((const char *[]){text, NULL}, OPF_EVENTS_COUNTED, error);
   return specs ? opf_resolve(resolver, specs->pdata[0], OPF_EVENTS_COUNTED, error) : NULL;
 }
 
-static void probe(OpfEventInfo *info, OpfResolver *resolver)
+static void probe(OpfEventInfo *info, OpfEventResolver *resolver)
 {
   g_autoptr(GError) error = NULL;
   g_autoptr(OpfParsedEvent) event = resolve(resolver, info->is_form ? "r0" : info->name, &error);
@@ -103,7 +103,7 @@ static void probe(OpfEventInfo *info, OpfResolver *resolver)
 }
 
 /* Tracepoints come last. */
-static gboolean probe_all(GPtrArray *infos, OpfResolver *resolver, const OpfProgress *progress,
+static gboolean probe_all(GPtrArray *infos, OpfEventResolver *resolver, const OpfProgress *progress,
                           GError **error)
 {
   const OpfEventInfo *model = NULL;
@@ -128,7 +128,7 @@ static gboolean probe_all(GPtrArray *infos, OpfResolver *resolver, const OpfProg
 GPtrArray *opf_catalogue_read(const char *pattern, OpfAccess *access, const OpfProgress *progress,
                               GError **error)
 {
-  g_autoptr(OpfResolver) resolver = opf_resolver_new(access);
+  g_autoptr(OpfEventResolver) resolver = opf_event_resolver_new(access);
   g_autoptr(GPtrArray) all = g_ptr_array_new();
   add_processor_events(all);
   for (guint i = 0; i < resolver->pmus->len; i++)

@@ -79,12 +79,12 @@ static gboolean is_pattern(const OpfEventSpec *spec)
 }
 
 /* Adds the tracepoints that a pattern such as "sched:*" matches. */
-static gboolean expand(OpfResolver *resolver, const OpfEventSpec *spec, GPtrArray *specs,
+static gboolean expand(OpfEventResolver *resolver, const OpfEventSpec *spec, GPtrArray *specs,
                        GError **error)
 {
   g_autofree char *typed = g_strjoin(":", spec->name, spec->masks->pdata[0], NULL);
   g_autofree char *pattern = g_ascii_strdown(typed, -1);
-  const char *const *tracepoints = opf_resolver_tracepoints(resolver, error);
+  const char *const *tracepoints = opf_event_resolver_tracepoints(resolver, error);
   if (!tracepoints)
     return FALSE;
 
@@ -104,7 +104,7 @@ static gboolean expand(OpfResolver *resolver, const OpfEventSpec *spec, GPtrArra
          opf_fail(error, OPF_ERROR_NOT_FOUND, _("No tracepoint matches “%s”"), typed);
 }
 
-static GPtrArray *read_specs(OpfResolver *resolver, const char *const *texts, OpfEventUse use,
+static GPtrArray *read_specs(OpfEventResolver *resolver, const char *const *texts, OpfEventUse use,
                              GError **error)
 {
   g_autoptr(GPtrArray) typed = opf_event_specs_parse(texts, use, error);
@@ -122,7 +122,7 @@ static GPtrArray *read_specs(OpfResolver *resolver, const char *const *texts, Op
 GPtrArray *opf_events_parse(const char *const *specifications, OpfEventUse use, OpfAccess *access,
                             GError **error)
 {
-  g_autoptr(OpfResolver) resolver = opf_resolver_new(access);
+  g_autoptr(OpfEventResolver) resolver = opf_event_resolver_new(access);
   g_autoptr(GPtrArray) specs = read_specs(resolver, specifications, use, error);
   if (!specs)
     return NULL;

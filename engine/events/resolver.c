@@ -15,28 +15,28 @@
 #define NAME_TERM "name="
 
 typedef struct {
-  OpfResolver *resolver;
+  OpfEventResolver *resolver;
   OpfEventSpec *spec;
   OpfParsedEvent *event;
   GArray *encodings;
 } Lookup;
 
-OpfResolver *opf_resolver_new(OpfAccess *access)
+OpfEventResolver *opf_event_resolver_new(OpfAccess *access)
 {
-  OpfResolver *resolver = g_new0(OpfResolver, 1);
+  OpfEventResolver *resolver = g_new0(OpfEventResolver, 1);
   resolver->access = access;
   resolver->pmus = opf_pmus_read();
   return resolver;
 }
 
-void opf_resolver_free(OpfResolver *resolver)
+void opf_event_resolver_free(OpfEventResolver *resolver)
 {
   g_array_unref(resolver->pmus);
   g_strfreev(resolver->tracepoints);
   g_free(resolver);
 }
 
-const char *const *opf_resolver_tracepoints(OpfResolver *resolver, GError **error)
+const char *const *opf_event_resolver_tracepoints(OpfEventResolver *resolver, GError **error)
 {
   if (!resolver->tracepoints)
     resolver->tracepoints = opf_access_list_tracepoints(resolver->access, error);
@@ -201,7 +201,7 @@ static gboolean resolve_tracepoint(const Lookup *lookup, GError **error)
     return FALSE;
 
   g_autofree char *name = g_strjoin(":", spec->name, spec->masks->pdata[0], NULL);
-  const char *const *known = opf_resolver_tracepoints(lookup->resolver, error);
+  const char *const *known = opf_event_resolver_tracepoints(lookup->resolver, error);
   while (known && *known && g_ascii_strcasecmp(*known, name) != 0)
     known++;
   guint64 id;
@@ -253,7 +253,7 @@ static char *name_event(const Lookup *lookup)
   return opf_event_spec_name(spec);
 }
 
-OpfParsedEvent *opf_resolve(OpfResolver *resolver, OpfEventSpec *spec, OpfEventUse use,
+OpfParsedEvent *opf_resolve(OpfEventResolver *resolver, OpfEventSpec *spec, OpfEventUse use,
                             GError **error)
 {
   g_autoptr(OpfParsedEvent) event = g_new0(OpfParsedEvent, 1);

@@ -14,7 +14,7 @@
 #include "model/rows.h"
 
 /* The names of all events but tracepoints, the most usual first. */
-static GPtrArray *list_names(const OpfResolver *resolver)
+static GPtrArray *list_names(const OpfEventResolver *resolver)
 {
   GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
   for (const OpfGenericEvent *event = opf_generic_events(); event->name; event++) {
@@ -43,13 +43,13 @@ static gboolean looks_native(const char *name)
          (strchr(name, '_') && g_str_equal(name, capitals));
 }
 
-gboolean opf_could_be_tracepoint(OpfResolver *resolver, const OpfEventSpec *spec)
+gboolean opf_could_be_tracepoint(OpfEventResolver *resolver, const OpfEventSpec *spec)
 {
   guint64 number;
   if (opf_event_spec_number(spec->masks->pdata[0], &number) ||
       opf_generic_find(spec->name, NULL, NULL))
     return FALSE;
-  if (opf_resolver_tracepoints(resolver, NULL))
+  if (opf_event_resolver_tracepoints(resolver, NULL))
     return TRUE;
   g_autoptr(GPtrArray) names = list_names(resolver);
   return !looks_native(spec->name) && !opf_is_slip_of(spec->name, names);
@@ -72,7 +72,8 @@ static gboolean fail_mask(const OpfEventSpec *spec, OpfEventUse use, GError **er
   return opf_fail(error, OPF_ERROR_USAGE, _("%s has no unit mask %s"), spec->name, mask);
 }
 
-static gboolean fail_terms(const OpfResolver *resolver, const OpfEventSpec *spec, GError **error)
+static gboolean fail_terms(const OpfEventResolver *resolver, const OpfEventSpec *spec,
+                           GError **error)
 {
   g_autofree char *name = opf_event_spec_name(spec);
   if (spec->masks->len > 0 || opf_generic_find(spec->name, NULL, NULL))
@@ -92,7 +93,7 @@ static gboolean fail_terms(const OpfResolver *resolver, const OpfEventSpec *spec
                   units->str);
 }
 
-static char *find_nearest(OpfResolver *resolver, const OpfEventSpec *spec, const char *typed)
+static char *find_nearest(OpfEventResolver *resolver, const OpfEventSpec *spec, const char *typed)
 {
   g_autoptr(GPtrArray) names = list_names(resolver);
   g_autofree char *event = g_strndup(spec->name, strcspn(spec->name, "."));
@@ -101,13 +102,14 @@ static char *find_nearest(OpfResolver *resolver, const OpfEventSpec *spec, const
     return g_steal_pointer(&nearest);
 
   g_autoptr(GPtrArray) tracepoints = g_ptr_array_new();
-  for (const char *const *name = opf_resolver_tracepoints(resolver, NULL); name && *name; name++)
+  for (const char *const *name = opf_event_resolver_tracepoints(resolver, NULL); name && *name;
+       name++)
     g_ptr_array_add(tracepoints, (char *)*name);
   char *nearest_tracepoints = opf_nearest_names(typed, tracepoints);
   return nearest_tracepoints ? nearest_tracepoints : g_steal_pointer(&nearest);
 }
 
-static gboolean fail_name(OpfResolver *resolver, const OpfEventSpec *spec, GError **error)
+static gboolean fail_name(OpfEventResolver *resolver, const OpfEventSpec *spec, GError **error)
 {
   g_autofree char *typed =
       g_strjoin(":", spec->name, spec->masks->len ? spec->masks->pdata[0] : NULL, NULL);
@@ -122,7 +124,7 @@ static gboolean fail_name(OpfResolver *resolver, const OpfEventSpec *spec, GErro
                   _("There is no event called “%s”. “opflame-cli events” lists them all"), typed);
 }
 
-void opf_fail_unknown_event(OpfResolver *resolver, const OpfEventSpec *spec, OpfEventUse use,
+void opf_fail_unknown_event(OpfEventResolver *resolver, const OpfEventSpec *spec, OpfEventUse use,
                             GError **error)
 {
   if (spec->terms->len > 0)

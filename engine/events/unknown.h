@@ -5,7 +5,7 @@
 
 /* Whether "A:B" is worth looking up among the tracepoints. A mistyped event with a mask is not,
  * where the lookup would cost the user a password. */
-gboolean opf_could_be_tracepoint(OpfResolver *resolver, const OpfEventSpec *spec);
+gboolean opf_could_be_tracepoint(OpfEventResolver *resolver, const OpfEventSpec *spec);
 
-void opf_fail_unknown_event(OpfResolver *resolver, const OpfEventSpec *spec, OpfEventUse use,
+void opf_fail_unknown_event(OpfEventResolver *resolver, const OpfEventSpec *spec, OpfEventUse use,
                             GError **error);
