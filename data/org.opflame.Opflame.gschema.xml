@@ -75,6 +75,27 @@
       <default>0</default>
       <summary>When the latest interrupted run that was offered began, in microseconds since 1970</summary>
     </key>
+    <key name="source-folders" type="as">
+      <default>[]</default>
+      <summary>Folders in which to look for source files</summary>
+    </key>
+    <key name="source-mappings" type="as">
+      <default>[]</default>
+      <summary>Folders of source files that have moved</summary>
+      <description>Each is OLD=NEW. An equals sign within OLD is written twice.</description>
+    </key>
+    <key name="assembly-syntax" type="s">
+      <choices>
+        <choice value="intel"/>
+        <choice value="att"/>
+      </choices>
+      <default>'intel'</default>
+      <summary>Syntax of x86 assembly</summary>
+    </key>
+    <key name="timeline-by-cpu" type="b">
+      <default>false</default>
+      <summary>Whether the timeline has a track for each CPU, and not for each thread</summary>
+    </key>
     <key name="command-history" type="as">
       <default>[]</default>
       <summary>Recorded commands, the latest first</summary>

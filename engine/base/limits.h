@@ -31,6 +31,8 @@
 #define OPF_MAX_CHUNK_BYTES (64 * OPF_MIB)
 /* A source file that is shown, or stored in a capture. */
 #define OPF_MAX_SOURCE_BYTES (32 * OPF_MIB)
+/* The window cuts a longer line of source, and ends it in an ellipsis. */
+#define OPF_MAX_SHOWN_LINE_CHARACTERS 2000U
 /* The machine code of one function that is shown, or stored in a capture. */
 #define OPF_MAX_FUNCTION_BYTES (4 * OPF_MIB)
 /* One line of a text format. */

@@ -241,6 +241,24 @@ OpfSiteCost opf_site_costs_of_code(const OpfSiteCosts *costs, OpfModuleId module
   return sum;
 }
 
+OpfFrameId opf_site_costs_frame_of_line(const OpfSiteCosts *costs, OpfFileId file, guint32 line)
+{
+  const OpfProfile *profile = costs->filter->profile;
+  const OpfAddressCost *best = NULL;
+
+  for (guint i = 0; i < costs->addresses->len; i++) {
+    const OpfAddressCost *item = &g_array_index(costs->addresses, OpfAddressCost, i);
+    if (item->module != profile->files[file].module ||
+        (best && item->cost.total <= best->cost.total))
+      continue;
+    for (OpfLocationId id = profile->frames[item->frame].location; id != OPF_NONE;
+         id = profile->locations[id].inlined_into)
+      if (profile->locations[id].file == file && profile->locations[id].line == line)
+        best = item;
+  }
+  return best ? best->frame : OPF_NONE;
+}
+
 int opf_site_cost_compare(OpfSiteCost a, OpfSiteCost b)
 {
   if (a.heat != b.heat)

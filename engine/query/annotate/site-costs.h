@@ -50,5 +50,8 @@ OpfSiteCost opf_site_costs_of_line(const OpfSiteCosts *costs, OpfFileId file, gu
 OpfSiteCost opf_site_costs_of_code(const OpfSiteCosts *costs, OpfModuleId module, guint64 address,
                                    guint64 size);
 
+/* The heaviest frame whose code is from a line or was inlined there, or OPF_NONE. */
+OpfFrameId opf_site_costs_frame_of_line(const OpfSiteCosts *costs, OpfFileId file, guint32 line);
+
 /* Negative if `a` is the hotter: by heat, and then by total. */
 int opf_site_cost_compare(OpfSiteCost a, OpfSiteCost b);

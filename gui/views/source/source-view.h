@@ -6,3 +6,6 @@
 #include "state/state.h"
 
 GtkWidget *opf_source_view_new(OpfState *state);
+
+/* Opens the line at the cursor in the user's editor; while the view is hidden, the selection's. */
+void opf_source_view_open_editor(GtkWidget *view);
