@@ -1,5 +1,8 @@
 opflame_cli = executable('opflame-cli',
   'annotate.c',
+  'annotation-json.c',
+  'annotation-text.c',
+  'annotation.c',
   'command.c',
   'diagnose.c',
   'diff.c',

@@ -1,1 +1,1 @@
-engine_sources += files('listing.c', 'site-costs.c', 'source-finder.c', 'source-text.c')
+engine_sources += files('choice.c', 'listing.c', 'site-costs.c', 'source-finder.c', 'source-text.c')

@@ -1,0 +1,134 @@
+#include "config.h"
+
+#include "cli/annotation.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/output.h"
+#include "cli/command.h"
+#include "query/annotate/source-text.h"
+
+static void free_file(gpointer data)
+{
+  OpfAnnotatedFile *file = data;
+
+  g_clear_pointer(&file->source, opf_source_file_free);
+  g_clear_error(&file->error);
+  g_strfreev(file->lines);
+  g_free(file);
+}
+
+void opf_annotation_clear(OpfAnnotation *annotation)
+{
+  g_clear_pointer(&annotation->events, g_ptr_array_unref);
+  g_clear_pointer(&annotation->files, g_array_unref);
+  g_clear_pointer(&annotation->functions, g_array_unref);
+  g_clear_pointer(&annotation->locator, opf_locator_unref);
+  g_clear_pointer(&annotation->read_files, g_hash_table_unref);
+}
+
+const OpfAnnotatedFile *opf_annotation_read(OpfAnnotation *annotation, const OpfProfile *profile,
+                                            OpfFileId file)
+{
+  const OpfFile *row = &profile->files[file];
+  const OpfModule *module = &profile->modules[row->module];
+  g_autofree char *key = g_strjoin("\n", module->build_id, module->path, row->path, NULL);
+
+  if (!annotation->read_files)
+    annotation->read_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_file);
+  OpfAnnotatedFile *found = g_hash_table_lookup(annotation->read_files, key);
+  if (found)
+    return found;
+
+  found = g_new0(OpfAnnotatedFile, 1);
+  g_hash_table_insert(annotation->read_files, g_steal_pointer(&key), found);
+  found->source = opf_source_file_find(profile, file, &annotation->search, &found->error);
+  if (!found->source)
+    return found;
+  found->lines = opf_source_text_lines(found->source->text, 0);
+  found->n_lines = g_strv_length(found->lines);
+  if (found->source->age == OPF_SOURCE_CHANGED) {
+    g_autofree char *message = g_strdup_printf(
+        _("%s changed after the program was built, so costs may be on the wrong lines."),
+        row->path);
+    opf_cli_warn(message);
+  }
+  return found;
+}
+
+const char *opf_annotated_file_line(const OpfAnnotatedFile *file, guint32 line)
+{
+  return line >= 1 && line <= file->n_lines ? file->lines[line - 1] : NULL;
+}
+
+const OpfFilter *opf_annotation_filter(const OpfAnnotation *annotation, guint event)
+{
+  return ((const OpfSiteCosts *)annotation->events->pdata[event])->filter;
+}
+
+/* A link on the way could lead out of the folder, and a FIFO at the end would block. */
+static gboolean prepare_step(const char *path, gboolean is_last, GError **error)
+{
+  struct stat status;
+
+  if (lstat(path, &status) != 0) {
+    if (errno == ENOENT && (is_last || mkdir(path, 0777) == 0))
+      return TRUE;
+    return opf_fail_errno(error, errno, _("Cannot write “%s”"), path);
+  }
+  if (is_last ? S_ISREG(status.st_mode) : S_ISDIR(status.st_mode))
+    return TRUE;
+  return opf_fail(error, OPF_ERROR_FAILED, _("A link or a special file is in the way at “%s”"),
+                  path);
+}
+
+/* The ending keeps a result from ever replacing a source file, or anything else of the user's. */
+static char *prepare_target(const char *folder, const char *recorded, GHashTable *taken,
+                            GError **error)
+{
+  g_autofree char *inside = g_canonicalize_filename(recorded, "/");
+  char *name = g_strconcat(inside, ".annotated", NULL);
+
+  for (guint copy = 2; g_hash_table_contains(taken, name); copy++) {
+    g_free(name);
+    name = g_strdup_printf("%s.%u.annotated", inside, copy);
+  }
+  g_hash_table_add(taken, name);
+
+  g_auto(GStrv) parts = g_strsplit(name + 1, "/", -1);
+  g_autoptr(GString) path = g_string_new(folder);
+  for (guint i = 0; parts[i]; i++) {
+    g_string_append_printf(path, "/%s", parts[i]);
+    if (!prepare_step(path->str, !parts[i + 1], error))
+      return NULL;
+  }
+  return g_strdup(path->str);
+}
+
+gboolean opf_annotation_write_folder(OpfAnnotation *annotation, const char *folder, GError **error)
+{
+  g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+  if (g_mkdir_with_parents(folder, 0777) != 0)
+    return opf_fail_errno(error, errno, _("Cannot write “%s”"), folder);
+  for (guint i = 0; i < annotation->files->len; i++) {
+    const OpfChosenCode *chosen = &g_array_index(annotation->files, OpfChosenCode, i);
+    const OpfAnnotatedFile *file = opf_annotation_read(annotation, annotation->profile, chosen->id);
+    if (!file->source) {
+      opf_cli_warn(file->error->message);
+      continue;
+    }
+    g_autofree char *path =
+        prepare_target(folder, annotation->profile->files[chosen->id].path, taken, error);
+    g_autoptr(OpfOutput) output = path ? opf_output_open(path, OPF_MODE_SHARED, error) : NULL;
+    if (!output)
+      return FALSE;
+    opf_annotation_write_file_text(annotation, chosen, opf_output_stream(output));
+    if (!opf_output_commit(output, error))
+      return FALSE;
+  }
+  return TRUE;
+}
