@@ -24,8 +24,8 @@ typedef struct {
 
 static void clear_options(Options *options)
 {
-  GStrv lists[] = {options->functions, options->symbols,     options->not_symbols,
-                   options->files,     options->not_files,   options->search_dirs,
+  GStrv lists[] = {options->functions, options->symbols,   options->not_symbols,
+                   options->files,     options->not_files, options->search_dirs,
                    options->base_dirs, options->mappings};
   char *words[] = {options->format, options->syntax, options->threshold, options->output,
                    options->output_dir};
@@ -97,8 +97,8 @@ static gboolean parse_threshold(Options *options, GError **error)
   if (!options->threshold)
     return TRUE;
   options->least_share = g_strtod(options->threshold, &end) / 100;
-  if (end != options->threshold && (!*end || g_str_equal(end, "%")) &&
-      options->least_share >= 0 && options->least_share <= 1)
+  if (end != options->threshold && (!*end || g_str_equal(end, "%")) && options->least_share >= 0 &&
+      options->least_share <= 1)
     return TRUE;
   return opf_fail(error, OPF_ERROR_USAGE, _("--threshold needs a percentage, not “%s”"),
                   options->threshold);

@@ -17,9 +17,9 @@ typedef struct {
 
 typedef struct {
   const OpfProfile *profile;
-  GPtrArray *events;          /* of OpfSiteCosts */
-  GArray *files, *functions;  /* of OpfChosenCode; one of them is NULL */
-  gboolean with_source;       /* whole files, or the source lines among the assembly */
+  GPtrArray *events;         /* of OpfSiteCosts */
+  GArray *files, *functions; /* of OpfChosenCode; one of them is NULL */
+  gboolean with_source;      /* whole files, or the source lines among the assembly */
   OpfSourceSearch search;
   OpfLocator *locator;
   OpfSyntax syntax;

@@ -62,6 +62,21 @@ static void attach_lanes(OpfProcessChart *chart, const guint32 *row_of)
   }
 }
 
+static guint64 *find_load_starts(const OpfProfile *profile)
+{
+  g_autofree guint64 *latest = g_new(guint64, profile->n_runs + 1);
+  guint64 *starts = g_new(guint64, profile->n_loads);
+
+  for (OpfRunId run = 0; run <= profile->n_runs; run++)
+    latest[run] = run < profile->n_runs ? profile->runs[run].start : profile->start;
+  for (guint32 i = 0; i < profile->n_loads; i++) {
+    OpfRunId run = MIN(profile->loads[i].run, profile->n_runs);
+    starts[i] = latest[run];
+    latest[run] = MAX(latest[run], profile->loads[i].time);
+  }
+  return starts;
+}
+
 OpfProcessChart *opf_process_chart_new(const OpfProfile *profile, OpfEventId event)
 {
   OpfProcessChart *chart = g_new(OpfProcessChart, 1);
@@ -82,6 +97,7 @@ OpfProcessChart *opf_process_chart_new(const OpfProfile *profile, OpfEventId eve
     chart->rows[row_of[id]] = row;
   }
   attach_lanes(chart, row_of);
+  chart->load_starts = find_load_starts(profile);
   return chart;
 }
 
@@ -89,5 +105,6 @@ void opf_process_chart_free(OpfProcessChart *chart)
 {
   opf_tracks_free(chart->tracks);
   g_free(chart->rows);
+  g_free(chart->load_starts);
   g_free(chart);
 }

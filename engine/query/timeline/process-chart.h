@@ -16,6 +16,7 @@ typedef struct {
   OpfTracks *tracks; /* holds the profile and the lanes */
   OpfChartRow *rows;
   guint32 n_rows;
+  guint64 *load_starts; /* for each OpfLoad, when the time that it covers began */
 } OpfProcessChart;
 
 /* `event` is as for opf_tracks_new(). Reads every sample. */

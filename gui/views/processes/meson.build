@@ -1,1 +1,1 @@
-gui_sources += files('processes-view.c')
+gui_sources += files('load-rows.c', 'process-rows.c', 'processes-view.c')

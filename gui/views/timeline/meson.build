@@ -1,1 +1,10 @@
-gui_sources += files('timeline-view.c')
+gui_sources += files(
+  'activity.c',
+  'request.c',
+  'time-chart-filter.c',
+  'time-chart-input.c',
+  'time-chart-paint.c',
+  'time-chart.c',
+  'timeline-view.c',
+)
+gui_resources += 'views/timeline/style.css'

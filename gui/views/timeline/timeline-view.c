@@ -1,8 +1,138 @@
+#include "config.h"
+
 #include "views/timeline/timeline-view.h"
 
+#include <glib/gi18n.h>
+
+#include "views/timeline/activity.h"
+#include "views/timeline/request.h"
 #include "widgets/view.h"
+
+#define OPF_TYPE_TIMELINE_VIEW (opf_timeline_view_get_type())
+G_DECLARE_FINAL_TYPE(OpfTimelineView, opf_timeline_view, OPF, TIMELINE_VIEW, GtkBox)
+
+struct _OpfTimelineView {
+  GtkBox parent;
+  OpfState *state;
+  OpfTimeChart *chart;
+  GtkWidget *by_cpu;
+  OpfTracks *tracks; /* or NULL */
+  OpfTracksRequest asked;
+};
+
+G_DEFINE_FINAL_TYPE(OpfTimelineView, opf_timeline_view, GTK_TYPE_BOX)
+
+static OpfChartRowInfo row_info(gpointer owner, guint32 row)
+{
+  const OpfTrack *track = &OPF_TIMELINE_VIEW(owner)->tracks->tracks[row];
+  return (OpfChartRowInfo){track->kind, track->id, (guint32)track->nested};
+}
+
+static char *row_name(gpointer owner, guint32 row)
+{
+  const OpfTracks *tracks = OPF_TIMELINE_VIEW(owner)->tracks;
+  return opf_track_name(tracks, &tracks->tracks[row]);
+}
+
+static void describe_row(gpointer owner, guint32 row, const OpfPlot *plot, guint64 time,
+                         GPtrArray *lines)
+{
+  opf_activity_describe_track(OPF_TIMELINE_VIEW(owner)->tracks, row, plot, time, lines);
+}
+
+static void paint_row(gpointer owner, guint32 row, const OpfPlot *plot, cairo_t *cr)
+{
+  opf_activity_paint_track(OPF_TIMELINE_VIEW(owner)->tracks, row, plot, cr);
+}
+
+static void show_legend(OpfTimelineView *self)
+{
+  const char *const titles[] = {_("running"), _("preempted"), _("asleep")};
+  g_autoptr(GString) legend = g_string_new(NULL);
+
+  for (OpfActivity i = 0; self->tracks && self->tracks->has_waits && i < OPF_N_ACTIVITIES; i++)
+    opf_legend_append(legend, opf_activity_colour(i, GTK_WIDGET(self)), titles[i]);
+  opf_time_chart_set_legend(self->chart, legend->str);
+}
+
+static void show_tracks(gpointer owner, gpointer result, gpointer request)
+{
+  OpfTimelineView *self = owner;
+  g_autoptr(OpfTracks) previous = self->tracks;
+  const OpfTracks *tracks = self->tracks = result;
+
+  opf_time_chart_set_rows(self->chart, tracks ? tracks->profile : NULL,
+                          tracks ? tracks->n_tracks : 0, 0);
+  show_legend(self);
+  if (tracks && tracks->event != OPF_NONE) {
+    const OpfSamples *samples = &tracks->profile->samples[tracks->event];
+    gtk_widget_set_visible(self->by_cpu, samples->has_cpus && samples->has_threads);
+  }
+}
+
+static gpointer build_tracks(gpointer data, const OpfProgress *progress, GError **error)
+{
+  const OpfTracksRequest *request = data;
+  return opf_tracks_new(request->profile, request->event, request->by_cpu);
+}
+
+static const OpfJobKind building = {N_("Laying out the timeline…"), build_tracks, show_tracks,
+                                    opf_tracks_request_free, (GDestroyNotify)opf_tracks_free};
+
+static void update(gpointer view, OpfChanges changes)
+{
+  OpfTimelineView *self = view;
+  gboolean by_cpu = g_settings_get_boolean(opf_state_get_settings(self->state), "timeline-by-cpu");
+
+  if (changes & OPF_CHANGED_RUN) {
+    opf_jobs_cancel(opf_state_get_jobs(self->state), self, &building);
+    show_tracks(self, NULL, NULL);
+    opf_time_chart_reset(self->chart);
+  }
+  OpfTracksRequest *request = opf_tracks_request_renew(&self->asked, self->state, changes, by_cpu);
+  if (request)
+    opf_jobs_start(opf_state_get_jobs(self->state), self, &building, request);
+}
+
+static void on_by_cpu_changed(OpfTimelineView *self)
+{
+  update(self, 0);
+}
 
 GtkWidget *opf_timeline_view_new(OpfState *state)
 {
-  return opf_label_new("timeline-view", "dim-label");
+  static const OpfChartRows rows = {row_info, row_name, describe_row, paint_row, 4.0};
+  OpfTimelineView *self = g_object_new(OPF_TYPE_TIMELINE_VIEW, "visible", TRUE, "orientation",
+                                       GTK_ORIENTATION_VERTICAL, NULL);
+  GSettings *settings = opf_state_get_settings(state);
+
+  self->state = state;
+  self->chart = opf_time_chart_new(state, _("Timeline"), &rows, self);
+  self->by_cpu = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", _("By CPU"), "tooltip-text",
+                              _("Show a track for each CPU, and not for each thread"), "visible",
+                              TRUE, "valign", GTK_ALIGN_CENTER, NULL);
+  opf_time_chart_add_control(self->chart, self->by_cpu);
+  gtk_box_pack_start(GTK_BOX(self), GTK_WIDGET(self->chart), TRUE, TRUE, 0);
+
+  g_settings_bind(settings, "timeline-by-cpu", self->by_cpu, "active", G_SETTINGS_BIND_DEFAULT);
+  g_signal_connect_object(settings, "changed::timeline-by-cpu", G_CALLBACK(on_by_cpu_changed), self,
+                          G_CONNECT_SWAPPED);
+  g_signal_connect_swapped(self->chart, "style-updated", G_CALLBACK(show_legend), self);
+  opf_view_watch(self, state, OPF_CHANGED_RUN | OPF_CHANGED_PROFILE | OPF_CHANGED_FILTER, update);
+  return GTK_WIDGET(self);
+}
+
+static void opf_timeline_view_finalize(GObject *object)
+{
+  g_clear_pointer(&OPF_TIMELINE_VIEW(object)->tracks, opf_tracks_free);
+  G_OBJECT_CLASS(opf_timeline_view_parent_class)->finalize(object);
+}
+
+static void opf_timeline_view_class_init(OpfTimelineViewClass *class)
+{
+  G_OBJECT_CLASS(class)->finalize = opf_timeline_view_finalize;
+}
+
+static void opf_timeline_view_init(OpfTimelineView *self)
+{
 }

@@ -1,0 +1,11 @@
+/* The rows of the process chart: a bar for each lifetime, shaded by its use of the CPU. */
+#pragma once
+
+#include "query/timeline/process-chart.h"
+#include "views/timeline/time-chart.h"
+
+void opf_process_row_paint(const OpfProcessChart *chart, guint32 row, const OpfPlot *plot,
+                           cairo_t *cr);
+
+/* Adds lines as for OpfChartRows.describe. */
+void opf_process_row_describe(const OpfProcessChart *chart, guint32 row, GPtrArray *lines);

@@ -1,0 +1,30 @@
+/* Paints and describes what a track did. */
+#pragma once
+
+#include "query/palette.h"
+#include "views/timeline/time-chart.h"
+
+OpfColour opf_activity_colour(OpfActivity activity, GtkWidget *widget);
+
+/* For each pixel of the plot, the lane's share of the height, from 0 to 1. Time fills it when one
+ * CPU is busy, or as many as ever are in view. Counts fill it at the peak of `lane` or of
+ * `yardstick`, which may be NULL. The caller frees. */
+double *opf_activity_levels(const OpfLane *lane, const OpfLane *yardstick, const OpfPlot *plot);
+
+/* Fills the pixels from `floors`, which may be NULL for the bottom, up by `levels`. */
+void opf_activity_fill(cairo_t *cr, const OpfPlot *plot, const double *floors,
+                       const double *levels);
+
+/* Paints levels, or single samples where the plot is wide enough to tell them apart. */
+void opf_activity_paint_track(const OpfTracks *tracks, guint32 index, const OpfPlot *plot,
+                              cairo_t *cr);
+
+/* Adds lines as for OpfChartRows.describe. */
+void opf_activity_describe_track(const OpfTracks *tracks, guint32 index, const OpfPlot *plot,
+                                 guint64 time, GPtrArray *lines);
+
+/* "cpu-clock: 1.20 s (75.0%)". The caller frees. */
+char *opf_activity_describe_running(const OpfTracks *tracks, const OpfLane *lane);
+
+/* Appends a square of the colour and its title, as Pango markup. */
+void opf_legend_append(GString *markup, OpfColour colour, const char *title);

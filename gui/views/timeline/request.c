@@ -1,0 +1,23 @@
+#include "views/timeline/request.h"
+
+OpfTracksRequest *opf_tracks_request_renew(OpfTracksRequest *asked, OpfState *state,
+                                           OpfChanges changes, gboolean by_cpu)
+{
+  const OpfFilter *filter = opf_state_get_filter(state);
+  if (!filter)
+    return NULL;
+
+  OpfEventId event = filter->n_sources > 0 ? filter->sources[0].event : OPF_NONE;
+  if (!(changes & (OPF_CHANGED_RUN | OPF_CHANGED_PROFILE)) && asked->event == event &&
+      asked->by_cpu == by_cpu)
+    return NULL;
+  *asked = (OpfTracksRequest){filter->profile, event, by_cpu};
+  opf_profile_ref(asked->profile);
+  return g_memdup2(asked, sizeof *asked);
+}
+
+void opf_tracks_request_free(gpointer request)
+{
+  opf_profile_unref(((OpfTracksRequest *)request)->profile);
+  g_free(request);
+}

@@ -1,0 +1,188 @@
+#include "config.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "views/timeline/time-chart-private.h"
+#include "widgets/view.h"
+
+#define PADDING 8
+#define INDENT 10
+#define TICK_SPACING 95
+
+static void set_theme_colour(GtkWidget *widget, cairo_t *cr, const char *name, double alpha)
+{
+  GdkRGBA colour = {0.5, 0.5, 0.5, 1};
+
+  gtk_style_context_lookup_color(gtk_widget_get_style_context(widget), name, &colour);
+  cairo_set_source_rgba(cr, colour.red, colour.green, colour.blue, alpha);
+}
+
+void opf_plot_set_ink(const OpfPlot *plot, cairo_t *cr, double alpha)
+{
+  set_theme_colour(plot->widget, cr, "theme_text_color", alpha);
+}
+
+static void fill(OpfTimeChart *self, cairo_t *cr, const char *colour, double alpha,
+                 cairo_rectangle_t area)
+{
+  set_theme_colour(self->canvas, cr, colour, alpha);
+  cairo_rectangle(cr, area.x, area.y, area.width, area.height);
+  cairo_fill(cr);
+}
+
+char *opf_format_instant(guint64 nanoseconds, double step)
+{
+  gboolean in_seconds = nanoseconds >= OPF_NS_PER_SECOND || step >= 100 * OPF_NS_PER_MS;
+  double unit = in_seconds ? (double)OPF_NS_PER_SECOND : OPF_NS_PER_MS;
+  int decimals = nanoseconds == 0 ? 0 : (int)CLAMP(ceil(log10(unit / step) - 1e-9), 0, 9);
+  g_autofree char *number = g_strdup_printf("%.*f", decimals, (double)nanoseconds / unit);
+
+  return g_strdup_printf(in_seconds ? _("%s s") : _("%s ms"), number);
+}
+
+/* The next of 1, 2, 5, 10 and so on. */
+static guint64 round_step(double least)
+{
+  double power = pow(10, floor(log10(CLAMP(least, 1, 1e18))));
+  return (guint64)(power * (least <= power       ? 1
+                            : least <= 2 * power ? 2
+                            : least <= 5 * power ? 5
+                                                 : 10));
+}
+
+/* Returns where the legend starts. */
+static int paint_legend(OpfTimeChart *self, cairo_t *cr, const OpfPlot *plot)
+{
+  g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(self->canvas, NULL);
+  int width;
+
+  pango_layout_set_markup(layout, self->legend ? self->legend : "", -1);
+  pango_layout_get_pixel_size(layout, &width, NULL);
+  if (width > plot->width * 2 / 3)
+    return plot->x + plot->width;
+  opf_plot_set_ink(plot, cr, 0.75);
+  cairo_move_to(cr, plot->x + plot->width - width,
+                floor((self->ruler_height - self->line_height) / 2.0));
+  pango_cairo_show_layout(cr, layout);
+  return plot->x + plot->width - width;
+}
+
+static void paint_ruler(OpfTimeChart *self, cairo_t *cr, int height)
+{
+  OpfPlot plot = opf_time_chart_plot(self, 0);
+  g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(self->canvas, NULL);
+  guint64 from = plot.from - self->profile->start, to = plot.to - self->profile->start;
+  guint64 step = round_step((double)(to - from) * TICK_SPACING / plot.width);
+  int end = paint_legend(self, cr, &plot), width;
+
+  for (guint64 tick = from / step + (from % step > 0); tick <= to / step; tick++) {
+    g_autofree char *label = opf_format_instant(tick * step, (double)step);
+    double x = floor(opf_time_chart_x(self, tick * step));
+    pango_layout_set_text(layout, label, -1);
+    pango_layout_get_pixel_size(layout, &width, NULL);
+    double top = x + width + PADDING < end ? 4 : self->ruler_height;
+    fill(self, cr, "theme_text_color", 0.1, (cairo_rectangle_t){x, top, 1, height - top});
+    if (top < self->ruler_height) {
+      opf_plot_set_ink(&plot, cr, 0.65);
+      cairo_move_to(cr, x + 4, floor((self->ruler_height - self->line_height) / 2.0));
+      pango_cairo_show_layout(cr, layout);
+    }
+  }
+}
+
+static void paint_name(OpfTimeChart *self, cairo_t *cr, guint32 row, const OpfPlot *plot)
+{
+  OpfChartRowInfo info = self->rows->info(self->owner, row);
+  g_autofree char *name = self->rows->name(self->owner, row);
+  g_autofree char *start = g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), plot->x));
+  g_autofree char *plain = opf_text_plain(start);
+  g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(self->canvas, plain);
+  int x = PADDING + (int)MIN(info.depth, (guint)plot->x / 2 / INDENT) * INDENT;
+
+  pango_layout_set_width(layout, MAX(plot->x - x - 4, 1) * PANGO_SCALE);
+  pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_MIDDLE);
+  opf_plot_set_ink(plot, cr, 1);
+  cairo_move_to(cr, x, plot->y + floor((plot->height - self->line_height) / 2.0));
+  pango_cairo_show_layout(cr, layout);
+}
+
+static void paint_row(OpfTimeChart *self, cairo_t *cr, guint32 row)
+{
+  OpfPlot plot = opf_time_chart_plot(self, row);
+  cairo_rectangle_t whole = {0, plot.y, plot.x + plot.width, plot.height};
+
+  if (opf_time_chart_is_picked(self, row))
+    fill(self, cr, "theme_selected_bg_color", 0.22,
+         (cairo_rectangle_t){0, plot.y, plot.x - 2, plot.height});
+  if (row >= self->n_rows)
+    fill(self, cr, "theme_text_color", row == self->n_rows ? 0.25 : 0.08,
+         (cairo_rectangle_t){0, plot.y, whole.width, 1});
+  paint_name(self, cr, row, &plot);
+
+  cairo_save(cr);
+  cairo_rectangle(cr, plot.x, plot.y, plot.width, plot.height);
+  cairo_clip(cr);
+  self->rows->paint(self->owner, row, &plot, cr);
+  cairo_restore(cr);
+
+  if (opf_time_chart_is_left_out(self, row))
+    fill(self, cr, "theme_base_color", 0.55, whole);
+  if (row == self->cursor_row && gtk_widget_has_visible_focus(self->canvas))
+    gtk_render_focus(gtk_widget_get_style_context(self->canvas), cr, 0, plot.y, plot.x,
+                     plot.height);
+}
+
+static void paint_rows(OpfTimeChart *self, cairo_t *cr, int width)
+{
+  int bottom = opf_time_chart_pinned_top(self);
+
+  cairo_save(cr);
+  cairo_rectangle(cr, 0, self->ruler_height, width, bottom - self->ruler_height);
+  cairo_clip(cr);
+  for (guint32 row = opf_time_chart_row_at(self, self->ruler_height);
+       row < self->n_rows && opf_time_chart_plot(self, row).y < bottom; row++)
+    paint_row(self, cr, row);
+  cairo_restore(cr);
+  for (guint32 i = 0; i < self->n_pinned; i++)
+    paint_row(self, cr, self->n_rows + i);
+}
+
+static void paint_range(OpfTimeChart *self, cairo_t *cr, int height)
+{
+  OpfPlot plot = opf_time_chart_plot(self, 0);
+  double top = self->ruler_height, end = plot.x + plot.width;
+  guint64 from, to;
+
+  cairo_rectangle(cr, plot.x, 0, plot.width + 1, height);
+  cairo_clip(cr);
+  if (opf_time_chart_get_range(self, &from, &to)) {
+    double left = floor(opf_time_chart_x(self, from)), right = floor(opf_time_chart_x(self, to));
+    fill(self, cr, "theme_base_color", 0.6,
+         (cairo_rectangle_t){plot.x, top, MAX(left - plot.x, 0), height});
+    fill(self, cr, "theme_base_color", 0.6,
+         (cairo_rectangle_t){right, top, MAX(end - right, 0), height});
+    fill(self, cr, "theme_selected_bg_color", 0.2, (cairo_rectangle_t){left, 0, right - left, top});
+    fill(self, cr, "theme_selected_bg_color", 1, (cairo_rectangle_t){left - 1, 0, 2, height});
+    fill(self, cr, "theme_selected_bg_color", 1, (cairo_rectangle_t){right - 1, 0, 2, height});
+  }
+  if (self->shows_time_cursor && gtk_widget_has_focus(self->canvas))
+    fill(self, cr, "theme_text_color", 0.8,
+         (cairo_rectangle_t){floor(opf_time_chart_x(self, self->cursor_time)), 0, 1, height});
+}
+
+gboolean opf_time_chart_draw(OpfTimeChart *self, cairo_t *cr)
+{
+  int width = gtk_widget_get_allocated_width(self->canvas);
+  int height = gtk_widget_get_allocated_height(self->canvas);
+
+  fill(self, cr, "theme_base_color", 1, (cairo_rectangle_t){0, 0, width, height});
+  if (self->profile) {
+    paint_ruler(self, cr, height);
+    paint_rows(self, cr, width);
+    paint_range(self, cr, height);
+  }
+  return GDK_EVENT_PROPAGATE;
+}

@@ -1,0 +1,370 @@
+#include "config.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "views/timeline/time-chart-private.h"
+#include "widgets/view.h"
+
+#define END_MARGIN 10
+#define ZOOM_STEP 3.0
+#define SHORTEST_VIEW_NS 1000.0
+#define FAR_PIXELS 10000.0
+
+G_DEFINE_FINAL_TYPE(OpfTimeChart, opf_time_chart, GTK_TYPE_OVERLAY)
+
+double opf_plot_x(const OpfPlot *plot, guint64 time)
+{
+  double offset = time >= plot->from ? (double)(time - plot->from) : -(double)(plot->from - time);
+  double x = offset / (double)MAX(plot->to - plot->from, 1) * plot->width;
+  return plot->x + CLAMP(x, -FAR_PIXELS, plot->width + FAR_PIXELS);
+}
+
+/* Rows of load give way first in a low window. */
+static int pinned_height(OpfTimeChart *self)
+{
+  int room = gtk_widget_get_allocated_height(self->canvas) - self->ruler_height;
+  return CLAMP(room / 12, self->line_height, 2 * self->line_height);
+}
+
+int opf_time_chart_pinned_top(OpfTimeChart *self)
+{
+  int top =
+      gtk_widget_get_allocated_height(self->canvas) - (int)self->n_pinned * pinned_height(self);
+  return MAX(top, self->ruler_height + self->row_height * (self->n_pinned > 0));
+}
+
+OpfPlot opf_time_chart_plot(OpfTimeChart *self, guint32 row)
+{
+  int width = gtk_widget_get_allocated_width(self->canvas) - self->name_width - END_MARGIN;
+  double y = self->ruler_height + (double)row * self->row_height -
+             floor(gtk_adjustment_get_value(self->pixels));
+  OpfPlot plot = {self->canvas, self->name_width, (int)CLAMP(y, -G_MAXINT16, G_MAXINT16),
+                  MAX(width, 1), self->row_height};
+
+  plot.from =
+      (self->profile ? self->profile->start : 0) + (guint64)gtk_adjustment_get_value(self->times);
+  plot.to = plot.from + MIN((guint64)gtk_adjustment_get_page_size(self->times), ~plot.from);
+  if (row >= self->n_rows) {
+    plot.height = pinned_height(self);
+    plot.y = opf_time_chart_pinned_top(self) + (int)(row - self->n_rows) * plot.height;
+  }
+  return plot;
+}
+
+guint32 opf_time_chart_row_at(OpfTimeChart *self, double y)
+{
+  int pinned_top = opf_time_chart_pinned_top(self);
+
+  if (y < self->ruler_height)
+    return OPF_NONE;
+  if (y >= pinned_top) {
+    guint32 pinned = (guint32)(y - pinned_top) / (guint32)pinned_height(self);
+    return pinned < self->n_pinned ? self->n_rows + pinned : OPF_NONE;
+  }
+  double row = (y - self->ruler_height + gtk_adjustment_get_value(self->pixels)) / self->row_height;
+  return row < self->n_rows ? (guint32)row : OPF_NONE;
+}
+
+guint64 opf_time_chart_time_at(OpfTimeChart *self, double x)
+{
+  OpfPlot plot = opf_time_chart_plot(self, 0);
+  return (guint64)(gtk_adjustment_get_value(self->times) +
+                   CLAMP((x - plot.x) / plot.width, 0, 1) *
+                       gtk_adjustment_get_page_size(self->times));
+}
+
+double opf_time_chart_x(OpfTimeChart *self, guint64 time)
+{
+  OpfPlot plot = opf_time_chart_plot(self, 0);
+  guint64 start = self->profile ? self->profile->start : 0;
+  return opf_plot_x(&plot, start + MIN(time, ~start));
+}
+
+static double whole_span(OpfTimeChart *self)
+{
+  guint64 span = self->profile ? self->profile->end - self->profile->start : 0;
+  return (double)MIN(span, (guint64)G_MAXINT64) + 1;
+}
+
+void opf_time_chart_show_times(OpfTimeChart *self, double from, double length)
+{
+  double span = whole_span(self);
+
+  length = MIN(MAX(length, SHORTEST_VIEW_NS), span);
+  gtk_adjustment_configure(self->times, CLAMP(from, 0, span - length), 0, span, length / 10,
+                           length * 0.9, length);
+  gtk_widget_set_visible(self->time_bar, length < span);
+}
+
+void opf_time_chart_zoom(OpfTimeChart *self, double factor, guint64 around)
+{
+  double from = gtk_adjustment_get_value(self->times);
+  double length = gtk_adjustment_get_page_size(self->times);
+  double wanted = MAX(length / factor, SHORTEST_VIEW_NS);
+
+  opf_time_chart_show_times(self, (double)around - ((double)around - from) * wanted / length,
+                            wanted);
+}
+
+static guint64 focus_of_zoom(OpfTimeChart *self)
+{
+  if (self->shows_time_cursor)
+    return self->cursor_time;
+  return (guint64)(gtk_adjustment_get_value(self->times) +
+                   gtk_adjustment_get_page_size(self->times) / 2);
+}
+
+/* The first step in goes to the chosen range. */
+void opf_time_chart_zoom_in(OpfTimeChart *self)
+{
+  guint64 from, to;
+
+  if (opf_time_chart_get_range(self, &from, &to) &&
+      MAX((double)(to - from) * 1.3, SHORTEST_VIEW_NS) < gtk_adjustment_get_page_size(self->times))
+    opf_time_chart_show_times(self, (double)from - (double)(to - from) * 0.05,
+                              (double)(to - from) * 1.1);
+  else
+    opf_time_chart_zoom(self, ZOOM_STEP, focus_of_zoom(self));
+}
+
+void opf_time_chart_zoom_out(OpfTimeChart *self)
+{
+  opf_time_chart_zoom(self, 1 / ZOOM_STEP, focus_of_zoom(self));
+}
+
+void opf_time_chart_zoom_to_all(OpfTimeChart *self)
+{
+  opf_time_chart_show_times(self, 0, whole_span(self));
+}
+
+void opf_time_chart_reveal_row(OpfTimeChart *self, guint32 row)
+{
+  if (row < self->n_rows)
+    gtk_adjustment_clamp_page(self->pixels, (double)row * self->row_height,
+                              (row + 1.0) * self->row_height);
+}
+
+static void lay_out(OpfTimeChart *self)
+{
+  int room = gtk_widget_get_allocated_height(self->canvas) - self->ruler_height;
+  int least = self->line_height + 3, controls_width;
+
+  gtk_widget_get_preferred_width(self->controls, NULL, &controls_width);
+  self->name_width = MAX(controls_width + 4, gtk_widget_get_allocated_width(self->canvas) / 6);
+  self->row_height = self->n_pinned > 0
+                         ? least
+                         : CLAMP(room / (int)MAX(MIN(self->n_rows, 1000), 1), least, 2 * least);
+
+  double page = MAX(opf_time_chart_pinned_top(self) - self->ruler_height, 1);
+  double height = MAX((double)self->n_rows * self->row_height, page);
+  gtk_adjustment_configure(self->pixels, MIN(gtk_adjustment_get_value(self->pixels), height - page),
+                           0, height, self->row_height, page, page);
+  gtk_widget_set_child_visible(self->row_bar, height > page);
+}
+
+static void measure_text(OpfTimeChart *self)
+{
+  g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(self->canvas, "0");
+
+  pango_layout_get_pixel_size(layout, NULL, &self->line_height);
+  gtk_widget_get_preferred_height(self->controls, NULL, &self->ruler_height);
+  self->ruler_height = MAX(self->ruler_height, self->line_height + 4);
+}
+
+static void get_preferred_height(GtkWidget *widget, int *minimum, int *natural)
+{
+  OpfTimeChart *self = OPF_TIME_CHART(widget);
+
+  measure_text(self);
+  *minimum = self->ruler_height + self->line_height;
+  *natural = self->ruler_height +
+             (int)(CLAMP(self->n_rows, 1.4, self->rows->natural_rows) * (self->line_height + 3));
+}
+
+static void get_height_for_width(GtkWidget *widget, int width, int *minimum, int *natural)
+{
+  get_preferred_height(widget, minimum, natural);
+}
+
+static gboolean get_child_position(GtkOverlay *overlay, GtkWidget *child, GdkRectangle *area)
+{
+  OpfTimeChart *self = OPF_TIME_CHART(overlay);
+  OpfPlot plot = opf_time_chart_plot(self, 0);
+  int height = gtk_widget_get_allocated_height(self->canvas);
+  GtkRequisition least;
+
+  gtk_widget_get_preferred_size(child, &least, NULL);
+  if (child == self->controls)
+    *area = (GdkRectangle){0, 0, self->name_width - 4, self->ruler_height};
+  else if (child == self->time_bar)
+    *area = (GdkRectangle){plot.x, height - least.height, plot.width, least.height};
+  else
+    *area = (GdkRectangle){plot.x + plot.width + END_MARGIN - least.width, self->ruler_height,
+                           least.width, opf_time_chart_pinned_top(self) - self->ruler_height};
+  area->width = MAX(area->width, least.width);
+  area->height = MAX(area->height, least.height);
+  return TRUE;
+}
+
+void opf_time_chart_set_rows(OpfTimeChart *self, const OpfProfile *profile, guint32 n_rows,
+                             guint32 n_pinned)
+{
+  gboolean shows_all = !gtk_widget_get_visible(self->time_bar);
+
+  self->profile = profile;
+  self->n_rows = n_rows;
+  self->n_pinned = n_pinned;
+  if (self->cursor_row >= n_rows + n_pinned || self->anchor_row >= n_rows + n_pinned)
+    self->cursor_row = self->anchor_row = 0;
+  opf_time_chart_show_times(self, gtk_adjustment_get_value(self->times),
+                            shows_all ? INFINITY : gtk_adjustment_get_page_size(self->times));
+  opf_time_chart_note_picks(self);
+  lay_out(self);
+  gtk_widget_queue_resize(GTK_WIDGET(self));
+  opf_canvas_items_changed(OPF_CANVAS(self->canvas));
+}
+
+void opf_time_chart_reset(OpfTimeChart *self)
+{
+  self->cursor_row = self->anchor_row = 0;
+  self->is_marking = self->is_pressed = self->shows_time_cursor = FALSE;
+  gtk_adjustment_set_value(self->pixels, 0);
+  opf_time_chart_zoom_to_all(self);
+}
+
+void opf_time_chart_add_control(OpfTimeChart *self, GtkWidget *control)
+{
+  gtk_box_pack_start(GTK_BOX(self->controls), control, FALSE, FALSE, 0);
+}
+
+void opf_time_chart_set_legend(OpfTimeChart *self, const char *markup)
+{
+  g_free(self->legend);
+  self->legend = g_strdup(markup);
+}
+
+char *opf_time_chart_describe(OpfTimeChart *self, guint32 row, guint64 time, const char *separator)
+{
+  g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+  OpfPlot plot = opf_time_chart_plot(self, row);
+  GString *text = g_string_new(NULL);
+
+  g_ptr_array_add(lines, self->rows->name(self->owner, row));
+  self->rows->describe(self->owner, row, &plot,
+                       time == OPF_NO_TIME ? time : self->profile->start + time, lines);
+  for (guint i = 0; i < lines->len; i++) {
+    g_autofree char *plain = opf_text_plain(lines->pdata[i]);
+    g_string_append_printf(text, "%s%s", i ? separator : "", plain);
+  }
+  return g_string_free(text, FALSE);
+}
+
+static guint count_items(gpointer data)
+{
+  OpfTimeChart *self = data;
+  return self->n_rows + self->n_pinned;
+}
+
+static OpfCanvasItem describe_item(gpointer data, guint row)
+{
+  OpfTimeChart *self = data;
+  OpfPlot plot = opf_time_chart_plot(self, row);
+  gboolean at_cursor = self->shows_time_cursor && row == self->cursor_row;
+
+  return (OpfCanvasItem){
+      opf_time_chart_describe(self, row, at_cursor ? self->cursor_time : OPF_NO_TIME, "; "),
+      {0, plot.y, plot.x, plot.height},
+      opf_time_chart_is_picked(self, row),
+  };
+}
+
+static void select_item(gpointer data, guint row)
+{
+  opf_time_chart_pick(data, row, OPF_PICK_ALONE);
+}
+
+static void on_query_changed(gpointer view, OpfChanges changes)
+{
+  opf_time_chart_note_picks(view);
+  gtk_widget_queue_draw(view);
+}
+
+static void add_zoom_button(OpfTimeChart *self, const char *icon, const char *name,
+                            void (*zoom)(OpfTimeChart *))
+{
+  GtkWidget *button = opf_icon_button_new(icon, name);
+
+  g_signal_connect_swapped(button, "clicked", G_CALLBACK(zoom), self);
+  gtk_box_pack_end(GTK_BOX(self->controls), button, FALSE, FALSE, 0);
+}
+
+static GtkWidget *add_scrollbar(OpfTimeChart *self, GtkOrientation way, GtkAdjustment *adjustment)
+{
+  GtkWidget *bar = gtk_scrollbar_new(way, adjustment);
+
+  gtk_widget_set_no_show_all(bar, TRUE);
+  gtk_overlay_add_overlay(GTK_OVERLAY(self), bar);
+  g_signal_connect_object(adjustment, "value-changed", G_CALLBACK(gtk_widget_queue_draw),
+                          self->canvas, G_CONNECT_SWAPPED);
+  g_signal_connect_object(adjustment, "changed", G_CALLBACK(gtk_widget_queue_draw), self->canvas,
+                          G_CONNECT_SWAPPED);
+  return bar;
+}
+
+OpfTimeChart *opf_time_chart_new(OpfState *state, const char *name, const OpfChartRows *rows,
+                                 gpointer owner)
+{
+  static const OpfCanvasItems items = {count_items, describe_item, select_item};
+  OpfTimeChart *self = g_object_new(OPF_TYPE_TIME_CHART, "visible", TRUE, NULL);
+
+  self->state = state;
+  self->rows = rows;
+  self->owner = owner;
+  self->canvas = opf_canvas_new(name, &items, self);
+  self->controls = g_object_new(GTK_TYPE_BOX, "visible", TRUE, NULL);
+  gtk_container_add(GTK_CONTAINER(self), self->canvas);
+  gtk_overlay_add_overlay(GTK_OVERLAY(self), self->controls);
+  add_zoom_button(self, "zoom-fit-best-symbolic", _("Show all of the time"),
+                  opf_time_chart_zoom_to_all);
+  add_zoom_button(self, "zoom-in-symbolic", _("Zoom in on time"), opf_time_chart_zoom_in);
+  add_zoom_button(self, "zoom-out-symbolic", _("Zoom out of time"), opf_time_chart_zoom_out);
+  self->time_bar = add_scrollbar(self, GTK_ORIENTATION_HORIZONTAL, self->times);
+  self->row_bar = add_scrollbar(self, GTK_ORIENTATION_VERTICAL, self->pixels);
+  gtk_widget_show(self->row_bar);
+  measure_text(self);
+  lay_out(self);
+
+  g_signal_connect_swapped(self->canvas, "draw", G_CALLBACK(opf_time_chart_draw), self);
+  g_signal_connect_swapped(self->canvas, "size-allocate", G_CALLBACK(lay_out), self);
+  opf_time_chart_connect_input(self);
+  opf_view_watch(self, state, OPF_CHANGED_QUERY, on_query_changed);
+  return self;
+}
+
+static void opf_time_chart_finalize(GObject *object)
+{
+  OpfTimeChart *self = OPF_TIME_CHART(object);
+
+  g_object_unref(self->times);
+  g_object_unref(self->pixels);
+  g_free(self->legend);
+  g_free(self->picked_processes);
+  G_OBJECT_CLASS(opf_time_chart_parent_class)->finalize(object);
+}
+
+static void opf_time_chart_class_init(OpfTimeChartClass *class)
+{
+  G_OBJECT_CLASS(class)->finalize = opf_time_chart_finalize;
+  GTK_WIDGET_CLASS(class)->get_preferred_height = get_preferred_height;
+  GTK_WIDGET_CLASS(class)->get_preferred_height_for_width = get_height_for_width;
+  GTK_OVERLAY_CLASS(class)->get_child_position = get_child_position;
+}
+
+static void opf_time_chart_init(OpfTimeChart *self)
+{
+  self->times = g_object_ref_sink(gtk_adjustment_new(0, 0, 1, 1, 1, 1));
+  self->pixels = g_object_ref_sink(gtk_adjustment_new(0, 0, 1, 1, 1, 1));
+  opf_widget_set_class(self, "time-chart", TRUE);
+}

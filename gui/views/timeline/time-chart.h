@@ -1,0 +1,65 @@
+/* Named rows along a time axis: what the timeline and the process chart have in common. It scrolls
+ * and zooms, and it shows and changes the query's time range and its threads or CPUs. Times are on
+ * the profile's own clock. */
+#pragma once
+
+#include <gtk/gtk.h>
+
+#include "query/timeline/tracks.h"
+#include "state/state.h"
+
+#define OPF_NO_TIME G_MAXUINT64
+
+/* Where a row's times are painted: `from` is at `x`, and `to` at `x + width`. */
+typedef struct {
+  GtkWidget *widget;
+  int x, y, width, height;
+  guint64 from, to;
+} OpfPlot;
+
+typedef struct {
+  OpfTrackKind kind; /* with `id`, what picking the row filters by; OPF_TRACK_ALL for nothing */
+  guint32 id;
+  guint32 depth;
+} OpfChartRowInfo;
+
+/* Strings are plain text that may hold control characters. The chart frees them. */
+typedef struct {
+  OpfChartRowInfo (*info)(gpointer owner, guint32 row);
+  char *(*name)(gpointer owner, guint32 row);
+  /* Lines on the row as a whole, and on what it has at `time` unless that is OPF_NO_TIME. */
+  void (*describe)(gpointer owner, guint32 row, const OpfPlot *plot, guint64 time,
+                   GPtrArray *lines);
+  void (*paint)(gpointer owner, guint32 row, const OpfPlot *plot, cairo_t *cr);
+  double natural_rows; /* how many rows the chart asks room for, at most */
+} OpfChartRows;
+
+#define OPF_TYPE_TIME_CHART (opf_time_chart_get_type())
+G_DECLARE_FINAL_TYPE(OpfTimeChart, opf_time_chart, OPF, TIME_CHART, GtkOverlay)
+
+/* `rows` is static, and `owner` outlives the chart. `name` is its accessible name. */
+OpfTimeChart *opf_time_chart_new(OpfState *state, const char *name, const OpfChartRows *rows,
+                                 gpointer owner);
+
+/* Shows `n_rows` that scroll and, after them, `n_pinned` that stay at the bottom. `profile`, which
+ * may be NULL, must last until the next call. The zoom stays. */
+void opf_time_chart_set_rows(OpfTimeChart *self, const OpfProfile *profile, guint32 n_rows,
+                             guint32 n_pinned);
+
+/* Shows all of the time, from the first row. */
+void opf_time_chart_reset(OpfTimeChart *self);
+
+/* Puts a widget before the zoom buttons. */
+void opf_time_chart_add_control(OpfTimeChart *self, GtkWidget *control);
+
+/* Pango markup for the end of the ruler, or NULL. */
+void opf_time_chart_set_legend(OpfTimeChart *self, const char *markup);
+
+/* Times far outside the plot are brought near, as cairo's coordinates have a narrow range. */
+double opf_plot_x(const OpfPlot *plot, guint64 time);
+
+/* Sets the text's colour, made fainter by `alpha`. */
+void opf_plot_set_ink(const OpfPlot *plot, cairo_t *cr, double alpha);
+
+/* A time after the profile's start, exact to `step` nanoseconds. The caller frees. */
+char *opf_format_instant(guint64 nanoseconds, double step);
