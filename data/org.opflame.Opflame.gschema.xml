@@ -84,6 +84,10 @@
       <summary>Folders of source files that have moved</summary>
       <description>Each is OLD=NEW. An equals sign within OLD is written twice.</description>
     </key>
+    <key name="own-code" type="a{sv}">
+      <default>{}</default>
+      <summary>Paths of binaries, each with whether it is the user’s own code</summary>
+    </key>
     <key name="assembly-syntax" type="s">
       <choices>
         <choice value="intel"/>

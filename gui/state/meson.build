@@ -1,4 +1,5 @@
 gui_sources += files(
+  'binaries.c',
   'command-line.c',
   'document.c',
   'history.c',

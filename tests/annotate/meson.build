@@ -1,1 +1,1 @@
-unit_tests += 'annotate/source.c'
+unit_tests += ['annotate/listing.c', 'annotate/site-costs.c', 'annotate/source.c']

@@ -6,9 +6,8 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "query/names.h"
 #include "symbols/revisit.h"
-#include "symbols/short-name.h"
 
 typedef struct {
   guint32 top, bottom, from;
@@ -247,9 +246,8 @@ char *opf_listing_row_text(const OpfListing *listing, guint32 row)
   if (*item->instruction->operands)
     g_string_printf(text, "%-7s %s", item->instruction->mnemonic, item->instruction->operands);
   if (item->target_name) {
-    g_autofree char *name = opf_short_name(item->target_name, OPF_NAME_NO_TEMPLATES);
-    g_autofree char *plain = opf_text_plain(name);
-    g_string_append_printf(text, " <%s>", plain);
+    g_autofree char *name = opf_display_name(item->target_name);
+    g_string_append_printf(text, " <%s>", name);
   }
   return g_string_free(text, FALSE);
 }

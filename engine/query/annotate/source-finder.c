@@ -2,17 +2,14 @@
 
 #include "query/annotate/source-finder.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <glib/gi18n.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/limits.h"
+#include "symbols/files.h"
 
 /* A '=' in the old prefix is doubled, so that the first single one parts the two halves. */
 char *opf_source_mapping_new(const char *old_prefix, const char *new_prefix)
@@ -89,47 +86,21 @@ static void add_searched(GPtrArray *candidates, const char *path, const char *co
       g_ptr_array_add(candidates, g_build_filename(folders[i], end, NULL));
 }
 
-static GBytes *read_all(int fd, gsize size, const char *shown, GError **error)
-{
-  g_autofree char *data = g_malloc(size);
-  gsize done = 0;
-
-  while (done < size) {
-    gssize got = read(fd, data + done, size - done);
-    if (got == 0)
-      break;
-    if (got < 0 && errno != EINTR) {
-      opf_fail_errno(error, errno, _("Cannot read “%s”"), shown);
-      return NULL;
-    }
-    done += (gsize)MAX(got, 0);
-  }
-  return g_bytes_new_take(g_steal_pointer(&data), done);
-}
-
-/* Opening a device can itself have effects, so the kind is checked before, and again after. No more
- * than the stated size is read: files in /proc state none, and some of them block. */
+/* No more than the stated size is read: files in /proc state none, and some of them block. */
 static GBytes *read_regular_file(const char *path, struct stat *status, GError **error)
 {
-  g_autofree char *shown = g_filename_display_name(path);
-  GBytes *bytes = NULL;
-  g_auto(OpfFd) fd = -1;
+  g_auto(OpfFd) fd = opf_open_regular(NULL, path, status, error);
 
-  if (stat(path, status) != 0 ||
-      (S_ISREG(status->st_mode) &&
-       ((fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)) < 0 ||
-        fstat(fd, status) != 0))) {
-    opf_fail_errno(error, errno == ENOTDIR ? ENOENT : errno, _("Cannot read “%s”"), shown);
-  } else if (!S_ISREG(status->st_mode)) {
-    opf_fail(error, OPF_ERROR_FAILED, _("“%s” is not a regular file"), shown);
-  } else if ((guint64)status->st_size > OPF_MAX_SOURCE_BYTES) {
-    g_autofree char *limit = g_format_size_full(OPF_MAX_SOURCE_BYTES, G_FORMAT_SIZE_IEC_UNITS);
-    opf_fail(error, OPF_ERROR_LIMIT, _("“%s” is larger than %s, the limit for source files"), shown,
-             limit);
-  } else {
-    bytes = read_all(fd, (gsize)status->st_size, shown, error);
-  }
-  return bytes;
+  if (fd < 0)
+    return NULL;
+  if ((guint64)status->st_size <= OPF_MAX_SOURCE_BYTES)
+    return opf_read_at(fd, 0, (gsize)status->st_size);
+
+  g_autofree char *shown = g_filename_display_name(path);
+  g_autofree char *limit = g_format_size_full(OPF_MAX_SOURCE_BYTES, G_FORMAT_SIZE_IEC_UNITS);
+  opf_fail(error, OPF_ERROR_LIMIT, _("“%s” is larger than %s, the limit for source files"), shown,
+           limit);
+  return NULL;
 }
 
 /* Sets `error` to the first cause other than a missing file, if there is one. */

@@ -1,1 +1,2 @@
-gui_sources += files('modules-view.c')
+gui_sources += files('module-table.c', 'modules-view.c', 'resolve.c')
+gui_resources += 'views/modules/modules-view.ui'

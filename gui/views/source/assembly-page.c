@@ -5,7 +5,8 @@
 #include <glib/gi18n.h>
 
 #include "base/text.h"
-#include "symbols/short-name.h"
+#include "query/names.h"
+#include "state/binaries.h"
 #include "views/source/arrows.h"
 #include "views/source/gutter.h"
 #include "widgets/placeholder.h"
@@ -129,8 +130,7 @@ static void ask(OpfAssemblyPage *self)
   GSettings *settings = opf_state_get_settings(self->state);
   g_autofree char *syntax = g_settings_get_string(settings, "assembly-syntax");
   Request request = {
-      opf_profile_ref(shown_profile(self)), self->function,
-      opf_locator_new(NULL, (const char *const *)opf_state_get_options(self->state)->debug_dirs),
+      opf_profile_ref(shown_profile(self)), self->function, opf_binaries_new_locator(settings),
       g_str_equal(syntax, "att") ? OPF_SYNTAX_ATT : OPF_SYNTAX_INTEL, g_string_new(NULL)};
 
   self->is_asked = TRUE;
@@ -216,12 +216,11 @@ static gboolean follow(OpfAssemblyPage *self)
   }
   OpfFunctionId callee =
       opf_listing_row_callee(self->listing, row, opf_state_get_profile(self->state));
-  g_autofree char *name = opf_short_name(item->target_name, OPF_NAME_NO_TEMPLATES);
-  g_autofree char *plain = opf_text_plain(name);
+  g_autofree char *name = opf_display_name(item->target_name);
   if (callee != OPF_NONE)
     opf_state_select(self->state, callee);
   else
-    opf_state_notify(self->state, _("%s has no samples"), plain);
+    opf_state_notify(self->state, _("%s has no samples"), name);
   return TRUE;
 }
 

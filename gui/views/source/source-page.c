@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/text.h"
-#include "symbols/short-name.h"
+#include "query/names.h"
 #include "widgets/placeholder.h"
 #include "widgets/view.h"
 
@@ -74,10 +74,8 @@ static void show_note(OpfSourcePage *self, const OpfCodePlace *place)
                       "wrong lines. Build and record again."));
     type = GTK_MESSAGE_WARNING;
   } else if (place->shows_caller) {
-    g_autofree char *name =
-        opf_short_name(profile->functions[place->function].name, OPF_NAME_NO_TEMPLATES);
-    g_autofree char *plain = opf_text_plain(name);
-    text = g_strdup_printf(_("%s has no source here. This is your line that leads to it."), plain);
+    g_autofree char *name = opf_display_name(profile->functions[place->function].name);
+    text = g_strdup_printf(_("%s has no source here. This is your line that leads to it."), name);
     remedy = opf_source_page_remedy(place, &storage);
   } else if (place->caller != OPF_NONE) {
     const OpfLocation *caller = &profile->locations[place->caller];
