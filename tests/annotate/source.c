@@ -151,10 +151,10 @@ static void test_only_regular_files(void)
   g_assert_no_errno(mkfifo(fifo, 0600));
   g_assert_no_errno(symlink(fifo, link));
   g_assert_no_errno(truncate(huge, OPF_MAX_SOURCE_BYTES + 1));
-  expect_error((Case){fifo}, OPF_ERROR_FAILED);
-  expect_error((Case){link}, OPF_ERROR_FAILED);
-  expect_error((Case){"/dev/zero"}, OPF_ERROR_FAILED);
-  expect_error((Case){g_get_user_data_dir()}, OPF_ERROR_FAILED);
+  expect_error((Case){fifo}, OPF_ERROR_UNKNOWN_FORMAT);
+  expect_error((Case){link}, OPF_ERROR_UNKNOWN_FORMAT);
+  expect_error((Case){"/dev/zero"}, OPF_ERROR_UNKNOWN_FORMAT);
+  expect_error((Case){g_get_user_data_dir()}, OPF_ERROR_UNKNOWN_FORMAT);
   expect_error((Case){huge}, OPF_ERROR_LIMIT);
   expect((Case){fifo, "stored"}, "stored", OPF_SOURCE_CURRENT);
 }

@@ -1,0 +1,120 @@
+"""The timeline and the process chart."""
+
+import re
+
+import pytest
+
+from support.programs import record
+
+N_THREADS, N_CPUS = 2000, 256
+
+
+def write_script(path, samples):
+    """Writes perf script text of (thread, tid, cpu, seconds, function), each worth 1 ms."""
+    path.write_text("".join(
+        f"{thread} 100/{tid} [{cpu:03}] {100 + time:.6f}: 1000000 cpu-clock:\n"
+        f"\t1000 {function}+0x1 (/opt/app)\n\n" for thread, tid, cpu, time, function in samples))
+    return path
+
+
+@pytest.fixture
+def phases(tmp_path):
+    """One second: `boss` runs `early` and then `late`, and `helper` runs `aside` at the end."""
+    samples = [("boss", 100, 0, i / 1000, "early" if i < 500 else "late") for i in range(1000)]
+    samples += [("helper", 101, 1, i / 1000, "aside") for i in range(900, 1000)]
+    return write_script(tmp_path / "phases.txt", sorted(samples, key=lambda sample: sample[3]))
+
+
+def expect_functions(window, *names):
+    table = window.page("Functions").find(role="table")
+    window.wait(lambda: {"early", "late", "aside"} & {cell for row in table.rows() for cell in row}
+                == set(names), f"just {names}")
+
+
+def track(chart, name):
+    return chart.find(re.compile(f"^{name}[ ;]"))
+
+
+def test_dragging_filters_by_time(launch, phases):
+    window = launch(phases)
+    timeline = window.find("Timeline")
+    track(timeline, "helper")
+    timeline.drag((0.5, 0.6), (0.35, 0.6))
+    expect_functions(window, "early")
+    timeline.drag((0.5, 0.6), (0.8, 0.6))  # the range's own edge
+    expect_functions(window, "early", "late")
+    timeline.click(0.9, 0.6)
+    expect_functions(window, "early", "late", "aside")
+    window.key("alt+Left")
+    expect_functions(window, "early", "late")
+
+
+def test_picking_tracks(launch, phases):
+    window = launch(phases)
+    timeline = window.find("Timeline")
+    track(timeline, "helper").click()
+    expect_functions(window, "aside")
+    assert track(timeline, "helper").has("selected")
+    window.xdotool("keydown", "ctrl")
+    timeline.children()[1].click()
+    window.xdotool("keyup", "ctrl")
+    expect_functions(window, "early", "late", "aside")
+    window.press("By CPU")
+    track(timeline, "CPU 0").click()
+    expect_functions(window, "early", "late")
+
+
+def test_keys_filter_and_zoom_to_single_samples(launch, phases):
+    window = launch(phases)
+    timeline = window.find("Timeline")
+    track(timeline, "helper")
+    timeline.click(0.5, 0.1)
+    window.key("Home", "Down", *["Right"] * 30, "shift+Right")
+    timeline.find(re.compile(r"Sample at 6\d\d(\.\d+)? ms in late"))
+    window.key(*["plus"] * 4, "Left")
+    timeline.find(re.compile(r"Sample at 6\d\d\.\d\d+ ms in late"))
+    expect_functions(window, "late")
+    timeline.click(0.5, 0.1)
+    window.key("Escape", "Escape", "End", "space")
+    expect_functions(window, "aside")
+
+
+def test_many_threads_and_cpus(launch, tmp_path):
+    samples = [(f"worker{i}", 1000 + i, i % N_CPUS, i / 1e4, "early") for i in range(N_THREADS)]
+    samples += [("busy", 99, 255, 0.3 + i / 1e3, "late") for i in range(20)]
+    window = launch(write_script(tmp_path / "many.txt", samples))
+    timeline = window.find("Timeline")
+    window.wait(lambda: timeline.accessible.get_child_count() == N_THREADS + 2, "every thread")
+    assert timeline.children(2)[1].name.startswith("busy")
+    timeline.click(0.5, 0.1)
+    window.key("End", "Return")
+    expect_functions(window, "early")
+    window.press("By CPU")
+    window.wait(lambda: timeline.accessible.get_child_count() == N_CPUS, "every CPU")
+    assert timeline.children(1)[0].name.startswith("CPU 255")
+
+
+def test_waiting_is_told_from_running(launch, tmp_path):
+    window = launch(record(tmp_path / "c", "--off-cpu", "sleep", "0.4"))
+    name = track(window.find("Timeline"), "sleep").name
+    number, unit = re.search(r"Asleep for ([\d.]+) (m?s)", name).groups()
+    assert float(number) * (1 if unit == "s" else 1e-3) > 0.35
+
+
+def test_a_shell_loop_shows_every_process(launch, tmp_path):
+    loop = "i=0; while [ $i -lt 200 ]; do /bin/true; i=$((i+1)); done"
+    window = launch(record(tmp_path / "c", "sh", "-c", loop))
+    chart = window.page("Processes").find("Process chart")
+    window.find("201 processes")
+    names = [row.name for row in chart.children()]
+    assert names[0].startswith("sh (") and loop in names[0]
+    assert all(name.startswith("true (") and "Started by sh" in name for name in names[1:201])
+    assert [name.split(";")[0] for name in names[201:]] == [
+        "CPU use", "I/O wait", "Disk throughput", "Memory"]
+
+
+def test_a_profile_without_times_has_no_timeline(launch, tmp_path):
+    (tmp_path / "stacks.folded").write_text("main;early 3\n")
+    window = launch(tmp_path / "stacks.folded")
+    expect_functions(window, "early")
+    assert not window.find_all("Timeline")
