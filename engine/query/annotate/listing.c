@@ -261,7 +261,7 @@ OpfFunctionId opf_listing_row_callee(const OpfListing *listing, guint32 row,
 
   if (!name)
     return OPF_NONE;
-  gboolean is_stub = g_str_has_suffix(name, "@plt");
+  gboolean is_stub = g_str_has_suffix(name, "@plt") || g_str_has_suffix(name, "@got");
   g_autofree char *wanted = g_strndup(name, strlen(name) - (is_stub ? strlen("@plt") : 0));
   for (OpfFunctionId id = 0; id < profile->n_functions; id++) {
     const OpfFunction *function = &profile->functions[id];
