@@ -90,9 +90,9 @@ static gboolean is_worth_a_warning(const OpfBacking *backing)
 
 static char *describe_problem(const OpfBacking *backing, gboolean *warn)
 {
-  const OpfImage *image = backing->image;
-  const char *missing = image->missing_part;
-  gboolean damaged = image->damaged;
+  const OpfModuleFiles *files = backing->files;
+  const char *missing = files->missing_part;
+  gboolean damaged = files->damaged;
 
   for (guint i = 0; i < backing->n_shards; i++) {
     const OpfResolver *resolver = backing->shards[i].resolver;
@@ -102,7 +102,7 @@ static char *describe_problem(const OpfBacking *backing, gboolean *warn)
   *warn = damaged || is_worth_a_warning(backing);
   if (damaged) {
     const OpfBinary *culprit =
-        image->binary && opf_binary_is_damaged(image->binary) ? image->binary : image->debug;
+        files->binary && opf_binary_is_damaged(files->binary) ? files->binary : files->debug;
     g_autofree char *shown = g_filename_display_name(opf_binary_path(culprit));
     return g_strdup_printf(_("“%s” is damaged or cut short"), shown);
   }
@@ -112,23 +112,23 @@ static char *describe_problem(const OpfBacking *backing, gboolean *warn)
   return shown ? g_strdup_printf(_("The debug information in “%s” was not found"), shown) : NULL;
 }
 
-static gboolean has_unwind_tables(const OpfImage *image)
+static gboolean has_unwind_tables(const OpfModuleFiles *files)
 {
-  return (image->binary && (opf_binary_segment(image->binary, PT_GNU_EH_FRAME) ||
-                            opf_binary_section(image->binary, ".eh_frame") ||
-                            opf_binary_has_debug_section(image->binary, ".debug_frame"))) ||
-         (image->binary && image->debug &&
-          opf_binary_has_debug_section(image->debug, ".debug_frame"));
+  return (files->binary && (opf_binary_segment(files->binary, PT_GNU_EH_FRAME) ||
+                            opf_binary_section(files->binary, ".eh_frame") ||
+                            opf_binary_has_debug_section(files->binary, ".debug_frame"))) ||
+         (files->binary && files->debug &&
+          opf_binary_has_debug_section(files->debug, ".debug_frame"));
 }
 
 static void describe_module(const OpfBacking *backing, OpfBuilder *builder)
 {
-  const OpfImage *image = backing->image;
-  const OpfBinary *symbols = opf_symbol_table_source(image->symbols);
-  const OpfBinary *any = image->binary ?: image->debug;
-  gboolean has_lines = image->dwarf ? image->units.ranges.length > 0
-                                    : image->debug && (backing->flags & OPF_NAMER_NO_LINES) &&
-                                          opf_binary_has_debug_section(image->debug, ".debug_line");
+  const OpfModuleFiles *files = backing->files;
+  const OpfBinary *symbols = opf_symbol_table_source(files->symbols);
+  const OpfBinary *any = files->binary ?: files->debug;
+  gboolean has_lines = files->dwarf ? files->units.ranges.length > 0
+                                    : files->debug && (backing->flags & OPF_NAMER_NO_LINES) &&
+                                          opf_binary_has_debug_section(files->debug, ".debug_line");
   OpfModule old = *(const OpfModule *)opf_builder_row(builder, OPF_TABLE_MODULES, backing->id);
   OpfModule row = old;
   gboolean warn;
@@ -137,15 +137,15 @@ static void describe_module(const OpfBacking *backing, OpfBuilder *builder)
   row.symbols_path = symbols           ? opf_binary_path(symbols)
                      : backing->kernel ? opf_kernel_symbols_path(backing->kernel)
                                        : NULL;
-  row.lines_path = has_lines ? opf_binary_path(image->debug) : NULL;
+  row.lines_path = has_lines ? opf_binary_path(files->debug) : NULL;
   row.problem = problem ?: "";
   row.flags = (row.flags & (OPF_MODULE_OWN | OPF_MODULE_HAS_UNWIND)) | OPF_MODULE_EXAMINED |
               (row.symbols_path ? OPF_MODULE_HAS_SYMBOLS : 0) |
               (has_lines ? OPF_MODULE_HAS_LINES : 0) |
-              (has_unwind_tables(image) ? OPF_MODULE_HAS_UNWIND : 0);
+              (has_unwind_tables(files) ? OPF_MODULE_HAS_UNWIND : 0);
   row.machine = any ? opf_binary_machine(any) : row.machine;
-  if (image->binary && row.modified == 0)
-    row.modified = opf_binary_modified(image->binary);
+  if (files->binary && row.modified == 0)
+    row.modified = opf_binary_modified(files->binary);
   if (row.flags != old.flags || strcmp(row.problem, old.problem) != 0 ||
       strcmp(row.symbols_path ?: "", old.symbols_path) != 0)
     opf_builder_set(builder, OPF_TABLE_MODULES, backing->id, &row);

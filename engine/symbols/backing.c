@@ -35,7 +35,7 @@ void opf_backing_free(OpfBacking *backing)
   }
   g_free(backing->shards);
   g_clear_pointer(&backing->source_paths, g_hash_table_unref);
-  g_clear_pointer(&backing->image, opf_image_free);
+  g_clear_pointer(&backing->files, opf_module_files_free);
   g_clear_pointer(&backing->binary, opf_binary_unref);
   g_clear_pointer(&backing->debug, opf_binary_unref);
   g_clear_pointer(&backing->kernel, opf_kernel_unref);
@@ -95,9 +95,9 @@ static void open_files(OpfBacking *backing)
     backing->binary = opf_locator_find(backing->locator, row->path, row->build_id, &backing->error);
   }
   /* Reading a kernel's debug file takes seconds, so it is used only when it was chosen. */
-  backing->image =
-      opf_image_new(backing->binary, backing->debug, backing->kernel ? NULL : row->build_id,
-                    backing->locator, !(backing->flags & OPF_NAMER_NO_LINES));
+  backing->files =
+      opf_module_files_new(backing->binary, backing->debug, backing->kernel ? NULL : row->build_id,
+                           backing->locator, !(backing->flags & OPF_NAMER_NO_LINES));
   backing->n_shards = opf_task_threads();
   backing->shards = g_new0(OpfShard, backing->n_shards);
   backing->source_paths = g_hash_table_new(g_str_hash, g_str_equal);
@@ -105,9 +105,9 @@ static void open_files(OpfBacking *backing)
 
 static guint32 choose_shard(const OpfBacking *backing, guint64 address)
 {
-  if (backing->kernel && !opf_symbol_table_find(backing->image->symbols, address))
+  if (backing->kernel && !opf_symbol_table_find(backing->files->symbols, address))
     return OPF_NONE;
-  guint32 unit = opf_range_index_get(&backing->image->units, address);
+  guint32 unit = opf_range_index_get(&backing->files->units, address);
   return (unit != OPF_NONE ? unit : address >> BLOCK_BITS) % backing->n_shards;
 }
 
@@ -115,7 +115,7 @@ void opf_work_prepare(OpfWork *work)
 {
   OpfBacking *backing = work->backing;
 
-  if (!backing->image)
+  if (!backing->files)
     open_files(backing);
   for (guint i = 0; i < work->requests->len; i++) {
     OpfRequest *request = &g_array_index(work->requests, OpfRequest, i);
@@ -128,7 +128,7 @@ OpfResolver *opf_backing_resolver(OpfBacking *backing, guint shard)
   OpfResolver **resolver = &backing->shards[shard].resolver;
   if (!*resolver)
     *resolver =
-        opf_resolver_new(backing->image, &backing->row, !(backing->flags & OPF_NAMER_NO_INLINES));
+        opf_resolver_new(backing->files, &backing->row, !(backing->flags & OPF_NAMER_NO_INLINES));
   return *resolver;
 }
 
@@ -153,8 +153,8 @@ static int open_source(const OpfBinary *binary, const char *path, struct stat *s
 
 static void read_source(OpfWork *work, const OpfBuilder *builder, OpfFileId id)
 {
-  const OpfImage *image = work->backing->image;
-  const OpfBinary *binary = image->binary ?: image->debug;
+  const OpfModuleFiles *files = work->backing->files;
+  const OpfBinary *binary = files->binary ?: files->debug;
   const OpfFile *file = id == OPF_NONE ? NULL : opf_builder_row(builder, OPF_TABLE_FILES, id);
   struct stat status;
 

@@ -23,7 +23,7 @@ typedef struct {
   GError *error; /* why there is no binary */
 
   /* Made by the first job that runs: */
-  OpfImage *image;
+  OpfModuleFiles *files;
   guint64 bias; /* of a vmlinux */
   OpfShard *shards;
   guint n_shards;

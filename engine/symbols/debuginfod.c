@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "symbols/image.h"
+#include "symbols/module-files.h"
 
 /* Loaded on demand, as libdw does: it brings curl and TLS, which would slow every start. */
 #define LIBRARY "libdebuginfod.so.1"

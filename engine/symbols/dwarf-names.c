@@ -159,7 +159,7 @@ static char *choose_name(OpfDwarfReader *reader, OpfUnit *unit, Declaration *fun
   guint32 index = opf_id_map_get(&unit->by_origin, opf_die_key(&function->first));
   const OpfBody *body = index == OPF_NONE ? NULL : unit->bodies->pdata[index];
   const OpfSymbol *symbol =
-      body ? opf_symbol_table_find(reader->image->symbols, body->entry) : NULL;
+      body ? opf_symbol_table_find(reader->files->symbols, body->entry) : NULL;
   char *name = symbol ? name_from_symbol(symbol, function->name, language) : NULL;
 
   if (name || !function->name)

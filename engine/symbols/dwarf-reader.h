@@ -1,10 +1,10 @@
-/* Reads an image's DWARF into a builder whose module 0 is the image's. It opens only the units and
+/* Reads a module's DWARF into a builder whose module 0 is that module. It opens only the units and
  * functions that it is asked about. One thread at a time uses a reader. */
 #pragma once
 
 #include "model/builder.h"
-#include "symbols/image.h"
 #include "symbols/line-table.h"
+#include "symbols/module-files.h"
 
 typedef struct {
   Dwarf_Die die;       /* of a split unit, if there is one */
@@ -37,13 +37,13 @@ typedef struct {
 } OpfBody;
 
 typedef struct {
-  const OpfImage *image;
+  const OpfModuleFiles *files;
   OpfBuilder *builder;
   Dwarf *dwarf, *shared;
   guint64 code_start;
   GHashTable *units;    /* from Dwarf_CU, and the owner of each OpfUnit */
   GHashTable *children; /* from an entry's address to a GArray of Dwarf_Die */
-  OpfIdMap by_index;    /* from the image's units to `code_units` */
+  OpfIdMap by_index;    /* from the module's units to `code_units` */
   GPtrArray *code_units;
   OpfDwarfFile *package; /* a .dwp file */
   gboolean looked_for_package;
@@ -51,8 +51,8 @@ typedef struct {
   gboolean damaged;
 } OpfDwarfReader;
 
-/* `image` has DWARF. It and `builder` must outlive the reader. */
-OpfDwarfReader *opf_dwarf_reader_new(const OpfImage *image, OpfBuilder *builder);
+/* `files` hold DWARF. They and `builder` must outlive the reader. */
+OpfDwarfReader *opf_dwarf_reader_new(const OpfModuleFiles *files, OpfBuilder *builder);
 void opf_dwarf_reader_free(OpfDwarfReader *reader);
 
 /* Fills in what is known of `address`, and leaves the other members as they are. */

@@ -40,7 +40,7 @@ static gboolean adopt(const Wish *wish, OpfDwarfFile *file)
   guint8 type;
   guint64 id;
 
-  borrow_tables(file, wish->reader->image->dwarf, &unit->die);
+  borrow_tables(file, wish->reader->files->dwarf, &unit->die);
   Dwarf *dwarf = opf_dwarf_begin(file);
   while (dwarf && dwarf_get_units(dwarf, candidate, &candidate, NULL, NULL, NULL, NULL) == 0) {
     if (dwarf_cu_info(candidate, NULL, &type, &die, NULL, &id, NULL, NULL) == 0 &&
@@ -115,8 +115,8 @@ static gboolean is_package(OpfBinary *candidate, gpointer unused)
 
 void opf_dwarf_open_split(OpfDwarfReader *reader, OpfUnit *unit, guint64 id)
 {
-  const OpfImage *image = reader->image;
-  const OpfBinary *owner = image->binary ?: image->debug;
+  const OpfModuleFiles *files = reader->files;
+  const OpfBinary *owner = files->binary ?: files->debug;
   const char *name =
       opf_die_string(&unit->die, DW_AT_dwo_name) ?: opf_die_string(&unit->die, DW_AT_GNU_dwo_name);
   const char *folder = opf_die_string(&unit->die, DW_AT_comp_dir);
@@ -125,7 +125,7 @@ void opf_dwarf_open_split(OpfDwarfReader *reader, OpfUnit *unit, guint64 id)
   if (!reader->looked_for_package) {
     g_autofree char *path = g_strconcat(opf_binary_path(owner), ".dwp", NULL);
     g_autoptr(OpfBinary) file =
-        opf_locator_find_part(image->locator, owner, path, NULL, is_package, NULL);
+        opf_locator_find_part(files->locator, owner, path, NULL, is_package, NULL);
     reader->package = file ? opf_dwarf_file_new(file, TRUE) : NULL;
     reader->looked_for_package = TRUE;
   }
@@ -135,7 +135,7 @@ void opf_dwarf_open_split(OpfDwarfReader *reader, OpfUnit *unit, guint64 id)
   g_autofree char *path =
       g_build_filename(folder && !g_path_is_absolute(name) ? folder : "", name, NULL);
   g_autoptr(OpfBinary) object =
-      opf_locator_find_part(image->locator, owner, path, NULL, adopt_object, &wish);
+      opf_locator_find_part(files->locator, owner, path, NULL, adopt_object, &wish);
   if (!object && !reader->missing_part)
     reader->missing_part = g_steal_pointer(&path);
 }

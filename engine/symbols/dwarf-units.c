@@ -26,17 +26,17 @@ static void free_unit(gpointer data)
   g_free(unit);
 }
 
-OpfDwarfReader *opf_dwarf_reader_new(const OpfImage *image, OpfBuilder *builder)
+OpfDwarfReader *opf_dwarf_reader_new(const OpfModuleFiles *files, OpfBuilder *builder)
 {
   OpfDwarfReader *reader = g_new0(OpfDwarfReader, 1);
-  reader->image = image;
+  reader->files = files;
   reader->builder = builder;
-  reader->code_start = opf_binary_code_start(image->debug);
+  reader->code_start = opf_binary_code_start(files->debug);
   reader->units = g_hash_table_new_full(NULL, NULL, NULL, free_unit);
   reader->children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
   reader->code_units = g_ptr_array_new();
-  reader->dwarf = opf_dwarf_begin(image->dwarf);
-  reader->shared = image->shared ? opf_dwarf_begin(image->shared) : NULL;
+  reader->dwarf = opf_dwarf_begin(files->dwarf);
+  reader->shared = files->shared ? opf_dwarf_begin(files->shared) : NULL;
   if (reader->dwarf && reader->shared)
     dwarf_setalt(reader->dwarf, reader->shared);
   return reader;
@@ -72,7 +72,7 @@ static OpfUnit *unit_of(OpfDwarfReader *reader, Dwarf_Die *die)
   guint64 offset = opf_die_number(&unit->die, DW_AT_stmt_list, G_MAXUINT64);
   if (offset != G_MAXUINT64 && (owner == reader->dwarf || owner == reader->shared)) {
     unit->lines =
-        opf_line_table_new(owner == reader->dwarf ? reader->image->dwarf : reader->image->shared,
+        opf_line_table_new(owner == reader->dwarf ? reader->files->dwarf : reader->files->shared,
                            offset, opf_die_string(&unit->die, DW_AT_comp_dir));
     reader->damaged |= !unit->lines;
   }
@@ -85,13 +85,13 @@ static OpfUnit *unit_of(OpfDwarfReader *reader, Dwarf_Die *die)
 
 OpfUnit *opf_dwarf_unit_at(OpfDwarfReader *reader, guint64 address)
 {
-  guint32 index = opf_range_index_get(&reader->image->units, address);
+  guint32 index = opf_range_index_get(&reader->files->units, address);
   if (index == OPF_NONE || !reader->dwarf)
     return NULL;
 
   guint32 known = opf_id_map_get(&reader->by_index, index);
   if (known == OPF_NONE) {
-    Dwarf_Off offset = ((const Dwarf_Off *)reader->image->unit_offsets.data)[index];
+    Dwarf_Off offset = ((const Dwarf_Off *)reader->files->unit_offsets.data)[index];
     Dwarf_Die die;
     known = reader->code_units->len;
     opf_id_map_set(&reader->by_index, index, known);

@@ -152,7 +152,7 @@ gboolean opf_naming_job_run(OpfNamingJob *job, const OpfProgress *progress, GErr
   gboolean spread = job->n_requests >= WORTH_THREADS;
 
   for (guint i = 0; i < job->works->len; i++)
-    spread |= !((OpfWork *)job->works->pdata[i])->backing->image;
+    spread |= !((OpfWork *)job->works->pdata[i])->backing->files;
   job->progress = progress;
   job->reporter = g_thread_self();
 

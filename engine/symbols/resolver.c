@@ -9,7 +9,7 @@
 #include "symbols/sections.h"
 
 struct OpfResolver {
-  const OpfImage *image;
+  const OpfModuleFiles *files;
   OpfBuilder *builder;
   gboolean with_inlines;
   OpfDwarfReader *dwarf; /* or NULL */
@@ -26,17 +26,18 @@ typedef struct {
   const char *symbol; /* or NULL */
 } Extent;
 
-OpfResolver *opf_resolver_new(const OpfImage *image, const OpfModule *module, gboolean with_inlines)
+OpfResolver *opf_resolver_new(const OpfModuleFiles *files, const OpfModule *module,
+                              gboolean with_inlines)
 {
   OpfResolver *resolver = g_new0(OpfResolver, 1);
-  resolver->image = image;
+  resolver->files = files;
   resolver->with_inlines = with_inlines;
   resolver->builder = opf_builder_new();
   opf_builder_add(resolver->builder, OPF_TABLE_MODULES, module);
-  if (image->dwarf)
-    resolver->dwarf = opf_dwarf_reader_new(image, resolver->builder);
-  if (image->binary)
-    resolver->frames = opf_frame_index_new(image->binary, NULL);
+  if (files->dwarf)
+    resolver->dwarf = opf_dwarf_reader_new(files, resolver->builder);
+  if (files->binary)
+    resolver->frames = opf_frame_index_new(files->binary, NULL);
   return resolver;
 }
 
@@ -68,7 +69,7 @@ const char *opf_resolver_missing_part(const OpfResolver *resolver)
 
 static gboolean find_extent(OpfResolver *resolver, guint64 address, Extent *extent)
 {
-  const OpfSymbol *symbol = opf_symbol_table_find(resolver->image->symbols, address);
+  const OpfSymbol *symbol = opf_symbol_table_find(resolver->files->symbols, address);
   OpfFde fde;
   gboolean described = (!symbol || symbol->end_is_a_guess) && resolver->frames &&
                        opf_frame_index_find(resolver->frames, address, &fde);
@@ -103,8 +104,8 @@ static OpfFunctionId function_of_extent(OpfResolver *resolver, const Extent *ext
 
 static const OpfSlots *slots_of(OpfResolver *resolver)
 {
-  if (!resolver->has_slots && resolver->image->binary)
-    opf_slots_read(&resolver->slots, resolver->image->binary);
+  if (!resolver->has_slots && resolver->files->binary)
+    opf_slots_read(&resolver->slots, resolver->files->binary);
   resolver->has_slots = TRUE;
   return &resolver->slots;
 }
@@ -112,7 +113,7 @@ static const OpfSlots *slots_of(OpfResolver *resolver)
 static OpfFunctionId function_of_slot(OpfResolver *resolver, const OpfSlot *slot, const char *table)
 {
   const OpfSymbol *target =
-      slot && !slot->name ? opf_symbol_table_find(resolver->image->symbols, slot->target) : NULL;
+      slot && !slot->name ? opf_symbol_table_find(resolver->files->symbols, slot->target) : NULL;
   if (!slot || (!slot->name && !target))
     return OPF_NONE;
 
@@ -123,7 +124,7 @@ static OpfFunctionId function_of_slot(OpfResolver *resolver, const OpfSlot *slot
 
 static gboolean is_in_plt(const OpfResolver *resolver, guint64 address)
 {
-  const OpfBinary *binary = resolver->image->binary;
+  const OpfBinary *binary = resolver->files->binary;
   const OpfSection *section = binary ? opf_binary_section_at(binary, address) : NULL;
   return section && opf_section_is_plt(section);
 }
@@ -134,7 +135,7 @@ static OpfFunctionId function_without_dwarf(OpfResolver *resolver, guint64 addre
   Extent extent;
 
   if (is_in_plt(resolver, address)) {
-    const OpfSlot *slot = opf_plt_find_stub(resolver->image->binary, slots_of(resolver), address);
+    const OpfSlot *slot = opf_plt_find_stub(resolver->files->binary, slots_of(resolver), address);
     id = function_of_slot(resolver, slot, "plt");
   }
   if (id == OPF_NONE && find_extent(resolver, address, &extent))
@@ -192,7 +193,7 @@ static OpfFunctionId outermost_function(OpfResolver *resolver, guint64 address)
 
 void opf_resolver_keep_bytes(OpfResolver *resolver, guint64 start, GBytes *code)
 {
-  guint machine = opf_binary_machine(resolver->image->binary ?: resolver->image->debug);
+  guint machine = opf_binary_machine(resolver->files->binary ?: resolver->files->debug);
   g_autoptr(GArray) instructions = opf_disassemble(code, start, machine, OPF_SYNTAX_INTEL, NULL);
   OpfLocationId previous = OPF_NONE;
 
@@ -213,7 +214,7 @@ void opf_resolver_keep_bytes(OpfResolver *resolver, guint64 start, GBytes *code)
 static void keep_part(OpfResolver *resolver, const OpfRange *part)
 {
   gsize held = 0;
-  const guint8 *bytes = opf_binary_bytes_at(resolver->image->binary, part->start, &held);
+  const guint8 *bytes = opf_binary_bytes_at(resolver->files->binary, part->start, &held);
   guint64 size = part->end - part->start;
 
   if (opf_id_map_get(&resolver->kept, part->start) == OPF_NONE && size <= held &&
@@ -229,12 +230,12 @@ void opf_resolver_keep_code(OpfResolver *resolver, guint64 address)
   g_auto(OpfRangeIndex) parts = {0};
   Extent extent;
 
-  if (!resolver->image->binary)
+  if (!resolver->files->binary)
     return;
   if (resolver->dwarf)
     opf_dwarf_add_parts(resolver->dwarf, address, &parts);
   if (parts.ranges.length == 0 && is_in_plt(resolver, address))
-    opf_plt_add_stub(resolver->image->binary, address, &parts);
+    opf_plt_add_stub(resolver->files->binary, address, &parts);
   else if (parts.ranges.length == 0 && find_extent(resolver, address, &extent))
     opf_range_index_add(&parts, extent.start, extent.end, 0);
 

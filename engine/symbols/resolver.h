@@ -1,14 +1,14 @@
-/* Turns an image's addresses into rows of a builder of its own, whose module 0 is the image's. So
+/* Turns a module's addresses into rows of a builder of its own, whose module 0 is that module. So
  * several resolvers can work at once, while another thread fills the profile. */
 #pragma once
 
 #include "model/builder.h"
-#include "symbols/image.h"
+#include "symbols/module-files.h"
 
 typedef struct OpfResolver OpfResolver;
 
-/* `image` must outlive the resolver. */
-OpfResolver *opf_resolver_new(const OpfImage *image, const OpfModule *module,
+/* `files` must outlive the resolver. */
+OpfResolver *opf_resolver_new(const OpfModuleFiles *files, const OpfModule *module,
                               gboolean with_inlines);
 void opf_resolver_free(OpfResolver *resolver);
 

@@ -136,17 +136,17 @@ static gboolean choose_files(OpfBacking *backing, const OpfProfile *profile, Opf
 /* Names that were stored while recording must not give way to fewer. */
 static gboolean check_gain(const OpfBacking *backing, GError **error)
 {
-  const OpfImage *image = backing->image;
+  const OpfModuleFiles *files = backing->files;
   guint32 had = backing->row.flags;
-  gboolean has_symbols = opf_symbol_table_source(image->symbols) ||
+  gboolean has_symbols = opf_symbol_table_source(files->symbols) ||
                          (backing->kernel && opf_kernel_symbols_path(backing->kernel));
 
-  if (!image->binary && !image->debug && !has_symbols && backing->error) {
+  if (!files->binary && !files->debug && !has_symbols && backing->error) {
     g_propagate_error(error, g_error_copy(backing->error));
     return FALSE;
   }
   if (((had & OPF_MODULE_HAS_SYMBOLS) && !has_symbols) ||
-      ((had & OPF_MODULE_HAS_LINES) && !image->dwarf))
+      ((had & OPF_MODULE_HAS_LINES) && !files->dwarf))
     return opf_fail(error, OPF_ERROR_NOT_FOUND,
                     _("The profile already knows more about %s than this file does"),
                     backing->row.name);
@@ -209,14 +209,14 @@ OpfProfile *opf_resolve_again(const OpfProfile *profile, OpfModuleId module, con
 
   for (const OpfCode *code = profile->code; code < profile->code + profile->n_code; code++)
     if (module_of_code(profile, code) == module &&
-        (backing->image->binary || backing->image->debug))
+        (backing->files->binary || backing->files->debug))
       opf_resolver_keep_bytes(opf_backing_resolver(backing, 0), code->address, code->bytes);
   opf_work_apply(work, builder);
   remember_binary(builder, backing);
   return opf_builder_snapshot(builder);
 }
 
-static OpfImage *open_image(const OpfModule *module, OpfLocator *locator, GError **error)
+static OpfModuleFiles *open_module(const OpfModule *module, OpfLocator *locator, GError **error)
 {
   if (module->kind == OPF_MODULE_KERNEL || module->kind == OPF_MODULE_JIT || !*module->path) {
     opf_fail(error, OPF_ERROR_UNSUPPORTED, _("The machine code of this function is in no file"));
@@ -226,19 +226,19 @@ static OpfImage *open_image(const OpfModule *module, OpfLocator *locator, GError
   g_autoptr(OpfBinary) debug = *module->lines_path && *module->build_id
                                    ? open_matching(module, module->lines_path, 0)
                                    : NULL;
-  return binary ? opf_image_new(binary, debug, module->build_id, locator, TRUE) : NULL;
+  return binary ? opf_module_files_new(binary, debug, module->build_id, locator, TRUE) : NULL;
 }
 
 OpfProfile *opf_load_code(const OpfProfile *profile, OpfFunctionId function, OpfLocator *locator,
                           GError **error)
 {
   OpfModule module = profile->modules[profile->functions[function].module];
-  g_autoptr(OpfImage) image = open_image(&module, locator, error);
-  if (!image)
+  g_autoptr(OpfModuleFiles) files = open_module(&module, locator, error);
+  if (!files)
     return NULL;
 
-  module.machine = opf_binary_machine(image->binary);
-  g_autoptr(OpfResolver) resolver = opf_resolver_new(image, &module, TRUE);
+  module.machine = opf_binary_machine(files->binary);
+  g_autoptr(OpfResolver) resolver = opf_resolver_new(files, &module, TRUE);
   for (OpfFrameId id = 0; id < profile->n_frames; id++)
     if (profile->frames[id].address != OPF_NO_ADDRESS &&
         opf_profile_outer_location(profile, id)->function == function)

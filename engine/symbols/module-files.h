@@ -18,14 +18,14 @@ typedef struct {
   OpfRangeIndex units;    /* to `unit_offsets` */
   OpfColumn unit_offsets; /* Dwarf_Off */
   gboolean damaged;
-} OpfImage;
+} OpfModuleFiles;
 
 /* `binary` and `debug` may be NULL; the debug file is then looked for by `build_id`. */
-OpfImage *opf_image_new(OpfBinary *binary, OpfBinary *debug, const char *build_id,
-                        OpfLocator *locator, gboolean with_dwarf);
-void opf_image_free(OpfImage *image);
+OpfModuleFiles *opf_module_files_new(OpfBinary *binary, OpfBinary *debug, const char *build_id,
+                                     OpfLocator *locator, gboolean with_dwarf);
+void opf_module_files_free(OpfModuleFiles *files);
 
 /* The dwz file that `debug` needs, or NULL. The caller frees `build_id`. */
 const char *opf_shared_debug_link(const OpfBinary *debug, char **build_id);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfImage, opf_image_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfModuleFiles, opf_module_files_free)

@@ -1,0 +1,77 @@
+/* Prints frames as JSON lines, for tests to compare with other tools.
+ *
+ * list-frames CAPTURE                  the frames of a capture
+ * list-frames --binary FILE [FOLDER]   names the hexadecimal addresses on standard input
+ */
+#include <stdlib.h>
+
+#include "base/json-writer.h"
+#include "capture/reader.h"
+#include "symbols/namer.h"
+
+static void print_location(OpfJsonWriter *json, const OpfProfile *profile, const OpfLocation *at)
+{
+  opf_json_begin_object(json, NULL);
+  opf_json_string(json, "name", profile->functions[at->function].name);
+  opf_json_number(json, "function", at->function);
+  opf_json_string(json, "file", at->file == OPF_NONE ? "" : profile->files[at->file].path);
+  opf_json_number(json, "line", at->line);
+  opf_json_end_object(json);
+}
+
+static void print_frames(const OpfProfile *profile)
+{
+  for (const OpfFrame *frame = profile->frames; frame < profile->frames + profile->n_frames;
+       frame++) {
+    OpfJsonWriter json = {.stream = stdout};
+    g_autofree char *address = g_strdup_printf("%#" G_GINT64_MODIFIER "x", frame->address);
+    opf_json_begin_object(&json, NULL);
+    opf_json_string(&json, "module", profile->modules[frame->module].path);
+    opf_json_string(&json, "problem", profile->modules[frame->module].problem);
+    opf_json_string(&json, "address", address);
+    opf_json_begin_array(&json, "chain");
+    for (OpfLocationId id = frame->location; id != OPF_NONE;
+         id = profile->locations[id].inlined_into)
+      print_location(&json, profile, &profile->locations[id]);
+    opf_json_end_array(&json);
+    opf_json_end_object(&json);
+  }
+}
+
+static OpfProfile *name_addresses(const char *path, const char *const *debug_folders)
+{
+  g_autoptr(OpfBuilder) builder = opf_builder_new();
+  g_autoptr(OpfLocator) locator = opf_locator_new(NULL, debug_folders);
+  g_autoptr(OpfNamer) namer = opf_namer_new(builder, locator, 0);
+  OpfModuleId module = opf_builder_module(builder, path, NULL, OPF_MODULE_BINARY);
+  OpfFrame frame = {0, module, opf_builder_unknown_location(builder, module)};
+
+  opf_namer_set_located(namer, module);
+  for (char line[32]; fgets(line, sizeof line, stdin);) {
+    frame.address = g_ascii_strtoull(line, NULL, 16);
+    opf_builder_append(builder, OPF_TABLE_FRAMES, &frame);
+  }
+  opf_namer_name_all(namer, NULL, NULL);
+  return opf_builder_snapshot(builder);
+}
+
+static OpfProfile *read_capture(const char *path, GError **error)
+{
+  g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
+  g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : NULL;
+  return bytes ? opf_capture_read(bytes, NULL, error) : NULL;
+}
+
+int main(int argc, const char **argv)
+{
+  g_autoptr(GError) error = NULL;
+  g_autoptr(OpfProfile) profile =
+      argc > 2 ? name_addresses(argv[2], argv + 3) : read_capture(argv[1], &error);
+
+  if (!profile) {
+    g_printerr("%s\n", error->message);
+    return EXIT_FAILURE;
+  }
+  print_frames(profile);
+  return EXIT_SUCCESS;
+}
