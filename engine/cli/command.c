@@ -25,51 +25,49 @@ GOptionContext *opf_cli_context_new(const char *operands, const GOptionEntry *en
   return context;
 }
 
-/* GOption knows "-F 999" but not perf's "-F999". No subcommand has a flag that is named by a digit,
- * so a digit after the letter starts a value. */
-static GStrv split_attached_numbers(int argc, char **argv, gboolean stop_at_operand)
+/* GOption knows "-F 999" but not perf's "-F999". No flag is named by a digit, so a digit after the
+ * letter starts a value. */
+static gboolean has_attached_number(const char *word)
+{
+  return word[0] == '-' && word[1] && strchr("CFcpr", word[1]) && g_ascii_isdigit(word[2]);
+}
+
+static GStrv split_attached_numbers(int n_words, char **argv)
 {
   g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-  gboolean in_options = TRUE;
 
-  for (int i = 0; i < argc; i++) {
-    const char *word = argv[i];
-    gboolean follows_option = i > 0 && argv[i - 1][0] == '-';
-    if (g_str_equal(word, "--") || (stop_at_operand && i > 0 && word[0] != '-' && !follows_option))
-      in_options = FALSE;
-    if (in_options && word[0] == '-' && word[1] && strchr("CFcpr", word[1]) &&
-        g_ascii_isdigit(word[2]))
-      g_strv_builder_add_many(words, (char[]){'-', word[1], 0}, word + 2, NULL);
+  for (int i = 0; i < n_words; i++) {
+    if (has_attached_number(argv[i]))
+      g_strv_builder_add_many(words, (char[]){'-', argv[i][1], 0}, argv[i] + 2, NULL);
     else
-      g_strv_builder_add(words, word);
+      g_strv_builder_add(words, argv[i]);
   }
   return g_strv_builder_end(words);
 }
 
 GStrv opf_cli_parse(GOptionContext *context, int argc, char **argv, GError **error)
 {
-  gboolean takes_command = g_option_context_get_strict_posix(context);
-  g_auto(GStrv) words = split_attached_numbers(argc, argv, takes_command);
   g_autoptr(GError) cause = NULL;
-  guint n_words = g_strv_length(words);
+  int dashes = 1;
 
+  while (dashes < argc && !g_str_equal(argv[dashes], "--"))
+    dashes++;
+  g_auto(GStrv) words = split_attached_numbers(dashes, argv);
   if (!g_option_context_parse_strv(context, &words, &cause)) {
     opf_fail(error, OPF_ERROR_USAGE, "%s", cause->message);
     return NULL;
   }
-  /* GOption drops a "--" among a command's own arguments, so take those as they were typed. */
-  guint n_left = g_strv_length(words) - 1;
-  if (takes_command && n_left > 0) {
-    const char *first = g_str_equal(words[1], "--") && words[2] ? words[2] : words[1];
-    int start = MAX(1, argc - (int)MIN(n_left, n_words));
-    while (start > 1 && !g_str_equal(argv[start], first) && !g_str_equal(argv[start], "--"))
-      start--;
-    return g_strdupv(argv + start + g_str_equal(argv[start], "--"));
+
+  /* A command that began before any "--" is taken as it was typed, with that "--". */
+  if (g_option_context_get_strict_posix(context) && words[1]) {
+    int start = dashes;
+    for (int n_left = (int)g_strv_length(words) - 1; n_left > 0;)
+      n_left -= has_attached_number(argv[--start]) ? 2 : 1;
+    return g_strdupv(argv + start);
   }
   g_autoptr(GStrvBuilder) operands = g_strv_builder_new();
-  for (guint i = 1; words[i]; i++)
-    if (!g_str_equal(words[i], "--"))
-      g_strv_builder_add(operands, words[i]);
+  g_strv_builder_addv(operands, (const char **)words + 1);
+  g_strv_builder_addv(operands, (const char **)argv + MIN(dashes + 1, argc));
   return g_strv_builder_end(operands);
 }
 

@@ -30,7 +30,8 @@ def test_the_commands_own_words_are_never_taken_for_options(tmp_path, before, wo
 
 
 def test_the_command_inherits_what_it_would_without_us(tmp_path):
-    script = "ls /proc/$$/fd; ulimit -n; grep -E '^Sig(Blk|Ign)' /proc/self/status; nice"
+    # Signals above 28 are left out, as the C library keeps some for itself.
+    script = r"ls /proc/$$/fd; ulimit -n; nice; grep -oP '^Sig(Blk|Ign).*\K.{7}$' /proc/self/status"
     with open(os.devnull) as extra:
         options = {"pass_fds": [extra.fileno()], "stdin": subprocess.DEVNULL,
                    "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (500, 1000))}
