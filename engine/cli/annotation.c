@@ -52,7 +52,7 @@ const OpfAnnotatedFile *opf_annotation_read(OpfAnnotation *annotation, const Opf
   found->n_lines = g_strv_length(found->lines);
   if (found->source->age == OPF_SOURCE_CHANGED) {
     g_autofree char *message = g_strdup_printf(
-        _("%s changed after the program was built, so costs may be on the wrong lines."),
+        _("%s is newer than the program. If it has changed, the costs are on the wrong lines."),
         row->path);
     opf_cli_warn(message);
   }

@@ -39,7 +39,7 @@ const char *opf_annotated_file_line(const OpfAnnotatedFile *file, guint32 line);
 const OpfFilter *opf_annotation_filter(const OpfAnnotation *annotation, guint event);
 
 void opf_annotation_write_text(OpfAnnotation *annotation, FILE *stream);
-void opf_annotation_write_file_text(OpfAnnotation *annotation, const OpfChosenCode *file,
+void opf_annotation_write_file_text(OpfAnnotation *annotation, const OpfChosenCode *chosen,
                                     FILE *stream);
 void opf_annotation_write_json(OpfAnnotation *annotation, FILE *stream);
 

@@ -112,10 +112,10 @@ static void test_snapshot_and_age(void)
 
 static void test_folders(void)
 {
-  g_autofree char *shallow = make_file("a.c", "shallow");
-  g_autofree char *deep = make_file("src/a.c", "deep");
   const char *folder = g_get_user_data_dir();
 
+  g_free(make_file("a.c", "shallow"));
+  g_free(make_file("src/a.c", "deep"));
   expect((Case){"/build/src/a.c", .folder = folder}, "deep", OPF_SOURCE_CURRENT);
   expect((Case){"../obj/../src/a.c", .folder = folder}, "deep", OPF_SOURCE_CURRENT);
   expect((Case){"/build/lib/a.c", .folder = folder}, "shallow", OPF_SOURCE_CURRENT);
@@ -126,8 +126,8 @@ static void test_learnt_mapping_finds_neighbours(void)
 {
   static const char *const roots[] = {"/build/x", "/a=b/==", "relative", "/tree"};
   g_autofree char *found = make_file("c=d/tree/src/a.c", "a");
-  g_autofree char *neighbour = make_file("c=d/tree/lib/b.c", "b");
 
+  g_free(make_file("c=d/tree/lib/b.c", "b"));
   for (gsize i = 0; i < G_N_ELEMENTS(roots); i++) {
     g_autofree char *recorded = g_strconcat(roots[i], "/src/a.c", NULL);
     g_autofree char *other = g_strconcat(roots[i], "/lib/b.c", NULL);

@@ -149,7 +149,7 @@ def test_source_that_changed_after_the_build_is_flagged(capture, tmp_path):
 
     changed = record_split(tmp_path, prepare=edit)
     assert split_file(changed)["changed"] and not split_file(capture)["changed"]
-    assert "changed after" in cli("annotate", changed).stderr
+    assert "newer than the program" in cli("annotate", changed).stderr
 
 
 @pytest.mark.parametrize("encoding, end", [("utf-8-sig", "\r\n"), ("latin-1", "\r")])

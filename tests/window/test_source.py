@@ -96,7 +96,7 @@ def test_locate_learns_a_mapping(launch, tmp_path):
     window.press("Locate…")
     window.choose_file(moved)
     window.wait(lambda: "HOT" in window.find("Source code").text, "the source")
-    window.find(re.compile("changed after the program was built"))
+    window.find(re.compile("newer than the program"))
     window.quit()
     assert "HOT" in launch(capture).find("Source code").text
 

@@ -1,7 +1,6 @@
 #include "query/annotate/choice.h"
 
 #include "model/own-code.h"
-#include "symbols/short-name.h"
 
 static gboolean matches_any(const char *const *patterns, const char *text)
 {
@@ -13,11 +12,9 @@ static gboolean matches_any(const char *const *patterns, const char *text)
 
 static gboolean function_matches(const char *const *patterns, const char *name)
 {
-  for (OpfNameStage stage = OPF_NAME_WHOLE; patterns && stage < OPF_N_NAME_STAGES; stage++) {
-    g_autofree char *shortened = opf_short_name(name, stage);
-    if (matches_any(patterns, shortened))
+  for (; patterns && *patterns; patterns++)
+    if (opf_name_matches(*patterns, name) || g_pattern_match_simple(*patterns, name))
       return TRUE;
-  }
   return FALSE;
 }
 

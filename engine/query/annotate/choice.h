@@ -3,8 +3,8 @@
 
 #include "query/annotate/site-costs.h"
 
-/* Names match whole, shortened, or as patterns with * and ?. Any list may be NULL. Choosing a
- * function also chooses what is inlined into it. */
+/* Names match whole or shortened, and patterns with * and ? match whole names. Any list may be
+ * NULL. Choosing a function also chooses what is inlined into it. */
 typedef struct {
   const char *const *functions, *const *not_functions;
   const char *const *files, *const *not_files; /* paths or base names */

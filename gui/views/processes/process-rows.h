@@ -4,8 +4,8 @@
 #include "query/timeline/process-chart.h"
 #include "views/timeline/time-chart.h"
 
-void opf_process_row_paint(const OpfProcessChart *chart, guint32 row, const OpfPlot *plot,
+void opf_process_row_paint(const OpfProcessChart *chart, guint32 index, const OpfPlot *plot,
                            cairo_t *cr);
 
 /* Adds lines as for OpfChartRows.describe. */
-void opf_process_row_describe(const OpfProcessChart *chart, guint32 row, GPtrArray *lines);
+void opf_process_row_describe(const OpfProcessChart *chart, guint32 index, GPtrArray *lines);

@@ -65,12 +65,13 @@ static void paint_row(gpointer owner, guint32 row, const OpfPlot *plot, cairo_t 
 static void show_chart(gpointer owner, gpointer result, gpointer request)
 {
   OpfProcessesView *self = owner;
-  g_autoptr(OpfProcessChart) previous = self->chart;
-  const OpfProcessChart *chart = self->chart = result;
+  const OpfProcessChart *chart = result;
   const OpfProfile *profile = chart ? chart->tracks->profile : NULL;
   guint32 n_rows = chart ? chart->n_rows : 0;
   g_autofree char *count = g_strdup_printf(ngettext("%u process", "%u processes", n_rows), n_rows);
 
+  g_clear_pointer(&self->chart, opf_process_chart_free);
+  self->chart = result;
   opf_time_chart_set_rows(self->time_chart, profile, n_rows,
                           profile && profile->n_loads > 0 ? OPF_N_LOAD_ROWS : 0);
   gtk_label_set_text(GTK_LABEL(self->count), chart ? count : "");

@@ -32,11 +32,11 @@ typedef struct {
 
 /* `events` and `shown` may be NULL. */
 OpfPlaceRequest *opf_place_request_new(OpfState *state, GPtrArray *events, GBytes *shown);
-void opf_place_request_free(gpointer request);
+void opf_place_request_free(gpointer data);
 
 /* The work of a job: takes an OpfPlaceRequest and returns an OpfCodePlace. */
-gpointer opf_code_place_find(gpointer request, const OpfProgress *progress, GError **error);
-void opf_code_place_free(gpointer place);
+gpointer opf_code_place_find(gpointer data, const OpfProgress *progress, GError **error);
+void opf_code_place_free(gpointer data);
 
 /* The profile that the place's indexes belong to. */
 const OpfProfile *opf_code_place_profile(const OpfCodePlace *place);

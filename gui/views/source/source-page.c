@@ -70,8 +70,8 @@ static void show_note(OpfSourcePage *self, const OpfCodePlace *place)
   OpfRemedy storage;
 
   if (place->source->age == OPF_SOURCE_CHANGED) {
-    text = g_strdup(_("This file changed after the program was built, so the costs may be on the "
-                      "wrong lines. Build and record again."));
+    text = g_strdup(_("This file is newer than the program. If it has changed, the costs are on "
+                      "the wrong lines: build and record again."));
     type = GTK_MESSAGE_WARNING;
   } else if (place->shows_caller) {
     g_autofree char *name = opf_display_name(profile->functions[place->function].name);

@@ -58,9 +58,10 @@ static void show_legend(OpfTimelineView *self)
 static void show_tracks(gpointer owner, gpointer result, gpointer request)
 {
   OpfTimelineView *self = owner;
-  g_autoptr(OpfTracks) previous = self->tracks;
-  const OpfTracks *tracks = self->tracks = result;
+  const OpfTracks *tracks = result;
 
+  g_clear_pointer(&self->tracks, opf_tracks_free);
+  self->tracks = result;
   opf_time_chart_set_rows(self->chart, tracks ? tracks->profile : NULL,
                           tracks ? tracks->n_tracks : 0, 0);
   show_legend(self);
