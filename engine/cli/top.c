@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/units.h"
 #include "capture/reader.h"
 #include "cli/command.h"
 #include "cli/recording.h"
@@ -48,21 +49,26 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Top, top_clear)
 
 static void print_page(Top *top)
 {
-  g_autofree char *page = opf_top_page(&top->view, top->profile, &top->status, PRINTED_ROWS);
-
-  puts(page);
+  opf_top_write_page(&top->view, top->profile, &top->status, PRINTED_ROWS, stdout);
+  putchar('\n');
   fflush(stdout);
 }
 
 static void draw_page(Top *top)
 {
   guint n_rows = MAX(opf_screen_height(top->screen), OTHER_LINES) - OTHER_LINES;
-  g_autofree char *page = opf_top_page(&top->view, top->profile, &top->status, n_rows);
+  g_autofree char *page = NULL;
+  size_t size;
+  FILE *stream = open_memstream(&page, &size);
   /* Translators: the keys themselves cannot be changed. Please stay within 80 columns. */
   const char *keys = top->scratch
                          ? _("q Quit  p Pause  v View  s Sort  e Event  z Zero")
                          : _("q Quit  p Pause  v View  s Sort  e Event  z Zero  D Discard");
 
+  if (!stream)
+    return;
+  opf_top_write_page(&top->view, top->profile, &top->status, n_rows, stream);
+  fclose(stream);
   opf_screen_draw(top->screen, page, OPF_TOP_HEADING_LINE, keys);
 }
 
@@ -90,19 +96,6 @@ static gboolean refresh(gpointer data)
   else
     print_page(top);
   return G_SOURCE_CONTINUE;
-}
-
-/* Functions, lines, modules, processes, and round again. */
-static void next_view(OpfTopView *view)
-{
-  gboolean at_modules = view->key == OPF_BY_MODULE;
-
-  if (view->query->separation == OPF_SEPARATE_NONE)
-    view->key = view->key == OPF_BY_FUNCTION ? OPF_BY_LINE
-                : at_modules                 ? OPF_BY_FUNCTION
-                                             : OPF_BY_MODULE;
-  view->query->separation = at_modules ? OPF_SEPARATE_PROCESS : OPF_SEPARATE_NONE;
-  view->first_row = 0;
 }
 
 static void next_event(OpfQuery *query, const OpfProfile *profile)
@@ -134,7 +127,8 @@ static void on_key(int key, gpointer data)
     top->status.paused = !top->status.paused;
     opf_recorder_set_paused(top->recording->recorder, top->status.paused);
   } else if (key == 'v') {
-    next_view(view);
+    view->key = (view->key + 1) % (OPF_BY_GROUP + 1);
+    view->first_row = 0;
   } else if (key == 's') {
     view->by_total = !view->by_total;
   } else if (key == 'e' && top->profile) {
@@ -228,7 +222,7 @@ static gboolean watch(Top *top, const OpfRecordOptions *options, GError **error)
   return recorded;
 }
 
-/* The last page stays in the terminal. */
+/* The last page stays in the terminal, with the rate of the whole run. */
 static void conclude(Top *top)
 {
   const OpfRecordStatus *totals = &top->recording->totals;
@@ -237,6 +231,9 @@ static void conclude(Top *top)
     catch_up(top);
     if (!top->discarded && totals->elapsed > 0)
       top->status = *totals;
+    if (top->status.elapsed > 0)
+      top->status.samples_per_second =
+          (double)top->status.samples * OPF_NS_PER_SECOND / (double)top->status.elapsed;
     top->status.paused = top->status.finishing = FALSE;
     top->view.first_row = 0;
     print_page(top);

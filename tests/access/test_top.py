@@ -66,8 +66,8 @@ def test_keys_change_the_view_and_quitting_leaves_nothing(top, busy, tmp_path):
     assert not list(tmp_path.iterdir())
 
     for key, line, pattern in [("e", 1, "^task-clock"), ("e", 1, "^cpu-clock"),
-                               ("v", 3, r"crew\.c:\d+"), ("v", 2, r"Total +Module *$"),
-                               ("v", 3, rf"\({busy.pid}\)"), ("v", 2, "Function"),
+                               ("v", 2, r"Total +Module *$"), ("v", 3, r"crew\.c:\d+"),
+                               ("v", 3, f" {busy.pid} "), ("v", 2, "Function"),
                                ("z", 1, "counted from"), ("p", 0, "paused"), ("p", 0, r"[^]]$")]:
         terminal.type(key)
         await_line(terminal, line, pattern)
@@ -118,6 +118,6 @@ def test_the_whole_system_after_a_password(machine, account):
     terminal.give_password()
     await_line(terminal, 3, "%")
     terminal.type("vvv")
-    wait_for(lambda: any(" dd (" in line for line in page(terminal)), lambda: page(terminal))
+    wait_for(lambda: any(line.endswith(" dd") for line in page(terminal)), lambda: page(terminal))
     terminal.type("q")
     assert terminal.finish() == 0 and terminal.echoes()
