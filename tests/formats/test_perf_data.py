@@ -103,22 +103,44 @@ def test_a_large_file_is_not_held_in_memory(tmp_path, perf, split):
     path.unlink()
 
 
-def comparable(name):
-    """perf prints a symbol as it is, and of several for one address not always the same."""
-    return "?" if name.startswith("[") else re.sub(r"[.@].*", "", name)
+def aliases(binaries):
+    """Maps each name that shares its address with others to one of them, as the tools' choices
+    differ."""
+    first = {}
+    for binary in filter(os.path.isfile, binaries):
+        notes = subprocess.run(["readelf", "-n", binary], capture_output=True, text=True).stdout
+        build_id = re.search(r"Build ID: (\w\w)(\w+)", notes)
+        debug = ["/usr/lib/debug/.build-id/%s/%s.debug" % build_id.groups()] if build_id else []
+        symbols = subprocess.run(["nm", binary, *debug], capture_output=True, text=True).stdout
+        names = collections.defaultdict(set)
+        for address, name in re.findall(r"^(\w+) [TtWw] (\w+)(?:@.*)?$", symbols, re.M):
+            names[address].add(name)
+        first.update({name: min(group) for group in names.values() if group - {min(group)}
+                      for name in group})
+    return first
 
 
 def test_stacks_of_cpython_agree_with_perf(tmp_path, perf):
     perf("record", *CLOCK, "--call-graph", "dwarf,32768", "/usr/bin/python3",
-         WORKLOADS / "interpreter.py", 6)
+         WORKLOADS / "interpreter.py", 8)
     text = perf("script", "--no-inline", "--max-stack", 1000, "-F", "comm,period,ip,sym,dso")
+    known = aliases(set(re.findall(r"\((/.*)\)$", text.decode(), re.M)))
+
+    def comparable(name):
+        if name.startswith("[") or "+0x" in name:
+            return "unnamed"
+        name = re.sub(r"[.@].*", "", name)
+        return known.get(name, name)
+
     theirs, ours = collections.Counter(), collections.Counter()
     for sample in text.decode().strip().split("\n\n"):
         header, *lines = sample.splitlines()
-        frames = [re.match(r"\s*\w+ (.*) \((.*)\)", line).groups() for line in reversed(lines)]
-        if frames and frames[0][0] == "_start":
-            theirs[tuple(comparable(name) for name, _ in frames)] += int(header.split()[-1])
+        frames = [re.match(r"\s*\w+ (.*) \(.*\)", line)[1] for line in reversed(lines)]
+        if frames[:1] == ["_start"]:
+            theirs[tuple(map(comparable, frames))] += int(header.split()[-1])
     for frames, weight in folded(tmp_path / "perf.data", "--no-inline"):
         ours[tuple(map(comparable, frames[1:]))] += weight
+    agreed = (theirs & ours).total() / theirs.total()
+    print(f"{agreed:.2%} of the samples that perf unwinds to the root agree")
     assert theirs.total() > 0.5 * ours.total()
-    assert (theirs & ours).total() >= 0.99 * theirs.total(), (theirs - ours).most_common(3)
+    assert agreed >= 0.99, (theirs - ours).most_common(3)
