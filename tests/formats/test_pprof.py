@@ -34,7 +34,12 @@ def go_pprof(profile, *options):
 
 
 def own_table(*arguments):
-    return {name: (row["self"], row["total"]) for name, row in rows(*arguments).items()}
+    """pprof joins functions of one name, such as the _start of the program and of the loader."""
+    table = {}
+    for row in cli_json("report", *arguments)["rows"]:
+        own, total = table.get(row["name"], (0, 0))
+        table[row["name"]] = own + row["self"], total + row["total"]
+    return table
 
 
 def varint(number):
