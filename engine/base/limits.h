@@ -41,9 +41,11 @@
 #define OPF_MAX_UNPACKED_BYTES (2048 * OPF_MIB)
 /* Records of a compressed perf.data that wait, unpacked, for their turn. Past it, the oldest go. */
 #define OPF_MAX_PENDING_BYTES (256 * OPF_MIB)
+/* Records that a compressed perf.data unpacks to, for each of its bytes. */
+#define OPF_MAX_RECORDS_PER_BYTE 16U
 /* One sample or location of a pprof file. */
-#define OPF_MAX_PPROF_MESSAGE_BYTES (16 * OPF_MIB)
-/* Strings, mappings or functions of a pprof file. */
+#define OPF_MAX_PPROF_MESSAGE_BYTES (8 * OPF_MIB)
+/* Rows in one table of a pprof file. */
 #define OPF_MAX_PPROF_ROWS 10000000U
 /* One message between the recorder and its client, with the command's environment. */
 #define OPF_MAX_MESSAGE_BYTES (16 * OPF_MIB)

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "formats/merge.h"
 #include "model/own-code.h"
 
 #define PROGRESS_BYTES OPF_MIB
@@ -91,6 +92,7 @@ OpfProfile *opf_import_finish(OpfImport *import, GError **error)
     opf_builder_warn(import->builder, "damaged", _("%s What could be read is shown."),
                      import->damage);
 
+  opf_tell_events_apart(import->builder);
   g_autoptr(OpfProfile) profile = opf_builder_snapshot(import->builder);
   if (import->damage && !has_data(profile)) {
     opf_fail(error, OPF_ERROR_DAMAGED, "%s", import->damage);

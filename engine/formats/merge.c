@@ -54,6 +54,20 @@ static gint64 *plan_shifts(OpfProfile *const *profiles, gsize n_profiles)
   return shifts;
 }
 
+void opf_tell_events_apart(OpfBuilder *builder)
+{
+  g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+
+  for (OpfEventId id = 0; id < opf_builder_length(builder, OPF_TABLE_EVENTS); id++) {
+    OpfEvent event = *(const OpfEvent *)opf_builder_row(builder, OPF_TABLE_EVENTS, id);
+    if (g_hash_table_add(names, (gpointer)event.name))
+      continue;
+    g_autofree char *name = g_strdup_printf("%s (%s)", event.name, event.unit);
+    event.name = name;
+    opf_builder_set(builder, OPF_TABLE_EVENTS, id, &event);
+  }
+}
+
 OpfProfile *opf_merge_profiles(OpfProfile *const *profiles, gsize n_profiles, GError **error)
 {
   g_autoptr(OpfBuilder) builder = opf_builder_new();
@@ -67,6 +81,7 @@ OpfProfile *opf_merge_profiles(OpfProfile *const *profiles, gsize n_profiles, GE
       return NULL;
     }
   }
+  opf_tell_events_apart(builder);
   /* No part's title describes the whole. */
   if (opf_builder_length(builder, OPF_TABLE_LABELS) > 0)
     opf_builder_add(builder, OPF_TABLE_LABELS, &(OpfLabel){0});

@@ -5,6 +5,7 @@ import struct
 
 IP, TID, TIME, READ, CALLCHAIN, ID, PERIOD, BRANCHES = (1 << bit
                                                         for bit in (0, 1, 2, 4, 5, 6, 8, 11))
+REGISTERS, STACK = 1 << 12, 1 << 13
 KERNEL, USER = 1, 2
 MMAP, LOST, COMM, SAMPLE, SWITCH = 1, 2, 3, 9, 14
 ROUND, COMPRESSED, COMPRESSED2 = 68, 81, 83
@@ -39,10 +40,10 @@ class PerfFile:
     def string(self, text):
         return self.pack("I", len(padded(text))) + padded(text)
 
-    def event(self, name=None, kind=0, config=0, period=1000):
+    def event(self, name=None, kind=0, config=0, period=1000, registers=0):
         flags = 1 << (SAMPLE_ID_ALL if self.order == "<" else 63 - SAMPLE_ID_ALL)
-        attr = self.pack("II5Q24xQ", kind, self.attr_size, config, period, self.fields,
-                         self.read_format, flags, self.branch_type)
+        attr = self.pack("II5Q24xQQ", kind, self.attr_size, config, period, self.fields,
+                         self.read_format, flags, self.branch_type, registers)
         self.attrs.append(attr.ljust(self.attr_size, b"\0")[:self.attr_size])
         self.names.append(name)
         return self

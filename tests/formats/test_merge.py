@@ -76,3 +76,9 @@ def test_one_bad_file_is_named_and_nothing_is_overwritten(tmp_path, bad):
 
 def test_merge_needs_an_output(tmp_path):
     assert "-o" in cli("merge", write(tmp_path, "a 1\n"), status=2).stderr
+
+
+def test_events_of_one_name_and_different_units_stay_apart(tmp_path):
+    counted = write(tmp_path, "app 1 1.000000: cycles:\n\t10 f (/app)\n\n", "counted")
+    weighed = write(tmp_path, "app 1 1.000000: 7 cycles:\n\t10 g (/app)\n\n", "weighed")
+    assert rows(counted, weighed, "--event", "cycles (events)")["g"]["self"] == 7

@@ -9,7 +9,7 @@ import pytest
 from formats import perf_files
 from formats.perf_files import PerfFile
 from formats.views import events, refusal, rows, stacks, warnings, write
-from support.programs import cli_json
+from support.programs import cli_json, need
 
 BASE = 0x560000000000
 KERNEL_TEXT = 0xffffffff81000000
@@ -139,3 +139,46 @@ def test_damage_names_its_offset_and_keeps_what_came_before(tmp_path, at, mode):
         assert events(path)["cycles"]["samples"] == 7
         assert f"offset {offset}" in warnings(path)["damaged"]
     assert "offset" in refusal(write(tmp_path, whole[:60]))
+
+
+def test_a_small_file_cannot_unpack_to_any_number_of_records(tmp_path):
+    file = PerfFile().event("cycles")
+    file.sample(0x1000, 1)
+    file.records *= 1_000_000
+    file.compress(perf_files.COMPRESSED, chunk=60000)
+    path = write(tmp_path, file.as_file())
+    assert "limit" in warnings(path)["damaged"]
+    assert events(path)["cycles"]["samples"] < 200_000
+
+
+AARCH64_PROGRAM = """
+.globl _start
+.type _start, %function; .type caller, %function; .type leaf, %function
+_start: .cfi_startproc; .cfi_undefined x30
+        bl caller; nop
+        .cfi_endproc; .size _start, . - _start
+caller: .cfi_startproc
+        str x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset x30, -16
+        bl leaf; nop
+        .cfi_endproc; .size caller, . - caller
+leaf:   .cfi_startproc
+        b leaf
+        .cfi_endproc; .size leaf, . - leaf
+"""
+
+
+def test_stack_copies_from_aarch64_unwind_here(tmp_path):
+    need("clang", "ld.lld")
+    text = 0x10000
+    subprocess.run(["clang", "--target=aarch64-linux-gnu", "-nostdlib", "-static", "-fuse-ld=lld",
+                    f"-Wl,-Ttext={text:#x}", write(tmp_path, AARCH64_PROGRAM, "app.s"),
+                    "-o", tmp_path / "app"], check=True)
+    file = PerfFile(fields=perf_files.REGISTERS | perf_files.STACK)
+    file.event("cycles", registers=2**33 - 1).comm("app")
+    file.features[perf_files.ARCHITECTURE] = file.string("aarch64")
+    file.mmap("/app", text, 0x1000, text)
+    link, stack_pointer, pc = text + 16, 0x7ff000, text + 20
+    registers = file.pack("34Q", 2, *[0] * 30, link, stack_pointer, pc)
+    file.sample(pc, 1, registers + file.pack("4Q", 16, text + 4, 0, 16))
+    path = write(tmp_path, file.as_file())
+    assert stacks(path, "--sysroot", tmp_path) == {"app;_start;caller;leaf": 1000}

@@ -91,12 +91,20 @@ static void begin_unpacking(OpfRecordWalk *walk, const OpfRawRecord *record)
   walk->packed = (ZSTD_inBuffer){body.at, opf_cursor_left(&body), 0};
 }
 
+/* Real records differ in their times at least, so they cannot shrink without bound. */
+static gboolean count_unpacked(OpfRecordWalk *walk)
+{
+  return ++walk->n_unpacked / OPF_MAX_RECORDS_PER_BYTE < walk->import->size ||
+         opf_import_damaged_at(walk->import, walk->last_in_file,
+                               _("It unpacks to more records than the limit for its size."));
+}
+
 gboolean opf_record_walk_next(OpfRecordWalk *walk, OpfRawRecord *record)
 {
   for (;;) {
     record->block = walk->block;
     if (walk->block && opf_record_take(&walk->unpacked, record))
-      return TRUE;
+      return count_unpacked(walk);
     if (walk->may_have_more || walk->packed.pos < walk->packed.size) {
       if (!unpack_more(walk))
         return FALSE;

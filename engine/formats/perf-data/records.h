@@ -22,6 +22,7 @@ typedef struct {
   gboolean is_cut; /* the data ended within a record */
 
   const guint8 *last_in_file; /* the record that was taken from `data` last */
+  guint64 n_unpacked;         /* records */
   ZSTD_DStream *unpacker;
   ZSTD_inBuffer packed;
   gboolean may_have_more; /* the unpacker may hold output back */

@@ -233,14 +233,6 @@ static Track add_track(Reader *reader, const char *name, const char *unit)
   OpfBuilder *builder = reader->import->builder;
   double nanoseconds = opf_unit_nanoseconds(unit);
   const char *event = nanoseconds > 0 ? "time" : g_str_equal(unit, "bytes") ? "bytes" : "weight";
-  OpfEventId first = opf_builder_length(builder, OPF_TABLE_EVENTS);
-
-  /* Events are chosen by name, so a second unit needs a name of its own. */
-  for (OpfEventId id = 0; id < first; id++) {
-    const OpfEvent *row = opf_builder_row(builder, OPF_TABLE_EVENTS, id);
-    if (g_str_equal(row->name, event) && !g_str_equal(row->unit, unit))
-      event = unit;
-  }
   guint32 number = opf_builder_length(builder, OPF_TABLE_THREADS) + 1;
   return (Track){opf_builder_event(builder, event, unit),
                  opf_import_add_thread(reader->import, OPF_NONE, name, number), nanoseconds};
