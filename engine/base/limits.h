@@ -22,6 +22,8 @@
 #define OPF_MAX_EVENTS 1024U
 /* The specification of one event. */
 #define OPF_MAX_EVENT_SPEC_BYTES (4 * OPF_KIB)
+/* Runs of one command for a mean. */
+#define OPF_MAX_REPEATS 1000
 /* OProfile's settings file. */
 #define OPF_MAX_DAEMONRC_BYTES OPF_MIB
 /* CPUs are numbered below this. */

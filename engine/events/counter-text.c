@@ -49,3 +49,20 @@ const OpfMetric *opf_counter_scope_metric(const OpfCounterScope *scope, const ch
       return &g_array_index(scope->metrics, OpfMetric, i);
   return NULL;
 }
+
+char *opf_counter_scope_title(const OpfCounterScope *scope)
+{
+  if (!scope->thread)
+    return g_strdup_printf(_("CPU %u"), scope->cpu);
+  g_autofree char *name = opf_text_plain(scope->thread->name);
+  return g_strchug(g_strdup_printf("%s (%u)", name, scope->thread->tid));
+}
+
+char *opf_counter_summary_runs_text(const OpfCounterSummary *summary)
+{
+  if (summary->n_runs < 2)
+    return g_strdup(_("One run"));
+  return g_strdup_printf(ngettext("Mean of %u run, ± the standard deviation",
+                                  "Mean of %u runs, ± the standard deviation", summary->n_runs),
+                         summary->n_runs);
+}

@@ -17,3 +17,9 @@ char *opf_counter_figure_doubt(const OpfCounterFigure *figure);
 
 /* The scope's metric with this key, or NULL. It stays the scope's. */
 const OpfMetric *opf_counter_scope_metric(const OpfCounterScope *scope, const char *key);
+
+/* "worker (4121)" or "CPU 3", for a thread's scope or a CPU's. */
+char *opf_counter_scope_title(const OpfCounterScope *scope);
+
+/* "Mean of 5 runs, ± their standard deviation", or "One run". */
+char *opf_counter_summary_runs_text(const OpfCounterSummary *summary);

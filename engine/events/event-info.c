@@ -88,6 +88,7 @@ void opf_event_info_probe(OpfEventInfo *info, const OpfParsedEvent *event, const
   g_free(info->reason);
   if (!event) {
     gboolean refused = g_error_matches(error, OPF_ERROR, OPF_ERROR_PERMISSION);
+    info->is_mistaken = !refused;
     info->availability = refused ? OPF_NEEDS_PRIVILEGE : OPF_UNAVAILABLE;
     info->reason =
         g_strdup(refused ? _("tracepoints need an administrator's permission") : error->message);
@@ -104,6 +105,17 @@ void opf_event_info_probe(OpfEventInfo *info, const OpfParsedEvent *event, const
     info->count_only = opf_probe_event(event, OPF_EVENTS_SAMPLED, access) != 0;
   if (event->flags & OPF_PARSED_HARDWARE)
     info->precision = opf_probe_precision(&event->encodings[0], access);
+}
+
+char *opf_event_info_status(const OpfEventInfo *info)
+{
+  if (info->is_mistaken)
+    return g_strdup(info->reason);
+  if (info->availability == OPF_UNAVAILABLE)
+    return g_strdup_printf(_("Not available: %s."), info->reason);
+  if (info->availability == OPF_NEEDS_PRIVILEGE)
+    return g_strdup_printf(_("Asks for a password: %s."), info->reason);
+  return g_strdup(info->count_only ? _("It can be counted, but not sampled.") : "");
 }
 
 static OpfEventKind guess_kind(const OpfEventSpec *spec)

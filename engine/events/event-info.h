@@ -31,9 +31,10 @@ typedef struct {
   GArray *masks;    /* OpfUnitMask; NULL unless it is one of the processor's own events */
 
   OpfAvailability availability;
-  char *reason;        /* a clause; "" if it is available */
-  gboolean count_only; /* it opens for counting and not for sampling */
-  guint precision;     /* the highest that it can be sampled with */
+  char *reason;         /* a clause; "" if it is available */
+  gboolean is_mistaken; /* the specification is at fault, and `reason` is the parser's message */
+  gboolean count_only;  /* it opens for counting and not for sampling */
+  guint precision;      /* the highest that it can be sampled with */
 } OpfEventInfo;
 
 /* Takes its description, aliases and masks from the name. It is available until it is probed. */
@@ -43,6 +44,9 @@ void opf_event_info_free(OpfEventInfo *info);
 /* Fills in the availability by opening `event`. If that is NULL, `error` says why. */
 void opf_event_info_probe(OpfEventInfo *info, const OpfParsedEvent *event, const GError *error,
                           OpfEventUse use, OpfAccess *access);
+
+/* A sentence on what stands in the way of using the event, or "". The caller frees. */
+char *opf_event_info_status(const OpfEventInfo *info);
 
 OpfEventKind opf_event_kind_of_generic(const OpfGenericEvent *event);
 
