@@ -108,6 +108,10 @@
       <default>{}</default>
       <summary>Events and settings of the next recording</summary>
     </key>
+    <key name="saved-presets" type="a(sa{sv})">
+      <default>[]</default>
+      <summary>The user’s own presets: each one’s name, and its events and settings</summary>
+    </key>
     <key name="default-separation" type="s">
       <default>'none'</default>
       <summary>How a profile is split when it opens</summary>

@@ -53,6 +53,8 @@
 #define OPF_MAX_MESSAGE_BYTES (16 * OPF_MIB)
 /* One CPU's ring of samples. */
 #define OPF_MAX_RING_BYTES (1024 * OPF_MIB)
+/* The stack that one sample copies: the kernel's limit. */
+#define OPF_MAX_STACK_COPY_BYTES 65528U
 /* The duration of a recording, and its delay: a year. */
 #define OPF_MAX_RECORD_SECONDS 31536000U
 /* What is read of a copy of kallsyms, a perf map or a jitdump at one time. */

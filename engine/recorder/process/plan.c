@@ -7,6 +7,7 @@
 #include "access/cpus.h"
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/limits.h"
 #include "base/units.h"
 #include "events/probe.h"
 #include "recorder/process/attributes.h"
@@ -14,8 +15,6 @@
 #include "recorder/process/proc.h"
 #include "unwind/registers.h"
 
-/* The kernel's bounds. */
-#define LARGEST_STACK_COPY 65528U
 #define SHORTEST_CLOCK_PERIOD 10000U
 
 static OpfEncoding dummy_encoding = {{.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}};
@@ -327,13 +326,14 @@ static void choose_call_graph(const Planner *planner)
   guint32 asked = plan->options->stack_bytes;
 
   plan->call_graph = plan->options->call_graph;
-  plan->stack_bytes = asked ? (MIN(asked, LARGEST_STACK_COPY) + 7) & ~7U : OPF_DEFAULT_STACK_BYTES;
+  plan->stack_bytes =
+      asked ? (MIN(asked, OPF_MAX_STACK_COPY_BYTES) + 7) & ~7U : OPF_DEFAULT_STACK_BYTES;
   if (plan->call_graph != OPF_CALL_GRAPH_DWARF)
     return;
-  if (asked > LARGEST_STACK_COPY)
+  if (asked > OPF_MAX_STACK_COPY_BYTES)
     opf_control_notice(planner->control, planner->builder, "stack-copy-clamped",
                        _("Stack copies were cut to the kernel’s limit of %u bytes."),
-                       LARGEST_STACK_COPY);
+                       OPF_MAX_STACK_COPY_BYTES);
   if (!opf_registers_perf_mask(opf_local_machine())) {
     plan->call_graph = OPF_CALL_GRAPH_FRAME_POINTERS;
     opf_control_notice(
