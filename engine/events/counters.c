@@ -57,11 +57,10 @@ static double unit_factor(const char *unit, const char **name)
 /* The number that `key` has in `numbers`, or else the next free one. It takes the key. */
 static guint number_of(GHashTable *numbers, char *key)
 {
-  gpointer number = GUINT_TO_POINTER(g_hash_table_size(numbers));
-  if (g_hash_table_lookup_extended(numbers, key, NULL, &number))
-    g_free(key);
-  else
-    g_hash_table_insert(numbers, key, number);
+  gpointer number;
+  if (!g_hash_table_lookup_extended(numbers, key, NULL, &number))
+    number = GUINT_TO_POINTER(g_hash_table_size(numbers));
+  g_hash_table_insert(numbers, key, number);
   return GPOINTER_TO_UINT(number);
 }
 
