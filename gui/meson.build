@@ -13,6 +13,7 @@ gui_resources = []
 # Includes point one way: state, widgets, views, dialogs, app.
 subdir('state')
 subdir('widgets')
+subdir('views/sheet')
 subdir('views/call-tree')
 subdir('views/callers')
 subdir('views/compare')

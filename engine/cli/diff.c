@@ -93,7 +93,10 @@ static void write_json(const OpfComparison *comparison, const OpfSheet *sheet, c
 
 static void write_svg(const OpfComparison *comparison, FILE *stream)
 {
-  g_autoptr(OpfTree) tree = opf_comparison_tree(comparison, NULL, NULL);
+  g_autoptr(OpfTree) before = opf_tree_new(comparison->before, NULL, NULL);
+  g_autoptr(OpfTree) after = opf_tree_new(comparison->after, NULL, NULL);
+  g_autoptr(OpfTree) tree = opf_comparison_tree(comparison, before, after);
+
   opf_svg_write_tree(tree, comparison->figures->len > 0 ? figure_at(comparison, 0)->verdict : "",
                      FALSE, stream);
 }

@@ -25,13 +25,9 @@ static guint32 child_for(Union *both, guint32 parent, const OpfNode *like, guint
   return child;
 }
 
-static gboolean add_side(Union *both, const OpfFilter *side, GCancellable *cancellable,
-                         GError **error)
+static void add_side(Union *both, const OpfTree *tree)
 {
-  g_autoptr(OpfTree) tree = opf_tree_new(side, cancellable, error);
-  if (!tree)
-    return FALSE;
-
+  const OpfFilter *side = tree->filter;
   g_autofree guint32 *places = g_new0(guint32, tree->n_nodes);
   for (guint32 i = 0; i < tree->n_nodes; i++) {
     const OpfNode *node = &tree->nodes[i];
@@ -47,7 +43,6 @@ static gboolean add_side(Union *both, const OpfFilter *side, GCancellable *cance
     *opf_change_side(&g_array_index(both->changes, OpfChange, places[i]), both->comparison, side) =
         (OpfCost){node->total, node->samples};
   }
-  return TRUE;
 }
 
 static void add_up_widths(Union *both)
@@ -94,19 +89,17 @@ static OpfTree *finish(Union *both)
   return tree;
 }
 
-OpfTree *opf_comparison_tree(const OpfComparison *comparison, GCancellable *cancellable,
-                             GError **error)
+OpfTree *opf_comparison_tree(const OpfComparison *comparison, const OpfTree *before,
+                             const OpfTree *after)
 {
   g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(OpfNode));
   g_autoptr(GArray) changes = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OpfChange)), 1);
   Union both = {comparison, nodes, changes};
 
   opf_append_node(nodes, OPF_NONE, OPF_NODE_ROOT, OPF_NONE, (OpfCost){0});
-  gboolean is_whole = add_side(&both, comparison->after, cancellable, error) &&
-                      add_side(&both, comparison->before, cancellable, error);
+  add_side(&both, after);
+  add_side(&both, before);
   opf_id_map_clear(&both.children);
-  if (!is_whole)
-    return NULL;
   add_up_widths(&both);
   return finish(&both);
 }

@@ -46,10 +46,11 @@ void opf_comparison_unref(OpfComparison *comparison);
 /* Turns `id` into a function's id in the profile that is returned: `after`, if that has it. */
 const OpfProfile *opf_comparison_function(const OpfComparison *comparison, guint32 *id);
 
-/* The differential tree. It has the stacks of both runs, each as wide as in the run where it cost
- * more, so that what vanished shows as well as what is new. */
-OpfTree *opf_comparison_tree(const OpfComparison *comparison, GCancellable *cancellable,
-                             GError **error);
+/* The differential tree, from the trees of the comparison's two filters. It has the stacks of both
+ * runs, each as wide as in the run where it cost more, so that what vanished shows as well as what
+ * is new. */
+OpfTree *opf_comparison_tree(const OpfComparison *comparison, const OpfTree *before,
+                             const OpfTree *after);
 
 /* The functions, in the same order. People see total costs if `shows_totals`, else self costs. */
 OpfSheet *opf_comparison_sheet(const OpfComparison *comparison, gboolean shows_totals);

@@ -265,6 +265,7 @@ OpfSheet *opf_call_sheet_new(const OpfFilter *filter, GArray *calls, const char 
   add_share(sheet, "weight", _("Cost"), FIELD_TOTAL, filter);
   if (has_calls)
     add(sheet, "calls", _("Calls"), OPF_SHEET_INTEGER, FIELD_CALLS);
-  add(sheet, "site", NULL, OPF_SHEET_TEXT, FIELD_LINE);
+  opf_sheet_add_column(
+      sheet, (OpfSheetColumn){"site", _("Line"), OPF_SHEET_TEXT, OPF_FOR_PROGRAMS, FIELD_LINE});
   return sheet;
 }

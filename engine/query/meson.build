@@ -27,6 +27,7 @@ engine_sources += files(
   'steps.c',
   'tally.c',
   'top-down.c',
+  'tree-sheet.c',
   'tree.c',
   'warnings.c',
 )

@@ -10,6 +10,7 @@
 #define COLUMN_GAP "  "
 /* Wide enough for "<0.1%" and "99.9%". */
 #define SHARE_WIDTH 5
+#define MAX_INDENT 200
 
 static gboolean is_empty(const OpfSheetColumn *column, OpfSheetValue value)
 {
@@ -93,7 +94,8 @@ void opf_sheet_write_text(const OpfSheet *sheet, const GArray *rows, FILE *strea
       fprintf(stream, "%*s%s%*s" COLUMN_GAP, before, "", text, padding - before, "");
     }
     g_autofree char *name = cell_text(sheet, row_at(rows, line), 0);
-    fprintf(stream, "%s\n", name);
+    guint depth = sheet->tree && line > 0 ? sheet->tree->nodes[row_at(rows, line)].depth : 0;
+    fprintf(stream, "%*s%s\n", (int)MIN(depth, MAX_INDENT), "", name);
   }
 }
 

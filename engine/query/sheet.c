@@ -6,7 +6,11 @@ OpfSheet *opf_sheet_new(const OpfSheetClass *class, gpointer source, guint32 n_r
 {
   OpfSheet *sheet = g_atomic_rc_box_new(OpfSheet);
 
-  *sheet = (OpfSheet){g_array_new(FALSE, FALSE, sizeof(OpfSheetColumn)), n_rows, class, source,
+  *sheet = (OpfSheet){g_array_new(FALSE, FALSE, sizeof(OpfSheetColumn)),
+                      n_rows,
+                      class,
+                      source,
+                      NULL,
                       g_string_chunk_new(4096)};
   return sheet;
 }
@@ -91,4 +95,28 @@ void opf_sheet_sort(const OpfSheet *sheet, GArray *rows, guint column, gboolean 
   g_array_sort_with_data(keys, compare_keys, GINT_TO_POINTER(descending ? -1 : 1));
   for (guint i = 0; i < rows->len; i++)
     g_array_index(rows, guint32, i) = g_array_index(keys, SortKey, i).row;
+}
+
+GArray *opf_sheet_outline(const OpfSheet *sheet, const guint8 *expanded, guint column,
+                          gboolean descending)
+{
+  const OpfNode *nodes = sheet->tree->nodes;
+  GArray *rows = g_array_new(FALSE, FALSE, sizeof(guint32));
+  g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(guint32));
+  g_autoptr(GArray) waiting = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(guint32)), 1);
+
+  while (waiting->len > 0) {
+    guint32 node = g_array_index(waiting, guint32, waiting->len - 1);
+    g_array_set_size(waiting, waiting->len - 1);
+    g_array_append_val(rows, node);
+    if (!expanded[node])
+      continue;
+    g_array_set_size(children, 0);
+    for (guint32 child = node + 1; child < nodes[node].end; child = nodes[child].end)
+      g_array_append_val(children, child);
+    opf_sheet_sort(sheet, children, column, descending);
+    for (guint i = children->len; i-- > 0;)
+      g_array_append_val(waiting, g_array_index(children, guint32, i));
+  }
+  return rows;
 }

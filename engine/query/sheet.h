@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/json-writer.h"
-#include "query/palette.h"
+#include "query/tree.h"
 
 typedef enum {
   OPF_SHEET_FUNCTION, /* text, which people see shortened */
@@ -62,6 +62,7 @@ typedef struct {
   guint32 n_rows;
   const OpfSheetClass *class;
   gpointer source;
+  const OpfTree *tree; /* if the rows are its nodes, else NULL */
   GStringChunk *texts;
 } OpfSheet;
 
@@ -101,6 +102,11 @@ GArray *opf_sheet_all_rows(const OpfSheet *sheet);
 
 /* Equal cells keep their order. Changes go by their size, whatever their sign. */
 void opf_sheet_sort(const OpfSheet *sheet, GArray *rows, guint column, gboolean descending);
+
+/* The rows of a tree's sheet that show when those marked in `expanded` are open: each after its
+ * parent, with siblings sorted. */
+GArray *opf_sheet_outline(const OpfSheet *sheet, const guint8 *expanded, guint column,
+                          gboolean descending);
 
 /* A cell as people see it, in plain text, with any share. The caller frees. */
 char *opf_sheet_format(const OpfSheetColumn *column, OpfSheetValue value);

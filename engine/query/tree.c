@@ -209,6 +209,13 @@ static guint32 find_child(const OpfTree *tree, guint32 node, const char *name, c
   return best;
 }
 
+guint32 opf_tree_find_like(const OpfTree *tree, guint32 node, const OpfTree *other,
+                           guint32 other_node)
+{
+  return find_child(tree, node, opf_tree_name(other, other_node),
+                    opf_tree_module_name(other, other_node));
+}
+
 guint32 opf_tree_find_path(const OpfTree *tree, const char *const *path, gboolean *whole)
 {
   guint32 node = OPF_ROOT;

@@ -71,6 +71,10 @@ guint32 opf_tree_heaviest_child(const OpfTree *tree, guint32 node);
 /* The heaviest node of a function, or OPF_NONE. */
 guint32 opf_tree_find_function(const OpfTree *tree, OpfFunctionId function);
 
+/* The child of `node` that stands for the same as `other_node` of another tree, or OPF_NONE. */
+guint32 opf_tree_find_like(const OpfTree *tree, guint32 node, const OpfTree *other,
+                           guint32 other_node);
+
 /* Names a node so that it can be found in another snapshot's, filter's or run's tree. Copy, compare
  * and free it as any GStrv, but do not look inside. */
 GStrv opf_tree_path(const OpfTree *tree, guint32 node);

@@ -1,8 +1,108 @@
+#include "config.h"
+
 #include "views/call-tree/call-tree-view.h"
 
+#include <glib/gi18n.h>
+
+#include "query/tree-sheet.h"
+#include "views/sheet/sheet-view.h"
 #include "widgets/view.h"
+
+G_DECLARE_FINAL_TYPE(OpfCallTreeView, opf_call_tree_view, OPF, CALL_TREE_VIEW, GtkBox)
+
+struct _OpfCallTreeView {
+  GtkBox parent;
+  OpfState *state;
+  OpfSheetView *table;
+  GtkWidget *bar;
+  GtkToggleButton *top_down, *bottom_up;
+};
+
+G_DEFINE_FINAL_TYPE(OpfCallTreeView, opf_call_tree_view, GTK_TYPE_BOX)
+
+static gpointer build_sheet(gpointer filter, const OpfProgress *progress, GError **error)
+{
+  g_autoptr(OpfTree) tree = opf_tree_new(filter, progress->cancellable, error);
+  return tree ? opf_tree_sheet_new(tree) : NULL;
+}
+
+static void on_built(gpointer view, gpointer result, gpointer filter)
+{
+  g_autoptr(OpfSheet) sheet = result;
+  opf_sheet_view_set_sheet(OPF_CALL_TREE_VIEW(view)->table, sheet);
+}
+
+static const OpfJobKind tree_job = {
+    N_("Building the call tree…"),   build_sheet, on_built, (GDestroyNotify)opf_filter_unref,
+    (GDestroyNotify)opf_sheet_unref,
+};
+
+static void update(gpointer view, OpfChanges changes)
+{
+  OpfCallTreeView *self = view;
+  const OpfFilter *filter = opf_state_get_filter(self->state);
+  gboolean is_inverted = opf_state_get_query(self->state)->inverted;
+
+  gtk_toggle_button_set_active(is_inverted ? self->bottom_up : self->top_down, TRUE);
+  if (changes & OPF_CHANGED_RUN) {
+    opf_jobs_cancel(opf_state_get_jobs(self->state), self, &tree_job);
+    opf_sheet_view_set_sheet(self->table, NULL);
+  }
+  if (filter && (changes & OPF_CHANGED_FILTER))
+    opf_jobs_start(opf_state_get_jobs(self->state), self, &tree_job, opf_filter_ref(filter));
+}
+
+static void on_direction_toggled(OpfCallTreeView *self)
+{
+  g_autoptr(OpfQuery) query = opf_query_copy(opf_state_get_query(self->state));
+
+  query->inverted = gtk_toggle_button_get_active(self->bottom_up);
+  opf_state_set_query(self->state, query);
+}
+
+static void on_expand_clicked(OpfCallTreeView *self)
+{
+  opf_sheet_view_expand_hot_path(self->table);
+}
+
+static void on_collapse_clicked(OpfCallTreeView *self)
+{
+  opf_sheet_view_collapse_all(self->table);
+}
 
 GtkWidget *opf_call_tree_view_new(OpfState *state)
 {
-  return opf_label_new("call-tree-view", "dim-label");
+  OpfCallTreeView *self = g_object_new(opf_call_tree_view_get_type(), NULL);
+
+  self->state = state;
+  self->table = opf_sheet_view_new(state, OPF_SHEET_VIEW_PAGE, _("Call tree"), "total");
+  gtk_box_pack_start(GTK_BOX(self), GTK_WIDGET(self->table), TRUE, TRUE, 0);
+  gtk_container_add(GTK_CONTAINER(self->bar), opf_sheet_view_new_buttons(self->table));
+  opf_view_watch(self, state, OPF_CHANGED_RUN | OPF_CHANGED_QUERY | OPF_CHANGED_FILTER, update);
+  return GTK_WIDGET(self);
+}
+
+static void grab_focus(GtkWidget *widget)
+{
+  gtk_widget_grab_focus(GTK_WIDGET(OPF_CALL_TREE_VIEW(widget)->table));
+}
+
+static void opf_call_tree_view_class_init(OpfCallTreeViewClass *class)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+  widget_class->grab_focus = grab_focus;
+  gtk_widget_class_set_template_from_resource(widget_class,
+                                              OPF_RESOURCE("views/call-tree/call-tree-view.ui"));
+  gtk_widget_class_bind_template_child(widget_class, OpfCallTreeView, bar);
+  gtk_widget_class_bind_template_child(widget_class, OpfCallTreeView, top_down);
+  gtk_widget_class_bind_template_child(widget_class, OpfCallTreeView, bottom_up);
+  gtk_widget_class_bind_template_callback(widget_class, on_direction_toggled);
+  gtk_widget_class_bind_template_callback(widget_class, on_expand_clicked);
+  gtk_widget_class_bind_template_callback(widget_class, on_collapse_clicked);
+}
+
+static void opf_call_tree_view_init(OpfCallTreeView *self)
+{
+  gtk_widget_init_template(GTK_WIDGET(self));
 }

@@ -1,8 +1,286 @@
+#include "config.h"
+
 #include "views/compare/compare-view.h"
 
+#include <glib/gi18n.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "query/compare.h"
+#include "views/sheet/sheet-view.h"
+#include "widgets/flame-graph.h"
+#include "widgets/placeholder.h"
 #include "widgets/view.h"
+
+typedef enum {
+  GRAPH_DIFFERENCE,
+  GRAPH_BEFORE,
+  GRAPH_AFTER,
+  N_GRAPHS,
+} Graph;
+
+G_DECLARE_FINAL_TYPE(OpfCompareView, opf_compare_view, OPF, COMPARE_VIEW, GtkStack)
+
+struct _OpfCompareView {
+  GtkStack parent;
+  OpfState *state;
+  OpfComparison *comparison;
+  OpfSheetView *table;
+  GtkWidget *graphs[N_GRAPHS];
+  GtkWidget *placeholder, *pin, *run_again;
+  GtkWidget *content, *pages, *legend, *table_tools, *totals, *figures;
+  GtkBox *table_page, *difference_page, *before_box, *after_box;
+  GtkLabel *headline, *baseline, *explanation, *before_title, *after_title;
+};
+
+G_DEFINE_FINAL_TYPE(OpfCompareView, opf_compare_view, GTK_TYPE_STACK)
+
+typedef struct {
+  OpfProfile *before;
+  OpfFilter *after;
+} Request;
+
+typedef struct {
+  OpfComparison *comparison;
+  OpfTree *trees[N_GRAPHS];
+} Result;
+
+static void free_request(gpointer data)
+{
+  g_autofree Request *request = data;
+
+  opf_profile_unref(request->before);
+  opf_filter_unref(request->after);
+}
+
+static void free_result(gpointer data)
+{
+  g_autofree Result *result = data;
+
+  g_clear_pointer(&result->comparison, opf_comparison_unref);
+  for (Graph graph = 0; graph < N_GRAPHS; graph++)
+    g_clear_pointer(&result->trees[graph], opf_tree_unref);
+}
+
+static gpointer compare(gpointer data, const OpfProgress *progress, GError **error)
+{
+  const Request *request = data;
+  GCancellable *cancellable = progress->cancellable;
+  OpfComparison *comparison = opf_comparison_new(request->before, request->after->profile,
+                                                 request->after->query, cancellable, error);
+  Result *result = g_new0(Result, 1);
+  OpfTree **trees = result->trees;
+
+  result->comparison = comparison;
+  if (comparison)
+    trees[GRAPH_BEFORE] = opf_tree_new(comparison->before, cancellable, error);
+  if (trees[GRAPH_BEFORE])
+    trees[GRAPH_AFTER] = opf_tree_new(comparison->after, cancellable, error);
+  if (trees[GRAPH_AFTER])
+    trees[GRAPH_DIFFERENCE] =
+        opf_comparison_tree(comparison, trees[GRAPH_BEFORE], trees[GRAPH_AFTER]);
+  if (!trees[GRAPH_DIFFERENCE])
+    g_clear_pointer(&result, free_result);
+  return result;
+}
+
+static void show_table(OpfCompareView *self)
+{
+  gboolean shows_totals = gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(self->totals));
+  g_autoptr(OpfSheet) sheet =
+      self->comparison ? opf_comparison_sheet(self->comparison, shows_totals) : NULL;
+  opf_sheet_view_set_sheet(self->table, sheet);
+}
+
+static void on_totals_toggled(OpfCompareView *self)
+{
+  gboolean shows_totals = gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(self->totals));
+
+  opf_sheet_view_set_sort_key(self->table, shows_totals ? "total_change" : "self_change");
+  show_table(self);
+}
+
+static void on_page_changed(OpfCompareView *self)
+{
+  if (gtk_widget_in_destruction(GTK_WIDGET(self)) || !self->pages)
+    return;
+  GtkWidget *page = gtk_stack_get_visible_child(GTK_STACK(self->pages));
+  gtk_widget_set_visible(self->table_tools, page == GTK_WIDGET(self->table_page));
+  gtk_widget_set_visible(self->legend, page == GTK_WIDGET(self->difference_page));
+}
+
+static void show_figures(OpfCompareView *self)
+{
+  const GArray *figures = self->comparison->figures;
+
+  gtk_container_foreach(GTK_CONTAINER(self->figures), (GtkCallback)(GCallback)gtk_widget_destroy,
+                        NULL);
+  gtk_label_set_text(self->headline, _("The runs have nothing to compare"));
+  for (guint i = 0; i < figures->len; i++) {
+    const OpfFigureChange *figure = &g_array_index(figures, OpfFigureChange, i);
+    gtk_grid_attach(GTK_GRID(self->figures), opf_label_new(figure->title, "dim-label"), 0, (int)i,
+                    1, 1);
+    gtk_grid_attach(GTK_GRID(self->figures), opf_label_new(figure->verdict, "numeric"), 1, (int)i,
+                    1, 1);
+    if (i == 0) {
+      g_autofree char *headline = g_strdup_printf("%s (%s)", figure->verdict, figure->title);
+      gtk_label_set_text(self->headline, headline);
+    }
+  }
+}
+
+static void show_side_title(GtkLabel *label, const char *format, const OpfFilter *side)
+{
+  g_autofree char *weight = opf_format_weight(side->cost.weight, side->unit);
+  g_autofree char *text = g_strdup_printf(format, weight);
+  gtk_label_set_text(label, text);
+}
+
+static void show_result(OpfCompareView *self, const Result *result)
+{
+  g_clear_pointer(&self->comparison, opf_comparison_unref);
+  self->comparison = result->comparison ? opf_comparison_ref(result->comparison) : NULL;
+  for (Graph graph = 0; graph < N_GRAPHS; graph++)
+    opf_flame_graph_set_tree(OPF_FLAME_GRAPH(self->graphs[graph]), result->trees[graph]);
+  show_table(self);
+}
+
+static void on_compared(gpointer view, gpointer result, gpointer request)
+{
+  OpfCompareView *self = view;
+
+  show_result(self, result);
+  free_result(result);
+  show_figures(self);
+  gtk_label_set_text(self->explanation, self->comparison->main_change.sentence);
+  gtk_widget_set_tooltip_text(GTK_WIDGET(self->explanation),
+                              self->comparison->main_change.sentence);
+  show_side_title(self->before_title, _("Before: %s"), self->comparison->before);
+  show_side_title(self->after_title, _("After: %s"), self->comparison->after);
+  if (self->comparison->after->n_sources == 0)
+    gtk_stack_set_visible_child_name(GTK_STACK(self->pages), "figures");
+  gtk_stack_set_visible_child(GTK_STACK(self), self->content);
+}
+
+static void show_placeholder(OpfCompareView *self, const char *title, const char *text)
+{
+  const OpfDocument *document = opf_state_get_document(self->state);
+
+  show_result(self, &(Result){0});
+  opf_placeholder_set_text(OPF_PLACEHOLDER(self->placeholder), title, text);
+  gtk_widget_set_visible(self->pin, !opf_state_get_baseline(self->state)->profile);
+  gtk_widget_set_visible(self->run_again, document->profile && opf_document_launch(document));
+  gtk_stack_set_visible_child(GTK_STACK(self), self->placeholder);
+}
+
+static void on_failed(gpointer view, const GError *error, gpointer request)
+{
+  g_autofree char *message = opf_text_plain(error->message);
+  show_placeholder(view, _("These runs cannot be compared"), message);
+}
+
+static const OpfJobKind compare_job = {
+    N_("Comparing…"), compare, on_compared, free_request, free_result, on_failed,
+};
+
+static void update(gpointer view, OpfChanges changes)
+{
+  OpfCompareView *self = view;
+  const OpfFilter *filter = opf_state_get_filter(self->state);
+  const OpfDocument *baseline = opf_state_get_baseline(self->state);
+  const char *path = opf_state_get_document(self->state)->path;
+  OpfJobs *jobs = opf_state_get_jobs(self->state);
+
+  if (!filter || !baseline->profile) {
+    opf_jobs_cancel(jobs, self, &compare_job);
+    show_placeholder(self, _("No baseline yet"),
+                     _("Pin this run as the baseline and open another, or change the program and "
+                       "press F5 to run it again."));
+  } else if (baseline->profile == filter->profile ||
+             (path && opf_document_is_from(baseline, path))) {
+    opf_jobs_cancel(jobs, self, &compare_job);
+    show_placeholder(self, _("This run is the baseline"),
+                     _("Open another run, or change the program and press F5 to run it again."));
+  } else {
+    Request request = {opf_profile_ref(baseline->profile), opf_filter_ref(filter)};
+    g_autofree char *caption = g_strdup_printf(_("Baseline: %s"), baseline->title);
+    if (changes & (OPF_CHANGED_RUN | OPF_CHANGED_BASELINE))
+      show_placeholder(self, _("Comparing…"), NULL);
+    gtk_label_set_text(self->baseline, caption);
+    opf_jobs_start(jobs, self, &compare_job, g_memdup2(&request, sizeof request));
+  }
+}
+
+static void add_graph(OpfCompareView *self, Graph graph, GtkBox *box, const char *name)
+{
+  self->graphs[graph] = opf_flame_graph_new(self->state, name);
+  gtk_box_pack_start(box, self->graphs[graph], TRUE, TRUE, 0);
+}
 
 GtkWidget *opf_compare_view_new(OpfState *state)
 {
-  return opf_label_new("compare-view", "dim-label");
+  OpfCompareView *self = g_object_new(opf_compare_view_get_type(), NULL);
+
+  self->state = state;
+  self->table =
+      opf_sheet_view_new(state, OPF_SHEET_VIEW_PAGE, _("Changed functions"), "self_change");
+  gtk_box_pack_start(self->table_page, GTK_WIDGET(self->table), TRUE, TRUE, 0);
+  gtk_container_add(GTK_CONTAINER(self->table_tools), opf_sheet_view_new_buttons(self->table));
+  add_graph(self, GRAPH_DIFFERENCE, self->difference_page, _("Differential flame graph"));
+  add_graph(self, GRAPH_BEFORE, self->before_box, _("Flame graph before"));
+  add_graph(self, GRAPH_AFTER, self->after_box, _("Flame graph after"));
+
+  self->placeholder = opf_placeholder_new(NULL, "", NULL);
+  OpfPlaceholder *placeholder = OPF_PLACEHOLDER(self->placeholder);
+  self->pin = opf_placeholder_add_button(placeholder, _("Pin as Baseline"), "win.pin");
+  self->run_again = opf_placeholder_add_button(placeholder, _("Run Again"), "win.run-again");
+  gtk_container_add(GTK_CONTAINER(self), self->placeholder);
+  on_page_changed(self);
+  opf_view_watch(self, state,
+                 OPF_CHANGED_RUN | OPF_CHANGED_FILTER | OPF_CHANGED_BASELINE | OPF_CHANGED_TITLE,
+                 update);
+  return GTK_WIDGET(self);
+}
+
+static void grab_focus(GtkWidget *widget)
+{
+  gtk_widget_child_focus(gtk_stack_get_visible_child(GTK_STACK(widget)), GTK_DIR_TAB_FORWARD);
+}
+
+static void opf_compare_view_finalize(GObject *object)
+{
+  g_clear_pointer(&OPF_COMPARE_VIEW(object)->comparison, opf_comparison_unref);
+  G_OBJECT_CLASS(opf_compare_view_parent_class)->finalize(object);
+}
+
+static void opf_compare_view_class_init(OpfCompareViewClass *class)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+  G_OBJECT_CLASS(class)->finalize = opf_compare_view_finalize;
+  widget_class->grab_focus = grab_focus;
+  gtk_widget_class_set_template_from_resource(widget_class,
+                                              OPF_RESOURCE("views/compare/compare-view.ui"));
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, content);
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, pages);
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, legend);
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, table_tools);
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, totals);
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, figures);
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, table_page);
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, difference_page);
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, before_box);
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, after_box);
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, headline);
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, baseline);
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, explanation);
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, before_title);
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, after_title);
+  gtk_widget_class_bind_template_callback(widget_class, on_totals_toggled);
+  gtk_widget_class_bind_template_callback(widget_class, on_page_changed);
+}
+
+static void opf_compare_view_init(OpfCompareView *self)
+{
+  gtk_widget_init_template(GTK_WIDGET(self));
 }

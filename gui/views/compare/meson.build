@@ -1,1 +1,2 @@
 gui_sources += files('compare-view.c')
+gui_resources += ['views/compare/compare-view.ui']

@@ -1,1 +1,2 @@
 gui_sources += files('functions-view.c')
+gui_resources += ['views/functions/functions-view.ui']

@@ -1,0 +1,179 @@
+/* The sheet view's mouse, keyboard and tooltips. */
+#include "config.h"
+
+#include "views/sheet/sheet-private.h"
+
+#include <glib/gi18n.h>
+
+#include "base/text.h"
+#include "widgets/function-menu.h"
+
+#define MAX_TOOLTIP_LETTERS 1000
+
+static guint32 row_at_path(const OpfSheetView *self, GtkTreePath *path)
+{
+  return path ? opf_sheet_view_row_at(self, (guint)gtk_tree_path_get_indices(path)[0]) : OPF_NONE;
+}
+
+static void on_cursor_changed(OpfSheetView *self)
+{
+  g_autoptr(GtkTreePath) path = NULL;
+
+  if (self->is_busy)
+    return;
+  /* Taking the focus puts the cursor on the first row without selecting it. */
+  gtk_tree_view_get_cursor(self->list, &path, NULL);
+  if (row_at_path(self, path) == OPF_NONE ||
+      !gtk_tree_selection_path_is_selected(gtk_tree_view_get_selection(self->list), path))
+    return;
+  self->cursor = row_at_path(self, path);
+  if (self->sheet->tree)
+    opf_sheet_view_make_room(self, self->cursor);
+  if (self->style == OPF_SHEET_VIEW_PAGE)
+    opf_sheet_view_choose(self);
+}
+
+static void on_activated(OpfSheetView *self, GtkTreePath *path)
+{
+  self->cursor = row_at_path(self, path);
+  if (self->cursor == OPF_NONE)
+    return;
+  if (self->sheet->tree)
+    opf_sheet_view_set_expanded(self, self->cursor, !self->expanded[self->cursor]);
+  else
+    opf_sheet_view_choose(self);
+}
+
+static void show_menu(OpfSheetView *self, const GdkRectangle *area)
+{
+  g_autoptr(GMenu) menu = g_menu_new();
+
+  g_menu_append(menu, _("Copy _Table"), "table.copy");
+  g_menu_append(menu, _("E_xport as CSV…"), "table.export");
+  if (self->style != OPF_SHEET_VIEW_PAGE || self->cursor == OPF_NONE ||
+      opf_sheet_subject(self->sheet, self->cursor).function == OPF_NONE) {
+    opf_menu_popup(self->list, G_MENU_MODEL(menu), area);
+    return;
+  }
+  opf_sheet_view_choose(self);
+  opf_function_menu_popup(self->list, G_MENU_MODEL(menu), area);
+}
+
+static gboolean on_popup_menu(OpfSheetView *self)
+{
+  g_autoptr(GtkTreePath) path = NULL;
+  GdkRectangle area;
+
+  gtk_tree_view_get_cursor(self->list, &path, NULL);
+  gtk_tree_view_get_cell_area(self->list, path, gtk_tree_view_get_column(self->list, 0), &area);
+  gtk_tree_view_convert_bin_window_to_widget_coords(self->list, area.x, area.y, &area.x, &area.y);
+  show_menu(self, &area);
+  return TRUE;
+}
+
+static gboolean on_button_press(OpfSheetView *self, GdkEventButton *event)
+{
+  g_autoptr(GtkTreePath) path = NULL;
+  GtkTreeViewColumn *column;
+  int x;
+
+  if (event->window != gtk_tree_view_get_bin_window(self->list) ||
+      !gtk_tree_view_get_path_at_pos(self->list, (int)event->x, (int)event->y, &path, &column, &x,
+                                     NULL))
+    return GDK_EVENT_PROPAGATE;
+
+  guint32 row = row_at_path(self, path);
+  if (gdk_event_triggers_context_menu((GdkEvent *)event)) {
+    gtk_widget_grab_focus(GTK_WIDGET(self->list));
+    gtk_tree_view_set_cursor(self->list, path, NULL, FALSE);
+    show_menu(self, NULL);
+    return GDK_EVENT_STOP;
+  }
+  if (column != gtk_tree_view_get_column(self->list, 0) ||
+      !opf_sheet_view_is_on_expander(self, row, x))
+    return GDK_EVENT_PROPAGATE;
+  if (event->type == GDK_BUTTON_PRESS)
+    opf_sheet_view_set_expanded(self, row, !self->expanded[row]);
+  return GDK_EVENT_STOP;
+}
+
+static void move_to(OpfSheetView *self, guint32 row)
+{
+  if (row != OPF_NONE) {
+    opf_sheet_view_show_row(self, row);
+    opf_sheet_view_choose(self);
+  }
+}
+
+static gboolean on_key_press(OpfSheetView *self, GdkEventKey *event)
+{
+  const OpfTree *tree = self->sheet ? self->sheet->tree : NULL;
+  guint32 row = self->cursor;
+
+  if (!tree || row == OPF_NONE || (event->state & (GDK_CONTROL_MASK | GDK_MOD1_MASK)) ||
+      !gtk_widget_has_focus(GTK_WIDGET(self->list)))
+    return GDK_EVENT_PROPAGATE;
+
+  gboolean is_open = self->expanded[row] && tree->nodes[row].end > row + 1;
+  switch (event->keyval) {
+  case GDK_KEY_Right:
+    if (is_open)
+      move_to(self, opf_tree_heaviest_child(tree, row));
+    else
+      opf_sheet_view_set_expanded(self, row, TRUE);
+    return GDK_EVENT_STOP;
+  case GDK_KEY_Left:
+    if (is_open)
+      opf_sheet_view_set_expanded(self, row, FALSE);
+    else
+      move_to(self, tree->nodes[row].parent);
+    return GDK_EVENT_STOP;
+  case GDK_KEY_asterisk:
+  case GDK_KEY_KP_Multiply:
+    opf_sheet_view_expand_hot_path(self);
+    return GDK_EVENT_STOP;
+  default:
+    return GDK_EVENT_PROPAGATE;
+  }
+}
+
+static char *describe_row(const OpfSheetView *self, guint32 row)
+{
+  g_autofree char *name = opf_text_plain(opf_sheet_get(self->sheet, row, 0).text);
+  GString *text = g_string_new(NULL);
+
+  if (g_utf8_strlen(name, -1) > MAX_TOOLTIP_LETTERS)
+    *g_utf8_offset_to_pointer(name, MAX_TOOLTIP_LETTERS) = '\0';
+  g_string_append(text, name);
+  /* A narrow pane has no room for these in its cells. */
+  for (guint i = 1; self->style != OPF_SHEET_VIEW_PAGE && i < self->sheet->columns->len; i++) {
+    const OpfSheetColumn *header = opf_sheet_column(self->sheet, i);
+    g_autofree char *cell = opf_sheet_format(header, opf_sheet_get(self->sheet, row, i));
+    if (*cell)
+      g_string_append_printf(text, _("\n%s: %s"), header->title, cell);
+  }
+  return g_string_free(text, FALSE);
+}
+
+static gboolean on_tooltip(OpfSheetView *self, int x, int y, gboolean by_key, GtkTooltip *tooltip)
+{
+  g_autoptr(GtkTreePath) path = NULL;
+
+  if (!gtk_tree_view_get_tooltip_context(self->list, &x, &y, by_key, NULL, &path, NULL) ||
+      row_at_path(self, path) == OPF_NONE)
+    return FALSE;
+  g_autofree char *text = describe_row(self, row_at_path(self, path));
+  gtk_tooltip_set_text(tooltip, text);
+  gtk_tree_view_set_tooltip_row(self->list, tooltip, path);
+  return TRUE;
+}
+
+void opf_sheet_view_connect_input(OpfSheetView *self)
+{
+  g_signal_connect_swapped(self->list, "cursor-changed", G_CALLBACK(on_cursor_changed), self);
+  g_signal_connect_swapped(self->list, "row-activated", G_CALLBACK(on_activated), self);
+  g_signal_connect_swapped(self->list, "popup-menu", G_CALLBACK(on_popup_menu), self);
+  g_signal_connect_swapped(self->list, "button-press-event", G_CALLBACK(on_button_press), self);
+  g_signal_connect_swapped(self->list, "key-press-event", G_CALLBACK(on_key_press), self);
+  g_signal_connect_swapped(self->list, "query-tooltip", G_CALLBACK(on_tooltip), self);
+}

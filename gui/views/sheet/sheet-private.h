@@ -1,0 +1,47 @@
+/* What the files of the sheet view share. */
+#pragma once
+
+#include "views/sheet/sheet-view.h"
+
+struct _OpfSheetView {
+  GtkScrolledWindow parent;
+  OpfState *state;
+  OpfSheetViewStyle style;
+  GtkTreeView *list;
+
+  OpfSheet *newest; /* the one to show, perhaps still being sorted */
+  OpfSheet *sheet;  /* the one shown; it and `rows` are NULL together */
+  GArray *rows;     /* the sheet's row for each line of the list */
+  guint8 *expanded; /* by row, in a tree */
+  guint32 cursor;   /* a row, or OPF_NONE */
+
+  char *sort_key;
+  gboolean descending;
+  char *layout;         /* tells whether another sheet has the same columns */
+  guint32 first_indent; /* the depth that is drawn at the left edge */
+  gboolean is_busy;     /* the cursor is being moved, and not by the user */
+  gboolean wants_top;   /* the order has changed, so the scroll position means nothing */
+};
+
+static inline guint32 opf_sheet_view_row_at(const OpfSheetView *self, guint line)
+{
+  return self->rows && line < self->rows->len ? g_array_index(self->rows, guint32, line) : OPF_NONE;
+}
+
+/* sheet-view.c */
+void opf_sheet_view_sort_by(OpfSheetView *self, guint column);
+void opf_sheet_view_set_expanded(OpfSheetView *self, guint32 row, gboolean expanded);
+/* Moves the cursor, and opens the branches that hide it. */
+void opf_sheet_view_show_row(OpfSheetView *self, guint32 row);
+/* Selects what the cursor is on, in the state. */
+void opf_sheet_view_choose(OpfSheetView *self);
+
+/* sheet-columns.c */
+void opf_sheet_view_update_columns(OpfSheetView *self, guint sort_column);
+gboolean opf_sheet_view_is_on_expander(OpfSheetView *self, guint32 row, int x);
+/* Shifts a deep tree to the left, so that the row's name has room. */
+void opf_sheet_view_make_room(OpfSheetView *self, guint32 row);
+
+/* sheet-input.c and sheet-export.c */
+void opf_sheet_view_connect_input(OpfSheetView *self);
+void opf_sheet_view_add_actions(OpfSheetView *self);

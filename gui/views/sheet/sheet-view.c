@@ -1,0 +1,400 @@
+#include "config.h"
+
+#include "views/sheet/sheet-private.h"
+
+#include <glib/gi18n.h>
+#include <string.h>
+
+#include "query/search.h"
+#include "query/work.h"
+#include "views/sheet/sheet-model.h"
+#include "widgets/view.h"
+
+/* The hot path ends where no child has this much of its parent. */
+#define HOT_SHARE 0.3
+
+G_DEFINE_FINAL_TYPE(OpfSheetView, opf_sheet_view, GTK_TYPE_SCROLLED_WINDOW)
+
+static guint changed_signal;
+
+static guint sort_column(const OpfSheetView *self, const OpfSheet *sheet)
+{
+  guint column = opf_sheet_find_column(sheet, self->sort_key);
+
+  if (column != OPF_NONE && (opf_sheet_column(sheet, column)->audience & OPF_FOR_PEOPLE))
+    return column;
+  for (column = 1; column < sheet->columns->len; column++)
+    if (opf_sheet_column(sheet, column)->audience & OPF_FOR_PEOPLE)
+      return column;
+  return 0;
+}
+
+static void place_cursor(OpfSheetView *self, gboolean scrolls)
+{
+  guint line = 0;
+
+  while (line < self->rows->len && opf_sheet_view_row_at(self, line) != self->cursor)
+    line++;
+  self->is_busy = TRUE;
+  gtk_tree_selection_unselect_all(gtk_tree_view_get_selection(self->list));
+  if (line < self->rows->len) {
+    g_autoptr(GtkTreePath) path = gtk_tree_path_new_from_indices((int)line, -1);
+    gtk_tree_view_set_cursor(self->list, path, NULL, FALSE);
+    if (scrolls)
+      gtk_tree_view_scroll_to_cell(self->list, path, NULL, FALSE, 0, 0);
+  }
+  self->is_busy = FALSE;
+}
+
+/* Takes `rows`. A new model is far quicker than a signal for each row. */
+static void show_rows(OpfSheetView *self, GArray *rows)
+{
+  g_autoptr(GtkTreeModel) model = opf_sheet_model_new(rows ? rows->len : 0);
+  g_autoptr(GtkTreePath) top = NULL;
+
+  if (self->wants_top || !gtk_tree_view_get_visible_range(self->list, &top, NULL))
+    top = gtk_tree_path_new_first();
+  self->wants_top = FALSE;
+  self->is_busy = TRUE;
+  g_clear_pointer(&self->rows, g_array_unref);
+  self->rows = rows;
+  gtk_tree_view_set_model(self->list, model);
+  self->is_busy = FALSE;
+  if (rows) {
+    opf_sheet_view_update_columns(self, sort_column(self, self->sheet));
+    place_cursor(self, FALSE);
+    if ((guint)gtk_tree_path_get_indices(top)[0] < rows->len)
+      gtk_tree_view_scroll_to_cell(self->list, top, NULL, TRUE, 0, 0);
+  }
+  g_signal_emit(self, changed_signal, 0);
+}
+
+static void show_outline(OpfSheetView *self)
+{
+  show_rows(self, opf_sheet_outline(self->sheet, self->expanded, sort_column(self, self->sheet),
+                                    self->descending));
+}
+
+static gboolean row_is_selected(const OpfSheetView *self, guint32 row)
+{
+  const OpfSelection *selection = opf_state_get_selection(self->state);
+  const OpfProfile *profile = opf_state_get_profile(self->state);
+  OpfSheetSubject subject = opf_sheet_subject(self->sheet, row);
+
+  if (subject.function == OPF_NONE || subject.function != selection->function)
+    return FALSE;
+  return subject.location == OPF_NONE || selection->file == OPF_NONE ||
+         (subject.location < profile->n_locations &&
+          profile->locations[subject.location].line == selection->line);
+}
+
+static guint32 find_selection(const OpfSheetView *self)
+{
+  const OpfSelection *selection = opf_state_get_selection(self->state);
+  const OpfTree *tree = self->sheet->tree;
+
+  if (tree) {
+    gboolean is_whole = FALSE;
+    guint32 node = selection->path
+                       ? opf_tree_find_path(tree, (const char *const *)selection->path, &is_whole)
+                       : OPF_NONE;
+    return is_whole ? node : opf_tree_find_function(tree, selection->function);
+  }
+  for (guint32 row = 0; row < self->sheet->n_rows; row++)
+    if (row_is_selected(self, row))
+      return row;
+  return OPF_NONE;
+}
+
+typedef struct {
+  OpfSheet *sheet;
+  GRegex *search;
+  guint column;
+  gboolean descending;
+} Arrangement;
+
+static void free_arrangement(gpointer data)
+{
+  g_autofree Arrangement *arrangement = data;
+
+  opf_sheet_unref(arrangement->sheet);
+  g_clear_pointer(&arrangement->search, g_regex_unref);
+}
+
+static gpointer arrange(gpointer data, const OpfProgress *progress, GError **error)
+{
+  const Arrangement *wanted = data;
+  g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(guint32));
+
+  for (guint32 row = 0; row < wanted->sheet->n_rows; row++) {
+    if (opf_should_stop(row, progress->cancellable, error))
+      return NULL;
+    if (!wanted->search ||
+        opf_search_matches(wanted->search, opf_sheet_get(wanted->sheet, row, 0).text))
+      g_array_append_val(rows, row);
+  }
+  opf_sheet_sort(wanted->sheet, rows, wanted->column, wanted->descending);
+  return g_steal_pointer(&rows);
+}
+
+static void on_arranged(gpointer view, gpointer rows, gpointer data)
+{
+  OpfSheetView *self = view;
+  g_autoptr(OpfSheet) earlier = self->sheet;
+
+  self->sheet = opf_sheet_ref(((const Arrangement *)data)->sheet);
+  g_clear_pointer(&self->rows, g_array_unref);
+  if (earlier != self->sheet)
+    self->cursor = self->style == OPF_SHEET_VIEW_PAGE ? find_selection(self) : OPF_NONE;
+  show_rows(self, rows);
+}
+
+static const OpfJobKind arrange_job = {
+    N_("Sorting…"), arrange, on_arranged, free_arrangement, (GDestroyNotify)g_array_unref,
+};
+
+static void rearrange(OpfSheetView *self)
+{
+  GRegex *search = self->style == OPF_SHEET_VIEW_PAGE ? opf_state_get_search(self->state) : NULL;
+
+  if (!self->newest)
+    return;
+  if (self->newest->tree) {
+    show_outline(self);
+    return;
+  }
+  Arrangement wanted = {opf_sheet_ref(self->newest), search ? g_regex_ref(search) : NULL,
+                        sort_column(self, self->newest), self->descending};
+  opf_jobs_start(opf_state_get_jobs(self->state), self, &arrange_job,
+                 g_memdup2(&wanted, sizeof wanted));
+}
+
+static guint8 *carry_expansion(const OpfSheetView *self, const OpfTree *tree)
+{
+  const OpfTree *old = self->sheet ? self->sheet->tree : NULL;
+  guint8 *expanded = g_new0(guint8, tree->n_nodes);
+  g_autofree guint32 *by_depth = old ? g_new0(guint32, old->max_depth + 1) : NULL;
+
+  expanded[OPF_ROOT] = TRUE;
+  for (guint32 node = 1; old && node < old->n_nodes;) {
+    guint32 depth = old->nodes[node].depth;
+    by_depth[depth] =
+        self->expanded[node] ? opf_tree_find_like(tree, by_depth[depth - 1], old, node) : OPF_NONE;
+    if (by_depth[depth] != OPF_NONE)
+      expanded[by_depth[depth]] = TRUE;
+    node = by_depth[depth] != OPF_NONE ? node + 1 : old->nodes[node].end;
+  }
+  return expanded;
+}
+
+static void forget_sheet(OpfSheetView *self)
+{
+  g_clear_pointer(&self->rows, g_array_unref);
+  g_clear_pointer(&self->sheet, opf_sheet_unref);
+  g_clear_pointer(&self->expanded, g_free);
+  self->cursor = OPF_NONE;
+}
+
+static void show_tree(OpfSheetView *self, const OpfSheet *sheet)
+{
+  guint8 *expanded = carry_expansion(self, sheet->tree);
+  gboolean is_new = !self->sheet || self->sheet->tree->inverted != sheet->tree->inverted;
+
+  forget_sheet(self);
+  self->sheet = opf_sheet_ref(sheet);
+  self->expanded = expanded;
+  self->cursor = find_selection(self);
+  if (is_new) {
+    self->first_indent = 0;
+    self->wants_top = TRUE;
+  }
+  show_outline(self);
+  /* Bottom-up, the first level is the answer; top-down, it is only the way to it. */
+  if (is_new && !sheet->tree->inverted)
+    opf_sheet_view_show_row(self, self->cursor);
+}
+
+void opf_sheet_view_set_sheet(OpfSheetView *self, const OpfSheet *sheet)
+{
+  g_autoptr(OpfSheet) earlier = self->newest;
+
+  self->newest = sheet ? opf_sheet_ref(sheet) : NULL;
+  if (sheet && sheet->tree) {
+    show_tree(self, sheet);
+  } else if (sheet) {
+    self->wants_top |= self->style != OPF_SHEET_VIEW_PAGE;
+    rearrange(self);
+  } else {
+    opf_jobs_cancel(opf_state_get_jobs(self->state), self, &arrange_job);
+    forget_sheet(self);
+    show_rows(self, NULL);
+  }
+}
+
+void opf_sheet_view_set_sort_key(OpfSheetView *self, const char *sort_key)
+{
+  g_free(self->sort_key);
+  self->sort_key = g_strdup(sort_key);
+  self->descending = self->wants_top = TRUE;
+}
+
+void opf_sheet_view_sort_by(OpfSheetView *self, guint column)
+{
+  if (!self->sheet)
+    return;
+
+  const OpfSheetColumn *header = opf_sheet_column(self->sheet, column);
+  gboolean descending = column == sort_column(self, self->sheet)
+                            ? !self->descending
+                            : !opf_sheet_column_is_text(header);
+  opf_sheet_view_set_sort_key(self, header->key);
+  self->descending = descending;
+  rearrange(self);
+}
+
+void opf_sheet_view_set_expanded(OpfSheetView *self, guint32 row, gboolean expanded)
+{
+  self->expanded[row] = expanded;
+  show_outline(self);
+}
+
+void opf_sheet_view_show_row(OpfSheetView *self, guint32 row)
+{
+  const OpfTree *tree = self->sheet->tree;
+  gboolean was_hidden = FALSE;
+
+  self->cursor = row;
+  if (tree && row != OPF_NONE) {
+    for (guint32 node = tree->nodes[row].parent; node != OPF_NONE;
+         node = tree->nodes[node].parent) {
+      was_hidden |= !self->expanded[node];
+      self->expanded[node] = TRUE;
+    }
+    opf_sheet_view_make_room(self, row);
+  }
+  if (was_hidden)
+    show_outline(self);
+  place_cursor(self, TRUE);
+}
+
+void opf_sheet_view_choose(OpfSheetView *self)
+{
+  const OpfProfile *profile = opf_state_get_profile(self->state);
+  OpfSheetSubject subject = opf_sheet_subject(self->sheet, self->cursor);
+
+  /* The state can be a profile ahead of the table for a moment. */
+  if (!profile || subject.function >= profile->n_functions)
+    return;
+  self->is_busy = TRUE;
+  if (self->sheet->tree) {
+    g_auto(GStrv) path = opf_tree_path(self->sheet->tree, self->cursor);
+    opf_state_select_path(self->state, subject.function, (const char *const *)path);
+  } else if (subject.location < profile->n_locations && self->style != OPF_SHEET_VIEW_LINKS) {
+    const OpfLocation *location = &profile->locations[subject.location];
+    opf_state_select_line(self->state, subject.function, location->file, location->line);
+  } else {
+    opf_state_select(self->state, subject.function);
+  }
+  self->is_busy = FALSE;
+}
+
+void opf_sheet_view_expand_hot_path(OpfSheetView *self)
+{
+  const OpfTree *tree = self->sheet ? self->sheet->tree : NULL;
+  if (!tree)
+    return;
+
+  guint32 start = self->cursor != OPF_NONE ? self->cursor : OPF_ROOT, node = start, child;
+  while ((child = opf_tree_heaviest_child(tree, node)) != OPF_NONE &&
+         (node == start || tree->nodes[child].total >= HOT_SHARE * tree->nodes[node].total))
+    node = child;
+  opf_sheet_view_show_row(self, node);
+  opf_sheet_view_choose(self);
+}
+
+void opf_sheet_view_collapse_all(OpfSheetView *self)
+{
+  if (!self->expanded)
+    return;
+  memset(self->expanded + 1, FALSE, self->sheet->n_rows - 1);
+  self->cursor = OPF_ROOT;
+  self->first_indent = 0;
+  self->wants_top = TRUE;
+  opf_sheet_view_set_expanded(self, OPF_ROOT, TRUE);
+}
+
+char *opf_sheet_view_describe_rows(OpfSheetView *self)
+{
+  guint n_rows = self->sheet ? self->sheet->n_rows : 0;
+
+  if (!self->sheet)
+    return g_strdup("");
+  if (!opf_state_get_search(self->state))
+    return g_strdup_printf(ngettext("%u row", "%u rows", n_rows), n_rows);
+  return g_strdup_printf(ngettext("%u of %u row matches", "%u of %u rows match", n_rows),
+                         self->rows->len, n_rows);
+}
+
+static void update(gpointer view, OpfChanges changes)
+{
+  OpfSheetView *self = view;
+
+  if ((changes & OPF_CHANGED_SEARCH) && self->newest) {
+    self->wants_top = !self->newest->tree;
+    rearrange(self);
+  }
+  /* The finding moves during a recording, and must not pull the table along. */
+  if ((changes & OPF_CHANGED_SELECTION) && self->sheet && !self->is_busy &&
+      !opf_state_get_selection(self->state)->automatic)
+    opf_sheet_view_show_row(self, find_selection(self));
+}
+
+OpfSheetView *opf_sheet_view_new(OpfState *state, OpfSheetViewStyle style, const char *name,
+                                 const char *sort_key)
+{
+  OpfSheetView *self = g_object_new(OPF_TYPE_SHEET_VIEW, "visible", TRUE, NULL);
+
+  self->state = state;
+  self->style = style;
+  self->cursor = OPF_NONE;
+  self->list = g_object_new(GTK_TYPE_TREE_VIEW, "visible", TRUE, "fixed-height-mode", TRUE,
+                            "enable-search", FALSE, "show-expanders", FALSE, "has-tooltip", TRUE,
+                            "activate-on-single-click", style != OPF_SHEET_VIEW_PAGE, NULL);
+  opf_widget_set_accessible_name(self->list, name);
+  gtk_container_add(GTK_CONTAINER(self), GTK_WIDGET(self->list));
+  opf_sheet_view_set_sort_key(self, sort_key);
+  opf_sheet_view_connect_input(self);
+  opf_sheet_view_add_actions(self);
+  if (style == OPF_SHEET_VIEW_PAGE)
+    opf_view_watch(self, state, OPF_CHANGED_SEARCH | OPF_CHANGED_SELECTION, update);
+  return self;
+}
+
+static void grab_focus(GtkWidget *widget)
+{
+  gtk_widget_grab_focus(GTK_WIDGET(OPF_SHEET_VIEW(widget)->list));
+}
+
+static void opf_sheet_view_dispose(GObject *object)
+{
+  OpfSheetView *self = OPF_SHEET_VIEW(object);
+
+  self->is_busy = TRUE;
+  forget_sheet(self);
+  g_clear_pointer(&self->newest, opf_sheet_unref);
+  g_clear_pointer(&self->sort_key, g_free);
+  g_clear_pointer(&self->layout, g_free);
+  G_OBJECT_CLASS(opf_sheet_view_parent_class)->dispose(object);
+}
+
+static void opf_sheet_view_class_init(OpfSheetViewClass *class)
+{
+  G_OBJECT_CLASS(class)->dispose = opf_sheet_view_dispose;
+  GTK_WIDGET_CLASS(class)->grab_focus = grab_focus;
+  changed_signal = g_signal_new("changed", OPF_TYPE_SHEET_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                NULL, G_TYPE_NONE, 0);
+}
+
+static void opf_sheet_view_init(OpfSheetView *self)
+{
+}
