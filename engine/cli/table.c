@@ -54,8 +54,7 @@ void opf_cli_table_free(OpfCliTable *table)
   g_free(table);
 }
 
-/* Splits at the commas that are not inside a C++ name's brackets. */
-static GStrv split_names(const char *list)
+GStrv opf_cli_split_names(const char *list)
 {
   g_autoptr(GStrvBuilder) names = g_strv_builder_new();
   const char *start = list;
@@ -75,6 +74,20 @@ static GStrv split_names(const char *list)
   return g_strv_builder_end(names);
 }
 
+gboolean opf_cli_parse_threshold(const char *text, double *share, GError **error)
+{
+  char *end;
+
+  if (!text)
+    return TRUE;
+  double percent = g_strtod(text, &end);
+  if (end == text || (*end && !g_str_equal(end, "%")) || !(percent >= 0 && percent <= 100))
+    return opf_fail(error, OPF_ERROR_USAGE,
+                    _("--threshold takes a percentage from 0 to 100, and not “%s”"), text);
+  *share = percent / 100;
+  return TRUE;
+}
+
 gboolean opf_cli_table_check(OpfCliTable *table, GError **error)
 {
   static const char *const orders[] = {"self", "total", NULL};
@@ -84,18 +97,10 @@ gboolean opf_cli_table_check(OpfCliTable *table, GError **error)
     return FALSE;
   if (table->limit < 0)
     return opf_fail(error, OPF_ERROR_USAGE, _("--limit cannot be negative"));
-  if (table->threshold) {
-    char *end;
-    double percent = g_strtod(table->threshold, &end);
-    if (end == table->threshold || (*end && !g_str_equal(end, "%")) ||
-        !(percent >= 0 && percent <= 100))
-      return opf_fail(error, OPF_ERROR_USAGE,
-                      _("--threshold takes a percentage from 0 to 100, and not “%s”"),
-                      table->threshold);
-    table->least_share = percent / 100;
-  }
-  table->included_names = table->included ? split_names(table->included) : NULL;
-  table->excluded_names = table->excluded ? split_names(table->excluded) : NULL;
+  if (!opf_cli_parse_threshold(table->threshold, &table->least_share, error))
+    return FALSE;
+  table->included_names = table->included ? opf_cli_split_names(table->included) : NULL;
+  table->excluded_names = table->excluded ? opf_cli_split_names(table->excluded) : NULL;
   return TRUE;
 }
 
@@ -112,8 +117,7 @@ static gboolean is_listed(GStrv patterns, const char *name)
   return FALSE;
 }
 
-gboolean opf_cli_table_keeps(const OpfCliTable *table, const char *name, double weight,
-                             double whole)
+static gboolean keeps(const OpfCliTable *table, const char *name, double weight, double whole)
 {
   return fabs(weight) >= table->least_share * fabs(whole) &&
          (!table->included_names || is_listed(table->included_names, name)) &&
@@ -125,9 +129,8 @@ GArray *opf_cli_table_rows(const OpfCliTable *table, const OpfSheet *sheet, guin
   GArray *rows = g_array_new(FALSE, FALSE, sizeof(guint32));
 
   for (guint32 row = 0; row < sheet->n_rows; row++)
-    if (opf_cli_table_keeps(table, opf_sheet_get(sheet, row, 0).text,
-                            opf_sheet_get(sheet, row, column).number,
-                            opf_sheet_column(sheet, column)->whole))
+    if (keeps(table, opf_sheet_get(sheet, row, 0).text, opf_sheet_get(sheet, row, column).number,
+              opf_sheet_column(sheet, column)->whole))
       g_array_append_val(rows, row);
   opf_sheet_sort(sheet, rows, column, TRUE);
   return g_array_set_size(rows, MIN(rows->len, (guint)table->limit));

@@ -4,6 +4,12 @@
 #include "base/output.h"
 #include "query/sheet.h"
 
+/* Splits at the commas that are not inside a C++ name's brackets. */
+GStrv opf_cli_split_names(const char *list);
+
+/* Reads a percentage as a share from 0 to 1. A NULL text leaves `share` alone. */
+gboolean opf_cli_parse_threshold(const char *text, double *share, GError **error);
+
 typedef struct OpfCliTable OpfCliTable;
 
 /* Adds -o, --sort, --threshold, --limit, --include-symbols and --exclude-symbols to `context`. */
@@ -15,10 +21,6 @@ gboolean opf_cli_table_check(OpfCliTable *table, GError **error);
 
 /* Whether rows go by total cost and not by self cost. */
 gboolean opf_cli_table_is_by_total(const OpfCliTable *table);
-
-/* Whether the options keep a row, --limit aside. */
-gboolean opf_cli_table_keeps(const OpfCliTable *table, const char *name, double weight,
-                             double whole);
 
 /* The rows that the options keep, the largest in `column` first. */
 GArray *opf_cli_table_rows(const OpfCliTable *table, const OpfSheet *sheet, guint column);

@@ -126,7 +126,7 @@ GArray *opf_compare_figures(const OpfComparison *comparison)
 
   g_array_set_clear_func(counted.figures, clear_figure);
   if (filter->n_sources > 0) {
-    OpfChange change = {comparison->before->cost, filter->cost};
+    OpfChange change = opf_whole_change(comparison);
     OpfFigureChange sampled = {.unit = filter->unit,
                                .before = change.before.weight,
                                .after = change.after.weight,

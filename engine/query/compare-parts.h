@@ -15,9 +15,19 @@ static inline guint32 opf_comparison_id(const OpfComparison *comparison, const O
                                                            : comparison->before_ids[function];
 }
 
-/* The half of a change that belongs to one of the two filters. */
-static inline OpfCost *opf_change_side(OpfChange *change, const OpfComparison *comparison,
-                                       const OpfFilter *side)
+/* Adds a cost to the half of a change that belongs to one of the two filters. */
+static inline void opf_change_add(OpfChange *change, const OpfComparison *comparison,
+                                  const OpfFilter *side, OpfCost cost)
 {
-  return side == comparison->after ? &change->after : &change->before;
+  opf_cost_add(side == comparison->after ? &change->after : &change->before, cost);
+  change->variance += opf_cost_variance(side, cost);
+}
+
+static inline OpfChange opf_whole_change(const OpfComparison *comparison)
+{
+  OpfChange change = {0};
+
+  opf_change_add(&change, comparison, comparison->before, comparison->before->cost);
+  opf_change_add(&change, comparison, comparison->after, comparison->after->cost);
+  return change;
 }

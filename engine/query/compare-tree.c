@@ -40,8 +40,8 @@ static void add_side(Union *both, const OpfTree *tree)
     joined->self = MAX(joined->self, node->self);
     joined->samples = MAX(joined->samples, node->samples);
     joined->flags |= node->flags & OPF_NODE_PRUNED;
-    *opf_change_side(&g_array_index(both->changes, OpfChange, places[i]), both->comparison, side) =
-        (OpfCost){node->total, node->samples};
+    opf_change_add(&g_array_index(both->changes, OpfChange, places[i]), both->comparison, side,
+                   (OpfCost){node->total, node->samples});
   }
 }
 

@@ -141,8 +141,8 @@ static void add_costs(OpfComparison *comparison, const OpfFilter *side, OpfIdMap
       opf_id_map_set(row_of_id, fresh.id, index);
     }
     OpfFunctionChange *row = &g_array_index(comparison->functions, OpfFunctionChange, index);
-    *opf_change_side(&row->self, comparison, side) = cost->self;
-    *opf_change_side(&row->total, comparison, side) = cost->total;
+    opf_change_add(&row->self, comparison, side, cost->self);
+    opf_change_add(&row->total, comparison, side, cost->total);
   }
 }
 

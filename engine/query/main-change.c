@@ -60,7 +60,7 @@ static void add_side(const OpfComparison *comparison, const OpfFilter *side, GAr
       g_array_append_val(places, fresh);
     }
     Place *place = &g_array_index(places, Place, opf_id_map_get(index, key));
-    opf_cost_add(opf_change_side(&place->change, comparison, side), cell->cost);
+    opf_change_add(&place->change, comparison, side, cell->cost);
     if (!place->profile || cell->cost.weight > place->site_weight) {
       place->profile = side->profile;
       place->site = steps->steps[caller].location;
@@ -106,8 +106,7 @@ OpfMainChange opf_find_main_change(const OpfComparison *comparison)
   g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
   g_auto(OpfIdMap) index = {0};
   /* When the whole has changed, the place should explain that and not go against it. */
-  double trend =
-      opf_change_strength((OpfChange){comparison->before->cost, comparison->after->cost});
+  double trend = opf_change_strength(opf_whole_change(comparison));
   const Place *largest = NULL;
 
   add_side(comparison, comparison->before, places, &index);

@@ -2,16 +2,25 @@
 
 #include <math.h>
 
-/* A count of n samples varies by the root of n, and each has the mean weight. */
-static double variance(OpfCost cost)
+gboolean opf_event_counts_samples(const OpfProfile *profile, OpfEventId event)
 {
-  return cost.samples > 0 ? cost.weight * cost.weight / cost.samples : 0;
+  return profile->events[event].period > 0 || profile->events[event].frequency > 0 ||
+         profile->samples[event].has_times;
+}
+
+double opf_cost_variance(const OpfFilter *filter, OpfCost cost)
+{
+  if (g_str_equal(filter->unit, "samples"))
+    return fabs(cost.weight);
+  if (cost.samples <= 0 || !opf_event_counts_samples(filter->profile, filter->sources[0].event))
+    return 0;
+  /* A count of n samples varies by the root of n, and each has the mean weight. */
+  return cost.weight * cost.weight / cost.samples;
 }
 
 gboolean opf_change_is_noise(OpfChange change)
 {
-  return fabs(opf_change_amount(change)) <=
-         OPF_NOISE_LIMIT * sqrt(variance(change.before) + variance(change.after));
+  return fabs(opf_change_amount(change)) <= OPF_NOISE_LIMIT * sqrt(change.variance);
 }
 
 double opf_change_strength(OpfChange change)

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "query/names.h"
+#include "query/noise.h"
 
 /* With fewer, a share of a half is uncertain by more than ten points. */
 #define ENOUGH_SAMPLES 100
@@ -29,7 +30,7 @@ static void add(OpfWarnings *warnings, const char *code, const char *remedy, con
   g_autofree char *message = g_strdup_vprintf(format, arguments);
   va_end(arguments);
 
-  OpfDoubt doubt = {g_strdup(code), opf_text_plain(message), g_strdup(remedy)};
+  OpfDoubt doubt = {g_strdup(code), opf_text_plain(message), opf_text_plain(remedy)};
   g_array_append_val(warnings->doubts, doubt);
 }
 
@@ -73,15 +74,13 @@ static void check_sample_count(OpfWarnings *warnings, const OpfProfile *profile,
 {
   const OpfEvent *event = &profile->events[id];
   guint64 count = profile->samples[id].total_count;
-  /* Other profiles come summed up, and no longer tell how many samples went into them. */
-  gboolean counts_samples = event->period || event->frequency || profile->samples[id].has_times;
   const char *remedy = _("Give the program more work, or sample at a higher rate.");
 
   if (count >= ENOUGH_SAMPLES || g_str_equal(event->name, OPF_EVENT_OFF_CPU))
     return;
   if (count == 0)
     add(warnings, OPF_WARNING_FEW_SAMPLES, remedy, _("No samples were taken."));
-  else if (counts_samples)
+  else if (opf_event_counts_samples(profile, id))
     add(warnings, OPF_WARNING_FEW_SAMPLES, remedy,
         ngettext("Only %u sample was taken, so the shares are rough.",
                  "Only %u samples were taken, so the shares are rough.", count),
@@ -174,6 +173,8 @@ static ModuleSamples *count_by_module(const OpfProfile *profile, const OpfSample
 
 static const char *symbols_remedy(const OpfModule *module)
 {
+  if (*module->problem)
+    return module->problem;
   if (module->flags & OPF_MODULE_OWN)
     return _("Build it with -g, and do not strip it.");
   if (module->kind == OPF_MODULE_KERNEL)
