@@ -8,6 +8,7 @@
 #include "cli/annotation.h"
 #include "cli/command.h"
 #include "cli/input.h"
+#include "cli/table.h"
 
 /* Every sampled function of a large program would take minutes to read, and to scroll through. */
 #define DEFAULT_ASSEMBLY_THRESHOLD 0.01
@@ -19,7 +20,7 @@ typedef struct {
 
   gboolean as_json;
   OpfSyntax chosen_syntax;
-  double least_share; /* negative for the default */
+  double least_share;
 } Options;
 
 static void clear_options(Options *options)
@@ -78,30 +79,15 @@ static void expand_list(GStrv *list, const char *const *more)
   if (!*list && !more)
     return;
   for (guint i = 0; *list && (*list)[i]; i++) {
-    g_auto(GStrv) pieces = g_strsplit((*list)[i], ",", -1);
+    g_auto(GStrv) pieces = opf_cli_split_names((*list)[i]);
     for (guint k = 0; pieces[k]; k++)
-      if (*g_strstrip(pieces[k]))
+      if (*pieces[k])
         g_strv_builder_add(items, pieces[k]);
   }
   if (more)
     g_strv_builder_addv(items, (const char **)more);
   g_strfreev(*list);
   *list = g_strv_builder_end(items);
-}
-
-static gboolean parse_threshold(Options *options, GError **error)
-{
-  char *end;
-
-  options->least_share = -1;
-  if (!options->threshold)
-    return TRUE;
-  options->least_share = g_strtod(options->threshold, &end) / 100;
-  if (end != options->threshold && (!*end || g_str_equal(end, "%")) && options->least_share >= 0 &&
-      options->least_share <= 1)
-    return TRUE;
-  return opf_fail(error, OPF_ERROR_USAGE, _("--threshold needs a percentage, not “%s”"),
-                  options->threshold);
 }
 
 static gboolean check_options(Options *options, GError **error)
@@ -112,7 +98,7 @@ static gboolean check_options(Options *options, GError **error)
                           : opf_cli_choice("--syntax", options->syntax,
                                            (const char *[]){"intel", "att", NULL}, error);
 
-  if (syntax < 0 || !parse_threshold(options, error))
+  if (syntax < 0 || !opf_cli_parse_threshold(options->threshold, &options->least_share, error))
     return FALSE;
   options->as_json = format == 1;
   options->chosen_syntax = syntax == 1 ? OPF_SYNTAX_ATT : OPF_SYNTAX_INTEL;
@@ -173,13 +159,13 @@ static gboolean choose(OpfAnnotation *annotation, const Options *options, GError
   OpfWanted wanted = {(const char *const *)options->symbols,
                       (const char *const *)options->not_symbols,
                       (const char *const *)options->files, (const char *const *)options->not_files,
-                      MAX(options->least_share, 0)};
+                      options->least_share};
 
   for (guint i = 0; options->functions && options->functions[i]; i++)
     if (!opf_profile_has_function(annotation->profile, options->functions[i]))
       return opf_fail(error, OPF_ERROR_NOT_FOUND, _("The profile has no function “%s”"),
                       options->functions[i]);
-  if (options->assembly && options->least_share < 0 && !options->symbols)
+  if (options->assembly && !options->threshold && !options->symbols)
     wanted.threshold = DEFAULT_ASSEMBLY_THRESHOLD;
   if (options->assembly)
     annotation->functions = opf_choose_functions(annotation->events, &wanted);
