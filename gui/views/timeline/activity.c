@@ -11,6 +11,8 @@
 
 /* Samples are painted singly once each has so many pixels. */
 #define SAMPLE_PIXELS 4
+/* In narrower bins the scheduler's time slices show as noise. */
+#define BIN_PIXELS 4
 #define MARGIN 2
 /* Where one sample makes a pixel's whole level, it must not vanish. */
 #define LEAST_HEIGHT 1.0
@@ -19,20 +21,25 @@ OpfColour opf_activity_colour(OpfActivity activity, GtkWidget *widget)
 {
   static const OpfColour colours[][2] = {
       [OPF_ACTIVITY_RUNNING] = {{0.96, 0.60, 0.24}, {0.87, 0.53, 0.20}},
-      [OPF_ACTIVITY_PREEMPTED] = {{0.36, 0.42, 0.72}, {0.56, 0.64, 0.95}},
+      [OPF_ACTIVITY_PREEMPTED] = {{0.50, 0.60, 0.84}, {0.40, 0.51, 0.78}},
       [OPF_ACTIVITY_SLEEPING] = {{0.84, 0.87, 0.91}, {0.29, 0.32, 0.37}},
   };
   return colours[activity][opf_widget_is_dark(widget)];
 }
 
+/* The weight that accrued at each pixel, on average over its bin. */
 static double *bin_pixels(const OpfLane *lane, const OpfPlot *plot, double *peak)
 {
-  double *bins = g_new(double, plot->width);
+  int n_bins = MAX(plot->width / BIN_PIXELS, 1);
+  g_autofree double *bins = g_new(double, n_bins);
+  double *pixels = g_new(double, plot->width);
 
-  opf_lane_bin(lane, plot->from, plot->to, (guint)plot->width, bins);
-  for (int i = 0; i < plot->width; i++)
-    *peak = MAX(*peak, bins[i]);
-  return bins;
+  opf_lane_bin(lane, plot->from, plot->to, (guint)n_bins, bins);
+  for (int x = 0; x < plot->width; x++) {
+    pixels[x] = bins[(gint64)x * n_bins / plot->width] * n_bins / plot->width;
+    *peak = MAX(*peak, pixels[x]);
+  }
+  return pixels;
 }
 
 double *opf_activity_levels(const OpfLane *lane, const OpfLane *yardstick, const OpfPlot *plot)
