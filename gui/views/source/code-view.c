@@ -18,8 +18,9 @@ struct _OpfCodeView {
   OpfRowCosts *costs;
   GArray *linked;
   guint32 row;
-  gboolean is_steering; /* the program moves the cursor, not the user */
-  gboolean needs_scroll;
+  gboolean is_steering;  /* the program moves the cursor, not the user */
+  gboolean holds_cursor; /* in the middle, until the user takes over */
+  guint settle_source;
 
   char *pending; /* the text, while it goes in */
   const char *unfilled;
@@ -56,19 +57,55 @@ static void on_cursor_moved(OpfCodeView *self)
   if (self->is_steering || (guint32)gtk_text_iter_get_line(&cursor) == self->row)
     return;
   self->row = (guint32)gtk_text_iter_get_line(&cursor);
+  self->holds_cursor = FALSE;
   show_row_cost(self);
   g_signal_emit(self, moved_signal, 0);
 }
 
-/* A view that is not on the screen has no height yet to find the middle of. */
-static void scroll_to_cursor(OpfCodeView *self)
+static void fit_columns(OpfCodeView *self)
 {
-  if (!self->needs_scroll || self->pending || !gtk_widget_get_mapped(self->text) ||
-      gtk_widget_get_allocated_height(self->text) <= 1)
-    return;
-  self->needs_scroll = FALSE;
-  gtk_text_view_scroll_to_mark(GTK_TEXT_VIEW(self->text), gtk_text_buffer_get_insert(self->buffer),
-                               0, TRUE, 1, 0.45);
+  guint n_events = opf_heat_fit_events(self->text, self->costs);
+  int width = opf_heat_columns_width(self->text, self->costs), height;
+  g_autoptr(PangoLayout) layout =
+      gtk_widget_create_pango_layout(self->titles, n_events > 1 ? "0\n0" : "0");
+
+  pango_layout_get_pixel_size(layout, NULL, &height);
+  gtk_source_gutter_renderer_set_size(self->columns, width);
+  gtk_widget_set_size_request(self->titles, width, height);
+  gtk_widget_queue_draw(self->titles);
+}
+
+/* The text view learns the heights of its lines bit by bit, which moves the cursor's. */
+static gboolean settle(gpointer data)
+{
+  OpfCodeView *self = data;
+  GtkAdjustment *down = gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(self->text));
+  GtkTextIter cursor;
+  int top, height;
+
+  self->settle_source = 0;
+  fit_columns(self);
+  if (!self->holds_cursor || self->pending)
+    return G_SOURCE_REMOVE;
+  gtk_text_buffer_get_iter_at_mark(self->buffer, &cursor, gtk_text_buffer_get_insert(self->buffer));
+  gtk_text_view_get_line_yrange(GTK_TEXT_VIEW(self->text), &cursor, &top, &height);
+  if (height > 0) {
+    int lines_above = (int)(gtk_adjustment_get_page_size(down) / height - 0.5) / 2;
+    gtk_adjustment_set_value(down, top - lines_above * height);
+  }
+  return G_SOURCE_REMOVE;
+}
+
+static void settle_soon(OpfCodeView *self)
+{
+  if (!self->settle_source && self->columns)
+    self->settle_source = g_idle_add_full(GDK_PRIORITY_REDRAW - 1, settle, self, NULL);
+}
+
+static gboolean let_go(OpfCodeView *self)
+{
+  self->holds_cursor = FALSE;
+  return GDK_EVENT_PROPAGATE;
 }
 
 void opf_code_view_go_to(OpfCodeView *self, guint32 row)
@@ -80,8 +117,10 @@ void opf_code_view_go_to(OpfCodeView *self, guint32 row)
   self->is_steering = TRUE;
   gtk_text_buffer_place_cursor(self->buffer, &start);
   self->is_steering = FALSE;
-  self->needs_scroll = TRUE;
-  scroll_to_cursor(self);
+  self->holds_cursor = TRUE;
+  gtk_text_view_scroll_to_mark(GTK_TEXT_VIEW(self->text), gtk_text_buffer_get_insert(self->buffer),
+                               0, TRUE, 1, 0.5);
+  settle_soon(self);
   show_row_cost(self);
 }
 
@@ -126,20 +165,7 @@ void opf_code_view_take_text(OpfCodeView *self, char *text)
   gtk_text_buffer_set_text(self->buffer, "", 0);
   opf_code_view_take_linked_rows(self, NULL);
   if (fill_some(self))
-    self->fill_source = g_idle_add_full(G_PRIORITY_HIGH_IDLE + 21, fill_some, self, NULL);
-}
-
-static void fit_columns(OpfCodeView *self)
-{
-  int width = opf_heat_columns_width(self->text, self->costs), height;
-  gboolean names_events = self->costs && self->costs->events->len > 1;
-  g_autoptr(PangoLayout) layout =
-      gtk_widget_create_pango_layout(self->titles, names_events ? "0\n0" : "0");
-
-  pango_layout_get_pixel_size(layout, NULL, &height);
-  gtk_source_gutter_renderer_set_size(self->columns, width);
-  gtk_widget_set_size_request(self->titles, width, height);
-  gtk_widget_queue_draw(self->titles);
+    self->fill_source = g_idle_add_full(GDK_PRIORITY_REDRAW + 1, fill_some, self, NULL);
 }
 
 void opf_code_view_take_costs(OpfCodeView *self, OpfRowCosts *costs)
@@ -268,6 +294,7 @@ static void opf_code_view_destroy(GtkWidget *widget)
 
   self->columns = NULL;
   self->is_steering = TRUE;
+  g_clear_handle_id(&self->settle_source, g_source_remove);
   g_clear_handle_id(&self->fill_source, g_source_remove);
   g_clear_pointer(&self->pending, g_free);
   g_clear_pointer(&self->costs, opf_row_costs_free);
@@ -310,9 +337,14 @@ static void opf_code_view_init(OpfCodeView *self)
                                  describe_row, self);
   g_signal_connect_object(self->buffer, "notify::cursor-position", G_CALLBACK(on_cursor_moved),
                           self, after);
-  g_signal_connect_object(gtk_scrolled_window_get_vscrollbar(GTK_SCROLLED_WINDOW(self->scroller)),
-                          "draw", G_CALLBACK(on_draw_marks), self, after);
-  g_signal_connect_object(self->text, "size-allocate", G_CALLBACK(scroll_to_cursor), self, after);
-  g_signal_connect_object(self->text, "map", G_CALLBACK(scroll_to_cursor), self, after);
+
+  GtkWidget *scrollbar = gtk_scrolled_window_get_vscrollbar(GTK_SCROLLED_WINDOW(self->scroller));
+  g_signal_connect_object(scrollbar, "draw", G_CALLBACK(on_draw_marks), self, after);
+  g_signal_connect_swapped(scrollbar, "change-value", G_CALLBACK(let_go), self);
+  g_signal_connect_swapped(self->text, "scroll-event", G_CALLBACK(let_go), self);
+  g_signal_connect_object(gtk_range_get_adjustment(GTK_RANGE(scrollbar)), "changed",
+                          G_CALLBACK(settle_soon), self, after);
+  g_signal_connect_object(gtk_scrollable_get_hadjustment(GTK_SCROLLABLE(self->text)), "changed",
+                          G_CALLBACK(settle_soon), self, after);
   on_style_updated(self);
 }

@@ -23,9 +23,15 @@ static int column_width(GtkWidget *view)
   return COLUMN_DIGITS * opf_digit_width(view);
 }
 
+guint opf_heat_fit_events(GtkWidget *view, const OpfRowCosts *costs)
+{
+  int room = gtk_widget_get_allocated_width(view) / 3 / (2 * MAX(column_width(view), 1));
+  return costs ? CLAMP((guint)room, 1, costs->events->len) : 1;
+}
+
 int opf_heat_columns_width(GtkWidget *view, const OpfRowCosts *costs)
 {
-  return 2 * column_width(view) * (costs ? (int)costs->events->len : 1);
+  return 2 * column_width(view) * (int)opf_heat_fit_events(view, costs);
 }
 
 static void show_at_right(cairo_t *cr, PangoLayout *layout, const char *text, int x, int y,
@@ -67,7 +73,7 @@ void opf_heat_paint_columns(GtkWidget *view, cairo_t *cr, const OpfRowCosts *cos
   GdkRectangle cell = {area->x, area->y, column_width(view), area->height};
   double strength = 0.25 + 0.4 * opf_row_costs_glow(costs, item);
 
-  for (guint event = 0; event < costs->events->len; event++) {
+  for (guint event = 0; event < opf_heat_fit_events(view, costs); event++) {
     double whole = opf_row_costs_whole(costs, event);
     paint_share(cr, layout, item->costs[event].total, whole, strength, &cell);
     cell.x += cell.width;
@@ -80,7 +86,7 @@ void opf_heat_paint_titles(GtkWidget *view, GtkWidget *titles, cairo_t *cr,
                            const OpfRowCosts *costs)
 {
   g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(titles, "0");
-  guint n_events = costs ? costs->events->len : 1;
+  guint n_events = opf_heat_fit_events(view, costs);
   int width = column_width(view), height;
 
   pango_layout_get_pixel_size(layout, NULL, &height);

@@ -5,6 +5,8 @@
 
 /* `view` is the text view, whose font sets the widths. `costs` may be NULL throughout. */
 
+/* How many events have room for their columns, with most of the width left to the code. */
+guint opf_heat_fit_events(GtkWidget *view, const OpfRowCosts *costs);
 int opf_heat_columns_width(GtkWidget *view, const OpfRowCosts *costs);
 
 /* These two write in the context's colour. */

@@ -94,9 +94,11 @@ static gboolean find_single_samples(const OpfLane *lane, const OpfPlot *plot, gu
   return period == 0 || period * plot->width >= (double)(plot->to - plot->from) * SAMPLE_PIXELS;
 }
 
-static gboolean paint_samples(const OpfProfile *profile, const OpfLane *lane, const OpfPlot *plot,
+/* Beside waits, a function's colour could be taken for one of theirs. */
+static gboolean paint_samples(const OpfTracks *tracks, const OpfLane *lane, const OpfPlot *plot,
                               cairo_t *cr)
 {
+  const OpfProfile *profile = tracks->profile;
   gboolean dark = opf_widget_is_dark(plot->widget);
   guint32 first, end;
 
@@ -108,10 +110,11 @@ static gboolean paint_samples(const OpfProfile *profile, const OpfLane *lane, co
     double right = round(opf_plot_x(plot, span.end));
     double width = MAX(right - round(opf_plot_x(plot, span.start)) - 1, 2);
 
-    opf_cairo_set_colour(
-        cr, opf_palette_frame(opf_function_category(profile, function),
-                              function != OPF_NONE ? profile->functions[function].name : NULL,
-                              FALSE, dark));
+    if (!tracks->has_waits)
+      opf_cairo_set_colour(
+          cr, opf_palette_frame(opf_function_category(profile, function),
+                                function != OPF_NONE ? profile->functions[function].name : NULL,
+                                FALSE, dark));
     cairo_rectangle(cr, right - width, plot->y + MARGIN, width, plot->height - MARGIN);
     cairo_fill(cr);
   }
@@ -147,10 +150,10 @@ void opf_activity_paint_track(const OpfTracks *tracks, guint32 index, const OpfP
     opf_cairo_set_colour(cr, opf_activity_colour(activity, plot->widget));
     opf_activity_fill(cr, plot, starts, levels);
   }
-  if (running->length == 0 || paint_samples(tracks->profile, running, plot, cr))
+  opf_cairo_set_colour(cr, opf_activity_colour(OPF_ACTIVITY_RUNNING, plot->widget));
+  if (running->length == 0 || paint_samples(tracks, running, plot, cr))
     return;
   g_autofree double *levels = opf_activity_levels(running, yardstick_for(tracks, track), plot);
-  opf_cairo_set_colour(cr, opf_activity_colour(OPF_ACTIVITY_RUNNING, plot->widget));
   opf_activity_fill(cr, plot, NULL, levels);
 }
 
