@@ -172,6 +172,7 @@ static void add_mapping(OpfPerfSession *session, const OpfPerfRecord *record)
   }
   if (session->host.live && !process->space)
     opf_tasks_complete_name(session->tasks, process, record->mapping.path);
+  opf_tasks_complete_command(session->tasks, process);
   OpfMap map = opf_images_map(session->images, record);
   opf_address_space_map(&process->space, &map);
 }

@@ -212,11 +212,8 @@ static void execute(OpfTasks *tasks, OpfLiveThread *thread, const OpfPerfRecord 
   forget_code(tasks, process, record->time);
   process->all_known = TRUE;
   process->freshly_forked = FALSE;
-
-  const OpfPerfHost *host = tasks->host;
-  g_autofree char *command =
-      host->read_command ? host->read_command(record->pid, host->data) : NULL;
-  opf_tasks_set_command(tasks, process, command);
+  opf_tasks_set_command(tasks, process, NULL);
+  opf_tasks_complete_command(tasks, process);
 }
 
 static void name_process(OpfTasks *tasks, const OpfLiveProcess *process, const char *name)
@@ -259,6 +256,17 @@ void opf_tasks_set_command(OpfTasks *tasks, const OpfLiveProcess *process, const
   OpfProcess row = process_row(tasks, process);
   row.command = command;
   opf_builder_set(tasks->builder, OPF_TABLE_PROCESSES, process->row, &row);
+}
+
+void opf_tasks_complete_command(OpfTasks *tasks, const OpfLiveProcess *process)
+{
+  const OpfPerfHost *host = tasks->host;
+
+  if (host->read_command && !*process_row(tasks, process).command) {
+    g_autofree char *command = host->read_command(process->pid, host->data);
+    if (command)
+      opf_tasks_set_command(tasks, process, command);
+  }
 }
 
 void opf_tasks_complete_name(OpfTasks *tasks, const OpfLiveProcess *process, const char *path)

@@ -46,6 +46,9 @@ void opf_tasks_exit(OpfTasks *tasks, const OpfPerfRecord *record);
 
 void opf_tasks_set_command(OpfTasks *tasks, const OpfLiveProcess *process, const char *command);
 
+/* Reads the command line if it is still unknown. The kernel reports an exec before it has one. */
+void opf_tasks_complete_command(OpfTasks *tasks, const OpfLiveProcess *process);
+
 /* The kernel cuts names at 15 bytes. A mapped file may tell the rest. */
 void opf_tasks_complete_name(OpfTasks *tasks, const OpfLiveProcess *process, const char *path);
 

@@ -113,6 +113,14 @@ def test_a_shell_loop_shows_every_process(launch, tmp_path):
         "CPU use", "I/O wait", "Disk throughput", "Memory"]
 
 
+def test_parallel_jobs_have_their_command_lines(launch, tmp_path):
+    jobs = "for i in $(seq 10 29); do sleep 1.$i & done; wait"
+    chart = launch(record(tmp_path / "c", "sh", "-c", jobs)).page("Processes").find("Process chart")
+    track(chart, "sleep")
+    commands = {row.name.split("; ")[-1] for row in chart.children() if row.name[:5] == "sleep"}
+    assert commands == {f"sleep 1.{i}" for i in range(10, 30)}
+
+
 def test_a_profile_without_times_has_no_timeline(launch, tmp_path):
     (tmp_path / "stacks.folded").write_text("main;early 3\n")
     window = launch(tmp_path / "stacks.folded")
