@@ -31,12 +31,12 @@ typedef struct {
 static char *write_long_file(const Text *text)
 {
   g_autoptr(GString) contents = g_string_new(text->start);
-  char *path = g_build_filename(g_get_user_cache_dir(), "long", NULL);
+  char *path = NULL;
 
   while (contents->len < LONG_FILE_BYTES)
     g_string_append(contents, text->middle);
   g_string_append(contents, text->end);
-  g_mkdir_with_parents(g_get_user_cache_dir(), 0700);
+  g_close(g_file_open_tmp(NULL, &path, NULL), NULL);
   g_assert_true(g_file_set_contents(path, contents->str, (gssize)contents->len, NULL));
   return path;
 }
@@ -60,6 +60,7 @@ static void test_long_load(gconstpointer text)
   g_assert_null(opf_open(path, NULL, &progress, &error));
   g_assert_error(error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
   g_assert_cmpuint(watcher.n_reports, ==, 1);
+  g_unlink(path);
 }
 
 static void test_cancelled_export(gconstpointer text)
@@ -77,6 +78,7 @@ static void test_cancelled_export(gconstpointer text)
     g_assert_cmpint(g_stat(path, &status), ==, 0);
     g_assert_cmpint(status.st_size, >=, LONG_FILE_BYTES);
   }
+  g_unlink(path);
 }
 
 int main(int argc, char **argv)
@@ -88,7 +90,7 @@ int main(int argc, char **argv)
       "{\"type\": \"O\", \"at\": 0, \"frame\": 0}, {\"type\": \"C\", \"at\": 1, \"frame\": 0},",
       "{\"type\": \"O\", \"at\": 1, \"frame\": 0}]}]}"};
 
-  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init(&argc, &argv, NULL);
   g_test_add_data_func("/formats/long-load/folded", &folded, test_long_load);
   g_test_add_data_func("/formats/long-load/perf-script", &script, test_long_load);
   g_test_add_data_func("/formats/long-load/speedscope", &speedscope, test_long_load);

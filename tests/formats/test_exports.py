@@ -57,7 +57,7 @@ def test_a_capture_holds_what_the_filter_lets_pass(tmp_path, split_capture, opti
 
 def test_a_capture_can_leave_out_source_and_other_processes(tmp_path, workload):
     program = workload("split.c", "-DFOR_A_CAPTURE_WITHOUT_SOURCE")
-    capture = record(tmp_path / "both.opflame", "-e", "cpu-clock,page-faults", "sh", "-c",
+    capture = record(tmp_path / "both.opflame", "-e", "cpu-clock,page-faults/period=1/", "sh", "-c",
                      f"{program} 20; ls secret-name; true")
     program.with_suffix(".c").unlink()
     pid = rows(capture, "--by", "process")["split"]["pid"]
