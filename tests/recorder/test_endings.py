@@ -142,7 +142,7 @@ def test_a_delay_leaves_out_the_start(workload, tmp_path):
     capture = record(tmp_path / "c", "--delay", 1000, workload("split.c"), 30)
     assert cli_json("info", capture)["events"][0]["samples"] == 0
     assert "ended-in-delay" in warning_codes(capture)
-    capture = record(tmp_path / "c", "--delay", 0.2, "--duration", 0.3, workload("split.c"), FOREVER)
+    record(capture, "--delay", 0.2, "--duration", 0.3, workload("split.c"), FOREVER)
     assert share(folded(capture), lambda frames: "spin" in frames) > 0.95
 
 

@@ -22,7 +22,7 @@ def test_the_command_has_its_arguments_directory_environment_and_streams(tmp_pat
     assert (tmp_path / "c").stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize("before", [[], ["--"], ["-F99"], ["-g"], ["-g", "--"], ["-e", "cpu-clock"]])
+@pytest.mark.parametrize("before", [[], ["--"], ["-F99"], ["-g"], ["-g", "--"], ["-F", "99"]])
 @pytest.mark.parametrize("words", [["-n", "x"], ["--", "-c1", "--"], ["echo", "--"], ["-p1"], []])
 def test_the_commands_own_words_are_never_taken_for_options(tmp_path, before, words):
     expected = subprocess.check_output(["echo", *words], text=True)

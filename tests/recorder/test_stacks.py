@@ -48,7 +48,8 @@ def depths_in_bottom(capture):
 
 
 def test_three_hundred_frames_are_whole(workload, tmp_path):
-    assert depths_in_bottom(record(tmp_path / "c", workload("deep.c"), 300, 16, 200)) == {(True, 300)}
+    capture = record(tmp_path / "c", workload("deep.c"), 300, 16, 200)
+    assert depths_in_bottom(capture) == {(True, 300)}
 
 
 @pytest.mark.parametrize("options, arguments", [
