@@ -16,3 +16,5 @@ foreach source : unit_tests
   name = source.replace('/', '-').split('.')[0]
   test(name, executable(name, source, link_with: test_support, dependencies: engine), timeout: 300)
 endforeach
+
+subdir('benchmarks')

@@ -1,0 +1,126 @@
+/* Usage: large-profile write FILE SAMPLES STACKS, or large-profile measure FILE.
+ * Makes a profile with 1,000 threads, or prints what opening and querying one costs, as JSON. */
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include "base/fd.h"
+#include "base/json-writer.h"
+#include "base/units.h"
+#include "capture/writer.h"
+#include "formats/formats.h"
+#include "model/builder.h"
+#include "query/tree.h"
+
+#define N_THREADS 1000
+#define N_FUNCTIONS 20000
+#define N_ROUNDS 7
+
+static void add_stacks(OpfBuilder *builder, GRand *random, guint32 n_stacks)
+{
+  OpfModuleId module = opf_builder_module(builder, "/home/user/app", NULL, OPF_MODULE_BINARY);
+
+  for (guint i = 0; i < N_FUNCTIONS; i++) {
+    g_autofree char *name = g_strdup_printf("app::Worker<int>::step_%u(std::string const&)", i);
+    opf_builder_named_frame(builder, module, i * 64, name);
+  }
+  /* A parent from the newer part of the table gives stacks of some 25 frames. */
+  for (guint32 n; (n = opf_builder_length(builder, OPF_TABLE_STACKS)) < n_stacks;)
+    opf_builder_stack(builder, n ? n - 1 - g_rand_int(random) % (n * 2 / 3 + 1) : OPF_NONE,
+                      g_rand_int(random) % N_FUNCTIONS);
+}
+
+static int write_profile(const char *path, guint32 n_samples, guint32 n_stacks)
+{
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  g_autoptr(OpfBuilder) builder = opf_builder_new();
+  OpfEventId event = opf_builder_event(builder, "cpu-clock", OPF_UNIT_NANOSECONDS);
+  OpfProcess process = {.name = "app", .run = OPF_NONE, .parent = OPF_NONE, .pid = 1};
+  g_auto(OpfFd) fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+
+  opf_builder_add(builder, OPF_TABLE_PROCESSES, &process);
+  for (guint32 tid = 1; tid <= N_THREADS; tid++)
+    opf_builder_add(builder, OPF_TABLE_THREADS, &(OpfThread){"worker", 0, tid});
+  add_stacks(builder, random, n_stacks);
+  for (guint32 i = 0; i < n_samples; i++) {
+    OpfSample sample = {(i + 1) * (guint64)OPF_NS_PER_MS / 16, OPF_NS_PER_MS, .count = 1, .cpu = i % 16};
+    sample.stack = g_rand_int(random) % n_stacks;
+    sample.thread = g_rand_int(random) % N_THREADS;
+    opf_builder_add_sample(builder, event, &sample);
+  }
+  g_autoptr(OpfProfile) profile = opf_builder_snapshot(builder);
+  return !opf_capture_write(profile, fd, NULL);
+}
+
+static double now(void)
+{
+  return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+}
+
+static double resident_bytes(void)
+{
+  g_autofree char *status = NULL;
+  g_file_get_contents("/proc/self/status", &status, NULL, NULL);
+  return 1024 * g_ascii_strtod(strstr(status, "VmRSS:") + strlen("VmRSS:"), NULL);
+}
+
+static double time_plain_pass(const OpfProfile *profile)
+{
+  const OpfSamples *samples = &profile->samples[0];
+  double start = now();
+  g_autofree double *sums = g_new0(double, profile->n_stacks);
+
+  for (gsize i = 0; i < samples->length; i++)
+    sums[samples->stack[i]] += samples->weight[i];
+  __asm__ volatile("" : : "r"(sums) : "memory");
+  return now() - start;
+}
+
+/* Drops one thread, so that nearly every sample and stack is still there to add up. */
+static double time_filter_change(const OpfProfile *profile, guint32 dropped, OpfTree **shown)
+{
+  g_autoptr(OpfQuery) query = opf_query_new();
+  guint32 threads[N_THREADS - 1];
+
+  for (guint32 i = 0; i < G_N_ELEMENTS(threads); i++)
+    threads[i] = i + (i >= dropped);
+  opf_query_set_ids(query, OPF_SET_THREADS, threads, G_N_ELEMENTS(threads));
+
+  double start = now();
+  g_autoptr(OpfFilter) filter = opf_filter_new(profile, query, NULL, NULL);
+  OpfTree *tree = opf_tree_new(filter, NULL, NULL);
+  double seconds = now() - start;
+  g_clear_pointer(shown, opf_tree_unref);
+  *shown = tree;
+  return seconds;
+}
+
+static int measure(const char *path)
+{
+  OpfJsonWriter json = {stdout};
+  double before = resident_bytes();
+  g_autoptr(OpfProfile) profile = opf_open(path, NULL, NULL, NULL);
+  g_autoptr(OpfTree) shown = NULL;
+
+  if (!profile)
+    return 1;
+  opf_json_begin_object(&json, NULL);
+  opf_json_number(&json, "resident", resident_bytes() - before);
+  opf_json_number(&json, "first tree", time_filter_change(profile, 0, &shown));
+  opf_json_begin_array(&json, "rounds");
+  for (guint32 round = 1; round <= N_ROUNDS; round++) {
+    opf_json_begin_array(&json, NULL);
+    opf_json_number(&json, NULL, time_plain_pass(profile));
+    opf_json_number(&json, NULL, time_filter_change(profile, round, &shown));
+    opf_json_end_array(&json);
+  }
+  opf_json_end_array(&json);
+  opf_json_end_object(&json);
+  return 0;
+}
+
+int main(int argc, char **argv)
+{
+  if (argc == 5 && g_str_equal(argv[1], "write"))
+    return write_profile(argv[2], strtoul(argv[3], NULL, 10), strtoul(argv[4], NULL, 10));
+  return argc == 3 && g_str_equal(argv[1], "measure") ? measure(argv[2]) : 2;
+}

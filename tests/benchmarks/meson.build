@@ -1,0 +1,4 @@
+executable('large-profile', 'large-profile.c', dependencies: engine)
+if get_option('gui')
+  shared_module('loop-timer', 'loop-timer.c', dependencies: dependency('glib-2.0'))
+endif

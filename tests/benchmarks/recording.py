@@ -1,0 +1,99 @@
+"""What recording costs the program, the recorder and the waiting user."""
+
+import os
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+from benchmarks.measuring import ROUNDS, report, run, skip
+from benchmarks.opening import JOBS, PERF_RECORD
+from support.polkit import status_of
+from support.programs import CLI, WORKLOADS, cli, cli_json, compile_program
+
+NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--inh-caps=-all"]
+TIMED = ["bash", "-c", 'a=$EPOCHREALTIME; "$@" >/dev/null; echo $a $EPOCHREALTIME', "bash"]
+
+
+def span(*wrapper, command):
+    """When the command itself began and ended."""
+    done = subprocess.run(list(map(str, [*wrapper, *TIMED, *command])), check=True,
+                          capture_output=True)
+    return tuple(map(float, done.stdout.split()))
+
+
+def slowdown(folder, split):
+    def seconds(*wrapper):
+        began, ended = span(*wrapper, command=[split, 200])
+        return ended - began
+
+    pairs = [(seconds(), seconds(CLI, "record", "-o", folder / "c"),
+              seconds(*PERF_RECORD, "-F", 999, "-o", folder / "p")) for _ in range(3 * ROUNDS)]
+    alone, ours, perfs = map(statistics.median, zip(*pairs))
+    report("slowdown of the program", 100 * (ours / alone - 1),
+           f"perf with the same copies: {100 * (perfs / alone - 1):.2f} %", at_most=1.5, unit="%")
+
+
+def child_of(pid):
+    return next(int(name) for name in os.listdir("/proc")
+                if name.isdigit() and status_of(name, "PPid") == [str(pid)])
+
+
+def cpu_seconds(pid):
+    """Of all threads, ended ones too. The clock's id is as clock_getcpuclockid() makes it."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def steady_state(folder, name, command):
+    client = subprocess.Popen(list(map(str, [CLI, "record", "-q", "-o", folder / "c", *command])))
+    time.sleep(10)
+    recorder = child_of(client.pid)
+    program = child_of(recorder)
+    readings = []
+    for pause in (10, 0):
+        readings.append((cpu_seconds(recorder), cpu_seconds(program),
+                         int(status_of(recorder, "VmRSS")[0])))
+        time.sleep(pause)
+    client.terminate()
+    client.wait()
+    ours, theirs, growth = (after - before for before, after in zip(*readings))
+    report(f"recorder's CPU time on {name}", 100 * ours / theirs,
+           f"seconds 10 to 20; its memory grew by {growth} KiB", at_most=1, unit="%")
+
+
+def losses(folder, what, user, *arguments):
+    capture = folder / f"losses-{len(user)}"
+    cli("record", "-o", capture, *arguments, program=[*user, CLI])
+    info = cli_json("info", capture)
+    report(what, info["lost_samples"], f"{info['events'][0]['samples']} kept", at_most=0, unit="lost")
+
+
+def time_to_graph(folder):
+    job = [*JOBS["python"][:2], 20]
+    waits = []
+    for _ in range(ROUNDS):
+        ended = span(CLI, "record", "-o", folder / "c", command=job)[1]
+        cli("export", folder / "c", "--format", "svg", "-o", folder / "c.svg")
+        waits.append(time.time() - ended)
+    run(*PERF_RECORD, "-F", 999, "-o", folder / "p", *job)
+    ours, perfs = statistics.median(waits), run("perf", "script", "--inline", "-i", folder / "p")
+    report("from exit to SVG, against perf script --inline", perfs.seconds / ours,
+           f"{ours:.2f} s against {perfs.seconds:.1f} s", at_least=10)
+
+
+def main(folder):
+    split = compile_program(WORKLOADS / "split.c", folder / "split")
+    swarm = compile_program(WORKLOADS / "swarm.c", folder / "swarm")
+    is_root = os.geteuid() == 0
+    Path(folder).chmod(0o777 if is_root else 0o700)
+
+    slowdown(folder, split)
+    steady_state(folder, "split.c", [split, 10**9])
+    steady_state(folder, "python", [*JOBS["python"][:2], 10**9])
+    losses(folder, "200 busy threads as an ordinary user", NOBODY if is_root else [],
+           swarm, 200, 0, 5000)
+    if is_root:
+        losses(folder, "10 kHz on every core", [], "-F", 10000, swarm, os.cpu_count(), 0, 5000)
+    else:
+        skip("10 kHz on every core", "it takes root")
+    time_to_graph(folder)
