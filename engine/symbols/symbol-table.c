@@ -54,6 +54,9 @@ static const char *read_next(Reader *reader)
 /* Lower is better: "malloc" before "__libc_malloc", and "free" before "cfree". */
 static guint64 awkwardness(const OpfSymbol *symbol, gboolean is_local)
 {
+  /* Its plain name is that of its caller in the C library too. */
+  if (g_str_has_prefix(symbol->name, "__vdso_"))
+    return 0;
   return (guint64)symbol->end_is_a_guess << 48 | (guint64)is_local << 40 |
          (guint64)MIN(strspn(symbol->name, "_"), 255) << 32 | (guint32)strcspn(symbol->name, "@");
 }

@@ -9,7 +9,7 @@
 /* Go's stacks begin in these: a goroutine's, a thread's, or one that the runtime switched to. */
 static const char *const go_roots[] = {
     "runtime.goexit", "runtime.mstart",    "runtime.rt0_go",      "runtime.clone",
-    "runtime.mcall",  "runtime.morestack", "runtime.systemstack", "runtime.asmcgocall",
+    "runtime.mcall",  "runtime.morestack", "runtime.systemstack", "runtime.asmcgocall", "runtime.sigtramp",
 };
 
 OpfUnwindTable *opf_unwind_table_new(OpfBinary *binary, OpfLocator *locator)

@@ -192,6 +192,16 @@ static gboolean step(OpfWalk *walk, OpfCodeRange range, OpfUnwoundFrame *frame)
   return follow_rule(walk, range.table, rule);
 }
 
+/* Hand-written code often pushes a register or two without saying so in its rules. */
+static const OpfCodeRange *retry_first_step(OpfWalk *walk, const OpfRegisters *registers)
+{
+  walk->registers = *registers;
+  walk->interrupted = TRUE;
+  return registers->architecture->guess(walk, OPF_RULE_STUB)
+             ? opf_walk_find_code(walk, walk->registers.pc - !walk->interrupted)
+             : NULL;
+}
+
 OpfUnwindEnd opf_unwind(OpfUnwinder *unwinder, const OpfRegisters *registers, const void *stack,
                         gsize size)
 {
@@ -204,15 +214,16 @@ OpfUnwindEnd opf_unwind(OpfUnwinder *unwinder, const OpfRegisters *registers, co
                   .unwinder = unwinder};
 
   for (unwinder->n_frames = 0;;) {
-    guint64 address = walk.registers.pc - !walk.interrupted;
-    const OpfCodeRange *range = opf_walk_find_code(&walk, address);
+    const OpfCodeRange *range = opf_walk_find_code(&walk, walk.registers.pc - !walk.interrupted);
 
+    if (!range && unwinder->n_frames == 1 && unwinder->frames[0].key != OPF_NONE)
+      range = retry_first_step(&walk, registers);
     if (!range && unwinder->n_frames > 0)
       return OPF_UNWIND_LOST;
     if (unwinder->n_frames == unwinder->capacity)
       return OPF_UNWIND_TOO_DEEP;
     OpfUnwoundFrame *frame = &unwinder->frames[unwinder->n_frames++];
-    *frame = (OpfUnwoundFrame){.address = address, .key = OPF_NONE};
+    *frame = (OpfUnwoundFrame){.address = walk.registers.pc - !walk.interrupted, .key = OPF_NONE};
     if (!step(&walk, range ? *range : (OpfCodeRange){0}, frame))
       return walk.end;
   }

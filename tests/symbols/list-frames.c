@@ -1,13 +1,17 @@
 /* Prints frames as JSON lines, for tests to compare with other tools.
  *
  * list-frames CAPTURE                  the frames of a capture
+ * list-frames --again CAPTURE [FILE]   the same, with its own module named again
+ * list-frames --fetch CAPTURE          the same, from debuginfod
  * list-frames --binary FILE [FOLDER]   names the hexadecimal addresses on standard input
  */
 #include <stdlib.h>
 
 #include "base/json-writer.h"
 #include "capture/reader.h"
+#include "symbols/debuginfod.h"
 #include "symbols/namer.h"
+#include "symbols/revisit.h"
 
 static void print_location(OpfJsonWriter *json, const OpfProfile *profile, const OpfLocation *at)
 {
@@ -62,11 +66,33 @@ static OpfProfile *read_capture(const char *path, GError **error)
   return bytes ? opf_capture_read(bytes, NULL, error) : NULL;
 }
 
+static OpfProfile *name_again(const char *capture, const char *path, gboolean fetch, GError **error)
+{
+  g_autoptr(OpfProfile) profile = read_capture(capture, error);
+  g_autoptr(OpfLocator) locator = opf_locator_new(NULL, NULL);
+  g_autofree char *fetched = NULL;
+  OpfModuleId own = 0;
+
+  while (!(profile->modules[own].flags & OPF_MODULE_OWN))
+    own++;
+  if (fetch && !(path = fetched = opf_debuginfod_fetch(profile->modules[own].build_id, NULL, error)))
+    return NULL;
+  return opf_resolve_again(profile, own, path, locator, NULL, error);
+}
+
+static OpfProfile *make_profile(const char *const *argv, GError **error)
+{
+  if (strcmp(argv[1], "--binary") == 0)
+    return name_addresses(argv[2], argv + 3);
+  if (argv[1][0] == '-')
+    return name_again(argv[2], argv[3], strcmp(argv[1], "--fetch") == 0, error);
+  return read_capture(argv[1], error);
+}
+
 int main(int argc, const char **argv)
 {
   g_autoptr(GError) error = NULL;
-  g_autoptr(OpfProfile) profile =
-      argc > 2 ? name_addresses(argv[2], argv + 3) : read_capture(argv[1], &error);
+  g_autoptr(OpfProfile) profile = make_profile(argv, &error);
 
   if (!profile) {
     g_printerr("%s\n", error->message);

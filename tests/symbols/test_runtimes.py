@@ -1,0 +1,74 @@
+"""Java and Node, whose code is in no file."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.names import PROGRAMS, hottest, list_frames, record_stacks, run
+from support.programs import need, share
+
+# The JVM's map names no inlined methods.
+JAVA = ["java", "-XX:-Inline", "-XX:-UsePerfData"]
+
+
+@pytest.fixture(scope="module")
+def classes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("classes")
+    run("javac", "-d", folder, PROGRAMS / "Chain.java")
+    return folder
+
+
+def assert_is_in_java(frames):
+    assert frames[0] != "[truncated]" and frames[-1] == "int Chain.leaf(int)"
+    assert "call_stub" in " ".join(frames) or "StubRoutines" in " ".join(frames)
+
+
+def test_a_launched_jvm(tmp_path, classes):
+    stacks = record_stacks(tmp_path, "--jit", *JAVA, "-cp", classes, "Chain")
+    assert_is_in_java(hottest(stacks))
+    assert any(frames[-2:] == ["int Chain.outer(int)", "int Chain.leaf(int)"]
+               for frames, _ in stacks)
+    assert share(stacks, lambda frames: frames[0] == "[truncated]") < 0.1
+
+
+def test_an_attached_jvm_is_asked_for_its_map(tmp_path, classes):
+    with subprocess.Popen([*JAVA, "-XX:+PreserveFramePointer", "-cp", classes, "Chain", "forever"],
+                          stdout=subprocess.PIPE, cwd=tmp_path) as jvm:
+        try:
+            jvm.stdout.readline()
+            stacks = record_stacks(tmp_path, "-p", jvm.pid, "--duration", 0.3)
+            assert jvm.poll() is None
+        finally:
+            jvm.terminate()
+            Path(f"/tmp/perf-{jvm.pid}.map").unlink(missing_ok=True)
+        assert jvm.stdout.read() == b""
+    assert_is_in_java(hottest(stacks))
+
+
+def assert_is_in_node(frames, script):
+    assert frames[0] == "_start" and any(name.startswith("node::Start(") for name in frames)
+    assert [name.split(":")[0] for name in frames[-2:]] == [f"outer {script}", f"leaf {script}"]
+
+
+def test_a_launched_node_leaves_nothing_behind(tmp_path):
+    need("node")
+    script = shutil.copy(PROGRAMS / "chain.js", tmp_path)
+    stacks = record_stacks(tmp_path, "--jit", "sh", "-c",
+                           f"echo $$ > pid; exec node --no-turbo-inlining {script}", cwd=tmp_path)
+    assert_is_in_node(hottest(stacks), script)
+    assert sorted(os.listdir(tmp_path)) == ["chain.js", "pid", "run.opflame"]
+    assert not Path(f"/tmp/perf-{(tmp_path / 'pid').read_text().strip()}.map").exists()
+
+
+def test_nodes_jitdump_gives_lines(tmp_path):
+    need("node")
+    script = shutil.copy(PROGRAMS / "chain.js", tmp_path)
+    stacks = record_stacks(tmp_path, "node", "--perf-prof", "--interpreted-frames-native-stack",
+                           "--no-turbo-inlining", script, cwd=tmp_path)
+    assert_is_in_node(hottest(stacks), script)
+    places = [frame["chain"][0] for frame in list_frames(tmp_path / "run.opflame")]
+    lines = {(p["file"], p["line"]) for p in places if p["name"].startswith("leaf ") and p["line"]}
+    assert (script, 3) in lines and lines <= {(script, line) for line in range(1, 6)}

@@ -1,0 +1,69 @@
+"""Stacks at every instruction of a program, and stacks of another machine."""
+
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.names import PROGRAMS, TOOLS, build, run
+from support.perf_files import ARCHITECTURE, PerfFile
+from support.programs import cli, folded, need
+
+AARCH64_ROOT = Path("/usr/aarch64-linux-gnu")
+REGISTERS_AND_STACK = 1 << 12 | 1 << 13
+
+
+# The C library of i386 pushes registers that its own tables do not mention.
+@pytest.mark.parametrize("flags, allowed", [("", 0), ("-static", 0), ("-fuse-ld=lld", 0),
+                                            ("-fuse-ld=mold", 0), ("-m32", 0.001)])
+def test_each_instruction_from_the_loader_to_the_exit(tmp_path, flags, allowed):
+    if not (TOOLS / "step-through").exists():
+        pytest.skip("single steps are taken only on x86-64")
+    program = build(tmp_path, "tour.c", *flags.split())
+    *faults, counts = cli(program, program=[TOOLS / "step-through"], env={}).stdout.splitlines()
+    steps = int(counts.split()[0])
+    assert steps > 5000
+    assert len(faults) <= allowed * steps, faults[:20]
+
+
+def perf_data_of(snapshot, program):
+    text, stack = snapshot.split(b"\n\n", 1)
+    registers, *segments = text.decode().splitlines()
+    *registers, trampoline = map(int, registers.split())
+    stack = stack[:32768]
+
+    data = PerfFile(fields=REGISTERS_AND_STACK).event("cpu-clock", kind=1)
+    data.attrs[0] = (data.attrs[0][:80] + struct.pack("<QI", (1 << 33) - 1, len(stack))
+                     + data.attrs[0][92:])
+    data.features[ARCHITECTURE] = data.string("aarch64")
+    for segment in segments:
+        start, size, offset, path = segment.split(" ")
+        data.mmap(path or program, int(start), int(size), int(offset))
+    data.mmap("[vdso]", trampoline & ~4095, 4096, 0)
+    data.sample(registers[32], 1, struct.pack(f"<35Q{len(stack)}sQ", 2, *registers, len(stack),
+                                              stack, len(stack)))
+    return data.as_file()
+
+
+@pytest.mark.parametrize("flags", ["-fomit-frame-pointer", "-static", "-mbranch-protection=standard",
+                                   "-g0 -fno-asynchronous-unwind-tables -fno-unwind-tables"])
+def test_aarch64_under_qemu(tmp_path, flags):
+    need("qemu-aarch64", "clang", "ld.lld")
+    if not (AARCH64_ROOT / "lib" / "libc.a").exists():
+        pytest.skip("the C library for AArch64 is not installed")
+    root = tmp_path / "root"
+    run("mkdir", "-p", root / "lib")
+    run("cp", *AARCH64_ROOT.glob("lib/ld-*"), AARCH64_ROOT / "lib" / "libc.so.6", root / "lib")
+    run("clang", "--target=aarch64-linux-gnu", "-fuse-ld=lld", "-O2", "-g", *flags.split(),
+        PROGRAMS / "snapshot.c", "-o", root / "snapshot")
+    snapshot = subprocess.run(["qemu-aarch64", "-L", root, root / "snapshot"], check=True,
+                              capture_output=True).stdout
+    (tmp_path / "perf.data").write_bytes(perf_data_of(snapshot, "/snapshot"))
+
+    (frames, _), = folded(tmp_path / "perf.data", "--sysroot", root)
+    own = [name for name in frames
+           if name in ("_start", "main", "compare", "on_signal", "middle", "leaf")]
+    inlined = [] if "-g0" in flags else ["middle"]
+    assert frames[1] == "_start" and any("qsort" in name for name in frames)
+    assert own == ["_start", "main", "compare", "on_signal", *inlined, "leaf"]
