@@ -125,7 +125,8 @@ static gboolean fill_elf(Elf *elf, Elf *model, const OpfDwarfFile *file)
 Dwarf *opf_dwarf_begin(const OpfDwarfFile *file)
 {
   Elf *model = opf_binary_begin_elf(file->binary);
-  Elf *elf = elf_clone(model, ELF_C_EMPTY);
+  /* libelf cannot add sections to the clone of a file that has none. */
+  Elf *elf = elf_nextscn(model, NULL) ? elf_clone(model, ELF_C_EMPTY) : NULL;
   Dwarf *dwarf =
       elf && fill_elf(elf, model, file) ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
 

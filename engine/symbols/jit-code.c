@@ -10,6 +10,8 @@
 #define DUMP_HEADER_BYTES 40
 #define DUMP_RECORD_HEADER_BYTES 16
 #define DUMP_FLAG_OWN_CLOCK 1
+/* V8 counts in the ELF header that `perf inject` would put before the code. */
+#define V8_LINE_SHIFT 0x40
 
 enum {
   RECORD_LOAD,
@@ -73,15 +75,30 @@ guint32 opf_jit_code_find(const OpfJitCode *code, guint64 address, guint64 time)
   return found != OPF_NONE ? found : to_come;
 }
 
+gsize opf_jit_v8_prefix(const char *name)
+{
+  static const char *const kinds[] = {
+      "JS:", "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:"};
+  for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++) {
+    gsize length = strlen(kinds[i]);
+    if (strncmp(name, kinds[i], length) == 0) {
+      length += strspn(name + length, "*~^+' ");
+      return name[length] ? length : 0;
+    }
+  }
+  return 0;
+}
+
 const OpfJitLine *opf_jit_code_line(const OpfJitCode *code, const OpfJitPiece *piece,
                                     guint64 address)
 {
   const OpfJitLine *lines = code->lines.data;
   guint32 low = piece->first_line, high = low + piece->n_lines;
+  guint64 offset = address - piece->start + (opf_jit_v8_prefix(piece->name) ? V8_LINE_SHIFT : 0);
 
   while (high - low > 1) {
     guint32 middle = low + (high - low) / 2;
-    if (lines[middle].offset <= address - piece->start)
+    if (lines[middle].offset <= offset)
       low = middle;
     else
       high = middle;
@@ -116,21 +133,35 @@ gboolean opf_jit_code_read_map(OpfJitCode *code, OpfCursor *bytes, guint64 time)
   return sound;
 }
 
-static void read_lines(OpfJitCode *code, OpfCursor *record)
+static gboolean is_file_name(const char *name)
+{
+  for (const char *at = name; *at; at++)
+    if (g_ascii_iscntrl(*at))
+      return FALSE;
+  return *name && g_utf8_validate(name, -1, NULL);
+}
+
+/* Node 20 writes freed memory for file names, NULs and all. Such lines are dropped. */
+static void read_lines(OpfJitCode *code, OpfCursor record)
 {
   const char *file = "";
 
   code->lines.length = code->first_unclaimed_line;
-  code->lines_address = opf_cursor_u64(record);
-  for (guint64 left = opf_cursor_u64(record); left > 0 && !record->failed; left--) {
-    OpfJitLine line = {.offset = (guint32)(opf_cursor_u64(record) - code->lines_address)};
-    line.line = opf_cursor_u32(record);
-    opf_cursor_u32(record);
-    const char *name = opf_cursor_string(record);
+  code->lines_address = opf_cursor_u64(&record);
+  for (guint64 left = opf_cursor_u64(&record); left > 0 && !record.failed; left--) {
+    guint64 offset = opf_cursor_u64(&record) - code->lines_address;
+    guint32 line = opf_cursor_u32(&record);
+    opf_cursor_u32(&record);
+    const char *name = opf_cursor_string(&record);
     /* This byte stands for the file before. */
-    line.file = file = strcmp(name, "\xff") == 0 ? file : keep_string(code, name);
-    OPF_COLUMN_PUSH(&code->lines, OpfJitLine, line);
+    file = strcmp(name, "\xff") == 0 ? file : name;
+    record.failed |= offset > G_MAXUINT32 || !is_file_name(file);
+    if (!record.failed)
+      OPF_COLUMN_PUSH(&code->lines, OpfJitLine,
+                      ((OpfJitLine){(guint32)offset, line, keep_string(code, file)}));
   }
+  if (record.failed)
+    code->lines.length = code->first_unclaimed_line;
 }
 
 static void read_load(OpfJitCode *code, OpfCursor *record, guint64 time)
@@ -203,7 +234,7 @@ gboolean opf_jit_code_read_dump(OpfJitCode *code, OpfCursor *bytes, guint64 time
     else if (type == RECORD_MOVE)
       read_move(code, &record, code->has_own_clock ? time : stamp);
     else if (type == RECORD_LINES)
-      read_lines(code, &record);
+      read_lines(code, record);
     if (record.failed)
       return FALSE;
   }

@@ -42,6 +42,10 @@ gboolean opf_jit_code_read_dump(OpfJitCode *code, OpfCursor *bytes, guint64 time
  * OPF_NONE. */
 guint32 opf_jit_code_find(const OpfJitCode *code, guint64 address, guint64 time);
 
+/* The length of what V8 puts before a function's name, such as "JS:*", or 0. It tells how the
+ * function was compiled this time. */
+gsize opf_jit_v8_prefix(const char *name);
+
 /* The line of `address` in a piece, or NULL. */
 const OpfJitLine *opf_jit_code_line(const OpfJitCode *code, const OpfJitPiece *piece,
                                     guint64 address);

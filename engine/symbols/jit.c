@@ -182,21 +182,6 @@ static gboolean origins_equal(Origin a, Origin b)
   return a.source == b.source && a.piece == b.piece;
 }
 
-/* V8 writes "JS:*name file:line:column", where the sign tells how the function was compiled. */
-static const char *without_tier(const char *name)
-{
-  static const char *const kinds[] = {
-      "JS:", "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:"};
-  for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++) {
-    if (g_str_has_prefix(name, kinds[i])) {
-      const char *rest = name + strlen(kinds[i]);
-      rest += strspn(rest, "*~^+' ");
-      return *rest ? rest : name;
-    }
-  }
-  return name;
-}
-
 static OpfLocationId locate(OpfJit *jit, Origin origin, guint64 address)
 {
   if (!origin.source)
@@ -204,10 +189,11 @@ static OpfLocationId locate(OpfJit *jit, Origin origin, guint64 address)
 
   const OpfJitPiece *piece = piece_of(origin);
   const OpfJitLine *line = opf_jit_code_line(&origin.source->code, piece, address);
-  OpfFunction function = {without_tier(piece->name), jit->module, OPF_NONE, 0, 0};
+  OpfFunction function = {piece->name + opf_jit_v8_prefix(piece->name), jit->module, OPF_NONE, 0,
+                          0};
   OpfLocation location = {opf_builder_add(jit->builder, OPF_TABLE_FUNCTIONS, &function), OPF_NONE,
                           0, OPF_NONE};
-  if (line && *line->file) {
+  if (line) {
     location.file = opf_builder_file(jit->builder, jit->module, line->file);
     location.line = line->line;
   }

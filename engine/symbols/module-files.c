@@ -53,6 +53,7 @@ static void index_units(OpfModuleFiles *files)
       files->damaged |= type == 0 || type > DW_UT_split_type;
       continue;
     }
+    files->damaged |= dwarf_tag(&die) <= 0;
     files->damaged |= !opf_die_add_ranges(&die, 0, code_start, &files->units, index);
     OPF_COLUMN_PUSH(&files->unit_offsets, Dwarf_Off, dwarf_dieoffset(&die));
   }

@@ -29,15 +29,30 @@ static gboolean leave_signal_frame(OpfWalk *walk)
 {
   guint64 frame = walk->registers.values[STACK_POINTER], value;
 
-  if (walk->sp_is_a_guess || !opf_walk_read(walk, frame + SIGNAL_VECTORS_OFFSET, &value) ||
-      value != SIGNAL_VECTORS_HEADER)
+  if (!opf_walk_read(walk, frame + SIGNAL_VECTORS_OFFSET, &value) || value != SIGNAL_VECTORS_HEADER)
     return FALSE;
   for (guint number = 0; number < OPF_N_REGISTERS; number++)
     if (opf_walk_read(walk, frame + SIGNAL_REGISTERS_OFFSET + number * 8, &value))
       opf_walk_set(walk, number, value);
   walk->interrupted = TRUE;
+  walk->sp_is_a_guess = FALSE;
   return opf_walk_read(walk, frame + SIGNAL_REGISTERS_OFFSET + OPF_N_REGISTERS * 8,
                        &walk->registers.pc);
+}
+
+/* Whether `address` is known to lie in another function than the sampled one, which has no rules.
+ */
+static gboolean is_elsewhere(OpfWalk *walk, guint64 address)
+{
+  const OpfCodeRange *range = opf_walk_find_code(walk, address);
+  if (!range || !range->table)
+    return FALSE;
+
+  guint32 key = opf_unwind_table_key(range->table, address - range->bias);
+  if (((const OpfRule *)range->table->rules.data)[key].kind >= OPF_RULE_ROOT)
+    return TRUE;
+  const OpfSymbol *symbol = opf_unwind_table_symbol(range->table, address - range->bias);
+  return symbol && walk->registers.pc - range->bias - symbol->start >= symbol->end - symbol->start;
 }
 
 /* Whether the link register leads to a caller that the frame record does not show. Once a function
@@ -45,16 +60,9 @@ static gboolean leave_signal_frame(OpfWalk *walk)
 static gboolean has_no_record(OpfWalk *walk)
 {
   guint64 link = walk->registers.values[LINK_REGISTER] & CODE_MASK, recorded;
-  const OpfCodeRange *range = opf_walk_find_code(walk, link - 1);
-  if (!range || !range->table)
-    return FALSE;
-
-  guint32 key = opf_unwind_table_key(range->table, link - 1 - range->bias);
-  if (((const OpfRule *)range->table->rules.data)[key].kind < OPF_RULE_ROOT)
-    return FALSE;
-  /* Code with rules is another function than this one, which has none. */
-  return !opf_walk_read(walk, walk->registers.values[opf_aarch64.fp] + 8, &recorded) ||
-         (recorded & CODE_MASK) != link;
+  return is_elsewhere(walk, link - 1) &&
+         (!opf_walk_read(walk, walk->registers.values[opf_aarch64.fp] + 8, &recorded) ||
+          (recorded & CODE_MASK) != link);
 }
 
 static gboolean guess(OpfWalk *walk, OpfRuleKind kind)

@@ -52,7 +52,7 @@ struct OpfUnwindTable {
   OpfBinary *binary;
   OpfFrameIndex *frames;
   gboolean is_go;
-  OpfSymbolTable *go_symbols;
+  OpfSymbolTable *symbols; /* read only when rules do not suffice */
 };
 
 /* Works out the rule at an address of the file, and returns its index. */
@@ -63,6 +63,8 @@ static inline guint32 opf_unwind_table_key(OpfUnwindTable *table, guint64 addres
   guint32 key = opf_id_map_get(&table->keys, address);
   return G_LIKELY(key != OPF_NONE) ? key : opf_unwind_table_add_rule(table, address);
 }
+
+const OpfSymbol *opf_unwind_table_symbol(OpfUnwindTable *table, guint64 address);
 
 /* Runs an entry's programs up to `address`. The kind is OPF_RULE_NONE if they make no sense. */
 OpfRule opf_cfi_run(OpfUnwindTable *table, const OpfFde *fde, guint64 address);

@@ -8,8 +8,9 @@
 
 /* Go's stacks begin in these: a goroutine's, a thread's, or one that the runtime switched to. */
 static const char *const go_roots[] = {
-    "runtime.goexit", "runtime.mstart",    "runtime.rt0_go",      "runtime.clone",
-    "runtime.mcall",  "runtime.morestack", "runtime.systemstack", "runtime.asmcgocall", "runtime.sigtramp",
+    "runtime.goexit",      "runtime.mstart",     "runtime.rt0_go",
+    "runtime.clone",       "runtime.mcall",      "runtime.morestack",
+    "runtime.systemstack", "runtime.asmcgocall", "runtime.sigtramp",
 };
 
 OpfUnwindTable *opf_unwind_table_new(OpfBinary *binary, OpfLocator *locator)
@@ -27,17 +28,22 @@ void opf_unwind_table_free(OpfUnwindTable *table)
   opf_column_clear(&table->rules);
   opf_column_clear(&table->saved);
   opf_column_clear(&table->expressions);
-  g_clear_pointer(&table->go_symbols, opf_symbol_table_free);
+  g_clear_pointer(&table->symbols, opf_symbol_table_free);
   opf_frame_index_free(table->frames);
   opf_binary_unref(table->binary);
   g_free(table);
 }
 
+const OpfSymbol *opf_unwind_table_symbol(OpfUnwindTable *table, guint64 address)
+{
+  if (!table->symbols)
+    table->symbols = opf_symbol_table_new(table->binary, NULL);
+  return opf_symbol_table_find(table->symbols, address);
+}
+
 static gboolean is_go_root(OpfUnwindTable *table, guint64 address)
 {
-  if (!table->go_symbols)
-    table->go_symbols = opf_symbol_table_new(table->binary, NULL);
-  const OpfSymbol *symbol = opf_symbol_table_find(table->go_symbols, address);
+  const OpfSymbol *symbol = opf_unwind_table_symbol(table, address);
 
   for (gsize i = 0; symbol && i < G_N_ELEMENTS(go_roots); i++) {
     if (g_str_has_prefix(symbol->name, go_roots[i])) {

@@ -175,7 +175,7 @@ static gboolean step(OpfWalk *walk, OpfCodeRange range, OpfUnwoundFrame *frame)
   const OpfArchitecture *architecture = walk->registers.architecture;
 
   walk->end = OPF_UNWIND_LOST;
-  frame->owner = range.owner;
+  *frame = (OpfUnwoundFrame){walk->registers.pc - !walk->interrupted, range.owner, OPF_NONE};
   if (!range.table)
     return architecture->guess(walk, OPF_RULE_NONE);
 
@@ -192,14 +192,19 @@ static gboolean step(OpfWalk *walk, OpfCodeRange range, OpfUnwoundFrame *frame)
   return follow_rule(walk, range.table, rule);
 }
 
-/* Hand-written code often pushes a register or two without saying so in its rules. */
-static const OpfCodeRange *retry_first_step(OpfWalk *walk, const OpfRegisters *registers)
+/* Steps from the sampled frame. Hand-written code often pushes registers without saying so in its
+ * rules, so where those lead nowhere it is treated like a stub. */
+static gboolean first_step(OpfWalk *walk, const OpfRegisters *sampled, OpfUnwoundFrame *frame)
 {
-  walk->registers = *registers;
+  const OpfCodeRange *range = opf_walk_find_code(walk, walk->registers.pc);
+  gboolean stepped = step(walk, range ? *range : (OpfCodeRange){0}, frame);
+
+  if (frame->key == OPF_NONE || (stepped ? opf_walk_find_code(walk, walk->registers.pc) != NULL
+                                         : walk->end != OPF_UNWIND_LOST))
+    return stepped;
+  walk->registers = *sampled;
   walk->interrupted = TRUE;
-  return registers->architecture->guess(walk, OPF_RULE_STUB)
-             ? opf_walk_find_code(walk, walk->registers.pc - !walk->interrupted)
-             : NULL;
+  return sampled->architecture->guess(walk, OPF_RULE_STUB) || opf_walk_end(walk, OPF_UNWIND_LOST);
 }
 
 OpfUnwindEnd opf_unwind(OpfUnwinder *unwinder, const OpfRegisters *registers, const void *stack,
@@ -213,18 +218,14 @@ OpfUnwindEnd opf_unwind(OpfUnwinder *unwinder, const OpfRegisters *registers, co
                   .word_size = registers->architecture->word_size,
                   .unwinder = unwinder};
 
-  for (unwinder->n_frames = 0;;) {
+  unwinder->n_frames = 1;
+  for (gboolean stepped = first_step(&walk, registers, unwinder->frames); stepped;) {
     const OpfCodeRange *range = opf_walk_find_code(&walk, walk.registers.pc - !walk.interrupted);
-
-    if (!range && unwinder->n_frames == 1 && unwinder->frames[0].key != OPF_NONE)
-      range = retry_first_step(&walk, registers);
-    if (!range && unwinder->n_frames > 0)
+    if (!range)
       return OPF_UNWIND_LOST;
     if (unwinder->n_frames == unwinder->capacity)
       return OPF_UNWIND_TOO_DEEP;
-    OpfUnwoundFrame *frame = &unwinder->frames[unwinder->n_frames++];
-    *frame = (OpfUnwoundFrame){.address = walk.registers.pc - !walk.interrupted, .key = OPF_NONE};
-    if (!step(&walk, range ? *range : (OpfCodeRange){0}, frame))
-      return walk.end;
+    stepped = step(&walk, *range, &unwinder->frames[unwinder->n_frames++]);
   }
+  return walk.end;
 }

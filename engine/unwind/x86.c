@@ -3,8 +3,8 @@
 
 #define CALL_DIRECT 0xe8
 #define LONGEST_CALL 7
-/* A lazily bound PLT stub pushes two words, and i386's .init has a frame of three. */
-#define STUB_WORDS 4
+/* A lazily bound PLT stub pushes two words, and i386's memset() four. */
+#define STUB_WORDS 5
 /* How far after its start a function without a frame is believed to reach. */
 #define LEAF_BYTES 4096
 

@@ -1,7 +1,7 @@
 /* Prints frames as JSON lines, for tests to compare with other tools.
  *
  * list-frames CAPTURE                  the frames of a capture
- * list-frames --again CAPTURE [FILE]   the same, with its own module named again
+ * list-frames --again CAPTURE [FILE]   the same, with its own module or kernel named again
  * list-frames --fetch CAPTURE          the same, from debuginfod
  * list-frames --binary FILE [FOLDER]   names the hexadecimal addresses on standard input
  */
@@ -73,9 +73,11 @@ static OpfProfile *name_again(const char *capture, const char *path, gboolean fe
   g_autofree char *fetched = NULL;
   OpfModuleId own = 0;
 
-  while (!(profile->modules[own].flags & OPF_MODULE_OWN))
+  while (!(profile->modules[own].flags & OPF_MODULE_OWN) &&
+         profile->modules[own].kind != OPF_MODULE_KERNEL)
     own++;
-  if (fetch && !(path = fetched = opf_debuginfod_fetch(profile->modules[own].build_id, NULL, error)))
+  if (fetch &&
+      !(path = fetched = opf_debuginfod_fetch(profile->modules[own].build_id, NULL, error)))
     return NULL;
   return opf_resolve_again(profile, own, path, locator, NULL, error);
 }

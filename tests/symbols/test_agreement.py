@@ -10,7 +10,7 @@ from support.programs import WORKLOADS, record
 
 
 def agreement(binary, frames):
-    """The share of frames in which every file and line of the chain is as llvm-symbolizer has it."""
+    """The share of frames whose whole chain is as llvm-symbolizer has it."""
     answers = run("llvm-symbolizer", "--output-style=JSON", "--functions=short", f"--obj={binary}",
                   input="".join(frame["address"] + "\n" for frame in frames))
     agreed = 0

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from formats.perf_files import ARCHITECTURE, REGISTERS, STACK, PerfFile
 from support.names import PROGRAMS, TOOLS, build, run
-from support.perf_files import ARCHITECTURE, PerfFile
 from support.programs import cli, folded, need
 
 AARCH64_ROOT = Path("/usr/aarch64-linux-gnu")
-REGISTERS_AND_STACK = 1 << 12 | 1 << 13
 
 
 # The C library of i386 pushes registers that its own tables do not mention.
@@ -33,20 +32,19 @@ def perf_data_of(snapshot, program):
     *registers, trampoline = map(int, registers.split())
     stack = stack[:32768]
 
-    data = PerfFile(fields=REGISTERS_AND_STACK).event("cpu-clock", kind=1)
-    data.attrs[0] = (data.attrs[0][:80] + struct.pack("<QI", (1 << 33) - 1, len(stack))
-                     + data.attrs[0][92:])
+    data = PerfFile(fields=REGISTERS | STACK).event("cycles", registers=2**33 - 1)
     data.features[ARCHITECTURE] = data.string("aarch64")
     for segment in segments:
         start, size, offset, path = segment.split(" ")
         data.mmap(path or program, int(start), int(size), int(offset))
-    data.mmap("[vdso]", trampoline & ~4095, 4096, 0)
+    data.mmap("[vdso]", trampoline - 2048, 4096, 0)  # qemu has none, and a kernel puts it there
     data.sample(registers[32], 1, struct.pack(f"<35Q{len(stack)}sQ", 2, *registers, len(stack),
                                               stack, len(stack)))
     return data.as_file()
 
 
-@pytest.mark.parametrize("flags", ["-fomit-frame-pointer", "-static", "-mbranch-protection=standard",
+@pytest.mark.parametrize("flags", ["-fomit-frame-pointer", "-static",
+                                   "-mbranch-protection=standard",
                                    "-g0 -fno-asynchronous-unwind-tables -fno-unwind-tables"])
 def test_aarch64_under_qemu(tmp_path, flags):
     need("qemu-aarch64", "clang", "ld.lld")

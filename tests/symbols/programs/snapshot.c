@@ -1,5 +1,6 @@
 /* For AArch64. Traps in a signal handler, and writes what a sample taken there would hold: a line
- * with x0 to x30, sp, pc and the signal trampoline, a line for each executable segment, an empty line and the stack. */
+ * with x0 to x30, sp, pc and the signal trampoline, a line for each executable segment, an empty
+ * line and the stack. */
 #define _GNU_SOURCE
 #include <link.h>
 #include <signal.h>
@@ -29,7 +30,8 @@ static void on_trap(int number, siginfo_t *info, void *context)
 
   for (int i = 0; i < 31; i++)
     printf("%llu ", state->regs[i]);
-  printf("%llu %llu %lu\n", state->sp, state->pc, (unsigned long)__builtin_return_address(0) & ADDRESS_BITS);
+  printf("%llu %llu %lu\n", state->sp, state->pc,
+         (unsigned long)__builtin_return_address(0) & ADDRESS_BITS);
   dl_iterate_phdr(print_segments, NULL);
   printf("\n");
   fwrite((char *)state->sp, 1, (char *)environ - (char *)state->sp, stdout);

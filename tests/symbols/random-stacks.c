@@ -1,0 +1,87 @@
+/* Unwinds random stacks through this program's own tables, whole and damaged. */
+#include <elf.h>
+#include <linux/perf_event.h>
+
+#include "symbols/sections.h"
+#include "unwind/unwind.h"
+
+#define STACK_START 0x7f0000000000U
+#define STACK_WORDS 256
+#define MOST_FRAMES 100
+
+static gboolean find_code(guint64 address, OpfCodeRange *range, gpointer data)
+{
+  *range = *(OpfCodeRange *)data;
+  return address >= range->start && address < range->end;
+}
+
+/* Mostly addresses of code and of the stack, or the walk would end at once. */
+static guint64 random_word(GRand *dice, const OpfCodeRange *code)
+{
+  guint32 number = g_rand_int(dice);
+  return number % 8 == 0   ? (guint64)number * number
+         : number % 8 == 1 ? STACK_START + (number >> 3) % (STACK_WORDS + 8) * 8
+                           : code->start + (number >> 3) % (code->end - code->start);
+}
+
+static guint unwind_at_random(GRand *dice, OpfCodeRange *code, guint machine, guint64 abi)
+{
+  guint64 values[64];
+  gsize size = (gsize)g_rand_int_range(dice, 1, STACK_WORDS * 8);
+  g_autofree guint8 *stack = g_malloc0(size);
+  OpfUnwoundFrame frames[MOST_FRAMES];
+  OpfUnwinder unwinder = {find_code, code, frames, MOST_FRAMES};
+  OpfRegisters registers;
+
+  for (gsize i = 0; i < G_N_ELEMENTS(values); i++)
+    values[i] = random_word(dice, code);
+  for (gsize i = 0; i + 8 <= size; i += 8)
+    memcpy(stack + i, &(guint64){random_word(dice, code)}, 8);
+  values[machine == EM_AARCH64 ? 31 : 7] = STACK_START;
+  g_assert_true(
+      opf_registers_from_perf(&registers, machine, abi, opf_registers_perf_mask(machine), values));
+
+  OpfUnwindEnd end = opf_unwind(&unwinder, &registers, stack, size);
+  g_assert_cmpuint(unwinder.n_frames, >=, end == OPF_UNWIND_TOO_DEEP ? MOST_FRAMES : 1);
+  for (guint i = 1; i < unwinder.n_frames; i++)
+    g_assert_true(frames[i].address >= code->start && frames[i].address <= code->end);
+  return unwinder.n_frames;
+}
+
+static void test_random_stacks(void)
+{
+  g_autoptr(OpfBinary) whole = opf_binary_open("/proc/self/exe", NULL, NULL);
+  const OpfSection *text = opf_binary_section(whole, ".text");
+  const OpfSection *tables = opf_binary_section(whole, ".eh_frame");
+  gsize size;
+  const guint8 *bytes = g_bytes_get_data(opf_binary_contents(whole), &size);
+  g_autofree guint8 *copy = g_memdup2(bytes, size);
+  g_autoptr(GRand) dice = g_rand_new_with_seed(2);
+  guint deepest = 0;
+
+  for (guint round = 0; round < 60; round++) {
+    g_autoptr(GBytes) contents = g_bytes_new_static(copy, size);
+    g_autoptr(OpfBinary) binary = opf_binary_new_from_bytes(contents, "copy", NULL);
+    g_autoptr(OpfUnwindTable) table = opf_unwind_table_new(binary, NULL);
+    OpfCodeRange code = {text->address, text->address + text->size, 0, table};
+
+    for (guint i = 0; i < 300; i++) {
+      guint depth =
+          unwind_at_random(dice, &code, i % 3 ? EM_X86_64 : EM_AARCH64,
+                           i % 3 == 1 ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64);
+      deepest = MAX(deepest, depth);
+    }
+    /* The low opcodes are those with operands and expressions. */
+    for (gsize i = 0; i < tables->size / 200; i++)
+      copy[tables->data - bytes + g_rand_int(dice) % tables->size] =
+          (guint8)(g_rand_int(dice) % (i % 2 ? 0x17 : 0x100));
+  }
+  g_assert_cmpuint(deepest, >, 5);
+}
+
+int main(int argc, char **argv)
+{
+  g_test_init(&argc, &argv, NULL);
+  g_test_add_func("/unwind/random-stacks", test_random_stacks);
+  return g_test_run();
+}
