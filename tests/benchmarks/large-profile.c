@@ -42,7 +42,8 @@ static int write_profile(const char *path, guint32 n_samples, guint32 n_stacks)
     opf_builder_add(builder, OPF_TABLE_THREADS, &(OpfThread){"worker", 0, tid});
   add_stacks(builder, random, n_stacks);
   for (guint32 i = 0; i < n_samples; i++) {
-    OpfSample sample = {(i + 1) * (guint64)OPF_NS_PER_MS / 16, OPF_NS_PER_MS, .count = 1, .cpu = i % 16};
+    OpfSample sample = {(i + 1) * (guint64)OPF_NS_PER_MS / 16, OPF_NS_PER_MS, .count = 1,
+                        .cpu = i % 16};
     sample.stack = g_rand_int(random) % n_stacks;
     sample.thread = g_rand_int(random) % N_THREADS;
     opf_builder_add_sample(builder, event, &sample);

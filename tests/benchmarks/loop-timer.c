@@ -12,7 +12,8 @@ static int timed_poll(GPollFD *fds, guint n_fds, int timeout)
   static gint64 began;
 
   if (began)
-    fprintf(log_file, "%" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n", began, g_get_monotonic_time() - began);
+    fprintf(log_file, "%" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n", began,
+            g_get_monotonic_time() - began);
   if (timeout != 0)
     fflush(log_file);
   int n_ready = g_poll(fds, n_fds, timeout);
