@@ -1,0 +1,86 @@
+"""The real window on ten million samples: how long its main loop takes for a turn."""
+
+import re
+import statistics
+import time
+
+from benchmarks import scale
+from benchmarks.measuring import report, run
+from benchmarks.opening import JOBS, PERF_RECORD
+from benchmarks.recording import cpu_seconds
+from support.desktop import Desktop
+from support.programs import BUILD
+from support.window import Window
+
+FRAME_MS = 1000 / 60
+FINDING = re.compile(r"% of .* is ")
+
+
+def settle(window):
+    """Waits until it uses no CPU, without asking it anything. Returns when that began."""
+    used, since = cpu_seconds(window.process.pid), time.monotonic()
+    while time.monotonic() - since < 0.6:
+        time.sleep(0.02)
+        if (now := cpu_seconds(window.process.pid)) > used + 0.002:
+            used, since = now, time.monotonic()
+    return since
+
+
+def turns_during(window, log, action):
+    """The milliseconds of each turn, from the action until all that it started is over."""
+    began = time.monotonic()
+    action()
+    settle(window)
+    turns = [map(int, line.split()) for line in log.read_text().splitlines()]
+    return [length / 1000 for start, length in turns if start >= began * 1e6]
+
+
+def interact(desktop, folder):
+    log = folder / "loop.log"
+    window = Window(desktop, folder, [scale.make(folder, 10 * scale.MILLION)], env={
+        "GTK_MODULES": str(BUILD / "tests" / "benchmarks" / "libloop-timer.so"),
+        "OPFLAME_LOOP_LOG": str(log)})
+    try:
+        stalls = turns_during(window, log, lambda: None)
+        graph = window.find("Flame graph")
+        spots = [graph.point(0.05 + 0.09 * i, 0.6) for i in range(10)]
+        settle(window)
+
+        def longest(*steps):
+            turns = turns_during(window, log, lambda: window.xdotool(*steps))
+            stalls.extend(turns)
+            return max(turns, default=0)
+
+        hovers = [longest("mousemove", *spot) for spot in spots]
+        zooms = [longest(*steps) for spot in spots[::2] for steps in
+                 (("mousemove", *spot, "click", "--repeat", 2, "--delay", 30, 1), ("key", "Escape"))]
+        for keys in ("alt+2", "alt+3", "alt+1"):
+            longest("key", keys)
+    finally:
+        window.kill()
+    for what, times in {"hovering": hovers, "zooming, with its painting": zooms}.items():
+        report(what, statistics.median(times), f"the longest turn of each; at worst {max(times):.1f} ms",
+               at_most=round(FRAME_MS, 1), unit="ms")
+    report("the longest stall", max(stalls), "loading, hovering, zooming and changing pages",
+           at_most=3 * FRAME_MS, unit="ms")
+
+
+def time_to_graph(desktop, folder):
+    job = [*JOBS["python"][:2], 20]
+    window = Window(desktop, folder, ["--", "sh", "-c", '"$@"; touch ended', "sh", *job])
+    try:
+        window.wait((folder / "ended").exists, "the program to end")
+        ours = settle(window) - time.monotonic() + time.time() - (folder / "ended").stat().st_mtime
+        window.find(FINDING)
+    finally:
+        window.kill()
+    run(*PERF_RECORD, "-F", 999, "-o", folder / "p", *job)
+    perfs = run("perf", "script", "--inline", "-i", folder / "p").seconds
+    report("from exit to a window at rest, against perf script --inline", perfs / ours,
+           f"{ours:.2f} s against {perfs:.1f} s", at_least=10)
+
+
+def main(folder):
+    with Desktop(folder) as desktop:
+        interact(desktop, folder)
+        time_to_graph(desktop, folder)
