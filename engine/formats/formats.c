@@ -227,13 +227,3 @@ OpfProfile *opf_open(const char *path, const OpfReadOptions *options, const OpfP
 {
   return opf_open_all((const char *[]){path, NULL}, options, progress, error);
 }
-
-gboolean opf_path_is_capture(const char *path)
-{
-  g_autoptr(GMappedFile) file =
-      g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
-
-  return file && g_mapped_file_get_length(file) > 0 &&
-         opf_capture_recognise((const guint8 *)g_mapped_file_get_contents(file),
-                               g_mapped_file_get_length(file));
-}

@@ -29,9 +29,6 @@ OpfProfile *opf_open(const char *path, const OpfReadOptions *options, const OpfP
 OpfProfile *opf_open_all(const char *const *paths, const OpfReadOptions *options,
                          const OpfProgress *progress, GError **error);
 
-/* Whether `path` is an .opflame capture, as opposed to another tool's file. */
-gboolean opf_path_is_capture(const char *path);
-
 /* What to open in the folder that opreport would read: `session_dir` if it is not NULL, else
  * ./oprofile_data, else /var/lib/oprofile. That is the folder itself, or its current.opflame if
  * that is newer. Returns NULL with OPF_ERROR_NOT_FOUND if it has neither. The caller frees. */

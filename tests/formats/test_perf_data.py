@@ -14,7 +14,8 @@ from formats.views import events, rows, stacks, warnings, write
 from support.programs import CLI, WORKLOADS, cli, compile_program, folded, need, share
 
 CLOCK = ["-e", "cpu-clock:u", "-F", 1000]
-DWARF = ["--call-graph", "dwarf"]
+# Some kernels refuse an ordinary user a call chain that may hold their own frames.
+DWARF = ["--user-callchains", "--call-graph", "dwarf"]
 
 
 def is_whole(frames):
@@ -35,7 +36,8 @@ def test_dwarf_call_graphs_in_each_container(tmp_path, perf, split, options):
 
 def test_frame_pointers_and_several_events(tmp_path, perf, workload):
     program = workload("split.c", "-O0", "-fno-omit-frame-pointer")
-    perf("record", "-e", "{cpu-clock:u,page-faults:u}:S", "-c", 1000000, "-g", program, 20)
+    perf("record", "-e", "{cpu-clock:u,page-faults:u}:S", "-c", 1000000, "-g",
+         "--user-callchains", program, 20)
     expected = collections.Counter()
     for period, name in re.findall(r"(\d+) +(\S+):", perf("script", "-F", "period,event").decode()):
         expected[name] += int(period)
@@ -68,7 +70,7 @@ def test_without_build_ids_a_newer_program_lends_no_names(tmp_path, perf, split)
 
 
 def test_a_file_whose_perf_was_killed_opens_as_far_as_it_goes(tmp_path, perf, split):
-    perf("record", *CLOCK, "-o", "trial.data", "true")
+    perf("record", *CLOCK, *DWARF, "-o", "trial.data", "true")
     path = tmp_path / "perf.data"
     with subprocess.Popen(["perf", "record", *map(str, CLOCK), *DWARF, "-o", path, split, "100000"],
                           start_new_session=True, stderr=subprocess.DEVNULL) as recorder:
@@ -93,7 +95,7 @@ def test_a_capture_made_from_it_stands_alone(tmp_path, perf, split):
 
 def test_a_large_file_is_not_held_in_memory(tmp_path, perf, split):
     perf("record", "-e", "cpu-clock:u", "-F", 10000, "--call-graph", "dwarf,65528", "-m", 128,
-         split, 200)
+         "--user-callchains", split, 200)
     path = tmp_path / "perf.data"
     if b"__asan_init" in CLI.read_bytes():
         pytest.skip("AddressSanitizer's own memory hides the program's")
@@ -121,7 +123,7 @@ def aliases(binaries):
 
 
 def test_stacks_of_cpython_agree_with_perf(tmp_path, perf):
-    perf("record", *CLOCK, "--call-graph", "dwarf,32768", "/usr/bin/python3",
+    perf("record", *CLOCK, "--call-graph", "dwarf,32768", "--user-callchains", "/usr/bin/python3",
          WORKLOADS / "interpreter.py", 8)
     text = perf("script", "--no-inline", "--max-stack", 1000, "-F", "comm,period,ip,sym,dso")
     known = aliases(set(re.findall(r"\((/.*)\)$", text.decode(), re.M)))

@@ -32,6 +32,7 @@ def test_each_field_of_a_header_may_be_absent(tmp_path, header, name, event, wei
     assert rows(path, "--by", "thread")[name]["tid"] == 12
 
 
+DWARF = ["--user-callchains", "--call-graph", "dwarf"]
 SAMPLE = "app 12 [003] 100.000001:       2500 cycles: \n" + CHAIN
 
 
@@ -65,8 +66,8 @@ def test_a_bad_line_is_named_and_the_samples_are_kept(tmp_path):
 
 
 @pytest.mark.parametrize("graph, fields", [
-    (["--call-graph", "dwarf"], []),
-    (["--call-graph", "dwarf"], ["-F", "comm,pid,tid,period,event,ip,sym,dso,srcline"]),
+    (DWARF, []),
+    (DWARF, ["-F", "comm,pid,tid,period,event,ip,sym,dso,srcline"]),
     ([], []),
     ([], ["--header", "--ns", "--show-mmap-events", "--show-task-events"]),
 ])
