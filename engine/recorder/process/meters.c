@@ -148,6 +148,27 @@ static gboolean open_encoding(OpfMeters *meters, guint first, OpfOpenEvent event
   return TRUE;
 }
 
+/* Switching between a thread and its child, the kernel swaps their counts pair by pair, though the
+ * two list their events in different orders. An event that is not inherited keeps it from that. */
+static gboolean keep_counts_apart(OpfMeters *meters, OpfOpenEvent event, GError **error)
+{
+  const struct perf_event_attr attr = {.size = sizeof attr,
+                                       .type = PERF_TYPE_SOFTWARE,
+                                       .config = PERF_COUNT_SW_DUMMY,
+                                       .disabled = 1,
+                                       .exclude_kernel = 1,
+                                       .exclude_hv = 1};
+  GError *cause = NULL;
+
+  if (meters->plan->options->count_split != OPF_COUNT_PER_THREAD || event.tid == OPF_NONE)
+    return TRUE;
+  event.fd = opf_access_open_event(meters->access, &attr, (pid_t)event.tid, -1, -1, &cause);
+  if (event.fd < 0)
+    return explain_failure(opf_plan_meter(meters->plan, event.meter), errno, FALSE, cause, error);
+  g_array_append_val(meters->events, event);
+  return TRUE;
+}
+
 gboolean opf_meters_open(OpfMeters *meters, guint32 pid, guint32 tid, gboolean on_exec,
                          GError **error)
 {
@@ -157,6 +178,9 @@ gboolean opf_meters_open(OpfMeters *meters, guint32 pid, guint32 tid, gboolean o
     const OpfMeter *meter = opf_plan_meter(meters->plan, i);
     if (meter->problem || meter->from_usage)
       continue;
+    if (meter->role == OPF_METER_TRACKS &&
+        !keep_counts_apart(meters, (OpfOpenEvent){-1, i, pid, tid, OPF_NO_CPU}, error))
+      return FALSE;
     for (guint encoding = 0; encoding < meter->event->n_encodings; encoding++)
       if (!open_encoding(meters, first, (OpfOpenEvent){-1, i, pid, tid, OPF_NO_CPU, encoding},
                          on_exec, error))
