@@ -245,6 +245,12 @@ static int compare_cpus(const void *a, const void *b)
   return compare_numbers(((const OpfCounterScope *)a)->cpu, ((const OpfCounterScope *)b)->cpu);
 }
 
+static int compare_threads(const void *a, const void *b)
+{
+  return compare_numbers(((const OpfCounterScope *)a)->thread->tid,
+                         ((const OpfCounterScope *)b)->thread->tid);
+}
+
 OpfCounterSummary *opf_counter_summary_new(const OpfProfile *profile)
 {
   g_autoptr(GArray) blanks = g_array_new(FALSE, FALSE, sizeof(OpfCounterFigure));
@@ -270,6 +276,7 @@ OpfCounterSummary *opf_counter_summary_new(const OpfProfile *profile)
     else
       g_array_append_val(scope.thread ? summary->threads : summary->cpus, scope);
   }
+  g_array_sort(summary->threads, compare_threads);
   g_array_sort(summary->cpus, compare_cpus);
   return summary;
 }

@@ -61,6 +61,18 @@ static void apply_spec(OpfParsedEvent *event, const OpfEventSpec *spec, gboolean
   }
 }
 
+/* The kernel would accept such an event, and report that it never happened. */
+static gboolean check_levels(const OpfParsedEvent *event, GError **error)
+{
+  const struct perf_event_attr *attr = &event->encodings[0].attr;
+  if (event->flags & OPF_PARSED_IN_KERNEL && attr->type == PERF_TYPE_SOFTWARE &&
+      attr->exclude_kernel)
+    return opf_fail(error, OPF_ERROR_USAGE,
+                    _("%s would take no samples, as the event happens only in the kernel"),
+                    event->name);
+  return TRUE;
+}
+
 /* The same event may be in two groups, or be sampled at two rates. */
 static void make_name_unique(OpfParsedEvent *event, GHashTable *names)
 {
@@ -141,6 +153,8 @@ GPtrArray *opf_events_parse(const char *const *specifications, OpfEventUse use, 
     apply_spec(event, spec, leader == i, access);
     make_name_unique(event, names);
     g_ptr_array_add(events, event);
+    if (use == OPF_EVENTS_SAMPLED && !check_levels(event, error))
+      return NULL;
   }
   return g_steal_pointer(&events);
 }

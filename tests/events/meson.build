@@ -1,0 +1,1 @@
+unit_tests += ['events/counters.c', 'events/daemonrc.c', 'events/encodings.c', 'events/syntax.c']
