@@ -16,16 +16,25 @@ subdir('widgets')
 subdir('views/sheet')
 subdir('views/call-tree')
 subdir('views/callers')
+subdir('views/command')
 subdir('views/compare')
 subdir('views/counters')
+subdir('views/filter')
+subdir('views/flame')
 subdir('views/functions')
 subdir('views/modules')
+subdir('views/output')
 subdir('views/processes')
+subdir('views/runs')
 subdir('views/source')
+subdir('views/status')
+subdir('views/summary')
 subdir('views/timeline')
 subdir('dialogs/diagnostics')
 subdir('dialogs/events')
+subdir('dialogs/preferences')
 subdir('dialogs/target')
+subdir('app')
 
 resource_lines = []
 foreach path : gui_resources
@@ -38,9 +47,10 @@ resource_list = configure_file(
   configuration: {'FILES': '\n    '.join(resource_lines)},
 )
 
-static_library('opflame',
+executable('opflame',
   gui_sources,
   gnome.compile_resources('gui-resources', resource_list),
   icon_resources,
   dependencies: gui_deps,
+  install: true,
 )

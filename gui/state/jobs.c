@@ -132,6 +132,15 @@ void opf_jobs_cancel(OpfJobs *self, gpointer owner, const OpfJobKind *kind)
   }
 }
 
+void opf_jobs_wind_down(OpfJobs *self)
+{
+  for (guint i = 0; i < self->running->len; i++) {
+    Job *job = self->running->pdata[i];
+    if (!job->kind->runs_beside_others)
+      disown(job);
+  }
+}
+
 gboolean opf_jobs_are_running(OpfJobs *self)
 {
   return self->running->len > 0;

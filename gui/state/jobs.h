@@ -42,3 +42,6 @@ const char *opf_jobs_get_activity(OpfJobs *self, double *fraction);
 
 /* Cancels that job, for the user. */
 void opf_jobs_cancel_activity(OpfJobs *self);
+
+/* Drops every job but those that run beside others, before the program ends. */
+void opf_jobs_wind_down(OpfJobs *self);

@@ -53,6 +53,7 @@ static gpointer read_paths(gpointer input, const OpfProgress *progress, GError *
       .debug_dirs = (const char *const *)job->debug_dirs,
       .kallsyms = job->kallsyms,
       .vmlinux = job->vmlinux,
+      .keep_source = TRUE,
   };
   return opf_open_all((const char *const *)job->paths, &options, progress, error);
 }

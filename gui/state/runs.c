@@ -5,7 +5,6 @@
 #include <glib/gi18n.h>
 #include <sys/stat.h>
 
-#include "capture/chunk.h"
 #include "capture/reader.h"
 #include "capture/writer.h"
 
@@ -59,6 +58,7 @@ static OpfListedRun *read_run(const char *path, OpfListedRun *known)
   OpfListedRun *run = g_atomic_rc_box_new(OpfListedRun);
   *run = (OpfListedRun){
       .saved = TRUE,
+      .growing = growing,
       .interrupted = !growing && ended_early(summary),
       .date = summary->n_runs && summary->runs[0].date ? (gint64)summary->runs[0].date : modified,
       .modified = growing ? 0 : modified,

@@ -11,7 +11,7 @@
 typedef struct {
   OpfDocument document; /* of a saved run, only its summary */
   gboolean saved;
-  gboolean interrupted;
+  gboolean growing, interrupted;
   gint64 date;           /* in microseconds since 1970 */
   gint64 modified, size; /* tell whether the summary is still right */
 } OpfListedRun;

@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "query/groups.h"
+#include "state/binaries.h"
 #include "state/history.h"
 #include "state/settings.h"
 
@@ -196,9 +197,17 @@ static void refilter(OpfState *self)
   opf_jobs_start(self->jobs, self, &filtering_job, job);
 }
 
+static void adopt(OpfState *self, OpfDocument *place, const OpfDocument *document)
+{
+  g_autoptr(OpfProfile) profile =
+      document ? opf_binaries_apply_own(self->settings, document->profile) : NULL;
+  opf_document_set(place,
+                   document ? &(OpfDocument){profile, document->path, document->title} : NULL);
+}
+
 void opf_state_open(OpfState *self, const OpfDocument *document)
 {
-  opf_document_set(&self->next, document);
+  adopt(self, &self->next, document);
   self->next_is_another_run = TRUE;
   refilter(self);
 }
@@ -222,9 +231,14 @@ void opf_state_update_profile(OpfState *self, const OpfProfile *profile)
 {
   if (!self->document.profile || self->next_is_another_run)
     return;
-  opf_document_set(&self->next, &(OpfDocument){(OpfProfile *)profile, self->document.path,
-                                               self->document.title});
+  adopt(self, &self->next,
+        &(OpfDocument){(OpfProfile *)profile, self->document.path, self->document.title});
   refilter(self);
+}
+
+gboolean opf_state_is_filtering(OpfState *self)
+{
+  return self->next.profile != NULL;
 }
 
 void opf_state_retitle(OpfState *self, const char *path, const char *title)
@@ -240,7 +254,7 @@ void opf_state_retitle(OpfState *self, const char *path, const char *title)
 
 void opf_state_set_baseline(OpfState *self, const OpfDocument *document)
 {
-  opf_document_set(&self->baseline, document);
+  adopt(self, &self->baseline, document);
   announce(self, OPF_CHANGED_BASELINE | OPF_CHANGED_TITLE);
 }
 

@@ -70,6 +70,9 @@ void opf_state_close(OpfState *self);
  * zoom and the selection stay. */
 void opf_state_update_profile(OpfState *self, const OpfProfile *profile);
 
+/* Whether a profile that was given to one of the two above is still to be shown. */
+gboolean opf_state_is_filtering(OpfState *self);
+
 /* Retitles the open profile and the baseline, where they came from `path`. */
 void opf_state_retitle(OpfState *self, const char *path, const char *title);
 

@@ -9,6 +9,7 @@ gui_sources += files(
   'function-menu.c',
   'name-cell.c',
   'placeholder.c',
+  'split.c',
   'view.c',
 )
 gui_resources += ['widgets/placeholder.ui']

@@ -153,3 +153,18 @@ void opf_cairo_rounded_rectangle(cairo_t *cr, double x, double y, double width, 
   cairo_arc(cr, x + radius, y + radius, radius, G_PI, 3 * G_PI_2);
   cairo_close_path(cr);
 }
+
+void opf_enable_action(gpointer map, const char *name, gboolean enabled)
+{
+  g_simple_action_set_enabled(G_SIMPLE_ACTION(g_action_map_lookup_action(map, name)), enabled);
+}
+
+void opf_show_action_state(gpointer map, const char *name, GVariant *state)
+{
+  g_simple_action_set_state(G_SIMPLE_ACTION(g_action_map_lookup_action(map, name)), state);
+}
+
+void opf_container_clear(gpointer container)
+{
+  g_list_free_full(gtk_container_get_children(container), (GDestroyNotify)gtk_widget_destroy);
+}

@@ -51,3 +51,15 @@ void opf_cairo_set_colour(cairo_t *cr, OpfColour colour);
 /* Adds a rectangle with round corners to the path. */
 void opf_cairo_rounded_rectangle(cairo_t *cr, double x, double y, double width, double height,
                                  double radius);
+
+/* Adds actions that call back with `data`. */
+#define opf_add_actions(map, entries, data)                                                        \
+  g_action_map_add_action_entries(G_ACTION_MAP(map), entries, G_N_ELEMENTS(entries), data)
+
+void opf_enable_action(gpointer map, const char *name, gboolean enabled);
+
+/* Sets the state that an action shows, without activating it. */
+void opf_show_action_state(gpointer map, const char *name, GVariant *state);
+
+/* Destroys all children. */
+void opf_container_clear(gpointer container);

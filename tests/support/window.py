@@ -241,6 +241,23 @@ class Window(Widget):
         self.wait(lambda: tab.has("selected"), f"the page {title}")
         return tab
 
+    def choose_file(self, path):
+        """Answers the file dialog that is opening."""
+        dialog = self.find(role="file chooser")
+        self.wait(lambda: dialog.has("active"), "the file dialog to get the focus")
+        self.key("ctrl+l")
+        entry = self.wait(lambda: next((w for w in dialog.find_all(role="text")
+                                        if w.has("focused")), None), "the dialog's entry")
+        Atspi.EditableText.set_text_contents(entry.accessible, str(path))
+
+        def accepted():
+            # The dialog ignores Enter until it has looked the path up.
+            if not self.find_all(role="file chooser"):
+                return True
+            return self.key("Return")
+
+        self.wait(accepted, "the file dialog to close")
+
     def runs(self):
         """The saved captures, oldest first."""
         folder = self.home / ".local" / "share" / "opflame" / "runs"

@@ -1,0 +1,149 @@
+#include "config.h"
+
+#include "app/files.h"
+
+#include <glib/gi18n.h>
+
+#include "base/error.h"
+#include "base/output.h"
+#include "formats/export.h"
+#include "views/flame/flame-view.h"
+#include "widgets/choose.h"
+#include "widgets/view.h"
+
+typedef struct {
+  OpfFilter *filter;
+  const OpfExportFormat *format; /* NULL for a picture */
+  cairo_surface_t *picture;
+  char *title, *path;
+  gboolean unfiltered, without_source, icicle;
+} Export;
+
+static void free_export(gpointer data)
+{
+  g_autofree Export *job = data;
+  opf_filter_unref(job->filter);
+  g_clear_pointer(&job->picture, cairo_surface_destroy);
+  g_free(job->title);
+  g_free(job->path);
+}
+
+static cairo_status_t write_bytes(void *stream, const unsigned char *bytes, unsigned length)
+{
+  /* The commit reports a failed write. */
+  fwrite(bytes, 1, length, stream);
+  return CAIRO_STATUS_SUCCESS;
+}
+
+static gboolean write_picture(const Export *job, GError **error)
+{
+  g_autoptr(OpfOutput) output = opf_output_open(job->path, OPF_MODE_SHARED, error);
+  if (!output)
+    return FALSE;
+
+  cairo_status_t status =
+      cairo_surface_write_to_png_stream(job->picture, write_bytes, opf_output_stream(output));
+  if (status != CAIRO_STATUS_SUCCESS)
+    return opf_fail(error, OPF_ERROR_FAILED, _("Cannot make the picture: %s"),
+                    cairo_status_to_string(status));
+  return opf_output_commit(output, error);
+}
+
+static gpointer write_file(gpointer input, const OpfProgress *progress, GError **error)
+{
+  Export *job = input;
+  if (!job->format)
+    return write_picture(job, error) ? job : NULL;
+
+  g_autoptr(OpfFilter) filter =
+      job->unfiltered ? opf_filter_new(job->filter->profile, NULL, progress->cancellable, error)
+                      : opf_filter_ref(job->filter);
+  OpfExport request = {filter, job->unfiltered ? NULL : job->title, job->without_source,
+                       .icicle = job->icicle, .cancellable = progress->cancellable};
+  return filter && opf_export(&request, job->format, job->path, error) ? job : NULL;
+}
+
+static void on_written(gpointer state, gpointer result, gpointer input)
+{
+  Export *job = input;
+  g_autofree char *name = g_filename_display_basename(job->path);
+  opf_state_notify(state, _("Saved “%s”"), name);
+}
+
+static void on_failed(gpointer state, const GError *error, gpointer input)
+{
+  opf_state_report_error(state, _("The file was not saved"), error);
+}
+
+static void on_path_chosen(gpointer window, const char *const *paths, gpointer state)
+{
+  static const OpfJobKind kind = {N_("Saving…"), write_file, on_written, free_export,
+                                  NULL,          on_failed,  TRUE};
+  Export *job = g_object_steal_data(window, "export");
+
+  job->path = g_strdup(paths[0]);
+  opf_jobs_start(opf_state_get_jobs(state), state, &kind, job);
+}
+
+static void ask_for_path(const OpfParts *parts, const char *question, Export value)
+{
+  Export *job = g_memdup2(&value, sizeof value);
+
+  job->filter = opf_filter_ref(opf_state_get_filter(parts->state));
+  job->title = g_strdup(opf_state_get_document(parts->state)->title);
+  job->icicle = g_settings_get_boolean(opf_state_get_settings(parts->state), "flame-icicle");
+
+  const char *extension = job->format ? job->format->extension : ".png";
+  g_autofree char *name =
+      g_strconcat(job->title, g_str_has_suffix(job->title, extension) ? "" : extension, NULL);
+  g_object_set_data_full(G_OBJECT(parts->window), "export", job, free_export);
+  opf_choose(parts->window,
+             &(OpfChoice){GTK_FILE_CHOOSER_ACTION_SAVE, question, g_strdelimit(name, "/", '-')},
+             on_path_chosen, parts->state);
+}
+
+static void save(GSimpleAction *action, GVariant *with_source, gpointer parts)
+{
+  ask_for_path(parts, _("Save a Copy"),
+               (Export){.format = opf_export_format_named("opflame"),
+                        .unfiltered = TRUE,
+                        .without_source = !g_variant_get_boolean(with_source)});
+}
+
+static void export(GSimpleAction *action, GVariant *name, gpointer parts)
+{
+  const OpfExportFormat *format = opf_export_format_named(g_variant_get_string(name, NULL));
+  if (format)
+    ask_for_path(parts, _("Export"), (Export){.format = format});
+}
+
+static void export_picture(GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+  OpfParts *parts = data;
+  cairo_surface_t *picture =
+      opf_flame_view_to_picture(OPF_FLAME_VIEW(opf_workspace_get_view(parts->workspace, "flame")));
+  if (picture)
+    ask_for_path(parts, _("Export"), (Export){.picture = picture});
+}
+
+static void enable_actions(const OpfParts *parts)
+{
+  gboolean is_open = opf_state_get_filter(parts->state) != NULL;
+  opf_enable_action(parts->window, "save", is_open);
+  opf_enable_action(parts->window, "export", is_open);
+  opf_enable_action(parts->window, "export-picture", is_open);
+}
+
+void opf_files_add_exporting(OpfParts *parts, GMenu *formats)
+{
+  static const GActionEntry entries[] = {
+      {"save", save, "b"}, {"export", export, "s"}, {"export-picture", export_picture}};
+
+  opf_add_actions(parts->window, entries, parts);
+  for (const OpfExportFormat *format = opf_export_formats; format->name; format++) {
+    g_autofree char *action = g_strconcat("win.export::", format->name, NULL);
+    g_menu_append(formats, _(format->title), action);
+  }
+  g_signal_connect_swapped(parts->state, "changed", G_CALLBACK(enable_actions), parts);
+  enable_actions(parts);
+}

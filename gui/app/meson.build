@@ -1,0 +1,13 @@
+gui_sources += files(
+  'dialogs.c',
+  'files-export.c',
+  'files-open.c',
+  'keys.c',
+  'main.c',
+  'recording.c',
+  'retry.c',
+  'theme.c',
+  'window.c',
+  'workspace.c',
+)
+gui_resources += ['app/style.css', 'app/window.ui', 'app/workspace.ui']

@@ -1,0 +1,11 @@
+/* Changes of the options, for one recording, that get round a refusal or a doubt. */
+#pragma once
+
+#include "state/state.h"
+
+/* `way` is "rate", "less", "stack", "jit", "kernel", "user-space" or "own-processes". */
+void opf_retry_adjust(OpfRecordOptions *options, const char *way);
+
+/* Reports a recording's failure, and offers what would still work. */
+void opf_retry_report(OpfState *state, const OpfRecordOptions *options, const GError *error,
+                      gboolean started);

@@ -1,0 +1,18 @@
+/* Lays out the views of an open profile. */
+#pragma once
+
+#include "views/output/output-view.h"
+
+#define OPF_TYPE_WORKSPACE (opf_workspace_get_type())
+G_DECLARE_FINAL_TYPE(OpfWorkspace, opf_workspace, OPF, WORKSPACE, GtkBox)
+
+/* Adds "page", "focus-page", "edit" and its views' actions to `actions`. */
+GtkWidget *opf_workspace_new(OpfState *state, GActionMap *actions);
+
+/* Whether this page, such as "flame", is the present one. */
+gboolean opf_workspace_shows(OpfWorkspace *self, const char *page);
+
+GtkWidget *opf_workspace_get_view(OpfWorkspace *self, const char *page);
+
+/* The name of the page that Alt and this digit, from 1, lead to; NULL past the last. */
+const char *opf_workspace_page_name(guint number);

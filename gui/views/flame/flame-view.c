@@ -1,0 +1,170 @@
+#include "config.h"
+
+#include "views/flame/flame-view.h"
+
+#include <glib/gi18n.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "symbols/short-name.h"
+#include "widgets/flame-graph.h"
+#include "widgets/view.h"
+
+#define SWATCH_SIZE 10
+
+struct _OpfFlameView {
+  GtkBox parent;
+  OpfState *state;
+  OpfTree *tree;
+  GtkWidget *graph, *zoom, *zoom_label, *legend;
+  GtkWidget *keys[OPF_N_CATEGORIES];
+};
+
+typedef struct {
+  OpfTree *tree;
+  gboolean has_category[OPF_N_CATEGORIES];
+} Result;
+
+G_DEFINE_FINAL_TYPE(OpfFlameView, opf_flame_view, GTK_TYPE_BOX)
+
+static void free_result(gpointer data)
+{
+  g_autofree Result *result = data;
+  g_clear_pointer(&result->tree, opf_tree_unref);
+}
+
+static gpointer build_tree(gpointer filter, const OpfProgress *progress, GError **error)
+{
+  OpfTree *tree = opf_tree_new(filter, progress->cancellable, error);
+  if (!tree)
+    return NULL;
+
+  Result *result = g_new0(Result, 1);
+  result->tree = tree;
+  for (guint32 node = 0; node < tree->n_nodes; node++)
+    result->has_category[opf_tree_category(tree, node)] = TRUE;
+  return result;
+}
+
+static void show_zoom(OpfFlameView *self)
+{
+  const char *const *path = opf_state_get_zoom(self->state);
+  guint32 node = self->tree && path ? opf_tree_find_path(self->tree, path, NULL) : OPF_ROOT;
+
+  gtk_widget_set_visible(self->zoom, node != OPF_ROOT);
+  if (node == OPF_ROOT)
+    return;
+  g_autofree char *name = opf_short_name(opf_tree_name(self->tree, node), OPF_NAME_NO_TEMPLATES);
+  g_autofree char *plain = opf_text_plain(name);
+  g_autofree char *weight =
+      opf_format_weight(self->tree->nodes[node].total, self->tree->filter->unit);
+  g_autofree char *text = g_strdup_printf(_("Zoomed to %1$s (%2$s)"), plain, weight);
+  gtk_label_set_text(GTK_LABEL(self->zoom_label), text);
+}
+
+static void show_result(OpfFlameView *self, const Result *result)
+{
+  g_clear_pointer(&self->tree, opf_tree_unref);
+  self->tree = result->tree ? opf_tree_ref(result->tree) : NULL;
+  opf_flame_graph_set_tree(OPF_FLAME_GRAPH(self->graph), self->tree);
+  for (OpfCategory category = 0; category < OPF_CATEGORY_OTHER; category++)
+    gtk_widget_set_visible(self->keys[category], result->has_category[category]);
+  show_zoom(self);
+}
+
+static void on_built(gpointer owner, gpointer result, gpointer filter)
+{
+  show_result(owner, result);
+  free_result(result);
+}
+
+static const OpfJobKind tree_job = {
+    N_("Building the flame graph…"),  build_tree,  on_built,
+    (GDestroyNotify)opf_filter_unref, free_result,
+};
+
+static void update(gpointer view, OpfChanges changes)
+{
+  OpfFlameView *self = view;
+  const OpfFilter *filter = opf_state_get_filter(self->state);
+  OpfJobs *jobs = opf_state_get_jobs(self->state);
+
+  if (changes & OPF_CHANGED_RUN) {
+    opf_jobs_cancel(jobs, self, &tree_job);
+    show_result(self, &(Result){0});
+  }
+  if (filter && (changes & OPF_CHANGED_FILTER))
+    opf_jobs_start(jobs, self, &tree_job, opf_filter_ref(filter));
+  show_zoom(self);
+}
+
+static gboolean draw_swatch(GtkWidget *swatch, cairo_t *cr, gpointer category)
+{
+  opf_cairo_set_colour(
+      cr, opf_palette_frame(GPOINTER_TO_UINT(category), NULL, FALSE, opf_widget_is_dark(swatch)));
+  opf_cairo_rounded_rectangle(cr, 0, 0, SWATCH_SIZE, SWATCH_SIZE, 3);
+  cairo_fill(cr);
+  return GDK_EVENT_STOP;
+}
+
+static GtkWidget *new_key(OpfCategory category)
+{
+  GtkWidget *key = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 5);
+  GtkWidget *swatch =
+      g_object_new(GTK_TYPE_DRAWING_AREA, "visible", TRUE, "valign", GTK_ALIGN_CENTER,
+                   "width-request", SWATCH_SIZE, "height-request", SWATCH_SIZE, NULL);
+
+  g_signal_connect(swatch, "draw", G_CALLBACK(draw_swatch), GUINT_TO_POINTER(category));
+  gtk_container_add(GTK_CONTAINER(key), swatch);
+  gtk_container_add(GTK_CONTAINER(key), opf_label_new(opf_category_title(category), "dim-label"));
+  return key;
+}
+
+GtkWidget *opf_flame_view_new(OpfState *state)
+{
+  OpfFlameView *self = g_object_new(OPF_TYPE_FLAME_VIEW, NULL);
+
+  self->state = state;
+  self->graph = opf_flame_graph_new(state, _("Flame graph"));
+  gtk_box_pack_start(GTK_BOX(self), self->graph, TRUE, TRUE, 0);
+  for (OpfCategory category = 0; category < OPF_CATEGORY_OTHER; category++) {
+    self->keys[category] = new_key(category);
+    gtk_container_add(GTK_CONTAINER(self->legend), self->keys[category]);
+  }
+  opf_view_watch(self, state, OPF_CHANGED_RUN | OPF_CHANGED_FILTER | OPF_CHANGED_ZOOM, update);
+  return GTK_WIDGET(self);
+}
+
+cairo_surface_t *opf_flame_view_to_picture(OpfFlameView *self)
+{
+  return opf_flame_graph_to_picture(OPF_FLAME_GRAPH(self->graph));
+}
+
+static void grab_focus(GtkWidget *widget)
+{
+  gtk_widget_grab_focus(OPF_FLAME_VIEW(widget)->graph);
+}
+
+static void opf_flame_view_finalize(GObject *object)
+{
+  g_clear_pointer(&OPF_FLAME_VIEW(object)->tree, opf_tree_unref);
+  G_OBJECT_CLASS(opf_flame_view_parent_class)->finalize(object);
+}
+
+static void opf_flame_view_class_init(OpfFlameViewClass *class)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+  G_OBJECT_CLASS(class)->finalize = opf_flame_view_finalize;
+  widget_class->grab_focus = grab_focus;
+  gtk_widget_class_set_template_from_resource(widget_class,
+                                              OPF_RESOURCE("views/flame/flame-view.ui"));
+  gtk_widget_class_bind_template_child(widget_class, OpfFlameView, zoom);
+  gtk_widget_class_bind_template_child(widget_class, OpfFlameView, zoom_label);
+  gtk_widget_class_bind_template_child(widget_class, OpfFlameView, legend);
+}
+
+static void opf_flame_view_init(OpfFlameView *self)
+{
+  gtk_widget_init_template(GTK_WIDGET(self));
+}

@@ -1,0 +1,2 @@
+gui_sources += files('flame-view.c')
+gui_resources += ['views/flame/flame-view.ui']

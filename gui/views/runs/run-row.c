@@ -1,0 +1,119 @@
+#include "config.h"
+
+#include "views/runs/run-row.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "state/command-line.h"
+#include "widgets/view.h"
+
+/* A smaller change of the elapsed time is usual between any two runs, and gets no colour. */
+#define NOTABLE_CHANGE 0.05
+
+static char *format_date(gint64 date, gboolean whole)
+{
+  g_autoptr(GDateTime) then = g_date_time_new_from_unix_local(date / G_USEC_PER_SEC);
+  g_autoptr(GDateTime) now = g_date_time_new_now_local();
+
+  if (!date || !then)
+    return g_strdup("");
+  gboolean today = g_date_time_get_year(then) == g_date_time_get_year(now) &&
+                   g_date_time_get_day_of_year(then) == g_date_time_get_day_of_year(now);
+  /* Translators: formats of g_date_time_format(), for a run of today and of another day. */
+  return g_date_time_format(then, whole ? "%c" : today ? _("%H:%M") : _("%b %-e"));
+}
+
+static char *new_tooltip(const OpfListedRun *run)
+{
+  const OpfRun *launch = opf_document_launch(&run->document);
+  g_autofree char *line = launch ? opf_command_line_of_run(launch->command) : NULL;
+  const char *origin = run->saved ? line : run->document.path;
+  g_autofree char *subject = opf_text_markup(origin ? origin : run->document.title);
+  g_autofree char *date = format_date(run->date, TRUE);
+  g_auto(GStrv) notes = g_strsplit(opf_profile_label(run->document.profile).notes, "\n", 20);
+  GString *markup = g_string_new(NULL);
+
+  g_string_printf(markup, "<b>%s</b>%s%s", subject, *date ? "\n" : "", date);
+  for (char **note = notes; *note; note++) {
+    g_autofree char *text = opf_text_markup(*note);
+    g_string_append_printf(markup, "\n<i>%s</i>", text);
+  }
+  return g_string_free(markup, FALSE);
+}
+
+static char *describe(const OpfListedRun *run)
+{
+  const OpfRun *launch = opf_document_launch(&run->document);
+  guint64 duration = opf_document_duration(&run->document);
+  g_autofree char *time = opf_format_duration((double)duration);
+
+  if (run->growing)
+    return g_strdup(_("Recording…"));
+  if (run->interrupted)
+    return g_strdup(_("Interrupted"));
+  if (launch && (launch->outcome == OPF_OUTCOME_KILLED ||
+                 (launch->outcome == OPF_OUTCOME_EXITED && launch->status != 0)))
+    return g_strdup_printf(_("%s, failed"), time);
+  return duration > 0 ? g_steal_pointer(&time) : g_strdup(_("Opened file"));
+}
+
+static GtkWidget *new_badge(const OpfListedRun *run, const OpfDocument *baseline)
+{
+  if (opf_document_is_from(baseline, run->document.path))
+    return opf_label_new(_("baseline"), "baseline");
+
+  const OpfRun *before = opf_document_launch(baseline);
+  const OpfRun *after = opf_document_launch(&run->document);
+  if (!before || !after || !g_str_equal(before->command, after->command) ||
+      before->outcome != OPF_OUTCOME_EXITED || after->outcome != OPF_OUTCOME_EXITED ||
+      before->end <= before->start || after->end <= after->start)
+    return NULL;
+  double change = (double)(after->end - after->start) / (double)(before->end - before->start) - 1;
+  g_autofree char *text =
+      g_strdup_printf(change < 0 ? _("−%.0f%%") : _("+%.0f%%"), 100 * fabs(change));
+  return opf_label_new(text, fabs(change) < NOTABLE_CHANGE ? NULL : change < 0 ? "gain" : "loss");
+}
+
+static GtkWidget *new_caption(const char *text)
+{
+  GtkWidget *label = opf_label_new(text, "caption");
+  opf_widget_set_class(label, "dim-label", TRUE);
+  return label;
+}
+
+static void add_line(GtkWidget *row, GtkWidget *start, GtkWidget *end)
+{
+  GtkWidget *line = g_object_new(GTK_TYPE_BOX, "visible", TRUE, "spacing", 6, NULL);
+
+  gtk_box_pack_start(GTK_BOX(line), start, TRUE, TRUE, 0);
+  if (end) {
+    gtk_label_set_ellipsize(GTK_LABEL(end), PANGO_ELLIPSIZE_NONE);
+    gtk_container_add(GTK_CONTAINER(line), end);
+  }
+  gtk_container_add(GTK_CONTAINER(row), line);
+}
+
+GtkWidget *opf_run_row_new(const OpfListedRun *run, const OpfDocument *baseline)
+{
+  g_autofree char *tooltip = new_tooltip(run);
+  g_autofree char *date = format_date(run->date, FALSE);
+  g_autofree char *details = describe(run);
+  g_autofree char *notes =
+      g_strdelimit(g_strdup(opf_profile_label(run->document.profile).notes), "\n", ' ');
+  GtkWidget *badge = new_badge(run, baseline);
+  GtkWidget *row = g_object_new(GTK_TYPE_BOX, "visible", TRUE, "orientation",
+                                GTK_ORIENTATION_VERTICAL, "tooltip-markup", tooltip, NULL);
+
+  if (badge)
+    opf_widget_set_class(badge, "badge", TRUE);
+  add_line(row, opf_label_new(run->document.title, "run-title"), new_caption(date));
+  add_line(row, new_caption(details), badge);
+  if (*notes) {
+    g_autofree char *plain = opf_text_plain(notes);
+    add_line(row, new_caption(plain), NULL);
+  }
+  return row;
+}

@@ -1,0 +1,2 @@
+gui_sources += files('banner.c', 'status-bar.c', 'toast.c')
+gui_resources += ['views/status/banner.ui', 'views/status/status-bar.ui', 'views/status/toast.ui']

@@ -1,0 +1,99 @@
+#include "config.h"
+
+#include "views/status/status-bar.h"
+
+#include <glib/gi18n.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "widgets/view.h"
+
+G_DECLARE_FINAL_TYPE(OpfStatusBar, opf_status_bar, OPF, STATUS_BAR, GtkBox)
+
+struct _OpfStatusBar {
+  GtkBox parent;
+  OpfState *state;
+  GtkLabel *phase, *figures, *notice;
+};
+
+G_DEFINE_FINAL_TYPE(OpfStatusBar, opf_status_bar, GTK_TYPE_BOX)
+
+static void show_phase(OpfStatusBar *self, const char *phase, gboolean is_sampling)
+{
+  gtk_label_set_text(self->phase, phase);
+  opf_widget_set_class(self, "sampling", is_sampling);
+}
+
+static void on_status(OpfStatusBar *self, const OpfRecordStatus *status)
+{
+  guint seconds = (guint)(status->elapsed / OPF_NS_PER_SECOND);
+  g_autofree char *rate = opf_format_count((double)(guint64)(status->samples_per_second + 0.5));
+  g_autofree char *lost = opf_format_count((double)status->lost_samples);
+  g_autofree char *size = g_format_size(status->size);
+  /* Translators: minutes and seconds, samples each second, lost samples, the size of the file. */
+  g_autofree char *figures =
+      g_strdup_printf(_("%1$u:%2$02u  ·  %3$s samples/s  ·  %4$s lost  ·  %5$s"), seconds / 60,
+                      seconds % 60, rate, lost, size);
+
+  gtk_label_set_text(self->figures, figures);
+  show_phase(self,
+             status->finishing ? _("Naming functions…")
+             : status->paused  ? _("Paused")
+                               : _("Recording"),
+             !status->finishing && !status->paused);
+}
+
+static void on_authorizing(OpfStatusBar *self)
+{
+  show_phase(self, _("Waiting for permission…"), FALSE);
+}
+
+static void on_started(OpfStatusBar *self)
+{
+  show_phase(self, _("Recording"), TRUE);
+}
+
+static void on_notice(OpfStatusBar *self, const char *code, const char *message)
+{
+  g_autofree char *plain = opf_text_plain(message);
+  g_object_set(self->notice, "label", plain, "tooltip-text", plain, NULL);
+}
+
+static void update(gpointer view, OpfChanges changes)
+{
+  OpfStatusBar *self = view;
+
+  gtk_widget_set_visible(view, opf_state_is_recording(self->state));
+  show_phase(self, _("Starting…"), FALSE);
+  gtk_label_set_text(self->figures, "");
+  on_notice(self, "", "");
+}
+
+GtkWidget *opf_status_bar_new(OpfState *state, OpfRecorder *recorder)
+{
+  OpfStatusBar *self = g_object_new(opf_status_bar_get_type(), NULL);
+
+  self->state = state;
+  g_object_connect(recorder, "swapped-object-signal::authorizing", on_authorizing, self,
+                   "swapped-object-signal::started", on_started, self,
+                   "swapped-object-signal::status", on_status, self,
+                   "swapped-object-signal::notice", on_notice, self, NULL);
+  opf_view_watch_always(self, state, OPF_CHANGED_RECORDING, update);
+  return GTK_WIDGET(self);
+}
+
+static void opf_status_bar_class_init(OpfStatusBarClass *class)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+  gtk_widget_class_set_template_from_resource(widget_class,
+                                              OPF_RESOURCE("views/status/status-bar.ui"));
+  gtk_widget_class_bind_template_child(widget_class, OpfStatusBar, phase);
+  gtk_widget_class_bind_template_child(widget_class, OpfStatusBar, figures);
+  gtk_widget_class_bind_template_child(widget_class, OpfStatusBar, notice);
+}
+
+static void opf_status_bar_init(OpfStatusBar *self)
+{
+  gtk_widget_init_template(GTK_WIDGET(self));
+}

@@ -1,0 +1,167 @@
+#include "config.h"
+
+#include "views/summary/summary-view.h"
+
+#include <glib/gi18n.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "state/command-line.h"
+#include "widgets/view.h"
+
+#define MAX_COMMAND_LETTERS 60
+
+G_DECLARE_FINAL_TYPE(OpfSummaryView, opf_summary_view, OPF, SUMMARY_VIEW, GtkBox)
+
+struct _OpfSummaryView {
+  GtkBox parent;
+  OpfState *state;
+  GtkWidget *finding_button, *finding, *facts, *events;
+  GStrv event_names;
+};
+
+G_DEFINE_FINAL_TYPE(OpfSummaryView, opf_summary_view, GTK_TYPE_BOX)
+
+static char *describe_subject(const OpfDocument *document)
+{
+  const OpfRun *run = opf_document_launch(document);
+  if (!run || document->profile->n_runs > 1)
+    return g_strdup(document->title);
+
+  g_autofree char *line = opf_command_line_of_run(run->command);
+  g_autofree char *plain = opf_text_plain(line);
+  if (g_utf8_strlen(plain, -1) <= MAX_COMMAND_LETTERS)
+    return g_steal_pointer(&plain);
+  *g_utf8_offset_to_pointer(plain, MAX_COMMAND_LETTERS) = '\0';
+  return g_strconcat(plain, "…", NULL);
+}
+
+static char *describe_samples(const OpfFilter *filter)
+{
+  g_autofree char *event = opf_text_plain(filter->event);
+  if (!filter->sources[0].samples->has_times)
+    return g_steal_pointer(&event);
+
+  g_autofree char *count = opf_format_count(filter->cost.samples);
+  return g_strdup_printf(
+      ngettext("%1$s sample of %2$s", "%1$s samples of %2$s", MIN(filter->cost.samples, 1000)),
+      count, event);
+}
+
+static char *list_facts(const OpfDocument *document, const OpfFilter *filter)
+{
+  g_autoptr(GPtrArray) facts = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+  guint32 n_runs = document->profile->n_runs;
+  guint64 duration = opf_document_duration(document);
+
+  g_ptr_array_add(facts, describe_subject(document));
+  if (n_runs > 1)
+    g_ptr_array_add(facts, g_strdup_printf(ngettext("%u run", "%u runs", n_runs), n_runs));
+  if (duration > 0) {
+    g_autofree char *time = opf_format_duration((double)duration);
+    g_ptr_array_add(facts, g_strdup_printf(_("%s elapsed"), time));
+  }
+  if (filter->n_sources > 0)
+    g_ptr_array_add(facts, describe_samples(filter));
+  return g_strjoinv("  ·  ", (GStrv)facts->pdata);
+}
+
+static void on_event_chosen(OpfSummaryView *self)
+{
+  int index = gtk_combo_box_get_active(GTK_COMBO_BOX(self->events));
+  g_autoptr(OpfQuery) query = opf_query_copy(opf_state_get_query(self->state));
+
+  opf_query_set_event(query, self->event_names[index]);
+  opf_state_set_query(self->state, query);
+}
+
+static void show_events(OpfSummaryView *self, const OpfFilter *filter)
+{
+  g_autofree const char **names = opf_event_names(filter->profile);
+  GtkComboBoxText *events = GTK_COMBO_BOX_TEXT(self->events);
+
+  g_signal_handlers_block_by_func(events, on_event_chosen, self);
+  if (!self->event_names || !g_strv_equal(names, (const char *const *)self->event_names)) {
+    g_strfreev(self->event_names);
+    self->event_names = g_strdupv((GStrv)names);
+    gtk_combo_box_text_remove_all(events);
+    for (const char **name = names; *name; name++) {
+      g_autofree char *plain = opf_text_plain(*name);
+      gtk_combo_box_text_append(events, *name, plain);
+    }
+  }
+  gtk_combo_box_set_active_id(GTK_COMBO_BOX(events), filter->event);
+  g_signal_handlers_unblock_by_func(events, on_event_chosen, self);
+  gtk_widget_set_visible(self->events, names[0] && names[1]);
+}
+
+static const char *choose_headline(OpfState *state)
+{
+  const OpfFilter *filter = opf_state_get_filter(state);
+
+  if (filter->cost.samples > 0 || opf_query_n_parts(filter->query) > 0)
+    return opf_state_get_finding(state)->sentence;
+  if (opf_state_is_recording(state))
+    return _("Recording…");
+  return filter->profile->n_counters > 0 && filter->profile->n_events == 0
+             ? _("This run counted events")
+             : opf_state_get_finding(state)->sentence;
+}
+
+static void update(gpointer view, OpfChanges changes)
+{
+  OpfSummaryView *self = view;
+  const OpfFilter *filter = opf_state_get_filter(self->state);
+  if (!filter)
+    return;
+
+  g_autofree char *facts = list_facts(opf_state_get_document(self->state), filter);
+  const char *headline = choose_headline(self->state);
+  gtk_label_set_text(GTK_LABEL(self->finding), headline);
+  gtk_widget_set_tooltip_text(self->finding_button, headline);
+  gtk_label_set_text(GTK_LABEL(self->facts), facts);
+  show_events(self, filter);
+}
+
+static void on_finding_clicked(OpfSummaryView *self)
+{
+  opf_state_select(self->state, OPF_NONE);
+}
+
+GtkWidget *opf_summary_view_new(OpfState *state)
+{
+  OpfSummaryView *self = g_object_new(opf_summary_view_get_type(), NULL);
+  self->state = state;
+  opf_view_watch(self, state, OPF_CHANGED_FILTER | OPF_CHANGED_TITLE | OPF_CHANGED_RECORDING,
+                 update);
+  return GTK_WIDGET(self);
+}
+
+static void opf_summary_view_finalize(GObject *object)
+{
+  g_strfreev(OPF_SUMMARY_VIEW(object)->event_names);
+  G_OBJECT_CLASS(opf_summary_view_parent_class)->finalize(object);
+}
+
+static void opf_summary_view_class_init(OpfSummaryViewClass *class)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+  G_OBJECT_CLASS(class)->finalize = opf_summary_view_finalize;
+  gtk_widget_class_set_template_from_resource(widget_class,
+                                              OPF_RESOURCE("views/summary/summary-view.ui"));
+  gtk_widget_class_bind_template_child(widget_class, OpfSummaryView, finding_button);
+  gtk_widget_class_bind_template_child(widget_class, OpfSummaryView, finding);
+  gtk_widget_class_bind_template_child(widget_class, OpfSummaryView, facts);
+  gtk_widget_class_bind_template_child(widget_class, OpfSummaryView, events);
+  gtk_widget_class_bind_template_callback(widget_class, on_event_chosen);
+  gtk_widget_class_bind_template_callback(widget_class, on_finding_clicked);
+}
+
+static void opf_summary_view_init(OpfSummaryView *self)
+{
+  gtk_widget_init_template(GTK_WIDGET(self));
+
+  g_autoptr(GList) cells = gtk_cell_layout_get_cells(GTK_CELL_LAYOUT(self->events));
+  g_object_set(cells->data, "ellipsize", PANGO_ELLIPSIZE_END, "max-width-chars", 24, NULL);
+}

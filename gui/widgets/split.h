@@ -1,0 +1,10 @@
+/* Panes that stay as the user dragged them, also in the next window. */
+#pragma once
+
+#include <gtk/gtk.h>
+
+/* `key` holds the first pane's size in pixels, or 0 for its natural size. */
+void opf_split_remember_size(GtkPaned *paned, GSettings *settings, const char *key);
+
+/* `key` holds the first pane's share of the whole, which stays as the window is resized. */
+void opf_split_remember_share(GtkPaned *paned, GSettings *settings, const char *key);
