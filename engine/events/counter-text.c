@@ -16,8 +16,10 @@ char *opf_counter_figure_text(const OpfCounterFigure *figure)
     return g_strdup(_("not supported"));
   if (figure->state == OPF_COUNTER_NOT_COUNTED)
     return g_strdup(_("not counted"));
+  /* A small mean would lose much by rounding. */
+  int decimals = figure->value.stddev > 0 && figure->value.mean < 100;
   if (g_str_equal(figure->unit, OPF_UNIT_EVENTS))
-    return g_strdup_printf("%'.0f", figure->value.mean);
+    return g_strdup_printf("%'.*f", decimals, figure->value.mean);
   return opf_format_weight(figure->value.mean, figure->unit);
 }
 
