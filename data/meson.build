@@ -35,3 +35,5 @@ if get_option('gui')
   )
 endif
 subdir('polkit')
+subdir('completion')
+subdir('man')

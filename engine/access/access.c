@@ -37,7 +37,7 @@ void opf_access_free(OpfAccess *access)
 
 OpfScope opf_access_scope(OpfAccess *access)
 {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&access->lock);
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&access->lock);
 
   if (access->link && !opf_broker_link_is_alive(access->link))
     g_clear_pointer(&access->link, opf_broker_link_free);
@@ -54,7 +54,7 @@ gboolean opf_access_elevate(OpfAccess *access, OpfScope scope, GCancellable *can
   if (!link)
     return FALSE;
 
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&access->lock);
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&access->lock);
   g_clear_pointer(&access->link, opf_broker_link_free);
   access->link = link;
   return TRUE;
@@ -62,7 +62,7 @@ gboolean opf_access_elevate(OpfAccess *access, OpfScope scope, GCancellable *can
 
 int opf_access_watch_broker(OpfAccess *access)
 {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&access->lock);
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&access->lock);
   return access->link ? fcntl(access->link->channel, F_DUPFD_CLOEXEC, 0) : -1;
 }
 

@@ -36,6 +36,16 @@ static void write_weight(const OpfFilter *filter, FILE *stream)
   fputc('\n', stream);
 }
 
+/* The names come last, and a terminal would cut them off behind these long columns. */
+static void hide_other_names(OpfSheet *sheet)
+{
+  for (guint i = 1; i < sheet->columns->len; i++) {
+    OpfSheetColumn *column = &g_array_index(sheet->columns, OpfSheetColumn, i);
+    if (opf_sheet_column_is_text(column))
+      column->audience = OPF_FOR_PROGRAMS;
+  }
+}
+
 static void write_rows(OpfTopView *view, const OpfFilter *filter, guint n_rows, FILE *stream)
 {
   OpfCosts *costs = view->key == OPF_BY_GROUP
@@ -47,6 +57,8 @@ static void write_rows(OpfTopView *view, const OpfFilter *filter, guint n_rows, 
   g_autoptr(OpfSheet) sheet = opf_cost_sheet_new(costs, view->by_total);
   g_autoptr(GArray) rows = opf_sheet_all_rows(sheet);
 
+  if (view->key == OPF_BY_LINE)
+    hide_other_names(sheet);
   if (view->by_total)
     opf_sheet_sort(sheet, rows, opf_sheet_find_column(sheet, "total"), TRUE);
   view->first_row = MIN(view->first_row, rows->len - MIN(rows->len, n_rows));

@@ -8,6 +8,7 @@ import xml.etree.ElementTree as ElementTree
 import pytest
 
 from support.accounts import need_refusing_kernel, paranoid_level, pretend
+from support.polkit import installed_files
 from support.programs import BUILD, CLI, cli, cli_json
 
 
@@ -37,7 +38,7 @@ def test_wrong_usage(arguments):
 
 
 def test_both_actions_need_an_administrator_and_name_the_installed_broker():
-    installed = json.loads((BUILD / "meson-info" / "intro-installed.json").read_text())
+    installed = installed_files(BUILD)
     (policy,) = (path for path in installed if path.endswith(".policy"))
     (broker,) = (path for path in installed.values() if path.endswith("/opflame-broker"))
     actions = ElementTree.parse(policy).findall("action")

@@ -198,7 +198,8 @@ def test_attaching_shows_both_busy_threads(machine, account, workload, strict_ke
     for thread, function in (("heavy worker", "heavy"), ("light", "light")):
         (tid,) = (row["tid"] for row in threads if row["name"] == thread)
         stacks = folded(user.home / CAPTURE, "--tid", tid)
-        assert share(stacks, lambda frames: f"start_thread;{function};burn" in ";".join(frames)) > .9
+        whole = f"start_thread;{function};burn"
+        assert share(stacks, lambda frames: whole in ";".join(frames)) > 0.9
     assert status_of(crew, "State")[0] in "RS"
 
 

@@ -86,10 +86,19 @@ def open_to_all(folder):
         run("mount", "--rbind", parked, folder)
 
 
-def install(files):
+def installed_files(build):
+    """Where Meson would install each file, by its present path."""
+    return json.loads(Path(build, "meson-info", "intro-installed.json").read_text())
+
+
+def installed_programs(build):
+    return {source: Path(target) for source, target in installed_files(build).items()
+            if Path(source).is_relative_to(Path(build, "engine"))}
+
+
+def install(build):
     """Lays the helpers and the command line over the prefix, and gives polkit the policy."""
-    programs = {source: Path(target) for source, target in files.items()
-                if Path(target).name in ("opflame-cli", "opflame-recorder", "opflame-broker")}
+    files, programs = installed_files(build), installed_programs(build)
     base = Path(os.path.commonpath(programs.values()))
     base = next(folder for folder in (base, *base.parents) if folder.exists())
     for source, target in programs.items():
@@ -114,7 +123,7 @@ def boot(source, build):
                  "systemd/machines"):
         Path("/run", name).mkdir(parents=True)
     add_users()
-    install(json.loads(Path(build, "meson-info", "intro-installed.json").read_text()))
+    install(build)
     open_to_all(Path(source if Path(build).is_relative_to(source) else build))
     Path("/run/private/bus.conf").write_text(BUS_CONFIGURATION)
     quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
@@ -159,8 +168,7 @@ class Machine:
         self.homes = Path(tempfile.mkdtemp(prefix="opflame-polkit-"))
         self.homes.chmod(0o755)
         self.started = []
-        installed = json.loads((build / "meson-info" / "intro-installed.json").read_text())
-        paths = {Path(target).name: target for target in installed.values()}
+        paths = {target.name: target for target in installed_programs(build).values()}
         self.cli, self.broker = paths["opflame-cli"], paths["opflame-broker"]
         self.holder = subprocess.Popen(
             ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc",
