@@ -192,7 +192,9 @@ OpfBinary *opf_binary_open(const char *path, const char *root, GError **error)
     return NULL;
 
   /* Reading a mapping of a file that a build has cut short would end this process. */
-  gboolean copy = opf_binary_path_is_own(path) && (guint64)status.st_size <= LARGEST_COPY;
+  gboolean is_cached = strstr(path, "/.build-id/") || strstr(path, "debuginfod_client");
+  gboolean copy =
+      opf_binary_path_is_own(path) && !is_cached && (guint64)status.st_size <= LARGEST_COPY;
   OpfBinary *binary = copy ? adopt_file(opf_read_at(fd, 0, (gsize)status.st_size), path, root,
                                         (guint64)status.st_mtime, error)
                            : opf_binary_new_from_fd(fd, path, root, 0, error);

@@ -13,6 +13,11 @@ struct OpfNamer {
   OpfNamerFlags flags;
   GHashTable *backings; /* by module */
   OpfFrameId n_collected;
+
+  OpfNamingJob *background; /* or NULL */
+  GThread *thread;
+  GCancellable *abandoned;
+  gint is_done;
 };
 
 struct OpfNamingJob {
@@ -32,11 +37,18 @@ OpfNamer *opf_namer_new(OpfBuilder *builder, OpfLocator *locator, OpfNamerFlags 
   namer->locator = opf_locator_ref(locator);
   namer->flags = flags;
   namer->backings = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)opf_backing_free);
+  namer->abandoned = g_cancellable_new();
   return namer;
 }
 
 void opf_namer_free(OpfNamer *namer)
 {
+  if (namer->background) {
+    g_cancellable_cancel(namer->abandoned);
+    g_thread_join(namer->thread);
+    opf_naming_job_free(namer->background);
+  }
+  g_object_unref(namer->abandoned);
   g_hash_table_unref(namer->backings);
   opf_locator_unref(namer->locator);
   g_free(namer);
@@ -179,8 +191,37 @@ void opf_naming_job_free(OpfNamingJob *job)
   g_free(job);
 }
 
+static gpointer run_in_background(gpointer data)
+{
+  OpfNamer *namer = data;
+  opf_naming_job_run(namer->background, &(OpfProgress){namer->abandoned}, NULL);
+  g_atomic_int_set(&namer->is_done, TRUE);
+  return NULL;
+}
+
+static void finish_background(OpfNamer *namer)
+{
+  if (!namer->background)
+    return;
+  g_thread_join(namer->thread);
+  opf_naming_job_apply(namer->background);
+  g_clear_pointer(&namer->background, opf_naming_job_free);
+}
+
+void opf_namer_advance(OpfNamer *namer)
+{
+  if (namer->background && !g_atomic_int_get(&namer->is_done))
+    return;
+  finish_background(namer);
+  namer->is_done = FALSE;
+  namer->background = opf_namer_collect(namer);
+  if (namer->background)
+    namer->thread = g_thread_new("opflame-namer", run_in_background, namer);
+}
+
 gboolean opf_namer_name_all(OpfNamer *namer, const OpfProgress *progress, GError **error)
 {
+  finish_background(namer);
   g_autoptr(OpfNamingJob) job = opf_namer_collect(namer);
   if (job && !opf_naming_job_run(job, progress, error))
     return FALSE;

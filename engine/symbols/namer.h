@@ -55,7 +55,11 @@ gboolean opf_naming_job_run(OpfNamingJob *job, const OpfProgress *progress, GErr
 void opf_naming_job_apply(OpfNamingJob *job);
 void opf_naming_job_free(OpfNamingJob *job);
 
-/* Collects, runs and applies. */
+/* Never waits. Applies the names that another thread has found since the last call, if it is done,
+ * and sets it to work on the frames that were added meanwhile. */
+void opf_namer_advance(OpfNamer *namer);
+
+/* Names all frames so far. Fails only when cancelled. */
 gboolean opf_namer_name_all(OpfNamer *namer, const OpfProgress *progress, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfNamer, opf_namer_free)

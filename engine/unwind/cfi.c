@@ -178,6 +178,24 @@ static gint32 keep_expression(OpfUnwindTable *table, const OpfFde *fde, gint32 o
   return (gint32)table->expressions.length - 1;
 }
 
+/* A binary has few distinct lists, and sharing them keeps them in the processor's cache. */
+static void share_saved(OpfUnwindTable *table, OpfRule *rule)
+{
+  const OpfSaved *all = table->saved.data;
+  guint64 hash = rule->n_saved;
+
+  for (gsize i = rule->first_saved; i < table->saved.length; i++)
+    hash = opf_hash_mix(hash) ^ opf_id_pair((guint32)all[i].operand, all[i].number);
+  guint32 known = opf_id_map_get(&table->saved_lists, hash);
+  if (known == OPF_NONE) {
+    opf_id_map_set(&table->saved_lists, hash, rule->first_saved);
+  } else if (known + rule->n_saved <= rule->first_saved &&
+             memcmp(all + known, all + rule->first_saved, rule->n_saved * sizeof *all) == 0) {
+    table->saved.length = rule->first_saved;
+    rule->first_saved = known;
+  }
+}
+
 static OpfRule keep_row(OpfUnwindTable *table, const OpfFde *fde, const Row *row)
 {
   OpfRule rule = {.cfa_operand = row->cfa_operand,
@@ -201,6 +219,8 @@ static OpfRule keep_row(OpfUnwindTable *table, const OpfFde *fde, const Row *row
     OPF_COLUMN_PUSH(&table->saved, OpfSaved, saved);
     rule.n_saved++;
   }
+  if (rule.n_saved > 0)
+    share_saved(table, &rule);
   if (fde->is_signal_frame)
     rule.kind = OPF_RULE_SIGNAL;
   return rule;

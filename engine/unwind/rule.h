@@ -29,8 +29,8 @@ typedef enum {
 
 typedef struct {
   gint32 operand; /* an offset from the CFA, a register, or an index of the table's expressions */
-  guint8 number;
-  guint8 kind; /* OpfSavedKind */
+  guint16 number;
+  guint16 kind; /* OpfSavedKind */
 } OpfSaved;
 
 #define OPF_CFA_EXPRESSION 0xff
@@ -48,6 +48,7 @@ struct OpfUnwindTable {
   OpfIdMap keys;         /* from addresses to `rules` */
   OpfColumn rules;       /* OpfRule */
   OpfColumn saved;       /* OpfSaved */
+  OpfIdMap saved_lists;  /* from a hash of a rule's list to where it begins */
   OpfColumn expressions; /* OpfCursor */
   OpfBinary *binary;
   OpfFrameIndex *frames;

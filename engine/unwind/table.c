@@ -25,6 +25,7 @@ OpfUnwindTable *opf_unwind_table_new(OpfBinary *binary, OpfLocator *locator)
 void opf_unwind_table_free(OpfUnwindTable *table)
 {
   opf_id_map_clear(&table->keys);
+  opf_id_map_clear(&table->saved_lists);
   opf_column_clear(&table->rules);
   opf_column_clear(&table->saved);
   opf_column_clear(&table->expressions);

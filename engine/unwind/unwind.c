@@ -6,10 +6,9 @@
 /* An address this far above the stack pointer is taken to be on no stack at all. */
 #define PLAUSIBLE_STACK_BYTES (64 * OPF_MIB)
 
-void opf_walk_miss(OpfWalk *walk, guint64 address)
+gboolean opf_walk_may_be_stack(const OpfWalk *walk, guint64 address)
 {
-  gboolean further_up = address - walk->stack_start < PLAUSIBLE_STACK_BYTES;
-  walk->end = further_up ? OPF_UNWIND_OUT_OF_STACK : OPF_UNWIND_LOST;
+  return address - walk->stack_start < PLAUSIBLE_STACK_BYTES;
 }
 
 const OpfCodeRange *opf_walk_find_code(OpfWalk *walk, guint64 address)

@@ -58,17 +58,16 @@ static inline void opf_walk_set(OpfWalk *walk, guint number, guint64 value)
   walk->registers.known |= 1U << number;
 }
 
-/* Sets `end` for a word that is not in the copy. */
-void opf_walk_miss(OpfWalk *walk, guint64 address);
+/* Whether `address` is in the copy, or might have been in a larger one. */
+gboolean opf_walk_may_be_stack(const OpfWalk *walk, guint64 address);
 
 /* A word of the stack copy. */
 static inline gboolean opf_walk_read(OpfWalk *walk, guint64 address, guint64 *value)
 {
   guint64 offset = address - walk->stack_start;
-  if (G_UNLIKELY(offset >= walk->stack_size || walk->stack_size - offset < walk->word_size)) {
-    opf_walk_miss(walk, address);
-    return FALSE;
-  }
+  if (G_UNLIKELY(offset >= walk->stack_size || walk->stack_size - offset < walk->word_size))
+    return opf_walk_end(walk, opf_walk_may_be_stack(walk, address) ? OPF_UNWIND_OUT_OF_STACK
+                                                                   : OPF_UNWIND_LOST);
 
   if (walk->word_size == 8) {
     memcpy(value, walk->stack + offset, 8);

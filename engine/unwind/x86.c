@@ -92,16 +92,15 @@ static int find_return_slot(OpfWalk *walk, OpfRuleKind kind)
 {
   const OpfRegisters *registers = &walk->registers;
   guint64 fp = registers->values[registers->architecture->fp], top, next;
-
-  for (int slot = 0; kind == OPF_RULE_STUB && slot < STUB_WORDS; slot++)
+  /* Trampolines, such as Python's, only align the stack and call. */
+  int n_slots = kind == OPF_RULE_STUB ? STUB_WORDS : opf_walk_may_be_stack(walk, fp) ? 0 : 2;
+  for (int slot = 0; slot < n_slots; slot++)
     if (read_slot(walk, slot, &top) && follows_call(walk, top))
       return slot;
   if (!walk->interrupted || !read_slot(walk, 0, &top))
     return -1;
 
-  gboolean has_frame = fp - walk->stack_start < walk->stack_size;
-  if (kind == OPF_RULE_STUB || is_at_edge(walk) || calls_here(walk, top) ||
-      (!has_frame && follows_call(walk, top)))
+  if (kind == OPF_RULE_STUB || is_at_edge(walk) || calls_here(walk, top))
     return 0;
   /* Between pushing the frame pointer and setting it. */
   if (top == fp && read_slot(walk, 1, &next) && opf_walk_find_code(walk, next))

@@ -1,13 +1,14 @@
 """Java and Node, whose code is in no file."""
 
 import os
+import platform
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from support.names import PROGRAMS, hottest, list_frames, record_stacks, run
+from support.names import PROGRAMS, build, from_main, hottest, list_frames, record_stacks, run
 from support.programs import need, share
 
 # The JVM's map names no inlined methods.
@@ -73,3 +74,9 @@ def test_nodes_jitdump(tmp_path):
     lines = {(p["file"], p["line"]) for p in places if p["name"].startswith("leaf ") and p["line"]}
     # Some versions of Node write rubbish for the file's name, and then there must be no lines.
     assert lines <= {(script, line) for line in range(1, 6)}
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the generated code is x86-64")
+def test_a_trampoline_without_a_frame_pointer(tmp_path):
+    stacks = record_stacks(tmp_path, "--jit", build(tmp_path, "trampoline.c"))
+    assert from_main(hottest(stacks)) == ["main", "py::f:a b.py", "leaf"]
