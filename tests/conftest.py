@@ -9,6 +9,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.programs import WORKLOADS, compile_program  # noqa: E402
+from support.search_runs import search_runs  # noqa: E402, F401
 
 
 @pytest.fixture(scope="session", autouse=True)

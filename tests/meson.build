@@ -11,7 +11,11 @@ subdir('query')
 subdir('symbols')
 subdir('timeline')
 
-test_support = static_library('test-support', 'support/random-profile.c', dependencies: engine)
+test_support = static_library('test-support',
+  'support/query-reference.c',
+  'support/random-profile.c',
+  dependencies: engine,
+)
 foreach source : unit_tests
   name = source.replace('/', '-').split('.')[0]
   test(name, executable(name, source, link_with: test_support, dependencies: engine), timeout: 300)

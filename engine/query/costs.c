@@ -84,7 +84,7 @@ static gboolean add_event_columns(Maker *maker, GError **error)
   g_autofree const char **events = opf_event_names(filter->profile);
 
   for (gsize i = 0; events[i] && maker->columns->len < OPF_MAX_TABLE_COLUMNS; i++)
-    if (!g_str_equal(events[i], filter->event) &&
+    if (!g_str_equal(events[i], filter->event) && !g_str_equal(events[i], OPF_EVENT_WALL_CLOCK) &&
         !add_filter_column(maker, events[i], events[i],
                            opf_filter_new_for_event(filter, events[i], maker->cancellable, error),
                            error))

@@ -1,0 +1,1 @@
+unit_tests += ['query/large.c', 'query/properties.c', 'query/wording.c']
