@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support.accessible import Accessible
 from support.programs import need
 
 SCREEN = (1366, 768)
@@ -93,5 +94,8 @@ class Desktop(contextlib.ExitStack):
         self.variables.update(DBUS_SESSION_BUS_ADDRESS=address, AT_SPI_BUS_ADDRESS=address)
         self.start(find_registry())
         self.run("gdbus", "wait", "--session", "org.a11y.atspi.Registry")
-        # libatspi reads this once, when it is first used.
-        os.environ["AT_SPI_BUS_ADDRESS"] = address
+        self.registry = Accessible.connect(address)
+        self.callback(self.registry.disconnect)
+
+    def find_program(self, pid):
+        return next((each for each in self.registry.get_children() if each.pid == pid), None)

@@ -11,15 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from support.accessible import Gone
 from support.desktop import PATIENCE, wait_for
 from support.programs import SOURCE, WINDOW
-
-try:
-    import gi
-    gi.require_version("Atspi", "2.0")
-    from gi.repository import Atspi, GLib
-except (ImportError, ValueError):
-    Atspi = None
 
 COMPLAINTS = ("CRITICAL **", "Gtk-WARNING", "GLib-GObject-WARNING", "Pango-WARNING",
               "opflame-WARNING", "Sanitizer", "runtime error:")
@@ -36,46 +30,48 @@ class Widget:
 
     @property
     def name(self):
-        return self.accessible.get_name() or ""
+        return self.accessible.get("Accessible", "Name")
 
     @property
     def role(self):
-        return self.accessible.get_role_name()
+        return self.accessible.call("Accessible.GetRoleName")
 
     @property
     def description(self):
-        return self.accessible.get_description() or ""
+        return self.accessible.get("Accessible", "Description")
 
     @property
     def text(self):
         """What an entry, a text view or the terminal holds."""
-        return Atspi.Text.get_text(self.accessible, 0, -1)
+        return self.accessible.call("Text.GetText", "ii", 0, -1)
 
     @property
     def box(self):
         """(x, y, width, height) on the screen."""
-        extents = Atspi.Component.get_extents(self.accessible, Atspi.CoordType.SCREEN)
-        return extents.x, extents.y, extents.width, extents.height
+        return self.accessible.call("Component.GetExtents", "u", 0)
 
     def has(self, state):
         """Whether it is "checked", "selected", "focused", "sensitive" and so on."""
-        return self.accessible.get_state_set().contains(getattr(Atspi.StateType, state.upper()))
+        return state in self.accessible.get_states()
 
     def children(self, limit=400):
-        count = min(self.accessible.get_child_count(), limit)
-        found = (self.accessible.get_child_at_index(i) for i in range(count))
-        return [Widget(self.window, child) for child in found if child]
+        return [Widget(self.window, child) for child in self.accessible.get_children(limit)]
 
-    def walk(self, depth=0):
-        """Yields (depth, widget) for all that is showing inside this one."""
+    def walk(self, depth=0, items=True):
+        """Yields (depth, widget) for all that is showing inside this one. Without `items`, it stays
+        out of tables and drawn lists, which is much quicker."""
         for child in self.children():
-            if child.has("showing"):
+            states = child.accessible.get_states()
+            if "showing" in states:
                 yield depth, child
-                if child.role != "page tab" or child.has("selected"):
-                    yield from child.walk(depth + 1)
+                closed = {"selectable", "selected"} & states == {"selectable"}
+                if not (closed and child.role == "page tab" or
+                        not items and "manages_descendants" in states):
+                    yield from child.walk(depth + 1, items)
 
     def _search(self, name, role):
-        return (widget for _, widget in self.walk()
+        items = role in (None, "list item", "table cell", "table column header")
+        return (widget for _, widget in self.walk(items=items)
                 if (role is None or widget.role == role) and matches(name, widget.name))
 
     def find_all(self, name=None, role=None):
@@ -92,11 +88,12 @@ class Widget:
     def rows(self, limit=50):
         """A table's first rows, as lists of the cells' texts."""
         def cell_text(row, column):
-            cell = Widget(self.window, Atspi.Table.get_accessible_at(self.accessible, row, column))
+            cell = Widget(self.window,
+                          self.accessible.follow("Table.GetAccessibleAt", "ii", row, column))
             return " ".join(filter(None, (part.name for part in cell.children() or [cell])))
 
-        columns = range(Atspi.Table.get_n_columns(self.accessible))
-        count = min(Atspi.Table.get_n_rows(self.accessible), limit)
+        columns = range(self.accessible.get("Table", "NColumns"))
+        count = min(self.accessible.get("Table", "NRows"), limit)
         return [[cell_text(row, column) for column in columns] for row in range(count)]
 
     def point(self, x=0.5, y=0.5):
@@ -139,8 +136,6 @@ class Window(Widget):
 
     def __init__(self, desktop, home, arguments=(), size=None, dark=False, env=None, wrapper=()):
         """`wrapper` is a command that runs the program, such as setpriv with its options."""
-        if not Atspi:
-            pytest.skip("python3-pyatspi is not installed")
         if not WINDOW.exists():
             pytest.skip("the window was not built")
         self.desktop = desktop
@@ -153,8 +148,8 @@ class Window(Widget):
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         super().__init__(self, None)
         try:
-            self.accessible = self.wait(self._find_application, "the program to start")
-            self.accessible.set_cache_mask(Atspi.Cache.NONE)
+            self.accessible = self.wait(lambda: desktop.find_program(self.process.pid),
+                                        "the program to start")
             self.frame = self.find(role="frame")
             self.wait(lambda: self.frame.has("active"), "the window to get the focus")
             self.resize(*(size or desktop.screen))
@@ -177,6 +172,7 @@ class Window(Widget):
             "XDG_CACHE_HOME": str(self.home / ".cache"),
             "XDG_CONFIG_HOME": str(self.home / ".config"),
             "XDG_DATA_HOME": str(self.home / ".local" / "share"),
+            "XDG_RUNTIME_DIR": str(self.desktop.folder),
             "GSETTINGS_BACKEND": "keyfile",
             "GIO_USE_VFS": "local",
             "GDK_BACKEND": "x11",
@@ -186,25 +182,13 @@ class Window(Widget):
             "LSAN_OPTIONS": f"suppressions={suppressions}:print_suppressions=0",
         }
 
-    def _find_application(self):
-        Atspi.set_timeout(PATIENCE * 1000, PATIENCE * 1000)
-        root = Atspi.get_desktop(0)
-        root.set_cache_mask(Atspi.Cache.NONE)
-        for i in range(root.get_child_count()):
-            child = root.get_child_at_index(i)
-            if child and child.get_process_id() == self.process.pid:
-                return child
-        return None
-
     def wait(self, condition, what="a condition"):
         """Returns the first true result of `condition`, and fails at once if the program ends."""
         def attempt():
             assert self.process.poll() is None, f"the program ended:\n{self.log.read_text()}"
-            while GLib.MainContext.default().iteration(False):
-                pass
             try:
                 return condition()
-            except GLib.Error:  # a widget went away while it was being read
+            except Gone:  # a widget went away while it was being read
                 return None
 
         return wait_for(attempt, lambda: f"{what} in:\n{self.dump()}",
@@ -230,8 +214,8 @@ class Window(Widget):
     def press(self, name):
         """Clicks the button, check box, menu item or tab of that name, once it is sensitive."""
         pressable = re.compile("button|check box|menu|page tab$")
-        self.wait(lambda: next((w for w in self._search(name, None)
-                                if pressable.search(w.role) and w.has("sensitive")), None),
+        self.wait(lambda: next((w for _, w in self.walk(items=False) if matches(name, w.name) and
+                                pressable.search(w.role) and w.has("sensitive")), None),
                   f"something to press named {name!r}").click()
 
     def page(self, title):
@@ -248,7 +232,7 @@ class Window(Widget):
         self.key("ctrl+l")
         entry = self.wait(lambda: next((w for w in dialog.find_all(role="text")
                                         if w.has("focused")), None), "the dialog's entry")
-        Atspi.EditableText.set_text_contents(entry.accessible, str(path))
+        entry.accessible.call("EditableText.SetTextContents", "s", str(path))
 
         def accepted():
             # The dialog ignores Enter until it has looked the path up.
