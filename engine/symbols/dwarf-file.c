@@ -9,6 +9,8 @@
 /* Less than this is unpacked sooner than a thread starts. */
 #define WORTH_A_THREAD OPF_MIB
 
+#define FIRST_DWARF_SECTION 2
+
 #define SECTION_NAMES(suffix)                                                                      \
   "\0.debug_info" suffix "\0.debug_line" suffix "\0.debug_abbrev" suffix "\0.debug_str" suffix     \
   "\0.debug_line_str" suffix "\0.debug_str_offsets" suffix "\0.debug_addr" suffix                  \
@@ -88,51 +90,84 @@ OpfCursor opf_dwarf_file_cursor(const OpfDwarfFile *file, OpfDwarfSection sectio
   return cursor;
 }
 
-static gboolean add_section(Elf *elf, GElf_Word type, gsize name, const void *bytes, gsize size)
-{
-  Elf_Scn *section = elf_newscn(elf);
-  Elf_Data *data = elf_newdata(section);
-  GElf_Shdr header = {.sh_name = (GElf_Word)name, .sh_type = type, .sh_size = size};
+/* An ELF file of headers alone. Section 1 has the names, and the DWARF sections follow. */
+typedef struct {
+  Elf64_Ehdr header;
+  Elf64_Shdr sections[FIRST_DWARF_SECTION + OPF_N_DWARF_SECTIONS];
+  char names[sizeof split_names];
+} Shell;
 
-  if (!data)
-    return FALSE;
-  data->d_buf = (void *)bytes;
-  data->d_size = size;
-  return gelf_update_shdr(section, &header);
+static void convert(void *items, gsize size, Elf_Type type, guint byte_order)
+{
+  Elf_Data data = {.d_buf = items, .d_type = type, .d_version = EV_CURRENT, .d_size = size};
+  elf64_xlatetof(&data, &data, byte_order);
 }
 
-static gboolean fill_elf(Elf *elf, Elf *model, const OpfDwarfFile *file)
+/* libdw wants to see lines at least, and a dwz file may hold nothing but strings. */
+static gsize shown_size(const OpfDwarfFile *file, guint section)
 {
-  GElf_Ehdr header;
-  if (!gelf_getehdr(model, &header) || !gelf_newehdr(elf, gelf_getclass(model)))
-    return FALSE;
-  header.e_shstrndx = 1;
-  header.e_phnum = header.e_shnum = 0;
+  OpfCursor bytes = opf_dwarf_file_cursor(file, section, 0);
+  return MAX(opf_cursor_left(&bytes), section == OPF_DWARF_LINE);
+}
 
-  gboolean whole = gelf_update_ehdr(elf, &header) &&
-                   add_section(elf, SHT_STRTAB, 0, names_of(file),
-                               file->is_split ? sizeof split_names : sizeof plain_names);
-  for (guint i = 0; whole && i < OPF_N_DWARF_SECTIONS; i++) {
-    OpfCursor bytes = opf_dwarf_file_cursor(file, i, 0);
-    /* libdw wants to see lines at least, and a dwz file may hold nothing but strings. */
-    gsize size = MAX(opf_cursor_left(&bytes), i == OPF_DWARF_LINE);
-    if (size > 0)
-      whole = add_section(elf, SHT_PROGBITS, name_offset(file, i), bytes.at, size);
+static Shell *make_shell(const OpfDwarfFile *file)
+{
+  guint8 byte_order = opf_binary_is_big_endian(file->binary) ? ELFDATA2MSB : ELFDATA2LSB;
+  Shell *shell = g_new0(Shell, 1);
+
+  shell->header = (Elf64_Ehdr){
+      .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, byte_order, EV_CURRENT},
+      .e_type = ET_DYN,
+      .e_version = EV_CURRENT,
+      .e_shoff = offsetof(Shell, sections),
+      .e_ehsize = sizeof(Elf64_Ehdr),
+      .e_shentsize = sizeof(Elf64_Shdr),
+      .e_shnum = G_N_ELEMENTS(shell->sections),
+      .e_shstrndx = 1};
+  shell->sections[1] = (Elf64_Shdr){
+      .sh_type = SHT_STRTAB, .sh_offset = offsetof(Shell, names), .sh_size = sizeof shell->names};
+  memcpy(shell->names, names_of(file), name_offset(file, OPF_N_DWARF_SECTIONS));
+  for (guint i = 0; i < OPF_N_DWARF_SECTIONS; i++)
+    if (shown_size(file, i) > 0)
+      shell->sections[FIRST_DWARF_SECTION + i] = (Elf64_Shdr){
+          .sh_name = (Elf64_Word)name_offset(file, i), .sh_type = SHT_PROGBITS, .sh_size = 1};
+  convert(&shell->header, sizeof shell->header, ELF_T_EHDR, byte_order);
+  convert(shell->sections, sizeof shell->sections, ELF_T_SHDR, byte_order);
+  return shell;
+}
+
+/* Points a section of the shell at its contents. Older libdw asks for the first descriptor, and
+ * newer for the raw one. */
+static void fill_section(Elf *elf, const OpfDwarfFile *file, guint section)
+{
+  Elf_Scn *handle = elf_getscn(elf, FIRST_DWARF_SECTION + section);
+  Elf_Data *descriptors[] = {elf_getdata(handle, NULL), elf_rawdata(handle, NULL)};
+
+  for (gsize i = 0; i < G_N_ELEMENTS(descriptors); i++) {
+    if (descriptors[i]) {
+      descriptors[i]->d_buf = (void *)opf_dwarf_file_cursor(file, section, 0).at;
+      descriptors[i]->d_size = shown_size(file, section);
+    }
   }
-  return whole;
+}
+
+static void end_shell(Elf *elf)
+{
+  char *shell = elf_rawfile(elf, NULL);
+  elf_end(elf);
+  g_free(shell);
 }
 
 Dwarf *opf_dwarf_begin(const OpfDwarfFile *file)
 {
-  Elf *model = opf_binary_begin_elf(file->binary);
-  /* libelf cannot add sections to the clone of a file that has none. */
-  Elf *elf = elf_nextscn(model, NULL) ? elf_clone(model, ELF_C_EMPTY) : NULL;
-  Dwarf *dwarf =
-      elf && fill_elf(elf, model, file) ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+  Elf *elf = elf_memory((char *)make_shell(file), sizeof(Shell));
 
-  elf_end(model);
+  for (guint i = 0; i < OPF_N_DWARF_SECTIONS; i++)
+    if (shown_size(file, i) > 0)
+      fill_section(elf, file, i);
+  Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
   if (!dwarf)
-    elf_end(elf);
+    end_shell(elf);
   return dwarf;
 }
 
@@ -140,7 +175,7 @@ void opf_dwarf_end(Dwarf *dwarf)
 {
   Elf *elf = dwarf_getelf(dwarf);
   dwarf_end(dwarf);
-  elf_end(elf);
+  end_shell(elf);
 }
 
 const char *opf_die_string(Dwarf_Die *die, guint name)

@@ -5,9 +5,9 @@ import os
 import pytest
 
 from support.names import (CHAIN, CHAIN_OF_SYMBOLS, PROGRAMS, build, from_main, hottest,
-                           instructions, line_marked_hot, list_frames, name_addresses,
+                           instructions, line_marked_hot, list_frames, name_addresses, names_in,
                            record_stacks, run)
-from support.programs import cli_json, record, share
+from support.programs import cli_json, need, record, share
 
 
 @pytest.mark.parametrize("compiler, flags", [
@@ -90,6 +90,28 @@ def test_plt_stubs_are_named_as_objdump_names_them(tmp_path, flags):
     assert len(stubs) > 5
     frames = name_addresses(program, [address for address, _ in stubs])
     assert [frame["chain"][0]["name"] for frame in frames] == [label for _, label in stubs]
+
+
+def test_the_plt_of_mold_is_named_as_its_own_symbols_say(tmp_path):
+    program = build(tmp_path, "detours.c", "-fuse-ld=mold")
+    stubs = {line.split()[2].replace("$", "@"): int(line.split()[0], 16)
+             for line in run("nm", program).splitlines() if line.endswith("$plt")}
+    run("strip", program)
+    frames = name_addresses(program, stubs.values())
+    assert "raise@plt" in stubs and [frame["chain"][0]["name"] for frame in frames] == list(stubs)
+
+
+@pytest.mark.parametrize("target", ["aarch64-linux-gnu", "powerpc-linux-gnu", "arm-linux-gnueabi"])
+def test_the_binaries_of_other_machines(tmp_path, target):
+    need("llvm-nm")
+    (tmp_path / "stdlib.h").write_text("long atol(const char *);\n")
+    library = build(tmp_path, "chain.c", f"--target={target}", "-fuse-ld=lld", "-shared", "-fPIC",
+                    "-nostdlib", f"-I{tmp_path}", "-gz", compiler="clang")
+    start = int(run("llvm-nm", library).split(" T leaf")[0].split()[-1], 16)
+    frames = name_addresses(library, range(start, start + 400, 4))
+    assert [("stir", line_marked_hot(tmp_path / "chain.c")), ("leaf", 15)] in [
+        [(place["name"], place["line"]) for place in frame["chain"]] for frame in frames]
+    assert target != "aarch64-linux-gnu" or "atol@plt" in names_in(frames)
 
 
 def test_code_that_the_linker_discarded_lends_no_lines(tmp_path):

@@ -103,6 +103,7 @@ static gboolean keep_memory_low(Reader *reader, const OpfRawRecord *raw)
     return TRUE;
   opf_contents_release(&import->contents, reader->refetched_from, reader->refetched_to);
   reader->unchecked_bytes = reader->refetched_from = reader->refetched_to = 0;
+  opf_namer_advance(opf_perf_session_namer(reader->session));
   return opf_progress_step(import->progress, 0, 0, reader->error);
 }
 
