@@ -15,7 +15,8 @@
 #define OPF_MAX_INLINE_DEPTH 1024U
 /* Inlined frames in all the distinct stacks of a profile, unless they are hidden. */
 #define OPF_MAX_INLINED_FRAMES 50000000U
-/* Nodes that separating or inverting may add to a call tree. Past that, the lightest are left out. */
+/* Nodes that separating or inverting may add to a call tree. Past that, the lightest are left out.
+ */
 #define OPF_MAX_ADDED_NODES 1000000U
 /* Threads or CPUs with a column of their own in a table. The lighter ones share a column. */
 #define OPF_MAX_TABLE_COLUMNS 256U
@@ -31,6 +32,10 @@
 
 /* One chunk of a capture, unpacked. */
 #define OPF_MAX_CHUNK_BYTES (64 * OPF_MIB)
+/* How many times its own size a chunk may unpack to. A writer pads one that packs better. */
+#define OPF_MAX_CHUNK_RATIO 64U
+/* The same for gzip around a capture, which would squeeze the padding out again. */
+#define OPF_MAX_GZIPPED_CAPTURE_RATIO 4U
 /* A source file that is shown, or stored in a capture. */
 #define OPF_MAX_SOURCE_BYTES (32 * OPF_MIB)
 /* The window cuts a longer line of source, and ends it in an ellipsis. */
@@ -41,6 +46,14 @@
 #define OPF_MAX_LINE_BYTES (64 * OPF_MIB)
 /* A compressed file or section that must be unpacked whole. */
 #define OPF_MAX_UNPACKED_BYTES (2048 * OPF_MIB)
+/* Past the first OPF_FREE_UNPACKED_BYTES, how many times its own size it may unpack to. */
+#define OPF_MAX_UNPACK_RATIO 200U
+#define OPF_FREE_UNPACKED_BYTES (16 * OPF_MIB)
+#define OPF_UNPACKED_LIMIT(packed_size)                                                            \
+  MIN(OPF_MAX_UNPACKED_BYTES,                                                                      \
+      OPF_FREE_UNPACKED_BYTES + OPF_MAX_UNPACK_RATIO * (guint64)(packed_size))
+/* The same for perf.data, whose stack copies pack far better. */
+#define OPF_MAX_PERF_UNPACK_RATIO 4096U
 /* Records of a compressed perf.data that wait, unpacked, for their turn. Past it, the oldest go. */
 #define OPF_MAX_PENDING_BYTES (256 * OPF_MIB)
 /* Records that a compressed perf.data unpacks to, for each of its bytes. */

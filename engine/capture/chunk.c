@@ -75,6 +75,28 @@ void opf_chunk_encode_header(const OpfChunk *chunk, guint8 *header)
   seal(header, OPF_CHUNK_HEADER_SIZE);
 }
 
+gsize opf_chunk_padding(const OpfChunk *chunk)
+{
+  gsize least = ((gsize)chunk->unpacked_size + OPF_MAX_CHUNK_RATIO - 1) / OPF_MAX_CHUNK_RATIO;
+  return least - MIN(least, OPF_CHUNK_HEADER_SIZE + (gsize)chunk->packed_size);
+}
+
+void opf_chunk_encode_padding(guint8 *padding, gsize size)
+{
+  memset(padding, 0, size);
+  put_u32(padding, ZSTD_MAGIC_SKIPPABLE_START);
+  put_u32(padding + 4, (guint32)size - OPF_CHUNK_LEAST_PADDING);
+}
+
+gboolean opf_chunk_check_limits(const OpfChunk *chunk, GError **error)
+{
+  if (chunk->unpacked_size <= OPF_MAX_CHUNK_BYTES && opf_chunk_padding(chunk) == 0)
+    return TRUE;
+  return opf_fail(error, OPF_ERROR_LIMIT,
+                  _("A chunk unpacks to more than the limit of %zu MiB, or of %u times its size."),
+                  OPF_MAX_CHUNK_BYTES / OPF_MIB, OPF_MAX_CHUNK_RATIO);
+}
+
 OpfChunkState opf_chunk_decode(const guint8 *start, gsize size, OpfChunk *chunk)
 {
   if (size < OPF_CHUNK_HEADER_SIZE)
@@ -85,7 +107,7 @@ OpfChunkState opf_chunk_decode(const guint8 *start, gsize size, OpfChunk *chunk)
                       .unpacked_size = get_u32(start + 8),
                       .packed = start + OPF_CHUNK_HEADER_SIZE};
 
-  if (!is_sealed(start, OPF_CHUNK_HEADER_SIZE) || chunk->unpacked_size > OPF_MAX_CHUNK_BYTES ||
+  if (!is_sealed(start, OPF_CHUNK_HEADER_SIZE) ||
       chunk->packed_size > ZSTD_compressBound(OPF_MAX_CHUNK_BYTES))
     return OPF_CHUNK_DAMAGED;
   if (chunk->packed_size > size - OPF_CHUNK_HEADER_SIZE)

@@ -8,6 +8,7 @@
 #define OPF_CAPTURE_VERSION 1
 #define OPF_CAPTURE_HEADER_SIZE 16
 #define OPF_CHUNK_HEADER_SIZE 20
+#define OPF_CHUNK_LEAST_PADDING 8
 
 typedef enum {
   OPF_CHUNK_BEGIN = 1,
@@ -38,6 +39,15 @@ void opf_capture_header_encode(guint8 *header);
 gboolean opf_capture_header_check(const guint8 *start, gsize size, GError **error);
 
 void opf_chunk_encode_header(const OpfChunk *chunk, guint8 *header);
+
+/* The bytes by which the chunk is too small for what it unpacks to. */
+gsize opf_chunk_padding(const OpfChunk *chunk);
+
+/* Writes a frame that zstd skips. `size` is at least OPF_CHUNK_LEAST_PADDING. */
+void opf_chunk_encode_padding(guint8 *padding, gsize size);
+
+/* Fails with OPF_ERROR_LIMIT unless the chunk may be unpacked. */
+gboolean opf_chunk_check_limits(const OpfChunk *chunk, GError **error);
 
 /* Finds and checks the chunk at the start of `size` bytes. */
 OpfChunkState opf_chunk_decode(const guint8 *start, gsize size, OpfChunk *chunk);

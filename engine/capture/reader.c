@@ -126,9 +126,11 @@ static gboolean parse(Parser *parser, OpfCursor *bytes, const OpfProgress *progr
                       _("The capture is from a newer version of Opflame: this version does not "
                         "know its chunks of type %u"),
                       chunk.type);
+    if (state == OPF_CHUNK_WHOLE && is_known(chunk.type) && !opf_chunk_check_limits(&chunk, error))
+      return FALSE;
     if (state == OPF_CHUNK_DAMAGED || (is_known(chunk.type) && !apply_chunk(parser, &chunk))) {
       parser->damaged = TRUE;
-      break;
+      return !parser->merger || opf_merger_check_limits(parser->merger, error);
     }
     opf_cursor_take(bytes, OPF_CHUNK_HEADER_SIZE + chunk.packed_size);
     parser->offset += OPF_CHUNK_HEADER_SIZE + chunk.packed_size;

@@ -58,6 +58,12 @@ static void add_chunk(OpfCaptureWriter *writer, guint16 type, const void *conten
     return;
   }
   OpfChunk chunk = {type, OPF_CHUNK_MUST_UNDERSTAND, (guint32)packed_size, (guint32)size, packed};
+  /* Only content that packs to a small part of `room` needs padding. */
+  if (opf_chunk_padding(&chunk) > 0) {
+    gsize padding = MAX(opf_chunk_padding(&chunk), OPF_CHUNK_LEAST_PADDING);
+    opf_chunk_encode_padding(packed + packed_size, padding);
+    chunk.packed_size += (guint32)padding;
+  }
   opf_chunk_encode_header(&chunk, pending->data + start);
   g_byte_array_set_size(pending, start + OPF_CHUNK_HEADER_SIZE + chunk.packed_size);
 }

@@ -37,11 +37,16 @@ static gboolean holds_known_format(int fd, OpfRecogniser is_known)
 static gboolean can_be_mapped(int fd)
 {
   struct stat status;
-  guint8 magic[2];
 
   /* Files in /proc claim to be empty, and a shell may hand over a file that is partly read. */
-  return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0 &&
-         pread(fd, magic, sizeof magic, 0) == sizeof magic && memcmp(magic, "\x1f\x8b", 2) != 0;
+  return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0 &&
+         lseek(fd, 0, SEEK_CUR) == 0;
+}
+
+static gboolean is_gzip(int fd)
+{
+  guint8 magic[2];
+  return pread(fd, magic, sizeof magic, 0) == sizeof magic && memcmp(magic, "\x1f\x8b", 2) == 0;
 }
 
 static GOutputStream *open_nameless_file(GError **error)
@@ -66,37 +71,70 @@ static gboolean check_stream_end(OpfContents *contents, gzFile input, GError **e
   return TRUE;
 }
 
+static int descriptor_of(GOutputStream *copy)
+{
+  return g_unix_output_stream_get_fd(G_UNIX_OUTPUT_STREAM(copy));
+}
+
 /* Readers want all the bytes at once, and a pipe may bring more of them than fit in memory. */
-static GBytes *spool(OpfContents *contents, int fd, OpfRecogniser is_known,
-                     const OpfProgress *progress, GError **error)
+static GOutputStream *spool(int fd, OpfRecogniser is_known, const OpfProgress *progress,
+                            GError **error)
+{
+  g_autoptr(GOutputStream) copy = open_nameless_file(error);
+  g_autofree guint8 *block = g_malloc(BLOCK_BYTES);
+  guint64 total = 0;
+  gssize size = 0;
+
+  while (copy && (size = TEMP_FAILURE_RETRY(read(fd, block, BLOCK_BYTES))) > 0) {
+    if (!g_output_stream_write_all(copy, block, size, NULL, NULL, error) ||
+        !opf_progress_step(progress, 0, 0, error))
+      return NULL;
+    total += size;
+    if (total >= OPF_MAX_LINE_BYTES && total - size < OPF_MAX_LINE_BYTES &&
+        !is_gzip(descriptor_of(copy)) && !holds_known_format(descriptor_of(copy), is_known))
+      break;
+  }
+  if (size < 0) {
+    opf_fail(error, OPF_ERROR_FAILED, "%s", g_strerror(errno));
+    return NULL;
+  }
+  return g_steal_pointer(&copy);
+}
+
+gboolean opf_contents_refuse_growth(guint ratio, GError **error)
+{
+  g_autofree char *size = g_format_size_full(OPF_MAX_UNPACKED_BYTES, G_FORMAT_SIZE_IEC_UNITS);
+  return opf_fail(error, OPF_ERROR_LIMIT,
+                  _("It unpacks to more than the limit of %u times its size, or of %s. If you "
+                    "trust it, unpack it first."),
+                  ratio, size);
+}
+
+static GBytes *unpack(OpfContents *contents, int fd, const OpfProgress *progress, GError **error)
 {
   g_autoptr(GOutputStream) copy = open_nameless_file(error);
   if (!copy)
     return NULL;
+  lseek(fd, 0, SEEK_SET);
   g_autoptr(GzipFile) input = gzdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), "rb");
   if (!input) {
     opf_fail(error, OPF_ERROR_FAILED, "%s", g_strerror(errno));
     return NULL;
   }
 
-  int copy_fd = g_unix_output_stream_get_fd(G_UNIX_OUTPUT_STREAM(copy));
   g_autofree guint8 *block = g_malloc(BLOCK_BYTES);
   guint64 total = 0;
   int size;
   while ((size = gzread(input, block, BLOCK_BYTES)) > 0) {
-    if (!g_output_stream_write_all(copy, block, size, NULL, NULL, error) ||
+    total += size;
+    if ((total > OPF_UNPACKED_LIMIT(gzoffset(input)) &&
+         !opf_contents_refuse_growth(OPF_MAX_UNPACK_RATIO, error)) ||
+        !g_output_stream_write_all(copy, block, size, NULL, NULL, error) ||
         !opf_progress_step(progress, 0, 0, error))
       return NULL;
-    total += size;
-    if (total == OPF_MAX_LINE_BYTES && !holds_known_format(copy_fd, is_known))
-      break;
-    if (total > OPF_MAX_UNPACKED_BYTES && !gzdirect(input)) {
-      g_autofree char *limit = g_format_size_full(OPF_MAX_UNPACKED_BYTES, G_FORMAT_SIZE_IEC_UNITS);
-      opf_fail(error, OPF_ERROR_LIMIT, _("It unpacks to more than %s. Unpack it first."), limit);
-      return NULL;
-    }
   }
-  return check_stream_end(contents, input, error) ? map_descriptor(copy_fd, error) : NULL;
+  return check_stream_end(contents, input, error) ? map_descriptor(descriptor_of(copy), error)
+                                                  : NULL;
 }
 
 /* PowerShell redirects output into UTF-16. */
@@ -124,9 +162,15 @@ gboolean opf_contents_load(OpfContents *contents, int fd, OpfRecogniser is_known
   if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
     contents->modified = (guint64)status.st_mtim.tv_sec * G_USEC_PER_SEC +
                          (guint64)status.st_mtim.tv_nsec / OPF_NS_PER_US;
+  g_autoptr(GOutputStream) copy = NULL;
+  if (!can_be_mapped(fd)) {
+    if (!(copy = spool(fd, is_known, progress, error)))
+      return FALSE;
+    fd = descriptor_of(copy);
+  }
+  contents->stored_size = fstat(fd, &status) == 0 ? (guint64)status.st_size : 0;
   contents->is_mapped = TRUE;
-  contents->bytes = can_be_mapped(fd) ? map_descriptor(fd, error)
-                                      : spool(contents, fd, is_known, progress, error);
+  contents->bytes = is_gzip(fd) ? unpack(contents, fd, progress, error) : map_descriptor(fd, error);
   return contents->bytes && convert_utf16(contents, error);
 }
 

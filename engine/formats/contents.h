@@ -8,6 +8,7 @@ typedef struct {
   gboolean is_mapped;
   gboolean ends_early; /* the compressed data broke off */
   guint64 modified;    /* of a file, in microseconds since 1970; 0 for a pipe */
+  guint64 stored_size; /* before gzip was undone */
   gsize released;      /* the pages before this offset were given back */
 } OpfContents;
 
@@ -17,6 +18,10 @@ typedef gboolean (*OpfRecogniser)(const guint8 *start, gsize size);
  * as `is_known` rejects its start. */
 gboolean opf_contents_load(OpfContents *contents, int fd, OpfRecogniser is_known,
                            const OpfProgress *progress, GError **error);
+
+/* Sets OPF_ERROR_LIMIT for a file that unpacks to more than `ratio` times its size, and returns
+ * FALSE. */
+gboolean opf_contents_refuse_growth(guint ratio, GError **error);
 
 /* Gives back the memory of a range. Its bytes stay valid, and are fetched again if they are read.
  */

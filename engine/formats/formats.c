@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/limits.h"
 #include "capture/reader.h"
 #include "formats/folded/folded.h"
 #include "formats/gmon/gmon.h"
@@ -28,6 +29,9 @@ typedef struct {
 
 static OpfProfile *read_capture(OpfImport *import, GError **error)
 {
+  if (import->size > OPF_MAX_GZIPPED_CAPTURE_RATIO * import->contents.stored_size &&
+      !opf_contents_refuse_growth(OPF_MAX_GZIPPED_CAPTURE_RATIO, error))
+    return NULL;
   return opf_capture_read(import->contents.bytes, import->progress, error);
 }
 

@@ -1,9 +1,13 @@
+#include "config.h"
+
 #include "model/merger.h"
 
+#include <glib/gi18n.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/column.h"
+#include "base/error.h"
 #include "base/limits.h"
 
 struct OpfMerger {
@@ -11,6 +15,8 @@ struct OpfMerger {
   gint64 time_shift;
   OpfColumn indexes[OPF_N_TABLES]; /* the builder's index for each of the other profile's */
   OpfIdMap inline_depths;          /* of the builder's inlined locations */
+  OpfColumn stack_depths;          /* guint32, by the other profile's index */
+  GError *excess;                  /* the first limit that a row passed */
 };
 
 OpfMerger *opf_merger_new(OpfBuilder *builder, gint64 time_shift)
@@ -26,6 +32,8 @@ void opf_merger_free(OpfMerger *merger)
   for (OpfTable table = 0; table < OPF_N_TABLES; table++)
     opf_column_clear(&merger->indexes[table]);
   opf_id_map_clear(&merger->inline_depths);
+  opf_column_clear(&merger->stack_depths);
+  g_clear_error(&merger->excess);
   g_free(merger);
 }
 
@@ -76,7 +84,7 @@ static guint32 inline_depth(const OpfMerger *merger, const OpfLocation *location
   return outer == OPF_NONE ? 1 : outer + 1;
 }
 
-static gboolean is_possible(const OpfMerger *merger, OpfTable table, const OpfAnyRow *row)
+static gboolean is_possible(OpfTable table, const OpfAnyRow *row)
 {
   switch (table) {
   case OPF_TABLE_RUNS:
@@ -84,8 +92,6 @@ static gboolean is_possible(const OpfMerger *merger, OpfTable table, const OpfAn
            row->run.outcome <= OPF_OUTCOME_STOPPED;
   case OPF_TABLE_MODULES:
     return row->module.kind <= OPF_MODULE_JIT;
-  case OPF_TABLE_LOCATIONS:
-    return inline_depth(merger, &row->location) <= OPF_MAX_INLINE_DEPTH;
   case OPF_TABLE_CODE:
     return row->code.bytes != NULL;
   case OPF_TABLE_COUNTERS:
@@ -95,20 +101,59 @@ static gboolean is_possible(const OpfMerger *merger, OpfTable table, const OpfAn
   }
 }
 
-static gboolean add_row(OpfMerger *merger, OpfTable table, const OpfAnyRow *row)
+static gboolean is_within(OpfMerger *merger, guint32 value, guint32 limit, const char *format)
+{
+  if (value > limit && !merger->excess)
+    merger->excess = g_error_new(OPF_ERROR, OPF_ERROR_LIMIT, _(format), limit);
+  return value <= limit;
+}
+
+/* Depths leave out the outermost frame, which may be the one that marks a stack as truncated. */
+static gboolean measure_stack(OpfMerger *merger, const OpfStack *stack)
+{
+  const guint32 *depths = merger->stack_depths.data;
+  guint32 depth = stack->parent == OPF_NONE ? 0 : depths[stack->parent] + 1;
+
+  if (!is_within(merger, depth, OPF_MAX_STACK_DEPTH,
+                 N_("A stack has more frames than the limit of %u.")))
+    return FALSE;
+  OPF_COLUMN_PUSH(&merger->stack_depths, guint32, depth);
+  return TRUE;
+}
+
+/* `row` has the builder's indexes, and `original` the other profile's. */
+static gboolean fits(OpfMerger *merger, OpfTable table, const OpfAnyRow *row, const void *original)
+{
+  guint32 n_rows = opf_builder_length(merger->builder, table) + 1;
+
+  if (table == OPF_TABLE_EVENTS)
+    return is_within(merger, n_rows, OPF_MAX_EVENTS,
+                     N_("It has more events than the limit of %u."));
+  if (!is_within(merger, n_rows, OPF_MAX_ROWS, N_("A table has more rows than the limit of %u.")))
+    return FALSE;
+  if (table == OPF_TABLE_LOCATIONS)
+    return is_within(merger, inline_depth(merger, &row->location), OPF_MAX_INLINE_DEPTH,
+                     N_("Functions are inlined more deeply than the limit of %u."));
+  return table != OPF_TABLE_STACKS || measure_stack(merger, original);
+}
+
+gboolean opf_merger_check_limits(const OpfMerger *merger, GError **error)
+{
+  if (merger->excess)
+    g_propagate_error(error, g_error_copy(merger->excess));
+  return !merger->excess;
+}
+
+static void add_row(OpfMerger *merger, OpfTable table, const OpfAnyRow *row)
 {
   OpfBuilder *builder = merger->builder;
 
-  if (opf_builder_length(builder, table) >=
-      (table == OPF_TABLE_EVENTS ? OPF_MAX_EVENTS : OPF_MAX_ROWS))
-    return FALSE;
   /* A frame's location may yet be replaced, so frames that look alike now must stay apart. */
   guint32 added = table == OPF_TABLE_FRAMES ? opf_builder_append(builder, table, row)
                                             : opf_builder_add(builder, table, row);
   OPF_COLUMN_PUSH(&merger->indexes[table], guint32, added);
   if (table == OPF_TABLE_LOCATIONS && row->location.inlined_into != OPF_NONE)
     opf_id_map_set(&merger->inline_depths, added, inline_depth(merger, &row->location));
-  return TRUE;
 }
 
 gboolean opf_merger_put_row(OpfMerger *merger, OpfTable table, guint32 index, const void *row)
@@ -124,15 +169,19 @@ gboolean opf_merger_put_row(OpfMerger *merger, OpfTable table, guint32 index, co
     if (!translate_field(merger, field, table, index, G_STRUCT_MEMBER_P(&copy, field->offset)))
       return FALSE;
   }
-  if (!is_possible(merger, table, &copy))
+  if (!is_possible(table, &copy))
     return FALSE;
   if (table == OPF_TABLE_RUNS && copy.run.end > 0) {
     copy.run.start += (guint64)merger->time_shift;
     copy.run.end += (guint64)merger->time_shift;
   }
 
-  if (index == merger->indexes[table].length)
-    return add_row(merger, table, &copy);
+  if (index == merger->indexes[table].length) {
+    if (!fits(merger, table, &copy, row))
+      return FALSE;
+    add_row(merger, table, &copy);
+    return TRUE;
+  }
   /* Others rely on the depth of these chains. */
   if (table == OPF_TABLE_LOCATIONS || table == OPF_TABLE_STACKS)
     return FALSE;

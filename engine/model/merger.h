@@ -15,6 +15,9 @@ void opf_merger_free(OpfMerger *merger);
 gboolean opf_merger_put_row(OpfMerger *merger, OpfTable table, guint32 index, const void *row);
 gboolean opf_merger_put_sample(OpfMerger *merger, OpfEventId event, const OpfSample *sample);
 
+/* Fails with OPF_ERROR_LIMIT if it was a limit that kept a row out. */
+gboolean opf_merger_check_limits(const OpfMerger *merger, GError **error);
+
 /* The builder's index for a row that was put, or OPF_NONE. */
 guint32 opf_merger_lookup(const OpfMerger *merger, OpfTable table, guint32 index);
 

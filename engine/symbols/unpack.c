@@ -25,7 +25,7 @@ gboolean opf_binary_has_debug_section(const OpfBinary *binary, const char *name)
 static GBytes *decompress(guint32 method, OpfCursor packed, guint64 size)
 {
   gsize length = opf_cursor_left(&packed);
-  void *data = packed.failed || size > OPF_MAX_UNPACKED_BYTES ? NULL : g_try_malloc(size);
+  void *data = packed.failed || size > OPF_UNPACKED_LIMIT(length) ? NULL : g_try_malloc(size);
   gboolean whole = FALSE;
 
   if (data && method == ELFCOMPRESS_ZLIB) {
@@ -81,7 +81,8 @@ OpfBinary *opf_binary_mini_debug_info(const OpfBinary *binary)
 
   /* The size is not stated in front, so guess until it fits. */
   for (gsize room = section ? section->size * 8 : G_MAXSIZE;
-       result == LZMA_BUF_ERROR && room <= OPF_MAX_UNPACKED_BYTES; room *= 4) {
+       result == LZMA_BUF_ERROR && section && room <= OPF_UNPACKED_LIMIT(section->size);
+       room *= 4) {
     g_autofree guint8 *data = g_try_malloc(room);
     uint64_t memory = OPF_MAX_UNPACKED_BYTES;
     size_t read = 0, size = 0;

@@ -1,7 +1,8 @@
 """Writes perf.data files of kinds that the perf at hand cannot: other machines', other years'."""
 
-import ctypes
 import struct
+
+from support.captures import zstd
 
 IP, TID, TIME, READ, CALLCHAIN, ID, PERIOD, BRANCHES = (1 << bit
                                                         for bit in (0, 1, 2, 4, 5, 6, 8, 11))
@@ -16,13 +17,6 @@ SAMPLE_ID_ALL = 18
 def padded(text):
     data = str(text).encode() + b"\0"
     return data + bytes(-len(data) % 8)
-
-
-def zstd(data):
-    library = ctypes.CDLL("libzstd.so.1")
-    room = ctypes.create_string_buffer(len(data) + 1024)
-    sizes = ctypes.c_size_t(len(room)), ctypes.c_size_t(len(data))
-    return ctypes.string_at(room, library.ZSTD_compress(room, sizes[0], data, sizes[1], 1))
 
 
 class PerfFile:

@@ -146,9 +146,7 @@ def test_a_small_file_cannot_unpack_to_any_number_of_records(tmp_path):
     file.sample(0x1000, 1)
     file.records *= 1_000_000
     file.compress(perf_files.COMPRESSED, chunk=60000)
-    path = write(tmp_path, file.as_file())
-    assert "limit" in warnings(path)["damaged"]
-    assert events(path)["cycles"]["samples"] < 200_000
+    assert "limit" in refusal(write(tmp_path, file.as_file()))
 
 
 AARCH64_PROGRAM = """

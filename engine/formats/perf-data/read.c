@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "base/error.h"
 #include "base/limits.h"
 #include "base/units.h"
 #include "formats/naming.h"
@@ -159,6 +160,11 @@ static gboolean read_records(Reader *reader, const guint8 *header_end)
     }
     goes_on = goes_on && opf_import_advance(reader->import, reader->walk->data.at, reader->error);
   }
+  if (reader->walk->is_past_limit)
+    return opf_fail(
+        reader->error, OPF_ERROR_LIMIT,
+        _("It unpacks to more than the limit of %u records or %u bytes for each of its own bytes."),
+        OPF_MAX_RECORDS_PER_BYTE, OPF_MAX_PERF_UNPACK_RATIO);
   return goes_on && opf_record_queue_finish(queue);
 }
 

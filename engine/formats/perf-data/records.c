@@ -92,11 +92,19 @@ static void begin_unpacking(OpfRecordWalk *walk, const OpfRawRecord *record)
 }
 
 /* Real records differ in their times at least, so they cannot shrink without bound. */
-static gboolean count_unpacked(OpfRecordWalk *walk)
+static gboolean count_unpacked(OpfRecordWalk *walk, const OpfRawRecord *record)
 {
-  return ++walk->n_unpacked / OPF_MAX_RECORDS_PER_BYTE < walk->import->size ||
-         opf_import_damaged_at(walk->import, walk->last_in_file,
-                               _("It unpacks to more records than the limit for its size."));
+  const OpfImport *import = walk->import;
+  /* Of the part that was read, so that a bomb is refused at its start. */
+  guint64 size = (guint64)((double)(walk->data.at - import->data) / (double)import->size *
+                           (double)import->contents.stored_size);
+
+  walk->n_unpacked++;
+  walk->unpacked_bytes += opf_cursor_left(&record->bytes);
+  walk->is_past_limit =
+      walk->n_unpacked > OPF_MAX_RECORDS_PER_BYTE * size ||
+      walk->unpacked_bytes > OPF_FREE_UNPACKED_BYTES + OPF_MAX_PERF_UNPACK_RATIO * size;
+  return !walk->is_past_limit;
 }
 
 gboolean opf_record_walk_next(OpfRecordWalk *walk, OpfRawRecord *record)
@@ -104,7 +112,7 @@ gboolean opf_record_walk_next(OpfRecordWalk *walk, OpfRawRecord *record)
   for (;;) {
     record->block = walk->block;
     if (walk->block && opf_record_take(&walk->unpacked, record))
-      return count_unpacked(walk);
+      return count_unpacked(walk, record);
     if (walk->may_have_more || walk->packed.pos < walk->packed.size) {
       if (!unpack_more(walk))
         return FALSE;

@@ -19,10 +19,11 @@ typedef struct {
 typedef struct {
   OpfImport *import;
   OpfCursor data;
-  gboolean is_cut; /* the data ended within a record */
+  gboolean is_cut;        /* the data ended within a record */
+  gboolean is_past_limit; /* the compressed records unpack to too much */
 
-  const guint8 *last_in_file; /* the record that was taken from `data` last */
-  guint64 n_unpacked;         /* records */
+  const guint8 *last_in_file;         /* the record that was taken from `data` last */
+  guint64 n_unpacked, unpacked_bytes; /* of records */
   ZSTD_DStream *unpacker;
   ZSTD_inBuffer packed;
   gboolean may_have_more; /* the unpacker may hold output back */
@@ -30,7 +31,7 @@ typedef struct {
   OpfCursor unpacked; /* what is left in the block */
 } OpfRecordWalk;
 
-/* Returns FALSE at the end, or after noting damage. */
+/* Returns FALSE at the end, past the limit, or after noting damage. */
 gboolean opf_record_walk_next(OpfRecordWalk *walk, OpfRawRecord *record);
 void opf_record_walk_clear(OpfRecordWalk *walk);
 

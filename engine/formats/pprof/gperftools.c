@@ -56,8 +56,8 @@ static gboolean next_record(Words *words, Record *record)
   record->count = next_word(words);
   guint64 depth = next_word(words);
   record->addresses = *words;
-  record->addresses.data = opf_cursor_slice(
-      &words->data, depth <= OPF_MAX_STACK_DEPTH ? depth * words->word_size : G_MAXUINT64);
+  record->addresses.data =
+      opf_cursor_slice(&words->data, depth <= G_MAXUINT32 ? depth * words->word_size : G_MAXUINT64);
   return !words->data.failed && record->count > 0;
 }
 
@@ -146,6 +146,10 @@ OpfProfile *opf_gperftools_read(OpfImport *import, GError **error)
   OpfEventId count_id = opf_builder_event(builder, "samples", "count");
 
   while (next_record(&words, &record)) {
+    if (opf_cursor_left(&record.addresses.data) / words.word_size > OPF_MAX_STACK_DEPTH) {
+      opf_import_refuse_depth(error);
+      return NULL;
+    }
     OpfSample sample = {0,
                         (double)record.count,
                         add_stack(&naming, mappings, record.addresses),

@@ -31,6 +31,7 @@ typedef struct {
   guint64 scalars[OPF_PPROF_DEFAULT_SAMPLE_TYPE + 1]; /* by field number */
   OpfEventId event_ids[OPF_MAX_EVENTS];               /* by the index of a value */
   guint32 count_index;                                /* of the value that counts samples */
+  gboolean is_too_deep;
 } Reader;
 
 /* Returns FALSE if the message is damaged. */
@@ -108,6 +109,8 @@ static gboolean read_all(Reader *reader, OpfPprofFieldNumber number,
     if (!message || !handle(reader, message))
       opf_import_damaged_at(import, start, _("An entry is malformed or refers to a missing one."));
     protobuf_c_message_free_unpacked(message, NULL);
+    if (reader->is_too_deep)
+      return opf_import_refuse_depth(error);
     if (number == OPF_PPROF_SAMPLE && !opf_import_advance(import, data.at, error))
       return FALSE;
   }
@@ -277,7 +280,8 @@ static gboolean take_sample(Reader *reader, const void *message)
   OpfSample sample = {.stack = OPF_NONE, .count = 1, .cpu = OPF_NO_CPU};
   gboolean is_whole = TRUE;
 
-  if (row->n_values != reader->events->len || row->n_location_ids > OPF_MAX_STACK_DEPTH)
+  reader->is_too_deep = row->n_location_ids > OPF_MAX_STACK_DEPTH;
+  if (row->n_values != reader->events->len || reader->is_too_deep)
     return FALSE;
   for (gsize i = row->n_location_ids; i-- > 0;) {
     OpfFrameId frame = opf_id_map_get(&reader->frames, row->location_ids[i]);
