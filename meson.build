@@ -44,6 +44,13 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('fuzz')
+  # Older clangs count NULL + 0, the end of an empty array, as an overflow. build-aux/fuzz sets
+  # those reports apart from the real ones.
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all',
+                        '-fsanitize-recover=pointer-overflow', '-w', language: 'c')
+endif
+
 subdir('engine')
 subdir('data')
 subdir('icons')

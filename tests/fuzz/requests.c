@@ -1,0 +1,106 @@
+/* Targets that read what a user types, and what the helper programs are asked. */
+#include <sys/socket.h>
+
+#include "base/fd.h"
+#include "broker/event.h"
+#include "broker/serve.h"
+#include "events/daemonrc.h"
+#include "events/parser.h"
+#include "fuzz/targets.h"
+#include "recorder/channel.h"
+
+#define LOOKUP_ODDS 31
+
+/* Resolving a name may try its event out. The linker sends that here, and not to the kernel. */
+int refuse_event(const struct perf_event_attr *attr, pid_t pid, int cpu,
+                 int group_fd) __asm__("__wrap_opf_broker_open_event");
+
+int refuse_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd)
+{
+  errno = ENOENT;
+  return -1;
+}
+
+static GStrv respell(const char *const *texts, OpfEventUse use)
+{
+  g_autoptr(GPtrArray) specs = opf_event_specs_parse(texts, use, NULL);
+  return specs ? opf_event_specs_format(specs) : NULL;
+}
+
+void opf_fuzz_event(const guint8 *data, gsize size)
+{
+  g_autofree char *text = g_strndup((const char *)data, size);
+  const char *texts[] = {text, NULL};
+  OpfEventUse use = size % 2 ? OPF_EVENTS_COUNTED : OPF_EVENTS_SAMPLED;
+  g_auto(GStrv) spelled = respell(texts, use);
+  if (!spelled)
+    return;
+
+  g_auto(GStrv) again = respell((const char *const *)spelled, use);
+  g_assert_cmpstrv(spelled, again);
+  /* Looking names up is hundreds of times slower than the syntax. */
+  if (!opf_fuzz_is_thorough && g_str_hash(text) % LOOKUP_ODDS != 0)
+    return;
+
+  g_autoptr(OpfAccess) access = opf_access_new();
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GPtrArray) events = opf_events_parse(texts, use, access, &error);
+  g_assert_true((events == NULL) != (error == NULL));
+}
+
+void opf_fuzz_daemonrc(const guint8 *data, gsize size)
+{
+  g_autoptr(GError) error = NULL;
+  g_autoptr(OpfDaemonrc) settings = opf_daemonrc_parse((const char *)data, size, &error);
+
+  g_assert_true((settings == NULL) != (error == NULL));
+}
+
+void opf_fuzz_broker(const guint8 *data, gsize size)
+{
+  OpfBrokerRequest request = {0};
+
+  memcpy(&request, data, MIN(size, sizeof request));
+  if (!opf_broker_is_well_formed(&request, -1))
+    return;
+  g_assert_nonnull(memchr(request.name, 0, sizeof request.name));
+  g_assert_true(!strchr(request.name, '/') && !strstr(request.name, ".."));
+  if (request.operation != OPF_BROKER_EVENT ||
+      opf_broker_judge_event(&request.attr, request.pid, request.cpu) != OPF_BROKER_NOT_REFUSED)
+    return;
+  /* What the narrow grant must never cover. */
+  g_assert_cmpint(request.pid, >, 0);
+  g_assert_cmpuint(request.attr.type, !=, PERF_TYPE_BREAKPOINT);
+  g_assert_cmpuint(request.attr.sample_type & (PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_INTR |
+                                               PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR),
+                   ==, 0);
+}
+
+static void check_options(GVariant *body)
+{
+  if (!g_variant_is_of_type(body, G_VARIANT_TYPE("(a{sv}b)")))
+    return;
+  g_autoptr(GVariant) dictionary = g_variant_get_child_value(body, 0);
+  g_autoptr(OpfRecordOptions) options = opf_record_options_from_variant(dictionary);
+  if (!opf_record_options_check(options, NULL))
+    return;
+
+  g_autofree char *name = opf_record_options_default_name(options);
+  g_assert_null(strchr(name, '/'));
+  g_free(opf_record_options_to_command(options));
+}
+
+void opf_fuzz_recorder(const guint8 *data, gsize size)
+{
+  int ends[2];
+  OpfMessageKind kind;
+
+  g_assert_no_errno(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends));
+  g_auto(OpfFd) client = ends[0];
+  OpfChannel *channel = opf_channel_new(ends[1]);
+  g_assert_no_errno(send(client, data, size, MSG_DONTWAIT));
+  opf_channel_fill(channel);
+  for (GVariant *body; (body = opf_channel_next(channel, &kind)); g_variant_unref(body))
+    check_options(body);
+  opf_channel_free(channel);
+}

@@ -1,0 +1,199 @@
+"""seeds.py FOLDER: writes each fuzz target's first inputs, and the program that they refer to."""
+
+import gzip
+import re
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+from formats import perf_files
+from support import captures
+from support.programs import SOURCE, WORKLOADS, cli
+
+CODE = 0x10000
+STACK = 0x70000
+FIXTURE = SOURCE / "tests/capture/fixtures/format-1.opflame"
+TINY = """
+struct box { int v; int get(int n) const { return n > 1 ? get(n - 1) * v : v; } };
+static inline int twice(volatile int *p) { return *p + *p; }
+extern int elsewhere(int);
+__attribute__((noinline)) int leaf(int n) {
+  volatile int a[n + 1]; a[n] = n; return twice(a) + box{n}.get(n); }
+namespace app { int run(int n) { return leaf(n) + elsewhere(leaf(n + 1)); } }
+"""
+# A signal frame whose rules are DWARF expressions.
+EXPRESSIONS = r"""
+__asm__(".text\n.cfi_startproc\n.cfi_signal_frame\n.cfi_escape 0x0f,6,0x77,8,0x12,0x13,0x38,0x22\n"
+        ".cfi_escape 0x10,16,2,0x77,16\n.cfi_escape 0x16,6,5,0x31,0x28,1,0,0x96\n"
+        ".fill 32,1,0\n.cfi_endproc");
+"""
+BINARIES = [
+    ["-gdwarf-5"], ["-gdwarf-4", "-gz"], ["-g", "-m32", "-fno-asynchronous-unwind-tables"],
+    ["-g", "--target=aarch64-linux-gnu"], ["-s", "-fno-omit-frame-pointer"],
+]
+
+
+def binaries(folder):
+    for flags in BINARIES:
+        subprocess.run(["clang", "-xc++", "-", "-O2", "-shared", "-fPIC", "-nostdlib",
+                        "-fno-exceptions", "-fuse-ld=lld", "-fdebug-compilation-dir=/src",
+                        f"-Wl,-n,--build-id,-znorelro,--image-base={CODE - 0x400}", *flags,
+                        "-o", folder / "tiny"], input=(TINY + EXPRESSIONS).encode(), check=True)
+        yield (folder / "tiny").read_bytes()
+
+
+def with_stack(binary):
+    words = [CODE + 9 * i if i % 2 else STACK + 8 * i + 16 for i in range(32)]
+    return struct.pack("<33Q32Q", *[STACK] * 33, *words) + binary
+
+
+def perf_data(at, mode, order="<", compression=None):
+    regs_and_stack = 1 << 12 | 1 << 13
+    file = perf_files.PerfFile(order, fields=perf_files.CALLCHAIN | regs_and_stack).event("cycles")
+    file.attrs[0] = file.attrs[0][:80] + file.pack("QI", 0x1c0, 64) + file.attrs[0][92:]
+    file.comm("app")
+    file.mmap("/program", CODE, 0x4000, 0)
+    file.mmap("//anon", 0x90000, 0x1000, 0)
+    file.mmap("[kernel.kallsyms]_text", 2**63, 0x1000, 2**63, perf_files.KERNEL)
+    file.build_id("/lib/other.so", "ab" * 20)
+    file.add(7, file.pack("4IQ", 8, 7, 8, 7, 1))
+    for time, name in enumerate(["spin", "half", "main"], 1):
+        chain = file.pack("5Q", 4, 2**64 - 128, 2**63 + 8, 2**64 - 512, CODE + at[name])
+        user = file.pack("4Q", 2, STACK, STACK, CODE + at[name])
+        stack = file.pack("4Q", 16, CODE + at["run"] + 8, 0x90010, 16)
+        file.sample(CODE + at[name], time, chain + user + stack, tid=7 + time % 2)
+        file.add(perf_files.SWITCH, misc=time % 2 << 13, time=time)
+        file.add(perf_files.ROUND)
+    file.add(perf_files.LOST, file.pack("QQ", 1, 5))
+    file.add(4, file.pack("4IQ", 8, 7, 8, 7, 9), time=9)
+    if compression:
+        file.compress(compression, chunk=200)
+    return getattr(file, mode)()
+
+
+def sample_folder(at, modified):
+    def entry(path, content):
+        return path.encode() + b"\0" + struct.pack("<H", len(content)) + content
+
+    def samples(*keys):
+        return (struct.pack("<4sI32xQ24xII24x16x", b"DAE\n", 0x13, modified, 128, len(keys) + 1)
+                + b"".join(struct.pack("<QI4x", key, 9) for key in keys))
+
+    image, name = "samples/current/{root}/program/{dep}/", "CYCLES.1000.0.all.all.all"
+    return (entry("abi", b"sizeof_struct_opd_header 72\n")
+            + entry(f"{image}{{root}}/program/{name}", samples(at["spin"], at["run"]))
+            + entry(f"{image}{{kern}}/vmlinux/CYCLES.1000.0.7.8.1", samples(16))
+            + entry(f"{image}{{anon:anon}}/7.0x1000.0x2000/{name}", samples(16))
+            + entry(f"{image}{{root}}/program/{{cg}}/{{root}}/program/{name}",
+                    samples(at["run"] << 32 | at["spin"], at["main"] << 32 | at["run"])))
+
+
+def gmon(at):
+    return (b"gmon" + struct.pack("<I12x", 1)
+            + struct.pack("<BQQII15sc4H", 0, at["spin"], at["spin"] + 16, 4, 100, b"seconds", b"s",
+                          1, 2, 0, 4)
+            + b"".join(struct.pack("<BQQI", 1, at[caller] + 4, at[callee], 3) for caller, callee
+                       in [("main", "run"), ("run", "half"), ("half", "spin"), ("spin", "run")]))
+
+
+def jitdump():
+    def record(kind, body):
+        return struct.pack("<IIQ", kind, 16 + len(body), 5) + body
+
+    return (struct.pack("<6IQQ", 0x4a695444, 1, 40, 62, 0, 7, 1, 0)
+            + record(2, struct.pack("<3QII", CODE, 1, CODE + 4, 12, 0) + b"a.js\0")
+            + record(0, struct.pack("<II4Q", 7, 7, CODE, CODE, 8, 1) + b"JS:f\0" + bytes(8))
+            + record(1, struct.pack("<II5Q", 7, 7, 0, CODE, 0x20000, 8, 1)))
+
+
+def broker_request(operation, pid=0, name=b"", attr=b""):
+    return struct.pack("=IIiiQ256s", 1, operation, pid, 0, 0, name) + attr
+
+
+def start_message(**members):
+    """A GVariant (uv) of (a{sv}b), small enough for offsets of one byte."""
+    entries, ends = b"", b""
+    for key, (kind, value) in members.items():
+        entries += bytes(-len(entries) % 8) + perf_files.padded(key) + value + b"\0" + kind
+        entries += bytes([len(key) + 1])
+        ends += bytes([len(entries)])
+    body = entries + ends + b"\1" + bytes([len(entries + ends)])
+    message = bytes(8) + body + b"\0(a{sv}b)"
+    return struct.pack("=I", len(message)) + message
+
+
+def make(folder):
+    """The seeds of each target, by its name."""
+    program = folder / "program"
+    subprocess.run(["gcc", "-O2", "-g", WORKLOADS / "split.c", "-o", program], check=True)
+    symbols = subprocess.run(["nm", program], capture_output=True, text=True, check=True).stdout
+    at = {name: int(address, 16) for address, name in re.findall(r"^(\w+) T (\w+)$", symbols, re.M)}
+    folded = b"app;main;f<[u8; 2]> 3\r\n# note\napp;[truncated];read_[k] 1.5\nb;run (a.py:3) 1 2\n"
+    (folder / "small").write_bytes(perf_data(at, "as_file"))
+    profiles = [folder / "small", FIXTURE]
+    elves = list(binaries(folder))
+
+    def exports(kind):
+        return [cli("export", profile, "--sysroot", folder, "--format", kind, encoding=None).stdout
+                for profile in profiles]
+
+    saved = [exports("opflame")[0], FIXTURE.read_bytes()]
+    return {
+        "capture": [b"".join(struct.pack("<HH", kind, len(content)) + content
+                             for kind, content in captures.chunks(capture) if len(content) < 4096)
+                    for capture in saved],
+        "capture-framing": saved,
+        "perf-data": [perf_data(at, "as_file"), perf_data(at, "as_pipe", ">"),
+                      perf_data(at, "as_file", compression=perf_files.COMPRESSED),
+                      perf_data(at, "as_pipe", compression=perf_files.COMPRESSED2)],
+        "perf-script": [b"# cmdline : x\na b 1/2 [0] 1.5: 7 cycles:u: x\n\t10 f+0x1 (inlined)\n"
+                        b"  a.c:3\n\t10 _Z1gv (/a)\n\tffffffff81 k ([kernel.kallsyms])\n\n" * 2,
+                        b"  sh 12 3.25: 1 sched:sched_switch: prev=1  4005d0 main+0x2 (/a b)\n"],
+        "folded": [folded, folded.decode().encode("utf-16"), gzip.compress(folded, mtime=0),
+                   *exports("folded")],
+        "pprof": [gzip.decompress(packed) for packed in exports("pprof")],
+        "gperftools": [struct.pack(f"<12{word}", 0, 3, 0, 9, 0, 1, 2, at["spin"], 0x1100, 0, 1, 0)
+                       + b"build=/b\n0-4000 r-xp 0 00:00 1 /program\n" for word in "IQ"],
+        "speedscope": [b'{"shared":{"frames":[{"name":"a\\u00e9","file":"a.py","line":1}]},'
+                       b'"profiles":[{"type":"evented","name":"t","unit":"milliseconds","events":'
+                       b'[{"type":"O","frame":0,"at":0},{"type":"C","frame":0,"at":1e1}]}]}',
+                       *exports("speedscope")],
+        "gmon": [gmon(at)],
+        "oprofile": [sample_folder(at, int(program.stat().st_mtime))],
+        "elf": elves,
+        "unwind": [with_stack(binary) for binary in elves[2:]],
+        "symbol-list": [jitdump(), b"0x10000 0x40 int A.f(long)\n10020 400 LazyCompile:~g a.js:1\n",
+                        b"0000000000010000 T _text\n0000000000010040 t work\t[ext4]\n"],
+        "name": [b"_ZNK2ns3BoxIiE3getIlEEiT_.constprop.0", b"_RNvCs1234_7mycrate3foo",
+                 b"_ZN4core3ptr13drop_in_place17h0123456789abcdefE", b"f@@V2", b"La/B;::c(I)V",
+                 b"auto a::operator<<<b>(c (*)(d))::{lambda(e)#1}::operator()() const [abi:x]",
+                 b"<a::B as c::D<[u8; 2]>>::e::{{closure}}"],
+        "event": [b"cycles:upp,cpu-clock/period=1000/,{instructions,cache-misses}:k", b"r01c2:u",
+                  b"CPU_CLK_UNHALTED:100000:0x3f:1:1", b"cpu/event=0x3c,umask=1,name=a/u",
+                  b"sched:sched_switch", b"software/config=1,freq=9/", b"L1-dcache-load-misses"],
+        "daemonrc": [b"SESSION_DIR=/v\nCHOSEN_EVENTS_0=CPU_CLK_UNHALTED:500000:0:1:1\nNR_CHOSEN=1\n"
+                     b"SEPARATE_LIB=1\nSEPARATE_CPU=0\nVMLINUX=\"none\"\nCALLGRAPH=16\n# note\n"],
+        "broker": [broker_request(1, 9, attr=struct.pack("=II3Q", kind, size, 1, 999, 7))
+                   for kind in (1, 2, 9) for size in (128, 136)]
+        + [broker_request(4, 9), broker_request(6, name=b"sched:sched_switch")],
+        "recorder": [start_message(command=(b"aay", b"./a\0b c\0\4\10"), output=(b"ay", b"o\0"),
+                                   duration=(b"d", struct.pack("d", 1.5)),
+                                   events=(b"aay", b"cycles\0\7")),
+                     start_message(pids=(b"au", struct.pack("II", 7, 8)), off_cpu=(b"b", b"\1"),
+                                   call_graph=(b"u", struct.pack("I", 1)), cpus=(b"ay", b"0-1\0"))],
+    }
+
+
+def write(folder):
+    """Writes FOLDER/seeds/TARGET/N, and returns the names of the targets."""
+    seeds = make(folder)
+    for target, inputs in seeds.items():
+        (folder / "seeds" / target).mkdir(parents=True, exist_ok=True)
+        for number, data in enumerate(inputs):
+            (folder / "seeds" / target / str(number)).write_bytes(data)
+    return list(seeds)
+
+
+if __name__ == "__main__":
+    print(*write(Path(sys.argv[1]).resolve()))

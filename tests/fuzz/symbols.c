@@ -1,0 +1,132 @@
+/* Targets that read binaries, stacks and the names of functions. */
+#include <elf.h>
+
+#include "base/text.h"
+#include "fuzz/targets.h"
+#include "symbols/demangle.h"
+#include "symbols/jit-code.h"
+#include "symbols/namer.h"
+#include "symbols/short-name.h"
+#include "unwind/unwind.h"
+
+/* Where the seeds have their code. */
+#define CODE_START 0x10000
+#define CODE_BYTES 0x200
+#define ADDRESS_STEP 7
+
+#define STACK_BYTES 256
+#define MAX_FRAMES 32
+
+static OpfBinary *open_binary(const guint8 *data, gsize size)
+{
+  g_autoptr(GBytes) bytes = g_bytes_new(data, size);
+  return opf_binary_new_from_bytes(bytes, "/home/user/program", NULL);
+}
+
+void opf_fuzz_elf(const guint8 *data, gsize size)
+{
+  g_autoptr(OpfBinary) binary = open_binary(data, size);
+  if (!binary)
+    return;
+
+  g_autoptr(OpfBuilder) builder = opf_builder_new();
+  g_autoptr(OpfLocator) locator = opf_locator_new(".", NULL);
+  g_autoptr(OpfNamer) namer = opf_namer_new(builder, locator, OPF_NAMER_KEEP_CODE);
+  OpfModuleId module = opf_builder_module(builder, opf_binary_path(binary),
+                                          opf_binary_build_id(binary), OPF_MODULE_BINARY);
+  OpfFrame frame = {CODE_START, module, opf_builder_unknown_location(builder, module)};
+  guint64 ignored;
+
+  opf_binary_mapping_bias(binary, CODE_START, CODE_BYTES, 0, &ignored);
+  opf_binary_offset_to_address(binary, CODE_BYTES, &ignored);
+  opf_namer_set_binary(namer, module, binary);
+  for (; frame.address < CODE_START + CODE_BYTES; frame.address += ADDRESS_STEP)
+    opf_builder_append(builder, OPF_TABLE_FRAMES, &frame);
+  g_assert_true(opf_namer_name_all(namer, NULL, NULL));
+}
+
+static gboolean find_code(guint64 address, OpfCodeRange *range, gpointer table)
+{
+  gboolean is_generated = address >= CODE_START + CODE_BYTES;
+  guint64 start = CODE_START + (is_generated ? CODE_BYTES : 0);
+
+  *range = (OpfCodeRange){start, start + CODE_BYTES, 0, is_generated ? NULL : table, table};
+  return address >= range->start && address < range->end;
+}
+
+void opf_fuzz_unwind(const guint8 *data, gsize size)
+{
+  OpfCursor input = opf_cursor(data, size);
+  const guint8 *values = opf_cursor_take(&input, (OPF_N_REGISTERS + 1) * sizeof(guint64));
+  /* A block of its own lets AddressSanitizer see a read past its end. */
+  g_autofree guint8 *stack = g_memdup2(opf_cursor_take(&input, STACK_BYTES), STACK_BYTES);
+  g_autoptr(OpfBinary) binary = open_binary(input.at, opf_cursor_left(&input));
+  if (!binary)
+    return;
+
+  guint machine = opf_binary_machine(binary) == EM_AARCH64 ? EM_AARCH64 : EM_X86_64;
+  g_autoptr(OpfUnwindTable) table = opf_unwind_table_new(binary, NULL);
+  OpfUnwoundFrame frames[MAX_FRAMES];
+  OpfUnwinder unwinder = {find_code, table, frames, MAX_FRAMES};
+  OpfRegisters registers;
+
+  if (!opf_registers_from_perf(&registers, machine, opf_binary_address_size(binary) / 4,
+                               opf_registers_perf_mask(machine), values))
+    return;
+  for (registers.pc = CODE_START; registers.pc <= CODE_START + CODE_BYTES + ADDRESS_STEP;
+       registers.pc += ADDRESS_STEP) {
+    opf_unwind(&unwinder, &registers, stack, STACK_BYTES);
+    g_assert_true(unwinder.n_frames >= 1 && unwinder.n_frames <= MAX_FRAMES);
+  }
+}
+
+static void read_jit_file(const guint8 *data, gsize size,
+                          gboolean (*read)(OpfJitCode *code, OpfCursor *bytes, guint64 time))
+{
+  OpfJitCode code = {0};
+  OpfCursor input = opf_cursor(data, size / 2);
+
+  /* The file grows while it is read. */
+  if (read(&code, &input, 1)) {
+    input = opf_cursor(input.at, (gsize)(data + size - input.at));
+    read(&code, &input, 2);
+  }
+  const OpfJitPiece *pieces = code.pieces.data;
+  for (gsize i = 0; i < code.pieces.length; i++) {
+    guint64 last = pieces[i].start + pieces[i].size - 1;
+    guint32 found = opf_jit_code_find(&code, last, pieces[i].time);
+    g_assert_cmpuint(found, <, code.pieces.length);
+    g_assert_cmpuint(last - pieces[found].start, <, pieces[found].size);
+    const OpfJitLine *line = opf_jit_code_line(&code, &pieces[found], last);
+    g_assert_true(!line || line->file);
+  }
+  opf_jit_code_clear(&code);
+}
+
+void opf_fuzz_symbol_list(const guint8 *data, gsize size)
+{
+  g_autoptr(OpfKernel) kernel =
+      opf_kernel_new(opf_fuzz_file(data, size), NULL, "_text", CODE_START);
+  const char *module;
+
+  for (guint64 address = CODE_START; address < CODE_START + CODE_BYTES; address += ADDRESS_STEP)
+    opf_kernel_find(kernel, address, &module);
+  read_jit_file(data, size, opf_jit_code_read_map);
+  read_jit_file(data, size, opf_jit_code_read_dump);
+}
+
+void opf_fuzz_name(const guint8 *data, gsize size)
+{
+  g_autofree char *symbol = g_strndup((const char *)data, size);
+  g_autofree char *demangled = opf_demangle(symbol);
+  g_autofree char *name = g_utf8_make_valid(demangled, -1);
+  g_autofree char *markup = opf_text_markup(demangled);
+
+  g_assert_true(g_utf8_validate(markup, -1, NULL));
+  g_assert_null(strpbrk(markup, "<>\"\n\r\033"));
+  for (OpfNameStage stage = 0; stage < OPF_N_NAME_STAGES; stage++) {
+    g_autofree char *shorter = opf_short_name(name, stage);
+    g_assert_true(g_utf8_validate(shorter, -1, NULL));
+    g_assert_true(*shorter || !*name);
+  }
+}

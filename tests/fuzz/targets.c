@@ -1,0 +1,49 @@
+#include "fuzz/targets.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+gboolean opf_fuzz_is_thorough;
+
+/* Formats that share a function have their own seeds and their own time. */
+static const struct {
+  const char *name;
+  OpfFuzzTarget run;
+} targets[] = {
+    {"capture", opf_fuzz_capture},
+    {"capture-framing", opf_fuzz_profile},
+    {"perf-data", opf_fuzz_profile},
+    {"perf-script", opf_fuzz_profile},
+    {"folded", opf_fuzz_profile},
+    {"pprof", opf_fuzz_profile},
+    {"gperftools", opf_fuzz_profile},
+    {"speedscope", opf_fuzz_profile},
+    {"gmon", opf_fuzz_profile},
+    {"oprofile", opf_fuzz_oprofile},
+    {"elf", opf_fuzz_elf},
+    {"unwind", opf_fuzz_unwind},
+    {"symbol-list", opf_fuzz_symbol_list},
+    {"name", opf_fuzz_name},
+    {"event", opf_fuzz_event},
+    {"daemonrc", opf_fuzz_daemonrc},
+    {"broker", opf_fuzz_broker},
+    {"recorder", opf_fuzz_recorder},
+};
+
+OpfFuzzTarget opf_fuzz_target(const char *name)
+{
+  g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+  for (gsize i = 0; i < G_N_ELEMENTS(targets); i++)
+    if (g_strcmp0(name, targets[i].name) == 0)
+      return targets[i].run;
+  g_printerr("There is no such fuzz target.\n");
+  exit(EXIT_FAILURE);
+}
+
+int opf_fuzz_file(const guint8 *data, gsize size)
+{
+  int fd = memfd_create("input", MFD_CLOEXEC);
+  g_assert_cmpint(pwrite(fd, data, size, 0), ==, size);
+  return fd;
+}

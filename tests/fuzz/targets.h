@@ -1,0 +1,35 @@
+/* The fuzz targets. Each parses and checks; none launches a command, signals or opens an event.
+ * They run in a folder of their own that holds `program`, the executable that seeds refer to. */
+#pragma once
+
+#include <glib.h>
+
+typedef void (*OpfFuzzTarget)(const guint8 *data, gsize size);
+
+/* The target of that name. Exits if there is none. */
+OpfFuzzTarget opf_fuzz_target(const char *name);
+
+/* Whether an input gets all of the slow steps, or only a few that its bytes choose. */
+extern gboolean opf_fuzz_is_thorough;
+
+/* A descriptor of a file in memory with these bytes. */
+int opf_fuzz_file(const guint8 *data, gsize size);
+
+/* A file of any format. */
+void opf_fuzz_profile(const guint8 *data, gsize size);
+/* Chunks as a 16-bit type, a 16-bit size and unpacked content: the target adds the checksums. */
+void opf_fuzz_capture(const guint8 *data, gsize size);
+/* The files of a sample folder, each as a path, a NUL, a 16-bit size and content. */
+void opf_fuzz_oprofile(const guint8 *data, gsize size);
+
+void opf_fuzz_elf(const guint8 *data, gsize size);
+/* Registers, stack bytes and then an ELF file. */
+void opf_fuzz_unwind(const guint8 *data, gsize size);
+/* A perf map, a jitdump or kallsyms. */
+void opf_fuzz_symbol_list(const guint8 *data, gsize size);
+void opf_fuzz_name(const guint8 *data, gsize size);
+
+void opf_fuzz_event(const guint8 *data, gsize size);
+void opf_fuzz_daemonrc(const guint8 *data, gsize size);
+void opf_fuzz_broker(const guint8 *data, gsize size);
+void opf_fuzz_recorder(const guint8 *data, gsize size);

@@ -1,0 +1,22 @@
+"""Runs each fuzz target on its seeds, and on every input that once broke it."""
+
+import subprocess
+
+import pytest
+
+from fuzz import seeds
+from support.programs import BUILD, SOURCE, need
+
+
+def test_seeds_and_findings(tmp_path):
+    need("clang", "ld.lld")
+    targets = seeds.write(tmp_path)
+    findings = SOURCE / "tests/fuzz/findings"
+    assert {folder.name for folder in findings.glob("*")} <= set(targets)
+    for target in targets:
+        inputs = [*tmp_path.glob(f"seeds/{target}/*"), *findings.glob(f"{target}/*")]
+        result = subprocess.run([BUILD / "tests/fuzz/fuzz-replay", target, *inputs], cwd=tmp_path,
+                                stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
+                                errors="replace", timeout=300)
+        if result.returncode != 0 or "runtime error:" in result.stderr:
+            pytest.fail(result.stderr[result.stderr.rfind("Replaying"):][-8000:])
