@@ -38,7 +38,9 @@ def open_modules(launch, capture, **options):
 
 def expect_names(window):
     window.wait(lambda: split_row(window)[3:6] == ["Found"] * 3, "symbols and lines")
+    window.page("Flame Graph")
     window.find(f"split.c:{HOT_LINE}", "label")
+    window.page("Modules")
 
 
 def test_supplying_a_debug_file(launch, stripped, workload):
@@ -50,11 +52,11 @@ def test_supplying_a_debug_file(launch, stripped, workload):
 
     window.press("Supply File…")
     window.choose_file(workload("deep.c"))
-    window.find(re.compile("No New Names for split"))
+    window.find(re.compile("No New Names for split"), "label")
     window.press("Supply File…")
     window.choose_file(debug)
     expect_names(window)
-    window.find(re.compile(f"lines are from {debug}"))
+    window.find(re.compile(f"lines are from {debug}"), "label")
 
 
 def test_own_code_can_be_overruled_and_is_remembered(launch, tmp_path):
@@ -97,14 +99,14 @@ def test_debuginfod_needs_consent_and_can_be_cancelled(launch, stripped, server)
     url = f"http://127.0.0.1:{server.server_port}"
     window = open_modules(launch, stripped[0], env={"DEBUGINFOD_URLS": url, "no_proxy": "*"})
     window.press("Download…")
-    window.find(re.compile(re.escape(url)))
+    window.find(re.compile(re.escape(url)), "label")
     window.press("Cancel")
     window.wait_gone(re.compile(re.escape(url)))
     assert server.requests == []
 
     window.press("Download…")
     window.press("Download")
-    window.find(re.compile("Downloading debug information"))
+    window.find(re.compile("Downloading debug information"), "label")
     window.wait(lambda: server.requests, "a request")
     window.press("Cancel")
     window.wait_gone(re.compile("Downloading debug information"))

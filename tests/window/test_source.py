@@ -29,7 +29,7 @@ def select_function(window, name):
 def test_it_opens_on_the_hot_line_and_steps_by_heat(launch, capture):
     window = launch(capture)
     at_line(window, HOT_LINE)
-    source = window.find("Source code")
+    source = window.find("Source code", "text")
     assert source.text.splitlines() == (WORKLOADS / "split.c").read_text().splitlines()
     assert float(re.search(r"self .* \(([\d.]+)%\)", source.description)[1]) > 80
     window.press("Next hot line")
@@ -41,7 +41,7 @@ def test_it_opens_on_the_hot_line_and_steps_by_heat(launch, capture):
 def test_costs_follow_the_time_filter(launch, capture):
     window = launch(capture)
     at_line(window, HOT_LINE)
-    source = window.find("Source code")
+    source = window.find("Source code", "text")
     whole = source.description
     window.find("Timeline").drag((0.5, 0.8), (0.8, 0.8))
     window.wait(lambda: source.description not in ("", whole), "a smaller cost")
@@ -53,7 +53,7 @@ def test_assembly_is_linked_and_calls_can_be_followed(launch, capture):
     select_function(window, "half")
     at_line(window, marked_line("split.c", "spin(x, 150000)"))
     window.press("Assembly")
-    assembly = window.find("Assembly code")
+    assembly = window.find("Assembly code", "text")
     window.wait(lambda: "<spin>" in assembly.text and "total" in assembly.description, "the call")
     assembly.click(0.9, 0.05)
     window.key("n", "Return")
@@ -62,7 +62,7 @@ def test_assembly_is_linked_and_calls_can_be_followed(launch, capture):
 
     window.press("Next hot line")
     at_line(window, HOT_LINE)
-    window.find("Source code").click(0.9, 0.05)
+    window.find("Source code", "text").click(0.9, 0.05)
     window.key("ctrl+Home", *["Down"] * (marked_line("split.c", "spin(x, 90000)") - 1))
     window.wait(lambda: f"{90000:#x}" in assembly.text, "the code of third")
 
@@ -76,14 +76,14 @@ def test_a_library_function_leads_to_the_own_line(launch, tmp_path):
     source.write_text("#include <stdlib.h>\nint main() {\nfor (int i = 9e6; i--;)\nrand();\n}\n")
     window = launch(record(tmp_path / "c", compile_program(source, tmp_path / "roll")))
     select_function(window, "(__)?random")
-    window.find(re.compile("your line that leads to it"))
+    window.find(re.compile("your line that leads to it"), "label")
     at_line(window, 4, "roll.c")
 
 
 def test_without_debug_information_it_shows_assembly(launch, tmp_path):
     window = launch(record_split(tmp_path, "-g0"))
-    window.find(re.compile("build it with -g"))
-    window.wait(lambda: "ret" in window.find("Assembly code").text, "instructions")
+    window.find(re.compile("build it with -g"), "label")
+    window.wait(lambda: "ret" in window.find("Assembly code", "text").text, "instructions")
 
 
 def test_locate_learns_a_mapping(launch, tmp_path):
@@ -92,13 +92,13 @@ def test_locate_learns_a_mapping(launch, tmp_path):
     moved = shutil.copy(WORKLOADS / "split.c", tmp_path)
     os.utime(moved, (0, 2**31 - 1))
     window = launch(capture)
-    window.find(re.compile("not a regular file"))
+    window.find(re.compile("not a regular file"), "label")
     window.press("Locate…")
     window.choose_file(moved)
-    window.wait(lambda: "HOT" in window.find("Source code").text, "the source")
-    window.find(re.compile("newer than the program"))
+    window.wait(lambda: "HOT" in window.find("Source code", "text").text, "the source")
+    window.find(re.compile("newer than the program"), "label")
     window.quit()
-    assert "HOT" in launch(capture).find("Source code").text
+    assert "HOT" in launch(capture).find("Source code", "text").text
 
 
 def test_a_long_file_opens_at_its_hot_line(launch, tmp_path):
@@ -107,7 +107,7 @@ def test_a_long_file_opens_at_its_hot_line(launch, tmp_path):
     source.write_bytes(padding + (WORKLOADS / "split.c").read_bytes())
     window = launch(record(tmp_path / "c", compile_program(source, tmp_path / "long"), 40))
     at_line(window, 40001 + HOT_LINE, "long.c")
-    text = window.find("Source code")
+    text = window.find("Source code", "text")
     window.wait(lambda: "HOT" in text.text, "the end of the file")
     lines = text.text.split("\n")
     assert lines[0] == "/* café\tau lait */" and lines[40000].endswith("x…")
@@ -136,5 +136,5 @@ def test_the_editor_gets_the_path_as_one_word(launch, tmp_path):
 
 
 def test_an_awkward_path_never_reaches_a_shell(launch, tmp_path):
-    launch_with_editor(launch, tmp_path, 'sh -c "true %f"').find(re.compile("a shell would act on"))
+    launch_with_editor(launch, tmp_path, 'sh -c "true %f"').find(re.compile("a shell would act on"), "label")
     assert not (tmp_path / "pwned").exists()

@@ -24,8 +24,9 @@ static void paint_bar(const OpfChartRow *row, const OpfPlot *plot, cairo_t *cr, 
   cairo_paint(cr);
   if (row->running) {
     g_autofree double *levels = opf_activity_levels(row->running, NULL, plot);
-    opf_cairo_set_colour(
-        cr, opf_palette_frame(OPF_CATEGORY_OWN, NULL, FALSE, opf_widget_is_dark(plot->widget)));
+    OpfColour colour = opf_activity_colour(OPF_ACTIVITY_RUNNING, plot->widget);
+    /* Faint enough for the command to be read over it. */
+    cairo_set_source_rgba(cr, colour.red, colour.green, colour.blue, 0.65);
     opf_activity_fill(cr, plot, NULL, levels);
   }
   cairo_restore(cr);

@@ -183,6 +183,19 @@ void opf_code_view_take_linked_rows(OpfCodeView *self, GArray *rows)
   gtk_widget_queue_draw(self->text);
 }
 
+/* GTK complains if an action meets another's target, even for a moment. */
+static void offer_remedy(GtkActionable *button, const OpfRemedy *remedy)
+{
+  g_autofree char *action = NULL;
+  g_autoptr(GVariant) target = NULL;
+
+  g_action_parse_detailed_name(remedy->action, &action, &target, NULL);
+  gtk_button_set_label(GTK_BUTTON(button), remedy->label);
+  gtk_actionable_set_action_name(button, NULL);
+  gtk_actionable_set_action_target_value(button, target);
+  gtk_actionable_set_action_name(button, action);
+}
+
 void opf_code_view_set_note(OpfCodeView *self, const char *text, GtkMessageType type,
                             const OpfRemedy *remedy)
 {
@@ -191,11 +204,8 @@ void opf_code_view_set_note(OpfCodeView *self, const char *text, GtkMessageType 
   gtk_widget_set_tooltip_text(self->note_text, text);
   opf_widget_set_class(self->note, "doubt", type == GTK_MESSAGE_WARNING);
   gtk_widget_set_visible(self->note_button, remedy != NULL);
-  if (remedy) {
-    gtk_button_set_label(GTK_BUTTON(self->note_button), remedy->label);
-    gtk_actionable_set_action_target_value(GTK_ACTIONABLE(self->note_button), NULL);
-    gtk_actionable_set_detailed_action_name(GTK_ACTIONABLE(self->note_button), remedy->action);
-  }
+  if (remedy)
+    offer_remedy(GTK_ACTIONABLE(self->note_button), remedy);
 }
 
 GtkSourceView *opf_code_view_get_text_view(OpfCodeView *self)

@@ -8,6 +8,8 @@
 #include "widgets/view.h"
 
 #define END_MARGIN 10
+/* The names are as wide as so many lines are high, which lets two charts line up. */
+#define NAME_LINES 11
 #define ZOOM_STEP 3.0
 #define SHORTEST_VIEW_NS 1000.0
 #define FAR_PIXELS 10000.0
@@ -152,7 +154,7 @@ static void lay_out(OpfTimeChart *self)
   int least = self->line_height + 3, controls_width;
 
   gtk_widget_get_preferred_width(self->controls, NULL, &controls_width);
-  self->name_width = MAX(controls_width + 4, gtk_widget_get_allocated_width(self->canvas) / 6);
+  self->name_width = MAX(controls_width + 4, NAME_LINES * self->line_height);
   self->row_height = self->n_pinned > 0
                          ? least
                          : CLAMP(room / (int)MAX(MIN(self->n_rows, 1000), 1), least, 2 * least);
