@@ -8,8 +8,8 @@
 #define STEP __attribute__((noinline))
 
 enum {
-  BOOK_SIZE = 48 * 1000 * 1000,
-  CHAPTER_SIZE = 700 * 1000,
+  BOOK_SIZE = 64 * 1000 * 1000,
+  CHAPTER_SIZE = 400 * 1000,
   MAX_WORDS = 20000,
   WORD_SIZE = 16,
 };
@@ -63,10 +63,11 @@ STEP static long count_sentences(const char *book)
   return sentences;
 }
 
+/* A hash table would not have to try every word. */
 STEP static Word *find_word(const char *text)
 {
   for (int i = 0; i < n_words; i++)
-    if (strcmp(words[i].text, text) == 0) /* A hash table would not try every word. */
+    if (strcmp(words[i].text, text) == 0)
       return &words[i];
   return NULL;
 }

@@ -7,6 +7,7 @@
 
 #include "capture/reader.h"
 #include "capture/writer.h"
+#include "formats/formats.h"
 
 /* Opened files stay in memory, as reading them again may be slow. */
 #define MAX_OPENED 5
@@ -163,6 +164,22 @@ static gpointer write_label(gpointer input, const OpfProgress *progress, GError 
                                                                          : NULL;
 }
 
+static gpointer read_again(gpointer path, const OpfProgress *progress, GError **error)
+{
+  return opf_open(path, NULL, progress, error);
+}
+
+static void on_read_again(gpointer owner, gpointer result, gpointer path)
+{
+  OpfState *state = OPF_RUNS(owner)->state;
+  g_autoptr(OpfProfile) profile = result;
+
+  if (opf_document_is_from(opf_state_get_document(state), path))
+    opf_state_update_profile(state, profile);
+}
+
+static const OpfJobKind reading_job = {NULL, read_again, on_read_again, g_free, (GDestroyNotify)opf_profile_unref};
+
 static void on_relabelled(gpointer owner, gpointer result, gpointer input)
 {
   OpfRuns *self = owner;
@@ -170,6 +187,9 @@ static void on_relabelled(gpointer owner, gpointer result, gpointer input)
 
   if (run)
     opf_state_retitle(self->state, run->document.path, run->document.title);
+  /* A copy that is saved of the open profile must have the new label too. */
+  if (run && opf_document_is_from(opf_state_get_document(self->state), run->document.path))
+    opf_jobs_start(opf_state_get_jobs(self->state), self, &reading_job, g_strdup(run->document.path));
   g_clear_pointer(&run, unref_run);
   opf_runs_refresh(self);
 }
