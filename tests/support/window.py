@@ -66,7 +66,7 @@ class Widget:
                 yield depth, child
                 closed = {"selectable", "selected"} & states == {"selectable"}
                 if not (closed and child.role == "page tab" or
-                        not items and "manages_descendants" in states):
+                        not items and "manages_descendants" in states and child.role != "list box"):
                     yield from child.walk(depth + 1, items)
 
     def _search(self, name, role):
