@@ -17,7 +17,7 @@ static const struct {
     {N_("Pin as baseline"), "<Primary>b", "win.pin"},
     {N_("Rename or add notes"), "F2", "win.edit-run"},
     {N_("Flame Graph")},
-    {N_("Walk the frames"), "Left Right Up Down"},
+    {N_("Walk the frames"), "Left&Right&Up&Down"},
     {N_("Zoom in"), "Return"},
     {N_("Zoom out one level"), "BackSpace"},
     {N_("Back out"), "Escape"},
@@ -42,9 +42,10 @@ static void show_shortcuts(GSimpleAction *action, GVariant *parameter, gpointer 
 {
   const OpfParts *parts = data;
   GtkWidget *window = g_object_new(GTK_TYPE_SHORTCUTS_WINDOW, "transient-for", parts->window,
-                                   "modal", TRUE, "destroy-with-parent", TRUE, NULL);
+                                   "modal", TRUE, "destroy-with-parent", TRUE, "window-position",
+                                   GTK_WIN_POS_CENTER_ON_PARENT, NULL);
   GtkWidget *section = g_object_new(GTK_TYPE_SHORTCUTS_SECTION, "visible", TRUE, "section-name",
-                                    "shortcuts", "max-height", 11, NULL);
+                                    "shortcuts", "max-height", 8, NULL);
   GtkWidget *group = NULL;
 
   for (gsize i = 0; i < G_N_ELEMENTS(shortcuts); i++) {

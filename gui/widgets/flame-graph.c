@@ -9,7 +9,9 @@
 #define MIN_FRAME_WIDTH 0.5
 #define ROW_PADDING 4
 /* Callees that come into view with a frame that is scrolled to. */
-#define ROWS_OF_CONTEXT 3
+#define ROWS_OF_CONTEXT 1
+/* Past the last row, so that nothing that floats over the graph hides it. */
+#define ROWS_OF_HEADROOM 1.5
 
 G_DEFINE_FINAL_TYPE(OpfFlameGraph, opf_flame_graph, GTK_TYPE_BOX)
 
@@ -47,7 +49,7 @@ static void reveal_cursor(OpfFlameGraph *self)
   if (index == OPF_FLAME_NO_BOX || self->reveal_cursor)
     return;
   double start = (double)opf_flame_graph_box(self, index)->row * self->row_height;
-  double end = start + self->row_height + 2 * OPF_FLAME_MARGIN;
+  double end = start + (1 + ROWS_OF_HEADROOM) * self->row_height + 2 * OPF_FLAME_MARGIN;
   double shown = gtk_adjustment_get_value(self->scroll);
   if (start < shown || end > shown + gtk_adjustment_get_page_size(self->scroll))
     gtk_adjustment_clamp_page(self->scroll, start, end + ROWS_OF_CONTEXT * self->row_height);
@@ -56,7 +58,7 @@ static void reveal_cursor(OpfFlameGraph *self)
 static void fit_scrollbar(OpfFlameGraph *self)
 {
   guint rows = self->boxes->len ? opf_flame_graph_box(self, self->boxes->len - 1)->row + 1 : 0;
-  double needed = (double)rows * self->row_height + 2 * OPF_FLAME_MARGIN;
+  double needed = (rows + ROWS_OF_HEADROOM) * self->row_height + 2 * OPF_FLAME_MARGIN;
   double height = gtk_widget_get_allocated_height(self->canvas);
 
   gtk_adjustment_configure(self->scroll, gtk_adjustment_get_value(self->scroll), 0,

@@ -178,7 +178,7 @@ gboolean opf_flame_graph_draw(OpfFlameGraph *self, cairo_t *cr)
   Painter painter = start_painting(self, cr, height, (int)gtk_adjustment_get_value(self->scroll));
 
   paint(&painter);
-  if (gtk_widget_has_visible_focus(self->canvas))
+  if (self->cursor == OPF_NONE && gtk_widget_has_visible_focus(self->canvas))
     gtk_render_focus(gtk_widget_get_style_context(self->canvas), cr, 0, 0,
                      gtk_widget_get_allocated_width(self->canvas), height);
   return GDK_EVENT_STOP;

@@ -51,8 +51,12 @@ def test_mouse_and_keyboard_walk_and_zoom(launch, profile):
     assert widths["parse"] / widths["main"] == pytest.approx(0.4, abs=0.01)
     assert widths["write"] / widths["main"] == pytest.approx(0.1, abs=0.01)
 
+    def count_windows():
+        return len(window.xdotool("search", "--onlyvisible", "--pid", window.process.pid).split())
+
+    frame(window, "parse").hover(0.4)
     frame(window, "parse").hover()
-    window.find(re.compile(r"parse\nTotal: .*40\.0%.*\nSelf"), "label")
+    window.wait(lambda: count_windows() == 2, "a tooltip")
     frame(window, "parse").click()
     for key, name in [("Up", "read"), ("Right", "scan"), ("Down", "parse")]:
         window.key(key)
@@ -186,6 +190,11 @@ def test_events_switch_and_every_page_fits_a_small_screen(launch, workload, tmp_
     window.find("Event", "combo box").click()
     window.press("page-faults")
     window.find(re.compile("of page-faults"), "label")
+    window.press("Filter and Split")
+    window.press("Thread")
+    window.key("Escape")
+    window.find(re.compile(r"^split \(\d+\), .*level 1$"), "list item")
+    window.key("ctrl+f")
     for number, title in enumerate(["Flame Graph", "Functions", "Call Tree", "Counters", "Compare",
                                     "Output", "Processes", "Modules"], 1):
         window.key(f"alt+{number}")

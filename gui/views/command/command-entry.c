@@ -220,10 +220,8 @@ static void update(gpointer view, OpfChanges changes)
   gboolean launches = options->target == OPF_TARGET_COMMAND;
   g_autofree char *folder = get_folder(self);
   g_autofree char *shown = g_filename_display_name(folder);
-  g_autofree char *tooltip = g_strdup_printf(_("Runs in %s"), shown);
 
   gtk_label_set_text(GTK_LABEL(self->folder), shown);
-  gtk_widget_set_tooltip_text(GTK_WIDGET(self->entry), tooltip);
   gtk_entry_set_placeholder_text(self->entry, launches
                                                   ? _("Command to profile, such as ./myprog")
                                                   : _("Optional: record while this command runs"));

@@ -13,10 +13,10 @@
 #define SWATCH_SIZE 10
 
 struct _OpfFlameView {
-  GtkBox parent;
+  GtkOverlay parent;
   OpfState *state;
   OpfTree *tree;
-  GtkWidget *graph, *zoom, *zoom_label, *legend;
+  GtkWidget *graph, *zoom, *zoom_label, *tools, *legend;
   GtkWidget *keys[OPF_N_CATEGORIES];
 };
 
@@ -25,7 +25,7 @@ typedef struct {
   gboolean has_category[OPF_N_CATEGORIES];
 } Result;
 
-G_DEFINE_FINAL_TYPE(OpfFlameView, opf_flame_view, GTK_TYPE_BOX)
+G_DEFINE_FINAL_TYPE(OpfFlameView, opf_flame_view, GTK_TYPE_OVERLAY)
 
 static void free_result(gpointer data)
 {
@@ -120,17 +120,28 @@ static GtkWidget *new_key(OpfCategory category)
   return key;
 }
 
+/* The tools float over the tips of the flames, where there is least to hide. */
+static void place_tools(OpfFlameView *self)
+{
+  gboolean icicle = g_settings_get_boolean(opf_state_get_settings(self->state), "flame-icicle");
+  gtk_widget_set_valign(self->zoom, icicle ? GTK_ALIGN_END : GTK_ALIGN_START);
+  gtk_widget_set_valign(self->tools, icicle ? GTK_ALIGN_END : GTK_ALIGN_START);
+}
+
 GtkWidget *opf_flame_view_new(OpfState *state)
 {
   OpfFlameView *self = g_object_new(OPF_TYPE_FLAME_VIEW, NULL);
 
   self->state = state;
   self->graph = opf_flame_graph_new(state, _("Flame graph"));
-  gtk_box_pack_start(GTK_BOX(self), self->graph, TRUE, TRUE, 0);
+  gtk_container_add(GTK_CONTAINER(self), self->graph);
   for (OpfCategory category = 0; category < OPF_CATEGORY_OTHER; category++) {
     self->keys[category] = new_key(category);
     gtk_container_add(GTK_CONTAINER(self->legend), self->keys[category]);
   }
+  g_signal_connect_object(opf_state_get_settings(state), "changed::flame-icicle",
+                          G_CALLBACK(place_tools), self, G_CONNECT_SWAPPED);
+  place_tools(self);
   opf_view_watch(self, state, OPF_CHANGED_RUN | OPF_CHANGED_FILTER | OPF_CHANGED_ZOOM, update);
   return GTK_WIDGET(self);
 }
@@ -162,6 +173,7 @@ static void opf_flame_view_class_init(OpfFlameViewClass *class)
   gtk_widget_class_bind_template_child(widget_class, OpfFlameView, zoom);
   gtk_widget_class_bind_template_child(widget_class, OpfFlameView, zoom_label);
   gtk_widget_class_bind_template_child(widget_class, OpfFlameView, legend);
+  gtk_widget_class_bind_template_child(widget_class, OpfFlameView, tools);
 }
 
 static void opf_flame_view_init(OpfFlameView *self)

@@ -70,8 +70,8 @@ GtkWidget *opf_terminal_new(const char *name, VteTerminal **terminal)
   GtkWidget *widget = vte_terminal_new();
 
   *terminal = VTE_TERMINAL(widget);
-  g_object_set(widget, "scrollback-lines", SCROLLBACK_LINES, "audible-bell", FALSE, "font-scale",
-               0.9, NULL);
+  g_object_set(widget, "scrollback-lines", SCROLLBACK_LINES, "margin-start", 10, "audible-bell",
+               FALSE, "font-scale", 0.9, NULL);
   opf_widget_set_accessible_name(widget, name);
   opf_add_actions(actions, entries, widget);
   gtk_widget_insert_action_group(widget, "terminal", G_ACTION_GROUP(actions));
@@ -84,6 +84,7 @@ GtkWidget *opf_terminal_new(const char *name, VteTerminal **terminal)
   gtk_container_add(GTK_CONTAINER(box),
                     gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL,
                                       gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(widget))));
+  opf_widget_set_class(box, "terminal", TRUE);
   gtk_widget_show_all(box);
   return box;
 }

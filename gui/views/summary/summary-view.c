@@ -61,7 +61,9 @@ static char *list_facts(const OpfDocument *document, const OpfFilter *filter)
     g_autofree char *time = opf_format_duration((double)duration);
     g_ptr_array_add(facts, g_strdup_printf(_("%s elapsed"), time));
   }
-  if (filter->n_sources > 0)
+  /* A format without events of its own, such as folded stacks, names its one after the unit. */
+  if (filter->n_sources > 0 &&
+      (filter->sources[0].samples->has_times || !g_str_equal(filter->event, "samples")))
     g_ptr_array_add(facts, describe_samples(filter));
   return g_strjoinv("  ·  ", (GStrv)facts->pdata);
 }
