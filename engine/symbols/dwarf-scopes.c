@@ -21,19 +21,21 @@ typedef struct {
   OpfBody *body;
 } Search;
 
+typedef struct {
+  Dwarf_Die die;
+  guint32 inherited;
+} Level;
+
 static void walk_below(Search *search, Dwarf_Die *top, Visitor visit)
 {
-  struct {
-    Dwarf_Die die;
-    guint32 inherited;
-  } levels[OPF_MAX_INLINE_DEPTH];
+  g_autofree Level *levels = g_new(Level, OPF_MAX_INLINE_DEPTH);
   int depth = dwarf_child(top, &levels[0].die) == 0 ? 0 : -1;
 
   levels[0].inherited = 0;
   while (depth >= 0) {
     Dwarf_Die *die = &levels[depth].die;
     guint32 passed = visit(die, dwarf_tag(die), levels[depth].inherited, search);
-    if (passed != OPF_NONE && depth + 1 < (int)G_N_ELEMENTS(levels) &&
+    if (passed != OPF_NONE && depth + 1 < (int)OPF_MAX_INLINE_DEPTH &&
         dwarf_child(die, &levels[depth + 1].die) == 0) {
       levels[++depth].inherited = passed;
       continue;

@@ -23,8 +23,7 @@ struct OpfKernel {
   char *anchor;
   guint64 anchor_address;
 
-  GMutex lock;
-  gboolean is_read;
+  gsize is_read;
   char *text, *path;
   OpfColumn symbols;
   OpfRangeIndex index;
@@ -39,7 +38,6 @@ OpfKernel *opf_kernel_new(int kallsyms, OpfBinary *vmlinux, const char *anchor,
   kernel->vmlinux = vmlinux ? opf_binary_ref(vmlinux) : NULL;
   kernel->anchor = g_strdup(anchor && anchor_address ? anchor : "_stext");
   kernel->anchor_address = anchor ? anchor_address : 0;
-  g_mutex_init(&kernel->lock);
   return kernel;
 }
 
@@ -54,7 +52,6 @@ static void clear_kernel(gpointer data)
   if (kernel->kallsyms >= 0)
     close(kernel->kallsyms);
   g_clear_pointer(&kernel->vmlinux, opf_binary_unref);
-  g_mutex_clear(&kernel->lock);
   opf_column_clear(&kernel->symbols);
   opf_range_index_clear(&kernel->index);
   g_free(kernel->anchor);
@@ -78,7 +75,7 @@ char *opf_kernel_running_build_id(void)
 static char *read_to_end(int fd)
 {
   GString *text = g_string_new(NULL);
-  char block[64 * OPF_KIB];
+  char block[4 * OPF_KIB];
 
   lseek(fd, 0, SEEK_SET);
   for (ssize_t got; text->len < OPF_MAX_SYMBOL_LIST_BYTES &&
@@ -144,13 +141,11 @@ static void index_symbols(OpfKernel *kernel, const OpfRangeIndex *order, guint64
 
 static void read_files(OpfKernel *kernel)
 {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
   g_auto(OpfRangeIndex) order = {0};
   guint64 listed = 0, linked;
 
-  if (kernel->is_read)
+  if (!g_once_init_enter(&kernel->is_read))
     return;
-  kernel->is_read = TRUE;
   if (kernel->kallsyms >= 0) {
     g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", kernel->kallsyms);
     kernel->path = g_file_read_link(link, NULL) ?: g_strdup("kallsyms");
@@ -162,6 +157,7 @@ static void read_files(OpfKernel *kernel)
   if (kernel->vmlinux && running &&
       opf_binary_find_symbol(kernel->vmlinux, kernel->anchor, &linked))
     kernel->vmlinux_bias = running - linked;
+  g_once_init_leave(&kernel->is_read, TRUE);
 }
 
 const char *opf_kernel_find(OpfKernel *kernel, guint64 address, const char **module)

@@ -6,16 +6,16 @@
 #define PID 77
 
 typedef struct {
-  char *root, *map, *dump;
+  char *root, *folder, *map, *dump;
   OpfBuilder *builder;
   OpfJit *jit;
 } Fixture;
 
 static void set_up(Fixture *f, gconstpointer unused)
 {
-  f->root = g_strdup(g_get_user_cache_dir());
-  g_autofree char *folder = g_build_filename(f->root, "tmp", NULL);
-  g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
+  f->root = g_dir_make_tmp("opflame-jit-XXXXXX", NULL);
+  f->folder = g_build_filename(f->root, "tmp", NULL);
+  g_assert_cmpint(g_mkdir(f->folder, 0700), ==, 0);
   f->map = g_strdup_printf("%s" OPF_JIT_MAP_FORMAT, f->root, PID);
   f->dump = g_build_filename(f->root, "jit-77.dump", NULL);
   f->builder = opf_builder_new();
@@ -26,9 +26,11 @@ static void tear_down(Fixture *f, gconstpointer unused)
 {
   opf_jit_free(f->jit);
   opf_builder_free(f->builder);
-  g_free(f->root);
-  g_free(f->map);
-  g_free(f->dump);
+  char *paths[] = {f->map, f->dump, f->folder, f->root};
+  for (gsize i = 0; i < G_N_ELEMENTS(paths); i++) {
+    g_remove(paths[i]);
+    g_free(paths[i]);
+  }
 }
 
 static void write_file(const char *path, const char *mode, const void *bytes, gsize size)
@@ -171,7 +173,7 @@ static void test_damaged_dumps(Fixture *f, gconstpointer unused)
 
 int main(int argc, char **argv)
 {
-  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init(&argc, &argv, NULL);
   ADD("/jit/map/growing", test_a_growing_map);
   ADD("/jit/map/anew", test_a_map_that_is_written_anew);
   ADD("/jit/map/stale", test_an_earlier_process_lends_no_names);

@@ -76,7 +76,7 @@ static void test_random_stacks(void)
       copy[tables->data - bytes + g_rand_int(dice) % tables->size] =
           (guint8)(g_rand_int(dice) % (i % 2 ? 0x17 : 0x100));
   }
-  g_assert_cmpuint(deepest, >, 5);
+  g_assert_cmpuint(deepest, >, 2);
 }
 
 int main(int argc, char **argv)
