@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <glib/gi18n.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -56,10 +57,34 @@ static int report(Client *client, long done, long total)
                             MAX(total, 1), NULL);
 }
 
+char *opf_debuginfod_cache_folder(void)
+{
+  const char *chosen = g_getenv("DEBUGINFOD_CACHE_PATH");
+  g_autofree char *old = g_build_filename(g_get_home_dir(), ".debuginfod_client_cache", NULL);
+
+  if (chosen || g_file_test(old, G_FILE_TEST_EXISTS))
+    return g_strdup(chosen ?: old);
+  return g_build_filename(g_get_user_cache_dir(), "debuginfod_client", NULL);
+}
+
+/* The library notes a miss, and a cancelled download too, in an empty file, and then does not ask
+ * again for ten minutes. Here the user has just asked. */
+static void forget_miss(const char *build_id)
+{
+  g_autofree char *cache = opf_debuginfod_cache_folder();
+  g_autofree char *path = g_build_filename(cache, build_id, "debuginfo", NULL);
+  struct stat status;
+
+  if (lstat(path, &status) == 0 && status.st_size == 0)
+    unlink(path);
+}
+
 static char *download(Client *client, const char *build_id, const OpfProgress *progress,
                       GError **error)
 {
   char *path = NULL;
+
+  forget_miss(build_id);
   int result = library.find_debuginfo(client, build_id, 0, &path);
 
   if (result >= 0)

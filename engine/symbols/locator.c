@@ -6,6 +6,7 @@
 #include <libdeflate.h>
 
 #include "base/error.h"
+#include "symbols/debuginfod.h"
 #include "symbols/sections.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
@@ -84,10 +85,8 @@ static void look_by_exact_id(Search *search, const char *id, gboolean debug)
   g_autofree char *tree = g_strdup_printf(".build-id/%.2s/%s", id, id + 2);
   g_autofree char *file = g_strconcat(tree, debug ? ".debug" : "", NULL);
   g_autofree char *perf_default = g_build_filename(g_get_home_dir(), ".debug", NULL);
-  g_autofree char *fetched_default =
-      g_build_filename(g_get_user_cache_dir(), "debuginfod_client", NULL);
+  g_autofree char *fetched = opf_debuginfod_cache_folder();
   const char *perf_cache = g_getenv("PERF_BUILDID_DIR") ?: perf_default;
-  const char *fetched = g_getenv("DEBUGINFOD_CACHE_PATH") ?: fetched_default;
 
   for (char **folder = search->locator->folders; *folder; folder++) {
     look(search, NULL, *folder, file, NULL);
@@ -98,8 +97,6 @@ static void look_by_exact_id(Search *search, const char *id, gboolean debug)
   look(search, NULL, perf_cache, tree, "vdso", NULL);
   look(search, NULL, perf_cache, tree, NULL); /* as perf had it before 4.8 */
   look(search, NULL, fetched, id, debug ? "debuginfo" : "executable", NULL);
-  if (debug)
-    look(search, NULL, g_get_home_dir(), ".debuginfod_client_cache", id, "debuginfo", NULL);
 }
 
 static void look_by_id(Search *search, const char *id, gboolean debug)

@@ -31,6 +31,7 @@ def split_row(window):
 
 def open_modules(launch, capture, **options):
     window = launch(capture, **options)
+    window.wait(window.find("Timeline", "list").children, "the layout to be whole")
     window.page("Modules")
     window.wait(lambda: split_row(window), "the program's row")
     return window
@@ -51,26 +52,28 @@ def test_supplying_a_debug_file(launch, stripped, workload):
     assert f"Build ID: {split_row(window)[6]}\n" in notes
 
     window.press("Supply File…")
-    window.choose_file(workload("deep.c"))
-    window.find(re.compile("No New Names for split"), "label")
-    window.press("Supply File…")
     window.choose_file(debug)
     expect_names(window)
     window.find(re.compile(f"lines are from {debug}"), "label")
+
+    window.press("Supply File…")
+    window.choose_file(workload("deep.c"))
+    window.find(re.compile("not the build that was recorded"), "label")
+    assert split_row(window)[3:6] == ["Found"] * 3
 
 
 def test_own_code_can_be_overruled_and_is_remembered(launch, tmp_path):
     capture = record_split(tmp_path)
     finding = re.compile(rf"% of .* split\.c:{HOT_LINE}")
     window = open_modules(launch, capture)
-    window.find(finding)
+    window.find(finding, "label")
     table = window.find("Modules", "table")
     next(cell for cell in table.children() if cell.has("checked")).click()
-    window.wait_gone(finding)
+    window.wait_gone(finding, "label")
     window.quit()
 
     window = open_modules(launch, capture)
-    assert not window.find_all(finding)
+    assert not window.find_all(finding, "label")
 
 
 @pytest.fixture

@@ -29,11 +29,12 @@ def select_function(window, name):
 def test_it_opens_on_the_hot_line_and_steps_by_heat(launch, capture):
     window = launch(capture)
     at_line(window, HOT_LINE)
+    window.wait(window.find("Timeline", "list").children, "the layout to be whole")
     source = window.find("Source code", "text")
     assert source.text.splitlines() == (WORKLOADS / "split.c").read_text().splitlines()
     assert float(re.search(r"self .* \(([\d.]+)%\)", source.description)[1]) > 80
     window.press("Next hot line")
-    window.wait_gone(f"split.c:{HOT_LINE}")
+    window.wait_gone(f"split.c:{HOT_LINE}", "label")
     window.press("Previous hot line")
     at_line(window, HOT_LINE)
 
@@ -43,7 +44,9 @@ def test_costs_follow_the_time_filter(launch, capture):
     at_line(window, HOT_LINE)
     source = window.find("Source code", "text")
     whole = source.description
-    window.find("Timeline").drag((0.5, 0.8), (0.8, 0.8))
+    timeline = window.find("Timeline", "list")
+    window.wait(timeline.children, "a track")
+    timeline.drag((0.5, 0.8), (0.8, 0.8))
     window.wait(lambda: source.description not in ("", whole), "a smaller cost")
 
 

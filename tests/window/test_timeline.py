@@ -37,7 +37,7 @@ def track(chart, name):
 
 def test_dragging_filters_by_time(launch, phases):
     window = launch(phases)
-    timeline = window.find("Timeline")
+    timeline = window.find("Timeline", "list")
     track(timeline, "helper")
     timeline.drag((0.5, 0.6), (0.35, 0.6))
     expect_functions(window, "early")
@@ -51,7 +51,7 @@ def test_dragging_filters_by_time(launch, phases):
 
 def test_picking_tracks(launch, phases):
     window = launch(phases)
-    timeline = window.find("Timeline")
+    timeline = window.find("Timeline", "list")
     track(timeline, "helper").click()
     expect_functions(window, "aside")
     assert track(timeline, "helper").has("selected")
@@ -66,7 +66,7 @@ def test_picking_tracks(launch, phases):
 
 def test_keys_filter_and_zoom_to_single_samples(launch, phases):
     window = launch(phases)
-    timeline = window.find("Timeline")
+    timeline = window.find("Timeline", "list")
     track(timeline, "helper")
     timeline.click(0.5, 0.1)
     window.key("Home", "Down", *["Right"] * 30, "shift+Right")
@@ -83,7 +83,7 @@ def test_many_threads_and_cpus(launch, tmp_path):
     samples = [(f"worker{i}", 1000 + i, i % N_CPUS, i / 1e4, "early") for i in range(N_THREADS)]
     samples += [("busy", 99, 255, 0.3 + i / 1e3, "late") for i in range(20)]
     window = launch(write_script(tmp_path / "many.txt", samples))
-    timeline = window.find("Timeline")
+    timeline = window.find("Timeline", "list")
     window.wait(lambda: timeline.accessible.get_child_count() == N_THREADS + 2, "every thread")
     assert timeline.children(2)[1].name.startswith("busy")
     timeline.click(0.5, 0.1)
@@ -96,7 +96,7 @@ def test_many_threads_and_cpus(launch, tmp_path):
 
 def test_waiting_is_told_from_running(launch, tmp_path):
     window = launch(record(tmp_path / "c", "--off-cpu", "sleep", "0.4"))
-    name = track(window.find("Timeline"), "sleep").name
+    name = track(window.find("Timeline", "list"), "sleep").name
     number, unit = re.search(r"Asleep for ([\d.]+) (m?s)", name).groups()
     assert float(number) * (1 if unit == "s" else 1e-3) > 0.35
 
@@ -104,8 +104,8 @@ def test_waiting_is_told_from_running(launch, tmp_path):
 def test_a_shell_loop_shows_every_process(launch, tmp_path):
     loop = "i=0; while [ $i -lt 200 ]; do /bin/true; i=$((i+1)); done"
     window = launch(record(tmp_path / "c", "sh", "-c", loop))
-    chart = window.page("Processes").find("Process chart")
-    window.find("201 processes")
+    chart = window.page("Processes").find("Process chart", "list")
+    window.find("201 processes", "label")
     names = [row.name for row in chart.children()]
     assert names[0].startswith("sh (") and loop in names[0]
     assert all(name.startswith("true (") and "Started by sh" in name for name in names[1:201])
@@ -115,7 +115,8 @@ def test_a_shell_loop_shows_every_process(launch, tmp_path):
 
 def test_parallel_jobs_have_their_command_lines(launch, tmp_path):
     jobs = "for i in $(seq 10 29); do sleep 1.$i & done; wait"
-    chart = launch(record(tmp_path / "c", "sh", "-c", jobs)).page("Processes").find("Process chart")
+    window = launch(record(tmp_path / "c", "sh", "-c", jobs))
+    chart = window.page("Processes").find("Process chart", "list")
     track(chart, "sleep")
     commands = {row.name.split("; ")[-1] for row in chart.children() if row.name[:5] == "sleep"}
     assert commands == {f"sleep 1.{i}" for i in range(10, 30)}
@@ -125,4 +126,4 @@ def test_a_profile_without_times_has_no_timeline(launch, tmp_path):
     (tmp_path / "stacks.folded").write_text("main;early 3\n")
     window = launch(tmp_path / "stacks.folded")
     expect_functions(window, "early")
-    assert not window.find_all("Timeline")
+    assert not window.find_all("Timeline", "list")
