@@ -18,22 +18,33 @@ static OpfModuleId module_of_code(const OpfProfile *profile, const OpfCode *code
   return profile->functions[code->function].module;
 }
 
-/* Copies a profile, but for the code rows of a module, which refer to its old names. */
-static gboolean copy_without_code(OpfMerger *merger, const OpfProfile *profile, OpfModuleId module)
+static gboolean is_about(const OpfWarning *warning, const OpfModule *module)
+{
+  return strcmp(warning->code, OPF_WARNING_BAD_SYMBOLS) == 0 && *module->problem &&
+         strstr(warning->message, module->problem);
+}
+
+/* Copies a profile, but for a module's code rows, which refer to its old names, and its warning. */
+static gboolean copy_for_renaming(OpfMerger *merger, const OpfProfile *profile, OpfModuleId module)
 {
   g_autofree OpfCode *code = g_new(OpfCode, profile->n_code);
   g_autofree OpfCodeLine *lines = g_new(OpfCodeLine, profile->n_code_lines);
+  g_autofree OpfWarning *warnings = g_new(OpfWarning, profile->n_warnings);
   OpfProfile view = *profile;
 
+  view.warnings = warnings;
   view.code = code;
   view.code_lines = lines;
-  view.n_code = view.n_code_lines = 0;
+  view.n_code = view.n_code_lines = view.n_warnings = 0;
   for (guint32 i = 0; i < profile->n_code; i++)
     if (module_of_code(profile, &profile->code[i]) != module)
       code[view.n_code++] = profile->code[i];
   for (guint32 i = 0; i < profile->n_code_lines; i++)
     if (profile->code_lines[i].module != module)
       lines[view.n_code_lines++] = profile->code_lines[i];
+  for (guint32 i = 0; i < profile->n_warnings; i++)
+    if (!is_about(&profile->warnings[i], &profile->modules[module]))
+      warnings[view.n_warnings++] = profile->warnings[i];
   return opf_merger_put_profile(merger, &view);
 }
 
@@ -193,7 +204,7 @@ OpfProfile *opf_resolve_again(const OpfProfile *profile, OpfModuleId module, con
 {
   g_autoptr(OpfBuilder) builder = opf_builder_new();
   g_autoptr(OpfMerger) merger = opf_merger_new(builder, 0);
-  if (!copy_without_code(merger, profile, module)) {
+  if (!copy_for_renaming(merger, profile, module)) {
     opf_fail(error, OPF_ERROR_LIMIT, _("The profile is too large"));
     return NULL;
   }

@@ -32,6 +32,7 @@ static void print_frames(const OpfProfile *profile)
     opf_json_begin_object(&json, NULL);
     opf_json_string(&json, "module", profile->modules[frame->module].path);
     opf_json_string(&json, "problem", profile->modules[frame->module].problem);
+    opf_json_number(&json, "warnings", profile->n_warnings);
     opf_json_string(&json, "address", address);
     opf_json_begin_array(&json, "chain");
     for (OpfLocationId id = frame->location; id != OPF_NONE;

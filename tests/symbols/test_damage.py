@@ -2,11 +2,12 @@
 
 import random
 import re
+import shutil
 
 import pytest
 
 from support.names import (CHAIN_OF_SYMBOLS, build, from_main, hottest, instructions,
-                           name_addresses, record_stacks, run)
+                           list_frames, name_addresses, names_in, record_stacks, run)
 from support.programs import warning_codes
 
 
@@ -20,12 +21,17 @@ def section_bounds(binary):
                                             (".debug_info", ["-gz"])])
 def test_ruined_dwarf_leaves_the_symbols_and_a_warning(tmp_path, section, flags):
     program = build(tmp_path, "chain.c", *flags)
+    sound = shutil.copy(program, tmp_path / "sound")
     offset, size = section_bounds(program)[section]
     with open(program, "r+b") as file:
         file.seek(offset)
         file.write(b"\xee" * size)
     assert from_main(hottest(record_stacks(tmp_path, program))) == CHAIN_OF_SYMBOLS
     assert "bad-symbols" in warning_codes(tmp_path / "run.opflame")
+
+    mended = list_frames("--again", tmp_path / "run.opflame", sound)
+    assert "stir" in names_in(mended)
+    assert mended[0]["warnings"] == list_frames(tmp_path / "run.opflame")[0]["warnings"] - 1
 
 
 def test_a_program_cut_short_keeps_its_stack_and_the_names_of_its_libraries(tmp_path):
