@@ -126,9 +126,7 @@ static void describe_module(const OpfBacking *backing, OpfBuilder *builder)
   const OpfModuleFiles *files = backing->files;
   const OpfBinary *symbols = opf_symbol_table_source(files->symbols);
   const OpfBinary *any = files->binary ?: files->debug;
-  gboolean has_lines = files->dwarf ? files->units.ranges.length > 0
-                                    : files->debug && (backing->flags & OPF_NAMER_NO_LINES) &&
-                                          opf_binary_has_debug_section(files->debug, ".debug_line");
+  gboolean has_lines = files->units.ranges.length > 0;
   OpfModule old = *(const OpfModule *)opf_builder_row(builder, OPF_TABLE_MODULES, backing->id);
   OpfModule row = old;
   gboolean warn;

@@ -91,13 +91,10 @@ static void open_files(OpfBacking *backing)
     backing->debug = g_steal_pointer(&backing->binary);
     if (*row->build_id)
       backing->binary = opf_locator_find(backing->locator, row->path, row->build_id, NULL);
-  } else if (backing->is_located) {
-    backing->binary = opf_locator_find(backing->locator, row->path, row->build_id, &backing->error);
   }
   /* Reading a kernel's debug file takes seconds, so it is used only when it was chosen. */
-  backing->files =
-      opf_module_files_new(backing->binary, backing->debug, backing->kernel ? NULL : row->build_id,
-                           backing->locator, !(backing->flags & OPF_NAMER_NO_LINES));
+  backing->files = opf_module_files_new(backing->binary, backing->debug,
+                                        backing->kernel ? NULL : row->build_id, backing->locator);
   backing->n_shards = opf_task_threads();
   backing->shards = g_new0(OpfShard, backing->n_shards);
   backing->source_paths = g_hash_table_new(g_str_hash, g_str_equal);

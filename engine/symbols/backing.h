@@ -19,7 +19,6 @@ typedef struct {
   OpfLocator *locator;
   OpfBinary *binary, *debug;
   OpfKernel *kernel;
-  gboolean is_located;
   GError *error; /* why there is no binary */
 
   /* Made by the first job that runs: */

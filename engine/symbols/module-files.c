@@ -70,7 +70,7 @@ static OpfBinary *find_debug(OpfBinary *binary, const char *build_id, const OpfL
 }
 
 OpfModuleFiles *opf_module_files_new(OpfBinary *binary, OpfBinary *debug, const char *build_id,
-                                     OpfLocator *locator, gboolean with_dwarf)
+                                     OpfLocator *locator)
 {
   OpfModuleFiles *files = g_new0(OpfModuleFiles, 1);
   files->locator = opf_locator_ref(locator);
@@ -80,7 +80,7 @@ OpfModuleFiles *opf_module_files_new(OpfBinary *binary, OpfBinary *debug, const 
   files->damaged = (binary && opf_binary_is_damaged(binary)) ||
                    (files->debug && opf_binary_is_damaged(files->debug));
 
-  if (with_dwarf && files->debug && opf_binary_has_debug_section(files->debug, ".debug_info")) {
+  if (files->debug && opf_binary_has_debug_section(files->debug, ".debug_info")) {
     files->dwarf = opf_dwarf_file_new(files->debug, FALSE);
     files->damaged |= files->dwarf->damaged;
     open_shared_file(files);

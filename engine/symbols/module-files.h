@@ -22,7 +22,7 @@ typedef struct {
 
 /* `binary` and `debug` may be NULL; the debug file is then looked for by `build_id`. */
 OpfModuleFiles *opf_module_files_new(OpfBinary *binary, OpfBinary *debug, const char *build_id,
-                                     OpfLocator *locator, gboolean with_dwarf);
+                                     OpfLocator *locator);
 void opf_module_files_free(OpfModuleFiles *files);
 
 /* The dwz file that `debug` needs, or NULL. The caller frees `build_id`. */

@@ -71,13 +71,6 @@ void opf_namer_set_binary(OpfNamer *namer, OpfModuleId module, OpfBinary *binary
     backing->binary = opf_binary_ref(binary);
 }
 
-void opf_namer_set_located(OpfNamer *namer, OpfModuleId module)
-{
-  OpfBacking *backing = add_backing(namer, module);
-  if (backing)
-    backing->is_located = TRUE;
-}
-
 void opf_namer_set_missing(OpfNamer *namer, OpfModuleId module, const GError *error)
 {
   OpfBacking *backing = add_backing(namer, module);

@@ -12,9 +12,8 @@
 
 typedef enum {
   OPF_NAMER_NO_INLINES = 1 << 0,  /* only the function that holds the code, with its own line */
-  OPF_NAMER_NO_LINES = 1 << 1,    /* symbols alone: reads no DWARF, and is much the fastest */
-  OPF_NAMER_KEEP_SOURCE = 1 << 2, /* store the text of own code's sampled files */
-  OPF_NAMER_KEEP_CODE = 1 << 3,   /* store own code's sampled functions, with OpfCodeLine rows */
+  OPF_NAMER_KEEP_SOURCE = 1 << 1, /* store the text of own code's sampled files */
+  OPF_NAMER_KEEP_CODE = 1 << 2,   /* store own code's sampled functions, with OpfCodeLine rows */
 } OpfNamerFlags;
 
 /* The code of the warning that a file with names in it could not be used. */
@@ -27,14 +26,11 @@ typedef struct OpfNamingJob OpfNamingJob;
 OpfNamer *opf_namer_new(OpfBuilder *builder, OpfLocator *locator, OpfNamerFlags flags);
 void opf_namer_free(OpfNamer *namer);
 
-/* Each module is given one of the next four, before its frames are collected; later calls for it
+/* Each module is given one of the next three, before its frames are collected; later calls for it
  * are ignored. Frames of other modules, and those without an address, are left alone. */
 
 /* `binary` may also be a separate debug file. */
 void opf_namer_set_binary(OpfNamer *namer, OpfModuleId module, OpfBinary *binary);
-
-/* The first job with a frame in the module looks for its file with opf_locator_find(). */
-void opf_namer_set_located(OpfNamer *namer, OpfModuleId module);
 
 /* The file could not be opened, for the reason in `error`. A debug file of the module's build id
  * may still name it. OPF_ERROR_DAMAGED also gives a warning. */

@@ -237,7 +237,7 @@ static OpfModuleFiles *open_module(const OpfModule *module, OpfLocator *locator,
   g_autoptr(OpfBinary) debug = *module->lines_path && *module->build_id
                                    ? open_matching(module, module->lines_path, 0)
                                    : NULL;
-  return binary ? opf_module_files_new(binary, debug, module->build_id, locator, TRUE) : NULL;
+  return binary ? opf_module_files_new(binary, debug, module->build_id, locator) : NULL;
 }
 
 OpfProfile *opf_load_code(const OpfProfile *profile, OpfFunctionId function, OpfLocator *locator,

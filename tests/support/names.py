@@ -67,8 +67,8 @@ def list_frames(*arguments, **options):
     return [json.loads(line) for line in output.splitlines()]
 
 
-def name_addresses(binary, addresses, *folders):
-    return list_frames("--binary", binary, *folders, input="".join(f"{a:x}\n" for a in addresses))
+def name_addresses(binary, addresses):
+    return list_frames("--binary", binary, input="".join(f"{a:x}\n" for a in addresses))
 
 
 def instructions(binary, *sections):

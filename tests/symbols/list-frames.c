@@ -3,7 +3,7 @@
  * list-frames CAPTURE                  the frames of a capture
  * list-frames --again CAPTURE [FILE]   the same, with its own module or kernel named again
  * list-frames --fetch CAPTURE          the same, from debuginfod
- * list-frames --binary FILE [FOLDER]   names the hexadecimal addresses on standard input
+ * list-frames --binary FILE            names the hexadecimal addresses on standard input
  */
 #include <stdlib.h>
 
@@ -43,15 +43,20 @@ static void print_frames(const OpfProfile *profile)
   }
 }
 
-static OpfProfile *name_addresses(const char *path, const char *const *debug_folders)
+static OpfProfile *name_addresses(const char *path)
 {
   g_autoptr(OpfBuilder) builder = opf_builder_new();
-  g_autoptr(OpfLocator) locator = opf_locator_new(NULL, debug_folders);
+  g_autoptr(OpfLocator) locator = opf_locator_new(NULL, NULL);
   g_autoptr(OpfNamer) namer = opf_namer_new(builder, locator, 0);
+  g_autoptr(GError) error = NULL;
+  g_autoptr(OpfBinary) binary = opf_binary_open(path, NULL, &error);
   OpfModuleId module = opf_builder_module(builder, path, NULL, OPF_MODULE_BINARY);
   OpfFrame frame = {0, module, opf_builder_unknown_location(builder, module)};
 
-  opf_namer_set_located(namer, module);
+  if (binary)
+    opf_namer_set_binary(namer, module, binary);
+  else
+    opf_namer_set_missing(namer, module, error);
   for (char line[32]; fgets(line, sizeof line, stdin);) {
     frame.address = g_ascii_strtoull(line, NULL, 16);
     opf_builder_append(builder, OPF_TABLE_FRAMES, &frame);
@@ -86,7 +91,7 @@ static OpfProfile *name_again(const char *capture, const char *path, gboolean fe
 static OpfProfile *make_profile(const char *const *argv, GError **error)
 {
   if (strcmp(argv[1], "--binary") == 0)
-    return name_addresses(argv[2], argv + 3);
+    return name_addresses(argv[2]);
   if (argv[1][0] == '-')
     return name_again(argv[2], argv[3], strcmp(argv[1], "--fetch") == 0, error);
   return read_capture(argv[1], error);
