@@ -44,7 +44,7 @@ static void name_from_kallsyms(OpfBacking *backing, OpfBuilder *builder, OpfFram
   if (!symbol)
     return;
 
-  if (module && strcmp(backing->row.path, "[kernel]") == 0)
+  if (module && opf_backing_is_whole_kernel(backing))
     frame->module = kernel_module(backing, builder, module);
   g_autofree char *name = opf_demangle(symbol);
   OpfFunction function = {.name = name, .module = frame->module, .file = OPF_NONE};

@@ -66,11 +66,19 @@ void opf_work_free(OpfWork *work)
   g_free(work);
 }
 
+gboolean opf_backing_is_whole_kernel(const OpfBacking *backing)
+{
+  return strcmp(backing->row.path, "[kernel]") == 0;
+}
+
 static void take_vmlinux(OpfBacking *backing)
 {
   OpfBinary *vmlinux = opf_kernel_vmlinux(backing->kernel, &backing->bias);
   const char *build_id = backing->row.build_id;
 
+  /* It holds nothing of a loadable module, and would only be read again for each. */
+  if (backing->row.path[0] == '[' && !opf_backing_is_whole_kernel(backing))
+    vmlinux = NULL;
   if (vmlinux && *build_id && !opf_binary_has_build_id(vmlinux, build_id)) {
     g_autofree char *shown = g_filename_display_name(opf_binary_path(vmlinux));
     opf_fail(&backing->error, OPF_ERROR_USAGE, _("“%s” is not the build that was recorded"), shown);

@@ -52,6 +52,8 @@ OpfBacking *opf_backing_new(const OpfBuilder *builder, OpfModuleId module, OpfLo
                             OpfNamerFlags flags);
 void opf_backing_free(OpfBacking *backing);
 
+gboolean opf_backing_is_whole_kernel(const OpfBacking *backing);
+
 /* For a backing whose first work has been prepared. */
 OpfResolver *opf_backing_resolver(OpfBacking *backing, guint shard);
 

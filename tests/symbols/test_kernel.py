@@ -58,6 +58,15 @@ def test_a_vmlinux_adds_inlined_functions_wherever_it_was_loaded(recording):
     assert stacks(data, "--vmlinux", vmlinux, "--kallsyms", kallsyms)[1] == ["main", "probe"]
 
 
+def test_a_vmlinux_lends_nothing_to_a_loadable_module(tmp_path):
+    vmlinux = build_kernel(tmp_path)
+    data = PerfFile().event("cycles")
+    data.mmap("/lib/modules/snd-pcm.ko", LINKED, 0x1000, 0, KERNEL)
+    data.sample(LINKED + 2, 1, misc=KERNEL)
+    (tmp_path / "perf.data").write_bytes(data.as_file())
+    assert stacks(tmp_path / "perf.data", "--vmlinux", vmlinux) == [["[snd_pcm]"]]
+
+
 def test_hidden_addresses_and_another_build_give_no_names(tmp_path, recording):
     data, _, kallsyms = recording
     kallsyms.write_text("0000000000000000 T _text\n0000000000000000 T leaf\n")
