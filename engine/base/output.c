@@ -18,6 +18,39 @@ struct OpfOutput {
   char *temporary; /* NULL while the file has no name */
 };
 
+static GSList *protected_paths;
+
+gboolean opf_is_same_file(const char *path, const char *other)
+{
+  struct stat a, b;
+  return stat(path, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+         a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+void opf_output_protect(const char *path)
+{
+  protected_paths = g_slist_prepend(protected_paths, g_strdup(path));
+}
+
+static gboolean is_protected(const char *path)
+{
+  for (const GSList *item = protected_paths; item; item = item->next)
+    if (opf_is_same_file(path, item->data))
+      return TRUE;
+  return FALSE;
+}
+
+/* A link may lead to a file that is still to be made. */
+static char *follow_link(const char *path)
+{
+  g_autofree char *target = g_file_read_link(path, NULL);
+  g_autofree char *folder = g_path_get_dirname(path);
+
+  if (!target || g_path_is_absolute(target))
+    return g_strdup(target ? target : path);
+  return g_build_filename(folder, target, NULL);
+}
+
 static gboolean fail_to_write(const OpfOutput *output, int errno_value, GError **error)
 {
   return opf_fail_errno(error, errno_value, _("Cannot write “%s”"), output->shown_name);
@@ -50,7 +83,7 @@ static int open_path(OpfOutput *output, const char *path, int mode)
   if (stat(path, &status) != 0) {
     if (errno != ENOENT || !*path)
       return -1;
-    output->target = g_strdup(path);
+    output->target = follow_link(path);
     return open_replacement(output, mode);
   }
   /* /dev/stdout and its kin may lead to a regular file that others have open. */
@@ -72,6 +105,11 @@ OpfOutput *opf_output_open(const char *path, int mode, GError **error)
     return g_steal_pointer(&output);
   }
   output->shown_name = g_filename_display_name(path);
+  if (mode != OPF_MODE_PRIVATE && is_protected(path)) {
+    opf_fail(error, OPF_ERROR_USAGE, _("The output would replace the input, “%s”"),
+             output->shown_name);
+    return NULL;
+  }
   int fd = open_path(output, path, mode);
   if (fd < 0 || !(output->stream = fdopen(fd, "w"))) {
     fail_to_write(output, errno, error);

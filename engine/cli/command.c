@@ -25,19 +25,19 @@ GOptionContext *opf_cli_context_new(const char *operands, const GOptionEntry *en
   return context;
 }
 
-/* GOption knows "-F 999" but not perf's "-F999". No flag is named by a digit, so a digit after the
- * letter starts a value. */
-static gboolean has_attached_number(const char *word)
+/* GOption knows "-F 999" but not perf's "-F999". These letters always take a value. */
+static gboolean has_attached_value(const char *word)
 {
-  return word[0] == '-' && word[1] && strchr("CFcpr", word[1]) && g_ascii_isdigit(word[2]);
+  return word[0] == '-' && word[1] && word[2] &&
+         (strchr("eo", word[1]) || (strchr("CFcpr", word[1]) && g_ascii_isdigit(word[2])));
 }
 
-static GStrv split_attached_numbers(int n_words, char **argv)
+static GStrv split_attached_values(int n_words, char **argv)
 {
   g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
   for (int i = 0; i < n_words; i++) {
-    if (has_attached_number(argv[i]))
+    if (has_attached_value(argv[i]))
       g_strv_builder_add_many(words, (char[]){'-', argv[i][1], 0}, argv[i] + 2, NULL);
     else
       g_strv_builder_add(words, argv[i]);
@@ -52,7 +52,7 @@ GStrv opf_cli_parse(GOptionContext *context, int argc, char **argv, GError **err
 
   while (dashes < argc && !g_str_equal(argv[dashes], "--"))
     dashes++;
-  g_auto(GStrv) words = split_attached_numbers(dashes, argv);
+  g_auto(GStrv) words = split_attached_values(dashes, argv);
   if (!g_option_context_parse_strv(context, &words, &cause)) {
     opf_fail(error, OPF_ERROR_USAGE, "%s", cause->message);
     return NULL;
@@ -62,7 +62,7 @@ GStrv opf_cli_parse(GOptionContext *context, int argc, char **argv, GError **err
   if (g_option_context_get_strict_posix(context) && words[1]) {
     int start = dashes;
     for (int n_left = (int)g_strv_length(words) - 1; n_left > 0;)
-      n_left -= has_attached_number(argv[--start]) ? 2 : 1;
+      n_left -= has_attached_value(argv[--start]) ? 2 : 1;
     return g_strdupv(argv + start);
   }
   g_autoptr(GStrvBuilder) operands = g_strv_builder_new();

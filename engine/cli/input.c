@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/output.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "query/groups.h"
@@ -266,6 +267,8 @@ OpfProfile *opf_cli_input_open(OpfCliInput *input, const char *const *paths, GEr
       .keep_source = input->read_options.keep_source,
       .no_inlines = input->switches[OPF_TRANSFORM_HIDE_INLINED],
   };
+  for (gsize i = 0; paths[i]; i++)
+    opf_output_protect(paths[i]);
   if (paths[0])
     return opf_open_all(paths, &input->read_options, NULL, error);
 

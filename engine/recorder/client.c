@@ -27,7 +27,10 @@ struct _OpfRecorder {
   OpfRecordStatus status;
   GVariant *launched_pids;
   gint64 launched_pids_time;
+  sigset_t ignored_signals;
 };
+
+static const int inherited_signals[] = {SIGHUP, SIGINT, SIGQUIT};
 
 enum {
   AUTHORIZING,
@@ -198,6 +201,14 @@ static gboolean on_readable(int fd, GIOCondition condition, gpointer data)
   return G_SOURCE_CONTINUE;
 }
 
+/* GLib resets some signals in a child, but a command must inherit what nohup has ignored. */
+static void ignore_signals(gpointer signals_to_ignore)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS(inherited_signals); i++)
+    if (sigismember(signals_to_ignore, inherited_signals[i]))
+      signal(inherited_signals[i], SIG_IGN);
+}
+
 static gboolean spawn(OpfRecorder *self, GError **error)
 {
   g_autofree char *program = opf_install_helper_path("engine/recorder/process", "opflame-recorder");
@@ -210,6 +221,7 @@ static gboolean spawn(OpfRecorder *self, GError **error)
   g_autoptr(GSubprocessLauncher) launcher =
       g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_INHERIT_FDS);
   g_autofree char *number = g_strdup_printf("%d", ends[1]);
+  g_subprocess_launcher_set_child_setup(launcher, ignore_signals, &self->ignored_signals, NULL);
   g_subprocess_launcher_take_fd(launcher, ends[1], ends[1]);
   self->process = g_subprocess_launcher_spawn(launcher, error, program, number, NULL);
   if (!self->process) {
@@ -327,7 +339,13 @@ static void opf_recorder_class_init(OpfRecorderClass *klass)
 
 static void opf_recorder_init(OpfRecorder *self)
 {
+  struct sigaction action;
+
   self->socket = -1;
+  sigemptyset(&self->ignored_signals);
+  for (gsize i = 0; i < G_N_ELEMENTS(inherited_signals); i++)
+    if (sigaction(inherited_signals[i], NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+      sigaddset(&self->ignored_signals, inherited_signals[i]);
 }
 
 OpfRecorder *opf_recorder_new(void)

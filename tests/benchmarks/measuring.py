@@ -34,8 +34,8 @@ def side_by_side(*commands, rounds=ROUNDS):
 def report(what, figure, detail, at_least=None, at_most=None, unit="x"):
     met = figure >= at_least if at_most is None else figure <= at_most
     target = f">= {at_least:g}" if at_most is None else f"<= {at_most:g}"
-    print(f"{'met   ' if met else 'MISSED'} {what}: {figure:.2f} {unit} (target {target}; {detail})",
-          flush=True)
+    verdict = "met   " if met else "MISSED"
+    print(f"{verdict} {what}: {figure:.2f} {unit} (target {target}; {detail})", flush=True)
 
 
 def skip(what, reason):

@@ -18,7 +18,8 @@ def compare(what, peer, ours, theirs):
     report(f"{what}, speed against {peer}", other.seconds / mine.seconds, detail,
            at_least=1 if peer == "samply" else 4)
     if peer != "samply":
-        report(f"{what}, memory against {peer}", mine.megabytes / other.megabytes, "peak", at_most=1)
+        report(f"{what}, memory against {peer}", mine.megabytes / other.megabytes, "peak",
+               at_most=1)
 
 
 def main(folder):

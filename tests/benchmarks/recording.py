@@ -65,7 +65,8 @@ def losses(folder, what, user, *arguments):
     capture = folder / f"losses-{len(user)}"
     cli("record", "-o", capture, *arguments, program=[*user, CLI])
     info = cli_json("info", capture)
-    report(what, info["lost_samples"], f"{info['events'][0]['samples']} kept", at_most=0, unit="lost")
+    report(what, info["lost_samples"], f"{info['events'][0]['samples']} kept", at_most=0,
+           unit="lost")
 
 
 def time_to_graph(folder):

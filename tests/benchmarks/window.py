@@ -52,14 +52,16 @@ def interact(desktop, folder):
             return max(turns, default=0)
 
         hovers = [longest("mousemove", *spot) for spot in spots]
-        zooms = [longest(*steps) for spot in spots[::2] for steps in
-                 (("mousemove", *spot, "click", "--repeat", 2, "--delay", 30, 1), ("key", "Escape"))]
+        double_click = ("click", "--repeat", 2, "--delay", 30, 1)
+        zooms = [longest(*steps) for spot in spots[::2]
+                 for steps in (("mousemove", *spot, *double_click), ("key", "Escape"))]
         for keys in ("alt+2", "alt+3", "alt+1"):
             longest("key", keys)
     finally:
         window.kill()
     for what, times in {"hovering": hovers, "zooming, with its painting": zooms}.items():
-        report(what, statistics.median(times), f"the longest turn of each; at worst {max(times):.1f} ms",
+        report(what, statistics.median(times),
+               f"the longest turn of each; at worst {max(times):.1f} ms",
                at_most=round(FRAME_MS, 1), unit="ms")
     report("the longest stall", max(stalls), "loading, hovering, zooming and changing pages",
            at_most=3 * FRAME_MS, unit="ms")

@@ -9,6 +9,7 @@ import pytest
 
 from support.accounts import account, machine, need_refusing_kernel  # noqa: F401
 from support.desktop import wait_for
+from support.polkit import status_of
 from support.programs import cli, cli_json, folded, record, share, warning_codes
 
 
@@ -40,10 +41,23 @@ def test_the_recording_ends_with_the_attached_process(workload, tmp_path):
     assert share(folded(capture), lambda frames: frames[0] == "split" and "spin" in frames) > 0.7
 
 
+def test_a_timing_command_is_ended_whole_and_not_blamed(tmp_path):
+    with running("sh", "-c", f"until [ -e {tmp_path}/timing ]; do sleep 0.05; done") as process:
+        # A sleep that was left behind would hold the pipes open, and the test would time out.
+        record(tmp_path / "c", "-p", process.pid, "sh", "-c",
+               f"sleep 1000 & touch {tmp_path}/timing; wait", timeout=60)
+    assert "program-failed" not in warning_codes(tmp_path / "c")
+
+
+def test_a_set_id_program_is_not_reported_as_idle(account):  # noqa: F811
+    user = account("trusted")
+    for subcommand in ("record", "stat"):
+        assert "other privileges" in user.cli(subcommand, "pkexec", "--version").stderr
+
+
 def test_a_process_that_never_wakes_shows_its_wait(tmp_path):
     with running("sleep", 1000) as process:
-        wait_for(lambda: "nanosleep" in open(f"/proc/{process.pid}/wchan").read()
-                 or ") S " in open(f"/proc/{process.pid}/stat").read(), "it to sleep")
+        wait_for(lambda: status_of(process.pid, "State")[0] == "S", "it to sleep")
         capture = record(tmp_path / "c", "--off-cpu", "--duration", 0.3, "-p", process.pid)
     assert cli_json("report", capture, "--event", "off-cpu")["weight"] > 0.25e9
 

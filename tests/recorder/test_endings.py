@@ -39,7 +39,8 @@ class Recording:
         self.capture = capture
         self.process = subprocess.Popen(
             [CLI, "record", "-o", capture, "sh", "-c", script, program, str(FOREVER)],
-            stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, encoding="utf-8")
+            stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, encoding="utf-8",
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         wait_for(lambda: "spin" in cli("report", capture, status=None).stdout, "named samples")
         self.family = descendants(self.process.pid)
         self.pids = {status_of(pid, "Name")[0]: pid for pid in self.family}

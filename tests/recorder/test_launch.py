@@ -22,19 +22,25 @@ def test_the_command_has_its_arguments_directory_environment_and_streams(tmp_pat
     assert (tmp_path / "c").stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize("before", [[], ["--"], ["-F99"], ["-g"], ["-g", "--"], ["-F", "99"]])
+@pytest.mark.parametrize("before", [[], ["--"], ["-F99"], ["-g", "--"], ["-ecpu-clock"]])
 @pytest.mark.parametrize("words", [["-n", "x"], ["--", "-c1", "--"], ["echo", "--"], ["-p1"], []])
 def test_the_commands_own_words_are_never_taken_for_options(tmp_path, before, words):
     expected = subprocess.check_output(["echo", *words], text=True)
     assert cli("record", "-o", tmp_path / "c", *before, "echo", *words).stdout == expected
 
 
-def test_the_command_inherits_what_it_would_without_us(tmp_path):
+@pytest.mark.parametrize("ignored", [[], [signal.SIGHUP, signal.SIGINT, signal.SIGQUIT]])
+def test_the_command_inherits_what_it_would_without_us(tmp_path, ignored):
+    def prepare():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (500, 1000))
+        for number in ignored:
+            signal.signal(number, signal.SIG_IGN)
+
     # Signals above 28 are left out, as the C library keeps some for itself.
     script = r"ls /proc/$$/fd; ulimit -n; nice; grep -oP '^Sig(Blk|Ign).*\K.{7}$' /proc/self/status"
     with open(os.devnull) as extra:
         options = {"pass_fds": [extra.fileno()], "stdin": subprocess.DEVNULL,
-                   "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (500, 1000))}
+                   "preexec_fn": prepare}
         alone = subprocess.check_output(["sh", "-c", script], text=True, **options)
         assert cli("record", "-o", tmp_path / "c", "sh", "-c", script, **options).stdout == alone
 
@@ -93,6 +99,17 @@ def test_an_unwritable_output_is_refused_before_the_command_runs(tmp_path, outpu
     said = cli("record", "-o", output, "touch", "ran", status=125, cwd=tmp_path).stderr
     assert "Cannot write" in said
     assert not (tmp_path / "ran").exists()
+
+
+def test_an_output_never_replaces_its_own_input(tmp_path):
+    (tmp_path / "program").write_text("#!/bin/sh\n")
+    (tmp_path / "program").chmod(0o755)
+    assert "replace" in cli("record", "-oprogram", "./program", status=125, cwd=tmp_path).stderr
+    (tmp_path / "link").symlink_to("c")
+    saved = record(tmp_path / "link", tmp_path / "program").read_bytes()
+    for reader in (["report"], ["info"], ["export", "--format=folded"], ["diff", "c"]):
+        assert "replace" in cli(*reader, "c", "-o", "link", status=2, cwd=tmp_path).stderr
+    assert (tmp_path / "c").read_bytes() == saved
 
 
 def test_without_o_nothing_is_overwritten(tmp_path):

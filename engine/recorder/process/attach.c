@@ -120,7 +120,10 @@ static gboolean attach_to_process(OpfMeters *meters, OpfPerfSession *session, gu
 
   if (g_hash_table_contains(seen, GUINT_TO_POINTER(pid)))
     return TRUE;
-  for (guint pass = 0; pass < MOST_PASSES && n_new > 0; pass++) {
+  /* A later pass may cover a thread twice. Samples can be told from their echoes, but counts
+   * cannot. */
+  guint n_passes = meters->plan->options->count_only ? 1 : MOST_PASSES;
+  for (guint pass = 0; pass < n_passes && n_new > 0; pass++) {
     if ((n_new = cover_new_threads(meters, session, pid, seen, &living, error)) < 0)
       return FALSE;
     meters->may_overlap |= pass > 0 && n_new > 0;

@@ -69,8 +69,7 @@ struct perf_event_attr opf_attributes_of_meter(const OpfPlan *plan, const OpfMet
 
   switch (meter->role) {
   case OPF_METER_TRACKS:
-    attr.task = attr.comm = attr.comm_exec = 1;
-    attr.mmap = attr.mmap2 = !plan->options->count_only;
+    attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
     break;
   case OPF_METER_WAITS:
     attr.context_switch = 1;

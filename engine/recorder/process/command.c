@@ -14,6 +14,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/output.h"
 #include "symbols/runtimes.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -108,6 +109,11 @@ OpfCommand *opf_command_new(const OpfRecordOptions *options, GError **error)
   char *program = find_program(options, error);
   if (!program)
     return NULL;
+  if (options->output && opf_is_same_file(program, options->output)) {
+    opf_fail(error, OPF_ERROR_USAGE, _("The capture would replace the program itself"));
+    g_free(program);
+    return NULL;
+  }
   OpfCommand *command = g_new(OpfCommand, 1);
   *command = (OpfCommand){program, .pidfd = -1, .gate = -1};
   return command;

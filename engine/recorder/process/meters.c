@@ -182,7 +182,8 @@ gboolean opf_meters_open(OpfMeters *meters, guint32 pid, guint32 tid, gboolean o
         !keep_counts_apart(meters, (OpfOpenEvent){-1, i, pid, tid, OPF_NO_CPU}, error))
       return FALSE;
     for (guint encoding = 0; encoding < meter->event->n_encodings; encoding++)
-      if (!open_encoding(meters, first, (OpfOpenEvent){-1, i, pid, tid, OPF_NO_CPU, encoding},
+      if (!(meter->unusable & 1U << encoding % 32) &&
+          !open_encoding(meters, first, (OpfOpenEvent){-1, i, pid, tid, OPF_NO_CPU, encoding},
                          on_exec, error))
         return FALSE;
   }

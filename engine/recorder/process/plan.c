@@ -68,11 +68,9 @@ static gboolean probe_once(const Planner *planner, const struct perf_event_attr 
   return fd >= 0;
 }
 
-/* Whether a meter opens. If `needed`, a refusal is taken to polkit. */
-static gboolean probe(const Planner *planner, const OpfMeter *meter, gboolean needed,
-                      GError **error)
+static gboolean probe_encoding(const Planner *planner, const OpfMeter *meter,
+                               const OpfEncoding *encoding, gboolean needed, GError **error)
 {
-  const OpfEncoding *encoding = &meter->event->encodings[0];
   struct perf_event_attr attr = opf_attributes_of_meter(planner->plan, meter, encoding);
   g_autoptr(GError) cause = NULL;
 
@@ -81,7 +79,8 @@ static gboolean probe(const Planner *planner, const OpfMeter *meter, gboolean ne
   int errno_value = errno;
   OpfScope scope = opf_access_scope_for_event(&attr, planner->probed_pid);
   if (needed && may_elevate(planner, scope, cause))
-    return elevate(planner, scope, cause, error) && probe(planner, meter, FALSE, error);
+    return elevate(planner, scope, cause, error) &&
+           probe_encoding(planner, meter, encoding, FALSE, error);
 
   if (cause->code == OPF_ERROR_PERMISSION || meter->event == &dummy_event) {
     g_propagate_error(error, g_steal_pointer(&cause));
@@ -89,6 +88,36 @@ static gboolean probe(const Planner *planner, const OpfMeter *meter, gboolean ne
   }
   g_autofree char *reason = opf_event_explain(meter->event, errno_value);
   return opf_fail(error, OPF_ERROR_UNSUPPORTED, "%s", reason);
+}
+
+/* Whether a meter opens, on one type of core at least. If `needed`, a refusal is taken to polkit.
+ */
+static gboolean probe(const Planner *planner, OpfMeter *meter, gboolean needed, GError **error)
+{
+  const OpfParsedEvent *event = meter->event;
+  g_autoptr(GError) cause = NULL;
+  const char *lacking = NULL;
+  gboolean opens = FALSE;
+
+  for (guint i = 0; i < event->n_encodings; i++) {
+    g_clear_error(&cause);
+    if (probe_encoding(planner, meter, &event->encodings[i], needed, &cause)) {
+      opens = TRUE;
+    } else if (g_error_matches(cause, OPF_ERROR, OPF_ERROR_UNSUPPORTED)) {
+      meter->unusable |= 1U << i % 32;
+      lacking = event->encodings[i].cpus;
+    } else {
+      opens = FALSE;
+      break;
+    }
+  }
+  if (!opens)
+    g_propagate_error(error, g_steal_pointer(&cause));
+  else if (lacking)
+    opf_control_notice(planner->control, planner->builder, "some-cores-only",
+                       _("CPUs %s do not have the event “%s”, so what ran there is left out."),
+                       lacking, event->name);
+  return opens;
 }
 
 static gboolean choose_processes(Planner *planner, GError **error)

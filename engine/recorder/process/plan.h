@@ -23,6 +23,7 @@ typedef struct {
   char *problem;       /* why a counter cannot be opened, or NULL */
   gboolean from_usage; /* a counter that is read from the command's rusage instead */
   OpfEventId row;
+  guint32 unusable; /* a bit for each encoding whose type of core lacks the event */
 } OpfMeter;
 
 typedef struct {

@@ -61,6 +61,28 @@ GArray *opf_proc_list(const char *folder)
   return numbers;
 }
 
+static void add_children(GArray *family, guint32 pid)
+{
+  g_autofree char *folder = g_strdup_printf("/proc/%u/task", pid);
+  g_autoptr(GArray) tids = opf_proc_list(folder);
+
+  for (guint i = 0; i < tids->len; i++) {
+    g_autofree char *children =
+        opf_proc_read(NULL, "%s/%u/children", folder, g_array_index(tids, guint32, i));
+    guint32 child;
+    for (char *at = children; at && (child = (guint32)g_ascii_strtoull(at, &at, 10));)
+      g_array_append_val(family, child);
+  }
+}
+
+GArray *opf_proc_family(guint32 pid)
+{
+  GArray *family = g_array_append_val(g_array_new(FALSE, FALSE, sizeof pid), pid);
+  for (guint i = 0; i < family->len; i++)
+    add_children(family, g_array_index(family, guint32, i));
+  return family;
+}
+
 gboolean opf_proc_task(guint32 pid, guint32 tid, OpfTaskFacts *facts)
 {
   g_autofree char *text = opf_proc_read(NULL, "/proc/%u/task/%u/stat", pid, tid);

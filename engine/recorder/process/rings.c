@@ -20,7 +20,7 @@
 #define LARGEST_WAKEUP (1 * OPF_MIB)
 /* A ring is wanted to hold this part of a second, and must hold this many stack copies. */
 #define WANTED_SECONDS 0.45
-#define FEWEST_COPIES 32
+#define FEWEST_COPIES 16
 #define LARGEST_RECORD (64 * OPF_KIB)
 
 typedef struct {

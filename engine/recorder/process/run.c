@@ -9,7 +9,6 @@
 #include "base/units.h"
 #include "recorder/process/attach.h"
 #include "recorder/process/load.h"
-#include "recorder/process/naming.h"
 #include "recorder/process/proc.h"
 #include "recorder/process/run-state.h"
 
@@ -32,7 +31,7 @@ enum {
 typedef struct {
   OpfRunState *run;
   GArray *watched;
-  OpfNaming naming;
+  GHashTable *just_executed; /* the names of processes that have mapped nothing yet, by pid */
   OpfLoadMeter load;
   OpfWishes wishes;
   OpfRecordStatus status;
@@ -45,11 +44,34 @@ typedef struct {
   gboolean lost_tracking;
 } Loop;
 
+/* The kernel takes its events off a process that gains privilege in an exec, and reports that as an
+ * exit before the program's first mapping. */
+static void watch_for_privilege(Loop *loop, const OpfPerfRecord *record)
+{
+  gpointer pid = GUINT_TO_POINTER(record->pid);
+  const char *name;
+
+  if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
+    g_hash_table_insert(loop->just_executed, pid, g_strdup(record->name));
+  else if (record->type == PERF_RECORD_MMAP2)
+    g_hash_table_remove(loop->just_executed, pid);
+  else if (record->type == PERF_RECORD_EXIT && loop->run->plan->target != OPF_TARGET_SYSTEM &&
+           (name = g_hash_table_lookup(loop->just_executed, pid)))
+    opf_control_notice(
+        loop->run->control, loop->run->builder, "privileged-program",
+        _("“%s” runs with other privileges than yours, so the kernel measures neither "
+          "it nor what it starts. A recording of the whole system includes them."),
+        name);
+}
+
 static void take_record(const OpfPerfRecord *record, gpointer data)
 {
   Loop *loop = data;
   OpfRunState *run = loop->run;
 
+  watch_for_privilege(loop, record);
+  if (record->type == PERF_RECORD_MMAP2 && run->options->count_only)
+    return;
   if (record->type == PERF_RECORD_READ)
     opf_counters_add_exit(run->counters, record);
   else if (record->type == PERF_RECORD_LOST && record->source->attr.task)
@@ -101,16 +123,22 @@ static void set_enabled(Loop *loop, gboolean enabled)
   }
 }
 
-/* The command, and what it started, as far as they are alive. */
-static GArray *launched_pids(const OpfRunState *run)
+static gboolean has_lost_track(const Loop *loop)
 {
-  if (run->plan->target == OPF_TARGET_COMMAND)
-    return opf_perf_session_living(run->session);
+  return loop->lost_tracking || opf_meters_losses(loop->run->meters, TRUE) > 0;
+}
 
-  GArray *pids = g_array_new(FALSE, FALSE, sizeof(guint32));
+/* The command, and what it started, as far as they are alive. The session knows orphans too, but if
+ * exits went unreported, one of its pids may be somebody else's by now. */
+static GArray *launched_pids(const Loop *loop)
+{
+  const OpfRunState *run = loop->run;
+
+  if (run->plan->target == OPF_TARGET_COMMAND && !has_lost_track(loop))
+    return opf_perf_session_living(run->session);
   if (run->command && run->command->pid > 0)
-    g_array_append_vals(pids, &(guint32){(guint32)run->command->pid}, 1);
-  return pids;
+    return opf_proc_family((guint32)run->command->pid);
+  return g_array_new(FALSE, FALSE, sizeof(guint32));
 }
 
 static gboolean attached_have_ended(const OpfRunState *run)
@@ -165,7 +193,7 @@ static void update(Loop *loop)
   status->paused = loop->wishes.paused;
   status->finishing = loop->end != 0;
   if (loop->announced) {
-    g_autoptr(GArray) launched = launched_pids(run);
+    g_autoptr(GArray) launched = launched_pids(loop);
     opf_control_status(run->control, status, launched);
   }
 }
@@ -189,7 +217,7 @@ static void read_load(Loop *loop)
 
 static void tick(Loop *loop)
 {
-  opf_naming_advance(&loop->naming);
+  opf_namer_advance(opf_perf_session_namer(loop->run->session));
   read_load(loop);
   if (loop->n_ticks++ % 2 == 0)
     update(loop);
@@ -221,8 +249,11 @@ static void record(Loop *loop)
     set_enabled(loop, loop->now >= loop->begin && !loop->wishes.paused);
     if (loop->now >= loop->next_tick) {
       tick(loop);
-      if (run->plan->target == OPF_TARGET_PROCESSES && attached_have_ended(run))
+      if (run->plan->target == OPF_TARGET_PROCESSES && attached_have_ended(run)) {
+        /* A command that only timed the recording is ended by us, and is not to blame. */
+        loop->stopped = run->command != NULL;
         break;
+      }
     }
     loop->stopped = loop->wishes.stop || loop->now >= loop->deadline || loop->broker_died ||
                     opf_sink_has_failed(run->sink);
@@ -249,7 +280,7 @@ static void end_command(Loop *loop)
 
   while (loop->now - loop->end < UNTIL_KILL + OPF_NS_PER_SECOND) {
     gboolean ended = opf_command_poll(run->command);
-    g_autoptr(GArray) pids = launched_pids(run);
+    g_autoptr(GArray) pids = launched_pids(loop);
     int due = signal_due(loop);
 
     /* The kernel stops reporting on a process that runs a setuid program. */
@@ -259,9 +290,7 @@ static void end_command(Loop *loop)
       return;
     for (guint i = 0; i < pids->len; i++) {
       pid_t pid = (pid_t)g_array_index(pids, guint32, i);
-      /* If exits went unreported, a pid may be somebody else's by now. */
-      gboolean is_ours = pid == run->command->pid || (pid > 1 && !loop->lost_tracking);
-      if (is_ours &&
+      if (pid > 1 &&
           GPOINTER_TO_INT(g_hash_table_lookup(last_signals, GINT_TO_POINTER(pid))) != due) {
         g_hash_table_insert(last_signals, GINT_TO_POINTER(pid), GINT_TO_POINTER(due));
         kill(pid, due);
@@ -300,9 +329,9 @@ static void set_outcome(const Loop *loop, OpfRun *row)
 static void add_closing_notices(const Loop *loop)
 {
   OpfRunState *run = loop->run;
-  g_autoptr(GArray) left = launched_pids(run);
+  g_autoptr(GArray) left = launched_pids(loop);
 
-  if (loop->lost_tracking || opf_meters_losses(run->meters, TRUE) > 0)
+  if (has_lost_track(loop))
     opf_control_notice(run->control, run->builder, "lost-mappings",
                        _("The kernel dropped reports of processes and libraries, so some may be "
                          "missing or have no names."));
@@ -331,11 +360,10 @@ static OpfRun conclude(Loop *loop)
   update(loop);
   if (run->command && (loop->stopped || run->command->pid > 0))
     end_command(loop);
-  opf_naming_settle(&loop->naming);
   if (!loop->wishes.discard) {
     opf_run_ask_jvms(run);
     drain(loop);
-    opf_namer_name_all(loop->naming.namer, NULL, NULL);
+    opf_namer_name_all(opf_perf_session_namer(run->session), NULL, NULL);
   }
   if (run->options->jit_options && run->plan->target == OPF_TARGET_COMMAND)
     opf_local_host_clean_up(run->host);
@@ -357,9 +385,8 @@ static void begin_loop(Loop *loop, OpfRunState *run)
                                  [WATCH_COMMAND] = {-1, POLLIN},
                                  [WATCH_BROKER] = {opf_access_watch_broker(run->access)}};
 
-  *loop = (Loop){run,
-                 g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
-                 {opf_perf_session_namer(run->session)}};
+  *loop = (Loop){run, g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
+                 g_hash_table_new_full(NULL, NULL, NULL, g_free)};
   g_array_append_vals(loop->watched, first, G_N_ELEMENTS(first));
   opf_rings_watch(run->rings, loop->watched);
   loop->wishes = opf_control_wishes(run->control);
@@ -391,6 +418,7 @@ static OpfRecordResult drive(OpfRunState *run, char **path, GError **error)
     announce(&loop);
   }
   g_array_unref(loop.watched);
+  g_hash_table_unref(loop.just_executed);
 
   *path = g_strdup(opf_sink_path(run->sink));
   loop.status.size = opf_sink_size(run->sink);
