@@ -3,6 +3,8 @@
 import os
 import re
 import struct
+import subprocess
+import sys
 import xml.etree.ElementTree as ElementTree
 
 import pytest
@@ -229,3 +231,45 @@ def test_dialogs_open_and_the_layout_is_remembered(launch, profile):
     window.wait_gone("Runs", "list box")
     window.key("ctrl+comma")
     assert window.find("Debug folders", "text").text == "/a '/b c'"
+
+
+DRAG_SOURCE = """
+import sys, gi
+gi.require_version("Gtk", "3.0")
+from gi.repository import Gdk, Gtk
+button = Gtk.Button(label="file")
+button.drag_source_set(Gdk.ModifierType.BUTTON1_MASK, [], Gdk.DragAction.COPY)
+button.drag_source_add_uri_targets()
+button.connect("drag-data-get", lambda button, context, data, *rest: data.set_uris(sys.argv[1:]))
+button.connect("map", lambda *rest: print(flush=True))
+window = Gtk.Window(type=Gtk.WindowType.POPUP, child=button, default_width=100, default_height=100)
+window.move(20, 300)
+window.show_all()
+Gtk.main()
+"""
+
+
+def test_a_dropped_file_opens(launch, desktop, profile):
+    window = launch()
+    source = desktop.start(sys.executable, "-c", DRAG_SOURCE, profile.as_uri())
+    source.stdout.readline()
+
+    def dropped():
+        moves = [word for x in (90, 200, 400, 500) for word in ("mousemove", x, 350, "sleep", 0.1)]
+        window.xdotool("mousemove", 60, 350, "mousedown", 1, *moves, "mouseup", 1)
+        return window.find_all("Flame graph", "list")
+
+    try:
+        window.wait(dropped, "the drop")
+    finally:
+        source.terminate()
+    expect_frames(window, WHOLE)
+
+
+def test_a_gmon_file_asks_for_its_program(launch, workload, tmp_path):
+    program = workload("split.c", "-pg")
+    subprocess.run([program, "100"], cwd=tmp_path, check=True, stdout=subprocess.DEVNULL)
+    window = launch("gmon.out")
+    window.press("Choose the Program…")
+    window.choose_file(program)
+    frame(window, "spin")

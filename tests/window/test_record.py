@@ -201,3 +201,20 @@ def test_a_killed_recorder_and_a_killed_window_lose_nothing(launch, workload, tm
     window = launch()
     window.press("Open It")
     frame(window, "main")
+
+
+def test_a_remedy_records_again_and_the_jit_option_reaches_the_program(launch, workload, tmp_path):
+    shutil.copy(workload("split.c"), tmp_path)
+    window = launch()
+    window.record("./split 10")
+    window.press("Sample Faster")
+    window.wait(lambda: len(window.runs()) == 2, "the second capture")
+    window.find("Record", "push button")
+    slow, fast = map(samples, window.runs())
+    assert fast > 3 * slow
+
+    window.press("Folder, Environment and History")
+    window.press("Name the code of Java and Node")
+    window.key("Escape")
+    window.record("printenv NODE_OPTIONS")
+    expect_output(window, "--perf-")

@@ -78,7 +78,7 @@ static gboolean line_gives(const char *line, const OpfRun *run)
 {
   g_autoptr(OpfRecordOptions) options = opf_record_options_new();
 
-  options->directory = g_strdup(run->directory);
+  options->directory = g_path_is_absolute(run->directory) ? g_strdup(run->directory) : NULL;
   if (!opf_command_line_apply(line, options, NULL) || !options->command)
     return FALSE;
   g_autofree char *command = opf_text_join_command((const char *const *)options->command);
@@ -96,7 +96,7 @@ void opf_command_entry_recall(OpfCommandEntry *self, const OpfRun *run)
   char **line = history;
   while (*line && !line_gives(*line, run))
     line++;
-  if (*run->directory)
+  if (g_path_is_absolute(run->directory))
     set_folder(self, run->directory);
   opf_command_entry_set_line(self, *line ? *line : stored);
 }
