@@ -17,6 +17,7 @@
 #define TICK (200 * OPF_NS_PER_MS)
 #define FIRST_TICK (50 * OPF_NS_PER_MS)
 #define SHORT_WAIT_MS 5
+#define HANG_UP_GRACE_MS 1000
 /* How long a command that is told to end has before SIGTERM, and before SIGKILL. */
 #define UNTIL_TERMINATION OPF_NS_PER_SECOND
 #define UNTIL_KILL (3 * OPF_NS_PER_SECOND)
@@ -237,14 +238,30 @@ static int time_to_wait(const Loop *loop)
   return until > now ? (int)((until - now + OPF_NS_PER_MS - 1) / OPF_NS_PER_MS) : 0;
 }
 
+/* A window that goes hangs up its terminal, which may end the command before the socket tells. */
+static gboolean ended_with_client(Loop *loop)
+{
+  OpfControl *control = loop->run->control;
+  int status = loop->run->command->wait_status;
+
+  if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGHUP)
+    return FALSE;
+  if (!loop->wishes.stop)
+    poll(&(struct pollfd){opf_control_fd(control), POLLIN}, 1, HANG_UP_GRACE_MS);
+  loop->wishes = opf_control_wishes(control);
+  return loop->wishes.stop;
+}
+
 static void record(Loop *loop)
 {
   OpfRunState *run = loop->run;
 
   while (!loop->stopped) {
     wait_and_drain(loop, time_to_wait(loop));
-    if (run->command && opf_command_poll(run->command))
+    if (run->command && opf_command_poll(run->command)) {
+      loop->stopped = ended_with_client(loop);
       break;
+    }
     announce(loop);
     set_enabled(loop, loop->now >= loop->begin && !loop->wishes.paused);
     if (loop->now >= loop->next_tick) {
