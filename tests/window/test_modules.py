@@ -66,14 +66,14 @@ def test_own_code_can_be_overruled_and_is_remembered(launch, tmp_path):
     capture = record_split(tmp_path)
     finding = re.compile(rf"% of .* split\.c:{HOT_LINE}")
     window = open_modules(launch, capture)
-    window.find(finding, "label")
+    window.find(finding, "push button")
     table = window.find("Modules", "table")
     next(cell for cell in table.children() if cell.has("checked")).click()
-    window.wait_gone(finding, "label")
+    window.wait_gone(finding, "push button")
     window.quit()
 
     window = open_modules(launch, capture)
-    assert not window.find_all(finding, "label")
+    assert not window.find_all(finding, "push button")
 
 
 @pytest.fixture

@@ -72,6 +72,8 @@ def test_assembly_is_linked_and_calls_can_be_followed(launch, capture):
     window.press("Source options")
     window.press("AT&T Syntax")
     window.wait(lambda: "%" in assembly.text, "AT&T syntax")
+    window.key("Escape")
+    window.wait_gone("AT&T Syntax")
 
 
 def test_a_library_function_leads_to_the_own_line(launch, tmp_path):
@@ -139,5 +141,6 @@ def test_the_editor_gets_the_path_as_one_word(launch, tmp_path):
 
 
 def test_an_awkward_path_never_reaches_a_shell(launch, tmp_path):
-    launch_with_editor(launch, tmp_path, 'sh -c "true %f"').find(re.compile("a shell would act on"), "label")
+    window = launch_with_editor(launch, tmp_path, 'sh -c "true %f"')
+    window.find(re.compile("a shell would act on"), "label")
     assert not (tmp_path / "pwned").exists()

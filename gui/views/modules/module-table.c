@@ -19,7 +19,6 @@ enum {
   LINES,
   UNWIND,
   BUILD_ID,
-  TOOLTIP,
   KEY, /* finds the row again in another version of the profile */
   N_COLUMNS,
 };
@@ -72,14 +71,13 @@ static void add_row(GtkListStore *store, const OpfProfile *profile, OpfModuleId 
   g_autofree char *name = opf_text_plain(opf_module_name(profile, id));
   g_autofree char *share = opf_format_share(weight, whole);
   g_autofree char *build_id = opf_text_plain(module->build_id);
-  g_autofree char *tooltip = opf_text_markup(module->path);
   g_autofree char *key = key_of(module);
 
   gtk_list_store_insert_with_values(
       store, NULL, -1, ID, id, NAME, name, SHARE, whole > 0 ? CLAMP(weight / whole, 0, 1) : 0.0,
       SHARE_TEXT, share, IS_OWN, (module->flags & OPF_MODULE_OWN) != 0, SYMBOLS,
       finding(module, OPF_MODULE_HAS_SYMBOLS), LINES, finding(module, OPF_MODULE_HAS_LINES), UNWIND,
-      finding(module, OPF_MODULE_HAS_UNWIND), BUILD_ID, build_id, TOOLTIP, tooltip, KEY, key, -1);
+      finding(module, OPF_MODULE_HAS_UNWIND), BUILD_ID, build_id, KEY, key, -1);
 }
 
 static int rank(const OpfModule *module, double share, const char *selected_key)
@@ -184,7 +182,7 @@ GtkCellRenderer *opf_module_table_set_up(GtkTreeView *table)
 {
   g_autoptr(GtkListStore) store = gtk_list_store_new(
       N_COLUMNS, G_TYPE_UINT, G_TYPE_STRING, G_TYPE_DOUBLE, G_TYPE_STRING, G_TYPE_BOOLEAN,
-      G_TYPE_STRING, G_TYPE_STRING, G_TYPE_STRING, G_TYPE_STRING, G_TYPE_STRING, G_TYPE_STRING);
+      G_TYPE_STRING, G_TYPE_STRING, G_TYPE_STRING, G_TYPE_STRING, G_TYPE_STRING);
   GtkCellRenderer *cost = opf_cost_cell_new(), *own = gtk_cell_renderer_toggle_new();
 
   gtk_tree_view_set_model(table, GTK_TREE_MODEL(store));
@@ -200,7 +198,6 @@ GtkCellRenderer *opf_module_table_set_up(GtkTreeView *table)
   gtk_tree_view_column_set_expand(add_column(table, _("Build ID"), wide_cell(12), "text", BUILD_ID),
                                   TRUE);
   gtk_tree_sortable_set_sort_column_id(GTK_TREE_SORTABLE(store), SHARE, GTK_SORT_DESCENDING);
-  gtk_tree_view_set_tooltip_column(table, TOOLTIP);
   gtk_tree_view_set_search_column(table, NAME);
   return own;
 }

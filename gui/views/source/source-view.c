@@ -51,6 +51,21 @@ static void set_label(GtkWidget *label, const char *text, const char *tooltip)
   gtk_widget_set_tooltip_text(label, plain_tooltip);
 }
 
+/* The whole name of the function at the cursor, or NULL if the profile does not tell. */
+static const char *current_function(OpfSourceView *self)
+{
+  const OpfCodePlace *place = self->place;
+  const OpfProfile *profile = opf_code_place_profile(place);
+  guint32 line = current_line(self);
+
+  if (!has_source(self) || (line == place->line && !place->shows_caller))
+    return profile->functions[place->function].name;
+  for (OpfLocationId id = 0; id < profile->n_locations; id++)
+    if (profile->locations[id].file == place->file && profile->locations[id].line == line)
+      return profile->functions[profile->locations[id].function].name;
+  return NULL;
+}
+
 static void show_titles(OpfSourceView *self)
 {
   const OpfCodePlace *place = self->place;
@@ -62,9 +77,10 @@ static void show_titles(OpfSourceView *self)
   }
   const OpfProfile *profile = opf_code_place_profile(place);
   const OpfFunction *function = &profile->functions[place->function];
-  g_autofree char *name = opf_short_name(function->name, OPF_NAME_NO_TEMPLATES);
+  const char *whole_name = current_function(self);
+  g_autofree char *name = whole_name ? opf_short_name(whole_name, OPF_NAME_NO_TEMPLATES) : NULL;
 
-  set_label(self->subtitle, name, function->name);
+  set_label(self->subtitle, name, whole_name);
   if (place->file == OPF_NONE) {
     set_label(self->title, profile->modules[function->module].name,
               profile->modules[function->module].path);
