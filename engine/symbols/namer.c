@@ -7,20 +7,8 @@
 #define WORTH_THREADS 128
 #define FRAMES_BETWEEN_REPORTS 256
 
-struct OpfNamer {
-  OpfBuilder *builder;
-  OpfLocator *locator;
-  OpfNamerFlags flags;
-  GHashTable *backings; /* by module */
-  OpfFrameId n_collected;
-
-  OpfNamingJob *background; /* or NULL */
-  GThread *thread;
-  GCancellable *abandoned;
-  gint is_done;
-};
-
-struct OpfNamingJob {
+/* The frames that were added since the last job. */
+typedef struct {
   OpfBuilder *builder;
   GPtrArray *works; /* the largest first */
   guint n_requests;
@@ -28,7 +16,28 @@ struct OpfNamingJob {
   const OpfProgress *progress;
   GThread *reporter;
   gint n_answered;
+} Job;
+
+struct OpfNamer {
+  OpfBuilder *builder;
+  OpfLocator *locator;
+  OpfNamerFlags flags;
+  GHashTable *backings; /* by module */
+  OpfFrameId n_collected;
+
+  Job *background; /* or NULL */
+  GThread *thread;
+  GCancellable *abandoned;
+  gint is_done;
 };
+
+static void free_job(Job *job)
+{
+  g_ptr_array_unref(job->works);
+  g_free(job);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, free_job)
 
 OpfNamer *opf_namer_new(OpfBuilder *builder, OpfLocator *locator, OpfNamerFlags flags)
 {
@@ -46,7 +55,7 @@ void opf_namer_free(OpfNamer *namer)
   if (namer->background) {
     g_cancellable_cancel(namer->abandoned);
     g_thread_join(namer->thread);
-    opf_naming_job_free(namer->background);
+    free_job(namer->background);
   }
   g_object_unref(namer->abandoned);
   g_hash_table_unref(namer->backings);
@@ -91,9 +100,10 @@ static int compare_sizes(gconstpointer a, gconstpointer b)
   return (left < right) - (left > right);
 }
 
-OpfNamingJob *opf_namer_collect(OpfNamer *namer)
+/* NULL if no frame needs a name. */
+static Job *collect_job(OpfNamer *namer)
 {
-  g_autoptr(OpfNamingJob) job = g_new0(OpfNamingJob, 1);
+  g_autoptr(Job) job = g_new0(Job, 1);
   g_auto(OpfIdMap) by_module = {0};
 
   job->builder = namer->builder;
@@ -118,7 +128,7 @@ OpfNamingJob *opf_namer_collect(OpfNamer *namer)
   return job->n_requests > 0 ? g_steal_pointer(&job) : NULL;
 }
 
-static gboolean should_go_on(OpfNamingJob *job)
+static gboolean should_go_on(Job *job)
 {
   if (g_thread_self() == job->reporter)
     return opf_progress_step(job->progress, (guint)g_atomic_int_get(&job->n_answered),
@@ -128,14 +138,14 @@ static gboolean should_go_on(OpfNamingJob *job)
 
 static void prepare(guint task, gpointer data)
 {
-  OpfNamingJob *job = data;
+  Job *job = data;
   if (should_go_on(job))
     opf_work_prepare(job->works->pdata[task]);
 }
 
 static void answer(guint task, gpointer data)
 {
-  OpfNamingJob *job = data;
+  Job *job = data;
   guint n_shards = opf_task_threads(), n_done = 0;
   OpfWork *work = job->works->pdata[task / n_shards];
 
@@ -152,7 +162,8 @@ static void answer(guint task, gpointer data)
   }
 }
 
-gboolean opf_naming_job_run(OpfNamingJob *job, const OpfProgress *progress, GError **error)
+/* Touches no builder. */
+static gboolean run_job(Job *job, const OpfProgress *progress, GError **error)
 {
   gboolean spread = job->n_requests >= WORTH_THREADS;
 
@@ -172,22 +183,16 @@ gboolean opf_naming_job_run(OpfNamingJob *job, const OpfProgress *progress, GErr
   return TRUE;
 }
 
-void opf_naming_job_apply(OpfNamingJob *job)
+static void apply_job(Job *job)
 {
   for (guint i = 0; i < job->works->len; i++)
     opf_work_apply(job->works->pdata[i], job->builder);
 }
 
-void opf_naming_job_free(OpfNamingJob *job)
-{
-  g_ptr_array_unref(job->works);
-  g_free(job);
-}
-
 static gpointer run_in_background(gpointer data)
 {
   OpfNamer *namer = data;
-  opf_naming_job_run(namer->background, &(OpfProgress){namer->abandoned}, NULL);
+  run_job(namer->background, &(OpfProgress){namer->abandoned}, NULL);
   g_atomic_int_set(&namer->is_done, TRUE);
   return NULL;
 }
@@ -197,8 +202,8 @@ static void finish_background(OpfNamer *namer)
   if (!namer->background)
     return;
   g_thread_join(namer->thread);
-  opf_naming_job_apply(namer->background);
-  g_clear_pointer(&namer->background, opf_naming_job_free);
+  apply_job(namer->background);
+  g_clear_pointer(&namer->background, free_job);
 }
 
 void opf_namer_advance(OpfNamer *namer)
@@ -207,7 +212,7 @@ void opf_namer_advance(OpfNamer *namer)
     return;
   finish_background(namer);
   namer->is_done = FALSE;
-  namer->background = opf_namer_collect(namer);
+  namer->background = collect_job(namer);
   if (namer->background)
     namer->thread = g_thread_new("opflame-namer", run_in_background, namer);
 }
@@ -215,10 +220,10 @@ void opf_namer_advance(OpfNamer *namer)
 gboolean opf_namer_name_all(OpfNamer *namer, const OpfProgress *progress, GError **error)
 {
   finish_background(namer);
-  g_autoptr(OpfNamingJob) job = opf_namer_collect(namer);
-  if (job && !opf_naming_job_run(job, progress, error))
+  g_autoptr(Job) job = collect_job(namer);
+  if (job && !run_job(job, progress, error))
     return FALSE;
   if (job)
-    opf_naming_job_apply(job);
+    apply_job(job);
   return TRUE;
 }

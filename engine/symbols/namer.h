@@ -1,8 +1,8 @@
 /* Gives frames their functions, inline chains and lines. A namer serves one builder.
  *
- * Say what backs each module, and append its frames with opf_builder_unknown_location(). Then
- * collect, run and apply a job, as often as you like. Only opf_naming_job_run() is slow, and it
- * alone may be called on another thread than the builder's, while frames are being added. */
+ * Say what backs each module, and append its frames with opf_builder_unknown_location(). Naming
+ * sets the frames' locations and the modules' findings, and adds source, code and warnings. Call
+ * all of this on the builder's thread: the threads that read the files never touch the builder. */
 #pragma once
 
 #include "base/progress.h"
@@ -20,13 +20,12 @@ typedef enum {
 #define OPF_WARNING_BAD_SYMBOLS "bad-symbols"
 
 typedef struct OpfNamer OpfNamer;
-typedef struct OpfNamingJob OpfNamingJob;
 
-/* `builder` must outlive the namer, and the namer its jobs. */
+/* `builder` must outlive the namer. */
 OpfNamer *opf_namer_new(OpfBuilder *builder, OpfLocator *locator, OpfNamerFlags flags);
 void opf_namer_free(OpfNamer *namer);
 
-/* Each module is given one of the next three, before its frames are collected; later calls for it
+/* Each module is given one of the next three, before its frames are named; later calls for it
  * are ignored. Frames of other modules, and those without an address, are left alone. */
 
 /* `binary` may also be a separate debug file. */
@@ -40,17 +39,6 @@ void opf_namer_set_missing(OpfNamer *namer, OpfModuleId module, const GError *er
  * to a module of that name. A vmlinux with another build id than the module's is not used. */
 void opf_namer_set_kernel(OpfNamer *namer, OpfModuleId module, OpfKernel *kernel);
 
-/* The frames that were added since the last call, or NULL if none needs a name. Apply or free a
- * job before running the next. */
-OpfNamingJob *opf_namer_collect(OpfNamer *namer);
-
-/* Reads the files, on several cores. Touches no builder. Fails only when cancelled. */
-gboolean opf_naming_job_run(OpfNamingJob *job, const OpfProgress *progress, GError **error);
-
-/* Sets the frames' locations and the modules' findings, and adds source, code and warnings. */
-void opf_naming_job_apply(OpfNamingJob *job);
-void opf_naming_job_free(OpfNamingJob *job);
-
 /* Never waits. Applies the names that another thread has found since the last call, if it is done,
  * and sets it to work on the frames that were added meanwhile. */
 void opf_namer_advance(OpfNamer *namer);
@@ -59,4 +47,3 @@ void opf_namer_advance(OpfNamer *namer);
 gboolean opf_namer_name_all(OpfNamer *namer, const OpfProgress *progress, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfNamer, opf_namer_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfNamingJob, opf_naming_job_free)
