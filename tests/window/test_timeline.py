@@ -59,7 +59,7 @@ def test_picking_tracks(launch, phases):
     timeline.children()[1].click()
     window.xdotool("keyup", "ctrl")
     expect_functions(window, "early", "late", "aside")
-    window.press("By CPU")
+    window.press("CPUs")
     track(timeline, "CPU 0").click()
     expect_functions(window, "early", "late")
 
@@ -89,7 +89,7 @@ def test_many_threads_and_cpus(launch, tmp_path):
     timeline.click(0.5, 0.1)
     window.key("End", "Return")
     expect_functions(window, "early")
-    window.press("By CPU")
+    window.press("CPUs")
     window.wait(lambda: timeline.accessible.get_child_count() == N_CPUS, "every CPU")
     assert timeline.children(1)[0].name.startswith("CPU 255")
 

@@ -9,7 +9,7 @@
 
 #define END_MARGIN 10
 /* The names are as wide as so many lines are high, which lets two charts line up. */
-#define NAME_LINES 11
+#define NAME_LINES 13
 #define ZOOM_STEP 3.0
 #define SHORTEST_VIEW_NS 1000.0
 #define FAR_PIXELS 10000.0

@@ -15,7 +15,7 @@ struct _OpfTimelineView {
   GtkBox parent;
   OpfState *state;
   OpfTimeChart *chart;
-  GtkWidget *by_cpu;
+  GtkWidget *grouping;
   OpfTracks *tracks; /* or NULL */
   OpfTracksRequest asked;
 };
@@ -67,7 +67,7 @@ static void show_tracks(gpointer owner, gpointer result, gpointer request)
   show_legend(self);
   if (tracks && tracks->event != OPF_NONE) {
     const OpfSamples *samples = &tracks->profile->samples[tracks->event];
-    gtk_widget_set_visible(self->by_cpu, samples->has_cpus && samples->has_threads);
+    gtk_widget_set_visible(self->grouping, samples->has_cpus && samples->has_threads);
   }
 }
 
@@ -100,6 +100,25 @@ static void on_by_cpu_changed(OpfTimelineView *self)
   update(self, 0);
 }
 
+static GtkWidget *add_choice(GtkWidget *box, const char *label, const char *tooltip,
+                             GtkWidget *group)
+{
+  return g_object_new(GTK_TYPE_RADIO_BUTTON, "label", label, "tooltip-text", tooltip, "group",
+                      group, "draw-indicator", FALSE, "visible", TRUE, "parent", box, NULL);
+}
+
+static GtkWidget *make_grouping(GSettings *settings)
+{
+  GtkWidget *box = g_object_new(GTK_TYPE_BOX, "visible", TRUE, "margin-start", 2, NULL);
+  GtkWidget *threads = add_choice(box, _("Threads"), _("Show a track for each thread"), NULL);
+  GtkWidget *cpus = add_choice(box, _("CPUs"), _("Show a track for each CPU"), threads);
+
+  g_settings_bind(settings, "timeline-by-cpu", cpus, "active", G_SETTINGS_BIND_DEFAULT);
+  g_settings_bind(settings, "timeline-by-cpu", threads, "active",
+                  G_SETTINGS_BIND_GET | G_SETTINGS_BIND_INVERT_BOOLEAN);
+  return box;
+}
+
 GtkWidget *opf_timeline_view_new(OpfState *state)
 {
   static const OpfChartRows rows = {row_info, row_name, describe_row, paint_row, 4.0};
@@ -109,13 +128,10 @@ GtkWidget *opf_timeline_view_new(OpfState *state)
 
   self->state = state;
   self->chart = opf_time_chart_new(state, _("Timeline"), &rows, self);
-  self->by_cpu = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", _("By CPU"), "tooltip-text",
-                              _("Show a track for each CPU, and not for each thread"), "visible",
-                              TRUE, "valign", GTK_ALIGN_CENTER, NULL);
-  opf_time_chart_add_control(self->chart, self->by_cpu);
+  self->grouping = make_grouping(settings);
+  opf_time_chart_add_control(self->chart, self->grouping);
   gtk_box_pack_start(GTK_BOX(self), GTK_WIDGET(self->chart), TRUE, TRUE, 0);
 
-  g_settings_bind(settings, "timeline-by-cpu", self->by_cpu, "active", G_SETTINGS_BIND_DEFAULT);
   g_signal_connect_object(settings, "changed::timeline-by-cpu", G_CALLBACK(on_by_cpu_changed), self,
                           G_CONNECT_SWAPPED);
   g_signal_connect_swapped(self->chart, "style-updated", G_CALLBACK(show_legend), self);
