@@ -134,6 +134,12 @@ static gboolean give_name(OpfOutput *output)
   return TRUE;
 }
 
+void opf_output_redirect(OpfOutput *output, const char *path)
+{
+  g_free(output->target);
+  output->target = g_strdup(path);
+}
+
 gboolean opf_output_commit(OpfOutput *output, GError **error)
 {
   if (fflush(output->stream) != 0 || ferror(output->stream))
@@ -142,7 +148,8 @@ gboolean opf_output_commit(OpfOutput *output, GError **error)
     return TRUE;
 
   /* Only a file that takes another's place must be on the disk first. */
-  gboolean replaces = access(output->target, F_OK) == 0;
+  struct stat status;
+  gboolean replaces = stat(output->target, &status) == 0 && status.st_size > 0;
   if ((replaces && fdatasync(fileno(output->stream)) != 0) ||
       (!output->temporary && !give_name(output)) || rename(output->temporary, output->target) != 0)
     return fail_to_write(output, errno, error);

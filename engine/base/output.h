@@ -22,6 +22,9 @@ void opf_output_protect(const char *path);
 
 FILE *opf_output_stream(OpfOutput *output);
 
+/* Makes a new file end up at another path of its folder. */
+void opf_output_redirect(OpfOutput *output, const char *path);
+
 /* Reports any failed write, or else puts the file in place. The stream stays open. */
 gboolean opf_output_commit(OpfOutput *output, GError **error);
 

@@ -1,6 +1,8 @@
 """Takes captures apart and builds them, by docs/capture-format.md and not by the engine's code."""
 
 import ctypes
+import itertools
+import re
 import struct
 import zlib
 
@@ -26,6 +28,14 @@ def chunks(file):
                              ctypes.c_size_t(packed))
         yield kind, room.raw
         at += 20 + packed
+
+
+def row_indexes(content):
+    """The first column of a chunk of rows."""
+    numbers = (sum((byte & 127) << 7 * i for i, byte in enumerate(digits))
+               for digits in re.findall(rb"[\x80-\xff]*[\x00-\x7f]", content))
+    n_rows, _, _ = itertools.islice(numbers, 3)
+    return itertools.accumulate(n >> 1 ^ -(n & 1) for n in itertools.islice(numbers, n_rows))
 
 
 # A letter for each column: text, u32, difference, real, blob, and an index of another or the own

@@ -15,6 +15,7 @@
 
 struct OpfSink {
   char *path;
+  char *wanted; /* the path that was asked for, if it gives way to other files; else NULL */
   OpfOutput *replacement; /* if the path may hold something else until we start */
   OpfFd fd;
   off_t earlier_size; /* of a capture that is appended to, else 0 */
@@ -27,21 +28,36 @@ struct OpfSink {
   GError *error;
 };
 
-static gboolean create_beside_others(OpfSink *sink, GError **error)
+/* Moves on to the first name from `wanted` that nothing has. With `claim` it takes that name. */
+static gboolean find_free_name(OpfSink *sink, gboolean claim, GError **error)
 {
-  g_autofree char *stem = g_strdup(sink->path);
-  const char *extension = g_str_has_suffix(stem, EXTENSION) ? EXTENSION : "";
+  const char *extension = g_str_has_suffix(sink->wanted, EXTENSION) ? EXTENSION : "";
+  int stem_length = (int)(strlen(sink->wanted) - strlen(extension));
+  struct stat status;
 
-  stem[strlen(stem) - strlen(extension)] = '\0';
   for (guint n = 2;; n++) {
-    sink->fd = open(sink->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, OPF_MODE_PRIVATE);
-    if (sink->fd >= 0)
+    g_auto(OpfFd) fd =
+        claim ? open(sink->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, OPF_MODE_PRIVATE) : -1;
+    if (claim ? fd >= 0 : lstat(sink->path, &status) != 0)
       return TRUE;
-    if (errno != EEXIST)
+    if (claim && errno != EEXIST)
       return opf_fail_errno(error, errno, _("Cannot write “%s”"), sink->path);
     g_free(sink->path);
-    sink->path = g_strdup_printf("%s-%u%s", stem, n, extension);
+    sink->path = g_strdup_printf("%.*s-%u%s", stem_length, sink->wanted, n, extension);
   }
+}
+
+/* The file gets its name only with its first data, so a kill leaves no empty one. */
+static gboolean put_in_place(OpfSink *sink, GError **error)
+{
+  if (sink->wanted && !find_free_name(sink, TRUE, error))
+    return FALSE;
+  if (sink->wanted)
+    opf_output_redirect(sink->replacement, sink->path);
+  if (!opf_output_commit(sink->replacement, error))
+    return FALSE;
+  g_clear_pointer(&sink->replacement, opf_output_free);
+  return TRUE;
 }
 
 static gboolean open_file(OpfSink *sink, const OpfRecordOptions *options, GError **error)
@@ -52,8 +68,10 @@ static gboolean open_file(OpfSink *sink, const OpfRecordOptions *options, GError
     sink->earlier_size = lseek(sink->fd, 0, SEEK_CUR);
     return TRUE;
   }
-  if (options->keep_others || !options->output)
-    return create_beside_others(sink, error);
+  if (options->keep_others || !options->output) {
+    sink->wanted = g_strdup(sink->path);
+    find_free_name(sink, FALSE, NULL);
+  }
   if (!(sink->replacement = opf_output_open(sink->path, OPF_MODE_PRIVATE, error)))
     return FALSE;
   sink->fd = fcntl(fileno(opf_output_stream(sink->replacement)), F_DUPFD_CLOEXEC, 0);
@@ -68,9 +86,8 @@ static void write_snapshot(gpointer item, gpointer data)
 
   if (opf_sink_has_failed(sink))
     return;
-  if (opf_capture_writer_add(sink->writer, snapshot, &error) && sink->replacement &&
-      opf_output_commit(sink->replacement, &error))
-    g_clear_pointer(&sink->replacement, opf_output_free);
+  if (opf_capture_writer_add(sink->writer, snapshot, &error) && sink->replacement)
+    put_in_place(sink, &error);
 
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sink->lock);
   sink->size = opf_capture_writer_size(sink->writer);
@@ -136,6 +153,7 @@ void opf_sink_free(OpfSink *sink)
   g_clear_error(&sink->error);
   g_mutex_clear(&sink->lock);
   g_free(sink->path);
+  g_free(sink->wanted);
   g_free(sink);
 }
 

@@ -1,0 +1,168 @@
+"""Faults at any moment of a recording, or of saving one."""
+
+import mmap
+import os
+import random
+import signal
+import struct
+import subprocess
+import time
+import zlib
+
+import pytest
+
+from recorder.test_endings import FOREVER, cpu_seconds, descendants
+from support import captures
+from support.desktop import wait_for
+from support.polkit import status_of
+from support.programs import (CLI, SOURCE, cli, cli_json, compile_program, folded, record, share,
+                              warning_codes)
+
+FIXTURE = SOURCE / "tests/capture/fixtures/format-1.opflame"
+N_FORKS = 3000
+
+
+def named(pids, name):
+    return next((pid for pid in pids if status_of(pid, "Name") == [name[:15]]), None)
+
+
+def carriers_of(variable):
+    """The processes that inherited a variable, wherever they have got to."""
+    def has_it(pid):
+        try:
+            with open(f"/proc/{pid}/environ", "rb") as environment:
+                return variable.encode() in environment.read()
+        except OSError:
+            return False
+
+    return [int(pid) for pid in os.listdir("/proc") if pid.isdigit() and has_it(pid)]
+
+
+@pytest.mark.parametrize("victim", ["opflame-cli", "opflame-recorder"])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_kill_at_a_random_moment(workload, tmp_path, victim, seed):
+    """The first seeds hit the start, and the last ones a recording that is under way."""
+    program, choose = workload("split.c"), random.Random(f"{victim} {seed}")
+    output = ["-o", "earlier"] if seed % 2 else []
+    (tmp_path / "earlier").write_bytes(FIXTURE.read_bytes())
+    process = subprocess.Popen([CLI, "record", *output, "sh", "-c", '"$0" $1; :', program,
+                                str(FOREVER)], cwd=tmp_path, stdin=subprocess.DEVNULL,
+                               stderr=subprocess.DEVNULL,
+                               env={**os.environ, "TMPDIR": str(tmp_path)})
+    try:
+        while not (pid := named([process.pid, *descendants(process.pid)], victim)):
+            assert process.poll() is None
+        ran = 0
+        if seed >= 4:
+            worker = wait_for(lambda: named(descendants(process.pid), "split"), "the program")
+            wait_for(lambda: cpu_seconds(worker) > 1.2, "a second of samples")
+        time.sleep(choose.uniform(0, [0.005, 0.02, 0.05, 0.2, 0.4, 0.4][seed]))
+        if seed >= 4:
+            ran = cpu_seconds(worker)
+        os.kill(pid, signal.SIGKILL)
+        process.wait(120)
+        wait_for(lambda: not carriers_of(f"TMPDIR={tmp_path}\0"), "every process to end", 30)
+    finally:
+        for left in carriers_of(f"TMPDIR={tmp_path}\0"):
+            os.kill(left, signal.SIGKILL)
+
+    new = [path for path in tmp_path.iterdir() if path.read_bytes() != FIXTURE.read_bytes()]
+    assert len(new) <= 1 and (tmp_path / "earlier").exists() and (new or not ran)
+    for capture in new:
+        assert capture.name == "earlier" if output else capture.suffix == ".opflame"
+        assert "ended-early" in warning_codes(capture)
+    if ran:
+        info = cli_json("info", new[0])
+        kept = (info["events"][0]["samples"] + info["lost_samples"]) / 999
+        assert kept > ran - 1
+        assert share(folded(new[0]), lambda frames: "spin" in frames) > 0.3
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """small_disk(script, *words) runs a shell in a private folder of 32 KiB. $0 is opflame-cli,
+    and what is left in the folder is copied to `tmp_path`."""
+    private = ["unshare", "--mount", *["--map-root-user"] * (os.geteuid() != 0)]
+    if subprocess.run([*private, "true"], capture_output=True).returncode != 0:
+        pytest.skip("this user cannot have a mount namespace")
+    (tmp_path / "disk").mkdir()
+
+    def run(script, *words, status):
+        whole = (f"mount -t tmpfs -o size=32k none disk && cd disk && {script}\n"
+                 "status=$?; cp -a . ../left; exit $status")
+        return cli(*words, program=[*private, "sh", "-c", whole, CLI], cwd=tmp_path,
+                   status=status).stderr
+
+    return run
+
+
+def test_a_disk_that_fills_up_ends_the_run_and_the_capture_opens(small_disk, workload, tmp_path):
+    said = small_disk('"$0" record -o c -F 4000 "$1" "$2"', workload("split.c"), FOREVER, status=125)
+    assert "No space left" in said
+    assert os.listdir(tmp_path / "left") == ["c"]
+    assert "ended-early" in warning_codes(tmp_path / "left/c")
+    assert share(folded(tmp_path / "left/c"), lambda frames: "spin" in frames) > 0.3
+
+
+@pytest.mark.parametrize("command, status", [
+    ("record -o c true", 125), ("record --append -o c true", 125), ("stat -o c true", 125),
+    ("merge -o c c c", 1), ("export c --format opflame -o c", 1), ("export c --format svg -o c", 1),
+    ("report c -o c", 1), ("annotate c -o c", 1), ("diff c c -o c", 1),
+])
+def test_a_full_disk_leaves_the_old_file_alone(small_disk, tmp_path, command, status):
+    # It ends at a page, so that not one more byte fits.
+    old = FIXTURE.read_bytes()
+    gap = -len(old) % mmap.PAGESIZE - 20
+    old += captures.sealed(struct.pack("<HHIII", 0x7000, 0, gap, 0, zlib.crc32(bytes(gap))))
+    old += bytes(gap)
+    (tmp_path / "old").write_bytes(old)
+    said = small_disk(f'cp ../old c; cat /dev/zero >filler 2>&-; "$0" {command}', status=status)
+    assert "No space left" in said
+    assert sorted(os.listdir(tmp_path / "left")) == ["c", "filler"]
+    assert (tmp_path / "left/c").read_bytes() == old
+
+
+def count_processes(capture):
+    """Each is written when it starts and again when it ends, so it is the indexes that count."""
+    return 1 + max(index for kind, content in captures.chunks(capture.read_bytes())
+                   if kind == captures.PROCESSES for index in captures.row_indexes(content))
+
+
+def test_thousands_of_children_are_all_there(tmp_path):
+    script = f"i=0; while [ $i -lt {N_FORKS} ]; do (:); i=$((i + 1)); done"
+    capture = record(tmp_path / "c", "sh", "-c", script)
+    info = cli_json("info", capture)
+    assert not {"ended-early", "children-left"} & warning_codes(capture)
+    assert count_processes(capture) == N_FORKS + 1 or "lost-mappings" in warning_codes(capture)
+    assert info["events"][0]["threads"] > 1
+
+
+def test_a_program_that_crashes_keeps_its_names(tmp_path):
+    (tmp_path / "a.c").write_text("""
+        #include <time.h>
+        __attribute__((noinline)) void doomed(void) {
+          while (clock() < CLOCKS_PER_SEC / 5) {}
+          *(volatile int *)0 = 0;
+        }
+        int main(void) { doomed(); return 1; }""")
+    program = compile_program(tmp_path / "a.c", tmp_path / "a")
+    capture = record(tmp_path / "c", program, status=128 + signal.SIGSEGV, cwd=tmp_path)
+    assert "program-failed" in warning_codes(capture)
+    assert share(folded(capture), lambda frames: "doomed" in frames) > 0.5
+
+
+def test_a_kernel_that_knows_only_what_linux_5_4_did(workload, tmp_path):
+    shim = compile_program(SOURCE / "tests/hardening/old-kernel.c", tmp_path / "old.so", "-shared",
+                           "-fPIC")
+    old = {**os.environ, "LD_PRELOAD": str(shim), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    split = workload("split.c")
+    worker = subprocess.Popen([split, str(FOREVER)])
+    try:
+        for target in ([split, 60], ["--off-cpu", split, 60], ["--duration", 0.5, "-p", worker.pid]):
+            capture = record(tmp_path / "c", *target, env=old)
+            assert share(folded(capture), lambda frames: {"main", "spin"} <= set(frames)) > 0.5
+    finally:
+        worker.kill()
+        worker.wait()
+    assert "task-clock" in cli("stat", "--per-thread", split, 1, env=old).stderr
+    assert "cpu-clock" in cli("events", "clock", env=old).stdout
