@@ -12,7 +12,7 @@ static void write_quoted(FILE *stream, const char *text)
     next = g_utf8_next_char(at);
     if (c == '"' || c == '\\')
       fprintf(stream, "\\%c", (int)c);
-    else if (g_unichar_iscntrl(c))
+    else if (opf_text_is_unsafe(c))
       fprintf(stream, "\\u%04x", c);
     else
       fwrite(at, 1, (gsize)(next - at), stream);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-static gboolean is_unsafe(gunichar c)
+gboolean opf_text_is_unsafe(gunichar c)
 {
   gboolean reorders = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
   gboolean illegal_in_xml = c == 0xfffe || c == 0xffff;
@@ -17,7 +17,7 @@ char *opf_text_plain(const char *text)
 
   for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
     gunichar c = g_utf8_get_char(at);
-    if (!is_unsafe(c))
+    if (!opf_text_is_unsafe(c))
       g_string_append_unichar(plain, c);
     else if (c == '\n' || c == '\t')
       g_string_append(plain, c == '\n' ? "\\n" : "\\t");
@@ -73,6 +73,13 @@ gsize opf_text_width(const char *text)
       width += g_unichar_iswide(c) ? 2 : 1;
   }
   return width;
+}
+
+gboolean opf_text_matches(const char *pattern, const char *text)
+{
+  g_autofree char *valid_pattern = g_utf8_make_valid(pattern, -1);
+  g_autofree char *valid_text = g_utf8_make_valid(text, -1);
+  return g_pattern_match_simple(valid_pattern, valid_text);
 }
 
 char *opf_text_join_command(const char *const *argv)

@@ -4,6 +4,9 @@
 
 #include <glib.h>
 
+/* Whether a character controls a terminal, reorders text or is illegal in XML. */
+gboolean opf_text_is_unsafe(gunichar c);
+
 /* One line for a terminal or a plain label: control and direction characters become escapes. */
 char *opf_text_plain(const char *text);
 
@@ -18,6 +21,9 @@ void opf_text_append_number(GString *line, double value);
 
 /* The columns that valid UTF-8 takes in a terminal. */
 gsize opf_text_width(const char *text);
+
+/* Matches a pattern with * and ?. GLib's own function aborts on bytes that are not UTF-8. */
+gboolean opf_text_matches(const char *pattern, const char *text);
 
 /* A command line that a shell splits into `argv` again, with quotes only where needed. */
 char *opf_text_join_command(const char *const *argv);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "events/generic.h"
 #include "events/pmu.h"
 #include "events/resolver.h"
@@ -11,7 +12,7 @@
 static gboolean text_matches(const char *text, const char *word)
 {
   g_autofree char *folded = g_utf8_casefold(text, -1);
-  return strpbrk(word, "*?") ? g_pattern_match_simple(word, folded) : strstr(folded, word) != NULL;
+  return strpbrk(word, "*?") ? opf_text_matches(word, folded) : strstr(folded, word) != NULL;
 }
 
 static gboolean word_matches(const OpfEventInfo *info, const char *word)

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "events/probe.h"
 #include "events/resolver.h"
 
@@ -103,7 +104,7 @@ static gboolean expand(OpfEventResolver *resolver, const OpfEventSpec *spec, GPt
   guint before = specs->len;
   for (; *tracepoints; tracepoints++) {
     g_autofree char *name = g_ascii_strdown(*tracepoints, -1);
-    if (!g_pattern_match_simple(pattern, name))
+    if (!opf_text_matches(pattern, name))
       continue;
     g_auto(GStrv) parts = g_strsplit(*tracepoints, ":", 2);
     OpfEventSpec *match = opf_event_spec_new(parts[0], spec);

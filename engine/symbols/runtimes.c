@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "symbols/jit.h"
 
 /* Older JVMs do not know the last option. Without frame pointers, stacks end at compiled code. */
@@ -43,7 +44,7 @@ void opf_runtimes_clean_up(guint32 pid, const char *directory)
 
   unlink(map);
   for (const char *name; folder && (name = g_dir_read_name(folder));) {
-    if (g_pattern_match_simple(pattern, name)) {
+    if (opf_text_matches(pattern, name)) {
       g_autofree char *log = g_build_filename(directory, name, NULL);
       unlink(log);
     }

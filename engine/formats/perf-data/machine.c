@@ -8,6 +8,7 @@
 #include <sys/utsname.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "formats/naming.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
@@ -24,7 +25,7 @@ static guint architecture_named(const char *name)
       {"arm64", EM_AARCH64}, {"arm*", EM_ARM},
   };
   for (gsize i = 0; i < G_N_ELEMENTS(known); i++)
-    if (g_pattern_match_simple(known[i].pattern, name))
+    if (opf_text_matches(known[i].pattern, name))
       return known[i].machine;
   return EM_NONE;
 }

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "formats/lines.h"
 #include "formats/perf-script/syntax.h"
@@ -95,7 +96,7 @@ static OpfModuleId module_of(OpfBuilder *builder, const OpfScriptFrame *frame)
   if (g_str_has_suffix(path, ".ko") || strstr(path, ".ko.") ||
       (frame->address >= FIRST_KERNEL_ADDRESS && !g_str_equal(path, "[vsyscall]")))
     return opf_builder_module(builder, path, NULL, OPF_MODULE_KERNEL);
-  if (g_pattern_match_simple("*/perf-*.map", path) || g_pattern_match_simple("*/jitted-*", path))
+  if (opf_text_matches("*/perf-*.map", path) || opf_text_matches("*/jitted-*", path))
     return opf_builder_module(builder, "[jit]", NULL, OPF_MODULE_JIT);
   return opf_builder_module(builder, path, NULL, OPF_MODULE_BINARY);
 }

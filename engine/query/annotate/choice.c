@@ -1,11 +1,12 @@
 #include "query/annotate/choice.h"
 
+#include "base/text.h"
 #include "model/own-code.h"
 
 static gboolean matches_any(const char *const *patterns, const char *text)
 {
   for (; *patterns; patterns++)
-    if (g_str_equal(*patterns, text) || g_pattern_match_simple(*patterns, text))
+    if (g_str_equal(*patterns, text) || opf_text_matches(*patterns, text))
       return TRUE;
   return FALSE;
 }
@@ -13,7 +14,7 @@ static gboolean matches_any(const char *const *patterns, const char *text)
 static gboolean function_matches(const char *const *patterns, const char *name)
 {
   for (; patterns && *patterns; patterns++)
-    if (opf_name_matches(*patterns, name) || g_pattern_match_simple(*patterns, name))
+    if (opf_name_matches(*patterns, name) || opf_text_matches(*patterns, name))
       return TRUE;
   return FALSE;
 }

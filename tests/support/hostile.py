@@ -1,0 +1,54 @@
+"""Names that would do harm if they were taken for anything but text, and an awkward locale."""
+
+import subprocess
+
+import pytest
+
+from support import captures as c
+from support.programs import need
+
+NAMES = [
+    b"<b>&amp;</span><script>alert(1)</script>]]><!--", b"\" onload=\"alert(1)' '", b"a;b,c 7",
+    b"one\ninjected\r\ttwo", b"\x1b[2J\x1b]0;title\x07\xc2\x9b1m\x7f", b"=cmd|'/c calc'!A0",
+    b"@SUM(1)", b" -1+1", b"caf\xe9 \xff", "\u202egnp.exe\u2028\uffff".encode(),
+    b"%s%n%f $(touch pwned) `touch pwned` \\",
+]
+ALL = b" ".join(reversed(NAMES))
+SECOND = 10**9
+
+
+def write_capture(folder):
+    """A capture in which every string is hostile, and weights have fractions."""
+    each = list(enumerate(NAMES))
+    source = b"\n".join(NAMES) + b"\n"
+    path = folder / "hostile.opflame"
+    path.write_bytes(c.capture(
+        c.rows(c.RUNS, (*[ALL] * 6, 2, 1, 1, 0, 10**15, 0, 2 * SECOND)),
+        c.rows(c.EVENTS, (NAMES[5] + ALL, NAMES[4] + ALL), ("cpu-clock", "nanoseconds")),
+        c.rows(c.MODULES, *((b"/" + name, name, name, name, name, ALL, 1, 15, 62) for name in NAMES)),
+        c.rows(c.FILES, *((b"/src/" + name, i, 1, source) for i, name in each)),
+        c.rows(c.FUNCTIONS, *((name, i, i, 1) for i, name in each)),
+        c.rows(c.LOCATIONS, *((i, i, i + 1) for i, _ in each)),
+        c.rows(c.FRAMES, *((16, i, i) for i, _ in each)),
+        c.rows(c.STACKS, (None, 0), *((0, i) for i, _ in each)),
+        c.rows(c.PROCESSES, *((name, name, 0, None, i + 1) for i, name in each)),
+        c.rows(c.THREADS, *((name, i, i + 1) for i, name in each)),
+        c.rows(c.CODE, *((i, 16, b"\xe8\x0b\0\0\0\xc3") for i, _ in each)),
+        c.rows(c.CODE_LINES, *((address, i, i) for i, _ in each for address in (16, 32))),
+        c.rows(c.COUNTERS, *((name, name, name * (i % 2), 0, None, 65535, 9, 3, 2)
+                             for i, name in each)),
+        c.rows(c.LOADS, (0, SECOND, 0.5, 0.25)),
+        c.rows(c.WARNINGS, (ALL, ALL)),
+        c.rows(c.LABELS, (ALL, ALL)),
+        *(c.samples(event, *(((i + 1) * SECOND // 10, 1234567.25 * (i + 1), i + 1, i, 99, i % 2, 0)
+                             for i, _ in each)) for event in (0, 1))))
+    return path
+
+
+def comma_locale(folder):
+    """Builds a German locale in `folder`, and returns the variables that select it."""
+    need("localedef")
+    built = subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", folder / "de_DE.UTF-8"])
+    if built.returncode != 0:
+        pytest.skip("the sources of locales are not installed")
+    return {"LOCPATH": str(folder), "LC_ALL": "de_DE.UTF-8", "LANGUAGE": "en"}
