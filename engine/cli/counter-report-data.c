@@ -46,10 +46,15 @@ static void write_derived_row(FILE *stream, const OpfCounterScope *scope, const 
   write_row(stream, scope, &(OpfCounterFigure){name, unit, OPF_COUNTER_COUNTED, "", value, -1});
 }
 
-static void write_rows(FILE *stream, const OpfCounterScope *scope)
+/* `caveats` stands as the reason of the counters that have a value. */
+static void write_rows(FILE *stream, const OpfCounterScope *scope, const char *caveats)
 {
-  for (guint i = 0; i < scope->figures->len; i++)
-    write_row(stream, scope, &g_array_index(scope->figures, OpfCounterFigure, i));
+  for (guint i = 0; i < scope->figures->len; i++) {
+    OpfCounterFigure figure = g_array_index(scope->figures, OpfCounterFigure, i);
+    if (figure.state == OPF_COUNTER_COUNTED)
+      figure.problem = caveats;
+    write_row(stream, scope, &figure);
+  }
   for (guint i = 0; i < scope->metrics->len; i++) {
     const OpfMetric *metric = &g_array_index(scope->metrics, OpfMetric, i);
     write_derived_row(stream, scope, metric->key, "ratio", (OpfSpread){metric->value, -1});
@@ -58,17 +63,22 @@ static void write_rows(FILE *stream, const OpfCounterScope *scope)
 
 void opf_cli_counters_write_csv(const OpfCounterSummary *summary, FILE *stream)
 {
+  g_autoptr(GString) caveats = g_string_new(NULL);
+  for (guint32 i = 0; i < summary->profile->n_warnings; i++)
+    g_string_append_printf(caveats, "%s%s", i > 0 ? " " : "",
+                           summary->profile->warnings[i].message);
+
   fputs("name,value,stddev,unit,counted,thread,tid,cpu,reason\n", stream);
-  write_rows(stream, &summary->total);
+  write_rows(stream, &summary->total, caveats->str);
   write_derived_row(stream, &summary->total, "elapsed", OPF_UNIT_NANOSECONDS, summary->elapsed);
   if (summary->has_cpu_times) {
     write_derived_row(stream, &summary->total, "user", OPF_UNIT_NANOSECONDS, summary->user);
     write_derived_row(stream, &summary->total, "system", OPF_UNIT_NANOSECONDS, summary->system);
   }
   for (guint i = 0; i < summary->threads->len; i++)
-    write_rows(stream, &g_array_index(summary->threads, OpfCounterScope, i));
+    write_rows(stream, &g_array_index(summary->threads, OpfCounterScope, i), "");
   for (guint i = 0; i < summary->cpus->len; i++)
-    write_rows(stream, &g_array_index(summary->cpus, OpfCounterScope, i));
+    write_rows(stream, &g_array_index(summary->cpus, OpfCounterScope, i), "");
 }
 
 static void write_spread(OpfJsonWriter *json, OpfSpread spread)

@@ -91,7 +91,7 @@ static void print_heading(const OpfCounterSummary *summary, FILE *stream)
   g_autofree char *target =
       opf_text_plain(run->target == OPF_TARGET_SYSTEM ? _("Whole system") : run->command);
   g_autofree char *runs = opf_counter_summary_runs_text(summary);
-  if (summary->n_runs > 1)
+  if (summary->n_runs > 1 || summary->cut_run != OPF_NONE)
     fprintf(stream, "%s\n%s\n\n", target, runs);
   else
     fprintf(stream, "%s\n\n", target);

@@ -106,7 +106,7 @@ static int run(const Arguments *arguments, const OpfRecordOptions *options, GErr
 {
   g_autoptr(OpfCliRecording) recording = opf_cli_recording_new();
   int status = 0;
-  /* Programs must be able to parse standard error, and JSON holds the notices. */
+  /* Programs must be able to parse standard error, and the data holds the notices. */
   recording->quiet = arguments->format != FORMAT_TEXT && !arguments->output;
   for (int i = 0; i < arguments->runs && !recording->interrupted; i++) {
     if (!opf_cli_recording_run(recording, options, NULL, error))

@@ -62,9 +62,14 @@ char *opf_counter_scope_title(const OpfCounterScope *scope)
 
 char *opf_counter_summary_runs_text(const OpfCounterSummary *summary)
 {
-  if (summary->n_runs < 2)
+  guint n = summary->n_runs;
+  if (summary->cut_run != OPF_NONE)
+    return g_strdup_printf(ngettext("%u run, without another that was cut short",
+                                    "Mean of %u runs, without another that was cut short", n),
+                           n);
+  if (n < 2)
     return g_strdup(_("One run"));
   return g_strdup_printf(ngettext("Mean of %u run, ± the standard deviation",
-                                  "Mean of %u runs, ± the standard deviation", summary->n_runs),
-                         summary->n_runs);
+                                  "Mean of %u runs, ± the standard deviation", n),
+                         n);
 }

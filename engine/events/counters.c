@@ -11,6 +11,8 @@
 /* A recorder reads every counter in every scope. A table far emptier than that is from a damaged
  * file, and would take memory out of all proportion. */
 #define MOST_CELLS_PER_ROW 64
+/* Runs of one duration differ by less than this. */
+#define WHOLE_RUN_SHARE 0.75
 
 /* Welford's running mean and variance. */
 typedef struct {
@@ -26,6 +28,7 @@ typedef struct {
 
 typedef struct {
   const OpfProfile *profile;
+  OpfRunId cut_run;
   GArray *blanks;   /* OpfCounterFigure, one for each name */
   GArray *scopes;   /* OpfCounterScope; the first is the total */
   GArray *readings; /* Reading */
@@ -95,6 +98,8 @@ static void collect(Table *table)
 
   for (guint32 i = 0; i < profile->n_counters; i++) {
     const OpfCounter *row = &profile->counters[i];
+    if (row->run == table->cut_run && row->run != OPF_NONE)
+      continue;
     const OpfThread *thread = row->thread == OPF_NONE ? NULL : &profile->threads[row->thread];
     char *key = thread ? g_strdup_printf("%u %s", ranks[row->thread], thread->name)
                        : g_strdup_printf("%u", row->cpu);
@@ -130,9 +135,13 @@ static int compare_readings(const void *a, const void *b)
                : compare_numbers(((const Reading *)a)->row->run, ((const Reading *)b)->row->run);
 }
 
-static gboolean has_value(const OpfCounter *row)
+/* An attached process may sleep throughout, and then 0 is true. A command always runs. */
+static gboolean has_value(const OpfCounter *row, const OpfProfile *profile)
 {
-  return !*row->problem && (row->time_running > 0 || row->time_enabled == 0);
+  gboolean of_command =
+      row->run < profile->n_runs && profile->runs[row->run].target == OPF_TARGET_COMMAND;
+  return !*row->problem &&
+         (row->time_running > 0 || (row->time_enabled == 0 && (row->value > 0 || !of_command)));
 }
 
 static double scaled_value(const OpfCounter *row)
@@ -144,7 +153,8 @@ static double scaled_value(const OpfCounter *row)
 }
 
 /* `readings` are those of one figure, by run. A run without a value is left out of the mean. */
-static void fill_figure(OpfCounterFigure *figure, const Reading *readings, guint count)
+static void fill_figure(OpfCounterFigure *figure, const Reading *readings, guint count,
+                        const OpfProfile *profile)
 {
   Series series = {0};
   double sum = 0, enabled = 0, running = 0;
@@ -155,7 +165,7 @@ static void fill_figure(OpfCounterFigure *figure, const Reading *readings, guint
       figure->problem = row->problem;
     enabled += (double)row->time_enabled;
     running += (double)MIN(row->time_running, row->time_enabled);
-    if (has_value(row)) {
+    if (has_value(row, profile)) {
       sum += scaled_value(row);
       run_has_value = TRUE;
     }
@@ -174,7 +184,8 @@ static void fill_figure(OpfCounterFigure *figure, const Reading *readings, guint
   } else if (*figure->problem) {
     figure->state = OPF_COUNTER_NOT_SUPPORTED;
   } else {
-    figure->problem = _("the processor's counters were all taken by other events");
+    figure->problem = enabled > 0 ? _("the processor's counters were all taken by other events")
+                                  : _("the command did not run while it was switched on");
   }
 }
 
@@ -191,9 +202,28 @@ static void fill_scopes(Table *table)
       while (next < table->readings->len && compare_cells(&readings[first], &readings[next]) == 0)
         next++;
       fill_figure(&g_array_index(scope->figures, OpfCounterFigure, readings[first].figure),
-                  &readings[first], next - first);
+                  &readings[first], next - first, table->profile);
     }
   }
+}
+
+static double elapsed_of(const OpfRun *run)
+{
+  return run->end > run->start ? (double)(run->end - run->start) : 0;
+}
+
+/* Stopping a series of repeats leaves a part of a run, which would spoil the mean. Runs that end
+ * after a duration are all stopped, and there the length tells. */
+static OpfRunId find_cut_run(const OpfProfile *profile)
+{
+  if (profile->n_runs < 2)
+    return OPF_NONE;
+  const OpfRun *last = &profile->runs[profile->n_runs - 1], *before = last - 1;
+  gboolean is_repeat = !*last->rank && g_str_equal(last->command, before->command);
+  gboolean was_ended = last->outcome == OPF_OUTCOME_STOPPED || last->outcome == OPF_OUTCOME_KILLED;
+  gboolean is_unlike = before->outcome == OPF_OUTCOME_EXITED ||
+                       elapsed_of(last) < WHOLE_RUN_SHARE * elapsed_of(before);
+  return is_repeat && was_ended && is_unlike ? profile->n_runs - 1 : OPF_NONE;
 }
 
 /* Runs without counters are left out, unless no run has any. Returns whether the whole system was
@@ -210,9 +240,9 @@ static gboolean sum_times(OpfCounterSummary *summary)
   gboolean whole_system = FALSE;
   for (OpfRunId i = 0; i < profile->n_runs; i++) {
     const OpfRun *run = &profile->runs[i];
-    if (!counted[i] && profile->n_counters > 0)
+    if ((!counted[i] && profile->n_counters > 0) || i == summary->cut_run)
       continue;
-    series_add(&elapsed, run->end > run->start ? (double)(run->end - run->start) : 0);
+    series_add(&elapsed, elapsed_of(run));
     if (run->user_time > 0 || run->system_time > 0) {
       series_add(&user, (double)run->user_time);
       series_add(&system, (double)run->system_time);
@@ -256,7 +286,7 @@ OpfCounterSummary *opf_counter_summary_new(const OpfProfile *profile)
   g_autoptr(GArray) blanks = g_array_new(FALSE, FALSE, sizeof(OpfCounterFigure));
   g_autoptr(GArray) scopes = g_array_new(FALSE, FALSE, sizeof(OpfCounterScope));
   g_autoptr(GArray) readings = g_array_new(FALSE, FALSE, sizeof(Reading));
-  Table table = {profile, blanks, scopes, readings};
+  Table table = {profile, find_cut_run(profile), blanks, scopes, readings};
   collect(&table);
   if ((guint64)scopes->len * blanks->len > (guint64)readings->len * MOST_CELLS_PER_ROW)
     g_array_set_size(scopes, 1);
@@ -264,6 +294,7 @@ OpfCounterSummary *opf_counter_summary_new(const OpfProfile *profile)
 
   OpfCounterSummary *summary = g_new0(OpfCounterSummary, 1);
   summary->profile = opf_profile_ref(profile);
+  summary->cut_run = table.cut_run;
   summary->threads = scopes_new();
   summary->cpus = scopes_new();
   /* The clocks of a whole system tick on idle CPUs too, so they tell nothing about its use. */

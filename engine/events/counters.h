@@ -46,6 +46,7 @@ typedef struct {
 typedef struct {
   OpfProfile *profile;
   guint n_runs;
+  OpfRunId cut_run; /* the last of several if it was cut short, and so left out; else OPF_NONE */
   OpfSpread elapsed, user, system; /* nanoseconds */
   gboolean has_cpu_times;          /* `user` and `system` are known */
   OpfCounterScope total;

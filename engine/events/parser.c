@@ -41,8 +41,7 @@ static void apply_modifiers(struct perf_event_attr *attr, const OpfEventSpec *sp
   gboolean guest = strchr(spec->flags->str, 'G') != NULL;
   gboolean host = strchr(spec->flags->str, 'H') != NULL;
   attr->exclude_host = guest && !host;
-  /* Precise sampling cannot follow a processor into its guests. */
-  attr->exclude_guest = !guest && (host || spec->precision > 0);
+  attr->exclude_guest = host && !guest;
   attr->pinned = leads && strchr(spec->flags->str, 'D');
   attr->precise_ip = MIN(spec->precision, OPF_MAX_PRECISION);
 }

@@ -48,6 +48,9 @@ static const char *explain_rejection(const OpfParsedEvent *event, int errno_valu
     return _("this machine cannot sample it that precisely");
   if (event->flags & OPF_PARSED_WHOLE_SYSTEM)
     return _("it can only be counted, and only for the whole system");
+  if (event->flags & OPF_PARSED_HARDWARE && event->n_encodings > 1)
+    return _("not every type of core in this processor has such a counter; a name like "
+             "cpu_core/EVENT/ asks one type alone");
   if (event->flags & OPF_PARSED_HARDWARE)
     return errno_value == EOPNOTSUPP ? _("this processor cannot measure it in that way")
                                      : _("this processor has no such counter");
@@ -129,7 +132,6 @@ int opf_probe_event(const OpfParsedEvent *event, OpfEventUse use, OpfAccess *acc
 guint opf_probe_precision(const OpfEncoding *encoding, OpfAccess *access)
 {
   OpfEncoding trial = *encoding;
-  trial.attr.exclude_guest = 1;
   for (guint precision = OPF_MAX_PRECISION; precision > 0; precision--) {
     trial.attr.precise_ip = precision;
     if (try_open(&trial, OPF_PARSED_HARDWARE, OPF_EVENTS_SAMPLED, access) == 0)

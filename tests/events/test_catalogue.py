@@ -76,6 +76,8 @@ def test_a_student_gets_honest_counts_without_a_password(account):  # noqa: F811
     result = by_name(json.loads(user.cli("stat", "--format", "json", "sleep", "0.05").stderr))
     assert count(result, "page-faults") > 0 and count(result, "context-switches") > 0
     assert count(result, "cpu-migrations") is None
+    table = user.cli("stat", "--format", "csv", "-e", "faults", "true").stderr
+    assert result["warnings"][0]["message"] in table.splitlines()[1]
 
     events = json.loads(user.cli("events", "--format", "json", "switches").stdout)["events"]
     assert events[0]["needs_privilege"] and not events[0]["available"]

@@ -128,14 +128,19 @@ def test_the_command_keeps_its_streams_and_its_status(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_an_interrupt_ends_the_repeats_and_shows_the_counts(tmp_path):
+def test_an_interrupt_ends_the_repeats_and_shows_the_whole_runs(tmp_path):
     command = [CLI, "stat", "-r", "50", "-o", "out", "--format", "json",
-               "sh", "-c", "touch started; exec sleep 100"]
+               "sh", "-c", "test -e first || exec touch first; touch started; exec sleep 100"]
     with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.DEVNULL) as process:
         wait_for((tmp_path / "started").exists, "the command to start")
         process.send_signal(signal.SIGINT)
         process.wait(PATIENCE)
     assert json.loads((tmp_path / "out").read_text())["runs"] == 1
+
+
+def test_a_command_that_ends_within_the_delay_is_not_counted():
+    result = cli("stat", "--delay", 30, "-e", "faults", "--format", "csv", "true")
+    assert next(csv.DictReader(result.stderr.splitlines()))["value"] == "not counted"
 
 
 def test_names_stay_text(tmp_path):
