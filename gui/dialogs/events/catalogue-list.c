@@ -27,6 +27,7 @@ struct _OpfCatalogueList {
   OpfState *state;
   GPtrArray *infos;  /* OpfEventInfo; NULL until they have been read */
   GPtrArray *chosen; /* OpfEventSpec */
+  char *pattern;     /* that the rows were found by */
 
   GtkEntry *search;
   GtkWidget *add, *unlock;
@@ -159,9 +160,12 @@ static void on_search(OpfCatalogueList *self)
 {
   const char *pattern = gtk_entry_get_text(self->search);
   gtk_widget_set_sensitive(self->add, *pattern);
-  if (!self->infos)
+  /* The entry reports a change late, perhaps after Enter has been answered. */
+  if (!self->infos || g_strcmp0(pattern, self->pattern) == 0)
     return;
 
+  g_free(self->pattern);
+  self->pattern = g_strdup(pattern);
   fill(self, pattern);
   if (*pattern)
     gtk_tree_view_expand_all(self->tree);
@@ -257,6 +261,7 @@ static void show_catalogue(gpointer owner, gpointer result, gpointer input)
   OpfCatalogueList *self = owner;
   g_autoptr(GPtrArray) earlier G_GNUC_UNUSED = self->infos;
   self->infos = result;
+  g_clear_pointer(&self->pattern, g_free);
   if (input)
     gtk_entry_set_text(self->search, opf_event_kind_key(OPF_KIND_TRACEPOINT));
   on_search(self);
@@ -300,6 +305,7 @@ static void opf_catalogue_list_dispose(GObject *object)
   /* The rows point into these until the tree is gone. */
   g_autoptr(GPtrArray) infos G_GNUC_UNUSED = g_steal_pointer(&self->infos);
   g_clear_pointer(&self->chosen, g_ptr_array_unref);
+  g_clear_pointer(&self->pattern, g_free);
   G_OBJECT_CLASS(opf_catalogue_list_parent_class)->dispose(object);
 }
 
@@ -330,6 +336,7 @@ static void opf_catalogue_list_class_init(OpfCatalogueListClass *class)
 static void opf_catalogue_list_init(OpfCatalogueList *self)
 {
   gtk_widget_init_template(GTK_WIDGET(self));
+  g_signal_connect(self->search, "map", G_CALLBACK(gtk_widget_grab_focus), NULL);
   opf_widget_set_accessible_name(self->search, _("Search events"));
   opf_widget_set_accessible_name(self->tree, _("Available events"));
 }

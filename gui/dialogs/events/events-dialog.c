@@ -152,13 +152,11 @@ void opf_events_dialog_show(GtkWindow *parent, OpfState *state)
 {
   OpfEventsDialog *self = g_object_new(opf_events_dialog_get_type(), "use-header-bar", TRUE,
                                        "transient-for", parent, NULL);
-  GtkWidget *catalogue = opf_catalogue_list_new(state);
   self->state = state;
-  gtk_container_add(self->lists, catalogue);
+  gtk_container_add(self->lists, opf_catalogue_list_new(state));
   gtk_container_add(self->lists, opf_chosen_list_new(state));
   gtk_container_add(self->settings, opf_settings_page_new(state));
   opf_view_watch_always(self, state, OPF_CHANGED_OPTIONS, update);
-  gtk_widget_child_focus(catalogue, GTK_DIR_TAB_FORWARD);
   gtk_window_present(GTK_WINDOW(self));
 }
 

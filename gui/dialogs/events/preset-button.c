@@ -65,7 +65,8 @@ static GtkWidget *make_row(OpfPresetButton *self, const OpfPreset *preset, gbool
       preset->is_saved ? NULL : g_hash_table_lookup(self->obstacles, preset->name);
   GtkWidget *mark = gtk_image_new_from_icon_name("object-select-symbolic", GTK_ICON_SIZE_MENU);
   GtkWidget *name = opf_label_new(preset->name, NULL);
-  GtkWidget *question = opf_label_new(obstacle ? obstacle : preset->question, "dim-label");
+  GtkWidget *question =
+      opf_label_new(obstacle ? obstacle : preset->question, obstacle ? NULL : "dim-label");
   GtkGrid *grid = g_object_new(GTK_TYPE_GRID, "column-spacing", 8, NULL);
   GtkWidget *row = g_object_new(GTK_TYPE_LIST_BOX_ROW, "child", grid, "sensitive", !obstacle, NULL);
 

@@ -100,7 +100,7 @@ static void add_figure_row(GtkListStore *store, const OpfCounterFigure *figure,
   set_cell(store, &row, column++, opf_counter_figure_text(figure), 0, counted);
   if (with_spread)
     set_cell(store, &row, column++, opf_spread_text(figure->value), 0, TRUE);
-  set_cell(store, &row, column, g_strdup(*doubt ? doubt : meaning), 0, counted && *doubt);
+  set_cell(store, &row, column, g_strdup(*doubt ? doubt : meaning), 0, counted);
 }
 
 void opf_counter_table_show_total(GtkTreeView *table, const OpfCounterSummary *summary)

@@ -1,0 +1,181 @@
+"""The presets, the events dialog and the Counters page."""
+
+import re
+
+import pytest
+
+from support.events import need_no_counters, skylake  # noqa: F401
+from support.programs import cli_json, folded, share
+
+DAEMONRC = """CHOSEN_EVENTS_0=CPU_CLK_UNHALTED:500000:0:0:1
+NR_CHOSEN=1
+SEPARATE_THREAD=1
+VMLINUX=none
+BUF_SIZE=65536
+CALLGRAPH=16
+"""
+
+
+def choose_preset(window, name):
+    window.press("What to measure")
+    window.find(name, "list item").click()
+    window.wait_gone(name, "list item")
+
+
+def open_dialog(window):
+    window.press("What to measure")
+    window.press("Events and Settings…")
+    dialog = window.find("Events and Settings", "dialog")
+    dialog.find("Software events")
+    assert dialog.find("Search events", "text").has("focused")
+    return dialog
+
+
+def close_dialog(window):
+    window.key("Escape")
+    window.wait_gone("Events and Settings", "dialog")
+
+
+def add_event(window, dialog, text):
+    dialog.find("Search events", "text").fill(text)
+    window.key("Return")
+    window.wait(lambda: not dialog.find("Search events", "text").text, "the event to be added")
+
+
+def expect_command(dialog, arguments):
+    dialog.find(re.compile("^opflame-cli " + re.escape(arguments) + "( -- |$)"), "label")
+
+
+def pick(window, combo, item):
+    combo.click()
+    window.find(item, "menu item").click()
+
+
+def counter_rows(window, wanted):
+    """The rows of the Counters page by their first word, once there is one called `wanted`."""
+    table = window.page("Counters").find("Counters", "table")
+
+    def rows():
+        found = {row[0].split()[0]: row[1:] for row in table.rows()}
+        return wanted in found and found
+
+    return window.wait(rows, f"a row for {wanted}")
+
+
+def test_it_records_with_what_the_dialog_chose(launch, workload):
+    window = launch()
+    dialog = open_dialog(window)
+    dialog.find("Search events", "text").fill("new page")
+    dialog.wait_gone("cpu-clock")
+    window.key("Return", "Return")
+    card = dialog.find("page-faults", "filler")
+    pick(window, card.find(role="combo box"), "Events per sample")
+    card.find("Rate or period", "spin button").fill("200")
+    card.find("Kernel", "check box").click()
+    add_event(window, dialog, "cpu-clock")
+    window.press("Settings")
+    dialog.find("Stack bytes", "spin button").fill("8192")
+    window.key("Tab")
+    expect_command(dialog, "record -e page-faults/period=200/u -e cpu-clock "
+                           "--call-graph dwarf,8192")
+    close_dialog(window)
+
+    window.record(workload("pages.c"))
+    capture = window.runs()[-1]
+    faults, clock = cli_json("info", capture)["events"]
+    assert (faults["name"], clock["name"]) == ("page-faults:u", "cpu-clock")
+    assert faults["weight"] == 200 * faults["samples"]
+    assert 0.75 < share(folded(capture), lambda frames: "first_touch" in frames) < 0.85
+    assert int(counter_rows(window, "page-faults")["page-faults"][0]) == pytest.approx(40000, 0.02)
+
+
+def test_mistakes_and_missing_counters_are_explained(launch):
+    need_no_counters()
+    window = launch()
+    window.press("What to measure")
+    window.wait(lambda: not window.find("Cache misses", "list item").has("sensitive"))
+    window.key("Escape")
+
+    dialog = open_dialog(window)
+    add_event(window, dialog, "cycles")
+    dialog.find("cycles", "filler").find(re.compile("^Not available: .*hardware counters"), "label")
+    add_event(window, dialog, "page-fualts<b>")
+    dialog.find(re.compile("nearest names are: page-faults"), "label")
+    dialog.find("Search events", "text").fill("cycles:0")
+    window.key("Return")
+    dialog.find(re.compile("period must be .* above zero"), "label")
+    window.press("Remove page-fualts<b>")
+    expect_command(dialog, "record -e cycles")
+
+
+def test_masks_precision_and_too_many_counters(launch, skylake):  # noqa: F811
+    window = launch(env=skylake)
+    dialog = open_dialog(window)
+    add_event(window, dialog, "mem_load_retired")
+    dialog.find(re.compile("needs a unit mask"), "label")
+    dialog.find("L1_HIT").click()
+    dialog.wait_gone(re.compile("needs a unit mask"), "label")
+    window.press("Precise")
+    expect_command(dialog, "record -e mem_load_retired:L1_HIT:P")
+
+    conflict = re.compile("cannot be counted together")
+    add_event(window, dialog, "cycles,instructions")
+    dialog.find(conflict, "label")
+    window.press("Remove mem_load_retired")
+    dialog.wait_gone(conflict, "label")
+
+
+def test_imported_and_saved_presets_last(launch, tmp_path):
+    window = launch()
+    dialog = open_dialog(window)
+    for outcome in "Cannot read .*daemonrc", "were imported.*BUF_SIZE":
+        window.press("Import or reset")
+        window.press("Import ~/.oprofile/daemonrc")
+        dialog.find(re.compile(outcome), "label")
+        (tmp_path / ".oprofile").mkdir(exist_ok=True)
+        (tmp_path / ".oprofile" / "daemonrc").write_text(DAEMONRC)
+    imported = "record -e CPU_CLK_UNHALTED/period=500000/u --max-depth 16"
+    expect_command(dialog, imported)
+    window.press("Save as Preset…")
+    window.find("Name of the preset", "text").fill("Lab <1>")
+    window.key("Return")
+    dialog.find(re.compile("now among the presets"), "label")
+    close_dialog(window)
+    choose_preset(window, "Waiting")
+    window.quit()
+
+    window = launch()
+    dialog = open_dialog(window)
+    expect_command(dialog, "record --off-cpu --max-depth 16")
+    window.press("Settings")
+    dialog.find("Thread", "combo box")
+    window.press("Import or reset")
+    window.press("Reset to Defaults")
+    expect_command(dialog, "record")
+    close_dialog(window)
+    choose_preset(window, "Lab <1>")
+    expect_command(open_dialog(window), imported)
+    close_dialog(window)
+    window.press("What to measure")
+    window.press("Delete “Lab <1>”")
+    window.wait_gone("Lab <1>", "list item")
+
+
+def test_counting_by_thread_and_over_repeats(launch, workload):
+    window = launch()
+    choose_preset(window, "Count only")
+    window.record(workload("pages.c"))
+    rows = counter_rows(window, "cycles")
+    assert rows["cycles"][0] != "0" and int(rows["page-faults"][0]) == pytest.approx(40000, 0.02)
+
+    window.press("By Thread")
+    window.press("Count Again")
+    window.wait(lambda: len(window.runs()) == 2, "a second run")
+    assert any(cell.startswith("80") for cell in counter_rows(window, "helper")["helper"])
+
+    window.press("Repeat…")
+    window.find("Number of runs", "spin button").fill("3")
+    window.press("Start")
+    window.find(re.compile("^Mean of 3 runs"), "label")
+    window.press("Total")
+    assert counter_rows(window, "page-faults")["page-faults"][1].startswith("± 0.")
