@@ -6,12 +6,12 @@
 
 #include "access/cpus.h"
 #include "base/error.h"
-#include "base/fd.h"
 #include "base/limits.h"
 #include "base/units.h"
 #include "events/probe.h"
 #include "recorder/process/attributes.h"
 #include "recorder/process/local-host.h"
+#include "recorder/process/prober.h"
 #include "recorder/process/proc.h"
 #include "unwind/registers.h"
 
@@ -26,106 +26,12 @@ static const OpfParsedEvent dummy_event = {dummy_name, OPF_UNIT_EVENTS,
 static const OpfParsedEvent switch_event = {switch_name, OPF_UNIT_EVENTS,
                                             .encodings = &switch_encoding, .n_encodings = 1};
 
-typedef struct {
-  OpfPlan *plan;
-  OpfAccess *access;
-  OpfControl *control;
-  OpfBuilder *builder;
-  pid_t probed_pid; /* the target that takes the most privilege */
-} Planner;
-
-static gboolean may_elevate(const Planner *planner, OpfScope scope, const GError *refusal)
+static gboolean choose_processes(OpfProber *prober, GError **error)
 {
-  return g_error_matches(refusal, OPF_ERROR, OPF_ERROR_PERMISSION) &&
-         !planner->plan->options->no_privilege && scope > opf_access_scope(planner->access);
-}
-
-static gboolean elevate(const Planner *planner, OpfScope scope, const GError *refusal,
-                        GError **error)
-{
-  if (opf_control_elevate(planner->control, planner->access, scope, error))
-    return TRUE;
-  if (error && opf_error_is_refusal(*error))
-    g_prefix_error(error, g_str_has_suffix(refusal->message, ".") ? "%s " : "%s. ",
-                   refusal->message);
-  return FALSE;
-}
-
-static gboolean probe_once(const Planner *planner, const struct perf_event_attr *attr,
-                           const OpfEncoding *encoding, GError **error)
-{
-  g_autoptr(GArray) own_cpus = encoding->cpus ? opf_cpus_parse(encoding->cpus, NULL) : NULL;
-  const GArray *cpus = own_cpus && own_cpus->len > 0 ? own_cpus : planner->plan->cpus;
-  int cpu = (int)g_array_index(cpus, guint32, 0);
-  g_auto(OpfFd) fd =
-      opf_access_open_event(planner->access, attr, planner->probed_pid, cpu, -1, error);
-
-  /* A process whose first thread has ended may still have others. */
-  if (fd < 0 && errno == ESRCH) {
-    g_clear_error(error);
-    fd = opf_access_open_event(planner->access, attr, 0, cpu, -1, error);
-  }
-  return fd >= 0;
-}
-
-static gboolean probe_encoding(const Planner *planner, const OpfMeter *meter,
-                               const OpfEncoding *encoding, gboolean needed, GError **error)
-{
-  struct perf_event_attr attr = opf_attributes_of_meter(planner->plan, meter, encoding);
-  g_autoptr(GError) cause = NULL;
-
-  if (probe_once(planner, &attr, encoding, &cause))
-    return TRUE;
-  int errno_value = errno;
-  OpfScope scope = opf_access_scope_for_event(&attr, planner->probed_pid);
-  if (needed && may_elevate(planner, scope, cause))
-    return elevate(planner, scope, cause, error) &&
-           probe_encoding(planner, meter, encoding, FALSE, error);
-
-  if (cause->code == OPF_ERROR_PERMISSION || meter->event == &dummy_event) {
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return FALSE;
-  }
-  g_autofree char *reason = opf_event_explain(meter->event, errno_value);
-  return opf_fail(error, OPF_ERROR_UNSUPPORTED, "%s", reason);
-}
-
-/* Whether a meter opens, on one type of core at least. If `needed`, a refusal is taken to polkit.
- */
-static gboolean probe(const Planner *planner, OpfMeter *meter, gboolean needed, GError **error)
-{
-  const OpfParsedEvent *event = meter->event;
-  g_autoptr(GError) cause = NULL;
-  const char *lacking = NULL;
-  gboolean opens = FALSE;
-
-  for (guint i = 0; i < event->n_encodings; i++) {
-    g_clear_error(&cause);
-    if (probe_encoding(planner, meter, &event->encodings[i], needed, &cause)) {
-      opens = TRUE;
-    } else if (g_error_matches(cause, OPF_ERROR, OPF_ERROR_UNSUPPORTED)) {
-      meter->unusable |= 1U << i % 32;
-      lacking = event->encodings[i].cpus;
-    } else {
-      opens = FALSE;
-      break;
-    }
-  }
-  if (!opens)
-    g_propagate_error(error, g_steal_pointer(&cause));
-  else if (lacking)
-    opf_control_notice(planner->control, planner->builder, "some-cores-only",
-                       _("CPUs %s do not have the event “%s”, so what ran there is left out."),
-                       lacking, event->name);
-  return opens;
-}
-
-static gboolean choose_processes(Planner *planner, GError **error)
-{
-  OpfPlan *plan = planner->plan;
+  OpfPlan *plan = prober->plan;
   struct perf_event_attr attr = opf_attributes_of_ring(0);
 
-  planner->probed_pid = plan->target == OPF_TARGET_SYSTEM ? -1 : 0;
+  prober->probed_pid = plan->target == OPF_TARGET_SYSTEM ? -1 : 0;
   for (guint i = 0; plan->target == OPF_TARGET_PROCESSES && i < plan->options->pids->len; i++) {
     guint32 asked = g_array_index(plan->options->pids, guint32, i);
     guint32 pid = opf_proc_group_of(asked);
@@ -133,27 +39,9 @@ static gboolean choose_processes(Planner *planner, GError **error)
       return opf_fail(error, OPF_ERROR_NOT_FOUND, _("There is no process %u"), asked);
     g_array_append_val(plan->pids, pid);
     if (i == 0 || opf_access_scope_for_event(&attr, (pid_t)pid) == OPF_SCOPE_SYSTEM)
-      planner->probed_pid = (pid_t)pid;
+      prober->probed_pid = (pid_t)pid;
   }
   return TRUE;
-}
-
-static const GPtrArray *parse(const Planner *planner, const char *const *specifications,
-                              OpfEventUse use, GError **error)
-{
-  g_autoptr(GError) cause = NULL;
-  GPtrArray *events = opf_events_parse(specifications, use, planner->access, &cause);
-  struct perf_event_attr attr = opf_attributes_of_ring(0);
-  OpfScope scope = opf_access_scope_for_event(&attr, planner->probed_pid);
-
-  if (!events && may_elevate(planner, scope, cause))
-    return elevate(planner, scope, cause, error) ? parse(planner, specifications, use, error)
-                                                 : NULL;
-  if (events)
-    g_ptr_array_add(planner->plan->event_lists, events);
-  else
-    g_propagate_error(error, g_steal_pointer(&cause));
-  return events;
 }
 
 static gboolean can_use_usage(const OpfPlan *plan, const OpfParsedEvent *event)
@@ -172,9 +60,9 @@ static gboolean needs_kernel(const OpfPlan *plan, const OpfParsedEvent *event)
          !(plan->options->count_only && can_use_usage(plan, event));
 }
 
-static gboolean decide_on_kernel(const Planner *planner, const GPtrArray *named, GError **error)
+static gboolean decide_on_kernel(const OpfProber *prober, const GPtrArray *named, GError **error)
 {
-  OpfPlan *plan = planner->plan;
+  OpfPlan *plan = prober->plan;
   OpfMeter tracker = {OPF_METER_TRACKS, &dummy_event, .exclude_kernel = TRUE, .row = OPF_NONE};
   OpfMeter with_kernel = {OPF_METER_TRACKS, &dummy_event};
   gboolean required = plan->options->kernel == OPF_KERNEL_REQUIRED;
@@ -187,15 +75,15 @@ static gboolean decide_on_kernel(const Planner *planner, const GPtrArray *named,
                       event->name);
     required |= needs_kernel(plan, event);
   }
-  if (!probe(planner, &tracker, TRUE, error))
+  if (!opf_prober_try(prober, &tracker, TRUE, error))
     return FALSE;
   g_array_append_val(plan->meters, tracker);
   plan->with_kernel = plan->options->kernel != OPF_KERNEL_NEVER &&
-                      probe(planner, &with_kernel, required, required ? error : NULL);
+                      opf_prober_try(prober, &with_kernel, required, required ? error : NULL);
   if (required && !plan->with_kernel)
     return FALSE;
   plan->reads_losses = TRUE;
-  plan->reads_losses = probe(planner, &tracker, FALSE, NULL);
+  plan->reads_losses = opf_prober_try(prober, &tracker, FALSE, NULL);
   return TRUE;
 }
 
@@ -218,9 +106,9 @@ static OpfMeter sampling_meter(const OpfPlan *plan, const OpfParsedEvent *event)
   return meter;
 }
 
-static void clamp_rate(const Planner *planner, OpfMeter *meter)
+static void clamp_rate(const OpfProber *prober, OpfMeter *meter)
 {
-  guint64 highest = MAX(planner->plan->machine.max_sample_rate, 1);
+  guint64 highest = MAX(prober->plan->machine.max_sample_rate, 1);
   guint64 shortest = MAX(SHORTEST_CLOCK_PERIOD, OPF_NS_PER_SECOND / highest);
   gboolean is_clock = opf_unit_nanoseconds(meter->event->unit) > 0;
 
@@ -231,7 +119,7 @@ static void clamp_rate(const Planner *planner, OpfMeter *meter)
   else
     return;
   opf_control_notice(
-      planner->control, planner->builder, "rate-clamped",
+      prober->control, prober->builder, "rate-clamped",
       _("The rate of “%s” was lowered to the kernel’s limit of %lu samples a second."),
       meter->event->name, (gulong)(meter->frequency ? highest : OPF_NS_PER_SECOND / shortest));
 }
@@ -242,60 +130,60 @@ static gboolean check_scope(const OpfPlan *plan, const OpfParsedEvent *event, GE
          opf_fail(error, OPF_ERROR_UNSUPPORTED, _("it can be measured only for the whole system"));
 }
 
-static void add_event_row(const Planner *planner, OpfMeter *meter, OpfEvent row)
+static void add_event_row(const OpfProber *prober, OpfMeter *meter, OpfEvent row)
 {
   if (meter->exclude_kernel || meter->event->encodings[0].attr.exclude_kernel)
     row.flags |= OPF_EVENT_WITHOUT_KERNEL;
-  if (planner->plan->call_graph == OPF_CALL_GRAPH_NONE)
+  if (prober->plan->call_graph == OPF_CALL_GRAPH_NONE)
     row.flags |= OPF_EVENT_WITHOUT_STACKS;
-  meter->row = opf_builder_add(planner->builder, OPF_TABLE_EVENTS, &row);
+  meter->row = opf_builder_add(prober->builder, OPF_TABLE_EVENTS, &row);
 }
 
-static gboolean add_samplers(const Planner *planner, const GPtrArray *events, GError **error)
+static gboolean add_samplers(const OpfProber *prober, const GPtrArray *events, GError **error)
 {
-  OpfPlan *plan = planner->plan;
+  OpfPlan *plan = prober->plan;
   guint first = plan->meters->len;
 
   for (guint i = 0; i < events->len; i++) {
     const OpfParsedEvent *event = events->pdata[i];
     OpfMeter meter = sampling_meter(plan, event);
     meter.leader = first + event->leader;
-    clamp_rate(planner, &meter);
-    if (!check_scope(plan, event, error) || !probe(planner, &meter, TRUE, error)) {
+    clamp_rate(prober, &meter);
+    if (!check_scope(plan, event, error) || !opf_prober_try(prober, &meter, TRUE, error)) {
       if (error && (*error)->domain == OPF_ERROR && !opf_error_is_refusal(*error))
         g_prefix_error(error, _("Cannot sample “%s”: "), event->name);
       return FALSE;
     }
-    add_event_row(planner, &meter,
+    add_event_row(prober, &meter,
                   (OpfEvent){event->name, event->unit, meter.period, meter.frequency});
     g_array_append_val(plan->meters, meter);
   }
   return TRUE;
 }
 
-static const GPtrArray *default_samplers(const Planner *planner, GError **error)
+static const GPtrArray *default_samplers(const OpfProber *prober, GError **error)
 {
   const GPtrArray *cycles =
-      parse(planner, (const char *[]){"cycles", NULL}, OPF_EVENTS_SAMPLED, NULL);
+      opf_prober_parse(prober, (const char *[]){"cycles", NULL}, OPF_EVENTS_SAMPLED, NULL);
   g_autoptr(GError) cause = NULL;
 
   if (cycles) {
-    OpfMeter meter = sampling_meter(planner->plan, cycles->pdata[0]);
-    meter.frequency = MIN(meter.frequency, planner->plan->machine.max_sample_rate);
+    OpfMeter meter = sampling_meter(prober->plan, cycles->pdata[0]);
+    meter.frequency = MIN(meter.frequency, prober->plan->machine.max_sample_rate);
     /* Waits are in time, and only time can be added to them. */
-    if (planner->plan->options->off_cpu)
-      opf_control_log(planner->control, _("Sampling cpu-clock, to go with the waiting time"));
-    else if (probe(planner, &meter, FALSE, &cause))
+    if (prober->plan->options->off_cpu)
+      opf_control_log(prober->control, _("Sampling cpu-clock, to go with the waiting time"));
+    else if (opf_prober_try(prober, &meter, FALSE, &cause))
       return cycles;
     else
-      opf_control_log(planner->control, _("Sampling cpu-clock and not cycles: %s"), cause->message);
+      opf_control_log(prober->control, _("Sampling cpu-clock and not cycles: %s"), cause->message);
   }
-  return parse(planner, (const char *[]){"cpu-clock", NULL}, OPF_EVENTS_SAMPLED, error);
+  return opf_prober_parse(prober, (const char *[]){"cpu-clock", NULL}, OPF_EVENTS_SAMPLED, error);
 }
 
-static void add_waits(const Planner *planner)
+static void add_waits(const OpfProber *prober)
 {
-  OpfPlan *plan = planner->plan;
+  OpfPlan *plan = prober->plan;
   OpfMeter meter =
       new_meter(plan, OPF_METER_WAITS, plan->with_kernel ? &switch_event : &dummy_event);
   OpfEvent row = {OPF_EVENT_OFF_CPU, OPF_UNIT_NANOSECONDS};
@@ -304,19 +192,19 @@ static void add_waits(const Planner *planner)
     meter.period = 1;
   } else {
     row.flags = OPF_EVENT_WITHOUT_STACKS;
-    opf_control_notice(planner->control, planner->builder, "off-cpu-without-stacks",
+    opf_control_notice(prober->control, prober->builder, "off-cpu-without-stacks",
                        _("Waiting time is shown for each thread, without stacks: a thread blocks "
                          "inside the kernel, and only a recording that includes the kernel sees "
                          "where. That takes privilege."));
   }
-  add_event_row(planner, &meter, row);
+  add_event_row(prober, &meter, row);
   g_array_append_val(plan->meters, meter);
 }
 
 /* A counter that cannot be opened stays, with the reason. */
-static void add_counters(const Planner *planner, const GPtrArray *events)
+static void add_counters(const OpfProber *prober, const GPtrArray *events)
 {
-  OpfPlan *plan = planner->plan;
+  OpfPlan *plan = prober->plan;
   guint first = plan->meters->len;
 
   for (guint i = 0; events && i < events->len; i++) {
@@ -328,30 +216,32 @@ static void add_counters(const Planner *planner, const GPtrArray *events)
     if (meter.exclude_kernel && (event->flags & OPF_PARSED_IN_KERNEL)) {
       meter.from_usage = can_use_usage(plan, event);
       meter.problem = meter.from_usage ? NULL : opf_event_explain(event, EACCES);
-    } else if (!check_scope(plan, event, &cause) || !probe(planner, &meter, FALSE, &cause)) {
+    } else if (!check_scope(plan, event, &cause) ||
+               !opf_prober_try(prober, &meter, FALSE, &cause)) {
       meter.problem = g_strdup(cause->message);
     }
     g_array_append_val(plan->meters, meter);
   }
 }
 
-static gboolean plan_counting(const Planner *planner, const GPtrArray *named, GError **error)
+static gboolean plan_counting(const OpfProber *prober, const GPtrArray *named, GError **error)
 {
-  const OpfPlan *plan = planner->plan;
+  const OpfPlan *plan = prober->plan;
 
-  if (!named && !(named = parse(planner, opf_events_default_counters(), OPF_EVENTS_COUNTED, error)))
+  if (!named &&
+      !(named = opf_prober_parse(prober, opf_events_default_counters(), OPF_EVENTS_COUNTED, error)))
     return FALSE;
-  add_counters(planner, named);
+  add_counters(prober, named);
   if (!plan->with_kernel && plan->options->kernel != OPF_KERNEL_NEVER)
     opf_control_notice(
-        planner->control, planner->builder, "user-space-only",
+        prober->control, prober->builder, "user-space-only",
         _("Only user space was counted, as counting in the kernel takes privilege."));
   return TRUE;
 }
 
-static void choose_call_graph(const Planner *planner)
+static void choose_call_graph(const OpfProber *prober)
 {
-  OpfPlan *plan = planner->plan;
+  OpfPlan *plan = prober->plan;
   guint32 asked = plan->options->stack_bytes;
 
   plan->call_graph = plan->options->call_graph;
@@ -360,49 +250,50 @@ static void choose_call_graph(const Planner *planner)
   if (plan->call_graph != OPF_CALL_GRAPH_DWARF)
     return;
   if (asked > OPF_MAX_STACK_COPY_BYTES)
-    opf_control_notice(planner->control, planner->builder, "stack-copy-clamped",
+    opf_control_notice(prober->control, prober->builder, "stack-copy-clamped",
                        _("Stack copies were cut to the kernel’s limit of %u bytes."),
                        OPF_MAX_STACK_COPY_BYTES);
   if (!opf_registers_perf_mask(opf_local_machine())) {
     plan->call_graph = OPF_CALL_GRAPH_FRAME_POINTERS;
     opf_control_notice(
-        planner->control, planner->builder, "frame-pointers-only",
+        prober->control, prober->builder, "frame-pointers-only",
         _("On this type of processor, stacks are followed by frame pointers alone."));
   }
 }
 
-static gboolean plan_sampling(const Planner *planner, const GPtrArray *named, GError **error)
+static gboolean plan_sampling(const OpfProber *prober, const GPtrArray *named, GError **error)
 {
-  const OpfPlan *plan = planner->plan;
+  const OpfPlan *plan = prober->plan;
 
-  choose_call_graph(planner);
-  if (!named && !(named = default_samplers(planner, error)))
+  choose_call_graph(prober);
+  if (!named && !(named = default_samplers(prober, error)))
     return FALSE;
-  if (!add_samplers(planner, named, error))
+  if (!add_samplers(prober, named, error))
     return FALSE;
   if (plan->options->off_cpu)
-    add_waits(planner);
+    add_waits(prober);
   if (plan->target == OPF_TARGET_COMMAND)
-    add_counters(planner, parse(planner, opf_events_basic_counters(), OPF_EVENTS_COUNTED, NULL));
+    add_counters(prober,
+                 opf_prober_parse(prober, opf_events_basic_counters(), OPF_EVENTS_COUNTED, NULL));
   return TRUE;
 }
 
-static gboolean make_plan(Planner *planner, GError **error)
+static gboolean make_plan(OpfProber *prober, GError **error)
 {
-  OpfPlan *plan = planner->plan;
+  OpfPlan *plan = prober->plan;
   const OpfRecordOptions *options = plan->options;
   OpfEventUse use = options->count_only ? OPF_EVENTS_COUNTED : OPF_EVENTS_SAMPLED;
   const GPtrArray *named = NULL;
 
-  if (!(plan->cpus = opf_cpus_choose(options->cpus, error)) || !choose_processes(planner, error))
+  if (!(plan->cpus = opf_cpus_choose(options->cpus, error)) || !choose_processes(prober, error))
     return FALSE;
   if (options->events && options->events[0] &&
-      !(named = parse(planner, (const char *const *)options->events, use, error)))
+      !(named = opf_prober_parse(prober, (const char *const *)options->events, use, error)))
     return FALSE;
-  if (!decide_on_kernel(planner, named, error))
+  if (!decide_on_kernel(prober, named, error))
     return FALSE;
-  return options->count_only ? plan_counting(planner, named, error)
-                             : plan_sampling(planner, named, error);
+  return options->count_only ? plan_counting(prober, named, error)
+                             : plan_sampling(prober, named, error);
 }
 
 OpfPlan *opf_plan_new(const OpfRecordOptions *options, OpfAccess *access, OpfControl *control,
@@ -419,7 +310,7 @@ OpfPlan *opf_plan_new(const OpfRecordOptions *options, OpfAccess *access, OpfCon
       .meters = g_array_new(FALSE, FALSE, sizeof(OpfMeter)),
       .event_lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
   };
-  if (!make_plan(&(Planner){plan, access, control, builder}, error))
+  if (!make_plan(&(OpfProber){plan, access, control, builder}, error))
     g_clear_pointer(&plan, opf_plan_free);
   return plan;
 }

@@ -1,4 +1,4 @@
-/* The parts of a run, which run-setup.c puts together and run.c drives. */
+/* The parts of a run, which run-setup.c puts together and loop.c drives. */
 #pragma once
 
 #include "recorder/process/command.h"

@@ -1,0 +1,114 @@
+#include "config.h"
+
+#include "recorder/process/prober.h"
+
+#include <glib/gi18n.h>
+
+#include "access/cpus.h"
+#include "base/error.h"
+#include "base/fd.h"
+#include "events/probe.h"
+#include "recorder/process/attributes.h"
+
+static gboolean may_elevate(const OpfProber *prober, OpfScope scope, const GError *refusal)
+{
+  return g_error_matches(refusal, OPF_ERROR, OPF_ERROR_PERMISSION) &&
+         !prober->plan->options->no_privilege && scope > opf_access_scope(prober->access);
+}
+
+static gboolean elevate(const OpfProber *prober, OpfScope scope, const GError *refusal,
+                        GError **error)
+{
+  if (opf_control_elevate(prober->control, prober->access, scope, error))
+    return TRUE;
+  if (error && opf_error_is_refusal(*error))
+    g_prefix_error(error, g_str_has_suffix(refusal->message, ".") ? "%s " : "%s. ",
+                   refusal->message);
+  return FALSE;
+}
+
+static gboolean probe_once(const OpfProber *prober, const struct perf_event_attr *attr,
+                           const OpfEncoding *encoding, GError **error)
+{
+  g_autoptr(GArray) own_cpus = encoding->cpus ? opf_cpus_parse(encoding->cpus, NULL) : NULL;
+  const GArray *cpus = own_cpus && own_cpus->len > 0 ? own_cpus : prober->plan->cpus;
+  int cpu = (int)g_array_index(cpus, guint32, 0);
+  g_auto(OpfFd) fd =
+      opf_access_open_event(prober->access, attr, prober->probed_pid, cpu, -1, error);
+
+  /* A process whose first thread has ended may still have others. */
+  if (fd < 0 && errno == ESRCH) {
+    g_clear_error(error);
+    fd = opf_access_open_event(prober->access, attr, 0, cpu, -1, error);
+  }
+  return fd >= 0;
+}
+
+static gboolean probe_encoding(const OpfProber *prober, const OpfMeter *meter,
+                               const OpfEncoding *encoding, gboolean needed, GError **error)
+{
+  struct perf_event_attr attr = opf_attributes_of_meter(prober->plan, meter, encoding);
+  g_autoptr(GError) cause = NULL;
+
+  if (probe_once(prober, &attr, encoding, &cause))
+    return TRUE;
+  int errno_value = errno;
+  OpfScope scope = opf_access_scope_for_event(&attr, prober->probed_pid);
+  if (needed && may_elevate(prober, scope, cause))
+    return elevate(prober, scope, cause, error) &&
+           probe_encoding(prober, meter, encoding, FALSE, error);
+
+  if (cause->code == OPF_ERROR_PERMISSION || meter->role == OPF_METER_TRACKS) {
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return FALSE;
+  }
+  g_autofree char *reason = opf_event_explain(meter->event, errno_value);
+  return opf_fail(error, OPF_ERROR_UNSUPPORTED, "%s", reason);
+}
+
+gboolean opf_prober_try(const OpfProber *prober, OpfMeter *meter, gboolean needed, GError **error)
+{
+  const OpfParsedEvent *event = meter->event;
+  g_autoptr(GError) cause = NULL;
+  const char *lacking = NULL;
+  gboolean opens = FALSE;
+
+  for (guint i = 0; i < event->n_encodings; i++) {
+    g_clear_error(&cause);
+    if (probe_encoding(prober, meter, &event->encodings[i], needed, &cause)) {
+      opens = TRUE;
+    } else if (g_error_matches(cause, OPF_ERROR, OPF_ERROR_UNSUPPORTED)) {
+      meter->unusable |= 1U << i % 32;
+      lacking = event->encodings[i].cpus;
+    } else {
+      opens = FALSE;
+      break;
+    }
+  }
+  if (!opens)
+    g_propagate_error(error, g_steal_pointer(&cause));
+  else if (lacking)
+    opf_control_notice(prober->control, prober->builder, "some-cores-only",
+                       _("CPUs %s do not have the event “%s”, so what ran there is left out."),
+                       lacking, event->name);
+  return opens;
+}
+
+const GPtrArray *opf_prober_parse(const OpfProber *prober, const char *const *specifications,
+                                  OpfEventUse use, GError **error)
+{
+  g_autoptr(GError) cause = NULL;
+  GPtrArray *events = opf_events_parse(specifications, use, prober->access, &cause);
+  struct perf_event_attr attr = opf_attributes_of_ring(0);
+  OpfScope scope = opf_access_scope_for_event(&attr, prober->probed_pid);
+
+  if (!events && may_elevate(prober, scope, cause))
+    return elevate(prober, scope, cause, error)
+               ? opf_prober_parse(prober, specifications, use, error)
+               : NULL;
+  if (events)
+    g_ptr_array_add(prober->plan->event_lists, events);
+  else
+    g_propagate_error(error, g_steal_pointer(&cause));
+  return events;
+}
