@@ -1,4 +1,5 @@
 /* Decoding source, and finding it. */
+#include <ftw.h>
 #include <glib/gstdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,6 +10,8 @@
 #include "model/builder.h"
 #include "query/annotate/source-finder.h"
 #include "query/annotate/source-text.h"
+
+static char *root; /* a folder for the tests' files */
 
 static char *decode(const char *data, gsize size, gsize max_characters)
 {
@@ -52,7 +55,7 @@ static void test_any_bytes_decode(void)
 
 static char *make_file(const char *name, const char *text)
 {
-  char *path = g_build_filename(g_get_user_data_dir(), name, NULL);
+  char *path = g_build_filename(root, name, NULL);
   g_autofree char *folder = g_path_get_dirname(path);
 
   g_assert_no_errno(g_mkdir_with_parents(folder, 0700));
@@ -112,14 +115,12 @@ static void test_snapshot_and_age(void)
 
 static void test_folders(void)
 {
-  const char *folder = g_get_user_data_dir();
-
   g_free(make_file("a.c", "shallow"));
   g_free(make_file("src/a.c", "deep"));
-  expect((Case){"/build/src/a.c", .folder = folder}, "deep", OPF_SOURCE_CURRENT);
-  expect((Case){"../obj/../src/a.c", .folder = folder}, "deep", OPF_SOURCE_CURRENT);
-  expect((Case){"/build/lib/a.c", .folder = folder}, "shallow", OPF_SOURCE_CURRENT);
-  expect_error((Case){"/build/src/b.c", .folder = folder}, OPF_ERROR_NOT_FOUND);
+  expect((Case){"/build/src/a.c", .folder = root}, "deep", OPF_SOURCE_CURRENT);
+  expect((Case){"../obj/../src/a.c", .folder = root}, "deep", OPF_SOURCE_CURRENT);
+  expect((Case){"/build/lib/a.c", .folder = root}, "shallow", OPF_SOURCE_CURRENT);
+  expect_error((Case){"/build/src/b.c", .folder = root}, OPF_ERROR_NOT_FOUND);
 }
 
 static void test_learnt_mapping_finds_neighbours(void)
@@ -154,19 +155,29 @@ static void test_only_regular_files(void)
   expect_error((Case){fifo}, OPF_ERROR_UNKNOWN_FORMAT);
   expect_error((Case){link}, OPF_ERROR_UNKNOWN_FORMAT);
   expect_error((Case){"/dev/zero"}, OPF_ERROR_UNKNOWN_FORMAT);
-  expect_error((Case){g_get_user_data_dir()}, OPF_ERROR_UNKNOWN_FORMAT);
+  expect_error((Case){root}, OPF_ERROR_UNKNOWN_FORMAT);
   expect_error((Case){huge}, OPF_ERROR_LIMIT);
   expect((Case){fifo, "stored"}, "stored", OPF_SOURCE_CURRENT);
 }
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+  return remove(path);
+}
+
 int main(int argc, char **argv)
 {
-  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init(&argc, &argv, NULL);
   g_test_add_func("/source/decoding", test_decoding);
   g_test_add_func("/source/any-bytes", test_any_bytes_decode);
   g_test_add_func("/source/snapshot-and-age", test_snapshot_and_age);
   g_test_add_func("/source/folders", test_folders);
   g_test_add_func("/source/mappings", test_learnt_mapping_finds_neighbours);
   g_test_add_func("/source/only-regular-files", test_only_regular_files);
-  return g_test_run();
+
+  root = g_dir_make_tmp("opflame-source-XXXXXX", NULL);
+  int status = g_test_run();
+  g_assert_no_errno(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
+  g_free(root);
+  return status;
 }
