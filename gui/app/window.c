@@ -138,6 +138,9 @@ static void opf_window_dispose(GObject *object)
   OpfParts *parts = &self->parts;
 
   if (self->recording) {
+    /* A popover that closes gives the focus back, which must not be to a destroyed widget. */
+    if (GTK_IS_POPOVER(gtk_grab_get_current()))
+      gtk_widget_hide(gtk_grab_get_current());
     save_layout(parts->window, opf_state_get_settings(parts->state));
     g_clear_pointer(&self->recording, opf_recording_free);
     g_signal_handlers_disconnect_by_data(parts->state, parts);

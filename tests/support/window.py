@@ -229,18 +229,21 @@ class Window(Widget):
         """Answers the file dialog that is opening."""
         dialog = self.find(role="file chooser")
         self.wait(lambda: dialog.has("active"), "the file dialog to get the focus")
+        n_windows = self.accessible.get_child_count()
         self.key("ctrl+l")
         entry = self.wait(lambda: next((w for w in dialog.find_all(role="text")
                                         if w.has("focused")), None), "the dialog's entry")
         entry.accessible.call("EditableText.SetTextContents", "s", str(path))
 
         def accepted():
-            # The dialog ignores Enter until it has looked the path up.
-            if not self.find_all(role="file chooser"):
-                return True
-            return self.key("Return")
+            # The dialog ignores Enter until it has looked the path up. GTK can crash if the
+            # dialog is read while it closes, so only the window manager is asked.
+            active = self.desktop.run("xprop", "-root", "_NET_ACTIVE_WINDOW")
+            return active != dialog_id or self.key("Return")
 
+        dialog_id = self.desktop.run("xprop", "-root", "_NET_ACTIVE_WINDOW")
         self.wait(accepted, "the file dialog to close")
+        self.wait(lambda: self.accessible.get_child_count() < n_windows, "the file dialog to go")
 
     def runs(self):
         """The saved captures, oldest first."""

@@ -273,3 +273,12 @@ def test_a_gmon_file_asks_for_its_program(launch, workload, tmp_path):
     window.press("Choose the Program…")
     window.choose_file(program)
     frame(window, "spin")
+
+
+def test_quitting_with_a_menu_open_is_clean(launch, profile):
+    window = launch(profile)
+    frame(window, "parse").click()
+    window.press("Filter and Split")
+    window.press("Hide Kernel Frames")
+    window.find(re.compile("Kernel hidden"), "push button")
+    window.quit()

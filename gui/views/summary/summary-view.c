@@ -10,6 +10,7 @@
 #include "widgets/view.h"
 
 #define MAX_COMMAND_LETTERS 60
+#define MAX_EXACT_SAMPLES 100000
 
 G_DECLARE_FINAL_TYPE(OpfSummaryView, opf_summary_view, OPF, SUMMARY_VIEW, GtkBox)
 
@@ -42,7 +43,9 @@ static char *describe_samples(const OpfFilter *filter)
   if (!filter->sources[0].samples->has_times)
     return g_steal_pointer(&event);
 
-  g_autofree char *count = opf_format_count(filter->cost.samples);
+  g_autofree char *count = filter->cost.samples < MAX_EXACT_SAMPLES
+                               ? g_strdup_printf("%'.0f", filter->cost.samples)
+                               : opf_format_count(filter->cost.samples);
   return g_strdup_printf(
       ngettext("%1$s sample of %2$s", "%1$s samples of %2$s", MIN(filter->cost.samples, 1000)),
       count, event);
