@@ -23,7 +23,8 @@ def at_line(window, line, name="split.c"):
 
 
 def select_function(window, name):
-    window.page("Functions").find(re.compile(rf"^{name}\b"), "table cell").click()
+    window.wait(window.find("Timeline", "list").children, "the layout to be whole")
+    window.find(re.compile(rf"^{name}\b"), "list item").click()
 
 
 def test_it_opens_on_the_hot_line_and_steps_by_heat(launch, capture):
