@@ -25,7 +25,7 @@ struct _OpfRecorder {
   char *path;
   GError *failure;
   OpfRecordStatus status;
-  GVariant *launched_pids;
+  GArray *launched_pids; /* guint32 */
   gint64 launched_pids_time;
   sigset_t ignored_signals;
 };
@@ -77,7 +77,7 @@ static void send_message(OpfRecorder *self, OpfMessageKind kind, GVariant *body,
 static void finish(OpfRecorder *self, const OpfRecordResult *result, const GError *error)
 {
   self->busy = FALSE;
-  g_clear_pointer(&self->launched_pids, g_variant_unref);
+  g_clear_pointer(&self->launched_pids, g_array_unref);
   g_signal_emit(self, signals[FINISHED], 0, result, error);
 }
 
@@ -109,20 +109,32 @@ static void on_finished(OpfRecorder *self, GVariant *body)
   finish(self, &result, error);
 }
 
+static void add_launched(OpfRecorder *self, const guint32 *pids, gsize n_pids)
+{
+  if (!self->launched_pids) {
+    self->launched_pids = g_array_new(FALSE, FALSE, sizeof *pids);
+    self->launched_pids_time = g_get_monotonic_time();
+  }
+  g_array_append_vals(self->launched_pids, pids, (guint)n_pids);
+}
+
 static void on_status(OpfRecorder *self, GVariant *body)
 {
   g_autoptr(GVariant) status = g_variant_get_child_value(body, 0);
+  g_autoptr(GVariant) launched = g_variant_get_child_value(body, 1);
+  gsize n_pids;
+  const guint32 *pids = g_variant_get_fixed_array(launched, &n_pids, sizeof *pids);
 
   self->status = opf_record_status_from_variant(status);
-  g_clear_pointer(&self->launched_pids, g_variant_unref);
-  self->launched_pids = g_variant_get_child_value(body, 1);
-  self->launched_pids_time = g_get_monotonic_time();
+  g_clear_pointer(&self->launched_pids, g_array_unref);
+  add_launched(self, pids, n_pids);
   g_signal_emit(self, signals[STATUS], 0, &self->status);
 }
 
 static void dispatch(OpfRecorder *self, OpfMessageKind kind, GVariant *body)
 {
   const char *code, *text;
+  guint32 pid;
 
   switch (kind) {
   case OPF_MESSAGE_AUTHORIZING:
@@ -136,6 +148,10 @@ static void dispatch(OpfRecorder *self, OpfMessageKind kind, GVariant *body)
     break;
   case OPF_MESSAGE_STATUS:
     on_status(self, body);
+    break;
+  case OPF_MESSAGE_FORKED:
+    g_variant_get(body, "(u)", &pid);
+    add_launched(self, &pid, 1);
     break;
   case OPF_MESSAGE_NOTICE:
     g_variant_get(body, "(&s&s)", &code, &text);
@@ -159,9 +175,8 @@ static void end_orphans(OpfRecorder *self)
   if (!self->launched_pids ||
       g_get_monotonic_time() - self->launched_pids_time > LAUNCHED_PIDS_LIFETIME)
     return;
-  gsize n_pids;
-  const guint32 *pids = g_variant_get_fixed_array(self->launched_pids, &n_pids, sizeof *pids);
-  for (gsize i = 0; i < n_pids; i++)
+  const guint32 *pids = (const guint32 *)self->launched_pids->data;
+  for (guint i = 0; i < self->launched_pids->len; i++)
     if ((pid_t)pids[i] > 1)
       kill((pid_t)pids[i], SIGTERM);
 }
@@ -314,7 +329,7 @@ static void opf_recorder_finalize(GObject *object)
   leave(self);
   g_free(self->path);
   g_clear_error(&self->failure);
-  g_clear_pointer(&self->launched_pids, g_variant_unref);
+  g_clear_pointer(&self->launched_pids, g_array_unref);
   G_OBJECT_CLASS(opf_recorder_parent_class)->finalize(object);
 }
 

@@ -45,18 +45,19 @@ def test_a_kill_at_a_random_moment(workload, tmp_path, victim, seed):
     program, choose = workload("split.c"), random.Random(f"{victim} {seed}")
     output = ["-o", "earlier"] if seed % 2 else []
     (tmp_path / "earlier").write_bytes(FIXTURE.read_bytes())
-    process = subprocess.Popen([CLI, "record", *output, "sh", "-c", '"$0" $1; :', program,
-                                str(FOREVER)], cwd=tmp_path, stdin=subprocess.DEVNULL,
-                               stderr=subprocess.DEVNULL,
+    # A child that is born in the very instant of the recorder's death is known to nobody.
+    script = '"$0" $1; :' if seed >= 3 or victim == "opflame-cli" else 'exec "$0" $1'
+    process = subprocess.Popen([CLI, "record", *output, "sh", "-c", script, program, str(FOREVER)],
+                               cwd=tmp_path, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
                                env={**os.environ, "TMPDIR": str(tmp_path)})
     try:
         while not (pid := named([process.pid, *descendants(process.pid)], victim)):
             assert process.poll() is None
         ran = 0
-        if seed >= 4:
+        if seed >= 3:
             worker = wait_for(lambda: named(descendants(process.pid), "split"), "the program")
-            wait_for(lambda: cpu_seconds(worker) > 1.2, "a second of samples")
-        time.sleep(choose.uniform(0, [0.005, 0.02, 0.05, 0.2, 0.4, 0.4][seed]))
+            wait_for(lambda: cpu_seconds(worker) > (1.2 if seed >= 4 else 0.03), "samples")
+        time.sleep(choose.uniform(0, [0.005, 0.02, 0.1, 0.01, 0.4, 0.4][seed]))
         if seed >= 4:
             ran = cpu_seconds(worker)
         os.kill(pid, signal.SIGKILL)
@@ -97,7 +98,7 @@ def small_disk(tmp_path):
 
 
 def test_a_disk_that_fills_up_ends_the_run_and_the_capture_opens(small_disk, workload, tmp_path):
-    said = small_disk('"$0" record -o c -F 4000 "$1" "$2"', workload("split.c"), FOREVER, status=125)
+    said = small_disk('"$0" record -o c -F 4000 "$@"', workload("split.c"), FOREVER, status=125)
     assert "No space left" in said
     assert os.listdir(tmp_path / "left") == ["c"]
     assert "ended-early" in warning_codes(tmp_path / "left/c")
@@ -158,7 +159,7 @@ def test_a_kernel_that_knows_only_what_linux_5_4_did(workload, tmp_path):
     split = workload("split.c")
     worker = subprocess.Popen([split, str(FOREVER)])
     try:
-        for target in ([split, 60], ["--off-cpu", split, 60], ["--duration", 0.5, "-p", worker.pid]):
+        for target in ([split, 60], ["--off-cpu", split, 60], ["--duration=0.5", "-p", worker.pid]):
             capture = record(tmp_path / "c", *target, env=old)
             assert share(folded(capture), lambda frames: {"main", "spin"} <= set(frames)) > 0.5
     finally:

@@ -67,8 +67,8 @@ def test_json_and_pprof_keep_the_names(capture):
     frames = json.loads(run("export --format speedscope", capture))["shared"]["frames"]
     assert wanted <= {frame["name"] for frame in frames}
     # Protocol buffers allow only UTF-8 in a string.
-    packed = cli("export", capture, "--format", "pprof", encoding=None).stdout
-    assert b"caf\xef\xbf\xbd" in gzip.decompress(packed) and b"caf\xe9" not in gzip.decompress(packed)
+    pprof = gzip.decompress(cli("export", capture, "--format", "pprof", encoding=None).stdout)
+    assert b"caf\xef\xbf\xbd" in pprof and b"caf\xe9" not in pprof
 
 
 @pytest.mark.parametrize("command", ["export", "export --inverted --split thread", "diff"])

@@ -25,7 +25,7 @@ def write_capture(folder):
     path.write_bytes(c.capture(
         c.rows(c.RUNS, (*[ALL] * 6, 2, 1, 1, 0, 10**15, 0, 2 * SECOND)),
         c.rows(c.EVENTS, (NAMES[5] + ALL, NAMES[4] + ALL), ("cpu-clock", "nanoseconds")),
-        c.rows(c.MODULES, *((b"/" + name, name, name, name, name, ALL, 1, 15, 62) for name in NAMES)),
+        c.rows(c.MODULES, *((b"/" + name, *[name] * 4, ALL, 1, 15, 62) for name in NAMES)),
         c.rows(c.FILES, *((b"/src/" + name, i, 1, source) for i, name in each)),
         c.rows(c.FUNCTIONS, *((name, i, i, 1) for i, name in each)),
         c.rows(c.LOCATIONS, *((i, i, i + 1) for i, _ in each)),

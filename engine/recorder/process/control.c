@@ -200,6 +200,12 @@ void opf_control_status(OpfControl *control, const OpfRecordStatus *status, cons
                    g_variant_new("(@*@*)", opf_record_status_to_variant(status), pids), NULL);
 }
 
+void opf_control_forked(OpfControl *control, guint32 pid)
+{
+  if (opf_channel_flush(control->channel, FALSE))
+    opf_channel_send(control->channel, OPF_MESSAGE_FORKED, g_variant_new("(u)", pid), NULL);
+}
+
 static G_GNUC_PRINTF(1, 0) char *format_valid(const char *format, va_list arguments)
 {
   g_autofree char *text = g_strdup_vprintf(format, arguments);

@@ -48,6 +48,10 @@ static void take_record(const OpfPerfRecord *record, gpointer data)
   OpfRunState *run = loop->run;
 
   watch_for_privilege(loop, record);
+  /* If we are killed, the client ends what the command started. */
+  if (record->type == PERF_RECORD_FORK && record->pid == record->tid &&
+      run->plan->target == OPF_TARGET_COMMAND && !run->options->count_only)
+    opf_control_forked(run->control, record->pid);
   if (record->type == PERF_RECORD_MMAP2 && run->options->count_only)
     return;
   if (record->type == PERF_RECORD_READ)
