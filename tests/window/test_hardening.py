@@ -1,0 +1,153 @@
+"""The window under random use, and with a capture in which every string is hostile."""
+
+import functools
+import itertools
+import os
+import random
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from support.hostile import comma_locale, write_capture
+from support.polkit import status_of
+from support.programs import BUILD, SOURCE, WINDOW, cli
+
+FIXTURE = SOURCE / "tests/capture/fixtures/format-1.opflame"
+N_STEPS = int(os.environ.get("OPFLAME_RANDOM_STEPS", 150))
+SEEDS = os.environ.get("OPFLAME_RANDOM_SEEDS", "1 2").split()
+KEYS = ("Up Down Left Right Return BackSpace Escape Escape Home End Page_Down F3 shift+F3 F9 F9 "
+        "alt+Left alt+Right ctrl+b ctrl+f ctrl+c e n plus minus").split()
+PAGES = [f"alt+{number}" for number in range(1, 9)]
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    """A capture that takes long enough to open for clicks to land meanwhile."""
+    choose, path = random.Random(0), tmp_path_factory.mktemp("large") / "large.opflame"
+    stacks = (";".join(f"f{choose.randrange(6 ** min(depth, 4))}" for depth in range(12))
+              for _ in range(15000))
+    cli("export", "-", "-o", path, input="".join(f"{stack} 1\n" for stack in stacks))
+    return path
+
+
+def save_as_runs(home, *captures):
+    folder = home / ".local/share/opflame/runs"
+    folder.mkdir(parents=True)
+    return [shutil.copy(capture, folder / f"{i}-{capture.name}")
+            for i, capture in enumerate(captures)]
+
+
+def run_rows(window, count):
+    runs = window.find("Runs", "list box")
+    return window.wait(lambda: len(rows := runs.find_all(role="list item")) >= count and rows,
+                       "the saved runs")
+
+
+def close_dialogs(window, main):
+    """Random clicks must never reach a file dialog, which leads to all of the user's files."""
+    def is_alone():
+        active = window.desktop.run("xprop", "-root", "_NET_ACTIVE_WINDOW").split()[-1]
+        return int(active, 16) == main or window.key("Escape")
+
+    window.wait(is_alone, "the dialog to close")
+
+
+def disarm(home):
+    """A wrapper that runs a copy of the window with no recorder and no editor, so that no click
+    can start anything."""
+    settings = home / ".config/glib-2.0/settings/keyfile"
+    tree = home / "tree"
+    for folder in (settings.parent, tree / "engine"):
+        folder.mkdir(parents=True)
+    settings.write_text("[org/opflame/Opflame]\neditor-command='true'\n")
+    (tree / "engine/libopflame-engine.a").touch()
+    (tree / "data").symlink_to(BUILD / "data")
+    return ["sh", "-c", 'shift; exec "$0" "$@"', shutil.copy(WINDOW, tree)]
+
+
+def random_step(choose, rows):
+    def point():
+        return ["mousemove", choose.randrange(5, 1360), choose.randrange(70, 760)]
+
+    return choose.choice([
+        [*point(), "click", 1], [*point(), "click", 1], [*point(), "click", "--repeat", 2, 1],
+        [*point(), "click", 3, "key", *["Down"] * choose.randint(1, 6), "Return"],
+        [*point(), "keydown", "ctrl", "click", choose.choice([1, 4, 5]), "keyup", "ctrl"],
+        [*point(), "mousedown", 1, *point(), "mouseup", 1],
+        ["key", *choose.choices(KEYS, k=3)], ["key", choose.choice(PAGES)],
+        ["mousemove", *choose.choice(rows), "click", 1, "mousemove", *choose.choice(rows),
+         "click", 1, "key", choose.choice(["Escape", "ctrl+b", *PAGES])],
+    ])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_clicks_end_without_a_critical(launch, large, tmp_path, seed):
+    choose = random.Random(seed)
+    runs = save_as_runs(tmp_path, FIXTURE, write_capture(tmp_path), large)
+    window = launch(runs[0], wrapper=disarm(tmp_path))
+    main = int(window.xdotool("getactivewindow"))
+    rows = [row.point() for row in run_rows(window, len(runs))]
+    for _ in range(N_STEPS):
+        window.xdotool(*random_step(choose, rows))
+        close_dialogs(window, main)
+    window.key("Escape", "Escape")
+    assert window.find(role="frame").name
+
+
+def test_closing_and_cancelling_in_the_middle_of_a_load(launch, large, tmp_path):
+    os.mkfifo(tmp_path / "endless")
+    feeder = subprocess.Popen(["sh", "-c", "while echo 'a;b 1'; do sleep 0.01; done >endless"],
+                              cwd=tmp_path)
+    try:
+        save_as_runs(tmp_path, large, FIXTURE)
+        window = launch("endless")
+        window.press("Cancel")
+        window.wait(lambda: feeder.poll() is not None, "the pipe to be closed")
+    finally:
+        feeder.kill()
+        feeder.wait()
+    first, second = (row.point() for row in run_rows(window, 2))
+    window.xdotool("mousemove", *first, "click", 1, "mousemove", *second, "click", 1,
+                   "key", "ctrl+b", "ctrl+q")
+    assert window.process.wait(90) == 0
+
+
+def test_memory_does_not_grow_over_100_opens(launch, large, tmp_path):
+    """Opening a saved run closes the one before."""
+    save_as_runs(tmp_path, large, FIXTURE)
+    window = launch()
+    points = {"Format 1" in row.name: row.point() for row in run_rows(window, 2)}
+
+    def is_open(is_small, tries):
+        # On a busy machine, GTK drops a click whose release it sees late.
+        if next(tries) % 12 == 0:
+            window.xdotool("mousemove", *points[is_small], "click", 1)
+        return ("Format 1" in window.frame.name) == is_small
+
+    def open_both(times):
+        for is_small in [True, False] * times:
+            window.wait(functools.partial(is_open, is_small, itertools.count()), "the run to open")
+        return int(status_of(window.process.pid, "RssAnon")[0]), len(
+            os.listdir(f"/proc/{window.process.pid}/fd"))
+
+    (kib_before, files_before), (kib, files) = open_both(10), open_both(50)
+    print(f"{kib_before} KiB after 20 opens, {kib} KiB after 100 more")
+    assert files <= files_before + 2
+    # AddressSanitizer holds on to freed memory, and reports leaks itself at the end.
+    assert kib - kib_before < 16 * 1024 or b"__asan_init" in WINDOW.read_bytes()
+
+
+def test_every_page_shows_hostile_names_as_text(launch, tmp_path):
+    window = launch(write_capture(tmp_path), env=comma_locale(tmp_path))
+    window.find(re.compile(r"\d,\d ?%"))
+    window.key("ctrl+b")
+    seen = []
+    for tab in window.find_all(role="page tab"):
+        page = window.page(tab.name)
+        window.xdotool("mousemove", *page.point())
+        seen += window.wait(lambda: [widget.name for _, widget in window.walk()], "the names")
+    assert any("<b>&amp;</span>" in name for name in seen)
+    assert [name for name in seen if re.search("[\x1b\x07\r\x9b\u202e]|\ninjected", name)] == []
+    assert not (tmp_path / "pwned").exists()
