@@ -169,7 +169,7 @@ static void test_tracepoints(void)
     return;
   }
   g_assert_true(g_strv_contains((const char *const *)names, "sched:sched_switch"));
-  for (guint i = 0; names[i]; i += 17)
+  for (guint i = 0; i < g_strv_length(names); i += 17)
     g_assert_true(opf_access_tracepoint_id(access, names[i], &id, NULL) && id > 0);
   g_assert_false(opf_access_tracepoint_id(access, "sched:enable", &id, &error));
   g_assert_error(error, OPF_ERROR, OPF_ERROR_NOT_FOUND);

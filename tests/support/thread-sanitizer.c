@@ -19,7 +19,8 @@ static _Thread_local GDestroyNotify pending_clear;
 const char *suppressions(void) __asm__("__tsan_default_suppressions");
 const char *suppressions(void)
 {
-  return "called_from_lib:libglib-2.0.so\ncalled_from_lib:libgobject-2.0.so\n";
+  return "called_from_lib:libglib-2.0.so\ncalled_from_lib:libgobject-2.0.so\n"
+         "called_from_lib:libgio-2.0.so\n";
 }
 
 WRAP(void, g_mutex_lock, (GMutex * mutex))
