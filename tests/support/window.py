@@ -17,6 +17,11 @@ from support.programs import SOURCE, WINDOW
 
 COMPLAINTS = ("CRITICAL **", "Gtk-WARNING", "GLib-GObject-WARNING", "Pango-WARNING",
               "opflame-WARNING", "Sanitizer", "runtime error:")
+# GLib leaks its first table of quarks on purpose, once there are 2048. The stack that
+# LeakSanitizer has for it ends at g_malloc, so no suppression could single it out.
+QUARK_LEAK = re.compile(r"==\d+==ERROR: LeakSanitizer: detected memory leaks\s+"
+                        r"Direct leak of 16384 byte\(s\) in 1 object.*\n(?: +#.*\n)+\s*"
+                        r"SUMMARY: AddressSanitizer: 16384 byte\(s\) leaked in 1 allocation")
 
 
 def matches(wanted, text):
@@ -179,7 +184,7 @@ class Window(Widget):
             "GDK_GL": "disable",
             "G_DEBUG": "fatal-criticals",
             "G_SLICE": "always-malloc",
-            "LSAN_OPTIONS": f"suppressions={suppressions}:print_suppressions=0",
+            "LSAN_OPTIONS": f"suppressions={suppressions}:print_suppressions=0:exitcode=0",
         }
 
     def wait(self, condition, what="a condition"):
@@ -278,7 +283,7 @@ class Window(Widget):
             self.process.terminate()
             status = self.process.wait(PATIENCE)
             assert status == 0, self.log.read_text()
-        log = self.log.read_text()
+        log = QUARK_LEAK.sub("", self.log.read_text())
         assert not any(sign in log for sign in COMPLAINTS), log
 
     def kill(self):
