@@ -3,9 +3,11 @@
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 
+from support.desktop import wait_for
 from support.programs import WORKLOADS, cli, cli_json, folded, need, record, share, warning_codes
 
 
@@ -79,6 +81,15 @@ def test_threads_forks_short_children_and_a_late_exec_are_followed(workload, tmp
     for place in ("in_thread", "in_fork", "in_short_child", "after_exec"):
         found = share(stacks, lambda frames: place in frames and is_whole(frames))
         assert found == pytest.approx(0.25, abs=0.08), place
+
+
+def test_a_late_recorder_does_not_take_the_next_program_for_the_first(workload, tmp_path):
+    programs = [workload("relay.c", "-no-pie", f"-DWORK={name}") for name in ("first", "second")]
+    # Files that have only just changed are distrusted anyway.
+    wait_for(lambda: time.time() > programs[1].stat().st_ctime + 1.1, "the files to age")
+    capture = record(tmp_path / "c", "-F", 200, "sh", "-c", 'kill -STOP $PPID; exec "$@"', "sh",
+                     *programs)
+    assert {"first", "second"} <= {name for frames, _ in folded(capture) for name in frames}
 
 
 def test_a_fixed_period_is_kept_by_a_software_event(tmp_path):

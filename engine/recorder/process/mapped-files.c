@@ -16,6 +16,7 @@
 #include "base/units.h"
 #include "model/own-code.h"
 #include "recorder/process/proc.h"
+#include "symbols/files.h"
 
 /* A longer copy would keep the rings waiting. Linkers replace their output and do not write into
  * it, so a file that is not copied is at risk only from the likes of cp. */
@@ -154,9 +155,13 @@ static gboolean is_mapped_file(int fd, const OpfPerfRecord *mapped, struct stat 
   if (status->st_ino == mapped->mapping.inode)
     return nanoseconds_of(&status->st_mtim) <= then || nanoseconds_of(&status->st_mtim) > now;
 
-  /* Once the process is gone, its path may have been looked up in another root than its own. */
+  /* The process may have another file at that address by now. Once it is gone, its path may have
+   * been looked up in another root than its own. */
+  g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+  g_autofree char *name = g_file_read_link(link, NULL);
   g_auto(OpfFd) root = open_of_process(mapped->pid, "root", O_PATH);
-  return root >= 0 && !g_str_has_suffix(mapped->mapping.path, DELETED_SUFFIX) &&
+  return root >= 0 && name && g_str_has_suffix(name, mapped->mapping.path) &&
+         !g_str_has_suffix(mapped->mapping.path, DELETED_SUFFIX) &&
          nanoseconds_of(&status->st_ctim) + OPF_NS_PER_SECOND < then;
 }
 
@@ -164,6 +169,11 @@ static int open_file(OpfMappedFiles *files, const OpfPerfRecord *mapped, const c
                      struct stat *status, GError **error)
 {
   g_autoptr(GError) cause = NULL;
+  g_auto(OpfFd) named =
+      opf_open_regular(opf_mapped_files_root(files, mapped->pid), path, status, NULL);
+  if (is_mapped_file(named, mapped, status) && status->st_ino == mapped->mapping.inode)
+    return g_steal_fd(&named);
+
   g_auto(OpfFd) fd = opf_access_open_mapped_file(files->access, (pid_t)mapped->pid,
                                                  mapped->mapping.start, path, &cause);
   if (is_mapped_file(fd, mapped, status))
