@@ -12,11 +12,12 @@ static void clear_place(gpointer data)
 void opf_history_reset(OpfHistory *history, const OpfQuery *query, const char *const *zoom)
 {
   /* The arguments may lie in the old places. */
-  g_autoptr(GArray) old = history->places;
+  OpfHistory old = *history;
 
   history->places = g_array_new(FALSE, FALSE, sizeof(OpfPlace));
   g_array_set_clear_func(history->places, clear_place);
   opf_history_push(history, query, zoom);
+  opf_history_clear(&old);
 }
 
 void opf_history_clear(OpfHistory *history)

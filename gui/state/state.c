@@ -332,8 +332,9 @@ void opf_state_set_search(OpfState *self, GRegex *search)
 
 void opf_state_set_options(OpfState *self, const OpfRecordOptions *options)
 {
-  g_autoptr(OpfRecordOptions) old = self->options;
-  self->options = opf_record_options_copy(options);
+  OpfRecordOptions *copy = opf_record_options_copy(options);
+  opf_record_options_free(self->options);
+  self->options = copy;
   opf_settings_save_options(self->settings, self->options);
   announce(self, OPF_CHANGED_OPTIONS);
 }

@@ -112,17 +112,17 @@ def test_transforms_are_chips_with_undo_and_reach_exports(launch, profile, tmp_p
     window.press("Flame Graph Options")
     window.press("Export as SVG…")
     window.choose_file(tmp_path / "out.svg")
-    window.find("Saved “out.svg”", "label")
+    window.wait((tmp_path / "out.svg").exists, "out.svg")
     drawn = " ".join(ElementTree.parse(tmp_path / "out.svg").getroot().itertext())
     assert "scan" in drawn and "solve (" not in drawn
     window.press("Flame Graph Options")
     window.press("Export as PNG…")
     window.choose_file(tmp_path / "out.png")
-    window.find("Saved “out.png”", "label")
+    window.wait((tmp_path / "out.png").exists, "out.png")
     assert struct.unpack(">I", (tmp_path / "out.png").read_bytes()[16:20])[0] > 2000
     window.key("ctrl+s")
     window.choose_file(tmp_path / "copy.opflame")
-    window.find("Saved “copy.opflame”", "label")
+    window.wait((tmp_path / "copy.opflame").exists, "copy.opflame")
     assert sum(weight for _, weight in folded(tmp_path / "copy.opflame")) == 100
 
     frame(window, "main").click(button=3)
