@@ -37,10 +37,9 @@ static void process_free(gpointer data)
 static char *read_process_file(guint32 pid, const char *name, gsize *size)
 {
   g_autofree char *path = g_strdup_printf("/proc/%u/%s", pid, name);
-  char *contents = NULL;
+  char *contents;
 
-  g_file_get_contents(path, &contents, size, NULL);
-  return contents;
+  return g_file_get_contents(path, &contents, size, NULL) ? contents : NULL;
 }
 
 static char *read_command(guint32 pid)

@@ -15,14 +15,11 @@
 /* Left out above all: raw tracepoint data, and the kernel's registers and data addresses. */
 #define SAMPLE_FIELDS                                                                              \
   (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
-   PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | USER_STATE_FIELDS)
-#define USER_STATE_FIELDS (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+   PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |          \
+   PERF_SAMPLE_STACK_USER)
 #define READ_FIELDS                                                                                \
   (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID |              \
    PERF_FORMAT_GROUP | PERF_FORMAT_LOST)
-
-/* The id of ftrace:function, which hooks every function in the kernel. */
-#define FUNCTION_TRACER 1
 
 /* The bit of a raw event that also counts the core's other hardware thread. */
 #if defined(__x86_64__) || defined(__i386__)
@@ -119,11 +116,8 @@ static OpfBrokerRefusal judge_source(const struct perf_event_attr *attr)
   case PERF_TYPE_RAW:
     return judge_core_event(attr);
   case PERF_TYPE_TRACEPOINT:
-    /* The scheduler's tracepoints for a task fire in whoever wakes it, whose stack they copy. The
-     * kernel takes the id from the low half of `config`. */
-    return (attr->sample_type & USER_STATE_FIELDS) || (uint32_t)attr->config == FUNCTION_TRACER
-               ? OPF_BROKER_NEEDS_SYSTEM
-               : OPF_BROKER_NOT_REFUSED;
+    /* Many fire in, or on behalf of, other processes, and a filter on one reveals its fields. */
+    return OPF_BROKER_NEEDS_SYSTEM;
   case PERF_TYPE_BREAKPOINT:
     return OPF_BROKER_NEVER;
   default:

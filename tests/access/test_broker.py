@@ -22,7 +22,7 @@ BROKER = BUILD / "engine" / "broker" / "opflame-broker"
 EVENT, KALLSYMS, MAPS, MAPPED_FILE, TRACEPOINTS, TRACEPOINT_ID = range(1, 7)
 GRANTED, MALFORMED, NEVER, NEEDS_SYSTEM, NOT_YOURS = range(5)
 SOFTWARE, TRACEPOINT, BREAKPOINT = 1, 2, 5
-SAMPLE_IP, SAMPLE_RAW, SAMPLE_STACK_USER = 1, 1 << 10, 1 << 13
+SAMPLE_IP, SAMPLE_RAW = 1, 1 << 10
 INHERIT = 1 << 1
 STUDENT = USERS["student"]
 
@@ -268,15 +268,12 @@ def test_a_reused_pid_is_noticed(account, guarded, ask_with_interlude, number):
     assert ask_with_interlude(pid, number, reuse) == (GRANTED, errno.ESRCH, None)
 
 
-def test_own_grant_refuses_events_that_see_others(account, own):
+def test_own_grant_refuses_events_that_see_others(account, own, system):
     pid = account("student").daemon("sleep", "1000")
     waking = int(own.read(TRACEPOINT_ID, name=b"sched:sched_waking"))
     assert own.event(-1, cpu=0)[0] == NEEDS_SYSTEM
-    assert own.event(pid, type=TRACEPOINT, config=waking)[:2] == (GRANTED, 0)
-    assert own.event(pid, type=TRACEPOINT, config=waking,
-                     sample_type=SAMPLE_STACK_USER)[0] == NEEDS_SYSTEM
-    for function_tracer in (1, 1 << 32 | 1):
-        assert own.event(pid, type=TRACEPOINT, config=function_tracer)[0] == NEEDS_SYSTEM
+    assert own.event(pid, type=TRACEPOINT, config=waking)[0] == NEEDS_SYSTEM
+    assert system.event(pid, type=TRACEPOINT, config=waking)[:2] == (GRANTED, 0)
 
 
 def test_no_grant_covers_probes_raw_data_or_the_broker_itself(system):

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -14,12 +15,13 @@ from support.programs import need
 SCREEN = (1366, 768)
 PATIENCE = 90  # seconds; only a failing test waits this long
 
-# No services, so that nothing of the user's own desktop is started.
+# No services, so that nothing of the user's own desktop is started. Only root and the owner of
+# its folder can reach the socket.
 BUS_CONFIGURATION = """<busconfig>
   <type>session</type>
-  <listen>unix:tmpdir=/tmp</listen>
+  <listen>unix:path={folder}/bus</listen>
   <policy context="default">
-    <allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/>
+    <allow user="*"/><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/>
   </policy>
 </busconfig>"""
 
@@ -88,7 +90,8 @@ class Desktop(contextlib.ExitStack):
 
     def _start_bus(self):
         configuration = self.folder / "bus.conf"
-        configuration.write_text(BUS_CONFIGURATION)
+        self.bus_folder = self.enter_context(tempfile.TemporaryDirectory(prefix="opflame-bus-"))
+        configuration.write_text(BUS_CONFIGURATION.format(folder=self.bus_folder))
         bus = self.start("dbus-daemon", "--config-file", configuration, "--print-address")
         address = bus.stdout.readline().strip()
         self.variables.update(DBUS_SESSION_BUS_ADDRESS=address, AT_SPI_BUS_ADDRESS=address)

@@ -19,7 +19,8 @@ from pathlib import Path
 PASSWORD = "correct horse"
 # admin: an administrator, with PASSWORD. student: in the group of the shipped lab rule.
 # trusted: allowed everything. barred: denied everything. guest: no rule at all.
-USERS = {"admin": 61001, "student": 61002, "trusted": 61003, "barred": 61004, "guest": 61005}
+# The admin has the id of "nobody", as the bus of a desktop outside admits only ids that it knows.
+USERS = {"admin": 65534, "student": 61002, "trusted": 61003, "barred": 61004, "guest": 61005}
 STUDENTS = 61100
 CLONE_NEWPID = 0x20000000
 POLKITD = ("/usr/lib/polkit-1/polkitd", "/usr/libexec/polkitd")

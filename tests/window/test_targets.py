@@ -1,0 +1,167 @@
+"""The target chooser, the diagnostics, and the window as an ordinary user of a real polkit."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from support.accounts import account, machine, need_refusing_kernel  # noqa: F401
+from support.accounts import paranoid_level
+from support.desktop import wait_for
+from support.polkit import status_of
+from support.programs import cli_json, folded, share
+from support.window import Window
+
+
+@pytest.fixture
+def crew(workload, tmp_path):
+    """A running crew.c with a name that is markup, and unlike any other process's."""
+    program = shutil.copy(workload("crew.c"), tmp_path / f"<b>&{os.getpid()}")
+    with subprocess.Popen([program, "1000000"]) as process:
+        yield process
+        process.kill()
+
+
+@pytest.fixture
+def window_of(desktop, account):  # noqa: F811
+    """window_of(name) is (account, window), inside the private machine."""
+    need_refusing_kernel()
+    windows = []
+
+    def start(name):
+        user = account(name)
+        os.chown(desktop.bus_folder, user.uid, -1)
+        give = ["sh", "-c", f'chown -R {name}: {user.home} && exec "$@"', "sh"]
+        with user.machine.inside():
+            windows.append(Window(desktop, user.home,
+                                  wrapper=user.machine.wrapper(name, user.home, give)))
+        return user, windows[-1]
+
+    yield start
+    os.chown(desktop.bus_folder, os.geteuid(), -1)
+    for window in windows:
+        try:
+            if window.process.poll() != -signal.SIGKILL:
+                window.quit()
+        finally:
+            window.kill()
+
+
+def choose(window, target):
+    window.press("What to record")
+    window.press(target)
+
+
+def choose_system(window, seconds):
+    choose(window, "Whole System")
+    window.find("Duration in seconds").fill(str(seconds))
+    window.key("Escape")
+    window.wait_gone("Start Recording")
+
+
+def test_attaching_from_the_list(launch, crew):
+    window = launch()
+    name = os.path.basename(crew.args[0])
+    choose(window, "Attach")
+    assert not window.find("Start Recording", "push button").has("sensitive")
+    search = window.find("Search processes")
+    search.fill("no such process anywhere")
+    window.find("No process matches the search")
+    search.fill(name.upper())
+    table = window.find("Running processes")
+    (row,) = window.wait(lambda: [row for row in table.rows() if float(row[3].strip("<%")) > 1],
+                         "CPU use")
+    assert row[:2] == [name, str(crew.pid)]
+    window.key("Return")
+    window.find("Duration in seconds").fill("0.7")
+    window.press("Start Recording")
+    window.wait(window.runs, "a capture")
+    window.find("Record", "push button")
+
+    assert name in window.find("What to record").description
+    threads = cli_json("report", window.runs()[0], "--by", "thread")["rows"]
+    assert {"heavy worker", "light"} <= {row["name"] for row in threads}
+    assert crew.poll() is None
+
+    crew.kill()
+    window.press("What to record")
+    window.find("No process matches the search")
+    assert not window.find("Start Recording", "push button").has("sensitive")
+
+
+def test_a_bad_list_of_cpus_is_flagged_in_place(launch):
+    window = launch(size=(1024, 600))
+    choose(window, "Attach")
+    cpus = window.find("CPUs", "text")
+    cpus.fill("8000")
+    window.find(re.compile("There is no CPU 8000"))
+    button = window.find("Start Recording", "push button")
+    assert not button.has("sensitive")
+    assert button.point(1, 1)[1] < 600
+    cpus.fill("0")
+    window.wait_gone(re.compile("There is no CPU"))
+
+
+def test_diagnostics(launch):
+    window = launch(size=(1024, 600))
+    window.press("What to record")
+    window.press("What Is Allowed Here?")
+    dialog = window.find("Diagnostics", "dialog")
+    assert dialog.find(f"Paranoid level: {paranoid_level()}").description
+    assert dialog.box[3] <= 600
+    window.key("Escape")
+    window.wait_gone("Diagnostics", "dialog")
+
+
+def test_refusals_then_one_password_for_two_runs(window_of):
+    user, window = window_of("admin")
+    choose_system(window, 0.5)
+    window.key("ctrl+r")
+    window.find(re.compile("no authentication agent"))
+    window.find("Record Only My Processes", "push button")
+
+    (recorder,) = user.machine.processes("opflame-recorder")
+    agent = user.agent(recorder, dismissing=True).process
+    window.key("ctrl+r")
+    window.find(re.compile("prompt was dismissed"))
+    agent.kill()
+    agent.wait()
+    assert not window.runs()
+
+    terminal = user.agent(recorder)
+    window.key("ctrl+r")
+    terminal.give_password()
+    window.wait(window.runs, "a capture")
+    window.find("Record", "push button")
+    brokers = user.machine.processes("opflame-broker")
+    window.record()
+    assert user.machine.processes("opflame-broker") == brokers
+    assert terminal.read().count("Password:") == 1
+    assert status_of(window.process.pid, "Uid") == [str(user.uid)] * 4
+
+    window.kill()
+    wait_for(lambda: not user.machine.processes("opflame-broker")
+             and not user.machine.processes("opflame-recorder"), "the helpers to end")
+
+
+def test_after_a_denial_user_space_still_works(window_of, workload):
+    user, window = window_of("admin")
+    window.press("What to record")
+    window.find(role="combo box").click()
+    window.press("Always")
+    window.key("Escape")
+    window.wait_gone("Start Recording")
+    window.find("Command", "text").fill(f"{workload('crew.c')} 5")
+    window.key("Return")
+    window.find(re.compile("no authentication agent"))
+    terminal = user.agent(*user.machine.processes("opflame-recorder"))
+    window.key("ctrl+r")
+    terminal.give_password("wrong")
+    window.find(re.compile("was denied"))
+    window.press("Record User Space Only")
+    window.wait(window.runs, "a capture")
+    window.find("Record", "push button")
+    assert share(folded(window.runs()[0]), lambda frames: "burn" in frames) > 0.5
