@@ -120,6 +120,16 @@ def test_a_password_typed_at_pkttyagent(machine, account):
     await_no_process(machine)
 
 
+def test_a_tracepoint_takes_one_password_and_the_system_grant(machine, account):
+    arguments = (*RECORD, "-e", "sched:sched_switch", "sleep", 0.1)
+    account("student").cli(*arguments, status=FAILURE)
+    admin = account("admin")
+    terminal = admin.terminal(machine.cli, *arguments)
+    terminal.give_password()
+    assert terminal.finish() == 0 and terminal.seen.count("Password:") == 1
+    assert stacks_of(admin, "sleep")
+
+
 def test_a_wrong_password(machine, account):
     admin = account("admin")
     terminal = admin.terminal(machine.cli, *RECORD, "-a", *MARK)

@@ -57,9 +57,9 @@ def choose(window, target):
 
 def choose_system(window, seconds):
     choose(window, "Whole System")
-    window.find("Duration in seconds").fill(str(seconds))
+    window.find("Duration in seconds", "spin button").fill(str(seconds))
     window.key("Escape")
-    window.wait_gone("Start Recording")
+    window.wait_gone("Start Recording", "push button")
 
 
 def test_attaching_from_the_list(launch, crew):
@@ -67,16 +67,16 @@ def test_attaching_from_the_list(launch, crew):
     name = os.path.basename(crew.args[0])
     choose(window, "Attach")
     assert not window.find("Start Recording", "push button").has("sensitive")
-    search = window.find("Search processes")
+    search = window.find("Search processes", "text")
     search.fill("no such process anywhere")
-    window.find("No process matches the search")
+    window.find("No process matches the search", "label")
     search.fill(name.upper())
-    table = window.find("Running processes")
+    table = window.find("Running processes", "table")
     (row,) = window.wait(lambda: [row for row in table.rows() if float(row[3].strip("<%")) > 1],
                          "CPU use")
     assert row[:2] == [name, str(crew.pid)]
     window.key("Return")
-    window.find("Duration in seconds").fill("0.7")
+    window.find("Duration in seconds", "spin button").fill("0.7")
     window.press("Start Recording")
     window.wait(window.runs, "a capture")
     window.find("Record", "push button")
@@ -88,7 +88,7 @@ def test_attaching_from_the_list(launch, crew):
 
     crew.kill()
     window.press("What to record")
-    window.find("No process matches the search")
+    window.find("No process matches the search", "label")
     assert not window.find("Start Recording", "push button").has("sensitive")
 
 
@@ -97,12 +97,12 @@ def test_a_bad_list_of_cpus_is_flagged_in_place(launch):
     choose(window, "Attach")
     cpus = window.find("CPUs", "text")
     cpus.fill("8000")
-    window.find(re.compile("There is no CPU 8000"))
+    window.find(re.compile("There is no CPU 8000"), "label")
     button = window.find("Start Recording", "push button")
     assert not button.has("sensitive")
     assert button.point(1, 1)[1] < 600
     cpus.fill("0")
-    window.wait_gone(re.compile("There is no CPU"))
+    window.wait_gone(re.compile("There is no CPU"), "label")
 
 
 def test_diagnostics(launch):
@@ -121,7 +121,6 @@ def test_refusals_then_one_password_for_two_runs(window_of):
     choose_system(window, 0.5)
     window.key("ctrl+r")
     window.find(re.compile("no authentication agent"))
-    window.find("Record Only My Processes", "push button")
 
     (recorder,) = user.machine.processes("opflame-recorder")
     agent = user.agent(recorder, dismissing=True).process
@@ -147,13 +146,24 @@ def test_refusals_then_one_password_for_two_runs(window_of):
              and not user.machine.processes("opflame-recorder"), "the helpers to end")
 
 
+def test_after_a_refusal_the_users_own_processes_still_work(window_of, workload):
+    user, window = window_of("admin")
+    user.daemon(workload("crew.c"), "1000000")
+    choose_system(window, 0.5)
+    window.key("ctrl+r")
+    window.press("Record Only My Processes")
+    window.wait(window.runs, "a capture")
+    window.find("Record", "push button")
+    assert any("burn" in frames for frames, _ in folded(window.runs()[0]))
+
+
 def test_after_a_denial_user_space_still_works(window_of, workload):
     user, window = window_of("admin")
     window.press("What to record")
     window.find(role="combo box").click()
     window.press("Always")
     window.key("Escape")
-    window.wait_gone("Start Recording")
+    window.wait_gone("Start Recording", "push button")
     window.find("Command", "text").fill(f"{workload('crew.c')} 5")
     window.key("Return")
     window.find(re.compile("no authentication agent"))

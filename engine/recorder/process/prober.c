@@ -99,7 +99,8 @@ const GPtrArray *opf_prober_parse(const OpfProber *prober, const char *const *sp
 {
   g_autoptr(GError) cause = NULL;
   GPtrArray *events = opf_events_parse(specifications, use, prober->access, &cause);
-  struct perf_event_attr attr = opf_attributes_of_ring(0);
+  /* Only a tracepoint's name is refused. Asking for what measuring it takes saves a prompt. */
+  const struct perf_event_attr attr = {.type = PERF_TYPE_TRACEPOINT};
   OpfScope scope = opf_access_scope_for_event(&attr, prober->probed_pid);
 
   if (!events && may_elevate(prober, scope, cause))
