@@ -21,6 +21,14 @@ static const char *get_remark(const OpfNode *node)
   return node->flags & OPF_NODE_INLINED ? _("inlined") : NULL;
 }
 
+static gboolean has_remarks(const OpfTree *tree)
+{
+  for (guint32 node = 0; node < tree->n_nodes; node++)
+    if (tree->nodes[node].flags)
+      return TRUE;
+  return FALSE;
+}
+
 static OpfSheetValue get(gconstpointer source, guint32 row, const OpfSheetColumn *column)
 {
   const OpfTree *tree = source;
@@ -61,7 +69,7 @@ OpfSheet *opf_tree_sheet_new(const OpfTree *tree)
        unit, whole},
       {"self", _("Self"), OPF_SHEET_SHARE, tree->inverted ? 0 : OPF_FOR_ALL, FIELD_SELF, unit,
        whole},
-      {"remark", _("Remark"), OPF_SHEET_TEXT, OPF_FOR_PEOPLE, FIELD_REMARK},
+      {"remark", _("Remark"), OPF_SHEET_TEXT, has_remarks(tree) ? OPF_FOR_PEOPLE : 0, FIELD_REMARK},
       {"module", _("Module"), OPF_SHEET_TEXT, OPF_FOR_ALL, FIELD_MODULE},
   };
 

@@ -49,6 +49,12 @@ gboolean opf_sheet_view_is_on_expander(OpfSheetView *self, guint32 row, int x)
   return self->sheet->tree && from_start < indent_of(self, row) + EXPANDER_WIDTH + 2;
 }
 
+int opf_sheet_view_name_room(OpfSheetView *self, guint32 row)
+{
+  int width = gtk_tree_view_column_get_width(gtk_tree_view_get_column(self->list, 0));
+  return width - HEADER_PADDING - (self->sheet->tree ? indent_of(self, row) + EXPANDER_WIDTH : 0);
+}
+
 void opf_sheet_view_make_room(OpfSheetView *self, guint32 row)
 {
   int width = gtk_tree_view_column_get_width(gtk_tree_view_get_column(self->list, 0));
@@ -85,7 +91,8 @@ static void fill_name(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeM
 
   const char *name = opf_sheet_get(self->sheet, row, 0).text;
   const GRegex *search = self->sheet->tree ? opf_state_get_search(self->state) : NULL;
-  gboolean has_dot = opf_sheet_column(self->sheet, 0)->kind == OPF_SHEET_FUNCTION;
+  gboolean has_dot = self->style == OPF_SHEET_VIEW_PAGE &&
+                     opf_sheet_column(self->sheet, 0)->kind == OPF_SHEET_FUNCTION;
   OpfColour mark = opf_palette_match(FALSE);
   GdkRGBA tint = {mark.red, mark.green, mark.blue, 0.25};
 
@@ -104,6 +111,7 @@ static char *format_cell(const OpfSheetView *self, const OpfSheetColumn *header,
   g_autofree char *share = opf_format_share(value.number, header->whole);
   if (self->style != OPF_SHEET_VIEW_PAGE)
     return g_steal_pointer(&share);
+
   g_autofree char *weight = opf_format_weight(value.number, header->unit);
   GString *text = g_string_new(weight);
   for (glong i = MIN(g_utf8_strlen(share, -1), SHARE_DIGITS); i <= SHARE_DIGITS; i++)
@@ -129,7 +137,7 @@ static void fill_cell(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeM
     g_object_set(cell, "share", isfinite(share) ? CLAMP(share, -1, 1) : 0, NULL);
 }
 
-static int text_width(OpfSheetView *self, const char *text)
+int opf_sheet_view_text_width(OpfSheetView *self, const char *text)
 {
   g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(self->list), text);
   int width;
@@ -142,18 +150,19 @@ static int natural_width(OpfSheetView *self, guint index)
 {
   const OpfSheetColumn *header = opf_sheet_column(self->sheet, index);
   g_autofree char *title = opf_text_plain(header->title);
-  int width = text_width(self, title) + (self->style == OPF_SHEET_VIEW_PAGE ? HEADER_PADDING : 0);
+  int width = opf_sheet_view_text_width(self, title) +
+              (self->style == OPF_SHEET_VIEW_PAGE ? HEADER_PADDING : 0);
 
   for (guint line = 0; line < MIN(self->rows->len, MEASURED_ROWS); line++) {
     g_autofree char *text = format_cell(
         self, header, opf_sheet_get(self->sheet, opf_sheet_view_row_at(self, line), index));
-    width = MAX(width, text_width(self, text) + CELL_PADDING);
+    width = MAX(width, opf_sheet_view_text_width(self, text) + CELL_PADDING);
   }
   if (!opf_sheet_column_is_text(header)) {
     /* As long as any weight gets: three digits, a prefix and the unit. */
     g_autofree char *text = format_cell(self, header, (OpfSheetValue){NULL, 88.8e6, TRUE});
     if (header->kind != OPF_SHEET_INTEGER && self->style == OPF_SHEET_VIEW_PAGE)
-      width = MAX(width, text_width(self, text) + CELL_PADDING);
+      width = MAX(width, opf_sheet_view_text_width(self, text) + CELL_PADDING);
   }
   return MIN(width, MAX_COLUMN_WIDTH);
 }

@@ -162,7 +162,11 @@ static gboolean on_tooltip(OpfSheetView *self, int x, int y, gboolean by_key, Gt
   if (!gtk_tree_view_get_tooltip_context(self->list, &x, &y, by_key, NULL, &path, NULL) ||
       row_at_path(self, path) == OPF_NONE)
     return FALSE;
-  g_autofree char *text = describe_row(self, row_at_path(self, path));
+  guint32 row = row_at_path(self, path);
+  g_autofree char *text = describe_row(self, row);
+  if (self->style == OPF_SHEET_VIEW_PAGE &&
+      opf_sheet_view_text_width(self, text) <= opf_sheet_view_name_room(self, row))
+    return FALSE;
   gtk_tooltip_set_text(tooltip, text);
   gtk_tree_view_set_tooltip_row(self->list, tooltip, path);
   return TRUE;

@@ -1,0 +1,134 @@
+"""The function table, the call tree, callers and callees, and the Compare page."""
+
+import csv
+import re
+
+import pytest
+
+from support.programs import cli_json, record
+
+STACKS = """\
+main;parse;read 300
+main;parse;parse;read 100
+main;parse;parse 50
+main;<b>draw & 40
+main 10
+"""
+
+
+@pytest.fixture
+def small(tmp_path):
+    (tmp_path / "small.folded").write_text(STACKS)
+    return tmp_path / "small.folded"
+
+
+def wait_for_names(window, table, names):
+    window.wait(lambda: [row[0] for row in table.rows(len(names) + 1)] == names, f"{names}")
+
+
+def test_the_function_table_sorts_searches_and_exports(launch, small, tmp_path):
+    window = launch(small)
+    window.page("Functions")
+    table = window.find("Functions", "table")
+    wait_for_names(window, table, ["read", "parse", "<b>draw &", "main"])
+    assert [cell.split()[-1] for cell in table.rows()[1][1:3]] == ["10.0%", "90.0%"]
+
+    window.find("Total", "table column header").click()
+    wait_for_names(window, table, ["main", "parse", "read", "<b>draw &"])
+    window.press("Export as CSV")
+    window.choose_file(tmp_path / "table.csv")
+    window.wait((tmp_path / "table.csv").exists, "the export")
+    assert [(row["name"], row["total"]) for row in csv.DictReader((tmp_path / "table.csv").open())
+            ] == [("main", "500"), ("parse", "450"), ("read", "400"), ("<b>draw &", "40")]
+
+    window.wait(lambda: window.frame.has("active"), "the focus")
+    window.press("Copy Table")
+    window.find("Table copied", "label")
+    window.key("ctrl+f")
+    window.type("PAR")
+    wait_for_names(window, table, ["parse"])
+    window.find("1 of 4 rows match", "label")
+
+
+def test_the_call_tree_opens_both_ways(launch, small):
+    window = launch(small)
+    window.page("Call Tree")
+    tree = window.find("Call tree", "table")
+    window.press("Collapse All")
+    wait_for_names(window, tree, ["all", "main"])
+    window.press("Expand Hot Path")
+    wait_for_names(window, tree, ["all", "main", "parse", "read", "parse", "<b>draw &"])
+    wait_for_names(window, window.find("Callers", "table"), ["parse"])
+
+    window.press("Bottom-Up")
+    wait_for_names(window, tree, ["all", "read", "parse", "<b>draw &", "main"])
+    tree.find("parse", "table cell").click()
+    window.key("Right")
+    wait_for_names(window, tree, ["all", "read", "parse", "parse", "<b>draw &", "main"])
+    wait_for_names(window, window.find("Callers", "table"), ["main", "parse"])
+    window.find("Callers", "table").find("main", "table cell").click()
+    wait_for_names(window, window.find("Callees", "table"), ["parse", "<b>draw &"])
+
+
+def test_very_many_functions_and_a_very_deep_stack(launch, tmp_path):
+    path = tmp_path / "large.folded"
+    path.write_text("".join(f"main;f{i} {i + 1}\n" for i in range(100000))
+                    + "main;" + "down;" * 30000 + "bottom 9000000000\n")
+    window = launch(path)
+    window.page("Functions")
+    window.find("100003 rows", "label")
+    window.key("alt+3")
+    window.find("Expand Hot Path", "push button")
+    window.find("bottom", "label")
+
+
+def test_threads_get_a_column_each(launch, workload, tmp_path):
+    capture = record(tmp_path / "crew.opflame", workload("crew.c"), 30)
+    window = launch(capture)
+    window.page("Functions")
+    window.find(re.compile("^Separat|^Split"), None).click()
+    window.press("Thread")
+    header = window.find(re.compile(r"^heavy worker \(\d+\)$"), "table column header")
+    assert header.name in [column["name"] for column in
+                           cli_json("report", capture, "--split", "thread")["columns"]]
+    window.find(re.compile(r"^light \("), "table column header")
+
+
+def test_one_click_leads_from_memcmp_to_the_own_line(launch, search_runs):
+    window = launch(search_runs.before)
+    window.page("Functions")
+    window.find("Functions", "table").find(re.compile("memcmp|bcmp"), "table cell").click()
+    lines = window.find("Calling lines", "table")
+    window.wait(lambda: [(row[0], row[-1]) for row in lines.rows(1)]
+                == [("main", f"templates.cpp:{search_runs.line}")], "the calling line")
+
+
+def test_compare_names_the_gain(launch, search_runs):
+    window = launch(search_runs.before)
+    window.page("Compare")
+    window.press("Pin as Baseline")
+    window.find("This run is the baseline", "label")
+    window.key("ctrl+o")
+    window.choose_file(search_runs.after)
+    window.find(re.compile(r"s, [\d.]+ times f"), "label")
+    window.find(re.compile("^The largest gain is in std::find, called from main"), "label")
+    changes = window.find("Changed functions", "table")
+    window.wait(lambda: any(row[3].startswith("−") for row in changes.rows(1)), "a gain")
+
+    window.press("Difference")
+    window.find("Differential flame graph")
+    window.press("Side by Side")
+    window.find("Flame graph before")
+    window.find("Flame graph after")
+    window.press("Whole Run")
+    window.find("page-faults", "label")
+
+
+def test_compare_refuses_runs_with_no_event_in_common(launch, small, tmp_path):
+    (tmp_path / "other.txt").write_text("app 7 1.5: 100 cycles:\n\t1234 main (/opt/app)\n\n")
+    window = launch(small)
+    window.page("Compare")
+    window.press("Pin as Baseline")
+    window.key("ctrl+o")
+    window.choose_file(tmp_path / "other.txt")
+    window.find(re.compile("no event in common.*cycles"), "label")
