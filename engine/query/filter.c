@@ -7,9 +7,11 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "query/work.h"
 
 /* Samples to add between two looks at the cancellable. */
 #define BATCH ((gsize)1 << 20)
+#define PREFETCH_DISTANCE 48
 
 static gboolean is_off_cpu(const OpfProfile *profile, OpfEventId event)
 {
@@ -180,27 +182,42 @@ double opf_filter_clip_wait(const OpfFilter *filter, guint64 end, double length)
   return MAX(kept - late, 0);
 }
 
-/* `sums` has a row for each state, each by stack plus one. */
-static void add_samples(const OpfFilter *filter, const OpfSource *source, gsize first, gsize end,
+/* `sums` is by stack plus one. This is the loop that a filter change waits for. */
+static void add_running(const OpfFilter *filter, const OpfSource *source, gsize first, gsize end,
                         OpfCost *sums)
 {
-  /* Copies, which the stores below cannot alias, so that the loop reads them once. */
-  const OpfFilter chosen = *filter;
   const OpfSamples samples = *source->samples;
-  OpfSource from = *source;
+  const guint8 *threads = filter->thread_passes, *cpus = filter->cpu_passes;
+  const double scale = source->scale;
+
+  for (gsize i = first; i < end; i++) {
+    if (i + PREFETCH_DISTANCE < end)
+      __builtin_prefetch(&sums[(guint32)(samples.stack[i + PREFETCH_DISTANCE] + 1)], 1);
+    if ((!threads || threads[(guint32)(samples.thread[i] + 1)]) &&
+        (!cpus || cpus[(guint16)(samples.cpu[i] + 1)]))
+      opf_cost_add(&sums[(guint32)(samples.stack[i] + 1)],
+                   (OpfCost){samples.weight[i] * scale, samples.count[i]});
+  }
+}
+
+/* Here `sums` has such a row for each state. */
+static void add_waits(const OpfFilter *filter, const OpfSource *source, gsize first, gsize end,
+                      OpfCost *sums)
+{
+  const OpfSamples *samples = source->samples;
   gsize row_length = (gsize)filter->profile->n_stacks + 1;
 
-  from.samples = &samples;
   for (gsize i = first; i < end; i++)
-    if (opf_filter_selects(&chosen, &from, i))
-      opf_cost_add(&sums[opf_source_state(&from, i) * row_length + (guint32)(samples.stack[i] + 1)],
-                   (OpfCost){opf_filter_weight(filter, &from, i), samples.count[i]});
+    if (opf_filter_selects(filter, source, i))
+      opf_cost_add(
+          &sums[opf_source_state(source, i) * row_length + (guint32)(samples->stack[i] + 1)],
+          (OpfCost){opf_filter_weight(filter, source, i), samples->count[i]});
 }
 
 static void collect_cells(OpfFilter *filter, const OpfCost *sums, guint n_states)
 {
   gsize row_length = (gsize)filter->profile->n_stacks + 1;
-  OpfCell *cells = g_new(OpfCell, row_length * n_states);
+  OpfCell *cells = OPF_NEW_LARGE(OpfCell, row_length * n_states);
 
   for (guint32 state = 0; state < n_states; state++) {
     for (gsize i = 0; i < row_length; i++) {
@@ -217,14 +234,16 @@ static void collect_cells(OpfFilter *filter, const OpfCost *sums, guint n_states
 static gboolean weigh_stacks(OpfFilter *filter, GCancellable *cancellable, GError **error)
 {
   guint n_states = filter->has_waits ? OPF_N_THREAD_STATES : 1;
-  g_autofree OpfCost *sums = g_new0(OpfCost, ((gsize)filter->profile->n_stacks + 1) * n_states);
+  g_autofree OpfCost *sums =
+      OPF_NEW0_LARGE(OpfCost, ((gsize)filter->profile->n_stacks + 1) * n_states);
 
   for (guint i = 0; i < filter->n_sources; i++) {
     const OpfSource *source = &filter->sources[i];
     for (gsize first = source->first; first < source->end; first += BATCH) {
       if (g_cancellable_set_error_if_cancelled(cancellable, error))
         return FALSE;
-      add_samples(filter, source, first, MIN(first + BATCH, source->end), sums);
+      (source->waits ? add_waits : add_running)(filter, source, first,
+                                                MIN(first + BATCH, source->end), sums);
     }
   }
   collect_cells(filter, sums, n_states);

@@ -30,6 +30,7 @@ engine_sources += files(
   'tree-sheet.c',
   'tree.c',
   'warnings.c',
+  'work.c',
 )
 
 subdir('annotate')

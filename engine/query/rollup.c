@@ -1,5 +1,7 @@
 #include "query/rollup.h"
 
+#include "query/work.h"
+
 #define WORD_BITS 64
 
 static gsize n_words(const OpfRollup *rollup)
@@ -17,8 +19,8 @@ OpfRollup *opf_rollup_new_empty(const OpfSteps *steps)
   OpfRollup *rollup = g_new(OpfRollup, 1);
 
   rollup->length = steps->n_steps;
-  rollup->self = g_new0(OpfCost, steps->n_steps);
-  rollup->total = g_new0(OpfCost, steps->n_steps);
+  rollup->self = OPF_NEW0_LARGE(OpfCost, steps->n_steps);
+  rollup->total = OPF_NEW0_LARGE(OpfCost, steps->n_steps);
   rollup->used = g_new0(guint64, n_words(rollup));
   return rollup;
 }

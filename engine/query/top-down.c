@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "query/rollup.h"
+#include "query/work.h"
 
 /* The share of all weight below which a tree that is too large first loses nodes. */
 #define FIRST_CUT 1e-6
@@ -111,14 +112,15 @@ GArray *opf_top_down_nodes(const OpfGroups *groups, const OpfMergedSteps *merged
   guint32 n_steps = merged->steps.n_steps;
   g_autoptr(GArray) nodes = g_array_sized_new(FALSE, FALSE, sizeof(OpfNode), n_steps);
   g_autoptr(OpfRollup) rollup = opf_rollup_new_empty(&merged->steps);
-  g_autofree guint32 *step_nodes = g_new(guint32, n_steps);
+  g_autofree guint32 *step_nodes = OPF_NEW_LARGE(guint32, n_steps);
   g_autofree StateCosts *states = groups->filter->has_waits ? g_new0(StateCosts, n_steps) : NULL;
   Writer writer = {groups, &merged->steps, nodes, rollup, step_nodes, states, -1};
 
+  opf_use_huge_pages(nodes->data, n_steps * sizeof(OpfNode));
   for (double share = FIRST_CUT; !write_tree(&writer, cancellable); share *= 4) {
     if (g_cancellable_set_error_if_cancelled(cancellable, error))
       return NULL;
-    writer.cut = share < 1 ? fmin(share * fabs(groups->filter->cost.weight), INFINITY) : INFINITY;
+    writer.cut = share < 1 ? share * fabs(groups->filter->cost.weight) : INFINITY;
   }
   return g_steal_pointer(&nodes);
 }

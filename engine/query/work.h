@@ -1,4 +1,4 @@
-/* How the queries' long loops learn that they were cancelled. */
+/* What the queries' long loops share: giving up when cancelled, and large scratch memory. */
 #pragma once
 
 #include <gio/gio.h>
@@ -9,3 +9,11 @@ static inline gboolean opf_should_stop(gsize i, GCancellable *cancellable, GErro
 {
   return G_UNLIKELY((i & 0xffff) == 0) && g_cancellable_set_error_if_cancelled(cancellable, error);
 }
+
+/* Returns `memory`, which is fresh. Taking its pages one small fault at a time would cost more than
+ * the sums that go into it. */
+gpointer opf_use_huge_pages(gpointer memory, gsize size);
+
+/* g_new() and g_new0(), for arrays with an item for each stack. */
+#define OPF_NEW_LARGE(type, n) ((type *)opf_use_huge_pages(g_new(type, n), sizeof(type) * (n)))
+#define OPF_NEW0_LARGE(type, n) ((type *)opf_use_huge_pages(g_new0(type, n), sizeof(type) * (n)))

@@ -86,7 +86,7 @@ def test_threads_get_a_column_each(launch, workload, tmp_path):
     capture = record(tmp_path / "crew.opflame", workload("crew.c"), 30)
     window = launch(capture)
     window.page("Functions")
-    window.find(re.compile("^Separat|^Split"), None).click()
+    window.press("Filter and Split")
     window.press("Thread")
     header = window.find(re.compile(r"^heavy worker \(\d+\)$"), "table column header")
     assert header.name in [column["name"] for column in

@@ -29,6 +29,13 @@ static guint sort_column(const OpfSheetView *self, const OpfSheet *sheet)
   return 0;
 }
 
+static gboolean is_in_view(const OpfSheetView *self, const GtkTreePath *path)
+{
+  g_autoptr(GtkTreePath) first = NULL, last = NULL;
+  return gtk_tree_view_get_visible_range(self->list, &first, &last) &&
+         gtk_tree_path_compare(first, path) <= 0 && gtk_tree_path_compare(path, last) <= 0;
+}
+
 static void place_cursor(OpfSheetView *self, gboolean scrolls)
 {
   guint line = 0;
@@ -39,9 +46,10 @@ static void place_cursor(OpfSheetView *self, gboolean scrolls)
   gtk_tree_selection_unselect_all(gtk_tree_view_get_selection(self->list));
   if (line < self->rows->len) {
     g_autoptr(GtkTreePath) path = gtk_tree_path_new_from_indices((int)line, -1);
+    gboolean was_in_view = is_in_view(self, path);
     gtk_tree_view_set_cursor(self->list, path, NULL, FALSE);
     if (scrolls)
-      gtk_tree_view_scroll_to_cell(self->list, path, NULL, FALSE, 0, 0);
+      gtk_tree_view_scroll_to_cell(self->list, path, NULL, !was_in_view, 0.7F, 0);
   }
   self->is_busy = FALSE;
 }
