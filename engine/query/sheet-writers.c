@@ -21,7 +21,7 @@ static char *format_change(const OpfSheetColumn *column, OpfSheetValue value)
 {
   g_autofree char *size = opf_format_weight(fabs(value.number), column->unit);
   const char *sign = value.number > 0 ? "+" : value.number < 0 ? "−" : "";
-  return g_strconcat(value.is_noise && value.number != 0 ? "~ " : "", sign, size, NULL);
+  return g_strdup_printf(value.is_noise && value.number != 0 ? "(%s%s)" : "%s%s", sign, size);
 }
 
 char *opf_sheet_format(const OpfSheetColumn *column, OpfSheetValue value)

@@ -59,6 +59,7 @@ def test_the_call_tree_opens_both_ways(launch, small):
     window.press("Expand Hot Path")
     wait_for_names(window, tree, ["all", "main", "parse", "read", "parse", "<b>draw &"])
     wait_for_names(window, window.find("Callers", "table"), ["parse"])
+    assert tree.find("main", "table cell").box[0] < tree.find("read", "table cell").box[0]
 
     window.press("Bottom-Up")
     wait_for_names(window, tree, ["all", "read", "parse", "<b>draw &", "main"])

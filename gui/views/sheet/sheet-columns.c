@@ -171,6 +171,9 @@ static void pack(OpfSheetView *self, GtkTreeViewColumn *column, GtkCellRenderer 
                  GtkTreeCellDataFunc fill)
 {
   gtk_tree_view_column_pack_start(column, cell, fill != fill_indent);
+  /* Otherwise every row would get the widest indent. */
+  gtk_cell_area_cell_set(gtk_cell_layout_get_area(GTK_CELL_LAYOUT(column)), cell, "fixed-size",
+                         FALSE, NULL);
   gtk_tree_view_column_set_cell_data_func(column, cell, fill, self, NULL);
 }
 
