@@ -58,16 +58,6 @@ OpfSteps *opf_steps_get(const OpfProfile *profile, const OpfQuery *query, GCance
   return &shared->steps;
 }
 
-OpfSteps *opf_steps_ref(const OpfSteps *steps)
-{
-  SharedSteps *shared = (SharedSteps *)steps;
-
-  G_LOCK(alive);
-  shared->n_references++;
-  G_UNLOCK(alive);
-  return &shared->steps;
-}
-
 static void free_tables(const OpfSteps *steps)
 {
   g_free((gpointer)steps->steps);

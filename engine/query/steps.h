@@ -28,7 +28,6 @@ typedef struct {
 /* Shares the result with any that is still in use for this profile and these transforms. */
 OpfSteps *opf_steps_get(const OpfProfile *profile, const OpfQuery *query, GCancellable *cancellable,
                         GError **error);
-OpfSteps *opf_steps_ref(const OpfSteps *steps);
 void opf_steps_unref(OpfSteps *steps);
 
 /* The innermost step of a stack, which may be OPF_NONE. Returns OPF_NONE if it is dropped. */
