@@ -1,5 +1,8 @@
 /* Hardware encodings without the hardware: libpfm4's forced models and made-up sysfs trees. The
  * expected codes are those of the processors' manuals. */
+#include <ftw.h>
+#include <stdio.h>
+
 #include "events/parser.h"
 
 typedef const char *const Pair[2];
@@ -36,11 +39,24 @@ static Pair hybrid[] = {
     {NULL},
 };
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+  return remove(path);
+}
+
+static void remove_tree(gpointer root)
+{
+  g_assert_cmpint(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), ==, 0);
+  g_free(root);
+}
+
 static void make_tree(const Pair *files)
 {
-  g_setenv("OPFLAME_PMU_DIR", g_get_user_cache_dir(), TRUE);
+  char *root = g_dir_make_tmp("opflame-units-XXXXXX", NULL);
+  g_test_queue_destroy(remove_tree, root);
+  g_setenv("OPFLAME_PMU_DIR", root, TRUE);
   for (; (*files)[0]; files++) {
-    g_autofree char *path = g_build_filename(g_get_user_cache_dir(), (*files)[0], NULL);
+    g_autofree char *path = g_build_filename(root, (*files)[0], NULL);
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *line = g_strconcat((*files)[1], "\n", NULL);
     g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
@@ -213,7 +229,7 @@ static void test_zen(void)
 
 int main(int argc, char **argv)
 {
-  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init(&argc, &argv, NULL);
   g_test_add_func("/encodings/generic", test_generic);
   g_test_add_func("/encodings/sysfs", test_sysfs);
   g_test_add_func("/encodings/hybrid", test_hybrid);

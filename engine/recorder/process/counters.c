@@ -113,10 +113,11 @@ static Reading read_meter(OpfCounters *counters, guint meter)
     total.enabled += reading.enabled - MIN(reading.enabled, enabled_for_thread);
     enabled_for_thread = MAX(enabled_for_thread, reading.enabled);
   }
+  const OpfParsedEvent *parsed = opf_plan_meter(meters->plan, meter)->event;
+  gboolean on_one_core_type = parsed->n_encodings == 1 && parsed->encodings[0].cpus;
   /* Time on other CPUs than the chosen ones is not a turn that the counter missed. */
-  gboolean takes_turns =
-      (opf_plan_meter(meters->plan, meter)->event->flags & OPF_PARSED_HARDWARE) &&
-      (tid == OPF_NONE || !meters->plan->options->cpus);
+  gboolean takes_turns = (parsed->flags & OPF_PARSED_HARDWARE) &&
+                         (tid == OPF_NONE || !(meters->plan->options->cpus || on_one_core_type));
   total.enabled = takes_turns ? MAX(total.enabled, total.running) : total.running;
   return total;
 }
