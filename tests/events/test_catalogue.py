@@ -89,5 +89,6 @@ def test_a_grant_reaches_tracepoints(account):  # noqa: F811
     need_event("sched:sched_process_exec")
     user = account("student")
     assert "sched:sched_switch" in user.cli("events", "--kernel", "sched:*").stdout
+    user = account("trusted")
     result = user.cli("stat", "--format", "json", "-e", "sched:sched_process_exit", "true")
     assert count(by_name(json.loads(result.stderr)), "sched:sched_process_exit") == 1
