@@ -244,7 +244,10 @@ class Window(Widget):
             # The dialog ignores Enter until it has looked the path up. GTK can crash if the
             # dialog is read while it closes, so only the window manager is asked.
             active = self.desktop.run("xprop", "-root", "_NET_ACTIVE_WINDOW")
-            return active != dialog_id or self.key("Return")
+            if active == dialog_id:
+                # A key press that came too late would reach the main window.
+                entry.accessible.call("Action.DoAction", "i", 0)
+            return active != dialog_id
 
         dialog_id = self.desktop.run("xprop", "-root", "_NET_ACTIVE_WINDOW")
         self.wait(accepted, "the file dialog to close")
