@@ -9,6 +9,8 @@
 #define OPF_MAX_NAME_BYTES (64 * OPF_KIB)
 /* Rows in one table of a profile, and samples of one event. */
 #define OPF_MAX_ROWS 2000000000U
+/* The weight of one event of a file, so that no sum or product of weights is infinite. */
+#define OPF_MAX_WEIGHT 1e100
 /* Frames in one stack. */
 #define OPF_MAX_STACK_DEPTH 1000000U
 /* Functions inlined into one another at one address. */

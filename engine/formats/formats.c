@@ -169,6 +169,19 @@ static gboolean recognise(File *file, OpfReadOptions *options, GError **error)
          opf_fail(error, OPF_ERROR_UNKNOWN_FORMAT, _("It is not a profile in a known format."));
 }
 
+static gboolean check_weights(const OpfProfile *profile, GError **error)
+{
+  double largest = 0;
+
+  for (OpfEventId event = 0; event < profile->n_events; event++)
+    largest = MAX(largest, profile->samples[event].total_weight);
+  for (guint32 i = 0; i < profile->n_arcs; i++)
+    largest = MAX(largest, profile->arcs[i].weight);
+  return largest <= OPF_MAX_WEIGHT ||
+         opf_fail(error, OPF_ERROR_LIMIT, _("Its weights add up to more than the limit of %g."),
+                  OPF_MAX_WEIGHT);
+}
+
 static OpfProfile *read_files(const GPtrArray *files, GError **error)
 {
   g_autoptr(GPtrArray) profiles = g_ptr_array_new_with_free_func((GDestroyNotify)opf_profile_unref);
@@ -185,6 +198,8 @@ static OpfProfile *read_files(const GPtrArray *files, GError **error)
     if (!profile)
       return fail_on(file, cause, error);
     g_ptr_array_add(profiles, profile);
+    if (!check_weights(profile, &cause))
+      return fail_on(file, cause, error);
     g_clear_pointer(&file->import.builder, opf_builder_free);
     opf_contents_clear(&file->import.contents);
   }

@@ -53,6 +53,12 @@ static guint64 shifted(const OpfMerger *merger, guint64 time)
   return time ? time + (guint64)merger->time_shift : 0;
 }
 
+/* Shares of a total make no sense once weights can cancel out. */
+static gboolean is_amount(double value)
+{
+  return isfinite(value) && value >= 0;
+}
+
 static gboolean translate_field(const OpfMerger *merger, const OpfField *field, OpfTable table,
                                 guint32 index, void *member)
 {
@@ -63,7 +69,7 @@ static gboolean translate_field(const OpfMerger *merger, const OpfField *field, 
     *(guint64 *)member = shifted(merger, *(guint64 *)member);
     return TRUE;
   case OPF_FIELD_DOUBLE:
-    return isfinite(*(double *)member);
+    return is_amount(*(double *)member);
   case OPF_FIELD_REFERENCE:
     return *reference != OPF_NONE && translate_optional(merger, field->target, reference);
   case OPF_FIELD_OPTIONAL_REFERENCE:
@@ -195,7 +201,7 @@ gboolean opf_merger_put_sample(OpfMerger *merger, OpfEventId event, const OpfSam
   OpfSample copy = *sample;
 
   copy.time = shifted(merger, copy.time);
-  if (target == OPF_NONE || !isfinite(copy.weight) ||
+  if (target == OPF_NONE || !is_amount(copy.weight) ||
       (copy.cpu >= OPF_MAX_CPUS && copy.cpu != OPF_NO_CPU) ||
       !translate_optional(merger, OPF_TABLE_STACKS, &copy.stack) ||
       !translate_optional(merger, OPF_TABLE_THREADS, &copy.thread))

@@ -74,7 +74,7 @@ static void test_random(Fixture *fixture, gconstpointer unused)
 
 static void test_odd_values(Fixture *fixture, gconstpointer unused)
 {
-  static const double weights[] = {0, 0.125, -3, 1e300, 9007199254740992.0};
+  static const double weights[] = {0, 0.125, 1e-300, 1e300, 9007199254740992.0};
   g_autoptr(OpfBuilder) builder = opf_builder_new();
   g_autoptr(GBytes) text = g_bytes_new_static("a\0b", 3);
   OpfEventId event = opf_builder_event(builder, "e", "");

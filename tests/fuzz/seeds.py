@@ -9,6 +9,7 @@ from pathlib import Path
 
 from formats import perf_files
 from support import captures
+from support.hostile import extreme_capture
 from support.programs import SOURCE, WORKLOADS, cli
 
 CODE = 0x10000
@@ -142,7 +143,7 @@ def make(folder):
     return {
         "capture": [b"".join(struct.pack("<HH", kind, len(content)) + content
                              for kind, content in captures.chunks(capture) if len(content) < 4096)
-                    for capture in saved],
+                    for capture in [*saved, *map(extreme_capture, range(24))]],
         "capture-framing": saved,
         "perf-data": [perf_data(at, "as_file"), perf_data(at, "as_pipe", ">"),
                       perf_data(at, "as_file", compression=perf_files.COMPRESSED),

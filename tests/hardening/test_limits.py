@@ -13,7 +13,8 @@ import pytest
 from formats import perf_files
 from formats.test_pprof import message, varint
 from support import captures
-from support.programs import CLI, SOURCE, cli, cli_json
+from support.hostile import extreme_capture
+from support.programs import CLI, SOURCE, cli, cli_json, warning_codes
 
 MIB = 2**20
 TOO_DEEP = 10**6 + 2
@@ -100,6 +101,9 @@ PAST_A_LIMIT = {
     "perf script: stack depth": lambda: b"a 1 1.5: 1 e:\n" + b"\t1 f (m)\n" * TOO_DEEP,
     "perf script: events": lambda: b"".join(b"a 1 1.5: 1 e%d: 1 f (m)\n" % i for i in range(1025)),
     "folded: stack depth": lambda: b"f;" * TOO_DEEP + b"g 1\n",
+    "folded: weights": lambda: b"a 1e308\nb 1e308\n",
+    "capture: weights": lambda: captures.capture(
+        *ONE_FRAME, captures.samples(0, *[(0, 1e308, None, None, 1, None, 0)] * 2)),
     "pprof: stack depth": lambda: pprof((2, message((1, b"\1" * TOO_DEEP), (2, 1)))),
     "pprof: rows": lambda: pprof() + message((6, b"")) * (10**7 + 1),
     "pprof: a huge sample":
@@ -147,6 +151,22 @@ def test_what_packs_to_nothing_opens_again_once_it_is_saved(tmp_path, text):
     rows = json.loads(capped("report", tmp_path / "saved.opflame", "--format=json").stdout)["rows"]
     assert rows == cli_json("report", tmp_path / "file")["rows"]
     assert max(len(row["name"].encode()) for row in rows) in (1, 64 * 1024)
+
+
+@pytest.mark.parametrize("seed", range(14))
+def test_numbers_at_the_ends_of_their_ranges_give_finite_figures(tmp_path, seed):
+    (tmp_path / "file").write_bytes(extreme_capture(seed))
+    for command in ("info", "report --callers", "report --split cpu", "annotate",
+                    "diff file", "export --format svg"):
+        result = cli(*command.split(), "file", cwd=tmp_path, status=None)
+        assert result.returncode == 0 or command == "annotate"
+        assert not re.findall(r".{0,40}\b(?:nan|inf)\b", result.stdout + result.stderr), command
+
+
+def test_a_negative_weight_is_damage(tmp_path):
+    (tmp_path / "file").write_bytes(captures.capture(
+        *ONE_FRAME, captures.samples(0, (0, -1, None, None, 1, None, 0))))
+    assert "damaged" in warning_codes(tmp_path / "file")
 
 
 def test_the_manual_names_every_limit():
