@@ -32,7 +32,8 @@ def test_cpus_split_three_to_one(crew):
     cpus = shares(crew, "--by", "cpu")
     assert cpus[str(allowed[0])] == pytest.approx(75, abs=5)
     assert cpus[str(allowed[-1])] == pytest.approx(25, abs=5)
-    assert list(shares(crew, "--cpu", allowed[-1], "--focus", "burn", "--by", "thread")) == ["light"]
+    on_last = shares(crew, "--cpu", allowed[-1], "--focus", "burn", "--by", "thread")
+    assert list(on_last) == ["light"]
 
 
 def test_a_column_per_thread_agrees_with_the_filter(crew):
@@ -74,7 +75,8 @@ def test_the_finding_is_the_hot_line(crew):
     finding = cli_json("report", crew)["finding"]
     assert finding["function"] == "burn"
     assert "x * x" in open(finding["file"]).readlines()[finding["line"] - 1]
-    assert cli_json("report", crew, "--by", "line")["rows"][0]["name"] == f"crew.c:{finding['line']}"
+    hottest = cli_json("report", crew, "--by", "line")["rows"][0]
+    assert hottest["name"] == f"crew.c:{finding['line']}"
 
 
 def test_a_failed_program_is_flagged(tmp_path):

@@ -26,6 +26,14 @@ def wait_for_names(window, table, names):
     window.wait(lambda: [row[0] for row in table.rows(len(names) + 1)] == names, f"{names}")
 
 
+def indent(tree, name):
+    """Where a row's drawing begins. It takes pixels, as ATK gives all rows the same place."""
+    _, y, _, height = tree.find(name, "table cell").box
+    return int(tree.window.desktop.run(
+        "import", "-window", "root", "-crop", f"200x{height - 4}+{tree.box[0] + 1}+{y + 2}",
+        "+repage", "-trim", "-format", "%X", "info:"))
+
+
 def test_the_function_table_sorts_searches_and_exports(launch, small, tmp_path):
     window = launch(small)
     window.page("Functions")
@@ -59,7 +67,8 @@ def test_the_call_tree_opens_both_ways(launch, small):
     window.press("Expand Hot Path")
     wait_for_names(window, tree, ["all", "main", "parse", "read", "parse", "<b>draw &"])
     wait_for_names(window, window.find("Callers", "table"), ["parse"])
-    assert tree.find("main", "table cell").box[0] < tree.find("read", "table cell").box[0]
+    window.wait(lambda: 0 < indent(tree, "all") < indent(tree, "main") < indent(tree, "parse"),
+                "each level to be indented further")
 
     window.press("Bottom-Up")
     wait_for_names(window, tree, ["all", "read", "parse", "<b>draw &", "main"])
