@@ -71,7 +71,7 @@ static gboolean add_filter_column(Maker *maker, const char *name, const char *ti
                                   OpfFilter *filter, GError **error)
 {
   g_autoptr(OpfFilter) owned = filter;
-  g_autoptr(GArray) rows = filter ? add_up(maker, filter, error) : NULL;
+  g_autoptr(GArray) rows = owned ? add_up(maker, owned, error) : NULL;
 
   if (rows && rows->len > 0)
     add_column(maker, name, title, filter->unit, rows);

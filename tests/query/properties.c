@@ -29,8 +29,8 @@ typedef struct {
 } Property;
 
 #define FOR_EACH_SAMPLE(ref, array)                                                                \
-  for (const RefSample *ref = (const RefSample *)(array)->data;                                    \
-       ref && ref < (const RefSample *)(array)->data + (array)->len; ref++)
+  for (const RefSample *(ref) = (const RefSample *)(array)->data;                                  \
+       (ref) && (ref) < (const RefSample *)(array)->data + (array)->len; (ref)++)
 
 static const OpfLocation *location_at(const Case *c, const RefSample *ref, guint i)
 {

@@ -224,8 +224,7 @@ static void show_tree(OpfSheetView *self, const OpfSheet *sheet)
 
 void opf_sheet_view_set_sheet(OpfSheetView *self, const OpfSheet *sheet)
 {
-  g_autoptr(OpfSheet) earlier = self->newest;
-
+  g_clear_pointer(&self->newest, opf_sheet_unref);
   self->newest = sheet ? opf_sheet_ref(sheet) : NULL;
   if (sheet && sheet->tree) {
     show_tree(self, sheet);
