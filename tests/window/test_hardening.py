@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from support.hostile import comma_locale, write_capture
+from support.hostile import comma_locale, extreme_capture, write_capture
 from support.polkit import status_of
 from support.programs import BUILD, SOURCE, WINDOW, cli
 
@@ -151,3 +151,17 @@ def test_every_page_shows_hostile_names_as_text(launch, tmp_path):
     assert any("<b>&amp;</span>" in name for name in seen)
     assert [name for name in seen if re.search("[\x1b\x07\r\x9b\u202e]|\ninjected", name)] == []
     assert not (tmp_path / "pwned").exists()
+
+
+def test_every_page_draws_numbers_at_the_ends_of_their_ranges(launch, tmp_path):
+    capture = tmp_path / "extreme.opflame"
+    for seed in (1, 2, 4, 6, 13):
+        capture.write_bytes(extreme_capture(seed))
+        window = launch(capture)
+        window.find(role="page tab")
+        window.key("ctrl+b")
+        for page in PAGES:
+            window.xdotool("key", page, "mousemove", 700, 180, "click", 4, "mousemove", 800, 400,
+                           "sleep", 0.05)
+        assert not re.findall(r".*\b(?:nan|inf)\b", window.dump())
+        window.quit()
