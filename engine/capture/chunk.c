@@ -41,8 +41,8 @@ static gboolean is_sealed(const guint8 *header, gsize size)
 
 void opf_capture_header_encode(guint8 *header)
 {
-  static const guint8 magic[OPF_CAPTURE_MAGIC_SIZE + 1] = OPF_CAPTURE_MAGIC;
-  memcpy(header, magic, OPF_CAPTURE_MAGIC_SIZE);
+  /* The version takes the place of the string's NUL. */
+  memcpy(header, OPF_CAPTURE_MAGIC, sizeof OPF_CAPTURE_MAGIC);
   put_u32(header + OPF_CAPTURE_MAGIC_SIZE, OPF_CAPTURE_VERSION);
   seal(header, OPF_CAPTURE_HEADER_SIZE);
 }

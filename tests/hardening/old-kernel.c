@@ -1,6 +1,8 @@
 /* Preloaded, it makes the kernel answer as Linux 5.4 does: newer system calls do not exist, and
  * perf_event_open refuses what it did not know then. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <dlfcn.h>
 #include <errno.h>
 #include <linux/filter.h>
@@ -13,7 +15,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #define LAST_CALL 435 /* clone3 */
 #define N_ARGUMENTS 6
