@@ -19,6 +19,8 @@
 #define LAST_CALL 435 /* clone3 */
 #define N_ARGUMENTS 6
 
+long syscall(long number, ...);
+
 __attribute__((constructor)) static void hide_newer_calls(void)
 {
   struct sock_filter steps[] = {
