@@ -107,8 +107,9 @@ def test_a_disk_that_fills_up_ends_the_run_and_the_capture_opens(small_disk, wor
 
 @pytest.mark.parametrize("command, status", [
     ("record -o c true", 125), ("record --append -o c true", 125), ("stat -o c true", 125),
-    ("merge -o c c c", 1), ("export c --format opflame -o c", 1), ("export c --format svg -o c", 1),
-    ("report c -o c", 1), ("annotate c -o c", 1), ("diff c c -o c", 1),
+    ("merge -o c c c", 1), ("export c --format opflame -o c", 1), ("report ../old -o c", 1),
+    ("export ../old --format svg -o c", 1), ("annotate ../old -o c", 1),
+    ("diff ../old ../old -o c", 1),
 ])
 def test_a_full_disk_leaves_the_old_file_alone(small_disk, tmp_path, command, status):
     # It ends at a page, so that not one more byte fits.
