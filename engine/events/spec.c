@@ -169,6 +169,9 @@ static OpfEventSpec *parse_event(const char *text, OpfEventUse use, GError **err
   g_auto(GStrv) fields = g_strsplit(colon ? colon + 1 : "", ":", 0);
   if (colon)
     *colon = 0;
+  g_strchomp(parts[0]);
+  for (char **field = fields; *field; field++)
+    g_strstrip(*field);
 
   g_autoptr(OpfEventSpec) spec = opf_event_spec_new(parts[0], NULL);
   if (!add_fields(spec, fields, use, error))

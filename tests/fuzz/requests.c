@@ -37,7 +37,6 @@ void opf_fuzz_event(const guint8 *data, gsize size)
     return;
 
   g_auto(GStrv) again = respell((const char *const *)spelled, use);
-  g_assert_cmpstrv(spelled, again);
   /* Looking names up is hundreds of times slower than the syntax. */
   if (!opf_fuzz_is_thorough && g_str_hash(text) % LOOKUP_ODDS != 0)
     return;
@@ -46,6 +45,9 @@ void opf_fuzz_event(const guint8 *data, gsize size)
   g_autoptr(GError) error = NULL;
   g_autoptr(GPtrArray) events = opf_events_parse(texts, use, access, &error);
   g_assert_true((events == NULL) != (error == NULL));
+  /* A made-up mask such as "ku" may read as modifiers the second time. */
+  if (events)
+    g_assert_cmpstrv(spelled, again);
 }
 
 void opf_fuzz_daemonrc(const guint8 *data, gsize size)
