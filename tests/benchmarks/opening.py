@@ -4,9 +4,9 @@ import glob
 import shutil
 
 from benchmarks.measuring import report, run, side_by_side, skip
-from support.programs import CLI, WORKLOADS
+from support.programs import CLI, WORKLOADS, perf_command
 
-PERF_RECORD = ["perf", "record", "-N", "-e", "cpu-clock", "--call-graph", "dwarf,32768"]
+PERF_RECORD = [*perf_command(), "record", "-N", "-e", "cpu-clock", "--call-graph", "dwarf,32768"]
 JOBS = {"python": ["/usr/bin/python3", WORKLOADS / "interpreter.py", 50],
         "g++": ["g++", "-O2", "-g", "-c", WORKLOADS / "templates.cpp"]}
 

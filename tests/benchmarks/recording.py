@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.measuring import ROUNDS, report, run, skip
 from benchmarks.opening import JOBS, PERF_RECORD
 from support.polkit import status_of
-from support.programs import CLI, WORKLOADS, cli, cli_json, compile_program
+from support.programs import CLI, WORKLOADS, cli, cli_json, compile_program, perf_command
 
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--inh-caps=-all"]
 TIMED = ["bash", "-c", 'a=$EPOCHREALTIME; "$@" >/dev/null; echo $a $EPOCHREALTIME', "bash"]
@@ -77,7 +77,8 @@ def time_to_graph(folder):
         cli("export", folder / "c", "--format", "svg", "-o", folder / "c.svg")
         waits.append(time.time() - ended)
     run(*PERF_RECORD, "-F", 999, "-o", folder / "p", *job)
-    ours, perfs = statistics.median(waits), run("perf", "script", "--inline", "-i", folder / "p")
+    ours = statistics.median(waits)
+    perfs = run(*perf_command(), "script", "--inline", "-i", folder / "p")
     report("from exit to SVG, against perf script --inline", perfs.seconds / ours,
            f"{ours:.2f} s against {perfs.seconds:.1f} s", at_least=10)
 

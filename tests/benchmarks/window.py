@@ -9,7 +9,7 @@ from benchmarks.measuring import report, run
 from benchmarks.opening import JOBS, PERF_RECORD
 from benchmarks.recording import cpu_seconds
 from support.desktop import Desktop
-from support.programs import BUILD
+from support.programs import BUILD, perf_command
 from support.window import Window
 
 FRAME_MS = 1000 / 60
@@ -77,7 +77,7 @@ def time_to_graph(desktop, folder):
     finally:
         window.kill()
     run(*PERF_RECORD, "-F", 999, "-o", folder / "p", *job)
-    perfs = run("perf", "script", "--inline", "-i", folder / "p").seconds
+    perfs = run(*perf_command(), "script", "--inline", "-i", folder / "p").seconds
     report("from exit to a window at rest, against perf script --inline", perfs / ours,
            f"{ours:.2f} s against {perfs:.1f} s", at_least=10)
 

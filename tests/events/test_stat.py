@@ -11,18 +11,15 @@ import pytest
 from support.desktop import PATIENCE, wait_for
 from support.events import (by_name, count, made_up_units, need_event,  # noqa: F401
                             need_no_counters, skylake, stat)
-from support.programs import CLI, cli, need
+from support.programs import CLI, cli, perf_command
 
 CPUS = sorted(os.sched_getaffinity(0))
 FAULTS = 40000  # of pages.c, beside those of any program's start
 
 
 def test_page_faults_agree_with_perf(workload):
-    need("perf")
     program = workload("pages.c")
-    # As root, perf mounts tracefs wherever it runs.
-    private = ["unshare", "--mount"] if os.geteuid() == 0 else []
-    reference = subprocess.run([*private, "perf", "stat", "-x,", "-e", "page-faults", program],
+    reference = subprocess.run([*perf_command(), "stat", "-x,", "-e", "page-faults", program],
                                capture_output=True, text=True)
     if reference.returncode:
         pytest.skip(f"perf cannot count here: {reference.stderr}")

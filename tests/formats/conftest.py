@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from support.programs import need, record
+from support.programs import need, perf_command, record
 
 
 @pytest.fixture(scope="session")
@@ -22,14 +22,9 @@ def perf(tmp_path, monkeypatch):
     need("perf")
     monkeypatch.setenv("HOME", str(tmp_path))
 
-    # As root, perf mounts tracefs if it misses it.
-    private = ["unshare", "--mount"]
-    if subprocess.run([*private, "true"], capture_output=True).returncode != 0:
-        private = []
-
     def run(action, *arguments, check=True):
         output = ["-o", "perf.data"] if action == "record" and "-o" not in arguments else []
-        result = subprocess.run([*private, "perf", action, *output, *map(str, arguments)],
+        result = subprocess.run([*perf_command(), action, *output, *map(str, arguments)],
                                 capture_output=True, cwd=tmp_path, stdin=subprocess.DEVNULL,
                                 timeout=300)
         if result.returncode != 0 and b"paranoid" in result.stderr and os.geteuid() != 0:

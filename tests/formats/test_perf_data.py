@@ -11,7 +11,7 @@ import time
 import pytest
 
 from formats.views import events, rows, stacks, warnings, write
-from support.programs import CLI, WORKLOADS, cli, compile_program, folded, need, share
+from support.programs import CLI, WORKLOADS, cli, compile_program, folded, need, perf_command, share
 
 CLOCK = ["-e", "cpu-clock:u", "-F", 1000]
 # Some kernels refuse an ordinary user a call chain that may hold their own frames.
@@ -72,8 +72,8 @@ def test_without_build_ids_a_newer_program_lends_no_names(tmp_path, perf, split)
 def test_a_file_whose_perf_was_killed_opens_as_far_as_it_goes(tmp_path, perf, split):
     perf("record", *CLOCK, *DWARF, "-o", "trial.data", "true")
     path = tmp_path / "perf.data"
-    with subprocess.Popen(["perf", "record", *map(str, CLOCK), *DWARF, "-o", path, split, "100000"],
-                          start_new_session=True, stderr=subprocess.DEVNULL) as recorder:
+    command = [*perf_command(), "record", *map(str, CLOCK), *DWARF, "-o", path, split, "100000"]
+    with subprocess.Popen(command, start_new_session=True, stderr=subprocess.DEVNULL) as recorder:
         while recorder.poll() is None and (not path.exists() or path.stat().st_size < 1_500_000):
             time.sleep(0.02)
         os.killpg(recorder.pid, signal.SIGKILL)

@@ -8,7 +8,8 @@ import time
 import pytest
 
 from support.desktop import wait_for
-from support.programs import WORKLOADS, cli, cli_json, folded, need, record, share, warning_codes
+from support.programs import (WORKLOADS, cli, cli_json, folded, need, perf_command, record, share,
+                              warning_codes)
 
 
 def is_whole(frames):
@@ -100,9 +101,8 @@ def test_a_fixed_period_is_kept_by_a_software_event(tmp_path):
 
 
 def test_a_capture_is_a_tenth_of_perfs(tmp_path):
-    need("perf")
     command = [sys.executable, WORKLOADS / "interpreter.py", "15"]
-    peer = subprocess.run(["perf", "record", "-q", "-N", "-z", "-F", "999", "--call-graph",
+    peer = subprocess.run([*perf_command(), "record", "-q", "-N", "-z", "-F", "999", "--call-graph",
                            "dwarf,32768", "-o", tmp_path / "perf.data", *command],
                           capture_output=True, text=True)
     if peer.returncode != 0:

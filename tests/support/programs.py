@@ -1,5 +1,6 @@
 """Runs the programs under test and builds the ones that they profile."""
 
+import functools
 import json
 import os
 import shutil
@@ -20,6 +21,15 @@ def need(*programs):
     for program in programs:
         if not shutil.which(program):
             pytest.skip(f"{program} is not installed")
+
+
+@functools.cache
+def perf_command():
+    """perf, in a namespace of its own where that is allowed: as root it mounts tracefs."""
+    need("perf")
+    private = ["unshare", "--mount"]
+    allowed = subprocess.run([*private, "true"], capture_output=True).returncode == 0
+    return (*private, "perf") if allowed else ("perf",)
 
 
 def cli(*arguments, status=0, **options):
