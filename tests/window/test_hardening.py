@@ -117,7 +117,8 @@ def test_closing_and_cancelling_in_the_middle_of_a_load(launch, large, tmp_path)
 def test_memory_does_not_grow_over_100_opens(launch, large, tmp_path):
     """Opening a saved run closes the one before."""
     save_as_runs(tmp_path, large, FIXTURE)
-    window = launch()
+    # Otherwise each worker's arena keeps a freed profile or not, by chance, and hides what is live.
+    window = launch(env={"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": "65536"})
     points = {"Format 1" in row.name: row.point() for row in run_rows(window, 2)}
 
     def is_open(is_small, tries):
@@ -127,7 +128,7 @@ def test_memory_does_not_grow_over_100_opens(launch, large, tmp_path):
         return ("Format 1" in window.frame.name) == is_small
 
     def open_both(times):
-        for is_small in [True, False] * times:
+        for is_small in [False, True] * times:
             window.wait(functools.partial(is_open, is_small, itertools.count()), "the run to open")
         return int(status_of(window.process.pid, "RssAnon")[0]), len(
             os.listdir(f"/proc/{window.process.pid}/fd"))
