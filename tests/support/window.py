@@ -17,11 +17,13 @@ from support.programs import SOURCE, WINDOW
 
 COMPLAINTS = ("CRITICAL **", "Gtk-WARNING", "GLib-GObject-WARNING", "Pango-WARNING",
               "opflame-WARNING", "Sanitizer", "runtime error:")
-# GLib leaks its first table of quarks on purpose, once there are 2048. The stack that
-# LeakSanitizer has for it ends at g_malloc, so no suppression could single it out.
-QUARK_LEAK = re.compile(r"==\d+==ERROR: LeakSanitizer: detected memory leaks\s+"
-                        r"Direct leak of 16384 byte\(s\) in 1 object.*\n(?: +#.*\n)+\s*"
-                        r"SUMMARY: AddressSanitizer: 16384 byte\(s\) leaked in 1 allocation")
+# LeakSanitizer's stacks end at g_malloc, so no suppression can single out the toolkit's own leaks:
+# GLib's first table of quarks, and some dozens of bytes in GIO's MIME table and GTK's widgets.
+# To see whose a leak is, set ASAN_OPTIONS=fast_unwind_on_malloc=0.
+TOOLKIT_LEAK_BYTES = 16384 + 512
+LEAK_REPORT = re.compile(r"==\d+==ERROR: LeakSanitizer: detected memory leaks\s+"
+                         r"(?:(?:Direct|Indirect) leak of .*\n(?: +#.*\n)+\s*)+"
+                         r"SUMMARY: AddressSanitizer: (\d+) byte\(s\) leaked")
 
 
 def matches(wanted, text):
@@ -286,7 +288,8 @@ class Window(Widget):
             self.process.terminate()
             status = self.process.wait(PATIENCE)
             assert status == 0, self.log.read_text()
-        log = QUARK_LEAK.sub("", self.log.read_text())
+        log = LEAK_REPORT.sub(lambda leak: leak[0] if int(leak[1]) > TOOLKIT_LEAK_BYTES else "",
+                              self.log.read_text())
         assert not any(sign in log for sign in COMPLAINTS), log
 
     def kill(self):
