@@ -70,8 +70,9 @@ gboolean opf_function_is_own(const OpfProfile *profile, OpfFunctionId function)
 {
   const OpfFunction *row = &profile->functions[function];
 
-  /* The linker's stub for a call belongs with the library that it leads to. */
-  if (row->file == OPF_NONE && g_str_has_suffix(row->name, "@plt"))
+  /* The linker adds these to every program: stubs for calls into libraries, and the entry point. */
+  if (row->file == OPF_NONE &&
+      (g_str_has_suffix(row->name, "@plt") || g_str_equal(row->name, "_start")))
     return FALSE;
   return (profile->modules[row->module].flags & OPF_MODULE_OWN) &&
          (row->file == OPF_NONE || (profile->files[row->file].flags & OPF_FILE_OWN));

@@ -178,7 +178,8 @@ static void on_read_again(gpointer owner, gpointer result, gpointer path)
     opf_state_update_profile(state, profile);
 }
 
-static const OpfJobKind reading_job = {NULL, read_again, on_read_again, g_free, (GDestroyNotify)opf_profile_unref};
+static const OpfJobKind reading_job = {NULL, read_again, on_read_again, g_free,
+                                       (GDestroyNotify)opf_profile_unref};
 
 static void on_relabelled(gpointer owner, gpointer result, gpointer input)
 {
@@ -189,7 +190,8 @@ static void on_relabelled(gpointer owner, gpointer result, gpointer input)
     opf_state_retitle(self->state, run->document.path, run->document.title);
   /* A copy that is saved of the open profile must have the new label too. */
   if (run && opf_document_is_from(opf_state_get_document(self->state), run->document.path))
-    opf_jobs_start(opf_state_get_jobs(self->state), self, &reading_job, g_strdup(run->document.path));
+    opf_jobs_start(opf_state_get_jobs(self->state), self, &reading_job,
+                   g_strdup(run->document.path));
   g_clear_pointer(&run, unref_run);
   opf_runs_refresh(self);
 }

@@ -228,8 +228,8 @@ class Window(Widget):
     def page(self, title):
         """Switches to a page and returns it."""
         tab = self.find(title, "page tab")
-        tab.click()
-        self.wait(lambda: tab.has("selected"), f"the page {title}")
+        # A click misses if a chip or a warning moves the tabs just then, and a second does no harm.
+        self.wait(lambda: tab.has("selected") or tab.click(), f"the page {title}")
         return tab
 
     def choose_file(self, path):

@@ -35,6 +35,7 @@ static long open_event(Call *call, struct perf_event_attr attr, const long *argu
   return fd;
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's is reserved. */
 long syscall(long number, ...)
 {
   Call *call = (Call *)dlsym(RTLD_NEXT, "syscall");

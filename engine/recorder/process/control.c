@@ -98,7 +98,7 @@ static gpointer listen_to_client(gpointer data)
 
     poll(watched, G_N_ELEMENTS(watched), -1);
     open = opf_channel_fill(control->channel) && !watched[1].revents;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&control->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&control->lock);
     for (GVariant *body; (body = opf_channel_next(control->channel, &kind)); g_variant_unref(body))
       handle(control, kind, body);
     if (!open) {
@@ -143,7 +143,7 @@ void opf_control_free(OpfControl *control)
 
 OpfRequest *opf_control_next_request(OpfControl *control)
 {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&control->lock);
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&control->lock);
   while (!control->request && !control->closed)
     g_cond_wait(&control->news, &control->lock);
   return control->closed ? NULL : g_steal_pointer(&control->request);
@@ -156,7 +156,7 @@ int opf_control_fd(const OpfControl *control)
 
 OpfWishes opf_control_wishes(OpfControl *control)
 {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&control->lock);
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&control->lock);
   eventfd_read(control->changed, &(eventfd_t){0});
   return control->wishes;
 }
@@ -167,7 +167,7 @@ static GCancellable *tell_and_wait(OpfControl *control, OpfMessageKind kind)
   opf_channel_send(control->channel, kind, NULL, NULL);
   opf_channel_flush(control->channel, TRUE);
 
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&control->lock);
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&control->lock);
   while (!control->may_go_on && !control->closed)
     g_cond_wait(&control->news, &control->lock);
   control->may_go_on = FALSE;

@@ -89,7 +89,7 @@ static void write_snapshot(gpointer item, gpointer data)
   if (opf_capture_writer_add(sink->writer, snapshot, &error) && sink->replacement)
     put_in_place(sink, &error);
 
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sink->lock);
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sink->lock);
   sink->size = opf_capture_writer_size(sink->writer);
   sink->in_place |= !error;
   sink->error = error;
@@ -164,19 +164,19 @@ void opf_sink_add(OpfSink *sink, const OpfProfile *snapshot)
 
 const char *opf_sink_path(OpfSink *sink)
 {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sink->lock);
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sink->lock);
   return sink->in_place ? sink->path : NULL;
 }
 
 guint64 opf_sink_size(OpfSink *sink)
 {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sink->lock);
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sink->lock);
   return sink->size;
 }
 
 gboolean opf_sink_has_failed(OpfSink *sink)
 {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sink->lock);
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sink->lock);
   return sink->error != NULL;
 }
 
