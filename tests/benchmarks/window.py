@@ -19,7 +19,9 @@ FINDING = re.compile(r"% of .* is ")
 def settle(window):
     """Waits until it uses no CPU, without asking it anything. Returns when that began."""
     used, since = cpu_seconds(window.process.pid), time.monotonic()
+    deadline = since + 60
     while time.monotonic() - since < 0.6:
+        assert since < deadline, "the window never came to rest"
         time.sleep(0.02)
         if (now := cpu_seconds(window.process.pid)) > used + 0.002:
             used, since = now, time.monotonic()

@@ -7,6 +7,7 @@ import random
 import re
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -112,6 +113,24 @@ def test_closing_and_cancelling_in_the_middle_of_a_load(launch, large, tmp_path)
     window.xdotool("mousemove", *first, "click", 1, "mousemove", *second, "click", 1,
                    "key", "ctrl+b", "ctrl+q")
     assert window.process.wait(90) == 0
+
+
+def test_it_comes_to_rest_after_showing_progress(launch, tmp_path):
+    def wake_ups():
+        return int(status_of(window.process.pid, "voluntary_ctxt_switches")[0])
+
+    def rests():
+        before = wake_ups()
+        time.sleep(0.5)
+        return wake_ups() - before < 5
+
+    os.mkfifo(tmp_path / "slow")
+    with open(tmp_path / "slow", "r+b", buffering=0) as writer:
+        window = launch("slow")
+        window.find("Opening…", "label")
+        writer.write(b"a;b 1\n")
+    window.find("Flame graph", "list")
+    window.wait(rests, "the window to stop waking up")
 
 
 def test_memory_does_not_grow_over_100_opens(launch, large, tmp_path):

@@ -23,6 +23,11 @@ static void show_news(OpfToast *self)
   const char *activity = opf_jobs_get_activity(self->jobs, &fraction);
   const char *text = activity ? activity : self->notice;
 
+  /* A bar that has pulsed keeps the frame clock running, even hidden, until it gets a fraction. */
+  if (activity && fraction < 0)
+    gtk_progress_bar_pulse(GTK_PROGRESS_BAR(self->progress));
+  else
+    gtk_progress_bar_set_fraction(GTK_PROGRESS_BAR(self->progress), activity ? fraction : 0);
   gtk_widget_set_visible(GTK_WIDGET(self), text != NULL);
   if (!text)
     return;
@@ -30,10 +35,6 @@ static void show_news(OpfToast *self)
     gtk_label_set_text(GTK_LABEL(self->label), text);
   gtk_widget_set_visible(self->progress, activity != NULL);
   gtk_widget_set_visible(self->cancel, activity != NULL);
-  if (fraction < 0)
-    gtk_progress_bar_pulse(GTK_PROGRESS_BAR(self->progress));
-  else
-    gtk_progress_bar_set_fraction(GTK_PROGRESS_BAR(self->progress), fraction);
 }
 
 static void end_notice(gpointer data)
