@@ -29,7 +29,7 @@ def test_text_and_json_tell_the_same_of_this_machine():
         check["id"] for check in report["checks"]}
     text = " ".join(cli("diagnose").stdout.split())
     for check in report["checks"]:
-        assert f"{check['title']}: {check['value']} {check['message']}" in text
+        assert " ".join(f"{check['title']}: {check['value']} {check['message']}".split()) in text
 
 
 @pytest.mark.parametrize("arguments", [["--format", "xml"], ["extra"]])
