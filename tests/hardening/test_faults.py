@@ -132,7 +132,7 @@ def count_processes(capture):
 
 def test_thousands_of_children_are_all_there(tmp_path):
     script = f"i=0; while [ $i -lt {N_FORKS} ]; do (:); i=$((i + 1)); done"
-    # The others end before their first sample is due. This one shows that children still get events.
+    # The others end before their first sample is due. This one shows that children get events.
     script += "; (while [ $i -lt 50000 ]; do i=$((i + 1)); done); :"
     capture = record(tmp_path / "c", "sh", "-c", script)
     info = cli_json("info", capture)
