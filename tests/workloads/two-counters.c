@@ -21,7 +21,7 @@ static long open_event(Call *call, struct perf_event_attr attr, const long *argu
   int leader = (int)arguments[3];
   int is_hardware = attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE ||
                     attr.type == PERF_TYPE_RAW;
-  if (is_hardware && leader >= 0 && ++group_sizes[leader % DESCRIPTORS] > COUNTERS) {
+  if (is_hardware && leader >= 0 && group_sizes[leader % DESCRIPTORS] >= COUNTERS) {
     errno = EINVAL;
     return -1;
   }
@@ -32,6 +32,8 @@ static long open_event(Call *call, struct perf_event_attr attr, const long *argu
   long fd = call(SYS_perf_event_open, &attr, arguments[1], arguments[2], leader, arguments[4]);
   if (fd >= 0)
     group_sizes[fd % DESCRIPTORS] = is_hardware;
+  if (fd >= 0 && leader >= 0)
+    group_sizes[leader % DESCRIPTORS] += is_hardware;
   return fd;
 }
 
