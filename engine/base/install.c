@@ -50,10 +50,3 @@ char *opf_install_helper_path(const char *build_folder, const char *name)
   return root ? g_build_filename(root, build_folder, name, NULL)
               : g_build_filename(OPF_HELPER_DIR, name, NULL);
 }
-
-char *opf_install_data_path(const char *name)
-{
-  const char *root = opf_install_build_root();
-  return root ? g_build_filename(root, "data", name, NULL)
-              : g_build_filename(OPF_DATA_DIR, name, NULL);
-}

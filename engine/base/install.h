@@ -12,6 +12,3 @@ const char *opf_install_build_root(void);
 /* The path of a helper program. `build_folder` is where Meson builds it, such as "engine/broker".
  * The caller frees. */
 char *opf_install_helper_path(const char *build_folder, const char *name);
-
-/* The path of a file that is built in "data" and installed in the package's data folder. */
-char *opf_install_data_path(const char *name);

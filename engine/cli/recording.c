@@ -11,8 +11,6 @@
 #include "cli/command.h"
 #include "cli/terminal-agent.h"
 
-#define SHELL_SIGNAL_BASE 128
-
 static const int stop_signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
 
 typedef struct {
@@ -82,7 +80,7 @@ static void on_finished(OpfRecorder *recorder, const OpfRecordResult *result, co
   if (error)
     recording->exit_status = OPF_EXIT_RECORDER_FAILURE;
   else if (result->outcome == OPF_OUTCOME_KILLED)
-    recording->exit_status = SHELL_SIGNAL_BASE + (int)result->status;
+    recording->exit_status = OPF_SHELL_SIGNAL_BASE + (int)result->status;
   else if (result->outcome == OPF_OUTCOME_STOPPED && !recording->interrupted)
     recording->exit_status = 0; /* the duration is over, and the command did nothing wrong */
   else

@@ -4,7 +4,6 @@
 
 #define KERNEL_NAME "[kernel]"
 #define PERF_KERNEL_NAME "[kernel.kallsyms]"
-#define DELETED_SUFFIX " (deleted)"
 
 struct OpfImage {
   char *path;
@@ -113,10 +112,8 @@ OpfMap opf_images_map(OpfImages *images, const OpfPerfRecord *mapped)
 {
   const OpfPerfMapping *mapping = &mapped->mapping;
   OpfMap map = {mapping->start, mapping->start + mapping->size, mapping->offset};
-  g_autofree char *path = g_strdup(mapping->path);
+  g_autofree char *path = opf_perf_mapping_file_path(mapping);
 
-  if (g_str_has_suffix(path, DELETED_SUFFIX))
-    path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
   /* A program can be run from a memfd, though most of them hold generated code. */
   if (images->host->live && (!has_no_file(path) || g_str_has_prefix(path, "/memfd:")))
     map.image = open_now(images, mapped, path);

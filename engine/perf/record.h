@@ -24,6 +24,16 @@ typedef struct {
   gboolean executable;
 } OpfPerfMapping;
 
+#define OPF_PERF_DELETED_SUFFIX " (deleted)"
+
+/* The path without the kernel's mark on a deleted file. The caller frees. */
+static inline char *opf_perf_mapping_file_path(const OpfPerfMapping *mapping)
+{
+  gboolean deleted = g_str_has_suffix(mapping->path, OPF_PERF_DELETED_SUFFIX);
+  return g_strndup(mapping->path,
+                   strlen(mapping->path) - (deleted ? strlen(OPF_PERF_DELETED_SUFFIX) : 0));
+}
+
 typedef struct {
   guint64 ip;
   guint64 period;

@@ -274,11 +274,6 @@ void opf_recorder_start(OpfRecorder *self, const OpfRecordOptions *options,
       (const int[]){streams->input, streams->output, streams->error});
 }
 
-gboolean opf_recorder_is_busy(OpfRecorder *self)
-{
-  return self->busy;
-}
-
 GPid opf_recorder_get_pid(OpfRecorder *self)
 {
   const char *pid = self->process ? g_subprocess_get_identifier(self->process) : NULL;

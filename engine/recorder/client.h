@@ -16,6 +16,9 @@
 
 #include "recorder/options.h"
 
+/* A shell gives this plus N as the status of a command that signal N ended. */
+#define OPF_SHELL_SIGNAL_BASE 128
+
 typedef struct {
   guint64 elapsed; /* nanoseconds */
   guint64 samples;
@@ -49,8 +52,6 @@ OpfRecorder *opf_recorder_new(void);
  * OPF_ERROR_AUTH_* means that polkit refused, and then the command was not started. */
 void opf_recorder_start(OpfRecorder *self, const OpfRecordOptions *options,
                         const OpfStreams *streams);
-
-gboolean opf_recorder_is_busy(OpfRecorder *self);
 
 /* The recorder's process id, or 0. */
 GPid opf_recorder_get_pid(OpfRecorder *self);

@@ -81,17 +81,11 @@ static void declare_process(const OpfMeters *meters, OpfPerfSession *session, gu
     declare_mappings(meters->access, session, pid, tid);
 }
 
-static GArray *list_threads(guint32 pid)
-{
-  g_autofree char *folder = g_strdup_printf("/proc/%u/task", pid);
-  return opf_proc_list(folder);
-}
-
 /* Returns the number of new threads, or -1. Sets `living` to one that is covered. */
 static int cover_new_threads(OpfMeters *meters, OpfPerfSession *session, guint32 pid,
                              GHashTable *seen, guint32 *living, GError **error)
 {
-  g_autoptr(GArray) tids = list_threads(pid);
+  g_autoptr(GArray) tids = opf_proc_threads(pid);
   int n_new = 0;
 
   for (guint i = 0; i < tids->len; i++) {
@@ -140,7 +134,7 @@ static void declare_system(const OpfMeters *meters, OpfPerfSession *session)
 
   for (guint i = 0; i < pids->len; i++) {
     guint32 pid = g_array_index(pids, guint32, i);
-    g_autoptr(GArray) tids = list_threads(pid);
+    g_autoptr(GArray) tids = opf_proc_threads(pid);
     for (guint j = 0; j < tids->len; j++)
       declare_thread(session, pid, g_array_index(tids, guint32, j));
     if (tids->len > 0)
@@ -169,7 +163,7 @@ void opf_attach_begin_waits(const OpfPlan *plan, OpfPerfSession *session, guint6
 {
   for (guint i = 0; i < plan->pids->len; i++) {
     guint32 pid = g_array_index(plan->pids, guint32, i);
-    g_autoptr(GArray) tids = list_threads(pid);
+    g_autoptr(GArray) tids = opf_proc_threads(pid);
     for (guint j = 0; j < tids->len; j++) {
       guint32 tid = g_array_index(tids, guint32, j);
       OpfTaskFacts facts;

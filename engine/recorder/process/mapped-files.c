@@ -22,7 +22,6 @@
  * it, so a file that is not copied is at risk only from the likes of cp. */
 #define LARGEST_COPY (64 * OPF_MIB)
 #define ALL_COPIES (1024 * OPF_MIB)
-#define DELETED_SUFFIX " (deleted)"
 
 typedef struct {
   OpfFd folder, namespace; /* the second keeps the mounts alive */
@@ -161,7 +160,7 @@ static gboolean is_mapped_file(int fd, const OpfPerfRecord *mapped, struct stat 
   g_autofree char *name = g_file_read_link(link, NULL);
   g_auto(OpfFd) root = open_of_process(mapped->pid, "root", O_PATH);
   return root >= 0 && name && g_str_has_suffix(name, mapped->mapping.path) &&
-         !g_str_has_suffix(mapped->mapping.path, DELETED_SUFFIX) &&
+         !g_str_has_suffix(mapped->mapping.path, OPF_PERF_DELETED_SUFFIX) &&
          nanoseconds_of(&status->st_ctim) + OPF_NS_PER_SECOND < then;
 }
 
@@ -231,9 +230,7 @@ OpfBinary *opf_mapped_files_open(OpfMappedFiles *files, const OpfPerfRecord *map
   if (g_str_equal(mapping->path, "[vdso]"))
     return open_vdso(files, mapping, error);
 
-  g_autofree char *path = g_strdup(mapping->path);
-  if (g_str_has_suffix(path, DELETED_SUFFIX))
-    path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
+  g_autofree char *path = opf_perf_mapping_file_path(mapping);
   g_autofree char *key = g_strdup_printf("%jx %s", (uintmax_t)mapping->inode, path);
   g_autoptr(GError) cause = NULL;
   struct stat status;

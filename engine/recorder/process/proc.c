@@ -61,14 +61,19 @@ GArray *opf_proc_list(const char *folder)
   return numbers;
 }
 
-static void add_children(GArray *family, guint32 pid)
+GArray *opf_proc_threads(guint32 pid)
 {
   g_autofree char *folder = g_strdup_printf("/proc/%u/task", pid);
-  g_autoptr(GArray) tids = opf_proc_list(folder);
+  return opf_proc_list(folder);
+}
+
+static void add_children(GArray *family, guint32 pid)
+{
+  g_autoptr(GArray) tids = opf_proc_threads(pid);
 
   for (guint i = 0; i < tids->len; i++) {
     g_autofree char *children =
-        opf_proc_read(NULL, "%s/%u/children", folder, g_array_index(tids, guint32, i));
+        opf_proc_read(NULL, "/proc/%u/task/%u/children", pid, g_array_index(tids, guint32, i));
     guint32 child;
     for (char *at = children; at && (child = (guint32)g_ascii_strtoull(at, &at, 10));)
       g_array_append_val(family, child);

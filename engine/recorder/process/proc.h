@@ -18,6 +18,9 @@ guint64 opf_proc_number_after(const char *text, const char *key);
 /* The numbers that name a folder's entries, as guint32 and in order. */
 GArray *opf_proc_list(const char *folder);
 
+/* The ids of a process's threads, as guint32. */
+GArray *opf_proc_threads(guint32 pid);
+
 /* A process and its descendants, as guint32. */
 GArray *opf_proc_family(guint32 pid);
 

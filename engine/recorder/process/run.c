@@ -12,7 +12,6 @@
 /* How long a command that is told to end has before SIGTERM, and before SIGKILL. */
 #define UNTIL_TERMINATION OPF_NS_PER_SECOND
 #define UNTIL_KILL (3 * OPF_NS_PER_SECOND)
-#define SHELL_SIGNAL_BASE 128
 
 static int signal_due(const OpfLoop *loop)
 {
@@ -69,7 +68,7 @@ static void set_outcome(const OpfLoop *loop, OpfRun *row)
   if (!loop->stopped)
     row->outcome = killed ? OPF_OUTCOME_KILLED : OPF_OUTCOME_EXITED;
   else if (killed)
-    row->status += SHELL_SIGNAL_BASE;
+    row->status += OPF_SHELL_SIGNAL_BASE;
   if (loop->run->plan->target == OPF_TARGET_COMMAND) {
     row->user_time = nanoseconds_of(&command->usage.ru_utime);
     row->system_time = nanoseconds_of(&command->usage.ru_stime);
