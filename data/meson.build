@@ -22,8 +22,11 @@ if get_option('gui')
     install: true,
     install_dir: get_option('datadir') / 'metainfo',
   )
-  install_data(app_id + '.mime.xml',
-    rename: app_id + '.xml',
+  i18n.merge_file(
+    input: app_id + '.mime.xml.in',
+    output: app_id + '.xml',
+    po_dir: '../po',
+    install: true,
     install_dir: get_option('datadir') / 'mime' / 'packages',
   )
 

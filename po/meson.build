@@ -1,1 +1,1 @@
-i18n.gettext('opflame', preset: 'glib')
+i18n.gettext('opflame', preset: 'glib', args: ['--no-location'])

@@ -8,6 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support.languages import LOCALES, locale_variables  # noqa: E402
 from support.programs import WORKLOADS, compile_program  # noqa: E402
 from support.search_runs import search_runs  # noqa: E402, F401
 
@@ -36,3 +37,10 @@ def workload():
 
     yield build
     shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="session")
+def speaking(tmp_path_factory):
+    """speaking("fr") is the variables that make a program speak French, and count as in France."""
+    folder = tmp_path_factory.mktemp("locales")
+    return lambda language: locale_variables(folder, LOCALES[language])

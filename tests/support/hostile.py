@@ -2,12 +2,9 @@
 ranges, and an awkward locale."""
 
 import random
-import subprocess
-
-import pytest
 
 from support import captures as c
-from support.programs import need
+from support.languages import locale_variables
 
 NAMES = [
     b"<b>&amp;</span><script>alert(1)</script>]]><!--", b"\" onload=\"alert(1)' '", b"a;b,c 7",
@@ -96,8 +93,4 @@ def extreme_capture(seed):
 
 def comma_locale(folder):
     """Builds a German locale in `folder`, and returns the variables that select it."""
-    need("localedef")
-    built = subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", folder / "de_DE.UTF-8"])
-    if built.returncode != 0:
-        pytest.skip("the sources of locales are not installed")
-    return {"LOCPATH": str(folder), "LC_ALL": "de_DE.UTF-8", "LANGUAGE": "en"}
+    return {**locale_variables(folder, "de_DE"), "LANGUAGE": "en"}

@@ -32,7 +32,7 @@ def test_the_metainfo_is_valid():
 def test_a_capture_is_known_by_its_content(tmp_path):
     need("update-mime-database", "gio")
     (tmp_path / "mime" / "packages").mkdir(parents=True)
-    shutil.copy(SOURCE / "data" / f"{APP_ID}.mime.xml", tmp_path / "mime" / "packages")
+    shutil.copy(BUILD / "data" / f"{APP_ID}.xml", tmp_path / "mime" / "packages")
     environment = {**os.environ, "XDG_DATA_HOME": str(tmp_path)}
     subprocess.run(["update-mime-database", tmp_path / "mime"], check=True, env=environment)
     capture = record(tmp_path / "no-extension", "--", "true")
