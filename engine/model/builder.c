@@ -147,16 +147,25 @@ OpfFileId opf_builder_file(OpfBuilder *builder, OpfModuleId module, const char *
   return id;
 }
 
+/* Most rows directly follow their parents, as the frames of one new stack do. Those are found
+ * there, which keeps the index small enough for the processor's caches. */
 OpfStackId opf_builder_stack(OpfBuilder *builder, OpfStackId parent, OpfFrameId frame)
 {
-  OpfIdMap *index = &builder->indexes[OPF_TABLE_STACKS];
-  OpfStackId stack = opf_id_map_get(index, opf_id_pair(parent, frame));
+  OpfColumn *stacks = &builder->storage.tables[OPF_TABLE_STACKS];
+  OpfStackId next = parent + 1, added = (OpfStackId)stacks->length;
 
-  if (stack == OPF_NONE) {
-    stack = push(builder, OPF_TABLE_STACKS, &(OpfStack){parent, frame});
-    opf_id_map_set(index, opf_id_pair(parent, frame), stack);
+  if (next < added) {
+    OpfIdMap *index = &builder->indexes[OPF_TABLE_STACKS];
+    const OpfStack *neighbour = (const OpfStack *)stacks->data + next;
+    OpfStackId found = neighbour->parent == parent && neighbour->frame == frame
+                           ? next
+                           : opf_id_map_get(index, opf_id_pair(parent, frame));
+    if (found != OPF_NONE)
+      return found;
+    opf_id_map_set(index, opf_id_pair(parent, frame), added);
   }
-  return stack;
+  OPF_COLUMN_PUSH(stacks, OpfStack, ((OpfStack){parent, frame}));
+  return added;
 }
 
 OpfModuleId opf_builder_no_module(OpfBuilder *builder)
