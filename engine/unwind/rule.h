@@ -44,7 +44,18 @@ typedef struct {
   guint8 kind; /* OpfRuleKind */
 } OpfRule;
 
+typedef struct {
+  guint64 address;
+  guint32 key_plus_one; /* 0 in an empty place */
+  OpfRule rule;
+} OpfCallRule;
+
+#define OPF_CALL_RULE_BITS 13
+
 struct OpfUnwindTable {
+  /* The rules at recent calls, by a hash of the address. Calls are few beside the addresses that
+   * get sampled, and here a step finds one in a single line of the processor's cache. */
+  OpfCallRule *calls;
   OpfIdMap keys;         /* from addresses to `rules` */
   OpfColumn rules;       /* OpfRule */
   OpfColumn saved;       /* OpfSaved */

@@ -17,6 +17,7 @@ OpfUnwindTable *opf_unwind_table_new(OpfBinary *binary, OpfLocator *locator)
 {
   OpfUnwindTable *table = g_new0(OpfUnwindTable, 1);
   table->binary = opf_binary_ref(binary);
+  table->calls = g_new0(OpfCallRule, 1 << OPF_CALL_RULE_BITS);
   table->frames = opf_frame_index_new(binary, locator);
   table->is_go = opf_binary_section(binary, ".go.buildinfo") != NULL;
   return table;
@@ -24,6 +25,7 @@ OpfUnwindTable *opf_unwind_table_new(OpfBinary *binary, OpfLocator *locator)
 
 void opf_unwind_table_free(OpfUnwindTable *table)
 {
+  g_free(table->calls);
   opf_id_map_clear(&table->keys);
   opf_id_map_clear(&table->saved_lists);
   opf_column_clear(&table->rules);

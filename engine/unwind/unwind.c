@@ -5,6 +5,7 @@
 
 /* An address this far above the stack pointer is taken to be on no stack at all. */
 #define PLAUSIBLE_STACK_BYTES (64 * OPF_MIB)
+#define PREFETCHED_BYTES 768
 
 gboolean opf_walk_may_be_stack(const OpfWalk *walk, guint64 address)
 {
@@ -168,6 +169,18 @@ static const OpfRule *allow_for_planted(OpfWalk *walk, const OpfCodeRange *range
   return kind == OPF_RULE_SIGNAL ? rule_of(table, next) : &root;
 }
 
+static const OpfRule *rule_at_call(OpfUnwindTable *table, guint64 address, guint32 *key)
+{
+  OpfCallRule *call = &table->calls[opf_hash_mix(address) >> (64 - OPF_CALL_RULE_BITS)];
+
+  if (G_UNLIKELY(call->address != address || call->key_plus_one == 0)) {
+    *key = opf_unwind_table_key(table, address);
+    *call = (OpfCallRule){address, *key + 1, *rule_of(table, *key)};
+  }
+  *key = call->key_plus_one - 1;
+  return &call->rule;
+}
+
 /* Fills in the frame at the walk's program counter, and steps to its caller. */
 static gboolean step(OpfWalk *walk, OpfCodeRange range, OpfUnwoundFrame *frame)
 {
@@ -178,17 +191,35 @@ static gboolean step(OpfWalk *walk, OpfCodeRange range, OpfUnwoundFrame *frame)
   if (!range.table)
     return architecture->guess(walk, OPF_RULE_NONE);
 
-  frame->key = opf_unwind_table_key(range.table, frame->address - range.bias);
-  const OpfRule *rule = rule_of(range.table, frame->key);
-  if (G_UNLIKELY(rule->kind == OPF_RULE_SIGNAL || rule->kind == OPF_RULE_NONE) &&
-      !walk->interrupted)
-    rule = allow_for_planted(walk, &range, frame);
+  const OpfRule *rule;
+  if (walk->interrupted) {
+    frame->key = opf_unwind_table_key(range.table, frame->address - range.bias);
+    rule = rule_of(range.table, frame->key);
+  } else {
+    rule = rule_at_call(range.table, frame->address - range.bias, &frame->key);
+    if (G_UNLIKELY(rule->kind == OPF_RULE_SIGNAL || rule->kind == OPF_RULE_NONE))
+      rule = allow_for_planted(walk, &range, frame);
+  }
 
   if (rule->kind == OPF_RULE_ROOT)
     return opf_walk_end(walk, OPF_UNWIND_ROOT);
   if (rule->kind < OPF_RULE_ROOT)
     return architecture->guess(walk, rule->kind);
   return follow_rule(walk, range.table, rule);
+}
+
+/* Each step needs a word that the one before has found, so without this every frame would wait
+ * for memory in turn. */
+static void prefetch_stack(const OpfWalk *walk, gsize *prefetched)
+{
+  guint64 offset = walk->registers.values[walk->registers.architecture->sp] - walk->stack_start;
+
+  if (offset >= walk->stack_size)
+    return;
+  gsize end = MIN(offset + PREFETCHED_BYTES, walk->stack_size);
+  for (*prefetched = MAX(*prefetched, offset); *prefetched < end;
+       *prefetched += OPF_CACHE_LINE_BYTES)
+    __builtin_prefetch(walk->stack + *prefetched, 0, 0);
 }
 
 /* Steps from the sampled frame. Hand-written code often pushes registers without saying so in its
@@ -216,7 +247,9 @@ OpfUnwindEnd opf_unwind(OpfUnwinder *unwinder, const OpfRegisters *registers, co
                   .stack_size = size,
                   .word_size = registers->architecture->word_size,
                   .unwinder = unwinder};
+  gsize prefetched = 0;
 
+  prefetch_stack(&walk, &prefetched);
   unwinder->n_frames = 1;
   for (gboolean stepped = first_step(&walk, registers, unwinder->frames); stepped;) {
     const OpfCodeRange *range = opf_walk_find_code(&walk, walk.registers.pc - !walk.interrupted);
@@ -224,6 +257,7 @@ OpfUnwindEnd opf_unwind(OpfUnwinder *unwinder, const OpfRegisters *registers, co
       return OPF_UNWIND_LOST;
     if (unwinder->n_frames == unwinder->capacity)
       return OPF_UNWIND_TOO_DEEP;
+    prefetch_stack(&walk, &prefetched);
     stepped = step(&walk, *range, &unwinder->frames[unwinder->n_frames++]);
   }
   return walk.end;

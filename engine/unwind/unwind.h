@@ -4,6 +4,8 @@
 #include "unwind/registers.h"
 #include "unwind/table.h"
 
+#define OPF_CACHE_LINE_BYTES 64
+
 /* An executable mapping. */
 typedef struct {
   guint64 start, end;
