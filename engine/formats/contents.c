@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <gio/gunixoutputstream.h>
 #include <glib/gi18n.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -16,8 +15,6 @@
 #include "base/units.h"
 
 #define BLOCK_BYTES (256 * OPF_KIB)
-#define RELEASE_BYTES (2 * OPF_MIB)
-#define KEPT_BYTES (4 * OPF_MIB)
 
 typedef struct gzFile_s GzipFile;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GzipFile, gzclose)
@@ -150,7 +147,7 @@ static gboolean convert_utf16(OpfContents *contents, GError **error)
     return FALSE;
   g_bytes_unref(contents->bytes);
   contents->bytes = g_bytes_new_take(text, n_written);
-  contents->is_mapped = FALSE;
+  g_clear_pointer(&contents->pager, opf_pager_free);
   return TRUE;
 }
 
@@ -169,27 +166,15 @@ gboolean opf_contents_load(OpfContents *contents, int fd, OpfRecogniser is_known
     fd = descriptor_of(copy);
   }
   contents->stored_size = fstat(fd, &status) == 0 ? (guint64)status.st_size : 0;
-  contents->is_mapped = TRUE;
   contents->bytes = is_gzip(fd) ? unpack(contents, fd, progress, error) : map_descriptor(fd, error);
-  return contents->bytes && convert_utf16(contents, error);
-}
-
-void opf_contents_release(const OpfContents *contents, gsize from, gsize to)
-{
-  from -= from % RELEASE_BYTES;
-  if (contents->is_mapped && to > from)
-    madvise((char *)g_bytes_get_data(contents->bytes, NULL) + from, to - from, MADV_DONTNEED);
-}
-
-void opf_contents_advance(OpfContents *contents, gsize offset)
-{
-  gsize behind = offset - MIN(offset, KEPT_BYTES + offset % RELEASE_BYTES);
-
-  opf_contents_release(contents, contents->released, behind);
-  contents->released = behind;
+  if (!contents->bytes)
+    return FALSE;
+  contents->pager = opf_pager_new(contents->bytes);
+  return convert_utf16(contents, error);
 }
 
 void opf_contents_clear(OpfContents *contents)
 {
+  g_clear_pointer(&contents->pager, opf_pager_free);
   g_clear_pointer(&contents->bytes, g_bytes_unref);
 }

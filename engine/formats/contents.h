@@ -2,14 +2,14 @@
 #pragma once
 
 #include "base/progress.h"
+#include "formats/pager.h"
 
 typedef struct {
   GBytes *bytes;
-  gboolean is_mapped;
+  OpfPager *pager;     /* NULL unless the bytes are mapped */
   gboolean ends_early; /* the compressed data broke off */
   guint64 modified;    /* of a file, in microseconds since 1970; 0 for a pipe */
   guint64 stored_size; /* before gzip was undone */
-  gsize released;      /* the pages before this offset were given back */
 } OpfContents;
 
 typedef gboolean (*OpfRecogniser)(const guint8 *start, gsize size);
@@ -22,12 +22,5 @@ gboolean opf_contents_load(OpfContents *contents, int fd, OpfRecogniser is_known
 /* Sets OPF_ERROR_LIMIT for a file that unpacks to more than `ratio` times its size, and returns
  * FALSE. */
 gboolean opf_contents_refuse_growth(guint ratio, GError **error);
-
-/* Gives back the memory of a range. Its bytes stay valid, and are fetched again if they are read.
- */
-void opf_contents_release(const OpfContents *contents, gsize from, gsize to);
-
-/* Releases what lies well before `offset`. */
-void opf_contents_advance(OpfContents *contents, gsize offset);
 
 void opf_contents_clear(OpfContents *contents);

@@ -14,7 +14,8 @@
 gboolean opf_import_report_progress(OpfImport *import, gsize offset, GError **error)
 {
   import->next_advance = offset + PROGRESS_BYTES;
-  opf_contents_advance(&import->contents, offset);
+  if (import->contents.pager)
+    opf_pager_advance(import->contents.pager, offset);
   return opf_progress_step(import->progress, offset, import->size, error);
 }
 

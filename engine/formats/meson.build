@@ -19,6 +19,7 @@ engine_sources += files(
   'oprofile/images.c',
   'oprofile/read.c',
   'oprofile/sample-file.c',
+  'pager.c',
   'perf-data/event-names.c',
   'perf-data/header.c',
   'perf-data/machine.c',

@@ -93,16 +93,18 @@ static gboolean add_new_sources(Reader *reader)
 static gboolean keep_memory_low(Reader *reader, const OpfRawRecord *raw)
 {
   const OpfImport *import = reader->import;
+  const OpfPager *pager = import->contents.pager;
   gsize offset = raw->block ? G_MAXSIZE : (gsize)(raw->bytes.at - import->data);
 
-  if (offset < import->contents.released) {
+  if (pager && offset < opf_pager_released(pager)) {
     reader->refetched_from = reader->refetched_to ? MIN(reader->refetched_from, offset) : offset;
     reader->refetched_to = MAX(reader->refetched_to, (gsize)(raw->bytes.end - import->data));
   }
   reader->unchecked_bytes += opf_cursor_left(&raw->bytes);
   if (reader->unchecked_bytes < CHECK_BYTES)
     return TRUE;
-  opf_contents_release(&import->contents, reader->refetched_from, reader->refetched_to);
+  if (pager)
+    opf_pager_release(pager, reader->refetched_from, reader->refetched_to);
   reader->unchecked_bytes = reader->refetched_from = reader->refetched_to = 0;
   opf_namer_advance(opf_perf_session_namer(reader->session));
   return opf_progress_step(import->progress, 0, 0, reader->error);
@@ -219,7 +221,8 @@ OpfProfile *opf_perf_data_read(OpfImport *import, GError **error)
   opf_builder_add(import->builder, OPF_TABLE_RUNS, &(OpfRun){0});
   if (!read_records(&reader, header_end))
     return NULL;
-  opf_contents_release(&import->contents, 0, import->size);
+  if (import->contents.pager)
+    opf_pager_release(import->contents.pager, 0, import->size);
   opf_perf_session_end_waits(session, reader.last_time);
   opf_perf_session_refresh(session, 0);
   describe_run(&reader);
