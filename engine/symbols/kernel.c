@@ -84,20 +84,43 @@ static char *read_to_end(int fd)
   return g_string_free(text, FALSE);
 }
 
+/* Ends the next word of a line and returns it, or NULL. There are over 100,000 lines, and strtok()
+ * would take as long over them as the kernel does. */
+static char *take_word(char **line)
+{
+  char *word = *line;
+
+  while (*word && (guchar)*word <= ' ')
+    word++;
+  char *end = word;
+  while ((guchar)*end > ' ')
+    end++;
+  *line = *end ? end + 1 : end;
+  *end = '\0';
+  return *word ? word : NULL;
+}
+
+/* 0 if it is no address. */
+static guint64 parse_address(const char *word)
+{
+  guint64 address = 0;
+
+  for (; word && g_ascii_isxdigit(*word); word++)
+    address = address << 4 | (guint64)((*word & 0xf) + (*word > '9' ? 9 : 0));
+  return word && !*word ? address : 0;
+}
+
 /* Lines are "ADDRESS TYPE NAME [MODULE]". Those who may not know the addresses get zeros. */
 static void parse_lines(OpfKernel *kernel, OpfRangeIndex *order, guint64 *anchor_address)
 {
-  char *lines;
-  for (char *line = strtok_r(kernel->text, "\n", &lines); line;
-       line = strtok_r(NULL, "\n", &lines)) {
-    char *rest;
-    guint64 address = g_ascii_strtoull(line, &rest, 16);
-    const char *type = strtok_r(rest, " \t\r", &rest);
-    Symbol symbol = {.name = strtok_r(NULL, " \t\r", &rest)};
+  for (char *lines = kernel->text, *line; (line = strsep(&lines, "\n"));) {
+    guint64 address = parse_address(take_word(&line));
+    const char *type = take_word(&line);
+    Symbol symbol = {.name = take_word(&line)};
     if (address == 0 || !symbol.name || type[1])
       continue;
 
-    symbol.module = strtok_r(NULL, " \t\r", &rest);
+    symbol.module = take_word(&line);
     symbol.type = *type;
     if (!symbol.module && strcmp(symbol.name, kernel->anchor) == 0)
       *anchor_address = address;

@@ -26,7 +26,8 @@ struct OpfNamer {
   OpfFrameId n_collected;
 
   Job *background; /* or NULL */
-  GThread *thread;
+  GThreadPool
+      *thread; /* or NULL; it waits for the next job, as starting one costs more than most */
   GCancellable *abandoned;
   gint is_done;
 };
@@ -50,13 +51,17 @@ OpfNamer *opf_namer_new(OpfBuilder *builder, OpfLocator *locator, OpfNamerFlags 
   return namer;
 }
 
+static void end_thread(OpfNamer *namer)
+{
+  if (namer->thread)
+    g_thread_pool_free(g_steal_pointer(&namer->thread), FALSE, TRUE);
+}
+
 void opf_namer_free(OpfNamer *namer)
 {
-  if (namer->background) {
-    g_cancellable_cancel(namer->abandoned);
-    g_thread_join(namer->thread);
-    free_job(namer->background);
-  }
+  g_cancellable_cancel(namer->abandoned);
+  end_thread(namer);
+  g_clear_pointer(&namer->background, free_job);
   g_object_unref(namer->abandoned);
   g_hash_table_unref(namer->backings);
   opf_locator_unref(namer->locator);
@@ -189,37 +194,45 @@ static void apply_job(Job *job)
     opf_work_apply(job->works->pdata[i], job->builder);
 }
 
-static gpointer run_in_background(gpointer data)
+static void run_in_background(gpointer job, gpointer data)
 {
   OpfNamer *namer = data;
-  run_job(namer->background, &(OpfProgress){namer->abandoned}, NULL);
+
+  opf_tasks_spare_a_core((namer->flags & OPF_NAMER_SPARE_A_CORE) != 0);
+  run_job(job, &(OpfProgress){namer->abandoned}, NULL);
+  opf_tasks_spare_a_core(FALSE);
   g_atomic_int_set(&namer->is_done, TRUE);
-  return NULL;
 }
 
-static void finish_background(OpfNamer *namer)
+static void apply_background(OpfNamer *namer)
 {
-  if (!namer->background)
-    return;
-  g_thread_join(namer->thread);
-  apply_job(namer->background);
+  if (namer->background)
+    apply_job(namer->background);
   g_clear_pointer(&namer->background, free_job);
+}
+
+gboolean opf_namer_apply(OpfNamer *namer)
+{
+  if (namer->background && !g_atomic_int_get(&namer->is_done))
+    return FALSE;
+  apply_background(namer);
+  return TRUE;
 }
 
 void opf_namer_advance(OpfNamer *namer)
 {
-  if (namer->background && !g_atomic_int_get(&namer->is_done))
+  if (!opf_namer_apply(namer) || !(namer->background = collect_job(namer)))
     return;
-  finish_background(namer);
-  namer->is_done = FALSE;
-  namer->background = collect_job(namer);
-  if (namer->background)
-    namer->thread = g_thread_new("opflame-namer", run_in_background, namer);
+  if (!namer->thread)
+    namer->thread = g_thread_pool_new(run_in_background, namer, 1, FALSE, NULL);
+  g_atomic_int_set(&namer->is_done, FALSE);
+  g_thread_pool_push(namer->thread, namer->background, NULL);
 }
 
 gboolean opf_namer_name_all(OpfNamer *namer, const OpfProgress *progress, GError **error)
 {
-  finish_background(namer);
+  end_thread(namer);
+  apply_background(namer);
   g_autoptr(Job) job = collect_job(namer);
   if (job && !run_job(job, progress, error))
     return FALSE;

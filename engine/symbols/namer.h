@@ -11,9 +11,10 @@
 #include "symbols/locator.h"
 
 typedef enum {
-  OPF_NAMER_NO_INLINES = 1 << 0,  /* only the function that holds the code, with its own line */
-  OPF_NAMER_KEEP_SOURCE = 1 << 1, /* store the text of own code's sampled files */
-  OPF_NAMER_KEEP_CODE = 1 << 2,   /* store own code's sampled functions, with OpfCodeLine rows */
+  OPF_NAMER_NO_INLINES = 1 << 0,   /* only the function that holds the code, with its own line */
+  OPF_NAMER_KEEP_SOURCE = 1 << 1,  /* store the text of own code's sampled files */
+  OPF_NAMER_KEEP_CODE = 1 << 2,    /* store own code's sampled functions, with OpfCodeLine rows */
+  OPF_NAMER_SPARE_A_CORE = 1 << 3, /* in the background, for the program that is running */
 } OpfNamerFlags;
 
 /* The code of the warning that a file with names in it could not be used. */
@@ -39,8 +40,10 @@ void opf_namer_set_missing(OpfNamer *namer, OpfModuleId module, const GError *er
  * to a module of that name. A vmlinux with another build id than the module's is not used. */
 void opf_namer_set_kernel(OpfNamer *namer, OpfModuleId module, OpfKernel *kernel);
 
-/* Never waits. Applies the names that another thread has found since the last call, if it is done,
- * and sets it to work on the frames that were added meanwhile. */
+/* Applies the names that the background thread has found. Returns FALSE if it is still at work. */
+gboolean opf_namer_apply(OpfNamer *namer);
+
+/* The same, and sets the thread to work on the frames that were added meanwhile. Never waits. */
 void opf_namer_advance(OpfNamer *namer);
 
 /* Names all frames so far. Fails only when cancelled. */
