@@ -11,7 +11,7 @@
 #include "capture/chunk.h"
 #include "capture/codec.h"
 
-#define COMPRESSION_LEVEL 6
+#define COMPRESSION_LEVEL 3
 
 struct OpfCaptureWriter {
   int fd;

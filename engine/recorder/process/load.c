@@ -1,8 +1,10 @@
 #include "recorder/process/load.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <string.h>
 
+#include "base/fd.h"
 #include "base/limits.h"
 #include "base/units.h"
 #include "recorder/process/proc.h"
@@ -17,14 +19,40 @@ enum {
 /* Coarse shares compress well. */
 #define SHARE_STEPS 256.0
 
-static OpfLoadMeter read_totals(guint64 time)
+/* All that is wanted stands near the start of each file. */
+#define START_BYTES (8 * OPF_KIB)
+
+OpfLoadMeter opf_load_meter(void)
 {
-  g_autofree char *ticks = opf_proc_read(NULL, "/proc/stat");
-  g_autofree char *pages = opf_proc_read(NULL, "/proc/vmstat");
-  OpfLoadMeter totals = {.time = time,
-                         .read_kib = opf_proc_number_after(pages, "\npgpgin "),
-                         .written_kib = opf_proc_number_after(pages, "\npgpgout ")};
-  char *at = ticks && g_str_has_prefix(ticks, "cpu ") ? ticks + strlen("cpu ") : NULL;
+  return (OpfLoadMeter){open("/proc/stat", O_RDONLY | O_CLOEXEC),
+                        open("/proc/vmstat", O_RDONLY | O_CLOEXEC),
+                        open("/proc/meminfo", O_RDONLY | O_CLOEXEC)};
+}
+
+void opf_load_meter_clear(OpfLoadMeter *meter)
+{
+  opf_fd_clear(&meter->stat);
+  opf_fd_clear(&meter->vmstat);
+  opf_fd_clear(&meter->meminfo);
+}
+
+static char *read_start(int fd)
+{
+  char *text = g_malloc(START_BYTES);
+  gssize length = pread(fd, text, START_BYTES - 1, 0);
+
+  text[MAX(length, 0)] = '\0';
+  return text;
+}
+
+static OpfLoadTotals read_totals(const OpfLoadMeter *meter, guint64 time)
+{
+  g_autofree char *ticks = read_start(meter->stat);
+  g_autofree char *pages = read_start(meter->vmstat);
+  OpfLoadTotals totals = {.time = time,
+                          .read_kib = opf_proc_number_after(pages, "\npgpgin "),
+                          .written_kib = opf_proc_number_after(pages, "\npgpgout ")};
+  char *at = g_str_has_prefix(ticks, "cpu ") ? ticks + strlen("cpu ") : NULL;
 
   for (guint column = 0; at && column < N_STAT_COLUMNS; column++) {
     guint64 value = g_ascii_strtoull(at, &at, 10);
@@ -49,28 +77,28 @@ static double share(double part, double whole)
 
 void opf_load_meter_read(OpfLoadMeter *meter, OpfBuilder *builder, OpfRunId run, guint64 time)
 {
-  OpfLoadMeter now = read_totals(time);
-  double ticks = gain(meter->ticks, now.ticks);
-  double seconds = gain(meter->time, time) / OPF_NS_PER_SECOND;
+  OpfLoadTotals before = meter->previous, now = read_totals(meter, time);
+  double ticks = gain(before.ticks, now.ticks);
+  double seconds = gain(before.time, time) / OPF_NS_PER_SECOND;
 
-  if (meter->ticks > 0 && (ticks == 0 || seconds == 0))
+  if (before.ticks > 0 && (ticks == 0 || seconds == 0))
     return;
-  if (meter->ticks > 0) {
-    g_autofree char *memory = opf_proc_read(NULL, "/proc/meminfo");
+  if (before.ticks > 0) {
+    g_autofree char *memory = read_start(meter->meminfo);
     guint64 size = opf_proc_number_after(memory, "MemTotal:") * OPF_KIB;
     guint64 available = opf_proc_number_after(memory, "\nMemAvailable:") * OPF_KIB;
-    double waiting = gain(meter->waiting_ticks, now.waiting_ticks);
+    double waiting = gain(before.waiting_ticks, now.waiting_ticks);
     OpfLoad load = {
         .run = run,
         .time = time,
-        .cpu_busy = share(ticks - gain(meter->idle_ticks, now.idle_ticks) - waiting, ticks),
+        .cpu_busy = share(ticks - gain(before.idle_ticks, now.idle_ticks) - waiting, ticks),
         .io_wait = share(waiting, ticks),
-        .read_rate = (guint64)(gain(meter->read_kib, now.read_kib) * OPF_KIB / seconds),
-        .write_rate = (guint64)(gain(meter->written_kib, now.written_kib) * OPF_KIB / seconds),
+        .read_rate = (guint64)(gain(before.read_kib, now.read_kib) * OPF_KIB / seconds),
+        .write_rate = (guint64)(gain(before.written_kib, now.written_kib) * OPF_KIB / seconds),
         .memory_used = size - MIN(size, available),
         .memory_size = size,
     };
     opf_builder_add(builder, OPF_TABLE_LOADS, &load);
   }
-  *meter = now;
+  meter->previous = now;
 }

@@ -3,12 +3,19 @@
 
 #include "model/builder.h"
 
-/* The totals at the previous reading. Start with all zeros. */
 typedef struct {
   guint64 time;
   guint64 ticks, idle_ticks, waiting_ticks;
   guint64 read_kib, written_kib;
+} OpfLoadTotals;
+
+typedef struct {
+  int stat, vmstat, meminfo; /* opening them costs as much as reading them */
+  OpfLoadTotals previous;
 } OpfLoadMeter;
+
+OpfLoadMeter opf_load_meter(void);
+void opf_load_meter_clear(OpfLoadMeter *meter);
 
 /* Adds a row for the span since the previous call, if the kernel's clock has ticked in it. `time`
  * is on the profile's clock. */

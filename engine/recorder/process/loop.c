@@ -10,10 +10,12 @@
 #include "recorder/process/attach.h"
 #include "recorder/process/proc.h"
 
-/* Names are asked for at each tick and the capture is written at every other, so that a crash
- * costs less than a second. */
+/* Names are asked for at one tick and the capture is written at the next, so that a crash costs
+ * less than a second. Each waking costs more than the work that it does, so they are few. */
 #define TICK (200 * OPF_NS_PER_MS)
 #define FIRST_TICK (50 * OPF_NS_PER_MS)
+/* A short run gets its names sooner, and a finer chart of the machine's load. */
+#define EARLY_TICKS 20
 #define HANG_UP_GRACE_MS 1000
 
 enum {
@@ -197,11 +199,24 @@ static void read_load(OpfLoop *loop)
 
 static void tick(OpfLoop *loop)
 {
-  opf_namer_advance(opf_perf_session_namer(loop->run->session));
-  read_load(loop);
-  if (loop->n_ticks++ % 2 == 0)
+  OpfNamer *namer = opf_perf_session_namer(loop->run->session);
+  gboolean is_early = loop->n_ticks < EARLY_TICKS, writes = loop->n_ticks++ % 2 == 0;
+
+  if (is_early || !writes)
+    opf_namer_advance(namer);
+  else
+    opf_namer_apply(namer);
+  if (is_early || writes)
+    read_load(loop);
+  if (writes)
     opf_loop_update(loop);
-  loop->next_tick = loop->now + TICK;
+  loop->next_tick = MAX(loop->next_tick, loop->now) + TICK;
+}
+
+/* A tick that is nearly due shares a waking that there is anyway. */
+static gboolean is_time_to_tick(const OpfLoop *loop)
+{
+  return loop->now + (loop->n_ticks < EARLY_TICKS ? 0 : TICK / 2) >= loop->next_tick;
 }
 
 static int time_to_wait(const OpfLoop *loop)
@@ -243,7 +258,7 @@ void opf_loop_record(OpfLoop *loop)
     }
     opf_loop_announce(loop);
     set_enabled(loop, loop->now >= loop->begin && !loop->wishes.paused);
-    if (loop->now >= loop->next_tick) {
+    if (is_time_to_tick(loop)) {
       tick(loop);
       if (run->plan->target == OPF_TARGET_PROCESSES && attached_have_ended(run)) {
         /* A command that only timed the recording is ended by us, and is not to blame. */
@@ -269,6 +284,7 @@ void opf_loop_begin(OpfLoop *loop, OpfRunState *run)
 
   *loop = (OpfLoop){run, g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
                     g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+  loop->load = opf_load_meter();
   g_array_append_vals(loop->watched, first, G_N_ELEMENTS(first));
   opf_rings_watch(run->rings, loop->watched);
   loop->wishes = opf_control_wishes(run->control);
@@ -288,6 +304,7 @@ void opf_loop_begin(OpfLoop *loop, OpfRunState *run)
 
 void opf_loop_clear(OpfLoop *loop)
 {
+  opf_load_meter_clear(&loop->load);
   g_array_unref(loop->watched);
   g_hash_table_unref(loop->just_executed);
 }

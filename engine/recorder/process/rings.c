@@ -10,6 +10,7 @@
 #include "base/limits.h"
 #include "base/units.h"
 #include "recorder/process/attributes.h"
+#include "unwind/unwind.h"
 
 #define TASK_RING_BYTES (256 * OPF_KIB)
 #define SMALLEST_TASK_RING (32 * OPF_KIB)
@@ -17,10 +18,12 @@
 #define USUAL_SAMPLE_RING (1 * OPF_MIB)
 #define LARGEST_SAMPLE_RING (128 * OPF_MIB)
 #define ALL_SAMPLE_RINGS (512 * OPF_MIB)
-#define LARGEST_WAKEUP (1 * OPF_MIB)
+#define ROOMY_RING (16 * OPF_MIB)
+#define LARGEST_WAKEUP (8 * OPF_MIB)
 /* A ring is wanted to hold this part of a second, and must hold this many stack copies. */
 #define WANTED_SECONDS 0.45
 #define FEWEST_COPIES 16
+#define PREFETCHED_BYTES OPF_KIB
 #define LARGEST_RECORD (64 * OPF_KIB)
 
 typedef struct {
@@ -86,13 +89,19 @@ static gsize wanted_size(const OpfPlan *plan)
   return size;
 }
 
+/* Samples are cheaper in large batches, but a small ring needs all its room for late wakings. */
+static gsize usual_wakeup(gsize size)
+{
+  return MIN(size >= ROOMY_RING ? size / 4 : size / 8, LARGEST_WAKEUP);
+}
+
 /* Fails without `error` if locked memory is short. */
 static gboolean try_size(OpfRings *rings, const OpfPlan *plan, OpfAccess *access, gsize size,
                          GError **error)
 {
   gsize for_tasks = MAX(CLAMP(size / 8, SMALLEST_TASK_RING, TASK_RING_BYTES), page_size());
   gsize asked_wakeup = plan->options->wakeup_kib * OPF_KIB;
-  gsize wakeup = asked_wakeup ? MIN(asked_wakeup, size / 2) : MIN(size / 8, LARGEST_WAKEUP);
+  gsize wakeup = asked_wakeup ? MIN(asked_wakeup, size / 2) : usual_wakeup(size);
   gboolean samples = !plan->options->count_only;
   guint64 locked = (for_tasks + page_size()) * plan->online_cpus->len +
                    (samples ? (size + page_size()) * plan->cpus->len : 0);
@@ -230,6 +239,17 @@ static void sift_down(Ring **heap, guint length, guint index)
   }
 }
 
+/* Another processor wrote the records. The next one mostly has this one's size, and its first and
+ * last bytes are read before anything else can be. */
+static void prefetch_next(const Ring *ring, gsize size)
+{
+  guint64 next = ring->tail + size;
+
+  for (gsize offset = 0; offset < MIN(size, PREFETCHED_BYTES); offset += OPF_CACHE_LINE_BYTES)
+    __builtin_prefetch(ring->data + ((next + offset) & (ring->size - 1)));
+  __builtin_prefetch(ring->data + ((next + size - 1) & (ring->size - 1)));
+}
+
 void opf_rings_drain(OpfRings *rings, const OpfPerfDecoder *decoder, guint64 until,
                      void (*visit)(const OpfPerfRecord *record, gpointer data), gpointer data)
 {
@@ -249,6 +269,7 @@ void opf_rings_drain(OpfRings *rings, const OpfPerfDecoder *decoder, guint64 unt
     gsize size = record_size(ring);
     OpfPerfRecord record;
 
+    prefetch_next(ring, size);
     if (opf_perf_decode(decoder, bytes_at_tail(rings, ring, size), size, &record))
       visit(&record, data);
     ring->tail += size;
