@@ -192,7 +192,20 @@ static void add_calls(Maker *maker)
   }
 }
 
-static int compare_rows(const void *a, const void *b)
+/* The ids of functions and lines depend on when the naming threads finished, so they cannot settle
+ * a tie. */
+static int compare_names(const OpfCosts *costs, guint32 first, guint32 second)
+{
+  const OpfProfile *profile = costs->filter->profile;
+
+  if (first == OPF_NONE || second == OPF_NONE)
+    return 0;
+  if (costs->key == OPF_BY_LINE)
+    return opf_compare_locations(profile, first, second);
+  return costs->key == OPF_BY_FUNCTION ? opf_compare_functions(profile, first, second) : 0;
+}
+
+static int compare_rows(const void *a, const void *b, gpointer costs)
 {
   const OpfCostRow *first = a, *second = b;
   int order = compare_descending(first->self.weight, second->self.weight);
@@ -201,6 +214,8 @@ static int compare_rows(const void *a, const void *b)
     order = compare_descending(first->total.weight, second->total.weight);
   if (order == 0)
     order = compare_descending(first->calls, second->calls);
+  if (order == 0)
+    order = compare_names(costs, first->id, second->id);
   return order != 0 ? order : compare_descending(second->id, first->id);
 }
 
@@ -211,7 +226,7 @@ static int compare_entries(const void *a, const void *b)
 
 static void sort_rows(Maker *maker)
 {
-  g_array_sort(maker->rows, compare_rows);
+  g_array_sort_with_data(maker->rows, compare_rows, maker->costs);
   for (guint i = 0; i < maker->rows->len; i++)
     opf_id_map_set(&maker->row_of_id, g_array_index(maker->rows, OpfCostRow, i).id, i);
   for (guint c = 0; c < maker->columns->len; c++) {

@@ -40,7 +40,7 @@ typedef struct {
   OpfFilter *filter;
   OpfCostKey key;
   OpfSeparation grouping; /* of the rows, for OPF_BY_GROUP */
-  OpfCostRow *rows;       /* by self, then by total, largest first */
+  OpfCostRow *rows;       /* by self, then by total, largest first, then by name */
   guint32 n_rows;
   OpfCostColumn *columns;
   guint32 n_columns;

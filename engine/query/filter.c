@@ -11,7 +11,6 @@
 
 /* Samples to add between two looks at the cancellable. */
 #define BATCH ((gsize)1 << 20)
-#define PREFETCH_DISTANCE 48
 
 static gboolean is_off_cpu(const OpfProfile *profile, OpfEventId event)
 {
@@ -191,8 +190,8 @@ static void add_running(const OpfFilter *filter, const OpfSource *source, gsize 
   const double scale = source->scale;
 
   for (gsize i = first; i < end; i++) {
-    if (i + PREFETCH_DISTANCE < end)
-      __builtin_prefetch(&sums[(guint32)(samples.stack[i + PREFETCH_DISTANCE] + 1)], 1);
+    if (i + OPF_PREFETCH_DISTANCE < end)
+      __builtin_prefetch(&sums[(guint32)(samples.stack[i + OPF_PREFETCH_DISTANCE] + 1)], 1);
     if ((!threads || threads[(guint32)(samples.thread[i] + 1)]) &&
         (!cpus || cpus[(guint16)(samples.cpu[i] + 1)]))
       opf_cost_add(&sums[(guint32)(samples.stack[i] + 1)],

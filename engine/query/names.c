@@ -69,3 +69,29 @@ char *opf_fitted_name(const char *name)
   }
   return opf_display_name(name);
 }
+
+static int compare_lines(const OpfProfile *profile, OpfFileId first_file, guint32 first_line,
+                         OpfFileId second_file, guint32 second_line)
+{
+  int order = strcmp(first_file == OPF_NONE ? "" : profile->files[first_file].path,
+                     second_file == OPF_NONE ? "" : profile->files[second_file].path);
+  return order != 0 ? order : (first_line > second_line) - (first_line < second_line);
+}
+
+int opf_compare_functions(const OpfProfile *profile, OpfFunctionId first, OpfFunctionId second)
+{
+  const OpfFunction *one = &profile->functions[first], *other = &profile->functions[second];
+  int order = strcmp(one->name, other->name);
+
+  if (order == 0)
+    order = strcmp(profile->modules[one->module].path, profile->modules[other->module].path);
+  return order != 0 ? order
+                    : compare_lines(profile, one->file, one->line, other->file, other->line);
+}
+
+int opf_compare_locations(const OpfProfile *profile, OpfLocationId first, OpfLocationId second)
+{
+  const OpfLocation *one = &profile->locations[first], *other = &profile->locations[second];
+  int order = compare_lines(profile, one->file, one->line, other->file, other->line);
+  return order != 0 ? order : opf_compare_functions(profile, one->function, other->function);
+}

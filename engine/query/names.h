@@ -30,3 +30,7 @@ char *opf_display_name(const char *name);
 
 /* The same, but shortened only as far as a line of text needs. */
 char *opf_fitted_name(const char *name);
+
+/* Orders by name and place, the same in every reading of a file. */
+int opf_compare_functions(const OpfProfile *profile, OpfFunctionId first, OpfFunctionId second);
+int opf_compare_locations(const OpfProfile *profile, OpfLocationId first, OpfLocationId second);

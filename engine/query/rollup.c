@@ -55,6 +55,9 @@ void opf_rollup_fill(OpfRollup *rollup, const OpfSteps *steps, const OpfCell *ce
   empty(rollup);
   for (gsize i = 0; i < n_cells; i++) {
     guint32 step = opf_steps_of_stack(steps, cells[i].stack);
+    if (i + OPF_PREFETCH_DISTANCE < n_cells)
+      __builtin_prefetch(
+          &rollup->self[opf_steps_of_stack(steps, cells[i + OPF_PREFETCH_DISTANCE].stack)], 1);
     opf_cost_add(&rollup->self[step], cells[i].cost);
     mark(rollup, step);
   }

@@ -61,35 +61,53 @@ static guint32 row_at(const GArray *rows, guint line)
   return line == 0 ? OPF_NONE : g_array_index(rows, guint32, line - 1);
 }
 
-/* 0 for a column that is not shown. */
-static gsize column_width(const OpfSheet *sheet, const GArray *rows, guint column)
-{
-  gsize title = 0, widest = 0;
+typedef struct {
+  const char **cells; /* by line */
+  gsize width;        /* 0 if the column is not shown */
+} TextColumn;
 
-  if (!(opf_sheet_column(sheet, column)->audience & OPF_FOR_PEOPLE))
-    return 0;
+/* Formatting is most of the time of a long report, whose last rows nearly all have one value. */
+static gboolean repeats_number(const OpfSheet *sheet, const GArray *rows, guint line, guint column)
+{
+  if (line < 2 || opf_sheet_column_is_text(opf_sheet_column(sheet, column)))
+    return FALSE;
+  OpfSheetValue above = opf_sheet_get(sheet, row_at(rows, line - 1), column);
+  OpfSheetValue value = opf_sheet_get(sheet, row_at(rows, line), column);
+  return value.number == above.number && value.is_noise == above.is_noise;
+}
+
+static TextColumn format_column(const OpfSheet *sheet, const GArray *rows, guint column,
+                                GStringChunk *texts)
+{
+  const char **cells = g_new(const char *, (gsize)rows->len + 1);
+  gsize widest = 0;
+
   for (guint line = 0; line <= rows->len; line++) {
+    if (repeats_number(sheet, rows, line, column)) {
+      cells[line] = cells[line - 1];
+      continue;
+    }
     g_autofree char *text = cell_text(sheet, row_at(rows, line), column);
-    if (line == 0)
-      title = opf_text_width(text);
-    else
-      widest = MAX(widest, opf_text_width(text));
+    cells[line] = g_string_chunk_insert_const(texts, text);
+    widest = line > 0 ? MAX(widest, opf_text_width(text)) : 0;
   }
-  return widest > 0 ? MAX(widest, title) : 0;
+  return (TextColumn){cells, widest > 0 ? MAX(widest, opf_text_width(cells[0])) : 0};
 }
 
 void opf_sheet_write_text(const OpfSheet *sheet, const GArray *rows, FILE *stream)
 {
-  g_autofree gsize *widths = g_new0(gsize, sheet->columns->len);
+  g_autoptr(GStringChunk) texts = g_string_chunk_new(BUFSIZ);
+  g_autofree TextColumn *columns = g_new0(TextColumn, sheet->columns->len);
 
   for (guint column = 1; column < sheet->columns->len; column++)
-    widths[column] = column_width(sheet, rows, column);
+    if (opf_sheet_column(sheet, column)->audience & OPF_FOR_PEOPLE)
+      columns[column] = format_column(sheet, rows, column, texts);
   for (guint line = 0; line <= rows->len && rows->len > 0; line++) {
     for (guint column = 1; column < sheet->columns->len; column++) {
-      if (widths[column] == 0)
+      if (columns[column].width == 0)
         continue;
-      g_autofree char *text = cell_text(sheet, row_at(rows, line), column);
-      int padding = (int)(widths[column] - opf_text_width(text));
+      const char *text = columns[column].cells[line];
+      int padding = (int)(columns[column].width - opf_text_width(text));
       int before = opf_sheet_column_is_text(opf_sheet_column(sheet, column)) ? 0 : padding;
       fprintf(stream, "%*s%s%*s" COLUMN_GAP, before, "", text, padding - before, "");
     }
@@ -97,6 +115,8 @@ void opf_sheet_write_text(const OpfSheet *sheet, const GArray *rows, FILE *strea
     guint depth = sheet->tree && line > 0 ? sheet->tree->nodes[row_at(rows, line)].depth : 0;
     fprintf(stream, "%*s%s\n", (int)MIN(depth, MAX_INDENT), "", name);
   }
+  for (guint column = 1; column < sheet->columns->len; column++)
+    g_free((gpointer)columns[column].cells);
 }
 
 static void append_csv_cell(GString *line, const OpfSheet *sheet, guint32 row, guint column)

@@ -9,13 +9,15 @@
 
 /* The share of all weight below which a tree that is too large first loses nodes. */
 #define FIRST_CUT 1e-6
+#define NODES_AT_A_TIME 1024
 
 typedef OpfCost StateCosts[OPF_N_THREAD_STATES];
 
 typedef struct {
   const OpfGroups *groups;
   const OpfSteps *steps;
-  GArray *nodes;
+  GArray *nodes; /* longer than `n_nodes` until the end, as appending one by one is slow */
+  guint32 n_nodes;
   OpfRollup *rollup;
   guint32 *step_nodes;
   StateCosts *states; /* by step, if the filter has waits */
@@ -25,6 +27,15 @@ typedef struct {
 static OpfNode *node_at(const Writer *writer, guint32 node)
 {
   return &g_array_index(writer->nodes, OpfNode, node);
+}
+
+static inline guint32 add_node(Writer *writer, guint32 parent, OpfNodeKind kind, guint32 id,
+                               OpfCost total)
+{
+  if (writer->n_nodes == writer->nodes->len)
+    g_array_set_size(writer->nodes, writer->n_nodes + NODES_AT_A_TIME);
+  *node_at(writer, writer->n_nodes) = opf_node(parent, kind, id, total);
+  return writer->n_nodes++;
 }
 
 static void write_self(Writer *writer, guint32 step)
@@ -39,7 +50,7 @@ static void write_self(Writer *writer, guint32 step)
   node_at(writer, node)->self = costs[OPF_THREAD_RUNNING].weight;
   for (OpfThreadState state = OPF_THREAD_SLEEPING; state < OPF_N_THREAD_STATES; state++) {
     if (costs[state].weight > 0) {
-      guint32 wait = opf_append_node(writer->nodes, node, OPF_NODE_WAIT, state, costs[state]);
+      guint32 wait = add_node(writer, node, OPF_NODE_WAIT, state, costs[state]);
       node_at(writer, wait)->self = costs[state].weight;
     }
   }
@@ -76,8 +87,8 @@ static void write_group(Writer *writer, const OpfGroup *group, guint32 top)
       continue;
     }
     const OpfLocation *location = &locations[step->location];
-    guint32 node = opf_append_node(writer->nodes, parent, OPF_NODE_FUNCTION, location->function,
-                                   rollup->total[i]);
+    guint32 node =
+        add_node(writer, parent, OPF_NODE_FUNCTION, location->function, rollup->total[i]);
     node_at(writer, node)->flags = location->inlined_into != OPF_NONE ? OPF_NODE_INLINED : 0;
     writer->step_nodes[i] = node;
     write_self(writer, i);
@@ -92,15 +103,15 @@ static gboolean write_tree(Writer *writer, GCancellable *cancellable)
   gsize n_copies = writer->states ? OPF_N_THREAD_STATES : 1;
   gsize room = ((gsize)writer->steps->n_steps + groups->n_groups) * n_copies + OPF_MAX_ADDED_NODES;
 
-  g_array_set_size(writer->nodes, 0);
-  opf_append_node(writer->nodes, OPF_NONE, OPF_NODE_ROOT, OPF_NONE, groups->filter->cost);
+  writer->n_nodes = 0;
+  add_node(writer, OPF_NONE, OPF_NODE_ROOT, OPF_NONE, groups->filter->cost);
   for (guint32 i = 0; i < groups->n_groups; i++) {
     const OpfGroup *group = &groups->groups[i];
     write_group(writer, group,
                 groups->separation == OPF_SEPARATE_NONE
                     ? OPF_ROOT
-                    : opf_append_node(writer->nodes, OPF_ROOT, OPF_NODE_GROUP, i, group->cost));
-    if (writer->nodes->len > room || g_cancellable_is_cancelled(cancellable))
+                    : add_node(writer, OPF_ROOT, OPF_NODE_GROUP, i, group->cost));
+    if (writer->n_nodes > room || g_cancellable_is_cancelled(cancellable))
       return FALSE;
   }
   return TRUE;
@@ -110,11 +121,12 @@ GArray *opf_top_down_nodes(const OpfGroups *groups, const OpfMergedSteps *merged
                            GCancellable *cancellable, GError **error)
 {
   guint32 n_steps = merged->steps.n_steps;
-  g_autoptr(GArray) nodes = g_array_sized_new(FALSE, FALSE, sizeof(OpfNode), n_steps);
+  g_autoptr(GArray) nodes =
+      g_array_sized_new(FALSE, FALSE, sizeof(OpfNode), n_steps + NODES_AT_A_TIME);
   g_autoptr(OpfRollup) rollup = opf_rollup_new_empty(&merged->steps);
   g_autofree guint32 *step_nodes = OPF_NEW_LARGE(guint32, n_steps);
   g_autofree StateCosts *states = groups->filter->has_waits ? g_new0(StateCosts, n_steps) : NULL;
-  Writer writer = {groups, &merged->steps, nodes, rollup, step_nodes, states, -1};
+  Writer writer = {groups, &merged->steps, nodes, 0, rollup, step_nodes, states, -1};
 
   opf_use_huge_pages(nodes->data, n_steps * sizeof(OpfNode));
   for (double share = FIRST_CUT; !write_tree(&writer, cancellable); share *= 4) {
@@ -122,5 +134,5 @@ GArray *opf_top_down_nodes(const OpfGroups *groups, const OpfMergedSteps *merged
       return NULL;
     writer.cut = share < 1 ? share * fabs(groups->filter->cost.weight) : INFINITY;
   }
-  return g_steal_pointer(&nodes);
+  return g_array_set_size(g_steal_pointer(&nodes), writer.n_nodes);
 }

@@ -18,10 +18,15 @@ GArray *opf_sort_nodes(const GArray *nodes, const guint32 *function_ranks, guint
  * those of the groups' own profile; otherwise `baseline` is NULL. */
 OpfTree *opf_tree_adopt(OpfGroups *groups, GArray *nodes, const OpfProfile *baseline);
 
+static inline OpfNode opf_node(guint32 parent, OpfNodeKind kind, guint32 id, OpfCost total)
+{
+  return (OpfNode){parent, .id = id, .kind = kind, .total = total.weight, .samples = total.samples};
+}
+
 static inline guint32 opf_append_node(GArray *nodes, guint32 parent, OpfNodeKind kind, guint32 id,
                                       OpfCost total)
 {
-  OpfNode node = {parent, .id = id, .kind = kind, .total = total.weight, .samples = total.samples};
+  OpfNode node = opf_node(parent, kind, id, total);
   g_array_append_val(nodes, node);
   return nodes->len - 1;
 }

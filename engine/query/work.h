@@ -3,6 +3,9 @@
 
 #include <gio/gio.h>
 
+/* How many rounds ahead a loop asks for memory that it visits in no order. */
+#define OPF_PREFETCH_DISTANCE 48
+
 /* Whether to give up in round `i` of a loop. It looks in the first round, and then now and again.
  */
 static inline gboolean opf_should_stop(gsize i, GCancellable *cancellable, GError **error)

@@ -105,6 +105,16 @@ def test_a_large_file_is_not_held_in_memory(tmp_path, perf, split):
     path.unlink()
 
 
+def test_results_do_not_depend_on_the_threads_that_read_them(tmp_path, perf):
+    perf("record", "-e", "cpu-clock:u", "-F", 4000, "--call-graph", "dwarf,32768",
+         "--user-callchains", "/usr/bin/python3", WORKLOADS / "interpreter.py", 10)
+    one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0))), CLI]
+    for command in (["report"], ["report", "--by", "line"], ["export", "--format", "folded"]):
+        alone = cli(*command, tmp_path / "perf.data", program=one_core).stdout.splitlines()
+        assert len(alone) > 100
+        assert cli(*command, tmp_path / "perf.data").stdout.splitlines() == alone
+
+
 def aliases(binaries):
     """Maps each name that shares its address with others to one of them, as the tools' choices
     differ."""
