@@ -2,6 +2,7 @@ gui_deps = [
   engine,
   dependency('gtk+-3.0', version: '>= 3.24'),
   dependency('gtksourceview-4'),
+  dependency('md4c'),
   dependency('vte-2.91'),
 ]
 

@@ -8,5 +8,6 @@ engine_sources += files(
   'progress.c',
   'string-pool.c',
   'text.c',
+  'translation.c',
   'units.c',
 )

@@ -7,9 +7,14 @@ gui_sources += files(
   'flame-paint.c',
   'flame-text.c',
   'function-menu.c',
+  'markdown-column.c',
+  'markdown-parser.c',
+  'markdown-view.c',
+  'markdown.c',
   'name-cell.c',
+  'picture.c',
   'placeholder.c',
   'split.c',
   'view.c',
 )
-gui_resources += ['widgets/placeholder.ui']
+gui_resources += ['widgets/markdown.css', 'widgets/placeholder.ui']
