@@ -1,5 +1,6 @@
 if get_option('gui')
   subdir('demo')
+  subdir('labs')
 
   # The installed demo names the installed source; this one runs from the build tree.
   executable('opflame-demo', demo_source, override_options: demo_options)
