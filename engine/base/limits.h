@@ -42,6 +42,11 @@
 #define OPF_MAX_SOURCE_BYTES (32 * OPF_MIB)
 /* The window cuts a longer line of source, and ends it in an ellipsis. */
 #define OPF_MAX_SHOWN_LINE_CHARACTERS 2000U
+/* Rows of a flame graph in an HTML report. */
+#define OPF_MAX_REPORT_FLAME_ROWS 200U
+/* Edited source files that a report shows, and the lines from the first edit in one to the last. */
+#define OPF_MAX_REPORT_EDITED_FILES 50U
+#define OPF_MAX_REPORT_EDITED_LINES 3000U
 /* The machine code of one function that is shown, or stored in a capture. */
 #define OPF_MAX_FUNCTION_BYTES (4 * OPF_MIB)
 /* One line of a text format. */

@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/table.h"
+#include "formats/html/html.h"
 #include "formats/svg/svg.h"
 #include "query/compare.h"
 
@@ -15,6 +16,7 @@ typedef enum {
   FORMAT_CSV,
   FORMAT_JSON,
   FORMAT_SVG,
+  FORMAT_HTML,
 } Format;
 
 static const OpfFigureChange *figure_at(const OpfComparison *comparison, guint i)
@@ -115,15 +117,6 @@ static void write_table(const OpfComparison *comparison, Format format, const Op
     (format == FORMAT_JSON ? write_json : write_text)(comparison, sheet, rows, stream);
 }
 
-static OpfProfile *open_one(OpfCliInput *input, const char *path, GError **error)
-{
-  OpfProfile *profile = opf_cli_input_open(input, (const char *const[]){path, NULL}, error);
-
-  if (profile)
-    opf_cli_print_warnings(profile, path);
-  return profile;
-}
-
 static OpfComparison *compare(OpfCliInput *input, GStrv paths, GError **error)
 {
   if (g_strv_length(paths) != 2) {
@@ -131,8 +124,8 @@ static OpfComparison *compare(OpfCliInput *input, GStrv paths, GError **error)
     return NULL;
   }
 
-  g_autoptr(OpfProfile) before = open_one(input, paths[0], error);
-  g_autoptr(OpfProfile) after = before ? open_one(input, paths[1], error) : NULL;
+  g_autoptr(OpfProfile) before = opf_cli_input_open_one(input, paths[0], error);
+  g_autoptr(OpfProfile) after = before ? opf_cli_input_open_one(input, paths[1], error) : NULL;
   g_autoptr(OpfQuery) query = after ? opf_cli_input_query(input, error) : NULL;
   OpfComparison *comparison = query ? opf_comparison_new(before, after, query, NULL, error) : NULL;
 
@@ -144,11 +137,11 @@ static OpfComparison *compare(OpfCliInput *input, GStrv paths, GError **error)
 
 int opf_cli_diff(int argc, char **argv)
 {
-  static const char *const formats[] = {"text", "csv", "json", "svg", NULL};
+  static const char *const formats[] = {"text", "csv", "json", "svg", "html", NULL};
   g_autofree char *format_name = NULL;
   const GOptionEntry entries[] = {
-      {"format", 0, 0, G_OPTION_ARG_STRING, &format_name, N_("text (default), csv, json or svg"),
-       N_("FORMAT")},
+      {"format", 0, 0, G_OPTION_ARG_STRING, &format_name,
+       N_("text (default), csv, json, svg or html"), N_("FORMAT")},
       {NULL},
   };
   g_autoptr(GOptionContext) context = opf_cli_context_new(_("BEFORE AFTER"), entries);
@@ -160,14 +153,19 @@ int opf_cli_diff(int argc, char **argv)
 
   if (format < 0 || !opf_cli_table_check(table, &error))
     return opf_cli_fail(error);
+  if (format == FORMAT_HTML)
+    opf_cli_input_keep_source(input);
   g_autoptr(OpfComparison) comparison = compare(input, paths, &error);
   g_autoptr(OpfOutput) output = comparison ? opf_cli_table_open(table, &error) : NULL;
   if (!output)
     return opf_cli_fail(error);
 
+  OpfExport report = {comparison->after, .baseline = comparison->before->profile};
   if (format == FORMAT_SVG)
     write_svg(comparison, opf_output_stream(output));
-  else
+  else if (format != FORMAT_HTML)
     write_table(comparison, format, table, opf_output_stream(output));
+  else if (!opf_html_write(&report, opf_output_stream(output), &error))
+    return opf_cli_fail(error);
   return opf_output_commit(output, &error) ? 0 : opf_cli_fail(error);
 }

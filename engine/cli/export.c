@@ -9,7 +9,7 @@
 #include "formats/export.h"
 
 typedef struct {
-  char *format, *output, *title;
+  char *format, *output, *title, *baseline, *author, *notes;
   gboolean without_source, inverted, icicle;
 } Options;
 
@@ -18,6 +18,9 @@ static void clear_options(Options *options)
   g_free(options->format);
   g_free(options->output);
   g_free(options->title);
+  g_free(options->baseline);
+  g_free(options->author);
+  g_free(options->notes);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
@@ -45,6 +48,10 @@ static const OpfExportFormat *choose_format(const Options *options, const char *
   else if (format->is_binary && goes_to_terminal)
     opf_fail(error, OPF_ERROR_USAGE, _("The format “%s” is not text. Name a file with -o."),
              format->name);
+  else if (!g_str_equal(format->name, "html") &&
+           (options->baseline || options->author || options->notes))
+    opf_fail(error, OPF_ERROR_USAGE,
+             _("--baseline, --author and --notes are only for --format html"));
   else
     return format;
   return NULL;
@@ -53,8 +60,13 @@ static const OpfExportFormat *choose_format(const Options *options, const char *
 static gboolean export(const Options *options, const OpfExportFormat *format, OpfCliInput *input,
                        const char *const *paths, GError **error)
 {
-  if (format == opf_export_format_named("opflame") && !options->without_source)
+  g_autoptr(OpfProfile) baseline = NULL;
+
+  if (g_strv_contains((const char *const[]){"opflame", "html", NULL}, format->name) &&
+      !options->without_source)
     opf_cli_input_keep_source(input);
+  if (options->baseline && !(baseline = opf_cli_input_open_one(input, options->baseline, error)))
+    return FALSE;
   g_autoptr(OpfProfile) profile = opf_cli_input_open(input, paths, error);
   g_autoptr(OpfQuery) query = profile ? opf_cli_input_query(input, error) : NULL;
   if (!query)
@@ -72,7 +84,10 @@ static gboolean export(const Options *options, const OpfExportFormat *format, Op
                        .without_source = options->without_source,
                        .one_event = query->event != NULL,
                        .icicle = options->icicle,
-                       .executable = opf_cli_input_read_options(input)->executable};
+                       .executable = opf_cli_input_read_options(input)->executable,
+                       .baseline = baseline,
+                       .author = options->author,
+                       .notes = options->notes};
   return opf_export(&request, format, options->output, error);
 }
 
@@ -86,9 +101,15 @@ int opf_cli_export(int argc, char **argv)
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options.output,
        N_("Write to this file and not to standard output"), N_("FILE")},
       {"no-source", 0, 0, G_OPTION_ARG_NONE, &options.without_source,
-       N_("Leave source files and machine code out of a capture")},
-      {"title", 0, 0, G_OPTION_ARG_FILENAME, &options.title, N_("The title of a flame graph"),
+       N_("Leave source files and machine code out of a capture or a report")},
+      {"title", 0, 0, G_OPTION_ARG_FILENAME, &options.title,
+       N_("The title of a flame graph or a report"), N_("TEXT")},
+      {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &options.baseline,
+       N_("An earlier profile that the report compares with"), N_("FILE")},
+      {"author", 0, 0, G_OPTION_ARG_FILENAME, &options.author, N_("The name on a report"),
        N_("TEXT")},
+      {"notes", 0, 0, G_OPTION_ARG_FILENAME, &options.notes,
+       N_("What a report says in place of the run’s notes"), N_("TEXT")},
       {"inverted", 0, 0, G_OPTION_ARG_NONE, &options.inverted,
        N_("Draw a flame graph from callees to callers")},
       {"icicle", 0, 0, G_OPTION_ARG_NONE, &options.icicle,

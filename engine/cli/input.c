@@ -227,6 +227,15 @@ static gboolean parse_choices(OpfQuery *query, const OpfCliInput *input, GError 
   return TRUE;
 }
 
+OpfProfile *opf_cli_input_open_one(OpfCliInput *input, const char *path, GError **error)
+{
+  OpfProfile *profile = opf_cli_input_open(input, (const char *const[]){path, NULL}, error);
+
+  if (profile)
+    opf_cli_print_warnings(profile, path);
+  return profile;
+}
+
 OpfQuery *opf_cli_input_query(const OpfCliInput *input, GError **error)
 {
   g_autoptr(OpfQuery) query = opf_query_new();

@@ -20,6 +20,9 @@ OpfProfile *opf_cli_input_open(OpfCliInput *input, const char *const *paths, GEr
 /* Prints the profile's warnings on standard error, after `label` unless that is NULL. */
 void opf_cli_print_warnings(const OpfProfile *profile, const char *label);
 
+/* Opens one side of a comparison, and prints its warnings after its path. */
+OpfProfile *opf_cli_input_open_one(OpfCliInput *input, const char *path, GError **error);
+
 /* The query that the options make. */
 OpfQuery *opf_cli_input_query(const OpfCliInput *input, GError **error);
 

@@ -8,6 +8,7 @@
 #include "formats/callgrind/callgrind.h"
 #include "formats/folded/folded.h"
 #include "formats/gmon/gmon.h"
+#include "formats/html/html.h"
 #include "formats/opflame/opflame.h"
 #include "formats/pprof/pprof.h"
 #include "formats/speedscope/speedscope.h"
@@ -24,6 +25,7 @@ const OpfExportFormat opf_export_formats[] = {
     {"callgrind", N_("Callgrind, for KCachegrind"), ".callgrind", OPF_MODE_SHARED, FALSE,
      opf_callgrind_write},
     {"gmon", N_("gmon.out, for gprof"), ".out", OPF_MODE_SHARED, TRUE, opf_gmon_write},
+    {"html", N_("Report to read and print"), ".html", OPF_MODE_SHARED, FALSE, opf_html_write},
     {NULL},
 };
 

@@ -9,10 +9,13 @@
 typedef struct {
   const OpfFilter *filter; /* has the profile and the query */
   const char *title;       /* for formats that have one; else the profile's own, or its command */
-  gboolean without_source; /* opflame: leave out source files and machine code */
+  gboolean without_source; /* opflame, html: leave out source files and machine code */
   gboolean one_event;      /* opflame: leave out the events that the filter is not about */
   gboolean icicle;         /* svg: the root at the top */
   const char *executable;  /* gmon: the program to write about; else the busiest */
+  const OpfProfile *baseline; /* html: an earlier run to compare with */
+  const char *author;         /* html */
+  const char *notes;          /* html: in place of the profile's own */
   GCancellable *cancellable;
 } OpfExport;
 

@@ -9,6 +9,12 @@ engine_sources += files(
   'gmon/read.c',
   'gmon/records.c',
   'gmon/write.c',
+  'html/comparison.c',
+  'html/facts.c',
+  'html/hot-lines.c',
+  'html/markup.c',
+  'html/source-changes.c',
+  'html/write.c',
   'import.c',
   'lines.c',
   'merge.c',
@@ -38,6 +44,10 @@ engine_sources += files(
   'speedscope/write.c',
   'svg/write.c',
   'writing.c',
+)
+engine_sources += gnome.compile_resources('html-resources', 'html/html.gresource.xml',
+  source_dir: 'html',
+  c_name: 'opf_html',
 )
 engine_sources += gnome.compile_resources('svg-resources', 'svg/svg.gresource.xml',
   source_dir: 'svg',

@@ -8,7 +8,7 @@ import pytest
 from formats.views import events, rows, stacks, write
 from support.programs import cli, cli_json, need, record
 
-FORMATS = ["opflame", "folded", "svg", "pprof", "speedscope", "callgrind", "gmon"]
+FORMATS = ["opflame", "folded", "svg", "pprof", "speedscope", "callgrind", "gmon", "html"]
 
 
 def callgrind_annotate(path, *options):
@@ -93,7 +93,7 @@ def test_a_full_disk_is_reported(split_capture, name):
     assert "No space left" in result.stderr
 
 
-@pytest.mark.parametrize("name", FORMATS[:-1])
+@pytest.mark.parametrize("name", [name for name in FORMATS if name != "gmon"])
 def test_a_filter_that_leaves_nothing_still_gives_a_file(tmp_path, split_capture, name):
     result = cli("export", split_capture, "--format", name, "--pid", 1, "-o", tmp_path / "out")
     assert "No samples match" in result.stderr and (tmp_path / "out").exists()

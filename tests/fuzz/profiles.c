@@ -41,6 +41,8 @@ static const struct {
     {opf_cli_export, "--format speedscope"},
     {opf_cli_export, "--format callgrind"},
     {opf_cli_export, "--format gmon"},
+    {opf_cli_export, "--format html"},
+    {opf_cli_diff, "--format html"},
 };
 
 static void run_command(gsize index, const char *path)

@@ -26,6 +26,10 @@
 #define MIN_CROWDED_FRAME_WIDTH 0.25
 #define MAX_UNCROWDED_FRAMES 20000
 #define MAX_TITLE_LETTERS 110
+/* A figure cannot be zoomed into. */
+#define FIGURE_WIDTH 960
+#define MIN_FIGURE_FRAME_WIDTH 1.5
+#define FIGURE_LEGEND_HEIGHT 28
 
 /* Markup that is ready to write, in a buffer of its own. */
 typedef struct {
@@ -156,9 +160,9 @@ static void write_frame(FILE *stream, const OpfTree *tree, const OpfFlameBox *bo
 
 static void write_legend_entry(FILE *stream, OpfColour colour, const char *title, guint *x)
 {
-  fprintf(stream, "<rect x=\"%u\" y=\"59\" width=\"12\" height=\"12\" rx=\"2\" fill=\"%s\"/>", *x,
+  fprintf(stream, "<rect x=\"%u\" y=\"0\" width=\"12\" height=\"12\" rx=\"2\" fill=\"%s\"/>", *x,
           hexadecimal(colour).text);
-  fprintf(stream, "<text x=\"%u\" y=\"69\">", *x + 17);
+  fprintf(stream, "<text x=\"%u\" y=\"10\">", *x + 17);
   write_text(stream, title);
   fputs("</text>\n", stream);
   *x += 32 + (guint)((double)opf_text_width(title) * LETTER_WIDTH);
@@ -169,7 +173,6 @@ static void write_legend(FILE *stream, const OpfTree *tree, const GArray *boxes)
   gboolean is_shown[OPF_N_CATEGORIES] = {0};
   guint x = 0;
 
-  fputs("<svg id=\"legend\" x=\"1%\">\n", stream);
   if (tree->changes) {
     write_legend_entry(stream, opf_palette_change(-1, FALSE), _("Less than before"), &x);
     write_legend_entry(stream, opf_palette_change(0, FALSE), _("Unchanged"), &x);
@@ -181,7 +184,6 @@ static void write_legend(FILE *stream, const OpfTree *tree, const GArray *boxes)
     if (is_shown[category])
       write_legend_entry(stream, opf_palette_frame(category, NULL, FALSE, FALSE),
                          opf_category_title(category), &x);
-  fputs("</svg>\n", stream);
 }
 
 static void write_heading(FILE *stream, const OpfTree *tree, const char *title)
@@ -238,11 +240,16 @@ static GArray *lay_out(const OpfTree *tree)
   return opf_flame_layout(tree, OPF_ROOT, GRAPH_WIDTH, MIN_CROWDED_FRAME_WIDTH);
 }
 
+static guint count_rows(const GArray *boxes)
+{
+  return boxes->len > 0 ? g_array_index(boxes, OpfFlameBox, boxes->len - 1).row + 1 : 0;
+}
+
 void opf_svg_write_tree(const OpfTree *tree, const char *title, gboolean icicle, FILE *stream)
 {
   g_autoptr(GArray) boxes = lay_out(tree);
   g_autofree char *heading = opf_text_plain(title && *title ? title : _("Flame Graph"));
-  guint n_rows = boxes->len > 0 ? g_array_index(boxes, OpfFlameBox, boxes->len - 1).row + 1 : 0;
+  guint n_rows = count_rows(boxes);
   guint height = HEADER_HEIGHT + n_rows * ROW_HEIGHT + FOOTER_HEIGHT;
   OpfColour match = opf_palette_match(FALSE);
 
@@ -264,7 +271,9 @@ void opf_svg_write_tree(const OpfTree *tree, const char *title, gboolean icicle,
 
   begin_bar(stream, "header", 0, HEADER_HEIGHT);
   write_heading(stream, tree, heading);
+  fputs("<svg id=\"legend\" x=\"1%\" y=\"59\">\n", stream);
   write_legend(stream, tree, boxes);
+  fputs("</svg>\n", stream);
   write_tools(stream);
   fputs("</svg>\n", stream);
   begin_bar(stream, "footer", height - FOOTER_HEIGHT, FOOTER_HEIGHT);
@@ -273,6 +282,42 @@ void opf_svg_write_tree(const OpfTree *tree, const char *title, gboolean icicle,
   fputs("</text></svg>\n", stream);
   write_resource(stream, "script", "flame.js");
   fputs("</svg>\n", stream);
+}
+
+static void write_figure_frame(FILE *stream, const OpfTree *tree, const OpfFlameBox *box, guint y)
+{
+  g_autoptr(GPtrArray) labels = labels_of(tree, box->node);
+  OpfColour light = opf_tree_colour(tree, box->node, FALSE);
+  OpfColour dark = opf_tree_colour(tree, box->node, TRUE);
+  Word left = decimal("%.1f", box->x);
+
+  fprintf(stream, "<g style=\"--fill:%s;--label:%s;--dark-fill:%s;--dark-label:%s\">",
+          hexadecimal(light).text, hexadecimal(opf_palette_text(light)).text,
+          hexadecimal(dark).text, hexadecimal(opf_palette_text(dark)).text);
+  write_tooltip(stream, tree, box->node);
+  fprintf(stream, "<rect x=\"%s\" y=\"%u\" width=\"%s\" height=\"%d\" rx=\"2\"/>", left.text, y,
+          decimal("%.1f", box->width).text, ROW_HEIGHT - 1);
+  fprintf(stream, "<text x=\"%s\" dx=\"%d\" y=\"%u\">", left.text, LABEL_PADDING, y + 13);
+  write_label(stream, labels, box->width);
+  fputs("</text></g>\n", stream);
+}
+
+gboolean opf_svg_write_figure(const OpfTree *tree, guint max_rows, FILE *stream)
+{
+  g_autoptr(GArray) boxes = opf_flame_layout(tree, OPF_ROOT, FIGURE_WIDTH, MIN_FIGURE_FRAME_WIDTH);
+  gboolean is_whole = count_rows(boxes) <= max_rows;
+
+  g_array_set_size(boxes, opf_flame_row_start(boxes, max_rows));
+  guint n_rows = count_rows(boxes), height = n_rows * ROW_HEIGHT + FIGURE_LEGEND_HEIGHT;
+  fprintf(stream, "<svg class=\"flame\" viewBox=\"0 0 %d %u\">\n", FIGURE_WIDTH, height);
+  for (guint i = 0; i < boxes->len; i++) {
+    const OpfFlameBox *box = &g_array_index(boxes, OpfFlameBox, i);
+    write_figure_frame(stream, tree, box, (n_rows - 1 - box->row) * ROW_HEIGHT);
+  }
+  fprintf(stream, "<svg y=\"%u\">\n", height - ROW_HEIGHT);
+  write_legend(stream, tree, boxes);
+  fputs("</svg></svg>\n", stream);
+  return is_whole;
 }
 
 gboolean opf_svg_write(const OpfExport *request, FILE *stream, GError **error)
