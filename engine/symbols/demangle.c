@@ -5,7 +5,11 @@
 
 /* Keeps libiberty from declaring basename() its own way. */
 #define HAVE_DECL_BASENAME 1
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* where Fedora has it */
+#endif
 
 #include "base/limits.h"
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support.programs import BUILD, SOURCE, WINDOW, need, record
+from support.programs import BUILD, WINDOW, need, record
 
 APP_ID = "org.opflame.Opflame"
 
