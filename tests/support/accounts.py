@@ -85,7 +85,7 @@ class Account:
 
     def __init__(self, machine, name):
         self.machine, self.name = machine, name
-        self.uid = polkit.USERS.get(name, 0)
+        self.uid = machine.users.get(name, 0)
         self.home = machine.home(name)
         self.terminals = []
 

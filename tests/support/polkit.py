@@ -164,16 +164,20 @@ def inner_pid(pid):
     return int(status_of(pid, "NSpid")[-1])
 
 
-class Machine:
-    def __init__(self, source, build):
+class Namespaces:
+    """Mount and pid namespaces in which `users`, names with their ids, run programs."""
+
+    def __init__(self, users):
+        self.users = users
         self.homes = Path(tempfile.mkdtemp(prefix="opflame-polkit-"))
         self.homes.chmod(0o755)
         self.started = []
-        paths = {target.name: target for target in installed_programs(build).values()}
-        self.cli, self.broker = paths["opflame-cli"], paths["opflame-broker"]
+
+    def power_on(self, *first_process):
+        """The first process prints "ready", and ends with its standard input."""
         self.holder = subprocess.Popen(
             ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc",
-             sys.executable, "-I", __file__, source, build],
+             *first_process],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         assert self.holder.stdout.readline() == "ready\n", "the private machine did not start"
         self.init = next(pid for pid in self._all_pids()
@@ -198,7 +202,7 @@ class Machine:
     def home(self, user):
         """A new, empty folder of the user's."""
         folder = Path(tempfile.mkdtemp(prefix=user, dir=self.homes))
-        os.chown(folder, USERS.get(user, 0), USERS.get(user, 0))
+        os.chown(folder, self.users.get(user, 0), self.users.get(user, 0))
         return folder
 
     @contextlib.contextmanager
@@ -244,6 +248,14 @@ class Machine:
         self.clean_up()
         self.holder.communicate()
         shutil.rmtree(self.homes)
+
+
+class Machine(Namespaces):
+    def __init__(self, source, build):
+        super().__init__(USERS)
+        paths = {target.name: target for target in installed_programs(build).values()}
+        self.cli, self.broker = paths["opflame-cli"], paths["opflame-broker"]
+        self.power_on(sys.executable, "-I", __file__, source, build)
 
 
 if __name__ == "__main__":

@@ -141,16 +141,17 @@ class Widget:
 class Window(Widget):
     """The running program, with its dialogs and menus."""
 
-    def __init__(self, desktop, home, arguments=(), size=None, dark=False, env=None, wrapper=()):
+    def __init__(self, desktop, home, arguments=(), size=None, dark=False, env=None, wrapper=(),
+                 program=WINDOW):
         """`wrapper` is a command that runs the program, such as setpriv with its options."""
-        if not WINDOW.exists():
+        if program == WINDOW and not WINDOW.exists():
             pytest.skip("the window was not built")
         self.desktop = desktop
         self.home = Path(home)
         self.log = self.home / f"window-{len(list(self.home.glob('window-*.log')))}.log"
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [*map(str, wrapper), WINDOW, *map(str, arguments)], cwd=home,
+                [*map(str, wrapper), program, *map(str, arguments)], cwd=home,
                 env={**self._environment(dark), **(env or {})},
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         super().__init__(self, None)
