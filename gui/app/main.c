@@ -2,7 +2,11 @@
 
 #include <glib-unix.h>
 #include <glib/gi18n.h>
+#include <gtk/gtk.h>
 #include <signal.h>
+#ifdef GDK_WINDOWING_WAYLAND
+#include <gdk/gdkwayland.h>
+#endif
 
 #include "app/files.h"
 #include "app/theme.h"
@@ -22,10 +26,21 @@ typedef struct {
   char **command; /* what follows "--", or NULL */
 } Start;
 
+/* A Wayland desktop finds a window's icon and title in the desktop entry that has its id, and
+ * GTK 3 gives the program's name for that. */
+static void take_name_of_desktop_entry(void)
+{
+#ifdef GDK_WINDOWING_WAYLAND
+  if (GDK_IS_WAYLAND_DISPLAY(gdk_display_get_default()))
+    g_set_prgname(OPF_APP_ID);
+#endif
+}
+
 static void on_activate(GtkApplication *application, const Start *start)
 {
   opf_theme_apply(opf_state_get_settings(start->state));
   gtk_window_set_default_icon_name(OPF_APP_ID);
+  take_name_of_desktop_entry();
 
   const OpfParts *parts = opf_window_get_parts(opf_window_new(application, start->state));
   gtk_window_present(parts->window);

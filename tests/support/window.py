@@ -159,11 +159,14 @@ class Window(Widget):
             self.accessible = self.wait(lambda: desktop.find_program(self.process.pid),
                                         "the program to start")
             self.frame = self.find(role="frame")
-            self.wait(lambda: self.frame.has("active"), "the window to get the focus")
-            self.resize(*(size or desktop.screen))
+            self._take_place(size or desktop.screen)
         except BaseException:
             self.kill()
             raise
+
+    def _take_place(self, size):
+        self.wait(lambda: self.frame.has("active"), "the window to get the focus")
+        self.resize(*size)
 
     def _environment(self, dark):
         settings = self.home / ".config" / "gtk-3.0" / "settings.ini"
