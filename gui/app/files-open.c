@@ -3,6 +3,7 @@
 #include "app/files.h"
 
 #include <glib/gi18n.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "state/opening.h"
@@ -86,9 +87,19 @@ static int compare_recency(gconstpointer a, gconstpointer b)
   return (first < second) - (first > second);
 }
 
-static void append_recent(GMenu *menu, const char *path)
+/* Every perf.data has the same name: returns as much of the end of `path` as sets it apart. */
+static const char *find_distinct_end(const char *path, const GPtrArray *paths)
 {
-  g_autofree char *name = g_path_get_basename(path);
+  const char *slash = strrchr(path, '/');
+
+  for (guint i = 0; i < paths->len; i++)
+    while (paths->pdata[i] != path && slash > path && g_str_has_suffix(paths->pdata[i], slash))
+      slash = memrchr(path, '/', (gsize)(slash - path));
+  return slash + 1;
+}
+
+static void append_recent(GMenu *menu, const char *path, const char *name)
+{
   g_autofree char *plain = opf_text_plain(name);
   g_autoptr(GString) label = g_string_new(plain);
 
@@ -101,15 +112,18 @@ static void append_recent(GMenu *menu, const char *path)
 static void list_recent(GMenu *menu, GtkRecentManager *manager)
 {
   GList *items = g_list_sort(gtk_recent_manager_get_items(manager), compare_recency);
+  g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 
-  g_menu_remove_all(menu);
-  for (GList *item = items; item && g_menu_model_get_n_items(G_MENU_MODEL(menu)) < MAX_RECENT;
-       item = item->next) {
+  for (GList *item = items; item && paths->len < MAX_RECENT; item = item->next) {
     g_autofree char *path = g_filename_from_uri(gtk_recent_info_get_uri(item->data), NULL, NULL);
     if (path && gtk_recent_info_has_group(item->data, OPF_APP_ID))
-      append_recent(menu, path);
+      g_ptr_array_add(paths, g_steal_pointer(&path));
   }
   g_list_free_full(items, (GDestroyNotify)gtk_recent_info_unref);
+
+  g_menu_remove_all(menu);
+  for (guint i = 0; i < paths->len; i++)
+    append_recent(menu, paths->pdata[i], find_distinct_end(paths->pdata[i], paths));
 }
 
 /* Saved runs have their own list. */
