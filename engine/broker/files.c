@@ -15,6 +15,7 @@
 
 #define READ_ONLY (O_RDONLY | O_CLOEXEC)
 #define HANDLE (O_PATH | O_CLOEXEC)
+#define STATUS_BYTES 1024
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 
 int opf_broker_open_process(pid_t pid)
@@ -36,14 +37,32 @@ static bool has_ids(const char *status, const char *label, unsigned id)
   return strstr(status, line) != NULL;
 }
 
-static bool is_dumpable_with_our_ids(int process)
+static bool read_status(int folder, const char *path, char *status, struct stat *about)
 {
-  char status[1024] = "";
-  struct stat about;
-  int fd = openat(process, "status", READ_ONLY);
-  bool whole = fd >= 0 && read(fd, status, sizeof status - 1) > 0 && fstat(fd, &about) == 0;
+  int fd = openat(folder, path, READ_ONLY);
+  bool whole = fd >= 0 && read(fd, status, STATUS_BYTES - 1) > 0 && fstat(fd, about) == 0;
 
   opf_broker_close(fd);
+  return whole;
+}
+
+bool opf_broker_proc_has_our_pids(void)
+{
+  char status[STATUS_BYTES] = "", only[32];
+  struct stat about;
+
+  /* The line has a number for each namespace, from that of /proc down to ours. */
+  snprintf(only, sizeof only, "\nNSpid:\t%d\n", getpid());
+  return read_status(AT_FDCWD, "/proc/self/status", status, &about) &&
+         (strstr(status, only) || !strstr(status, "\nNSpid:"));
+}
+
+static bool is_dumpable_with_our_ids(int process)
+{
+  char status[STATUS_BYTES] = "";
+  struct stat about;
+  bool whole = read_status(process, "status", status, &about);
+
   errno = whole ? EACCES : ESRCH;
   /* The files of a process that is not dumpable belong to root. */
   return whole && about.st_uid == geteuid() && has_ids(status, "Uid", geteuid()) &&

@@ -9,6 +9,9 @@
 /* The folder /proc/PID, which stays bound to that process even if its number is reused. */
 int opf_broker_open_process(pid_t pid);
 
+/* Whether a pid names the same process in /proc as in a system call. Call it without groups. */
+bool opf_broker_proc_has_our_pids(void);
+
 /* Whether this process's effective user and group could ptrace that one. If not, errno is ESRCH
  * for a process that has ended, and else EACCES. */
 bool opf_broker_may_trace(int process);

@@ -11,6 +11,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "broker/files.h"
 #include "broker/serve.h"
 
 #define CHANNEL STDIN_FILENO
@@ -86,6 +87,8 @@ int main(int argc, char **argv)
     return fail("only Opflame starts this program, through pkexec and with a socket of its own");
   if (!confine())
     return fail("this program must run as root");
+  if (!opf_broker_proc_has_our_pids())
+    return fail("/proc belongs to another pid namespace, so no process can be checked");
 
   for (bool connected = reply(-1, 0, OPF_BROKER_NOT_REFUSED); connected;)
     connected = answer_request(&grant);

@@ -167,7 +167,7 @@ def test_links_libc_alone_and_stays_small():
         pytest.skip("a sanitizer's libraries are linked in")
     assert needed == {"libc"}
     sources = (SOURCE / "engine" / "broker").glob("*.[ch]")
-    assert sum(len(path.read_text().splitlines()) for path in sources) <= 820
+    assert sum(len(path.read_text().splitlines()) for path in sources) <= 850
 
 
 @pytest.mark.parametrize("arguments", [[], ["everything"], ["system", "more"], ["system"]])
@@ -185,6 +185,17 @@ def test_the_lab_rule_grants_the_narrow_action_alone(start_broker):
 
 def test_refuses_a_socket_that_another_user_made(start_broker):
     assert not start_broker("student", "own-processes", socket_owner=USERS["guest"]).greeted
+
+
+@pytest.mark.parametrize("own_proc", [True, False])
+def test_refuses_a_proc_whose_pids_name_other_processes(machine, own_proc):
+    near, far = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    with near, far:
+        near.shutdown(socket.SHUT_WR)
+        result = subprocess.run(
+            ["unshare", "--pid", "--fork", *["--mount-proc"] * own_proc, BROKER, "own-processes"],
+            stdin=far, capture_output=True, env={**os.environ, "PKEXEC_UID": "0"})
+    assert (result.returncode == 0) == own_proc == (b"pid namespace" not in result.stderr)
 
 
 def test_ends_when_its_socket_closes(machine, own):
