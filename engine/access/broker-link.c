@@ -40,8 +40,9 @@ static GSubprocess *spawn_pkexec(OpfScope scope, int channel, GError **error)
   g_autofree char *pkexec = opf_broker_link_find_pkexec(error);
 
   g_subprocess_launcher_take_stdin_fd(launcher, channel);
-  /* pkexec refuses to run if this names a shell that /etc/shells lacks. */
-  g_subprocess_launcher_unsetenv(launcher, "SHELL");
+  /* pkexec refuses to run with a SHELL that /etc/shells lacks, or with '/', '%' or ".." in
+   * variables such as DISPLAY and LANG. Neither it nor the broker needs any. */
+  g_subprocess_launcher_set_environ(launcher, (char *[]){NULL});
   if (!pkexec)
     return NULL;
   if (!g_file_test(broker, G_FILE_TEST_IS_EXECUTABLE)) {
