@@ -94,7 +94,6 @@ OpfMachine opf_machine_read(void)
           opf_machine_read_number(SYSCTL "perf_event_max_sample_rate", DEFAULT_MAX_SAMPLE_RATE),
       .max_stack = opf_machine_read_number(SYSCTL "perf_event_max_stack", DEFAULT_MAX_STACK),
       .n_cpus = cpus->len,
-      .privileged = has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN),
       /* A processor's PMU is called "cpu", or else lists the cores of its kind. */
       .hardware_counters = any_exists("/sys/bus/event_source/devices/{cpu,cpum_cf,*/cpus}"),
       .virtual_machine = is_virtual_machine(),
@@ -104,6 +103,9 @@ OpfMachine opf_machine_read(void)
       .nmi_watchdog = opf_machine_read_number(SYSCTL "nmi_watchdog", 0) != 0,
   };
 
+  /* Debian's strictest level does not give way to CAP_PERFMON. */
+  machine.privileged = has_capability(CAP_SYS_ADMIN) ||
+                       (has_capability(CAP_PERFMON) && machine.paranoid < OPF_PARANOID_NOTHING);
   read_locked_memory(&machine);
   return machine;
 }
