@@ -35,13 +35,19 @@ void opf_access_free(OpfAccess *access)
   g_free(access);
 }
 
-OpfScope opf_access_scope(OpfAccess *access)
+void opf_access_forget_dead_broker(OpfAccess *access)
 {
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&access->lock);
 
   if (access->link && !opf_broker_link_is_alive(access->link))
     g_clear_pointer(&access->link, opf_broker_link_free);
-  return access->link ? access->link->scope : OPF_SCOPE_NONE;
+}
+
+OpfScope opf_access_scope(OpfAccess *access)
+{
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&access->lock);
+  return access->link && opf_broker_link_is_alive(access->link) ? access->link->scope
+                                                                : OPF_SCOPE_NONE;
 }
 
 gboolean opf_access_elevate(OpfAccess *access, OpfScope scope, GCancellable *cancellable,

@@ -29,6 +29,9 @@ gboolean opf_access_elevate(OpfAccess *access, OpfScope scope, GCancellable *can
 /* The scope that is held. It falls back to OPF_SCOPE_NONE when the broker dies. */
 OpfScope opf_access_scope(OpfAccess *access);
 
+/* Until this is called, whatever needs a broker that has ended fails for that reason. */
+void opf_access_forget_dead_broker(OpfAccess *access);
+
 /* A descriptor that reports POLLHUP once the present broker is dead, or -1 without one. Poll it
  * with no events, as replies pass through it too. A wider scope brings a new broker, and hangs
  * up the old one's descriptor. */

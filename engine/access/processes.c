@@ -2,26 +2,11 @@
 
 #include <pwd.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "access/refusal.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/proc.h"
 
-/* Fields of /proc/PID/stat, counted from the one after the name. */
-enum {
-  STAT_STATE = 0,
-  STAT_PARENT = 1,
-  STAT_FLAGS = 6,
-  STAT_USER_TIME = 11,
-  STAT_SYSTEM_TIME = 12,
-  STAT_THREADS = 17,
-  STAT_START = 19,
-  N_STAT_FIELDS,
-};
-
-#define PF_KTHREAD 0x00200000
 #define PASSWD_ENTRY_BYTES 4096
 
 static void process_free(gpointer data)
@@ -32,29 +17,6 @@ static void process_free(gpointer data)
   g_free(process->command);
   g_free(process->user);
   g_free(process);
-}
-
-static char *read_process_file(guint32 pid, const char *name, gsize *size)
-{
-  g_autofree char *path = g_strdup_printf("/proc/%u/%s", pid, name);
-  char *contents;
-
-  return g_file_get_contents(path, &contents, size, NULL) ? contents : NULL;
-}
-
-static char *read_command(guint32 pid)
-{
-  gsize size = 0;
-  g_autofree char *bytes = read_process_file(pid, "cmdline", &size);
-  g_autoptr(GPtrArray) arguments = g_ptr_array_new();
-
-  /* A program that sets its own title leaves NULs behind it. */
-  while (size > 0 && bytes[size - 1] == '\0')
-    size--;
-  for (gsize at = 0; at < size; at += strlen(bytes + at) + 1)
-    g_ptr_array_add(arguments, bytes + at);
-  g_ptr_array_add(arguments, NULL);
-  return opf_text_join_command((const char *const *)arguments->pdata);
 }
 
 /* A look-up may cross the network, so `names` remembers each answer. */
@@ -72,52 +34,29 @@ static const char *user_name(GHashTable *names, uid_t uid)
   return name;
 }
 
-static guint64 number(const char *field)
-{
-  return g_ascii_strtoull(field, NULL, 10);
-}
-
-static guint64 ticks_to_time(const char *field)
-{
-  return number(field) * (OPF_NS_PER_SECOND / sysconf(_SC_CLK_TCK));
-}
-
-static guint64 time_since_boot(void)
-{
-  struct timespec now;
-
-  clock_gettime(CLOCK_BOOTTIME, &now);
-  return now.tv_sec * OPF_NS_PER_SECOND + now.tv_nsec;
-}
-
 static OpfRunningProcess *read_process(guint32 pid, GHashTable *user_names)
 {
   g_autofree char *folder = g_strdup_printf("/proc/%u", pid);
-  g_autofree char *line = read_process_file(pid, "stat", NULL);
-  /* The name may hold spaces and parentheses. */
-  const char *name = line ? strchr(line, '(') : NULL, *name_end = name ? strrchr(name, ')') : NULL;
+  OpfTaskFacts facts;
   struct stat about;
 
-  if (!name_end || !name_end[1] || stat(folder, &about) < 0)
-    return NULL;
-  g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", N_STAT_FIELDS + 1);
   /* A process whose main thread has ended looks like a zombie while its other threads run. */
-  if (g_strv_length(fields) < N_STAT_FIELDS ||
-      (*fields[STAT_STATE] == 'Z' && number(fields[STAT_THREADS]) <= 1))
+  if (!opf_proc_task(pid, 0, &facts) || stat(folder, &about) < 0 ||
+      (facts.state == 'Z' && facts.n_threads <= 1))
     return NULL;
 
-  gboolean kernel_thread = (number(fields[STAT_FLAGS]) & PF_KTHREAD) != 0;
   const OpfRunningProcess process = {
       .pid = pid,
-      .parent = number(fields[STAT_PARENT]),
-      .name = g_strndup(name + 1, name_end - name - 1),
-      .command = read_command(pid),
+      .parent = facts.parent,
+      .name = g_strdup(facts.name),
+      .command = opf_proc_command(pid) ?: g_strdup(""),
       .user = g_strdup(user_name(user_names, about.st_uid)),
-      .own = !kernel_thread && about.st_uid == geteuid() && opf_refusal_is_own_process((pid_t)pid),
-      .kernel_thread = kernel_thread,
-      .start = ticks_to_time(fields[STAT_START]),
-      .cpu_time = ticks_to_time(fields[STAT_USER_TIME]) + ticks_to_time(fields[STAT_SYSTEM_TIME]),
-      .seen = time_since_boot(),
+      .own = !facts.is_kernel_thread && about.st_uid == geteuid() &&
+             opf_refusal_is_own_process((pid_t)pid),
+      .kernel_thread = facts.is_kernel_thread,
+      .start = facts.start,
+      .cpu_time = facts.cpu_time,
+      .seen = opf_read_clock(CLOCK_BOOTTIME),
   };
   return g_memdup2(&process, sizeof process);
 }
@@ -146,12 +85,11 @@ static void measure_cpu_use(OpfRunningProcess *process, const GPtrArray *earlier
 GPtrArray *opf_processes_list(const GPtrArray *earlier)
 {
   g_autoptr(GHashTable) user_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-  g_autoptr(GDir) folder = g_dir_open("/proc", 0, NULL);
+  g_autoptr(GArray) pids = opf_proc_list("/proc");
   GPtrArray *processes = g_ptr_array_new_with_free_func(process_free);
 
-  for (const char *entry; folder && (entry = g_dir_read_name(folder));) {
-    OpfRunningProcess *process =
-        g_ascii_isdigit(*entry) ? read_process(number(entry), user_names) : NULL;
+  for (guint i = 0; i < pids->len; i++) {
+    OpfRunningProcess *process = read_process(g_array_index(pids, guint32, i), user_names);
     if (process) {
       measure_cpu_use(process, earlier);
       g_ptr_array_add(processes, process);

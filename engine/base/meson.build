@@ -5,6 +5,7 @@ engine_sources += files(
   'install.c',
   'json-writer.c',
   'output.c',
+  'proc.c',
   'progress.c',
   'string-pool.c',
   'text.c',

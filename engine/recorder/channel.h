@@ -20,8 +20,7 @@ typedef enum {
   OPF_MESSAGE_AUTHORIZING, /* () */
   OPF_MESSAGE_AUTHORIZED,  /* () */
   OPF_MESSAGE_STARTED,     /* (ay path) */
-  OPF_MESSAGE_STATUS,      /* (status, au the pids that were launched and are alive) */
-  OPF_MESSAGE_FORKED,      /* (u a pid that was launched since the last status) */
+  OPF_MESSAGE_STATUS,      /* status */
   OPF_MESSAGE_NOTICE,      /* (s code, s message) */
   OPF_MESSAGE_LOG,         /* (s) */
   OPF_MESSAGE_FINISHED,    /* (ay path, u outcome, u exit status, status, (s domain, i code, s

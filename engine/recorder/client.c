@@ -12,9 +12,6 @@
 #include "base/install.h"
 #include "recorder/channel.h"
 
-/* After this long, a pid that the recorder reported may have become somebody else's. */
-#define LAUNCHED_PIDS_LIFETIME (2 * G_TIME_SPAN_SECOND)
-
 struct _OpfRecorder {
   GObject parent;
   GSubprocess *process;
@@ -25,8 +22,6 @@ struct _OpfRecorder {
   char *path;
   GError *failure;
   OpfRecordStatus status;
-  GArray *launched_pids; /* guint32 */
-  gint64 launched_pids_time;
   sigset_t ignored_signals;
 };
 
@@ -77,7 +72,6 @@ static void send_message(OpfRecorder *self, OpfMessageKind kind, GVariant *body,
 static void finish(OpfRecorder *self, const OpfRecordResult *result, const GError *error)
 {
   self->busy = FALSE;
-  g_clear_pointer(&self->launched_pids, g_array_unref);
   g_signal_emit(self, signals[FINISHED], 0, result, error);
 }
 
@@ -109,32 +103,9 @@ static void on_finished(OpfRecorder *self, GVariant *body)
   finish(self, &result, error);
 }
 
-static void add_launched(OpfRecorder *self, const guint32 *pids, gsize n_pids)
-{
-  if (!self->launched_pids) {
-    self->launched_pids = g_array_new(FALSE, FALSE, sizeof *pids);
-    self->launched_pids_time = g_get_monotonic_time();
-  }
-  g_array_append_vals(self->launched_pids, pids, (guint)n_pids);
-}
-
-static void on_status(OpfRecorder *self, GVariant *body)
-{
-  g_autoptr(GVariant) status = g_variant_get_child_value(body, 0);
-  g_autoptr(GVariant) launched = g_variant_get_child_value(body, 1);
-  gsize n_pids;
-  const guint32 *pids = g_variant_get_fixed_array(launched, &n_pids, sizeof *pids);
-
-  self->status = opf_record_status_from_variant(status);
-  g_clear_pointer(&self->launched_pids, g_array_unref);
-  add_launched(self, pids, n_pids);
-  g_signal_emit(self, signals[STATUS], 0, &self->status);
-}
-
 static void dispatch(OpfRecorder *self, OpfMessageKind kind, GVariant *body)
 {
   const char *code, *text;
-  guint32 pid;
 
   switch (kind) {
   case OPF_MESSAGE_AUTHORIZING:
@@ -147,11 +118,8 @@ static void dispatch(OpfRecorder *self, OpfMessageKind kind, GVariant *body)
     g_signal_emit(self, signals[STARTED], 0, self->path);
     break;
   case OPF_MESSAGE_STATUS:
-    on_status(self, body);
-    break;
-  case OPF_MESSAGE_FORKED:
-    g_variant_get(body, "(u)", &pid);
-    add_launched(self, &pid, 1);
+    self->status = opf_record_status_from_variant(body);
+    g_signal_emit(self, signals[STATUS], 0, &self->status);
     break;
   case OPF_MESSAGE_NOTICE:
     g_variant_get(body, "(&s&s)", &code, &text);
@@ -167,18 +135,6 @@ static void dispatch(OpfRecorder *self, OpfMessageKind kind, GVariant *body)
   default:
     break;
   }
-}
-
-/* The kernel ends the command along with the recorder, but not what the command started. */
-static void end_orphans(OpfRecorder *self)
-{
-  if (!self->launched_pids ||
-      g_get_monotonic_time() - self->launched_pids_time > LAUNCHED_PIDS_LIFETIME)
-    return;
-  const guint32 *pids = (const guint32 *)self->launched_pids->data;
-  for (guint i = 0; i < self->launched_pids->len; i++)
-    if ((pid_t)pids[i] > 1)
-      kill((pid_t)pids[i], SIGTERM);
 }
 
 static void on_process_ended(GObject *object, GAsyncResult *result, gpointer data)
@@ -207,10 +163,8 @@ static gboolean on_readable(int fd, GIOCondition condition, gpointer data)
     g_variant_unref(body);
   }
   if (!alive && self->channel) {
-    if (self->busy) {
-      end_orphans(self);
+    if (self->busy)
       g_subprocess_wait_async(self->process, NULL, on_process_ended, g_object_ref(self));
-    }
     disconnect(self);
   }
   return G_SOURCE_CONTINUE;
@@ -324,7 +278,6 @@ static void opf_recorder_finalize(GObject *object)
   leave(self);
   g_free(self->path);
   g_clear_error(&self->failure);
-  g_clear_pointer(&self->launched_pids, g_array_unref);
   G_OBJECT_CLASS(opf_recorder_parent_class)->finalize(object);
 }
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/proc.h"
 #include "base/text.h"
 #include "symbols/jit.h"
 
@@ -56,17 +57,10 @@ gboolean opf_runtimes_is_jvm_library(const char *path)
   return g_str_has_suffix(path, "/libjvm.so");
 }
 
-static char *read_proc(guint32 pid, const char *name)
-{
-  g_autofree char *path = g_strdup_printf("/proc/%u/%s", pid, name);
-  char *text = NULL;
-  return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
-}
-
 /* The last number on a line of /proc/PID/status, or 0. */
 static guint64 status_number(const char *status, const char *key, guint base)
 {
-  const char *line = strstr(status, key);
+  const char *line = status ? strstr(status, key) : NULL;
   const char *end = line ? strchrnul(line + 1, '\n') : NULL;
   const char *tab = line ? memrchr(line, '\t', (gsize)(end - line)) : NULL;
   return tab ? g_ascii_strtoull(tab, NULL, base) : 0;
@@ -127,15 +121,15 @@ static gboolean send_command(guint32 pid, const char *socket_path, GError **erro
 
 gboolean opf_runtimes_ask_jvm(guint32 pid, GError **error)
 {
-  g_autofree char *status = read_proc(pid, "status");
-  g_autofree char *maps = read_proc(pid, "maps");
+  g_autofree char *status = opf_proc_read(NULL, "/proc/%u/status", pid);
+  g_autofree char *maps = opf_proc_read(NULL, "/proc/%u/maps", pid);
   guint32 own_pid = (guint32)status_number(status, "\nNSpid:", 10) ?: pid;
   g_autofree char *socket_path = g_strdup_printf("/proc/%u/root/tmp/.java_pid%u", pid, own_pid);
   g_autofree char *trigger_path = g_strdup_printf("/proc/%u/root/tmp/.attach_pid%u", pid, own_pid);
 
   if (access(socket_path, F_OK) != 0) {
     /* The signal would end any process that does not catch it. */
-    if (!strstr(maps, "/libjvm.so") ||
+    if (!maps || !strstr(maps, "/libjvm.so") ||
         !(status_number(status, "\nSigCgt:", 16) >> (SIGQUIT - 1) & 1))
       return opf_fail(error, OPF_ERROR_UNSUPPORTED,
                       _("Process %u is no JVM that can be asked for a map of its code"), pid);

@@ -1,16 +1,20 @@
 """Recording as an ordinary user, with privilege from a real polkit."""
 
 import os
+import random
 import resource
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
+from recorder.test_endings import cpu_seconds
 from support.accounts import DISMISSING_AGENT, need_refusing_kernel, pretend
 from support.desktop import PATIENCE, wait_for
+from support.faults import FAMILY, assert_kept, await_work, leaving_no_process
 from support.polkit import inner_pid, status_of
 from support.programs import CLI, cli, cli_json, folded, share
 
@@ -20,7 +24,8 @@ RECORD = ("record", "-o", CAPTURE)
 # Spends its time in the kernel, under the system call read().
 READER = ("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "status=none")
 MARK = ("touch", "started")
-OWN_PROGRAMS = ("opflame-cli", "opflame-recorder", "opflame-broker", "pkexec", "pkttyagent")
+OWN_PROGRAMS = ("opflame-cli", "opflame-recorder", "opflame-keeper", "opflame-broker", "pkexec",
+                "pkttyagent")
 
 
 @pytest.fixture(autouse=True)
@@ -177,8 +182,10 @@ def test_each_refusal_has_its_message(machine, account, name, first, variables, 
     await_no_process(machine)
 
 
-def test_an_unlisted_shell_is_no_obstacle(machine, account):
-    account("trusted").run("env", "SHELL=/opt/fish", machine.cli, *RECORD, "-a", "true")
+@pytest.mark.parametrize("variable", ["SHELL=/opt/fish", "DISPLAY=host/unix:0", "LANG=/opt/en",
+                                      "XAUTHORITY=/home/a%b/../x"])
+def test_a_variable_that_pkexec_distrusts_is_no_obstacle(machine, account, variable):
+    account("trusted").run("env", variable, machine.cli, *RECORD, "-a", "true")
 
 
 def test_a_student_cannot_attach_to_others_or_to_a_guarded_process(account, guarded, strict_kernel):
@@ -232,6 +239,27 @@ def test_when_one_is_killed_all_end_and_the_capture_opens(machine, account, vict
     await_no_process(machine)
     assert stacks_of(user, "dd") and machine.processes("dd")
     assert {"opflame-recorder": "recorder", "opflame-broker": "helper"}.get(victim, "") in said
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_broker_is_killed_at_a_random_moment(machine, account, workload, seed):
+    """The first seeds hit it while it opens events, and the last ones a recording under way."""
+    user, choose = account("trusted"), random.Random(seed)
+    with leaving_no_process(user.home):
+        process = user.start("env", f"TMPDIR={user.home}", machine.cli, *RECORD, "--kernel", "sh",
+                             "-c", FAMILY, workload("split.c"), stderr=subprocess.PIPE, text=True)
+        while not (brokers := machine.processes("opflame-broker")):
+            assert process.poll() is None
+        worker = seed >= 3 and await_work(user.home, 1.2 if seed == 4 else 0.03)
+        time.sleep(choose.uniform(0, [0, 0.005, 0.05, 0.1, 0.4][seed]))
+        ran = worker and cpu_seconds(worker)
+        os.kill(*brokers, signal.SIGKILL)
+        said = process.communicate(timeout=PATIENCE)[1]
+    await_no_process(machine)
+    assert "privileged helper" in said
+    assert os.listdir(user.home) == [CAPTURE] or not (os.listdir(user.home) or worker)
+    for capture in user.home.iterdir():
+        assert_kept(capture, ran)
 
 
 def test_killed_at_the_prompt_nothing_remains(machine, account):

@@ -13,29 +13,12 @@ import pytest
 
 from recorder.test_endings import FOREVER, cpu_seconds, descendants
 from support import captures
-from support.desktop import wait_for
-from support.polkit import status_of
+from support.faults import FAMILY, assert_kept, await_work, leaving_no_process, named
 from support.programs import (CLI, SOURCE, cli, cli_json, compile_program, folded, record, share,
                               warning_codes)
 
 FIXTURE = SOURCE / "tests/capture/fixtures/format-1.opflame"
 N_FORKS = 3000
-
-
-def named(pids, name):
-    return next((pid for pid in pids if status_of(pid, "Name") == [name[:15]]), None)
-
-
-def carriers_of(variable):
-    """The processes that inherited a variable, wherever they have got to."""
-    def has_it(pid):
-        try:
-            with open(f"/proc/{pid}/environ", "rb") as environment:
-                return variable.encode() in environment.read()
-        except OSError:
-            return False
-
-    return [int(pid) for pid in os.listdir("/proc") if pid.isdigit() and has_it(pid)]
 
 
 @pytest.mark.parametrize("victim", ["opflame-cli", "opflame-recorder"])
@@ -45,38 +28,39 @@ def test_a_kill_at_a_random_moment(workload, tmp_path, victim, seed):
     program, choose = workload("split.c"), random.Random(f"{victim} {seed}")
     output = ["-o", "earlier"] if seed % 2 else []
     (tmp_path / "earlier").write_bytes(FIXTURE.read_bytes())
-    # A child that is born in the very instant of the recorder's death is known to nobody.
-    script = '"$0" $1; :' if seed >= 3 or victim == "opflame-cli" else 'exec "$0" $1'
-    process = subprocess.Popen([CLI, "record", *output, "sh", "-c", script, program, str(FOREVER)],
-                               cwd=tmp_path, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-                               env={**os.environ, "TMPDIR": str(tmp_path)})
-    try:
+    with leaving_no_process(tmp_path):
+        process = subprocess.Popen([CLI, "record", *output, "sh", "-c", FAMILY, program],
+                                   cwd=tmp_path, env={**os.environ, "TMPDIR": str(tmp_path)},
+                                   stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while not (pid := named([process.pid, *descendants(process.pid)], victim)):
             assert process.poll() is None
-        ran = 0
-        if seed >= 3:
-            worker = wait_for(lambda: named(descendants(process.pid), "split"), "the program")
-            wait_for(lambda: cpu_seconds(worker) > (1.2 if seed >= 4 else 0.03), "samples")
+        worker = seed >= 3 and await_work(tmp_path, 1.2 if seed >= 4 else 0.03)
         time.sleep(choose.uniform(0, [0.005, 0.02, 0.1, 0.01, 0.4, 0.4][seed]))
-        if seed >= 4:
-            ran = cpu_seconds(worker)
+        ran = worker and cpu_seconds(worker)
         os.kill(pid, signal.SIGKILL)
         process.wait(120)
-        wait_for(lambda: not carriers_of(f"TMPDIR={tmp_path}\0"), "every process to end", 30)
-    finally:
-        for left in carriers_of(f"TMPDIR={tmp_path}\0"):
-            os.kill(left, signal.SIGKILL)
 
     new = [path for path in tmp_path.iterdir() if path.read_bytes() != FIXTURE.read_bytes()]
-    assert len(new) <= 1 and (tmp_path / "earlier").exists() and (new or not ran)
+    assert len(new) <= 1 and (tmp_path / "earlier").exists() and (new or ran < 1)
     for capture in new:
         assert capture.name == "earlier" if output else capture.suffix == ".opflame"
-        assert "ended-early" in warning_codes(capture)
-    if ran:
-        info = cli_json("info", new[0])
-        kept = (info["events"][0]["samples"] + info["lost_samples"]) / 999
-        assert kept > ran - 1
-        assert share(folded(new[0]), lambda frames: "spin" in frames) > 0.3
+        assert_kept(capture, ran)
+
+
+@pytest.mark.parametrize("whom", ["the command line", "its process group"])
+def test_ctrl_c_ends_the_whole_family_and_keeps_every_sample(workload, tmp_path, whom):
+    with leaving_no_process(tmp_path):
+        process = subprocess.Popen(
+            [CLI, "record", "-o", "c", "sh", "-c", FAMILY, workload("split.c")], cwd=tmp_path,
+            env={**os.environ, "TMPDIR": str(tmp_path)}, stdin=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL, start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        await_work(tmp_path, 0.2)
+        (os.killpg if "group" in whom else os.kill)(process.pid, signal.SIGINT)
+        assert process.wait(120) == 128 + signal.SIGINT
+    assert os.listdir(tmp_path) == ["c"]
+    assert not {"ended-early", "program-failed"} & warning_codes(tmp_path / "c")
+    assert share(folded(tmp_path / "c"), lambda frames: "spin" in frames) > 0.2
 
 
 @pytest.fixture

@@ -88,7 +88,8 @@ def test_a_late_recorder_does_not_take_the_next_program_for_the_first(workload, 
     programs = [workload("relay.c", "-no-pie", f"-DWORK={name}") for name in ("first", "second")]
     # Files that have only just changed are distrusted anyway.
     wait_for(lambda: time.time() > programs[1].stat().st_ctime + 1.1, "the files to age")
-    capture = record(tmp_path / "c", "-F", 200, "sh", "-c", 'kill -STOP $PPID; exec "$@"', "sh",
+    stop_recorder = 'read -r _ _ _ STOPPED _ </proc/$PPID/stat; export STOPPED; kill -STOP $STOPPED'
+    capture = record(tmp_path / "c", "-F", 200, "sh", "-c", stop_recorder + '; exec "$@"', "sh",
                      *programs)
     assert {"first", "second"} <= {name for frames, _ in folded(capture) for name in frames}
 

@@ -1,6 +1,7 @@
 /* Works in a function named WORK, and then executes its argument. The last of such a chain first
- * lets its stopped parent go on. */
+ * lets the stopped process $STOPPED go on. */
 #include <signal.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -17,8 +18,10 @@ static __attribute__((noinline)) void WORK(void)
 
 int main(int argc, char **argv)
 {
-  if (argc < 2)
-    kill(getppid(), SIGCONT);
+  const char *stopped = getenv("STOPPED");
+
+  if (argc < 2 && stopped)
+    kill((pid_t)strtol(stopped, NULL, 10), SIGCONT);
   WORK();
   return argc < 2 ? 0 : execv(argv[1], argv + 1);
 }

@@ -9,12 +9,12 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/output.h"
+#include "recorder/process/keeper.h"
 #include "symbols/runtimes.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -115,18 +115,21 @@ OpfCommand *opf_command_new(const OpfRecordOptions *options, GError **error)
     return NULL;
   }
   OpfCommand *command = g_new(OpfCommand, 1);
-  *command = (OpfCommand){program, .pidfd = -1, .gate = -1};
+  *command = (OpfCommand){program, .link = -1, .gate = -1};
   return command;
+}
+
+void opf_command_spare_family(OpfCommand *command)
+{
+  send(command->link, "", 1, MSG_NOSIGNAL);
 }
 
 void opf_command_free(OpfCommand *command)
 {
-  if (command->pid > 0) {
-    kill(command->pid, SIGKILL);
-    waitpid(command->pid, NULL, 0);
-  }
-  opf_fd_clear(&command->pidfd);
   opf_fd_clear(&command->gate);
+  opf_fd_clear(&command->link);
+  if (command->keeper > 0)
+    waitpid(command->keeper, NULL, 0);
   g_free(command->program);
   g_free(command);
 }
@@ -179,6 +182,15 @@ static gboolean prepare_child(const OpfRequest *request, int gate)
   return read(gate, &go, 1) == 1;
 }
 
+static gboolean await_birth(OpfCommand *command, GError **error)
+{
+  OpfKeeperNews news = {-1, ECHILD};
+
+  recv(command->link, &news, sizeof news, 0);
+  command->pid = MAX(news.pid, 0);
+  return command->pid > 0 || fail_to_run(command->program, news.status, error);
+}
+
 gboolean opf_command_fork(OpfCommand *command, const OpfRequest *request, GError **error)
 {
   const OpfRecordOptions *options = request->options;
@@ -196,21 +208,26 @@ gboolean opf_command_fork(OpfCommand *command, const OpfRequest *request, GError
     return fail_to_run(program, errno, error);
   command->gate = ends[0];
   g_auto(OpfFd) other_end = ends[1];
-
-  pid_t pid = fork();
-  if (pid < 0)
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
     return fail_to_run(program, errno, error);
-  if (pid == 0) {
+  command->link = ends[0];
+  g_auto(OpfFd) keepers_end = ends[1];
+
+  if ((command->keeper = fork()) < 0)
+    return fail_to_run(program, errno, error);
+  if (command->keeper == 0) {
     close(command->gate);
+    close(command->link);
+    opf_keeper_fork(keepers_end);
+    close(keepers_end);
     if (prepare_child(request, other_end))
       execve(program, arguments, environment);
     int cause = errno;
     send(other_end, &cause, sizeof cause, MSG_NOSIGNAL);
     _exit(EXEC_FAILED);
   }
-  command->pid = pid;
-  command->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
-  return TRUE;
+  opf_fd_clear(&keepers_end);
+  return await_birth(command, error);
 }
 
 gboolean opf_command_release(OpfCommand *command, GError **error)
@@ -234,10 +251,14 @@ gboolean opf_command_release(OpfCommand *command, GError **error)
 
 gboolean opf_command_poll(OpfCommand *command)
 {
+  /* The kernel kills the command along with a keeper that is killed. */
+  OpfKeeperNews news = {.status = W_EXITCODE(0, SIGKILL)};
+
   if (command->pid > 0 &&
-      wait4(command->pid, &command->wait_status, WNOHANG, &command->usage) != 0) {
+      (recv(command->link, &news, sizeof news, MSG_DONTWAIT) >= 0 || errno != EAGAIN)) {
     command->pid = 0;
-    opf_fd_clear(&command->pidfd);
+    command->wait_status = news.status;
+    command->usage = news.usage;
   }
   return command->pid == 0;
 }

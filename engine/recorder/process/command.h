@@ -9,7 +9,8 @@
 typedef struct {
   char *program; /* an absolute path */
   pid_t pid;     /* 0 before the fork and after the end */
-  int pidfd;     /* readable at its end; -1 where the kernel has none */
+  pid_t keeper;  /* its parent, or 0 */
+  int link;      /* to the keeper; readable at the command's end */
   int gate;
   int wait_status;
   struct rusage usage;
@@ -21,7 +22,10 @@ void opf_command_lift_own_limits(void);
 /* Checks the directory and finds the program, so that mistakes show before any password prompt. */
 OpfCommand *opf_command_new(const OpfRecordOptions *options, GError **error);
 
-/* Kills a command that is still there. */
+/* Lets what the command has started live on, as a daemon should. */
+void opf_command_spare_family(OpfCommand *command);
+
+/* Ends the command and, unless they were spared, all that it started. */
 void opf_command_free(OpfCommand *command);
 
 gboolean opf_command_fork(OpfCommand *command, const OpfRequest *request, GError **error);
@@ -29,5 +33,5 @@ gboolean opf_command_fork(OpfCommand *command, const OpfRequest *request, GError
 /* Lets it execute, and returns once it has. */
 gboolean opf_command_release(OpfCommand *command, GError **error);
 
-/* Reaps it if it has ended, and returns whether it has. */
+/* Returns whether it has ended. */
 gboolean opf_command_poll(OpfCommand *command);

@@ -190,20 +190,11 @@ void opf_control_started(OpfControl *control, const char *path)
   opf_channel_send(control->channel, OPF_MESSAGE_STARTED, g_variant_new("(^ay)", path), NULL);
 }
 
-void opf_control_status(OpfControl *control, const OpfRecordStatus *status, const GArray *launched)
-{
-  if (!opf_channel_flush(control->channel, FALSE))
-    return;
-  GVariant *pids = g_variant_new_fixed_array(G_VARIANT_TYPE_UINT32, launched->data, launched->len,
-                                             sizeof(guint32));
-  opf_channel_send(control->channel, OPF_MESSAGE_STATUS,
-                   g_variant_new("(@*@*)", opf_record_status_to_variant(status), pids), NULL);
-}
-
-void opf_control_forked(OpfControl *control, guint32 pid)
+void opf_control_status(OpfControl *control, const OpfRecordStatus *status)
 {
   if (opf_channel_flush(control->channel, FALSE))
-    opf_channel_send(control->channel, OPF_MESSAGE_FORKED, g_variant_new("(u)", pid), NULL);
+    opf_channel_send(control->channel, OPF_MESSAGE_STATUS, opf_record_status_to_variant(status),
+                     NULL);
 }
 
 static G_GNUC_PRINTF(1, 0) char *format_valid(const char *format, va_list arguments)

@@ -41,8 +41,7 @@ gboolean opf_control_elevate(OpfControl *control, OpfAccess *access, OpfScope sc
 
 /* None of these waits for a client that has stopped reading. */
 void opf_control_started(OpfControl *control, const char *path);
-void opf_control_status(OpfControl *control, const OpfRecordStatus *status, const GArray *launched);
-void opf_control_forked(OpfControl *control, guint32 pid);
+void opf_control_status(OpfControl *control, const OpfRecordStatus *status);
 void opf_control_log(OpfControl *control, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Tells the client, and adds a warning to `builder`; once for each message. */

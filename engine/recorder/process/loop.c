@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "base/fd.h"
 #include "base/units.h"
 #include "recorder/process/attach.h"
 #include "recorder/process/proc.h"
@@ -50,10 +51,6 @@ static void take_record(const OpfPerfRecord *record, gpointer data)
   OpfRunState *run = loop->run;
 
   watch_for_privilege(loop, record);
-  /* If we are killed, the client ends what the command started. */
-  if (record->type == PERF_RECORD_FORK && record->pid == record->tid &&
-      run->plan->target == OPF_TARGET_COMMAND && !run->options->count_only)
-    opf_control_forked(run->control, record->pid);
   if (record->type == PERF_RECORD_MMAP2 && run->options->count_only)
     return;
   if (record->type == PERF_RECORD_READ)
@@ -80,13 +77,13 @@ void opf_loop_wait_and_drain(OpfLoop *loop, int milliseconds)
 {
   const OpfCommand *command = loop->run->command;
 
-  watch(loop, WATCH_COMMAND)->fd = command ? command->pidfd : -1;
+  watch(loop, WATCH_COMMAND)->fd = command && command->pid > 0 ? command->link : -1;
   poll(watch(loop, 0), loop->watched->len, milliseconds);
   if (watch(loop, WATCH_CLIENT)->revents)
     loop->wishes = opf_control_wishes(loop->run->control);
   if (watch(loop, WATCH_BROKER)->revents) {
     loop->broker_died = TRUE;
-    watch(loop, WATCH_BROKER)->fd = -1;
+    opf_fd_clear(&watch(loop, WATCH_BROKER)->fd);
   }
   opf_loop_drain(loop);
 }
@@ -118,8 +115,8 @@ GArray *opf_loop_launched_pids(const OpfLoop *loop)
 
   if (run->plan->target == OPF_TARGET_COMMAND && !opf_loop_has_lost_track(loop))
     return opf_perf_session_living(run->session);
-  if (run->command && run->command->pid > 0)
-    return opf_proc_family((guint32)run->command->pid);
+  if (run->command)
+    return opf_proc_descendants((guint32)run->command->keeper);
   return g_array_new(FALSE, FALSE, sizeof(guint32));
 }
 
@@ -174,10 +171,8 @@ void opf_loop_update(OpfLoop *loop)
   status->size = opf_sink_size(run->sink);
   status->paused = loop->wishes.paused;
   status->finishing = loop->end != 0;
-  if (loop->announced) {
-    g_autoptr(GArray) launched = opf_loop_launched_pids(loop);
-    opf_control_status(run->control, status, launched);
-  }
+  if (loop->announced)
+    opf_control_status(run->control, status);
 }
 
 void opf_loop_announce(OpfLoop *loop)
@@ -221,11 +216,10 @@ static gboolean is_time_to_tick(const OpfLoop *loop)
 
 static int time_to_wait(const OpfLoop *loop)
 {
-  const OpfCommand *command = loop->run->command;
   guint64 until = MIN(loop->next_tick, loop->deadline);
   guint64 now = opf_now();
 
-  if (!loop->announced || (command && command->pidfd < 0))
+  if (!loop->announced)
     return OPF_SHORT_WAIT_MS;
   if (now < loop->begin)
     until = MIN(until, loop->begin);
@@ -305,6 +299,7 @@ void opf_loop_begin(OpfLoop *loop, OpfRunState *run)
 void opf_loop_clear(OpfLoop *loop)
 {
   opf_load_meter_clear(&loop->load);
+  opf_fd_clear(&watch(loop, WATCH_BROKER)->fd);
   g_array_unref(loop->watched);
   g_hash_table_unref(loop->just_executed);
 }

@@ -51,8 +51,7 @@ void opf_loop_write_capture(OpfLoop *loop, const OpfRun *row);
 /* Whether reports of tasks or mappings were dropped. */
 gboolean opf_loop_has_lost_track(const OpfLoop *loop);
 
-/* The command, and what it started, as far as they are alive. The session knows orphans too, but if
- * exits went unreported, one of its pids may be somebody else's by now. */
+/* The command, and what it started, as far as they are alive. */
 GArray *opf_loop_launched_pids(const OpfLoop *loop);
 
 void opf_loop_clear(OpfLoop *loop);

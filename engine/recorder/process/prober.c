@@ -58,7 +58,8 @@ static gboolean probe_encoding(const OpfProber *prober, const OpfMeter *meter,
     return elevate(prober, scope, cause, error) &&
            probe_encoding(prober, meter, encoding, FALSE, error);
 
-  if (cause->code == OPF_ERROR_PERMISSION || meter->role == OPF_METER_TRACKS) {
+  if (cause->code == OPF_ERROR_PERMISSION || errno_value == EPIPE ||
+      meter->role == OPF_METER_TRACKS) {
     g_propagate_error(error, g_steal_pointer(&cause));
     return FALSE;
   }

@@ -134,7 +134,10 @@ static OpfRecordResult drive(OpfRunState *run, char **path, GError **error)
   opf_loop_begin(&loop, run);
   opf_loop_record(&loop);
   OpfRun row = conclude(&loop);
-  if (opf_control_wishes(run->control).discard) {
+  OpfWishes wishes = opf_control_wishes(run->control);
+  if (run->command && !loop.stopped && !wishes.abandoned)
+    opf_command_spare_family(run->command);
+  if (wishes.discard) {
     opf_sink_discard(run->sink);
   } else {
     opf_sink_finish(run->sink, !loop.wishes.abandoned, error);
@@ -155,6 +158,7 @@ void opf_run(OpfControl *control, OpfAccess *access, OpfRequest *request)
   g_autoptr(GError) error = NULL;
   g_autofree char *path = NULL;
 
+  opf_access_forget_dead_broker(access);
   if (opf_run_set_up(&run, &error))
     result = drive(&run, &path, &error);
   /* The client may open, move or add to the capture as soon as it hears. */

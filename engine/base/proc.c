@@ -1,0 +1,104 @@
+#include "base/proc.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+/* Fields of a stat file, counted from the one after the name. */
+enum {
+  STAT_STATE = 0,
+  STAT_PARENT = 1,
+  STAT_FLAGS = 6,
+  STAT_USER_TIME = 11,
+  STAT_SYSTEM_TIME = 12,
+  STAT_THREADS = 17,
+  STAT_START = 19,
+  N_STAT_FIELDS,
+};
+
+#define PF_KTHREAD 0x00200000
+
+guint64 opf_read_clock(clockid_t clock)
+{
+  struct timespec time;
+  clock_gettime(clock, &time);
+  return (guint64)time.tv_sec * OPF_NS_PER_SECOND + (guint64)time.tv_nsec;
+}
+
+char *opf_proc_read(gsize *length, const char *path_format, ...)
+{
+  va_list arguments;
+  char *text = NULL;
+
+  va_start(arguments, path_format);
+  g_autofree char *path = g_strdup_vprintf(path_format, arguments);
+  va_end(arguments);
+  g_file_get_contents(path, &text, length, NULL);
+  return text;
+}
+
+guint64 opf_proc_number_after(const char *text, const char *key)
+{
+  const char *found = text ? strstr(text, key) : NULL;
+  return found ? g_ascii_strtoull(found + strlen(key), NULL, 10) : 0;
+}
+
+GArray *opf_proc_list(const char *folder)
+{
+  GArray *numbers = g_array_new(FALSE, FALSE, sizeof(guint32));
+  g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+  guint64 number;
+
+  for (const char *name; entries && (name = g_dir_read_name(entries));)
+    if (g_ascii_string_to_unsigned(name, 10, 1, G_MAXINT32, &number, NULL))
+      g_array_append_vals(numbers, &(guint32){(guint32)number}, 1);
+  return numbers;
+}
+
+gboolean opf_proc_task(guint32 pid, guint32 tid, OpfTaskFacts *facts)
+{
+  g_autofree char *text = tid ? opf_proc_read(NULL, "/proc/%u/task/%u/stat", pid, tid)
+                              : opf_proc_read(NULL, "/proc/%u/stat", pid);
+  /* The name may hold spaces and parentheses. */
+  char *opening = text ? strchr(text, '(') : NULL;
+  char *closing = opening ? strrchr(opening, ')') : NULL;
+  if (!closing || !closing[1])
+    return FALSE;
+
+  g_auto(GStrv) fields = g_strsplit(closing + 2, " ", N_STAT_FIELDS + 1);
+  guint64 numbers[N_STAT_FIELDS], tick = OPF_NS_PER_SECOND / (guint64)sysconf(_SC_CLK_TCK);
+  if (g_strv_length(fields) < N_STAT_FIELDS)
+    return FALSE;
+  for (guint i = 0; i < N_STAT_FIELDS; i++)
+    numbers[i] = g_ascii_strtoull(fields[i], NULL, 10);
+
+  guint64 boot = opf_read_clock(CLOCK_REALTIME) - opf_read_clock(CLOCK_BOOTTIME);
+  *facts = (OpfTaskFacts){
+      .state = *fields[STAT_STATE],
+      .is_kernel_thread = (numbers[STAT_FLAGS] & PF_KTHREAD) != 0,
+      .parent = (guint32)numbers[STAT_PARENT],
+      .n_threads = (guint32)numbers[STAT_THREADS],
+      .cpu_time = (numbers[STAT_USER_TIME] + numbers[STAT_SYSTEM_TIME]) * tick,
+      .start = numbers[STAT_START] * tick,
+      .started = (boot + numbers[STAT_START] * tick) / OPF_NS_PER_SECOND,
+  };
+  *closing = '\0';
+  g_strlcpy(facts->name, opening + 1, sizeof facts->name);
+  return TRUE;
+}
+
+char *opf_proc_command(guint32 pid)
+{
+  gsize length = 0;
+  g_autofree char *text = opf_proc_read(&length, "/proc/%u/cmdline", pid);
+  g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(8, NULL, TRUE);
+
+  for (gsize at = 0; at < length; at += strlen(text + at) + 1)
+    g_ptr_array_add(words, text + at);
+  /* A program that sets its own title leaves NULs behind it. */
+  while (words->len > 0 && !*(const char *)words->pdata[words->len - 1])
+    g_ptr_array_set_size(words, (int)words->len - 1);
+  return words->len > 0 ? opf_text_join_command((const char *const *)words->pdata) : NULL;
+}

@@ -1,0 +1,33 @@
+/* Small readings from /proc, for any thread. The caller frees what is returned. */
+#pragma once
+
+#include <glib.h>
+#include <time.h>
+
+/* In nanoseconds. */
+guint64 opf_read_clock(clockid_t clock);
+
+/* A file's whole text, or NULL. `length` may be NULL. */
+char *opf_proc_read(gsize *length, const char *path_format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The number after `key` in a file of "key value" lines, or 0. */
+guint64 opf_proc_number_after(const char *text, const char *key);
+
+/* The numbers that name a folder's entries, as guint32 and in order. */
+GArray *opf_proc_list(const char *folder);
+
+typedef struct {
+  char name[64];
+  char state;
+  gboolean is_kernel_thread;
+  guint32 parent, n_threads;
+  guint64 cpu_time; /* nanoseconds */
+  guint64 start;    /* nanoseconds after boot */
+  guint64 started;  /* seconds since 1970 */
+} OpfTaskFacts;
+
+/* Of one thread, or with a `tid` of 0 of the whole process. Returns FALSE if it is gone. */
+gboolean opf_proc_task(guint32 pid, guint32 tid, OpfTaskFacts *facts);
+
+/* As a shell would read it, or NULL if there is none. */
+char *opf_proc_command(guint32 pid);

@@ -1,0 +1,66 @@
+"""Kills at seeded moments of a recording in the window, and what its next start offers."""
+
+import os
+import random
+import re
+import signal
+import time
+
+import pytest
+
+from recorder.test_endings import cpu_seconds
+from support.accounts import account, machine  # noqa: F401
+from support.desktop import wait_for
+from support.faults import (FAMILY, assert_kept, await_work, carriers_of, leaving_no_process,
+                            named)
+from window.test_targets import choose_system, window_of  # noqa: F401
+
+
+@pytest.mark.parametrize("victim, seed", [("opflame", 0), ("opflame", 1), ("opflame", 2),
+                                          ("opflame-recorder", 2)])
+def test_a_kill_at_a_random_moment(launch, workload, tmp_path, victim, seed):
+    """The first seed hits the start, the next the first samples, and the last a live view."""
+    choose, scratch = random.Random(f"{victim} {seed}"), tmp_path / "tmp"
+    scratch.mkdir()
+    (tmp_path / "family").write_text(f"#!/bin/sh\n{FAMILY}".replace("$0", str(workload("split.c"))))
+    (tmp_path / "family").chmod(0o755)
+    with leaving_no_process(scratch):
+        window = launch(env={"TMPDIR": str(scratch)})
+        window.find("Command", "text").fill("./family")
+        window.key("Return")
+        recorder = wait_for(lambda: named(carriers_of(scratch), "opflame-recorder"), "the recorder")
+        worker = seed and await_work(scratch, [0, 0.03, 1.2][seed])
+        time.sleep(choose.uniform(0, [0.02, 0.1, 0.4][seed]))
+        ran = worker and cpu_seconds(worker)
+        if victim == "opflame":
+            window.kill()
+        else:
+            os.kill(recorder, signal.SIGKILL)
+            window.find("The recording broke off", "label")
+            window.quit()
+
+    assert not list(scratch.iterdir())
+    captures = list((tmp_path / ".local/share/opflame/runs").iterdir())
+    assert captures == window.runs() and len(captures) in ((1,) if seed else (0, 1))
+    for capture in captures:
+        assert_kept(capture, ran)
+        window = launch()
+        window.press("Open It")
+        window.find(re.compile("ended early"), "label")
+
+
+def test_after_the_brokers_death_the_next_run_gets_a_new_one(window_of):  # noqa: F811
+    user, window = window_of("trusted")
+    choose_system(window, 0.3)
+    window.record()
+    (broker,) = user.machine.processes("opflame-broker")
+    os.kill(broker, signal.SIGKILL)
+    wait_for(lambda: not user.machine.processes("opflame-broker"), "the broker to end")
+
+    choose_system(window, 1000)
+    window.key("ctrl+r")
+    window.wait(lambda: len(window.runs()) == 2, "the second capture")
+    (broker,) = user.machine.processes("opflame-broker")
+    os.kill(broker, signal.SIGKILL)
+    window.find("Interrupted", "label")
+    assert_kept(window.runs()[1], 0)
