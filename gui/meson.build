@@ -33,6 +33,7 @@ subdir('views/summary')
 subdir('views/timeline')
 subdir('dialogs/diagnostics')
 subdir('dialogs/events')
+subdir('dialogs/manual')
 subdir('dialogs/preferences')
 subdir('dialogs/target')
 subdir('app')
@@ -51,6 +52,9 @@ resource_list = configure_file(
 executable('opflame',
   gui_sources,
   gnome.compile_resources('gui-resources', resource_list),
+  gnome.compile_resources('manual-resources', '../docs/manual.gresource.xml',
+    source_dir: '../docs',
+  ),
   icon_resources,
   dependencies: gui_deps,
   install: true,

@@ -34,6 +34,7 @@ static const struct {
     {N_("Save a copy"), "<Primary>s", "win.save(true)"},
     {N_("Show or hide the runs"), "F9", "win.show-runs"},
     {N_("Preferences"), "<Primary>comma", "win.preferences"},
+    {N_("Manual for what is in view"), "F1", "win.help"},
     {N_("Keyboard shortcuts"), "<Primary>question", "win.shortcuts"},
     {N_("Quit"), "<Primary>q", "win.quit"},
 };

@@ -2,6 +2,7 @@ gui_sources += files(
   'dialogs.c',
   'files-export.c',
   'files-open.c',
+  'help.c',
   'keys.c',
   'main.c',
   'recording.c',

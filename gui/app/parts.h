@@ -13,4 +13,5 @@ typedef struct {
   OpfRecorder *recorder;
   OpfCommandEntry *command;
   OpfWorkspace *workspace;
+  GtkWidget *banner;
 } OpfParts;

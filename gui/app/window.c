@@ -6,6 +6,7 @@
 
 #include "app/dialogs.h"
 #include "app/files.h"
+#include "app/help.h"
 #include "app/keys.h"
 #include "app/recording.h"
 #include "dialogs/events/preset-button.h"
@@ -74,7 +75,8 @@ static void add_parts(OpfWindow *self, OpfState *state)
                       opf_runs_new(state),
                       opf_recorder_new(),
                       OPF_COMMAND_ENTRY(opf_command_entry_new(state)),
-                      OPF_WORKSPACE(opf_workspace_new(state, actions))};
+                      OPF_WORKSPACE(opf_workspace_new(state, actions)),
+                      banner};
   gtk_container_add(GTK_CONTAINER(self->controls), opf_target_button_new(state));
   gtk_container_add(GTK_CONTAINER(self->controls), GTK_WIDGET(parts->command));
   gtk_container_add(GTK_CONTAINER(self->controls), opf_preset_button_new(state));
@@ -124,6 +126,7 @@ OpfWindow *opf_window_new(GtkApplication *application, OpfState *state)
   opf_files_add_opening(&self->parts, self->recent);
   opf_files_add_exporting(&self->parts, self->formats);
   opf_dialogs_add_actions(&self->parts);
+  opf_help_install(&self->parts);
   opf_keys_install(&self->parts);
   restore_layout(self, opf_state_get_settings(state));
   opf_view_watch_always(self, state, OPF_CHANGED_RUN | OPF_CHANGED_TITLE | OPF_CHANGED_RECORDING,

@@ -5,8 +5,6 @@
 
 /* Part of a format. A translucent grey suits any background. */
 #define CODE_STYLE "font_family='monospace' size='90%%' background='#808080' bgalpha='15%%'"
-/* Code up to this length, such as an option, is not broken at its hyphens. */
-#define UNBROKEN_CODE_BYTES 24
 #define BULLETED (-1)
 
 typedef struct {
@@ -26,6 +24,7 @@ static char *copy_attribute(const MD_ATTRIBUTE *attribute)
 static void add_block(Parser *parser, OpfBlock block)
 {
   block.marker = g_steal_pointer(&parser->next.marker);
+  block.link = g_steal_pointer(&parser->next.link);
   block.depth = parser->lists->len;
   block.is_quoted = parser->quotes > 0;
   g_array_append_val(parser->blocks, block);
@@ -42,6 +41,7 @@ static void end_text(Parser *parser)
     add_block(parser, block);
   }
   parser->next.kind = OPF_BLOCK_PARAGRAPH;
+  g_clear_pointer(&parser->next.link, g_free);
   g_string_truncate(parser->text, 0);
   g_string_truncate(parser->markup, 0);
 }
@@ -136,6 +136,8 @@ static void start_link(Parser *parser, const MD_SPAN_A_DETAIL *link)
   g_autofree char *target = copy_attribute(&link->href);
   g_autofree char *tag = g_markup_printf_escaped("<a href='%s'>", target);
   add_markup(parser, tag);
+  if (!parser->next.link)
+    parser->next.link = g_steal_pointer(&target);
 }
 
 /* An image gets a block of its own, above the rest of its paragraph. A cell has no room for one. */
@@ -193,13 +195,16 @@ static char *decode_entity(const char *entity)
   return pango_parse_markup(entity, -1, 0, NULL, &decoded, NULL, NULL) ? decoded : g_strdup(entity);
 }
 
-static char *decode_text(MD_TEXTTYPE type, const char *text, gsize size)
+static char *decode_text(const Parser *parser, MD_TEXTTYPE type, const char *text, gsize size)
 {
-  g_autofree char *typed = g_strndup(text, size);
+  g_autoptr(GString) typed = g_string_new_len(text, (gssize)size);
 
   if (type == MD_TEXT_ENTITY)
-    return decode_entity(typed);
-  return type == MD_TEXT_SOFTBR ? g_strdup(" ") : g_steal_pointer(&typed);
+    return decode_entity(typed->str);
+  /* md4c leaves the backslash that keeps a bar in code from ending the cell. */
+  if (type == MD_TEXT_CODE && parser->next.kind == OPF_BLOCK_CELL)
+    g_string_replace(typed, "\\|", "|", 0);
+  return g_strdup(type == MD_TEXT_SOFTBR ? " " : typed->str);
 }
 
 static int add_text(MD_TEXTTYPE type, const char *text, MD_SIZE size, void *data)
@@ -209,12 +214,10 @@ static int add_text(MD_TEXTTYPE type, const char *text, MD_SIZE size, void *data
   if (type == MD_TEXT_HTML)
     return 0;
 
-  g_autofree char *plain = decode_text(type, text, size);
-  g_autofree char *markup =
-      type == MD_TEXT_CODE
-          ? g_markup_printf_escaped("<span " CODE_STYLE " allow_breaks='%s'>%s</span>",
-                                    size > UNBROKEN_CODE_BYTES ? "true" : "false", plain)
-          : g_markup_escape_text(plain, -1);
+  g_autofree char *plain = decode_text(parser, type, text, size);
+  g_autofree char *markup = type == MD_TEXT_CODE
+                                ? g_markup_printf_escaped("<span " CODE_STYLE ">%s</span>", plain)
+                                : g_markup_escape_text(plain, -1);
   g_string_append(parser->text, plain);
   add_markup(parser, markup);
   return 0;

@@ -111,10 +111,9 @@ static void focus_block(OpfMarkdownView *self, guint block)
     gtk_widget_grab_focus(self->widgets->pdata[block]);
 }
 
-void opf_markdown_view_set_page(OpfMarkdownView *self, OpfMarkdown *page)
+static void replace_page(OpfMarkdownView *self, OpfMarkdown *page)
 {
   g_autoptr(OpfMarkdown) previous = self->page;
-  gboolean had_focus = has_focus_within(self);
 
   self->page = opf_markdown_ref(page);
   g_ptr_array_unref(self->widgets);
@@ -127,6 +126,14 @@ void opf_markdown_view_set_page(OpfMarkdownView *self, OpfMarkdown *page)
     g_signal_connect_swapped(label, "key-press-event", G_CALLBACK(scroll_by_key), self);
   }
   opf_widget_set_accessible_name(self->column, page->title);
+}
+
+void opf_markdown_view_set_page(OpfMarkdownView *self, OpfMarkdown *page)
+{
+  gboolean had_focus = has_focus_within(self);
+
+  if (page != self->page)
+    replace_page(self, page);
   opf_markdown_view_go_to(self, 0);
   if (had_focus)
     focus_block(self, 0);
@@ -187,8 +194,12 @@ void opf_markdown_view_mark(OpfMarkdownView *self, const GRegex *pattern)
     gpointer label = self->widgets->pdata[i];
     if (!GTK_IS_LABEL(label))
       continue;
-    g_autoptr(PangoAttrList) marks = pattern ? new_marks(gtk_label_get_text(label), pattern) : NULL;
-    gtk_label_set_attributes(label, marks);
+    const char *text = gtk_label_get_text(label);
+    g_autoptr(PangoAttrList) marks =
+        pattern && g_regex_match(pattern, text, 0, NULL) ? new_marks(text, pattern) : NULL;
+    /* Setting them lays the label out again, even if there are none. */
+    if (marks || gtk_label_get_attributes(label))
+      gtk_label_set_attributes(label, marks);
   }
 }
 

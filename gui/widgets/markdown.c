@@ -86,6 +86,7 @@ static void clear_page(gpointer data)
     g_free(page->blocks[i].text);
     g_free(page->blocks[i].markup);
     g_free(page->blocks[i].target);
+    g_free(page->blocks[i].link);
     g_free(page->blocks[i].marker);
   }
   g_free(page->blocks);

@@ -17,6 +17,7 @@ typedef struct {
   char *text;   /* plain; of an image, its description */
   char *markup; /* the same for a GtkLabel, with styles and links */
   char *target; /* a heading's anchor, or an image's address */
+  char *link;   /* where its first link leads, or NULL */
   char *marker; /* the bullet or number, if the block starts an item of a list */
   guint level;  /* of a heading, from 1 */
   guint depth;  /* how many lists it is in */

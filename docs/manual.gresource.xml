@@ -1,0 +1,35 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- The files of this folder, which are built into the window as its manual. -->
+<gresources>
+  <gresource prefix="/org/opflame/Opflame/manual">
+    <file>annotation.md</file>
+    <file>architecture.md</file>
+    <file>capture-format.md</file>
+    <file>command-line.md</file>
+    <file>comparing.md</file>
+    <file>counting.md</file>
+    <file>events.md</file>
+    <file>first-profile.md</file>
+    <file>flame-graphs.md</file>
+    <file>formats.md</file>
+    <file>index.md</file>
+    <file>limits.md</file>
+    <file>other-profilers.md</file>
+    <file>performance.md</file>
+    <file>permissions.md</file>
+    <file>recording.md</file>
+    <file>security.md</file>
+    <file>symbols.md</file>
+    <file>tables.md</file>
+    <file>timeline.md</file>
+    <file>troubleshooting.md</file>
+    <file>user-guide.md</file>
+    <file>waiting.md</file>
+    <!-- Pictures -->
+    <file>flame-graph.png</file>
+    <file>screenshot.png</file>
+    <!-- French -->
+    <!-- Polish -->
+    <!-- Russian -->
+  </gresource>
+</gresources>
