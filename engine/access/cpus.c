@@ -106,3 +106,11 @@ char *opf_cpus_format(const GArray *cpus)
   }
   return g_string_free(list, FALSE);
 }
+
+gboolean opf_cpus_contain(const GArray *cpus, guint32 cpu)
+{
+  for (guint i = 0; i < cpus->len; i++)
+    if (g_array_index(cpus, guint32, i) == cpu)
+      return TRUE;
+  return FALSE;
+}

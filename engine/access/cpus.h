@@ -13,5 +13,7 @@ GArray *opf_cpus_online(void);
  * OPF_ERROR_USAGE, naming the CPU, if one is offline or does not exist. */
 GArray *opf_cpus_choose(const char *list, GError **error);
 
+gboolean opf_cpus_contain(const GArray *cpus, guint32 cpu);
+
 /* The shortest list that opf_cpus_parse() reads as `cpus`. The caller frees. */
 char *opf_cpus_format(const GArray *cpus);

@@ -62,7 +62,7 @@ static void print_event(FILE *stream, const OpfEventInfo *info, gboolean describ
   fputc('\n', stream);
   if (described)
     print_paragraph(stream, info->description, INDENT);
-  if (*status)
+  if (*status && info->availability != OPF_UNTRIED)
     print_paragraph(stream, status, INDENT);
   print_masks(stream, info->masks);
 }
@@ -74,6 +74,11 @@ static void write_text(FILE *stream, const GPtrArray *infos)
     const OpfEventInfo *info = infos->pdata[i];
     if (!previous || previous->kind != info->kind)
       fprintf(stream, "%s%s\n", previous ? "\n" : "", opf_event_kind_title(info->kind));
+    if (info->availability == OPF_UNTRIED && (!previous || previous->availability != OPF_UNTRIED))
+      print_paragraph(stream,
+                      _("These have not been tried, as so many would take long. Name fewer, as in "
+                        "“sched:*”, or add --try-all."),
+                      2);
     print_event(stream, info, !previous || !g_str_equal(previous->description, info->description));
     previous = info;
   }
@@ -101,7 +106,9 @@ static void write_json_event(OpfJsonWriter *json, const OpfEventInfo *info)
   opf_json_string(json, "kind", opf_event_kind_key(info->kind));
   opf_json_string(json, "description", info->description);
   opf_json_boolean(json, "available", info->availability == OPF_AVAILABLE);
+  opf_json_boolean(json, "tried", info->availability != OPF_UNTRIED);
   opf_json_string(json, "reason", info->reason);
+  opf_json_string(json, "missing_cpus", info->missing_cpus);
   opf_json_boolean(json, "needs_privilege", info->availability == OPF_NEEDS_PRIVILEGE);
   opf_json_boolean(json, "count_only", info->count_only);
   opf_json_begin_array(json, "aliases");
@@ -146,7 +153,7 @@ static gboolean elevate(OpfAccess *access, GError **error)
 
 static gboolean fail_no_match(const char *pattern, OpfAccess *access, GError **error)
 {
-  g_autoptr(GPtrArray) infos = opf_catalogue_read(NULL, access, NULL, NULL);
+  g_autoptr(GPtrArray) infos = opf_catalogue_read(NULL, OPF_TRY_QUICKLY, access, NULL, NULL);
   g_autoptr(GPtrArray) names = g_ptr_array_new();
   for (guint i = 0; i < infos->len; i++)
     g_ptr_array_add(names, ((OpfEventInfo *)infos->pdata[i])->name);
@@ -162,7 +169,8 @@ static gboolean fail_no_match(const char *pattern, OpfAccess *access, GError **e
   return opf_fail(error, OPF_ERROR_NOT_FOUND, _("No event matches “%s”"), pattern);
 }
 
-static gboolean list(const char *pattern, Format format, gboolean with_kernel, GError **error)
+static gboolean list(const char *pattern, Format format, gboolean with_kernel,
+                     OpfCatalogueEffort effort, GError **error)
 {
   static void (*const writers[])(FILE *, const GPtrArray *) = {
       [FORMAT_TEXT] = write_text, [FORMAT_JSON] = write_json, [FORMAT_NAMES] = write_names};
@@ -171,7 +179,7 @@ static gboolean list(const char *pattern, Format format, gboolean with_kernel, G
   if (!output || (with_kernel && !elevate(access, error)))
     return FALSE;
 
-  g_autoptr(GPtrArray) infos = opf_catalogue_read(pattern, access, NULL, NULL);
+  g_autoptr(GPtrArray) infos = opf_catalogue_read(pattern, effort, access, NULL, NULL);
   if (infos->len == 0 && format == FORMAT_TEXT)
     return fail_no_match(pattern, access, error);
   writers[format](opf_output_stream(output), infos);
@@ -181,12 +189,14 @@ static gboolean list(const char *pattern, Format format, gboolean with_kernel, G
 int opf_cli_events(int argc, char **argv)
 {
   g_autofree char *format_name = NULL;
-  gboolean with_kernel = FALSE;
+  gboolean with_kernel = FALSE, try_all = FALSE;
   const GOptionEntry entries[] = {
       {"format", 0, 0, G_OPTION_ARG_STRING, &format_name, N_("How to write the list"),
        "text|json|names"},
       {"kernel", 0, 0, G_OPTION_ARG_NONE, &with_kernel,
        N_("List the kernel’s tracepoints, even if that takes a password")},
+      {"try-all", 0, 0, G_OPTION_ARG_NONE, &try_all,
+       N_("Try every tracepoint that is listed, which can take minutes")},
       {NULL},
   };
   g_autoptr(GError) error = NULL;
@@ -199,5 +209,6 @@ int opf_cli_events(int argc, char **argv)
     return opf_cli_fail(error);
 
   g_autofree char *pattern = g_strjoinv(" ", words);
-  return list(pattern, (Format)format, with_kernel, &error) ? 0 : opf_cli_fail(error);
+  OpfCatalogueEffort effort = try_all ? OPF_TRY_ALL : OPF_TRY_QUICKLY;
+  return list(pattern, (Format)format, with_kernel, effort, &error) ? 0 : opf_cli_fail(error);
 }

@@ -46,9 +46,6 @@ static gboolean check(const Arguments *arguments, const OpfRecordOptions *option
     return opf_fail(error, OPF_ERROR_USAGE, _("Repeating needs a command or a duration"));
   if (arguments->per_thread && arguments->per_cpu)
     return opf_fail(error, OPF_ERROR_USAGE, _("Count per thread or per CPU, not both"));
-  if (arguments->per_thread && options->target == OPF_TARGET_SYSTEM)
-    return opf_fail(error, OPF_ERROR_USAGE,
-                    _("The whole system can be counted per CPU, but not per thread"));
   return opf_record_options_check(options, error);
 }
 

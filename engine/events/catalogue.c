@@ -7,7 +7,8 @@
 #include "events/pmu.h"
 #include "events/resolver.h"
 
-#define MOST_TRACEPOINTS_PROBED 8
+/* The kernel takes tens of milliseconds to close a tracepoint, and closes one at a time. */
+#define MOST_TRACEPOINTS_TRIED 48
 
 static gboolean text_matches(const char *text, const char *word)
 {
@@ -103,31 +104,33 @@ static void probe(OpfEventInfo *info, OpfEventResolver *resolver)
   opf_event_info_probe(info, event, error, OPF_EVENTS_COUNTED, resolver->access);
 }
 
-/* Tracepoints come last. */
-static gboolean probe_all(GPtrArray *infos, OpfEventResolver *resolver, const OpfProgress *progress,
-                          GError **error)
+OpfEventInfo *opf_catalogue_try(const char *name, OpfEventKind kind, OpfAccess *access)
 {
-  const OpfEventInfo *model = NULL;
+  g_autoptr(OpfEventResolver) resolver = opf_event_resolver_new(access);
+  OpfEventInfo *info = opf_event_info_new(name, kind);
+  probe(info, resolver);
+  return info;
+}
+
+/* Tracepoints come last. */
+static gboolean probe_all(GPtrArray *infos, OpfCatalogueEffort effort, OpfEventResolver *resolver,
+                          const OpfProgress *progress, GError **error)
+{
   for (guint i = 0; i < infos->len; i++) {
     OpfEventInfo *info = infos->pdata[i];
-    gboolean is_tracepoint = info->kind == OPF_KIND_TRACEPOINT;
+    if (info->kind == OPF_KIND_TRACEPOINT && effort == OPF_TRY_QUICKLY &&
+        infos->len - i > MOST_TRACEPOINTS_TRIED)
+      break;
     if (!opf_progress_step(progress, i, infos->len, error))
       return FALSE;
-    if (model) {
-      info->availability = model->availability;
-      g_free(info->reason);
-      info->reason = g_strdup(model->reason);
-    } else if (!is_tracepoint || !info->is_form) {
+    if (info->availability == OPF_UNTRIED)
       probe(info, resolver);
-      if (is_tracepoint && infos->len - i > MOST_TRACEPOINTS_PROBED)
-        model = info;
-    }
   }
   return TRUE;
 }
 
-GPtrArray *opf_catalogue_read(const char *pattern, OpfAccess *access, const OpfProgress *progress,
-                              GError **error)
+GPtrArray *opf_catalogue_read(const char *pattern, OpfCatalogueEffort effort, OpfAccess *access,
+                              const OpfProgress *progress, GError **error)
 {
   g_autoptr(OpfEventResolver) resolver = opf_event_resolver_new(access);
   g_autoptr(GPtrArray) all = g_ptr_array_new();
@@ -143,5 +146,5 @@ GPtrArray *opf_catalogue_read(const char *pattern, OpfAccess *access, const OpfP
     else
       opf_event_info_free(all->pdata[i]);
   }
-  return probe_all(infos, resolver, progress, error) ? g_steal_pointer(&infos) : NULL;
+  return probe_all(infos, effort, resolver, progress, error) ? g_steal_pointer(&infos) : NULL;
 }

@@ -4,11 +4,18 @@
 #include "base/progress.h"
 #include "events/event-info.h"
 
+typedef enum {
+  OPF_TRY_QUICKLY, /* more than a few dozen tracepoints, which would take long, stay OPF_UNTRIED */
+  OPF_TRY_ALL,
+} OpfCatalogueEffort;
+
 /* An array of OpfEventInfo pointers, by kind: those that match `pattern`, or all if it is NULL.
- * Each was probed for counting. Of many tracepoints, one stands for all, since the kernel would
- * take minutes over them. Fails only when cancelled. */
-GPtrArray *opf_catalogue_read(const char *pattern, OpfAccess *access, const OpfProgress *progress,
-                              GError **error);
+ * They are probed for counting. Fails only when cancelled. */
+GPtrArray *opf_catalogue_read(const char *pattern, OpfCatalogueEffort effort, OpfAccess *access,
+                              const OpfProgress *progress, GError **error);
+
+/* Probes one that was left untried, and returns a new entry for it. */
+OpfEventInfo *opf_catalogue_try(const char *name, OpfEventKind kind, OpfAccess *access);
 
 /* Whether each word of `pattern` is in the event's names, masks, kind or description, in any letter
  * case. A word with * or ? must match a whole name instead. */

@@ -270,6 +270,14 @@ static GArray *scopes_new(void)
   return scopes;
 }
 
+static gboolean has_any_count(const OpfCounterScope *scope)
+{
+  for (guint i = 0; i < scope->figures->len; i++)
+    if (g_array_index(scope->figures, OpfCounterFigure, i).value.mean > 0)
+      return TRUE;
+  return FALSE;
+}
+
 static int compare_cpus(const void *a, const void *b)
 {
   return compare_numbers(((const OpfCounterScope *)a)->cpu, ((const OpfCounterScope *)b)->cpu);
@@ -297,13 +305,16 @@ OpfCounterSummary *opf_counter_summary_new(const OpfProfile *profile)
   summary->cut_run = table.cut_run;
   summary->threads = scopes_new();
   summary->cpus = scopes_new();
+  gboolean whole_system = sum_times(summary);
   /* The clocks of a whole system tick on idle CPUs too, so they tell nothing about its use. */
-  double elapsed = sum_times(summary) ? 0 : summary->elapsed.mean;
+  double elapsed = whole_system ? 0 : summary->elapsed.mean;
   for (guint i = 0; i < scopes->len; i++) {
     OpfCounterScope scope = g_array_index(scopes, OpfCounterScope, i);
     scope.metrics = opf_metrics_derive(scope.figures, elapsed);
     if (i == 0)
       summary->total = scope;
+    else if (whole_system && scope.thread && !has_any_count(&scope))
+      clear_scope(&scope); /* most of a system's threads sleep throughout */
     else
       g_array_append_val(scope.thread ? summary->threads : summary->cpus, scope);
   }

@@ -11,6 +11,12 @@ typedef struct {
   const char *cpus; /* static, such as "0-7,16": the only CPUs on which it opens; NULL for all */
 } OpfEncoding;
 
+/* For sets of an event's encodings. */
+static inline guint32 opf_encoding_bit(guint index)
+{
+  return 1U << index % 32;
+}
+
 /* Appends one to an array of OpfEncoding. The pointer is valid until the array next grows. */
 static inline OpfEncoding *opf_encodings_add(GArray *encodings, guint32 type, guint64 config,
                                              const char *cpus)

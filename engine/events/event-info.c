@@ -68,7 +68,8 @@ OpfEventInfo *opf_event_info_new(const char *name, OpfEventKind kind)
                                : generic ? generic->explanation
                                          : usual);
   info->masks = is_native ? opf_native_masks(&native) : NULL;
-  info->reason = g_strdup("");
+  info->reason = g_strdup(_("it has not been tried yet"));
+  info->missing_cpus = g_strdup("");
   return info;
 }
 
@@ -79,6 +80,7 @@ void opf_event_info_free(OpfEventInfo *info)
   g_free(info->description);
   g_clear_pointer(&info->masks, g_array_unref);
   g_free(info->reason);
+  g_free(info->missing_cpus);
   g_free(info);
 }
 
@@ -95,16 +97,21 @@ void opf_event_info_probe(OpfEventInfo *info, const OpfParsedEvent *event, const
     return;
   }
 
-  int failure = opf_probe_event(event, use, access);
+  guint32 unusable;
+  int failure = opf_probe_event(event, use, access, &unusable);
+  g_free(info->missing_cpus);
+  info->missing_cpus = opf_event_cpus_of(event, failure ? 0 : unusable);
   info->reason = failure ? opf_event_explain(event, failure) : g_strdup("");
   info->availability = !failure                             ? OPF_AVAILABLE
                        : opf_probe_needs_privilege(failure) ? OPF_NEEDS_PRIVILEGE
                                                             : OPF_UNAVAILABLE;
   /* Every tracepoint can be sampled, and closing one takes the kernel tens of milliseconds. */
   if (!failure && use == OPF_EVENTS_COUNTED && info->kind != OPF_KIND_TRACEPOINT)
-    info->count_only = opf_probe_event(event, OPF_EVENTS_SAMPLED, access) != 0;
-  if (event->flags & OPF_PARSED_HARDWARE)
-    info->precision = opf_probe_precision(&event->encodings[0], access);
+    info->count_only = opf_probe_event(event, OPF_EVENTS_SAMPLED, access, &unusable) != 0;
+  for (guint i = 0; event->flags & OPF_PARSED_HARDWARE && i < event->n_encodings; i++) {
+    guint precision = opf_probe_precision(&event->encodings[i], access);
+    info->precision = MAX(info->precision, precision);
+  }
 }
 
 char *opf_event_info_status(const OpfEventInfo *info)
@@ -115,7 +122,13 @@ char *opf_event_info_status(const OpfEventInfo *info)
     return g_strdup_printf(_("Not available: %s."), info->reason);
   if (info->availability == OPF_NEEDS_PRIVILEGE)
     return g_strdup_printf(_("Asks for a password: %s."), info->reason);
-  return g_strdup(info->count_only ? _("It can be counted, but not sampled.") : "");
+  if (info->availability == OPF_UNTRIED)
+    return g_strdup(_("Not tried yet."));
+
+  g_autofree char *cores = g_strdup_printf(
+      _("CPUs %s do not have it, so what runs there is left out."), info->missing_cpus);
+  return g_strstrip(g_strjoin(" ", info->count_only ? _("It can be counted, but not sampled.") : "",
+                              *info->missing_cpus ? cores : "", NULL));
 }
 
 static OpfEventKind guess_kind(const OpfEventSpec *spec)

@@ -16,6 +16,7 @@ typedef enum {
 } OpfEventKind;
 
 typedef enum {
+  OPF_UNTRIED,
   OPF_AVAILABLE,
   OPF_NEEDS_PRIVILEGE,
   OPF_UNAVAILABLE,
@@ -32,12 +33,13 @@ typedef struct {
 
   OpfAvailability availability;
   char *reason;         /* a clause; "" if it is available */
+  char *missing_cpus;   /* where an available event is not to be had, as in "8-11"; or "" */
   gboolean is_mistaken; /* the specification is at fault, and `reason` is the parser's message */
   gboolean count_only;  /* it opens for counting and not for sampling */
   guint precision;      /* the highest that it can be sampled with */
 } OpfEventInfo;
 
-/* Takes its description, aliases and masks from the name. It is available until it is probed. */
+/* Takes its description, aliases and masks from the name. It is untried until it is probed. */
 OpfEventInfo *opf_event_info_new(const char *name, OpfEventKind kind);
 void opf_event_info_free(OpfEventInfo *info);
 

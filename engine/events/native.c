@@ -9,6 +9,15 @@
 #include "base/error.h"
 #include "events/pmu.h"
 
+/* The library may be newer than its header was, and know more models. */
+#define MOST_MODELS (2 * PFM_PMU_MAX)
+
+static gboolean describe_core(int id, pfm_pmu_info_t *model)
+{
+  *model = (pfm_pmu_info_t){.size = sizeof *model};
+  return pfm_get_pmu_info(id, model) == PFM_SUCCESS && model->type == PFM_PMU_TYPE_CORE;
+}
+
 static int compare_models(const void *a, const void *b)
 {
   return (((const pfm_pmu_info_t *)a)->pmu == PFM_PMU_INTEL_X86_ARCH) -
@@ -19,13 +28,10 @@ static gpointer start_library(gpointer unused)
 {
   GArray *models = g_array_new(TRUE, TRUE, sizeof(pfm_pmu_info_t));
   gboolean started = pfm_initialize() == PFM_SUCCESS;
-  /* The library may be newer than its header was, and know more models. */
-  for (int id = PFM_PMU_NONE; started && id < 2 * PFM_PMU_MAX; id++) {
-    pfm_pmu_info_t model = {.size = sizeof model};
-    if (pfm_get_pmu_info(id, &model) == PFM_SUCCESS && model.is_present &&
-        model.type == PFM_PMU_TYPE_CORE)
+  pfm_pmu_info_t model;
+  for (int id = PFM_PMU_NONE; started && id < MOST_MODELS; id++)
+    if (describe_core(id, &model) && model.is_present)
       g_array_append_val(models, model);
-  }
   g_array_sort(models, compare_models);
   return g_array_free(models, FALSE);
 }
@@ -244,8 +250,65 @@ gboolean opf_native_encode(OpfEventSpec *spec, const GArray *pmus, GArray *encod
   }
   if (encodings->len > 0)
     return TRUE;
-  if (!first_error)
-    return opf_fail(error, OPF_ERROR_UNSUPPORTED, _("None of this processor's cores has it"));
-  g_propagate_error(error, g_steal_pointer(&first_error));
+  if (first_error)
+    g_propagate_error(error, g_steal_pointer(&first_error));
+  return FALSE;
+}
+
+static gpointer list_every_model(gpointer unused)
+{
+  GArray *events = g_array_new(TRUE, FALSE, sizeof(OpfNativeEvent));
+  OpfNativeEvent event;
+  pfm_pmu_info_t model;
+  core_models();
+  for (int id = PFM_PMU_NONE; id < MOST_MODELS; id++)
+    for (int index = describe_core(id, &model) ? model.first_event : -1; index >= 0;
+         index = pfm_get_event_next(index))
+      if (describe_event(index, &event))
+        g_array_append_val(events, event);
+  g_array_sort(events, compare_events);
+  return g_array_free(events, FALSE);
+}
+
+/* By name, once for each model that has it, up to one without a name. */
+static const OpfNativeEvent *events_anywhere(void)
+{
+  static GOnce once = G_ONCE_INIT;
+  return g_once(&once, list_every_model, NULL);
+}
+
+GPtrArray *opf_native_names_anywhere(void)
+{
+  GPtrArray *names = g_ptr_array_new();
+  for (const OpfNativeEvent *event = events_anywhere(); event->name; event++)
+    if (names->len == 0 || compare_events(event - 1, event) != 0)
+      g_ptr_array_add(names, (char *)event->name);
+  return names;
+}
+
+static gboolean takes_masks(const OpfNativeEvent *event, const GPtrArray *typed, GError **error)
+{
+  g_autoptr(GArray) masks = opf_native_masks(event);
+  for (guint i = 0; i < typed->len; i++) {
+    g_autofree char *whole = complete_mask(masks, typed->pdata[i], error);
+    if (!whole)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean opf_native_exists_anywhere(const OpfEventSpec *spec, GError **error)
+{
+  g_autoptr(OpfEventSpec) bare = opf_event_spec_new(without_model(spec->name), NULL);
+  g_autoptr(GError) first_error = NULL;
+  g_ptr_array_extend(bare->masks, spec->masks, (GCopyFunc)(GCallback)g_strdup, NULL);
+  if (*bare->name)
+    move_dotted_masks(bare);
+  for (const OpfNativeEvent *event = events_anywhere(); event->name; event++)
+    if (g_ascii_strcasecmp(event->name, bare->name) == 0 &&
+        takes_masks(event, bare->masks, first_error ? NULL : &first_error))
+      return TRUE;
+  if (first_error)
+    g_propagate_error(error, g_steal_pointer(&first_error));
   return FALSE;
 }

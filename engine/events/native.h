@@ -28,8 +28,15 @@ gboolean opf_native_find(const char *name, OpfNativeEvent *event);
 /* An array of OpfUnitMask. */
 GArray *opf_native_masks(const OpfNativeEvent *event);
 
+/* The sorted names of the events of every processor that libpfm4 knows. The caller unrefs. */
+GPtrArray *opf_native_names_anywhere(void);
+
+/* Whether one of those processors has the event, with these masks. Fails with OPF_ERROR_USAGE if
+ * the masks alone are wrong, and without an error for an unknown name. */
+gboolean opf_native_exists_anywhere(const OpfEventSpec *spec, GError **error);
+
 /* Adds an encoding for each type of core in `pmus` that has the event, which opf_native_find() must
- * know. The name and masks of `spec` become whole and properly spelt. Fails with OPF_ERROR_USAGE.
- */
+ * know. The name and masks of `spec` become whole and properly spelt. Fails with OPF_ERROR_USAGE,
+ * or without an error if none of the cores has it. */
 gboolean opf_native_encode(OpfEventSpec *spec, const GArray *pmus, GArray *encodings,
                            GError **error);

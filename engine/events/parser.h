@@ -23,6 +23,8 @@ typedef struct {
   guint32 leader;         /* the index of its group's first event; its own if it is in no group */
   OpfEncoding *encodings; /* several on a hybrid processor; their counts add up */
   guint n_encodings;
+  const char
+      *absence; /* static: why this machine cannot encode it, or NULL. If set, open nothing */
 } OpfParsedEvent;
 
 /* Returns an array of OpfParsedEvent pointers, which owns them. Each of `specifications` may hold
@@ -30,7 +32,7 @@ typedef struct {
  *   OPF_ERROR_USAGE        bad syntax, a bad mask, a zero period
  *   OPF_ERROR_NOT_FOUND    an unknown name; the message has the nearest ones
  *   OPF_ERROR_PERMISSION   a tracepoint that `access` cannot look up: get privilege and try again
- *   OPF_ERROR_UNSUPPORTED  this machine cannot even name it */
+ *   OPF_ERROR_UNSUPPORTED  the kernel describes it in a way that cannot be used */
 GPtrArray *opf_events_parse(const char *const *specifications, OpfEventUse use, OpfAccess *access,
                             GError **error);
 

@@ -190,24 +190,35 @@ static gboolean fail_unknown_field(const OpfPmu *pmu, const char *field, GError 
                   *list ? list : "config");
 }
 
-/* FIELD=VALUE, or FIELD alone for 1. */
+static char *field_of(const char *term)
+{
+  return g_strstrip(g_strndup(term, strcspn(term, "=")));
+}
+
+gboolean opf_pmu_term_value(const char *term, guint64 *value, GError **error)
+{
+  const char *equals = strchr(term, '=');
+  g_autofree char *field = field_of(term);
+  *value = 1;
+  return !equals || opf_event_spec_number(equals + 1 + strspn(equals + 1, " "), value) ||
+         opf_fail(error, OPF_ERROR_USAGE, _("“%s” needs a number, not “%s”"), field, equals + 1);
+}
+
 static gboolean add_field(const OpfPmu *pmu, const char *term, struct perf_event_attr *attr,
                           GError **error)
 {
-  const char *equals = strchr(term, '=');
-  g_autofree char *field =
-      g_strstrip(g_strndup(term, equals ? (gsize)(equals - term) : strlen(term)));
+  g_autofree char *field = field_of(term);
   g_autofree char *known = find_file(pmu, "format", field);
   __u64 *word = config_word(attr, field);
   if (!known && !word)
     return fail_unknown_field(pmu, field, error);
 
-  guint64 value = 1;
+  guint64 value;
   /* The kernel writes "?" for a field that the user must give. */
-  if (equals && g_str_equal(equals, "=?"))
+  if (g_str_has_suffix(term, "=?"))
     return TRUE;
-  if (equals && !opf_event_spec_number(equals + 1 + strspn(equals + 1, " "), &value))
-    return opf_fail(error, OPF_ERROR_USAGE, _("“%s” needs a number, not “%s”"), field, equals + 1);
+  if (!opf_pmu_term_value(term, &value, error))
+    return FALSE;
   if (!known) {
     *word = value;
     return TRUE;

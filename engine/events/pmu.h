@@ -38,5 +38,8 @@ const char *opf_pmu_event_unit(const OpfPmu *pmu, const char *name);
 gboolean opf_pmu_add_term(const OpfPmu *pmu, const char *term, struct perf_event_attr *attr,
                           GError **error);
 
+/* The number in FIELD=VALUE, or 1 for a term without one. Fails with OPF_ERROR_USAGE. */
+gboolean opf_pmu_term_value(const char *term, guint64 *value, GError **error);
+
 /* Reads a raw code such as "r3f24". */
 gboolean opf_pmu_raw_code(const char *text, guint64 *code);

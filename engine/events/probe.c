@@ -48,9 +48,6 @@ static const char *explain_rejection(const OpfParsedEvent *event, int errno_valu
     return _("this machine cannot sample it that precisely");
   if (event->flags & OPF_PARSED_WHOLE_SYSTEM)
     return _("it can only be counted, and only for the whole system");
-  if (event->flags & OPF_PARSED_HARDWARE && event->n_encodings > 1)
-    return _("not every type of core in this processor has such a counter; a name like "
-             "cpu_core/EVENT/ asks one type alone");
   if (event->flags & OPF_PARSED_HARDWARE)
     return errno_value == EOPNOTSUPP ? _("this processor cannot measure it in that way")
                                      : _("this processor has no such counter");
@@ -61,6 +58,8 @@ static const char *explain_rejection(const OpfParsedEvent *event, int errno_valu
 
 char *opf_event_explain(const OpfParsedEvent *event, int errno_value)
 {
+  if (event->absence)
+    return g_strdup(event->absence);
   if (lacks_counters(event))
     return g_strdup(opf_explain_no_counters());
   if (opf_probe_needs_privilege(errno_value))
@@ -120,13 +119,33 @@ static int try_open(const OpfEncoding *encoding, guint32 flags, OpfEventUse use,
   return 0;
 }
 
-int opf_probe_event(const OpfParsedEvent *event, OpfEventUse use, OpfAccess *access)
+int opf_probe_event(const OpfParsedEvent *event, OpfEventUse use, OpfAccess *access,
+                    guint32 *unusable)
 {
-  int failure = 0;
-  for (guint i = 0; i < event->n_encodings && !failure; i++)
-    failure = try_open(&event->encodings[i], event->flags, use, access);
-  /* A kernel that refuses everything does so before it looks for the counter. */
-  return opf_probe_needs_privilege(failure) && lacks_counters(event) ? ENOENT : failure;
+  int failure = ENOENT;
+  gboolean opens = FALSE;
+  *unusable = 0;
+  for (guint i = 0; !event->absence && i < event->n_encodings; i++) {
+    int result = try_open(&event->encodings[i], event->flags, use, access);
+    /* A kernel that refuses everything does so before it looks for the counter. */
+    if (opf_probe_needs_privilege(result))
+      return lacks_counters(event) ? ENOENT : result;
+    opens |= result == 0;
+    if (result) {
+      failure = result;
+      *unusable |= opf_encoding_bit(i);
+    }
+  }
+  return opens ? 0 : failure;
+}
+
+char *opf_event_cpus_of(const OpfParsedEvent *event, guint32 encodings)
+{
+  GString *list = g_string_new(NULL);
+  for (guint i = 0; i < event->n_encodings; i++)
+    if (encodings & opf_encoding_bit(i) && event->encodings[i].cpus)
+      g_string_append_printf(list, "%s%s", list->len ? "," : "", event->encodings[i].cpus);
+  return g_string_free(list, FALSE);
 }
 
 guint opf_probe_precision(const OpfEncoding *encoding, OpfAccess *access)

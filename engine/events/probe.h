@@ -11,8 +11,13 @@ char *opf_event_explain(const OpfParsedEvent *event, int errno_value);
 const char *opf_explain_no_counters(void);
 
 /* Opens the event on every type of core, in user space alone where that is all the kernel allows
- * and the event makes sense there. Returns 0, or the errno of the failure. */
-int opf_probe_event(const OpfParsedEvent *event, OpfEventUse use, OpfAccess *access);
+ * and the event makes sense there. Returns 0 if one type at least has it, or else the errno of the
+ * failure. `unusable` gets the opf_encoding_bit() of each type that lacks it. */
+int opf_probe_event(const OpfParsedEvent *event, OpfEventUse use, OpfAccess *access,
+                    guint32 *unusable);
+
+/* The CPUs of such a set of encodings, as in "8-11", or "". The caller frees. */
+char *opf_event_cpus_of(const OpfParsedEvent *event, guint32 encodings);
 
 /* Whether a failure with this errno is one that privilege would mend. */
 gboolean opf_probe_needs_privilege(int errno_value);

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "events/absent.h"
 #include "events/generic.h"
 #include "events/native.h"
 #include "events/pmu.h"
@@ -219,6 +220,15 @@ static gboolean resolve_tracepoint(const Lookup *lookup, GError **error)
   return TRUE;
 }
 
+/* An event of another machine gets an encoding that stands for nothing, to hold its modifiers. */
+static gboolean resolve_absent(const Lookup *lookup, GError **error)
+{
+  lookup->event->absence = opf_explain_absence(lookup->spec, lookup->resolver->pmus, error);
+  if (lookup->event->absence)
+    opf_encodings_add(lookup->encodings, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, NULL);
+  return lookup->event->absence != NULL;
+}
+
 /* perf's term "name=" gives an event a name of the user's choice. */
 static char *take_chosen_name(OpfEventSpec *spec)
 {
@@ -266,6 +276,7 @@ OpfParsedEvent *opf_resolve(OpfEventResolver *resolver, OpfEventSpec *spec, OpfE
   gboolean found = spec->terms->len > 0 ? spec->masks->len == 0 && resolve_terms(&lookup, &cause)
                                         : resolve_name(&lookup, &cause) ||
                                               (!cause && resolve_tracepoint(&lookup, &cause));
+  found = found || (!cause && resolve_absent(&lookup, &cause));
   if (cause) {
     g_autofree char *name = opf_event_spec_name(spec);
     g_propagate_prefixed_error(error, g_steal_pointer(&cause), "%s: ", name);

@@ -52,7 +52,8 @@ gboolean opf_could_be_tracepoint(OpfEventResolver *resolver, const OpfEventSpec 
   if (opf_event_resolver_tracepoints(resolver, NULL))
     return TRUE;
   g_autoptr(GPtrArray) names = list_names(resolver);
-  return !looks_native(spec->name) && !opf_is_slip_of(spec->name, names);
+  return !looks_native(spec->name) && !opf_is_slip_of(spec->name, names) &&
+         !opf_native_exists_anywhere(spec, NULL);
 }
 
 static gboolean fail_mask(const OpfEventSpec *spec, OpfEventUse use, GError **error)
@@ -80,9 +81,6 @@ static gboolean fail_terms(const OpfEventResolver *resolver, const OpfEventSpec 
     return opf_fail(error, OPF_ERROR_USAGE,
                     _("%s: Only period=, freq= and name= can stand between this event's slashes"),
                     name);
-  if (g_ascii_strcasecmp(spec->name, "cpu") == 0)
-    return opf_fail(error, OPF_ERROR_UNSUPPORTED, _("%s is not available: %s"), name,
-                    opf_explain_no_counters());
 
   g_autoptr(GString) units = g_string_new(NULL);
   for (guint i = 0; i < resolver->pmus->len; i++)
@@ -100,6 +98,10 @@ static char *find_nearest(OpfEventResolver *resolver, const OpfEventSpec *spec, 
   g_autofree char *nearest = opf_nearest_names(event, names);
   if (nearest && (spec->masks->len == 0 || opf_is_slip_of(event, names)))
     return g_steal_pointer(&nearest);
+
+  g_autoptr(GPtrArray) foreign = opf_native_names_anywhere();
+  if (looks_native(spec->name) && opf_is_slip_of(event, foreign))
+    return opf_nearest_names(event, foreign);
 
   g_autoptr(GPtrArray) tracepoints = g_ptr_array_new();
   for (const char *const *name = opf_event_resolver_tracepoints(resolver, NULL); name && *name;

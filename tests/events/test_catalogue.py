@@ -3,14 +3,12 @@
 import json
 import os
 
+import pytest
+
 from support.accounts import account, machine, need_refusing_kernel  # noqa: F401
-from support.events import (by_name, count, made_up_units, need_event,  # noqa: F401
+from support.events import (by_name, count, listed, made_up_units, need_event,  # noqa: F401
                             need_no_counters, skylake, stat)
-from support.programs import cli, cli_json
-
-
-def listed(*pattern, **options):
-    return {event["name"]: event for event in cli_json("events", *pattern, **options)["events"]}
+from support.programs import cli
 
 
 def test_every_event_is_explained_and_says_why_it_is_unavailable():
@@ -68,6 +66,28 @@ def test_tracepoints_are_listed_and_suggested():
     assert listed("sched:*")["sched:sched_wakeup"]["kind"] == "tracepoint"
     for typed in "sched:sched_swich", "sched_switch":
         assert "sched:sched_switch" in cli("stat", "-e", typed, "true", status=125).stderr
+
+
+def test_no_tracepoint_is_available_before_it_has_been_opened():
+    need_event("sched:sched_switch")
+    many = listed("tracepoint").values()
+    assert len(many) > 100
+    assert not any(event["tried"] or event["available"] for event in many)
+    assert "--try-all" in cli("events", "tracepoint").stdout
+    assert "sched:sched_switch" in cli("events", "--format", "names").stdout.split()
+    assert all(event["tried"] for event in listed("sched:sched_process_*").values())
+
+
+def test_every_tracepoint_is_tried_on_request(account):  # noqa: F811
+    """A refusal takes no time, unlike the closing of a tracepoint that has opened."""
+    need_refusing_kernel()
+    need_event("sched:sched_switch")
+    for option, tried in ([], False), (["--try-all"], True):
+        result = account("student").cli("events", "--kernel", "--format", "json", *option, "i*:*")
+        events = json.loads(result.stdout)["events"]
+        if len(events) <= 48:
+            pytest.skip("this kernel has too few such tracepoints")
+        assert {(event["tried"], event["needs_privilege"]) for event in events} == {(tried, tried)}
 
 
 def test_a_student_gets_honest_counts_without_a_password(account):  # noqa: F811

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 import signal
 import subprocess
 
@@ -54,6 +55,24 @@ def test_a_missing_counter_is_not_supported_and_never_zero():
         assert "hardware counters" in cycles["reason"]
         assert count(result, "page-faults") > 0 and "ipc" not in result["metrics"]
     assert "not supported  cycles" in cli("stat", "true").stderr
+
+
+@pytest.mark.parametrize("units, reason", [({}, "hardware counters"), ({"cpu/type": 4}, "no such")])
+def test_the_events_of_other_machines_are_not_supported(tmp_path, units, reason):
+    if os.uname().machine != "x86_64":
+        pytest.skip("libpfm4 has the tables of x86 processors only on x86")
+    # Of the Core 2 and the Pentium 4, which no machine that runs these tests is.
+    names = ["L1D_CACHE_LD:MESI", "uops_type.tagloads:u", "CPU_CLK_UNHALTED:NO_OTHER",
+             "power/energy-pkg/", "cpu_atom/cycles/"]
+    names += [] if units else ["cpu/event=0x24,umask=0x3f/"]
+    environment = os.environ | made_up_units(tmp_path, units)
+    result = stat("-e", "{%s,faults}" % ",".join(names), "true", env=environment)
+    assert list(result["counters"]) == [*names, "faults"] and count(result, "faults") > 0
+    for counter in map(result["counters"].get, names):
+        assert (counter["value"], counter["status"]) == (None, "not supported")
+        assert reason in counter["reason"]
+    for typed, cause in ("L1D_CACHE_LF", "names are: L1D_CACHE_LD"), ("L1D_CACHE_LD:ZZ", "MESI"):
+        assert cause in cli("stat", "-e", typed, "true", env=environment, status=125).stderr
 
 
 def test_threads_keep_their_own_counts_while_they_share_a_cpu(workload):
@@ -109,6 +128,27 @@ def test_the_whole_system_is_counted(workload):
     assert len(result["cpus"]) == os.cpu_count() and "cpus-used" not in result["metrics"]
 
 
+def test_the_whole_system_is_counted_by_thread(workload, tmp_path):
+    """One program is running before the count starts, and one starts during it."""
+    if os.geteuid() != 0:
+        pytest.skip("counting the whole system needs root")
+    early, late = (shutil.copy(workload("pages.c"), tmp_path / f"{name}{os.getpid()}")
+                   for name in ("early", "late"))
+    os.mkfifo(tmp_path / "go")
+    os.mkfifo(tmp_path / "done")
+    script = f"read x <go; exec 3>done; exec {early}"
+    with subprocess.Popen(["sh", "-c", script], cwd=tmp_path) as target:
+        try:
+            result = stat("-a", "--per-thread", "-e", "faults", "sh", "-c",
+                          f"echo >go; cat done; {late} 8000", cwd=tmp_path)
+        finally:
+            target.kill()
+    counts = {thread["name"]: count(thread, "faults") for thread in result["threads"]}
+    assert counts[early.name] == pytest.approx(32000, 0.02)
+    assert counts[late.name] == pytest.approx(8000, 0.05)
+    assert all(counts.values())
+
+
 def test_tracepoints_are_counted_exactly():
     need_event("sched:sched_process_fork")
     result = stat("-e", "SCHED:Sched_Process_Fork,sched:sched_process_ex*",
@@ -155,7 +195,9 @@ def test_names_stay_text(tmp_path):
     (["-r", 0], "number of runs"),
     (["--format", "xml"], "text, csv, json"),
     (["--per-thread", "--per-cpu"], "not both"),
-    (["--per-thread", "-a"], "not per thread"),
+    (["-e", "NO_SUCH_EVENT_AT_ALL"], "no event called"),
+    (["-e", "cpu/event=x/"], "needs a number"),
+    (["-e", "cpuu/event=1/"], "no monitoring unit"),
     (["-e", "page-fualts"], "nearest names are: page-faults"),
     (["-e", "CPU_CLK_UNHALTED:100000"], "mask"),
     (["-o", "missing/out"], "missing/out"),

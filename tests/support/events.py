@@ -13,13 +13,17 @@ from support.programs import cli, cli_json
 
 @functools.cache
 def is_available(name):
-    listed = cli_json("events", name + "*")["events"]
-    return any(event["name"] == name and event["available"] for event in listed)
+    return listed(name + "*").get(name, {}).get("available", False)
 
 
 def need_event(name):
     if not is_available(name):
         pytest.skip(f"this user cannot open {name} on this machine")
+
+
+def listed(*pattern, **options):
+    """The catalogue, by name."""
+    return {event["name"]: event for event in cli_json("events", *pattern, **options)["events"]}
 
 
 def need_no_counters():

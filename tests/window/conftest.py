@@ -1,7 +1,11 @@
 """Fixtures that open the real window on a private desktop. support/window.py drives it."""
 
+import os
+import signal
+
 import pytest
 
+from support.accounts import account, machine, need_refusing_kernel  # noqa: F401
 from support.desktop import Desktop
 from support.window import Window
 
@@ -30,4 +34,29 @@ def launch(desktop, tmp_path):
             window.quit()
     finally:
         for window in windows:
+            window.kill()
+
+
+@pytest.fixture
+def window_of(desktop, account):  # noqa: F811
+    """window_of(name) is (account, window), inside the private machine."""
+    need_refusing_kernel()
+    windows = []
+
+    def start(name):
+        user = account(name)
+        os.chown(desktop.bus_folder, user.uid, -1)
+        give = ["sh", "-c", f'chown -R {name}: {user.home} && exec "$@"', "sh"]
+        with user.machine.inside():
+            windows.append(Window(desktop, user.home,
+                                  wrapper=user.machine.wrapper(name, user.home, give)))
+        return user, windows[-1]
+
+    yield start
+    os.chown(desktop.bus_folder, os.geteuid(), -1)
+    for window in windows:
+        try:
+            if window.process.poll() != -signal.SIGKILL:
+                window.quit()
+        finally:
             window.kill()

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.events import need_no_counters, skylake  # noqa: F401
+from support.events import need_event, need_no_counters, skylake  # noqa: F401
 from support.programs import cli_json, folded, share
 
 DAEMONRC = """CHOSEN_EVENTS_0=CPU_CLK_UNHALTED:500000:0:0:1
@@ -123,6 +123,46 @@ def test_masks_precision_and_too_many_counters(launch, skylake):  # noqa: F811
     dialog.find(conflict, "label")
     window.press("Remove mem_load_retired")
     dialog.wait_gone(conflict, "label")
+
+
+def notes_in(dialog):
+    """What the catalogue's first rows remark, by event."""
+    return {row[0].strip(): row[-1] for row in dialog.find("Available events").rows(100)}
+
+
+def test_tracepoints_are_tried_as_they_come_into_view(launch):
+    need_event("sched:sched_switch")
+    window = launch()
+    dialog = open_dialog(window)
+    dialog.find("Search events", "text").fill("syscalls:*")
+    window.wait(lambda: list(notes_in(dialog).values())[1:4] == [""] * 3 and
+                list(notes_in(dialog).values())[-1] == "not tried yet", "the first to be tried")
+
+
+def test_tracepoints_are_listed_through_the_broker(window_of):
+    need_event("sched:sched_process_exit")
+    user, window = window_of("admin")
+    dialog = open_dialog(window)
+    dialog.find("Search events", "text").fill("tracepoint")
+    dialog.wait_gone("cpu-clock")
+    window.key("Return")
+    window.press("List Tracepoints…")
+    dialog.find(re.compile("no authentication agent"), "label")
+    assert notes_in(dialog)["GROUP:NAME"] == "needs a password"
+
+    dialog.find("Search events", "text").fill("sched_process_exit")
+    dialog.find("No Event Matches", "label")
+    terminal = user.agent(window.process.pid)
+    window.press("List Tracepoints…")
+    terminal.give_password()
+    window.wait(lambda: notes_in(dialog).get("sched:sched_process_exit") == "needs a password",
+                "the tracepoint to be tried")
+    dialog.find("Search events", "text").click()
+    window.key("Return", "Return")
+    expect_command(dialog, "record -e sched:sched_process_exit")
+    assert user.machine.processes("opflame-broker")
+    close_dialog(window)
+    window.wait(lambda: not user.machine.processes("opflame-broker"), "the broker to end")
 
 
 def test_imported_and_saved_presets_last(launch, tmp_path):

@@ -3,17 +3,14 @@
 import os
 import re
 import shutil
-import signal
 import subprocess
 
 import pytest
 
-from support.accounts import account, machine, need_refusing_kernel  # noqa: F401
 from support.accounts import paranoid_level
 from support.desktop import wait_for
 from support.polkit import status_of
 from support.programs import cli_json, folded, share
-from support.window import Window
 
 
 @pytest.fixture
@@ -23,31 +20,6 @@ def crew(workload, tmp_path):
     with subprocess.Popen([program, "1000000"]) as process:
         yield process
         process.kill()
-
-
-@pytest.fixture
-def window_of(desktop, account):  # noqa: F811
-    """window_of(name) is (account, window), inside the private machine."""
-    need_refusing_kernel()
-    windows = []
-
-    def start(name):
-        user = account(name)
-        os.chown(desktop.bus_folder, user.uid, -1)
-        give = ["sh", "-c", f'chown -R {name}: {user.home} && exec "$@"', "sh"]
-        with user.machine.inside():
-            windows.append(Window(desktop, user.home,
-                                  wrapper=user.machine.wrapper(name, user.home, give)))
-        return user, windows[-1]
-
-    yield start
-    os.chown(desktop.bus_folder, os.geteuid(), -1)
-    for window in windows:
-        try:
-            if window.process.poll() != -signal.SIGKILL:
-                window.quit()
-        finally:
-            window.kill()
 
 
 def choose(window, target):

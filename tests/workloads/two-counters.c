@@ -1,6 +1,6 @@
 /* Preloaded, this gives a program a processor with two counters, whatever the machine has. Each
  * hardware event is the task's clock, and a group with a third one is refused as a kernel would.
- */
+ * If it is given a unit of type SMALL_CORES, those cores lack bus-cycles. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -11,6 +11,7 @@
 
 #define COUNTERS 2
 #define DESCRIPTORS 4096
+#define SMALL_CORES 4000ULL
 
 typedef long Call(long, ...);
 
@@ -23,6 +24,11 @@ static long open_event(Call *call, struct perf_event_attr attr, const long *argu
                     attr.type == PERF_TYPE_RAW;
   if (is_hardware && leader >= 0 && group_sizes[leader % DESCRIPTORS] >= COUNTERS) {
     errno = EINVAL;
+    return -1;
+  }
+  if (is_hardware &&
+      attr.config == (SMALL_CORES << PERF_PMU_TYPE_SHIFT | PERF_COUNT_HW_BUS_CYCLES)) {
+    errno = ENOENT;
     return -1;
   }
   if (is_hardware) {

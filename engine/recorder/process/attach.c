@@ -142,11 +142,27 @@ static void declare_system(const OpfMeters *meters, OpfPerfSession *session)
   }
 }
 
+static gboolean attach_to_all(OpfMeters *meters, OpfPerfSession *session, GHashTable *seen,
+                              GError **error)
+{
+  g_autoptr(GArray) pids = opf_proc_list("/proc");
+
+  for (guint i = 0; i < pids->len; i++) {
+    guint32 living = 0;
+    if (cover_new_threads(meters, session, g_array_index(pids, guint32, i), seen, &living, error) <
+        0)
+      return FALSE;
+  }
+  return TRUE;
+}
+
 gboolean opf_attach(OpfMeters *meters, OpfPerfSession *session, GError **error)
 {
   const OpfPlan *plan = meters->plan;
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
+  if (plan->target == OPF_TARGET_SYSTEM && !opf_plan_watches_cpus(plan))
+    return attach_to_all(meters, session, seen, error);
   if (plan->target == OPF_TARGET_SYSTEM) {
     if (!opf_meters_open(meters, OPF_NONE, OPF_NONE, FALSE, error))
       return FALSE;

@@ -60,7 +60,7 @@ struct perf_event_attr opf_attributes_of_meter(const OpfPlan *plan, const OpfMet
   struct perf_event_attr attr = encoding->attr;
 
   set_common(&attr);
-  attr.inherit = plan->target != OPF_TARGET_SYSTEM;
+  attr.inherit = !opf_plan_watches_cpus(plan);
   if (meter->exclude_kernel)
     attr.exclude_kernel = attr.exclude_hv = 1;
   if (meter->frequency || meter->period)

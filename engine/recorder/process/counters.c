@@ -1,5 +1,8 @@
+#include "config.h"
+
 #include "recorder/process/counters.h"
 
+#include <glib/gi18n.h>
 #include <unistd.h>
 
 typedef struct {
@@ -114,12 +117,26 @@ static Reading read_meter(OpfCounters *counters, guint meter)
     enabled_for_thread = MAX(enabled_for_thread, reading.enabled);
   }
   const OpfParsedEvent *parsed = opf_plan_meter(meters->plan, meter)->event;
-  gboolean on_one_core_type = parsed->n_encodings == 1 && parsed->encodings[0].cpus;
+  gboolean on_some_cores = opf_plan_meter(meters->plan, meter)->unusable ||
+                           (parsed->n_encodings == 1 && parsed->encodings[0].cpus);
   /* Time on other CPUs than the chosen ones is not a turn that the counter missed. */
   gboolean takes_turns = (parsed->flags & OPF_PARSED_HARDWARE) &&
-                         (tid == OPF_NONE || !(meters->plan->options->cpus || on_one_core_type));
+                         (tid == OPF_NONE || !(meters->plan->options->cpus || on_some_cores));
   total.enabled = takes_turns ? MAX(total.enabled, total.running) : total.running;
   return total;
+}
+
+/* `row` is the total of a counter that was opened, though perhaps not on every CPU. */
+static void add_missing_cpus(const OpfPlan *plan, const Split *split, OpfCounter row,
+                             OpfBuilder *builder)
+{
+  row.problem = _("this CPU does not have it");
+  row.value = row.time_enabled = row.time_running = 0;
+  for (guint i = 0; i < plan->cpus->len; i++) {
+    row.cpu = g_array_index(plan->cpus, guint32, i);
+    if (opf_id_map_get(&split->indexes, row.cpu) == OPF_NONE)
+      opf_builder_add(builder, OPF_TABLE_COUNTERS, &row);
+  }
 }
 
 void opf_counters_finish(OpfCounters *counters, OpfBuilder *builder, OpfRunId run,
@@ -139,6 +156,8 @@ void opf_counters_finish(OpfCounters *counters, OpfBuilder *builder, OpfRunId ru
                       OPF_NONE,           OPF_NO_CPU,         total.value,    total.enabled,
                       total.running};
     opf_builder_add(builder, OPF_TABLE_COUNTERS, &row);
+    if (by_cpu && counters->splits[i].parts->len > 0)
+      add_missing_cpus(plan, &counters->splits[i], row, builder);
 
     for (guint j = 0; j < counters->splits[i].parts->len; j++) {
       const Part *part = &g_array_index(counters->splits[i].parts, Part, j);

@@ -117,14 +117,6 @@ static gboolean open_one(OpfMeters *meters, guint first, OpfOpenEvent event, gbo
   return TRUE;
 }
 
-static gboolean contains(const GArray *cpus, guint32 cpu)
-{
-  for (guint i = 0; i < cpus->len; i++)
-    if (g_array_index(cpus, guint32, i) == cpu)
-      return TRUE;
-  return FALSE;
-}
-
 static gboolean open_encoding(OpfMeters *meters, guint first, OpfOpenEvent event, gboolean on_exec,
                               GError **error)
 {
@@ -141,7 +133,7 @@ static gboolean open_encoding(OpfMeters *meters, guint first, OpfOpenEvent event
 
   for (guint i = 0; i < cpus->len; i++) {
     event.cpu = g_array_index(cpus, guint32, i);
-    if ((!possible || contains(possible, event.cpu)) &&
+    if ((!possible || opf_cpus_contain(possible, event.cpu)) &&
         !open_one(meters, first, event, on_exec, error))
       return FALSE;
   }
@@ -182,7 +174,7 @@ gboolean opf_meters_open(OpfMeters *meters, guint32 pid, guint32 tid, gboolean o
         !keep_counts_apart(meters, (OpfOpenEvent){-1, i, pid, tid, OPF_NO_CPU}, error))
       return FALSE;
     for (guint encoding = 0; encoding < meter->event->n_encodings; encoding++)
-      if (!(meter->unusable & 1U << encoding % 32) &&
+      if (!(meter->unusable & opf_encoding_bit(encoding)) &&
           !open_encoding(meters, first, (OpfOpenEvent){-1, i, pid, tid, OPF_NO_CPU, encoding},
                          on_exec, error))
         return FALSE;

@@ -126,8 +126,12 @@ static void clamp_rate(const OpfProber *prober, OpfMeter *meter)
 
 static gboolean check_scope(const OpfPlan *plan, const OpfParsedEvent *event, GError **error)
 {
-  return !(event->flags & OPF_PARSED_WHOLE_SYSTEM) || plan->target == OPF_TARGET_SYSTEM ||
-         opf_fail(error, OPF_ERROR_UNSUPPORTED, _("it can be measured only for the whole system"));
+  if (!(event->flags & OPF_PARSED_WHOLE_SYSTEM) || opf_plan_watches_cpus(plan))
+    return TRUE;
+  return opf_fail(error, OPF_ERROR_UNSUPPORTED, "%s",
+                  plan->target == OPF_TARGET_SYSTEM
+                      ? _("it cannot be counted for each thread")
+                      : _("it can be measured only for the whole system"));
 }
 
 static void add_event_row(const OpfProber *prober, OpfMeter *meter, OpfEvent row)

@@ -23,7 +23,7 @@ typedef struct {
   char *problem;       /* why a counter cannot be opened, or NULL */
   gboolean from_usage; /* a counter that is read from the command's rusage instead */
   OpfEventId row;
-  guint32 unusable; /* a bit for each encoding whose type of core lacks the event */
+  guint32 unusable; /* the opf_encoding_bit() of each type of core that lacks the event */
 } OpfMeter;
 
 typedef struct {
@@ -45,6 +45,14 @@ typedef struct {
 OpfPlan *opf_plan_new(const OpfRecordOptions *options, OpfAccess *access, OpfControl *control,
                       OpfBuilder *builder, GError **error);
 void opf_plan_free(OpfPlan *plan);
+
+/* Whether events are opened on each CPU for whatever runs there, and not on threads. To be told
+ * apart, the threads of the whole system are counted one by one. */
+static inline gboolean opf_plan_watches_cpus(const OpfPlan *plan)
+{
+  return plan->target == OPF_TARGET_SYSTEM &&
+         !(plan->options->count_only && plan->options->count_split == OPF_COUNT_PER_THREAD);
+}
 
 static inline OpfMeter *opf_plan_meter(const OpfPlan *plan, guint index)
 {

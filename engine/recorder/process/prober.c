@@ -27,12 +27,19 @@ static gboolean elevate(const OpfProber *prober, OpfScope scope, const GError *r
   return FALSE;
 }
 
-static gboolean probe_once(const OpfProber *prober, const struct perf_event_attr *attr,
-                           const OpfEncoding *encoding, GError **error)
+/* The first of the chosen CPUs on which an encoding can open, or -1. */
+static int find_cpu(const OpfPlan *plan, const OpfEncoding *encoding)
 {
-  g_autoptr(GArray) own_cpus = encoding->cpus ? opf_cpus_parse(encoding->cpus, NULL) : NULL;
-  const GArray *cpus = own_cpus && own_cpus->len > 0 ? own_cpus : prober->plan->cpus;
-  int cpu = (int)g_array_index(cpus, guint32, 0);
+  g_autoptr(GArray) possible = encoding->cpus ? opf_cpus_parse(encoding->cpus, NULL) : NULL;
+  for (guint i = 0; i < plan->cpus->len; i++)
+    if (!possible || opf_cpus_contain(possible, g_array_index(plan->cpus, guint32, i)))
+      return (int)g_array_index(plan->cpus, guint32, i);
+  return -1;
+}
+
+static gboolean probe_once(const OpfProber *prober, const struct perf_event_attr *attr, int cpu,
+                           GError **error)
+{
   g_auto(OpfFd) fd =
       opf_access_open_event(prober->access, attr, prober->probed_pid, cpu, -1, error);
 
@@ -50,7 +57,7 @@ static gboolean probe_encoding(const OpfProber *prober, const OpfMeter *meter,
   struct perf_event_attr attr = opf_attributes_of_meter(prober->plan, meter, encoding);
   g_autoptr(GError) cause = NULL;
 
-  if (probe_once(prober, &attr, encoding, &cause))
+  if (probe_once(prober, &attr, find_cpu(prober->plan, encoding), &cause))
     return TRUE;
   int errno_value = errno;
   OpfScope scope = opf_access_scope_for_event(&attr, prober->probed_pid);
@@ -71,24 +78,30 @@ gboolean opf_prober_try(const OpfProber *prober, OpfMeter *meter, gboolean neede
 {
   const OpfParsedEvent *event = meter->event;
   g_autoptr(GError) cause = NULL;
-  const char *lacking = NULL;
   gboolean opens = FALSE;
 
+  if (event->absence)
+    return opf_fail(error, OPF_ERROR_UNSUPPORTED, "%s", event->absence);
   for (guint i = 0; i < event->n_encodings; i++) {
+    if (find_cpu(prober->plan, &event->encodings[i]) < 0)
+      continue;
     g_clear_error(&cause);
     if (probe_encoding(prober, meter, &event->encodings[i], needed, &cause)) {
       opens = TRUE;
     } else if (g_error_matches(cause, OPF_ERROR, OPF_ERROR_UNSUPPORTED)) {
-      meter->unusable |= 1U << i % 32;
-      lacking = event->encodings[i].cpus;
+      meter->unusable |= opf_encoding_bit(i);
     } else {
       opens = FALSE;
       break;
     }
   }
+  if (!opens && !cause)
+    return opf_fail(error, OPF_ERROR_UNSUPPORTED, _("none of the chosen CPUs has it"));
+
+  g_autofree char *lacking = opf_event_cpus_of(event, meter->unusable);
   if (!opens)
     g_propagate_error(error, g_steal_pointer(&cause));
-  else if (lacking)
+  else if (*lacking)
     opf_control_notice(prober->control, prober->builder, "some-cores-only",
                        _("CPUs %s do not have the event “%s”, so what ran there is left out."),
                        lacking, event->name);

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "dialogs/events/chosen.h"
+#include "dialogs/events/listing.h"
 #include "events/catalogue.h"
 #include "widgets/view.h"
 
@@ -25,9 +26,9 @@ enum {
 struct _OpfCatalogueList {
   GtkBox parent;
   OpfState *state;
-  GPtrArray *infos;  /* OpfEventInfo; NULL until they have been read */
-  GPtrArray *chosen; /* OpfEventSpec */
-  char *pattern;     /* that the rows were found by */
+  OpfListing *listing; /* NULL until it has been read */
+  GPtrArray *chosen;   /* OpfEventSpec */
+  char *pattern;       /* that the rows were found by */
 
   GtkEntry *search;
   GtkWidget *add, *unlock;
@@ -61,9 +62,9 @@ static gboolean stands_for(gconstpointer spec_pointer, gconstpointer info_pointe
   return name && is_called(info, name);
 }
 
-static const OpfEventInfo *info_at(OpfCatalogueList *self, GtkTreeIter *iter)
+static OpfEventInfo *info_at(OpfCatalogueList *self, GtkTreeIter *iter)
 {
-  const OpfEventInfo *info;
+  OpfEventInfo *info;
   gtk_tree_model_get(GTK_TREE_MODEL(self->store), iter, COLUMN_INFO, &info, -1);
   return info;
 }
@@ -103,7 +104,7 @@ static void explain(OpfCatalogueList *self, const char *title, const char *descr
 static void on_selection(OpfCatalogueList *self)
 {
   GtkTreeIter iter;
-  if (!self->infos)
+  if (!self->listing)
     return;
   gboolean any =
       gtk_tree_selection_get_selected(gtk_tree_view_get_selection(self->tree), NULL, &iter);
@@ -117,15 +118,67 @@ static void on_selection(OpfCatalogueList *self)
   }
   g_autofree char *status = opf_event_info_status(info);
   explain(self, info->name, info->description, status);
-  gtk_widget_set_visible(self->unlock, info->is_form && info->kind == OPF_KIND_TRACEPOINT &&
-                                           info->availability == OPF_NEEDS_PRIVILEGE);
+  gtk_widget_set_visible(self->unlock, info->kind == OPF_KIND_TRACEPOINT &&
+                                           opf_listing_lacks_tracepoints(self->listing));
 }
 
 static const char *note_on(const OpfEventInfo *info)
 {
+  if (info->availability == OPF_UNTRIED)
+    return _("not tried yet");
   if (info->availability == OPF_AVAILABLE)
-    return info->count_only ? _("count only") : "";
+    return info->count_only ? _("count only") : *info->missing_cpus ? _("some cores only") : "";
   return info->availability == OPF_UNAVAILABLE ? _("not available") : _("needs a password");
+}
+
+static gboolean note_verdict(GtkTreeModel *model, GtkTreePath *path, GtkTreeIter *iter,
+                             gpointer data)
+{
+  const OpfEventInfo *info, *wanted = data;
+  gtk_tree_model_get(model, iter, COLUMN_INFO, &info, -1);
+  if (info == wanted)
+    gtk_tree_store_set(GTK_TREE_STORE(model), iter, COLUMN_NOTE, note_on(info), COLUMN_USABLE,
+                       info->availability != OPF_UNAVAILABLE, -1);
+  return info == wanted;
+}
+
+static void show_verdict(gpointer owner, const OpfEventInfo *info)
+{
+  OpfCatalogueList *self = owner;
+  gtk_tree_model_foreach(GTK_TREE_MODEL(self->store), note_verdict, (gpointer)info);
+  if (g_str_equal(gtk_label_get_text(self->title), info->name))
+    on_selection(self);
+  gtk_widget_queue_draw(GTK_WIDGET(self->tree));
+}
+
+/* Only tracepoints are left untried, and their group is the last. */
+static OpfEventInfo *find_untried_in_view(OpfCatalogueList *self)
+{
+  g_autoptr(GtkTreePath) first = NULL;
+  g_autoptr(GtkTreePath) last = NULL;
+  GtkTreeIter iter;
+  if (!gtk_tree_view_get_visible_range(self->tree, &first, &last))
+    return NULL;
+
+  OpfEventInfo *untried = NULL;
+  while (gtk_tree_path_compare(first, last) <= 0 &&
+         gtk_tree_model_get_iter(GTK_TREE_MODEL(self->store), &iter, last)) {
+    OpfEventInfo *info = info_at(self, &iter);
+    if (info && info->availability == OPF_UNTRIED)
+      untried = info;
+    if (!info || !gtk_tree_path_prev(last))
+      break;
+  }
+  return untried;
+}
+
+/* Scrolling, searching, expanding and each verdict all lead here. */
+static gboolean on_draw(OpfCatalogueList *self)
+{
+  OpfEventInfo *info = find_untried_in_view(self);
+  if (info)
+    opf_listing_try(self->listing, info, opf_state_get_jobs(self->state), self, show_verdict);
+  return GDK_EVENT_PROPAGATE;
 }
 
 /* From the last to the first, as a tree store takes longer to append the longer it gets. */
@@ -134,8 +187,9 @@ static void fill(OpfCatalogueList *self, const char *pattern)
   GtkTreeIter heading;
   const OpfEventInfo *next = NULL;
   gtk_tree_store_clear(self->store);
-  for (guint i = self->infos->len; i-- > 0;) {
-    const OpfEventInfo *info = self->infos->pdata[i];
+  const GPtrArray *infos = opf_listing_get_infos(self->listing);
+  for (guint i = infos->len; i-- > 0;) {
+    const OpfEventInfo *info = infos->pdata[i];
     if (!opf_event_info_matches(info, pattern))
       continue;
     if (!next || next->kind != info->kind)
@@ -161,7 +215,7 @@ static void on_search(OpfCatalogueList *self)
   const char *pattern = gtk_entry_get_text(self->search);
   gtk_widget_set_sensitive(self->add, *pattern);
   /* The entry reports a change late, perhaps after Enter has been answered. */
-  if (!self->infos || g_strcmp0(pattern, self->pattern) == 0)
+  if (!self->listing || g_strcmp0(pattern, self->pattern) == 0)
     return;
 
   g_free(self->pattern);
@@ -174,9 +228,11 @@ static void on_search(OpfCatalogueList *self)
     gtk_tree_view_expand_row(self->tree, path, FALSE);
   }
   on_selection(self);
-  if (!has_rows(self))
-    explain(self, _("No Event Matches"),
-            _("Press Enter to add it as it is typed, in perf’s syntax or OProfile’s."), "");
+  if (has_rows(self))
+    return;
+  explain(self, _("No Event Matches"),
+          _("Press Enter to add it as it is typed, in perf’s syntax or OProfile’s."), "");
+  gtk_widget_set_visible(self->unlock, opf_listing_lacks_tracepoints(self->listing));
 }
 
 /* The entry swallows Escape, which should close the dialog once there is nothing to clear. */
@@ -206,10 +262,11 @@ static gboolean has_name(gconstpointer info, gconstpointer name)
 static void on_search_activate(OpfCatalogueList *self)
 {
   const char *text = gtk_entry_get_text(self->search);
-  if (!*text || !self->infos)
+  if (!*text || !self->listing)
     return;
   on_search(self);
-  if (has_rows(self) && !g_ptr_array_find_with_equal_func(self->infos, text, has_name, NULL)) {
+  if (has_rows(self) && !g_ptr_array_find_with_equal_func(opf_listing_get_infos(self->listing),
+                                                          text, has_name, NULL)) {
     g_autoptr(GtkTreePath) first = gtk_tree_path_new_from_indices(0, 0, -1);
     gtk_tree_view_set_cursor(self->tree, first, NULL, FALSE);
     gtk_widget_grab_focus(GTK_WIDGET(self->tree));
@@ -250,38 +307,37 @@ static void on_toggled(OpfCatalogueList *self, const char *path_text)
 /* `input` tells whether to ask for the privilege that lists tracepoints. */
 static gpointer read_catalogue(gpointer input, const OpfProgress *progress, GError **error)
 {
-  g_autoptr(OpfAccess) access = opf_access_new();
-  if (input && !opf_access_elevate(access, OPF_SCOPE_OWN, progress->cancellable, error))
-    return NULL;
-  return opf_catalogue_read(NULL, access, progress, error);
+  return opf_listing_read(GPOINTER_TO_INT(input), progress, error);
 }
 
 static void show_catalogue(gpointer owner, gpointer result, gpointer input)
 {
   OpfCatalogueList *self = owner;
-  g_autoptr(GPtrArray) earlier G_GNUC_UNUSED = self->infos;
-  self->infos = result;
+  g_autoptr(OpfListing) earlier G_GNUC_UNUSED = self->listing;
+  self->listing = result;
   g_clear_pointer(&self->pattern, g_free);
-  if (input)
+  if (input && (has_rows(self) || !*gtk_entry_get_text(self->search)))
     gtk_entry_set_text(self->search, opf_event_kind_key(OPF_KIND_TRACEPOINT));
   on_search(self);
 }
 
 static void show_failure(gpointer owner, const GError *error, gpointer input)
 {
-  explain(owner, _("Cannot List the Events"), "", error->message);
+  OpfCatalogueList *self = owner;
+  explain(self, _("Cannot List the Events"), "", error->message);
+  gtk_widget_set_visible(self->unlock, input != NULL);
 }
 
 static const OpfJobKind reading = {
     .work = read_catalogue,
     .done = show_catalogue,
-    .free_result = (GDestroyNotify)g_ptr_array_unref,
+    .free_result = (GDestroyNotify)opf_listing_unref,
     .failed = show_failure,
 };
 
 static void start_reading(OpfCatalogueList *self, gboolean with_privilege)
 {
-  explain(self, _("Trying Each Event…"), "", "");
+  explain(self, with_privilege ? _("Asking for Permission…") : _("Trying Each Event…"), "", "");
   opf_jobs_start(opf_state_get_jobs(self->state), self, &reading, GINT_TO_POINTER(with_privilege));
 }
 
@@ -302,8 +358,8 @@ GtkWidget *opf_catalogue_list_new(OpfState *state)
 static void opf_catalogue_list_dispose(GObject *object)
 {
   OpfCatalogueList *self = OPF_CATALOGUE_LIST(object);
-  /* The rows point into these until the tree is gone. */
-  g_autoptr(GPtrArray) infos G_GNUC_UNUSED = g_steal_pointer(&self->infos);
+  /* The rows point into it until the tree is gone. */
+  g_autoptr(OpfListing) listing G_GNUC_UNUSED = g_steal_pointer(&self->listing);
   g_clear_pointer(&self->chosen, g_ptr_array_unref);
   g_clear_pointer(&self->pattern, g_free);
   G_OBJECT_CLASS(opf_catalogue_list_parent_class)->dispose(object);
@@ -337,6 +393,7 @@ static void opf_catalogue_list_init(OpfCatalogueList *self)
 {
   gtk_widget_init_template(GTK_WIDGET(self));
   g_signal_connect(self->search, "map", G_CALLBACK(gtk_widget_grab_focus), NULL);
+  g_signal_connect_swapped(self->tree, "draw", G_CALLBACK(on_draw), self);
   opf_widget_set_accessible_name(self->search, _("Search events"));
   opf_widget_set_accessible_name(self->tree, _("Available events"));
 }

@@ -3,6 +3,7 @@
 #include "dialogs/events/import.h"
 
 #include <glib/gi18n.h>
+#include <string.h>
 
 #include "dialogs/events/chosen.h"
 #include "events/daemonrc.h"
@@ -60,6 +61,9 @@ char *opf_import_daemonrc(OpfState *state, const char *path, GError **error)
     g_autofree char *sentence =
         g_strdup_printf(_("Left out, as they do not carry over: %s."), keys);
     add_sentence(text, sentence);
+    if (strstr(keys, "BUF_"))
+      add_sentence(text, _("OProfile’s buffers held bare addresses, and would be too small for "
+                           "stacks."));
   }
   return g_string_free(text, FALSE);
 }

@@ -5,6 +5,7 @@ gui_sources += files(
   'event-row.c',
   'events-dialog.c',
   'import.c',
+  'listing.c',
   'preset-button.c',
   'presets.c',
   'settings-page.c',

@@ -87,17 +87,14 @@ static void explain_absence(OpfCountersView *self, gboolean has_counters)
 {
   OpfPlaceholder *placeholder = OPF_PLACEHOLDER(self->placeholder);
   gboolean by_thread = chosen_split(self) == OPF_COUNT_PER_THREAD;
-  gboolean is_possible =
-      !by_thread || opf_state_get_options(self->state)->target != OPF_TARGET_SYSTEM;
   if (!has_counters)
     opf_placeholder_set_text(placeholder, _("No Counters"),
                              _("Counters are read when a recording ends."));
   else
     opf_placeholder_set_text(placeholder,
                              by_thread ? _("Not Counted by Thread") : _("Not Counted by CPU"),
-                             is_possible ? _("That takes a run of its own, which only counts.")
-                                         : _("The whole system can only be counted by CPU."));
-  gtk_widget_set_visible(self->count_again, has_counters && is_possible);
+                             _("That takes a run of its own, which only counts."));
+  gtk_widget_set_visible(self->count_again, has_counters);
 }
 
 static void show_table(OpfCountersView *self)
