@@ -88,6 +88,7 @@ static OpfRecordOptions *parse(int argc, char **argv, Arguments *arguments, GErr
        N_("Record each sample’s thread (always so)")},
       {"separate-cpu", 0, 0, G_OPTION_ARG_NONE, &arguments->always_so,
        N_("Record each sample’s CPU (always so)")},
+      {"lazy-conversion", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &arguments->always_so},
       {NULL},
   };
   g_autoptr(OpfRecordOptions) options =

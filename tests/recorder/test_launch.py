@@ -144,7 +144,8 @@ def test_appending_adds_a_run_and_refuses_other_files(workload, tmp_path):
 
 
 def test_operfs_options_work(workload, tmp_path):
-    cli("record", "--callgraph", "--separate-thread", "--separate-cpu", "--events=cpu-clock:500000",
+    cli("record", "--callgraph", "--separate-thread", "--separate-cpu", "--lazy-conversion",
+        "--events=cpu-clock:500000",
         "--session-dir=session", workload("split.c"), 20, cwd=tmp_path)
     report = cli_json("report", "--session-dir", tmp_path / "session")
     assert report["rows"][0]["name"] == "mix"
