@@ -30,6 +30,10 @@
     <file>screenshot.png</file>
     <!-- French -->
     <!-- Polish -->
+    <file>first-profile.pl.md</file>
+    <file>flame-graphs.pl.md</file>
+    <file>index.pl.md</file>
+    <file>troubleshooting.pl.md</file>
     <!-- Russian -->
   </gresource>
 </gresources>
