@@ -209,9 +209,7 @@ static void update(gpointer view, OpfChanges changes)
     search(self);
   if (changes & (OPF_CHANGED_SELECTION | OPF_CHANGED_ZOOM)) {
     reveal_cursor(self);
-    guint index = opf_flame_graph_find_box(self, self->cursor);
-    if (index != OPF_FLAME_NO_BOX && gtk_widget_has_focus(self->canvas))
-      opf_canvas_announce(OPF_CANVAS(self->canvas), index);
+    opf_canvas_announce(OPF_CANVAS(self->canvas));
   }
   gtk_widget_queue_draw(self->canvas);
 }
@@ -229,6 +227,9 @@ void opf_flame_graph_set_tree(OpfFlameGraph *self, const OpfTree *tree)
   find_places(self);
   lay_out(self);
   search(self);
+  /* A screen reader would never get to the end of a sentence during a recording. */
+  if (!opf_state_is_recording(self->state))
+    opf_canvas_announce(OPF_CANVAS(self->canvas));
 }
 
 static void on_orientation_changed(OpfFlameGraph *self)
@@ -238,31 +239,12 @@ static void on_orientation_changed(OpfFlameGraph *self)
   gtk_widget_queue_draw(self->canvas);
 }
 
-static guint count_items(gpointer owner)
-{
-  return OPF_FLAME_GRAPH(owner)->boxes->len;
-}
-
-static OpfCanvasItem describe_item(gpointer owner, guint index)
-{
-  OpfFlameGraph *self = owner;
-  guint32 node = opf_flame_graph_box(self, index)->node;
-  return (OpfCanvasItem){opf_flame_spoken_name(self->tree, node),
-                         opf_flame_graph_box_area(self, index), node == self->cursor};
-}
-
-static void select_item(gpointer owner, guint index)
-{
-  opf_flame_graph_select(owner, opf_flame_graph_box(owner, index)->node);
-}
-
 GtkWidget *opf_flame_graph_new(OpfState *state, const char *name)
 {
-  static const OpfCanvasItems items = {count_items, describe_item, select_item};
   OpfFlameGraph *self = g_object_new(OPF_TYPE_FLAME_GRAPH, "visible", TRUE, NULL);
 
   self->state = state;
-  self->canvas = opf_canvas_new(name, &items, self);
+  self->canvas = opf_flame_graph_new_canvas(self, name);
   gtk_widget_set_vexpand(self->canvas, TRUE);
   gtk_box_pack_start(GTK_BOX(self), self->canvas, TRUE, TRUE, 0);
   gtk_box_pack_start(GTK_BOX(self), self->scrollbar, FALSE, FALSE, 0);

@@ -7,7 +7,7 @@
 #include "widgets/flame-graph.h"
 
 #define OPF_FLAME_MARGIN 6
-#define OPF_FLAME_NO_BOX G_MAXUINT
+#define OPF_FLAME_NO_BOX OPF_NO_ITEM
 
 struct _OpfFlameGraph {
   GtkBox parent;
@@ -46,9 +46,13 @@ gboolean opf_flame_graph_draw(OpfFlameGraph *self, cairo_t *cr);
 /* flame-input.c */
 void opf_flame_graph_connect_input(OpfFlameGraph *self);
 
+/* flame-items.c */
+GtkWidget *opf_flame_graph_new_canvas(OpfFlameGraph *self, const char *name);
+
 /* flame-text.c; the caller frees. */
 char *opf_flame_tooltip_markup(const OpfTree *tree, guint32 node);
 char *opf_flame_spoken_name(const OpfTree *tree, guint32 node);
+char *opf_flame_spoken_details(const OpfTree *tree, guint32 node);
 
 /* A share of the whole, or the change in a differential tree. */
 char *opf_flame_figure(const OpfTree *tree, guint32 node);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "symbols/short-name.h"
 #include "widgets/flame-private.h"
 
 #define MAX_TOOLTIP_LETTERS 1200
@@ -41,6 +42,13 @@ static char *describe_total(const OpfTree *tree, guint32 node)
                        : describe_weight(tree, _("Total: %1$s (%2$s)"), tree->nodes[node].total);
 }
 
+static char *describe_self(const OpfTree *tree, guint32 node)
+{
+  if (tree->changes || tree->inverted || tree->nodes[node].kind != OPF_NODE_FUNCTION)
+    return g_strdup("");
+  return describe_weight(tree, _("Self: %1$s (%2$s)"), tree->nodes[node].self);
+}
+
 static char *describe_origin(const OpfTree *tree, guint32 node)
 {
   const char *module = opf_tree_module_name(tree, node);
@@ -69,16 +77,14 @@ char *opf_flame_tooltip_markup(const OpfTree *tree, guint32 node)
   g_autofree char *name = g_utf8_make_valid(opf_tree_name(tree, node), -1);
   g_autofree char *origin = describe_origin(tree, node);
   g_autofree char *total = describe_total(tree, node);
+  g_autofree char *self = describe_self(tree, node);
 
   if (g_utf8_strlen(name, -1) > MAX_TOOLTIP_LETTERS + (glong)sizeof "…")
     memcpy(g_utf8_offset_to_pointer(name, MAX_TOOLTIP_LETTERS), "…", sizeof "…");
   append_line(markup, "weight='bold'", name);
   append_line(markup, "size='small' alpha='75%'", origin);
   append_line(markup, "", total);
-  if (!tree->changes && !tree->inverted && row->kind == OPF_NODE_FUNCTION) {
-    g_autofree char *self = describe_weight(tree, _("Self: %1$s (%2$s)"), row->self);
-    append_line(markup, "", self);
-  }
+  append_line(markup, "", self);
   if (!tree->changes && tree->filter->n_sources > 0 &&
       tree->filter->sources[0].samples->has_times) {
     g_autofree char *samples = opf_format_weight(row->samples, "samples");
@@ -91,8 +97,17 @@ char *opf_flame_tooltip_markup(const OpfTree *tree, guint32 node)
 
 char *opf_flame_spoken_name(const OpfTree *tree, guint32 node)
 {
-  g_autofree char *name = opf_text_plain(opf_tree_name(tree, node));
+  g_autofree char *brief = opf_short_name(opf_tree_name(tree, node), OPF_NAME_NO_TEMPLATES);
+  g_autofree char *name = opf_text_plain(brief);
   g_autofree char *total = describe_total(tree, node);
   /* Translators: a function, its cost, and how deep in the stack it is. */
   return g_strdup_printf(_("%1$s, %2$s, level %3$u"), name, total, (guint)tree->nodes[node].depth);
+}
+
+char *opf_flame_spoken_details(const OpfTree *tree, guint32 node)
+{
+  g_autofree char *self = describe_self(tree, node);
+  g_autofree char *origin = describe_origin(tree, node);
+  g_autofree char *both = g_strconcat(self, *self && *origin ? "; " : "", origin, NULL);
+  return opf_text_plain(both);
 }

@@ -1,9 +1,12 @@
 gui_sources += files(
+  'canvas-item.c',
+  'canvas-list.c',
   'canvas.c',
   'choose.c',
   'cost-cell.c',
   'flame-graph.c',
   'flame-input.c',
+  'flame-items.c',
   'flame-paint.c',
   'flame-text.c',
   'function-menu.c',

@@ -61,7 +61,7 @@ def test_the_function_table_sorts_searches_and_exports(launch, small, tmp_path):
 def test_the_call_tree_opens_both_ways(launch, small):
     window = launch(small)
     window.page("Call Tree")
-    tree = window.find("Call tree", "table")
+    tree = window.find("Call tree", "tree table")
     window.press("Collapse All")
     wait_for_names(window, tree, ["all", "main"])
     window.press("Expand Hot Path")

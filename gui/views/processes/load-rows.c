@@ -79,19 +79,22 @@ static char *format_value(const OpfLoad *load, OpfLoadRow row)
   return g_strdup_printf(is_disk ? _("%s/s read, %s/s written") : _("%s of %s"), first, second);
 }
 
-void opf_load_row_describe(const OpfProcessChart *chart, OpfLoadRow row, guint64 time,
-                           GPtrArray *lines)
+void opf_load_row_describe(const OpfProcessChart *chart, OpfLoadRow row, GPtrArray *lines)
+{
+  g_autofree char *peak = format_value(find_peak(chart->tracks->profile, row), row);
+  g_ptr_array_add(lines, g_strdup_printf(_("Peak of the whole machine: %s"), peak));
+}
+
+char *opf_load_row_describe_moment(const OpfProcessChart *chart, OpfLoadRow row, guint64 time)
 {
   const OpfProfile *profile = chart->tracks->profile;
-  g_autofree char *peak = format_value(find_peak(profile, row), row);
 
-  g_ptr_array_add(lines, g_strdup_printf(_("Peak of the whole machine: %s"), peak));
-  for (guint32 i = 0; time != OPF_NO_TIME && i < profile->n_loads; i++) {
+  for (guint32 i = 0; i < profile->n_loads; i++) {
     if (time <= chart->load_starts[i] || time > profile->loads[i].time)
       continue;
     g_autofree char *when = opf_format_instant(time - profile->start, OPF_NS_PER_MS);
     g_autofree char *value = format_value(&profile->loads[i], row);
-    g_ptr_array_add(lines, g_strdup_printf(_("At %s: %s"), when, value));
-    return;
+    return g_strdup_printf(_("At %s: %s"), when, value);
   }
+  return NULL;
 }

@@ -19,5 +19,5 @@ void opf_load_row_paint(const OpfProcessChart *chart, OpfLoadRow row, const OpfP
                         cairo_t *cr);
 
 /* Adds lines as for OpfChartRows.describe. */
-void opf_load_row_describe(const OpfProcessChart *chart, OpfLoadRow row, guint64 time,
-                           GPtrArray *lines);
+void opf_load_row_describe(const OpfProcessChart *chart, OpfLoadRow row, GPtrArray *lines);
+char *opf_load_row_describe_moment(const OpfProcessChart *chart, OpfLoadRow row, guint64 time);

@@ -41,15 +41,21 @@ static char *row_name(gpointer owner, guint32 row)
   return opf_track_name(chart->tracks, &(OpfTrack){OPF_TRACK_PROCESS, chart->rows[row].process});
 }
 
-static void describe_row(gpointer owner, guint32 row, const OpfPlot *plot, guint64 time,
-                         GPtrArray *lines)
+static void describe_row(gpointer owner, guint32 row, GPtrArray *lines)
 {
   const OpfProcessChart *chart = OPF_PROCESSES_VIEW(owner)->chart;
 
   if (row >= chart->n_rows)
-    opf_load_row_describe(chart, row - chart->n_rows, time, lines);
+    opf_load_row_describe(chart, row - chart->n_rows, lines);
   else
     opf_process_row_describe(chart, row, lines);
+}
+
+static char *describe_moment(gpointer owner, guint32 row, const OpfPlot *plot, guint64 time)
+{
+  const OpfProcessChart *chart = OPF_PROCESSES_VIEW(owner)->chart;
+  return row >= chart->n_rows ? opf_load_row_describe_moment(chart, row - chart->n_rows, time)
+                              : NULL;
 }
 
 static void paint_row(gpointer owner, guint32 row, const OpfPlot *plot, cairo_t *cr)
@@ -102,7 +108,8 @@ static void update(gpointer view, OpfChanges changes)
 
 GtkWidget *opf_processes_view_new(OpfState *state)
 {
-  static const OpfChartRows rows = {row_info, row_name, describe_row, paint_row, 8.0};
+  static const OpfChartRows rows = {row_info,        row_name,  describe_row,
+                                    describe_moment, paint_row, 8.0};
   OpfProcessesView *self = g_object_new(OPF_TYPE_PROCESSES_VIEW, "visible", TRUE, "orientation",
                                         GTK_ORIENTATION_VERTICAL, NULL);
 

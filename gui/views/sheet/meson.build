@@ -2,6 +2,7 @@ gui_sources += files(
   'sheet-columns.c',
   'sheet-export.c',
   'sheet-input.c',
+  'sheet-list.c',
   'sheet-model.c',
   'sheet-view.c',
 )

@@ -45,6 +45,10 @@ int opf_sheet_view_text_width(OpfSheetView *self, const char *text);
 /* Shifts a deep tree to the left, so that the row's name has room. */
 void opf_sheet_view_make_room(OpfSheetView *self, guint32 row);
 
+/* sheet-list.c; its parent is the sheet view. */
+#define OPF_TYPE_SHEET_LIST (opf_sheet_list_get_type())
+G_DECLARE_FINAL_TYPE(OpfSheetList, opf_sheet_list, OPF, SHEET_LIST, GtkTreeView)
+
 /* sheet-input.c and sheet-export.c */
 void opf_sheet_view_connect_input(OpfSheetView *self);
 void opf_sheet_view_add_actions(OpfSheetView *self);

@@ -364,7 +364,7 @@ OpfSheetView *opf_sheet_view_new(OpfState *state, OpfSheetViewStyle style, const
   self->state = state;
   self->style = style;
   self->cursor = OPF_NONE;
-  self->list = g_object_new(GTK_TYPE_TREE_VIEW, "visible", TRUE, "fixed-height-mode", TRUE,
+  self->list = g_object_new(OPF_TYPE_SHEET_LIST, "visible", TRUE, "fixed-height-mode", TRUE,
                             "enable-search", FALSE, "show-expanders", FALSE, "has-tooltip", TRUE,
                             "activate-on-single-click", style != OPF_SHEET_VIEW_PAGE, NULL);
   opf_widget_set_accessible_name(self->list, name);

@@ -177,9 +177,10 @@ static gboolean find_span(const OpfLane *lane, guint64 time, guint64 slack, OpfL
   return span->start - MIN(span->start, slack) <= time;
 }
 
-static char *describe_moment(const OpfTracks *tracks, const OpfTrack *track, const OpfPlot *plot,
-                             guint64 time)
+char *opf_activity_describe_moment(const OpfTracks *tracks, guint32 index, const OpfPlot *plot,
+                                   guint64 time)
 {
+  const OpfTrack *track = &tracks->tracks[index];
   const OpfProfile *profile = tracks->profile;
   double pixel = MAX((double)(plot->to - plot->from) / plot->width, 1);
   const OpfLane *running = &track->lanes[OPF_ACTIVITY_RUNNING];
@@ -206,8 +207,7 @@ static char *describe_moment(const OpfTracks *tracks, const OpfTrack *track, con
   return g_strdup_printf(_("Sample at %s in %s"), when, name);
 }
 
-void opf_activity_describe_track(const OpfTracks *tracks, guint32 index, const OpfPlot *plot,
-                                 guint64 time, GPtrArray *lines)
+void opf_activity_describe_track(const OpfTracks *tracks, guint32 index, GPtrArray *lines)
 {
   const OpfTrack *track = &tracks->tracks[index];
 
@@ -220,9 +220,6 @@ void opf_activity_describe_track(const OpfTracks *tracks, guint32 index, const O
     g_ptr_array_add(lines,
                     g_strdup_printf(_("Asleep for %s, preempted for %s"), asleep, preempted));
   }
-  char *moment = time != OPF_NO_TIME ? describe_moment(tracks, track, plot, time) : NULL;
-  if (moment)
-    g_ptr_array_add(lines, moment);
 }
 
 void opf_legend_append(GString *markup, OpfColour colour, const char *title)

@@ -19,9 +19,10 @@ void opf_activity_fill(cairo_t *cr, const OpfPlot *plot, const double *floors,
 void opf_activity_paint_track(const OpfTracks *tracks, guint32 index, const OpfPlot *plot,
                               cairo_t *cr);
 
-/* Adds lines as for OpfChartRows.describe. */
-void opf_activity_describe_track(const OpfTracks *tracks, guint32 index, const OpfPlot *plot,
-                                 guint64 time, GPtrArray *lines);
+/* As for OpfChartRows.describe and OpfChartRows.describe_moment. */
+void opf_activity_describe_track(const OpfTracks *tracks, guint32 index, GPtrArray *lines);
+char *opf_activity_describe_moment(const OpfTracks *tracks, guint32 index, const OpfPlot *plot,
+                                   guint64 time);
 
 /* "cpu-clock: 1.20 s (75.0%)". The caller frees. */
 char *opf_activity_describe_running(const OpfTracks *tracks, const OpfLane *lane);

@@ -3,6 +3,7 @@ gui_sources += files(
   'request.c',
   'time-chart-filter.c',
   'time-chart-input.c',
+  'time-chart-items.c',
   'time-chart-paint.c',
   'time-chart.c',
   'timeline-view.c',

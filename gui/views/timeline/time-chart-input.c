@@ -4,7 +4,6 @@
 
 #define DRAG_PIXELS 3
 #define GRIP_PIXELS 5
-#define KEY_STEPS 50
 #define WHEEL_ZOOM 1.4
 #define TOOLTIP_CHARACTERS 600
 
@@ -33,10 +32,10 @@ static gboolean on_press(OpfTimeChart *self, const GdkEventButton *event)
 
   if (!self->profile || event->button != GDK_BUTTON_PRIMARY)
     return GDK_EVENT_PROPAGATE;
-  gtk_widget_grab_focus(self->canvas);
   self->shows_time_cursor = FALSE;
   if (row != OPF_NONE)
     self->cursor_row = row;
+  gtk_widget_grab_focus(self->canvas);
   if (event->x < self->name_width) {
     if (row != OPF_NONE && event->type == GDK_BUTTON_PRESS)
       opf_time_chart_pick(self, row, pick_for(event->state, OPF_PICK_ALONE));
@@ -119,7 +118,7 @@ static gboolean on_tooltip(OpfTimeChart *self, int x, int y, gboolean by_keyboar
     return FALSE;
   guint64 time =
       by_keyboard || x < self->name_width ? OPF_NO_TIME : opf_time_chart_time_at(self, x);
-  g_autofree char *text = opf_time_chart_describe(self, row, time, "\n");
+  g_autofree char *text = opf_time_chart_tooltip(self, row, time);
   g_autofree char *start =
       g_utf8_substring(text, 0, MIN(g_utf8_strlen(text, -1), TOOLTIP_CHARACTERS));
   gtk_tooltip_set_text(tooltip, start);
@@ -136,7 +135,7 @@ static void move_row(OpfTimeChart *self, gint64 steps, gboolean extend)
     opf_time_chart_pick(self, self->cursor_row, OPF_PICK_RANGE);
   else
     self->anchor_row = self->cursor_row;
-  opf_canvas_announce(OPF_CANVAS(self->canvas), self->cursor_row);
+  opf_canvas_announce(OPF_CANVAS(self->canvas));
 }
 
 static void move_time(OpfTimeChart *self, int steps, gboolean extend)
@@ -150,12 +149,13 @@ static void move_time(OpfTimeChart *self, int steps, gboolean extend)
     self->anchor_time = (guint64)time;
   if (!extend)
     opf_time_chart_apply_mark(self);
-  time = CLAMP(time + steps * length / KEY_STEPS, 0, gtk_adjustment_get_upper(self->times));
+  time =
+      CLAMP(time + steps * length / OPF_CHART_KEY_STEPS, 0, gtk_adjustment_get_upper(self->times));
   self->cursor_time = (guint64)time;
   self->shows_time_cursor = TRUE;
   self->is_marking = extend;
   gtk_adjustment_clamp_page(self->times, time, time);
-  opf_canvas_announce(OPF_CANVAS(self->canvas), self->cursor_row);
+  opf_canvas_announce(OPF_CANVAS(self->canvas));
 }
 
 static gboolean back_out(OpfTimeChart *self)

@@ -4,6 +4,10 @@
 #include "views/timeline/time-chart.h"
 #include "widgets/canvas.h"
 
+/* The arrow keys cross the times in view in so many steps. */
+#define OPF_CHART_KEY_STEPS 50
+#define OPF_NO_TIME G_MAXUINT64
+
 typedef enum {
   OPF_PICK_ALONE,
   OPF_PICK_TOGGLE,
@@ -47,7 +51,11 @@ void opf_time_chart_zoom_in(OpfTimeChart *self);
 void opf_time_chart_zoom_out(OpfTimeChart *self);
 void opf_time_chart_zoom_to_all(OpfTimeChart *self);
 void opf_time_chart_reveal_row(OpfTimeChart *self, guint32 row);
-char *opf_time_chart_describe(OpfTimeChart *self, guint32 row, guint64 time, const char *separator);
+
+/* time-chart-items.c */
+GtkWidget *opf_time_chart_new_canvas(OpfTimeChart *self, const char *name);
+/* `time` may be OPF_NO_TIME. The caller frees. */
+char *opf_time_chart_tooltip(OpfTimeChart *self, guint32 row, guint64 time);
 
 /* time-chart-filter.c */
 gboolean opf_time_chart_get_range(OpfTimeChart *self, guint64 *from, guint64 *to);

@@ -3,7 +3,6 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-#include "base/text.h"
 #include "views/timeline/time-chart-private.h"
 #include "widgets/view.h"
 
@@ -247,49 +246,10 @@ void opf_time_chart_set_legend(OpfTimeChart *self, const char *markup)
   self->legend = g_strdup(markup);
 }
 
-char *opf_time_chart_describe(OpfTimeChart *self, guint32 row, guint64 time, const char *separator)
-{
-  g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-  OpfPlot plot = opf_time_chart_plot(self, row);
-  GString *text = g_string_new(NULL);
-
-  g_ptr_array_add(lines, self->rows->name(self->owner, row));
-  self->rows->describe(self->owner, row, &plot,
-                       time == OPF_NO_TIME ? time : self->profile->start + time, lines);
-  for (guint i = 0; i < lines->len; i++) {
-    g_autofree char *plain = opf_text_plain(lines->pdata[i]);
-    g_string_append_printf(text, "%s%s", i ? separator : "", plain);
-  }
-  return g_string_free(text, FALSE);
-}
-
-static guint count_items(gpointer data)
-{
-  OpfTimeChart *self = data;
-  return self->n_rows + self->n_pinned;
-}
-
-static OpfCanvasItem describe_item(gpointer data, guint row)
-{
-  OpfTimeChart *self = data;
-  OpfPlot plot = opf_time_chart_plot(self, row);
-  gboolean at_cursor = self->shows_time_cursor && row == self->cursor_row;
-
-  return (OpfCanvasItem){
-      opf_time_chart_describe(self, row, at_cursor ? self->cursor_time : OPF_NO_TIME, "; "),
-      {0, plot.y, plot.x, plot.height},
-      opf_time_chart_is_picked(self, row),
-  };
-}
-
-static void select_item(gpointer data, guint row)
-{
-  opf_time_chart_pick(data, row, OPF_PICK_ALONE);
-}
-
 static void on_query_changed(gpointer view, OpfChanges changes)
 {
   opf_time_chart_note_picks(view);
+  opf_canvas_announce(OPF_CANVAS(OPF_TIME_CHART(view)->canvas));
   gtk_widget_queue_draw(view);
 }
 
@@ -318,13 +278,12 @@ static GtkWidget *add_scrollbar(OpfTimeChart *self, GtkOrientation way, GtkAdjus
 OpfTimeChart *opf_time_chart_new(OpfState *state, const char *name, const OpfChartRows *rows,
                                  gpointer owner)
 {
-  static const OpfCanvasItems items = {count_items, describe_item, select_item};
   OpfTimeChart *self = g_object_new(OPF_TYPE_TIME_CHART, "visible", TRUE, NULL);
 
   self->state = state;
   self->rows = rows;
   self->owner = owner;
-  self->canvas = opf_canvas_new(name, &items, self);
+  self->canvas = opf_time_chart_new_canvas(self, name);
   self->controls = g_object_new(GTK_TYPE_BOX, "visible", TRUE, NULL);
   gtk_container_add(GTK_CONTAINER(self), self->canvas);
   gtk_overlay_add_overlay(GTK_OVERLAY(self), self->controls);

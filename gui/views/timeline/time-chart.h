@@ -8,8 +8,6 @@
 #include "query/timeline/tracks.h"
 #include "state/state.h"
 
-#define OPF_NO_TIME G_MAXUINT64
-
 /* Where a row's times are painted: `from` is at `x`, and `to` at `x + width`. */
 typedef struct {
   GtkWidget *widget;
@@ -27,9 +25,10 @@ typedef struct {
 typedef struct {
   OpfChartRowInfo (*info)(gpointer owner, guint32 row);
   char *(*name)(gpointer owner, guint32 row);
-  /* Lines on the row as a whole, and on what it has at `time` unless that is OPF_NO_TIME. */
-  void (*describe)(gpointer owner, guint32 row, const OpfPlot *plot, guint64 time,
-                   GPtrArray *lines);
+  /* Adds lines on the row as a whole. */
+  void (*describe)(gpointer owner, guint32 row, GPtrArray *lines);
+  /* What the row has at `time`, or NULL. */
+  char *(*describe_moment)(gpointer owner, guint32 row, const OpfPlot *plot, guint64 time);
   void (*paint)(gpointer owner, guint32 row, const OpfPlot *plot, cairo_t *cr);
   double natural_rows; /* how many rows the chart asks room for, at most */
 } OpfChartRows;

@@ -34,10 +34,14 @@ static char *row_name(gpointer owner, guint32 row)
   return opf_track_name(tracks, &tracks->tracks[row]);
 }
 
-static void describe_row(gpointer owner, guint32 row, const OpfPlot *plot, guint64 time,
-                         GPtrArray *lines)
+static void describe_row(gpointer owner, guint32 row, GPtrArray *lines)
 {
-  opf_activity_describe_track(OPF_TIMELINE_VIEW(owner)->tracks, row, plot, time, lines);
+  opf_activity_describe_track(OPF_TIMELINE_VIEW(owner)->tracks, row, lines);
+}
+
+static char *describe_moment(gpointer owner, guint32 row, const OpfPlot *plot, guint64 time)
+{
+  return opf_activity_describe_moment(OPF_TIMELINE_VIEW(owner)->tracks, row, plot, time);
 }
 
 static void paint_row(gpointer owner, guint32 row, const OpfPlot *plot, cairo_t *cr)
@@ -121,7 +125,8 @@ static GtkWidget *make_grouping(GSettings *settings)
 
 GtkWidget *opf_timeline_view_new(OpfState *state)
 {
-  static const OpfChartRows rows = {row_info, row_name, describe_row, paint_row, 4.0};
+  static const OpfChartRows rows = {row_info,        row_name,  describe_row,
+                                    describe_moment, paint_row, 4.0};
   OpfTimelineView *self = g_object_new(OPF_TYPE_TIMELINE_VIEW, "visible", TRUE, "orientation",
                                        GTK_ORIENTATION_VERTICAL, NULL);
   GSettings *settings = opf_state_get_settings(state);
