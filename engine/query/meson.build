@@ -1,6 +1,7 @@
 engine_sources += files(
   'bottom-up.c',
   'callers.c',
+  'colour.c',
   'compare-figures.c',
   'compare-sheet.c',
   'compare-tree.c',

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "model/own-code.h"
+#include "query/colour.h"
 
 /* A category's shades run between two colours, for light and for dark backgrounds. */
 static const struct {
@@ -21,18 +22,6 @@ static const struct {
     [OPF_CATEGORY_TRUNCATED] = {N_("Truncated stack"), {0xc01c28, 0xc01c28}, {0xa51d2d, 0xa51d2d}},
     [OPF_CATEGORY_OTHER] = {N_("Other"), {0xd3d1cd, 0xe0dedb}, {0x4a4a4f, 0x56565c}},
 };
-
-static OpfColour from_hex(guint32 hex)
-{
-  return (OpfColour){(hex >> 16) / 255.0, (hex >> 8 & 0xff) / 255.0, (hex & 0xff) / 255.0};
-}
-
-static OpfColour blend(OpfColour from, OpfColour to, double part)
-{
-  return (OpfColour){from.red + (to.red - from.red) * part,
-                     from.green + (to.green - from.green) * part,
-                     from.blue + (to.blue - from.blue) * part};
-}
 
 OpfCategory opf_function_category(const OpfProfile *profile, OpfFunctionId function)
 {
@@ -65,9 +54,12 @@ OpfColour opf_palette_frame(OpfCategory category, const char *name, gboolean inl
 {
   const guint32 *ends = dark ? categories[category].dark : categories[category].light;
   double shade = name ? (double)(opf_hash_mix(g_str_hash(name)) >> 32 & 0xff) / 255 : 0.5;
-  OpfColour colour = blend(from_hex(ends[0]), from_hex(ends[1]), shade);
+  OpfColour colour =
+      opf_colour_mix(opf_colour_from_hex(ends[0]), opf_colour_from_hex(ends[1]), shade);
 
-  return inlined ? blend(colour, from_hex(dark ? 0x242424 : 0xffffff), dark ? 0.25 : 0.4) : colour;
+  return inlined ? opf_colour_mix(colour, opf_colour_from_hex(dark ? 0x242424 : 0xffffff),
+                                  dark ? 0.25 : 0.4)
+                 : colour;
 }
 
 OpfColour opf_palette_change(double change, gboolean dark)
@@ -75,23 +67,11 @@ OpfColour opf_palette_change(double change, gboolean dark)
   guint32 neutral = dark ? 0x4a4a4f : 0xe4e2df;
   guint32 full = change < 0 ? (dark ? 0x2469c0 : 0x5b9be8) : (dark ? 0xc0392b : 0xf2695c);
   /* The root makes small changes visible. */
-  return blend(from_hex(neutral), from_hex(full), sqrt(MIN(fabs(change), 1)));
+  return opf_colour_mix(opf_colour_from_hex(neutral), opf_colour_from_hex(full),
+                        sqrt(MIN(fabs(change), 1)));
 }
 
 OpfColour opf_palette_match(gboolean dark)
 {
-  return from_hex(dark ? 0xff7ac6 : 0xc4167f);
-}
-
-static double linear(double channel)
-{
-  return channel <= 0.04045 ? channel / 12.92 : pow((channel + 0.055) / 1.055, 2.4);
-}
-
-OpfColour opf_palette_text(OpfColour fill)
-{
-  /* WCAG's luminance. At this level black and white have the same contrast, 4.58. */
-  double luminance =
-      0.2126 * linear(fill.red) + 0.7152 * linear(fill.green) + 0.0722 * linear(fill.blue);
-  return from_hex(luminance > 0.179 ? 0x000000 : 0xffffff);
+  return opf_colour_from_hex(dark ? 0xff7ac6 : 0xc4167f);
 }

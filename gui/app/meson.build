@@ -11,4 +11,4 @@ gui_sources += files(
   'window.c',
   'workspace.c',
 )
-gui_resources += ['app/style.css', 'app/window.ui', 'app/workspace.ui']
+gui_resources += ['app/high-contrast.css', 'app/style.css', 'app/window.ui', 'app/workspace.ui']

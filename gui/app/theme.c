@@ -4,21 +4,43 @@
 
 #define DESKTOP_SCHEMA "org.gnome.desktop.interface"
 #define PREFER_DARK "gtk-application-prefer-dark-theme"
+#define HIGH_CONTRAST_SHEET "app-high-contrast.css"
 
-static void load_style_sheets(void)
+/* GTK has no setting for it, and GTK_THEME overrules the theme's name without changing it. */
+static gboolean has_high_contrast(GtkSettings *toolkit)
 {
-  g_auto(GStrv) names = g_resources_enumerate_children(OPF_RESOURCE("styles"), 0, NULL);
+  g_autofree char *chosen = NULL;
 
-  for (char **name = names; *name; name++) {
-    g_autoptr(GtkCssProvider) provider = gtk_css_provider_new();
-    g_autofree char *path = g_strconcat(OPF_RESOURCE("styles/"), *name, NULL);
-    /* A view's own sheet goes over the common one. */
-    guint priority = GTK_STYLE_PROVIDER_PRIORITY_APPLICATION + !g_str_has_prefix(*name, "app-");
+  g_object_get(toolkit, "gtk-theme-name", &chosen, NULL);
+  const char *name = g_getenv("GTK_THEME") ? g_getenv("GTK_THEME") : chosen;
+  return name && g_regex_match_simple("high.?contrast|contrast.?high", name, G_REGEX_CASELESS, 0);
+}
 
+static void follow_contrast(GtkCssProvider *provider)
+{
+  if (has_high_contrast(gtk_settings_get_default()))
+    gtk_css_provider_load_from_resource(provider, OPF_RESOURCE("styles/" HIGH_CONTRAST_SHEET));
+  else
+    gtk_css_provider_load_from_data(provider, "", 0, NULL);
+}
+
+static void load_style_sheet(const char *name)
+{
+  g_autoptr(GtkCssProvider) provider = gtk_css_provider_new();
+  g_autofree char *path = g_strconcat(OPF_RESOURCE("styles/"), name, NULL);
+  /* A view's own sheet goes over the common one, and that for high contrast over both. */
+  guint priority = GTK_STYLE_PROVIDER_PRIORITY_APPLICATION + !g_str_has_prefix(name, "app-");
+
+  if (g_str_equal(name, HIGH_CONTRAST_SHEET)) {
+    priority += 2;
+    g_signal_connect_object(gtk_settings_get_default(), "notify::gtk-theme-name",
+                            G_CALLBACK(follow_contrast), provider, G_CONNECT_SWAPPED);
+    follow_contrast(provider);
+  } else {
     gtk_css_provider_load_from_resource(provider, path);
-    gtk_style_context_add_provider_for_screen(gdk_screen_get_default(),
-                                              GTK_STYLE_PROVIDER(provider), priority);
   }
+  gtk_style_context_add_provider_for_screen(gdk_screen_get_default(), GTK_STYLE_PROVIDER(provider),
+                                            priority);
 }
 
 /* GTK 3 does not follow GNOME's dark style by itself. */
@@ -47,9 +69,11 @@ static void choose_variant(GSettings *settings)
 void opf_theme_apply(GSettings *settings)
 {
   GSettings *desktop = new_desktop_settings();
+  g_auto(GStrv) sheets = g_resources_enumerate_children(OPF_RESOURCE("styles"), 0, NULL);
   gboolean was_dark;
 
-  load_style_sheets();
+  for (char **sheet = sheets; *sheet; sheet++)
+    load_style_sheet(*sheet);
   g_object_get(gtk_settings_get_default(), PREFER_DARK, &was_dark, NULL);
   g_object_set_data(G_OBJECT(settings), "was-dark", GINT_TO_POINTER(was_dark));
   if (desktop) {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "widgets/view.h"
+#include "widgets/drawing.h"
 
 struct _OpfCostCell {
   GtkCellRendererText parent;
@@ -22,18 +22,18 @@ static void render(GtkCellRenderer *cell, cairo_t *cr, GtkWidget *widget,
                    GtkCellRendererState flags)
 {
   OpfCostCell *self = OPF_COST_CELL(cell);
-  gboolean dark = opf_widget_is_dark(widget);
+  OpfTheme theme = opf_theme_of(widget);
   double width = MIN(fabs(self->share), 1) * (area->width - 2);
 
   if (width >= 1) {
-    OpfColour fill = self->is_signed ? opf_palette_change(self->share < 0 ? -1 : 1, dark)
-                                     : opf_palette_frame(OPF_CATEGORY_OWN, NULL, FALSE, dark);
+    OpfColour fill = self->is_signed ? opf_palette_change(self->share < 0 ? -1 : 1, theme.dark)
+                                     : opf_palette_frame(OPF_CATEGORY_OWN, NULL, FALSE, theme.dark);
     if (flags & GTK_CELL_RENDERER_SELECTED)
       cairo_set_source_rgba(cr, 1, 1, 1, 0.25);
     else
-      cairo_set_source_rgba(cr, fill.red, fill.green, fill.blue, 0.5);
-    opf_cairo_rounded_rectangle(cr, area->x + 1, area->y + 2, width, area->height - 4, 3);
-    cairo_fill(cr);
+      opf_cairo_set_tint(cr, fill, theme.high_contrast ? 0.25 : 0.5);
+    opf_theme_fill_bar(&theme, cr,
+                       (cairo_rectangle_t){area->x + 1, area->y + 2, width, area->height - 4});
   }
   GTK_CELL_RENDERER_CLASS(opf_cost_cell_parent_class)
       ->render(cell, cr, widget, background, area, flags);

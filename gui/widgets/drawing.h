@@ -26,6 +26,10 @@ void opf_theme_set_ink(const OpfTheme *theme, cairo_t *cr, double alpha);
 /* Fills a rectangle with round corners. In high contrast it also gets an outline. */
 void opf_theme_fill_box(const OpfTheme *theme, cairo_t *cr, cairo_rectangle_t box, double radius);
 
+/* Fills a bar that a number is written over. In high contrast it is also underlined, as an outline
+ * would cross the digits. */
+void opf_theme_fill_bar(const OpfTheme *theme, cairo_t *cr, cairo_rectangle_t bar);
+
 void opf_cairo_set_colour(cairo_t *cr, OpfColour colour);
 void opf_cairo_set_tint(cairo_t *cr, OpfColour colour, double alpha);
 
@@ -35,7 +39,7 @@ void opf_cairo_rounded_rectangle(cairo_t *cr, double x, double y, double width, 
 
 /* The pixels that `text` takes in the widget's font. Lengths that go with text are measured in
  * these, so that they grow with it. */
-int opf_text_width(gpointer widget, const char *text);
+int opf_string_width(gpointer widget, const char *text);
 int opf_line_height(gpointer widget);
 
 /* Sets a layout's text to the longest form of a function's name that fits `width` pixels. */

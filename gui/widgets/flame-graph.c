@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#include "widgets/drawing.h"
 #include "widgets/flame-private.h"
 #include "widgets/view.h"
 
@@ -93,9 +94,7 @@ static void on_resized(OpfFlameGraph *self, const GdkRectangle *allocation)
 
 static void on_style_updated(OpfFlameGraph *self)
 {
-  g_autoptr(PangoLayout) sample = gtk_widget_create_pango_layout(self->canvas, "Ag");
-  pango_layout_get_pixel_size(sample, NULL, &self->row_height);
-  self->row_height += ROW_PADDING;
+  self->row_height = opf_line_height(self->canvas) + ROW_PADDING;
   g_hash_table_remove_all(self->labels);
   fit_scrollbar(self);
 }

@@ -1,7 +1,7 @@
 #include <math.h>
 
+#include "widgets/drawing.h"
 #include "widgets/flame-private.h"
-#include "widgets/view.h"
 
 #define CORNER 3
 #define LABEL_PADDING 5
@@ -14,37 +14,14 @@
 typedef struct {
   OpfFlameGraph *graph;
   cairo_t *cr;
-  gboolean dark;
-  OpfColour background, foreground;
+  OpfTheme theme;
   int height;
   double scrolled;
 } Painter;
 
-static OpfColour theme_colour(GtkWidget *widget, const char *name, double grey)
-{
-  GdkRGBA colour;
-  if (!gtk_style_context_lookup_color(gtk_widget_get_style_context(widget), name, &colour))
-    return (OpfColour){grey, grey, grey};
-  return (OpfColour){colour.red, colour.green, colour.blue};
-}
-
 static Painter start_painting(OpfFlameGraph *self, cairo_t *cr, int height, double scrolled)
 {
-  gboolean dark = opf_widget_is_dark(self);
-  return (Painter){self,
-                   cr,
-                   dark,
-                   theme_colour(self->canvas, "theme_base_color", dark ? 0.15 : 1),
-                   theme_colour(self->canvas, "theme_text_color", dark ? 1 : 0),
-                   height,
-                   scrolled};
-}
-
-static OpfColour mix(OpfColour from, OpfColour to, double share)
-{
-  return (OpfColour){from.red + (to.red - from.red) * share,
-                     from.green + (to.green - from.green) * share,
-                     from.blue + (to.blue - from.blue) * share};
+  return (Painter){self, cr, opf_theme_of(self->canvas), height, scrolled};
 }
 
 static OpfColour fill_of(const Painter *painter, guint index)
@@ -52,13 +29,15 @@ static OpfColour fill_of(const Painter *painter, guint index)
   OpfFlameGraph *self = painter->graph;
   const OpfFlameBox *box = opf_flame_graph_box(self, index);
   gboolean matched = self->matches && self->matches->matched[box->node];
-  OpfColour fill = matched ? opf_palette_match(painter->dark)
-                           : opf_tree_colour(self->tree, box->node, painter->dark);
+  OpfColour fill = matched ? opf_palette_match(painter->theme.dark)
+                           : opf_tree_colour(self->tree, box->node, painter->theme.dark);
 
   /* The zoomed frame's callers are not to scale. */
   if (box->row < self->tree->nodes[self->zoom].depth || (self->matches && !matched))
-    fill = mix(fill, painter->background, 0.55);
-  return index == self->hovered ? mix(fill, painter->foreground, 0.12) : fill;
+    fill = opf_colour_mix(fill, painter->theme.background, 0.55);
+  if (index == self->hovered)
+    fill = opf_colour_mix(fill, painter->theme.text, 0.12);
+  return opf_theme_text_fill(&painter->theme, fill);
 }
 
 static cairo_rectangle_t place_of(const Painter *painter, const OpfFlameBox *box)
@@ -113,7 +92,8 @@ static void paint_text(const Painter *painter, guint index, cairo_rectangle_t pl
   pango_layout_get_pixel_size(figure, &figure_width, NULL);
   if (name_width + 2 * LABEL_PADDING + figure_width > room)
     return;
-  opf_cairo_set_colour(painter->cr, mix(ink, fill, 0.25));
+  opf_cairo_set_colour(painter->cr,
+                       opf_colour_mix(ink, fill, painter->theme.high_contrast ? 0 : 0.25));
   cairo_move_to(painter->cr, place.x + LABEL_PADDING + room - figure_width, y);
   pango_cairo_show_layout(painter->cr, figure);
 }
@@ -128,9 +108,9 @@ static void paint_outline(const Painter *painter, guint32 node, cairo_rectangle_
   if (node != self->cursor &&
       (selected == OPF_NONE || opf_tree_function(self->tree, node) != selected))
     return;
-  double line = node == self->cursor ? 2 : 1;
-  opf_cairo_set_colour(painter->cr, mix(painter->foreground, painter->background,
-                                        node == self->cursor ? 0.15 : 0.4));
+  double line = (node == self->cursor ? 2 : 1) + painter->theme.high_contrast;
+  opf_cairo_set_colour(painter->cr, opf_colour_mix(painter->theme.text, painter->theme.background,
+                                                   node == self->cursor ? 0.15 : 0.4));
   cairo_set_line_width(painter->cr, line);
   opf_cairo_rounded_rectangle(painter->cr, place.x + line / 2, place.y + line / 2,
                               MAX(place.width - line, 0.1), place.height - line, CORNER - line / 2);
@@ -142,11 +122,7 @@ static void paint_box(const Painter *painter, guint index, cairo_rectangle_t pla
   OpfColour fill = fill_of(painter, index);
 
   opf_cairo_set_colour(painter->cr, fill);
-  if (place.width > 2 * CORNER)
-    opf_cairo_rounded_rectangle(painter->cr, place.x, place.y, place.width, place.height, CORNER);
-  else
-    cairo_rectangle(painter->cr, place.x, place.y, place.width, place.height);
-  cairo_fill(painter->cr);
+  opf_theme_fill_box(&painter->theme, painter->cr, place, CORNER);
   if (place.width >= MIN_LABEL_WIDTH + 2 * LABEL_PADDING)
     paint_text(painter, index, place, fill);
   paint_outline(painter, opf_flame_graph_box(painter->graph, index)->node, place);
@@ -157,7 +133,7 @@ static void paint(const Painter *painter)
   OpfFlameGraph *self = painter->graph;
   double left, top, right, bottom;
 
-  opf_cairo_set_colour(painter->cr, painter->background);
+  opf_cairo_set_colour(painter->cr, painter->theme.background);
   cairo_paint(painter->cr);
   cairo_clip_extents(painter->cr, &left, &top, &right, &bottom);
   double near = (self->icicle ? top : painter->height - bottom) + painter->scrolled;

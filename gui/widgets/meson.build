@@ -4,6 +4,7 @@ gui_sources += files(
   'canvas.c',
   'choose.c',
   'cost-cell.c',
+  'drawing.c',
   'flame-graph.c',
   'flame-input.c',
   'flame-items.c',

@@ -1,10 +1,9 @@
 #include "widgets/cells.h"
 
 #include "base/text.h"
-#include "widgets/view.h"
+#include "widgets/drawing.h"
 
-#define DOT_SIZE 8
-#define DOT_ROOM 14
+#define DOT_GAP 6
 #define MAX_SPOKEN_LETTERS 300
 
 struct _OpfNameCell {
@@ -31,12 +30,13 @@ static void render(GtkCellRenderer *cell, cairo_t *cr, GtkWidget *widget,
   gtk_cell_renderer_get_padding(cell, &padding, NULL);
   int x = area->x + padding;
   if (self->category >= 0) {
+    OpfTheme theme = opf_theme_of(widget);
+    int size = area->height * 2 / 5;
     opf_cairo_set_colour(
-        cr, opf_palette_frame(self->category, NULL, FALSE, opf_widget_is_dark(widget)));
-    opf_cairo_rounded_rectangle(cr, x, area->y + (area->height - DOT_SIZE) / 2.0, DOT_SIZE,
-                                DOT_SIZE, DOT_SIZE);
+        cr, opf_theme_mark(&theme, opf_palette_frame(self->category, NULL, FALSE, theme.dark)));
+    opf_cairo_rounded_rectangle(cr, x, area->y + (area->height - size) / 2.0, size, size, size);
     cairo_fill(cr);
-    x += DOT_ROOM;
+    x += size + DOT_GAP;
   }
   opf_layout_set_name(layout, self->name ? self->name : "", area->x + area->width - padding - x);
   pango_layout_get_pixel_size(layout, NULL, &height);

@@ -1,5 +1,6 @@
 #include "widgets/picture.h"
 
+#include "widgets/drawing.h"
 #include "widgets/view.h"
 
 #define CORNER_RADIUS 7

@@ -1,8 +1,5 @@
 #include "widgets/view.h"
 
-#include "base/text.h"
-#include "symbols/short-name.h"
-
 typedef struct {
   GtkWidget *view;
   OpfState *state;
@@ -81,16 +78,6 @@ void opf_widget_set_class(gpointer widget, const char *css_class, gboolean prese
     gtk_style_context_remove_class(style, css_class);
 }
 
-gboolean opf_widget_is_dark(gpointer widget)
-{
-  GtkStyleContext *style = gtk_widget_get_style_context(widget);
-  GdkRGBA text;
-
-  if (!gtk_style_context_lookup_color(style, "theme_fg_color", &text))
-    gtk_style_context_get_color(style, gtk_style_context_get_state(style), &text);
-  return text.red + text.green + text.blue > 1.5;
-}
-
 GtkWidget *opf_icon_button_new(const char *icon, const char *name)
 {
   GtkWidget *button = gtk_button_new_from_icon_name(icon, GTK_ICON_SIZE_BUTTON);
@@ -108,50 +95,6 @@ GtkWidget *opf_label_new(const char *text, const char *css_class)
   if (css_class)
     opf_widget_set_class(label, css_class, TRUE);
   return label;
-}
-
-void opf_layout_set_name(PangoLayout *layout, const char *name, int width)
-{
-  /* No letter is narrower than two pixels, so a longer name need not be measured, nor shown. */
-  glong max_letters = MAX(width, 0) / 2 + 1;
-  g_autofree char *tried = NULL;
-
-  pango_layout_set_width(layout, -1);
-  for (OpfNameStage stage = OPF_NAME_WHOLE; stage < OPF_N_NAME_STAGES; stage++) {
-    g_autofree char *shortened = opf_short_name(name, stage);
-    glong letters = g_utf8_strlen(shortened, -1);
-    if (g_strcmp0(shortened, tried) == 0 || (letters > max_letters && stage < OPF_NAME_NO_SCOPE))
-      continue;
-
-    int needed;
-    g_autofree char *start = g_utf8_substring(shortened, 0, MIN(letters, max_letters));
-    g_autofree char *plain = opf_text_plain(start);
-    pango_layout_set_text(layout, plain, -1);
-    pango_layout_get_pixel_size(layout, &needed, NULL);
-    if (needed <= width)
-      return;
-    g_free(tried);
-    tried = g_steal_pointer(&shortened);
-  }
-  pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_END);
-  pango_layout_set_width(layout, MAX(width, 0) * PANGO_SCALE);
-}
-
-void opf_cairo_set_colour(cairo_t *cr, OpfColour colour)
-{
-  cairo_set_source_rgb(cr, colour.red, colour.green, colour.blue);
-}
-
-void opf_cairo_rounded_rectangle(cairo_t *cr, double x, double y, double width, double height,
-                                 double radius)
-{
-  radius = MIN(radius, MIN(width, height) / 2);
-  cairo_new_sub_path(cr);
-  cairo_arc(cr, x + width - radius, y + radius, radius, -G_PI_2, 0);
-  cairo_arc(cr, x + width - radius, y + height - radius, radius, 0, G_PI_2);
-  cairo_arc(cr, x + radius, y + height - radius, radius, G_PI_2, G_PI);
-  cairo_arc(cr, x + radius, y + radius, radius, G_PI, 3 * G_PI_2);
-  cairo_close_path(cr);
 }
 
 void opf_enable_action(gpointer map, const char *name, gboolean enabled)

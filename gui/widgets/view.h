@@ -6,7 +6,6 @@
 
 #include <gtk/gtk.h>
 
-#include "query/palette.h"
 #include "state/state.h"
 
 /* The path of a file that a meson.build added to `gui_resources`, given from the gui folder. */
@@ -24,8 +23,7 @@ void opf_view_watch(gpointer view, OpfState *state, OpfChanges interests, OpfVie
 void opf_view_watch_always(gpointer view, OpfState *state, OpfChanges interests,
                            OpfViewUpdate update);
 
-/* Activates an action of the window by its detailed name, such as "win.page::compare".
- * app/actions.c lists them. */
+/* Activates an action of the window by its detailed name, such as "win.page::compare". */
 void opf_widget_activate_action(gpointer widget, const char *detailed_name);
 
 /* The name that a screen reader says, and that tests look for. */
@@ -33,24 +31,12 @@ void opf_widget_set_accessible_name(gpointer widget, const char *name);
 
 void opf_widget_set_class(gpointer widget, const char *css_class, gboolean present);
 
-/* Whether the theme draws light on dark. */
-gboolean opf_widget_is_dark(gpointer widget);
-
 /* A shown button with a symbolic icon. `name` is its tooltip and its accessible name. */
 GtkWidget *opf_icon_button_new(const char *icon, const char *name);
 
 /* A shown label that starts at the left, and ends in an ellipsis rather than widen the window.
  * `css_class` may be NULL. */
 GtkWidget *opf_label_new(const char *text, const char *css_class);
-
-/* Sets a layout's text to the longest form of a function's name that fits `width` pixels. */
-void opf_layout_set_name(PangoLayout *layout, const char *name, int width);
-
-void opf_cairo_set_colour(cairo_t *cr, OpfColour colour);
-
-/* Adds a rectangle with round corners to the path. */
-void opf_cairo_rounded_rectangle(cairo_t *cr, double x, double y, double width, double height,
-                                 double radius);
 
 /* Adds actions that call back with `data`. */
 #define opf_add_actions(map, entries, data)                                                        \

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "symbols/short-name.h"
+#include "widgets/drawing.h"
 #include "widgets/flame-graph.h"
 #include "widgets/view.h"
 
@@ -100,10 +101,11 @@ static void update(gpointer view, OpfChanges changes)
 
 static gboolean draw_swatch(GtkWidget *swatch, cairo_t *cr, gpointer category)
 {
-  opf_cairo_set_colour(
-      cr, opf_palette_frame(GPOINTER_TO_UINT(category), NULL, FALSE, opf_widget_is_dark(swatch)));
-  opf_cairo_rounded_rectangle(cr, 0, 0, SWATCH_SIZE, SWATCH_SIZE, 3);
-  cairo_fill(cr);
+  OpfTheme theme = opf_theme_of(swatch);
+  OpfColour fill = opf_palette_frame(GPOINTER_TO_UINT(category), NULL, FALSE, theme.dark);
+
+  opf_cairo_set_colour(cr, opf_theme_text_fill(&theme, fill));
+  opf_theme_fill_box(&theme, cr, (cairo_rectangle_t){0, 0, SWATCH_SIZE, SWATCH_SIZE}, 3);
   return GDK_EVENT_STOP;
 }
 

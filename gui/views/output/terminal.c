@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "widgets/drawing.h"
 #include "widgets/function-menu.h"
 #include "widgets/view.h"
 
@@ -11,12 +12,11 @@
 
 static void follow_theme(GtkWidget *terminal)
 {
-  GtkStyleContext *style = gtk_widget_get_style_context(terminal);
-  GdkRGBA text, base;
+  OpfTheme theme = opf_theme_of(terminal);
 
-  if (gtk_style_context_lookup_color(style, "theme_text_color", &text) &&
-      gtk_style_context_lookup_color(style, "theme_base_color", &base))
-    vte_terminal_set_colors(VTE_TERMINAL(terminal), &text, &base, NULL, 0);
+  vte_terminal_set_colors(
+      VTE_TERMINAL(terminal), &(GdkRGBA){theme.text.red, theme.text.green, theme.text.blue, 1},
+      &(GdkRGBA){theme.background.red, theme.background.green, theme.background.blue, 1}, NULL, 0);
 }
 
 static void copy(GSimpleAction *action, GVariant *parameter, gpointer terminal)

@@ -6,7 +6,6 @@
 
 #include "base/units.h"
 #include "views/timeline/activity.h"
-#include "widgets/view.h"
 
 /* Without a floor, a few stray kilobytes would look like a busy disk. */
 #define LEAST_DISK_SCALE 1e6
@@ -63,8 +62,8 @@ void opf_load_row_paint(const OpfProcessChart *chart, OpfLoadRow row, const OpfP
     for (int x = MAX((int)opf_plot_x(plot, chart->load_starts[i]) - plot->x, 0); x <= last; x++)
       levels[x] = MAX(levels[x], level);
   }
-  opf_cairo_set_colour(cr,
-                       opf_palette_frame(hues[row], NULL, FALSE, opf_widget_is_dark(plot->widget)));
+  opf_cairo_set_colour(cr, opf_theme_mark(plot->theme, opf_palette_frame(hues[row], NULL, FALSE,
+                                                                         plot->theme->dark)));
   opf_activity_fill(cr, plot, NULL, levels);
 }
 

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "views/timeline/activity.h"
-#include "widgets/view.h"
 
 #define GAP 5
 #define LEAST_BAR 2
@@ -17,20 +16,24 @@
 static void paint_bar(const OpfChartRow *row, const OpfPlot *plot, cairo_t *cr, double left,
                       double right)
 {
+  const OpfTheme *theme = plot->theme;
+
   cairo_save(cr);
   cairo_rectangle(cr, left, plot->y + 2, right - left, plot->height - 2);
   cairo_clip(cr);
-  opf_cairo_set_colour(cr, opf_activity_colour(OPF_ACTIVITY_SLEEPING, plot->widget));
+  opf_cairo_set_colour(cr, theme->high_contrast
+                               ? theme->background
+                               : opf_activity_colour(OPF_ACTIVITY_SLEEPING, theme));
   cairo_paint(cr);
   if (row->running) {
     g_autofree double *levels = opf_activity_levels(row->running, NULL, plot);
-    OpfColour colour = opf_activity_colour(OPF_ACTIVITY_RUNNING, plot->widget);
     /* Faint enough for the command to be read over it. */
-    cairo_set_source_rgba(cr, colour.red, colour.green, colour.blue, 0.65);
+    opf_cairo_set_tint(cr, opf_activity_colour(OPF_ACTIVITY_RUNNING, theme),
+                       theme->high_contrast ? 0.3 : 0.65);
     opf_activity_fill(cr, plot, NULL, levels);
   }
   cairo_restore(cr);
-  opf_plot_set_ink(plot, cr, 0.2);
+  opf_theme_set_ink(theme, cr, 0.2);
   cairo_set_line_width(cr, 1);
   cairo_rectangle(cr, left + 0.5, plot->y + 2.5, right - left - 1, plot->height - 3);
   cairo_stroke(cr);
@@ -58,7 +61,7 @@ static void paint_command(const OpfProcess *process, const OpfPlot *plot, cairo_
 
   pango_layout_set_width(layout, (int)MAX(room - 2 * GAP, 1) * PANGO_SCALE);
   pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_MIDDLE);
-  opf_plot_set_ink(plot, cr, room == inside ? 1 : 0.7);
+  opf_theme_set_ink(plot->theme, cr, room == inside ? 1 : 0.7);
   cairo_move_to(cr, x + GAP, plot->y + 1 + floor((plot->height - height) / 2.0));
   pango_cairo_show_layout(cr, layout);
 }

@@ -8,15 +8,17 @@
 #include "query/search.h"
 #include "views/sheet/sheet-model.h"
 #include "widgets/cells.h"
+#include "widgets/drawing.h"
 
 /* In pixels. */
 #define INDENT 12
 #define EXPANDER_WIDTH 20
 #define CELL_PADDING 16
 #define HEADER_PADDING 34
-#define MAX_COLUMN_WIDTH 200
 #define PAGE_NAME_WIDTH 220
 #define PANE_NAME_WIDTH 70
+/* In heights of a line. */
+#define MAX_COLUMN_LINES 11
 
 /* Text columns are as wide as their first so many cells need. */
 #define MEASURED_ROWS 40
@@ -137,34 +139,25 @@ static void fill_cell(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeM
     g_object_set(cell, "share", isfinite(share) ? CLAMP(share, -1, 1) : 0, NULL);
 }
 
-int opf_sheet_view_text_width(OpfSheetView *self, const char *text)
-{
-  g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(self->list), text);
-  int width;
-
-  pango_layout_get_pixel_size(layout, &width, NULL);
-  return width;
-}
-
 static int natural_width(OpfSheetView *self, guint index)
 {
   const OpfSheetColumn *header = opf_sheet_column(self->sheet, index);
   g_autofree char *title = opf_text_plain(header->title);
-  int width = opf_sheet_view_text_width(self, title) +
-              (self->style == OPF_SHEET_VIEW_PAGE ? HEADER_PADDING : 0);
+  int width = opf_string_width(self->list, title) +
+              (self->style == OPF_SHEET_VIEW_PAGE ? HEADER_PADDING : CELL_PADDING);
 
   for (guint line = 0; line < MIN(self->rows->len, MEASURED_ROWS); line++) {
     g_autofree char *text = format_cell(
         self, header, opf_sheet_get(self->sheet, opf_sheet_view_row_at(self, line), index));
-    width = MAX(width, opf_sheet_view_text_width(self, text) + CELL_PADDING);
+    width = MAX(width, opf_string_width(self->list, text) + CELL_PADDING);
   }
   if (!opf_sheet_column_is_text(header)) {
     /* As long as any weight gets: three digits, a prefix and the unit. */
     g_autofree char *text = format_cell(self, header, (OpfSheetValue){NULL, 88.8e6, TRUE});
     if (header->kind != OPF_SHEET_INTEGER && self->style == OPF_SHEET_VIEW_PAGE)
-      width = MAX(width, opf_sheet_view_text_width(self, text) + CELL_PADDING);
+      width = MAX(width, opf_string_width(self->list, text) + CELL_PADDING);
   }
-  return MIN(width, MAX_COLUMN_WIDTH);
+  return MIN(width, MAX_COLUMN_LINES * opf_line_height(self->list));
 }
 
 static void pack(OpfSheetView *self, GtkTreeViewColumn *column, GtkCellRenderer *cell,

@@ -6,6 +6,7 @@
 #include <glib/gi18n.h>
 
 #include "base/text.h"
+#include "widgets/drawing.h"
 #include "widgets/function-menu.h"
 
 #define MAX_TOOLTIP_LETTERS 1000
@@ -165,7 +166,7 @@ static gboolean on_tooltip(OpfSheetView *self, int x, int y, gboolean by_key, Gt
   guint32 row = row_at_path(self, path);
   g_autofree char *text = describe_row(self, row);
   if (self->style == OPF_SHEET_VIEW_PAGE &&
-      opf_sheet_view_text_width(self, text) <= opf_sheet_view_name_room(self, row))
+      opf_string_width(self->list, text) <= opf_sheet_view_name_room(self, row))
     return FALSE;
   gtk_tooltip_set_text(tooltip, text);
   gtk_tree_view_set_tooltip_row(self->list, tooltip, path);

@@ -41,7 +41,6 @@ void opf_sheet_view_update_columns(OpfSheetView *self, guint sort_column);
 gboolean opf_sheet_view_is_on_expander(OpfSheetView *self, guint32 row, int x);
 /* The pixels that a row's name has. */
 int opf_sheet_view_name_room(OpfSheetView *self, guint32 row);
-int opf_sheet_view_text_width(OpfSheetView *self, const char *text);
 /* Shifts a deep tree to the left, so that the row's name has room. */
 void opf_sheet_view_make_room(OpfSheetView *self, guint32 row);
 

@@ -342,6 +342,12 @@ char *opf_sheet_view_describe_rows(OpfSheetView *self)
                          self->rows->len, n_rows);
 }
 
+static void on_style_updated(OpfSheetView *self)
+{
+  if (self->rows)
+    opf_sheet_view_update_columns(self, sort_column(self, self->sheet));
+}
+
 static void update(gpointer view, OpfChanges changes)
 {
   OpfSheetView *self = view;
@@ -370,6 +376,8 @@ OpfSheetView *opf_sheet_view_new(OpfState *state, OpfSheetViewStyle style, const
   opf_widget_set_accessible_name(self->list, name);
   gtk_container_add(GTK_CONTAINER(self), GTK_WIDGET(self->list));
   opf_sheet_view_set_sort_key(self, sort_key);
+  g_signal_connect_data(self->list, "style-updated", G_CALLBACK(on_style_updated), self, NULL,
+                        G_CONNECT_SWAPPED | G_CONNECT_AFTER);
   opf_sheet_view_connect_input(self);
   opf_sheet_view_add_actions(self);
   if (style == OPF_SHEET_VIEW_PAGE)

@@ -1,6 +1,6 @@
 #include "views/source/arrows.h"
 
-#include "views/source/gutter.h"
+#include "widgets/drawing.h"
 
 #define LANE_WIDTH 6
 #define HEAD 5
@@ -13,7 +13,7 @@ static int address_width(GtkWidget *view, const OpfListing *listing)
 
   while (last >>= 4)
     digits++;
-  return digits * opf_digit_width(view) + 2 * MARGIN;
+  return digits * opf_string_width(view, "0") + 2 * MARGIN;
 }
 
 int opf_arrows_width(GtkWidget *view, const OpfListing *listing)
@@ -56,13 +56,11 @@ static void paint_lane(cairo_t *cr, const OpfListingRow *row, guint lane, const 
 void opf_arrows_paint(GtkWidget *view, cairo_t *cr, const OpfListing *listing, guint32 row,
                       guint32 current, const GdkRectangle *area)
 {
-  GdkRGBA plain = {0}, accent = {0.2, 0.5, 0.9, 1};
+  OpfTheme theme = opf_theme_of(view);
 
   if (row >= listing->n_rows)
     return;
-  cairo_pattern_get_rgba(cairo_get_source(cr), &plain.red, &plain.green, &plain.blue, NULL);
-  plain.alpha = 0.55;
-  gdk_cairo_set_source_rgba(cr, &plain);
+  opf_theme_set_ink(&theme, cr, 0.55);
   cairo_set_line_width(cr, 1);
   paint_address(view, cr, listing->rows[row].instruction->address, area);
   for (guint lane = 0; lane < listing->n_lanes; lane++)
@@ -71,9 +69,7 @@ void opf_arrows_paint(GtkWidget *view, cairo_t *cr, const OpfListing *listing, g
   const OpfListingRow *jump = current < listing->n_rows ? &listing->rows[current] : NULL;
   if (jump && jump->lane < OPF_ARROW_LANES && row >= MIN(current, jump->target_row) &&
       row <= MAX(current, jump->target_row)) {
-    gtk_style_context_lookup_color(gtk_widget_get_style_context(view), "theme_selected_bg_color",
-                                   &accent);
-    gdk_cairo_set_source_rgba(cr, &accent);
+    opf_cairo_set_colour(cr, theme.accent);
     cairo_set_line_width(cr, 2);
     paint_lane(cr, &listing->rows[row], jump->lane, area);
   }

@@ -9,6 +9,7 @@
 #include "state/binaries.h"
 #include "views/source/arrows.h"
 #include "views/source/gutter.h"
+#include "widgets/drawing.h"
 #include "widgets/placeholder.h"
 #include "widgets/view.h"
 
@@ -284,7 +285,10 @@ static void underline_targets(OpfAssemblyPage *self)
 
 static void on_style_updated(OpfAssemblyPage *self)
 {
-  g_object_set(self->link, "foreground", opf_widget_is_dark(self) ? "#8cbcf5" : "#1b62be", NULL);
+  OpfTheme theme = opf_theme_of(self);
+
+  g_object_set(self->link, "foreground", theme.dark ? "#8cbcf5" : "#1b62be", "foreground-set",
+               !theme.high_contrast, NULL);
   if (self->listing)
     gtk_source_gutter_renderer_set_size(self->arrows, opf_arrows_width(self->text, self->listing));
 }

@@ -4,6 +4,7 @@
 
 #include "views/source/gutter.h"
 #include "views/source/heat.h"
+#include "widgets/drawing.h"
 #include "widgets/view.h"
 
 #define FILL_BYTES ((gsize)128 * 1024)
@@ -226,12 +227,8 @@ static int compare_rows(gconstpointer first, gconstpointer second)
 
 static void paint_row(OpfCodeView *self, cairo_t *cr, guint32 row, const GdkRectangle *area)
 {
-  GdkRGBA accent = {0.2, 0.5, 0.9, 1};
-
   opf_heat_paint_row(cr, self->costs, row, area);
-  gtk_style_context_lookup_color(gtk_widget_get_style_context(self->text),
-                                 "theme_selected_bg_color", &accent);
-  gdk_cairo_set_source_rgba(cr, &accent);
+  opf_cairo_set_colour(cr, opf_theme_of(self->text).accent);
   if (row == self->row) {
     cairo_set_line_width(cr, 1);
     cairo_rectangle(cr, area->x + 0.5, area->y + 0.5, area->width - 1, area->height - 1);
@@ -291,10 +288,13 @@ static void on_style_updated(OpfCodeView *self)
 {
   if (!self->columns)
     return;
-  gtk_source_buffer_set_style_scheme(
-      GTK_SOURCE_BUFFER(self->buffer),
-      gtk_source_style_scheme_manager_get_scheme(gtk_source_style_scheme_manager_get_default(),
-                                                 opf_widget_is_dark(self) ? "oblivion" : "tango"));
+
+  OpfTheme theme = opf_theme_of(self);
+  GtkSourceStyleScheme *scheme = gtk_source_style_scheme_manager_get_scheme(
+      gtk_source_style_scheme_manager_get_default(), theme.dark ? "oblivion" : "tango");
+  /* None of the schemes has colours that are strong enough for high contrast. */
+  g_object_set(self->buffer, "style-scheme", scheme, "highlight-syntax", !theme.high_contrast,
+               NULL);
   fit_columns(self);
 }
 

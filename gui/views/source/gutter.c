@@ -1,5 +1,7 @@
 #include "views/source/gutter.h"
 
+#include "widgets/drawing.h"
+
 struct _OpfGutter {
   GtkSourceGutterRenderer parent;
   OpfGutterPaint paint;
@@ -14,13 +16,8 @@ static void opf_gutter_draw(GtkSourceGutterRenderer *renderer, cairo_t *cr,
                             GtkTextIter *end, GtkSourceGutterRendererState state)
 {
   OpfGutter *self = OPF_GUTTER(renderer);
-  GtkWidget *view = GTK_WIDGET(gtk_source_gutter_renderer_get_view(renderer));
-  GtkStyleContext *style = gtk_widget_get_style_context(view);
-  GdkRGBA colour;
 
-  gtk_style_context_get_color(style, gtk_style_context_get_state(style), &colour);
-  gtk_style_context_lookup_color(style, "theme_text_color", &colour);
-  gdk_cairo_set_source_rgba(cr, &colour);
+  opf_cairo_set_colour(cr, opf_theme_of(gtk_source_gutter_renderer_get_view(renderer)).text);
   self->paint(self->data, cr, (guint32)gtk_text_iter_get_line(start), background);
 }
 
@@ -56,13 +53,4 @@ GtkSourceGutterRenderer *opf_gutter_add(GtkSourceView *view, int position, OpfGu
   gtk_source_gutter_insert(gtk_source_view_get_gutter(view, GTK_TEXT_WINDOW_LEFT), &self->parent,
                            position);
   return &self->parent;
-}
-
-int opf_digit_width(GtkWidget *widget)
-{
-  g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(widget, "0");
-  int width;
-
-  pango_layout_get_pixel_size(layout, &width, NULL);
-  return width;
 }

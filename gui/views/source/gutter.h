@@ -15,6 +15,3 @@ typedef char *(*OpfGutterDescribe)(gpointer data, guint32 row);
 /* Adds a column, which `view` owns. Lower positions are further left. `describe` may be NULL. */
 GtkSourceGutterRenderer *opf_gutter_add(GtkSourceView *view, int position, OpfGutterPaint paint,
                                         OpfGutterDescribe describe, gpointer data);
-
-/* The width of a digit in the widget's font. */
-int opf_digit_width(GtkWidget *widget);

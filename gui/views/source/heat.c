@@ -6,8 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "views/source/gutter.h"
-#include "widgets/view.h"
+#include "widgets/drawing.h"
 
 #define COLUMN_DIGITS 7
 #define PADDING 5
@@ -20,7 +19,7 @@ static void set_heat_colour(cairo_t *cr, double alpha)
 
 static int column_width(GtkWidget *view)
 {
-  return COLUMN_DIGITS * opf_digit_width(view);
+  return COLUMN_DIGITS * opf_string_width(view, "0");
 }
 
 guint opf_heat_fit_events(GtkWidget *view, const OpfRowCosts *costs)
@@ -45,8 +44,8 @@ static void show_at_right(cairo_t *cr, PangoLayout *layout, const char *text, in
   pango_cairo_show_layout(cr, layout);
 }
 
-static void paint_share(cairo_t *cr, PangoLayout *layout, double weight, double whole,
-                        double strength, const GdkRectangle *cell)
+static void paint_share(const OpfTheme *theme, cairo_t *cr, PangoLayout *layout, double weight,
+                        double whole, double strength, const GdkRectangle *cell)
 {
   if (weight <= 0 || whole <= 0)
     return;
@@ -54,10 +53,10 @@ static void paint_share(cairo_t *cr, PangoLayout *layout, double weight, double 
 
   cairo_save(cr);
   set_heat_colour(cr, strength);
-  opf_cairo_rounded_rectangle(cr, cell->x + 2, cell->y + 1,
-                              MAX(2, (cell->width - 3) * MIN(weight / whole, 1)), cell->height - 2,
-                              2);
-  cairo_fill(cr);
+  opf_theme_fill_bar(theme, cr,
+                     (cairo_rectangle_t){cell->x + 2, cell->y + 1,
+                                         MAX(2, (cell->width - 3) * MIN(weight / whole, 1)),
+                                         cell->height - 2});
   cairo_restore(cr);
   show_at_right(cr, layout, text, cell->x, cell->y + 1, cell->width);
 }
@@ -71,13 +70,14 @@ void opf_heat_paint_columns(GtkWidget *view, cairo_t *cr, const OpfRowCosts *cos
 
   g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(view, NULL);
   GdkRectangle cell = {area->x, area->y, column_width(view), area->height};
-  double strength = 0.25 + 0.4 * opf_row_costs_glow(costs, item);
+  OpfTheme theme = opf_theme_of(view);
+  double strength = 0.25 + (theme.high_contrast ? 0 : 0.4 * opf_row_costs_glow(costs, item));
 
   for (guint event = 0; event < opf_heat_fit_events(view, costs); event++) {
     double whole = opf_row_costs_whole(costs, event);
-    paint_share(cr, layout, item->costs[event].total, whole, strength, &cell);
+    paint_share(&theme, cr, layout, item->costs[event].total, whole, strength, &cell);
     cell.x += cell.width;
-    paint_share(cr, layout, item->costs[event].self, whole, strength, &cell);
+    paint_share(&theme, cr, layout, item->costs[event].self, whole, strength, &cell);
     cell.x += cell.width;
   }
 }

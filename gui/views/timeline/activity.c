@@ -7,7 +7,6 @@
 
 #include "base/units.h"
 #include "symbols/short-name.h"
-#include "widgets/view.h"
 
 /* Samples are painted singly once each has so many pixels. */
 #define SAMPLE_PIXELS 4
@@ -17,14 +16,15 @@
 /* Where one sample makes a pixel's whole level, it must not vanish. */
 #define LEAST_HEIGHT 1.0
 
-OpfColour opf_activity_colour(OpfActivity activity, GtkWidget *widget)
+OpfColour opf_activity_colour(OpfActivity activity, const OpfTheme *theme)
 {
-  static const OpfColour colours[][2] = {
-      [OPF_ACTIVITY_RUNNING] = {{0.96, 0.60, 0.24}, {0.87, 0.53, 0.20}},
-      [OPF_ACTIVITY_PREEMPTED] = {{0.50, 0.60, 0.84}, {0.40, 0.51, 0.78}},
-      [OPF_ACTIVITY_SLEEPING] = {{0.84, 0.87, 0.91}, {0.29, 0.32, 0.37}},
+  /* Light and dark, and the same in high contrast, where lightness alone tells them apart. */
+  static const guint32 colours[][2][2] = {
+      [OPF_ACTIVITY_RUNNING] = {{0xf5993d, 0xde8733}, {0xb84a00, 0xffa348}},
+      [OPF_ACTIVITY_PREEMPTED] = {{0x8099d6, 0x6682c7}, {0x0b2a7a, 0xe3edff}},
+      [OPF_ACTIVITY_SLEEPING] = {{0xd6dee8, 0x4a525e}, {0x8c949c, 0x747b84}},
   };
-  return colours[activity][opf_widget_is_dark(widget)];
+  return opf_colour_from_hex(colours[activity][theme->high_contrast][theme->dark]);
 }
 
 /* The weight that accrued at each pixel, on average over its bin. */
@@ -99,7 +99,6 @@ static gboolean paint_samples(const OpfTracks *tracks, const OpfLane *lane, cons
                               cairo_t *cr)
 {
   const OpfProfile *profile = tracks->profile;
-  gboolean dark = opf_widget_is_dark(plot->widget);
   guint32 first, end;
 
   if (!find_single_samples(lane, plot, &first, &end))
@@ -112,9 +111,11 @@ static gboolean paint_samples(const OpfTracks *tracks, const OpfLane *lane, cons
 
     if (!tracks->has_waits)
       opf_cairo_set_colour(
-          cr, opf_palette_frame(opf_function_category(profile, function),
-                                function != OPF_NONE ? profile->functions[function].name : NULL,
-                                FALSE, dark));
+          cr, opf_theme_mark(
+                  plot->theme,
+                  opf_palette_frame(opf_function_category(profile, function),
+                                    function != OPF_NONE ? profile->functions[function].name : NULL,
+                                    FALSE, plot->theme->dark)));
     cairo_rectangle(cr, right - width, plot->y + MARGIN, width, plot->height - MARGIN);
     cairo_fill(cr);
   }
@@ -147,10 +148,10 @@ void opf_activity_paint_track(const OpfTracks *tracks, guint32 index, const OpfP
       floors[i] += levels[i];
       starts[i] = MAX(1 - floors[i], 0);
     }
-    opf_cairo_set_colour(cr, opf_activity_colour(activity, plot->widget));
+    opf_cairo_set_colour(cr, opf_activity_colour(activity, plot->theme));
     opf_activity_fill(cr, plot, starts, levels);
   }
-  opf_cairo_set_colour(cr, opf_activity_colour(OPF_ACTIVITY_RUNNING, plot->widget));
+  opf_cairo_set_colour(cr, opf_activity_colour(OPF_ACTIVITY_RUNNING, plot->theme));
   if (running->length == 0 || paint_samples(tracks, running, plot, cr))
     return;
   g_autofree double *levels = opf_activity_levels(running, yardstick_for(tracks, track), plot);

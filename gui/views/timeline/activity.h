@@ -1,10 +1,9 @@
 /* Paints and describes what a track did. */
 #pragma once
 
-#include "query/palette.h"
 #include "views/timeline/time-chart.h"
 
-OpfColour opf_activity_colour(OpfActivity activity, GtkWidget *widget);
+OpfColour opf_activity_colour(OpfActivity activity, const OpfTheme *theme);
 
 /* For each pixel of the plot, the lane's share of the height, from 0 to 1. Time fills it when one
  * CPU is busy, or as many as ever are in view. Counts fill it at the peak of `lane` or of

@@ -6,30 +6,23 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "views/timeline/time-chart-private.h"
-#include "widgets/view.h"
 
 #define PADDING 8
 #define INDENT 10
-#define TICK_SPACING 95
+/* The least room between ticks, in heights of a line. */
+#define TICK_LINES 5
 
-static void set_theme_colour(GtkWidget *widget, cairo_t *cr, const char *name, double alpha)
+static void fill(cairo_t *cr, OpfColour colour, double alpha, cairo_rectangle_t area)
 {
-  GdkRGBA colour = {0.5, 0.5, 0.5, 1};
-
-  gtk_style_context_lookup_color(gtk_widget_get_style_context(widget), name, &colour);
-  cairo_set_source_rgba(cr, colour.red, colour.green, colour.blue, alpha);
-}
-
-void opf_plot_set_ink(const OpfPlot *plot, cairo_t *cr, double alpha)
-{
-  set_theme_colour(plot->widget, cr, "theme_text_color", alpha);
-}
-
-static void fill(OpfTimeChart *self, cairo_t *cr, const char *colour, double alpha,
-                 cairo_rectangle_t area)
-{
-  set_theme_colour(self->canvas, cr, colour, alpha);
+  opf_cairo_set_tint(cr, colour, alpha);
   cairo_rectangle(cr, area.x, area.y, area.width, area.height);
+  cairo_fill(cr);
+}
+
+static void rule(OpfTimeChart *self, cairo_t *cr, double alpha, cairo_rectangle_t line)
+{
+  opf_theme_set_ink(&self->theme, cr, alpha);
+  cairo_rectangle(cr, line.x, line.y, line.width, line.height);
   cairo_fill(cr);
 }
 
@@ -63,7 +56,7 @@ static int paint_legend(OpfTimeChart *self, cairo_t *cr, const OpfPlot *plot)
   pango_layout_get_pixel_size(layout, &width, NULL);
   if (width > plot->width * 2 / 3)
     return plot->x + plot->width;
-  opf_plot_set_ink(plot, cr, 0.75);
+  opf_theme_set_ink(&self->theme, cr, 0.75);
   cairo_move_to(cr, plot->x + plot->width - width,
                 floor((self->ruler_height - self->line_height) / 2.0));
   pango_cairo_show_layout(cr, layout);
@@ -75,7 +68,7 @@ static void paint_ruler(OpfTimeChart *self, cairo_t *cr, int height)
   OpfPlot plot = opf_time_chart_plot(self, 0);
   g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(self->canvas, NULL);
   guint64 from = plot.from - self->profile->start, to = plot.to - self->profile->start;
-  guint64 step = round_step((double)(to - from) * TICK_SPACING / plot.width);
+  guint64 step = round_step((double)(to - from) * TICK_LINES * self->line_height / plot.width);
   int end = paint_legend(self, cr, &plot), width;
 
   for (guint64 tick = from / step + (from % step > 0); tick <= to / step; tick++) {
@@ -84,9 +77,9 @@ static void paint_ruler(OpfTimeChart *self, cairo_t *cr, int height)
     pango_layout_set_text(layout, label, -1);
     pango_layout_get_pixel_size(layout, &width, NULL);
     double top = x + width + PADDING < end ? 4 : self->ruler_height;
-    fill(self, cr, "theme_text_color", 0.1, (cairo_rectangle_t){x, top, 1, height - top});
+    rule(self, cr, 0.1, (cairo_rectangle_t){x, top, 1, height - top});
     if (top < self->ruler_height) {
-      opf_plot_set_ink(&plot, cr, 0.65);
+      opf_theme_set_ink(&self->theme, cr, 0.65);
       cairo_move_to(cr, x + 4, floor((self->ruler_height - self->line_height) / 2.0));
       pango_cairo_show_layout(cr, layout);
     }
@@ -104,7 +97,7 @@ static void paint_name(OpfTimeChart *self, cairo_t *cr, guint32 row, const OpfPl
 
   pango_layout_set_width(layout, MAX(plot->x - x - 4, 1) * PANGO_SCALE);
   pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_MIDDLE);
-  opf_plot_set_ink(plot, cr, 1);
+  opf_theme_set_ink(&self->theme, cr, 1);
   cairo_move_to(cr, x, plot->y + floor((plot->height - self->line_height) / 2.0));
   pango_cairo_show_layout(cr, layout);
 }
@@ -114,11 +107,12 @@ static void paint_row(OpfTimeChart *self, cairo_t *cr, guint32 row)
   OpfPlot plot = opf_time_chart_plot(self, row);
   cairo_rectangle_t whole = {0, plot.y, plot.x + plot.width, plot.height};
 
-  if (opf_time_chart_is_picked(self, row))
-    fill(self, cr, "theme_selected_bg_color", 0.22,
-         (cairo_rectangle_t){0, plot.y, plot.x - 2, plot.height});
+  if (opf_time_chart_is_picked(self, row)) {
+    fill(cr, self->theme.accent, 0.22, (cairo_rectangle_t){0, plot.y, plot.x - 2, plot.height});
+    fill(cr, self->theme.accent, 1, (cairo_rectangle_t){0, plot.y, 3, plot.height});
+  }
   if (row >= self->n_rows)
-    fill(self, cr, "theme_text_color", row == self->n_rows ? 0.25 : 0.08,
+    rule(self, cr, row == self->n_rows ? 0.25 : 0.08,
          (cairo_rectangle_t){0, plot.y, whole.width, 1});
   paint_name(self, cr, row, &plot);
 
@@ -128,8 +122,10 @@ static void paint_row(OpfTimeChart *self, cairo_t *cr, guint32 row)
   self->rows->paint(self->owner, row, &plot, cr);
   cairo_restore(cr);
 
-  if (opf_time_chart_is_left_out(self, row))
-    fill(self, cr, "theme_base_color", 0.55, whole);
+  if (opf_time_chart_is_left_out(self, row)) {
+    whole.x = self->theme.high_contrast ? plot.x : 0;
+    fill(cr, self->theme.background, 0.55, whole);
+  }
   if (row == self->cursor_row && gtk_widget_has_visible_focus(self->canvas))
     gtk_render_focus(gtk_widget_get_style_context(self->canvas), cr, 0, plot.y, plot.x,
                      plot.height);
@@ -160,16 +156,16 @@ static void paint_range(OpfTimeChart *self, cairo_t *cr, int height)
   cairo_clip(cr);
   if (opf_time_chart_get_range(self, &from, &to)) {
     double left = floor(opf_time_chart_x(self, from)), right = floor(opf_time_chart_x(self, to));
-    fill(self, cr, "theme_base_color", 0.6,
+    fill(cr, self->theme.background, 0.6,
          (cairo_rectangle_t){plot.x, top, MAX(left - plot.x, 0), height});
-    fill(self, cr, "theme_base_color", 0.6,
+    fill(cr, self->theme.background, 0.6,
          (cairo_rectangle_t){right, top, MAX(end - right, 0), height});
-    fill(self, cr, "theme_selected_bg_color", 0.2, (cairo_rectangle_t){left, 0, right - left, top});
-    fill(self, cr, "theme_selected_bg_color", 1, (cairo_rectangle_t){left - 1, 0, 2, height});
-    fill(self, cr, "theme_selected_bg_color", 1, (cairo_rectangle_t){right - 1, 0, 2, height});
+    fill(cr, self->theme.accent, 0.2, (cairo_rectangle_t){left, 0, right - left, top});
+    fill(cr, self->theme.accent, 1, (cairo_rectangle_t){left - 1, 0, 2, height});
+    fill(cr, self->theme.accent, 1, (cairo_rectangle_t){right - 1, 0, 2, height});
   }
   if (self->shows_time_cursor && gtk_widget_has_focus(self->canvas))
-    fill(self, cr, "theme_text_color", 0.8,
+    rule(self, cr, 0.8,
          (cairo_rectangle_t){floor(opf_time_chart_x(self, self->cursor_time)), 0, 1, height});
 }
 
@@ -178,7 +174,8 @@ gboolean opf_time_chart_draw(OpfTimeChart *self, cairo_t *cr)
   int width = gtk_widget_get_allocated_width(self->canvas);
   int height = gtk_widget_get_allocated_height(self->canvas);
 
-  fill(self, cr, "theme_base_color", 1, (cairo_rectangle_t){0, 0, width, height});
+  self->theme = opf_theme_of(self->canvas);
+  fill(cr, self->theme.background, 1, (cairo_rectangle_t){0, 0, width, height});
   if (self->profile) {
     paint_ruler(self, cr, height);
     paint_rows(self, cr, width);

@@ -23,6 +23,7 @@ struct _OpfTimeChart {
   GtkAdjustment *times;  /* nanoseconds */
   GtkAdjustment *pixels; /* of the rows that scroll */
   char *legend;
+  OpfTheme theme; /* as of the last drawing */
 
   const OpfProfile *profile;
   guint32 n_rows, n_pinned;

@@ -44,6 +44,7 @@ OpfPlot opf_time_chart_plot(OpfTimeChart *self, guint32 row)
   OpfPlot plot = {self->canvas, self->name_width, (int)CLAMP(y, -G_MAXINT16, G_MAXINT16),
                   MAX(width, 1), self->row_height};
 
+  plot.theme = &self->theme;
   plot.from =
       (self->profile ? self->profile->start : 0) + (guint64)gtk_adjustment_get_value(self->times);
   plot.to = plot.from + MIN((guint64)gtk_adjustment_get_page_size(self->times), ~plot.from);
@@ -167,9 +168,7 @@ static void lay_out(OpfTimeChart *self)
 
 static void measure_text(OpfTimeChart *self)
 {
-  g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(self->canvas, "0");
-
-  pango_layout_get_pixel_size(layout, NULL, &self->line_height);
+  self->line_height = opf_line_height(self->canvas);
   gtk_widget_get_preferred_height(self->controls, NULL, &self->ruler_height);
   self->ruler_height = MAX(self->ruler_height, self->line_height + 4);
 }

@@ -7,12 +7,14 @@
 
 #include "query/timeline/tracks.h"
 #include "state/state.h"
+#include "widgets/drawing.h"
 
 /* Where a row's times are painted: `from` is at `x`, and `to` at `x + width`. */
 typedef struct {
   GtkWidget *widget;
   int x, y, width, height;
   guint64 from, to;
+  const OpfTheme *theme;
 } OpfPlot;
 
 typedef struct {
@@ -56,9 +58,6 @@ void opf_time_chart_set_legend(OpfTimeChart *self, const char *markup);
 
 /* Times far outside the plot are brought near, as cairo's coordinates have a narrow range. */
 double opf_plot_x(const OpfPlot *plot, guint64 time);
-
-/* Sets the text's colour, made fainter by `alpha`. */
-void opf_plot_set_ink(const OpfPlot *plot, cairo_t *cr, double alpha);
 
 /* A time after the profile's start, exact to `step` nanoseconds. The caller frees. */
 char *opf_format_instant(guint64 nanoseconds, double step);

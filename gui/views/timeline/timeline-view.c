@@ -53,9 +53,10 @@ static void show_legend(OpfTimelineView *self)
 {
   const char *const titles[] = {_("running"), _("preempted"), _("asleep")};
   g_autoptr(GString) legend = g_string_new(NULL);
+  OpfTheme theme = opf_theme_of(self);
 
   for (OpfActivity i = 0; self->tracks && self->tracks->has_waits && i < OPF_N_ACTIVITIES; i++)
-    opf_legend_append(legend, opf_activity_colour(i, GTK_WIDGET(self)), titles[i]);
+    opf_legend_append(legend, opf_activity_colour(i, &theme), titles[i]);
   opf_time_chart_set_legend(self->chart, legend->str);
 }
 
