@@ -18,26 +18,11 @@ struct OpfOutput {
   char *temporary; /* NULL while the file has no name */
 };
 
-static GSList *protected_paths;
-
 gboolean opf_is_same_file(const char *path, const char *other)
 {
   struct stat a, b;
   return stat(path, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
          a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-void opf_output_protect(const char *path)
-{
-  protected_paths = g_slist_prepend(protected_paths, g_strdup(path));
-}
-
-static gboolean is_protected(const char *path)
-{
-  for (const GSList *item = protected_paths; item; item = item->next)
-    if (opf_is_same_file(path, item->data))
-      return TRUE;
-  return FALSE;
 }
 
 /* A link may lead to a file that is still to be made. */
@@ -105,11 +90,6 @@ OpfOutput *opf_output_open(const char *path, int mode, GError **error)
     return g_steal_pointer(&output);
   }
   output->shown_name = g_filename_display_name(path);
-  if (mode != OPF_MODE_PRIVATE && is_protected(path)) {
-    opf_fail(error, OPF_ERROR_USAGE, _("The output would replace the input, “%s”"),
-             output->shown_name);
-    return NULL;
-  }
   int fd = open_path(output, path, mode);
   if (fd < 0 || !(output->stream = fdopen(fd, "w"))) {
     fail_to_write(output, errno, error);

@@ -14,11 +14,8 @@ typedef struct OpfOutput OpfOutput;
  * symbolic link is followed. */
 OpfOutput *opf_output_open(const char *path, int mode, GError **error);
 
+/* Whether both paths lead to one regular file. */
 gboolean opf_is_same_file(const char *path, const char *other);
-
-/* Names a file that this program reads, for the rest of its life. opf_output_open() then refuses to
- * put anything but a private file, that is a capture, in its place. Not for use beside threads. */
-void opf_output_protect(const char *path);
 
 FILE *opf_output_stream(OpfOutput *output);
 

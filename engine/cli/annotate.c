@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/table.h"
+#include "formats/naming.h"
 
 /* Every sampled function of a large program would take minutes to read, and to scroll through. */
 #define DEFAULT_ASSEMBLY_THRESHOLD 0.01
@@ -41,30 +42,32 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
 
 static GOptionContext *make_context(Options *o)
 {
-  const GOptionArg list = G_OPTION_ARG_FILENAME_ARRAY, word = G_OPTION_ARG_FILENAME;
   const GOptionEntry entries[] = {
-      {"function", 'f', 0, list, &o->functions, N_("Show only this function"), N_("NAME")},
+      {"function", 'f', 0, OPF_ARG_LIST, &o->functions, N_("Show only this function"), N_("NAME")},
       {"source", 's', 0, G_OPTION_ARG_NONE, &o->source,
        N_("Show whole files, or with --assembly the source among the instructions")},
       {"assembly", 'a', 0, G_OPTION_ARG_NONE, &o->assembly, N_("Show instructions")},
-      {"syntax", 0, 0, word, &o->syntax, N_("Syntax of x86 assembly"), "intel|att"},
-      {"threshold", 0, 0, word, &o->threshold,
+      {"syntax", 0, 0, OPF_ARG_BYTES, &o->syntax, N_("Syntax of x86 assembly"), "intel|att"},
+      {"threshold", 0, 0, OPF_ARG_BYTES, &o->threshold,
        N_("Leave out files and functions with a smaller share"), N_("PERCENT")},
-      {"include-symbols", 0, 0, list, &o->symbols, N_("Show only these functions"), N_("NAMES")},
-      {"exclude-symbols", 0, 0, list, &o->not_symbols, N_("Leave out these functions"),
+      {"include-symbols", 0, 0, OPF_ARG_LIST, &o->symbols, N_("Show only these functions"),
        N_("NAMES")},
-      {"include-file", 0, 0, list, &o->files, N_("Show only these source files"), N_("NAMES")},
-      {"exclude-file", 0, 0, list, &o->not_files, N_("Leave out these source files"), N_("NAMES")},
-      {"search-dirs", 0, 0, list, &o->search_dirs, N_("Look for source in these folders"),
+      {"exclude-symbols", 0, 0, OPF_ARG_LIST, &o->not_symbols, N_("Leave out these functions"),
+       N_("NAMES")},
+      {"include-file", 0, 0, OPF_ARG_LIST, &o->files, N_("Show only these source files"),
+       N_("NAMES")},
+      {"exclude-file", 0, 0, OPF_ARG_LIST, &o->not_files, N_("Leave out these source files"),
+       N_("NAMES")},
+      {"search-dirs", 0, 0, OPF_ARG_LIST, &o->search_dirs, N_("Look for source in these folders"),
        N_("FOLDERS")},
-      {"base-dirs", 0, 0, list, &o->base_dirs,
+      {"base-dirs", 0, 0, OPF_ARG_LIST, &o->base_dirs,
        N_("Put the search folders in place of these starts of source paths"), N_("FOLDERS")},
-      {"source-map", 0, 0, list, &o->mappings, N_("Look for the source under OLD in NEW"),
+      {"source-map", 0, 0, OPF_ARG_LIST, &o->mappings, N_("Look for the source under OLD in NEW"),
        N_("OLD=NEW")},
-      {"format", 0, 0, word, &o->format, N_("Format of the output"), "text|json"},
-      {"output", 'o', 0, word, &o->output, N_("Write to this file"), N_("FILE")},
-      {"output-file", 0, G_OPTION_FLAG_HIDDEN, word, &o->output},
-      {"output-dir", 0, 0, word, &o->output_dir,
+      {"format", 0, 0, OPF_ARG_BYTES, &o->format, N_("Format of the output"), "text|json"},
+      {"output", 'o', 0, OPF_ARG_BYTES, &o->output, N_("Write to this file"), N_("FILE")},
+      {"output-file", 0, G_OPTION_FLAG_HIDDEN, OPF_ARG_BYTES, &o->output},
+      {"output-dir", 0, 0, OPF_ARG_BYTES, &o->output_dir,
        N_("Write each annotated source file below this folder"), N_("FOLDER")},
       G_OPTION_ENTRY_NULL,
   };
@@ -142,18 +145,6 @@ static void expand_options(Options *options, const OpfCliInput *input)
   options->mappings = g_strv_builder_end(mappings);
 }
 
-static OpfLocator *make_locator(const OpfReadOptions *read)
-{
-  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-
-  if (read->debug_dirs)
-    g_strv_builder_addv(builder, (const char **)read->debug_dirs);
-  if (read->image_dirs)
-    g_strv_builder_addv(builder, (const char **)read->image_dirs);
-  g_auto(GStrv) folders = g_strv_builder_end(builder);
-  return opf_locator_new(read->sysroot, (const char *const *)folders);
-}
-
 static gboolean choose(OpfAnnotation *annotation, const Options *options, GError **error)
 {
   OpfWanted wanted = {(const char *const *)options->symbols,
@@ -205,7 +196,8 @@ int opf_cli_annotate(int argc, char **argv)
 
   if (!paths || !check_options(&options, &error))
     return opf_cli_fail(error);
-  g_autoptr(OpfFilter) filter = opf_cli_input_load(input, (const char *const *)paths, &error);
+  g_autoptr(OpfFilter) filter =
+      opf_cli_input_load(input, (const char *const *)paths, options.output, &error);
   if (!filter)
     return opf_cli_fail(error);
 
@@ -216,7 +208,7 @@ int opf_cli_annotate(int argc, char **argv)
                                           &error),
       .with_source = options.source || options.output_dir,
       .search = {(const char *const *)options.search_dirs, (const char *const *)options.mappings},
-      .locator = make_locator(opf_cli_input_read_options(input)),
+      .locator = opf_naming_locator(opf_cli_input_read_options(input)),
       .syntax = options.chosen_syntax,
   };
   if (!annotation.events || !choose(&annotation, &options, &error) ||

@@ -8,6 +8,10 @@
 /* `record` and `stat` pass on the command's status, so their own failure needs a rare one. */
 #define OPF_EXIT_RECORDER_FAILURE 125
 
+/* Names are taken as bytes, which GOption leaves alone whatever the locale. */
+#define OPF_ARG_BYTES G_OPTION_ARG_FILENAME
+#define OPF_ARG_LIST G_OPTION_ARG_FILENAME_ARRAY
+
 /* Each gets its own name as argv[0], and returns the exit status. */
 int opf_cli_annotate(int argc, char **argv);
 int opf_cli_diagnose(int argc, char **argv);

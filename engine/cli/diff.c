@@ -3,8 +3,10 @@
 #include <glib/gi18n.h>
 
 #include "base/error.h"
+#include "base/output.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/doubts.h"
 #include "cli/input.h"
 #include "cli/table.h"
 #include "formats/html/html.h"
@@ -117,15 +119,16 @@ static void write_table(const OpfComparison *comparison, Format format, const Op
     (format == FORMAT_JSON ? write_json : write_text)(comparison, sheet, rows, stream);
 }
 
-static OpfComparison *compare(OpfCliInput *input, GStrv paths, GError **error)
+static OpfComparison *compare(OpfCliInput *input, GStrv paths, const char *output, GError **error)
 {
   if (g_strv_length(paths) != 2) {
     opf_fail(error, OPF_ERROR_USAGE, _("Name two profiles: the one before, and the one after"));
     return NULL;
   }
 
-  g_autoptr(OpfProfile) before = opf_cli_input_open_one(input, paths[0], error);
-  g_autoptr(OpfProfile) after = before ? opf_cli_input_open_one(input, paths[1], error) : NULL;
+  g_autoptr(OpfProfile) before = opf_cli_input_open_one(input, paths[0], output, error);
+  g_autoptr(OpfProfile) after =
+      before ? opf_cli_input_open_one(input, paths[1], output, error) : NULL;
   g_autoptr(OpfQuery) query = after ? opf_cli_input_query(input, error) : NULL;
   OpfComparison *comparison = query ? opf_comparison_new(before, after, query, NULL, error) : NULL;
 
@@ -155,8 +158,9 @@ int opf_cli_diff(int argc, char **argv)
     return opf_cli_fail(error);
   if (format == FORMAT_HTML)
     opf_cli_input_keep_source(input);
-  g_autoptr(OpfComparison) comparison = compare(input, paths, &error);
-  g_autoptr(OpfOutput) output = comparison ? opf_cli_table_open(table, &error) : NULL;
+  const char *path = opf_cli_table_output(table);
+  g_autoptr(OpfComparison) comparison = compare(input, paths, path, &error);
+  g_autoptr(OpfOutput) output = comparison ? opf_output_open(path, OPF_MODE_SHARED, &error) : NULL;
   if (!output)
     return opf_cli_fail(error);
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/doubts.h"
 #include "cli/input.h"
 #include "formats/export.h"
 
@@ -61,18 +62,20 @@ static gboolean export(const Options *options, const OpfExportFormat *format, Op
                        const char *const *paths, GError **error)
 {
   g_autoptr(OpfProfile) baseline = NULL;
+  const char *output = g_str_equal(format->name, "opflame") ? NULL : options->output;
 
   if (g_strv_contains((const char *const[]){"opflame", "html", NULL}, format->name) &&
       !options->without_source)
     opf_cli_input_keep_source(input);
-  if (options->baseline && !(baseline = opf_cli_input_open_one(input, options->baseline, error)))
+  if (options->baseline &&
+      !(baseline = opf_cli_input_open_one(input, options->baseline, output, error)))
     return FALSE;
-  g_autoptr(OpfProfile) profile = opf_cli_input_open(input, paths, error);
+  g_autoptr(OpfProfile) profile = opf_cli_input_open(input, paths, output, error);
   g_autoptr(OpfQuery) query = profile ? opf_cli_input_query(input, error) : NULL;
   if (!query)
     return FALSE;
 
-  opf_cli_print_warnings(profile, NULL);
+  opf_cli_print_warnings(profile, NULL, NULL);
   query->inverted = options->inverted;
   g_autoptr(OpfFilter) filter = opf_filter_new(profile, query, NULL, error);
   if (!filter)

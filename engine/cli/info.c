@@ -206,7 +206,7 @@ int opf_cli_info(int argc, char **argv)
   g_auto(GStrv) paths = opf_cli_parse(context, argc, argv, &error);
   int is_json = paths ? opf_cli_choice("--format", format, formats, &error) : -1;
   g_autoptr(OpfFilter) filter =
-      is_json < 0 ? NULL : opf_cli_input_load(input, (const char *const *)paths, &error);
+      is_json < 0 ? NULL : opf_cli_input_load(input, (const char *const *)paths, path, &error);
   g_autoptr(GArray) events = filter ? summarise_events(filter, &error) : NULL;
   g_autoptr(OpfOutput) output = events ? opf_output_open(path, OPF_MODE_SHARED, &error) : NULL;
 

@@ -14,27 +14,22 @@ void opf_cli_input_free(OpfCliInput *input);
 /* Has imports take their source and machine code along, for a profile that will be saved. */
 void opf_cli_input_keep_source(OpfCliInput *input);
 
-/* Opens the paths as one profile; with none, OProfile's sample folder. */
-OpfProfile *opf_cli_input_open(OpfCliInput *input, const char *const *paths, GError **error);
-
-/* Prints the profile's warnings on standard error, after `label` unless that is NULL. */
-void opf_cli_print_warnings(const OpfProfile *profile, const char *label);
+/* Opens the paths as one profile; with none, OProfile's sample folder. Fails with OPF_ERROR_USAGE
+ * if `output`, the file that the subcommand will write, is one that it reads. Pass NULL if there is
+ * none, or if it is a capture, which may take its input's place. */
+OpfProfile *opf_cli_input_open(OpfCliInput *input, const char *const *paths, const char *output,
+                               GError **error);
 
 /* Opens one side of a comparison, and prints its warnings after its path. */
-OpfProfile *opf_cli_input_open_one(OpfCliInput *input, const char *path, GError **error);
+OpfProfile *opf_cli_input_open_one(OpfCliInput *input, const char *path, const char *output,
+                                   GError **error);
 
 /* The query that the options make. */
 OpfQuery *opf_cli_input_query(const OpfCliInput *input, GError **error);
 
-/* Says so on standard error if the filter names what its profile lacks, or leaves no sample. */
-void opf_cli_check_filter(const OpfFilter *filter);
-
-/* Applies the options' query, and checks the result. */
-OpfFilter *opf_cli_input_filter(const OpfCliInput *input, const OpfProfile *profile,
-                                GError **error);
-
 /* The usual three steps: opens the paths, prints the warnings and applies the query. */
-OpfFilter *opf_cli_input_load(OpfCliInput *input, const char *const *paths, GError **error);
+OpfFilter *opf_cli_input_load(OpfCliInput *input, const char *const *paths, const char *output,
+                              GError **error);
 
 /* --sysroot and the like, and the --source-dir folders (never NULL). They stay the input's. */
 const OpfReadOptions *opf_cli_input_read_options(const OpfCliInput *input);

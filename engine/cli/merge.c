@@ -15,7 +15,7 @@ static gboolean merge(OpfCliInput *input, const char *const *paths, const char *
                     _("Name the profiles, and the capture to write with -o"));
 
   opf_cli_input_keep_source(input);
-  g_autoptr(OpfFilter) filter = opf_cli_input_load(input, paths, error);
+  g_autoptr(OpfFilter) filter = opf_cli_input_load(input, paths, NULL, error);
   return filter && opf_export(&(OpfExport){filter, .one_event = filter->query->event != NULL},
                               opf_export_format_named("opflame"), output, error);
 }

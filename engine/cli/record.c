@@ -8,13 +8,10 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/doubts.h"
 #include "cli/recording.h"
 #include "cli/target-options.h"
 #include "formats/formats.h"
-#include "query/warnings.h"
-
-#define OPERF_SESSION_DIR "oprofile_data"
-#define SESSION_CAPTURE "current.opflame"
 
 typedef struct {
   char *output;
@@ -53,7 +50,7 @@ static char *expand_output(const char *pattern)
 
 static gboolean choose_output(OpfRecordOptions *options, const Arguments *arguments, GError **error)
 {
-  const char *folder = arguments->session_dir ? arguments->session_dir : OPERF_SESSION_DIR;
+  const char *folder = arguments->session_dir ? arguments->session_dir : OPF_SESSION_DIR;
 
   options->append = arguments->append;
   if (arguments->output && arguments->session_dir)
@@ -67,7 +64,7 @@ static gboolean choose_output(OpfRecordOptions *options, const Arguments *argume
   } else if (arguments->session_dir || arguments->append) {
     if (g_mkdir_with_parents(folder, 0777) != 0)
       return opf_fail_errno(error, errno, _("Cannot make the folder “%s”"), folder);
-    options->output = g_build_filename(folder, SESSION_CAPTURE, NULL);
+    options->output = g_build_filename(folder, OPF_SESSION_CAPTURE, NULL);
   }
   return TRUE;
 }
@@ -100,18 +97,6 @@ static OpfRecordOptions *parse(int argc, char **argv, Arguments *arguments, GErr
   return g_steal_pointer(&options);
 }
 
-static void print_doubts(const OpfCliRecording *recording, const OpfProfile *profile)
-{
-  g_autoptr(OpfWarnings) warnings = opf_warnings_new(profile);
-
-  for (guint i = 0; i < warnings->doubts->len; i++) {
-    const OpfDoubt *doubt = &g_array_index(warnings->doubts, OpfDoubt, i);
-    g_autofree char *line = g_strjoin(" ", doubt->message, doubt->remedy, NULL);
-    if (!g_hash_table_contains(recording->notices, doubt->message))
-      opf_cli_warn(g_strchomp(line));
-  }
-}
-
 static void print_summary(const OpfCliRecording *recording)
 {
   /* Reading back /dev/null or a pipe would tell nothing. */
@@ -122,7 +107,7 @@ static void print_summary(const OpfCliRecording *recording)
   g_autofree char *size = g_format_size(recording->totals.size);
 
   if (profile)
-    print_doubts(recording, profile);
+    opf_cli_print_warnings(profile, NULL, recording->notices);
   for (OpfEventId id = 0; profile && id < profile->n_events; id++) {
     gulong count = (gulong)profile->samples[id].total_count;
     opf_cli_say(profile->events[id].flags & OPF_EVENT_WITHOUT_KERNEL

@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "base/error.h"
+#include "base/output.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
@@ -261,7 +262,8 @@ static gboolean report_on(const OpfFilter *filter, const Request *request, const
       request->with_callers ? opf_callers_new_for_all(filter, NULL, NULL) : NULL;
   g_autoptr(OpfFinding) finding = opf_finding_new(filter, NULL, NULL);
 
-  g_autoptr(OpfOutput) output = opf_cli_table_open(table, error);
+  g_autoptr(OpfOutput) output =
+      opf_output_open(opf_cli_table_output(table), OPF_MODE_SHARED, error);
   if (!output)
     return FALSE;
   writers[request->format](
@@ -310,6 +312,7 @@ int opf_cli_report(int argc, char **argv)
   if (!paths || !parse_choices(&request, format, key, &error) ||
       !opf_cli_table_check(table, &error))
     return opf_cli_fail(error);
-  g_autoptr(OpfFilter) filter = opf_cli_input_load(input, (const char *const *)paths, &error);
+  g_autoptr(OpfFilter) filter =
+      opf_cli_input_load(input, (const char *const *)paths, opf_cli_table_output(table), &error);
   return filter && report_on(filter, &request, table, &error) ? 0 : opf_cli_fail(error);
 }

@@ -136,7 +136,7 @@ GArray *opf_cli_table_rows(const OpfCliTable *table, const OpfSheet *sheet, guin
   return g_array_set_size(rows, MIN(rows->len, (guint)table->limit));
 }
 
-OpfOutput *opf_cli_table_open(const OpfCliTable *table, GError **error)
+const char *opf_cli_table_output(const OpfCliTable *table)
 {
-  return opf_output_open(table->output, OPF_MODE_SHARED, error);
+  return table->output;
 }

@@ -1,7 +1,6 @@
 /* The options that choose a table's rows and say where it goes. */
 #pragma once
 
-#include "base/output.h"
 #include "query/sheet.h"
 
 /* Splits at the commas that are not inside a C++ name's brackets. */
@@ -25,7 +24,7 @@ gboolean opf_cli_table_is_by_total(const OpfCliTable *table);
 /* The rows that the options keep, the largest in `column` first. */
 GArray *opf_cli_table_rows(const OpfCliTable *table, const OpfSheet *sheet, guint column);
 
-/* The file of -o, or standard output. */
-OpfOutput *opf_cli_table_open(const OpfCliTable *table, GError **error);
+/* The path after -o, or NULL. */
+const char *opf_cli_table_output(const OpfCliTable *table);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfCliTable, opf_cli_table_free)

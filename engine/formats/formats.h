@@ -29,6 +29,10 @@ OpfProfile *opf_open(const char *path, const OpfReadOptions *options, const OpfP
 OpfProfile *opf_open_all(const char *const *paths, const OpfReadOptions *options,
                          const OpfProgress *progress, GError **error);
 
+/* The folder that operf writes to, and the capture that takes the place of its samples there. */
+#define OPF_SESSION_DIR "oprofile_data"
+#define OPF_SESSION_CAPTURE "current.opflame"
+
 /* What to open in the folder that opreport would read: `session_dir` if it is not NULL, else
  * ./oprofile_data, else /var/lib/oprofile. That is the folder itself, or its current.opflame if
  * that is newer. Returns NULL with OPF_ERROR_NOT_FOUND if it has neither. The caller frees. */

@@ -112,6 +112,21 @@ def test_an_output_never_replaces_its_own_input(tmp_path):
     assert (tmp_path / "c").read_bytes() == saved
 
 
+@pytest.mark.parametrize("reading", [
+    ["d/current.opflame"], ["-"], ["--session-dir=d"],
+    *(["other", f"--{name}=d/current.opflame"] for name in ("executable", "kallsyms", "vmlinux"))])
+def test_an_input_is_spared_however_it_is_named(tmp_path, reading):
+    (tmp_path / "d").mkdir()
+    (tmp_path / "other").write_text("main 1\n")
+    victim = tmp_path / "d/current.opflame"
+    victim.write_text("main 2\n")
+    for reader in ("report", "annotate"):
+        with victim.open() as stdin:
+            said = cli(reader, *reading, "-o", victim, status=2, cwd=tmp_path, stdin=stdin).stderr
+        assert "replace" in said
+    assert victim.read_text() == "main 2\n"
+
+
 def test_without_o_nothing_is_overwritten(tmp_path):
     for _ in range(3):
         cli("record", "true", cwd=tmp_path)

@@ -89,7 +89,7 @@ static time_t time_of(const char *path)
 
 static char *find_newest_recording(const char *session_dir)
 {
-  g_autofree char *capture = g_build_filename(session_dir, "current.opflame", NULL);
+  g_autofree char *capture = g_build_filename(session_dir, OPF_SESSION_CAPTURE, NULL);
   g_autoptr(GPtrArray) found = find_all_samples(session_dir);
 
   if (time_of(capture) >= (found->len > 0 ? time_of(found->pdata[0]) : 0))
@@ -99,7 +99,7 @@ static char *find_newest_recording(const char *session_dir)
 
 char *opf_oprofile_find_session(const char *session_dir, GError **error)
 {
-  const char *first = session_dir ? session_dir : "oprofile_data";
+  const char *first = session_dir ? session_dir : OPF_SESSION_DIR;
   char *path = find_newest_recording(first);
 
   if (!path && !session_dir)

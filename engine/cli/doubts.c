@@ -1,0 +1,48 @@
+#include "config.h"
+
+#include "cli/doubts.h"
+
+#include <glib/gi18n.h>
+
+#include "cli/command.h"
+#include "query/warnings.h"
+
+void opf_cli_print_warnings(const OpfProfile *profile, const char *label, GHashTable *said)
+{
+  g_autoptr(OpfWarnings) warnings = opf_warnings_new(profile);
+
+  for (guint i = 0; i < warnings->doubts->len; i++) {
+    const OpfDoubt *doubt = &g_array_index(warnings->doubts, OpfDoubt, i);
+    g_autofree char *text = g_strdup_printf("%s%s%s %s", label ? label : "", label ? ": " : "",
+                                            doubt->message, doubt->remedy);
+    if (!said || !g_hash_table_contains(said, doubt->message))
+      opf_cli_warn(g_strchomp(text));
+  }
+}
+
+void opf_cli_check_filter(const OpfFilter *filter)
+{
+  const OpfProfile *profile = filter->profile;
+  const OpfQuery *query = filter->query;
+
+  for (guint i = 0; i < query->transforms->len; i++) {
+    const OpfTransform *transform = &g_array_index(query->transforms, OpfTransform, i);
+    gboolean is_met = !transform->function && !transform->module;
+    for (OpfFunctionId function = 0; function < profile->n_functions && !is_met; function++)
+      is_met = opf_transform_matches(transform, profile, function);
+    if (!is_met && transform->function)
+      opf_cli_say(_("warning: The profile has no function “%s”."), transform->function);
+    else if (!is_met)
+      opf_cli_say(_("warning: The profile has no module “%s”."), transform->module);
+  }
+  if (filter->n_cells > 0 || opf_query_n_parts(query) == 0)
+    return;
+
+  g_autoptr(GString) parts = g_string_new(NULL);
+  for (guint i = 0; i < opf_query_n_parts(query); i++) {
+    g_autofree char *part = opf_query_describe_part(query, profile, i);
+    g_string_append_printf(parts, i > 0 ? "; %s" : "%s", part);
+  }
+  opf_cli_say(_("warning: No samples match the filter (%s). Leave it out to see them all."),
+              parts->str);
+}
