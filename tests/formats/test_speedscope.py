@@ -6,7 +6,8 @@ from formats.views import events, refusal, rows, stacks, warnings, write
 from support.programs import cli, record
 
 FRAMES = [{"name": "main", "file": "/home/me/app.py", "line": 3, "col": None},
-          {"name": 'é "😀"\\', "file": None}, {"name": "main", "file": "/home/me/app.py", "line": 9}]
+          {"name": 'é "😀"\\', "file": None, "line": None},
+          {"name": "main", "file": "/home/me/app.py", "line": 9}]
 SAMPLED = {"type": "sampled", "name": "one", "unit": "seconds", "startValue": 0, "endValue": 4,
            "samples": [[0, 1], [2], [0, 1]], "weights": [1, 0.5, 2.5]}
 EVENTED = {"type": "evented", "name": "two", "unit": "seconds", "startValue": 0, "endValue": 9,
@@ -41,7 +42,8 @@ def test_each_unit_is_an_event(tmp_path):
 
 @pytest.mark.parametrize("damage", [
     {"samples": [[0, 1], [7], [0]]}, {"weights": [1]}, {"weights": [1, -1, 1]},
-    {"weights": [1, "x", 1]}, {"samples": [[0, 1], 2]}])
+    {"weights": [1, "x", 1]}, {"samples": [[0, 1], 2]}, {"weights": [1, None, 1]},
+    {"samples": [[0, 1], [None], [0]]}])
 def test_damage_names_its_offset_and_keeps_the_rest(tmp_path, damage):
     path = write(tmp_path, json.dumps(document({**SAMPLED, **damage}, EVENTED)))
     assert sum(stacks(path).values()) == 1 + 6

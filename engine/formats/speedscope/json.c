@@ -121,10 +121,15 @@ static void read_quoted(OpfJsonReader *json, GString *text)
     fail(json);
 }
 
+gboolean opf_json_accept_null(OpfJsonReader *json)
+{
+  return accept(json, "null");
+}
+
 void opf_json_read_string(OpfJsonReader *json, GString *text)
 {
   g_string_truncate(text, 0);
-  if (!accept(json, "null"))
+  if (!opf_json_accept_null(json))
     read_quoted(json, text);
 }
 
@@ -138,8 +143,7 @@ double opf_json_read_number(OpfJsonReader *json)
   char word[2 * G_ASCII_DTOSTR_BUF_SIZE], *end;
   gsize length = 0;
 
-  if (accept(json, "null"))
-    return 0;
+  peek(json);
   while (length + 1 < sizeof word && json->at + length < json->end && is_in_word(json->at[length]))
     length++;
   memcpy(word, json->at, length);

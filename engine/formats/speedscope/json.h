@@ -21,7 +21,10 @@ void opf_json_enter(OpfJsonReader *json, char bracket);
 gboolean opf_json_next_element(OpfJsonReader *json);
 gboolean opf_json_next_member(OpfJsonReader *json, GString *key);
 
-/* null reads as "" and as 0. */
+/* Steps over the value if it is null. */
+gboolean opf_json_accept_null(OpfJsonReader *json);
+
+/* null reads as "". It is no number, as JavaScript writes it for one that went wrong. */
 void opf_json_read_string(OpfJsonReader *json, GString *text);
 double opf_json_read_number(OpfJsonReader *json);
 

@@ -77,7 +77,7 @@ static OpfFrameId read_frame(Reader *reader, OpfJsonReader *json)
     if (key_is(reader, "name") || key_is(reader, "file"))
       opf_json_read_string(json, key_is(reader, "name") ? reader->name : path);
     else if (key_is(reader, "line"))
-      line = opf_json_read_number(json);
+      line = opf_json_accept_null(json) ? 0 : opf_json_read_number(json);
     else
       opf_json_skip(json);
   }
