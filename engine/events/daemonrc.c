@@ -12,6 +12,7 @@
 #include "events/spec.h"
 
 #define EVENT_KEY "CHOSEN_EVENTS"
+#define EXPORT "export "
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct {
@@ -101,7 +102,8 @@ static gboolean read_setting(Reader *reader, const char *key, const char *value,
   return valid;
 }
 
-/* opcontrol had a shell read the file, so values may be quoted and followed by comments. */
+/* opcontrol had a shell read the file, so values may be exported, quoted and followed by comments.
+ */
 static gboolean read_line(Reader *reader, char *line, GError **error)
 {
   char *equals = strchr(g_strstrip(line), '=');
@@ -115,7 +117,8 @@ static gboolean read_line(Reader *reader, char *line, GError **error)
       cause->code != G_SHELL_ERROR_EMPTY_STRING)
     return !reader->recognised || opf_fail(error, OPF_ERROR_DAMAGED, _("A quote is not closed"));
   g_autofree char *value = words ? g_strjoinv(" ", words) : g_strdup("");
-  return read_setting(reader, g_strchomp(line), value, error);
+  char *key = g_str_has_prefix(line, EXPORT) ? line + strlen(EXPORT) : line;
+  return read_setting(reader, g_strstrip(key), value, error);
 }
 
 static void finish(const Reader *reader)

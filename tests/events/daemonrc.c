@@ -15,7 +15,7 @@ static void test_variants(void)
       "\xef\xbb\xbf"
       "CALLGRAPH=16 # deep enough\r\n# VMLINUX=none\r\n\r\n"
       "CHOSEN_EVENTS[1]='L2_RQSTS:6000:0x3f:0:1'\r\n"
-      "  CHOSEN_EVENTS[0] = \"CPU_CLK_UNHALTED:500000\"\r\nSEPARATE_THREAD=1\r\n"
+      "  CHOSEN_EVENTS[0] = \"CPU_CLK_UNHALTED:500000\"\r\nexport SEPARATE_THREAD=1\r\n"
       "VMLINUX=\"/my boot/vmlinux\"\r\nNOTE=caf\xe9\r\nBUF_SIZE=1",
   };
   const char *const events[] = {"CPU_CLK_UNHALTED/period=500000/", "L2_RQSTS:0x3f/period=6000/u",
