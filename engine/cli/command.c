@@ -29,7 +29,7 @@ GOptionContext *opf_cli_context_new(const char *operands, const GOptionEntry *en
 static gboolean has_attached_value(const char *word)
 {
   return word[0] == '-' && word[1] && word[2] &&
-         (strchr("eo", word[1]) || (strchr("CFcpr", word[1]) && g_ascii_isdigit(word[2])));
+         (strchr("eo", word[1]) || (strchr("CFcnprt", word[1]) && g_ascii_isdigit(word[2])));
 }
 
 static GStrv split_attached_values(int n_words, char **argv)

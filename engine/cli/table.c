@@ -54,6 +54,14 @@ void opf_cli_table_free(OpfCliTable *table)
   g_free(table);
 }
 
+/* In "operator<<" and "operator<=", nothing will close the sign at `at`. */
+static gboolean is_operator_sign(const char *name, const char *at)
+{
+  const char *sign = at > name && at[-1] == '<' ? at - 1 : at;
+  gsize length = strlen("operator");
+  return (gsize)(sign - name) >= length && g_str_has_prefix(sign - length, "operator");
+}
+
 GStrv opf_cli_split_names(const char *list)
 {
   g_autoptr(GStrvBuilder) names = g_strv_builder_new();
@@ -61,7 +69,7 @@ GStrv opf_cli_split_names(const char *list)
   guint depth = 0;
 
   for (const char *at = list; start; at++) {
-    if (*at == '(' || *at == '<') {
+    if (*at == '(' || (*at == '<' && !is_operator_sign(start, at))) {
       depth++;
     } else if ((*at == ')' || *at == '>') && depth > 0) {
       depth--;

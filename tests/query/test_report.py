@@ -41,6 +41,8 @@ def test_rows_go_by_self_and_count_recursion_once(profile):
     (["--drop", "parse", "--drop", "get"], [("main", 10, 10)]),
     (["--merge", "read", "-n", "1"], [("parse", 450, 450)]),
     (["--sort", "total", "--limit", "2"], [("main", 10, 500), ("parse", 50, 450)]),
+    (["-n1"], [("read", 400, 400)]),
+    (["-t10"], [("read", 400, 400), ("parse", 50, 450)]),
     (["--symbols", "--threshold", "10%"], [("read", 400, 400), ("parse", 50, 450)]),
     (["--include-symbols", "ma*,ns::Box<int, long>::get"],
      [("int ns::Box", 40, 40), ("main", 10, 500)]),
@@ -48,6 +50,16 @@ def test_rows_go_by_self_and_count_recursion_once(profile):
 ])
 def test_options_choose_rows(profile, options, expected):
     assert costs(profile, *options) == expected
+
+
+@pytest.mark.parametrize("name", [
+    "operator<", "Set::operator<=", "operator<<(Out&, int)", "Key::operator<=>", "operator>>",
+    "Ptr<A, B>::operator->()", "operator< <A, B>(A, B)"])
+def test_a_list_of_names_may_hold_operators(tmp_path, name):
+    path = tmp_path / "profile"
+    path.write_text(f"main;{name} 3\nmain;other 2\nmain 1\n")
+    rows = cli_json("report", path, "--include-symbols", f"{name},main")["rows"]
+    assert [row["name"] for row in rows] == [name, "main"]
 
 
 @pytest.mark.parametrize("option", ["--callers", "--callgraph"])
