@@ -146,7 +146,7 @@ OpfDaemonrc *opf_daemonrc_parse(const char *text, gsize length, GError **error)
 
   g_autofree char *copy = g_strndup(text, memchr(text, 0, length) ? 0 : length);
   gsize start = g_str_has_prefix(copy, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-  g_auto(GStrv) lines = g_strsplit_set(copy + start, "\n", 0);
+  g_auto(GStrv) lines = g_regex_split_simple("\r\n?|\n", copy + start, G_REGEX_RAW, 0);
   for (guint i = 0; lines[i]; i++) {
     g_autoptr(GError) cause = NULL;
     if (!read_line(&reader, lines[i], &cause)) {
