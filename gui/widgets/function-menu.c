@@ -4,14 +4,16 @@
 
 #include <glib/gi18n.h>
 
-/* On Wayland no menu opens while a tooltip shows, and after a key GTK hides that too late. */
-static void hide_tooltips(void)
+/* On Wayland a tooltip and a menu cannot show together, and GTK does not see to that. */
+static void hide_tooltips(GtkWidget *widget, GtkMenu *menu)
 {
   g_autoptr(GList) windows = gtk_window_list_toplevels();
 
   for (GList *each = windows; each; each = each->next)
     if (gtk_window_get_type_hint(each->data) == GDK_WINDOW_TYPE_HINT_TOOLTIP)
       gtk_widget_hide(each->data);
+  if (gtk_widget_get_has_tooltip(widget))
+    g_object_bind_property(menu, "visible", widget, "has-tooltip", G_BINDING_INVERT_BOOLEAN);
 }
 
 void opf_menu_popup(gpointer widget, GMenuModel *model, const GdkRectangle *area)
@@ -25,7 +27,7 @@ void opf_menu_popup(gpointer widget, GMenuModel *model, const GdkRectangle *area
       gtk_widget_destroy(each->data);
   g_object_set_data(G_OBJECT(menu), "opf-menu", menu);
   gtk_menu_attach_to_widget(menu, widget, NULL);
-  hide_tooltips();
+  hide_tooltips(widget, menu);
   if (!area) {
     gtk_menu_popup_at_pointer(menu, NULL);
     return;

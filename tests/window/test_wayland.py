@@ -66,8 +66,9 @@ def test_keys_menus_the_clipboard_and_dialogs_work(launch):
     window.wait_gone("Copy Name", "menu item")
     frame.hover(0.3)
     window.wait(lambda: len(requests(window, "get_popup")) > n_popups, "a tooltip")
-    window.key("Menu")
+    window.xdotool("keydown", "Menu")  # Weston grants a menu only while its key is down
     window.find("Copy Name", "menu item")
+    window.xdotool("keyup", "Menu")
     window.key("Escape")
     window.wait_gone("Copy Name", "menu item")
     window.key("ctrl+l")
