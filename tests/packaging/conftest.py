@@ -8,7 +8,6 @@ OPFLAME_RELEASE another release of this distribution than the machine's own.
 """
 
 import os
-import re
 import shutil
 import subprocess
 import tempfile
@@ -18,11 +17,10 @@ import pytest
 
 from support import roots
 from support.desktop import Desktop
-from support.programs import SOURCE, need
+from support.programs import SOURCE, VERSION, need
 from support.roots import Root
 
 RELEASE = os.environ.get("OPFLAME_RELEASE") or roots.own_release()
-VERSION = re.search(r" version: '(.*)'", (SOURCE / "meson.build").read_text())[1]
 
 
 @pytest.fixture(scope="session")

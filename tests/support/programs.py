@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("OPFLAME_BUILD", SOURCE / "build")).resolve()
+VERSION = re.search(r" version: '(.*)'", (SOURCE / "meson.build").read_text())[1]
 WORKLOADS = SOURCE / "tests" / "workloads"
 CLI = BUILD / "engine" / "cli" / "opflame-cli"
 WINDOW = BUILD / "gui" / "opflame"
