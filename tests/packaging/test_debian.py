@@ -32,7 +32,8 @@ def test_the_compiler_does_not_warn_under_debians_flags(packages):
 
 def test_lintian_finds_no_error_and_no_warning(packages):
     need("lintian")
-    result = subprocess.run(["lintian", "--fail-on", "error,warning", *packages.glob("*.changes")],
+    (changes,) = packages.glob("upload/*.changes")
+    result = subprocess.run(["lintian", "--fail-on", "error,warning", changes],
                             capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
 
