@@ -13,6 +13,7 @@
     <file>flame-graphs.md</file>
     <file>formats.md</file>
     <file>index.md</file>
+    <file>installing.md</file>
     <file>limits.md</file>
     <file>other-profilers.md</file>
     <file>performance.md</file>
