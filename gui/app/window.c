@@ -17,6 +17,7 @@
 #include "views/status/toast.h"
 #include "widgets/split.h"
 #include "widgets/view.h"
+#include "widgets/warm-up.h"
 
 struct _OpfWindow {
   GtkApplicationWindow parent;
@@ -84,6 +85,8 @@ static void add_parts(OpfWindow *self, OpfState *state)
                      TRUE, 0);
   gtk_container_add(GTK_CONTAINER(self->stack), GTK_WIDGET(parts->workspace));
   gtk_overlay_add_overlay(GTK_OVERLAY(self->overlay), opf_toast_new(state));
+  g_signal_connect_object(self, "map", G_CALLBACK(opf_warm_up), parts->workspace,
+                          G_CONNECT_SWAPPED | G_CONNECT_AFTER);
   gtk_container_add(GTK_CONTAINER(self->content), banner);
   gtk_box_reorder_child(GTK_BOX(self->content), banner, 0);
   gtk_container_add(GTK_CONTAINER(self->content), opf_status_bar_new(state, parts->recorder));

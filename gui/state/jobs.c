@@ -3,16 +3,19 @@
 #include "state/jobs.h"
 
 #include <glib/gi18n.h>
+#include <sys/resource.h>
 
 #define SLOW_AFTER_US (200 * G_TIME_SPAN_MILLISECOND)
 #define TICK_MS 100
 #define WHOLE 1000
+#define JOB_NICENESS 8
 
 typedef struct {
   const OpfJobKind *kind;
   GObject *owner; /* NULL once the job is cancelled */
   gpointer input;
   gint64 start;
+  GThread *thread;
   OpfProgress progress;
   int done; /* of WHOLE, or -1; atomic */
 } Job;
@@ -54,29 +57,36 @@ static void note_progress(double fraction, gpointer data)
   g_atomic_int_set(&job->done, (int)(CLAMP(fraction, 0, 1) * WHOLE));
 }
 
-static void work_in_thread(GTask *task, gpointer source, gpointer data, GCancellable *unused)
+/* A thread of its own, as a priority that was lowered cannot be raised again for other work. */
+static gpointer work_in_thread(gpointer data)
 {
-  Job *job = data;
+  GTask *task = data;
+  Job *job = g_task_get_task_data(task);
   GError *error = NULL;
   gpointer result = NULL;
 
+  /* On Linux this is the thread's priority. With few cores, painting must come first. */
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + JOB_NICENESS);
   if (!g_cancellable_set_error_if_cancelled(job->progress.cancellable, &error))
     result = job->kind->work(job->input, &job->progress, &error);
   if (error)
     g_task_return_error(task, error);
   else
     g_task_return_pointer(task, result, NULL);
+  return NULL;
 }
 
-static void on_finished(GObject *source, GAsyncResult *task, gpointer data)
+static void on_finished(GObject *source, GAsyncResult *finished, gpointer data)
 {
+  g_autoptr(GTask) task = G_TASK(finished);
   OpfJobs *self = OPF_JOBS(source);
   g_autofree Job *job = data;
   const OpfJobKind *kind = job->kind;
   g_autoptr(GError) error = NULL;
-  gpointer result = g_task_propagate_pointer(G_TASK(task), &error);
+  gpointer result = g_task_propagate_pointer(task, &error);
   GObject *owner = disown(job);
 
+  g_thread_unref(job->thread);
   g_ptr_array_remove(self->running, job);
   if (!owner) {
     if (result && kind->free_result)
@@ -118,9 +128,9 @@ void opf_jobs_start(OpfJobs *self, gpointer owner, const OpfJobKind *kind, gpoin
   if (!self->tick)
     self->tick = g_timeout_add(TICK_MS, on_tick, self);
 
-  g_autoptr(GTask) task = g_task_new(self, NULL, on_finished, job);
+  GTask *task = g_task_new(self, NULL, on_finished, job);
   g_task_set_task_data(task, job, NULL);
-  g_task_run_in_thread(task, work_in_thread);
+  job->thread = g_thread_new("opflame-job", work_in_thread, task);
 }
 
 void opf_jobs_cancel(OpfJobs *self, gpointer owner, const OpfJobKind *kind)

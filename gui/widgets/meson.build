@@ -20,5 +20,6 @@ gui_sources += files(
   'placeholder.c',
   'split.c',
   'view.c',
+  'warm-up.c',
 )
 gui_resources += ['widgets/markdown.css', 'widgets/placeholder.ui']
