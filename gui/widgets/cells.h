@@ -17,3 +17,14 @@ GtkCellRenderer *opf_cost_cell_new(void);
 G_DECLARE_FINAL_TYPE(OpfNameCell, opf_name_cell, OPF, NAME_CELL, GtkCellRendererText)
 
 GtkCellRenderer *opf_name_cell_new(void);
+
+/* GTK measures each cell's text whenever it paints it. These cells fill columns of fixed widths, so
+ * they answer with this instead. */
+static inline void opf_cell_get_any_width(GtkCellRenderer *cell, GtkWidget *widget, int *minimum,
+                                          int *natural)
+{
+  if (minimum)
+    *minimum = 1;
+  if (natural)
+    *natural = 1;
+}

@@ -59,6 +59,7 @@ static void opf_cost_cell_class_init(OpfCostCellClass *class)
   GParamFlags flags = G_PARAM_WRITABLE | G_PARAM_STATIC_STRINGS | G_PARAM_LAX_VALIDATION;
 
   GTK_CELL_RENDERER_CLASS(class)->render = render;
+  GTK_CELL_RENDERER_CLASS(class)->get_preferred_width = opf_cell_get_any_width;
   object_class->set_property = set_property;
   g_object_class_install_property(object_class, PROP_SHARE,
                                   g_param_spec_double("share", NULL, NULL, -1, 1, 0, flags));

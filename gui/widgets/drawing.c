@@ -1,7 +1,6 @@
 #include "widgets/drawing.h"
 
-#include "base/text.h"
-#include "symbols/short-name.h"
+#include "widgets/layouts.h"
 
 /* WCAG's ratios: the enhanced one for text, and the one for graphics. */
 #define TEXT_CONTRAST 7
@@ -58,7 +57,7 @@ void opf_theme_set_ink(const OpfTheme *theme, cairo_t *cr, double alpha)
 void opf_theme_fill_box(const OpfTheme *theme, cairo_t *cr, cairo_rectangle_t box, double radius)
 {
   /* Square boxes are much quicker to fill, and a narrow one shows no corners. */
-  if (box.width > 2 * radius)
+  if (box.width > 4 * radius)
     opf_cairo_rounded_rectangle(cr, box.x, box.y, box.width, box.height, radius);
   else
     cairo_rectangle(cr, box.x, box.y, box.width, box.height);
@@ -108,7 +107,7 @@ void opf_cairo_rounded_rectangle(cairo_t *cr, double x, double y, double width, 
 
 static PangoRectangle measure(GtkWidget *widget, const char *text)
 {
-  g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(widget, text);
+  g_autoptr(PangoLayout) layout = opf_layout_of_text(widget, text);
   PangoRectangle size;
 
   pango_layout_get_pixel_extents(layout, NULL, &size);
@@ -123,31 +122,4 @@ int opf_string_width(gpointer widget, const char *text)
 int opf_line_height(gpointer widget)
 {
   return measure(widget, "0").height;
-}
-
-void opf_layout_set_name(PangoLayout *layout, const char *name, int width)
-{
-  /* No letter is narrower than two pixels, so a longer name need not be measured, nor shown. */
-  glong max_letters = MAX(width, 0) / 2 + 1;
-  g_autofree char *tried = NULL;
-
-  pango_layout_set_width(layout, -1);
-  for (OpfNameStage stage = OPF_NAME_WHOLE; stage < OPF_N_NAME_STAGES; stage++) {
-    g_autofree char *shortened = opf_short_name(name, stage);
-    glong letters = g_utf8_strlen(shortened, -1);
-    if (g_strcmp0(shortened, tried) == 0 || (letters > max_letters && stage < OPF_NAME_NO_SCOPE))
-      continue;
-
-    int needed;
-    g_autofree char *start = g_utf8_substring(shortened, 0, MIN(letters, max_letters));
-    g_autofree char *plain = opf_text_plain(start);
-    pango_layout_set_text(layout, plain, -1);
-    pango_layout_get_pixel_size(layout, &needed, NULL);
-    if (needed <= width)
-      return;
-    g_free(tried);
-    tried = g_steal_pointer(&shortened);
-  }
-  pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_END);
-  pango_layout_set_width(layout, MAX(width, 0) * PANGO_SCALE);
 }

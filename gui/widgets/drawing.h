@@ -41,6 +41,3 @@ void opf_cairo_rounded_rectangle(cairo_t *cr, double x, double y, double width, 
  * these, so that they grow with it. */
 int opf_string_width(gpointer widget, const char *text);
 int opf_line_height(gpointer widget);
-
-/* Sets a layout's text to the longest form of a function's name that fits `width` pixels. */
-void opf_layout_set_name(PangoLayout *layout, const char *name, int width);

@@ -1,6 +1,7 @@
 #include "widgets/flame-private.h"
 #include "widgets/function-menu.h"
 
+#define TOOLTIP_LETTERS 80
 #define ROWS_PER_NOTCH 3
 
 static guint box_at(OpfFlameGraph *self, double x, double y)
@@ -162,12 +163,14 @@ static gboolean on_tooltip(OpfFlameGraph *self, int x, int y, gboolean by_keyboa
   if (index == OPF_FLAME_NO_BOX)
     return FALSE;
 
-  g_autofree char *markup =
-      opf_flame_tooltip_markup(self->tree, opf_flame_graph_box(self, index)->node);
+  guint32 node = opf_flame_graph_box(self, index)->node;
+  g_autofree char *markup = opf_flame_tooltip_markup(self->tree, node);
   GdkRectangle area = opf_flame_graph_box_area(self, index);
-  GtkWidget *label =
-      g_object_new(GTK_TYPE_LABEL, "label", markup, "use-markup", TRUE, "xalign", 0.0, "wrap", TRUE,
-                   "wrap-mode", PANGO_WRAP_WORD_CHAR, "max-width-chars", 80, NULL);
+  /* GTK lays out a label that may wrap a dozen times, which takes more than a frame. */
+  gboolean wraps = strlen(opf_tree_name(self->tree, node)) > TOOLTIP_LETTERS;
+  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", markup, "use-markup", TRUE, "xalign",
+                                  0.0, "wrap", wraps, "wrap-mode", PANGO_WRAP_WORD_CHAR,
+                                  "max-width-chars", TOOLTIP_LETTERS, NULL);
   gtk_tooltip_set_custom(tooltip, label);
   gtk_tooltip_set_tip_area(tooltip, &area);
   return TRUE;

@@ -2,6 +2,7 @@
 
 #include "widgets/drawing.h"
 #include "widgets/flame-private.h"
+#include "widgets/layouts.h"
 
 #define CORNER 3
 #define LABEL_PADDING 5
@@ -47,10 +48,9 @@ static cairo_rectangle_t place_of(const Painter *painter, const OpfFlameBox *box
   double y = self->icicle ? from_root : painter->height - from_root - self->row_height + 1;
   double left = round(box->x), right = round(box->x + box->width);
 
-  if (box->width < 3)
-    return (cairo_rectangle_t){OPF_FLAME_MARGIN + box->x, y, box->width * 0.8,
-                               self->row_height - 1};
-  return (cairo_rectangle_t){OPF_FLAME_MARGIN + left, y, right - left - 1, self->row_height - 1};
+  /* Whole pixels are several times as quick to fill. */
+  return (cairo_rectangle_t){OPF_FLAME_MARGIN + left, y, MAX(right - left - 1, 1),
+                             self->row_height - 1};
 }
 
 static PangoLayout *label_of(OpfFlameGraph *self, guint index, int width)
@@ -60,13 +60,9 @@ static PangoLayout *label_of(OpfFlameGraph *self, guint index, int width)
     return layout;
 
   guint32 node = opf_flame_graph_box(self, index)->node;
-  layout = gtk_widget_create_pango_layout(self->canvas, NULL);
-  if (self->tree->nodes[node].flags & OPF_NODE_INLINED) {
-    g_autoptr(PangoAttrList) italic = pango_attr_list_new();
-    pango_attr_list_insert(italic, pango_attr_style_new(PANGO_STYLE_ITALIC));
-    pango_layout_set_attributes(layout, italic);
-  }
-  opf_layout_set_name(layout, opf_tree_name(self->tree, node), width);
+  gboolean is_inlined = self->tree->nodes[node].flags & OPF_NODE_INLINED;
+  layout = opf_layout_of_name(self->canvas, opf_tree_name(self->tree, node), width,
+                              is_inlined ? PANGO_STYLE_ITALIC : PANGO_STYLE_NORMAL);
   g_hash_table_insert(self->labels, GUINT_TO_POINTER(index), layout);
   return layout;
 }
@@ -88,7 +84,7 @@ static void paint_text(const Painter *painter, guint index, cairo_rectangle_t pl
     return;
 
   g_autofree char *text = opf_flame_figure(self->tree, opf_flame_graph_box(self, index)->node);
-  g_autoptr(PangoLayout) figure = gtk_widget_create_pango_layout(self->canvas, text);
+  g_autoptr(PangoLayout) figure = opf_layout_of_text(self->canvas, text);
   pango_layout_get_pixel_size(figure, &figure_width, NULL);
   if (name_width + 2 * LABEL_PADDING + figure_width > room)
     return;

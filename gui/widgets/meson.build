@@ -11,6 +11,7 @@ gui_sources += files(
   'flame-paint.c',
   'flame-text.c',
   'function-menu.c',
+  'layouts.c',
   'markdown-column.c',
   'markdown-parser.c',
   'markdown-view.c',

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "widgets/drawing.h"
+#include "widgets/layouts.h"
 
 #define DOT_GAP 6
 #define MAX_SPOKEN_LETTERS 300
@@ -24,7 +25,6 @@ static void render(GtkCellRenderer *cell, cairo_t *cr, GtkWidget *widget,
                    GtkCellRendererState flags)
 {
   OpfNameCell *self = OPF_NAME_CELL(cell);
-  g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(widget, NULL);
   int padding, height;
 
   gtk_cell_renderer_get_padding(cell, &padding, NULL);
@@ -38,7 +38,9 @@ static void render(GtkCellRenderer *cell, cairo_t *cr, GtkWidget *widget,
     cairo_fill(cr);
     x += size + DOT_GAP;
   }
-  opf_layout_set_name(layout, self->name ? self->name : "", area->x + area->width - padding - x);
+  g_autoptr(PangoLayout) layout =
+      opf_layout_of_name(widget, self->name ? self->name : "", area->x + area->width - padding - x,
+                         PANGO_STYLE_NORMAL);
   pango_layout_get_pixel_size(layout, NULL, &height);
   int y = area->y + (area->height - height) / 2;
   gtk_render_layout(gtk_widget_get_style_context(widget), cr, x, y, layout);
@@ -78,6 +80,7 @@ static void opf_name_cell_class_init(OpfNameCellClass *class)
   GParamFlags flags = G_PARAM_WRITABLE | G_PARAM_STATIC_STRINGS;
 
   GTK_CELL_RENDERER_CLASS(class)->render = render;
+  GTK_CELL_RENDERER_CLASS(class)->get_preferred_width = opf_cell_get_any_width;
   object_class->set_property = set_property;
   object_class->finalize = opf_name_cell_finalize;
   g_object_class_install_property(object_class, PROP_NAME,

@@ -64,12 +64,15 @@ static void show_rows(OpfSheetView *self, GArray *rows)
     top = gtk_tree_path_new_first();
   self->wants_top = FALSE;
   self->is_busy = TRUE;
+  /* Each change of a column would visit every row. */
+  gtk_tree_view_set_model(self->list, NULL);
   g_clear_pointer(&self->rows, g_array_unref);
   self->rows = rows;
+  if (rows)
+    opf_sheet_view_update_columns(self, sort_column(self, self->sheet));
   gtk_tree_view_set_model(self->list, model);
   self->is_busy = FALSE;
   if (rows) {
-    opf_sheet_view_update_columns(self, sort_column(self, self->sheet));
     place_cursor(self, FALSE);
     if ((guint)gtk_tree_path_get_indices(top)[0] < rows->len)
       gtk_tree_view_scroll_to_cell(self->list, top, NULL, TRUE, 0, 0);
