@@ -59,6 +59,10 @@
       <summary>Command that opens a source line</summary>
       <description>%f stands for the file and %l for the line. If it is empty, the desktop’s own editor opens the file.</description>
     </key>
+    <key name="labs-folder" type="s">
+      <default>'opflame-labs'</default>
+      <summary>Folder that labs are copied to; a relative one is in the home folder</summary>
+    </key>
     <key name="debug-folders" type="as">
       <default>[]</default>
       <summary>Further folders of debug files</summary>

@@ -25,7 +25,7 @@ const OpfExportFormat opf_export_formats[] = {
     {"callgrind", N_("Callgrind, for KCachegrind"), ".callgrind", OPF_MODE_SHARED, FALSE,
      opf_callgrind_write},
     {"gmon", N_("gmon.out, for gprof"), ".out", OPF_MODE_SHARED, TRUE, opf_gmon_write},
-    {"html", N_("Report to read and print"), ".html", OPF_MODE_SHARED, FALSE, opf_html_write},
+    {"html", N_("Report to read or hand in"), ".html", OPF_MODE_SHARED, FALSE, opf_html_write},
     {NULL},
 };
 

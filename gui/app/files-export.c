@@ -6,8 +6,10 @@
 
 #include "base/error.h"
 #include "base/output.h"
+#include "dialogs/report/report-dialog.h"
 #include "formats/export.h"
 #include "views/flame/flame-view.h"
+#include "views/labs/lab-cards.h"
 #include "widgets/choose.h"
 #include "widgets/view.h"
 
@@ -15,7 +17,8 @@ typedef struct {
   OpfFilter *filter;
   const OpfExportFormat *format; /* NULL for a picture */
   cairo_surface_t *picture;
-  char *title, *path;
+  OpfProfile *baseline;
+  char *title, *author, *notes, *path;
   gboolean unfiltered, without_source, icicle;
 } Export;
 
@@ -24,7 +27,10 @@ static void free_export(gpointer data)
   g_autofree Export *job = data;
   opf_filter_unref(job->filter);
   g_clear_pointer(&job->picture, cairo_surface_destroy);
+  g_clear_pointer(&job->baseline, opf_profile_unref);
   g_free(job->title);
+  g_free(job->author);
+  g_free(job->notes);
   g_free(job->path);
 }
 
@@ -58,8 +64,14 @@ static gpointer write_file(gpointer input, const OpfProgress *progress, GError *
   g_autoptr(OpfFilter) filter =
       job->unfiltered ? opf_filter_new(job->filter->profile, NULL, progress->cancellable, error)
                       : opf_filter_ref(job->filter);
-  OpfExport request = {filter, job->unfiltered ? NULL : job->title, job->without_source,
-                       .icicle = job->icicle, .cancellable = progress->cancellable};
+  OpfExport request = {filter,
+                       job->unfiltered ? NULL : job->title,
+                       job->without_source,
+                       .icicle = job->icicle,
+                       .baseline = job->baseline,
+                       .author = job->author,
+                       .notes = job->notes,
+                       .cancellable = progress->cancellable};
   return filter && opf_export(&request, job->format, job->path, error) ? job : NULL;
 }
 
@@ -85,21 +97,27 @@ static void on_path_chosen(gpointer window, const char *const *paths, gpointer s
   opf_jobs_start(opf_state_get_jobs(state), state, &kind, job);
 }
 
+/* Takes what `value` holds. */
 static void ask_for_path(const OpfParts *parts, const char *question, Export value)
 {
   Export *job = g_memdup2(&value, sizeof value);
 
   job->filter = opf_filter_ref(opf_state_get_filter(parts->state));
-  job->title = g_strdup(opf_state_get_document(parts->state)->title);
+  if (!job->title)
+    job->title = g_strdup(opf_state_get_document(parts->state)->title);
   job->icicle = g_settings_get_boolean(opf_state_get_settings(parts->state), "flame-icicle");
 
+  const char *folder = opf_lab_work_has_run(parts->lab, opf_state_get_document(parts->state))
+                           ? opf_lab_work_get_folder(parts->lab)
+                           : NULL;
   const char *extension = job->format ? job->format->extension : ".png";
   g_autofree char *name =
       g_strconcat(job->title, g_str_has_suffix(job->title, extension) ? "" : extension, NULL);
   g_object_set_data_full(G_OBJECT(parts->window), "export", job, free_export);
-  opf_choose(parts->window,
-             &(OpfChoice){GTK_FILE_CHOOSER_ACTION_SAVE, question, g_strdelimit(name, "/", '-')},
-             on_path_chosen, parts->state);
+  opf_choose(
+      parts->window,
+      &(OpfChoice){GTK_FILE_CHOOSER_ACTION_SAVE, question, g_strdelimit(name, "/", '-'), folder},
+      on_path_chosen, parts->state);
 }
 
 static void save(GSimpleAction *action, GVariant *with_source, gpointer parts)
@@ -110,10 +128,59 @@ static void save(GSimpleAction *action, GVariant *with_source, gpointer parts)
                         .without_source = !g_variant_get_boolean(with_source)});
 }
 
+/* The baseline, unless there is none or it is the open run. */
+static const OpfDocument *find_other_run(OpfState *state)
+{
+  const OpfDocument *baseline = opf_state_get_baseline(state),
+                    *open = opf_state_get_document(state);
+  gboolean is_open = baseline->profile == open->profile ||
+                     (open->path && opf_document_is_from(baseline, open->path));
+
+  return baseline->profile && !is_open ? baseline : NULL;
+}
+
+static void on_report_answered(OpfReportDialog *dialog, int response, const OpfParts *parts)
+{
+  if (response != GTK_RESPONSE_ACCEPT || !opf_state_get_filter(parts->state))
+    return;
+
+  OpfReportAnswers answers = opf_report_dialog_get_answers(dialog);
+  const OpfDocument *baseline = answers.compares ? find_other_run(parts->state) : NULL;
+  if (!*answers.title)
+    g_clear_pointer(&answers.title, g_free);
+  ask_for_path(parts, _("Save a Report"),
+               (Export){.format = opf_export_format_named("html"),
+                        .baseline = baseline ? opf_profile_ref(baseline->profile) : NULL,
+                        .title = answers.title,
+                        .author = answers.author,
+                        .notes = answers.notes,
+                        .without_source = !answers.with_source});
+}
+
+static void ask_about_report(OpfParts *parts)
+{
+  OpfReportDialog *dialog = g_object_get_data(G_OBJECT(parts->window), "report-dialog");
+  const OpfDocument *open = opf_state_get_document(parts->state);
+  const OpfDocument *baseline = find_other_run(parts->state);
+  g_autofree char *title = opf_lab_work_has_run(parts->lab, open)
+                               ? opf_lab_title(opf_lab_work_get_lab(parts->lab))
+                               : g_strdup(open->title);
+
+  if (!dialog) {
+    dialog = opf_report_dialog_new(parts->window);
+    g_signal_connect(dialog, "response", G_CALLBACK(on_report_answered), parts);
+    g_object_set_data(G_OBJECT(parts->window), "report-dialog", dialog);
+  }
+  opf_report_dialog_ask(dialog, title, opf_profile_label(open->profile).notes,
+                        baseline ? baseline->title : NULL);
+}
+
 static void export(GSimpleAction *action, GVariant *name, gpointer parts)
 {
   const OpfExportFormat *format = opf_export_format_named(g_variant_get_string(name, NULL));
-  if (format)
+  if (format == opf_export_format_named("html"))
+    ask_about_report(parts);
+  else if (format)
     ask_for_path(parts, _("Export"), (Export){.format = format});
 }
 

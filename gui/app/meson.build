@@ -4,6 +4,7 @@ gui_sources += files(
   'files-open.c',
   'help.c',
   'keys.c',
+  'labs.c',
   'main.c',
   'recording.c',
   'retry.c',

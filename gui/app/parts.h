@@ -3,7 +3,7 @@
 
 #include "app/workspace.h"
 #include "recorder/client.h"
-#include "state/runs.h"
+#include "state/lab-work.h"
 #include "views/command/command-entry.h"
 
 typedef struct {
@@ -14,4 +14,5 @@ typedef struct {
   OpfCommandEntry *command;
   OpfWorkspace *workspace;
   GtkWidget *banner;
+  OpfLabWork *lab;
 } OpfParts;

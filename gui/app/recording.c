@@ -26,6 +26,7 @@ struct OpfRecording {
   OpfFd terminal; /* the command's end; held open so that the last output is not lost */
   int repeats_left;
   gboolean compares;        /* the run ends on the Compare page */
+  gboolean awaits_build;    /* of a lab */
   gboolean steers;          /* the page is still ours to choose */
   gboolean ending;          /* the capture is whole, and is on its way into the state */
   gboolean failed_to_start; /* so a remedy is about these options, not about the open run */
@@ -85,7 +86,7 @@ static gboolean prepare(OpfRecording *self)
   g_clear_pointer(&self->options, opf_record_options_free);
   OpfRecordOptions *options = self->options = opf_record_options_copy(opf_state_get_options(state));
   self->repeats_left = 0;
-  self->compares = FALSE;
+  self->compares = self->awaits_build = FALSE;
   g_strfreev(options->environment);
   options->environment = g_environ_setenv(g_get_environ(), "TERM", "xterm-256color", TRUE);
   if (!options->debug_dirs)
@@ -124,7 +125,7 @@ static gboolean prepare_again(OpfRecording *self)
   return prepare(self);
 }
 
-static void start(OpfRecording *self)
+static void begin(OpfRecording *self)
 {
   g_autoptr(GError) error = NULL;
   g_autoptr(VtePty) pty = NULL;
@@ -139,6 +140,22 @@ static void start(OpfRecording *self)
   self->steers = TRUE;
   opf_state_set_recording(self->parts.state, TRUE);
   launch(self);
+}
+
+/* A lab is built first, so that the student only has to save the file. */
+static void start(OpfRecording *self)
+{
+  self->awaits_build = opf_lab_work_has_options(self->parts.lab, self->options);
+  if (self->awaits_build)
+    opf_lab_work_build(self->parts.lab);
+  else
+    begin(self);
+}
+
+static void on_built(OpfRecording *self)
+{
+  if (self->awaits_build)
+    begin(self);
 }
 
 static void pin_open_run(OpfRecording *self)
@@ -358,6 +375,7 @@ OpfRecording *opf_recording_new(const OpfParts *parts)
   g_signal_connect_swapped(parts->recorder, "finished", G_CALLBACK(on_finished), self);
   g_signal_connect_object(parts->recorder, "log", G_CALLBACK(opf_output_view_log), self->output,
                           G_CONNECT_SWAPPED);
+  g_signal_connect_swapped(parts->lab, "built", G_CALLBACK(on_built), self);
   g_signal_connect_swapped(parts->state, "changed", G_CALLBACK(enable_actions), self);
   g_signal_connect_swapped(parts->runs, "changed", G_CALLBACK(enable_actions), self);
   g_signal_connect_swapped(opf_state_get_jobs(parts->state), "changed", G_CALLBACK(on_jobs_changed),
@@ -371,6 +389,7 @@ void opf_recording_free(OpfRecording *self)
   g_signal_handlers_disconnect_by_data(self->parts.recorder, self);
   g_signal_handlers_disconnect_by_data(self->parts.state, self);
   g_signal_handlers_disconnect_by_data(self->parts.runs, self);
+  g_signal_handlers_disconnect_by_data(self->parts.lab, self);
   g_signal_handlers_disconnect_by_data(opf_state_get_jobs(self->parts.state), self);
   g_clear_object(&self->live);
   g_clear_pointer(&self->options, opf_record_options_free);

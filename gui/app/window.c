@@ -8,13 +8,16 @@
 #include "app/files.h"
 #include "app/help.h"
 #include "app/keys.h"
+#include "app/labs.h"
 #include "app/recording.h"
 #include "dialogs/events/preset-button.h"
 #include "dialogs/target/target-button.h"
+#include "views/labs/lab-pane.h"
 #include "views/runs/runs-view.h"
 #include "views/status/banner.h"
 #include "views/status/status-bar.h"
 #include "views/status/toast.h"
+#include "widgets/placeholder.h"
 #include "widgets/split.h"
 #include "widgets/view.h"
 #include "widgets/warm-up.h"
@@ -25,7 +28,8 @@ struct _OpfWindow {
   OpfRecording *recording;
   GtkWidget *controls, *record, *record_icon, *record_label;
   GtkWidget *sidebar_split, *sidebar, *content, *overlay, *stack, *welcome;
-  GMenu *recent, *formats;
+  GtkWidget *lab_split, *lab_offer, *lab_start;
+  GMenu *recent, *formats, *labs;
 };
 
 G_DEFINE_FINAL_TYPE(OpfWindow, opf_window, GTK_TYPE_APPLICATION_WINDOW)
@@ -47,19 +51,27 @@ static void show_recording(OpfWindow *self, gboolean recording)
   opf_widget_set_class(self->record, GTK_STYLE_CLASS_DESTRUCTIVE_ACTION, recording);
 }
 
+static void choose_content(OpfWindow *self)
+{
+  GtkWidget *empty = opf_lab_work_get_lab(self->parts.lab) ? self->lab_start : self->welcome;
+
+  gtk_stack_set_visible_child(GTK_STACK(self->stack), opf_state_get_profile(self->parts.state)
+                                                          ? GTK_WIDGET(self->parts.workspace)
+                                                          : empty);
+}
+
 static void update(gpointer view, OpfChanges changes)
 {
   OpfWindow *self = view;
   const OpfDocument *document = opf_state_get_document(self->parts.state);
   gboolean recording = opf_state_is_recording(self->parts.state);
-  gboolean was_empty = gtk_stack_get_visible_child(GTK_STACK(self->stack)) == self->welcome;
+  gboolean was_empty =
+      gtk_stack_get_visible_child(GTK_STACK(self->stack)) != GTK_WIDGET(self->parts.workspace);
   g_autofree char *title =
       document->profile ? g_strdup_printf(_("%s – Opflame"), document->title) : g_strdup("Opflame");
 
   gtk_window_set_title(view, title);
-  gtk_stack_set_visible_child(GTK_STACK(self->stack), document->profile
-                                                          ? GTK_WIDGET(self->parts.workspace)
-                                                          : self->welcome);
+  choose_content(self);
   if (document->profile && (was_empty || (recording && (changes & OPF_CHANGED_RUN))))
     opf_widget_activate_action(self, "win.focus-page");
   show_recording(self, recording);
@@ -90,6 +102,21 @@ static void add_parts(OpfWindow *self, OpfState *state)
   gtk_container_add(GTK_CONTAINER(self->content), banner);
   gtk_box_reorder_child(GTK_BOX(self->content), banner, 0);
   gtk_container_add(GTK_CONTAINER(self->content), opf_status_bar_new(state, parts->recorder));
+}
+
+static void add_labs(OpfWindow *self)
+{
+  OpfParts *parts = &self->parts;
+
+  parts->lab = opf_lab_work_new(parts->state, parts->runs);
+  self->lab_start = opf_placeholder_new(
+      OPF_APP_ID "-symbolic", _("Ready to Measure"),
+      _("The lab is in a folder of your own. Follow the guide beside this page."));
+  gtk_container_add(GTK_CONTAINER(self->stack), self->lab_start);
+  gtk_container_add(GTK_CONTAINER(self->lab_offer), opf_labs_add_to_window(parts, self->labs));
+  gtk_paned_pack2(GTK_PANED(self->lab_split), opf_lab_pane_new(parts->state, parts->lab), FALSE,
+                  FALSE);
+  g_signal_connect_swapped(parts->lab, "changed", G_CALLBACK(choose_content), self);
 }
 
 static void restore_layout(OpfWindow *self, GSettings *settings)
@@ -125,6 +152,7 @@ OpfWindow *opf_window_new(GtkApplication *application, OpfState *state)
   OpfWindow *self = g_object_new(OPF_TYPE_WINDOW, "application", application, NULL);
 
   add_parts(self, state);
+  add_labs(self);
   self->recording = opf_recording_new(&self->parts);
   opf_files_add_opening(&self->parts, self->recent);
   opf_files_add_exporting(&self->parts, self->formats);
@@ -147,6 +175,7 @@ static void opf_window_dispose(GObject *object)
     /* A popover that closes gives the focus back, which must not be to a destroyed widget. */
     if (GTK_IS_POPOVER(gtk_grab_get_current()))
       gtk_widget_hide(gtk_grab_get_current());
+    opf_lab_work_close(parts->lab);
     save_layout(parts->window, opf_state_get_settings(parts->state));
     g_clear_pointer(&self->recording, opf_recording_free);
     g_signal_handlers_disconnect_by_data(parts->state, parts);
@@ -154,6 +183,7 @@ static void opf_window_dispose(GObject *object)
     g_clear_object(&parts->recorder);
   }
   G_OBJECT_CLASS(opf_window_parent_class)->dispose(object);
+  g_clear_object(&parts->lab);
   g_clear_object(&parts->runs);
 }
 
@@ -173,6 +203,9 @@ static void opf_window_class_init(OpfWindowClass *class)
   gtk_widget_class_bind_template_child(widget_class, OpfWindow, overlay);
   gtk_widget_class_bind_template_child(widget_class, OpfWindow, stack);
   gtk_widget_class_bind_template_child(widget_class, OpfWindow, welcome);
+  gtk_widget_class_bind_template_child(widget_class, OpfWindow, lab_split);
+  gtk_widget_class_bind_template_child(widget_class, OpfWindow, lab_offer);
+  gtk_widget_class_bind_template_child(widget_class, OpfWindow, labs);
   gtk_widget_class_bind_template_child(widget_class, OpfWindow, recent);
   gtk_widget_class_bind_template_child(widget_class, OpfWindow, formats);
 }

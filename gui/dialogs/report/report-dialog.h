@@ -1,0 +1,25 @@
+/* Asks what an HTML report should say beside the measurements. */
+#pragma once
+
+#include <gtk/gtk.h>
+
+#define OPF_TYPE_REPORT_DIALOG (opf_report_dialog_get_type())
+G_DECLARE_FINAL_TYPE(OpfReportDialog, opf_report_dialog, OPF, REPORT_DIALOG, GtkDialog)
+
+/* It owns its strings. */
+typedef struct {
+  char *title, *author, *notes;
+  gboolean compares, with_source;
+} OpfReportAnswers;
+
+/* It ends with its parent, and until then only hides, so that what was typed is not lost. Saving
+ * is GTK_RESPONSE_ACCEPT. */
+OpfReportDialog *opf_report_dialog_new(GtkWindow *parent);
+
+/* The suggested `title` and `notes` replace what was typed only if they differ from the last ones.
+ * `baseline` is the title of the run to compare with, or NULL. */
+void opf_report_dialog_ask(OpfReportDialog *self, const char *title, const char *notes,
+                           const char *baseline);
+
+/* The caller frees the strings. */
+OpfReportAnswers opf_report_dialog_get_answers(OpfReportDialog *self);
