@@ -22,6 +22,7 @@
 #include "views/timeline/timeline-view.h"
 #include "widgets/split.h"
 #include "widgets/view.h"
+#include "widgets/warm-up.h"
 
 static gboolean has_counters(const OpfProfile *profile)
 {
@@ -176,6 +177,7 @@ static void add_views(OpfWorkspace *self, GActionMap *actions)
   self->source = opf_source_view_new(state);
   gtk_paned_pack1(GTK_PANED(self->details), self->source, TRUE, FALSE);
   gtk_paned_pack2(GTK_PANED(self->details), opf_callers_view_new(state), TRUE, FALSE);
+  opf_show_children_late(GTK_CONTAINER(self->details));
   add_pages(self);
 }
 

@@ -222,6 +222,8 @@ void opf_flame_graph_set_tree(OpfFlameGraph *self, const OpfTree *tree)
       (opf_state_get_selection(self->state)->automatic && !opf_state_is_recording(self->state)))
     self->reveal_cursor = TRUE;
   self->tree = tree ? opf_tree_ref(tree) : NULL;
+  opf_id_map_clear(&self->colour_indexes);
+  g_array_set_size(self->colours, 0);
   set_matches(self, NULL, NULL);
   find_places(self);
   lay_out(self);
@@ -276,6 +278,8 @@ static void opf_flame_graph_finalize(GObject *object)
   g_clear_pointer(&self->matches, opf_matches_free);
   g_array_unref(self->boxes);
   g_hash_table_unref(self->labels);
+  opf_id_map_clear(&self->colour_indexes);
+  g_array_unref(self->colours);
   G_OBJECT_CLASS(opf_flame_graph_parent_class)->finalize(object);
 }
 
@@ -291,6 +295,7 @@ static void opf_flame_graph_init(OpfFlameGraph *self)
   self->cursor = OPF_NONE;
   self->hovered = OPF_FLAME_NO_BOX;
   self->boxes = g_array_new(FALSE, FALSE, sizeof(OpfFlameBox));
+  self->colours = g_array_new(FALSE, FALSE, sizeof(OpfColour));
   self->labels = g_hash_table_new_full(NULL, NULL, NULL, g_object_unref);
   self->scroll = gtk_adjustment_new(0, 0, 0, 0, 0, 0);
   self->scrollbar = gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, self->scroll);

@@ -25,13 +25,30 @@ static Painter start_painting(OpfFlameGraph *self, cairo_t *cr, int height, doub
   return (Painter){self, cr, opf_theme_of(self->canvas), height, scrolled};
 }
 
+static OpfColour colour_of(OpfFlameGraph *self, guint32 node, gboolean dark)
+{
+  const OpfNode *row = &self->tree->nodes[node];
+
+  if (self->tree->changes || row->kind != OPF_NODE_FUNCTION)
+    return opf_tree_colour(self->tree, node, dark);
+  guint64 key = opf_id_pair(row->id, (guint32)row->flags << 1 | !!dark);
+  guint32 index = opf_id_map_get(&self->colour_indexes, key);
+  if (index == OPF_NONE) {
+    OpfColour colour = opf_tree_colour(self->tree, node, dark);
+    index = self->colours->len;
+    g_array_append_val(self->colours, colour);
+    opf_id_map_set(&self->colour_indexes, key, index);
+  }
+  return g_array_index(self->colours, OpfColour, index);
+}
+
 static OpfColour fill_of(const Painter *painter, guint index)
 {
   OpfFlameGraph *self = painter->graph;
   const OpfFlameBox *box = opf_flame_graph_box(self, index);
   gboolean matched = self->matches && self->matches->matched[box->node];
   OpfColour fill = matched ? opf_palette_match(painter->theme.dark)
-                           : opf_tree_colour(self->tree, box->node, painter->theme.dark);
+                           : colour_of(self, box->node, painter->theme.dark);
 
   /* The zoomed frame's callers are not to scale. */
   if (box->row < self->tree->nodes[self->zoom].depth || (self->matches && !matched))

@@ -25,6 +25,8 @@ struct _OpfFlameGraph {
 
   GArray *boxes; /* of OpfFlameBox */
   int laid_out_width;
+  OpfIdMap colour_indexes; /* by function, as finding a colour reads a name that is in no cache */
+  GArray *colours;
   GHashTable *labels; /* a box's index → PangoLayout */
   guint hovered;      /* a box's index */
 };

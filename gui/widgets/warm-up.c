@@ -36,3 +36,27 @@ void opf_warm_up(GtkWidget *widget)
   list_children_first(widget, waiting);
   g_idle_add_full(G_PRIORITY_LOW, warm_some, waiting, free_waiting);
 }
+
+static gboolean show_children(gpointer container)
+{
+  gtk_container_foreach(container, (GtkCallback)(GCallback)gtk_widget_show, NULL);
+  return G_SOURCE_REMOVE;
+}
+
+static gboolean on_first_frame(GtkWidget *container, GdkFrameClock *clock, gpointer unused)
+{
+  g_idle_add_full(G_PRIORITY_DEFAULT_IDLE, show_children, g_object_ref(container), g_object_unref);
+  return G_SOURCE_REMOVE;
+}
+
+static void on_first_map(GtkWidget *container)
+{
+  g_signal_handlers_disconnect_by_func(container, on_first_map, NULL);
+  gtk_widget_add_tick_callback(container, on_first_frame, NULL, NULL);
+}
+
+void opf_show_children_late(GtkContainer *container)
+{
+  gtk_container_foreach(container, (GtkCallback)(GCallback)gtk_widget_hide, NULL);
+  g_signal_connect(container, "map", G_CALLBACK(on_first_map), NULL);
+}

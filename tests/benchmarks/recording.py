@@ -48,7 +48,8 @@ def steady_state(folder, name, command):
     client = subprocess.Popen(list(map(str, [CLI, "record", "-q", "-o", folder / "c", *command])))
     time.sleep(10)
     recorder = child_of(client.pid)
-    program = child_of(recorder)
+    keeper = child_of(recorder)
+    program = child_of(keeper)
     readings = []
     for pause in (10, 0):
         readings.append((cpu_seconds(recorder), cpu_seconds(program),

@@ -62,13 +62,17 @@ void opf_activity_fill(cairo_t *cr, const OpfPlot *plot, const double *floors, c
 {
   int room = plot->height - MARGIN, bottom = plot->y + plot->height;
 
-  for (int i = 0; i < plot->width; i++) {
+  for (int i = 0, end; i < plot->width; i = end) {
+    /* The pixels of one bin make one rectangle. */
+    for (end = i + 1; end < plot->width; end++)
+      if (levels[end] != levels[i] || (floors && floors[end] != floors[i]))
+        break;
     if (levels[i] < 1e-6)
       continue;
     double low = floors ? round(MIN(floors[i], 1) * room) : 0;
     double high = MIN(round(((floors ? floors[i] : 0) + levels[i]) * room), room);
     double height = MAX(high - low, floors ? 0 : LEAST_HEIGHT);
-    cairo_rectangle(cr, plot->x + i, bottom - low - height, 1, height);
+    cairo_rectangle(cr, plot->x + i, bottom - low - height, end - i, height);
   }
   cairo_fill(cr);
 }
