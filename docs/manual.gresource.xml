@@ -36,5 +36,9 @@
     <file>index.pl.md</file>
     <file>troubleshooting.pl.md</file>
     <!-- Russian -->
+    <file>first-profile.ru.md</file>
+    <file>flame-graphs.ru.md</file>
+    <file>index.ru.md</file>
+    <file>troubleshooting.ru.md</file>
   </gresource>
 </gresources>
