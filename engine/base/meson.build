@@ -4,6 +4,7 @@ engine_sources += files(
   'id-map.c',
   'install.c',
   'json-writer.c',
+  'lines.c',
   'output.c',
   'proc.c',
   'progress.c',

@@ -9,11 +9,11 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/lines.h"
 #include "events/spec.h"
 
 #define EVENT_KEY "CHOSEN_EVENTS"
 #define EXPORT "export "
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct {
   OpfDaemonrc *settings;
@@ -144,13 +144,11 @@ OpfDaemonrc *opf_daemonrc_parse(const char *text, gsize length, GError **error)
   g_autoptr(GPtrArray) ignored = g_ptr_array_new_with_free_func(g_free);
   Reader reader = {settings, events, OPF_MAX_EVENTS, ignored};
 
-  g_autofree char *copy = g_strndup(text, memchr(text, 0, length) ? 0 : length);
-  gsize start = g_str_has_prefix(copy, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-  g_auto(GStrv) lines = g_regex_split_simple("\r\n?|\n", copy + start, G_REGEX_RAW, 0);
-  for (guint i = 0; lines[i]; i++) {
+  g_auto(OpfLines) lines = opf_lines((const guint8 *)text, memchr(text, 0, length) ? 0 : length);
+  while (opf_lines_next(&lines)) {
     g_autoptr(GError) cause = NULL;
-    if (!read_line(&reader, lines[i], &cause)) {
-      opf_fail(error, OPF_ERROR_DAMAGED, _("Line %u: %s"), i + 1, cause->message);
+    if (!read_line(&reader, lines.line->str, &cause)) {
+      opf_fail(error, OPF_ERROR_DAMAGED, _("Line %u: %s"), (guint)lines.number, cause->message);
       return NULL;
     }
   }

@@ -16,7 +16,6 @@ engine_sources += files(
   'html/source-changes.c',
   'html/write.c',
   'import.c',
-  'lines.c',
   'merge.c',
   'naming.c',
   'opflame/prune.c',

@@ -39,7 +39,7 @@ static void test_mistakes(void)
       {"PATH=/bin\nwhat's=this'n'that\n", "It holds none*"},
       {"NR_CHOSEN=1\nCALLGRAPH=deep\n", "Line 2: *number*"},
       {"CHOSEN_EVENTS_0=CPU_CLK_UNHALTED:0:0:1:1\n", "Line 1: *above zero*"},
-      {"NR_CHOSEN=1\r\r\nCALLGRAPH=deep\r", "Line 3: *number*"},
+      {"NR_CHOSEN=1\r\n\rCALLGRAPH=deep\r", "Line 3: *number*"},
       {"CHOSEN_EVENTS_4000000000=cs\n", "Line 1: *number*"},
       {"NR_CHOSEN=0\nVMLINUX='/boot\n", "Line 2: *quote*"},
   };

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "formats/lines.h"
+#include "base/lines.h"
 
 #define LINES_TO_RECOGNISE 20
 

@@ -6,9 +6,9 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/lines.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "formats/lines.h"
 #include "formats/perf-script/syntax.h"
 #include "symbols/demangle.h"
 

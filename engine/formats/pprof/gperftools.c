@@ -8,8 +8,8 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "base/lines.h"
 #include "base/units.h"
-#include "formats/lines.h"
 #include "formats/pprof/mapping.h"
 
 #define HEADER_WORDS 3

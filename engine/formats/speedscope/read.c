@@ -5,8 +5,8 @@
 #include <glib/gi18n.h>
 
 #include "base/limits.h"
+#include "base/lines.h"
 #include "base/units.h"
-#include "formats/lines.h"
 #include "formats/speedscope/json.h"
 
 typedef struct {

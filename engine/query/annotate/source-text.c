@@ -2,9 +2,8 @@
 
 #include <string.h>
 
+#include "base/lines.h"
 #include "base/text.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static void append_plain(GString *line, const char *text, gsize length)
 {
@@ -49,12 +48,11 @@ static char *decode_line(const char *bytes, gsize length, gsize max_characters)
 
 GStrv opf_source_text_lines(GBytes *bytes, gsize max_characters)
 {
-  gsize size, at = 0;
+  gsize size;
   const char *data = g_bytes_get_data(bytes, &size);
+  gsize at = opf_byte_order_mark_size((const guint8 *)data, size);
   GPtrArray *lines = g_ptr_array_new();
 
-  if (size >= strlen(BYTE_ORDER_MARK) && !memcmp(data, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-    at = strlen(BYTE_ORDER_MARK);
   while (at < size) {
     gsize end = at;
     while (end < size && data[end] != '\n' && data[end] != '\r')
