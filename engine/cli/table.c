@@ -2,13 +2,12 @@
 
 #include "cli/table.h"
 
-#include <fnmatch.h>
 #include <glib/gi18n.h>
 #include <math.h>
 
 #include "base/error.h"
 #include "cli/command.h"
-#include "query/steps.h"
+#include "query/annotate/choice.h"
 
 struct OpfCliTable {
   char *output, *order, *threshold, *included, *excluded;
@@ -117,19 +116,12 @@ gboolean opf_cli_table_is_by_total(const OpfCliTable *table)
   return table->by_total;
 }
 
-static gboolean is_listed(GStrv patterns, const char *name)
-{
-  for (; patterns && *patterns; patterns++)
-    if (opf_name_matches(*patterns, name) || fnmatch(*patterns, name, 0) == 0)
-      return TRUE;
-  return FALSE;
-}
-
 static gboolean keeps(const OpfCliTable *table, const char *name, double weight, double whole)
 {
   return fabs(weight) >= table->least_share * fabs(whole) &&
-         (!table->included_names || is_listed(table->included_names, name)) &&
-         !is_listed(table->excluded_names, name);
+         (!table->included_names ||
+          opf_name_is_listed((const char *const *)table->included_names, name)) &&
+         !opf_name_is_listed((const char *const *)table->excluded_names, name);
 }
 
 GArray *opf_cli_table_rows(const OpfCliTable *table, const OpfSheet *sheet, guint column)

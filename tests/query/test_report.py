@@ -62,6 +62,15 @@ def test_a_list_of_names_may_hold_operators(tmp_path, name):
     assert [row["name"] for row in rows] == [name, "main"]
 
 
+@pytest.mark.parametrize("pattern, kept", [
+    ("*_[k]", ["read_[k]"]), ("[unknown]", ["[unknown]"]), ("?", ["k"]), ("a\\*", ["a\\b"])])
+def test_only_stars_and_question_marks_are_wild(tmp_path, pattern, kept):
+    path = tmp_path / "profile"
+    path.write_text("main;read_[k] 5\nmain;[unknown] 4\nmain;k 3\nmain;do_k 2\nmain;a\\b 1\n")
+    rows = cli_json("report", path, "--include-symbols", pattern)["rows"]
+    assert [row["name"] for row in rows] == kept
+
+
 @pytest.mark.parametrize("option", ["--callers", "--callgraph"])
 def test_callers_and_callees(profile, option):
     parse = cli_json("report", profile, option)["rows"][1]

@@ -11,7 +11,7 @@ static gboolean matches_any(const char *const *patterns, const char *text)
   return FALSE;
 }
 
-static gboolean function_matches(const char *const *patterns, const char *name)
+gboolean opf_name_is_listed(const char *const *patterns, const char *name)
 {
   for (; patterns && *patterns; patterns++)
     if (opf_name_matches(*patterns, name) || opf_text_matches(*patterns, name))
@@ -28,7 +28,7 @@ static gboolean file_matches(const char *const *patterns, const char *path)
 gboolean opf_profile_has_function(const OpfProfile *profile, const char *name)
 {
   for (OpfFunctionId id = 0; id < profile->n_functions; id++)
-    if (function_matches((const char *[]){name, NULL}, profile->functions[id].name))
+    if (opf_name_is_listed((const char *[]){name, NULL}, profile->functions[id].name))
       return TRUE;
   return FALSE;
 }
@@ -53,9 +53,9 @@ static guint8 *find_wanted_locations(const OpfProfile *profile, const OpfWanted 
   guint8 *flags = g_new(guint8, profile->n_locations);
 
   for (OpfFunctionId id = 0; id < profile->n_functions; id++) {
-    if (function_matches(wanted->not_functions, profile->functions[id].name))
+    if (opf_name_is_listed(wanted->not_functions, profile->functions[id].name))
       verdicts[id] = EXCLUDED;
-    else if (function_matches(wanted->functions, profile->functions[id].name))
+    else if (opf_name_is_listed(wanted->functions, profile->functions[id].name))
       verdicts[id] = INCLUDED;
   }
   for (OpfLocationId id = 0; id < profile->n_locations; id++) {

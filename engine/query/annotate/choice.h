@@ -27,3 +27,7 @@ GArray *opf_choose_functions(const GPtrArray *events, const OpfWanted *wanted);
 
 /* Whether any function of the profile has this name. */
 gboolean opf_profile_has_function(const OpfProfile *profile, const char *name);
+
+/* Whether one of `patterns`, which may be NULL, is the name, a shortened form of it, or matches it
+ * through * and ?. */
+gboolean opf_name_is_listed(const char *const *patterns, const char *name);
