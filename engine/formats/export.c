@@ -37,15 +37,31 @@ const OpfExportFormat *opf_export_format_named(const char *name)
   return NULL;
 }
 
-const OpfExportFormat *opf_export_format_for_path(const char *path)
+/* The last part of an extension is enough: ".json" for ".speedscope.json". */
+static const OpfExportFormat *find_by_extension(const char *name)
 {
-  g_autofree char *lower = g_ascii_strdown(path, -1);
-
-  /* The last part of an extension is enough: ".json" for ".speedscope.json". */
   for (const OpfExportFormat *format = opf_export_formats; format->name; format++)
-    if (g_str_has_suffix(lower, strrchr(format->extension, '.')))
+    if (g_str_has_suffix(name, strrchr(format->extension, '.')))
       return format;
   return NULL;
+}
+
+const OpfExportFormat *opf_export_format_for_path(const char *path)
+{
+  g_autofree char *base = g_path_get_basename(path);
+  g_autofree char *name = g_ascii_strdown(base, -1);
+  const OpfExportFormat *format = find_by_extension(name);
+
+  /* Valgrind calls its files so, and KCachegrind looks for that name. */
+  if (g_str_equal(name, "callgrind.out") || (!format && g_str_has_prefix(name, "callgrind.out.")))
+    return opf_export_format_named("callgrind");
+  if (!g_str_has_suffix(name, ".gz"))
+    return format;
+  /* Only pprof is written packed, and "run.folded.gz" does not ask for that. Go's "cpu.out" does.
+   */
+  *strrchr(name, '.') = 0;
+  const OpfExportFormat *packed = find_by_extension(name);
+  return packed && !g_str_has_suffix(name, ".out") ? NULL : format;
 }
 
 gboolean opf_export(const OpfExport *request, const OpfExportFormat *format, const char *path,

@@ -102,3 +102,16 @@ def test_a_filter_that_leaves_nothing_still_gives_a_file(tmp_path, split_capture
 @pytest.mark.parametrize("options", [[], ["--format", "pdf"], ["-o", "out.pdf"]])
 def test_an_unknown_format_gets_the_list(split_capture, options):
     assert "|".join(FORMATS) in cli("export", split_capture, *options, status=2).stderr
+
+
+@pytest.mark.parametrize("name, start", [
+    ("callgrind.out", b"# callgrind"), ("callgrind.out.41", b"# callgrind"),
+    ("callgrind.out.svg", b"<?xml"), ("RUN.SVG", b"<?xml"), ("run.gz", b"\x1f\x8b"),
+    ("cpu.out.gz", b"\x1f\x8b"), ("run.folded.gz", None), ("run.svg.gz", None), ("run.txt", None)])
+def test_a_name_chooses_the_format_that_it_promises_or_none(tmp_path, name, start):
+    output = tmp_path / name
+    result = cli("export", write(tmp_path, "main;work 1\n"), "-o", output, status=0 if start else 2)
+    if start:
+        assert output.read_bytes().startswith(start)
+    else:
+        assert "--format" in result.stderr and not output.exists()
