@@ -1,9 +1,8 @@
 #include "widgets/markdown.h"
 
+#include "base/lines.h"
 #include "base/translation.h"
 #include "widgets/markdown-parser.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* The anchor that code forges make: "What's `new`?" gives "whats-new". */
 static char *make_anchor(const char *heading)
@@ -47,7 +46,7 @@ static OpfMarkdown *read_page(GFile *file, GError **error)
     return NULL;
 
   g_autofree char *text = g_utf8_make_valid(bytes, (gssize)size);
-  gsize start = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+  gsize start = opf_byte_order_mark_size((const guint8 *)text, strlen(text));
   g_autoptr(GArray) blocks = opf_markdown_parse(text + start);
   OpfMarkdown *page = g_rc_box_new0(OpfMarkdown);
   page->file = g_object_ref(file);
