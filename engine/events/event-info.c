@@ -154,6 +154,11 @@ static OpfEventInfo *review_event(OpfEventSpec *spec, OpfEventUse use, OpfAccess
   g_autoptr(GError) error = NULL;
   GPtrArray *events = opf_events_parse((const char *[]){text, NULL}, use, access, &error);
   opf_event_info_probe(info, events ? events->pdata[0] : NULL, error, use, access);
+  if (events && ((const OpfParsedEvent *)events->pdata[0])->absence) {
+    info->kind = OPF_KIND_PROCESSOR;
+    g_free(info->description);
+    info->description = g_strdup(_("An event that other machines have."));
+  }
   if (events)
     g_ptr_array_extend_and_steal(parsed, events);
   return info;

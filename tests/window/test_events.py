@@ -106,6 +106,8 @@ def test_mistakes_and_missing_counters_are_explained(launch):
     dialog.find(re.compile("period must be .* above zero"), "label")
     window.press("Remove page-fualts<b>")
     expect_command(dialog, "record -e cycles")
+    add_event(window, dialog, "cpu/event=0x24/")
+    dialog.find("cpu", "filler").find("An event that other machines have.", "label")
 
 
 def test_masks_precision_and_too_many_counters(launch, skylake):  # noqa: F811
