@@ -132,9 +132,8 @@ static OpfComparison *compare(OpfCliInput *input, GStrv paths, const char *outpu
   g_autoptr(OpfQuery) query = after ? opf_cli_input_query(input, error) : NULL;
   OpfComparison *comparison = query ? opf_comparison_new(before, after, query, NULL, error) : NULL;
 
-  /* That one side has nothing left may be the very thing to show. */
-  if (comparison && comparison->functions->len == 0)
-    opf_cli_check_filter(comparison->after);
+  if (comparison)
+    opf_cli_check_filter(comparison->after, comparison->before);
   return comparison;
 }
 

@@ -20,22 +20,30 @@ void opf_cli_print_warnings(const OpfProfile *profile, const char *label, GHashT
   }
 }
 
-void opf_cli_check_filter(const OpfFilter *filter)
+static gboolean has_target(const OpfProfile *profile, const OpfTransform *transform)
+{
+  gboolean is_met = !transform->function && !transform->module;
+
+  for (OpfFunctionId function = 0; function < profile->n_functions && !is_met; function++)
+    is_met = opf_transform_matches(transform, profile, function);
+  return is_met;
+}
+
+void opf_cli_check_filter(const OpfFilter *filter, const OpfFilter *baseline)
 {
   const OpfProfile *profile = filter->profile;
   const OpfQuery *query = filter->query;
 
   for (guint i = 0; i < query->transforms->len; i++) {
     const OpfTransform *transform = &g_array_index(query->transforms, OpfTransform, i);
-    gboolean is_met = !transform->function && !transform->module;
-    for (OpfFunctionId function = 0; function < profile->n_functions && !is_met; function++)
-      is_met = opf_transform_matches(transform, profile, function);
-    if (!is_met && transform->function)
+    if (has_target(profile, transform) || (baseline && has_target(baseline->profile, transform)))
+      continue;
+    if (transform->function)
       opf_cli_say(_("warning: The profile has no function “%s”."), transform->function);
-    else if (!is_met)
+    else
       opf_cli_say(_("warning: The profile has no module “%s”."), transform->module);
   }
-  if (filter->n_cells > 0 || opf_query_n_parts(query) == 0)
+  if (filter->n_cells > 0 || (baseline && baseline->n_cells > 0) || opf_query_n_parts(query) == 0)
     return;
 
   g_autoptr(GString) parts = g_string_new(NULL);

@@ -81,7 +81,7 @@ static gboolean export(const Options *options, const OpfExportFormat *format, Op
   if (!filter)
     return FALSE;
 
-  opf_cli_check_filter(filter);
+  opf_cli_check_filter(filter, NULL);
   OpfExport request = {.filter = filter,
                        .title = options->title,
                        .without_source = options->without_source,

@@ -169,6 +169,6 @@ OpfFilter *opf_cli_input_load(OpfCliInput *input, const char *const *paths, cons
   opf_cli_print_warnings(profile, NULL, NULL);
   OpfFilter *filter = opf_filter_new(profile, query, NULL, error);
   if (filter)
-    opf_cli_check_filter(filter);
+    opf_cli_check_filter(filter, NULL);
   return filter;
 }

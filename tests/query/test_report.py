@@ -155,3 +155,12 @@ def test_diff_refuses_profiles_with_no_event_in_common(tmp_path):
     message = cli("diff", tmp_path / "cycles", tmp_path / "page-faults", status=1).stderr
     assert "no event in common" in message and "cycles (" in message and "page-faults (" in message
     assert cli_json("diff", tmp_path / "cycles", tmp_path / "cycles:u")["weight_before"] == 100
+
+
+@pytest.mark.parametrize("option", ["--focus", "--drop", "--merge"])
+def test_diff_warns_of_a_name_only_if_both_profiles_lack_it(profile, tmp_path, option):
+    after = tmp_path / "after.folded"
+    after.write_text("main;scan 5\n")
+    for name in ("parse", "scan"):
+        assert cli("diff", profile, after, option, name).stderr == ""
+    assert "no function “prase”" in cli("diff", profile, after, option, "prase").stderr
