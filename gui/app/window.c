@@ -112,6 +112,7 @@ static void add_labs(OpfWindow *self)
   self->lab_start = opf_placeholder_new(
       OPF_APP_ID "-symbolic", _("Ready to Measure"),
       _("The lab is in a folder of your own. Follow the guide beside this page."));
+  opf_widget_set_class(self->lab_start, "welcome", TRUE);
   gtk_container_add(GTK_CONTAINER(self->stack), self->lab_start);
   gtk_container_add(GTK_CONTAINER(self->lab_offer), opf_labs_add_to_window(parts, self->labs));
   gtk_paned_pack2(GTK_PANED(self->lab_split), opf_lab_pane_new(parts->state, parts->lab), FALSE,

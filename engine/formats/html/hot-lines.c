@@ -81,6 +81,8 @@ static void write_file(const OpfReport *report, const OpfReportSide *side, const
     guint64 context = line <= n_lines ? CONTEXT_LINES : 0;
     guint64 first = MAX(line - MIN(line, context), written + 1);
     guint64 last = MAX(line, MIN(line + context, n_lines));
+    /* A gap would take as much room as one line. */
+    first -= written > 0 && first == written + 2 && first <= n_lines;
     if (written > 0 && first > written + 1)
       opf_html_source_gap(stream);
     for (guint64 number = first; number <= last; number++)

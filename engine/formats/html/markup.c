@@ -8,9 +8,9 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "formats/svg/svg.h"
 #include "query/annotate/source-text.h"
-#include "query/names.h"
 
 #define TABLE_ROWS 10
 
@@ -66,11 +66,18 @@ static const char *class_of_column(const OpfSheetColumn *column)
 
 static void write_cell(FILE *stream, const OpfSheetColumn *column, OpfSheetValue value)
 {
-  g_autofree char *text = column->kind == OPF_SHEET_FUNCTION && value.text
-                              ? opf_fitted_name(value.text)
-                              : opf_sheet_format(column, value);
-
-  opf_html_element(stream, "td", class_of_column(column), text);
+  if (column->kind != OPF_SHEET_SHARE || isnan(value.number)) {
+    g_autofree char *text = opf_sheet_format(column, value);
+    opf_html_element(stream, "td", class_of_column(column), text);
+    return;
+  }
+  g_autofree char *weight = opf_format_weight(value.number, column->unit);
+  g_autofree char *share = opf_format_share(value.number, column->whole);
+  fputs("<td class=\"number\">", stream);
+  opf_html_element(stream, "span", NULL, weight);
+  fputc(' ', stream);
+  opf_html_element(stream, "span", "share", share);
+  fputs("</td>", stream);
 }
 
 void opf_html_sheet(FILE *stream, const OpfSheet *sheet)

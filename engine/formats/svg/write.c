@@ -158,10 +158,13 @@ static void write_frame(FILE *stream, const OpfTree *tree, const OpfFlameBox *bo
   fputs("</text></g>\n", stream);
 }
 
-static void write_legend_entry(FILE *stream, OpfColour colour, const char *title, guint *x)
+static void write_legend_entry(FILE *stream, OpfColour light, OpfColour dark, const char *title,
+                               guint *x)
 {
-  fprintf(stream, "<rect x=\"%u\" y=\"0\" width=\"12\" height=\"12\" rx=\"2\" fill=\"%s\"/>", *x,
-          hexadecimal(colour).text);
+  fprintf(
+      stream,
+      "<rect x=\"%u\" width=\"12\" height=\"12\" rx=\"2\" fill=\"%s\" style=\"--dark-fill:%s\"/>",
+      *x, hexadecimal(light).text, hexadecimal(dark).text);
   fprintf(stream, "<text x=\"%u\" y=\"10\">", *x + 17);
   write_text(stream, title);
   fputs("</text>\n", stream);
@@ -170,19 +173,19 @@ static void write_legend_entry(FILE *stream, OpfColour colour, const char *title
 
 static void write_legend(FILE *stream, const OpfTree *tree, const GArray *boxes)
 {
+  const char *changes[] = {_("Less than before"), _("Unchanged"), _("More than before")};
   gboolean is_shown[OPF_N_CATEGORIES] = {0};
   guint x = 0;
 
-  if (tree->changes) {
-    write_legend_entry(stream, opf_palette_change(-1, FALSE), _("Less than before"), &x);
-    write_legend_entry(stream, opf_palette_change(0, FALSE), _("Unchanged"), &x);
-    write_legend_entry(stream, opf_palette_change(1, FALSE), _("More than before"), &x);
-  }
+  for (int change = -1; change <= 1 && tree->changes; change++)
+    write_legend_entry(stream, opf_palette_change(change, FALSE), opf_palette_change(change, TRUE),
+                       changes[change + 1], &x);
   for (guint i = 0; i < boxes->len && !tree->changes; i++)
     is_shown[opf_tree_category(tree, g_array_index(boxes, OpfFlameBox, i).node)] = TRUE;
   for (OpfCategory category = 0; category < OPF_CATEGORY_OTHER; category++)
     if (is_shown[category])
       write_legend_entry(stream, opf_palette_frame(category, NULL, FALSE, FALSE),
+                         opf_palette_frame(category, NULL, FALSE, TRUE),
                          opf_category_title(category), &x);
 }
 

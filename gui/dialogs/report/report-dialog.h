@@ -12,8 +12,8 @@ typedef struct {
   gboolean compares, with_source;
 } OpfReportAnswers;
 
-/* It ends with its parent, and until then only hides, so that what was typed is not lost. Saving
- * is GTK_RESPONSE_ACCEPT. */
+/* It leaves the window usable, to look up answers. It ends with its parent, and until then only
+ * hides, so that what was typed is not lost. Saving is GTK_RESPONSE_ACCEPT. */
 OpfReportDialog *opf_report_dialog_new(GtkWindow *parent);
 
 /* The suggested `title` and `notes` replace what was typed only if they differ from the last ones.

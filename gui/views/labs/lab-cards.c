@@ -8,7 +8,7 @@
 #include "widgets/view.h"
 
 #define CARDS_IN_A_ROW 4
-#define CARD_CHARACTERS 21
+#define CARD_CHARACTERS 23
 
 static OpfMarkdown *load_guide(const OpfLab *lab)
 {
@@ -37,10 +37,9 @@ static const char *summary_of(const OpfMarkdown *guide)
 
 static void add_label(GtkWidget *box, const char *text, const char *css_class)
 {
-  GtkWidget *label =
-      g_object_new(GTK_TYPE_LABEL, "visible", TRUE, "label", text, "wrap", TRUE, "wrap-mode",
-                   PANGO_WRAP_WORD_CHAR, "justify", GTK_JUSTIFY_CENTER, "max-width-chars",
-                   CARD_CHARACTERS, "width-chars", CARD_CHARACTERS - 5, NULL);
+  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "visible", TRUE, "label", text, "wrap", TRUE,
+                                  "wrap-mode", PANGO_WRAP_WORD_CHAR, "justify", GTK_JUSTIFY_CENTER,
+                                  "max-width-chars", CARD_CHARACTERS, NULL);
 
   opf_widget_set_class(label, css_class, TRUE);
   gtk_container_add(GTK_CONTAINER(box), label);
@@ -69,19 +68,16 @@ static GtkWidget *new_card(const OpfLab *lab)
 GtkWidget *opf_lab_cards_new(const GPtrArray *labs)
 {
   GtkWidget *box = g_object_new(GTK_TYPE_BOX, "visible", labs->len > 0, "orientation",
-                                GTK_ORIENTATION_VERTICAL, "spacing", 6, NULL);
+                                GTK_ORIENTATION_VERTICAL, "spacing", 10, NULL);
   GtkWidget *heading = g_object_new(GTK_TYPE_LABEL, "visible", TRUE, "label",
                                     _("Learn with a lab: measure, find, fix and compare"), "wrap",
                                     TRUE, "justify", GTK_JUSTIFY_CENTER, NULL);
-  GtkWidget *cards = g_object_new(GTK_TYPE_FLOW_BOX, "visible", TRUE, "homogeneous", TRUE,
-                                  "selection-mode", GTK_SELECTION_NONE, "min-children-per-line", 2,
-                                  "max-children-per-line", CARDS_IN_A_ROW, NULL);
+  GtkWidget *cards = g_object_new(GTK_TYPE_GRID, "visible", TRUE, "column-homogeneous", TRUE,
+                                  "column-spacing", 10, "row-spacing", 10, NULL);
 
-  for (guint i = 0; i < labs->len; i++) {
-    GtkWidget *card = new_card(labs->pdata[i]);
-    gtk_container_add(GTK_CONTAINER(cards), card);
-    gtk_widget_set_can_focus(gtk_widget_get_parent(card), FALSE);
-  }
+  for (int i = 0; i < (int)labs->len; i++)
+    gtk_grid_attach(GTK_GRID(cards), new_card(labs->pdata[i]), i % CARDS_IN_A_ROW,
+                    i / CARDS_IN_A_ROW, 1, 1);
   opf_widget_set_class(box, "lab-cards", TRUE);
   gtk_container_add(GTK_CONTAINER(box), heading);
   gtk_container_add(GTK_CONTAINER(box), cards);

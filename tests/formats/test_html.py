@@ -1,0 +1,175 @@
+"""The HTML report: what it holds, that it agrees with the other reports, and that it is inert."""
+
+import os
+import random
+import re
+
+import pytest
+
+from formats.browser import browse
+from support import captures as c
+from support.hostile import NAMES, extreme_capture, write_capture
+from support.programs import cli, cli_json, need, record
+from support.reports import Report
+
+TAGS = set("html head meta title style body main header footer section h1 h2 h3 h4 p ul li div "
+           "span small i table thead tr th td figure figcaption svg g rect text".split())
+ATTRIBUTES = set("lang charset http-equiv content name id class style viewbox x y dx width height "
+                 "rx fill".split())
+
+
+def export(profile, *options, **more):
+    return Report(cli("export", profile, "--format", "html", *options, **more).stdout)
+
+
+@pytest.fixture(scope="module")
+def compared(search_runs):
+    return export(search_runs.after, "--baseline", search_runs.before, "--title", "Hosts",
+                  "--author", "Zoë", "--notes", "First.\r\nSecond.")
+
+
+def test_a_report_of_one_run_agrees_with_the_text(search_runs):
+    report = export(search_runs.before)
+    table = cli_json("report", search_runs.before)
+    assert report.sections[-5:] == ["hot-lines", "flame-graph", "functions", "counters", "runs"]
+    assert report.texts("p[@class='lead']") == [table["finding"]["message"]]
+    [(share, line, code)] = report.rows("hot-lines", "hottest")
+    assert table["finding"]["message"].startswith(share)
+    assert int(line) == search_runs.line and "std::find(hosts" in code
+    assert "main" in report.texts("g/text", "flame-graph")
+    assert int(dict(report.rows("counters"))["page-faults"]) > 0
+    assert int(dict(report.rows("runs"))["Samples"]) == table["samples"]
+
+
+def test_a_report_with_a_baseline_agrees_with_the_comparison(search_runs, compared):
+    change = cli_json("diff", search_runs.before, search_runs.after)
+    assert compared.texts("header/*")[1:] == [
+        "Hosts", "Zoë", f"{change['figures'][0]['message']} ({change['event']})",
+        change["finding"]["message"]]
+    assert compared.texts("p", "notes") == ["First.", "Second."]
+    assert len(compared.find_all("svg[@class='flame']")) == 3
+    assert len(compared.rows("hot-lines", "hottest")) == 2
+    assert compared.rows("counters")[0] == ["", "Before", "After"]
+    assert ["+", "#include <set>"] in [row[::2] for row in compared.rows("comparison", "added")]
+    assert str(search_runs.line) in [row[1] for row in compared.rows("comparison", "removed")]
+
+    from_diff = Report(cli("diff", search_runs.before, search_runs.after, "--format=html").stdout)
+    assert from_diff.rows("comparison") == compared.rows("comparison")
+
+
+def test_source_can_be_left_out_and_a_filter_is_stated(search_runs):
+    report = export(search_runs.after, "--baseline", search_runs.before, "--no-source",
+                    "--drop", "no_such_function")
+    assert set(report.texts("td[@class='code']")) == {""}
+    assert "no_such_function" in report.texts("p[@class='filter']")[0]
+
+
+def test_doubts_are_stated_with_their_run(search_runs, tmp_path):
+    failed = record(tmp_path / "failed.opflame", "sh", "-c", "exit 3", status=3)
+    assert any("exit status 3" in doubt for doubt in export(failed).texts("li", "doubts"))
+    report = export(search_runs.before, "--baseline", failed)
+    assert report.texts("h3", "doubts")[0] == "Before"
+    assert "exit status 3" in report.texts("li", "doubts")[0]
+
+
+def test_what_cannot_be_reported_is_refused_and_leaves_no_file(search_runs, tmp_path):
+    (tmp_path / "other").write_text("main;work 3\n")
+    for output, status, cause in (("out.html", 1, "no event in common"), ("out.svg", 2, "html")):
+        result = cli("export", search_runs.after, "--baseline", tmp_path / "other", "-o",
+                     tmp_path / output, status=status)
+        assert cause in result.stderr and not (tmp_path / output).exists()
+
+
+def test_a_deep_stack_is_cut_with_a_note():
+    report = export("-", input="f;g;" * 5000 + "h 1\n")
+    assert len(report.find_all("g")) == 200 and report.texts("figcaption")
+
+
+def capture_with_source(path, lines):
+    path.write_bytes(c.capture(
+        c.rows(c.EVENTS, ("cpu-clock", "nanoseconds")), c.rows(c.MODULES, ("/program",)),
+        c.rows(c.FILES, ("/src/a.c", 0, 1, "".join(f"{line}\n" for line in lines).encode()))))
+    return path
+
+
+def edits(tmp_path, old, new):
+    return export(capture_with_source(tmp_path / "new", new), "--baseline",
+                  capture_with_source(tmp_path / "old", old))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_edits_that_are_shown_turn_one_source_into_the_other(tmp_path, seed):
+    chance = random.Random(seed)
+    old = chance.choices("abcdefgh", k=chance.randrange(1, 60))
+    new, n_edits = list(old), seed % 6
+    for _ in range(n_edits):
+        at = chance.randrange(len(new) + 1)
+        new[at:at + chance.randrange(2)] = chance.choices("abxy", k=chance.randrange(2))
+    report = edits(tmp_path, old, new)
+    removed, added = (report.rows("comparison", kind) for kind in ("removed", "added"))
+    assert len(removed) + len(added) <= 2 * n_edits
+    for _, number, text in reversed(removed):
+        assert old.pop(int(number) - 1) == text
+    for _, number, text in added:
+        old.insert(int(number) - 1, text)
+    assert old == new
+
+
+def test_edits_that_are_too_far_apart_are_only_named(tmp_path):
+    report = edits(tmp_path, range(5000), ["first", *range(5000), "last"])
+    assert "too many lines" in report.texts("div[@class='source']")[0]
+
+
+@pytest.mark.parametrize("options", [[], ["--inverted", "--split", "thread", "--drop", "<b>"]])
+def test_names_stay_text(tmp_path, options):
+    capture = write_capture(tmp_path)
+    words = os.fsdecode(b" ".join(NAMES))
+    baseline = capture_with_source(tmp_path / "old", ["x"])
+    for more in ([], ["--baseline", capture, "--title", words, "--author", words, "--notes", words],
+                 ["--baseline", baseline, "-e", "cpu-clock"]):
+        html = cli("export", capture, "--format", "html", *options, *more).stdout
+        elements = list(Report(html).root.iter())
+        assert {element.tag for element in elements} <= TAGS
+        assert {name for element in elements for name in element.attrib} <= ATTRIBUTES
+        assert "&lt;script&gt;alert(1)" in html
+        assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e]", html)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_extreme_numbers_give_a_whole_page(tmp_path, seed):
+    for name, number in (("old", seed), ("new", seed + 10)):
+        (tmp_path / name).write_bytes(extreme_capture(number))
+    assert "runs" in export(tmp_path / "new").sections
+    assert "comparison" in export(tmp_path / "old", "--baseline", tmp_path / "old").sections
+
+
+def test_it_speaks_the_language_and_keeps_its_geometry(search_runs, compared, speaking):
+    french = export(search_runs.after, "--baseline", search_runs.before,
+                    env={**os.environ, **speaking("fr")})
+    assert re.search(r"\d,\d", french.texts("p[@class='lead']")[0])
+    for shape in ("g/rect", "i"):
+        assert ([element.attrib for element in french.find_all(shape)] ==
+                [element.attrib for element in compared.find_all(shape)])
+
+
+def test_a_browser_loads_nothing_else_and_prints_it_light(search_runs, tmp_path):
+    need("chromium")
+    path = tmp_path / "report.html"
+    cli("export", search_runs.after, "--baseline", search_runs.before, "-o", path)
+    colours = ("[getComputedStyle(document.body).backgroundColor, "
+               "getComputedStyle(document.querySelector('g rect')).fill]")
+    seen = {}
+    with browse(tmp_path / "browser") as page:
+        page.open(path)
+        assert [sent["request"]["url"]
+                for sent in page.seen("Network.requestWillBeSent")] == [path.as_uri()]
+        for medium, scheme in (("screen", "light"), ("screen", "dark"), ("print", "dark")):
+            page.call("Emulation.setEmulatedMedia", media=medium,
+                      features=[{"name": "prefers-color-scheme", "value": scheme}])
+            seen[medium, scheme] = page.value(colours)
+        page.call("Emulation.setEmulatedMedia", media="screen")
+        page.call("Emulation.setDeviceMetricsOverride", width=480, height=800, deviceScaleFactor=1,
+                  mobile=False)
+        assert page.value("document.documentElement.scrollWidth") <= 480
+    assert seen["print", "dark"] == seen["screen", "light"]
+    assert not set(seen["screen", "dark"]) & set(seen["screen", "light"])
