@@ -14,11 +14,13 @@
     <file>formats.md</file>
     <file>index.md</file>
     <file>installing.md</file>
+    <file>labs.md</file>
     <file>limits.md</file>
     <file>other-profilers.md</file>
     <file>performance.md</file>
     <file>permissions.md</file>
     <file>recording.md</file>
+    <file>reports.md</file>
     <file>security.md</file>
     <file>symbols.md</file>
     <file>tables.md</file>
