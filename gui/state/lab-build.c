@@ -42,26 +42,40 @@ static gboolean check_tools(GError **error)
                   missing);
 }
 
-/* Returns all that make printed. */
+/* Reads to the end, and keeps as much as can be shown. g_subprocess_communicate() would start
+ * pooled threads, which GLib cannot do from a job's thread once that has lowered its priority. */
+static GBytes *read_start(GInputStream *stream, GCancellable *cancellable, GError **error)
+{
+  g_autoptr(GByteArray) kept = g_byte_array_new();
+  guint8 block[4096];
+  gssize size;
+
+  while ((size = g_input_stream_read(stream, block, sizeof block, cancellable, error)) > 0)
+    if (kept->len < SHOWN_LINES * SHOWN_CHARACTERS)
+      g_byte_array_append(kept, block, (guint)size);
+  return size == 0 ? g_byte_array_free_to_bytes(g_steal_pointer(&kept)) : NULL;
+}
+
+/* Returns what make printed. */
 static GBytes *run_make(const char *folder, const char *option, gboolean *succeeded,
                         GCancellable *cancellable, GError **error)
 {
   g_autoptr(GSubprocessLauncher) launcher =
       g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_MERGE);
-  GBytes *output = NULL;
 
   g_subprocess_launcher_set_cwd(launcher, folder);
   g_subprocess_launcher_setenv(launcher, "CC", find_compiler(), TRUE);
   g_autoptr(GSubprocess) make = g_subprocess_launcher_spawn(launcher, error, "make", option, NULL);
   if (!make)
     return NULL;
-  if (!g_subprocess_communicate(make, NULL, cancellable, &output, NULL, error)) {
+  g_autoptr(GBytes) output = read_start(g_subprocess_get_stdout_pipe(make), cancellable, error);
+  if (!output || !g_subprocess_wait(make, cancellable, error)) {
     /* On this signal make deletes a program that is half written. */
     g_subprocess_send_signal(make, SIGTERM);
     return NULL;
   }
   *succeeded = g_subprocess_get_successful(make);
-  return output;
+  return g_steal_pointer(&output);
 }
 
 /* Compilers translate the word "error", but not the place before it. So this is the first line
