@@ -142,12 +142,12 @@ static void check_counters(Examination *exam)
     answer(exam, OPF_CHECK_FINE, _("Available"),
            _("Cycles, instructions, cache misses and branch misses can be measured."));
   else if (exam->machine->virtual_machine)
-    answer(exam, OPF_CHECK_LIMITED, _("None"),
+    answer(exam, OPF_CHECK_LIMITED, C_("hardware counters", "None"),
            _("This virtual machine has none. CPU time is sampled with a timer, so flame graphs "
              "are right, but cache and branch misses cannot be measured. Some hypervisors can "
              "switch on a virtual PMU."));
   else
-    answer(exam, OPF_CHECK_LIMITED, _("None"),
+    answer(exam, OPF_CHECK_LIMITED, C_("hardware counters", "None"),
            _("The kernel has no driver for this processor’s counters. CPU time is sampled with a "
              "timer, so flame graphs are right, but cache and branch misses cannot be measured."));
 }
@@ -157,7 +157,7 @@ static void check_locked_memory(Examination *exam)
   guint64 bytes = exam->machine->lockable_bytes;
 
   begin(exam, OPF_CHECKS_MACHINE, "locked-memory", _("Locked memory"),
-        bytes == OPF_UNLIMITED ? g_strdup(_("Unlimited"))
+        bytes == OPF_UNLIMITED ? g_strdup(C_("locked memory", "Unlimited"))
                                : g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS));
   if (bytes / exam->machine->n_cpus >= COMFORTABLE_RING_BYTES) {
     conclude(exam, OPF_CHECK_FINE,
@@ -299,7 +299,8 @@ char *opf_diagnosis_to_text(const OpfDiagnosis *diagnosis)
     const OpfCheck *check = &checks[i];
     if (i == 0 || check->group != checks[i - 1].group)
       g_string_append_printf(text, "%s%s\n", i ? "\n" : "", opf_check_group_title(check->group));
-    g_string_append_printf(text, "  [%c] %s: %s", marks[check->state], check->title, check->value);
+    g_string_append_printf(text, "  [%c] ", marks[check->state]);
+    g_string_append_printf(text, _("%s: %s"), check->title, check->value);
     append_wrapped(text, check->meaning);
     if (check->command)
       g_string_append_printf(text, TEXT_INDENT "$ %s\n", check->command);

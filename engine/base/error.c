@@ -1,6 +1,9 @@
+#include "config.h"
+
 #include "base/error.h"
 
 #include <errno.h>
+#include <glib/gi18n.h>
 
 GQuark opf_error_quark(void)
 {
@@ -42,7 +45,8 @@ gboolean opf_fail_errno(GError **error, int errno_value, const char *format, ...
   va_start(arguments, format);
   g_autofree char *what = g_strdup_vprintf(format, arguments);
   va_end(arguments);
-  return opf_fail(error, code_for_errno(errno_value), "%s: %s", what, g_strerror(errno_value));
+  /* Translators: a label and its value, or what failed and why. */
+  return opf_fail(error, code_for_errno(errno_value), _("%s: %s"), what, g_strerror(errno_value));
 }
 
 gboolean opf_error_is_refusal(const GError *error)

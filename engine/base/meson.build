@@ -1,4 +1,5 @@
 engine_sources += files(
+  'catalogues.c',
   'column.c',
   'error.c',
   'id-map.c',
@@ -8,6 +9,7 @@ engine_sources += files(
   'output.c',
   'proc.c',
   'progress.c',
+  'stored-text.c',
   'string-pool.c',
   'text.c',
   'translation.c',

@@ -3,7 +3,9 @@
 #include "base/units.h"
 
 #include <glib/gi18n.h>
+#include <langinfo.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/text.h"
 
@@ -52,13 +54,30 @@ char *opf_format_count(double count)
   return format_scaled(count, scales, G_N_ELEMENTS(scales));
 }
 
+gulong opf_count_plural(double count)
+{
+  double size = fabs(count);
+
+  /* "1.00 k" takes the form of a thousand, and "1.50" that of two. */
+  if (size >= 999.5 || isnan(size))
+    return 1000;
+  return size >= 99.95 || size == floor(size) ? (gulong)lrint(size) : 2;
+}
+
 char *opf_format_share(double part, double whole)
 {
   double percent = whole > 0 ? 100 * part / whole : 0;
 
   if (percent > 0 && percent < 0.05)
+    /* Translators: add a no-break space before the percent sign if your language has one. */
     return g_strdup_printf(_("<%.1f%%"), 0.1);
   return g_strdup_printf(_("%.*f%%"), percent == 0 || percent >= 99.95 ? 0 : 1, percent);
+}
+
+gsize opf_share_width(void)
+{
+  g_autofree char *widest = opf_format_share(1, 2);
+  return opf_text_width(widest);
 }
 
 double opf_unit_nanoseconds(const char *unit)
@@ -87,8 +106,9 @@ char *opf_format_weight(double weight, const char *unit)
     return g_format_size((guint64)weight);
 
   g_autofree char *count = opf_format_count(weight);
-  gulong plural = (gulong)MIN(fabs(weight), 1000);
+  gulong plural = opf_count_plural(weight);
   if (g_str_equal(unit, OPF_UNIT_EVENTS))
+    /* Translators: %s is a count such as "812" or "3.20 M". */
     return g_strdup_printf(ngettext("%s event", "%s events", plural), count);
   if (g_str_equal(unit, "samples"))
     return g_strdup_printf(ngettext("%s sample", "%s samples", plural), count);
@@ -96,4 +116,27 @@ char *opf_format_weight(double weight, const char *unit)
     return g_steal_pointer(&count);
   g_autofree char *plain_unit = opf_text_plain(unit);
   return g_strdup_printf("%s %s", count, plain_unit);
+}
+
+/* Whether the point or comma at `mark` stands between groups of digits. */
+static gboolean is_group_mark(const char *mark, gboolean is_whole)
+{
+  return strspn(mark + 1, G_CSET_DIGITS) == 3 && (is_whole || *mark == *nl_langinfo(THOUSEP));
+}
+
+gboolean opf_parse_typed_number(const char *text, gboolean is_whole, double *value)
+{
+  g_autoptr(GString) plain = g_string_new(NULL);
+  char *end;
+
+  for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+    if (g_ascii_isdigit(*at))
+      g_string_append_c(plain, *at);
+    else if (*at == '.' || *at == ',')
+      g_string_append(plain, is_group_mark(at, is_whole) ? "" : ".");
+    else if (!g_unichar_isspace(g_utf8_get_char(at)))
+      return FALSE;
+  }
+  *value = g_ascii_strtod(plain->str, &end);
+  return end != plain->str && !*end;
 }

@@ -201,6 +201,8 @@ int opf_cli_annotate(int argc, char **argv)
   if (!filter)
     return opf_cli_fail(error);
 
+  if (options.as_json)
+    opf_cli_write_for_programs();
   expand_options(&options, input);
   g_auto(OpfAnnotation) annotation = {
       .profile = filter->profile,

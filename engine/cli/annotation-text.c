@@ -31,6 +31,7 @@ static void write_titles(const OpfAnnotation *annotation, FILE *stream)
   if (annotation->events->len > 1)
     fputc('\n', stream);
   for (guint event = 0; event < annotation->events->len; event++) {
+    /* Translators: the cost with what is called ("Total"), and without it ("Self"). */
     write_at_right(stream, _("Total"), COLUMN_WIDTH);
     write_at_right(stream, _("Self"), COLUMN_WIDTH);
   }

@@ -36,6 +36,10 @@ GStrv opf_cli_parse(GOptionContext *context, int argc, char **argv, GError **err
 int opf_cli_choice(const char *option, const char *value, const char *const *choices,
                    GError **error);
 
+/* From now on this thread words and numbers things as in the C locale, so that JSON and CSV are the
+ * same for everyone. The three functions below still speak the user's language. */
+void opf_cli_write_for_programs(void);
+
 /* Prints a line on standard error, with any control characters made harmless. */
 void opf_cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void opf_cli_warn(const char *message);

@@ -42,8 +42,10 @@ static char *remark_on(const OpfCounterScope *scope, guint index)
   for (guint i = 0; i < scope->metrics->len; i++) {
     const OpfMetric *metric = &g_array_index(scope->metrics, OpfMetric, i);
     g_autofree char *value = opf_metric_text(metric);
-    if (metric->counter == index)
-      g_string_append_printf(remark, "%s: %s  ", metric->title, value);
+    if (metric->counter == index) {
+      g_string_append_printf(remark, _("%s: %s"), metric->title, value);
+      g_string_append(remark, "  ");
+    }
   }
   g_autofree char *doubt =
       opf_counter_figure_doubt(&g_array_index(scope->figures, OpfCounterFigure, index));

@@ -89,6 +89,8 @@ static gboolean diagnose(int argc, char **argv, GError **error)
   if (!output)
     return FALSE;
 
+  if (format == FORMAT_JSON)
+    opf_cli_write_for_programs();
   g_autoptr(OpfDiagnosis) diagnosis = opf_diagnosis_new();
   if (format == FORMAT_JSON) {
     write_json(opf_output_stream(output), diagnosis);

@@ -119,7 +119,8 @@ static void write_table(const OpfComparison *comparison, Format format, const Op
     (format == FORMAT_JSON ? write_json : write_text)(comparison, sheet, rows, stream);
 }
 
-static OpfComparison *compare(OpfCliInput *input, GStrv paths, const char *output, GError **error)
+static OpfComparison *compare(OpfCliInput *input, GStrv paths, const char *output, Format format,
+                              GError **error)
 {
   if (g_strv_length(paths) != 2) {
     opf_fail(error, OPF_ERROR_USAGE, _("Name two profiles: the one before, and the one after"));
@@ -130,6 +131,8 @@ static OpfComparison *compare(OpfCliInput *input, GStrv paths, const char *outpu
   g_autoptr(OpfProfile) after =
       before ? opf_cli_input_open_one(input, paths[1], output, error) : NULL;
   g_autoptr(OpfQuery) query = after ? opf_cli_input_query(input, error) : NULL;
+  if (format == FORMAT_CSV || format == FORMAT_JSON)
+    opf_cli_write_for_programs();
   OpfComparison *comparison = query ? opf_comparison_new(before, after, query, NULL, error) : NULL;
 
   if (comparison)
@@ -158,7 +161,7 @@ int opf_cli_diff(int argc, char **argv)
   if (format == FORMAT_HTML)
     opf_cli_input_keep_source(input);
   const char *path = opf_cli_table_output(table);
-  g_autoptr(OpfComparison) comparison = compare(input, paths, path, &error);
+  g_autoptr(OpfComparison) comparison = compare(input, paths, path, format, &error);
   g_autoptr(OpfOutput) output = comparison ? opf_output_open(path, OPF_MODE_SHARED, &error) : NULL;
   if (!output)
     return opf_cli_fail(error);

@@ -208,6 +208,8 @@ int opf_cli_events(int argc, char **argv)
   if (format < 0)
     return opf_cli_fail(error);
 
+  if (format == FORMAT_JSON)
+    opf_cli_write_for_programs();
   g_autofree char *pattern = g_strjoinv(" ", words);
   OpfCatalogueEffort effort = try_all ? OPF_TRY_ALL : OPF_TRY_QUICKLY;
   return list(pattern, (Format)format, with_kernel, effort, &error) ? 0 : opf_cli_fail(error);

@@ -169,10 +169,12 @@ static void write_event_text(const EventSummary *event, FILE *stream)
   g_autoptr(GString) line = g_string_new(NULL);
 
   g_string_printf(line,
-                  ngettext("%s: %s in %.0f sample", "%s: %s in %.0f samples",
+                  /* Translators: an event, its amount such as "1.94 s", and a count. */
+                  ngettext("%s: %s in %'.0f sample", "%s: %s in %'.0f samples",
                            (gulong)MIN(event->cost.samples, G_MAXINT)),
                   event->name, weight, event->cost.samples);
   if (event->n_threads > 0)
+    /* Translators: follows "cpu-clock: 1.94 s in 1,940 samples". */
     g_string_append_printf(line, ngettext(", %u thread", ", %u threads", event->n_threads),
                            event->n_threads);
   print_fact(stream, _("Event"), line->str);
@@ -212,6 +214,8 @@ int opf_cli_info(int argc, char **argv)
 
   if (!output)
     return opf_cli_fail(error);
+  if (is_json)
+    opf_cli_write_for_programs();
   (is_json ? write_json : write_text)(filter->profile, events, opf_output_stream(output));
   return opf_output_commit(output, &error) ? 0 : opf_cli_fail(error);
 }

@@ -111,9 +111,9 @@ static void print_summary(const OpfCliRecording *recording)
   for (OpfEventId id = 0; profile && id < profile->n_events; id++) {
     gulong count = (gulong)profile->samples[id].total_count;
     opf_cli_say(profile->events[id].flags & OPF_EVENT_WITHOUT_KERNEL
-                    ? ngettext("%lu sample of %s, in user space only",
-                               "%lu samples of %s, in user space only", count)
-                    : ngettext("%lu sample of %s", "%lu samples of %s", count),
+                    ? ngettext("%'lu sample of %s, in user space only",
+                               "%'lu samples of %s, in user space only", count)
+                    : ngettext("%'lu sample of %s", "%'lu samples of %s", count),
                 count, profile->events[id].name);
   }
   opf_cli_say(_("Recorded %s into %s (%s)"), duration, recording->path, size);

@@ -314,5 +314,7 @@ int opf_cli_report(int argc, char **argv)
     return opf_cli_fail(error);
   g_autoptr(OpfFilter) filter =
       opf_cli_input_load(input, (const char *const *)paths, opf_cli_table_output(table), &error);
+  if (request.format != FORMAT_TEXT)
+    opf_cli_write_for_programs();
   return filter && report_on(filter, &request, table, &error) ? 0 : opf_cli_fail(error);
 }

@@ -87,8 +87,9 @@ gboolean opf_cli_parse_threshold(const char *text, double *share, GError **error
 
   if (!text)
     return TRUE;
-  double percent = g_strtod(text, &end);
-  if (end == text || (*end && !g_str_equal(end, "%")) || !(percent >= 0 && percent <= 100))
+  g_autofree char *plain = g_strdelimit(g_strdup(text), ",", '.');
+  double percent = g_ascii_strtod(plain, &end);
+  if (end == plain || (*end && !g_str_equal(end, "%")) || !(percent >= 0 && percent <= 100))
     return opf_fail(error, OPF_ERROR_USAGE,
                     _("--threshold takes a percentage from 0 to 100, and not “%s”"), text);
   *share = percent / 100;

@@ -32,7 +32,7 @@ static void write_weight(const OpfFilter *filter, FILE *stream)
     /* Translators: an event's name, its amount, and the time from which it is counted. */
     fprintf(stream, _("%s: %s, counted from %s"), event, weight, from);
   else
-    fprintf(stream, "%s: %s", event, weight);
+    fprintf(stream, _("%s: %s"), event, weight);
   fputc('\n', stream);
 }
 

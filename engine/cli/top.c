@@ -62,6 +62,7 @@ static void draw_page(Top *top)
   FILE *stream = open_memstream(&page, &size);
   /* Translators: the keys themselves cannot be changed. Please stay within 80 columns. */
   const char *keys = top->scratch
+                         /* Translators: the keys stay as they are. It must fit 80 columns. */
                          ? _("q Quit  p Pause  v View  s Sort  e Event  z Zero")
                          : _("q Quit  p Pause  v View  s Sort  e Event  z Zero  D Discard");
 

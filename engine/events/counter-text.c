@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "base/stored-text.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -33,13 +34,15 @@ char *opf_spread_text(OpfSpread spread)
 char *opf_metric_text(const OpfMetric *metric)
 {
   return metric->is_share ? opf_format_share(metric->value, 1)
-                          : g_strdup_printf("%.2f", metric->value);
+                          : g_strdup_printf("%'.2f", metric->value);
 }
 
 char *opf_counter_figure_doubt(const OpfCounterFigure *figure)
 {
-  if (figure->state != OPF_COUNTER_COUNTED || figure->counted >= WHOLLY_COUNTED)
-    return opf_text_plain(figure->problem);
+  if (figure->state != OPF_COUNTER_COUNTED || figure->counted >= WHOLLY_COUNTED) {
+    g_autofree char *problem = opf_stored_text_translate(figure->problem);
+    return opf_text_plain(problem);
+  }
   g_autofree char *share = opf_format_share(figure->counted, 1);
   return g_strdup_printf(_("scaled up from %s of the time"), share);
 }

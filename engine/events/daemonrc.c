@@ -180,6 +180,6 @@ OpfDaemonrc *opf_daemonrc_read(const char *path, GError **error)
     return NULL;
   OpfDaemonrc *settings = opf_daemonrc_parse(text, length, error);
   if (!settings)
-    g_prefix_error(error, "%s: ", name);
+    g_prefix_error(error, _("%s: "), name);
   return settings;
 }

@@ -279,7 +279,7 @@ OpfParsedEvent *opf_resolve(OpfEventResolver *resolver, OpfEventSpec *spec, OpfE
   found = found || (!cause && resolve_absent(&lookup, &cause));
   if (cause) {
     g_autofree char *name = opf_event_spec_name(spec);
-    g_propagate_prefixed_error(error, g_steal_pointer(&cause), "%s: ", name);
+    g_propagate_prefixed_error(error, g_steal_pointer(&cause), _("%s: "), name);
     return NULL;
   }
   if (!found) {

@@ -203,7 +203,7 @@ static gboolean take_event(GPtrArray *specs, const char **cursor, OpfEventUse us
   if (spec)
     g_ptr_array_add(specs, spec);
   else if (*text)
-    g_prefix_error(error, "%s: ", text);
+    g_prefix_error(error, _("%s: "), text);
   return spec != NULL;
 }
 

@@ -40,7 +40,7 @@ void opf_import_adopt_damage(OpfImport *import, const OpfImport *part)
   g_autofree char *name = g_filename_display_name(part->path);
 
   if (part->damage && !import->damage)
-    import->damage = g_strdup_printf("%s: %s", name, part->damage);
+    import->damage = g_strdup_printf(_("%s: %s"), name, part->damage);
 }
 
 gboolean opf_import_refuse_depth(GError **error)

@@ -13,18 +13,29 @@
 /* From here on, "3.0 times" reads better than "200%". */
 #define LARGE_RATIO 2
 
+static char *describe_multiple(double ratio, gboolean fell, gboolean is_time)
+{
+  int decimals = ratio < 100;
+  gulong n = decimals > 0 ? 2 : (gulong)lrint(fmin(ratio, G_MAXINT));
+  /* Translators: below 100 the number has a decimal, as in 12.7, and takes the form for 2. */
+  const char *of_time = fell ? ngettext("%.*f times faster", "%.*f times faster", n)
+                             : ngettext("%.*f times slower", "%.*f times slower", n);
+  const char *of_count = fell ? ngettext("%.*f times fewer", "%.*f times fewer", n)
+                              : ngettext("%.*f times as many", "%.*f times as many", n);
+  return g_strdup_printf(is_time ? of_time : of_count, decimals, ratio);
+}
+
 static char *describe_ratio(double before, double after, gboolean is_time)
 {
   double ratio = fmax(before, after) / fmin(before, after);
   gboolean fell = after < before;
 
-  if (ratio >= LARGE_RATIO) {
-    const char *of_time = fell ? _("%.*f times faster") : _("%.*f times slower");
-    const char *of_count = fell ? _("%.*f times fewer") : _("%.*f times as many");
-    return g_strdup_printf(is_time ? of_time : of_count, ratio < 100, ratio);
-  }
+  if (ratio >= LARGE_RATIO)
+    return describe_multiple(ratio, fell, is_time);
   g_autofree char *share = opf_format_share(fabs(after - before), before);
+  /* Translators: %s is a percentage. */
   const char *of_time = fell ? _("%s less time") : _("%s more time");
+  /* Translators: %s is a percentage of a count of events. */
   const char *of_count = fell ? _("%s fewer") : _("%s more");
   return g_strdup_printf(is_time ? of_time : of_count, share);
 }

@@ -70,11 +70,13 @@ static char *describe_whole(const OpfFilter *filter)
   if (g_str_equal(filter->unit, OPF_UNIT_EVENTS)) {
     g_autofree char *count = opf_format_count(filter->cost.weight);
     g_autofree char *event = opf_text_plain(filter->event);
-    return g_strdup_printf("%s %s", count, event);
+    /* Translators: a count such as "3.20 M", and an event's name such as "page-faults". */
+    return g_strdup_printf(C_("amount of an event", "%s %s"), count, event);
   }
   g_autofree char *weight = opf_format_weight(filter->cost.weight, filter->unit);
   if (!filter->has_waits)
     return g_steal_pointer(&weight);
+  /* Translators: %s is a duration. This is the total in "97% of 2.41 s is under main". */
   return g_strdup_printf(filter->n_sources > 1 ? _("%s of wall-clock time") : _("%s of waiting"),
                          weight);
 }

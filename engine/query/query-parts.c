@@ -98,8 +98,13 @@ static char *describe_set(const OpfQuery *query, const OpfProfile *profile, OpfS
     g_string_append_printf(list, i > 0 ? ", %s" : "%s", item);
   }
   const char *const formats[OPF_N_SETS] = {
-      [OPF_SET_PIDS] = _("Process %s"), [OPF_SET_TIDS] = _("Thread %s"), [OPF_SET_THREADS] = "%s",
-      [OPF_SET_CPUS] = _("CPU %s"),     [OPF_SET_STATES] = _("Only %s"),
+      [OPF_SET_PIDS] = _("Process %s"),
+      [OPF_SET_TIDS] = _("Thread %s"),
+      [OPF_SET_THREADS] = "%s",
+      /* Translators: in "Only %s", it is a list of the states "running", "sleeping", "preempted".
+       */
+      [OPF_SET_CPUS] = _("CPU %s"),
+      [OPF_SET_STATES] = _("Only %s"),
   };
   return g_strdup_printf(formats[set], list->str);
 }
@@ -115,8 +120,10 @@ static char *describe_transform(const OpfTransform *transform)
   case OPF_TRANSFORM_DROP:
     return g_strdup_printf(_("Without %s"), name);
   case OPF_TRANSFORM_MERGE:
+    /* Translators: %s is a function whose cost was given to its callers. */
     return g_strdup_printf(_("%s merged"), name);
   case OPF_TRANSFORM_FOLD_MODULE:
+    /* Translators: %s is a library that is shown as one frame. */
     return g_strdup_printf(_("%s folded"), transform->module);
   case OPF_TRANSFORM_HIDE_KERNEL:
     return g_strdup(_("Kernel hidden"));

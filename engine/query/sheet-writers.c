@@ -8,8 +8,6 @@
 #include "query/names.h"
 
 #define COLUMN_GAP "  "
-/* Wide enough for "<0.1%" and "99.9%". */
-#define SHARE_WIDTH 5
 #define MAX_INDENT 200
 
 static gboolean is_empty(const OpfSheetColumn *column, OpfSheetValue value)
@@ -37,7 +35,8 @@ char *opf_sheet_format(const OpfSheetColumn *column, OpfSheetValue value)
   case OPF_SHEET_SHARE: {
     g_autofree char *weight = opf_format_weight(value.number, column->unit);
     g_autofree char *share = opf_format_share(value.number, column->whole);
-    return g_strdup_printf("%s" COLUMN_GAP "%*s", weight, SHARE_WIDTH, share);
+    int padding = MAX((int)opf_share_width() - (int)opf_text_width(share), 0);
+    return g_strdup_printf("%s" COLUMN_GAP "%*s%s", weight, padding, "", share);
   }
   case OPF_SHEET_WEIGHT:
     return opf_format_weight(value.number, column->unit);

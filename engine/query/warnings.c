@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "base/stored-text.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "query/names.h"
@@ -14,6 +15,8 @@
 /* Shares of an event's samples that are worth a warning. */
 #define NOTABLE_TRUNCATED 0.01
 #define NOTABLE_IN_MODULE 0.1
+/* Each stored warning costs a search of all messages, and nobody reads more than these. */
+#define MOST_TRANSLATED 200
 
 /* Samples of the default event, by module. */
 typedef struct {
@@ -49,6 +52,15 @@ static gboolean is_stored(const OpfProfile *profile, const char *code)
     if (g_str_equal(profile->warnings[i].code, code))
       return TRUE;
   return FALSE;
+}
+
+static void add_stored(OpfWarnings *warnings, const OpfProfile *profile)
+{
+  for (guint32 i = 0; i < profile->n_warnings; i++) {
+    const OpfWarning *stored = &profile->warnings[i];
+    g_autofree char *said = i < MOST_TRANSLATED ? opf_stored_text_translate(stored->message) : NULL;
+    add(warnings, stored->code, "", "%s", said ? said : stored->message);
+  }
 }
 
 static void check_outcome(OpfWarnings *warnings, const OpfProfile *profile)
@@ -106,7 +118,7 @@ static void check_losses(OpfWarnings *warnings, const OpfProfile *profile)
     add(warnings, OPF_WARNING_LOST_SAMPLES,
         _("Sample at a lower rate, copy less of the stack, or use a larger ring buffer."),
         ngettext("%s sample was lost (%s of all).", "%s samples were lost (%s of all).",
-                 (gulong)MIN(lost, 1000)),
+                 opf_count_plural(lost)),
         count, share);
   }
   if (was_throttled && !is_stored(profile, OPF_WARNING_THROTTLED))
@@ -173,8 +185,6 @@ static ModuleSamples *count_by_module(const OpfProfile *profile, const OpfSample
 
 static const char *symbols_remedy(const OpfModule *module)
 {
-  if (*module->problem)
-    return module->problem;
   if (module->flags & OPF_MODULE_OWN)
     return _("Build it with -g, and do not strip it.");
   if (module->kind == OPF_MODULE_KERNEL)
@@ -195,7 +205,8 @@ static void check_modules(OpfWarnings *warnings, const OpfProfile *profile, OpfE
 
     if (counts[id].unnamed >= NOTABLE_IN_MODULE * n_samples) {
       share = opf_format_share(counts[id].unnamed, n_samples);
-      add(warnings, OPF_WARNING_MISSING_SYMBOLS, symbols_remedy(module),
+      g_autofree char *problem = opf_stored_text_translate(module->problem);
+      add(warnings, OPF_WARNING_MISSING_SYMBOLS, *problem ? problem : symbols_remedy(module),
           _("%s of the samples are in functions of %s that have no name."), share,
           opf_module_name(profile, id));
     } else if (counts[id].innermost_own >= NOTABLE_IN_MODULE * n_samples &&
@@ -252,8 +263,7 @@ OpfWarnings *opf_warnings_new(const OpfProfile *profile)
   warnings->doubts = g_array_new(FALSE, FALSE, sizeof(OpfDoubt));
   g_array_set_clear_func(warnings->doubts, clear_doubt);
   check_outcome(warnings, profile);
-  for (guint32 i = 0; i < profile->n_warnings; i++)
-    add(warnings, profile->warnings[i].code, "", "%s", profile->warnings[i].message);
+  add_stored(warnings, profile);
   if (event != OPF_NONE)
     check_sample_count(warnings, profile, event);
   check_losses(warnings, profile);

@@ -194,7 +194,8 @@ static gboolean spawn(OpfRecorder *self, GError **error)
   g_subprocess_launcher_take_fd(launcher, ends[1], ends[1]);
   self->process = g_subprocess_launcher_spawn(launcher, error, program, number, NULL);
   if (!self->process) {
-    g_prefix_error(error, "%s: ", _("Cannot start the recorder"));
+    /* Translators: what failed. The reason follows. */
+    g_prefix_error(error, _("%s: "), _("Cannot start the recorder"));
     return FALSE;
   }
   self->socket = g_steal_fd(&ours);

@@ -1,5 +1,7 @@
 #include "widgets/view.h"
 
+#include "base/units.h"
+
 typedef struct {
   GtkWidget *view;
   OpfState *state;
@@ -76,6 +78,17 @@ void opf_widget_set_class(gpointer widget, const char *css_class, gboolean prese
     gtk_style_context_add_class(style, css_class);
   else
     gtk_style_context_remove_class(style, css_class);
+}
+
+static int on_spin_input(GtkSpinButton *spin, double *value)
+{
+  return opf_parse_typed_number(gtk_entry_get_text(GTK_ENTRY(spin)),
+                                gtk_spin_button_get_digits(spin) == 0, value);
+}
+
+void opf_spin_button_read_typed_numbers(GtkSpinButton *spin)
+{
+  g_signal_connect(spin, "input", G_CALLBACK(on_spin_input), NULL);
 }
 
 GtkWidget *opf_icon_button_new(const char *icon, const char *name)

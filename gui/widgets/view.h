@@ -31,6 +31,10 @@ void opf_widget_set_accessible_name(gpointer widget, const char *name);
 
 void opf_widget_set_class(gpointer widget, const char *css_class, gboolean present);
 
+/* Lets a spin button take "2.5", "2,5" and "10 000" in any language. Left alone, it would stop
+ * reading at the first sign that it does not know, and use what came before. */
+void opf_spin_button_read_typed_numbers(GtkSpinButton *spin);
+
 /* A shown button with a symbolic icon. `name` is its tooltip and its accessible name. */
 GtkWidget *opf_icon_button_new(const char *icon, const char *name);
 

@@ -195,7 +195,7 @@ static void write_heading(FILE *stream, const OpfTree *tree, const char *title)
   g_autofree char *cost = describe_cost(tree, OPF_ROOT);
   g_autoptr(GString) summary = g_string_new(NULL);
 
-  g_string_printf(summary, "%s: %s", filter->event, cost);
+  g_string_printf(summary, _("%s: %s"), filter->event, cost);
   for (guint part = 0; part < opf_query_n_parts(filter->query); part++) {
     g_autofree char *words = opf_query_describe_part(filter->query, filter->profile, part);
     g_string_append_printf(summary, "  ·  %s", words);

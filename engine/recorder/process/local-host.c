@@ -33,7 +33,7 @@ OpfLocalHost *opf_local_host_new(const OpfRecordOptions *options, OpfAccess *acc
   OpfBinary *vmlinux = NULL;
 
   if (options->vmlinux && !(vmlinux = opf_binary_open(options->vmlinux, NULL, error))) {
-    g_prefix_error(error, "%s: ", _("Cannot use the kernel image"));
+    g_prefix_error(error, _("%s: "), _("Cannot use the kernel image"));
     return NULL;
   }
   OpfLocalHost *local = g_new(OpfLocalHost, 1);

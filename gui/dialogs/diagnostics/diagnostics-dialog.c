@@ -53,7 +53,7 @@ static GtkWidget *check_row_new(const OpfCheck *check)
   GtkWidget *row = g_object_new(GTK_TYPE_LIST_BOX_ROW, "activatable", FALSE, "child", grid, NULL);
   GtkWidget *value = paragraph_new(check->value, NULL);
   GtkWidget *meaning = paragraph_new(check->meaning, "dim-label");
-  g_autofree char *name = g_strdup_printf("%s: %s", check->title, check->value);
+  g_autofree char *name = g_strdup_printf(_("%s: %s"), check->title, check->value);
 
   gtk_label_set_xalign(GTK_LABEL(value), 1);
   opf_widget_set_class(meaning, "caption", TRUE);

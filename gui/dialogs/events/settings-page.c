@@ -136,6 +136,7 @@ static void set_up_spin(GtkSpinButton *spin, const char *name, guint64 most, dou
 {
   gtk_spin_button_set_range(spin, 0, (double)MIN(most, G_MAXINT));
   gtk_spin_button_set_increments(spin, step, 4 * step);
+  opf_spin_button_read_typed_numbers(spin);
   opf_widget_set_accessible_name(spin, name);
 }
 

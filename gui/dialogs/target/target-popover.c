@@ -193,6 +193,8 @@ static void opf_target_popover_class_init(OpfTargetPopoverClass *class)
 static void opf_target_popover_init(OpfTargetPopover *self)
 {
   gtk_widget_init_template(GTK_WIDGET(self));
+  opf_spin_button_read_typed_numbers(self->delay);
+  opf_spin_button_read_typed_numbers(self->duration);
   opf_widget_set_accessible_name(self->delay, _("Delay in seconds"));
   opf_widget_set_accessible_name(self->duration, _("Duration in seconds"));
   opf_widget_set_accessible_name(self->cpus, _("CPUs"));

@@ -31,7 +31,7 @@ G_DEFINE_FINAL_TYPE(OpfCountersView, opf_counters_view, GTK_TYPE_BOX)
 static void add_tile(OpfCountersView *self, const char *title, const char *value,
                      const char *spread, const char *explanation)
 {
-  g_autofree char *name = g_strdup_printf("%s: %s", title, value);
+  g_autofree char *name = g_strdup_printf(_("%s: %s"), title, value);
   GtkGrid *tile =
       g_object_new(GTK_TYPE_GRID, "column-spacing", 6, "tooltip-text", explanation, NULL);
   GtkWidget *labels[] = {opf_label_new(title, "dim-label"), opf_label_new(value, "counter-value"),

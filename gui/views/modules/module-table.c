@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "base/stored-text.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "query/names.h"
@@ -44,7 +45,8 @@ char *opf_module_details(const OpfModule *module)
     append_line(text, _("Symbols are from %s"), module->symbols_path);
     append_line(text, _("Lines are from %s"), module->lines_path);
   }
-  append_line(text, "%s", module->problem);
+  g_autofree char *problem = opf_stored_text_translate(module->problem);
+  append_line(text, "%s", problem);
   return g_string_free(text, FALSE);
 }
 

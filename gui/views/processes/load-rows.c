@@ -75,6 +75,7 @@ static char *format_value(const OpfLoad *load, OpfLoadRow row)
     return opf_format_share(value_of(load, row), 1);
   g_autofree char *first = g_format_size(is_disk ? load->read_rate : load->memory_used);
   g_autofree char *second = g_format_size(is_disk ? load->write_rate : load->memory_size);
+  /* Translators: sizes. "%s of %s" is the memory in use, and all memory. */
   return g_strdup_printf(is_disk ? _("%s/s read, %s/s written") : _("%s of %s"), first, second);
 }
 

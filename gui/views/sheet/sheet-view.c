@@ -340,8 +340,8 @@ char *opf_sheet_view_describe_rows(OpfSheetView *self)
   if (!self->sheet)
     return g_strdup("");
   if (!opf_state_get_search(self->state))
-    return g_strdup_printf(ngettext("%u row", "%u rows", n_rows), n_rows);
-  return g_strdup_printf(ngettext("%u of %u row matches", "%u of %u rows match", n_rows),
+    return g_strdup_printf(ngettext("%'u row", "%'u rows", n_rows), n_rows);
+  return g_strdup_printf(ngettext("%'u of %'u row matches", "%'u of %'u rows match", n_rows),
                          self->rows->len, n_rows);
 }
 

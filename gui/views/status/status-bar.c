@@ -30,8 +30,8 @@ static void on_status(OpfStatusBar *self, const OpfRecordStatus *status)
   g_autofree char *rate = opf_format_count((double)(guint64)(status->samples_per_second + 0.5));
   g_autofree char *lost = opf_format_count((double)status->lost_samples);
   g_autofree char *size = g_format_size(status->size);
-  /* Translators: minutes and seconds, samples each second, lost samples, the size of the file. */
   g_autofree char *figures =
+      /* Translators: minutes and seconds, samples each second, lost samples, the file's size. */
       g_strdup_printf(_("%1$u:%2$02u  ·  %3$s samples/s  ·  %4$s lost  ·  %5$s"), seconds / 60,
                       seconds % 60, rate, lost, size);
 
@@ -39,7 +39,7 @@ static void on_status(OpfStatusBar *self, const OpfRecordStatus *status)
   show_phase(self,
              status->finishing ? _("Naming functions…")
              : status->paused  ? _("Paused")
-                               : _("Recording"),
+                               : C_("what is going on", "Recording"),
              !status->finishing && !status->paused);
 }
 
@@ -50,7 +50,7 @@ static void on_authorizing(OpfStatusBar *self)
 
 static void on_started(OpfStatusBar *self)
 {
-  show_phase(self, _("Recording"), TRUE);
+  show_phase(self, C_("what is going on", "Recording"), TRUE);
 }
 
 static void on_notice(OpfStatusBar *self, const char *code, const char *message)

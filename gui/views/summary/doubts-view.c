@@ -81,6 +81,7 @@ static void on_warned(gpointer owner, gpointer result, gpointer profile)
   for (guint i = 1; i < count; i++)
     add_row(self->all, &g_array_index(warnings->doubts, OpfDoubt, i), 8);
 
+  /* Translators: a button that shows the other warnings. */
   g_autofree char *more = g_strdup_printf(ngettext("%u More", "%u More", count - 1), count - 1);
   g_object_set(self->all_button, "label", more, "visible", count > 1, NULL);
   gtk_widget_set_visible(GTK_WIDGET(self), count > 0 && !self->dismissed);

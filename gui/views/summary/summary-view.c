@@ -43,12 +43,13 @@ static char *describe_samples(const OpfFilter *filter)
   if (!filter->sources[0].samples->has_times)
     return g_steal_pointer(&event);
 
-  g_autofree char *count = filter->cost.samples < MAX_EXACT_SAMPLES
-                               ? g_strdup_printf("%'.0f", filter->cost.samples)
-                               : opf_format_count(filter->cost.samples);
-  return g_strdup_printf(
-      ngettext("%1$s sample of %2$s", "%1$s samples of %2$s", MIN(filter->cost.samples, 1000)),
-      count, event);
+  double samples = filter->cost.samples;
+  gboolean is_exact = samples < MAX_EXACT_SAMPLES;
+  g_autofree char *count = is_exact ? g_strdup_printf("%'.0f", samples) : opf_format_count(samples);
+  gulong plural = is_exact ? (gulong)(samples + 0.5) : opf_count_plural(samples);
+  /* Translators: a count such as "1,204" or "3.20 M", and an event's name. */
+  return g_strdup_printf(ngettext("%1$s sample of %2$s", "%1$s samples of %2$s", plural), count,
+                         event);
 }
 
 static char *list_facts(const OpfDocument *document, const OpfFilter *filter)
