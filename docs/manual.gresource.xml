@@ -15,6 +15,7 @@
     <file>index.md</file>
     <file>installing.md</file>
     <file>labs.md</file>
+    <file>languages.md</file>
     <file>limits.md</file>
     <file>other-profilers.md</file>
     <file>performance.md</file>
@@ -32,6 +33,10 @@
     <file>flame-graph.png</file>
     <file>screenshot.png</file>
     <!-- French -->
+    <file>first-profile.fr.md</file>
+    <file>flame-graphs.fr.md</file>
+    <file>index.fr.md</file>
+    <file>troubleshooting.fr.md</file>
     <!-- Polish -->
     <file>first-profile.pl.md</file>
     <file>flame-graphs.pl.md</file>
