@@ -13,8 +13,8 @@ void opf_cli_print_warnings(const OpfProfile *profile, const char *label, GHashT
 
   for (guint i = 0; i < warnings->doubts->len; i++) {
     const OpfDoubt *doubt = &g_array_index(warnings->doubts, OpfDoubt, i);
-    g_autofree char *text = g_strdup_printf("%s%s%s %s", label ? label : "", label ? ": " : "",
-                                            doubt->message, doubt->remedy);
+    g_autofree char *lead = label ? g_strdup_printf(_("%s: "), label) : g_strdup("");
+    g_autofree char *text = g_strdup_printf("%s%s %s", lead, doubt->message, doubt->remedy);
     if (!said || !g_hash_table_contains(said, doubt->message))
       opf_cli_warn(g_strchomp(text));
   }

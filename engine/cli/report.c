@@ -56,7 +56,7 @@ static Relation relation_at(const OpfCallers *callers, guint i)
   const Relation relations[N_RELATIONS] = {
       {"callers", _("Called by"), callers->callers},
       {"own_lines", _("Reached from your code in"), callers->own_lines},
-      {"callees", _("Calls"), callers->callees},
+      {"callees", C_("the functions that it calls", "Calls"), callers->callees},
   };
   return relations[i];
 }
@@ -77,7 +77,7 @@ static void write_call_text(const Report *report, const OpfCall *call)
     fprintf(report->stream, "  (%s)", plain_site);
   if (call->calls > 0)
     fprintf(report->stream,
-            ngettext("  %.0f call", "  %.0f calls", (gulong)MIN(call->calls, G_MAXINT)),
+            ngettext("  %'.0f call", "  %'.0f calls", (gulong)MIN(call->calls, G_MAXINT)),
             call->calls);
   fputc('\n', report->stream);
 }

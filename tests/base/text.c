@@ -61,6 +61,34 @@ static void test_units(void)
   assert_takes(opf_format_share(1, 0), "0%");
 }
 
+static void test_plural_follows_what_is_shown(void)
+{
+  assert_takes(opf_format_weight(1.5, OPF_UNIT_EVENTS), "1.50 events");
+  g_assert_cmpuint(opf_count_plural(21), ==, 21);
+  g_assert_cmpuint(opf_count_plural(120.7), ==, 121);
+  g_assert_cmpuint(opf_count_plural(999.7), ==, 1000);
+  g_assert_cmpuint(opf_count_plural(1001), ==, 1000);
+}
+
+static void test_typed_numbers(void)
+{
+  static const struct {
+    const char *text;
+    gboolean is_whole;
+    double value; /* -1 for no number */
+  } cases[] = {
+      {"2.5", FALSE, 2.5},      {" 2,5 ", FALSE, 2.5},      {"1,250", FALSE, 1.25},
+      {"1,250", TRUE, 1250},    {"1.250", TRUE, 1250},      {"10 000", TRUE, 10000},
+      {"1,000,000", TRUE, 1e6}, {"1\u202f000", TRUE, 1000}, {"", TRUE, -1},
+      {"Automatic", TRUE, -1},  {"1,2,3", FALSE, -1},       {".", FALSE, -1},
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    double value;
+    gboolean is_number = opf_parse_typed_number(cases[i].text, cases[i].is_whole, &value);
+    g_assert_cmpfloat(is_number ? value : -1, ==, cases[i].value);
+  }
+}
+
 static void test_output_replaces_only_on_commit(void)
 {
   g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
@@ -90,6 +118,8 @@ int main(int argc, char **argv)
   g_test_add_func("/base/text-stays-text", test_text_stays_text);
   g_test_add_func("/base/csv", test_csv);
   g_test_add_func("/base/units", test_units);
+  g_test_add_func("/base/plural", test_plural_follows_what_is_shown);
+  g_test_add_func("/base/typed-numbers", test_typed_numbers);
   g_test_add_func("/base/output", test_output_replaces_only_on_commit);
   return g_test_run();
 }
