@@ -178,10 +178,27 @@ void opf_dwarf_end(Dwarf *dwarf)
   end_shell(elf);
 }
 
+/* libdw does not check that a string in an entry ends, and lets an index name the end of the
+ * table of strings. */
+static gboolean is_whole_string(const Dwarf_Attribute *attribute, const char *string)
+{
+  gboolean is_inline = attribute->form == DW_FORM_string;
+  Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(attribute->cu));
+  const Elf_Data *section = elf_rawdata(
+      elf_getscn(elf, FIRST_DWARF_SECTION + (is_inline ? OPF_DWARF_INFO : OPF_DWARF_STR)), NULL);
+  const char *end = section ? (const char *)section->d_buf + section->d_size : NULL;
+
+  if (is_inline)
+    return string < end && memchr(string, 0, (gsize)(end - string));
+  return string != end || attribute->form == DW_FORM_line_strp ||
+         attribute->form == DW_FORM_GNU_strp_alt;
+}
+
 const char *opf_die_string(Dwarf_Die *die, guint name)
 {
   Dwarf_Attribute attribute;
-  return dwarf_formstring(dwarf_attr(die, name, &attribute));
+  const char *string = dwarf_formstring(dwarf_attr(die, name, &attribute));
+  return string && is_whole_string(&attribute, string) ? string : NULL;
 }
 
 guint64 opf_die_number(Dwarf_Die *die, guint name, guint64 otherwise)
