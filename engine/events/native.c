@@ -132,12 +132,19 @@ static gboolean is_made_of_masks(const GArray *masks, guint64 bits)
   return bits == 0;
 }
 
+/* Settings such as "c=1" are for libpfm4 to judge. Those that choose levels, such as "k=0", it
+ * would put in fields that the modifiers fill, so they would be lost without a word. */
+static gboolean is_hardware_setting(const char *typed)
+{
+  return strchr(typed, '=') && !g_regex_match_simple("^([ukh]|m[gh])=", typed, G_REGEX_CASELESS, 0);
+}
+
 /* The whole name of the mask that `typed` is, or is the start of. The caller frees. */
 static char *complete_mask(const GArray *masks, const char *typed, GError **error)
 {
   guint64 bits;
-  /* Settings such as "c=1" are for libpfm4 to judge. */
-  if (strchr(typed, '=') || (opf_event_spec_number(typed, &bits) && is_made_of_masks(masks, bits)))
+  if (is_hardware_setting(typed) ||
+      (opf_event_spec_number(typed, &bits) && is_made_of_masks(masks, bits)))
     return g_strdup(typed);
   for (guint i = 0; i < masks->len; i++)
     if (g_ascii_strcasecmp(g_array_index(masks, OpfUnitMask, i).name, typed) == 0)

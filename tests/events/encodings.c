@@ -206,6 +206,7 @@ static void test_skylake(void)
       {"MEM_LOAD_RETIRED", "*needs a unit mask*L1_MISS*"},
       {"L2_RQSTS:DEMAND", "*could be any of: DEMAND_*"},
       {"L2_RQSTS:WRONG", "*no unit mask of this event*MISS*"},
+      {"L2_RQSTS:MISS:k=0", "*no unit mask of this event*"},
       {"L2_RQSTS:0x1ff", "*no unit mask of this event*"},
       {"LONGEST_LAT_CACHE:0x80", "*no unit mask of this event*"},
       {"L2_RQSTS:MISS:REFERENCES", "*cannot be combined"},
