@@ -1,7 +1,8 @@
 fuzz_targets = declare_dependency(
   link_whole: static_library('fuzz-targets',
     'profiles.c', 'requests.c', 'symbols.c', 'targets.c', '../../engine/broker/serve.c',
-    include_directories: '..',
+    '../../gui/state/command-line.c',
+    include_directories: ['..', '../../gui'],
     dependencies: engine,
   ),
   link_with: cli_commands,

@@ -1,13 +1,16 @@
 /* Targets that read what a user types, and what the helper programs are asked. */
 #include <sys/socket.h>
 
+#include "access/cpus.h"
 #include "base/fd.h"
+#include "base/text.h"
 #include "broker/event.h"
 #include "broker/serve.h"
 #include "events/daemonrc.h"
 #include "events/parser.h"
 #include "fuzz/targets.h"
 #include "recorder/channel.h"
+#include "state/command-line.h"
 
 #define LOOKUP_ODDS 31
 
@@ -48,6 +51,33 @@ void opf_fuzz_event(const guint8 *data, gsize size)
   /* A made-up mask such as "ku" may read as modifiers the second time. */
   if (events)
     g_assert_cmpstrv(spelled, again);
+}
+
+static void check_cpus(const char *text)
+{
+  g_autoptr(GArray) cpus = opf_cpus_parse(text, NULL);
+  if (!cpus)
+    return;
+
+  g_autofree char *list = opf_cpus_format(cpus);
+  g_autoptr(GArray) again = opf_cpus_parse(list, NULL);
+  g_assert_cmpmem(cpus->data, cpus->len * sizeof(guint32), again->data,
+                  again->len * sizeof(guint32));
+}
+
+void opf_fuzz_typed(const guint8 *data, gsize size)
+{
+  g_autofree char *text = g_strndup((const char *)data, size);
+  g_autofree char *joined = opf_text_join_command((const char *[]){text, NULL});
+  g_autoptr(OpfRecordOptions) options = opf_record_options_new();
+
+  check_cpus(text);
+  /* The window does this to the command of anybody's capture. */
+  g_free(opf_command_line_program(text));
+  g_free(opf_command_line_program(joined));
+  /* "~name" would ask the machine's directory of users. */
+  if (!strchr(text, '~') && opf_command_line_apply(text, options, NULL))
+    g_assert_true(!options->command || options->command[0]);
 }
 
 void opf_fuzz_daemonrc(const guint8 *data, gsize size)

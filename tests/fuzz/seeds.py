@@ -1,6 +1,7 @@
 """seeds.py FOLDER: writes each fuzz target's first inputs, and the program that they refer to."""
 
 import gzip
+import os
 import re
 import struct
 import subprocess
@@ -14,6 +15,8 @@ from support.programs import SOURCE, WORKLOADS, cli
 
 CODE = 0x10000
 STACK = 0x70000
+# Exports hold the dates of their inputs, and seeds must be the same every time.
+MODIFIED = 1700000000
 FIXTURE = SOURCE / "tests/capture/fixtures/format-1.opflame"
 TINY = """
 struct box { int v; int get(int n) const { return n > 1 ? get(n - 1) * v : v; } };
@@ -31,17 +34,31 @@ __asm__(".text\n.cfi_startproc\n.cfi_signal_frame\n.cfi_escape 0x0f,6,0x77,8,0x1
 """
 BINARIES = [
     ["-gdwarf-5"], ["-gdwarf-4", "-gz"], ["-g", "-m32", "-fno-asynchronous-unwind-tables"],
-    ["-g", "--target=aarch64-linux-gnu"], ["-s", "-fno-omit-frame-pointer"],
+    ["-g", "--target=aarch64-linux-gnu"], ["-g0", "-fno-omit-frame-pointer"],
 ]
 
 
-def binaries(folder):
-    for flags in BINARIES:
-        subprocess.run(["clang", "-xc++", "-", "-O2", "-shared", "-fPIC", "-nostdlib",
-                        "-fno-exceptions", "-fuse-ld=lld", "-fdebug-compilation-dir=/src",
-                        f"-Wl,-n,--build-id,-znorelro,--image-base={CODE - 0x400}", *flags,
-                        "-o", folder / "tiny"], input=(TINY + EXPRESSIONS).encode(), check=True)
-        yield (folder / "tiny").read_bytes()
+def compile_tiny(folder, *flags):
+    (folder / "tiny.cpp").write_text(TINY + EXPRESSIONS)
+    subprocess.run(["clang", "tiny.cpp", "-O2", "-fPIC", "-fno-exceptions", "-c", "-o", "binary.o",
+                    "-fdebug-compilation-dir=/src", *flags], cwd=folder, check=True)
+    subprocess.run(["ld.lld", "binary.o", "-shared", "-n", "--build-id", "-znorelro", "-o", "tiny",
+                    f"--image-base={CODE - 0x400}", "--eh-frame-hdr",
+                    *["-s"] * ("-g0" in flags), *["--compress-debug-sections=zlib"] * (
+                        "-gz" in flags)], cwd=folder, check=True)
+    return (folder / "tiny").read_bytes()
+
+
+def split_binaries(folder):
+    """A .dwo file or, marked by an odd size, a package; and then the binary that refers to it."""
+    for version in ("-gdwarf-4", "-gdwarf-5"):
+        binary = compile_tiny(folder, version, "-gsplit-dwarf")
+        subprocess.run(["llvm-dwp", "binary.dwo", "-o", "package"], cwd=folder, check=True)
+        for is_package, name in enumerate(["binary.dwo", "package"]):
+            part = (folder / name).read_bytes()
+            part += bytes((len(part) + is_package) % 2)
+            (folder / name).unlink()
+            yield struct.pack("<H", len(part)) + part + binary
 
 
 def with_stack(binary):
@@ -132,8 +149,10 @@ def make(folder):
     at = {name: int(address, 16) for address, name in re.findall(r"^(\w+) T (\w+)$", symbols, re.M)}
     folded = b"app;main;f<[u8; 2]> 3\r\n# note\napp;[truncated];read_[k] 1.5\nb;run (a.py:3) 1 2\n"
     (folder / "small").write_bytes(perf_data(at, "as_file"))
+    for made in (program, folder / "small"):
+        os.utime(made, (MODIFIED, MODIFIED))
     profiles = [folder / "small", FIXTURE]
-    elves = list(binaries(folder))
+    elves = [compile_tiny(folder, *flags) for flags in BINARIES]
 
     def exports(kind):
         return [cli("export", profile, "--sysroot", folder, "--format", kind, encoding=None).stdout
@@ -161,8 +180,9 @@ def make(folder):
                        b'[{"type":"O","frame":0,"at":0},{"type":"C","frame":0,"at":1e1}]}]}',
                        *exports("speedscope")],
         "gmon": [gmon(at)],
-        "oprofile": [sample_folder(at, int(program.stat().st_mtime))],
+        "oprofile": [sample_folder(at, MODIFIED)],
         "elf": elves,
+        "split-dwarf": list(split_binaries(folder)),
         "unwind": [with_stack(binary) for binary in elves[2:]],
         "symbol-list": [jitdump(), b"0x10000 0x40 int A.f(long)\n10020 400 LazyCompile:~g a.js:1\n",
                         b"0000000000010000 T _text\n0000000000010040 t work\t[ext4]\n"],
@@ -173,6 +193,7 @@ def make(folder):
         "event": [b"cycles:upp,cpu-clock/period=1000/,{instructions,cache-misses}:k", b"r01c2:u",
                   b"CPU_CLK_UNHALTED:100000:0x3f:1:1", b"cpu/event=0x3c,umask=1,name=a/u",
                   b"sched:sched_switch", b"software/config=1,freq=9/", b"L1-dcache-load-misses"],
+        "typed": [b"0,2-3", b"A='b c' ./d \"e f\" g\\ h", b"/bin/sh -c 'a | b >c'"],
         "daemonrc": [b"SESSION_DIR=/v\nCHOSEN_EVENTS_0=CPU_CLK_UNHALTED:500000:0:1:1\nNR_CHOSEN=1\n"
                      b"SEPARATE_LIB=1\nSEPARATE_CPU=0\nVMLINUX=\"none\"\nCALLGRAPH=16\n# note\n"],
         "broker": [broker_request(1, 9, attr=struct.pack("=II3Q", kind, size, 1, 999, 7))

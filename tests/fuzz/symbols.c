@@ -1,5 +1,6 @@
 /* Targets that read binaries, stacks and the names of functions. */
 #include <elf.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "fuzz/targets.h"
@@ -14,13 +15,16 @@
 #define CODE_BYTES 0x200
 #define ADDRESS_STEP 7
 
+/* The current folder is the root of its machine. */
+#define BINARY_PATH "/binary"
+
 #define STACK_BYTES 256
 #define MAX_FRAMES 32
 
 static OpfBinary *open_binary(const guint8 *data, gsize size)
 {
   g_autoptr(GBytes) bytes = g_bytes_new(data, size);
-  return opf_binary_new_from_bytes(bytes, "/home/user/program", NULL);
+  return opf_binary_new_from_bytes(bytes, BINARY_PATH, NULL);
 }
 
 void opf_fuzz_elf(const guint8 *data, gsize size)
@@ -43,6 +47,19 @@ void opf_fuzz_elf(const guint8 *data, gsize size)
   for (; frame.address < CODE_START + CODE_BYTES; frame.address += ADDRESS_STEP)
     opf_builder_append(builder, OPF_TABLE_FRAMES, &frame);
   g_assert_true(opf_namer_name_all(namer, NULL, NULL));
+}
+
+void opf_fuzz_split_dwarf(const guint8 *data, gsize size)
+{
+  OpfCursor input = opf_cursor(data, size);
+  gsize wanted = opf_cursor_u16(&input);
+  OpfCursor part = opf_cursor_slice(&input, MIN(wanted, opf_cursor_left(&input)));
+  const char *path = wanted % 2 ? "." BINARY_PATH ".dwp" : "." BINARY_PATH ".dwo";
+
+  g_file_set_contents_full(path, (const char *)part.at, (gssize)opf_cursor_left(&part),
+                           G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+  opf_fuzz_elf(input.at, opf_cursor_left(&input));
+  unlink(path);
 }
 
 static gboolean find_code(guint64 address, OpfCodeRange *range, gpointer table)

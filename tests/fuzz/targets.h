@@ -23,6 +23,8 @@ void opf_fuzz_capture(const guint8 *data, gsize size);
 void opf_fuzz_oprofile(const guint8 *data, gsize size);
 
 void opf_fuzz_elf(const guint8 *data, gsize size);
+/* A 16-bit size, a .dwo file or, if the size is odd, a package; and then an ELF file. */
+void opf_fuzz_split_dwarf(const guint8 *data, gsize size);
 /* Registers, stack bytes and then an ELF file. */
 void opf_fuzz_unwind(const guint8 *data, gsize size);
 /* A perf map, a jitdump or kallsyms. */
@@ -30,6 +32,8 @@ void opf_fuzz_symbol_list(const guint8 *data, gsize size);
 void opf_fuzz_name(const guint8 *data, gsize size);
 
 void opf_fuzz_event(const guint8 *data, gsize size);
+/* A list of CPUs, or a command line. */
+void opf_fuzz_typed(const guint8 *data, gsize size);
 void opf_fuzz_daemonrc(const guint8 *data, gsize size);
 void opf_fuzz_broker(const guint8 *data, gsize size);
 void opf_fuzz_recorder(const guint8 *data, gsize size);

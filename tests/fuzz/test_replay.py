@@ -9,7 +9,7 @@ from support.programs import BUILD, SOURCE, need
 
 
 def test_seeds_and_findings(tmp_path):
-    need("clang", "ld.lld")
+    need("clang", "ld.lld", "llvm-dwp")
     targets = seeds.write(tmp_path)
     findings = SOURCE / "tests/fuzz/findings"
     assert {folder.name for folder in findings.glob("*")} <= set(targets)
