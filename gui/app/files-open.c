@@ -153,9 +153,9 @@ static void offer_interrupted_run(const OpfParts *parts)
     const OpfListedRun *run = opf_runs_get(parts->runs, i);
     if (!run->interrupted || run->date <= offered)
       continue;
-    g_settings_set_int64(settings, "last-interrupted-run", run->date);
     if (opf_state_get_profile(parts->state))
       return;
+    g_settings_set_int64(settings, "last-interrupted-run", run->date);
 
     g_autoptr(GVariant) path = g_variant_ref_sink(g_variant_new_bytestring(run->document.path));
     g_autofree char *action = g_action_print_detailed_name("win.open-path", path);

@@ -50,17 +50,20 @@ def test_a_kill_at_a_random_moment(launch, workload, tmp_path, victim, seed):
 
 
 def test_after_the_brokers_death_the_next_run_gets_a_new_one(window_of):  # noqa: F811
-    user, window = window_of("trusted")
-    choose_system(window, 0.3)
-    window.record()
-    (broker,) = user.machine.processes("opflame-broker")
-    os.kill(broker, signal.SIGKILL)
-    wait_for(lambda: not user.machine.processes("opflame-broker"), "the broker to end")
-
+    user, window = window_of("admin")
     choose_system(window, 1000)
     window.key("ctrl+r")
-    window.wait(lambda: len(window.runs()) == 2, "the second capture")
-    (broker,) = user.machine.processes("opflame-broker")
-    os.kill(broker, signal.SIGKILL)
-    window.find("Interrupted", "label")
-    assert_kept(window.runs()[1], 0)
+    window.find(re.compile("no authentication agent"))
+    (recorder,) = user.machine.processes("opflame-recorder")
+
+    for n_runs in (1, 2):
+        agent = user.agent(recorder)
+        window.key("ctrl+r")
+        agent.give_password()
+        window.wait(lambda: len(window.runs()) == n_runs, "a capture")
+        os.kill(*user.machine.processes("opflame-broker"), signal.SIGKILL)
+        window.wait(lambda: len(window.find_all("Interrupted", "label")) == n_runs, "the label")
+        window.find("Record", "push button")
+        assert_kept(window.runs()[-1], 0)
+        agent.process.kill()
+        agent.process.wait()
