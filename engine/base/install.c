@@ -5,6 +5,8 @@
 #include <glib/gi18n.h>
 #include <locale.h>
 
+#include "base/memory.h"
+
 /* How far below the build folder Meson puts our programs. */
 #define BUILD_TREE_DEPTH 3
 
@@ -17,6 +19,7 @@ void opf_install_init(void)
   bindtextdomain(GETTEXT_PACKAGE, locales);
   bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
   textdomain(GETTEXT_PACKAGE);
+  opf_memory_guard();
 }
 
 static gpointer find_build_root(gpointer unused)

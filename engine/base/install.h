@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-/* Sets the locale and the message catalogue. Every main() calls it first. */
+/* Sets the locale, the message catalogue and the guard on memory. Every main() calls it first. */
 void opf_install_init(void);
 
 /* The build folder if this program runs from one, else NULL. */

@@ -6,6 +6,7 @@ engine_sources += files(
   'install.c',
   'json-writer.c',
   'lines.c',
+  'memory.c',
   'output.c',
   'proc.c',
   'progress.c',

@@ -9,8 +9,10 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/limits.h"
+#include "base/memory.h"
 #include "capture/chunk.h"
 #include "capture/codec.h"
+#include "model/room.h"
 
 #define READ_BYTES OPF_MIB
 /* So few bytes of the magic could start some other file. */
@@ -73,8 +75,18 @@ static gboolean is_in_summary(OpfTable table)
          table == OPF_TABLE_LABELS;
 }
 
-/* Returns FALSE if the chunk makes no sense. */
-static gboolean apply_chunk(Parser *parser, const OpfChunk *chunk)
+static gboolean has_room_for(const Parser *parser, OpfCursor content, gboolean holds_samples,
+                             GError **error)
+{
+  if (holds_samples)
+    opf_cursor_varint(&content); /* the event */
+  guint64 count = opf_cursor_varint(&content);
+  return opf_builder_check_room(parser->builder, holds_samples ? 0 : count,
+                                holds_samples ? count : 0, error);
+}
+
+/* Returns FALSE if the chunk makes no sense, or with `error` if there is no room for it. */
+static gboolean apply_chunk(Parser *parser, const OpfChunk *chunk, GError **error)
 {
   OpfTable table = chunk->type - OPF_CHUNK_ROWS;
 
@@ -92,16 +104,32 @@ static gboolean apply_chunk(Parser *parser, const OpfChunk *chunk)
   if (parser->summary_only && (chunk->type == OPF_CHUNK_SAMPLES || !is_in_summary(table)))
     return TRUE;
 
+  /* Once unpacked, and once more for the names and source files that are kept. */
+  if (!opf_memory_check(2 * (guint64)chunk->unpacked_size, error))
+    return FALSE;
   g_byte_array_set_size(parser->content, chunk->unpacked_size);
   if (ZSTD_decompressDCtx(parser->decompressor, parser->content->data, chunk->unpacked_size,
                           chunk->packed, chunk->packed_size) != chunk->unpacked_size)
     return FALSE;
   OpfCursor content = opf_cursor(parser->content->data, chunk->unpacked_size);
+  if (!has_room_for(parser, content, chunk->type == OPF_CHUNK_SAMPLES, error))
+    return FALSE;
   gboolean applied = chunk->type == OPF_CHUNK_SAMPLES
                          ? opf_decode_samples(content, parser->merger, &parser->segment_length)
                          : opf_decode_rows(content, table, parser->merger, &parser->segment_length);
   parser->has_rows |= applied;
   return applied;
+}
+
+/* At a chunk that could not be taken. Damage is no error, as what came before it is shown. */
+static gboolean stop(Parser *parser, GError *shortage, GError **error)
+{
+  if (shortage) {
+    g_propagate_error(error, shortage);
+    return FALSE;
+  }
+  parser->damaged = TRUE;
+  return !parser->merger || opf_merger_check_limits(parser->merger, error);
 }
 
 /* Takes the whole chunks at the start of `bytes`. */
@@ -128,10 +156,10 @@ static gboolean parse(Parser *parser, OpfCursor *bytes, const OpfProgress *progr
                       chunk.type);
     if (state == OPF_CHUNK_WHOLE && is_known(chunk.type) && !opf_chunk_check_limits(&chunk, error))
       return FALSE;
-    if (state == OPF_CHUNK_DAMAGED || (is_known(chunk.type) && !apply_chunk(parser, &chunk))) {
-      parser->damaged = TRUE;
-      return !parser->merger || opf_merger_check_limits(parser->merger, error);
-    }
+    GError *shortage = NULL;
+    if (state == OPF_CHUNK_DAMAGED ||
+        (is_known(chunk.type) && !apply_chunk(parser, &chunk, &shortage)))
+      return stop(parser, shortage, error);
     opf_cursor_take(bytes, OPF_CHUNK_HEADER_SIZE + chunk.packed_size);
     parser->offset += OPF_CHUNK_HEADER_SIZE + chunk.packed_size;
     if (!opf_progress_step(progress, parser->offset, total, error))
@@ -213,9 +241,10 @@ static gboolean catch_up(OpfCaptureFollower *follower, GError **error)
       return opf_fail_errno(error, errno, _("Cannot read the capture"));
 
     OpfCursor cursor = opf_cursor(unparsed->data, unparsed->len);
-    if (!parse(&follower->parser, &cursor, NULL, error))
-      return FALSE;
+    gboolean parsed = parse(&follower->parser, &cursor, NULL, error);
     g_byte_array_remove_range(unparsed, 0, unparsed->len - (guint)opf_cursor_left(&cursor));
+    if (!parsed)
+      return FALSE;
   } while (n_read > 0 && !follower->parser.damaged);
   return TRUE;
 }

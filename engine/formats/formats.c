@@ -19,6 +19,7 @@
 #include "formats/perf-script/perf-script.h"
 #include "formats/pprof/pprof.h"
 #include "formats/speedscope/speedscope.h"
+#include "model/room.h"
 
 typedef struct {
   const char *title;
@@ -198,7 +199,7 @@ static OpfProfile *read_files(const GPtrArray *files, GError **error)
     if (!profile)
       return fail_on(file, cause, error);
     g_ptr_array_add(profiles, profile);
-    if (!check_weights(profile, &cause))
+    if (!check_weights(profile, &cause) || !opf_profile_check_room(profile, &cause))
       return fail_on(file, cause, error);
     g_clear_pointer(&file->import.builder, opf_builder_free);
     opf_contents_clear(&file->import.contents);

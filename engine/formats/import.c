@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "formats/merge.h"
 #include "model/own-code.h"
+#include "model/room.h"
 
 #define PROGRESS_BYTES OPF_MIB
 
@@ -16,7 +17,13 @@ gboolean opf_import_report_progress(OpfImport *import, gsize offset, GError **er
   import->next_advance = offset + PROGRESS_BYTES;
   if (import->contents.pager)
     opf_pager_advance(import->contents.pager, offset);
-  return opf_progress_step(import->progress, offset, import->size, error);
+  return opf_import_check_room(import, error) &&
+         opf_progress_step(import->progress, offset, import->size, error);
+}
+
+gboolean opf_import_check_room(const OpfImport *import, GError **error)
+{
+  return opf_builder_check_room(import->builder, 0, 0, error);
 }
 
 gboolean opf_import_damaged_at(OpfImport *import, const guint8 *at, const char *cause)

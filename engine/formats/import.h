@@ -21,12 +21,16 @@ typedef struct OpfImport {
 
 gboolean opf_import_report_progress(OpfImport *import, gsize offset, GError **error);
 
-/* Says how far reading has come, as often as is convenient. Returns FALSE if it was cancelled. */
+/* Says how far reading has come, as often as is convenient. Returns FALSE if it was cancelled,
+ * or memory is short. */
 static inline gboolean opf_import_advance(OpfImport *import, const guint8 *at, GError **error)
 {
   gsize offset = (gsize)(at - import->data);
   return offset < import->next_advance || opf_import_report_progress(import, offset, error);
 }
+
+/* Fails if memory is short. For where a profile grows though the file does not advance. */
+gboolean opf_import_check_room(const OpfImport *import, GError **error);
 
 /* Notes damage, with a sentence on what is wrong, unless some was noted before. Both return FALSE,
  * so that a failing function can end in one statement. */

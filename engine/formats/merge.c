@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "model/merger.h"
+#include "model/room.h"
+#include "model/schema.h"
 
 typedef struct {
   gsize index;
@@ -68,6 +70,17 @@ void opf_tell_events_apart(OpfBuilder *builder)
   }
 }
 
+static gboolean has_room_for(const OpfBuilder *builder, const OpfProfile *profile, GError **error)
+{
+  guint64 n_rows = 0, n_samples = 0;
+
+  for (OpfTable table = 0; table < OPF_N_TABLES; table++)
+    n_rows += opf_profile_table_length(profile, table);
+  for (OpfEventId event = 0; event < profile->n_events; event++)
+    n_samples += profile->samples[event].length;
+  return opf_builder_check_room(builder, n_rows, n_samples, error);
+}
+
 OpfProfile *opf_merge_profiles(OpfProfile *const *profiles, gsize n_profiles, GError **error)
 {
   g_autoptr(OpfBuilder) builder = opf_builder_new();
@@ -75,6 +88,8 @@ OpfProfile *opf_merge_profiles(OpfProfile *const *profiles, gsize n_profiles, GE
 
   for (gsize i = 0; i < n_profiles; i++) {
     g_autoptr(OpfMerger) merger = opf_merger_new(builder, shifts[i]);
+    if (!has_room_for(builder, profiles[i], error))
+      return NULL;
     if (!opf_merger_put_profile(merger, profiles[i])) {
       opf_fail(error, OPF_ERROR_LIMIT,
                _("Together the profiles have more events or rows than one can hold."));

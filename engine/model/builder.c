@@ -27,6 +27,11 @@ void opf_builder_free(OpfBuilder *builder)
   g_free(builder);
 }
 
+const OpfStorage *opf_builder_storage(const OpfBuilder *builder)
+{
+  return &builder->storage;
+}
+
 OpfProfile *opf_builder_snapshot(OpfBuilder *builder)
 {
   for (OpfEventId event = 0; event < builder->storage.n_samples; event++)

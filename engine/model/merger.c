@@ -130,13 +130,9 @@ static gboolean measure_stack(OpfMerger *merger, const OpfStack *stack)
 /* `row` has the builder's indexes, and `original` the other profile's. */
 static gboolean fits(OpfMerger *merger, OpfTable table, const OpfAnyRow *row, const void *original)
 {
-  guint32 n_rows = opf_builder_length(merger->builder, table) + 1;
-
   if (table == OPF_TABLE_EVENTS)
-    return is_within(merger, n_rows, OPF_MAX_EVENTS,
+    return is_within(merger, opf_builder_length(merger->builder, table) + 1, OPF_MAX_EVENTS,
                      N_("It has more events than the limit of %u."));
-  if (!is_within(merger, n_rows, OPF_MAX_ROWS, N_("A table has more rows than the limit of %u.")))
-    return FALSE;
   if (table == OPF_TABLE_LOCATIONS)
     return is_within(merger, inline_depth(merger, &row->location), OPF_MAX_INLINE_DEPTH,
                      N_("Functions are inlined more deeply than the limit of %u."));

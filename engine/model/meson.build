@@ -3,6 +3,7 @@ engine_sources += files(
   'merger.c',
   'own-code.c',
   'profile.c',
+  'room.c',
   'sample-columns.c',
   'schema.c',
 )

@@ -3,6 +3,7 @@
 
 #include "base/column.h"
 #include "base/string-pool.h"
+#include "model/builder.h"
 #include "model/schema.h"
 
 typedef enum {
@@ -36,6 +37,7 @@ OpfSampleColumns opf_sample_columns_share(const OpfSampleColumns *samples);
 OpfSamples opf_sample_columns_view(const OpfSampleColumns *samples);
 void opf_sample_columns_clear(OpfSampleColumns *samples);
 
+const OpfStorage *opf_builder_storage(const OpfBuilder *builder);
 void opf_storage_clear(OpfStorage *storage);
 
 /* A profile that shares the storage's memory. The samples must be sorted. */

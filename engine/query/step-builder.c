@@ -7,7 +7,9 @@
 #include "base/column.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/memory.h"
 #include "model/own-code.h"
+#include "model/room.h"
 #include "query/preorder.h"
 #include "query/work.h"
 
@@ -192,11 +194,12 @@ static gboolean check_inlined_frames(const OpfProfile *profile, GError **error)
   }
   for (OpfStackId stack = 0; stack < profile->n_stacks; stack++)
     n_inlined += depths[profile->frames[profile->stacks[stack].frame].location];
-  return n_inlined <= OPF_MAX_INLINED_FRAMES ||
-         opf_fail(error, OPF_ERROR_LIMIT,
-                  _("The stacks hold more than %u inlined frames. Hide inlined frames to see the "
-                    "profile."),
-                  OPF_MAX_INLINED_FRAMES);
+  if (n_inlined > OPF_MAX_INLINED_FRAMES)
+    return opf_fail(error, OPF_ERROR_LIMIT,
+                    _("The stacks hold more than %u inlined frames. Hide inlined frames to see the "
+                      "profile."),
+                    OPF_MAX_INLINED_FRAMES);
+  return opf_memory_check(n_inlined * OPF_STACK_VIEW_BYTES, error);
 }
 
 gboolean opf_steps_expand(OpfSteps *result, const OpfQuery *query, GCancellable *cancellable,

@@ -18,7 +18,8 @@ from support.programs import CLI, SOURCE, cli, cli_json, warning_codes
 
 MIB = 2**20
 TOO_DEEP = 10**6 + 2
-IS_SANITIZED = re.search(rb"__[at]san_init", CLI.read_bytes())
+MOST_ROWS = 2 * 10**9
+IS_SANITIZED = bool(re.search(rb"__[at]san_init", CLI.read_bytes()))
 ONE_FRAME = [captures.rows(captures.EVENTS, ("e",)), captures.rows(captures.MODULES, ("/m",)),
              captures.rows(captures.FUNCTIONS, ("f", 0)), captures.rows(captures.LOCATIONS, (0,)),
              captures.rows(captures.FRAMES, (1, 0, 0))]
@@ -91,6 +92,13 @@ PAST_A_LIMIT = {
         lambda: captures.capture(*ONE_FRAME[:3], chain(captures.LOCATIONS, 1026, [1, 0, 0], [])),
     "capture: events":
         lambda: captures.capture(captures.rows(captures.EVENTS, *((str(i),) for i in range(1025)))),
+    "capture: rows": lambda: captures.capture(
+        *ONE_FRAME, captures.chunk(captures.STACKS, captures.join_columns(MOST_ROWS + 1, []))),
+    "capture: the rows of two chunks": lambda: captures.capture(
+        *ONE_FRAME, captures.chunk(captures.FRAMES, captures.join_columns(MOST_ROWS, []))),
+    "capture: samples": lambda: captures.capture(
+        *ONE_FRAME, like_samples(1),
+        captures.chunk(captures.SAMPLES, b"\0" + captures.join_columns(MOST_ROWS, []))),
     "gzip: folded": lambda: gzip_bomb(b"a 1\n", b"a 1\n"),
     "gzip: one line": lambda: gzip_bomb(b"a 1\n", b"a"),
     "gzip: pprof": lambda: gzip_bomb(pprof(), message((2, message((1, 1), (2, 1))))),

@@ -11,6 +11,9 @@ import time
 
 import pytest
 
+from hardening.test_limits import IS_SANITIZED
+from hardening.test_memory import TOO_LARGE
+from support.crowded import LONG, crowded
 from support.hostile import comma_locale, extreme_capture, write_capture
 from support.polkit import status_of
 from support.programs import BUILD, SOURCE, WINDOW, cli
@@ -21,6 +24,8 @@ SEEDS = os.environ.get("OPFLAME_RANDOM_SEEDS", "1 2").split()
 KEYS = ("Up Down Left Right Return BackSpace Escape Escape Home End Page_Down F3 shift+F3 F9 F9 "
         "alt+Left alt+Right ctrl+b ctrl+f ctrl+c e n plus minus").split()
 PAGES = [f"alt+{number}" for number in range(1, 9)]
+# Threads reserve addresses by the hundred MiB, so it is data that is capped.
+CAPPED = [] if IS_SANITIZED else ["prlimit", f"--data={2**30}"]
 
 
 @pytest.fixture(scope="module")
@@ -157,6 +162,40 @@ def test_memory_does_not_grow_over_100_opens(launch, large, tmp_path):
     assert files <= files_before + 2
     # AddressSanitizer holds on to freed memory, and reports leaks itself at the end.
     assert kib - kib_before < 16 * 1024 or b"__asan_init" in WINDOW.read_bytes()
+
+
+def await_rest(window):
+    """Until all threads sleep, twice in a row."""
+    def is_asleep():
+        time.sleep(0.1)
+        return not any(status_of(tid, "State") == ["R", "(running)"]
+                       for tid in os.listdir(f"/proc/{window.process.pid}/task"))
+
+    window.wait(lambda: is_asleep() and is_asleep(), "the window to come to rest")
+
+
+@pytest.mark.parametrize("kind", ["files", "lines", "stacks", "counters"])
+def test_rows_that_share_a_long_name_do_not_take_it_down(launch, tmp_path, kind):
+    (tmp_path / "file").write_bytes(crowded(kind, 2000, LONG))
+    window = launch("file", wrapper=CAPPED)
+    window.find(role="page tab")
+    for key in ["ctrl+b", *PAGES]:
+        window.key(key)
+        await_rest(window)
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer cannot work under a cap on memory")
+def test_files_that_need_too_much_memory_are_refused_and_the_next_one_opens(launch, tmp_path):
+    window = launch(wrapper=CAPPED)
+    for name in ("samples", "shared names", "inlined frames"):
+        (tmp_path / name).write_bytes(TOO_LARGE[name]())
+        window.key("ctrl+o")
+        window.choose_file(tmp_path / name)
+        window.find(re.compile("too large for the memory"))
+        window.key("ctrl+o")
+        window.choose_file(FIXTURE)
+        window.find("Flame graph", "list")
+        window.wait_gone(re.compile("too large for the memory"))
 
 
 def test_every_page_shows_hostile_names_as_text(launch, tmp_path):

@@ -100,6 +100,10 @@ static gboolean keep_memory_low(Reader *reader, const OpfRawRecord *raw)
     reader->refetched_from = reader->refetched_to ? MIN(reader->refetched_from, offset) : offset;
     reader->refetched_to = MAX(reader->refetched_to, (gsize)(raw->bytes.end - import->data));
   }
+  /* One small record of a mapping can copy all the mappings of a forked process. */
+  if ((raw->type == PERF_RECORD_MMAP || raw->type == PERF_RECORD_MMAP2) &&
+      !opf_import_check_room(import, reader->error))
+    return FALSE;
   reader->unchecked_bytes += opf_cursor_left(&raw->bytes);
   if (reader->unchecked_bytes < CHECK_BYTES)
     return TRUE;
@@ -107,7 +111,8 @@ static gboolean keep_memory_low(Reader *reader, const OpfRawRecord *raw)
     opf_pager_release(pager, reader->refetched_from, reader->refetched_to);
   reader->unchecked_bytes = reader->refetched_from = reader->refetched_to = 0;
   opf_namer_advance(opf_perf_session_namer(reader->session));
-  return opf_progress_step(import->progress, 0, 0, reader->error);
+  return opf_import_check_room(import, reader->error) &&
+         opf_progress_step(import->progress, 0, 0, reader->error);
 }
 
 static gboolean deliver(const OpfRawRecord *raw, gpointer data)

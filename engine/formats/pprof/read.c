@@ -111,7 +111,8 @@ static gboolean read_all(Reader *reader, OpfPprofFieldNumber number,
     protobuf_c_message_free_unpacked(message, NULL);
     if (reader->is_too_deep)
       return opf_import_refuse_depth(error);
-    if (number == OPF_PPROF_SAMPLE && !opf_import_advance(import, data.at, error))
+    if (number == OPF_PPROF_SAMPLE ? !opf_import_advance(import, data.at, error)
+                                   : !opf_import_check_room(import, error))
       return FALSE;
   }
   return opf_progress_step(import->progress, 0, 0, error);

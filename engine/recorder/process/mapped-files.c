@@ -5,7 +5,6 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <glib/gi18n.h>
-#include <signal.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -39,19 +38,6 @@ struct OpfMappedFiles {
   guint64 copied;
 };
 
-static gsize page_size;
-
-/* A mapped file that is cut short reads as zeros, which costs its names and not the recording. */
-static void on_bus_error(int number, siginfo_t *details, void *context)
-{
-  char *page = (char *)details->si_addr - (guintptr)details->si_addr % page_size;
-
-  if (details->si_code != BUS_ADRERR ||
-      mmap(page, page_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
-           0) == MAP_FAILED)
-    signal(number, SIG_DFL);
-}
-
 static void free_root(gpointer data)
 {
   Root *root = data;
@@ -83,9 +69,6 @@ OpfMappedFiles *opf_mapped_files_new(OpfAccess *access, guint machine)
   g_auto(OpfFd) folder = open_of_process((guint32)getpid(), "root", O_PATH);
   g_auto(OpfFd) namespace = open_of_process((guint32)getpid(), "ns/mnt", O_RDONLY);
 
-  page_size = (gsize)sysconf(_SC_PAGESIZE);
-  sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
-            NULL);
   files->access = access;
   files->machine = machine;
   files->by_status =

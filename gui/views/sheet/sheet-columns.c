@@ -22,6 +22,7 @@
 
 /* Text columns are as wide as their first so many cells need. */
 #define MEASURED_ROWS 40
+#define MAX_CELL_BYTES 1000
 /* As wide as a digit, so that the shares of a column line up. */
 #define FIGURE_SPACE "\u2007"
 #define SHARE_DIGITS 5
@@ -107,6 +108,10 @@ static void fill_name(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeM
 static char *format_cell(const OpfSheetView *self, const OpfSheetColumn *header,
                          OpfSheetValue value)
 {
+  /* Laying out a long text takes long, however little of it shows. */
+  g_autofree char *start = value.text ? g_strndup(value.text, MAX_CELL_BYTES) : NULL;
+
+  value.text = start;
   if (header->kind != OPF_SHEET_SHARE || isnan(value.number))
     return opf_sheet_format(header, value);
 

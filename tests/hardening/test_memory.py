@@ -1,0 +1,90 @@
+"""Files within the limits that need more memory than there is, and files that shrink."""
+
+import gzip
+import os
+import resource
+import subprocess
+
+import pytest
+
+from formats import perf_files
+from formats.test_pprof import message
+from hardening.test_limits import IS_SANITIZED, MIB, ONE_FRAME, capped, like_samples, pprof
+from support import captures
+from support.crowded import LONG, crowded
+from support.programs import CLI, cli
+
+needs_a_cap = pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer cannot work under a cap")
+
+
+def forks_of_many_mappings(n):
+    """Each child changes the mappings that it inherited, and so gets a copy of them."""
+    file = perf_files.PerfFile().event("cycles")
+    for i in range(n):
+        file.mmap("//anon", 0x2000 * i, 0x1000, 0)
+    for pid in range(8, 8 + n):
+        file.add(7, file.pack("4IQ", pid, 7, pid, 7, 1), tid=pid, time=1)
+        file.add(perf_files.MMAP, file.pack("IIQQQ", pid, pid, 0, 16, 0) + b"//anon\0\0",
+                 perf_files.USER, tid=pid, time=1)
+    return file.as_pipe()
+
+
+TOO_LARGE = {
+    "samples": lambda: captures.capture(*ONE_FRAME, like_samples(MIB, True) * 40),
+    "shared names": lambda: crowded("files", 20000, LONG),
+    "inlined frames": lambda: crowded("inlined", 40 * 10**6),
+    "folded stacks": lambda: b"".join(b"%d;%sg 1\n" % (i, b"f;" * 900000) for i in range(10)),
+    "pprof stacks": lambda: pprof(
+        *((4, message((1, i), (3, i))) for i in range(2, 12)),
+        *((2, message((1, b"\1" * 900000 + bytes([i])), (2, 1))) for i in range(2, 12))),
+    "perf.data mappings": lambda: gzip.compress(forks_of_many_mappings(8000), 1),
+}
+
+
+@needs_a_cap
+@pytest.mark.parametrize("name", TOO_LARGE)
+def test_it_is_refused_with_the_cause(tmp_path, name):
+    (tmp_path / "file").write_bytes(TOO_LARGE[name]())
+    assert "too large for the memory" in capped("report", "file", status=1, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize("script", [
+    "printf 'MemTotal: 9 kB\\nMemAvailable: 90000 kB\\n' >few && mount --bind few /proc/meminfo",
+    "mount -t tmpfs none /sys/fs/cgroup && echo 90000000 >/sys/fs/cgroup/memory.max && "
+    "sed /SwapFree/d /proc/meminfo >few && mount --bind few /proc/meminfo",
+], ids=["machine", "control group"])
+def test_without_a_cap_it_is_the_free_memory_that_counts(tmp_path, script):
+    private = ["unshare", "--mount", *["--map-root-user"] * (os.geteuid() != 0)]
+    if subprocess.run([*private, "sh", "-c", script], cwd=tmp_path, capture_output=True).returncode:
+        pytest.skip("this user cannot have a mount namespace")
+    if "cgroup" in script and "0::/" not in open("/proc/self/cgroup").read():
+        pytest.skip("this machine has control groups of the first version only")
+    short = {"program": [*private, "sh", "-c", f'{script} && exec "$@"', "sh", CLI], "cwd": tmp_path}
+    (tmp_path / "small").write_bytes(crowded("inlined", 1000))
+    (tmp_path / "large").write_bytes(crowded("inlined", 10**6))
+    cli("report", "small", **short)
+    assert "too large for the memory" in cli("report", "large", status=1, **short).stderr
+    cli("report", "large", cwd=tmp_path)
+
+
+@needs_a_cap
+def test_an_allocation_that_fails_all_the_same_ends_in_a_sentence(tmp_path):
+    """Text in UTF-16 is converted whole, before any reader sees it."""
+    (tmp_path / "file").write_bytes(b"\xff\xfe" + "a 1\n".encode("utf-16-le") * 8 * MIB)
+    said = cli("report", tmp_path / "file", status=1, preexec_fn=lambda: resource.setrlimit(
+        resource.RLIMIT_DATA, (32 * MIB, 32 * MIB))).stderr
+    assert said == "opflame-cli: There is not enough memory to go on.\n"
+
+
+def test_a_file_that_is_cut_while_it_is_read_is_only_damaged(tmp_path):
+    """Every file is mapped before the first is read, and a pipe makes the program wait there."""
+    (tmp_path / "file").write_bytes(b"a;b 1\n" * 10000)
+    os.mkfifo(tmp_path / "pipe")
+    with subprocess.Popen([CLI, "merge", "-o", "out", "file", "pipe"], cwd=tmp_path, text=True,
+                          stderr=subprocess.PIPE) as process:
+        with open(tmp_path / "pipe", "w") as pipe:
+            os.truncate(tmp_path / "file", 6000)
+            pipe.write("c 1\n")
+        said = process.communicate()[1]
+    assert process.returncode == 0, said
+    assert "damaged" in cli("info", tmp_path / "out").stdout + said
