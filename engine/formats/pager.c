@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/limits.h"
+#include "base/worker.h"
 
 #define STEP_BYTES (2 * OPF_MIB)
 #define KEPT_BYTES (4 * OPF_MIB)
@@ -52,7 +53,7 @@ OpfPager *opf_pager_new(GBytes *mapping)
 
   pager->mapping = g_bytes_ref(mapping);
   if (g_bytes_get_size(mapping) >= WORTH_A_THREAD && g_get_num_processors() > 1)
-    pager->thread = g_thread_pool_new(turn_pages, NULL, 1, FALSE, NULL);
+    pager->thread = opf_worker_new(turn_pages, NULL);
   return pager;
 }
 

@@ -1,5 +1,6 @@
 #include "symbols/namer.h"
 
+#include "base/worker.h"
 #include "symbols/backing.h"
 #include "symbols/parallel.h"
 
@@ -224,9 +225,12 @@ void opf_namer_advance(OpfNamer *namer)
   if (!opf_namer_apply(namer) || !(namer->background = collect_job(namer)))
     return;
   if (!namer->thread)
-    namer->thread = g_thread_pool_new(run_in_background, namer, 1, FALSE, NULL);
+    namer->thread = opf_worker_new(run_in_background, namer);
   g_atomic_int_set(&namer->is_done, FALSE);
-  g_thread_pool_push(namer->thread, namer->background, NULL);
+  if (namer->thread)
+    g_thread_pool_push(namer->thread, namer->background, NULL);
+  else
+    run_in_background(namer->background, namer);
 }
 
 gboolean opf_namer_name_all(OpfNamer *namer, const OpfProgress *progress, GError **error)

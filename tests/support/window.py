@@ -24,6 +24,8 @@ TOOLKIT_LEAK_BYTES = 16384 + 512
 LEAK_REPORT = re.compile(r"==\d+==ERROR: LeakSanitizer: detected memory leaks\s+"
                          r"(?:(?:Direct|Indirect) leak of .*\n(?: +#.*\n)+\s*)+"
                          r"SUMMARY: AddressSanitizer: (\d+) byte\(s\) leaked")
+# An ordinary user's threads cannot take back a priority that they gave up, so root's must not.
+WITHOUT_PRIORITY = ("setpriv", "--bounding-set=-sys_nice", "--inh-caps=-sys_nice")
 
 
 def matches(wanted, text):
@@ -146,6 +148,8 @@ class Window(Widget):
         """`wrapper` is a command that runs the program, such as setpriv with its options."""
         if program == WINDOW and not WINDOW.exists():
             pytest.skip("the window was not built")
+        if not wrapper and os.geteuid() == 0:
+            wrapper = WITHOUT_PRIORITY
         self.desktop = desktop
         self.home = Path(home)
         self.log = self.home / f"window-{len(list(self.home.glob('window-*.log')))}.log"

@@ -200,3 +200,13 @@ def test_without_a_display_the_window_names_the_command_line():
     result = subprocess.run([WINDOW], capture_output=True, text=True, timeout=60,
                             env={**environment, "GDK_BACKEND": "x11", "NO_AT_BRIDGE": "1"})
     assert result.returncode == 1 and "opflame-cli" in result.stderr
+
+
+def test_a_large_perf_data_opens_with_its_helper_threads(launch, tmp_path):
+    split = compile_program(WORKLOADS / "split.c", tmp_path / "split")
+    if subprocess.run([*perf_command(), "record", "-q", "-e", "cpu-clock:u", "--no-bpf-event", "-N",
+                       "--call-graph", "dwarf,65528", "-F", "4000", "-o", tmp_path / "perf.data",
+                       split, "200"], stdout=subprocess.DEVNULL).returncode != 0:
+        pytest.skip("perf cannot record here")
+    launch(tmp_path / "perf.data").find(re.compile(r"is under mix, split\.c"))
+    (tmp_path / "perf.data").unlink()

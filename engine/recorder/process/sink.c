@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/output.h"
+#include "base/worker.h"
 #include "capture/writer.h"
 
 #define EXTENSION ".opflame"
@@ -115,7 +116,7 @@ OpfSink *opf_sink_new(const OpfRecordOptions *options, GError **error)
   opf_capture_lock(sink->fd);
   sink->writer =
       opf_capture_writer_new(sink->fd, sink->earlier_size ? OPF_CAPTURE_APPEND : OPF_CAPTURE_NEW);
-  sink->thread = g_thread_pool_new(write_snapshot, sink, 1, FALSE, NULL);
+  sink->thread = opf_worker_new(write_snapshot, sink);
   return sink;
 }
 
@@ -159,7 +160,10 @@ void opf_sink_free(OpfSink *sink)
 
 void opf_sink_add(OpfSink *sink, const OpfProfile *snapshot)
 {
-  g_thread_pool_push(sink->thread, opf_profile_ref(snapshot), NULL);
+  if (sink->thread)
+    g_thread_pool_push(sink->thread, opf_profile_ref(snapshot), NULL);
+  else
+    write_snapshot(opf_profile_ref(snapshot), sink);
 }
 
 const char *opf_sink_path(OpfSink *sink)
