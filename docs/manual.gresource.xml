@@ -30,6 +30,8 @@
     <file>user-guide.md</file>
     <file>waiting.md</file>
     <!-- Pictures -->
+    <file>compare.png</file>
+    <file>events.png</file>
     <file>flame-graph.png</file>
     <file>screenshot.png</file>
     <!-- French -->

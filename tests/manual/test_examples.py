@@ -1,6 +1,7 @@
 """Tries the commands and the program that the pages show."""
 
 import functools
+import json
 import os
 import re
 import shlex
@@ -9,8 +10,8 @@ import subprocess
 
 import pytest
 
-from support.pages import DOCS, ORIGINALS, Page, short_name
-from support.programs import cli, cli_json, compile_program, need, record
+from support.pages import DOCS, ORIGINALS, SOURCE, Page, short_name
+from support.programs import BUILD, WINDOW, cli, cli_json, compile_program, need, record
 
 # What an example needs that a test cannot give it: another process, the whole machine, a password,
 # a terminal, a runtime, or a file from elsewhere. Other tests cover each of those.
@@ -107,3 +108,18 @@ def test_the_first_profile_goes_as_told(tmp_path):
     assert (finding["function"], os.path.basename(finding["file"])) == ("is_prime", "primes.c")
     change = cli_json("diff", tmp_path / "before", tmp_path / "after")
     assert change["weight_after"] < change["weight_before"] / 10
+
+
+def test_the_examples_for_contributors_compile(tmp_path):
+    if not WINDOW.exists():
+        pytest.skip("the window was not built")
+    names = ["formats/tally/tally.h", "read.c", "write.c", "views/hottest/hottest-view.h", "view.c"]
+    listings = [text for text in Page(SOURCE / "CONTRIBUTING.md").listings if "#include" in text]
+    for name, text in zip(names, listings, strict=True):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    model = next(entry for entry in json.loads((BUILD / "compile_commands.json").read_text())
+                 if entry["file"].endswith("gui/app/workspace.c"))
+    flags = [word for word in shlex.split(model["command"]) if word.startswith(("-I", "-D", "-W"))]
+    subprocess.run(["cc", "-fsyntax-only", "-Werror", *flags, f"-I{tmp_path}", *tmp_path.glob("*.c")],
+                   cwd=BUILD, check=True)
