@@ -11,6 +11,8 @@
 #define MAX_ARGUMENTS 9
 /* A wording with less text of its own, such as "%s of %s", would also fit what it never said. */
 #define LEAST_OWN_BYTES 16
+/* The exception: it joins what failed to the reason, and either may be a message. */
+#define JOINT "%s: %s"
 
 typedef struct {
   const char *start;
@@ -89,14 +91,15 @@ static gboolean match_wording(const char *format, const char *at, Match *match)
 static Match find_message(const char *text)
 {
   const GArray *entries = opf_catalogues_read();
-  Match best = {.own_bytes = LEAST_OWN_BYTES - 1};
+  Match best = {NULL};
 
   for (guint i = 0; i < entries->len; i++) {
     const OpfCatalogueEntry *entry = &g_array_index(entries, OpfCatalogueEntry, i);
     if (*entry->wording != '%' && *entry->wording != *text)
       continue;
     Match match = {entry};
-    if (match_wording(entry->wording, text, &match) && match.own_bytes > best.own_bytes)
+    if (match_wording(entry->wording, text, &match) && match.own_bytes > best.own_bytes &&
+        (match.own_bytes >= LEAST_OWN_BYTES || g_str_equal(entry->message, JOINT)))
       best = match;
   }
   return best;

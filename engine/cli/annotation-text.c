@@ -31,7 +31,8 @@ static void write_titles(const OpfAnnotation *annotation, FILE *stream)
   if (annotation->events->len > 1)
     fputc('\n', stream);
   for (guint event = 0; event < annotation->events->len; event++) {
-    /* Translators: the cost with what is called ("Total"), and without it ("Self"). */
+    /* Translators: the cost with what is called ("Total"), and without it ("Self"): 7 letters at
+     * most. */
     write_at_right(stream, _("Total"), COLUMN_WIDTH);
     write_at_right(stream, _("Self"), COLUMN_WIDTH);
   }
@@ -171,8 +172,8 @@ void opf_annotation_write_text(OpfAnnotation *annotation, FILE *stream)
   for (guint event = 0; event < annotation->events->len; event++) {
     const OpfFilter *filter = opf_annotation_filter(annotation, event);
     g_autofree char *weight = opf_format_weight(filter->cost.weight, filter->unit);
-    write_plain(stream, "%s", filter->event);
-    fprintf(stream, ": %s\n", weight);
+    g_autofree char *line = g_strdup_printf(_("%s: %s"), filter->event, weight);
+    write_plain(stream, "%s\n", line);
   }
   for (guint i = 0; i < parts->len; i++) {
     const OpfChosenCode *chosen = &g_array_index(parts, OpfChosenCode, i);

@@ -9,7 +9,7 @@
 #include "events/counter-text.h"
 
 #define VALUE_WIDTH 18
-#define SPREAD_WIDTH 9
+#define SPREAD_WIDTH 10
 
 typedef struct {
   FILE *stream;

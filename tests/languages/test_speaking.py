@@ -75,17 +75,20 @@ def test_numbers_have_a_decimal_comma_and_the_languages_units(run, language, cap
     assert language != "ru" or re.search(r"1,25\sс\b", report)
 
 
+def test_dates_are_local(run, capture):
+    assert re.search(r" \d\d[./]09[./]2001 ", run("info", capture).stdout)
+
+
 def test_columns_align(run, capture):
     rows = run("report", capture).stdout.splitlines()[-3:]
     assert len({width(row.rsplit("  ", 1)[0]) for row in rows}) == 1, rows
     assert len({width(row[:row.index("%")]) for row in rows[1:]}) == 1, rows
 
-    titles, *lines = run("annotate", capture).stdout.splitlines()[1:4]
+    titles, *lines = run("annotate", capture).stdout.splitlines()[-3:]
     assert {width(line[:line.rindex("%") + 1]) for line in lines} == {width(titles)}, titles
 
     facts = run("info", capture).stdout.splitlines()
-    assert len({width(fact[:fact.index(value)]) for fact in facts
-                for value in ("./prog", "cpu-clock") if value in fact}) == 1, facts
+    assert len({width(re.split(r"\./prog|cpu-clock|\d", fact)[0]) for fact in facts}) == 1, facts
 
 
 @pytest.mark.parametrize("command", [
