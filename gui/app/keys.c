@@ -6,6 +6,10 @@
 
 #include "widgets/view.h"
 
+/* The window is placed before its pages are laid out, so it must be told how large they get. */
+#define SHORTCUTS_WIDTH 900
+#define SHORTCUTS_HEIGHT 460
+
 /* A row without keys is a heading. One without an action is a widget's own, and only listed. */
 static const struct {
   const char *title, *keys, *action;
@@ -17,7 +21,7 @@ static const struct {
     {N_("Pin as baseline"), "<Primary>b", "win.pin"},
     {N_("Rename or add notes"), "F2", "win.edit-run"},
     {N_("Flame Graph")},
-    {N_("Walk the frames"), "Left&Right&Up&Down"},
+    {N_("Walk the frames"), "Left Right Up Down"},
     {N_("Zoom in"), "Return"},
     {N_("Zoom out one level"), "BackSpace"},
     {N_("Back out"), "Escape"},
@@ -29,6 +33,17 @@ static const struct {
     {N_("Undo filter or zoom"), "<Alt>Left <Primary>z", "win.back"},
     {N_("Redo filter or zoom"), "<Alt>Right <Primary>y", "win.forward"},
     {N_("Open the line in an editor"), "<Primary>e", "win.edit"},
+    {N_("Timeline")},
+    {N_("Choose a row"), "Up Down"},
+    {N_("Filter by the row"), "space"},
+    {N_("Move in time"), "Left Right"},
+    {N_("Select a range"), "<Shift>Left <Shift>Right"},
+    {N_("Zoom in or out"), "plus minus"},
+    {N_("Call Tree and Source")},
+    {N_("Close or open a branch"), "Left Right"},
+    {N_("Expand the hot path"), "asterisk"},
+    {N_("Next hot line"), "n"},
+    {N_("Previous hot line"), "p"},
     {N_("General")},
     {N_("Open a profile"), "<Primary>o", "win.open"},
     {N_("Save a copy"), "<Primary>s", "win.save(true)"},
@@ -42,9 +57,10 @@ static const struct {
 static void show_shortcuts(GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   const OpfParts *parts = data;
-  GtkWidget *window = g_object_new(GTK_TYPE_SHORTCUTS_WINDOW, "transient-for", parts->window,
-                                   "modal", TRUE, "destroy-with-parent", TRUE, "window-position",
-                                   GTK_WIN_POS_CENTER_ON_PARENT, NULL);
+  GtkWidget *window =
+      g_object_new(GTK_TYPE_SHORTCUTS_WINDOW, "transient-for", parts->window, "modal", TRUE,
+                   "destroy-with-parent", TRUE, "window-position", GTK_WIN_POS_CENTER_ON_PARENT,
+                   "default-width", SHORTCUTS_WIDTH, "default-height", SHORTCUTS_HEIGHT, NULL);
   GtkWidget *section = g_object_new(GTK_TYPE_SHORTCUTS_SECTION, "visible", TRUE, "section-name",
                                     "shortcuts", "max-height", 8, NULL);
   GtkWidget *group = NULL;
@@ -61,6 +77,7 @@ static void show_shortcuts(GSimpleAction *action, GVariant *parameter, gpointer 
       gtk_container_add(GTK_CONTAINER(section), group);
   }
   gtk_container_add(GTK_CONTAINER(window), section);
+  opf_widget_set_accessible_name(window, _("Keyboard shortcuts"));
   gtk_widget_show_all(window);
 }
 

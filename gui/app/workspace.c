@@ -201,12 +201,15 @@ GtkWidget *opf_workspace_new(OpfState *state, GActionMap *actions)
   return GTK_WIDGET(self);
 }
 
-/* A notebook switches pages as it loses them. */
+/* A notebook switches pages as it loses them. If it has tabs, it also complains when a screen
+ * reader asks after the lost ones. */
 static void opf_workspace_destroy(GtkWidget *widget)
 {
   OpfWorkspace *self = OPF_WORKSPACE(widget);
-  if (self->notebook)
+  if (self->notebook) {
+    gtk_notebook_set_show_tabs(self->notebook, FALSE);
     g_signal_handlers_disconnect_by_data(g_steal_pointer(&self->notebook), self);
+  }
   GTK_WIDGET_CLASS(opf_workspace_parent_class)->destroy(widget);
 }
 

@@ -11,7 +11,7 @@ struct _OpfCanvasItem {
   guint index;
   char *name, *description; /* as last asked for */
   char *announced_name;
-  gboolean announced_selected;
+  gboolean known_selected; /* as clients were last told */
 };
 
 static void init_component(AtkComponentIface *interface);
@@ -76,7 +76,8 @@ static AtkStateSet *ref_states(AtkObject *object)
   atk_state_set_add_states(states, always, G_N_ELEMENTS(always));
   if (gtk_widget_get_mapped(widget) && items->locate(self->canvas->owner, self->index, &area))
     atk_state_set_add_state(states, ATK_STATE_SHOWING);
-  if (is_selected(self))
+  self->known_selected = is_selected(self);
+  if (self->known_selected)
     atk_state_set_add_state(states, ATK_STATE_SELECTED);
   if (gtk_widget_has_focus(widget) && items->cursor(self->canvas->owner) == self->index)
     atk_state_set_add_state(states, ATK_STATE_FOCUSED);
@@ -194,7 +195,6 @@ AtkObject *opf_canvas_item_new(OpfCanvas *canvas, guint index)
 
   self->canvas = canvas;
   self->index = index;
-  self->announced_selected = is_selected(self);
   /* Not through the setters, which would signal a change. */
   ATK_OBJECT(self)->role = ATK_ROLE_LIST_ITEM;
   ATK_OBJECT(self)->accessible_parent = g_object_ref(gtk_widget_get_accessible(GTK_WIDGET(canvas)));
@@ -210,10 +210,10 @@ void opf_canvas_item_retire(OpfCanvasItem *self)
 
 gboolean opf_canvas_item_announce_selection(OpfCanvasItem *self)
 {
-  if (is_selected(self) == self->announced_selected)
+  if (is_selected(self) == self->known_selected)
     return FALSE;
-  self->announced_selected = !self->announced_selected;
-  atk_object_notify_state_change(ATK_OBJECT(self), ATK_STATE_SELECTED, self->announced_selected);
+  self->known_selected = !self->known_selected;
+  atk_object_notify_state_change(ATK_OBJECT(self), ATK_STATE_SELECTED, self->known_selected);
   return TRUE;
 }
 

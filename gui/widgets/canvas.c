@@ -73,9 +73,10 @@ void opf_canvas_announce(OpfCanvas *self)
 
   if (cursor != OPF_NO_ITEM)
     opf_canvas_item_announce_name(OPF_CANVAS_ITEM(opf_canvas_get_item(self, cursor)));
+  gboolean is_reselected = announce_selection(self);
   if (cursor != self->announced)
     announce_focus(self, cursor);
-  if (announce_selection(self))
+  if (is_reselected)
     g_signal_emit_by_name(gtk_widget_get_accessible(GTK_WIDGET(self)), "selection-changed");
 }
 

@@ -11,8 +11,6 @@
 #define ROW_PADDING 4
 /* Callees that come into view with a frame that is scrolled to. */
 #define ROWS_OF_CONTEXT 1
-/* Past the last row, so that nothing that floats over the graph hides it. */
-#define ROWS_OF_HEADROOM 1.5
 
 G_DEFINE_FINAL_TYPE(OpfFlameGraph, opf_flame_graph, GTK_TYPE_BOX)
 
@@ -50,16 +48,17 @@ static void reveal_cursor(OpfFlameGraph *self)
   if (index == OPF_FLAME_NO_BOX || self->reveal_cursor)
     return;
   double start = (double)opf_flame_graph_box(self, index)->row * self->row_height;
-  double end = start + (1 + ROWS_OF_HEADROOM) * self->row_height + 2 * OPF_FLAME_MARGIN;
+  double end = start + self->row_height + 2 * OPF_FLAME_MARGIN;
   double shown = gtk_adjustment_get_value(self->scroll);
-  if (start < shown || end > shown + gtk_adjustment_get_page_size(self->scroll))
-    gtk_adjustment_clamp_page(self->scroll, start, end + ROWS_OF_CONTEXT * self->row_height);
+  double context = ROWS_OF_CONTEXT * self->row_height;
+  if (start < shown || end + context > shown + gtk_adjustment_get_page_size(self->scroll))
+    gtk_adjustment_clamp_page(self->scroll, start, end + context);
 }
 
 static void fit_scrollbar(OpfFlameGraph *self)
 {
   guint rows = self->boxes->len ? opf_flame_graph_box(self, self->boxes->len - 1)->row + 1 : 0;
-  double needed = (rows + ROWS_OF_HEADROOM) * self->row_height + 2 * OPF_FLAME_MARGIN;
+  double needed = (double)rows * self->row_height + 2 * OPF_FLAME_MARGIN;
   double height = gtk_widget_get_allocated_height(self->canvas);
 
   gtk_adjustment_configure(self->scroll, gtk_adjustment_get_value(self->scroll), 0,
@@ -82,10 +81,25 @@ static void lay_out(OpfFlameGraph *self)
   g_hash_table_remove_all(self->labels);
   fit_scrollbar(self);
   opf_canvas_items_changed(OPF_CANVAS(self->canvas));
+  /* A screen reader would never get to the end of a sentence during a recording. */
+  if (!opf_state_is_recording(self->state))
+    opf_canvas_announce(OPF_CANVAS(self->canvas));
+}
+
+/* By the scrollbar, which still has the height from before a change of size. */
+static gboolean was_cursor_in_view(OpfFlameGraph *self)
+{
+  if (self->cursor == OPF_NONE)
+    return FALSE;
+  double from_edge = (double)self->tree->nodes[self->cursor].depth * self->row_height -
+                     gtk_adjustment_get_value(self->scroll);
+  return from_edge >= 0 && from_edge < gtk_adjustment_get_page_size(self->scroll);
 }
 
 static void on_resized(OpfFlameGraph *self, const GdkRectangle *allocation)
 {
+  if (allocation->height < gtk_adjustment_get_page_size(self->scroll) && was_cursor_in_view(self))
+    self->reveal_cursor = TRUE;
   if (allocation->width != self->laid_out_width)
     lay_out(self);
   else
@@ -228,9 +242,6 @@ void opf_flame_graph_set_tree(OpfFlameGraph *self, const OpfTree *tree)
   find_places(self);
   lay_out(self);
   search(self);
-  /* A screen reader would never get to the end of a sentence during a recording. */
-  if (!opf_state_is_recording(self->state))
-    opf_canvas_announce(OPF_CANVAS(self->canvas));
 }
 
 static void on_orientation_changed(OpfFlameGraph *self)

@@ -50,6 +50,9 @@ static OpfColour fill_of(const Painter *painter, guint index)
   OpfColour fill = matched ? opf_palette_match(painter->theme.dark)
                            : colour_of(self, box->node, painter->theme.dark);
 
+  /* Where all frames have outlines, another outline would not single out the selected one. */
+  if (painter->theme.high_contrast && box->node == self->cursor)
+    return painter->theme.text;
   /* The zoomed frame's callers are not to scale. */
   if (box->row < self->tree->nodes[self->zoom].depth || (self->matches && !matched))
     fill = opf_colour_mix(fill, painter->theme.background, 0.55);

@@ -16,6 +16,20 @@ static void hide_tooltips(GtkWidget *widget, GtkMenu *menu)
     g_object_bind_property(menu, "visible", widget, "has-tooltip", G_BINDING_INVERT_BOOLEAN);
 }
 
+/* GTK wants to know what opened a menu, and a screen reader's request comes with no event. */
+static GdkEvent *new_trigger(GtkWidget *toplevel)
+{
+  GdkEvent *event = gtk_get_current_event();
+  if (event)
+    return event;
+
+  GdkSeat *seat = gdk_display_get_default_seat(gtk_widget_get_display(toplevel));
+  event = gdk_event_new(GDK_KEY_PRESS);
+  event->any.window = g_object_ref(gtk_widget_get_window(toplevel));
+  gdk_event_set_device(event, gdk_seat_get_keyboard(seat));
+  return event;
+}
+
 void opf_menu_popup(gpointer widget, GMenuModel *model, const GdkRectangle *area)
 {
   GtkMenu *menu = GTK_MENU(gtk_menu_new_from_model(model));
@@ -33,10 +47,11 @@ void opf_menu_popup(gpointer widget, GMenuModel *model, const GdkRectangle *area
     return;
   }
   GtkWidget *toplevel = gtk_widget_get_toplevel(widget);
+  g_autoptr(GdkEvent) trigger = new_trigger(toplevel);
   GdkRectangle anchor = *area;
   gtk_widget_translate_coordinates(widget, toplevel, area->x, area->y, &anchor.x, &anchor.y);
   gtk_menu_popup_at_rect(menu, gtk_widget_get_window(toplevel), &anchor, GDK_GRAVITY_SOUTH_WEST,
-                         GDK_GRAVITY_NORTH_WEST, NULL);
+                         GDK_GRAVITY_NORTH_WEST, trigger);
   gtk_menu_shell_select_first(GTK_MENU_SHELL(menu), TRUE);
 }
 

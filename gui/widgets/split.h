@@ -1,4 +1,5 @@
-/* Panes that stay as the user dragged them, also in the next window. */
+/* Panes that stay as the user dragged them, also in the next window, and that Tab visits in order.
+ */
 #pragma once
 
 #include <gtk/gtk.h>

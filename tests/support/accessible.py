@@ -1,6 +1,8 @@
 """AT-SPI, as a screen reader sees it. This speaks the D-Bus protocol itself, as libatspi caches
 what it reads, and on a loaded machine sleeps through replies that have already come."""
 
+import collections
+import contextlib
 import functools
 
 import pytest
@@ -19,6 +21,9 @@ TIMEOUT_MS = 90_000
 @functools.cache
 def state_name(bit):
     return Atspi.StateType(bit).value_nick.replace("-", "_")
+
+
+Event = collections.namedtuple("Event", "kind detail number source value")
 
 
 class Gone(Exception):
@@ -48,7 +53,7 @@ class Accessible:
                                        GLib.Variant(f"({types})", values), None, 0, TIMEOUT_MS)
         except GLib.Error as error:
             raise Gone(error.message) from None
-        return reply.unpack()[0]
+        return next(iter(reply.unpack()), None)
 
     def call(self, method, types="", *values):
         """Calls a method such as "Text.GetText"; `types` is the D-Bus signature of `values`."""
@@ -72,6 +77,12 @@ class Accessible:
         bits = high << 32 | low
         return {state_name(bit) for bit in range(bits.bit_length()) if bits >> bit & 1}
 
+    def get_related(self, relation):
+        """The targets of a relation such as "node-child-of"."""
+        return [Accessible(self.bus, *target)
+                for kind, targets in self.call("Accessible.GetRelationSet")
+                if Atspi.RelationType(kind).value_nick == relation for target in targets]
+
     def get_child_count(self):
         return self.get("Accessible", "ChildCount")
 
@@ -82,3 +93,29 @@ class Accessible:
         else:
             found = self.call("Accessible.GetChildren") if count > 0 else []
         return [Accessible(self.bus, *each) for each in found if not each[1].endswith("/null")]
+
+
+@contextlib.contextmanager
+def listening(registry):
+    """Yields a function that returns all the events of objects so far. A program that is already
+    running may miss the request for them."""
+    events = []
+    desk = Accessible(registry.bus, registry.name, "/org/a11y/atspi/registry")
+
+    def on_signal(bus, sender, path, interface, kind, parameters):
+        detail, number, _, value = parameters.unpack()[:4]
+        events.append(Event(kind, detail, number, Accessible(bus, sender, path), value))
+
+    def heard():
+        while GLib.MainContext.default().iteration(False):
+            pass
+        return events
+
+    subscription = registry.bus.signal_subscribe(None, PREFIX + "Event.Object", None, None, None, 0,
+                                                 on_signal)
+    desk.call("Registry.RegisterEvent", "sass", "Object:", [], "")
+    try:
+        yield heard
+    finally:
+        desk.call("Registry.DeregisterEvent", "s", "Object:")
+        registry.bus.signal_unsubscribe(subscription)

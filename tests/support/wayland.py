@@ -42,11 +42,11 @@ class Weston(Desktop):
 class WaylandWindow(Window):
     """It is maximized, as only then are its own coordinates those of the screen."""
 
-    def _environment(self, dark):
+    def _environment(self, *looks):
         settings = self.home / ".config" / "glib-2.0" / "settings" / "keyfile"
         settings.parent.mkdir(parents=True, exist_ok=True)
         settings.write_text(SETTINGS)
-        environment = {**super()._environment(dark), "GDK_BACKEND": "wayland"}
+        environment = {**super()._environment(*looks), "GDK_BACKEND": "wayland"}
         environment.pop("DISPLAY", None)
         return environment
 

@@ -115,7 +115,8 @@ class Widget:
 
         self.window.wait(settled, f"{self.name!r} to be laid out")
         left, top, width, height = seen[-1]
-        return int(left + x * (width - 1)), int(top + y * (height - 1))
+        scale = self.window.scale
+        return scale * int(left + x * (width - 1)), scale * int(top + y * (height - 1))
 
     def hover(self, x=0.5, y=0.5):
         self.window.xdotool("mousemove", *self.point(x, y))
@@ -144,7 +145,8 @@ class Window(Widget):
     """The running program, with its dialogs and menus."""
 
     def __init__(self, desktop, home, arguments=(), size=None, dark=False, env=None, wrapper=(),
-                 program=WINDOW):
+                 program=WINDOW,
+                 theme="Adwaita", text_scale=1, scale=1):
         """`wrapper` is a command that runs the program, such as setpriv with its options."""
         if program == WINDOW and not WINDOW.exists():
             pytest.skip("the window was not built")
@@ -152,11 +154,12 @@ class Window(Widget):
             wrapper = WITHOUT_PRIORITY
         self.desktop = desktop
         self.home = Path(home)
+        self.scale = scale
         self.log = self.home / f"window-{len(list(self.home.glob('window-*.log')))}.log"
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [*map(str, wrapper), program, *map(str, arguments)], cwd=home,
-                env={**self._environment(dark), **(env or {})},
+                env={**self._environment(dark, theme, text_scale), **(env or {})},
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         super().__init__(self, None)
         try:
@@ -172,13 +175,14 @@ class Window(Widget):
         self.wait(lambda: self.frame.has("active"), "the window to get the focus")
         self.resize(*size)
 
-    def _environment(self, dark):
+    def _environment(self, dark, theme, text_scale):
         settings = self.home / ".config" / "gtk-3.0" / "settings.ini"
         settings.parent.mkdir(parents=True, exist_ok=True)
         settings.write_text("[Settings]\ngtk-enable-animations=0\ngtk-cursor-blink=0\n"
                             "gtk-font-name=Cantarell 11\ngtk-decoration-layout=:close\n"
                             "gtk-xft-antialias=1\ngtk-xft-hinting=1\ngtk-xft-rgba=none\n"
                             "gtk-xft-hintstyle=hintslight\n"
+                            f"gtk-theme-name={theme}\ngtk-xft-dpi={int(96 * 1024 * text_scale)}\n"
                             f"gtk-application-prefer-dark-theme={int(dark)}\n")
         suppressions = SOURCE / "tests" / "window" / "leaks.supp"
         return {
@@ -191,6 +195,7 @@ class Window(Widget):
             "GSETTINGS_BACKEND": "keyfile",
             "GIO_USE_VFS": "local",
             "GDK_BACKEND": "x11",
+            "GDK_SCALE": str(self.scale),
             "GDK_GL": "disable",
             "G_DEBUG": "fatal-criticals",
             "G_SLICE": "always-malloc",
@@ -281,12 +286,13 @@ class Window(Widget):
 
     def resize(self, width, height):
         window = self.xdotool("getactivewindow").strip()
-        self.xdotool("windowsize", window, width, height, "windowmove", window, 0, 0)
+        self.xdotool("windowsize", window, width * self.scale, height * self.scale,
+                     "windowmove", window, 0, 0)
         self.wait(lambda: self.frame.box == (0, 0, width, height), f"a size of {width}x{height}")
 
     def screenshot(self, path):
         """Saves the part of the screen that the main window covers."""
-        x, y, width, height = self.frame.box
+        x, y, width, height = (self.scale * each for each in self.frame.box)
         self.desktop.run("import", "-window", "root", "-crop", f"{width}x{height}+{x}+{y}",
                          "+repage", path)
 

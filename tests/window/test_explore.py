@@ -9,20 +9,13 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 
+from support.profiles import write_stacks
 from support.programs import folded, record
-
-STACKS = """app;main;parse;read 30
-app;main;parse;scan 10
-app;main;solve;solve;solve;step 50
-app;main;write 10
-"""
 
 
 @pytest.fixture
 def profile(tmp_path):
-    path = tmp_path / "app.folded"
-    path.write_text(STACKS)
-    return path
+    return write_stacks(tmp_path)
 
 
 def frames(window):

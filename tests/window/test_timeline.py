@@ -4,25 +4,15 @@ import re
 
 import pytest
 
+from support.profiles import write_phases, write_script
 from support.programs import record
 
 N_THREADS, N_CPUS = 2000, 256
 
 
-def write_script(path, samples):
-    """Writes perf script text of (thread, tid, cpu, seconds, function), each worth 1 ms."""
-    path.write_text("".join(
-        f"{thread} 100/{tid} [{cpu:03}] {100 + time:.6f}: 1000000 cpu-clock:\n"
-        f"\t1000 {function}+0x1 (/opt/app)\n\n" for thread, tid, cpu, time, function in samples))
-    return path
-
-
 @pytest.fixture
 def phases(tmp_path):
-    """One second: `boss` runs `early` and then `late`, and `helper` runs `aside` at the end."""
-    samples = [("boss", 100, 0, i / 1000, "early" if i < 500 else "late") for i in range(1000)]
-    samples += [("helper", 101, 1, i / 1000, "aside") for i in range(900, 1000)]
-    return write_script(tmp_path / "phases.txt", sorted(samples, key=lambda sample: sample[3]))
+    return write_phases(tmp_path)
 
 
 def expect_functions(window, *names):

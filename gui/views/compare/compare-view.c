@@ -113,8 +113,7 @@ static void show_figures(OpfCompareView *self)
 {
   const GArray *figures = self->comparison->figures;
 
-  gtk_container_foreach(GTK_CONTAINER(self->figures), (GtkCallback)(GCallback)gtk_widget_destroy,
-                        NULL);
+  opf_container_clear(self->figures);
   gtk_label_set_text(self->headline, _("The runs have nothing to compare"));
   for (guint i = 0; i < figures->len; i++) {
     const OpfFigureChange *figure = &g_array_index(figures, OpfFigureChange, i);

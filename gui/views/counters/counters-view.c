@@ -60,7 +60,7 @@ static void add_time_tile(OpfCountersView *self, const char *title, OpfSpread ti
 static void show_tiles(OpfCountersView *self)
 {
   const OpfCounterSummary *summary = self->summary;
-  gtk_container_foreach(self->tiles, (GtkCallback)(GCallback)gtk_widget_destroy, NULL);
+  opf_container_clear(self->tiles);
   add_time_tile(self, _("Elapsed"), summary->elapsed,
                 _("The time from start to end, as a clock on the wall shows it."));
   if (summary->has_cpu_times) {

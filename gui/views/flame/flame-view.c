@@ -14,10 +14,10 @@
 #define SWATCH_SIZE 10
 
 struct _OpfFlameView {
-  GtkOverlay parent;
+  GtkBox parent;
   OpfState *state;
   OpfTree *tree;
-  GtkWidget *graph, *zoom, *zoom_label, *tools, *legend;
+  GtkWidget *graph, *zoom_out, *zoom_label, *legend;
   GtkWidget *keys[OPF_N_CATEGORIES];
 };
 
@@ -26,7 +26,7 @@ typedef struct {
   gboolean has_category[OPF_N_CATEGORIES];
 } Result;
 
-G_DEFINE_FINAL_TYPE(OpfFlameView, opf_flame_view, GTK_TYPE_OVERLAY)
+G_DEFINE_FINAL_TYPE(OpfFlameView, opf_flame_view, GTK_TYPE_BOX)
 
 static void free_result(gpointer data)
 {
@@ -52,7 +52,8 @@ static void show_zoom(OpfFlameView *self)
   const char *const *path = opf_state_get_zoom(self->state);
   guint32 node = self->tree && path ? opf_tree_find_path(self->tree, path, NULL) : OPF_ROOT;
 
-  gtk_widget_set_visible(self->zoom, node != OPF_ROOT);
+  gtk_widget_set_visible(self->zoom_out, node != OPF_ROOT);
+  gtk_widget_set_visible(self->zoom_label, node != OPF_ROOT);
   if (node == OPF_ROOT)
     return;
   g_autofree char *name = opf_short_name(opf_tree_name(self->tree, node), OPF_NAME_NO_TEMPLATES);
@@ -122,14 +123,6 @@ static GtkWidget *new_key(OpfCategory category)
   return key;
 }
 
-/* The tools float over the tips of the flames, where there is least to hide. */
-static void place_tools(OpfFlameView *self)
-{
-  gboolean icicle = g_settings_get_boolean(opf_state_get_settings(self->state), "flame-icicle");
-  gtk_widget_set_valign(self->zoom, icicle ? GTK_ALIGN_END : GTK_ALIGN_START);
-  gtk_widget_set_valign(self->tools, icicle ? GTK_ALIGN_END : GTK_ALIGN_START);
-}
-
 GtkWidget *opf_flame_view_new(OpfState *state)
 {
   OpfFlameView *self = g_object_new(OPF_TYPE_FLAME_VIEW, NULL);
@@ -141,9 +134,6 @@ GtkWidget *opf_flame_view_new(OpfState *state)
     self->keys[category] = new_key(category);
     gtk_container_add(GTK_CONTAINER(self->legend), self->keys[category]);
   }
-  g_signal_connect_object(opf_state_get_settings(state), "changed::flame-icicle",
-                          G_CALLBACK(place_tools), self, G_CONNECT_SWAPPED);
-  place_tools(self);
   opf_view_watch(self, state, OPF_CHANGED_RUN | OPF_CHANGED_FILTER | OPF_CHANGED_ZOOM, update);
   return GTK_WIDGET(self);
 }
@@ -172,10 +162,9 @@ static void opf_flame_view_class_init(OpfFlameViewClass *class)
   widget_class->grab_focus = grab_focus;
   gtk_widget_class_set_template_from_resource(widget_class,
                                               OPF_RESOURCE("views/flame/flame-view.ui"));
-  gtk_widget_class_bind_template_child(widget_class, OpfFlameView, zoom);
+  gtk_widget_class_bind_template_child(widget_class, OpfFlameView, zoom_out);
   gtk_widget_class_bind_template_child(widget_class, OpfFlameView, zoom_label);
   gtk_widget_class_bind_template_child(widget_class, OpfFlameView, legend);
-  gtk_widget_class_bind_template_child(widget_class, OpfFlameView, tools);
 }
 
 static void opf_flame_view_init(OpfFlameView *self)

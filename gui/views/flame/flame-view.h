@@ -6,7 +6,7 @@
 #include "state/state.h"
 
 #define OPF_TYPE_FLAME_VIEW (opf_flame_view_get_type())
-G_DECLARE_FINAL_TYPE(OpfFlameView, opf_flame_view, OPF, FLAME_VIEW, GtkOverlay)
+G_DECLARE_FINAL_TYPE(OpfFlameView, opf_flame_view, OPF, FLAME_VIEW, GtkBox)
 
 GtkWidget *opf_flame_view_new(OpfState *state);
 

@@ -9,6 +9,7 @@
 #include "views/sheet/sheet-model.h"
 #include "widgets/cells.h"
 #include "widgets/drawing.h"
+#include "widgets/view.h"
 
 /* In pixels. */
 #define INDENT 12
@@ -16,7 +17,7 @@
 #define CELL_PADDING 16
 #define HEADER_PADDING 34
 #define PAGE_NAME_WIDTH 220
-#define PANE_NAME_WIDTH 70
+#define PANE_NAME_WIDTH 30
 /* In heights of a line. */
 #define MAX_COLUMN_LINES 11
 
@@ -27,6 +28,7 @@
 #define FIGURE_SPACE "\u2007"
 #define SHARE_DIGITS 5
 
+#define REMARK_KEY "remark"
 #define INDEX_KEY "opf-sheet-column"
 
 static guint index_of(gpointer column)
@@ -105,6 +107,20 @@ static void fill_name(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeM
                NULL);
 }
 
+/* Few rows of a tree have a remark, so it follows the name, and has no column. */
+static void fill_remark(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeModel *model,
+                        GtkTreeIter *iter, gpointer view)
+{
+  OpfSheetView *self = view;
+  guint32 row = row_of(self, iter);
+  const char *remark =
+      row == OPF_NONE
+          ? NULL
+          : opf_sheet_get(self->sheet, row, opf_sheet_find_column(self->sheet, REMARK_KEY)).text;
+
+  g_object_set(cell, "text", remark, "visible", remark != NULL, NULL);
+}
+
 static char *format_cell(const OpfSheetView *self, const OpfSheetColumn *header,
                          OpfSheetValue value)
 {
@@ -144,10 +160,17 @@ static void fill_cell(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeM
     g_object_set(cell, "share", isfinite(share) ? CLAMP(share, -1, 1) : 0, NULL);
 }
 
+/* A narrow pane has shares alone, and needs its room for the names. The caller frees. */
+static char *heading_of(const OpfSheetView *self, const OpfSheetColumn *header)
+{
+  gboolean is_brief = self->style != OPF_SHEET_VIEW_PAGE && header->kind == OPF_SHEET_SHARE;
+  return opf_text_plain(is_brief ? "%" : header->title);
+}
+
 static int natural_width(OpfSheetView *self, guint index)
 {
   const OpfSheetColumn *header = opf_sheet_column(self->sheet, index);
-  g_autofree char *title = opf_text_plain(header->title);
+  g_autofree char *title = heading_of(self, header);
   int width = opf_string_width(self->list, title) +
               (self->style == OPF_SHEET_VIEW_PAGE ? HEADER_PADDING : CELL_PADDING);
 
@@ -168,7 +191,7 @@ static int natural_width(OpfSheetView *self, guint index)
 static void pack(OpfSheetView *self, GtkTreeViewColumn *column, GtkCellRenderer *cell,
                  GtkTreeCellDataFunc fill)
 {
-  gtk_tree_view_column_pack_start(column, cell, fill != fill_indent);
+  gtk_tree_view_column_pack_start(column, cell, fill != fill_indent && fill != fill_remark);
   /* Otherwise every row would get the widest indent. */
   gtk_cell_area_cell_set(gtk_cell_layout_get_area(GTK_CELL_LAYOUT(column)), cell, "fixed-size",
                          FALSE, NULL);
@@ -184,6 +207,11 @@ static void pack_cells(OpfSheetView *self, GtkTreeViewColumn *column, guint inde
       pack(self, column, g_object_new(GTK_TYPE_CELL_RENDERER_PIXBUF, "xalign", 1.0, NULL),
            fill_indent);
     pack(self, column, opf_name_cell_new(), fill_name);
+    if (self->sheet->tree)
+      pack(self, column,
+           g_object_new(GTK_TYPE_CELL_RENDERER_TEXT, "style", PANGO_STYLE_ITALIC, "scale",
+                        PANGO_SCALE_SMALL, "xpad", 6, NULL),
+           fill_remark);
   } else if (opf_sheet_column_is_text(header)) {
     pack(self, column,
          g_object_new(GTK_TYPE_CELL_RENDERER_TEXT, "ellipsize", PANGO_ELLIPSIZE_END, "xpad", 6,
@@ -206,8 +234,10 @@ static void add_column(OpfSheetView *self, guint index)
 {
   gboolean is_page = self->style == OPF_SHEET_VIEW_PAGE;
   g_autofree char *title = opf_text_plain(opf_sheet_column(self->sheet, index)->title);
+  g_autofree char *heading = heading_of(self, opf_sheet_column(self->sheet, index));
   /* A title of the column's own would take the underscore in a thread's name for a mnemonic. */
-  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", title, "visible", TRUE, NULL);
+  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", heading, "visible", TRUE, "ellipsize",
+                                  index == 0 ? PANGO_ELLIPSIZE_END : PANGO_ELLIPSIZE_NONE, NULL);
   GtkTreeViewColumn *column =
       g_object_new(GTK_TYPE_TREE_VIEW_COLUMN, "title", title, "widget", label, "sizing",
                    GTK_TREE_VIEW_COLUMN_FIXED, "resizable", is_page, "clickable", is_page, "expand",
@@ -221,10 +251,13 @@ static void add_column(OpfSheetView *self, guint index)
   g_signal_connect(column, "clicked", G_CALLBACK(on_header_clicked), self);
   pack_cells(self, column, index);
   gtk_tree_view_append_column(self->list, column);
+  opf_widget_set_accessible_name(gtk_tree_view_column_get_button(column), title);
 }
 
 static gboolean is_shown(const OpfSheetView *self, const OpfSheetColumn *header)
 {
+  if (self->sheet->tree && g_str_equal(header->key, REMARK_KEY))
+    return FALSE;
   return (header->audience & OPF_FOR_PEOPLE) ||
          (self->style == OPF_SHEET_VIEW_LINE_LINKS && g_str_equal(header->key, "site"));
 }

@@ -123,6 +123,7 @@ GtkWidget *opf_sheet_view_new_buttons(OpfSheetView *self)
 {
   GtkWidget *box = g_object_new(GTK_TYPE_BOX, "visible", TRUE, NULL);
 
+  opf_widget_set_class(box, "button-group", TRUE);
   gtk_widget_insert_action_group(box, "table",
                                  gtk_widget_get_action_group(GTK_WIDGET(self), "table"));
   add_button(box, "edit-copy-symbolic", _("Copy Table"), "table.copy");

@@ -47,7 +47,7 @@ static void place_cursor(OpfSheetView *self, gboolean scrolls)
   if (line < self->rows->len) {
     g_autoptr(GtkTreePath) path = gtk_tree_path_new_from_indices((int)line, -1);
     gboolean was_in_view = is_in_view(self, path);
-    gtk_tree_view_set_cursor(self->list, path, NULL, FALSE);
+    gtk_tree_view_set_cursor(self->list, path, gtk_tree_view_get_column(self->list, 0), FALSE);
     if (scrolls)
       gtk_tree_view_scroll_to_cell(self->list, path, NULL, !was_in_view, 0.7F, 0);
   }
@@ -377,6 +377,7 @@ OpfSheetView *opf_sheet_view_new(OpfState *state, OpfSheetViewStyle style, const
                             "enable-search", FALSE, "show-expanders", FALSE, "has-tooltip", TRUE,
                             "activate-on-single-click", style != OPF_SHEET_VIEW_PAGE, NULL);
   opf_widget_set_accessible_name(self->list, name);
+  opf_widget_set_class(self, "links", style != OPF_SHEET_VIEW_PAGE);
   gtk_container_add(GTK_CONTAINER(self), GTK_WIDGET(self->list));
   opf_sheet_view_set_sort_key(self, sort_key);
   g_signal_connect_data(self->list, "style-updated", G_CALLBACK(on_style_updated), self, NULL,

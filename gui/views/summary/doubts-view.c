@@ -57,7 +57,7 @@ static void add_row(GtkWidget *list, const OpfDoubt *doubt, int lines)
   g_autofree char *message = opf_text_markup(doubt->message);
   g_autofree char *remedy = opf_text_markup(doubt->remedy);
   g_autofree char *markup =
-      *remedy ? g_strdup_printf("%s <span alpha='70%%'>%s</span>", message, remedy)
+      *remedy ? g_strdup_printf("%s <span alpha='80%%'>%s</span>", message, remedy)
               : g_strdup(message);
   GtkWidget *label = opf_label_new(markup, NULL);
 
