@@ -5,11 +5,12 @@ import json
 import os
 import re
 import shutil
+import subprocess
 
 import pytest
 
 from support.accounts import need_refusing_kernel, paranoid_level
-from support.programs import WORKLOADS, compile_program
+from support.programs import SOURCE, WORKLOADS, compile_program, need
 from support.roots import Root
 from support.window import Window
 
@@ -97,6 +98,18 @@ def test_diagnostics_find_the_policy(accounts):
     assert {check["id"]: check["state"] for check in checks}["polkit"] == "fine"
 
 
+def test_the_command_line_and_the_policy_speak_each_language(accounts):
+    need("localedef")
+    student = accounts[0]
+    subprocess.run(["localedef", "-i", "C", "-f", "UTF-8", student.home / "any"], check=True)
+    policy = student.run("cat", "/usr/share/polkit-1/actions/org.opflame.Opflame.policy").stdout
+    languages = re.findall("^[a-z]+", (SOURCE / "po" / "LINGUAS").read_text(), re.MULTILINE)
+    helps = {student.run("env", f"LOCPATH={student.home}", "LC_ALL=any", f"LANGUAGE={language}",
+                         "opflame-cli", "--help").stdout for language in ["en", *languages]}
+    assert len(helps) == len(languages) + 1 > 1
+    assert set(re.findall('<message xml:lang="(.*?)"', policy)) == set(languages)
+
+
 def test_the_window_shows_the_demos_hot_line_and_asks_polkit(seated):
     student, window = seated
     window.press("Try the Demo")
@@ -114,3 +127,13 @@ def test_the_window_shows_the_demos_hot_line_and_asks_polkit(seated):
             window.press("Start Recording")
             agent.give_password()
             window.wait(lambda: len(window.runs()) == 2, "a capture of the whole system")
+
+
+def test_a_lab_builds_and_the_manual_opens(seated):
+    _, window = seated
+    window.press("A Linear Search")
+    window.find("1. Measure")
+    window.record()
+    window.find(re.compile(r"% of .* is_new, visitors\.c:\d+$"), "push button")
+    window.key("F1")
+    window.find(role="document frame")
