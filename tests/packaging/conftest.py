@@ -66,9 +66,9 @@ def base(store):
 
 @pytest.fixture(scope="session")
 def builder(base, add_layer, exchange):
-    """Has what the project's own lists name, and besides only git and ccache."""
+    """Has what the project's lists name, git, ccache, and the tool for one more of the caches."""
     return add_layer(base, "builder", f"""
-        apt-get install -y --no-install-recommends ccache git
+        apt-get install -y --no-install-recommends ccache desktop-file-utils git
         printf 'cache_dir = {exchange}/ccache\\nhash_dir = false\\n' >/etc/ccache.conf
         git clone file://{exchange}/opflame.git /tmp/opflame
         /tmp/opflame/build-aux/install-packages run package""")

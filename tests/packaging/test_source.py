@@ -13,7 +13,7 @@ EMPTY_FOLDERS = """
     done"""
 
 
-def test_meson_dist_passes_and_its_archive_can_be_packaged(compiled, exchange):
+def test_meson_dist_passes_and_its_archive_holds_the_packaging(compiled, exchange):
     with Root(compiled, [exchange]) as root:
         assert "tested" in root.shell("meson dist -C build --formats gztar")
         names = root.shell("tar -tf build/meson-dist/*.tar.gz | cut -d/ -f2-").split()
@@ -27,7 +27,8 @@ def test_uninstalling_leaves_nothing(compiled, preparation):
         before = set(root.shell(LIST_FILES).splitlines())
         root.shell("meson install -C build")
         assert {"/usr/bin/opflame", "/usr/share/glib-2.0/schemas/gschemas.compiled",
-                "/usr/share/mime/mime.cache"} <= root.traces()
+                "/usr/share/applications/mimeinfo.cache", "/usr/share/mime/mime.cache",
+                "/usr/share/icons/hicolor/icon-theme.cache"} <= root.traces()
         root.shell("opflame/build-aux/uninstall build")
         assert set(root.shell(LIST_FILES).splitlines()) == before
         assert not root.traces()

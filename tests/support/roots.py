@@ -26,10 +26,9 @@ BOOT = Path(__file__).with_name("boot-root")
 
 ADD_USERS = f"""
     userdel nobody
-    groupdel nogroup
     for user in {" ".join(f"{name}:{uid}" for name, uid in USERS.items())}; do
-        groupadd --gid "${{user#*:}}" "${{user%:*}}"
-        useradd --uid "${{user#*:}}" --gid "${{user#*:}}" "${{user%:*}}"
+        groupadd --non-unique --gid "${{user#*:}}" "${{user%:*}}"
+        useradd --non-unique --uid "${{user#*:}}" --gid "${{user#*:}}" "${{user%:*}}"
     done
     echo 'teacher:{polkit.PASSWORD}' | chpasswd
     usermod --append --groups sudo teacher
