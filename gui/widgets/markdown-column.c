@@ -9,6 +9,9 @@
 
 #define COLUMN_DIGITS 92
 #define MARKER_CHARS 3
+/* Without a least width, GTK measures each text at one letter a line, which is slow. */
+#define LEAST_CHARS 18
+#define LEAST_CELL_CHARS 6
 
 struct _OpfMarkdownColumn {
   GtkBox parent;
@@ -55,7 +58,8 @@ static GtkWidget *new_text(const OpfBlock *block, const char *css_class, AtkRole
 {
   GtkWidget *label = new_label(css_class);
 
-  g_object_set(label, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, NULL);
+  g_object_set(label, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "width-chars",
+               block->kind == OPF_BLOCK_CELL ? LEAST_CELL_CHARS : LEAST_CHARS, NULL);
   set_spaced_markup(label, block->markup);
   set_role(label, role);
   return label;

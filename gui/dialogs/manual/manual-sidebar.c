@@ -4,14 +4,15 @@
 
 #define PLACE_KEY "place"
 #define MAX_LISTED 40
-/* An excerpt starts at a word, about this many bytes before the match. */
-#define LEAD_BYTES 24
+#define WIDTH_CHARS 21
+/* An excerpt starts at a word, at least this many bytes before the match. */
+#define LEAD_BYTES 12
 
 static GtkWidget *new_line(const char *text, const char *css_class)
 {
   GtkWidget *label = opf_label_new(text, css_class);
   g_object_set(label, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "lines", 2, "width-chars",
-               24, "max-width-chars", 24, NULL);
+               WIDTH_CHARS, "max-width-chars", WIDTH_CHARS, NULL);
   return label;
 }
 
@@ -55,7 +56,7 @@ static char *make_excerpt(const char *text, const GRegex *pattern)
 
   if (g_regex_match(pattern, text, 0, &match))
     g_match_info_fetch_pos(match, 0, &start, NULL);
-  const char *space = start > LEAD_BYTES ? memrchr(text, ' ', (gsize)start - LEAD_BYTES / 2) : NULL;
+  const char *space = start > LEAD_BYTES ? memrchr(text, ' ', (gsize)start - LEAD_BYTES) : NULL;
   return g_strdelimit(space ? g_strconcat("…", space + 1, NULL) : g_strdup(text), "\n", ' ');
 }
 
