@@ -28,7 +28,7 @@ static const struct {
     {"OpfRunsView", "user-guide.md#runs-and-comparing"},
     {"OpfSearchBar", "user-guide.md#finding-and-filtering"},
     {"OpfSourceView", "annotation.md"},
-    {"OpfTargetPopover", "permissions.md#choosing-what-to-record"},
+    {"OpfTargetPopover", "user-guide.md#choosing-what-to-record"},
     {"OpfTimelineView", "timeline.md"},
 };
 
