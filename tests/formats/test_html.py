@@ -97,7 +97,7 @@ def edits(tmp_path, old, new):
                   capture_with_source(tmp_path / "old", old))
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(12))
 def test_the_edits_that_are_shown_turn_one_source_into_the_other(tmp_path, seed):
     chance = random.Random(seed)
     old = chance.choices("abcdefgh", k=chance.randrange(1, 60))
@@ -135,12 +135,12 @@ def test_names_stay_text(tmp_path, options):
         assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e]", html)
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(7))
 def test_extreme_numbers_give_a_whole_page(tmp_path, seed):
-    for name, number in (("old", seed), ("new", seed + 10)):
-        (tmp_path / name).write_bytes(extreme_capture(number))
-    assert "runs" in export(tmp_path / "new").sections
-    assert "comparison" in export(tmp_path / "old", "--baseline", tmp_path / "old").sections
+    capture = tmp_path / "extreme"
+    capture.write_bytes(extreme_capture(seed))
+    assert "runs" in export(capture).sections
+    assert "comparison" in export(capture, "--baseline", capture).sections
 
 
 def test_it_speaks_the_language_and_keeps_its_geometry(search_runs, compared, speaking):

@@ -93,12 +93,13 @@ def test_a_lab_from_the_empty_window_to_the_report_and_on_the_next_day(launch, t
 def test_a_lab_chooses_its_events_and_gives_the_old_ones_back(launch):
     window = launch(size=(1024, 600))
     window.press("A Contended Lock")
-    window.find("Waiting", "label")
-    assert not window.find("Show Runs", "toggle button").has("checked")
+    preset = window.find("What to measure", "toggle button")
+    window.wait(lambda: preset.description.endswith("Waiting"), "the lab's events")
+    window.wait_gone("Runs", "list box")
     window.press("Close the Lab")
-    window.find("CPU time", "label")
+    window.wait(lambda: preset.description.endswith("CPU time"), "the earlier events")
     window.find("A Contended Lock", "push button")
-    assert window.find("Show Runs", "toggle button").has("checked")
+    window.find("Runs", "list box")
     assert window.find("Command", "text").text == ""
 
 
