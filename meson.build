@@ -52,12 +52,12 @@ if get_option('fuzz')
 endif
 
 subdir('engine')
+subdir('po')
 subdir('data')
 subdir('icons')
 if get_option('gui')
   subdir('gui')
 endif
-subdir('po')
 if get_option('tests')
   subdir('tests')
 endif

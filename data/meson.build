@@ -8,25 +8,27 @@ if get_option('gui')
   install_data(app_id + '.gschema.xml', install_dir: get_option('datadir') / 'glib-2.0' / 'schemas')
   gnome.compile_schemas(build_by_default: true, depend_files: app_id + '.gschema.xml')
 
-  i18n.merge_file(
-    type: 'desktop',
+  custom_target(
     input: app_id + '.desktop.in',
     output: app_id + '.desktop',
-    po_dir: '../po',
+    command: [merge_translations, '--desktop'],
+    depend_files: catalogues,
     install: true,
     install_dir: get_option('datadir') / 'applications',
   )
-  i18n.merge_file(
+  custom_target(
     input: app_id + '.metainfo.xml.in',
     output: app_id + '.metainfo.xml',
-    po_dir: '../po',
+    command: [merge_translations, '--xml'],
+    depend_files: catalogues,
     install: true,
     install_dir: get_option('datadir') / 'metainfo',
   )
-  i18n.merge_file(
+  custom_target(
     input: app_id + '.mime.xml.in',
     output: app_id + '.xml',
-    po_dir: '../po',
+    command: [merge_translations, '--xml'],
+    depend_files: catalogues,
     install: true,
     install_dir: get_option('datadir') / 'mime' / 'packages',
   )

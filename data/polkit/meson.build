@@ -3,14 +3,15 @@ if polkit_actions_dir == ''
   polkit_actions_dir = get_option('datadir') / 'polkit-1' / 'actions'
 endif
 
-i18n.merge_file(
+custom_target(
   input: configure_file(
     input: app_id + '.policy.in.in',
     output: app_id + '.policy.in',
     configuration: {'broker': helper_dir / 'opflame-broker'},
   ),
   output: app_id + '.policy',
-  po_dir: meson.project_source_root() / 'po',
+  command: [merge_translations, '--xml'],
+  depend_files: catalogues,
   install: true,
   install_dir: polkit_actions_dir,
 )

@@ -181,7 +181,7 @@ def run_script(project, action):
     ("engine/new.c", '_("New");', "+engine/new.c"),
     ("engine/a.c", '_("New");', "not defined"),
     ("po/fr.po", GOOD.replace('"%u exécutions de %s"', '"%s exécutions de %u"'), "format spec"),
-    ("po/fr.po", GOOD.replace("#, c-format\n", "").replace('s de %s"', 's de %n"'), "fatal error"),
+    ("po/fr.po", GOOD.replace("#, c-format\n", "").replace('s de %s"', 's de %n"'), "reviewed"),
     ("po/fr.po", GOOD.replace('msgid "Stop"', '#, fuzzy\nmsgid "Stop"'), "reviewed"),
     ("po/fr.po", GOOD.replace("Arrêter", ""), "untranslated"),
     ("po/fr.po", GOOD.replace("%u exécutions de %s", ""), "format spec"),
