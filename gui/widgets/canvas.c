@@ -80,11 +80,17 @@ void opf_canvas_announce(OpfCanvas *self)
     g_signal_emit_by_name(gtk_widget_get_accessible(GTK_WIDGET(self)), "selection-changed");
 }
 
-/* This runs after GTK has announced the focus of the canvas as a whole. */
-static void on_event_done(OpfCanvas *self, const GdkEvent *event)
+static gboolean announce_late(gpointer self)
 {
-  if (event->type == GDK_FOCUS_CHANGE)
-    opf_canvas_announce(self);
+  opf_canvas_announce(self);
+  return G_SOURCE_REMOVE;
+}
+
+/* GTK announces the canvas as a whole when it is next idle, and the item must have the last word.
+ */
+static void on_focus_changed(OpfCanvas *self)
+{
+  g_idle_add_full(G_PRIORITY_DEFAULT_IDLE + 1, announce_late, g_object_ref(self), g_object_unref);
 }
 
 static void opf_canvas_destroy(GtkWidget *widget)
@@ -119,5 +125,5 @@ static void opf_canvas_init(OpfCanvas *self)
                                               GDK_POINTER_MOTION_MASK | GDK_LEAVE_NOTIFY_MASK |
                                               GDK_SCROLL_MASK | GDK_SMOOTH_SCROLL_MASK |
                                               GDK_KEY_PRESS_MASK);
-  g_signal_connect(self, "event-after", G_CALLBACK(on_event_done), NULL);
+  g_signal_connect(self, "notify::has-focus", G_CALLBACK(on_focus_changed), NULL);
 }

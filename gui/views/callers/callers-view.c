@@ -9,10 +9,12 @@
 #include "query/cost-sheet.h"
 #include "query/names.h"
 #include "views/sheet/sheet-view.h"
+#include "widgets/drawing.h"
 #include "widgets/view.h"
 
-/* In pixels: a heading and about two rows. */
-#define OWN_LINES_HEIGHT 76
+/* In heights of a line: a heading and about two rows, and the width that two lists need. */
+#define LIST_LINES 4
+#define SIDE_BY_SIDE_LINES 18
 
 G_DECLARE_FINAL_TYPE(OpfCallersView, opf_callers_view, OPF, CALLERS_VIEW, GtkBox)
 
@@ -110,6 +112,24 @@ static GtkWidget *new_bar(OpfCallersView *self)
   return bar;
 }
 
+/* In a narrow pane that is high enough, the lists stand one above the other. */
+static gboolean arrange(GtkWidget *lists, GdkFrameClock *clock, gpointer view)
+{
+  int line = opf_line_height(lists);
+  gboolean stacks = gtk_widget_get_allocated_width(lists) < SIDE_BY_SIDE_LINES * line &&
+                    gtk_widget_get_allocated_height(lists) >= (2 * LIST_LINES - 1) * line;
+
+  gtk_orientable_set_orientation(GTK_ORIENTABLE(lists),
+                                 stacks ? GTK_ORIENTATION_VERTICAL : GTK_ORIENTATION_HORIZONTAL);
+  g_object_set(OPF_CALLERS_VIEW(view)->own_lines, "max-content-height", LIST_LINES * line, NULL);
+  return G_SOURCE_REMOVE;
+}
+
+static void on_lists_resized(GtkWidget *lists, GdkRectangle *area, gpointer view)
+{
+  gtk_widget_add_tick_callback(lists, arrange, view, NULL);
+}
+
 static GtkWidget *new_lists(OpfCallersView *self)
 {
   GtkBox *lists = g_object_new(GTK_TYPE_BOX, "visible", TRUE, NULL);
@@ -120,6 +140,7 @@ static GtkWidget *new_lists(OpfCallersView *self)
   gtk_box_pack_start(lists, g_object_new(GTK_TYPE_SEPARATOR, "visible", TRUE, NULL), FALSE, TRUE,
                      0);
   gtk_box_pack_start(lists, GTK_WIDGET(self->callees), TRUE, TRUE, 0);
+  g_signal_connect(lists, "size-allocate", G_CALLBACK(on_lists_resized), self);
   return GTK_WIDGET(lists);
 }
 
@@ -131,8 +152,7 @@ GtkWidget *opf_callers_view_new(OpfState *state)
   self->state = state;
   self->own_lines =
       opf_sheet_view_new(state, OPF_SHEET_VIEW_LINE_LINKS, _("Calling lines"), "weight");
-  g_object_set(self->own_lines, "propagate-natural-height", TRUE, "max-content-height",
-               OWN_LINES_HEIGHT, NULL);
+  gtk_scrolled_window_set_propagate_natural_height(GTK_SCROLLED_WINDOW(self->own_lines), TRUE);
   gtk_container_add(GTK_CONTAINER(self), new_bar(self));
   gtk_container_add(GTK_CONTAINER(self), GTK_WIDGET(self->own_lines));
   gtk_box_pack_start(GTK_BOX(self), new_lists(self), TRUE, TRUE, 0);

@@ -1,4 +1,5 @@
 gui_sources += files(
+  'sheet-branches.c',
   'sheet-columns.c',
   'sheet-export.c',
   'sheet-input.c',

@@ -30,11 +30,19 @@ static inline guint32 opf_sheet_view_row_at(const OpfSheetView *self, guint line
 
 /* sheet-view.c */
 void opf_sheet_view_sort_by(OpfSheetView *self, guint column);
-void opf_sheet_view_set_expanded(OpfSheetView *self, guint32 row, gboolean expanded);
+/* Lists a tree's rows again, as `expanded` has them. */
+void opf_sheet_view_show_outline(OpfSheetView *self);
 /* Moves the cursor, and opens the branches that hide it. */
 void opf_sheet_view_show_row(OpfSheetView *self, guint32 row);
 /* Selects what the cursor is on, in the state. */
 void opf_sheet_view_choose(OpfSheetView *self);
+
+/* sheet-branches.c */
+/* `expanded` for another tree, in which the same branches are open. The caller frees. */
+guint8 *opf_sheet_view_carry_expansion(const OpfSheetView *self, const OpfTree *tree);
+void opf_sheet_view_set_expanded(OpfSheetView *self, guint32 row, gboolean expanded);
+/* Opens those that hide the row. */
+void opf_sheet_view_open_branches(OpfSheetView *self, guint32 row);
 
 /* sheet-columns.c */
 void opf_sheet_view_update_columns(OpfSheetView *self, guint sort_column);

@@ -3,15 +3,11 @@
 #include "views/sheet/sheet-private.h"
 
 #include <glib/gi18n.h>
-#include <string.h>
 
 #include "query/search.h"
 #include "query/work.h"
 #include "views/sheet/sheet-model.h"
 #include "widgets/view.h"
-
-/* The hot path ends where no child has this much of its parent. */
-#define HOT_SHARE 0.3
 
 G_DEFINE_FINAL_TYPE(OpfSheetView, opf_sheet_view, GTK_TYPE_SCROLLED_WINDOW)
 
@@ -47,7 +43,10 @@ static void place_cursor(OpfSheetView *self, gboolean scrolls)
   if (line < self->rows->len) {
     g_autoptr(GtkTreePath) path = gtk_tree_path_new_from_indices((int)line, -1);
     gboolean was_in_view = is_in_view(self, path);
-    gtk_tree_view_set_cursor(self->list, path, gtk_tree_view_get_column(self->list, 0), FALSE);
+    gtk_tree_view_set_cursor(self->list, path, NULL, FALSE);
+    /* Only this gives the cursor a column, without which no cell says that it has the focus. */
+    if (gtk_widget_has_focus(GTK_WIDGET(self->list)))
+      gtk_widget_grab_focus(GTK_WIDGET(self->list));
     if (scrolls)
       gtk_tree_view_scroll_to_cell(self->list, path, NULL, !was_in_view, 0.7F, 0);
   }
@@ -80,7 +79,7 @@ static void show_rows(OpfSheetView *self, GArray *rows)
   g_signal_emit(self, changed_signal, 0);
 }
 
-static void show_outline(OpfSheetView *self)
+void opf_sheet_view_show_outline(OpfSheetView *self)
 {
   show_rows(self, opf_sheet_outline(self->sheet, self->expanded, sort_column(self, self->sheet),
                                     self->descending));
@@ -171,31 +170,13 @@ static void rearrange(OpfSheetView *self)
   if (!self->newest)
     return;
   if (self->newest->tree) {
-    show_outline(self);
+    opf_sheet_view_show_outline(self);
     return;
   }
   Arrangement wanted = {opf_sheet_ref(self->newest), search ? g_regex_ref(search) : NULL,
                         sort_column(self, self->newest), self->descending};
   opf_jobs_start(opf_state_get_jobs(self->state), self, &arrange_job,
                  g_memdup2(&wanted, sizeof wanted));
-}
-
-static guint8 *carry_expansion(const OpfSheetView *self, const OpfTree *tree)
-{
-  const OpfTree *old = self->sheet ? self->sheet->tree : NULL;
-  guint8 *expanded = g_new0(guint8, tree->n_nodes);
-  g_autofree guint32 *by_depth = old ? g_new0(guint32, old->max_depth + 1) : NULL;
-
-  expanded[OPF_ROOT] = TRUE;
-  for (guint32 node = 1; old && node < old->n_nodes;) {
-    guint32 depth = old->nodes[node].depth;
-    by_depth[depth] =
-        self->expanded[node] ? opf_tree_find_like(tree, by_depth[depth - 1], old, node) : OPF_NONE;
-    if (by_depth[depth] != OPF_NONE)
-      expanded[by_depth[depth]] = TRUE;
-    node = by_depth[depth] != OPF_NONE ? node + 1 : old->nodes[node].end;
-  }
-  return expanded;
 }
 
 static void forget_sheet(OpfSheetView *self)
@@ -208,7 +189,7 @@ static void forget_sheet(OpfSheetView *self)
 
 static void show_tree(OpfSheetView *self, const OpfSheet *sheet)
 {
-  guint8 *expanded = carry_expansion(self, sheet->tree);
+  guint8 *expanded = opf_sheet_view_carry_expansion(self, sheet->tree);
   gboolean is_new = !self->sheet || self->sheet->tree->inverted != sheet->tree->inverted;
 
   forget_sheet(self);
@@ -219,7 +200,7 @@ static void show_tree(OpfSheetView *self, const OpfSheet *sheet)
     self->first_indent = 0;
     self->wants_top = TRUE;
   }
-  show_outline(self);
+  opf_sheet_view_show_outline(self);
   /* Bottom-up, the first level is the answer; top-down, it is only the way to it. */
   if (is_new && !sheet->tree->inverted)
     opf_sheet_view_show_row(self, self->cursor);
@@ -262,28 +243,11 @@ void opf_sheet_view_sort_by(OpfSheetView *self, guint column)
   rearrange(self);
 }
 
-void opf_sheet_view_set_expanded(OpfSheetView *self, guint32 row, gboolean expanded)
-{
-  self->expanded[row] = expanded;
-  show_outline(self);
-}
-
 void opf_sheet_view_show_row(OpfSheetView *self, guint32 row)
 {
-  const OpfTree *tree = self->sheet->tree;
-  gboolean was_hidden = FALSE;
-
   self->cursor = row;
-  if (tree && row != OPF_NONE) {
-    for (guint32 node = tree->nodes[row].parent; node != OPF_NONE;
-         node = tree->nodes[node].parent) {
-      was_hidden |= !self->expanded[node];
-      self->expanded[node] = TRUE;
-    }
-    opf_sheet_view_make_room(self, row);
-  }
-  if (was_hidden)
-    show_outline(self);
+  if (self->sheet->tree && row != OPF_NONE)
+    opf_sheet_view_open_branches(self, row);
   place_cursor(self, TRUE);
 }
 
@@ -306,31 +270,6 @@ void opf_sheet_view_choose(OpfSheetView *self)
     opf_state_select(self->state, subject.function);
   }
   self->is_busy = FALSE;
-}
-
-void opf_sheet_view_expand_hot_path(OpfSheetView *self)
-{
-  const OpfTree *tree = self->sheet ? self->sheet->tree : NULL;
-  if (!tree)
-    return;
-
-  guint32 start = self->cursor != OPF_NONE ? self->cursor : OPF_ROOT, node = start, child;
-  while ((child = opf_tree_heaviest_child(tree, node)) != OPF_NONE &&
-         (node == start || tree->nodes[child].total >= HOT_SHARE * tree->nodes[node].total))
-    node = child;
-  opf_sheet_view_show_row(self, node);
-  opf_sheet_view_choose(self);
-}
-
-void opf_sheet_view_collapse_all(OpfSheetView *self)
-{
-  if (!self->expanded)
-    return;
-  memset(self->expanded + 1, FALSE, self->sheet->n_rows - 1);
-  self->cursor = OPF_ROOT;
-  self->first_indent = 0;
-  self->wants_top = TRUE;
-  opf_sheet_view_set_expanded(self, OPF_ROOT, TRUE);
 }
 
 char *opf_sheet_view_describe_rows(OpfSheetView *self)

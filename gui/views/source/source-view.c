@@ -10,7 +10,11 @@
 #include "views/source/editor.h"
 #include "views/source/source-page.h"
 #include "widgets/choose.h"
+#include "widgets/drawing.h"
 #include "widgets/view.h"
+
+/* In a pane that is narrower, in heights of a line, source and assembly take turns. */
+#define SIDE_BY_SIDE_LINES 32
 
 #define OPF_TYPE_SOURCE_VIEW (opf_source_view_get_type())
 G_DECLARE_FINAL_TYPE(OpfSourceView, opf_source_view, OPF, SOURCE_VIEW, GtkBox)
@@ -115,8 +119,12 @@ static void on_toggled(OpfSourceView *self, GtkWidget *button)
   if (self->is_arranging)
     return;
   self->stands_in = FALSE;
-  show_pages(self, source || (!assembly && button == self->assembly_button),
-             assembly || (!source && button == self->source_button));
+  if (source && assembly &&
+      gtk_widget_get_allocated_width(GTK_WIDGET(self)) < SIDE_BY_SIDE_LINES * opf_line_height(self))
+    show_pages(self, button == self->source_button, button == self->assembly_button);
+  else
+    show_pages(self, source || (!assembly && button == self->assembly_button),
+               assembly || (!source && button == self->source_button));
 }
 
 static void let_assembly_stand_in(OpfSourceView *self)
