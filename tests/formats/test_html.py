@@ -146,6 +146,7 @@ def test_extreme_numbers_give_a_whole_page(tmp_path, seed):
 def test_it_speaks_the_language_and_keeps_its_geometry(search_runs, compared, speaking):
     french = export(search_runs.after, "--baseline", search_runs.before,
                     env={**os.environ, **speaking("fr")})
+    assert french.root.get("lang") == "fr" and french.texts("h2") != compared.texts("h2")
     assert re.search(r"\d,\d", french.texts("p[@class='lead']")[0])
     for shape in ("g/rect", "i"):
         assert ([element.attrib for element in french.find_all(shape)] ==

@@ -143,7 +143,8 @@ static char *describe_date(guint64 microseconds)
   g_autoptr(GDateTime) date =
       microseconds ? g_date_time_new_from_unix_local((gint64)(microseconds / G_USEC_PER_SEC))
                    : NULL;
-  return date ? g_date_time_format(date, "%x %X") : NULL;
+  /* Translators: a format of g_date_time_format(), for a date and a time. */
+  return date ? g_date_time_format(date, _("%F %T")) : NULL;
 }
 
 static char *describe_samples(const OpfFilter *filter)
