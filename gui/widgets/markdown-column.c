@@ -54,6 +54,12 @@ static void set_spaced_markup(GtkWidget *label, const char *markup)
   gtk_label_set_markup(GTK_LABEL(label), spaced);
 }
 
+/* A label's accessible object and those of its links hold each other until its text changes. */
+static void drop_links(GtkLabel *label)
+{
+  gtk_label_set_text(label, "");
+}
+
 static GtkWidget *new_text(const OpfBlock *block, const char *css_class, AtkRole role)
 {
   GtkWidget *label = new_label(css_class);
@@ -62,6 +68,8 @@ static GtkWidget *new_text(const OpfBlock *block, const char *css_class, AtkRole
                block->kind == OPF_BLOCK_CELL ? LEAST_CELL_CHARS : LEAST_CHARS, NULL);
   set_spaced_markup(label, block->markup);
   set_role(label, role);
+  if (block->link)
+    g_signal_connect(label, "destroy", G_CALLBACK(drop_links), NULL);
   return label;
 }
 

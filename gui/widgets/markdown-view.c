@@ -113,8 +113,7 @@ static void focus_block(OpfMarkdownView *self, guint block)
 
 static void replace_page(OpfMarkdownView *self, OpfMarkdown *page)
 {
-  g_autoptr(OpfMarkdown) previous = self->page;
-
+  g_clear_pointer(&self->page, opf_markdown_unref);
   self->page = opf_markdown_ref(page);
   g_ptr_array_unref(self->widgets);
   self->widgets = opf_markdown_column_fill(OPF_MARKDOWN_COLUMN(self->column), page);

@@ -15,8 +15,9 @@ from support.programs import BUILD, WINDOW, cli, cli_json, compile_program, need
 
 # What an example needs that a test cannot give it: another process, the whole machine, a password,
 # a terminal, a runtime, or a file from elsewhere. Other tests cover each of those.
-NOT_RUNNABLE = re.compile(r"(?<!\S)(-p|--pid|-a|--system-wide|--kernel|top|java|node|-|sched\S+)(?!\S)"
-                          r"|\b[A-Z]{3,}\b(?![_:])|\.data|gmon\.\d|report gmon|[*%…]")
+NOT_RUNNABLE = re.compile(
+    r"(?<!\S)(-p|--pid|-a|--system-wide|--kernel|top|java|node|-|sched\S+)(?!\S)"
+    r"|\b[A-Z]{3,}\b(?![_:])|\.data|gmon\.\d|report gmon|[*%…]")
 # A sentence may name a subcommand that needs more arguments, or one of its options.
 FRAGMENT = re.compile(r"(record|stat|diff|export|merge)( -\S+)?")
 PROGRAM = """
@@ -121,5 +122,5 @@ def test_the_examples_for_contributors_compile(tmp_path):
     model = next(entry for entry in json.loads((BUILD / "compile_commands.json").read_text())
                  if entry["file"].endswith("gui/app/workspace.c"))
     flags = [word for word in shlex.split(model["command"]) if word.startswith(("-I", "-D", "-W"))]
-    subprocess.run(["cc", "-fsyntax-only", "-Werror", *flags, f"-I{tmp_path}", *tmp_path.glob("*.c")],
-                   cwd=BUILD, check=True)
+    subprocess.run(["cc", "-fsyntax-only", "-Werror", *flags, f"-I{tmp_path}",
+                    *tmp_path.glob("*.c")], cwd=BUILD, check=True)
