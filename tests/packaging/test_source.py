@@ -20,8 +20,10 @@ def test_meson_dist_passes_and_its_archive_holds_the_packaging(compiled, exchang
     assert {"COPYING", "build-aux/package", "debian/rules"} <= set(names)
 
 
-@pytest.mark.parametrize("preparation", [":", EMPTY_FOLDERS], ids=["shared", "alone"])
-def test_uninstalling_leaves_nothing(compiled, preparation):
+@pytest.mark.parametrize("preparation, first", [
+    (":", ":"), (EMPTY_FOLDERS, ":"), (EMPTY_FOLDERS, "ninja -C build uninstall"),
+], ids=["shared", "alone", "after-meson"])
+def test_uninstalling_leaves_nothing(compiled, preparation, first):
     with Root(compiled) as root:
         root.shell(preparation)
         before = set(root.shell(LIST_FILES).splitlines())
@@ -29,7 +31,7 @@ def test_uninstalling_leaves_nothing(compiled, preparation):
         assert {"/usr/bin/opflame", "/usr/share/glib-2.0/schemas/gschemas.compiled",
                 "/usr/share/applications/mimeinfo.cache", "/usr/share/mime/mime.cache",
                 "/usr/share/icons/hicolor/icon-theme.cache"} <= root.traces()
-        root.shell("opflame/build-aux/uninstall build")
+        root.shell(f"{first}; opflame/build-aux/uninstall build")
         assert set(root.shell(LIST_FILES).splitlines()) == before
         assert not root.traces()
 
