@@ -1,5 +1,6 @@
 """Faults at any moment of a recording, or of saving one."""
 
+import contextlib
 import mmap
 import os
 import random
@@ -8,11 +9,13 @@ import struct
 import subprocess
 import time
 import zlib
+from pathlib import Path
 
 import pytest
 
 from recorder.test_endings import FOREVER, cpu_seconds, descendants
 from support import captures
+from support.crowded import crowded
 from support.faults import FAMILY, assert_kept, await_work, leaving_no_process, named
 from support.programs import (CLI, SOURCE, cli, cli_json, compile_program, folded, record, share,
                               warning_codes)
@@ -106,6 +109,31 @@ def test_a_full_disk_leaves_the_old_file_alone(small_disk, tmp_path, command, st
     assert "No space left" in said
     assert sorted(os.listdir(tmp_path / "left")) == ["c", "filler"]
     assert (tmp_path / "left/c").read_bytes() == old
+
+
+@pytest.mark.parametrize("command", ["export --format opflame", "export --format folded",
+                                     "export --format svg", "merge"])
+def test_a_kill_while_saving_leaves_the_old_file_or_the_new_and_nothing_else(tmp_path, command):
+    def is_writing():
+        with contextlib.suppress(OSError):
+            return any(os.readlink(fd).startswith(f"{tmp_path}/out/")
+                       for fd in Path(f"/proc/{process.pid}/fd").iterdir())
+
+    (tmp_path / "in").write_bytes(crowded("functions", 20000))
+    target = tmp_path / "out" / "file"
+    target.parent.mkdir()
+    words = [*command.split(), tmp_path / "in", "-o", target]
+    cli(*words)
+    new = target.read_bytes()
+    assert not target.stat().st_mode & 0o077 or not new.startswith(b"\x89OPFLAM")
+    target.write_bytes(b"old")
+    with subprocess.Popen([CLI, *words], stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not is_writing():
+            pass
+        process.kill()
+    assert target.read_bytes() in (b"old", new)
+    # A kill between the two calls that put a file in place leaves it under its interim name.
+    assert all(path.read_bytes() == new for path in target.parent.iterdir() if path != target)
 
 
 def count_processes(capture):

@@ -59,3 +59,20 @@ def test_random_damage_never_costs_a_frame(tmp_path, compiler, flags):
                     [0, 1, 0x7f, 0x80, 0xff, dice.randrange(256)])
             file.write_bytes(damaged)
         assert len(name_addresses(program, addresses)) == len(addresses)
+
+
+@pytest.mark.parametrize("end, name", [('.byte 0', "declared"), ("", "main")])
+def test_a_name_that_runs_past_the_end_of_its_section_is_not_read(tmp_path, end, name):
+    """A unit and a function, each with a start and a size. The function's name comes last."""
+    (tmp_path / "a.s").write_text(f"""
+        .globl main; .type main, %function; main: .fill 16; .size main, 16
+        .section .note.GNU-stack, ""
+        .section .debug_abbrev, ""
+        .byte 1, 0x11, 1, 0x11, 1, 0x12, 0x0b, 0, 0,  2, 0x2e, 0, 0x11, 1, 0x12, 0x0b, 3, 8, 0, 0, 0
+        .section .debug_info, ""
+        .long 2f - 1f; 1: .short 4; .long 0; .byte 8
+        .byte 1; .quad main; .byte 16,  2; .quad main; .byte 16; .ascii "declared"; {end}; 2:
+        """)
+    run("gcc", "a.s", "-o", "a", cwd=tmp_path)
+    address = int(re.search(r"(\w+) T main", run("nm", tmp_path / "a"))[1], 16)
+    assert names_in(name_addresses(tmp_path / "a", [address])) == {name}

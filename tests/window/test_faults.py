@@ -9,11 +9,10 @@ import time
 import pytest
 
 from recorder.test_endings import cpu_seconds
-from support.accounts import account, machine  # noqa: F401
 from support.desktop import wait_for
 from support.faults import (FAMILY, assert_kept, await_work, carriers_of, leaving_no_process,
                             named)
-from window.test_targets import choose_system, window_of  # noqa: F401
+from window.test_targets import choose_system
 
 
 @pytest.mark.parametrize("victim, seed", [("opflame", 0), ("opflame", 1), ("opflame", 2),
@@ -49,7 +48,7 @@ def test_a_kill_at_a_random_moment(launch, workload, tmp_path, victim, seed):
         window.find(re.compile("ended early"), "label")
 
 
-def test_after_the_brokers_death_the_next_run_gets_a_new_one(window_of):  # noqa: F811
+def test_after_the_brokers_death_the_next_run_gets_a_new_one(window_of):
     user, window = window_of("admin")
     choose_system(window, 1000)
     window.key("ctrl+r")

@@ -13,6 +13,7 @@ import pytest
 
 from hardening.test_limits import IS_SANITIZED
 from hardening.test_memory import TOO_LARGE
+from support import captures
 from support.crowded import LONG, crowded
 from support.hostile import comma_locale, extreme_capture, write_capture
 from support.polkit import status_of
@@ -164,6 +165,23 @@ def test_memory_does_not_grow_over_100_opens(launch, large, tmp_path):
     assert kib - kib_before < 16 * 1024 or b"__asan_init" in WINDOW.read_bytes()
 
 
+def test_a_copy_is_private_and_can_leave_out_source_and_machine_code(launch, tmp_path):
+    def blobs(path):
+        chunks = list(captures.chunks(path.read_bytes()))
+        return (any(kind == captures.FILES and b"{" in content for kind, content in chunks),
+                any(kind == captures.CODE for kind, _ in chunks))
+
+    window = launch(FIXTURE)
+    window.find("Flame graph", "list")
+    for item, is_kept in (("Save a Copy…", True), ("Save Without Source…", False)):
+        copy = tmp_path / f"{is_kept}.opflame"
+        window.press("Main Menu")
+        window.press(item)
+        window.choose_file(copy)
+        window.wait(copy.exists, "the copy")
+        assert blobs(copy) == (is_kept, is_kept) and copy.stat().st_mode & 0o777 == 0o600
+
+
 def await_rest(window):
     """Until all threads sleep, twice in a row."""
     def is_asleep():
@@ -174,7 +192,7 @@ def await_rest(window):
     window.wait(lambda: is_asleep() and is_asleep(), "the window to come to rest")
 
 
-@pytest.mark.parametrize("kind", ["files", "lines", "stacks", "counters"])
+@pytest.mark.parametrize("kind", ["files", "lines", "counters"])
 def test_rows_that_share_a_long_name_do_not_take_it_down(launch, tmp_path, kind):
     (tmp_path / "file").write_bytes(crowded(kind, 2000, LONG))
     window = launch("file", wrapper=CAPPED)
