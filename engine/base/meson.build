@@ -1,4 +1,5 @@
 engine_sources += files(
+  'brief.c',
   'catalogues.c',
   'column.c',
   'error.c',

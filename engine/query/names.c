@@ -2,10 +2,13 @@
 
 #include <string.h>
 
+#include "base/brief.h"
 #include "base/text.h"
 #include "symbols/short-name.h"
 
 #define FITTING_LENGTH 60
+/* Longer than the name of any real file. */
+#define LONGEST_FILE_NAME 1000
 
 const char *opf_module_name(const OpfProfile *profile, OpfModuleId module)
 {
@@ -27,7 +30,8 @@ static gboolean has_line(const OpfLocation *location)
 char *opf_location_label(const OpfProfile *profile, OpfLocationId location)
 {
   const OpfLocation *row = &profile->locations[location];
-  return has_line(row) ? g_strdup_printf("%s:%u", opf_file_name(profile, row->file), row->line)
+  return has_line(row) ? g_strdup_printf("%.*s:%u", LONGEST_FILE_NAME,
+                                         opf_file_name(profile, row->file), row->line)
                        : NULL;
 }
 
@@ -57,7 +61,7 @@ OpfLocationId *opf_line_keys(const OpfProfile *profile)
 char *opf_display_name(const char *name)
 {
   g_autofree char *shortened = opf_short_name(name, OPF_NAME_NO_TEMPLATES);
-  return opf_text_plain(shortened);
+  return opf_text_brief(shortened);
 }
 
 char *opf_fitted_name(const char *name)

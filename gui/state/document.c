@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-#include "base/text.h"
+#include "base/brief.h"
 #include "state/command-line.h"
 
 void opf_document_set(OpfDocument *document, const OpfDocument *value)
@@ -38,7 +38,7 @@ static char *choose_title(const OpfProfile *profile, const char *path)
 void opf_document_set_profile(OpfDocument *document, const OpfProfile *profile, const char *path)
 {
   g_autofree char *title = choose_title(profile, path);
-  g_autofree char *plain = opf_text_plain(title);
+  g_autofree char *plain = opf_text_brief(title);
   opf_document_set(document, &(OpfDocument){(OpfProfile *)profile, (char *)path, plain});
 }
 

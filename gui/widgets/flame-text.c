@@ -3,12 +3,10 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-#include "base/text.h"
+#include "base/brief.h"
 #include "base/units.h"
 #include "symbols/short-name.h"
 #include "widgets/flame-private.h"
-
-#define MAX_TOOLTIP_LETTERS 1200
 
 char *opf_flame_figure(const OpfTree *tree, guint32 node)
 {
@@ -65,7 +63,7 @@ static void append_line(GString *markup, const char *attributes, const char *tex
 {
   if (!*text)
     return;
-  g_autofree char *escaped = opf_text_markup(text);
+  g_autofree char *escaped = opf_text_brief_markup(text);
   g_string_append_printf(markup, "%s<span %s>%s</span>", markup->len ? "\n" : "", attributes,
                          escaped);
 }
@@ -74,14 +72,11 @@ char *opf_flame_tooltip_markup(const OpfTree *tree, guint32 node)
 {
   const OpfNode *row = &tree->nodes[node];
   GString *markup = g_string_new(NULL);
-  g_autofree char *name = g_utf8_make_valid(opf_tree_name(tree, node), -1);
   g_autofree char *origin = describe_origin(tree, node);
   g_autofree char *total = describe_total(tree, node);
   g_autofree char *self = describe_self(tree, node);
 
-  if (g_utf8_strlen(name, -1) > MAX_TOOLTIP_LETTERS + (glong)sizeof "…")
-    memcpy(g_utf8_offset_to_pointer(name, MAX_TOOLTIP_LETTERS), "…", sizeof "…");
-  append_line(markup, "weight='bold'", name);
+  append_line(markup, "weight='bold'", opf_tree_name(tree, node));
   append_line(markup, "size='small' alpha='75%'", origin);
   append_line(markup, "", total);
   append_line(markup, "", self);
@@ -98,7 +93,7 @@ char *opf_flame_tooltip_markup(const OpfTree *tree, guint32 node)
 char *opf_flame_spoken_name(const OpfTree *tree, guint32 node)
 {
   g_autofree char *brief = opf_short_name(opf_tree_name(tree, node), OPF_NAME_NO_TEMPLATES);
-  g_autofree char *name = opf_text_plain(brief);
+  g_autofree char *name = opf_text_brief(brief);
   g_autofree char *total = describe_total(tree, node);
   /* Translators: a function, its cost, and how deep in the stack it is. */
   return g_strdup_printf(_("%1$s, %2$s, level %3$u"), name, total, (guint)tree->nodes[node].depth);
@@ -109,5 +104,5 @@ char *opf_flame_spoken_details(const OpfTree *tree, guint32 node)
   g_autofree char *self = describe_self(tree, node);
   g_autofree char *origin = describe_origin(tree, node);
   g_autofree char *both = g_strconcat(self, *self && *origin ? "; " : "", origin, NULL);
-  return opf_text_plain(both);
+  return opf_text_brief(both);
 }

@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-#include "base/text.h"
+#include "base/brief.h"
 #include "events/counter-text.h"
 #include "events/generic.h"
 #include "widgets/cells.h"
@@ -91,12 +91,12 @@ static void add_figure_row(GtkListStore *store, const OpfCounterFigure *figure,
   const char *meaning = generic ? generic->explanation : "";
   gboolean counted = figure->state == OPF_COUNTER_COUNTED;
   g_autofree char *doubt = opf_counter_figure_doubt(figure);
-  g_autofree char *tooltip = opf_text_markup(*meaning ? meaning : doubt);
+  g_autofree char *tooltip = opf_text_brief_markup(*meaning ? meaning : doubt);
   GtkTreeIter row;
   guint column = 0;
 
   gtk_list_store_insert_with_values(store, &row, -1, TOOLTIP, *tooltip ? tooltip : NULL, -1);
-  set_cell(store, &row, column++, opf_text_plain(figure->name), 0, counted);
+  set_cell(store, &row, column++, opf_text_brief(figure->name), 0, counted);
   set_cell(store, &row, column++, opf_counter_figure_text(figure), 0, counted);
   if (with_spread)
     set_cell(store, &row, column++, opf_spread_text(figure->value), 0, TRUE);
@@ -160,7 +160,7 @@ void opf_counter_table_show_scopes(GtkTreeView *table, const OpfCounterSummary *
   for (guint i = 0; i < shown->len; i++) {
     guint index = g_array_index(shown, guint, i);
     g_autofree char *name =
-        opf_text_plain(g_array_index(total->figures, OpfCounterFigure, index).name);
+        opf_text_brief(g_array_index(total->figures, OpfCounterFigure, index).name);
     add_column(table, name, COLUMN_BAR, TRUE);
   }
   for (guint i = 0; i < total->metrics->len; i++)

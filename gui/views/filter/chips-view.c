@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "base/brief.h"
 #include "query/groups.h"
 #include "widgets/view.h"
 
@@ -39,8 +40,9 @@ static void on_chip_clicked(OpfChipsView *self, GObject *chip)
   opf_state_set_query(self->state, query);
 }
 
-static void add_chip(OpfChipsView *self, int part, const char *text)
+static void add_chip(OpfChipsView *self, int part, const char *description)
 {
+  g_autofree char *text = opf_text_brief(description);
   g_autofree char *name = g_strdup_printf(_("Remove “%s”"), text);
   GtkWidget *chip = g_object_new(GTK_TYPE_BUTTON, "tooltip-text", name, NULL);
   GtkWidget *box = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 4);

@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-#include "base/text.h"
+#include "base/brief.h"
 #include "base/units.h"
 #include "symbols/short-name.h"
 #include "widgets/drawing.h"
@@ -57,7 +57,7 @@ static void show_zoom(OpfFlameView *self)
   if (node == OPF_ROOT)
     return;
   g_autofree char *name = opf_short_name(opf_tree_name(self->tree, node), OPF_NAME_NO_TEMPLATES);
-  g_autofree char *plain = opf_text_plain(name);
+  g_autofree char *plain = opf_text_brief(name);
   g_autofree char *weight =
       opf_format_weight(self->tree->nodes[node].total, self->tree->filter->unit);
   g_autofree char *text = g_strdup_printf(_("Zoomed to %1$s (%2$s)"), plain, weight);

@@ -4,8 +4,8 @@
 
 #include <glib/gi18n.h>
 
+#include "base/brief.h"
 #include "base/stored-text.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "query/names.h"
 #include "widgets/cells.h"
@@ -26,7 +26,7 @@ enum {
 
 static void append_line(GString *text, const char *format, const char *value)
 {
-  g_autofree char *plain = opf_text_plain(value);
+  g_autofree char *plain = opf_text_brief(value);
 
   if (!*value)
     return;
@@ -70,9 +70,9 @@ static void add_row(GtkListStore *store, const OpfProfile *profile, OpfModuleId 
                     double whole)
 {
   const OpfModule *module = &profile->modules[id];
-  g_autofree char *name = opf_text_plain(opf_module_name(profile, id));
+  g_autofree char *name = opf_text_brief(opf_module_name(profile, id));
   g_autofree char *share = opf_format_share(weight, whole);
-  g_autofree char *build_id = opf_text_plain(module->build_id);
+  g_autofree char *build_id = opf_text_brief(module->build_id);
   g_autofree char *key = key_of(module);
 
   gtk_list_store_insert_with_values(

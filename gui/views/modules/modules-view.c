@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-#include "base/text.h"
+#include "base/brief.h"
 #include "state/binaries.h"
 #include "views/modules/module-table.h"
 #include "views/modules/resolve.h"
@@ -27,7 +27,7 @@ static void show_selection(OpfModulesView *self)
 {
   OpfModuleId id = self->costs ? opf_module_table_get_selected(self->table) : OPF_NONE;
   const OpfModule *module = id != OPF_NONE ? &self->costs->filter->profile->modules[id] : NULL;
-  g_autofree char *path = opf_text_plain(module ? module->path : "");
+  g_autofree char *path = opf_text_brief(module ? module->path : "");
   g_autofree char *details = module ? opf_module_details(module) : g_strdup("");
   /* The next snapshot of a recording would undo it. */
   gboolean can_resolve = module && !opf_state_is_recording(self->state) &&

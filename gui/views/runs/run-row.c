@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-#include "base/text.h"
+#include "base/brief.h"
 #include "base/units.h"
 #include "state/command-line.h"
 #include "widgets/view.h"
@@ -31,14 +31,14 @@ static char *new_tooltip(const OpfListedRun *run)
   const OpfRun *launch = opf_document_launch(&run->document);
   g_autofree char *line = launch ? opf_command_line_of_run(launch->command) : NULL;
   const char *origin = run->saved ? line : run->document.path;
-  g_autofree char *subject = opf_text_markup(origin ? origin : run->document.title);
+  g_autofree char *subject = opf_text_brief_markup(origin ? origin : run->document.title);
   g_autofree char *date = format_date(run->date, TRUE);
   g_auto(GStrv) notes = g_strsplit(opf_profile_label(run->document.profile).notes, "\n", 20);
   GString *markup = g_string_new(NULL);
 
   g_string_printf(markup, "<b>%s</b>%s%s", subject, *date ? "\n" : "", date);
   for (char **note = notes; *note; note++) {
-    g_autofree char *text = opf_text_markup(*note);
+    g_autofree char *text = opf_text_brief_markup(*note);
     g_string_append_printf(markup, "\n<i>%s</i>", text);
   }
   return g_string_free(markup, FALSE);
@@ -112,7 +112,7 @@ GtkWidget *opf_run_row_new(const OpfListedRun *run, const OpfDocument *baseline)
   add_line(row, opf_label_new(run->document.title, "run-title"), new_caption(date));
   add_line(row, new_caption(details), badge);
   if (*notes) {
-    g_autofree char *plain = opf_text_plain(notes);
+    g_autofree char *plain = opf_text_brief(notes);
     add_line(row, new_caption(plain), NULL);
   }
   return row;

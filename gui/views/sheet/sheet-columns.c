@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "base/text.h"
+#include "base/brief.h"
 #include "base/units.h"
 #include "query/search.h"
 #include "views/sheet/sheet-model.h"
@@ -23,7 +23,6 @@
 
 /* Text columns are as wide as their first so many cells need. */
 #define MEASURED_ROWS 40
-#define MAX_CELL_BYTES 1000
 /* As wide as a digit, so that the shares of a column line up. */
 #define FIGURE_SPACE "\u2007"
 #define SHARE_DIGITS 5
@@ -124,10 +123,10 @@ static void fill_remark(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTre
 static char *format_cell(const OpfSheetView *self, const OpfSheetColumn *header,
                          OpfSheetValue value)
 {
-  /* Laying out a long text takes long, however little of it shows. */
-  g_autofree char *start = value.text ? g_strndup(value.text, MAX_CELL_BYTES) : NULL;
-
-  value.text = start;
+  if (opf_sheet_column_is_text(header)) {
+    g_autofree char *whole = opf_sheet_format(header, value);
+    return opf_text_brief(whole);
+  }
   if (header->kind != OPF_SHEET_SHARE || isnan(value.number))
     return opf_sheet_format(header, value);
 
@@ -164,7 +163,7 @@ static void fill_cell(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeM
 static char *heading_of(const OpfSheetView *self, const OpfSheetColumn *header)
 {
   gboolean is_brief = self->style != OPF_SHEET_VIEW_PAGE && header->kind == OPF_SHEET_SHARE;
-  return opf_text_plain(is_brief ? "%" : header->title);
+  return opf_text_brief(is_brief ? "%" : header->title);
 }
 
 static int natural_width(OpfSheetView *self, guint index)
@@ -233,7 +232,7 @@ static void on_header_clicked(GtkTreeViewColumn *column, OpfSheetView *self)
 static void add_column(OpfSheetView *self, guint index)
 {
   gboolean is_page = self->style == OPF_SHEET_VIEW_PAGE;
-  g_autofree char *title = opf_text_plain(opf_sheet_column(self->sheet, index)->title);
+  g_autofree char *title = opf_text_brief(opf_sheet_column(self->sheet, index)->title);
   g_autofree char *heading = heading_of(self, opf_sheet_column(self->sheet, index));
   /* A title of the column's own would take the underscore in a thread's name for a mnemonic. */
   GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", heading, "visible", TRUE, "ellipsize",

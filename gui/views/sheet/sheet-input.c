@@ -5,11 +5,9 @@
 
 #include <glib/gi18n.h>
 
-#include "base/text.h"
+#include "base/brief.h"
 #include "widgets/drawing.h"
 #include "widgets/function-menu.h"
-
-#define MAX_TOOLTIP_LETTERS 1000
 
 static guint32 row_at_path(const OpfSheetView *self, GtkTreePath *path)
 {
@@ -140,18 +138,17 @@ static gboolean on_key_press(OpfSheetView *self, GdkEventKey *event)
 
 static char *describe_row(const OpfSheetView *self, guint32 row)
 {
-  g_autofree char *name = opf_text_plain(opf_sheet_get(self->sheet, row, 0).text);
+  g_autofree char *name = opf_text_brief(opf_sheet_get(self->sheet, row, 0).text);
   GString *text = g_string_new(NULL);
 
-  if (g_utf8_strlen(name, -1) > MAX_TOOLTIP_LETTERS)
-    *g_utf8_offset_to_pointer(name, MAX_TOOLTIP_LETTERS) = '\0';
   g_string_append(text, name);
   /* A narrow pane has no room for these in its cells. */
   for (guint i = 1; self->style != OPF_SHEET_VIEW_PAGE && i < self->sheet->columns->len; i++) {
     const OpfSheetColumn *header = opf_sheet_column(self->sheet, i);
     g_autofree char *cell = opf_sheet_format(header, opf_sheet_get(self->sheet, row, i));
-    if (*cell)
-      g_string_append_printf(text, _("\n%s: %s"), header->title, cell);
+    g_autofree char *title = opf_text_brief(header->title), *value = opf_text_brief(cell);
+    if (*value)
+      g_string_append_printf(text, _("\n%s: %s"), title, value);
   }
   return g_string_free(text, FALSE);
 }

@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-#include "base/text.h"
+#include "base/brief.h"
 #include "query/names.h"
 #include "widgets/placeholder.h"
 #include "widgets/view.h"
@@ -20,7 +20,7 @@ G_DEFINE_FINAL_TYPE(OpfSourcePage, opf_source_page, GTK_TYPE_STACK)
 char *opf_line_title(const OpfProfile *profile, OpfFileId file, guint32 line)
 {
   g_autofree char *name = g_filename_display_basename(profile->files[file].path);
-  g_autofree char *plain = opf_text_plain(name);
+  g_autofree char *plain = opf_text_brief(name);
   return line > 0 ? g_strdup_printf("%s:%u", plain, line) : g_steal_pointer(&plain);
 }
 
@@ -28,10 +28,10 @@ char *opf_source_page_explain(const OpfCodePlace *place)
 {
   const OpfProfile *profile = opf_code_place_profile(place);
   const OpfModule *module = &profile->modules[profile->functions[place->function].module];
-  g_autofree char *name = opf_text_plain(module->name);
+  g_autofree char *name = opf_text_brief(module->name);
 
   if (place->error)
-    return opf_text_plain(place->error->message);
+    return opf_text_brief(place->error->message);
   if (module->kind == OPF_MODULE_KERNEL)
     return g_strdup(_("To see the kernel’s source, supply its vmlinux on the Modules page."));
   if (module->kind != OPF_MODULE_BINARY)

@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-#include "base/text.h"
+#include "base/brief.h"
 #include "symbols/short-name.h"
 #include "views/source/assembly-page.h"
 #include "views/source/editor.h"
@@ -48,8 +48,8 @@ static guint32 current_line(OpfSourceView *self)
 
 static void set_label(GtkWidget *label, const char *text, const char *tooltip)
 {
-  g_autofree char *plain = text ? opf_text_plain(text) : NULL;
-  g_autofree char *plain_tooltip = tooltip ? opf_text_plain(tooltip) : NULL;
+  g_autofree char *plain = text ? opf_text_brief(text) : NULL;
+  g_autofree char *plain_tooltip = tooltip ? opf_text_brief(tooltip) : NULL;
 
   gtk_label_set_text(GTK_LABEL(label), plain);
   gtk_widget_set_tooltip_text(label, plain_tooltip);
@@ -296,7 +296,7 @@ static void on_locate(GSimpleAction *action, GVariant *parameter, gpointer self)
     return;
   }
   g_autofree char *name = g_filename_display_basename(path);
-  g_autofree char *plain = opf_text_plain(name);
+  g_autofree char *plain = opf_text_brief(name);
   g_autofree char *title = g_strdup_printf(_("Locate %s"), plain);
 
   g_object_set_data_full(self, "path-to-locate", g_strdup(path), g_free);

@@ -1,6 +1,6 @@
 #include "views/status/banner.h"
 
-#include "base/text.h"
+#include "base/brief.h"
 #include "widgets/view.h"
 
 G_DECLARE_FINAL_TYPE(OpfBanner, opf_banner, OPF, BANNER, GtkBox)
@@ -19,7 +19,7 @@ static void on_problem(OpfBanner *self, const OpfProblem *problem)
 
   for (char **line = lines; *line; line++) {
     g_autofree char *raw = *line;
-    *line = opf_text_plain(raw);
+    *line = opf_text_brief(raw);
   }
   g_autofree char *message = g_strjoinv("\n", lines);
   g_object_set(self->title, "label", problem->title, "visible", problem->title != NULL, NULL);

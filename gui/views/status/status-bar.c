@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-#include "base/text.h"
+#include "base/brief.h"
 #include "base/units.h"
 #include "widgets/view.h"
 
@@ -55,7 +55,7 @@ static void on_started(OpfStatusBar *self)
 
 static void on_notice(OpfStatusBar *self, const char *code, const char *message)
 {
-  g_autofree char *plain = opf_text_plain(message);
+  g_autofree char *plain = opf_text_brief(message);
   g_object_set(self->notice, "label", plain, "tooltip-text", plain, NULL);
 }
 

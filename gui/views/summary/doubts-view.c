@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-#include "base/text.h"
+#include "base/brief.h"
 #include "query/warnings.h"
 #include "widgets/view.h"
 
@@ -54,8 +54,8 @@ static void add_remedy(GtkWidget *row, const char *code)
 static void add_row(GtkWidget *list, const OpfDoubt *doubt, int lines)
 {
   GtkWidget *row = g_object_new(GTK_TYPE_BOX, "visible", TRUE, "spacing", 8, NULL);
-  g_autofree char *message = opf_text_markup(doubt->message);
-  g_autofree char *remedy = opf_text_markup(doubt->remedy);
+  g_autofree char *message = opf_text_brief_markup(doubt->message);
+  g_autofree char *remedy = opf_text_brief_markup(doubt->remedy);
   g_autofree char *markup =
       *remedy ? g_strdup_printf("%s <span alpha='80%%'>%s</span>", message, remedy)
               : g_strdup(message);

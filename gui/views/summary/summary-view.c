@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-#include "base/text.h"
+#include "base/brief.h"
 #include "base/units.h"
 #include "state/command-line.h"
 #include "widgets/view.h"
@@ -30,7 +30,7 @@ static char *describe_subject(const OpfDocument *document)
     return g_strdup(document->title);
 
   g_autofree char *line = opf_command_line_of_run(run->command);
-  g_autofree char *plain = opf_text_plain(line);
+  g_autofree char *plain = opf_text_brief(line);
   if (g_utf8_strlen(plain, -1) <= MAX_COMMAND_LETTERS)
     return g_steal_pointer(&plain);
   *g_utf8_offset_to_pointer(plain, MAX_COMMAND_LETTERS) = '\0';
@@ -39,7 +39,7 @@ static char *describe_subject(const OpfDocument *document)
 
 static char *describe_samples(const OpfFilter *filter)
 {
-  g_autofree char *event = opf_text_plain(filter->event);
+  g_autofree char *event = opf_text_brief(filter->event);
   if (!filter->sources[0].samples->has_times)
     return g_steal_pointer(&event);
 
@@ -92,7 +92,7 @@ static void show_events(OpfSummaryView *self, const OpfFilter *filter)
     self->event_names = g_strdupv((GStrv)names);
     gtk_combo_box_text_remove_all(events);
     for (const char **name = names; *name; name++) {
-      g_autofree char *plain = opf_text_plain(*name);
+      g_autofree char *plain = opf_text_brief(*name);
       gtk_combo_box_text_append(events, *name, plain);
     }
   }
