@@ -33,6 +33,7 @@
     <file>compare.png</file>
     <file>events.png</file>
     <file>flame-graph.png</file>
+    <file>lab.png</file>
     <file>screenshot.png</file>
     <!-- French -->
     <file>first-profile.fr.md</file>

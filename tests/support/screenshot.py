@@ -65,18 +65,32 @@ def show_the_events(window, folder):
     dialog = window.find(role="dialog")
     dialog.find(re.compile("^cpu-clock"))
     window.wait(lambda: dialog.has("active"), "the dialog to get the focus")
-    window.type("cpu-clock\n")
+    window.type("cpu-clock")
+    window.key("Return")
     dialog.find("Remove cpu-clock")
     save_picture(window, dialog, folder / "events.png")
-    window.key("Escape")
+    dialog.find("Remove cpu-clock").click()
+    dialog.find("Close", "push button").click()
     window.wait_gone(role="dialog")
+
+
+def show_a_lab(window, folder):
+    window.resize(*window.desktop.screen)
+    window.press("Main Menu")
+    window.press("Labs")
+    window.press("A Linear Search")
+    window.press("Run")
+    window.find(re.compile(r"^visitors\.c:"), "label")
+    window.find("Record", "push button")
+    window.page("Flame Graph")
+    save_picture(window, window.frame, folder / "lab.png")
 
 
 def main(folder):
     with tempfile.TemporaryDirectory() as home, Desktop(home) as desktop:
         window = Window(desktop, home)
         try:
-            for scene in (show_a_profile, show_a_comparison, show_the_events):
+            for scene in (show_a_profile, show_a_comparison, show_the_events, show_a_lab):
                 scene(window, folder)
             window.quit()
         finally:

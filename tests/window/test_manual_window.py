@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support.pages import DOCS, Page
+from support.programs import need
 from support.window import Widget
 
 
@@ -15,6 +16,15 @@ def find_hidden(widget, role):
     elif widget.role != "list box":
         for child in widget.children(limit=1000):
             yield from find_hidden(child, role)
+
+
+def follow(page, role, target):
+    """Follows a link in a block with that role, as a screen reader does."""
+    links = (block.accessible.follow("Hypertext.GetLink", "i", 0)
+             for block in find_hidden(page, role)
+             if block.accessible.call("Hypertext.GetNLinks") > 0)
+    link = next(link for link in links if link.call("Hyperlink.GetURI", "i", 0).endswith(target))
+    link.call("Action.DoAction", "i", 0)
 
 
 class Manual(Widget):
@@ -35,14 +45,6 @@ class Manual(Widget):
         """Waits until the heading is in sight and has the focus, so that it is read aloud."""
         self.window.wait(lambda: any(h.has("focused") for h in self.page.find_all(text, "heading")),
                          f"the heading {text!r}")
-
-    def follow(self, target):
-        """Follows a link in a table, as a screen reader does."""
-        links = (cell.accessible.follow("Hypertext.GetLink", "i", 0)
-                 for cell in find_hidden(self.page, "table cell")
-                 if cell.accessible.call("Hypertext.GetNLinks") > 0)
-        link = next(link for link in links if link.call("Hyperlink.GetURI", "i", 0) == target)
-        link.call("Action.DoAction", "i", 0)
 
     def close(self, then):
         self.window.key("Escape")
@@ -107,6 +109,14 @@ def test_links_and_history_by_keyboard(launch):
     manual.page.wait_gone("A first profile", "heading")
 
 
+def test_a_labs_guide_leads_to_the_manual(launch):
+    need("make", "cc")
+    window = launch()
+    window.press("A Linear Search")
+    follow(window.find("A Linear Search", "document frame"), "paragraph", "/flame-graphs.md")
+    Manual(window, "Reading a flame graph")
+
+
 def test_search(launch):
     window = launch()
     manual = press_f1(window, "A first profile")
@@ -159,5 +169,5 @@ def test_a_translation_is_shown_where_there_is_one(launch, speaking):
 
     manual.find(titles["troubleshooting.md"], "list item").click()
     manual.wait_for_heading(headings("troubleshooting")[0])
-    manual.follow("flame-graphs.md#how-far-to-trust-a-sample-count")
+    follow(manual.page, "table cell", "flame-graphs.md#how-far-to-trust-a-sample-count")
     manual.wait_for_heading(headings("flame-graphs")[-1])
