@@ -82,7 +82,7 @@ def test_a_lab_from_the_empty_window_to_the_report_and_on_the_next_day(launch, t
     window.find(role="dialog").find("Your Name", "text").fill("Sam <3")
     window.press("Save")
     window.choose_file(tmp_path / "report.html")
-    window.find("Saved “report.html”", "label")
+    window.wait((tmp_path / "report.html").exists, "the report")
     report = Report((tmp_path / "report.html").read_text())
     assert report.texts("header/*")[1:3] == ["A Linear Search", "Sam <3"]
     assert "times faster" in report.texts("p[@class='lead']")[0]
