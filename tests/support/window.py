@@ -43,7 +43,8 @@ class Widget:
 
     @property
     def role(self):
-        return self.accessible.call("Accessible.GetRoleName")
+        role = self.accessible.call("Accessible.GetRoleName")
+        return "push button" if role == "button" else role  # newer versions of AT-SPI renamed it
 
     @property
     def description(self):
