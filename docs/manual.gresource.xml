@@ -2,6 +2,7 @@
 <!-- The files of this folder, which are built into the window as its manual. -->
 <gresources>
   <gresource prefix="/org/opflame/Opflame/manual">
+    <file>accessibility.md</file>
     <file>annotation.md</file>
     <file>architecture.md</file>
     <file>capture-format.md</file>

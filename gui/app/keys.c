@@ -54,6 +54,13 @@ static const struct {
     {N_("Quit"), "<Primary>q", "win.quit"},
 };
 
+/* GTK leaves the one button in the window's bar without a name. */
+static void name_search_button(GtkWidget *child, gpointer unused)
+{
+  if (GTK_IS_TOGGLE_BUTTON(child))
+    opf_widget_set_accessible_name(child, _("Search"));
+}
+
 static void show_shortcuts(GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   const OpfParts *parts = data;
@@ -78,6 +85,8 @@ static void show_shortcuts(GSimpleAction *action, GVariant *parameter, gpointer 
   }
   gtk_container_add(GTK_CONTAINER(window), section);
   opf_widget_set_accessible_name(window, _("Keyboard shortcuts"));
+  gtk_container_foreach(GTK_CONTAINER(gtk_window_get_titlebar(GTK_WINDOW(window))),
+                        name_search_button, NULL);
   gtk_widget_show_all(window);
 }
 

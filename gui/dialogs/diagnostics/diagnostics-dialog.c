@@ -86,6 +86,7 @@ static void add_group(OpfDiagnosticsDialog *self, const OpfDiagnosis *diagnosis,
 
   gtk_widget_set_margin_top(heading, 12);
   gtk_list_box_set_header_func(GTK_LIST_BOX(list), separate_rows, NULL, NULL);
+  opf_widget_set_accessible_name(list, opf_check_group_title(group));
   opf_widget_set_class(list, GTK_STYLE_CLASS_FRAME, TRUE);
   for (guint i = 0; i < diagnosis->checks->len; i++) {
     const OpfCheck *check = &g_array_index(diagnosis->checks, OpfCheck, i);

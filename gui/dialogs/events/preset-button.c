@@ -186,5 +186,6 @@ static void opf_preset_button_init(OpfPresetButton *self)
   gtk_widget_init_template(GTK_WIDGET(self));
   gtk_label_set_max_width_chars(self->label, LABEL_CHARACTERS);
   opf_widget_set_accessible_name(self, _("What to measure"));
+  opf_widget_set_accessible_name(self->list, _("What to measure"));
   self->obstacles = g_hash_table_new(g_str_hash, g_str_equal);
 }

@@ -62,8 +62,10 @@ static void update(gpointer view, OpfChanges changes)
     g_string_append_printf(g_string_append_c(tooltip, '\n'), _("Only on CPUs %s"), options->cpus);
 
   gtk_label_set_text(GTK_LABEL(self->label), target);
-  gtk_label_set_width_chars(GTK_LABEL(self->label),
-                            (int)MIN(g_utf8_strlen(target, -1), LABEL_CHARACTERS));
+  /* GTK's width of a character is an average, which a short name of wide letters exceeds. */
+  gboolean is_long = g_utf8_strlen(target, -1) > LABEL_CHARACTERS;
+  g_object_set(self->label, "ellipsize", is_long ? PANGO_ELLIPSIZE_END : PANGO_ELLIPSIZE_NONE,
+               "width-chars", is_long ? LABEL_CHARACTERS : -1, NULL);
   gtk_widget_set_visible(self->limited, tooltip->len > unlimited);
   gtk_widget_set_tooltip_text(GTK_WIDGET(self), tooltip->str);
   gtk_widget_set_sensitive(GTK_WIDGET(self), !opf_state_is_recording(self->state));

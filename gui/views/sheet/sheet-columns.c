@@ -16,7 +16,7 @@
 #define EXPANDER_WIDTH 20
 #define CELL_PADDING 16
 #define HEADER_PADDING 34
-#define PAGE_NAME_WIDTH 220
+#define PAGE_NAME_WIDTH 180
 #define PANE_NAME_WIDTH 30
 /* In heights of a line. */
 #define MAX_COLUMN_LINES 11

@@ -5,6 +5,7 @@ gui_sources += files(
   'editor.c',
   'gutter.c',
   'heat.c',
+  'locate.c',
   'place.c',
   'row-costs.c',
   'source-page.c',

@@ -8,8 +8,8 @@
 #include "symbols/short-name.h"
 #include "views/source/assembly-page.h"
 #include "views/source/editor.h"
+#include "views/source/locate.h"
 #include "views/source/source-page.h"
-#include "widgets/choose.h"
 #include "widgets/drawing.h"
 #include "widgets/view.h"
 
@@ -266,41 +266,9 @@ static const char *path_to_locate(OpfSourceView *self)
   return file != OPF_NONE ? opf_code_place_profile(place)->files[file].path : NULL;
 }
 
-static void on_located(gpointer widget, const char *const *paths, gpointer data)
-{
-  OpfSourceView *self = widget;
-  GSettings *settings = opf_state_get_settings(self->state);
-  g_auto(GStrv) known = g_settings_get_strv(settings, "source-mappings");
-  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-  g_autofree char *mapping =
-      opf_source_mapping_learn(g_object_get_data(widget, "path-to-locate"), paths[0]);
-
-  if (!g_utf8_validate(mapping, -1, NULL)) {
-    opf_state_notify(self->state, _("A folder whose name is not UTF-8 cannot be remembered"));
-    return;
-  }
-  g_strv_builder_add(builder, mapping);
-  for (guint i = 0; known[i]; i++)
-    if (!g_str_equal(known[i], mapping))
-      g_strv_builder_add(builder, known[i]);
-  g_auto(GStrv) mappings = g_strv_builder_end(builder);
-  g_settings_set_strv(settings, "source-mappings", (const char *const *)mappings);
-  on_search_changed(self);
-}
-
 static void on_locate(GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  const char *path = path_to_locate(self);
-  if (!path) {
-    opf_state_notify(OPF_SOURCE_VIEW(self)->state, _("The profile names no source file here"));
-    return;
-  }
-  g_autofree char *name = g_filename_display_basename(path);
-  g_autofree char *plain = opf_text_brief(name);
-  g_autofree char *title = g_strdup_printf(_("Locate %s"), plain);
-
-  g_object_set_data_full(self, "path-to-locate", g_strdup(path), g_free);
-  opf_choose(self, &(OpfChoice){GTK_FILE_CHOOSER_ACTION_OPEN, title}, on_located, NULL);
+  opf_locate_source(self, OPF_SOURCE_VIEW(self)->state, path_to_locate(self));
 }
 
 static void on_caller(GSimpleAction *action, GVariant *parameter, gpointer data)

@@ -46,7 +46,6 @@ int opf_time_chart_pinned_top(OpfTimeChart *self);
 guint32 opf_time_chart_row_at(OpfTimeChart *self, double y);
 guint64 opf_time_chart_time_at(OpfTimeChart *self, double x);
 double opf_time_chart_x(OpfTimeChart *self, guint64 time);
-void opf_time_chart_show_times(OpfTimeChart *self, double from, double length);
 void opf_time_chart_zoom(OpfTimeChart *self, double factor, guint64 around);
 void opf_time_chart_zoom_in(OpfTimeChart *self);
 void opf_time_chart_zoom_out(OpfTimeChart *self);

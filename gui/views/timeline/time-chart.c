@@ -90,7 +90,7 @@ static double whole_span(OpfTimeChart *self)
   return (double)MIN(span, (guint64)G_MAXINT64) + 1;
 }
 
-void opf_time_chart_show_times(OpfTimeChart *self, double from, double length)
+static void show_times(OpfTimeChart *self, double from, double length)
 {
   double span = whole_span(self);
 
@@ -106,8 +106,7 @@ void opf_time_chart_zoom(OpfTimeChart *self, double factor, guint64 around)
   double length = gtk_adjustment_get_page_size(self->times);
   double wanted = MAX(length / factor, SHORTEST_VIEW_NS);
 
-  opf_time_chart_show_times(self, (double)around - ((double)around - from) * wanted / length,
-                            wanted);
+  show_times(self, (double)around - ((double)around - from) * wanted / length, wanted);
 }
 
 static guint64 focus_of_zoom(OpfTimeChart *self)
@@ -125,8 +124,7 @@ void opf_time_chart_zoom_in(OpfTimeChart *self)
 
   if (opf_time_chart_get_range(self, &from, &to) &&
       MAX((double)(to - from) * 1.3, SHORTEST_VIEW_NS) < gtk_adjustment_get_page_size(self->times))
-    opf_time_chart_show_times(self, (double)from - (double)(to - from) * 0.05,
-                              (double)(to - from) * 1.1);
+    show_times(self, (double)from - (double)(to - from) * 0.05, (double)(to - from) * 1.1);
   else
     opf_time_chart_zoom(self, ZOOM_STEP, focus_of_zoom(self));
 }
@@ -138,7 +136,7 @@ void opf_time_chart_zoom_out(OpfTimeChart *self)
 
 void opf_time_chart_zoom_to_all(OpfTimeChart *self)
 {
-  opf_time_chart_show_times(self, 0, whole_span(self));
+  show_times(self, 0, whole_span(self));
 }
 
 void opf_time_chart_reveal_row(OpfTimeChart *self, guint32 row)
@@ -218,8 +216,8 @@ void opf_time_chart_set_rows(OpfTimeChart *self, const OpfProfile *profile, guin
   self->n_pinned = n_pinned;
   if (self->cursor_row >= n_rows + n_pinned || self->anchor_row >= n_rows + n_pinned)
     self->cursor_row = self->anchor_row = 0;
-  opf_time_chart_show_times(self, gtk_adjustment_get_value(self->times),
-                            shows_all ? INFINITY : gtk_adjustment_get_page_size(self->times));
+  show_times(self, gtk_adjustment_get_value(self->times),
+             shows_all ? INFINITY : gtk_adjustment_get_page_size(self->times));
   opf_time_chart_note_picks(self);
   lay_out(self);
   gtk_widget_queue_resize(GTK_WIDGET(self));
