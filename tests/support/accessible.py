@@ -4,6 +4,7 @@ what it reads, and on a loaded machine sleeps through replies that have already 
 import collections
 import contextlib
 import functools
+import struct
 
 import pytest
 
@@ -24,6 +25,11 @@ def state_name(bit):
 
 
 Event = collections.namedtuple("Event", "kind detail number source value")
+
+
+def bit_set(members, n_words):
+    bits = sum(1 << int(member) for member in members)
+    return list(struct.unpack(f"<{n_words}i", bits.to_bytes(4 * n_words, "little")))
 
 
 class Gone(Exception):
@@ -82,6 +88,17 @@ class Accessible:
         return [Accessible(self.bus, *target)
                 for kind, targets in self.call("Accessible.GetRelationSet")
                 if Atspi.RelationType(kind).value_nick == relation for target in targets]
+
+    def get_showing(self, roles):
+        """All that is showing inside, with one of the roles. The program does the search, which is
+        far quicker than a walk."""
+        kinds = [getattr(Atspi.Role, role.upper().replace(" ", "_")) for role in roles]
+        every, some = int(Atspi.CollectionMatchType.ALL), int(Atspi.CollectionMatchType.ANY)
+        rule = (bit_set([Atspi.StateType.SHOWING], 2), every, {}, every, bit_set(kinds, 5), some,
+                [], every, False)
+        found = self.call("Collection.GetMatches", "(aiia{ss}iaiiasib)uib", rule,
+                          int(Atspi.CollectionSortOrder.CANONICAL), 0, True)
+        return [Accessible(self.bus, *each) for each in found]
 
     def get_child_count(self):
         return self.get("Accessible", "ChildCount")

@@ -183,7 +183,7 @@ class Window(Widget):
                             "gtk-font-name=Cantarell 11\ngtk-decoration-layout=:close\n"
                             "gtk-xft-antialias=1\ngtk-xft-hinting=1\ngtk-xft-rgba=none\n"
                             "gtk-xft-hintstyle=hintslight\n"
-                            f"gtk-theme-name={theme}\ngtk-xft-dpi={int(96 * 1024 * text_scale)}\n"
+                            f"gtk-theme-name={theme}\n"
                             f"gtk-application-prefer-dark-theme={int(dark)}\n")
         suppressions = SOURCE / "tests" / "window" / "leaks.supp"
         return {
@@ -197,6 +197,7 @@ class Window(Widget):
             "GIO_USE_VFS": "local",
             "GDK_BACKEND": "x11",
             "GDK_SCALE": str(self.scale),
+            "GDK_DPI_SCALE": str(text_scale),
             "GDK_GL": "disable",
             "G_DEBUG": "fatal-criticals",
             "G_SLICE": "always-malloc",

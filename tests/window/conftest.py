@@ -19,13 +19,14 @@ def desktop(tmp_path_factory):
 @pytest.fixture
 def launch(desktop, tmp_path):
     """launch(*arguments, **options) opens a Window whose home and folder are `tmp_path`.
+    The option `on` is another desktop than the usual one.
 
     When the test is over, each window must quit cleanly, with no critical and no leak.
     """
     windows = []
 
-    def start(*arguments, **options):
-        windows.append(Window(desktop, tmp_path, arguments, **options))
+    def start(*arguments, on=desktop, **options):
+        windows.append(Window(on, tmp_path, arguments, **options))
         return windows[-1]
 
     yield start
