@@ -25,7 +25,7 @@
 #define INITIAL_USER_NAMESPACE 0xEFFFFFFDU
 #define CPUID_HYPERVISOR (1U << 31)
 
-gint64 opf_machine_read_number(const char *path, gint64 fallback)
+static gint64 read_number(const char *path, gint64 fallback)
 {
   g_autofree char *text = NULL;
   gint64 number;
@@ -74,7 +74,7 @@ static void read_locked_memory(OpfMachine *machine)
   struct rlimit limit = {0};
 
   getrlimit(RLIMIT_MEMLOCK, &limit);
-  machine->mlock_kib = opf_machine_read_number(SYSCTL "perf_event_mlock_kb", DEFAULT_MLOCK_KIB);
+  machine->mlock_kib = read_number(SYSCTL "perf_event_mlock_kb", DEFAULT_MLOCK_KIB);
   machine->memlock_limit = limit.rlim_cur == RLIM_INFINITY ? OPF_UNLIMITED : limit.rlim_cur;
   if (machine->memlock_limit == OPF_UNLIMITED || machine->paranoid == -1 ||
       has_capability(CAP_IPC_LOCK))
@@ -88,11 +88,10 @@ OpfMachine opf_machine_read(void)
 {
   g_autoptr(GArray) cpus = opf_cpus_online();
   OpfMachine machine = {
-      .paranoid = (int)opf_machine_read_number(SYSCTL "perf_event_paranoid", OPF_PARANOID_UNKNOWN),
-      .kptr_restrict = (int)opf_machine_read_number(SYSCTL "kptr_restrict", 0),
-      .max_sample_rate =
-          opf_machine_read_number(SYSCTL "perf_event_max_sample_rate", DEFAULT_MAX_SAMPLE_RATE),
-      .max_stack = opf_machine_read_number(SYSCTL "perf_event_max_stack", DEFAULT_MAX_STACK),
+      .paranoid = (int)read_number(SYSCTL "perf_event_paranoid", OPF_PARANOID_UNKNOWN),
+      .kptr_restrict = (int)read_number(SYSCTL "kptr_restrict", 0),
+      .max_sample_rate = read_number(SYSCTL "perf_event_max_sample_rate", DEFAULT_MAX_SAMPLE_RATE),
+      .max_stack = read_number(SYSCTL "perf_event_max_stack", DEFAULT_MAX_STACK),
       .n_cpus = cpus->len,
       /* A processor's PMU is called "cpu", or else lists the cores of its kind. */
       .hardware_counters = any_exists("/sys/bus/event_source/devices/{cpu,cpum_cf,*/cpus}"),
@@ -100,7 +99,7 @@ OpfMachine opf_machine_read(void)
       .container = any_exists("{/.dockerenv,/.flatpak-info,/run/.containerenv,"
                               "/run/systemd/container}"),
       .seccomp = prctl(PR_GET_SECCOMP, 0, 0, 0, 0) > 0,
-      .nmi_watchdog = opf_machine_read_number(SYSCTL "nmi_watchdog", 0) != 0,
+      .nmi_watchdog = read_number(SYSCTL "nmi_watchdog", 0) != 0,
   };
 
   /* Debian's strictest level does not give way to CAP_PERFMON. */

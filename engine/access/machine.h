@@ -31,6 +31,3 @@ typedef struct {
 
 /* Reads the present values, from a dozen small files. */
 OpfMachine opf_machine_read(void);
-
-/* The number in a file of /proc or /sys, or `fallback`. */
-gint64 opf_machine_read_number(const char *path, gint64 fallback);

@@ -8,8 +8,6 @@ typedef struct {
   OpfSamples *views;
 } StoredProfile;
 
-G_DEFINE_BOXED_TYPE(OpfProfile, opf_profile, opf_profile_ref, opf_profile_unref)
-
 void opf_storage_clear(OpfStorage *storage)
 {
   for (OpfTable table = 0; table < OPF_N_TABLES; table++)

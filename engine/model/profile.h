@@ -49,9 +49,6 @@ typedef struct {
   guint32 n_cpus;            /* above every CPU that has a sample */
 } OpfProfile;
 
-#define OPF_TYPE_PROFILE (opf_profile_get_type())
-GType opf_profile_get_type(void);
-
 OpfProfile *opf_profile_ref(const OpfProfile *profile);
 void opf_profile_unref(OpfProfile *profile);
 
