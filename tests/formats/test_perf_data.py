@@ -97,8 +97,8 @@ def test_a_large_file_is_not_held_in_memory(tmp_path, perf, split):
     perf("record", "-e", "cpu-clock:u", "-F", 10000, "--call-graph", "dwarf,65528", "-m", 128,
          "--user-callchains", split, 200)
     path = tmp_path / "perf.data"
-    if b"__asan_init" in CLI.read_bytes():
-        pytest.skip("AddressSanitizer's own memory hides the program's")
+    if any(sign in CLI.read_bytes() for sign in (b"__asan_init", b"__tsan_init")):
+        pytest.skip("a sanitizer's own memory hides the program's")
     need("time")
     peak = cli("info", path, program=["time", "-f", "%M", CLI]).stderr.split()[-1]
     assert int(peak) * 1024 < max(path.stat().st_size / 3, 50e6)

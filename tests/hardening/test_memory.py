@@ -59,7 +59,8 @@ def test_without_a_cap_it_is_the_free_memory_that_counts(tmp_path, script):
         pytest.skip("this user cannot have a mount namespace")
     if "cgroup" in script and "0::/" not in open("/proc/self/cgroup").read():
         pytest.skip("this machine has control groups of the first version only")
-    short = {"program": [*private, "sh", "-c", f'{script} && exec "$@"', "sh", CLI], "cwd": tmp_path}
+    short = {"program": [*private, "sh", "-c", f'{script} && exec "$@"', "sh", CLI],
+             "cwd": tmp_path}
     (tmp_path / "small").write_bytes(crowded("inlined", 1000))
     (tmp_path / "large").write_bytes(crowded("inlined", 10**6))
     cli("report", "small", **short)
