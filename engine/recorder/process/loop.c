@@ -226,13 +226,15 @@ static int time_to_wait(const OpfLoop *loop)
   return until > now ? (int)((until - now + OPF_NS_PER_MS - 1) / OPF_NS_PER_MS) : 0;
 }
 
-/* A window that goes hangs up its terminal, which may end the command before the socket tells. */
+/* A window that goes hangs up its terminal, and Ctrl+C on the client's terminal reaches the command
+ * too. Either may end the command before the socket tells. */
 static gboolean ended_with_client(OpfLoop *loop)
 {
   OpfControl *control = loop->run->control;
   int status = loop->run->command->wait_status;
+  int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 
-  if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGHUP)
+  if (number != SIGHUP && (number != SIGINT || loop->run->request->own_terminal))
     return FALSE;
   if (!loop->wishes.stop)
     poll(&(struct pollfd){opf_control_fd(control), POLLIN}, 1, HANG_UP_GRACE_MS);
