@@ -10,7 +10,7 @@ struct _OpfCanvasItem {
   OpfCanvas *canvas; /* NULL once the items have changed */
   guint index;
   char *name, *description; /* as last asked for */
-  char *announced_name;
+  char *noted_name;
   gboolean known_selected; /* as clients were last told */
 };
 
@@ -217,13 +217,12 @@ gboolean opf_canvas_item_announce_selection(OpfCanvasItem *self)
   return TRUE;
 }
 
-void opf_canvas_item_announce_name(OpfCanvasItem *self)
+gboolean opf_canvas_item_note_name(OpfCanvasItem *self)
 {
-  g_autofree char *earlier = self->announced_name;
+  g_autofree char *earlier = self->noted_name;
 
-  self->announced_name = g_strdup(get_name(ATK_OBJECT(self)));
-  if (earlier && g_strcmp0(earlier, self->announced_name) != 0)
-    g_object_notify(G_OBJECT(self), "accessible-name");
+  self->noted_name = g_strdup(get_name(ATK_OBJECT(self)));
+  return earlier && g_strcmp0(earlier, self->noted_name) != 0;
 }
 
 static void opf_canvas_item_finalize(GObject *object)
@@ -232,7 +231,7 @@ static void opf_canvas_item_finalize(GObject *object)
 
   g_free(self->name);
   g_free(self->description);
-  g_free(self->announced_name);
+  g_free(self->noted_name);
   G_OBJECT_CLASS(opf_canvas_item_parent_class)->finalize(object);
 }
 

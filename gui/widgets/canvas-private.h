@@ -26,6 +26,7 @@ G_DECLARE_FINAL_TYPE(OpfCanvasItem, opf_canvas_item, OPF, CANVAS_ITEM, AtkObject
 AtkObject *opf_canvas_item_new(OpfCanvas *canvas, guint index);
 /* Marks it as defunct, and drops a reference. */
 void opf_canvas_item_retire(OpfCanvasItem *self);
-/* These signal a change since they were last called, if there is one. */
+/* Signals a change of which clients do not know yet, and returns whether there was one. */
 gboolean opf_canvas_item_announce_selection(OpfCanvasItem *self);
-void opf_canvas_item_announce_name(OpfCanvasItem *self);
+/* Whether the name has changed since the last call. */
+gboolean opf_canvas_item_note_name(OpfCanvasItem *self);

@@ -65,6 +65,17 @@ static void announce_focus(OpfCanvas *self, guint index)
   atk_object_notify_state_change(opf_canvas_get_item(self, index), ATK_STATE_FOCUSED, TRUE);
 }
 
+/* Orca ignores a list item's change of name, but reads a new item that gets the focus. */
+static void replace_if_renamed(OpfCanvas *self, guint index)
+{
+  if (!opf_canvas_item_note_name(OPF_CANVAS_ITEM(opf_canvas_get_item(self, index))))
+    return;
+  if (self->announced == index)
+    self->announced = OPF_NO_ITEM;
+  g_hash_table_remove(self->accessibles, GUINT_TO_POINTER(index));
+  opf_canvas_item_note_name(OPF_CANVAS_ITEM(opf_canvas_get_item(self, index)));
+}
+
 void opf_canvas_announce(OpfCanvas *self)
 {
   guint cursor = opf_canvas_count(self) > 0 && gtk_widget_has_focus(GTK_WIDGET(self))
@@ -72,7 +83,7 @@ void opf_canvas_announce(OpfCanvas *self)
                      : OPF_NO_ITEM;
 
   if (cursor != OPF_NO_ITEM)
-    opf_canvas_item_announce_name(OPF_CANVAS_ITEM(opf_canvas_get_item(self, cursor)));
+    replace_if_renamed(self, cursor);
   gboolean is_reselected = announce_selection(self);
   if (cursor != self->announced)
     announce_focus(self, cursor);

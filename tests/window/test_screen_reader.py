@@ -36,10 +36,10 @@ class Reader:
 
         return self._wait(convert, f"the focus to be announced on {pattern!r}")
 
-    def event(self, source, kind, detail="", number=None, value=""):
+    def event(self, source, kind, detail="", number=None):
         self._wait(lambda event: (event.source.path, event.kind, event.detail) ==
-                   (source.accessible.path, kind, detail) and number in (None, event.number) and
-                   re.search(value, str(event.value)), f"{kind} {detail} {value}")
+                   (source.accessible.path, kind, detail) and number in (None, event.number),
+                   f"{kind} {detail}")
 
 
 @pytest.fixture
@@ -164,12 +164,16 @@ def test_the_timeline_is_walked_by_keys(read, tmp_path):
     reader.event(helper, "StateChanged", "selected", 0)
 
     reader.key("Right")
-    reader.event(helper, "PropertyChange", "accessible-name", value=r"^helper \(101\); At 20 ms$")
+    reader.focus(r"^helper \(101\); At 20 ms$")
     reader.key("Up")
     boss = reader.focus(r"^boss \(100\); Sample at 2\d ms in early$")
     assert "cpu-clock: 1.00 s" in boss.description
-    reader.key("shift+Right")
-    reader.event(boss, "PropertyChange", "accessible-name", value="Selected from 20 ms to 40 ms$")
+    window.xdotool("keydown", "Shift_L")
+    try:
+        reader.key("Right")
+        reader.focus("Selected from 20 ms to 40 ms$")
+    finally:
+        window.xdotool("keyup", "Shift_L")
     window.find(re.compile(r"^100% of 2\d\.0 ms"), "push button")
 
 
