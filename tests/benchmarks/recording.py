@@ -22,15 +22,15 @@ def span(*wrapper, command):
     return tuple(map(float, done.stdout.split()))
 
 
-def slowdown(folder, split):
+def slowdown(folder, split, rounds, turns):
     def seconds(*wrapper):
-        began, ended = span(*wrapper, command=[split, 200])
+        began, ended = span(*wrapper, command=[split, rounds])
         return ended - began
 
     pairs = [(seconds(), seconds(CLI, "record", "-o", folder / "c"),
-              seconds(*PERF_RECORD, "-F", 999, "-o", folder / "p")) for _ in range(3 * ROUNDS)]
+              seconds(*PERF_RECORD, "-F", 999, "-o", folder / "p")) for _ in range(turns)]
     alone, ours, perfs = map(statistics.median, zip(*pairs))
-    report("slowdown of the program", 100 * (ours / alone - 1),
+    report(f"slowdown of a program of {alone:.1f} s", 100 * (ours / alone - 1),
            f"perf with the same copies: {100 * (perfs / alone - 1):.2f} %", at_most=1.5, unit="%")
 
 
@@ -90,7 +90,8 @@ def main(folder):
     is_root = os.geteuid() == 0
     Path(folder).chmod(0o777 if is_root else 0o700)
 
-    slowdown(folder, split)
+    slowdown(folder, split, 200, 3 * ROUNDS)
+    slowdown(folder, split, 1000, ROUNDS)
     steady_state(folder, "split.c", [split, 10**9])
     steady_state(folder, "python", [*JOBS["python"][:2], 10**9])
     losses(folder, "200 busy threads as an ordinary user", NOBODY if is_root else [],

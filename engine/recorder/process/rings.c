@@ -92,7 +92,7 @@ static gsize wanted_size(const OpfPlan *plan)
 /* Samples are cheaper in large batches, but a small ring needs all its room for late wakings. */
 static gsize usual_wakeup(gsize size)
 {
-  return MIN(size >= ROOMY_RING ? size / 4 : size / 8, LARGEST_WAKEUP);
+  return MIN(size >= ROOMY_RING ? size / 2 : size / 8, LARGEST_WAKEUP);
 }
 
 /* Fails without `error` if locked memory is short. */
