@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support import captures as c
-from support.programs import BUILD, need
+from support.programs import BUILD, LEAK_OPTIONS, need
 
 LOCALES = {"fr": "fr_FR", "pl": "pl_PL", "ru": "ru_RU"}
 
@@ -22,7 +22,8 @@ def locale_variables(folder, name):
     if not target.exists():
         if subprocess.run(["localedef", "-i", name, "-f", "UTF-8", target]).returncode != 0:
             pytest.skip("the sources of locales are not installed")
-    return {"LOCPATH": str(folder), "LC_ALL": target.name, "LANGUAGE": ""}
+    return {"LOCPATH": str(folder), "LC_ALL": target.name, "LANGUAGE": "",
+            "LSAN_OPTIONS": LEAK_OPTIONS}
 
 
 def read_catalogue(path):

@@ -16,6 +16,8 @@ VERSION = re.search(r" version: '(.*)'", (SOURCE / "meson.build").read_text())[1
 WORKLOADS = SOURCE / "tests" / "workloads"
 CLI = BUILD / "engine" / "cli" / "opflame-cli"
 WINDOW = BUILD / "gui" / "opflame"
+# The tests look for the report of a leak themselves.
+LEAK_OPTIONS = f"suppressions={SOURCE}/tests/support/leaks.supp:print_suppressions=0:exitcode=0"
 
 
 def need(*programs):

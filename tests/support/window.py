@@ -13,7 +13,7 @@ import pytest
 
 from support.accessible import Gone
 from support.desktop import PATIENCE, wait_for
-from support.programs import SOURCE, WINDOW
+from support.programs import LEAK_OPTIONS, WINDOW
 
 COMPLAINTS = ("CRITICAL **", "Gtk-WARNING", "GLib-GObject-WARNING", "Pango-WARNING",
               "opflame-WARNING", "Sanitizer", "runtime error:")
@@ -185,7 +185,6 @@ class Window(Widget):
                             "gtk-xft-hintstyle=hintslight\n"
                             f"gtk-theme-name={theme}\n"
                             f"gtk-application-prefer-dark-theme={int(dark)}\n")
-        suppressions = SOURCE / "tests" / "window" / "leaks.supp"
         return {
             **self.desktop.environment(),
             "HOME": str(self.home),
@@ -201,7 +200,7 @@ class Window(Widget):
             "GDK_GL": "disable",
             "G_DEBUG": "fatal-criticals",
             "G_SLICE": "always-malloc",
-            "LSAN_OPTIONS": f"suppressions={suppressions}:print_suppressions=0:exitcode=0",
+            "LSAN_OPTIONS": LEAK_OPTIONS,
         }
 
     def wait(self, condition, what="a condition"):
