@@ -6,6 +6,7 @@ for, and by `role`, as in "push button". Only what is showing counts, and every 
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -25,7 +26,7 @@ LEAK_REPORT = re.compile(r"==\d+==ERROR: LeakSanitizer: detected memory leaks\s+
                          r"(?:(?:Direct|Indirect) leak of .*\n(?: +#.*\n)+\s*)+"
                          r"SUMMARY: AddressSanitizer: (\d+) byte\(s\) leaked")
 # An ordinary user's threads cannot take back a priority that they gave up, so root's must not.
-WITHOUT_PRIORITY = ("setpriv", "--bounding-set=-sys_nice", "--inh-caps=-sys_nice")
+WITHOUT_PRIORITY = (shutil.which("setpriv"), "--bounding-set=-sys_nice", "--inh-caps=-sys_nice")
 
 
 def matches(wanted, text):
