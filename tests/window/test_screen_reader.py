@@ -44,8 +44,11 @@ class Reader:
 
 @pytest.fixture
 def read(launch, desktop):
+    # The AT-SPI bridge loses an array for each event that it sends. Only whole stacks let
+    # leaks.supp tell that from a leak of ours.
+    env = {"ASAN_OPTIONS": "fast_unwind_on_malloc=0:malloc_context_size=10"}
     with listening(desktop.registry) as heard:
-        yield lambda *arguments, **options: Reader(launch(*arguments, **options), heard)
+        yield lambda *arguments, **options: Reader(launch(*arguments, env=env, **options), heard)
 
 
 def spoken(item):

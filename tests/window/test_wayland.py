@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support.programs import need
+from support.programs import need, record
 from support.wayland import WaylandWindow, Weston
 
 APP_ID = "org.opflame.Opflame"
@@ -53,9 +53,9 @@ def test_headless_weston_records_and_draws_a_profile(launch, tmp_path):
     assert set(requests(window, "set_app_id")) == {f'"{APP_ID}"'}
 
 
-def test_keys_menus_the_clipboard_and_dialogs_work(launch):
-    window = launch(headless=False)
-    window.record("./split")
+def test_keys_menus_the_clipboard_and_dialogs_work(launch, tmp_path):
+    # A finished capture, as the frames of a live one change places.
+    window = launch(record(tmp_path / "split.opflame", tmp_path / "split", 150), headless=False)
     window.find(FINDING, "push button")
     frame = window.find("Flame graph", "list").find(re.compile("^third, "), "list item")
 
