@@ -52,8 +52,9 @@ static void show_zoom(OpfFlameView *self)
   const char *const *path = opf_state_get_zoom(self->state);
   guint32 node = self->tree && path ? opf_tree_find_path(self->tree, path, NULL) : OPF_ROOT;
 
-  gtk_widget_set_visible(self->zoom_out, node != OPF_ROOT);
-  gtk_widget_set_visible(self->zoom_label, node != OPF_ROOT);
+  /* They keep their room, or each zoom would lay out and paint the whole window again. */
+  gtk_widget_set_child_visible(self->zoom_out, node != OPF_ROOT);
+  gtk_widget_set_child_visible(self->zoom_label, node != OPF_ROOT);
   if (node == OPF_ROOT)
     return;
   g_autofree char *name = opf_short_name(opf_tree_name(self->tree, node), OPF_NAME_NO_TEMPLATES);
