@@ -59,6 +59,8 @@ def test_keys_menus_the_clipboard_and_dialogs_work(launch, tmp_path):
     window.find(FINDING, "push button")
     frame = window.find("Flame graph", "list").find(re.compile("^third, "), "list item")
 
+    # Weston follows the pointer by its steps, from 0, 0, and may miss the first.
+    window.xdotool("mousemove", 1, 1, "sleep", 0.2, "mousemove", 0, 0)
     frame.click(button=3)
     window.find("Copy Name", "menu item")
     n_popups = len(requests(window, "get_popup"))
