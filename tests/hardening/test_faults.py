@@ -145,7 +145,9 @@ def count_processes(capture):
 def test_thousands_of_children_are_all_there(tmp_path):
     script = f"i=0; while [ $i -lt {N_FORKS} ]; do (:); i=$((i + 1)); done"
     # The others end before their first sample is due. This one shows that children get events.
-    script += "; (while [ $i -lt 50000 ]; do i=$((i + 1)); done); :"
+    # The parent works too, as forking is the kernel's time, which an ordinary user cannot sample.
+    work = "while [ $i -lt 50000 ]; do i=$((i + 1)); done"
+    script += f"; ({work}); {work}"
     capture = record(tmp_path / "c", "sh", "-c", script)
     info = cli_json("info", capture)
     assert not {"ended-early", "children-left"} & warning_codes(capture)

@@ -205,8 +205,9 @@ def test_without_a_display_the_window_names_the_command_line():
 def test_a_large_perf_data_opens_with_its_helper_threads(launch, tmp_path):
     split = compile_program(WORKLOADS / "split.c", tmp_path / "split")
     if subprocess.run([*perf_command(), "record", "-q", "-e", "cpu-clock:u", "--no-bpf-event", "-N",
-                       "--call-graph", "dwarf,65528", "-F", "4000", "-o", tmp_path / "perf.data",
-                       split, "200"], stdout=subprocess.DEVNULL).returncode != 0:
+                       "--call-graph", "dwarf,65528", "--user-callchains", "-F", "4000",
+                       "-o", tmp_path / "perf.data", split, "200"],
+                      stdout=subprocess.DEVNULL).returncode != 0:
         pytest.skip("perf cannot record here")
     launch(tmp_path / "perf.data").find(re.compile(r"is under mix, split\.c"))
     (tmp_path / "perf.data").unlink()
