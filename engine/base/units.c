@@ -42,6 +42,16 @@ char *opf_format_duration(double nanoseconds)
   return format_scaled(nanoseconds, scales, G_N_ELEMENTS(scales));
 }
 
+char *opf_format_date(guint64 microseconds)
+{
+  g_autoptr(GDateTime) date =
+      microseconds ? g_date_time_new_from_unix_local((gint64)(microseconds / G_USEC_PER_SEC))
+                   : NULL;
+  /* Translators: a format of g_date_time_format(), for a date and a time. */
+  /* xgettext:no-c-format */
+  return date ? g_date_time_format(date, _("%F %T")) : NULL;
+}
+
 char *opf_format_count(double count)
 {
   const Scale scales[] = {

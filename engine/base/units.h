@@ -14,6 +14,9 @@
 /* "1.94 s", "310 ms". */
 char *opf_format_duration(double nanoseconds);
 
+/* The local date and time, from microseconds since 1970. NULL for 0 and beyond the calendar. */
+char *opf_format_date(guint64 microseconds);
+
 /* "812", "3.20 M". */
 char *opf_format_count(double count);
 

@@ -147,11 +147,7 @@ static void print_fact(FILE *stream, const char *label, const char *value)
 
 static void write_run_text(const OpfRun *run, FILE *stream)
 {
-  g_autoptr(GDateTime) date =
-      run->date > 0 ? g_date_time_new_from_unix_local((gint64)(run->date / G_USEC_PER_SEC)) : NULL;
-  /* Translators: a format of g_date_time_format(), for a date and a time. */
-  /* xgettext:no-c-format */
-  g_autofree char *when = date ? g_date_time_format(date, _("%F %T")) : NULL;
+  g_autofree char *when = opf_format_date(run->date);
   g_autofree char *elapsed =
       run->end > run->start ? opf_format_duration((double)(run->end - run->start)) : NULL;
 

@@ -21,7 +21,7 @@ typedef struct {
 
 struct OpfPager {
   GBytes *mapping;
-  gsize released, fetched;
+  gsize released;
   GThreadPool *thread; /* or NULL */
 
   gint is_busy; /* the two ranges are the thread's meanwhile */
@@ -80,8 +80,7 @@ void opf_pager_advance(OpfPager *pager, gsize offset)
   /* A thread that was slow to start may have fetched pages after they were released. */
   behind.from = MIN(behind.from, pager->to_fetch.from);
   pager->to_release = behind;
-  pager->to_fetch = (Range){MAX(pager->fetched, here + STEP_BYTES), here + FETCHED_BYTES};
-  pager->fetched = pager->to_fetch.to;
+  pager->to_fetch = (Range){MAX(pager->to_fetch.to, here + STEP_BYTES), here + FETCHED_BYTES};
   g_atomic_int_set(&pager->is_busy, TRUE);
   g_thread_pool_push(pager->thread, pager, NULL);
 }

@@ -15,7 +15,6 @@ typedef struct {
   GObject *owner; /* NULL once the job is cancelled */
   gpointer input;
   gint64 start;
-  GThread *thread;
   OpfProgress progress;
   int done; /* of WHOLE, or -1; atomic */
 } Job;
@@ -86,7 +85,6 @@ static void on_finished(GObject *source, GAsyncResult *finished, gpointer data)
   gpointer result = g_task_propagate_pointer(task, &error);
   GObject *owner = disown(job);
 
-  g_thread_unref(job->thread);
   g_ptr_array_remove(self->running, job);
   if (!owner) {
     if (result && kind->free_result)
@@ -130,7 +128,7 @@ void opf_jobs_start(OpfJobs *self, gpointer owner, const OpfJobKind *kind, gpoin
 
   GTask *task = g_task_new(self, NULL, on_finished, job);
   g_task_set_task_data(task, job, NULL);
-  job->thread = g_thread_new("opflame-job", work_in_thread, task);
+  g_thread_unref(g_thread_new("opflame-job", work_in_thread, task));
 }
 
 void opf_jobs_cancel(OpfJobs *self, gpointer owner, const OpfJobKind *kind)

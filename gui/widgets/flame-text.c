@@ -5,7 +5,7 @@
 
 #include "base/brief.h"
 #include "base/units.h"
-#include "symbols/short-name.h"
+#include "query/names.h"
 #include "widgets/flame-private.h"
 
 char *opf_flame_figure(const OpfTree *tree, guint32 node)
@@ -92,8 +92,7 @@ char *opf_flame_tooltip_markup(const OpfTree *tree, guint32 node)
 
 char *opf_flame_spoken_name(const OpfTree *tree, guint32 node)
 {
-  g_autofree char *brief = opf_short_name(opf_tree_name(tree, node), OPF_NAME_NO_TEMPLATES);
-  g_autofree char *name = opf_text_brief(brief);
+  g_autofree char *name = opf_display_name(opf_tree_name(tree, node));
   g_autofree char *total = describe_total(tree, node);
   /* Translators: a function, its cost, and how deep in the stack it is. */
   return g_strdup_printf(_("%1$s, %2$s, level %3$u"), name, total, (guint)tree->nodes[node].depth);

@@ -138,15 +138,6 @@ typedef enum {
   N_FACTS,
 } Fact;
 
-static char *describe_date(guint64 microseconds)
-{
-  g_autoptr(GDateTime) date =
-      microseconds ? g_date_time_new_from_unix_local((gint64)(microseconds / G_USEC_PER_SEC))
-                   : NULL;
-  /* Translators: a format of g_date_time_format(), for a date and a time. */
-  return date ? g_date_time_format(date, _("%F %T")) : NULL;
-}
-
 static char *describe_samples(const OpfFilter *filter)
 {
   return filter->n_sources > 0 &&
@@ -167,7 +158,7 @@ static void find_facts(const OpfReportSide *side, char *facts[N_FACTS])
     return;
   facts[FACT_COMMAND] =
       g_strdup(run->target == OPF_TARGET_SYSTEM ? _("Whole system") : run->command);
-  facts[FACT_DATE] = describe_date(run->date);
+  facts[FACT_DATE] = opf_format_date(run->date);
   facts[FACT_RUNS] = profile->n_runs > 1 ? g_strdup_printf("%'u", profile->n_runs) : NULL;
   facts[FACT_HOST] = g_strdup(run->host);
   facts[FACT_PROCESSOR] = g_strdup(run->processor);

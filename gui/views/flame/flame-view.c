@@ -4,9 +4,8 @@
 
 #include <glib/gi18n.h>
 
-#include "base/brief.h"
 #include "base/units.h"
-#include "symbols/short-name.h"
+#include "query/names.h"
 #include "widgets/drawing.h"
 #include "widgets/flame-graph.h"
 #include "widgets/view.h"
@@ -57,11 +56,10 @@ static void show_zoom(OpfFlameView *self)
   gtk_widget_set_child_visible(self->zoom_label, node != OPF_ROOT);
   if (node == OPF_ROOT)
     return;
-  g_autofree char *name = opf_short_name(opf_tree_name(self->tree, node), OPF_NAME_NO_TEMPLATES);
-  g_autofree char *plain = opf_text_brief(name);
+  g_autofree char *name = opf_display_name(opf_tree_name(self->tree, node));
   g_autofree char *weight =
       opf_format_weight(self->tree->nodes[node].total, self->tree->filter->unit);
-  g_autofree char *text = g_strdup_printf(_("Zoomed to %1$s (%2$s)"), plain, weight);
+  g_autofree char *text = g_strdup_printf(_("Zoomed to %1$s (%2$s)"), name, weight);
   gtk_label_set_text(GTK_LABEL(self->zoom_label), text);
 }
 
