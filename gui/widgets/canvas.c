@@ -98,10 +98,13 @@ static gboolean announce_late(gpointer self)
 }
 
 /* GTK announces the canvas as a whole when it is next idle, and the item must have the last word.
- */
+ * A loss cannot wait like that: the focus may be back by then, and the item would go unread. */
 static void on_focus_changed(OpfCanvas *self)
 {
-  g_idle_add_full(G_PRIORITY_DEFAULT_IDLE + 1, announce_late, g_object_ref(self), g_object_unref);
+  if (gtk_widget_has_focus(GTK_WIDGET(self)))
+    g_idle_add_full(G_PRIORITY_DEFAULT_IDLE + 1, announce_late, g_object_ref(self), g_object_unref);
+  else
+    announce_focus(self, OPF_NO_ITEM);
 }
 
 static void opf_canvas_destroy(GtkWidget *widget)

@@ -7,6 +7,7 @@ for, and by `role`, as in "push button". Only what is showing counts, and every 
 import os
 import re
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -229,6 +230,14 @@ class Window(Widget):
     def key(self, *keys):
         """Presses keys such as "ctrl+r" and "Return", one after another."""
         self.xdotool("key", *keys)
+
+    def key_while_busy(self, *keys):
+        """Presses keys that the program then gets all at once, with no idle moment between them."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            self.key(*keys)
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def type(self, text):
         self.xdotool("type", "--delay", 4, "--", text)

@@ -16,9 +16,9 @@ class Reader:
         self.window, self.heard = window, heard
         self.start = 0
 
-    def key(self, *keys):
+    def key(self, *keys, busy=False):
         self.start = len(self.heard())
-        self.window.key(*keys)
+        (self.window.key_while_busy if busy else self.window.key)(*keys)
 
     def _wait(self, convert, what):
         return self.window.wait(
@@ -112,6 +112,16 @@ def test_the_flame_graph_is_walked_by_keys(read, tmp_path):
     reader.window.type("scan")
     graph.find(re.compile("^scan, .*; Matches the search$"))
     assert len(graph.find_all(re.compile("Matches"))) == 1
+
+
+@pytest.mark.parametrize("away_and_back", ["ctrl+l alt+1", "Tab shift+Tab"])
+def test_focus_that_returns_at_once_is_announced_again(read, tmp_path, away_and_back):
+    reader = read(write_stacks(tmp_path))
+    frame = reader.focus("^step, ")
+    reader.event(frame, "StateChanged", "focused", 1)
+    reader.key(*away_and_back.split(), busy=True)
+    reader.focus("^step, ")
+    reader.event(frame, "StateChanged", "focused", 0)
 
 
 def test_frames_have_places_and_actions(launch, tmp_path):
