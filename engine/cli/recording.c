@@ -17,6 +17,7 @@ typedef struct {
   OpfCliRecording *recording;
   OpfTerminalAgent *agent;
   GError *error;
+  gboolean broke_off; /* a helper was killed; the capture is still there */
   gboolean finished;
 } Run;
 
@@ -57,7 +58,11 @@ static void on_authorized(OpfRecorder *recorder, Run *run)
 
 static void on_notice(OpfRecorder *recorder, const char *code, const char *message, Run *run)
 {
-  if (!run->recording->quiet && g_hash_table_add(run->recording->notices, g_strdup(message)))
+  gboolean is_failure = g_str_equal(code, "ended-early");
+
+  run->broke_off |= is_failure;
+  if ((is_failure || !run->recording->quiet) &&
+      g_hash_table_add(run->recording->notices, g_strdup(message)))
     opf_cli_warn(message);
 }
 
@@ -77,7 +82,7 @@ static void on_finished(OpfRecorder *recorder, const OpfRecordResult *result, co
   g_free(recording->path);
   recording->path = g_strdup(result->path);
   recording->totals = result->totals;
-  if (error)
+  if (error || run->broke_off)
     recording->exit_status = OPF_EXIT_RECORDER_FAILURE;
   else if (result->outcome == OPF_OUTCOME_KILLED)
     recording->exit_status = OPF_SHELL_SIGNAL_BASE + (int)result->status;

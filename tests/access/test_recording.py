@@ -256,7 +256,7 @@ def test_the_broker_is_killed_at_a_random_moment(machine, account, workload, see
         os.kill(*brokers, signal.SIGKILL)
         said = process.communicate(timeout=PATIENCE)[1]
     await_no_process(machine)
-    assert "privileged helper" in said
+    assert "privileged helper" in said and process.returncode == FAILURE
     assert os.listdir(user.home) == [CAPTURE] or not (os.listdir(user.home) or worker)
     for capture in user.home.iterdir():
         assert_kept(capture, ran)

@@ -50,6 +50,20 @@ def test_a_kill_at_a_random_moment(workload, tmp_path, victim, seed):
         assert_kept(capture, ran)
 
 
+def test_a_kill_of_the_keeper_ends_the_whole_family_too(workload, tmp_path):
+    with leaving_no_process(tmp_path):
+        process = subprocess.Popen(
+            [CLI, "record", "-qo", "c", "sh", "-c", FAMILY, workload("split.c")], cwd=tmp_path,
+            env={**os.environ, "TMPDIR": str(tmp_path)}, stdin=subprocess.DEVNULL,
+            stderr=subprocess.PIPE, text=True)
+        ran = cpu_seconds(await_work(tmp_path, 1.2))
+        os.kill(named(descendants(process.pid), "opflame-keeper"), signal.SIGKILL)
+        assert process.wait(120) == 125
+    assert "opflame-keeper" in process.communicate()[1]
+    assert_kept(tmp_path / "c", ran)
+    assert not {"program-failed", "children-left"} & warning_codes(tmp_path / "c")
+
+
 @pytest.mark.parametrize("whom", ["the command line", "its process group"])
 def test_ctrl_c_ends_the_whole_family_and_keeps_every_sample(workload, tmp_path, whom):
     with leaving_no_process(tmp_path):

@@ -254,9 +254,13 @@ gboolean opf_command_poll(OpfCommand *command)
   /* The kernel kills the command along with a keeper that is killed. */
   OpfKeeperNews news = {.status = W_EXITCODE(0, SIGKILL)};
 
-  if (command->pid > 0 &&
-      (recv(command->link, &news, sizeof news, MSG_DONTWAIT) >= 0 || errno != EAGAIN)) {
+  if (command->pid == 0)
+    return TRUE;
+
+  gssize received = recv(command->link, &news, sizeof news, MSG_DONTWAIT);
+  if (received >= 0 || errno != EAGAIN) {
     command->pid = 0;
+    command->lost_keeper = received <= 0;
     command->wait_status = news.status;
     command->usage = news.usage;
   }

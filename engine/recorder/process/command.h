@@ -12,6 +12,7 @@ typedef struct {
   pid_t keeper;  /* its parent, or 0 */
   int link;      /* to the keeper; readable at the command's end */
   int gate;
+  gboolean lost_keeper; /* it was killed, and so was the command, but not its children */
   int wait_status;
   struct rusage usage;
 } OpfCommand;

@@ -249,7 +249,7 @@ void opf_loop_record(OpfLoop *loop)
   while (!loop->stopped) {
     opf_loop_wait_and_drain(loop, time_to_wait(loop));
     if (run->command && opf_command_poll(run->command)) {
-      loop->stopped = ended_with_client(loop);
+      loop->stopped = run->command->lost_keeper || ended_with_client(loop);
       break;
     }
     opf_loop_announce(loop);

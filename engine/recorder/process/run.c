@@ -95,6 +95,10 @@ static void add_closing_notices(const OpfLoop *loop)
   if (loop->broker_died)
     opf_control_notice(run->control, run->builder, "ended-early",
                        _("The recording ended early, because the privileged helper was ended."));
+  else if (run->command && run->command->lost_keeper)
+    opf_control_notice(run->control, run->builder, "ended-early",
+                       _("The recording ended early, because the command’s parent, opflame-keeper, "
+                         "was ended."));
   if (loop->end < loop->begin)
     opf_control_notice(run->control, run->builder, "ended-in-delay",
                        _("The recording ended before its start delay had passed."));
