@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/units.h"
+#include "formats/utf16.h"
 
 #define BLOCK_BYTES (256 * OPF_KIB)
 
@@ -134,21 +135,22 @@ static GBytes *unpack(OpfContents *contents, int fd, const OpfProgress *progress
                                                   : NULL;
 }
 
-/* PowerShell redirects output into UTF-16. */
-static gboolean convert_utf16(OpfContents *contents, GError **error)
+static gboolean adopt(OpfContents *contents, GBytes *mapping)
 {
-  gsize size, n_read, n_written;
-  const char *data = g_bytes_get_data(contents->bytes, &size);
+  opf_contents_clear(contents);
+  contents->bytes = mapping;
+  contents->pager = mapping ? opf_pager_new(mapping) : NULL;
+  return mapping != NULL;
+}
 
-  if (size < 2 || (memcmp(data, "\xff\xfe", 2) != 0 && memcmp(data, "\xfe\xff", 2) != 0))
-    return TRUE;
-  char *text = g_convert(data, (gssize)size, "UTF-8", "UTF-16", &n_read, &n_written, error);
-  if (!text)
-    return FALSE;
-  g_bytes_unref(contents->bytes);
-  contents->bytes = g_bytes_new_take(text, n_written);
-  g_clear_pointer(&contents->pager, opf_pager_free);
-  return TRUE;
+static GBytes *convert_utf16(const OpfContents *contents, const OpfProgress *progress,
+                             GError **error)
+{
+  g_autoptr(GOutputStream) copy = open_nameless_file(error);
+
+  return copy && opf_utf16_convert(contents->bytes, contents->pager, copy, progress, error)
+             ? map_descriptor(descriptor_of(copy), error)
+             : NULL;
 }
 
 gboolean opf_contents_load(OpfContents *contents, int fd, OpfRecogniser is_known,
@@ -166,11 +168,9 @@ gboolean opf_contents_load(OpfContents *contents, int fd, OpfRecogniser is_known
     fd = descriptor_of(copy);
   }
   contents->stored_size = fstat(fd, &status) == 0 ? (guint64)status.st_size : 0;
-  contents->bytes = is_gzip(fd) ? unpack(contents, fd, progress, error) : map_descriptor(fd, error);
-  if (!contents->bytes)
-    return FALSE;
-  contents->pager = opf_pager_new(contents->bytes);
-  return convert_utf16(contents, error);
+  GBytes *bytes = is_gzip(fd) ? unpack(contents, fd, progress, error) : map_descriptor(fd, error);
+  return adopt(contents, bytes) &&
+         (!opf_is_utf16(bytes) || adopt(contents, convert_utf16(contents, progress, error)));
 }
 
 void opf_contents_clear(OpfContents *contents)

@@ -6,7 +6,7 @@
 
 typedef struct {
   GBytes *bytes;
-  OpfPager *pager;     /* NULL unless the bytes are mapped */
+  OpfPager *pager;     /* NULL until the bytes are loaded */
   gboolean ends_early; /* the compressed data broke off */
   guint64 modified;    /* of a file, in microseconds since 1970; 0 for a pipe */
   guint64 stored_size; /* before gzip was undone */

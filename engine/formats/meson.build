@@ -42,6 +42,7 @@ engine_sources += files(
   'speedscope/read.c',
   'speedscope/write.c',
   'svg/write.c',
+  'utf16.c',
   'writing.c',
 )
 engine_sources += gnome.compile_resources('html-resources', 'html/html.gresource.xml',

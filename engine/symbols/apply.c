@@ -99,12 +99,17 @@ static char *describe_problem(const OpfBacking *backing, gboolean *warn)
     damaged |= resolver && opf_resolver_met_damage(resolver);
     missing = missing || !resolver ? missing : opf_resolver_missing_part(resolver);
   }
-  *warn = damaged || is_worth_a_warning(backing);
+  *warn = damaged || files->too_large || is_worth_a_warning(backing);
   if (damaged) {
     const OpfBinary *culprit =
         files->binary && opf_binary_is_damaged(files->binary) ? files->binary : files->debug;
     g_autofree char *shown = g_filename_display_name(opf_binary_path(culprit));
     return g_strdup_printf(_("“%s” is damaged or cut short"), shown);
+  }
+  if (files->too_large) {
+    g_autofree char *shown = g_filename_display_name(opf_binary_path(files->debug));
+    return g_strdup_printf(
+        _("The debug information in “%s” is too large for the memory that is free"), shown);
   }
   if (backing->error)
     return g_strdup(backing->error->message);

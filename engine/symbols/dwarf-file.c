@@ -36,20 +36,20 @@ static gsize name_offset(const OpfDwarfFile *file, guint section)
 static void unpack_section(guint section, gpointer data)
 {
   OpfDwarfFile *file = data;
-  gboolean damaged = FALSE;
+  OpfUnpackFault fault = OPF_UNPACK_FINE;
   GBytes *bytes =
-      opf_binary_unpack(file->binary, names_of(file) + name_offset(file, section), &damaged);
+      opf_binary_unpack(file->binary, names_of(file) + name_offset(file, section), &fault);
   gsize size = 0;
   const char *start = bytes ? g_bytes_get_data(bytes, &size) : NULL;
 
   /* libdw would read past the end of the last string. */
   if ((section == OPF_DWARF_STR || section == OPF_DWARF_LINE_STR) && size > 0 && start[size - 1]) {
     g_clear_pointer(&bytes, g_bytes_unref);
-    damaged = TRUE;
+    fault = OPF_UNPACK_DAMAGED;
   }
   file->sections[section] = bytes;
-  if (damaged)
-    g_atomic_int_set(&file->damaged, TRUE);
+  if (fault != OPF_UNPACK_FINE)
+    g_atomic_int_set(fault == OPF_UNPACK_NO_ROOM ? &file->too_large : &file->damaged, TRUE);
 }
 
 OpfDwarfFile *opf_dwarf_file_new(OpfBinary *binary, gboolean is_split)

@@ -25,6 +25,7 @@ typedef struct {
   OpfBinary *binary;
   gboolean is_split; /* the sections' names end in ".dwo" */
   gboolean damaged;
+  gboolean too_large;                     /* a section is missing, as it did not fit in memory */
   GBytes *sections[OPF_N_DWARF_SECTIONS]; /* NULL where there is none */
 } OpfDwarfFile;
 

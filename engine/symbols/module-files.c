@@ -62,6 +62,20 @@ static void index_units(OpfModuleFiles *files)
   g_clear_pointer(&dwarf, opf_dwarf_end);
 }
 
+static void open_dwarf(OpfModuleFiles *files)
+{
+  files->dwarf = opf_dwarf_file_new(files->debug, FALSE);
+  files->damaged |= files->dwarf->damaged;
+  open_shared_file(files);
+  files->too_large = files->dwarf->too_large || (files->shared && files->shared->too_large);
+  if (files->too_large) {
+    g_clear_pointer(&files->shared, opf_dwarf_file_free);
+    g_clear_pointer(&files->dwarf, opf_dwarf_file_free);
+  } else {
+    index_units(files);
+  }
+}
+
 static OpfBinary *find_debug(OpfBinary *binary, const char *build_id, const OpfLocator *locator)
 {
   if (binary && opf_binary_has_debug_section(binary, ".debug_info"))
@@ -80,12 +94,8 @@ OpfModuleFiles *opf_module_files_new(OpfBinary *binary, OpfBinary *debug, const 
   files->damaged = (binary && opf_binary_is_damaged(binary)) ||
                    (files->debug && opf_binary_is_damaged(files->debug));
 
-  if (files->debug && opf_binary_has_debug_section(files->debug, ".debug_info")) {
-    files->dwarf = opf_dwarf_file_new(files->debug, FALSE);
-    files->damaged |= files->dwarf->damaged;
-    open_shared_file(files);
-    index_units(files);
-  }
+  if (files->debug && opf_binary_has_debug_section(files->debug, ".debug_info"))
+    open_dwarf(files);
   return files;
 }
 

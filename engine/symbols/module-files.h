@@ -18,6 +18,7 @@ typedef struct {
   OpfRangeIndex units;    /* to `unit_offsets` */
   OpfColumn unit_offsets; /* Dwarf_Off */
   gboolean damaged;
+  gboolean too_large; /* `dwarf` was given up, as it did not fit in memory */
 } OpfModuleFiles;
 
 /* `binary` and `debug` may be NULL; the debug file is then looked for by `build_id`. */

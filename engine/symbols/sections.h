@@ -57,8 +57,14 @@ OpfCursor opf_binary_cursor(const OpfBinary *binary, const void *data, gsize siz
 /* Whether a section such as ".debug_info" is there, compressed or not. */
 gboolean opf_binary_has_debug_section(const OpfBinary *binary, const char *name);
 
-/* That section's contents, decompressed. NULL, with `damaged` set if it is there but unreadable. */
-GBytes *opf_binary_unpack(const OpfBinary *binary, const char *name, gboolean *damaged);
+typedef enum {
+  OPF_UNPACK_FINE,
+  OPF_UNPACK_DAMAGED,
+  OPF_UNPACK_NO_ROOM, /* in the memory that is free */
+} OpfUnpackFault;
+
+/* That section's contents, decompressed. NULL, with `fault` set if it is there but unreadable. */
+GBytes *opf_binary_unpack(const OpfBinary *binary, const char *name, OpfUnpackFault *fault);
 
 /* The small ELF file of symbols that Fedora and others pack into stripped binaries, or NULL. */
 OpfBinary *opf_binary_mini_debug_info(const OpfBinary *binary);

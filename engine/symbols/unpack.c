@@ -5,9 +5,12 @@
 #include <zstd.h>
 
 #include "base/limits.h"
+#include "base/memory.h"
 #include "symbols/sections.h"
 
 #define COMPRESS_ZSTD 2
+/* Less than this is unpacked sooner than the free memory is looked up. */
+#define WORTH_A_CHECK OPF_MIB
 
 /* The older GNU scheme renames .debug_info to .zdebug_info. */
 static const OpfSection *find_debug_section(const OpfBinary *binary, const char *name)
@@ -22,10 +25,15 @@ gboolean opf_binary_has_debug_section(const OpfBinary *binary, const char *name)
   return find_debug_section(binary, name) != NULL;
 }
 
-static GBytes *decompress(guint32 method, OpfCursor packed, guint64 size)
+static GBytes *decompress(guint32 method, OpfCursor packed, guint64 size, GError **error)
 {
   gsize length = opf_cursor_left(&packed);
-  void *data = packed.failed || size > OPF_UNPACKED_LIMIT(length) ? NULL : g_try_malloc(size);
+
+  if (packed.failed || size > OPF_UNPACKED_LIMIT(length) ||
+      (size > WORTH_A_CHECK && !opf_memory_check(size, error)))
+    return NULL;
+
+  void *data = g_try_malloc(size);
   gboolean whole = FALSE;
 
   if (data && method == ELFCOMPRESS_ZLIB) {
@@ -42,7 +50,7 @@ static GBytes *decompress(guint32 method, OpfCursor packed, guint64 size)
   return NULL;
 }
 
-static GBytes *unpack_section(const OpfBinary *binary, const OpfSection *section)
+static GBytes *unpack_section(const OpfBinary *binary, const OpfSection *section, GError **error)
 {
   OpfCursor cursor = opf_binary_cursor(binary, section->data, section->size);
 
@@ -52,25 +60,27 @@ static GBytes *unpack_section(const OpfBinary *binary, const OpfSection *section
     opf_cursor_take(&cursor, word - 4);
     guint64 size = opf_cursor_sized(&cursor, word);
     opf_cursor_take(&cursor, word);
-    return decompress(method, cursor, size);
+    return decompress(method, cursor, size, error);
   }
   if (g_str_has_prefix(section->name, ".z")) {
     opf_cursor_take(&cursor, strlen("ZLIB"));
     cursor.swapped = G_BYTE_ORDER != G_BIG_ENDIAN;
     guint64 size = opf_cursor_u64(&cursor);
-    return decompress(ELFCOMPRESS_ZLIB, cursor, size);
+    return decompress(ELFCOMPRESS_ZLIB, cursor, size, error);
   }
   GBytes *contents = opf_binary_contents(binary);
   const guint8 *start = g_bytes_get_data(contents, NULL);
   return g_bytes_new_from_bytes(contents, (gsize)(section->data - start), section->size);
 }
 
-GBytes *opf_binary_unpack(const OpfBinary *binary, const char *name, gboolean *damaged)
+GBytes *opf_binary_unpack(const OpfBinary *binary, const char *name, OpfUnpackFault *fault)
 {
+  g_autoptr(GError) shortage = NULL;
   const OpfSection *section = find_debug_section(binary, name);
-  GBytes *bytes = section ? unpack_section(binary, section) : NULL;
-  if (section && !bytes && damaged)
-    *damaged = TRUE;
+  GBytes *bytes = section ? unpack_section(binary, section, &shortage) : NULL;
+
+  if (section && !bytes && fault)
+    *fault = shortage ? OPF_UNPACK_NO_ROOM : OPF_UNPACK_DAMAGED;
   return bytes;
 }
 

@@ -32,6 +32,18 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, variant):
     assert not warnings(path)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_reads_as_python_decodes_it(tmp_path, encoding):
+    """Long enough for several blocks, with pairs, halves of pairs and half a unit at the end."""
+    dice = random.Random(encoding)
+    letters = "aé€\ud7ff\ue000\U00010000\U0001f525\U0010fffd\ud800\udbff\udc00\udfff"
+    text = "".join(f"f{''.join(dice.choices(letters, k=40))}g 1\n" for _ in range(5000))
+    saved = ("\ufeff" + text).encode(encoding, "surrogatepass")
+    plain = write(tmp_path, saved.decode("utf-16", "replace"), "plain")
+    assert len(stacks(plain)) == 5000
+    assert stacks(write(tmp_path, saved + b"\0")) == stacks(plain)
+
+
 def test_the_first_frame_counts_like_any_other(tmp_path):
     table = rows(write(tmp_path, CLEAN))
     assert (table["app"]["total"], table["main"]["total"], table["idle"]["self"]) == (17.5, 7.5, 10)

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import random
 import resource
 import subprocess
 
@@ -9,12 +10,18 @@ import pytest
 
 from formats import perf_files
 from formats.test_pprof import message
+from formats.views import warnings
 from hardening.test_limits import IS_SANITIZED, MIB, ONE_FRAME, capped, like_samples, pprof
 from support import captures
 from support.crowded import LONG, crowded
-from support.programs import CLI, cli
+from support.names import CHAIN_OF_SYMBOLS, build, from_main, hottest, record_stacks, run
+from support.programs import CLI, SOURCE, cli, cli_json, compile_program
 
 needs_a_cap = pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer cannot work under a cap")
+
+
+def with_data_of(size):
+    return lambda: resource.setrlimit(resource.RLIMIT_DATA, (size, size))
 
 
 def forks_of_many_mappings(n):
@@ -69,12 +76,37 @@ def test_without_a_cap_it_is_the_free_memory_that_counts(tmp_path, script):
 
 
 @needs_a_cap
+def test_text_in_utf_16_needs_no_room_for_a_copy(tmp_path):
+    line = "x" * 1000 + " 1\n"
+    (tmp_path / "file").write_bytes((line * 100000).encode("utf-16"))
+    report = cli_json("report", tmp_path / "file", preexec_fn=with_data_of(80 * MIB))
+    assert [row["self"] for row in report["rows"]] == [100000]
+
+
+@needs_a_cap
+def test_debug_information_that_does_not_fit_costs_only_the_lines(tmp_path):
+    program = build(tmp_path, "chain.c")
+    strings = tmp_path / "strings"
+    run("objcopy", f"--dump-section=.debug_str={strings}", program)
+    with strings.open("ab") as file:
+        file.write(b"".join(random.Random(i).randbytes(100) + bytes(9900) for i in range(20000)))
+    run("objcopy", f"--update-section=.debug_str={strings}", program)
+    run("objcopy", "--compress-debug-sections", program)
+    strings.unlink()
+
+    assert "stir" in hottest(record_stacks(tmp_path, program))
+    stacks = record_stacks(tmp_path, program, preexec_fn=with_data_of(160 * MIB))
+    assert from_main(hottest(stacks)) == CHAIN_OF_SYMBOLS
+    assert "too large for the memory" in warnings(tmp_path / "run.opflame")["bad-symbols"]
+
+
+@needs_a_cap
 def test_an_allocation_that_fails_all_the_same_ends_in_a_sentence(tmp_path):
-    """Text in UTF-16 is converted whole, before any reader sees it."""
-    (tmp_path / "file").write_bytes(b"\xff\xfe" + "a 1\n".encode("utf-16-le") * 8 * MIB)
-    said = cli("report", tmp_path / "file", status=1, preexec_fn=lambda: resource.setrlimit(
-        resource.RLIMIT_DATA, (32 * MIB, 32 * MIB))).stderr
-    assert said == "opflame-cli: There is not enough memory to go on.\n"
+    shim = compile_program(SOURCE / "tests/hardening/stingy-allocator.c", tmp_path / "stingy.so",
+                           "-shared", "-fPIC")
+    (tmp_path / "file").write_bytes(crowded("functions", 20000))
+    said = cli("report", tmp_path / "file", status=1, env={**os.environ, "LD_PRELOAD": str(shim)})
+    assert said.stderr == "opflame-cli: There is not enough memory to go on.\n"
 
 
 def test_a_file_that_is_cut_while_it_is_read_is_only_damaged(tmp_path):
