@@ -211,7 +211,8 @@ static void check_modules(OpfWarnings *warnings, const OpfProfile *profile, OpfE
           opf_module_name(profile, id));
     } else if (counts[id].innermost_own >= NOTABLE_IN_MODULE * n_samples &&
                (module->flags & OPF_MODULE_EXAMINED) && !(module->flags & OPF_MODULE_HAS_LINES)) {
-      add(warnings, OPF_WARNING_MISSING_LINES, _("Build it with -g."),
+      g_autofree char *problem = opf_stored_text_translate(module->problem);
+      add(warnings, OPF_WARNING_MISSING_LINES, *problem ? problem : _("Build it with -g."),
           _("%s has no debug information, so its source lines cannot be shown."), module->name);
     }
   }

@@ -98,6 +98,7 @@ def test_debug_information_that_does_not_fit_costs_only_the_lines(tmp_path):
     stacks = record_stacks(tmp_path, program, preexec_fn=with_data_of(160 * MIB))
     assert from_main(hottest(stacks)) == CHAIN_OF_SYMBOLS
     assert "too large for the memory" in warnings(tmp_path / "run.opflame")["bad-symbols"]
+    assert "with -g" not in cli("info", tmp_path / "run.opflame").stdout
 
 
 @needs_a_cap
