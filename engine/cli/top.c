@@ -60,10 +60,10 @@ static void draw_page(Top *top)
   g_autofree char *page = NULL;
   size_t size;
   FILE *stream = open_memstream(&page, &size);
-  /* Translators: the keys themselves cannot be changed. Please stay within 80 columns. */
   const char *keys = top->scratch
                          /* Translators: the keys stay as they are. It must fit 80 columns. */
                          ? _("q Quit  p Pause  v View  s Sort  e Event  z Zero")
+                         /* Translators: the keys stay as they are. It must fit 80 columns. */
                          : _("q Quit  p Pause  v View  s Sort  e Event  z Zero  D Discard");
 
   if (!stream)

@@ -5,7 +5,6 @@
 #include <glib/gi18n.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "state/opening.h"
 #include "widgets/choose.h"
 #include "widgets/view.h"
@@ -98,17 +97,6 @@ static const char *find_distinct_end(const char *path, const GPtrArray *paths)
   return slash + 1;
 }
 
-static void append_recent(GMenu *menu, const char *path, const char *name)
-{
-  g_autofree char *plain = opf_text_plain(name);
-  g_autoptr(GString) label = g_string_new(plain);
-
-  g_string_replace(label, "_", "__", 0);
-  g_autoptr(GMenuItem) item = g_menu_item_new(label->str, NULL);
-  g_menu_item_set_action_and_target_value(item, "win.open-path", g_variant_new_bytestring(path));
-  g_menu_append_item(menu, item);
-}
-
 static void list_recent(GMenu *menu, GtkRecentManager *manager)
 {
   GList *items = g_list_sort(gtk_recent_manager_get_items(manager), compare_recency);
@@ -123,7 +111,8 @@ static void list_recent(GMenu *menu, GtkRecentManager *manager)
 
   g_menu_remove_all(menu);
   for (guint i = 0; i < paths->len; i++)
-    append_recent(menu, paths->pdata[i], find_distinct_end(paths->pdata[i], paths));
+    opf_menu_append_text(menu, find_distinct_end(paths->pdata[i], paths), "win.open-path",
+                         g_variant_new_bytestring(paths->pdata[i]));
 }
 
 /* Saved runs have their own list. */

@@ -102,12 +102,7 @@ static void fill_menu(const Labs *self, GMenu *menu)
   for (guint i = 0; i < self->installed->len; i++) {
     const OpfLab *lab = self->installed->pdata[i];
     g_autofree char *title = opf_lab_title(lab);
-    g_autoptr(GString) label = g_string_new(title);
-
-    g_string_replace(label, "_", "__", 0);
-    g_autoptr(GMenuItem) item = g_menu_item_new(label->str, NULL);
-    g_menu_item_set_action_and_target(item, "win.lab", "s", lab->id);
-    g_menu_append_item(menu, item);
+    opf_menu_append_text(menu, title, "win.lab", g_variant_new_string(lab->id));
   }
 }
 

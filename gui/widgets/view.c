@@ -1,5 +1,6 @@
 #include "widgets/view.h"
 
+#include "base/text.h"
 #include "base/units.h"
 
 typedef struct {
@@ -108,6 +109,17 @@ GtkWidget *opf_label_new(const char *text, const char *css_class)
   if (css_class)
     opf_widget_set_class(label, css_class, TRUE);
   return label;
+}
+
+void opf_menu_append_text(GMenu *menu, const char *text, const char *action, GVariant *target)
+{
+  g_autofree char *plain = opf_text_plain(text);
+  g_autoptr(GString) label = g_string_new(plain);
+
+  g_string_replace(label, "_", "__", 0);
+  g_autoptr(GMenuItem) item = g_menu_item_new(label->str, NULL);
+  g_menu_item_set_action_and_target_value(item, action, target);
+  g_menu_append_item(menu, item);
 }
 
 void opf_enable_action(gpointer map, const char *name, gboolean enabled)

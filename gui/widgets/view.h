@@ -46,6 +46,9 @@ GtkWidget *opf_label_new(const char *text, const char *css_class);
 #define opf_add_actions(map, entries, data)                                                        \
   g_action_map_add_action_entries(G_ACTION_MAP(map), entries, G_N_ELEMENTS(entries), data)
 
+/* Appends an item whose `text` is shown as it is, underscores too. Takes a floating `target`. */
+void opf_menu_append_text(GMenu *menu, const char *text, const char *action, GVariant *target);
+
 void opf_enable_action(gpointer map, const char *name, gboolean enabled);
 
 /* Sets the state that an action shows, without activating it. */

@@ -39,14 +39,8 @@ static void on_edit(OpfLabPane *self)
 {
   const char *source = opf_lab_work_get_lab(self->work)->source;
   g_autofree char *path = g_build_filename(opf_lab_work_get_folder(self->work), source, NULL);
-  g_autofree char *command =
-      g_settings_get_string(opf_state_get_settings(self->state), "editor-command");
-  g_autoptr(GError) error = NULL;
 
-  if (!opf_editor_open(GTK_WIDGET(self), command, path, line_to_edit(self, source), &error))
-    opf_state_report(self->state, &(OpfProblem){_("Cannot Open the Editor"),
-                                                error->message,
-                                                {{_("Preferences"), "win.preferences"}}});
+  opf_editor_open(self, self->state, path, line_to_edit(self, source));
 }
 
 static void on_show_folder(OpfLabPane *self)

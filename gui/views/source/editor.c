@@ -75,8 +75,8 @@ static const char *known_command(GAppInfo *editor)
   return NULL;
 }
 
-gboolean opf_editor_open(GtkWidget *widget, const char *command, const char *path, guint32 line,
-                         GError **error)
+static gboolean launch(GtkWidget *widget, const char *command, const char *path, guint32 line,
+                       GError **error)
 {
   if (command[strspn(command, " \t")])
     return run_command(command, path, line, error);
@@ -93,4 +93,15 @@ gboolean opf_editor_open(GtkWidget *widget, const char *command, const char *pat
   g_autoptr(GdkAppLaunchContext) context =
       gdk_display_get_app_launch_context(gtk_widget_get_display(widget));
   return g_app_info_launch(editor, &(GList){file}, G_APP_LAUNCH_CONTEXT(context), error);
+}
+
+void opf_editor_open(gpointer widget, OpfState *state, const char *path, guint32 line)
+{
+  g_autofree char *command = g_settings_get_string(opf_state_get_settings(state), "editor-command");
+  g_autoptr(GError) error = NULL;
+
+  if (!launch(widget, command, path, line, &error))
+    opf_state_report(state, &(OpfProblem){_("Cannot Open the Editor"),
+                                          error->message,
+                                          {{_("Preferences"), "win.preferences"}}});
 }

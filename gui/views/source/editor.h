@@ -3,7 +3,9 @@
 
 #include <gtk/gtk.h>
 
-/* In `command`, %f stands for the file and %l for the line; without %f the file comes last. An
- * empty one means the desktop's text editor. `path` is absolute. */
-gboolean opf_editor_open(GtkWidget *widget, const char *command, const char *path, guint32 line,
-                         GError **error);
+#include "state/state.h"
+
+/* Runs the editor command of the settings, in which %f stands for the file and %l for the line;
+ * without %f the file comes last. An empty one means the desktop's text editor. `path` is
+ * absolute. A failure is reported to `state`. */
+void opf_editor_open(gpointer widget, OpfState *state, const char *path, guint32 line);

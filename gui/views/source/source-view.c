@@ -222,16 +222,12 @@ static void on_assembly_moved(OpfSourceView *self)
 
 static void edit_line(OpfSourceView *self, const OpfCodePlace *place, guint32 line)
 {
-  g_autofree char *command =
-      g_settings_get_string(opf_state_get_settings(self->state), "editor-command");
-  g_autoptr(GError) error = NULL;
-
   if (!place->source)
     opf_state_notify(self->state, _("There is no source file to open"));
   else if (!place->source->path)
     opf_state_notify(self->state, _("This file is in the capture, but not on this computer"));
-  else if (!opf_editor_open(GTK_WIDGET(self), command, place->source->path, MAX(line, 1), &error))
-    opf_state_report_error(self->state, _("Cannot Open the Editor"), error);
+  else
+    opf_editor_open(self, self->state, place->source->path, MAX(line, 1));
 }
 
 static void on_found_to_edit(gpointer owner, gpointer place, gpointer request)
