@@ -205,7 +205,7 @@ static void use_scratch_capture(Top *top, OpfRecordOptions *options)
 
   top->scratch = g_strdup_printf("%s/opflame-top-%s.opflame", g_get_tmp_dir(), unique);
   options->output = g_strdup(top->scratch);
-  options->keep_others = TRUE;
+  options->keep_others = options->is_scratch = TRUE;
 }
 
 static gboolean watch(Top *top, const OpfRecordOptions *options, GError **error)

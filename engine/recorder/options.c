@@ -29,7 +29,7 @@ static const struct {
     MEMBER(wakeup_kib, "u"),    MEMBER(kernel, "u"),       MEMBER(vmlinux, "ay"),
     MEMBER(debug_dirs, "aay"),  MEMBER(include_idle, "b"), MEMBER(jit_options, "b"),
     MEMBER(output, "ay"),       MEMBER(append, "b"),       MEMBER(keep_others, "b"),
-    MEMBER(no_privilege, "b"),
+    MEMBER(is_scratch, "b"),    MEMBER(no_privilege, "b"),
 };
 
 OpfRecordOptions *opf_record_options_new(void)

@@ -58,6 +58,7 @@ typedef struct {
   char *output;          /* the capture's path */
   gboolean append;       /* add a run to `output` */
   gboolean keep_others;  /* if `output` exists, take a free name beside it */
+  gboolean is_scratch;   /* the client removes `output`, which is then not to be saved again */
   gboolean no_privilege; /* fail with OPF_ERROR_PERMISSION instead of asking polkit */
 } OpfRecordOptions;
 

@@ -4,6 +4,7 @@ import contextlib
 import mmap
 import os
 import random
+import shutil
 import signal
 import struct
 import subprocess
@@ -78,6 +79,50 @@ def test_ctrl_c_ends_the_whole_family_and_keeps_every_sample(workload, tmp_path,
     assert os.listdir(tmp_path) == ["c"]
     assert not {"ended-early", "program-failed"} & warning_codes(tmp_path / "c")
     assert share(folded(tmp_path / "c"), lambda frames: "spin" in frames) > 0.2
+
+
+def record_with_mishap(workload, folder, mishap, *options, status=0):
+    """Records into out/c a script that works, does `mishap` to the capture, and works again."""
+    for name in ("before", "after"):
+        shutil.copy(workload("split.c"), folder / name)
+    (folder / "out").mkdir(exist_ok=True)
+    script = f"./before 30; until [ -s out/c ]; do sleep 0.05; done; {mishap}; ./after 30"
+    return cli("record", *options, "-o", "out/c", "sh", "-c", script, cwd=folder, status=status,
+               env={**os.environ, "TMPDIR": str(folder)}).stderr
+
+
+def assert_whole(capture):
+    assert {"before", "after"} <= {frames[0] for frames, _ in folded(capture) if "spin" in frames}
+    assert not {"ended-early", "damaged"} & warning_codes(capture)
+    assert capture.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("mishap", ["rm out/c", "rm -r out", "mv out/c moved", "mv out moved"])
+def test_a_capture_that_the_command_clears_away_is_saved_again(workload, tmp_path, mishap):
+    record_with_mishap(workload, tmp_path, mishap)
+    assert os.listdir(tmp_path / "out") == ["c"]
+    assert_whole(tmp_path / "out/c")
+
+
+def test_the_earlier_runs_of_such_a_capture_are_saved_too(workload, tmp_path):
+    record_with_mishap(workload, tmp_path, "true")
+    record_with_mishap(workload, tmp_path, "rm out/c", "--append")
+    assert cli("info", tmp_path / "out/c").stdout.count("Recorded") == 2
+
+
+@pytest.mark.parametrize("mishap, theirs, ours", [
+    ("echo new >new; mv new out/c", "out/c", "out/c-2"), ("rm -r out; echo new >out", "out", "c")])
+def test_a_file_that_takes_its_place_stays(workload, tmp_path, mishap, theirs, ours):
+    said = record_with_mishap(workload, tmp_path, mishap, status=125)
+    assert "removed or replaced" in said and f"is in {tmp_path / ours}\n" in said
+    assert (tmp_path / theirs).read_text() == "new\n"
+    assert_whole(tmp_path / ours)
+
+
+def test_a_capture_that_is_written_over_is_not_called_recorded(workload, tmp_path):
+    said = record_with_mishap(workload, tmp_path, "echo mine >out/c", status=125)
+    assert "wrote over" in said and "Recorded" not in said and " is in " not in said
+    assert (tmp_path / "out/c").read_bytes().startswith(b"mine\n")
 
 
 @pytest.fixture

@@ -4,12 +4,15 @@
 
 #include <fcntl.h>
 #include <glib/gi18n.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/output.h"
 #include "base/worker.h"
+#include "capture/chunk.h"
+#include "capture/reader.h"
 #include "capture/writer.h"
 
 #define EXTENSION ".opflame"
@@ -20,6 +23,8 @@ struct OpfSink {
   OpfOutput *replacement; /* if the path may hold something else until we start */
   OpfFd fd;
   off_t earlier_size; /* of a capture that is appended to, else 0 */
+  gboolean is_scratch;
+  gboolean starts_file; /* standard output may have other bytes before the capture */
   OpfCaptureWriter *writer;
   GThreadPool *thread;
 
@@ -105,6 +110,7 @@ OpfSink *opf_sink_new(const OpfRecordOptions *options, GError **error)
 
   sink->path = g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(current, name, NULL);
   sink->fd = -1;
+  sink->is_scratch = options->is_scratch;
   g_mutex_init(&sink->lock);
   if (!open_file(sink, options, error)) {
     /* Privilege is for the kernel's refusals, and would not help here. */
@@ -113,6 +119,7 @@ OpfSink *opf_sink_new(const OpfRecordOptions *options, GError **error)
     opf_sink_free(sink);
     return NULL;
   }
+  sink->starts_file = sink->earlier_size > 0 || lseek(sink->fd, 0, SEEK_END) == 0;
   opf_capture_lock(sink->fd);
   sink->writer =
       opf_capture_writer_new(sink->fd, sink->earlier_size ? OPF_CAPTURE_APPEND : OPF_CAPTURE_NEW);
@@ -184,6 +191,70 @@ gboolean opf_sink_has_failed(OpfSink *sink)
   return sink->error != NULL;
 }
 
+/* Shared folders of a virtual machine may number one file in two ways, so the size counts too. */
+static gboolean leads_to(const char *path, const struct stat *file)
+{
+  struct stat named;
+
+  return stat(path, &named) == 0 &&
+         ((named.st_dev == file->st_dev && named.st_ino == file->st_ino) ||
+          (file->st_nlink > 0 && named.st_size == file->st_size));
+}
+
+/* Copies the capture to `path`, or to a free name beside it. */
+static gboolean save_again(OpfSink *sink, int capture, off_t size, const char *path, GError **error)
+{
+  g_autofree char *folder = g_path_get_dirname(path);
+
+  g_free(sink->wanted);
+  g_free(sink->path);
+  sink->wanted = g_strdup(path);
+  sink->path = g_strdup(path);
+  g_clear_pointer(&sink->replacement, opf_output_free);
+  g_mkdir_with_parents(folder, S_IRWXU | S_IRWXG | S_IRWXO);
+  find_free_name(sink, FALSE, NULL);
+  if (!(sink->replacement = opf_output_open(sink->path, OPF_MODE_PRIVATE, error)))
+    return FALSE;
+  for (off_t done = 0; done < size;)
+    if (sendfile(fileno(opf_output_stream(sink->replacement)), capture, &done, (gsize)size) <= 0)
+      return opf_fail_errno(error, errno, _("Cannot write “%s”"), sink->path);
+  return put_in_place(sink, error);
+}
+
+/* The command may well clean the folder that it is recorded into. What we have open is then the
+ * only copy. It is saved at the end and not at once, so as not to get in the command's way. */
+static gboolean make_sure_of_file(OpfSink *sink, GError **error)
+{
+  g_autofree char *own_path = g_strdup_printf("/proc/self/fd/%d", sink->fd);
+  g_autofree char *promised = g_strdup(sink->path);
+  g_autofree char *shown = g_filename_display_name(promised);
+  guint8 start[OPF_CAPTURE_MAGIC_SIZE];
+  struct stat status;
+
+  if (sink->is_scratch || fstat(sink->fd, &status) != 0 || !S_ISREG(status.st_mode))
+    return TRUE;
+  gboolean is_in_place = leads_to(promised, &status);
+  g_auto(OpfFd) capture = open(own_path, O_RDONLY | O_CLOEXEC);
+  if (sink->starts_file && read(capture, start, sizeof start) == sizeof start &&
+      !opf_capture_recognise(start, sizeof start)) {
+    sink->in_place = FALSE;
+    opf_fd_clear(&sink->fd);
+    return opf_fail(error, OPF_ERROR_FAILED,
+                    _("Another program wrote over “%s” during the recording"), shown);
+  }
+  if (is_in_place)
+    return TRUE;
+
+  g_autofree char *name = g_path_get_basename(promised);
+  g_autofree char *last_resort = g_build_filename(g_get_tmp_dir(), name, NULL);
+  sink->in_place = save_again(sink, capture, status.st_size, promised, NULL) ||
+                   save_again(sink, capture, status.st_size, last_resort, error);
+  return sink->in_place &&
+         (g_str_equal(sink->path, promised) ||
+          opf_fail(error, OPF_ERROR_FAILED, _("“%s” was removed or replaced during the recording"),
+                   shown));
+}
+
 gboolean opf_sink_finish(OpfSink *sink, gboolean whole, GError **error)
 {
   wait_for_queue(sink);
@@ -193,5 +264,5 @@ gboolean opf_sink_finish(OpfSink *sink, gboolean whole, GError **error)
   }
   gboolean written = !whole || opf_capture_writer_finish(sink->writer, error);
   sink->size = opf_capture_writer_size(sink->writer);
-  return written;
+  return written && make_sure_of_file(sink, error);
 }

@@ -22,7 +22,8 @@ const char *opf_sink_path(OpfSink *sink);
 guint64 opf_sink_size(OpfSink *sink);
 gboolean opf_sink_has_failed(OpfSink *sink);
 
-/* Waits for the queue. With `whole` it adds the end marker. */
+/* Waits for the queue. With `whole` it adds the end marker. A file that has lost its path meanwhile
+ * is saved there again, or else under another path and with an error. */
 gboolean opf_sink_finish(OpfSink *sink, gboolean whole, GError **error);
 
 /* Removes what this run wrote. */
