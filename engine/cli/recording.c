@@ -17,7 +17,6 @@ typedef struct {
   OpfCliRecording *recording;
   OpfTerminalAgent *agent;
   GError *error;
-  gboolean broke_off; /* a helper was killed; the capture is still there */
   gboolean finished;
 } Run;
 
@@ -60,7 +59,7 @@ static void on_notice(OpfRecorder *recorder, const char *code, const char *messa
 {
   gboolean is_failure = g_str_equal(code, "ended-early");
 
-  run->broke_off |= is_failure;
+  run->recording->broke_off |= is_failure;
   if ((is_failure || !run->recording->quiet) &&
       g_hash_table_add(run->recording->notices, g_strdup(message)))
     opf_cli_warn(message);
@@ -82,7 +81,7 @@ static void on_finished(OpfRecorder *recorder, const OpfRecordResult *result, co
   g_free(recording->path);
   recording->path = g_strdup(result->path);
   recording->totals = result->totals;
-  if (error || run->broke_off)
+  if (error || recording->broke_off)
     recording->exit_status = OPF_EXIT_RECORDER_FAILURE;
   else if (result->outcome == OPF_OUTCOME_KILLED)
     recording->exit_status = OPF_SHELL_SIGNAL_BASE + (int)result->status;

@@ -12,6 +12,7 @@ typedef struct {
   char *path; /* NULL if it left no capture */
   OpfRecordStatus totals;
   gboolean interrupted; /* by a signal, so do not run again */
+  gboolean broke_off;   /* as a helper was killed; the same, though the capture is there */
   int exit_status;      /* to pass on: the command's, or OPF_EXIT_RECORDER_FAILURE */
 
   GHashTable *notices; /* the messages that were printed; none is printed twice */

@@ -105,7 +105,7 @@ static int run(const Arguments *arguments, const OpfRecordOptions *options, GErr
   int status = 0;
   /* Programs must be able to parse standard error, and the data holds the notices. */
   recording->quiet = arguments->format != FORMAT_TEXT && !arguments->output;
-  for (int i = 0; i < arguments->runs && !recording->interrupted; i++) {
+  for (int i = 0; i < arguments->runs && !recording->interrupted && !recording->broke_off; i++) {
     if (!opf_cli_recording_run(recording, options, NULL, error))
       return OPF_EXIT_RECORDER_FAILURE;
     status = recording->exit_status ? recording->exit_status : status;

@@ -65,6 +65,12 @@ def test_a_kill_of_the_keeper_ends_the_whole_family_too(workload, tmp_path):
     assert not {"program-failed", "children-left"} & warning_codes(tmp_path / "c")
 
 
+def test_repeats_end_at_a_run_that_broke_off(tmp_path):
+    script = "echo run >>runs; kill -KILL $PPID; exec sleep 1000"
+    said = cli("stat", "-r", 3, "sh", "-c", script, cwd=tmp_path, status=125).stderr
+    assert "opflame-keeper" in said and (tmp_path / "runs").read_text() == "run\n"
+
+
 @pytest.mark.parametrize("whom", ["the command line", "its process group"])
 def test_ctrl_c_ends_the_whole_family_and_keeps_every_sample(workload, tmp_path, whom):
     with leaving_no_process(tmp_path):
