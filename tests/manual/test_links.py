@@ -33,8 +33,9 @@ def test_the_contents_list_each_page_once():
     assert sorted(name for _, name in Page(DOCS / "index.md").listed_pages) == MANUAL
 
 
-def test_the_readme_leads_to_each_page():
-    assert not {f"docs/{name}" for name in MANUAL} - set(Page(SOURCE / "README.md").links)
+def test_the_readme_lists_each_page_once():
+    readme = (SOURCE / "README.md").read_text()
+    assert sorted(re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", readme, re.MULTILINE)) == MANUAL
 
 
 def test_the_window_carries_every_file_and_shows_every_picture():
