@@ -82,15 +82,36 @@ static void check_outcome(OpfWarnings *warnings, const OpfProfile *profile)
   }
 }
 
-static void check_sample_count(OpfWarnings *warnings, const OpfProfile *profile, OpfEventId id)
+static gboolean has_few_samples(const OpfProfile *profile, OpfEventId id)
 {
-  const OpfEvent *event = &profile->events[id];
+  return profile->samples[id].total_count < ENOUGH_SAMPLES &&
+         !g_str_equal(profile->events[id].name, OPF_EVENT_OFF_CPU);
+}
+
+/* The first event whose shares rest on few samples. With a period of 1 they are exact. */
+static OpfEventId find_rough_event(const OpfProfile *profile)
+{
+  for (OpfEventId id = 0; id < profile->n_events; id++)
+    if (has_few_samples(profile, id) && profile->samples[id].total_count > 0 &&
+        profile->events[id].period != 1 && opf_event_counts_samples(profile, id))
+      return id;
+  return OPF_NONE;
+}
+
+static void check_sample_count(OpfWarnings *warnings, const OpfProfile *profile, OpfEventId first)
+{
+  OpfEventId id = has_few_samples(profile, first) ? first : find_rough_event(profile);
+  if (id == OPF_NONE)
+    return;
+
   guint64 count = profile->samples[id].total_count;
   const char *remedy = _("Give the program more work, or sample at a higher rate.");
-
-  if (count >= ENOUGH_SAMPLES || g_str_equal(event->name, OPF_EVENT_OFF_CPU))
-    return;
-  if (count == 0)
+  if (id != first)
+    add(warnings, OPF_WARNING_FEW_SAMPLES, remedy,
+        ngettext("The event %s has only %u sample, so its shares are rough.",
+                 "The event %s has only %u samples, so its shares are rough.", count),
+        profile->events[id].name, (guint)count);
+  else if (count == 0)
     add(warnings, OPF_WARNING_FEW_SAMPLES, remedy, _("No samples were taken."));
   else if (opf_event_counts_samples(profile, id))
     add(warnings, OPF_WARNING_FEW_SAMPLES, remedy,

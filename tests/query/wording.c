@@ -92,6 +92,32 @@ static void assert_codes(OpfBuilder *builder, const char *expected)
   g_assert_cmpstr(codes->str, ==, expected);
 }
 
+static void test_few_samples_of_a_later_event(void)
+{
+  static const struct {
+    OpfEvent event;
+    guint32 count;
+    const char *codes;
+  } cases[] = {
+      {{"page-faults", OPF_UNIT_EVENTS, .frequency = 1000}, 99, "few-samples"},
+      {{"page-faults", OPF_UNIT_EVENTS, .period = 2}, 1, "few-samples"},
+      {{"page-faults", OPF_UNIT_EVENTS, .frequency = 1000}, 100, ""},
+      {{"page-faults", OPF_UNIT_EVENTS, .period = 1}, 7, ""},
+      {{"dummy", OPF_UNIT_EVENTS, .frequency = 1000}, 0, ""},
+      {{OPF_EVENT_OFF_CPU, OPF_UNIT_NANOSECONDS}, 7, ""},
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autoptr(OpfBuilder) builder = builder_for("cpu-clock", OPF_UNIT_NANOSECONDS);
+    OpfEventId later = opf_builder_add(builder, OPF_TABLE_EVENTS, &cases[i].event);
+
+    add_stack(builder, "app", "main:1", 1000);
+    if (cases[i].count > 0)
+      opf_builder_add_sample(builder, later, &(OpfSample){1, 1, 0, OPF_NONE, cases[i].count, 0});
+    assert_codes(builder, cases[i].codes);
+  }
+}
+
 static void test_warnings(void)
 {
   g_autoptr(OpfBuilder) builder = builder_for("cpu-clock", OPF_UNIT_NANOSECONDS);
@@ -273,6 +299,7 @@ int main(int argc, char **argv)
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/query/finding", test_finding);
   g_test_add_func("/query/warnings", test_warnings);
+  g_test_add_func("/query/few-samples-of-a-later-event", test_few_samples_of_a_later_event);
   g_test_add_func("/query/parts", test_parts);
   g_test_add_func("/query/wall-clock-from-cycles", test_wall_clock_from_cycles);
   g_test_add_func("/query/bad-expression", test_bad_expression);
