@@ -139,12 +139,18 @@ static gboolean is_hardware_setting(const char *typed)
   return strchr(typed, '=') && !g_regex_match_simple("^([ukh]|m[gh])=", typed, G_REGEX_CASELESS, 0);
 }
 
+/* Whether `typed` stands for itself, not for a mask that it names. */
+static gboolean is_literal(const GArray *masks, const char *typed)
+{
+  guint64 bits;
+  return is_hardware_setting(typed) ||
+         (opf_event_spec_number(typed, &bits) && is_made_of_masks(masks, bits));
+}
+
 /* The whole name of the mask that `typed` is, or is the start of. The caller frees. */
 static char *complete_mask(const GArray *masks, const char *typed, GError **error)
 {
-  guint64 bits;
-  if (is_hardware_setting(typed) ||
-      (opf_event_spec_number(typed, &bits) && is_made_of_masks(masks, bits)))
+  if (is_literal(masks, typed))
     return g_strdup(typed);
   for (guint i = 0; i < masks->len; i++)
     if (g_ascii_strcasecmp(g_array_index(masks, OpfUnitMask, i).name, typed) == 0)
@@ -259,6 +265,21 @@ gboolean opf_native_encode(OpfEventSpec *spec, const GArray *pmus, GArray *encod
     return TRUE;
   if (first_error)
     g_propagate_error(error, g_steal_pointer(&first_error));
+  return FALSE;
+}
+
+gboolean opf_native_lacks_mask(const OpfEventSpec *spec)
+{
+  OpfNativeEvent event;
+  if (!opf_native_find(spec->name, &event))
+    return FALSE;
+
+  g_autoptr(GArray) masks = opf_native_masks(&event);
+  for (guint i = 0; i < spec->masks->len; i++) {
+    g_autofree char *matches = list_masks(masks, spec->masks->pdata[i]);
+    if (!*matches && !is_literal(masks, spec->masks->pdata[i]))
+      return TRUE;
+  }
   return FALSE;
 }
 

@@ -28,6 +28,9 @@ gboolean opf_native_find(const char *name, OpfNativeEvent *event);
 /* An array of OpfUnitMask. */
 GArray *opf_native_masks(const OpfNativeEvent *event);
 
+/* Whether this processor has the event, but nothing like one of the masks of `spec`. */
+gboolean opf_native_lacks_mask(const OpfEventSpec *spec);
+
 /* The sorted names of the events of every processor that libpfm4 knows. The caller unrefs. */
 GPtrArray *opf_native_names_anywhere(void);
 

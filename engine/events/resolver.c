@@ -276,6 +276,11 @@ OpfParsedEvent *opf_resolve(OpfEventResolver *resolver, OpfEventSpec *spec, OpfE
   gboolean found = spec->terms->len > 0 ? spec->masks->len == 0 && resolve_terms(&lookup, &cause)
                                         : resolve_name(&lookup, &cause) ||
                                               (!cause && resolve_tracepoint(&lookup, &cause));
+  /* Processors share names of events but not their masks. Sampling is refused either way, and then
+   * the list of this processor's masks is the better answer. */
+  if (cause && use == OPF_EVENTS_COUNTED && opf_native_lacks_mask(spec) &&
+      opf_native_exists_anywhere(spec, NULL))
+    g_clear_error(&cause);
   found = found || (!cause && resolve_absent(&lookup, &cause));
   if (cause) {
     g_autofree char *name = opf_event_spec_name(spec);

@@ -57,8 +57,10 @@ def test_a_missing_counter_is_not_supported_and_never_zero():
     assert "not supported  cycles" in cli("stat", "true").stderr
 
 
+# Forced to one of AMD's models, libpfm4 forgets Intel's, which it lists after them.
+@pytest.mark.parametrize("model", [None, "hsw", "skl", "icx", "spr"])
 @pytest.mark.parametrize("units, reason", [({}, "hardware counters"), ({"cpu/type": 4}, "no such")])
-def test_the_events_of_other_machines_are_not_supported(tmp_path, units, reason):
+def test_the_events_of_other_machines_are_not_supported(tmp_path, units, reason, model):
     if os.uname().machine != "x86_64":
         pytest.skip("libpfm4 has the tables of x86 processors only on x86")
     # Of the Core 2 and the Pentium 4, which no machine that runs these tests is.
@@ -66,6 +68,7 @@ def test_the_events_of_other_machines_are_not_supported(tmp_path, units, reason)
              "power/energy-pkg/", "cpu_atom/cycles/"]
     names += [] if units else ["cpu/event=0x24,umask=0x3f/"]
     environment = os.environ | made_up_units(tmp_path, units)
+    environment |= {"LIBPFM_FORCE_PMU": model} if model else {}
     result = stat("-e", "{%s,faults}" % ",".join(names), "true", env=environment)
     assert list(result["counters"]) == [*names, "faults"] and count(result, "faults") > 0
     for counter in map(result["counters"].get, names):
