@@ -23,23 +23,32 @@ static double cpu_time_scale(const OpfProfile *profile, OpfEventId id)
   const OpfEvent *event = &profile->events[id];
   const OpfSamples *samples = &profile->samples[id];
 
-  if (is_off_cpu(profile, id) || samples->total_weight <= 0)
+  if (is_off_cpu(profile, id))
     return 0;
   if (event->frequency == 0 || !strstr(event->name, "cycles"))
     return opf_unit_nanoseconds(event->unit);
+  if (samples->total_weight <= 0)
+    return 1;
   /* Cycles were sampled so many times for each second that a thread ran. */
   double seconds = (double)samples->total_count / (double)event->frequency;
   return seconds * OPF_NS_PER_SECOND / samples->total_weight;
 }
 
+static gboolean has_samples(const OpfProfile *profile, OpfEventId event)
+{
+  return event != OPF_NONE && profile->samples[event].length > 0;
+}
+
+/* Either event may be without samples: a short run may never wait, or hardly run. */
 static gboolean find_wall_clock(const OpfProfile *profile, OpfEventId *running, OpfEventId *waiting)
 {
   *running = *waiting = OPF_NONE;
   for (OpfEventId event = profile->n_events; event-- > 0;) {
-    if (is_off_cpu(profile, event) && profile->samples[event].length > 0)
-      *waiting = event;
-    else if (cpu_time_scale(profile, event) > 0)
-      *running = event;
+    OpfEventId *found = is_off_cpu(profile, event)           ? waiting
+                        : cpu_time_scale(profile, event) > 0 ? running
+                                                             : NULL;
+    if (found && (has_samples(profile, event) || !has_samples(profile, *found)))
+      *found = event;
   }
   return *running != OPF_NONE && *waiting != OPF_NONE;
 }
@@ -51,9 +60,10 @@ const char **opf_event_names(const OpfProfile *profile)
   guint n_names = 0;
 
   for (OpfEventId event = 0; event < profile->n_events; event++)
-    if (profile->samples[event].length > 0)
+    if (has_samples(profile, event))
       names[n_names++] = profile->events[event].name;
-  if (find_wall_clock(profile, &running, &waiting))
+  if (find_wall_clock(profile, &running, &waiting) && has_samples(profile, running) &&
+      has_samples(profile, waiting))
     names[n_names] = OPF_EVENT_WALL_CLOCK;
   return names;
 }
@@ -68,7 +78,7 @@ OpfEventId opf_find_event(const OpfProfile *profile, const char *name)
     const char *own = profile->events[event].name;
     if (g_ascii_strncasecmp(own, name, length) != 0 || (own[length] && own[length] != ':'))
       continue;
-    guint score = 1 + 2 * g_str_equal(own, name) + (profile->samples[event].length > 0);
+    guint score = 1 + 2 * g_str_equal(own, name) + has_samples(profile, event);
     if (score > best_score) {
       best = event;
       best_score = score;

@@ -60,7 +60,7 @@ void opf_filter_unref(OpfFilter *filter);
 OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
                                     GCancellable *cancellable, GError **error);
 
-/* The names that a query can ask for: the events with samples, then the wall clock if there is
+/* The names worth asking for: the events with samples, then the wall clock if there is
  * off-cpu time and CPU time. Free the array alone, with g_free(); it ends in NULL. */
 const char **opf_event_names(const OpfProfile *profile);
 

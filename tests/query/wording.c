@@ -189,6 +189,40 @@ static void test_wall_clock_from_cycles(void)
   g_assert_cmpfloat_with_epsilon(filter->cost.weight, 3e9, 1);
 }
 
+static void test_wall_clock_with_a_part_missing(void)
+{
+  static const struct {
+    const char *event, *unit;
+    double running, waiting;
+    gboolean exists;
+  } cases[] = {
+      {"cpu-clock", OPF_UNIT_NANOSECONDS, 5, 0, TRUE},
+      {"cpu-clock", OPF_UNIT_NANOSECONDS, 0, 7, TRUE},
+      {"cpu-clock", OPF_UNIT_NANOSECONDS, 0, 0, TRUE},
+      {"cycles", OPF_UNIT_EVENTS, 0, 7, TRUE},
+      {"page-faults", OPF_UNIT_EVENTS, 0, 7, FALSE},
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autoptr(OpfBuilder) builder = builder_for(cases[i].event, cases[i].unit);
+    OpfEventId off_cpu = opf_builder_event(builder, OPF_EVENT_OFF_CPU, OPF_UNIT_NANOSECONDS);
+    g_autoptr(OpfQuery) query = opf_query_new();
+
+    if (cases[i].running > 0)
+      opf_builder_add_sample(builder, 0,
+                             &(OpfSample){1, cases[i].running, OPF_NONE, OPF_NONE, 1, 0});
+    if (cases[i].waiting > 0)
+      opf_builder_add_sample(builder, off_cpu,
+                             &(OpfSample){1, cases[i].waiting, OPF_NONE, OPF_NONE, 1, 0});
+    opf_query_set_event(query, OPF_EVENT_WALL_CLOCK);
+    g_autoptr(OpfProfile) profile = opf_builder_snapshot(builder);
+    g_autoptr(OpfFilter) filter = opf_filter_new(profile, query, NULL, NULL);
+    g_assert_cmpint(filter != NULL, ==, cases[i].exists);
+    if (filter)
+      g_assert_cmpfloat(filter->cost.weight, ==, cases[i].running + cases[i].waiting);
+  }
+}
+
 static void test_bad_expression(void)
 {
   g_autoptr(GError) error = NULL;
@@ -302,6 +336,7 @@ int main(int argc, char **argv)
   g_test_add_func("/query/few-samples-of-a-later-event", test_few_samples_of_a_later_event);
   g_test_add_func("/query/parts", test_parts);
   g_test_add_func("/query/wall-clock-from-cycles", test_wall_clock_from_cycles);
+  g_test_add_func("/query/wall-clock-with-a-part-missing", test_wall_clock_with_a_part_missing);
   g_test_add_func("/query/bad-expression", test_bad_expression);
   g_test_add_func("/query/compare/gain-is-named", test_gain_is_named);
   g_test_add_func("/query/compare/noise-is-marked", test_noise_is_marked);
