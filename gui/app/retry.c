@@ -8,6 +8,7 @@
 #include "access/machine.h"
 #include "access/processes.h"
 #include "base/error.h"
+#include "events/spec.h"
 
 #define FAST_FREQUENCY 9973
 #define DEEP_STACK_BYTES 65528
@@ -26,15 +27,48 @@ static void attach_to_own_processes(OpfRecordOptions *options)
   }
 }
 
+typedef void (*PaceChange)(guint64 *frequency, guint64 *period);
+
+static void quicken(guint64 *frequency, guint64 *period)
+{
+  if (*period)
+    *period = MAX(*period / 10, 1);
+  else
+    *frequency = MAX(*frequency, FAST_FREQUENCY);
+}
+
+static void slacken(guint64 *frequency, guint64 *period)
+{
+  if (*period)
+    *period = MIN(*period, G_MAXINT64 / 4) * 4;
+  else
+    *frequency = (*frequency ? *frequency : OPF_DEFAULT_FREQUENCY) / 4 + 1;
+}
+
+/* An event with its own rate or period does not follow that of the recording. */
+static void change_pace(OpfRecordOptions *options, PaceChange change)
+{
+  g_autoptr(GPtrArray) specs =
+      opf_event_specs_parse((const char *const *)options->events, OPF_EVENTS_SAMPLED, NULL);
+
+  change(&options->frequency, &options->period);
+  if (!specs || specs->len == 0 || options->count_only)
+    return;
+  for (guint i = 0; i < specs->len; i++) {
+    OpfEventSpec *spec = specs->pdata[i];
+    if (spec->frequency || spec->period)
+      change(&spec->frequency, &spec->period);
+  }
+  g_strfreev(options->events);
+  options->events = opf_event_specs_format(specs);
+}
+
 void opf_retry_adjust(OpfRecordOptions *options, const char *way)
 {
   if (g_str_equal(way, "rate")) {
-    options->frequency = MAX(options->frequency, FAST_FREQUENCY);
-    options->period = 0;
-  } else if (g_str_equal(way, "less") && options->period) {
-    options->period *= 4;
+    change_pace(options, quicken);
   } else if (g_str_equal(way, "less")) {
-    options->frequency = (options->frequency ? options->frequency : OPF_DEFAULT_FREQUENCY) / 4 + 1;
+    change_pace(options, slacken);
   } else if (g_str_equal(way, "stack")) {
     options->call_graph = OPF_CALL_GRAPH_DWARF;
     options->stack_bytes = DEEP_STACK_BYTES;

@@ -62,6 +62,26 @@ def counter_rows(window, wanted):
     return window.wait(rows, f"a row for {wanted}")
 
 
+@pytest.mark.parametrize("pace, amount", [("Events per sample", "50000000"),
+                                          ("Samples a second", "20")])
+def test_sampling_faster_reaches_an_event_with_its_own_pace(launch, workload, pace, amount):
+    window = launch()
+    dialog = open_dialog(window)
+    add_event(window, dialog, "cpu-clock")
+    card = dialog.find("cpu-clock", "filler")
+    pick(window, card.find(role="combo box"), pace)
+    card.find("Rate or period", "spin button").fill(amount)
+    window.key("Tab")
+    close_dialog(window)
+    window.record(f"{workload('split.c')} 100")
+    window.press("Sample Faster")
+    window.wait(lambda: len(window.runs()) == 2, "the second capture")
+    window.find("Record", "push button")
+    events = [cli_json("info", run)["events"][0] for run in window.runs()]
+    slow, fast = (1e9 * event["samples"] / event["weight"] for event in events)
+    assert slow == pytest.approx(20) and fast > 150
+
+
 def test_it_records_with_what_the_dialog_chose(launch, workload):
     window = launch()
     dialog = open_dialog(window)
