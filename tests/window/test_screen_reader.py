@@ -227,6 +227,8 @@ def test_the_call_tree_tells_depth_and_what_is_open(read, tmp_path):
 def test_tab_follows_the_panes_in_order(read, tmp_path):
     reader = read(write_stacks(tmp_path), size=(1024, 600))
     reader.focus("^step, ")
+    # The graph may speak before the layout that shows the pane below it, which Tab passes by.
+    reader.window.find("Source options")
     for name in ("Previous hot line", "Next hot line", "Source", "Assembly", "Source options"):
         reader.key("Tab")
         reader.event(reader.window.find(name), "StateChanged", "focused", 1)
