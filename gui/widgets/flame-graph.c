@@ -69,7 +69,7 @@ static void fit_scrollbar(OpfFlameGraph *self)
     reveal_cursor(self);
 }
 
-static void lay_out(OpfFlameGraph *self)
+static void place_frames(OpfFlameGraph *self)
 {
   self->laid_out_width = gtk_widget_get_allocated_width(self->canvas);
   g_array_unref(self->boxes);
@@ -80,10 +80,31 @@ static void lay_out(OpfFlameGraph *self)
   self->hovered = OPF_FLAME_NO_BOX;
   g_hash_table_remove_all(self->labels);
   fit_scrollbar(self);
+}
+
+static void renew_items(OpfFlameGraph *self)
+{
   opf_canvas_items_changed(OPF_CANVAS(self->canvas));
   /* A screen reader would never get to the end of a sentence during a recording. */
   if (!opf_state_is_recording(self->state))
     opf_canvas_announce(OPF_CANVAS(self->canvas));
+}
+
+static void lay_out(OpfFlameGraph *self)
+{
+  place_frames(self);
+  renew_items(self);
+}
+
+/* A width only adds or drops narrow frames, so as many as before are the same ones, and a screen
+ * reader keeps its place among them. */
+static void fit_width(OpfFlameGraph *self)
+{
+  guint n_frames = self->boxes->len;
+
+  place_frames(self);
+  if (self->boxes->len != n_frames)
+    renew_items(self);
 }
 
 /* By the scrollbar, which still has the height from before a change of size. */
@@ -101,7 +122,7 @@ static void on_resized(OpfFlameGraph *self, const GdkRectangle *allocation)
   if (allocation->height < gtk_adjustment_get_page_size(self->scroll) && was_cursor_in_view(self))
     self->reveal_cursor = TRUE;
   if (allocation->width != self->laid_out_width)
-    lay_out(self);
+    fit_width(self);
   else
     fit_scrollbar(self);
 }

@@ -124,6 +124,24 @@ def test_focus_that_returns_at_once_is_announced_again(read, tmp_path, away_and_
     reader.event(frame, "StateChanged", "focused", 0)
 
 
+def test_a_new_width_keeps_the_frames_unless_it_adds_some(launch, tmp_path):
+    profile = tmp_path / "narrow.folded"
+    profile.write_text("main;wide 2099\nmain;sliver 1\n")  # shows in a graph of 1050 pixels
+    window = launch(profile, size=(1024, 600))
+    graph = window.find("Flame graph", "list")
+    window.wait(lambda: 900 < graph.point(x=1)[0] < 1024, "the graph to be laid out")
+    wide = graph.find(re.compile("^wide, "))
+    before = wide.box[2]
+
+    window.resize(1044, 600)
+    window.wait(lambda: wide.box[2] > before, "the same item to grow")
+    assert wide.has("selected") and not graph.find_all(re.compile("^sliver, "))
+
+    window.resize(1366, 600)
+    graph.find(re.compile("^sliver, "))
+    assert graph.find(re.compile("^wide, ")).accessible.path != wide.accessible.path
+
+
 def test_frames_have_places_and_actions(launch, tmp_path):
     window = launch(write_stacks(tmp_path))
     graph = window.find("Flame graph", "list")
