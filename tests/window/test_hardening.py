@@ -90,6 +90,7 @@ def random_step(choose, rows):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.skipif(not WINDOW.exists(), reason="the window was not built")
 def test_random_clicks_end_without_a_critical(launch, large, tmp_path, seed):
     choose = random.Random(seed)
     runs = save_as_runs(tmp_path, FIXTURE, write_capture(tmp_path), large)
