@@ -122,18 +122,18 @@ class Widget:
         return scale * int(left + x * (width - 1)), scale * int(top + y * (height - 1))
 
     def hover(self, x=0.5, y=0.5):
-        self.window.xdotool("mousemove", *self.point(x, y))
+        self.window.move_pointer(*self.point(x, y))
 
     def click(self, x=0.5, y=0.5, button=1, count=1):
-        self.window.xdotool("mousemove", *self.point(x, y),
-                            "click", "--repeat", count, "--delay", 30, button)
+        self.hover(x, y)
+        self.window.xdotool("click", "--repeat", count, "--delay", 30, button)
 
     def drag(self, start, end):
         """Drags between two (x, y) shares of its size."""
         middle = [(a + b) / 2 for a, b in zip(start, end)]
-        self.window.xdotool("mousemove", *self.point(*start), "mousedown", 1,
-                            "mousemove", *self.point(*middle), "mousemove", *self.point(*end),
-                            "mouseup", 1)
+        self.hover(*start)
+        self.window.xdotool("mousedown", 1, "mousemove", *self.point(*middle),
+                            "mousemove", *self.point(*end), "mouseup", 1)
 
     def fill(self, text):
         """Replaces an entry's text by typing."""
@@ -226,6 +226,18 @@ class Window(Widget):
 
     def xdotool(self, *arguments):
         return self.desktop.run("xdotool", *arguments)
+
+    def move_pointer(self, x, y):
+        """Also waits until the tooltip of its last place is gone, which would swallow a click."""
+        def is_clear():
+            under = self.xdotool("mousemove", x, y, "getmouselocation").split("window:")[1].strip()
+            try:
+                return under == "0" or "TOOLTIP" not in self.desktop.run(
+                    "xprop", "-id", under, "_NET_WM_WINDOW_TYPE")
+            except subprocess.CalledProcessError:  # it closed meanwhile
+                return False
+
+        self.wait(is_clear, "a tooltip to go")
 
     def key(self, *keys):
         """Presses keys such as "ctrl+r" and "Return", one after another."""

@@ -220,8 +220,8 @@ def test_dialogs_open_and_the_layout_is_remembered(launch, profile):
     runs = window.find("Runs", "list box")
     width = runs.box[2]
     x, y = runs.point(1, 0.5)
-    window.xdotool("mousemove", x + 1, y, "mousedown", 1, "mousemove", x + 30, y,
-                   "mousemove", x + 61, y, "mouseup", 1)
+    window.move_pointer(x + 1, y)
+    window.xdotool("mousedown", 1, "mousemove", x + 30, y, "mousemove", x + 61, y, "mouseup", 1)
     window.wait(lambda: runs.box[2] == width + 60, "a wider list")
     window.quit()
 
