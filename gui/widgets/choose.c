@@ -1,5 +1,9 @@
 #include "widgets/choose.h"
 
+/* GTK's dialog sets a timer of 150 ms whenever the file name changes. While a slow folder has yet
+ * to answer, that timer outlives the dialog, and then uses its list of files. */
+#define LINGER_MS 1000
+
 typedef struct {
   GtkWidget *widget;
   GtkFileChooserNative *dialog;
@@ -7,12 +11,19 @@ typedef struct {
   gpointer data;
 } Question;
 
+static gboolean release_dialog(gpointer dialog)
+{
+  g_object_unref(dialog);
+  return G_SOURCE_REMOVE;
+}
+
 static void end_question(Question *question)
 {
   g_signal_handlers_disconnect_by_data(question->widget, question);
   g_signal_handlers_disconnect_by_data(question->dialog, question);
   gtk_native_dialog_destroy(GTK_NATIVE_DIALOG(question->dialog));
-  g_object_unref(question->dialog);
+  gtk_native_dialog_set_transient_for(GTK_NATIVE_DIALOG(question->dialog), NULL);
+  g_timeout_add_full(G_PRIORITY_LOW, LINGER_MS, release_dialog, question->dialog, NULL);
   g_free(question);
 }
 

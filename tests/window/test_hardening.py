@@ -55,6 +55,9 @@ def run_rows(window, count):
 def close_dialogs(window, main):
     """Random clicks must never reach a file dialog, which leads to all of the user's files."""
     def is_alone():
+        # The window manager hears of a dialog only once it is built. The program answers then.
+        if any(top.role == "file chooser" for top in window.children()[1:]):
+            return window.key("Escape")
         active = window.desktop.run("xprop", "-root", "_NET_ACTIVE_WINDOW").split()[-1]
         return int(active, 16) == main or window.key("Escape")
 
@@ -120,6 +123,21 @@ def test_closing_and_cancelling_in_the_middle_of_a_load(launch, large, tmp_path)
     window.xdotool("mousemove", *first, "click", 1, "mousemove", *second, "click", 1,
                    "key", "ctrl+b", "ctrl+q")
     assert window.process.wait(90) == 0
+
+
+@pytest.mark.parametrize("keys", ["x Escape", "x Return Escape"])
+def test_a_file_dialog_may_close_while_its_folder_is_slow_to_answer(launch, workload, keys):
+    window = launch(FIXTURE, env={"LD_PRELOAD": str(workload("slow-folders.c", "-shared", "-fPIC")),
+                                  "ASAN_OPTIONS": "verify_asan_link_order=0"})
+    main = int(window.xdotool("getactivewindow"))
+    window.page("Functions")
+    window.press("Export as CSV")
+    dialog = window.find(role="file chooser")
+    window.wait(lambda: dialog.has("active"), "the file dialog to get the focus")
+    window.key_while_busy(*keys.split())
+    close_dialogs(window, main)
+    time.sleep(3)  # for the dialog's timers, the folder's answers and the dialog's end
+    window.quit()
 
 
 def test_it_comes_to_rest_after_showing_progress(launch, tmp_path):
