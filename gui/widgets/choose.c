@@ -17,12 +17,24 @@ static gboolean release_dialog(gpointer dialog)
   return G_SOURCE_REMOVE;
 }
 
+/* A second Enter would ask whether to replace the file just saved. GtkFileChooserNative keeps its
+ * window to itself, so it is looked for. */
+static void disable_closed_dialogs(void)
+{
+  g_autoptr(GList) windows = gtk_window_list_toplevels();
+
+  for (GList *each = windows; each; each = each->next)
+    if (GTK_IS_FILE_CHOOSER_DIALOG(each->data) && !gtk_widget_get_visible(each->data))
+      gtk_widget_set_sensitive(each->data, FALSE);
+}
+
 static void end_question(Question *question)
 {
   g_signal_handlers_disconnect_by_data(question->widget, question);
   g_signal_handlers_disconnect_by_data(question->dialog, question);
   gtk_native_dialog_destroy(GTK_NATIVE_DIALOG(question->dialog));
   gtk_native_dialog_set_transient_for(GTK_NATIVE_DIALOG(question->dialog), NULL);
+  disable_closed_dialogs();
   g_timeout_add_full(G_PRIORITY_LOW, LINGER_MS, release_dialog, question->dialog, NULL);
   g_free(question);
 }

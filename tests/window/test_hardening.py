@@ -1,5 +1,6 @@
 """The window under random use, and with a capture in which every string is hostile."""
 
+import contextlib
 import functools
 import itertools
 import os
@@ -14,6 +15,7 @@ import pytest
 from hardening.test_limits import IS_SANITIZED
 from hardening.test_memory import TOO_LARGE
 from support import captures
+from support.accessible import Gone
 from support.crowded import LONG, crowded
 from support.hostile import comma_locale, extreme_capture, write_capture
 from support.polkit import status_of
@@ -138,6 +140,25 @@ def test_a_file_dialog_may_close_while_its_folder_is_slow_to_answer(launch, work
     close_dialogs(window, main)
     time.sleep(3)  # for the dialog's timers, the folder's answers and the dialog's end
     window.quit()
+
+
+def test_a_closed_file_dialog_ignores_a_second_enter(launch, tmp_path):
+    window = launch(FIXTURE)
+    window.page("Functions")
+    window.press("Export as CSV")
+    dialog = window.find(role="file chooser")
+    entry = window.wait(lambda: next((each for each in dialog.find_all(role="text")
+                                      if each.has("focused")), None), "the dialog's entry")
+    entry.accessible.call("EditableText.SetTextContents", "s", str(tmp_path / "out.csv"))
+
+    def enter():
+        with contextlib.suppress(Gone):
+            entry.accessible.call("Action.DoAction", "i", 0)
+
+    window.wait(lambda: (tmp_path / "out.csv").exists() or enter(), "the file")
+    enter()
+    time.sleep(2)  # a question whether to replace the file would be up by now
+    assert window.accessible.get_child_count() == 1
 
 
 def test_it_comes_to_rest_after_showing_progress(launch, tmp_path):
