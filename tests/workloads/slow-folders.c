@@ -6,9 +6,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int statx(int folder, const char *path, int flags, unsigned mask, struct statx *result)
+int statx(int dirfd, const char *path, int flags, unsigned mask, struct statx *buf)
 {
   if (gettid() != getpid())
     usleep(700000);
-  return (int)syscall(SYS_statx, folder, path, flags, mask, result);
+  return (int)syscall(SYS_statx, dirfd, path, flags, mask, buf);
 }
