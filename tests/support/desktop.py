@@ -45,6 +45,15 @@ def find_registry():
     pytest.skip("at-spi2-registryd is not installed")
 
 
+def end(process):
+    process.terminate()
+    try:
+        process.wait(PATIENCE)
+    except subprocess.TimeoutExpired:  # Weston blocks the signal while it starts
+        process.kill()
+        process.wait()
+
+
 class Desktop(contextlib.ExitStack):
     def __init__(self, folder, screen=SCREEN):
         super().__init__()
@@ -76,8 +85,7 @@ class Desktop(contextlib.ExitStack):
                                    stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                                    stderr=subprocess.DEVNULL)
         self.callback(process.stdout.close)
-        self.callback(process.wait)
-        self.callback(process.terminate)
+        self.callback(end, process)
         return process
 
     def _start_display(self):
@@ -85,8 +93,15 @@ class Desktop(contextlib.ExitStack):
                             "-screen", 0, "%dx%dx24" % self.screen)
         self.variables["DISPLAY"] = ":" + server.stdout.readline().strip()
         self.start("openbox", "--sm-disable")
-        wait_for(lambda: "window id" in self.run("xprop", "-root", "_NET_SUPPORTING_WM_CHECK"),
-                 "the window manager")
+        wait_for(self._is_managed, "the window manager")
+
+    def _is_managed(self):
+        """Openbox announces itself too early: a window that comes while it still starts stays
+        unmapped until some other event. So it is asked for something until it does it."""
+        desktops = self.run("xprop", "-root", "_NET_NUMBER_OF_DESKTOPS")
+        if " = " in desktops:
+            self.run("xdotool", "set_num_desktops", 1)
+        return desktops.endswith(" = 1\n")
 
     def _start_bus(self):
         configuration = self.folder / "bus.conf"
