@@ -19,6 +19,7 @@ subdir('unwind')
 subdir('perf')
 subdir('events')
 subdir('query')
+subdir('present')
 subdir('formats')
 subdir('recorder')
 

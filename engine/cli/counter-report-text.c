@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "events/counter-text.h"
+#include "present/messages/counter-text.h"
 
 #define VALUE_WIDTH 18
 #define SPREAD_WIDTH 10
@@ -47,10 +47,10 @@ static char *remark_on(const OpfCounterScope *scope, guint index)
       g_string_append(remark, "  ");
     }
   }
-  g_autofree char *doubt =
-      opf_counter_figure_doubt(&g_array_index(scope->figures, OpfCounterFigure, index));
-  if (*doubt)
-    g_string_append_printf(remark, "(%s)", doubt);
+  g_autofree char *warning =
+      opf_counter_figure_warning(&g_array_index(scope->figures, OpfCounterFigure, index));
+  if (*warning)
+    g_string_append_printf(remark, "(%s)", warning);
   return g_string_free(remark, FALSE);
 }
 

@@ -6,12 +6,12 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/doubts.h"
+#include "cli/warnings.h"
 #include "cli/input.h"
 #include "cli/table.h"
-#include "formats/html/html.h"
-#include "formats/svg/svg.h"
-#include "query/compare.h"
+#include "present/html/html.h"
+#include "present/svg/svg.h"
+#include "query/compare/compare.h"
 
 typedef enum {
   FORMAT_TEXT,

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "cli/command.h"
-#include "cli/doubts.h"
+#include "cli/warnings.h"
 #include "cli/input.h"
 #include "formats/export.h"
 

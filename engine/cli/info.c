@@ -8,7 +8,7 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/input.h"
-#include "query/warnings.h"
+#include "present/messages/warnings.h"
 
 /* What the filter leaves of an event. */
 typedef struct {
@@ -96,12 +96,12 @@ static void write_warnings_json(OpfJsonWriter *json, const OpfProfile *profile)
   opf_json_number(json, "lost_samples", (double)warnings->lost_samples);
   opf_json_number(json, "truncated_stacks", (double)warnings->truncated_stacks);
   opf_json_begin_array(json, "warnings");
-  for (guint i = 0; i < warnings->doubts->len; i++) {
-    const OpfDoubt *doubt = &g_array_index(warnings->doubts, OpfDoubt, i);
+  for (guint i = 0; i < warnings->list->len; i++) {
+    const OpfShownWarning *warning = &g_array_index(warnings->list, OpfShownWarning, i);
     opf_json_begin_object(json, NULL);
-    opf_json_string(json, "code", doubt->code);
-    opf_json_string(json, "message", doubt->message);
-    put_text(json, "remedy", doubt->remedy);
+    opf_json_string(json, "code", warning->code);
+    opf_json_string(json, "message", warning->message);
+    put_text(json, "remedy", warning->remedy);
     opf_json_end_object(json);
   }
   opf_json_end_array(json);

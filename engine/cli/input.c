@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "cli/command.h"
-#include "cli/doubts.h"
+#include "cli/warnings.h"
 #include "cli/query-options.h"
 
 struct OpfCliInput {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/formats.h"
-#include "query/filter.h"
+#include "query/filter/filter.h"
 
 typedef struct OpfCliInput OpfCliInput;
 

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "query/groups.h"
+#include "query/filter/groups.h"
 
 /* The kernel's highest possible pid, which bounds a range of ids. */
 #define MAX_ID 4194304U

@@ -1,7 +1,7 @@
 /* The options that choose samples and transform stacks. */
 #pragma once
 
-#include "query/filter.h"
+#include "query/filter/filter.h"
 
 typedef struct OpfCliQueryOptions OpfCliQueryOptions;
 

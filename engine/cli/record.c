@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/doubts.h"
+#include "cli/warnings.h"
 #include "cli/recording.h"
 #include "cli/target-options.h"
 #include "formats/formats.h"

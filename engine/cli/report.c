@@ -9,8 +9,8 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/table.h"
-#include "query/cost-sheet.h"
-#include "query/finding.h"
+#include "present/sheets/cost-sheet.h"
+#include "query/costs/finding.h"
 #include "query/names.h"
 
 typedef enum {

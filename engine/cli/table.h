@@ -1,7 +1,7 @@
 /* The options that choose a table's rows and say where it goes. */
 #pragma once
 
-#include "query/sheet.h"
+#include "present/sheets/sheet.h"
 
 /* Splits at the commas that are not inside a C++ name's brackets. */
 GStrv opf_cli_split_names(const char *list);

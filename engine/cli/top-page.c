@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "query/cost-sheet.h"
+#include "present/sheets/cost-sheet.h"
 
 static void write_status(const OpfRecordStatus *status, FILE *stream)
 {

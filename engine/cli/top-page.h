@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "query/costs.h"
+#include "query/costs/costs.h"
 #include "recorder/client.h"
 
 typedef struct {

@@ -2,7 +2,6 @@ engine_deps += cc.find_library('pfm', has_headers: 'perfmon/pfmlib_perf_event.h'
 engine_sources += files(
   'absent.c',
   'catalogue.c',
-  'counter-text.c',
   'counters.c',
   'daemonrc.c',
   'event-info.c',

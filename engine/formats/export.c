@@ -8,11 +8,11 @@
 #include "formats/callgrind/callgrind.h"
 #include "formats/folded/folded.h"
 #include "formats/gmon/gmon.h"
-#include "formats/html/html.h"
+#include "present/html/html.h"
 #include "formats/opflame/opflame.h"
 #include "formats/pprof/pprof.h"
 #include "formats/speedscope/speedscope.h"
-#include "formats/svg/svg.h"
+#include "present/svg/svg.h"
 
 const OpfExportFormat opf_export_formats[] = {
     {"opflame", N_("Opflame capture"), ".opflame", OPF_MODE_PRIVATE, TRUE, opf_opflame_write},

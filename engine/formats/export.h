@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "query/filter.h"
+#include "query/filter/filter.h"
 
 /* What to write. Members after `filter` may be left zero. */
 typedef struct {

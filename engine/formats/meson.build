@@ -9,12 +9,6 @@ engine_sources += files(
   'gmon/read.c',
   'gmon/records.c',
   'gmon/write.c',
-  'html/comparison.c',
-  'html/facts.c',
-  'html/hot-lines.c',
-  'html/markup.c',
-  'html/source-changes.c',
-  'html/write.c',
   'import.c',
   'merge.c',
   'naming.c',
@@ -41,17 +35,8 @@ engine_sources += files(
   'speedscope/json.c',
   'speedscope/read.c',
   'speedscope/write.c',
-  'svg/write.c',
   'utf16.c',
   'writing.c',
-)
-engine_sources += gnome.compile_resources('html-resources', 'html/html.gresource.xml',
-  source_dir: 'html',
-  c_name: 'opf_html',
-)
-engine_sources += gnome.compile_resources('svg-resources', 'svg/svg.gresource.xml',
-  source_dir: 'svg',
-  c_name: 'opf_svg',
 )
 
 engine_deps += dependency('libprotobuf-c')

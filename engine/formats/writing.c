@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "query/rollup.h"
+#include "query/filter/rollup.h"
 
 /* Below 2^63, and exact as a double. */
 #define MAX_WHOLE_WEIGHT 9e18
@@ -20,12 +20,12 @@ const char *opf_export_title(const OpfExport *request)
   return profile->n_runs > 0 ? profile->runs[0].command : "";
 }
 
-gboolean opf_export_step_is_inlined(const OpfSteps *steps, const OpfStep *step)
+gboolean opf_export_is_inlined(const OpfExpandedStacks *stacks, const OpfExpandedStack *expanded)
 {
-  const OpfStep *parent = &steps->steps[step->parent];
+  const OpfExpandedStack *parent = &stacks->rows[expanded->parent];
 
   /* Locations lead outward to lower indexes, so this tells a recursive call from an inlined one. */
-  return parent->frame == step->frame && parent->location < step->location;
+  return parent->frame == expanded->frame && parent->location < expanded->location;
 }
 
 OpfRounder opf_rounder(const char *unit)
@@ -52,10 +52,10 @@ OpfModuleId opf_export_program(const OpfFilter *filter)
   g_autofree double *weights = g_new0(double, profile->n_modules);
   OpfModuleId best = OPF_NONE;
 
-  for (guint32 step = OPF_ROOT; (step = opf_rollup_next(rollup, step)) != OPF_NONE;) {
-    OpfModuleId id = profile->frames[filter->steps->steps[step].frame].module;
-    if (opf_step_is_outermost(filter->steps, step, &until[id]))
-      weights[id] += rollup->total[step].weight;
+  for (guint32 expanded = OPF_ROOT; (expanded = opf_rollup_next(rollup, expanded)) != OPF_NONE;) {
+    OpfModuleId id = profile->frames[filter->stacks->rows[expanded].frame].module;
+    if (opf_expanded_is_outermost(filter->stacks, expanded, &until[id]))
+      weights[id] += rollup->total[expanded].weight;
   }
   for (OpfModuleId id = 0; id < profile->n_modules; id++) {
     const OpfModule *module = &profile->modules[id];

@@ -3,7 +3,7 @@
 
 #include "perf/address-space.h"
 #include "perf/host.h"
-#include "symbols/jit.h"
+#include "symbols/jit/jit.h"
 
 /* What a pid is at the moment. */
 typedef struct {

@@ -1,38 +1,8 @@
-engine_sources += files(
-  'bottom-up.c',
-  'callers.c',
-  'colour.c',
-  'compare-figures.c',
-  'compare-sheet.c',
-  'compare-tree.c',
-  'compare.c',
-  'cost-sheet.c',
-  'costs.c',
-  'filter.c',
-  'finding.c',
-  'flame.c',
-  'groups.c',
-  'main-change.c',
-  'matching.c',
-  'names.c',
-  'noise.c',
-  'palette.c',
-  'preorder.c',
-  'query-parts.c',
-  'query.c',
-  'rollup.c',
-  'search.c',
-  'sheet-writers.c',
-  'sheet.c',
-  'step-builder.c',
-  'steps.c',
-  'tally.c',
-  'top-down.c',
-  'tree-sheet.c',
-  'tree.c',
-  'warnings.c',
-  'work.c',
-)
+engine_sources += files('names.c', 'preorder.c', 'work.c')
 
+subdir('filter')
+subdir('costs')
+subdir('tree')
+subdir('compare')
 subdir('annotate')
 subdir('timeline')

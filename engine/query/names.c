@@ -4,7 +4,7 @@
 
 #include "base/brief.h"
 #include "base/text.h"
-#include "symbols/short-name.h"
+#include "symbols/names/short-name.h"
 
 #define FITTING_LENGTH 60
 /* Longer than the name of any real file. */

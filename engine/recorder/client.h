@@ -7,7 +7,7 @@
  *   "authorized" ()                   polkit has answered, either way; end that agent now
  *   "started" (const char *path)      the capture exists and can be followed
  *   "status" (OpfRecordStatus *)      twice a second
- *   "notice" (const char *code, const char *message)   a fallback or a doubt; the capture has it
+ *   "notice" (const char *code, const char *message)   a fallback or a warning; the capture has it
  * too "log" (const char *line)          what the recorder did, for the verbose log "finished"
  * (OpfRecordResult *, GError *)   once for each start; the error may be NULL */
 #pragma once

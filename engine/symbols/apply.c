@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "symbols/backing.h"
-#include "symbols/demangle.h"
-#include "symbols/sections.h"
+#include "symbols/names/demangle.h"
+#include "symbols/elf/sections.h"
 
 static void merge_shard(OpfShard *shard, OpfBuilder *builder)
 {

@@ -7,9 +7,9 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "symbols/files.h"
-#include "symbols/parallel.h"
-#include "symbols/sections.h"
+#include "base/files.h"
+#include "base/parallel.h"
+#include "symbols/elf/sections.h"
 
 /* Without units, addresses are dealt out in blocks that few functions straddle. */
 #define BLOCK_BITS 16

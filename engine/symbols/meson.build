@@ -9,34 +9,15 @@ engine_deps += [
 engine_sources += files(
   'apply.c',
   'backing.c',
-  'binary.c',
   'debuginfod.c',
-  'demangle.c',
-  'disassembly.c',
-  'dwarf-file.c',
-  'dwarf-names.c',
-  'dwarf-scopes.c',
-  'dwarf-split.c',
-  'dwarf-units.c',
-  'files.c',
-  'frame-index.c',
-  'go.c',
-  'jit-code.c',
-  'jit.c',
-  'kernel.c',
-  'layout.c',
-  'line-table.c',
-  'linkage.c',
-  'locator.c',
   'module-files.c',
   'namer.c',
-  'parallel.c',
-  'range-index.c',
   'resolver.c',
   'revisit.c',
-  'runtimes.c',
-  'short-name.c',
-  'symbol-table.c',
-  'unpack.c',
-  'vdso.c',
 )
+
+subdir('names')
+subdir('elf')
+subdir('dwarf')
+subdir('kernel')
+subdir('jit')

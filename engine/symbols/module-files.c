@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "symbols/sections.h"
+#include "symbols/elf/sections.h"
 
 const char *opf_shared_debug_link(const OpfBinary *debug, char **build_id)
 {

@@ -1,10 +1,10 @@
 /* All that was found on disk for one module. Immutable, and shared by the threads that name it. */
 #pragma once
 
-#include "symbols/dwarf-file.h"
-#include "symbols/locator.h"
-#include "symbols/range-index.h"
-#include "symbols/symbol-table.h"
+#include "symbols/dwarf/file.h"
+#include "symbols/elf/locator.h"
+#include "base/range-index.h"
+#include "symbols/elf/symbol-table.h"
 
 typedef struct {
   OpfLocator *locator;

@@ -2,7 +2,7 @@
 
 #include "base/worker.h"
 #include "symbols/backing.h"
-#include "symbols/parallel.h"
+#include "base/parallel.h"
 
 /* Fewer frames than this are named sooner than a thread starts. */
 #define WORTH_THREADS 128

@@ -1,12 +1,12 @@
 #include "symbols/resolver.h"
 
 #include "base/limits.h"
-#include "symbols/demangle.h"
-#include "symbols/disassembly.h"
-#include "symbols/dwarf-reader.h"
-#include "symbols/frame-index.h"
-#include "symbols/linkage.h"
-#include "symbols/sections.h"
+#include "symbols/names/demangle.h"
+#include "symbols/elf/disassembly.h"
+#include "symbols/dwarf/reader.h"
+#include "symbols/elf/frame-index.h"
+#include "symbols/elf/linkage.h"
+#include "symbols/elf/sections.h"
 
 struct OpfResolver {
   const OpfModuleFiles *files;

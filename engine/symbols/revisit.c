@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "symbols/backing.h"
-#include "symbols/files.h"
-#include "symbols/sections.h"
+#include "base/files.h"
+#include "symbols/elf/sections.h"
 
 /* A kernel is moved by a multiple of this, and few of its functions are as long. */
 #define KERNEL_ALIGNMENT 0x10000

@@ -4,7 +4,7 @@
 
 #include "base/progress.h"
 #include "model/profile.h"
-#include "symbols/locator.h"
+#include "symbols/elf/locator.h"
 
 /* A profile like `profile`, in which `module` is named again with the help of the file at `path`:
  * its binary, its debug file, a vmlinux or a copy of kallsyms. A file of another build is refused.

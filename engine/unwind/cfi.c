@@ -1,7 +1,7 @@
 /* Interprets call frame programs, as section 6.4 of DWARF 5 defines them. */
 #include <dwarf.h>
 
-#include "symbols/sections.h"
+#include "symbols/elf/sections.h"
 #include "unwind/rule.h"
 
 /* Compilers remember one state at a time. */

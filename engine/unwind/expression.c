@@ -2,7 +2,7 @@
 #include <dwarf.h>
 
 #include "base/limits.h"
-#include "symbols/sections.h"
+#include "symbols/elf/sections.h"
 #include "unwind/walk.h"
 
 #define OPERAND_SLOTS 32

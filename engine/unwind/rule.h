@@ -3,8 +3,8 @@
 
 #include "base/column.h"
 #include "base/id-map.h"
-#include "symbols/frame-index.h"
-#include "symbols/symbol-table.h"
+#include "symbols/elf/frame-index.h"
+#include "symbols/elf/symbol-table.h"
 #include "unwind/registers.h"
 #include "unwind/table.h"
 

@@ -1,6 +1,6 @@
 #include "unwind/table.h"
 
-#include "symbols/sections.h"
+#include "symbols/elf/sections.h"
 #include "unwind/rule.h"
 
 /* The dynamic loader's entry is about this long, and has no call frame information. */

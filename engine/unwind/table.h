@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "symbols/locator.h"
+#include "symbols/elf/locator.h"
 
 typedef struct OpfUnwindTable OpfUnwindTable;
 

@@ -14,7 +14,7 @@ static const struct {
     {"OpfCompareView", "comparing.md"},
     {"OpfCountersView", "counting.md#in-the-window"},
     {"OpfDiagnosticsDialog", "permissions.md#diagnostics"},
-    {"OpfDoubtsView", "troubleshooting.md#warnings"},
+    {"OpfWarningsView", "troubleshooting.md#warnings"},
     {"OpfEventsDialog", "events.md#the-dialog"},
     {"OpfFilterButton", "user-guide.md#finding-and-filtering"},
     {"OpfFlameView", "flame-graphs.md"},

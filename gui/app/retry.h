@@ -1,4 +1,4 @@
-/* Changes of the options, for one recording, that get round a refusal or a doubt. */
+/* Changes of the options, for one recording, that get round a refusal or a warning. */
 #pragma once
 
 #include "state/state.h"

@@ -17,7 +17,7 @@
 #include "views/modules/modules-view.h"
 #include "views/processes/processes-view.h"
 #include "views/source/source-view.h"
-#include "views/summary/doubts-view.h"
+#include "views/summary/warnings-view.h"
 #include "views/summary/summary-view.h"
 #include "views/timeline/timeline-view.h"
 #include "widgets/split.h"
@@ -169,7 +169,7 @@ static void add_views(OpfWorkspace *self, GActionMap *actions)
   OpfState *state = self->state;
 
   gtk_container_add(GTK_CONTAINER(self->head), opf_summary_view_new(state));
-  gtk_container_add(GTK_CONTAINER(self->head), opf_doubts_view_new(state));
+  gtk_container_add(GTK_CONTAINER(self->head), opf_warnings_view_new(state));
   gtk_box_pack_start(GTK_BOX(self->timeline), opf_timeline_view_new(state), TRUE, TRUE, 0);
   gtk_container_add(GTK_CONTAINER(self->bars), opf_chips_view_new(state));
   gtk_container_add(GTK_CONTAINER(self->bars), opf_search_bar_new(state, actions));

@@ -4,7 +4,7 @@
 #include <gio/gio.h>
 
 #include "model/profile.h"
-#include "symbols/locator.h"
+#include "symbols/elf/locator.h"
 
 OpfLocator *opf_binaries_new_locator(GSettings *settings);
 

@@ -1,7 +1,7 @@
 /* The queries and zooms that the user went through, for going back and forward. */
 #pragma once
 
-#include "query/query.h"
+#include "query/filter/query.h"
 
 typedef struct {
   OpfQuery *query;

@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-#include "query/groups.h"
+#include "query/filter/groups.h"
 #include "state/binaries.h"
 #include "state/history.h"
 #include "state/settings.h"

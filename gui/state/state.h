@@ -8,7 +8,7 @@
  *   "notice" (const char *text)           something to mention for a moment */
 #pragma once
 
-#include "query/finding.h"
+#include "query/costs/finding.h"
 #include "recorder/options.h"
 #include "state/document.h"
 #include "state/jobs.h"

@@ -3,7 +3,7 @@
 
 #include <gtk/gtk.h>
 
-#include "query/colour.h"
+#include "present/colours/colour.h"
 
 typedef struct {
   gboolean dark, high_contrast;

@@ -6,7 +6,7 @@
 
 #include <gtk/gtk.h>
 
-#include "query/tree.h"
+#include "query/tree/tree.h"
 #include "state/state.h"
 
 #define OPF_TYPE_FLAME_GRAPH (opf_flame_graph_get_type())

@@ -1,8 +1,8 @@
 /* What the flame graph's files share. */
 #pragma once
 
-#include "query/flame.h"
-#include "query/search.h"
+#include "query/tree/flame.h"
+#include "query/tree/search.h"
 #include "widgets/canvas.h"
 #include "widgets/flame-graph.h"
 

@@ -1,7 +1,7 @@
 #include "widgets/layouts.h"
 
 #include "base/text.h"
-#include "symbols/short-name.h"
+#include "symbols/names/short-name.h"
 
 /* Several windows full of labels. */
 #define MOST_LAYOUTS 1500

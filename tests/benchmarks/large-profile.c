@@ -9,7 +9,7 @@
 #include "capture/writer.h"
 #include "formats/formats.h"
 #include "model/builder.h"
-#include "query/tree.h"
+#include "query/tree/tree.h"
 
 #define N_THREADS 1000
 #define N_FUNCTIONS 20000

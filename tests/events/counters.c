@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "events/counter-text.h"
+#include "present/messages/counter-text.h"
 #include "model/builder.h"
 
 static OpfRunId add_run(OpfBuilder *builder, guint64 elapsed)
@@ -32,12 +32,12 @@ static const OpfCounterFigure *figure_at(const OpfCounterScope *scope, guint ind
   return &g_array_index(scope->figures, OpfCounterFigure, index);
 }
 
-static void assert_reads(const OpfCounterFigure *figure, const char *value, const char *doubt)
+static void assert_reads(const OpfCounterFigure *figure, const char *value, const char *warning)
 {
   g_autofree char *value_text = opf_counter_figure_text(figure);
-  g_autofree char *doubt_text = opf_counter_figure_doubt(figure);
+  g_autofree char *warning_text = opf_counter_figure_warning(figure);
   g_assert_cmpstr(value_text, ==, value);
-  g_assert_true(g_pattern_match_simple(doubt, doubt_text));
+  g_assert_true(g_pattern_match_simple(warning, warning_text));
 }
 
 static void test_states(void)

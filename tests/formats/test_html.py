@@ -64,12 +64,12 @@ def test_source_can_be_left_out_and_a_filter_is_stated(search_runs):
     assert "no_such_function" in report.texts("p[@class='filter']")[0]
 
 
-def test_doubts_are_stated_with_their_run(search_runs, tmp_path):
+def test_warnings_are_stated_with_their_run(search_runs, tmp_path):
     failed = record(tmp_path / "failed.opflame", "sh", "-c", "exit 3", status=3)
-    assert any("exit status 3" in doubt for doubt in export(failed).texts("li", "doubts"))
+    assert any("exit status 3" in warning for warning in export(failed).texts("li", "warnings"))
     report = export(search_runs.before, "--baseline", failed)
-    assert report.texts("h3", "doubts")[0] == "Before"
-    assert "exit status 3" in report.texts("li", "doubts")[0]
+    assert report.texts("h3", "warnings")[0] == "Before"
+    assert "exit status 3" in report.texts("li", "warnings")[0]
 
 
 def test_what_cannot_be_reported_is_refused_and_leaves_no_file(search_runs, tmp_path):

@@ -4,10 +4,10 @@
 
 #include "base/text.h"
 #include "fuzz/targets.h"
-#include "symbols/demangle.h"
-#include "symbols/jit-code.h"
+#include "symbols/names/demangle.h"
+#include "symbols/jit/code.h"
 #include "symbols/namer.h"
-#include "symbols/short-name.h"
+#include "symbols/names/short-name.h"
 #include "unwind/unwind.h"
 
 /* Where the seeds have their code. */

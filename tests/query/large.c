@@ -3,9 +3,9 @@
 #include "base/limits.h"
 #include "base/units.h"
 #include "model/builder.h"
-#include "query/callers.h"
-#include "query/costs.h"
-#include "query/flame.h"
+#include "query/costs/callers.h"
+#include "query/costs/costs.h"
+#include "query/tree/flame.h"
 
 #define DEPTH 30000
 

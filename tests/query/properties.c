@@ -3,12 +3,12 @@
 
 #include "model/merger.h"
 #include "model/own-code.h"
-#include "query/callers.h"
-#include "query/compare.h"
-#include "query/costs.h"
-#include "query/finding.h"
-#include "query/flame.h"
-#include "query/search.h"
+#include "query/costs/callers.h"
+#include "query/compare/compare.h"
+#include "query/costs/costs.h"
+#include "query/costs/finding.h"
+#include "query/tree/flame.h"
+#include "query/tree/search.h"
 
 #define N_PROFILES 25
 #define N_QUERIES 12
@@ -156,8 +156,8 @@ static void check_flame(const Case *c)
     if (!is_above && (node < zoom || node >= nodes[zoom].end || nodes[node].total * scale < least))
       continue;
     double x = 0, width = is_above ? 1000 : nodes[node].total * scale;
-    for (guint32 step = node; !is_above && step != zoom; step = nodes[step].parent)
-      for (guint32 left = nodes[step].parent + 1; left != step; left = nodes[left].end)
+    for (guint32 expanded = node; !is_above && expanded != zoom; expanded = nodes[expanded].parent)
+      for (guint32 left = nodes[expanded].parent + 1; left != expanded; left = nodes[left].end)
         x += nodes[left].total * scale;
 
     const OpfFlameBox *box = opf_flame_box_at(boxes, nodes[node].depth, x + width / 2);
@@ -437,7 +437,7 @@ static void run_property(gconstpointer data)
   for (guint32 seed = 1; seed <= N_PROFILES; seed++) {
     g_autoptr(OpfProfile) profile = ref_random_profile(seed);
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    /* Kept through the next query, which may share its steps. */
+    /* Kept through the next query, which may share its expanded stacks. */
     g_autoptr(OpfFilter) previous = NULL;
 
     for (guint i = 0; i < N_QUERIES; i++) {

@@ -4,10 +4,10 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "model/builder.h"
-#include "query/compare.h"
-#include "query/finding.h"
-#include "query/search.h"
-#include "query/warnings.h"
+#include "query/compare/compare.h"
+#include "query/costs/finding.h"
+#include "query/tree/search.h"
+#include "present/messages/warnings.h"
 
 static OpfBuilder *builder_for(const char *event, const char *unit)
 {
@@ -84,10 +84,10 @@ static void assert_codes(OpfBuilder *builder, const char *expected)
   g_autoptr(OpfWarnings) warnings = opf_warnings_new(profile);
   g_autoptr(GString) codes = g_string_new(NULL);
 
-  for (guint i = 0; i < warnings->doubts->len; i++) {
-    const OpfDoubt *doubt = &g_array_index(warnings->doubts, OpfDoubt, i);
-    g_assert_true(*doubt->remedy || g_str_equal(doubt->code, "stored"));
-    g_string_append_printf(codes, i > 0 ? " %s" : "%s", doubt->code);
+  for (guint i = 0; i < warnings->list->len; i++) {
+    const OpfShownWarning *warning = &g_array_index(warnings->list, OpfShownWarning, i);
+    g_assert_true(*warning->remedy || g_str_equal(warning->code, "stored"));
+    g_string_append_printf(codes, i > 0 ? " %s" : "%s", warning->code);
   }
   g_assert_cmpstr(codes->str, ==, expected);
 }

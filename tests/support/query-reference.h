@@ -1,7 +1,7 @@
 /* A naive reading of queries, sample by sample and with no index, to hold the real ones against. */
 #pragma once
 
-#include "query/filter.h"
+#include "query/filter/filter.h"
 
 /* A sample that passes, with the frames that are shown. */
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "model/rows.h"
-#include "symbols/disassembly.h"
+#include "symbols/elf/disassembly.h"
 
 #define START 0x1000
 

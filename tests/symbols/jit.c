@@ -1,7 +1,7 @@
 #include <glib/gstdio.h>
 #include <stdio.h>
 
-#include "symbols/jit.h"
+#include "symbols/jit/jit.h"
 
 #define PID 77
 

@@ -2,7 +2,7 @@
 #include <elf.h>
 #include <linux/perf_event.h>
 
-#include "symbols/sections.h"
+#include "symbols/elf/sections.h"
 #include "unwind/unwind.h"
 
 #define STACK_START 0x7f0000000000U

@@ -1,5 +1,5 @@
-#include "symbols/short-name.h"
-#include "symbols/demangle.h"
+#include "symbols/names/short-name.h"
+#include "symbols/names/demangle.h"
 
 /* Each name, and what it becomes at each stage; NULL where it stays as it was. */
 static const char *const stages[][OPF_N_NAME_STAGES] = {

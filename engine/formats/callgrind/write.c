@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "formats/writing.h"
-#include "query/rollup.h"
+#include "query/filter/rollup.h"
 
 /* What a line of a function costs itself, or in calls to another. */
 typedef struct {
@@ -51,22 +51,22 @@ static int compare_entries(const void *a, const void *b)
 
 static void collect_entries(Writer *writer, const OpfFilter *filter)
 {
-  const OpfSteps *steps = filter->steps;
+  const OpfExpandedStacks *stacks = filter->stacks;
   g_autoptr(OpfRollup) rollup = opf_rollup_new(filter);
   g_autofree guint32 *until = g_new0(guint32, writer->profile->n_functions);
 
-  for (guint32 step = OPF_ROOT; step != OPF_NONE; step = opf_rollup_next(rollup, step)) {
-    if (rollup->self[step].weight > 0)
-      add_cost(writer, steps->steps[step].location, OPF_NONE, rollup->self[step]);
-    if (step == OPF_ROOT)
+  for (guint32 expanded = OPF_ROOT; expanded != OPF_NONE; expanded = opf_rollup_next(rollup, expanded)) {
+    if (rollup->self[expanded].weight > 0)
+      add_cost(writer, stacks->rows[expanded].location, OPF_NONE, rollup->self[expanded]);
+    if (expanded == OPF_ROOT)
       continue;
     /* Readers add up the calls to a function for its total, so recursive ones must be free. */
-    OpfFunctionId function = opf_steps_function(steps, step);
-    OpfCost cost = rollup->total[step];
-    if (!opf_step_is_outermost(steps, step, &until[function]))
+    OpfFunctionId function = opf_expanded_function(stacks, expanded);
+    OpfCost cost = rollup->total[expanded];
+    if (!opf_expanded_is_outermost(stacks, expanded, &until[function]))
       cost.weight = 0;
-    if (steps->steps[step].parent != OPF_ROOT)
-      add_cost(writer, steps->steps[steps->steps[step].parent].location, function, cost);
+    if (stacks->rows[expanded].parent != OPF_ROOT)
+      add_cost(writer, stacks->rows[stacks->rows[expanded].parent].location, function, cost);
   }
   g_array_sort(writer->entries, compare_entries);
 }

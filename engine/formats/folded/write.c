@@ -4,7 +4,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "query/groups.h"
+#include "query/filter/groups.h"
 
 /* Functions of different modules may have one name, and so may processes. A line stands for all
  * that read alike, so the writer has its own tree, of names. Node 0 is the empty stack. */
@@ -23,7 +23,7 @@ typedef struct {
   const OpfFilter *filter;
   GStringChunk *names;
   GArray *nodes;
-  guint32 *step_nodes;
+  guint32 *stack_nodes;
 } Writer;
 
 static const char *intern_name(Writer *writer, const char *name)
@@ -51,22 +51,22 @@ static OpfFunctionId *name_functions(Writer *writer, const char **names)
 
 static void build_nodes(Writer *writer)
 {
-  const OpfSteps *steps = writer->filter->steps;
+  const OpfExpandedStacks *stacks = writer->filter->stacks;
   g_autofree const char **names = g_new(const char *, writer->filter->profile->n_functions);
   g_autofree OpfFunctionId *alike = name_functions(writer, names);
   g_auto(OpfIdMap) children = {0};
 
   g_array_append_vals(writer->nodes, &(Node){OPF_NONE, ""}, 1);
-  for (guint32 step = OPF_ROOT + 1; step < steps->n_steps; step++) {
-    OpfFunctionId function = alike[opf_steps_function(steps, step)];
-    Node node = {writer->step_nodes[steps->steps[step].parent], names[function]};
+  for (guint32 expanded = OPF_ROOT + 1; expanded < stacks->n_rows; expanded++) {
+    OpfFunctionId function = alike[opf_expanded_function(stacks, expanded)];
+    Node node = {writer->stack_nodes[stacks->rows[expanded].parent], names[function]};
     guint32 index = opf_id_map_get(&children, opf_id_pair(node.parent, function));
     if (index == OPF_NONE) {
       index = writer->nodes->len;
       opf_id_map_set(&children, opf_id_pair(node.parent, function), index);
       g_array_append_val(writer->nodes, node);
     }
-    writer->step_nodes[step] = index;
+    writer->stack_nodes[expanded] = index;
   }
 }
 
@@ -134,7 +134,7 @@ static GArray *sorted_lines(Writer *writer, const OpfGroups *groups)
   for (const OpfGroup *group = groups->groups; group < groups->groups + groups->n_groups; group++) {
     const char *process = name_group(writer, groups, group);
     for (const OpfCell *cell = group->cells; cell < group->cells + group->n_cells; cell++) {
-      guint32 node = writer->step_nodes[opf_steps_of_stack(writer->filter->steps, cell->stack)];
+      guint32 node = writer->stack_nodes[opf_expanded_of_stack(writer->filter->stacks, cell->stack)];
       g_array_append_vals(lines, &(Line){process, node, ranks[node], cell->cost.weight}, 1);
     }
   }
@@ -172,8 +172,8 @@ gboolean opf_folded_write(const OpfExport *request, FILE *stream, GError **error
 
   g_autoptr(GStringChunk) names = g_string_chunk_new(OPF_KIB);
   g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(Node));
-  g_autofree guint32 *step_nodes = g_new0(guint32, filter->steps->n_steps);
-  Writer writer = {filter, names, nodes, step_nodes};
+  g_autofree guint32 *stack_nodes = g_new0(guint32, filter->stacks->n_rows);
+  Writer writer = {filter, names, nodes, stack_nodes};
   build_nodes(&writer);
 
   g_autoptr(GArray) sorted = sorted_lines(&writer, groups);

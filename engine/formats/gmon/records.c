@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/error.h"
-#include "symbols/symbol-table.h"
+#include "symbols/elf/symbol-table.h"
 
 #define SMALLEST_PAGE 4096
 #define MOST_ROUNDING 8

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/gmon/gmon.h"
-#include "symbols/binary.h"
+#include "symbols/elf/binary.h"
 
 typedef struct {
   OpfCursor data;

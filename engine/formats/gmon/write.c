@@ -10,7 +10,7 @@
 #include "base/limits.h"
 #include "base/units.h"
 #include "formats/writing.h"
-#include "query/rollup.h"
+#include "query/filter/rollup.h"
 
 /* The finest that gprof reads. */
 #define BIN_BYTES 2
@@ -46,17 +46,17 @@ static guint64 address_of(const Writer *writer, OpfFrameId id)
   return frame && frame->module == writer->module ? frame->address : OPF_NO_ADDRESS;
 }
 
-/* For each used step, the innermost frame that is in the program: the format knows no other. */
+/* For each used expanded stack, the innermost frame that is in the program: the format knows no other. */
 static OpfFrameId *find_program_frames(const Writer *writer)
 {
-  const OpfSteps *steps = writer->filter->steps;
-  OpfFrameId *frames = g_new(OpfFrameId, steps->n_steps);
+  const OpfExpandedStacks *stacks = writer->filter->stacks;
+  OpfFrameId *frames = g_new(OpfFrameId, stacks->n_rows);
 
   frames[OPF_ROOT] = OPF_NONE;
   for (guint32 i = OPF_ROOT; (i = opf_rollup_next(writer->rollup, i)) != OPF_NONE;) {
-    const OpfStep *step = &steps->steps[i];
+    const OpfExpandedStack *expanded = &stacks->rows[i];
     frames[i] =
-        address_of(writer, step->frame) != OPF_NO_ADDRESS ? step->frame : frames[step->parent];
+        address_of(writer, expanded->frame) != OPF_NO_ADDRESS ? expanded->frame : frames[expanded->parent];
   }
   return frames;
 }
@@ -75,11 +75,11 @@ static GArray *collect_bins(const Writer *writer, const OpfFrameId *frames)
   OpfRounder rounder = opf_rounder("");
   guint length = 0;
 
-  for (guint32 step = OPF_ROOT; (step = opf_rollup_next(writer->rollup, step)) != OPF_NONE;) {
-    OpfCost self = writer->rollup->self[step];
-    Bin bin = {address_of(writer, frames[step]) / BIN_BYTES * BIN_BYTES,
+  for (guint32 expanded = OPF_ROOT; (expanded = opf_rollup_next(writer->rollup, expanded)) != OPF_NONE;) {
+    OpfCost self = writer->rollup->self[expanded];
+    Bin bin = {address_of(writer, frames[expanded]) / BIN_BYTES * BIN_BYTES,
                writer->rate ? self.weight * ticks_per_unit : self.samples};
-    if (frames[step] != OPF_NONE && bin.cost > 0)
+    if (frames[expanded] != OPF_NONE && bin.cost > 0)
       g_array_append_val(bins, bin);
   }
   g_array_sort(bins, compare_bins);
@@ -159,12 +159,12 @@ static gboolean put_counted_calls(const Writer *writer)
 /* Samples stand in for calls, as in opgprof. gprof adds up arcs between the same functions. */
 static void put_sampled_calls(const Writer *writer, const OpfFrameId *frames)
 {
-  const OpfSteps *steps = writer->filter->steps;
+  const OpfExpandedStacks *stacks = writer->filter->stacks;
 
   for (guint32 i = OPF_ROOT; (i = opf_rollup_next(writer->rollup, i)) != OPF_NONE;) {
-    const OpfStep *step = &steps->steps[i];
-    if (!opf_export_step_is_inlined(steps, step))
-      put_arc(writer, frames[step->parent], step->frame, writer->rollup->total[i].samples);
+    const OpfExpandedStack *expanded = &stacks->rows[i];
+    if (!opf_export_is_inlined(stacks, expanded))
+      put_arc(writer, frames[expanded->parent], expanded->frame, writer->rollup->total[i].samples);
   }
 }
 

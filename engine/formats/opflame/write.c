@@ -8,7 +8,7 @@ typedef struct {
   const OpfExport *request;
   OpfBuilder *builder;
   OpfMerger *merger;
-  OpfStackId *step_stacks; /* NULL unless transforms change the stacks */
+  OpfStackId *copied_stacks; /* NULL unless transforms change the stacks */
 } Copy;
 
 static void copy_tables(Copy *copy)
@@ -43,19 +43,19 @@ static void clip_runs(Copy *copy)
   }
 }
 
-/* Adds the stack that ends in a step. An inlined step takes its parent's place as the last frame.
+/* Adds the stack that ends in an expanded stack. An inlined expanded stack takes its parent's place as the last frame.
  */
-static OpfStackId add_transformed_stack(Copy *copy, const OpfSteps *steps, const OpfStep *step)
+static OpfStackId add_transformed_stack(Copy *copy, const OpfExpandedStacks *stacks, const OpfExpandedStack *expanded)
 {
-  const OpfProfile *profile = steps->profile;
-  OpfLocation location = profile->locations[step->location];
-  OpfFrame frame = profile->frames[step->frame];
-  OpfStackId parent = copy->step_stacks[step->parent];
+  const OpfProfile *profile = stacks->profile;
+  OpfLocation location = profile->locations[expanded->location];
+  OpfFrame frame = profile->frames[expanded->frame];
+  OpfStackId parent = copy->copied_stacks[expanded->parent];
 
   location.function = opf_merger_lookup(copy->merger, OPF_TABLE_FUNCTIONS, location.function);
   location.file = opf_merger_lookup(copy->merger, OPF_TABLE_FILES, location.file);
   location.inlined_into = OPF_NONE;
-  if (opf_export_step_is_inlined(steps, step)) {
+  if (opf_export_is_inlined(stacks, expanded)) {
     const OpfStack *outer = opf_builder_row(copy->builder, OPF_TABLE_STACKS, parent);
     const OpfFrame *outer_frame = opf_builder_row(copy->builder, OPF_TABLE_FRAMES, outer->frame);
     location.inlined_into = outer_frame->location;
@@ -69,13 +69,13 @@ static OpfStackId add_transformed_stack(Copy *copy, const OpfSteps *steps, const
 
 static OpfStackId *transform_stacks(Copy *copy)
 {
-  const OpfSteps *steps = copy->request->filter->steps;
+  const OpfExpandedStacks *stacks = copy->request->filter->stacks;
 
-  copy->step_stacks = g_new(OpfStackId, steps->n_steps);
-  copy->step_stacks[OPF_ROOT] = OPF_NONE;
-  for (guint32 step = OPF_ROOT + 1; step < steps->n_steps; step++)
-    copy->step_stacks[step] = add_transformed_stack(copy, steps, &steps->steps[step]);
-  return copy->step_stacks;
+  copy->copied_stacks = g_new(OpfStackId, stacks->n_rows);
+  copy->copied_stacks[OPF_ROOT] = OPF_NONE;
+  for (guint32 expanded = OPF_ROOT + 1; expanded < stacks->n_rows; expanded++)
+    copy->copied_stacks[expanded] = add_transformed_stack(copy, stacks, &stacks->rows[expanded]);
+  return copy->copied_stacks;
 }
 
 static void copy_source(Copy *copy, const OpfFilter *filter, const OpfSource *source)
@@ -86,8 +86,8 @@ static void copy_source(Copy *copy, const OpfFilter *filter, const OpfSource *so
     if (!opf_filter_passes(filter, source, i))
       continue;
     OpfSample sample = opf_samples_get(source->samples, i);
-    sample.stack = copy->step_stacks
-                       ? copy->step_stacks[opf_steps_of_stack(filter->steps, sample.stack)]
+    sample.stack = copy->copied_stacks
+                       ? copy->copied_stacks[opf_expanded_of_stack(filter->stacks, sample.stack)]
                        : opf_merger_lookup(copy->merger, OPF_TABLE_STACKS, sample.stack);
     if (source->waits) {
       sample.weight = opf_filter_weight(filter, source, i);
@@ -129,7 +129,7 @@ static OpfProfile *copy_profile(const OpfExport *request, GError **error)
   copy_tables(&copy);
   if (filter->query->from > 0 || filter->query->to != OPF_TIME_END)
     clip_runs(&copy);
-  G_GNUC_UNUSED g_autofree OpfStackId *step_stacks =
+  G_GNUC_UNUSED g_autofree OpfStackId *copied_stacks =
       filter->query->transforms->len > 0 ? transform_stacks(&copy) : NULL;
   if (!copy_samples(&copy, error))
     return NULL;

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "formats/perf-script/syntax.h"
-#include "symbols/demangle.h"
+#include "symbols/names/demangle.h"
 
 #define LINES_TO_RECOGNISE 20
 #define FIRST_KERNEL_ADDRESS 0xffff000000000000U

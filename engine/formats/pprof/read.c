@@ -10,7 +10,7 @@
 #include "formats/pprof/fields.h"
 #include "formats/pprof/mapping.h"
 #include "formats/profile.pb-c.h"
-#include "symbols/demangle.h"
+#include "symbols/names/demangle.h"
 
 #define RUN 0
 

@@ -11,7 +11,7 @@
 #include "base/units.h"
 #include "formats/profile.pb-c.h"
 #include "formats/writing.h"
-#include "query/groups.h"
+#include "query/filter/groups.h"
 
 /* Messages that follow one another merge, so each row is written as a profile that has it alone. */
 typedef struct {
@@ -101,15 +101,15 @@ static guint64 function_id(Writer *writer, const OpfLocation *location)
   return row.id;
 }
 
-static void put_location(Writer *writer, guint64 id, const OpfStep *step, gsize n_lines)
+static void put_location(Writer *writer, guint64 id, const OpfExpandedStack *expanded, gsize n_lines)
 {
-  const OpfFrame *frame = &writer->profile->frames[step->frame];
+  const OpfFrame *frame = &writer->profile->frames[expanded->frame];
   g_autofree Opf__Pprof__Line *lines = g_new(Opf__Pprof__Line, n_lines);
   g_autofree Opf__Pprof__Line **pointers = g_new(Opf__Pprof__Line *, n_lines);
   Opf__Pprof__Location row = OPF__PPROF__LOCATION__INIT;
 
-  for (gsize i = 0; i < n_lines; i++, step = &writer->filter->steps->steps[step->parent]) {
-    const OpfLocation *location = &writer->profile->locations[step->location];
+  for (gsize i = 0; i < n_lines; i++, expanded = &writer->filter->stacks->rows[expanded->parent]) {
+    const OpfLocation *location = &writer->profile->locations[expanded->location];
     pointers[i] = &lines[i];
     opf__pprof__line__init(&lines[i]);
     lines[i].function_id = function_id(writer, location);
@@ -123,22 +123,22 @@ static void put_location(Writer *writer, guint64 id, const OpfStep *step, gsize 
   PUT_ROW(writer, locations, &row);
 }
 
-/* The location of the machine frame that `*next` is the innermost step of. Moves on to its caller.
+/* The location of the machine frame that `*next` is the innermost expanded stack of. Moves on to its caller.
  */
 static guint64 take_location(Writer *writer, guint32 *next)
 {
-  const OpfSteps *steps = writer->filter->steps;
-  const OpfStep *innermost = &steps->steps[*next], *step;
+  const OpfExpandedStacks *stacks = writer->filter->stacks;
+  const OpfExpandedStack *innermost = &stacks->rows[*next], *expanded;
   guint64 chain, id;
   gsize n_lines = 0;
 
   number_key(&writer->chains, innermost->frame, &chain);
   do {
-    step = &steps->steps[*next];
-    number_key(&writer->chains, opf_id_pair((guint32)chain, step->location), &chain);
-    *next = step->parent;
+    expanded = &stacks->rows[*next];
+    number_key(&writer->chains, opf_id_pair((guint32)chain, expanded->location), &chain);
+    *next = expanded->parent;
     n_lines++;
-  } while (opf_export_step_is_inlined(steps, step));
+  } while (opf_export_is_inlined(stacks, expanded));
   if (number_key(&writer->locations, chain, &id))
     put_location(writer, id, innermost, n_lines);
   return id;
@@ -174,8 +174,8 @@ static void put_thread(Writer *writer, const OpfGroup *group)
     gint64 values[] = {(gint64)cell->cost.samples,
                        opf_rounder_next(&writer->rounder, cell->cost.weight)};
     g_array_set_size(writer->stack, 0);
-    for (guint32 step = opf_steps_of_stack(writer->filter->steps, cell->stack); step != OPF_ROOT;)
-      g_array_append_vals(writer->stack, &(guint64){take_location(writer, &step)}, 1);
+    for (guint32 expanded = opf_expanded_of_stack(writer->filter->stacks, cell->stack); expanded != OPF_ROOT;)
+      g_array_append_vals(writer->stack, &(guint64){take_location(writer, &expanded)}, 1);
     row.location_ids = (guint64 *)writer->stack->data;
     row.n_location_ids = writer->stack->len;
     row.values = values + !writer->has_counts;

@@ -9,7 +9,7 @@
 /* Samples of one thread that follow each other and have the same stack. */
 typedef struct {
   OpfThreadId thread;
-  guint32 step;
+  guint32 expanded;
   guint64 time;
   double weight;
 } Stretch;
@@ -39,7 +39,7 @@ static GArray *collect_stretches(const OpfFilter *filter)
        source++) {
     const OpfSamples *samples = source->samples;
     for (gsize i = source->first; i < source->end; i++) {
-      Stretch stretch = {samples->thread[i], opf_steps_of_stack(filter->steps, samples->stack[i]),
+      Stretch stretch = {samples->thread[i], opf_expanded_of_stack(filter->stacks, samples->stack[i]),
                          samples->time[i], opf_filter_weight(filter, source, i)};
       if (opf_filter_passes(filter, source, i))
         g_array_append_val(all, stretch);
@@ -51,7 +51,7 @@ static GArray *collect_stretches(const OpfFilter *filter)
   guint length = 0;
   for (guint i = 0; i < all->len; i++) {
     Stretch *last = length > 0 ? &items[length - 1] : NULL;
-    if (last && last->thread == items[i].thread && last->step == items[i].step)
+    if (last && last->thread == items[i].thread && last->expanded == items[i].expanded)
       last->weight += items[i].weight;
     else
       items[length++] = items[i];
@@ -59,13 +59,13 @@ static GArray *collect_stretches(const OpfFilter *filter)
   return g_array_set_size(all, length);
 }
 
-static void write_stack(Writer *writer, guint32 step)
+static void write_stack(Writer *writer, guint32 expanded)
 {
-  const OpfSteps *steps = writer->request->filter->steps;
+  const OpfExpandedStacks *stacks = writer->request->filter->stacks;
 
   g_array_set_size(writer->path, 0);
-  for (; step != OPF_ROOT; step = steps->steps[step].parent) {
-    OpfFunctionId function = opf_steps_function(steps, step);
+  for (; expanded != OPF_ROOT; expanded = stacks->rows[expanded].parent) {
+    OpfFunctionId function = opf_expanded_function(stacks, expanded);
     guint32 index = opf_id_map_get(&writer->frame_indexes, function);
     if (index == OPF_NONE) {
       index = writer->functions->len;
@@ -113,7 +113,7 @@ static void write_profile(Writer *writer, const Stretch *first, const Stretch *e
   opf_json_begin_array(json, "samples");
   for (const Stretch *stretch = first;
        stretch < end && !g_cancellable_is_cancelled(writer->request->cancellable); stretch++)
-    write_stack(writer, stretch->step);
+    write_stack(writer, stretch->expanded);
   opf_json_end_array(json);
   opf_json_end_object(json);
 }

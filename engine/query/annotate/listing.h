@@ -3,8 +3,8 @@
 #pragma once
 
 #include "model/profile.h"
-#include "symbols/disassembly.h"
-#include "symbols/locator.h"
+#include "symbols/elf/disassembly.h"
+#include "symbols/elf/locator.h"
 
 /* Arrows run in so many lanes beside the code. A jump that finds none free has no arrow. */
 #define OPF_ARROW_LANES 8

@@ -1,20 +1,20 @@
 #include "query/annotate/site-costs.h"
 
 #include "model/own-code.h"
-#include "query/rollup.h"
+#include "query/filter/rollup.h"
 
 /* Finds the item of a key, such as a line, in an array that grows as keys turn up. */
 typedef struct {
   OpfIdMap indexes;
-  GArray *untils; /* for opf_step_is_outermost(), by item */
+  GArray *untils; /* for opf_expanded_is_outermost(), by item */
 } Sites;
 
 typedef struct {
   OpfSiteCosts *costs;
-  const OpfSteps *steps;
+  const OpfExpandedStacks *stacks;
   const OpfRollup *rollup;
   Sites lines, addresses;
-  guint32 *own_lines; /* by step: the item of the nearest own line, or OPF_NONE */
+  guint32 *own_lines; /* by expanded stack: the item of the nearest own line, or OPF_NONE */
 } Walk;
 
 static guint32 find_site(Sites *sites, guint64 key, GArray *items, const void *blank)
@@ -30,45 +30,45 @@ static guint32 find_site(Sites *sites, guint64 key, GArray *items, const void *b
   return index;
 }
 
-static void add_step(const Walk *walk, guint32 step, Sites *sites, guint32 index, OpfSiteCost *cost)
+static void add_expanded(const Walk *walk, guint32 expanded, Sites *sites, guint32 index, OpfSiteCost *cost)
 {
-  cost->self += walk->rollup->self[step].weight;
-  cost->heat += walk->rollup->self[step].weight;
-  if (opf_step_is_outermost(walk->steps, step, &g_array_index(sites->untils, guint32, index)))
-    cost->total += walk->rollup->total[step].weight;
+  cost->self += walk->rollup->self[expanded].weight;
+  cost->heat += walk->rollup->self[expanded].weight;
+  if (opf_expanded_is_outermost(walk->stacks, expanded, &g_array_index(sites->untils, guint32, index)))
+    cost->total += walk->rollup->total[expanded].weight;
 }
 
-static void add_to_line(Walk *walk, guint32 step)
+static void add_to_line(Walk *walk, guint32 expanded)
 {
-  const OpfStep *row = &walk->steps->steps[step];
-  const OpfProfile *profile = walk->steps->profile;
+  const OpfExpandedStack *row = &walk->stacks->rows[expanded];
+  const OpfProfile *profile = walk->stacks->profile;
   const OpfLocation *location = &profile->locations[row->location];
   GArray *lines = walk->costs->lines;
 
-  walk->own_lines[step] = walk->own_lines[row->parent];
+  walk->own_lines[expanded] = walk->own_lines[row->parent];
   if (location->file != OPF_NONE && location->line != 0) {
     guint32 index = find_site(&walk->lines, opf_id_pair(location->file, location->line), lines,
                               &(OpfLineCost){location->file, location->line});
-    add_step(walk, step, &walk->lines, index, &g_array_index(lines, OpfLineCost, index).cost);
+    add_expanded(walk, expanded, &walk->lines, index, &g_array_index(lines, OpfLineCost, index).cost);
     if (opf_location_is_own_line(profile, location)) {
-      walk->own_lines[step] = index;
+      walk->own_lines[expanded] = index;
       return;
     }
   }
-  if (walk->own_lines[step] != OPF_NONE)
-    g_array_index(lines, OpfLineCost, walk->own_lines[step]).cost.heat +=
-        walk->rollup->self[step].weight;
+  if (walk->own_lines[expanded] != OPF_NONE)
+    g_array_index(lines, OpfLineCost, walk->own_lines[expanded]).cost.heat +=
+        walk->rollup->self[expanded].weight;
 }
 
-static void add_to_address(Walk *walk, guint32 step)
+static void add_to_address(Walk *walk, guint32 expanded)
 {
-  OpfFrameId id = walk->steps->steps[step].frame;
-  const OpfFrame *frame = &walk->steps->profile->frames[id];
+  OpfFrameId id = walk->stacks->rows[expanded].frame;
+  const OpfFrame *frame = &walk->stacks->profile->frames[id];
   GArray *addresses = walk->costs->addresses;
   guint32 index = find_site(&walk->addresses, id, addresses,
                             &(OpfAddressCost){frame->address, frame->module, id});
 
-  add_step(walk, step, &walk->addresses, index,
+  add_expanded(walk, expanded, &walk->addresses, index,
            &g_array_index(addresses, OpfAddressCost, index).cost);
 }
 
@@ -76,7 +76,7 @@ static double total_of_line(const Walk *walk, OpfLocationId id)
 {
   if (id == OPF_NONE)
     return -1;
-  const OpfLocation *location = &walk->steps->profile->locations[id];
+  const OpfLocation *location = &walk->stacks->profile->locations[id];
   guint32 index = opf_id_map_get(&walk->lines.indexes, opf_id_pair(location->file, location->line));
   return index == OPF_NONE ? -1 : g_array_index(walk->costs->lines, OpfLineCost, index).cost.total;
 }
@@ -89,10 +89,10 @@ static double total_of_frame(const Walk *walk, OpfFrameId frame)
              : g_array_index(walk->costs->addresses, OpfAddressCost, index).cost.total;
 }
 
-static void offer_hot_site(const Walk *walk, guint32 step)
+static void offer_hot_site(const Walk *walk, guint32 expanded)
 {
-  const OpfStep *row = &walk->steps->steps[step];
-  OpfHotSite *hot = &walk->costs->functions[opf_steps_function(walk->steps, step)];
+  const OpfExpandedStack *row = &walk->stacks->rows[expanded];
+  OpfHotSite *hot = &walk->costs->functions[opf_expanded_function(walk->stacks, expanded)];
 
   if (total_of_line(walk, row->location) > total_of_line(walk, hot->location))
     hot->location = row->location;
@@ -119,24 +119,24 @@ static int compare_addresses(gconstpointer first, gconstpointer second)
   return compare_keys(a->module, a->address, b->module, b->address);
 }
 
-static void walk_steps(OpfSiteCosts *costs)
+static void walk_stacks(OpfSiteCosts *costs)
 {
   g_autoptr(OpfRollup) rollup = opf_rollup_new(costs->filter);
   g_autoptr(GArray) line_untils = g_array_new(FALSE, TRUE, sizeof(guint32));
   g_autoptr(GArray) address_untils = g_array_new(FALSE, TRUE, sizeof(guint32));
-  g_autofree guint32 *own_lines = g_new(guint32, costs->filter->steps->n_steps);
-  Walk walk = {costs, costs->filter->steps, rollup, .own_lines = own_lines};
+  g_autofree guint32 *own_lines = g_new(guint32, costs->filter->stacks->n_rows);
+  Walk walk = {costs, costs->filter->stacks, rollup, .own_lines = own_lines};
   guint32 first = opf_rollup_next(rollup, OPF_ROOT);
 
   walk.lines.untils = line_untils;
   walk.addresses.untils = address_untils;
   own_lines[OPF_ROOT] = OPF_NONE;
-  for (guint32 step = first; step != OPF_NONE; step = opf_rollup_next(rollup, step)) {
-    add_to_line(&walk, step);
-    add_to_address(&walk, step);
+  for (guint32 expanded = first; expanded != OPF_NONE; expanded = opf_rollup_next(rollup, expanded)) {
+    add_to_line(&walk, expanded);
+    add_to_address(&walk, expanded);
   }
-  for (guint32 step = first; step != OPF_NONE; step = opf_rollup_next(rollup, step))
-    offer_hot_site(&walk, step);
+  for (guint32 expanded = first; expanded != OPF_NONE; expanded = opf_rollup_next(rollup, expanded))
+    offer_hot_site(&walk, expanded);
   opf_id_map_clear(&walk.lines.indexes);
   opf_id_map_clear(&walk.addresses.indexes);
 }
@@ -151,7 +151,7 @@ static OpfSiteCosts *site_costs_new(const OpfFilter *filter)
   costs->functions = g_new(OpfHotSite, filter->profile->n_functions);
   for (OpfFunctionId function = 0; function < filter->profile->n_functions; function++)
     costs->functions[function] = (OpfHotSite){OPF_NONE, OPF_NONE};
-  walk_steps(costs);
+  walk_stacks(costs);
   g_array_sort(costs->lines, compare_lines);
   g_array_sort(costs->addresses, compare_addresses);
   return costs;

@@ -1,7 +1,7 @@
 /* Costs by source line and by address, under a filter. Immutable, and readable from any thread. */
 #pragma once
 
-#include "query/filter.h"
+#include "query/filter/filter.h"
 
 typedef struct {
   double self;  /* of the code that is on the line, or at the address */

@@ -15,7 +15,7 @@
 #include "base/fd.h"
 #include "base/output.h"
 #include "recorder/process/keeper.h"
-#include "symbols/runtimes.h"
+#include "symbols/jit/runtimes.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 #define EXEC_FAILED 127

@@ -18,7 +18,7 @@ struct OpfControl {
   GMutex lock; /* guards the rest */
   GCond news;
   OpfRequest *request;
-  OpfWishes wishes;
+  OpfRequests requests;
   GCancellable *cancellable;
   gboolean may_go_on;
   gboolean closed;
@@ -64,7 +64,7 @@ static void accept_request(OpfControl *control, GVariant *body)
   g_variant_get(body, "(@a{sv}b)", &options, &control->request->own_terminal);
   control->request->options = opf_record_options_from_variant(options);
   opf_channel_take_streams(control->channel, control->request->streams);
-  control->wishes = (OpfWishes){.stop_signal = SIGTERM};
+  control->requests = (OpfRequests){.stop_signal = SIGTERM};
   g_object_unref(control->cancellable);
   control->cancellable = g_cancellable_new();
 }
@@ -79,12 +79,12 @@ static void handle(OpfControl *control, OpfMessageKind kind, GVariant *body)
   if (kind == OPF_MESSAGE_START && has_type(body, "(a{sv}b)"))
     accept_request(control, body);
   else if (kind == OPF_MESSAGE_STOP && has_type(body, "(i)"))
-    g_variant_get(body, "(i)", &control->wishes.stop_signal);
+    g_variant_get(body, "(i)", &control->requests.stop_signal);
   else if (kind == OPF_MESSAGE_PAUSE && has_type(body, "(b)"))
-    g_variant_get(body, "(b)", &control->wishes.paused);
+    g_variant_get(body, "(b)", &control->requests.paused);
   control->may_go_on |= kind == OPF_MESSAGE_GO_ON;
-  control->wishes.discard |= kind == OPF_MESSAGE_DISCARD;
-  control->wishes.stop |= kind == OPF_MESSAGE_STOP || kind == OPF_MESSAGE_DISCARD;
+  control->requests.discard |= kind == OPF_MESSAGE_DISCARD;
+  control->requests.stop |= kind == OPF_MESSAGE_STOP || kind == OPF_MESSAGE_DISCARD;
 }
 
 static gpointer listen_to_client(gpointer data)
@@ -102,10 +102,10 @@ static gpointer listen_to_client(gpointer data)
     for (GVariant *body; (body = opf_channel_next(control->channel, &kind)); g_variant_unref(body))
       handle(control, kind, body);
     if (!open) {
-      control->wishes.abandoned = !control->wishes.stop;
-      control->closed = control->wishes.stop = TRUE;
+      control->requests.abandoned = !control->requests.stop;
+      control->closed = control->requests.stop = TRUE;
     }
-    if (control->wishes.stop)
+    if (control->requests.stop)
       g_cancellable_cancel(control->cancellable);
     g_cond_signal(&control->news);
     eventfd_write(control->changed, 1);
@@ -154,11 +154,11 @@ int opf_control_fd(const OpfControl *control)
   return control->changed;
 }
 
-OpfWishes opf_control_wishes(OpfControl *control)
+OpfRequests opf_control_requests(OpfControl *control)
 {
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&control->lock);
   eventfd_read(control->changed, &(eventfd_t){0});
-  return control->wishes;
+  return control->requests;
 }
 
 /* Returns a reference to the run's cancellable. */

@@ -8,7 +8,7 @@
 
 #include "recorder/process/mapped-files.h"
 #include "recorder/process/proc.h"
-#include "symbols/runtimes.h"
+#include "symbols/jit/runtimes.h"
 
 /* The linker puts this program's own ELF header here. */
 extern const ElfW(Ehdr) __ehdr_start;

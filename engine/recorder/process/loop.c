@@ -80,7 +80,7 @@ void opf_loop_wait_and_drain(OpfLoop *loop, int milliseconds)
   watch(loop, WATCH_COMMAND)->fd = command && command->pid > 0 ? command->link : -1;
   poll(watch(loop, 0), loop->watched->len, milliseconds);
   if (watch(loop, WATCH_CLIENT)->revents)
-    loop->wishes = opf_control_wishes(loop->run->control);
+    loop->requests = opf_control_requests(loop->run->control);
   if (watch(loop, WATCH_BROKER)->revents) {
     loop->broker_died = TRUE;
     opf_fd_clear(&watch(loop, WATCH_BROKER)->fd);
@@ -169,7 +169,7 @@ void opf_loop_update(OpfLoop *loop)
   status->elapsed = row.end - row.start;
   status->lost_samples = row.lost_samples;
   status->size = opf_sink_size(run->sink);
-  status->paused = loop->wishes.paused;
+  status->paused = loop->requests.paused;
   status->finishing = loop->end != 0;
   if (loop->announced)
     opf_control_status(run->control, status);
@@ -236,10 +236,10 @@ static gboolean ended_with_client(OpfLoop *loop)
 
   if (number != SIGHUP && (number != SIGINT || loop->run->request->own_terminal))
     return FALSE;
-  if (!loop->wishes.stop)
+  if (!loop->requests.stop)
     poll(&(struct pollfd){opf_control_fd(control), POLLIN}, 1, HANG_UP_GRACE_MS);
-  loop->wishes = opf_control_wishes(control);
-  return loop->wishes.stop;
+  loop->requests = opf_control_requests(control);
+  return loop->requests.stop;
 }
 
 void opf_loop_record(OpfLoop *loop)
@@ -253,7 +253,7 @@ void opf_loop_record(OpfLoop *loop)
       break;
     }
     opf_loop_announce(loop);
-    set_enabled(loop, loop->now >= loop->begin && !loop->wishes.paused);
+    set_enabled(loop, loop->now >= loop->begin && !loop->requests.paused);
     if (is_time_to_tick(loop)) {
       tick(loop);
       if (run->plan->target == OPF_TARGET_PROCESSES && attached_have_ended(run)) {
@@ -262,7 +262,7 @@ void opf_loop_record(OpfLoop *loop)
         break;
       }
     }
-    loop->stopped = loop->wishes.stop || loop->now >= loop->deadline || loop->broker_died ||
+    loop->stopped = loop->requests.stop || loop->now >= loop->deadline || loop->broker_died ||
                     opf_sink_has_failed(run->sink);
   }
   loop->end = opf_now();
@@ -283,7 +283,7 @@ void opf_loop_begin(OpfLoop *loop, OpfRunState *run)
   loop->load = opf_load_meter();
   g_array_append_vals(loop->watched, first, G_N_ELEMENTS(first));
   opf_rings_watch(run->rings, loop->watched);
-  loop->wishes = opf_control_wishes(run->control);
+  loop->requests = opf_control_requests(run->control);
   loop->enabled = options->delay == 0;
   loop->status_time = run->start;
   loop->begin = run->start + (guint64)(options->delay * OPF_NS_PER_SECOND);

@@ -1,4 +1,4 @@
-/* The main loop of a run: drains the rings, follows the client's wishes, and keeps the capture up
+/* The main loop of a run: drains the rings, follows the client's requests, and keeps the capture up
  * to date. */
 #pragma once
 
@@ -13,7 +13,7 @@ typedef struct {
   GArray *watched;
   GHashTable *just_executed; /* the names of processes that have mapped nothing yet, by pid */
   OpfLoadMeter load;
-  OpfWishes wishes;
+  OpfRequests requests;
   OpfRecordStatus status;
   guint64 now, begin, deadline, end, next_tick, status_time;
   guint n_ticks;

@@ -15,7 +15,7 @@
 #include "base/units.h"
 #include "model/own-code.h"
 #include "recorder/process/proc.h"
-#include "symbols/files.h"
+#include "base/files.h"
 
 /* A longer copy would keep the rings waiting. Linkers replace their output and do not write into
  * it, so a file that is not copied is at risk only from the likes of cp. */

@@ -18,7 +18,7 @@ static int signal_due(const OpfLoop *loop)
   guint64 waited = loop->now - loop->end;
   return waited >= UNTIL_KILL          ? SIGKILL
          : waited >= UNTIL_TERMINATION ? SIGTERM
-                                       : loop->wishes.stop_signal;
+                                       : loop->requests.stop_signal;
 }
 
 /* Goes on draining, to learn of new children and to read what a JVM writes at its exit. */
@@ -113,7 +113,7 @@ static OpfRun conclude(OpfLoop *loop)
   opf_loop_update(loop);
   if (run->command && (loop->stopped || run->command->pid > 0))
     end_command(loop);
-  if (!loop->wishes.discard) {
+  if (!loop->requests.discard) {
     opf_run_ask_jvms(run);
     opf_loop_drain(loop);
     opf_namer_name_all(opf_perf_session_namer(run->session), NULL, NULL);
@@ -138,13 +138,13 @@ static OpfRecordResult drive(OpfRunState *run, char **path, GError **error)
   opf_loop_begin(&loop, run);
   opf_loop_record(&loop);
   OpfRun row = conclude(&loop);
-  OpfWishes wishes = opf_control_wishes(run->control);
-  if (run->command && !loop.stopped && !wishes.abandoned)
+  OpfRequests requests = opf_control_requests(run->control);
+  if (run->command && !loop.stopped && !requests.abandoned)
     opf_command_spare_family(run->command);
-  if (wishes.discard) {
+  if (requests.discard) {
     opf_sink_discard(run->sink);
   } else {
-    opf_sink_finish(run->sink, !loop.wishes.abandoned, error);
+    opf_sink_finish(run->sink, !loop.requests.abandoned, error);
     opf_loop_announce(&loop);
   }
   opf_loop_clear(&loop);

@@ -7,7 +7,7 @@
 
 #include "dialogs/events/chosen.h"
 #include "events/daemonrc.h"
-#include "query/groups.h"
+#include "query/filter/groups.h"
 
 char *opf_import_usual_path(void)
 {

@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-#include "query/tree-sheet.h"
+#include "present/sheets/tree-sheet.h"
 #include "views/sheet/sheet-view.h"
 #include "widgets/view.h"
 

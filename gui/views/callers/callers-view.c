@@ -6,7 +6,7 @@
 
 #include "base/units.h"
 #include "model/own-code.h"
-#include "query/cost-sheet.h"
+#include "present/sheets/cost-sheet.h"
 #include "query/names.h"
 #include "views/sheet/sheet-view.h"
 #include "widgets/drawing.h"

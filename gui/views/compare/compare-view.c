@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "query/compare.h"
+#include "query/compare/compare.h"
 #include "views/sheet/sheet-view.h"
 #include "widgets/flame-graph.h"
 #include "widgets/placeholder.h"

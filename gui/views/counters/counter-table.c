@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
-#include "events/counter-text.h"
+#include "present/messages/counter-text.h"
 #include "events/generic.h"
 #include "widgets/cells.h"
 
@@ -90,8 +90,8 @@ static void add_figure_row(GtkListStore *store, const OpfCounterFigure *figure,
   const OpfGenericEvent *generic = opf_generic_for_recorded(figure->name);
   const char *meaning = generic ? generic->explanation : "";
   gboolean counted = figure->state == OPF_COUNTER_COUNTED;
-  g_autofree char *doubt = opf_counter_figure_doubt(figure);
-  g_autofree char *tooltip = opf_text_brief_markup(*meaning ? meaning : doubt);
+  g_autofree char *warning = opf_counter_figure_warning(figure);
+  g_autofree char *tooltip = opf_text_brief_markup(*meaning ? meaning : warning);
   GtkTreeIter row;
   guint column = 0;
 
@@ -100,7 +100,7 @@ static void add_figure_row(GtkListStore *store, const OpfCounterFigure *figure,
   set_cell(store, &row, column++, opf_counter_figure_text(figure), 0, counted);
   if (with_spread)
     set_cell(store, &row, column++, opf_spread_text(figure->value), 0, TRUE);
-  set_cell(store, &row, column, g_strdup(*doubt ? doubt : meaning), 0, counted);
+  set_cell(store, &row, column, g_strdup(*warning ? warning : meaning), 0, counted);
 }
 
 void opf_counter_table_show_total(GtkTreeView *table, const OpfCounterSummary *summary)

@@ -5,7 +5,7 @@
 
 #include "events/counters.h"
 
-/* A row for each counter, with what it means or why it is in doubt. */
+/* A row for each counter, with what it means or a warning about it. */
 void opf_counter_table_show_total(GtkTreeView *table, const OpfCounterSummary *summary);
 
 /* A row for each of `scopes`, the summary's threads or CPUs, and a sortable column for each counter

@@ -6,7 +6,7 @@
 
 #include "base/limits.h"
 #include "base/units.h"
-#include "events/counter-text.h"
+#include "present/messages/counter-text.h"
 #include "views/counters/counter-table.h"
 #include "widgets/placeholder.h"
 #include "widgets/view.h"

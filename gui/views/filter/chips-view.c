@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
-#include "query/groups.h"
+#include "query/filter/groups.h"
 #include "widgets/view.h"
 
 #define MAX_CHIP_LETTERS 36

@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-#include "query/groups.h"
+#include "query/filter/groups.h"
 #include "widgets/view.h"
 
 typedef struct {

@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/units.h"
-#include "query/search.h"
+#include "query/tree/search.h"
 #include "widgets/view.h"
 
 /* A match that has less of the graph's width than this is zoomed towards. */

@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-#include "query/cost-sheet.h"
+#include "present/sheets/cost-sheet.h"
 #include "views/sheet/sheet-view.h"
 #include "widgets/view.h"
 

@@ -3,7 +3,7 @@
 
 #include <gtk/gtk.h>
 
-#include "query/costs.h"
+#include "query/costs/costs.h"
 
 /* Gives an empty tree view its model and columns. Returns the cell of the "Own Code" column. */
 GtkCellRenderer *opf_module_table_set_up(GtkTreeView *table);

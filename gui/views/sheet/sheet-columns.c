@@ -5,7 +5,7 @@
 
 #include "base/brief.h"
 #include "base/units.h"
-#include "query/search.h"
+#include "query/tree/search.h"
 #include "views/sheet/sheet-model.h"
 #include "widgets/cells.h"
 #include "widgets/drawing.h"

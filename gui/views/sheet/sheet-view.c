@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-#include "query/search.h"
+#include "query/tree/search.h"
 #include "query/work.h"
 #include "views/sheet/sheet-model.h"
 #include "widgets/view.h"

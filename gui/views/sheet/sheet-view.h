@@ -7,7 +7,7 @@
 
 #include <gtk/gtk.h>
 
-#include "query/sheet.h"
+#include "present/sheets/sheet.h"
 #include "state/state.h"
 
 typedef enum {

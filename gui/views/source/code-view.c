@@ -203,7 +203,7 @@ void opf_code_view_set_note(OpfCodeView *self, const char *text, GtkMessageType 
   gtk_widget_set_visible(self->note, text != NULL);
   gtk_label_set_text(GTK_LABEL(self->note_text), text);
   gtk_widget_set_tooltip_text(self->note_text, text);
-  opf_widget_set_class(self->note, "doubt", type == GTK_MESSAGE_WARNING);
+  opf_widget_set_class(self->note, "caution", type == GTK_MESSAGE_WARNING);
   gtk_widget_set_visible(self->note_button, remedy != NULL);
   if (remedy)
     offer_remedy(GTK_ACTIONABLE(self->note_button), remedy);

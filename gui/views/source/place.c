@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "model/own-code.h"
 #include "query/annotate/source-text.h"
-#include "query/callers.h"
+#include "query/costs/callers.h"
 #include "views/source/row-costs.h"
 
 OpfPlaceRequest *opf_place_request_new(OpfState *state, GPtrArray *events, GBytes *shown)

@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
-#include "symbols/short-name.h"
+#include "symbols/names/short-name.h"
 #include "views/source/assembly-page.h"
 #include "views/source/editor.h"
 #include "views/source/locate.h"

@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "symbols/short-name.h"
+#include "symbols/names/short-name.h"
 
 /* Samples are painted singly once each has so many pixels. */
 #define SAMPLE_PIXELS 4

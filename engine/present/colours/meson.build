@@ -1,0 +1,1 @@
+engine_sources += files('colour.c', 'palette.c')

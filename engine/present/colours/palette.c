@@ -1,0 +1,77 @@
+#include "config.h"
+
+#include "present/colours/palette.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+
+#include "model/own-code.h"
+#include "present/colours/colour.h"
+
+/* A category's shades run between two colours, for light and for dark backgrounds. */
+static const struct {
+  const char *title;
+  guint32 light[2], dark[2];
+} categories[OPF_N_CATEGORIES] = {
+    [OPF_CATEGORY_OWN] = {N_("Own code"), {0xffa348, 0xfbcf5c}, {0xe8913a, 0xe6b84a}},
+    [OPF_CATEGORY_LIBRARY] = {N_("Library"), {0x8fbbee, 0xb1d5f4}, {0x31608f, 0x3b72a6}},
+    [OPF_CATEGORY_KERNEL] = {N_("Kernel"), {0x7459ab, 0x8562b0}, {0x4a3572, 0x5d3f80}},
+    [OPF_CATEGORY_JIT] = {N_("JIT code"), {0x4dba9a, 0x6ec9a2}, {0x1d7a63, 0x2b7d58}},
+    [OPF_CATEGORY_UNPLACED] = {N_("Code"), {0xf0a57f, 0xf3d39a}, {0xc98562, 0xc9aa72}},
+    [OPF_CATEGORY_WAITING] = {N_("Waiting"), {0x4f6672, 0x5c727d}, {0x9fb3bd, 0xb1c1c9}},
+    [OPF_CATEGORY_TRUNCATED] = {N_("Truncated stack"), {0xc01c28, 0xc01c28}, {0xa51d2d, 0xa51d2d}},
+    [OPF_CATEGORY_OTHER] = {N_("Other"), {0xd3d1cd, 0xe0dedb}, {0x4a4a4f, 0x56565c}},
+};
+
+OpfCategory opf_function_category(const OpfProfile *profile, OpfFunctionId function)
+{
+  if (function == OPF_NONE)
+    return OPF_CATEGORY_OTHER;
+  if (profile->functions[function].flags & OPF_FUNCTION_TRUNCATED)
+    return OPF_CATEGORY_TRUNCATED;
+  if (opf_function_is_own(profile, function))
+    return OPF_CATEGORY_OWN;
+
+  switch (profile->modules[profile->functions[function].module].kind) {
+  case OPF_MODULE_BINARY:
+    return OPF_CATEGORY_LIBRARY;
+  case OPF_MODULE_KERNEL:
+    return OPF_CATEGORY_KERNEL;
+  case OPF_MODULE_JIT:
+    return OPF_CATEGORY_JIT;
+  default:
+    return profile->functions[function].flags & OPF_FUNCTION_UNNAMED ? OPF_CATEGORY_OTHER
+                                                                     : OPF_CATEGORY_UNPLACED;
+  }
+}
+
+const char *opf_category_title(OpfCategory category)
+{
+  return _(categories[category].title);
+}
+
+OpfColour opf_palette_frame(OpfCategory category, const char *name, gboolean inlined, gboolean dark)
+{
+  const guint32 *ends = dark ? categories[category].dark : categories[category].light;
+  double shade = name ? (double)(opf_hash_mix(g_str_hash(name)) >> 32 & 0xff) / 255 : 0.5;
+  OpfColour colour =
+      opf_colour_mix(opf_colour_from_hex(ends[0]), opf_colour_from_hex(ends[1]), shade);
+
+  return inlined ? opf_colour_mix(colour, opf_colour_from_hex(dark ? 0x242424 : 0xffffff),
+                                  dark ? 0.25 : 0.4)
+                 : colour;
+}
+
+OpfColour opf_palette_change(double change, gboolean dark)
+{
+  guint32 neutral = dark ? 0x4a4a4f : 0xe4e2df;
+  guint32 full = change < 0 ? (dark ? 0x2469c0 : 0x5b9be8) : (dark ? 0xc0392b : 0xf2695c);
+  /* The root makes small changes visible. */
+  return opf_colour_mix(opf_colour_from_hex(neutral), opf_colour_from_hex(full),
+                        sqrt(MIN(fabs(change), 1)));
+}
+
+OpfColour opf_palette_match(gboolean dark)
+{
+  return opf_colour_from_hex(dark ? 0xff7ac6 : 0xc4167f);
+}

@@ -1,0 +1,64 @@
+/* The report's part on what changed between the baseline and the run. */
+#include "config.h"
+
+#include "present/html/report.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+
+/* The other figures are counters, which have a table of their own. */
+static gboolean has_card(const OpfComparison *comparison, guint index)
+{
+  static const char *const times[] = {"elapsed", "user", "system", NULL};
+
+  return (index == 0 && comparison->after->n_sources > 0) ||
+         g_strv_contains(times, g_array_index(comparison->figures, OpfFigureChange, index).name);
+}
+
+static void write_card(const OpfReport *report, const OpfFigureChange *figure, FILE *stream)
+{
+  double whole = fmax(figure->before, figure->after);
+  const char *trend = figure->is_noise ? "" : figure->after < figure->before ? "less" : "more";
+
+  fputs("<div class=\"card\">", stream);
+  opf_html_element(stream, "h4", NULL, figure->title);
+  opf_html_element(stream, "p", NULL, figure->verdict);
+  fputs("<div class=\"bars\">", stream);
+  opf_html_element(stream, "span", NULL, report->sides[0].title);
+  opf_html_bar(stream, "", figure->before, whole);
+  opf_html_element(stream, "span", NULL, report->sides[1].title);
+  opf_html_bar(stream, trend, figure->after, whole);
+  fputs("</div></div>\n", stream);
+}
+
+static void write_functions(const OpfReport *report, FILE *stream)
+{
+  g_autoptr(OpfTree) tree =
+      opf_comparison_tree(report->comparison, report->sides[0].tree, report->sides[1].tree);
+  g_autoptr(OpfSheet) sheet = opf_comparison_sheet(report->comparison, FALSE);
+
+  opf_html_element(stream, "h3", NULL, _("Differential flame graph"));
+  opf_html_flame_graph(stream, tree);
+  opf_html_element(stream, "h3", NULL, _("Changed functions"));
+  opf_html_sheet(stream, sheet);
+}
+
+void opf_html_comparison(const OpfReport *report, FILE *stream)
+{
+  const OpfComparison *comparison = report->comparison;
+
+  if (!comparison)
+    return;
+  opf_html_begin_section(stream, "comparison", _("Before and After"),
+                         _("Costs are absolute, so both runs should have done the same work. Other "
+                           "load on the machine changes them too."));
+  fputs("<div class=\"cards\">\n", stream);
+  for (guint i = 0; i < comparison->figures->len; i++)
+    if (has_card(comparison, i))
+      write_card(report, &g_array_index(comparison->figures, OpfFigureChange, i), stream);
+  fputs("</div>\n", stream);
+  opf_html_source_changes(report, stream);
+  if (comparison->functions->len > 0)
+    write_functions(report, stream);
+  fputs("</section>\n", stream);
+}

@@ -1,0 +1,9 @@
+engine_sources += files(
+  'comparison.c',
+  'facts.c',
+  'hot-lines.c',
+  'markup.c',
+  'source-changes.c',
+  'write.c',
+)
+engine_sources += gnome.compile_resources('html-resources', 'html.gresource.xml', c_name: 'opf_html')

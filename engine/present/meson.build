@@ -1,0 +1,5 @@
+subdir('colours')
+subdir('messages')
+subdir('sheets')
+subdir('svg')
+subdir('html')

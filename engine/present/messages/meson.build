@@ -1,0 +1,1 @@
+engine_sources += files('counter-text.c', 'warnings.c')

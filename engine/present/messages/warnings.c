@@ -1,0 +1,304 @@
+#include "config.h"
+
+#include "present/messages/warnings.h"
+
+#include <glib/gi18n.h>
+
+#include "base/stored-text.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "query/names.h"
+#include "query/compare/noise.h"
+
+/* With fewer, a share of a half is uncertain by more than ten points. */
+#define ENOUGH_SAMPLES 100
+/* Shares of an event's samples that are worth a warning. */
+#define NOTABLE_TRUNCATED 0.01
+#define NOTABLE_IN_MODULE 0.1
+/* Each stored warning costs a search of all messages, and nobody reads more than these. */
+#define MOST_TRANSLATED 200
+
+/* Samples of the default event, by module. */
+typedef struct {
+  double unnamed;       /* whose innermost frame is in the module and has no name */
+  double innermost_own; /* whose innermost frame of own code is in the module */
+} ModuleSamples;
+
+G_GNUC_PRINTF(4, 5)
+static void add(OpfWarnings *warnings, const char *code, const char *remedy, const char *format,
+                ...)
+{
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *message = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+
+  OpfShownWarning warning = {g_strdup(code), opf_text_plain(message), opf_text_plain(remedy)};
+  g_array_append_val(warnings->list, warning);
+}
+
+static void clear_warning(gpointer data)
+{
+  OpfShownWarning *warning = data;
+  g_free(warning->code);
+  g_free(warning->message);
+  g_free(warning->remedy);
+}
+
+/* Whether the recorder or a reader has said this already, and with more knowledge. */
+static gboolean is_stored(const OpfProfile *profile, const char *code)
+{
+  for (guint32 i = 0; i < profile->n_warnings; i++)
+    if (g_str_equal(profile->warnings[i].code, code))
+      return TRUE;
+  return FALSE;
+}
+
+static void add_stored(OpfWarnings *warnings, const OpfProfile *profile)
+{
+  for (guint32 i = 0; i < profile->n_warnings; i++) {
+    const OpfWarning *stored = &profile->warnings[i];
+    g_autofree char *said = i < MOST_TRANSLATED ? opf_stored_text_translate(stored->message) : NULL;
+    add(warnings, stored->code, "", "%s", said ? said : stored->message);
+  }
+}
+
+static void check_outcome(OpfWarnings *warnings, const OpfProfile *profile)
+{
+  const char *remedy = _("The profile may show only its way to the error. Read its output.");
+
+  for (OpfRunId id = 0; id < profile->n_runs; id++) {
+    const OpfRun *run = &profile->runs[id];
+    if (run->outcome == OPF_OUTCOME_KILLED)
+      add(warnings, OPF_WARNING_PROGRAM_FAILED, remedy,
+          _("The program was ended by signal %u (%s)."), run->status,
+          g_strsignal((int)MIN(run->status, G_MAXINT)));
+    else if (run->outcome == OPF_OUTCOME_EXITED && run->status != 0)
+      add(warnings, OPF_WARNING_PROGRAM_FAILED, remedy,
+          _("The program failed with exit status %u."), run->status);
+    else
+      continue;
+    return;
+  }
+}
+
+static gboolean has_few_samples(const OpfProfile *profile, OpfEventId id)
+{
+  return profile->samples[id].total_count < ENOUGH_SAMPLES &&
+         !g_str_equal(profile->events[id].name, OPF_EVENT_OFF_CPU);
+}
+
+/* The first event whose shares rest on few samples. With a period of 1 they are exact. */
+static OpfEventId find_rough_event(const OpfProfile *profile)
+{
+  for (OpfEventId id = 0; id < profile->n_events; id++)
+    if (has_few_samples(profile, id) && profile->samples[id].total_count > 0 &&
+        profile->events[id].period != 1 && opf_event_counts_samples(profile, id))
+      return id;
+  return OPF_NONE;
+}
+
+static void check_sample_count(OpfWarnings *warnings, const OpfProfile *profile, OpfEventId first)
+{
+  OpfEventId id = has_few_samples(profile, first) ? first : find_rough_event(profile);
+  if (id == OPF_NONE)
+    return;
+
+  guint64 count = profile->samples[id].total_count;
+  const char *remedy = _("Give the program more work, or sample at a higher rate.");
+  if (id != first)
+    add(warnings, OPF_WARNING_FEW_SAMPLES, remedy,
+        ngettext("The event %s has only %u sample, so its shares are rough.",
+                 "The event %s has only %u samples, so its shares are rough.", count),
+        profile->events[id].name, (guint)count);
+  else if (count == 0)
+    add(warnings, OPF_WARNING_FEW_SAMPLES, remedy, _("No samples were taken."));
+  else if (opf_event_counts_samples(profile, id))
+    add(warnings, OPF_WARNING_FEW_SAMPLES, remedy,
+        ngettext("Only %u sample was taken, so the shares are rough.",
+                 "Only %u samples were taken, so the shares are rough.", count),
+        (guint)count);
+}
+
+static void check_losses(OpfWarnings *warnings, const OpfProfile *profile)
+{
+  double kept = 0;
+  gboolean was_throttled = FALSE;
+
+  for (OpfEventId event = 0; event < profile->n_events; event++)
+    kept += (double)profile->samples[event].total_count;
+  for (OpfRunId run = 0; run < profile->n_runs; run++) {
+    warnings->lost_samples += profile->runs[run].lost_samples;
+    was_throttled |= profile->runs[run].throttles > 0;
+  }
+
+  double lost = (double)warnings->lost_samples;
+  if (lost > 0 && !is_stored(profile, OPF_WARNING_LOST_SAMPLES)) {
+    g_autofree char *count = opf_format_count(lost);
+    g_autofree char *share = opf_format_share(lost, lost + kept);
+    add(warnings, OPF_WARNING_LOST_SAMPLES,
+        _("Sample at a lower rate, copy less of the stack, or use a larger ring buffer."),
+        ngettext("%s sample was lost (%s of all).", "%s samples were lost (%s of all).",
+                 opf_count_plural(lost)),
+        count, share);
+  }
+  if (was_throttled && !is_stored(profile, OPF_WARNING_THROTTLED))
+    add(warnings, OPF_WARNING_THROTTLED, _("Sample at a lower rate."),
+        _("The kernel paused sampling because it took too long, so busy stretches count for too "
+          "little."));
+}
+
+static void check_truncation(OpfWarnings *warnings, const OpfProfile *profile)
+{
+  g_autofree guint8 *is_cut = g_new(guint8, profile->n_stacks);
+  double worst = 0;
+
+  for (OpfStackId id = 0; id < profile->n_stacks; id++) {
+    const OpfStack *stack = &profile->stacks[id];
+    is_cut[id] = stack->parent != OPF_NONE
+                     ? is_cut[stack->parent]
+                     : (profile->functions[opf_frame_function(profile, stack->frame)].flags &
+                        OPF_FUNCTION_TRUNCATED) != 0;
+  }
+  for (OpfEventId event = 0; event < profile->n_events; event++) {
+    const OpfSamples *samples = &profile->samples[event];
+    guint64 n_cut = 0;
+    for (gsize i = 0; i < samples->length; i++)
+      if (samples->stack[i] != OPF_NONE && is_cut[samples->stack[i]])
+        n_cut += samples->count[i];
+    warnings->truncated_stacks += n_cut;
+    if (n_cut > 0)
+      worst = MAX(worst, (double)n_cut / (double)samples->total_count);
+  }
+  if (worst >= NOTABLE_TRUNCATED && !is_stored(profile, OPF_WARNING_TRUNCATED_STACKS)) {
+    g_autofree char *share = opf_format_share(worst, 1);
+    add(warnings, OPF_WARNING_TRUNCATED_STACKS,
+        _("If the program's stacks are deep, copy more of them: --call-graph dwarf,65528."),
+        _("%s of the stacks could not be followed to their root, and are under [truncated]."),
+        share);
+  }
+}
+
+static ModuleSamples *count_by_module(const OpfProfile *profile, const OpfSamples *samples)
+{
+  ModuleSamples *modules = g_new0(ModuleSamples, profile->n_modules);
+  g_autofree double *counts = g_new0(double, profile->n_stacks);
+  g_autofree OpfModuleId *own = g_new(OpfModuleId, profile->n_stacks);
+
+  for (gsize i = 0; i < samples->length; i++)
+    if (samples->stack[i] != OPF_NONE)
+      counts[samples->stack[i]] += samples->count[i];
+  for (OpfStackId id = 0; id < profile->n_stacks; id++) {
+    const OpfStack *stack = &profile->stacks[id];
+    const OpfFrame *frame = &profile->frames[stack->frame];
+
+    own[id] = stack->parent == OPF_NONE ? OPF_NONE : own[stack->parent];
+    if (profile->modules[frame->module].flags & OPF_MODULE_OWN)
+      own[id] = frame->module;
+    if (own[id] != OPF_NONE)
+      modules[own[id]].innermost_own += counts[id];
+    if (profile->functions[profile->locations[frame->location].function].flags &
+        OPF_FUNCTION_UNNAMED)
+      modules[frame->module].unnamed += counts[id];
+  }
+  return modules;
+}
+
+static const char *symbols_remedy(const OpfModule *module)
+{
+  if (module->flags & OPF_MODULE_OWN)
+    return _("Build it with -g, and do not strip it.");
+  if (module->kind == OPF_MODULE_KERNEL)
+    return _("Give that kernel's symbols with --kallsyms or --vmlinux.");
+  if (module->kind == OPF_MODULE_BINARY)
+    return _("Install its debug symbols, or fetch them through debuginfod.");
+  return _("If this is JIT code, have its runtime write a perf map.");
+}
+
+static void check_modules(OpfWarnings *warnings, const OpfProfile *profile, OpfEventId event)
+{
+  double n_samples = (double)profile->samples[event].total_count;
+  g_autofree ModuleSamples *counts = count_by_module(profile, &profile->samples[event]);
+
+  for (OpfModuleId id = 0; id < profile->n_modules && n_samples > 0; id++) {
+    const OpfModule *module = &profile->modules[id];
+    g_autofree char *share = NULL;
+
+    if (counts[id].unnamed >= NOTABLE_IN_MODULE * n_samples) {
+      share = opf_format_share(counts[id].unnamed, n_samples);
+      g_autofree char *problem = opf_stored_text_translate(module->problem);
+      add(warnings, OPF_WARNING_MISSING_SYMBOLS, *problem ? problem : symbols_remedy(module),
+          _("%s of the samples are in functions of %s that have no name."), share,
+          opf_module_name(profile, id));
+    } else if (counts[id].innermost_own >= NOTABLE_IN_MODULE * n_samples &&
+               (module->flags & OPF_MODULE_EXAMINED) && !(module->flags & OPF_MODULE_HAS_LINES)) {
+      g_autofree char *problem = opf_stored_text_translate(module->problem);
+      add(warnings, OPF_WARNING_MISSING_LINES, *problem ? problem : _("Build it with -g."),
+          _("%s has no debug information, so its source lines cannot be shown."), module->name);
+    }
+  }
+}
+
+static void check_sources(OpfWarnings *warnings, const OpfProfile *profile)
+{
+  OpfFileId first = OPF_NONE;
+  guint n_others = 0;
+
+  for (OpfFileId file = 0; file < profile->n_files; file++) {
+    if (profile->files[file].flags & OPF_FILE_CHANGED) {
+      n_others += first != OPF_NONE;
+      first = MIN(first, file);
+    }
+  }
+  const char *remedy = _("Build the program again, and record again.");
+  if (n_others > 0)
+    add(warnings, OPF_WARNING_SOURCE_CHANGED, remedy,
+        ngettext("%s and %u other file were changed after the build, so costs may be on the wrong "
+                 "lines.",
+                 "%s and %u other files were changed after the build, so costs may be on the wrong "
+                 "lines.",
+                 n_others),
+        opf_file_name(profile, first), n_others);
+  else if (first != OPF_NONE)
+    add(warnings, OPF_WARNING_SOURCE_CHANGED, remedy,
+        _("%s was changed after the build, so costs may be on the wrong lines."),
+        opf_file_name(profile, first));
+}
+
+static void check_estimates(OpfWarnings *warnings, const OpfProfile *profile)
+{
+  guint32 flags = 0;
+
+  for (OpfEventId event = 0; event < profile->n_events; event++)
+    flags |= profile->events[event].flags;
+  if (flags & OPF_EVENT_ESTIMATED)
+    add(warnings, OPF_WARNING_ESTIMATE, _("For real stacks, record the program with Opflame."),
+        _("Stacks and totals are an estimate, made from pairs of caller and callee. Self costs "
+          "were measured."));
+}
+
+OpfWarnings *opf_warnings_new(const OpfProfile *profile)
+{
+  OpfWarnings *warnings = g_new0(OpfWarnings, 1);
+  OpfEventId event = opf_profile_default_event(profile);
+
+  warnings->list = g_array_new(FALSE, FALSE, sizeof(OpfShownWarning));
+  g_array_set_clear_func(warnings->list, clear_warning);
+  check_outcome(warnings, profile);
+  add_stored(warnings, profile);
+  if (event != OPF_NONE)
+    check_sample_count(warnings, profile, event);
+  check_losses(warnings, profile);
+  check_truncation(warnings, profile);
+  check_estimates(warnings, profile);
+  check_sources(warnings, profile);
+  if (event != OPF_NONE)
+    check_modules(warnings, profile, event);
+  return warnings;
+}
+
+void opf_warnings_free(OpfWarnings *warnings)
+{
+  g_array_unref(warnings->list);
+  g_free(warnings);
+}

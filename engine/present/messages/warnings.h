@@ -1,0 +1,33 @@
+/* The warnings about a profile: those that it stores, and those that follow from its data. */
+#pragma once
+
+#include "model/profile.h"
+
+#define OPF_WARNING_PROGRAM_FAILED "program-failed"
+#define OPF_WARNING_FEW_SAMPLES "few-samples"
+#define OPF_WARNING_LOST_SAMPLES "lost-samples"
+#define OPF_WARNING_THROTTLED "throttled"
+#define OPF_WARNING_TRUNCATED_STACKS "truncated-stacks"
+#define OPF_WARNING_MISSING_SYMBOLS "missing-symbols"
+#define OPF_WARNING_MISSING_LINES "missing-lines"
+#define OPF_WARNING_SOURCE_CHANGED "source-changed"
+#define OPF_WARNING_ESTIMATE "estimate"
+
+/* The message and the remedy are translated sentences in plain text. */
+typedef struct {
+  char *code;
+  char *message;
+  char *remedy; /* "" if there is none, or if the message has it */
+} OpfShownWarning;
+
+typedef struct {
+  GArray *list; /* of OpfShownWarning, the gravest first */
+  guint64 lost_samples;
+  guint64 truncated_stacks; /* samples, of all events */
+} OpfWarnings;
+
+/* Reads every sample, so keep it off the main thread. */
+OpfWarnings *opf_warnings_new(const OpfProfile *profile);
+void opf_warnings_free(OpfWarnings *warnings);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfWarnings, opf_warnings_free)

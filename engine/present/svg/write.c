@@ -1,0 +1,333 @@
+#include "config.h"
+
+#include "present/svg/svg.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "present/svg/svg-resources.h"
+#include "formats/writing.h"
+#include "query/tree/flame.h"
+#include "symbols/names/short-name.h"
+
+/* In pixels. flame.css has the height of a frame, and flame.js the room for a label. */
+#define PAGE_WIDTH 1200
+#define GRAPH_WIDTH (PAGE_WIDTH * 0.98)
+#define ROW_HEIGHT 18
+#define HEADER_HEIGHT 84
+#define FOOTER_HEIGHT 32
+#define LETTER_WIDTH 6.8
+#define LABEL_PADDING 4
+#define MIN_LABEL_LETTERS 3
+/* Narrower frames than can be seen are there to be zoomed into, as long as they are few. */
+#define MIN_FRAME_WIDTH 0.02
+#define MIN_CROWDED_FRAME_WIDTH 0.25
+#define MAX_UNCROWDED_FRAMES 20000
+#define MAX_TITLE_LETTERS 110
+/* A figure cannot be zoomed into. */
+#define FIGURE_WIDTH 960
+#define MIN_FIGURE_FRAME_WIDTH 1.5
+#define FIGURE_LEGEND_HEIGHT 28
+
+/* Markup that is ready to write, in a buffer of its own. */
+typedef struct {
+  char text[G_ASCII_DTOSTR_BUF_SIZE];
+} Word;
+
+static Word decimal(const char *format, double value)
+{
+  Word word;
+  g_ascii_formatd(word.text, sizeof word.text, format, value);
+  return word;
+}
+
+static Word hexadecimal(OpfColour colour)
+{
+  Word word;
+  g_snprintf(word.text, sizeof word.text, "#%02lx%02lx%02lx", lround(colour.red * 255),
+             lround(colour.green * 255), lround(colour.blue * 255));
+  return word;
+}
+
+static void write_text(FILE *stream, const char *text)
+{
+  g_autofree char *markup = opf_text_markup(text);
+  fputs(markup, stream);
+}
+
+static void write_cut_text(FILE *stream, const char *text, glong n_letters)
+{
+  if (g_utf8_strlen(text, -1) <= n_letters) {
+    write_text(stream, text);
+    return;
+  }
+  g_autofree char *start = g_utf8_substring(text, 0, n_letters - 1);
+  write_text(stream, start);
+  fputs("…", stream);
+}
+
+static void write_resource(FILE *stream, const char *element, const char *name)
+{
+  g_autofree char *path = g_strconcat("/org/opflame/svg/", name, NULL);
+  g_autoptr(GBytes) bytes = g_resource_lookup_data(opf_svg_get_resource(), path, 0, NULL);
+
+  fprintf(stream, "<%s><![CDATA[\n%s]]></%s>\n", element,
+          (const char *)g_bytes_get_data(bytes, NULL), element);
+}
+
+/* "1.94 s (97.1%)", or the change in a differential tree. */
+static char *describe_cost(const OpfTree *tree, guint32 node)
+{
+  const char *unit = tree->filter->unit;
+
+  if (tree->changes) {
+    g_autofree char *before = opf_format_weight(tree->changes[node].before.weight, unit);
+    g_autofree char *after = opf_format_weight(tree->changes[node].after.weight, unit);
+    return g_strdup_printf(_("%s before, %s after"), before, after);
+  }
+  g_autofree char *total = opf_format_weight(tree->nodes[node].total, unit);
+  g_autofree char *share = opf_format_share(tree->nodes[node].total, tree->nodes[OPF_ROOT].total);
+  return node == OPF_ROOT ? g_steal_pointer(&total) : g_strdup_printf("%s (%s)", total, share);
+}
+
+static void write_tooltip(FILE *stream, const OpfTree *tree, guint32 node)
+{
+  g_autofree char *cost = describe_cost(tree, node);
+  const char *lines[] = {cost, opf_tree_module_name(tree, node),
+                         tree->nodes[node].flags & OPF_NODE_INLINED ? _("inlined") : ""};
+
+  fputs("<title>", stream);
+  write_text(stream, opf_tree_name(tree, node));
+  for (gsize i = 0; i < G_N_ELEMENTS(lines); i++) {
+    fputs(*lines[i] ? "\n" : "", stream);
+    write_text(stream, lines[i]);
+  }
+  fputs("</title>", stream);
+}
+
+/* The name, and then each shorter form of it. */
+static GPtrArray *labels_of(const OpfTree *tree, guint32 node)
+{
+  const char *name = opf_tree_name(tree, node);
+  GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
+
+  g_ptr_array_add(labels, g_strdup(name));
+  for (OpfNameStage stage = OPF_NAME_WHOLE + 1;
+       stage < OPF_N_NAME_STAGES && tree->nodes[node].kind == OPF_NODE_FUNCTION; stage++) {
+    g_autofree char *label = opf_short_name(name, stage);
+    if (!g_str_equal(label, labels->pdata[labels->len - 1]))
+      g_ptr_array_add(labels, g_steal_pointer(&label));
+  }
+  return labels;
+}
+
+static void write_label(FILE *stream, const GPtrArray *labels, double width)
+{
+  glong room = (glong)((width - 2 * LABEL_PADDING) / LETTER_WIDTH);
+  guint i = 0;
+
+  if (room < MIN_LABEL_LETTERS)
+    return;
+  while (i + 1 < labels->len && g_utf8_strlen(labels->pdata[i], -1) > room)
+    i++;
+  write_cut_text(stream, labels->pdata[i], room);
+}
+
+static void write_frame(FILE *stream, const OpfTree *tree, const OpfFlameBox *box, guint y)
+{
+  g_autoptr(GPtrArray) labels = labels_of(tree, box->node);
+  OpfColour fill = opf_tree_colour(tree, box->node, FALSE);
+  double x = box->x / GRAPH_WIDTH, width = box->width / GRAPH_WIDTH;
+  Word left = decimal("%.3f", 100 * x);
+
+  fprintf(stream, "<g data-box=\"%u %u %s %s\"", box->node, tree->nodes[box->node].end,
+          decimal("%.9g", x).text, decimal("%.7g", width).text);
+  for (guint i = 1; i < labels->len; i++) {
+    fputs(i == 1 ? " data-short=\"" : "&#10;", stream);
+    write_text(stream, labels->pdata[i]);
+    fputs(i + 1 == labels->len ? "\"" : "", stream);
+  }
+  fputs(opf_palette_text(fill).green > 0.5 ? " class=\"on-dark\">" : ">", stream);
+  write_tooltip(stream, tree, box->node);
+  fprintf(stream, "<rect x=\"%s%%\" y=\"%u\" width=\"%s%%\" height=\"%d\" fill=\"%s\"/>", left.text,
+          y, decimal("%.3f", 100 * width).text, ROW_HEIGHT - 1, hexadecimal(fill).text);
+  fprintf(stream, "<text x=\"%s%%\" dx=\"%d\" y=\"%u\">", left.text, LABEL_PADDING, y + 13);
+  write_label(stream, labels, box->width);
+  fputs("</text></g>\n", stream);
+}
+
+static void write_legend_entry(FILE *stream, OpfColour light, OpfColour dark, const char *title,
+                               guint *x)
+{
+  fprintf(
+      stream,
+      "<rect x=\"%u\" width=\"12\" height=\"12\" rx=\"2\" fill=\"%s\" style=\"--dark-fill:%s\"/>",
+      *x, hexadecimal(light).text, hexadecimal(dark).text);
+  fprintf(stream, "<text x=\"%u\" y=\"10\">", *x + 17);
+  write_text(stream, title);
+  fputs("</text>\n", stream);
+  *x += 32 + (guint)((double)opf_text_width(title) * LETTER_WIDTH);
+}
+
+static void write_legend(FILE *stream, const OpfTree *tree, const GArray *boxes)
+{
+  const char *changes[] = {_("Less than before"), _("Unchanged"), _("More than before")};
+  gboolean is_shown[OPF_N_CATEGORIES] = {0};
+  guint x = 0;
+
+  for (int change = -1; change <= 1 && tree->changes; change++)
+    write_legend_entry(stream, opf_palette_change(change, FALSE), opf_palette_change(change, TRUE),
+                       changes[change + 1], &x);
+  for (guint i = 0; i < boxes->len && !tree->changes; i++)
+    is_shown[opf_tree_category(tree, g_array_index(boxes, OpfFlameBox, i).node)] = TRUE;
+  for (OpfCategory category = 0; category < OPF_CATEGORY_OTHER; category++)
+    if (is_shown[category])
+      write_legend_entry(stream, opf_palette_frame(category, NULL, FALSE, FALSE),
+                         opf_palette_frame(category, NULL, FALSE, TRUE),
+                         opf_category_title(category), &x);
+}
+
+static void write_heading(FILE *stream, const OpfTree *tree, const char *title)
+{
+  const OpfFilter *filter = tree->filter;
+  g_autofree char *cost = describe_cost(tree, OPF_ROOT);
+  g_autoptr(GString) summary = g_string_new(NULL);
+
+  g_string_printf(summary, _("%s: %s"), filter->event, cost);
+  for (guint part = 0; part < opf_query_n_parts(filter->query); part++) {
+    g_autofree char *words = opf_query_describe_part(filter->query, filter->profile, part);
+    g_string_append_printf(summary, "  ·  %s", words);
+  }
+  if (filter->n_sources > 0 &&
+      (filter->profile->events[filter->sources[0].event].flags & OPF_EVENT_ESTIMATED))
+    g_string_append_printf(summary, "  ·  %s", _("Stacks are estimated from call arcs"));
+
+  fputs("<text id=\"title\" x=\"1%\" y=\"26\">", stream);
+  write_cut_text(stream, title, MAX_TITLE_LETTERS);
+  fputs("</text>\n<text id=\"summary\" x=\"1%\" y=\"45\">", stream);
+  write_text(stream, summary->str);
+  fputs("</text>\n", stream);
+}
+
+static void write_tools(FILE *stream)
+{
+  g_autofree char *markup = g_markup_printf_escaped(
+      "<foreignObject id=\"tools\" x=\"50%%\" y=\"48\" width=\"49%%\" height=\"32\">"
+      "<div xmlns=\"http://www.w3.org/1999/xhtml\">"
+      "<span id=\"matched\" role=\"status\" data-format=\"%s\"></span>"
+      "<input id=\"search\" type=\"search\" placeholder=\"%s\" aria-label=\"%s\"/>"
+      "<button id=\"reset\">%s</button></div></foreignObject>\n",
+      /* Translators: %s is a percentage. */
+      _("%s matches"), _("Search"), _("Search"), _("Reset Zoom"));
+  fputs(markup, stream);
+}
+
+/* The script keeps the bars in view, above the frames. */
+static void begin_bar(FILE *stream, const char *id, guint y, guint height)
+{
+  fprintf(stream,
+          "<svg id=\"%s\" y=\"%u\" height=\"%u\">"
+          "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+          id, y, height);
+}
+
+static GArray *lay_out(const OpfTree *tree)
+{
+  GArray *boxes = opf_flame_layout(tree, OPF_ROOT, GRAPH_WIDTH, MIN_FRAME_WIDTH);
+
+  if (boxes->len <= MAX_UNCROWDED_FRAMES)
+    return boxes;
+  g_array_unref(boxes);
+  return opf_flame_layout(tree, OPF_ROOT, GRAPH_WIDTH, MIN_CROWDED_FRAME_WIDTH);
+}
+
+static guint count_rows(const GArray *boxes)
+{
+  return boxes->len > 0 ? g_array_index(boxes, OpfFlameBox, boxes->len - 1).row + 1 : 0;
+}
+
+void opf_svg_write_tree(const OpfTree *tree, const char *title, gboolean icicle, FILE *stream)
+{
+  g_autoptr(GArray) boxes = lay_out(tree);
+  g_autofree char *heading = opf_text_plain(title && *title ? title : _("Flame Graph"));
+  guint n_rows = count_rows(boxes);
+  guint height = HEADER_HEIGHT + n_rows * ROW_HEIGHT + FOOTER_HEIGHT;
+  OpfColour match = opf_palette_match(FALSE);
+
+  fprintf(stream,
+          "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+          "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
+          "viewBox=\"0 0 %d %u\" style=\"--match: %s; --on-match: %s\">\n",
+          PAGE_WIDTH, height, PAGE_WIDTH, height, hexadecimal(match).text,
+          hexadecimal(opf_palette_text(match)).text);
+  write_resource(stream, "style", "flame.css");
+  fputs("<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", stream);
+  fprintf(stream, "<svg id=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\" height=\"%u\">\n",
+          HEADER_HEIGHT, n_rows * ROW_HEIGHT);
+  for (guint i = 0; i < boxes->len; i++) {
+    const OpfFlameBox *box = &g_array_index(boxes, OpfFlameBox, i);
+    write_frame(stream, tree, box, (icicle ? box->row : n_rows - 1 - box->row) * ROW_HEIGHT);
+  }
+  fputs("</svg>\n", stream);
+
+  begin_bar(stream, "header", 0, HEADER_HEIGHT);
+  write_heading(stream, tree, heading);
+  fputs("<svg id=\"legend\" x=\"1%\" y=\"59\">\n", stream);
+  write_legend(stream, tree, boxes);
+  fputs("</svg>\n", stream);
+  write_tools(stream);
+  fputs("</svg>\n", stream);
+  begin_bar(stream, "footer", height - FOOTER_HEIGHT, FOOTER_HEIGHT);
+  fputs("<text id=\"details\" x=\"1%\" y=\"20\">", stream);
+  write_text(stream, _("Click a frame to zoom in. Press Escape to go back, and Ctrl+F to search."));
+  fputs("</text></svg>\n", stream);
+  write_resource(stream, "script", "flame.js");
+  fputs("</svg>\n", stream);
+}
+
+static void write_figure_frame(FILE *stream, const OpfTree *tree, const OpfFlameBox *box, guint y)
+{
+  g_autoptr(GPtrArray) labels = labels_of(tree, box->node);
+  OpfColour light = opf_tree_colour(tree, box->node, FALSE);
+  OpfColour dark = opf_tree_colour(tree, box->node, TRUE);
+  Word left = decimal("%.1f", box->x);
+
+  fprintf(stream, "<g style=\"--fill:%s;--label:%s;--dark-fill:%s;--dark-label:%s\">",
+          hexadecimal(light).text, hexadecimal(opf_palette_text(light)).text,
+          hexadecimal(dark).text, hexadecimal(opf_palette_text(dark)).text);
+  write_tooltip(stream, tree, box->node);
+  fprintf(stream, "<rect x=\"%s\" y=\"%u\" width=\"%s\" height=\"%d\" rx=\"2\"/>", left.text, y,
+          decimal("%.1f", box->width).text, ROW_HEIGHT - 1);
+  fprintf(stream, "<text x=\"%s\" dx=\"%d\" y=\"%u\">", left.text, LABEL_PADDING, y + 13);
+  write_label(stream, labels, box->width);
+  fputs("</text></g>\n", stream);
+}
+
+gboolean opf_svg_write_figure(const OpfTree *tree, guint max_rows, FILE *stream)
+{
+  g_autoptr(GArray) boxes = opf_flame_layout(tree, OPF_ROOT, FIGURE_WIDTH, MIN_FIGURE_FRAME_WIDTH);
+  gboolean is_whole = count_rows(boxes) <= max_rows;
+
+  g_array_set_size(boxes, opf_flame_row_start(boxes, max_rows));
+  guint n_rows = count_rows(boxes), height = n_rows * ROW_HEIGHT + FIGURE_LEGEND_HEIGHT;
+  fprintf(stream, "<svg class=\"flame\" viewBox=\"0 0 %d %u\">\n", FIGURE_WIDTH, height);
+  for (guint i = 0; i < boxes->len; i++) {
+    const OpfFlameBox *box = &g_array_index(boxes, OpfFlameBox, i);
+    write_figure_frame(stream, tree, box, (n_rows - 1 - box->row) * ROW_HEIGHT);
+  }
+  fprintf(stream, "<svg y=\"%u\">\n", height - ROW_HEIGHT);
+  write_legend(stream, tree, boxes);
+  fputs("</svg></svg>\n", stream);
+  return is_whole;
+}
+
+gboolean opf_svg_write(const OpfExport *request, FILE *stream, GError **error)
+{
+  g_autoptr(OpfTree) tree = opf_tree_new(request->filter, request->cancellable, error);
+
+  if (tree)
+    opf_svg_write_tree(tree, opf_export_title(request), request->icicle, stream);
+  return tree != NULL;
+}

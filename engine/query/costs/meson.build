@@ -1,0 +1,6 @@
+engine_sources += files(
+  'callers.c',
+  'costs.c',
+  'finding.c',
+  'tally.c',
+)

@@ -1,0 +1,312 @@
+#include "config.h"
+
+#include "query/filter/filter.h"
+
+#include <glib/gi18n.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "query/work.h"
+
+/* Samples to add between two looks at the cancellable. */
+#define BATCH ((gsize)1 << 20)
+
+static gboolean is_off_cpu(const OpfProfile *profile, OpfEventId event)
+{
+  return g_str_equal(profile->events[event].name, OPF_EVENT_OFF_CPU);
+}
+
+/* Nanoseconds of CPU time for each unit of an event's weight, or 0 if it does not measure that. */
+static double cpu_time_scale(const OpfProfile *profile, OpfEventId id)
+{
+  const OpfEvent *event = &profile->events[id];
+  const OpfSamples *samples = &profile->samples[id];
+
+  if (is_off_cpu(profile, id))
+    return 0;
+  if (event->frequency == 0 || !strstr(event->name, "cycles"))
+    return opf_unit_nanoseconds(event->unit);
+  if (samples->total_weight <= 0)
+    return 1;
+  /* Cycles were sampled so many times for each second that a thread ran. */
+  double seconds = (double)samples->total_count / (double)event->frequency;
+  return seconds * OPF_NS_PER_SECOND / samples->total_weight;
+}
+
+static gboolean has_samples(const OpfProfile *profile, OpfEventId event)
+{
+  return event != OPF_NONE && profile->samples[event].length > 0;
+}
+
+/* Either event may be without samples: a short run may never wait, or hardly run. */
+static gboolean find_wall_clock(const OpfProfile *profile, OpfEventId *running, OpfEventId *waiting)
+{
+  *running = *waiting = OPF_NONE;
+  for (OpfEventId event = profile->n_events; event-- > 0;) {
+    OpfEventId *found = is_off_cpu(profile, event)           ? waiting
+                        : cpu_time_scale(profile, event) > 0 ? running
+                                                             : NULL;
+    if (found && (has_samples(profile, event) || !has_samples(profile, *found)))
+      *found = event;
+  }
+  return *running != OPF_NONE && *waiting != OPF_NONE;
+}
+
+const char **opf_event_names(const OpfProfile *profile)
+{
+  const char **names = g_new0(const char *, profile->n_events + 2);
+  OpfEventId running, waiting;
+  guint n_names = 0;
+
+  for (OpfEventId event = 0; event < profile->n_events; event++)
+    if (has_samples(profile, event))
+      names[n_names++] = profile->events[event].name;
+  if (find_wall_clock(profile, &running, &waiting) && has_samples(profile, running) &&
+      has_samples(profile, waiting))
+    names[n_names] = OPF_EVENT_WALL_CLOCK;
+  return names;
+}
+
+OpfEventId opf_find_event(const OpfProfile *profile, const char *name)
+{
+  gsize length = strlen(name);
+  OpfEventId best = OPF_NONE;
+  guint best_score = 0;
+
+  for (OpfEventId event = 0; event < profile->n_events; event++) {
+    const char *own = profile->events[event].name;
+    if (g_ascii_strncasecmp(own, name, length) != 0 || (own[length] && own[length] != ':'))
+      continue;
+    guint score = 1 + 2 * g_str_equal(own, name) + has_samples(profile, event);
+    if (score > best_score) {
+      best = event;
+      best_score = score;
+    }
+  }
+  return best;
+}
+
+static gsize first_sample_from(const OpfSamples *samples, guint64 time)
+{
+  gsize low = 0, high = samples->length;
+  while (low < high) {
+    gsize middle = low + (high - low) / 2;
+    if (samples->time[middle] < time)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+static void add_source(OpfFilter *filter, OpfEventId event, double scale)
+{
+  const OpfSamples *samples = &filter->profile->samples[event];
+  OpfSource *source = &filter->sources[filter->n_sources++];
+
+  *source = (OpfSource){.event = event, .samples = samples, .scale = scale};
+  source->waits = is_off_cpu(filter->profile, event);
+  source->first = first_sample_from(samples, filter->from);
+  /* A wait that ends after the range may have begun in it. */
+  source->end = source->waits || filter->to == OPF_TIME_END
+                    ? samples->length
+                    : MAX(source->first, first_sample_from(samples, filter->to));
+  if (!source->waits && !filter->state_passes[OPF_THREAD_RUNNING])
+    source->end = source->first;
+  filter->has_waits |= source->waits;
+}
+
+static gboolean refuse_event(const OpfProfile *profile, const char *name, GError **error)
+{
+  g_autofree const char **names = opf_event_names(profile);
+  g_autofree char *list = g_strjoinv(", ", (char **)names);
+
+  if (!names[0])
+    return opf_fail(error, OPF_ERROR_NOT_FOUND,
+                    _("The profile has no samples, of “%s” or of any other event"), name);
+  return opf_fail(error, OPF_ERROR_NOT_FOUND, _("The profile has no event “%s”. It has: %s"), name,
+                  list);
+}
+
+static gboolean choose_sources(OpfFilter *filter, GError **error)
+{
+  const OpfProfile *profile = filter->profile;
+  const char *name = filter->query->event;
+  OpfEventId event = name ? opf_find_event(profile, name) : opf_profile_default_event(profile);
+  OpfEventId waiting;
+
+  filter->event = filter->unit = "";
+  if (event != OPF_NONE) {
+    filter->event = profile->events[event].name;
+    filter->unit = profile->events[event].unit;
+    add_source(filter, event, 1);
+  } else if (name) {
+    if (!g_str_equal(name, OPF_EVENT_WALL_CLOCK) || !find_wall_clock(profile, &event, &waiting))
+      return refuse_event(profile, name, error);
+    filter->event = OPF_EVENT_WALL_CLOCK;
+    filter->unit = OPF_UNIT_NANOSECONDS;
+    add_source(filter, event, cpu_time_scale(profile, event));
+    add_source(filter, waiting, 1);
+  }
+  return TRUE;
+}
+
+static guint8 *choose_threads(const OpfProfile *profile, const OpfQuery *query)
+{
+  if (!query->sets[OPF_SET_PIDS]->len && !query->sets[OPF_SET_TIDS]->len &&
+      !query->sets[OPF_SET_THREADS]->len)
+    return NULL;
+
+  guint8 *passes = g_new0(guint8, (gsize)profile->n_threads + 1);
+  for (OpfThreadId id = 0; id < profile->n_threads; id++) {
+    const OpfThread *thread = &profile->threads[id];
+    passes[id + 1] = opf_query_allows(query, OPF_SET_THREADS, id) &&
+                     opf_query_allows(query, OPF_SET_TIDS, thread->tid) &&
+                     opf_query_allows(query, OPF_SET_PIDS, profile->processes[thread->process].pid);
+  }
+  return passes;
+}
+
+static guint8 *choose_cpus(const OpfProfile *profile, const OpfQuery *query)
+{
+  if (!query->sets[OPF_SET_CPUS]->len)
+    return NULL;
+
+  guint8 *passes = g_new0(guint8, (gsize)profile->n_cpus + 1);
+  for (guint32 cpu = 0; cpu < profile->n_cpus; cpu++)
+    passes[cpu + 1] = opf_query_allows(query, OPF_SET_CPUS, cpu);
+  return passes;
+}
+
+static guint64 clock_time(const OpfProfile *profile, guint64 offset)
+{
+  return offset > OPF_TIME_END - profile->start ? OPF_TIME_END : profile->start + offset;
+}
+
+double opf_filter_clip_wait(const OpfFilter *filter, guint64 end, double length)
+{
+  double late = end > filter->to ? (double)(end - filter->to) : 0;
+  double kept = filter->from > 0 ? MIN(length, (double)(end - filter->from)) : length;
+  return MAX(kept - late, 0);
+}
+
+/* `sums` is by stack plus one. This is the loop that a filter change waits for. */
+static void add_running(const OpfFilter *filter, const OpfSource *source, gsize first, gsize end,
+                        OpfCost *sums)
+{
+  const OpfSamples samples = *source->samples;
+  const guint8 *threads = filter->thread_passes, *cpus = filter->cpu_passes;
+  const double scale = source->scale;
+
+  for (gsize i = first; i < end; i++) {
+    if (i + OPF_PREFETCH_DISTANCE < end)
+      __builtin_prefetch(&sums[(guint32)(samples.stack[i + OPF_PREFETCH_DISTANCE] + 1)], 1);
+    if ((!threads || threads[(guint32)(samples.thread[i] + 1)]) &&
+        (!cpus || cpus[(guint16)(samples.cpu[i] + 1)]))
+      opf_cost_add(&sums[(guint32)(samples.stack[i] + 1)],
+                   (OpfCost){samples.weight[i] * scale, samples.count[i]});
+  }
+}
+
+/* Here `sums` has such a row for each state. */
+static void add_waits(const OpfFilter *filter, const OpfSource *source, gsize first, gsize end,
+                      OpfCost *sums)
+{
+  const OpfSamples *samples = source->samples;
+  gsize row_length = (gsize)filter->profile->n_stacks + 1;
+
+  for (gsize i = first; i < end; i++)
+    if (opf_filter_selects(filter, source, i))
+      opf_cost_add(
+          &sums[opf_source_state(source, i) * row_length + (guint32)(samples->stack[i] + 1)],
+          (OpfCost){opf_filter_weight(filter, source, i), samples->count[i]});
+}
+
+static void collect_cells(OpfFilter *filter, const OpfCost *sums, guint n_states)
+{
+  gsize row_length = (gsize)filter->profile->n_stacks + 1;
+  OpfCell *cells = OPF_NEW_LARGE(OpfCell, row_length * n_states);
+
+  for (guint32 state = 0; state < n_states; state++) {
+    for (gsize i = 0; i < row_length; i++) {
+      OpfCost cost = sums[state * row_length + i];
+      if ((cost.samples != 0 || cost.weight != 0) && filter->stacks->by_stack[i] != OPF_NONE) {
+        cells[filter->n_cells++] = (OpfCell){(OpfStackId)(i - 1), state, cost};
+        opf_cost_add(&filter->cost, cost);
+      }
+    }
+  }
+  filter->cells = g_renew(OpfCell, cells, filter->n_cells);
+}
+
+static gboolean weigh_stacks(OpfFilter *filter, GCancellable *cancellable, GError **error)
+{
+  guint n_states = filter->has_waits ? OPF_N_THREAD_STATES : 1;
+  g_autofree OpfCost *sums =
+      OPF_NEW0_LARGE(OpfCost, ((gsize)filter->profile->n_stacks + 1) * n_states);
+
+  for (guint i = 0; i < filter->n_sources; i++) {
+    const OpfSource *source = &filter->sources[i];
+    for (gsize first = source->first; first < source->end; first += BATCH) {
+      if (g_cancellable_set_error_if_cancelled(cancellable, error))
+        return FALSE;
+      (source->waits ? add_waits : add_running)(filter, source, first,
+                                                MIN(first + BATCH, source->end), sums);
+    }
+  }
+  collect_cells(filter, sums, n_states);
+  return TRUE;
+}
+
+OpfFilter *opf_filter_new(const OpfProfile *profile, const OpfQuery *query,
+                          GCancellable *cancellable, GError **error)
+{
+  g_autoptr(OpfFilter) filter = g_atomic_rc_box_new0(OpfFilter);
+
+  filter->profile = opf_profile_ref(profile);
+  query = filter->query = query ? opf_query_copy(query) : opf_query_new();
+  filter->from = query->from > 0 ? clock_time(profile, query->from) : 0;
+  filter->to = clock_time(profile, query->to);
+  filter->thread_passes = choose_threads(profile, query);
+  filter->cpu_passes = choose_cpus(profile, query);
+  for (OpfThreadState state = 0; state < OPF_N_THREAD_STATES; state++)
+    filter->state_passes[state] = opf_query_allows(query, OPF_SET_STATES, state);
+
+  if (!choose_sources(filter, error))
+    return NULL;
+  filter->stacks = opf_expanded_stacks_get(profile, query, cancellable, error);
+  if (!filter->stacks || !weigh_stacks(filter, cancellable, error))
+    return NULL;
+  return g_steal_pointer(&filter);
+}
+
+OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
+                                    GCancellable *cancellable, GError **error)
+{
+  g_autoptr(OpfQuery) query = opf_query_copy(filter->query);
+  opf_query_set_event(query, event);
+  return opf_filter_new(filter->profile, query, cancellable, error);
+}
+
+OpfFilter *opf_filter_ref(const OpfFilter *filter)
+{
+  return g_atomic_rc_box_acquire((OpfFilter *)filter);
+}
+
+static void clear_filter(gpointer data)
+{
+  OpfFilter *filter = data;
+
+  g_free((gpointer)filter->cells);
+  g_free((gpointer)filter->thread_passes);
+  g_free((gpointer)filter->cpu_passes);
+  g_clear_pointer(&filter->stacks, opf_expanded_stacks_unref);
+  opf_query_free(filter->query);
+  opf_profile_unref(filter->profile);
+}
+
+void opf_filter_unref(OpfFilter *filter)
+{
+  g_atomic_rc_box_release_full(filter, clear_filter);
+}

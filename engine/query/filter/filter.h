@@ -1,0 +1,106 @@
+/* A query applied to a profile: which samples count, and their weights by stack. All other queries
+ * start from one. Like their results, it is immutable and may be made and read on any thread. */
+#pragma once
+
+#include "query/filter/expanded-stacks.h"
+
+typedef struct {
+  double weight;
+  double samples;
+} OpfCost;
+
+static inline void opf_cost_add(OpfCost *sum, OpfCost cost)
+{
+  sum->weight += cost.weight;
+  sum->samples += cost.samples;
+}
+
+/* The summed samples of one stack. A stack has a cell for each state that it was seen in. */
+typedef struct {
+  OpfStackId stack; /* or OPF_NONE */
+  guint32 state;    /* OpfThreadState */
+  OpfCost cost;
+} OpfCell;
+
+/* One event's part in a filter. Only the samples from `first` up to `end` can pass. */
+typedef struct {
+  OpfEventId event;
+  const OpfSamples *samples;
+  gsize first, end;
+  double scale;   /* turns weights into the filter's unit */
+  gboolean waits; /* the event is off-cpu */
+} OpfSource;
+
+typedef struct {
+  OpfProfile *profile;
+  OpfQuery *query;
+  OpfExpandedStacks *stacks;
+  const char *event, *unit; /* both "" if the profile has no event */
+  OpfSource sources[2];     /* two for the wall clock */
+  guint n_sources;
+  gboolean has_waits;
+
+  OpfCost cost; /* of all that passes */
+  const OpfCell *cells;
+  gsize n_cells;
+
+  /* For the functions below. */
+  guint64 from, to;
+  const guint8 *thread_passes, *cpu_passes; /* by id plus one; NULL if all pass */
+  guint8 state_passes[OPF_N_THREAD_STATES];
+} OpfFilter;
+
+/* A NULL query asks for everything. An event that the profile lacks is OPF_ERROR_NOT_FOUND. */
+OpfFilter *opf_filter_new(const OpfProfile *profile, const OpfQuery *query,
+                          GCancellable *cancellable, GError **error);
+OpfFilter *opf_filter_ref(const OpfFilter *filter);
+void opf_filter_unref(OpfFilter *filter);
+
+/* The same query, asked of another event. */
+OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
+                                    GCancellable *cancellable, GError **error);
+
+/* The names worth asking for: the events with samples, then the wall clock if there is
+ * off-cpu time and CPU time. Free the array alone, with g_free(); it ends in NULL. */
+const char **opf_event_names(const OpfProfile *profile);
+
+/* The event that best fits `name`, which may lack modifiers such as ":u"; or OPF_NONE. */
+OpfEventId opf_find_event(const OpfProfile *profile, const char *name);
+
+static inline OpfThreadState opf_source_state(const OpfSource *source, gsize i)
+{
+  if (!source->waits)
+    return OPF_THREAD_RUNNING;
+  return source->samples->flags[i] & OPF_SAMPLE_PREEMPTED ? OPF_THREAD_PREEMPTED
+                                                          : OPF_THREAD_SLEEPING;
+}
+
+/* The part of a wait that lies in the time range. */
+double opf_filter_clip_wait(const OpfFilter *filter, guint64 end, double length);
+
+/* The weight of sample `i`, in the filter's unit. */
+static inline double opf_filter_weight(const OpfFilter *filter, const OpfSource *source, gsize i)
+{
+  double weight = source->samples->weight[i];
+  return source->waits ? opf_filter_clip_wait(filter, source->samples->time[i], weight)
+                       : weight * source->scale;
+}
+
+/* opf_filter_passes(), but for the transforms that drop stacks. */
+static inline gboolean opf_filter_selects(const OpfFilter *filter, const OpfSource *source, gsize i)
+{
+  const OpfSamples *samples = source->samples;
+  return (!filter->thread_passes || filter->thread_passes[(guint32)(samples->thread[i] + 1)]) &&
+         (!filter->cpu_passes || filter->cpu_passes[(guint16)(samples->cpu[i] + 1)]) &&
+         (!source->waits || (filter->state_passes[opf_source_state(source, i)] &&
+                             opf_filter_weight(filter, source, i) > 0));
+}
+
+/* Whether sample `i`, which is between the source's `first` and `end`, counts. */
+static inline gboolean opf_filter_passes(const OpfFilter *filter, const OpfSource *source, gsize i)
+{
+  return opf_filter_selects(filter, source, i) &&
+         opf_expanded_of_stack(filter->stacks, source->samples->stack[i]) != OPF_NONE;
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfFilter, opf_filter_unref)

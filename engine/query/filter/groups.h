@@ -1,0 +1,51 @@
+/* Separation: a filter's weights by stack, once for each process, thread, CPU or the like. */
+#pragma once
+
+#include "query/filter/filter.h"
+
+typedef struct {
+  /* The process, thread, CPU, module, run or state; for a thread name, rank or host, the first
+   * thread or run that has it. OPF_NONE for the samples that have none. */
+  guint32 id;
+  const char *name;  /* "heavy worker", "3": for programs */
+  const char *title; /* "heavy worker (4121)", "CPU 3": for people */
+  OpfCost cost;
+  const OpfCell *cells;
+  gsize n_cells;
+} OpfGroup;
+
+/* Only groups with samples, by id, or by number for ranks. */
+typedef struct {
+  OpfFilter *filter;
+  OpfSeparation separation;
+  const OpfGroup *groups;
+  guint32 n_groups;
+} OpfGroups;
+
+/* OPF_SEPARATE_NONE gives one group, or none if no sample passes. */
+OpfGroups *opf_groups_new(const OpfFilter *filter, OpfSeparation separation,
+                          GCancellable *cancellable, GError **error);
+void opf_groups_free(OpfGroups *groups);
+
+/* What a group with this id has for its `name`. The caller frees. */
+char *opf_group_name(const OpfProfile *profile, OpfSeparation separation, guint32 id);
+
+/* Whether the profile has what a separation needs: threads, CPUs, several runs, waits. */
+gboolean opf_separation_applies(OpfSeparation separation, const OpfProfile *profile);
+
+/* The names for options and settings, such as "thread-name", by OpfSeparation and then NULL. */
+extern const char *const opf_separation_names[];
+
+/* The same for OpfThreadState. */
+extern const char *const opf_thread_state_names[];
+
+/* The translated name, such as "Thread Name". */
+const char *opf_separation_title(OpfSeparation separation);
+
+/* "heavy worker (4121)", for a process or a thread. The caller frees. */
+char *opf_task_title(const char *name, guint32 id);
+
+/* The translated name, such as "sleeping". */
+const char *opf_thread_state_title(OpfThreadState state);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfGroups, opf_groups_free)

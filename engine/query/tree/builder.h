@@ -1,0 +1,32 @@
+/* What the ways of making a tree share. Private to engine/query. */
+#pragma once
+
+#include "query/filter/expander.h"
+#include "query/tree/tree.h"
+
+/* These return OpfNode items in preorder, with `end` and `depth` left to opf_tree_adopt(). */
+GArray *opf_top_down_nodes(const OpfGroups *groups, const OpfMergedStacks *merged,
+                           GCancellable *cancellable, GError **error);
+GArray *opf_bottom_up_nodes(const OpfGroups *groups, const OpfMergedStacks *merged,
+                            GCancellable *cancellable, GError **error);
+
+/* Returns nodes that had their parents before them in preorder, with siblings by the ranks of their
+ * functions. `positions`, unless NULL, gets each node's new index; the caller frees it. */
+GArray *opf_sort_nodes(const GArray *nodes, const guint32 *function_ranks, guint32 **positions);
+
+/* Takes `groups` and `nodes`. In a differential tree the baseline's functions are numbered after
+ * those of the groups' own profile; otherwise `baseline` is NULL. */
+OpfTree *opf_tree_adopt(OpfGroups *groups, GArray *nodes, const OpfProfile *baseline);
+
+static inline OpfNode opf_node(guint32 parent, OpfNodeKind kind, guint32 id, OpfCost total)
+{
+  return (OpfNode){parent, .id = id, .kind = kind, .total = total.weight, .samples = total.samples};
+}
+
+static inline guint32 opf_append_node(GArray *nodes, guint32 parent, OpfNodeKind kind, guint32 id,
+                                      OpfCost total)
+{
+  OpfNode node = opf_node(parent, kind, id, total);
+  g_array_append_val(nodes, node);
+  return nodes->len - 1;
+}

@@ -1,0 +1,232 @@
+#include "config.h"
+
+#include "query/tree/tree.h"
+
+#include <glib/gi18n.h>
+
+#include "query/compare/matching.h"
+#include "query/preorder.h"
+#include "query/tree/builder.h"
+
+#define MAX_NODE_DEPTH 0xffffffU
+
+typedef struct {
+  OpfTree tree;
+  GArray *nodes;
+  OpfProfile *baseline;
+} StoredTree;
+
+GArray *opf_sort_nodes(const GArray *nodes, const guint32 *function_ranks, guint32 **positions)
+{
+  const OpfNode *old = (const OpfNode *)nodes->data;
+  g_autofree guint32 *parents = g_new(guint32, nodes->len);
+  g_autofree guint32 *ranks = g_new0(guint32, nodes->len);
+
+  for (guint32 i = 0; i < nodes->len; i++) {
+    parents[i] = old[i].parent;
+    if (i != OPF_ROOT)
+      ranks[i] = old[i].kind == OPF_NODE_FUNCTION ? OPF_N_THREAD_STATES + function_ranks[old[i].id]
+                                                  : old[i].id;
+  }
+
+  g_auto(OpfPreorder) order = opf_preorder(parents, ranks, nodes->len);
+  GArray *sorted = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(OpfNode)), nodes->len);
+  for (guint32 i = 0; i < nodes->len; i++) {
+    OpfNode *node = &g_array_index(sorted, OpfNode, order.position[i]);
+    *node = old[i];
+    if (i != OPF_ROOT)
+      node->parent = order.position[node->parent];
+  }
+  if (positions)
+    *positions = g_steal_pointer(&order.position);
+  return sorted;
+}
+
+OpfTree *opf_tree_adopt(OpfGroups *groups, GArray *nodes, const OpfProfile *baseline)
+{
+  StoredTree *stored = g_atomic_rc_box_new0(StoredTree);
+  OpfNode *items = (OpfNode *)nodes->data;
+  guint32 max_depth = 0;
+
+  /* A node ends at the first later one that is not under it. */
+  for (guint32 i = 1; i <= nodes->len; i++) {
+    guint32 parent = i < nodes->len ? items[i].parent : OPF_NONE;
+    for (guint32 open = i - 1; open != parent; open = items[open].parent)
+      items[open].end = i;
+    if (parent != OPF_NONE) {
+      items[i].depth = MIN(items[parent].depth + 1U, MAX_NODE_DEPTH);
+      max_depth = MAX(max_depth, (guint32)items[i].depth);
+    }
+  }
+  stored->tree = (OpfTree){groups->filter, groups,    items,
+                           nodes->len,     max_depth, groups->filter->query->inverted};
+  stored->nodes = nodes;
+  stored->baseline = baseline ? opf_profile_ref(baseline) : NULL;
+  return &stored->tree;
+}
+
+OpfTree *opf_tree_new(const OpfFilter *filter, GCancellable *cancellable, GError **error)
+{
+  const OpfMergedStacks *merged = opf_expanded_stacks_merged(filter->stacks, cancellable, error);
+  g_autoptr(OpfGroups) groups =
+      merged ? opf_groups_new(filter, filter->query->separation, cancellable, error) : NULL;
+  if (!groups)
+    return NULL;
+
+  GArray *nodes = filter->query->inverted ? opf_bottom_up_nodes(groups, merged, cancellable, error)
+                                          : opf_top_down_nodes(groups, merged, cancellable, error);
+  return nodes ? opf_tree_adopt(g_steal_pointer(&groups), nodes, NULL) : NULL;
+}
+
+OpfTree *opf_tree_ref(const OpfTree *tree)
+{
+  return g_atomic_rc_box_acquire((OpfTree *)tree);
+}
+
+static void clear_tree(gpointer data)
+{
+  StoredTree *stored = data;
+
+  opf_groups_free(stored->tree.groups);
+  g_free((gpointer)stored->tree.changes);
+  g_array_unref(stored->nodes);
+  g_clear_pointer(&stored->baseline, opf_profile_unref);
+}
+
+void opf_tree_unref(OpfTree *tree)
+{
+  g_atomic_rc_box_release_full(tree, clear_tree);
+}
+
+/* The profile that has a function node's function, and its id there. */
+static const OpfProfile *locate(const OpfTree *tree, guint32 node, OpfFunctionId *function)
+{
+  *function = tree->nodes[node].id;
+  return opf_locate_function(((const StoredTree *)tree)->baseline, tree->filter->profile, function);
+}
+
+const char *opf_tree_name(const OpfTree *tree, guint32 node)
+{
+  guint32 id = tree->nodes[node].id;
+
+  switch (tree->nodes[node].kind) {
+  case OPF_NODE_ROOT:
+    return _("all");
+  case OPF_NODE_GROUP:
+    return tree->groups->groups[id].title;
+  case OPF_NODE_WAIT:
+    return id == OPF_THREAD_PREEMPTED ? _("[preempted]") : _("[sleeping]");
+  default: {
+    const OpfProfile *profile = locate(tree, node, &id);
+    return profile->functions[id].name;
+  }
+  }
+}
+
+const char *opf_tree_module_name(const OpfTree *tree, guint32 node)
+{
+  OpfFunctionId function;
+
+  if (tree->nodes[node].kind != OPF_NODE_FUNCTION)
+    return "";
+  const OpfProfile *profile = locate(tree, node, &function);
+  return profile->modules[profile->functions[function].module].name;
+}
+
+OpfFunctionId opf_tree_function(const OpfTree *tree, guint32 node)
+{
+  const OpfNode *row = &tree->nodes[node];
+  return row->kind == OPF_NODE_FUNCTION && row->id < tree->filter->profile->n_functions ? row->id
+                                                                                        : OPF_NONE;
+}
+
+OpfCategory opf_tree_category(const OpfTree *tree, guint32 node)
+{
+  OpfFunctionId function;
+
+  if (tree->nodes[node].kind != OPF_NODE_FUNCTION)
+    return tree->nodes[node].kind == OPF_NODE_WAIT ? OPF_CATEGORY_WAITING : OPF_CATEGORY_OTHER;
+  const OpfProfile *profile = locate(tree, node, &function);
+  return opf_function_category(profile, function);
+}
+
+OpfColour opf_tree_colour(const OpfTree *tree, guint32 node, gboolean dark)
+{
+  if (tree->changes)
+    return opf_palette_change(opf_change_strength(tree->changes[node]), dark);
+  return opf_palette_frame(opf_tree_category(tree, node), opf_tree_name(tree, node),
+                           tree->nodes[node].flags & OPF_NODE_INLINED, dark);
+}
+
+guint32 opf_tree_heaviest_child(const OpfTree *tree, guint32 node)
+{
+  const OpfNode *nodes = tree->nodes;
+  guint32 best = OPF_NONE;
+
+  for (guint32 child = node + 1; child < nodes[node].end; child = nodes[child].end)
+    if (best == OPF_NONE || nodes[child].total > nodes[best].total)
+      best = child;
+  return best;
+}
+
+guint32 opf_tree_find_function(const OpfTree *tree, OpfFunctionId function)
+{
+  const OpfNode *nodes = tree->nodes;
+  guint32 best = OPF_NONE;
+
+  for (guint32 node = 0; node < tree->n_nodes; node++)
+    if (nodes[node].id == function && nodes[node].kind == OPF_NODE_FUNCTION &&
+        (best == OPF_NONE || nodes[node].total > nodes[best].total))
+      best = node;
+  return best;
+}
+
+/* A path has a name and a module for each level below the root. */
+GStrv opf_tree_path(const OpfTree *tree, guint32 node)
+{
+  gsize length = 0;
+  for (guint32 above = node; above != OPF_ROOT; above = tree->nodes[above].parent)
+    length += 2;
+
+  GStrv path = g_new0(char *, length + 1);
+  for (; node != OPF_ROOT; node = tree->nodes[node].parent) {
+    path[--length] = g_strdup(opf_tree_module_name(tree, node));
+    path[--length] = g_strdup(opf_tree_name(tree, node));
+  }
+  return path;
+}
+
+static guint32 find_child(const OpfTree *tree, guint32 node, const char *name, const char *module)
+{
+  const OpfNode *nodes = tree->nodes;
+  guint32 best = OPF_NONE;
+
+  for (guint32 child = node + 1; child < nodes[node].end; child = nodes[child].end)
+    if (g_str_equal(opf_tree_name(tree, child), name) &&
+        g_str_equal(opf_tree_module_name(tree, child), module) &&
+        (best == OPF_NONE || nodes[child].total > nodes[best].total))
+      best = child;
+  return best;
+}
+
+guint32 opf_tree_find_like(const OpfTree *tree, guint32 node, const OpfTree *other,
+                           guint32 other_node)
+{
+  return find_child(tree, node, opf_tree_name(other, other_node),
+                    opf_tree_module_name(other, other_node));
+}
+
+guint32 opf_tree_find_path(const OpfTree *tree, const char *const *path, gboolean *whole)
+{
+  guint32 node = OPF_ROOT;
+
+  for (; *path; path += 2) {
+    guint32 child = find_child(tree, node, path[0], path[1]);
+    if (child == OPF_NONE)
+      break;
+    node = child;
+  }
+  if (whole)
+    *whole = !*path;
+  return node;
+}

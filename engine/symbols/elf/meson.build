@@ -1,0 +1,12 @@
+engine_sources += files(
+  'binary.c',
+  'disassembly.c',
+  'frame-index.c',
+  'go.c',
+  'layout.c',
+  'linkage.c',
+  'locator.c',
+  'symbol-table.c',
+  'unpack.c',
+  'vdso.c',
+)

@@ -1,0 +1,28 @@
+/* The code symbols of a binary. Immutable once made. */
+#pragma once
+
+#include "symbols/elf/binary.h"
+
+typedef struct {
+  guint64 start, end;
+  const char *name;        /* as in the file: see symbols/names/demangle.h */
+  gboolean end_is_a_guess; /* it has no size, and ends where the next begins */
+} OpfSymbol;
+
+typedef struct OpfSymbolTable OpfSymbolTable;
+
+/* Reads the binary's tables, its MiniDebugInfo and its separate `debug` file. Either may be NULL.
+ * Of several names for one address, it keeps the one that programmers write. */
+OpfSymbolTable *opf_symbol_table_new(OpfBinary *binary, OpfBinary *debug);
+void opf_symbol_table_free(OpfSymbolTable *table);
+
+/* The symbol that covers `address`, or NULL: never a neighbour. */
+const OpfSymbol *opf_symbol_table_find(const OpfSymbolTable *table, guint64 address);
+
+/* The address of the symbol with this name in the file, of whatever kind. It reads every name. */
+gboolean opf_binary_find_symbol(OpfBinary *binary, const char *name, guint64 *address);
+
+/* The file that has a full symbol table, or NULL if there are only the exported names. */
+const OpfBinary *opf_symbol_table_source(const OpfSymbolTable *table);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfSymbolTable, opf_symbol_table_free)

@@ -1,0 +1,1 @@
+engine_sources += files('code.c', 'jit.c', 'runtimes.c')

@@ -1,0 +1,1 @@
+engine_sources += files('demangle.c', 'short-name.c')
