@@ -7,17 +7,6 @@
 /* Enough for the index and the fields of any table. */
 #define OPF_MAX_COLUMNS 32
 
-typedef enum {
-  OPF_COLUMN_TIME,
-  OPF_COLUMN_WEIGHT,
-  OPF_COLUMN_STACK,
-  OPF_COLUMN_THREAD,
-  OPF_COLUMN_COUNT,
-  OPF_COLUMN_CPU,
-  OPF_COLUMN_FLAGS,
-  OPF_N_COLUMNS_OF_SAMPLES,
-} OpfColumnOfSamples;
-
 /* Gathers one chunk's content. All zeros is an empty one. */
 typedef struct {
   GString *columns[OPF_MAX_COLUMNS];

@@ -9,15 +9,17 @@ typedef struct {
   guint n_columns;
 } Decoder;
 
-/* Columns beyond those `wanted` are from a later version, and are left alone. */
-static gboolean open_columns(Decoder *decoder, OpfCursor *content, guint wanted)
+/* Columns beyond those `known` are from a later version, and are left alone. An earlier version
+ * has fewer. */
+static gboolean open_columns(Decoder *decoder, OpfCursor *content, guint known)
 {
   decoder->n_rows = opf_cursor_varint(content);
-  if (opf_cursor_varint(content) < wanted)
-    return FALSE;
-  for (; decoder->n_columns < wanted; decoder->n_columns++)
+  guint64 stored = opf_cursor_varint(content);
+
+  for (; decoder->n_columns < MIN(stored, known); decoder->n_columns++)
     decoder->columns[decoder->n_columns] = opf_cursor_slice(content, opf_cursor_varint(content));
-  return !content->failed;
+  /* Without a column, rows would take no room in the file, and there could be any number. */
+  return stored > 0 && !content->failed;
 }
 
 static gboolean has_failed(const Decoder *decoder)
@@ -78,53 +80,71 @@ static guint32 get_reference(OpfCursor *column, gboolean to_own_table, guint32 i
   return to_own_table ? index - value : value - 1;
 }
 
-static void get_row(Decoder *decoder, OpfTable table, guint32 index, OpfAnyRow *row,
-                    GPtrArray *blobs)
+static void set_default(const OpfField *field, void *member)
 {
-  const OpfSchema *schema = opf_schema(table);
+  if (field->kind == OPF_FIELD_REFERENCE || field->kind == OPF_FIELD_OPTIONAL_REFERENCE)
+    *(guint32 *)member = OPF_NONE;
+  else if (field->kind == OPF_FIELD_CPU)
+    *(guint16 *)member = OPF_NO_CPU;
+}
 
-  for (guint i = 0; i < schema->n_fields; i++) {
-    const OpfField *field = &schema->fields[i];
-    void *member = G_STRUCT_MEMBER_P(row, field->offset);
-    OpfCursor *column = &decoder->columns[i + 1];
+/* `row` starts as zeros. `table` and `index` are its own; samples are in no table. */
+G_ALWAYS_INLINE static inline void get_field(Decoder *decoder, guint number, const OpfField *field,
+                                             OpfTable table, guint32 index, void *row,
+                                             GPtrArray *blobs)
+{
+  void *member = G_STRUCT_MEMBER_P(row, field->offset);
+  OpfCursor *column = &decoder->columns[number];
 
-    switch (field->kind) {
-    case OPF_FIELD_U32:
-      *(guint32 *)member = get_u32(column);
-      break;
-    case OPF_FIELD_U64:
-    case OPF_FIELD_TIME:
-      *(guint64 *)member = get_difference(decoder, i + 1);
-      break;
-    case OPF_FIELD_DOUBLE:
-      *(double *)member = get_double(column);
-      break;
-    case OPF_FIELD_TEXT:
-    case OPF_FIELD_PATH:
-      *(const char **)member = opf_cursor_string(column);
-      break;
-    case OPF_FIELD_BYTES:
-      *(GBytes **)member = get_blob(column, blobs);
-      break;
-    case OPF_FIELD_REFERENCE:
-    case OPF_FIELD_OPTIONAL_REFERENCE:
-      *(guint32 *)member = get_reference(column, field->target == table, index);
-      break;
-    }
+  if (G_UNLIKELY(number >= decoder->n_columns)) {
+    set_default(field, member);
+    return;
+  }
+  switch (field->kind) {
+  case OPF_FIELD_U8:
+    *(guint8 *)member = (guint8)get_u32(column);
+    break;
+  case OPF_FIELD_CPU:
+    *(guint16 *)member = (guint16)(get_u32(column) - 1);
+    break;
+  case OPF_FIELD_U32:
+    *(guint32 *)member = get_u32(column);
+    break;
+  case OPF_FIELD_U64:
+  case OPF_FIELD_TIME:
+    *(guint64 *)member = get_difference(decoder, number);
+    break;
+  case OPF_FIELD_DOUBLE:
+    *(double *)member = get_double(column);
+    break;
+  case OPF_FIELD_TEXT:
+  case OPF_FIELD_PATH:
+    *(const char **)member = opf_cursor_string(column);
+    break;
+  case OPF_FIELD_BYTES:
+    *(GBytes **)member = get_blob(column, blobs);
+    break;
+  case OPF_FIELD_REFERENCE:
+  case OPF_FIELD_OPTIONAL_REFERENCE:
+    *(guint32 *)member = get_reference(column, field->target == table, index);
+    break;
   }
 }
 
 gboolean opf_decode_rows(OpfCursor content, OpfTable table, OpfMerger *merger, guint64 *latest)
 {
   g_autoptr(GPtrArray) blobs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+  const OpfSchema *schema = opf_schema(table);
   Decoder decoder = {0};
-  OpfAnyRow row = {0};
+  OpfAnyRow row;
 
-  if (!open_columns(&decoder, &content, 1 + opf_schema(table)->n_fields))
+  memset(&row, 0, sizeof row);
+  if (!open_columns(&decoder, &content, 1 + schema->n_fields))
     return FALSE;
   for (guint64 i = 0; i < decoder.n_rows; i++) {
     guint64 index = get_difference(&decoder, 0);
-    get_row(&decoder, table, (guint32)index, &row, blobs);
+    for (guint field = 0; field < schema->n_fields; field++)
+      get_field(&decoder, field + 1, &schema->fields[field], table, (guint32)index, &row, blobs);
     if (index >= OPF_MAX_ROWS || has_failed(&decoder) ||
         !opf_merger_put_row(merger, table, (guint32)index, &row))
       return FALSE;
@@ -138,20 +158,13 @@ gboolean opf_decode_samples(OpfCursor content, OpfMerger *merger, guint64 *lates
 {
   OpfEventId event = get_u32(&content);
   Decoder decoder = {0};
-  OpfCursor *columns = decoder.columns;
 
-  if (!open_columns(&decoder, &content, OPF_N_COLUMNS_OF_SAMPLES))
+  if (!open_columns(&decoder, &content, OPF_N_SAMPLE_COLUMNS))
     return FALSE;
   for (guint64 i = 0; i < decoder.n_rows; i++) {
-    OpfSample sample = {
-        .time = get_difference(&decoder, OPF_COLUMN_TIME),
-        .weight = get_double(&columns[OPF_COLUMN_WEIGHT]),
-        .stack = get_u32(&columns[OPF_COLUMN_STACK]) - 1,
-        .thread = get_u32(&columns[OPF_COLUMN_THREAD]) - 1,
-        .count = get_u32(&columns[OPF_COLUMN_COUNT]),
-        .cpu = (guint16)(get_u32(&columns[OPF_COLUMN_CPU]) - 1),
-        .flags = (guint8)get_u32(&columns[OPF_COLUMN_FLAGS]),
-    };
+    OpfSample sample = {0};
+    OPF_FOR_EACH_SAMPLE_COLUMN (column)
+      get_field(&decoder, column, &opf_sample_fields[column], OPF_N_TABLES, 0, &sample, NULL);
     if (has_failed(&decoder) || !opf_merger_put_sample(merger, event, &sample))
       return FALSE;
     *latest = MAX(*latest, sample.time);

@@ -50,55 +50,59 @@ static void put_blob(GString *bytes, GBytes *blob)
     g_string_append_len(bytes, g_bytes_get_data(blob, NULL), (gssize)g_bytes_get_size(blob));
 }
 
+/* `table` and `index` are the row's own. Samples are in no table. */
+G_ALWAYS_INLINE static inline void put_field(OpfEncoder *encoder, guint column,
+                                             const OpfField *field, OpfTable table, guint32 index,
+                                             const void *row)
+{
+  const void *member = (const char *)row + field->offset;
+  GString *bytes = column_of(encoder, column);
+  guint64 bits = opf_field_bits(field, row);
+
+  switch (field->kind) {
+  case OPF_FIELD_U8:
+  case OPF_FIELD_U32:
+    put_varint(bytes, bits);
+    break;
+  case OPF_FIELD_CPU:
+    put_varint(bytes, bits == OPF_NO_CPU ? 0 : bits + 1);
+    break;
+  case OPF_FIELD_U64:
+  case OPF_FIELD_TIME:
+    put_difference(encoder, column, bits);
+    break;
+  case OPF_FIELD_DOUBLE:
+    put_double(bytes, *(const double *)member);
+    break;
+  case OPF_FIELD_TEXT:
+  case OPF_FIELD_PATH:
+    g_string_append(bytes, *(const char *const *)member);
+    g_string_append_c(bytes, '\0');
+    break;
+  case OPF_FIELD_BYTES:
+    put_blob(bytes, *(GBytes *const *)member);
+    break;
+  case OPF_FIELD_REFERENCE:
+  case OPF_FIELD_OPTIONAL_REFERENCE:
+    put_varint(bytes, bits == OPF_NONE ? 0 : field->target == table ? index - bits : bits + 1);
+    break;
+  }
+}
+
 void opf_encoder_add_row(OpfEncoder *encoder, OpfTable table, guint32 index, const void *row)
 {
   const OpfSchema *schema = opf_schema(table);
 
   put_difference(encoder, 0, index);
-  for (guint i = 0; i < schema->n_fields; i++) {
-    const OpfField *field = &schema->fields[i];
-    const void *member = (const char *)row + field->offset;
-    GString *bytes = column_of(encoder, i + 1);
-    guint64 bits = opf_field_bits(field, row);
-
-    switch (field->kind) {
-    case OPF_FIELD_U32:
-      put_varint(bytes, bits);
-      break;
-    case OPF_FIELD_U64:
-    case OPF_FIELD_TIME:
-      put_difference(encoder, i + 1, bits);
-      break;
-    case OPF_FIELD_DOUBLE:
-      put_double(bytes, *(const double *)member);
-      break;
-    case OPF_FIELD_TEXT:
-    case OPF_FIELD_PATH:
-      g_string_append(bytes, *(const char *const *)member);
-      g_string_append_c(bytes, '\0');
-      break;
-    case OPF_FIELD_BYTES:
-      put_blob(bytes, *(GBytes *const *)member);
-      break;
-    case OPF_FIELD_REFERENCE:
-    case OPF_FIELD_OPTIONAL_REFERENCE:
-      put_varint(bytes, bits == OPF_NONE ? 0 : field->target == table ? index - bits : bits + 1);
-      break;
-    }
-  }
+  for (guint i = 0; i < schema->n_fields; i++)
+    put_field(encoder, i + 1, &schema->fields[i], table, index, row);
   encoder->n_rows++;
 }
 
 void opf_encoder_add_sample(OpfEncoder *encoder, const OpfSample *sample)
 {
-  put_difference(encoder, OPF_COLUMN_TIME, sample->time);
-  put_double(column_of(encoder, OPF_COLUMN_WEIGHT), sample->weight);
-  /* Adding one wraps "none" round to 0. */
-  put_varint(column_of(encoder, OPF_COLUMN_STACK), (guint32)(sample->stack + 1));
-  put_varint(column_of(encoder, OPF_COLUMN_THREAD), (guint32)(sample->thread + 1));
-  put_varint(column_of(encoder, OPF_COLUMN_COUNT), sample->count);
-  put_varint(column_of(encoder, OPF_COLUMN_CPU), (guint16)(sample->cpu + 1));
-  put_varint(column_of(encoder, OPF_COLUMN_FLAGS), sample->flags);
+  OPF_FOR_EACH_SAMPLE_COLUMN (column)
+    put_field(encoder, column, &opf_sample_fields[column], OPF_N_TABLES, 0, sample);
   encoder->n_rows++;
 }
 

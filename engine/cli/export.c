@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "cli/command.h"
-#include "cli/warnings.h"
 #include "cli/input.h"
+#include "cli/warnings.h"
 #include "formats/export.h"
 
 typedef struct {

@@ -7,8 +7,8 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "cli/command.h"
-#include "cli/warnings.h"
 #include "cli/query-options.h"
+#include "cli/warnings.h"
 
 struct OpfCliInput {
   OpfCliQueryOptions *query_options;

@@ -8,9 +8,9 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/warnings.h"
 #include "cli/recording.h"
 #include "cli/target-options.h"
+#include "cli/warnings.h"
 #include "formats/formats.h"
 
 typedef struct {

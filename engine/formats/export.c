@@ -8,10 +8,10 @@
 #include "formats/callgrind/callgrind.h"
 #include "formats/folded/folded.h"
 #include "formats/gmon/gmon.h"
-#include "present/html/html.h"
 #include "formats/opflame/opflame.h"
 #include "formats/pprof/pprof.h"
 #include "formats/speedscope/speedscope.h"
+#include "present/html/html.h"
 #include "present/svg/svg.h"
 
 const OpfExportFormat opf_export_formats[] = {

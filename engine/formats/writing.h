@@ -6,7 +6,8 @@
 /* The request's title, or its default. It lives as long as the request. */
 const char *opf_export_title(const OpfExport *request);
 
-/* Whether an expanded stack is inlined into its parent, and so belongs to the same machine frame. */
+/* Whether an expanded stack is inlined into its parent, and so belongs to the same machine frame.
+ */
 gboolean opf_export_is_inlined(const OpfExpandedStacks *stacks, const OpfExpandedStack *expanded);
 
 /* Turns weights into integers for formats that have no fractions. Times become nanoseconds, and

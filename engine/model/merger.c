@@ -59,8 +59,9 @@ static gboolean is_amount(double value)
   return isfinite(value) && value >= 0;
 }
 
-static gboolean translate_field(const OpfMerger *merger, const OpfField *field, OpfTable table,
-                                guint32 index, void *member)
+G_ALWAYS_INLINE static inline gboolean translate_field(const OpfMerger *merger,
+                                                       const OpfField *field, OpfTable table,
+                                                       guint32 index, void *member)
 {
   guint32 *reference = member;
 
@@ -68,6 +69,8 @@ static gboolean translate_field(const OpfMerger *merger, const OpfField *field, 
   case OPF_FIELD_TIME:
     *(guint64 *)member = shifted(merger, *(guint64 *)member);
     return TRUE;
+  case OPF_FIELD_CPU:
+    return *(guint16 *)member < OPF_MAX_CPUS || *(guint16 *)member == OPF_NO_CPU;
   case OPF_FIELD_DOUBLE:
     return is_amount(*(double *)member);
   case OPF_FIELD_REFERENCE:
@@ -98,6 +101,8 @@ static gboolean is_possible(OpfTable table, const OpfAnyRow *row)
            row->run.outcome <= OPF_OUTCOME_STOPPED;
   case OPF_TABLE_MODULES:
     return row->module.kind <= OPF_MODULE_JIT;
+  case OPF_TABLE_SPANS:
+    return row->span.kind < OPF_N_SPAN_KINDS && row->span.start <= row->span.end;
   case OPF_TABLE_CODE:
     return row->code.bytes != NULL;
   case OPF_TABLE_COUNTERS:
@@ -196,12 +201,13 @@ gboolean opf_merger_put_sample(OpfMerger *merger, OpfEventId event, const OpfSam
   OpfEventId target = opf_merger_lookup(merger, OPF_TABLE_EVENTS, event);
   OpfSample copy = *sample;
 
-  copy.time = shifted(merger, copy.time);
-  if (target == OPF_NONE || !is_amount(copy.weight) ||
-      (copy.cpu >= OPF_MAX_CPUS && copy.cpu != OPF_NO_CPU) ||
-      !translate_optional(merger, OPF_TABLE_STACKS, &copy.stack) ||
-      !translate_optional(merger, OPF_TABLE_THREADS, &copy.thread))
+  if (target == OPF_NONE)
     return FALSE;
+  OPF_FOR_EACH_SAMPLE_COLUMN (column) {
+    const OpfField *field = &opf_sample_fields[column];
+    if (!translate_field(merger, field, OPF_N_TABLES, 0, G_STRUCT_MEMBER_P(&copy, field->offset)))
+      return FALSE;
+  }
   opf_builder_add_sample(merger->builder, target, &copy);
   return TRUE;
 }

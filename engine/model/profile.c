@@ -90,6 +90,16 @@ OpfEventId opf_profile_default_event(const OpfProfile *profile)
   return profile->n_events > 0 ? 0 : OPF_NONE;
 }
 
+guint64 opf_profile_paused_time(const OpfProfile *profile, OpfRunId run)
+{
+  guint64 paused = 0;
+
+  for (guint32 i = 0; i < profile->n_spans; i++)
+    if (profile->spans[i].kind == OPF_SPAN_PAUSE && profile->spans[i].run == run)
+      paused += profile->spans[i].end - profile->spans[i].start;
+  return paused;
+}
+
 OpfLabel opf_profile_label(const OpfProfile *profile)
 {
   return profile->n_labels > 0 ? profile->labels[profile->n_labels - 1] : (OpfLabel){"", ""};

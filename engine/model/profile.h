@@ -6,16 +6,13 @@
 
 #include "model/rows.h"
 
+#define OPF_SAMPLES_MEMBER(type, name, ...) const type *name;
+#define OPF_SAMPLES_ITEM(type, name, ...) .name = samples->name[i],
+
 /* One event's samples as columns, sorted by time. See OpfSample. */
 typedef struct {
   gsize length;
-  const guint64 *time;
-  const double *weight;
-  const OpfStackId *stack;
-  const OpfThreadId *thread;
-  const guint32 *count;
-  const guint16 *cpu;
-  const guint8 *flags;
+  OPF_SAMPLE_COLUMNS(OPF_SAMPLES_MEMBER)
 
   guint64 total_count;
   double total_weight;
@@ -40,9 +37,10 @@ typedef struct {
   const OpfLoad *loads;
   const OpfWarning *warnings;
   const OpfLabel *labels;
+  const OpfSpan *spans;
   guint32 n_runs, n_events, n_modules, n_files, n_functions, n_locations, n_frames, n_stacks,
       n_processes, n_threads, n_code, n_code_lines, n_arcs, n_counters, n_loads, n_warnings,
-      n_labels;
+      n_labels, n_spans;
 
   const OpfSamples *samples; /* one for each event */
   guint64 start, end;        /* span all runs and samples; people see times from `start` */
@@ -55,6 +53,9 @@ void opf_profile_unref(OpfProfile *profile);
 /* The first event with samples, else the first event, else OPF_NONE. */
 OpfEventId opf_profile_default_event(const OpfProfile *profile);
 
+/* How long the recording of a run was paused, in nanoseconds. */
+guint64 opf_profile_paused_time(const OpfProfile *profile, OpfRunId run);
+
 /* The user's title and notes; both are "" if there are none. */
 OpfLabel opf_profile_label(const OpfProfile *profile);
 
@@ -66,8 +67,10 @@ OpfProfile *opf_profile_with_own_code(const OpfProfile *profile, OpfModuleId mod
 
 static inline OpfSample opf_samples_get(const OpfSamples *samples, gsize i)
 {
-  return (OpfSample){samples->time[i],  samples->weight[i], samples->stack[i], samples->thread[i],
-                     samples->count[i], samples->cpu[i],    samples->flags[i]};
+  return (OpfSample)
+  {
+    OPF_SAMPLE_COLUMNS(OPF_SAMPLES_ITEM)
+  };
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfProfile, opf_profile_unref)

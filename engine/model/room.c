@@ -11,7 +11,7 @@
 #include "model/storage.h"
 
 /* Enough for the columns to double once more. */
-#define SAMPLE_BYTES 32
+#define SAMPLE_BYTES sizeof(OpfSample)
 #define NEW_ROW_BYTES 256
 
 /* What a row takes beyond itself, once the window has shown every page. */
@@ -44,7 +44,7 @@ gboolean opf_builder_check_room(const OpfBuilder *builder, guint64 more_rows, gu
     bytes += storage->tables[table].length * view_bytes(table);
   }
   for (OpfEventId event = 0; event < storage->n_samples; event++)
-    n_samples += storage->samples[event].columns[OPF_SAMPLE_TIME].length;
+    n_samples += storage->samples[event].columns[OPF_SAMPLE_COLUMN_time].length;
 
   if (MAX(more_rows, more_samples) > OPF_MAX_ROWS ||
       MAX(most_rows + more_rows, n_samples + more_samples) > OPF_MAX_ROWS)

@@ -55,6 +55,8 @@ typedef struct {
   guint64 user_time, system_time; /* of a command */
   guint64 lost_samples;
   guint64 throttles;
+  /* CLOCK_MONOTONIC at `start`, which lines up the times that other programs give; 0 if unknown. */
+  guint64 clock_origin;
 } OpfRun;
 
 #define OPF_EVENT_OFF_CPU "off-cpu"
@@ -228,17 +230,41 @@ typedef struct {
 } OpfLabel;
 
 typedef enum {
+  OPF_SPAN_PAUSE, /* the user paused the recording */
+  OPF_N_SPAN_KINDS,
+} OpfSpanKind;
+
+/* A stretch of time in a thread, in a process, or without either in a whole run. */
+typedef struct {
+  guint64 start, end;
+  OpfRunId run;
+  OpfProcessId process; /* or OPF_NONE */
+  OpfThreadId thread;   /* or OPF_NONE */
+  guint32 kind;         /* OpfSpanKind */
+  const char *name;     /* these two as the program gave them */
+  const char *detail;
+} OpfSpan;
+
+typedef enum {
   OPF_SAMPLE_PREEMPTED = 1 << 0, /* off-cpu: the thread could have run */
 } OpfSampleFlags;
+
+/* The columns of samples: type, name, OpfFieldKind, and the table that a reference leads to. All
+ * that stores, sorts, merges, writes and reads samples follows this list. Only append, and let 0
+ * be a new column's default, as older captures lack it. */
+#define OPF_SAMPLE_COLUMNS(COLUMN)                                                                 \
+  COLUMN(guint64, time, OPF_FIELD_TIME, 0) /* 0 in a profile without times */                      \
+  COLUMN(double, weight, OPF_FIELD_DOUBLE, 0)                                                      \
+  COLUMN(OpfStackId, stack, OPF_FIELD_OPTIONAL_REFERENCE, OPF_TABLE_STACKS)                        \
+  COLUMN(OpfThreadId, thread, OPF_FIELD_OPTIONAL_REFERENCE, OPF_TABLE_THREADS)                     \
+  COLUMN(guint32, count, OPF_FIELD_U32, 0)                                                         \
+  COLUMN(guint16, cpu, OPF_FIELD_CPU, 0) /* or OPF_NO_CPU */                                       \
+  COLUMN(guint8, flags, OPF_FIELD_U8, 0) /* OpfSampleFlags */
+
+#define OPF_SAMPLE_MEMBER(type, name, ...) type name;
 
 /* One sample, or `count` like ones with their summed weight. The weight accrued up to `time`: an
  * off-cpu sample is timed at the end of the wait. */
 typedef struct {
-  guint64 time; /* 0 in a profile without times */
-  double weight;
-  OpfStackId stack;   /* or OPF_NONE */
-  OpfThreadId thread; /* or OPF_NONE */
-  guint32 count;
-  guint16 cpu;  /* or OPF_NO_CPU */
-  guint8 flags; /* OpfSampleFlags */
+  OPF_SAMPLE_COLUMNS(OPF_SAMPLE_MEMBER)
 } OpfSample;

@@ -3,26 +3,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const gsize item_sizes[OPF_N_SAMPLE_COLUMNS] = {
-    sizeof(guint64), sizeof(double),  sizeof(OpfStackId), sizeof(OpfThreadId),
-    sizeof(guint32), sizeof(guint16), sizeof(guint8),
-};
+#define ITEM_SIZE(type, ...) sizeof(type),
+#define PUSH(type, name, ...)                                                                      \
+  OPF_COLUMN_PUSH(&columns[OPF_SAMPLE_COLUMN_##name], type, sample->name);
+#define VIEW(type, name, ...) view.name = samples->columns[OPF_SAMPLE_COLUMN_##name].data;
+
+static const gsize item_sizes[] = {OPF_SAMPLE_COLUMNS(ITEM_SIZE)};
 
 void opf_sample_columns_add(OpfSampleColumns *samples, const OpfSample *sample)
 {
   OpfColumn *columns = samples->columns;
-  const guint64 *times = columns[OPF_SAMPLE_TIME].data;
-  gsize length = columns[OPF_SAMPLE_TIME].length;
+  const guint64 *times = columns[OPF_SAMPLE_COLUMN_time].data;
+  gsize length = columns[OPF_SAMPLE_COLUMN_time].length;
 
   if (samples->n_sorted == length && (length == 0 || times[length - 1] <= sample->time))
     samples->n_sorted++;
-  OPF_COLUMN_PUSH(&columns[OPF_SAMPLE_TIME], guint64, sample->time);
-  OPF_COLUMN_PUSH(&columns[OPF_SAMPLE_WEIGHT], double, sample->weight);
-  OPF_COLUMN_PUSH(&columns[OPF_SAMPLE_STACK], OpfStackId, sample->stack);
-  OPF_COLUMN_PUSH(&columns[OPF_SAMPLE_THREAD], OpfThreadId, sample->thread);
-  OPF_COLUMN_PUSH(&columns[OPF_SAMPLE_COUNT], guint32, sample->count);
-  OPF_COLUMN_PUSH(&columns[OPF_SAMPLE_CPU], guint16, sample->cpu);
-  OPF_COLUMN_PUSH(&columns[OPF_SAMPLE_FLAGS], guint8, sample->flags);
+  OPF_SAMPLE_COLUMNS(PUSH)
 
   samples->totals.total_count += sample->count;
   samples->totals.total_weight += sample->weight;
@@ -46,8 +42,8 @@ static int compare_by_time(const void *a, const void *b, void *data)
 
 void opf_sample_columns_sort(OpfSampleColumns *samples)
 {
-  guint64 *times = samples->columns[OPF_SAMPLE_TIME].data;
-  gsize length = samples->columns[OPF_SAMPLE_TIME].length;
+  guint64 *times = samples->columns[OPF_SAMPLE_COLUMN_time].data;
+  gsize length = samples->columns[OPF_SAMPLE_COLUMN_time].length;
   if (samples->n_sorted == length)
     return;
 
@@ -87,14 +83,8 @@ OpfSampleColumns opf_sample_columns_share(const OpfSampleColumns *samples)
 OpfSamples opf_sample_columns_view(const OpfSampleColumns *samples)
 {
   OpfSamples view = samples->totals;
-  view.length = samples->columns[OPF_SAMPLE_TIME].length;
-  view.time = samples->columns[OPF_SAMPLE_TIME].data;
-  view.weight = samples->columns[OPF_SAMPLE_WEIGHT].data;
-  view.stack = samples->columns[OPF_SAMPLE_STACK].data;
-  view.thread = samples->columns[OPF_SAMPLE_THREAD].data;
-  view.count = samples->columns[OPF_SAMPLE_COUNT].data;
-  view.cpu = samples->columns[OPF_SAMPLE_CPU].data;
-  view.flags = samples->columns[OPF_SAMPLE_FLAGS].data;
+  view.length = samples->columns[OPF_SAMPLE_COLUMN_time].length;
+  OPF_SAMPLE_COLUMNS(VIEW)
   return view;
 }
 

@@ -1,8 +1,5 @@
 #include "model/schema.h"
 
-#include <stddef.h>
-#include <string.h>
-
 /* clang-format off */
 #define FIELD(type, member, kind) {offsetof(type, member), OPF_FIELD_##kind}
 #define REFERENCE(type, member, table) {offsetof(type, member), OPF_FIELD_REFERENCE, OPF_TABLE_##table}
@@ -20,7 +17,7 @@ static const OpfField runs[] = {
     FIELD(OpfRun, date, U64),        FIELD(OpfRun, start, U64),
     FIELD(OpfRun, end, U64),         FIELD(OpfRun, user_time, U64),
     FIELD(OpfRun, system_time, U64), FIELD(OpfRun, lost_samples, U64),
-    FIELD(OpfRun, throttles, U64),
+    FIELD(OpfRun, throttles, U64),   FIELD(OpfRun, clock_origin, U64),
 };
 static const OpfField events[] = {
     FIELD(OpfEvent, name, TEXT),     FIELD(OpfEvent, unit, TEXT), FIELD(OpfEvent, period, U64),
@@ -107,6 +104,12 @@ static const OpfField labels[] = {
     FIELD(OpfLabel, title, TEXT),
     FIELD(OpfLabel, notes, TEXT),
 };
+static const OpfField spans[] = {
+    FIELD(OpfSpan, start, TIME),        FIELD(OpfSpan, end, TIME),
+    REFERENCE(OpfSpan, run, RUNS),      OPTIONAL(OpfSpan, process, PROCESSES),
+    OPTIONAL(OpfSpan, thread, THREADS), FIELD(OpfSpan, kind, U32),
+    FIELD(OpfSpan, name, TEXT),         FIELD(OpfSpan, detail, TEXT),
+};
 
 static const OpfSchema schemas[OPF_N_TABLES] = {
     [OPF_TABLE_RUNS] = TABLE(OpfRun, runs, 0),
@@ -126,31 +129,12 @@ static const OpfSchema schemas[OPF_N_TABLES] = {
     [OPF_TABLE_LOADS] = TABLE(OpfLoad, loads, 0),
     [OPF_TABLE_WARNINGS] = TABLE(OpfWarning, warnings, 2),
     [OPF_TABLE_LABELS] = TABLE(OpfLabel, labels, 0),
+    [OPF_TABLE_SPANS] = TABLE(OpfSpan, spans, 0),
 };
 
 const OpfSchema *opf_schema(OpfTable table)
 {
   return &schemas[table];
-}
-
-guint64 opf_field_bits(const OpfField *field, const void *row)
-{
-  const char *member = (const char *)row + field->offset;
-  guint64 wide;
-
-  switch (field->kind) {
-  case OPF_FIELD_U32:
-  case OPF_FIELD_REFERENCE:
-  case OPF_FIELD_OPTIONAL_REFERENCE:
-    return G_STRUCT_MEMBER(guint32, row, field->offset);
-  case OPF_FIELD_TEXT:
-  case OPF_FIELD_PATH:
-  case OPF_FIELD_BYTES:
-    return (guintptr)G_STRUCT_MEMBER(gconstpointer, row, field->offset);
-  default:
-    memcpy(&wide, member, sizeof wide);
-    return wide;
-  }
 }
 
 gboolean opf_schema_rows_equal(const OpfSchema *schema, guint n_fields, const void *a,

@@ -6,16 +6,11 @@
 #include "model/builder.h"
 #include "model/schema.h"
 
-typedef enum {
-  OPF_SAMPLE_TIME,
-  OPF_SAMPLE_WEIGHT,
-  OPF_SAMPLE_STACK,
-  OPF_SAMPLE_THREAD,
-  OPF_SAMPLE_COUNT,
-  OPF_SAMPLE_CPU,
-  OPF_SAMPLE_FLAGS,
-  OPF_N_SAMPLE_COLUMNS,
-} OpfSampleColumn;
+#define OPF_SAMPLE_COLUMN_INDEX(type, name, ...) OPF_SAMPLE_COLUMN_##name,
+
+enum {
+  OPF_SAMPLE_COLUMNS(OPF_SAMPLE_COLUMN_INDEX)
+};
 
 typedef struct {
   OpfColumn columns[OPF_N_SAMPLE_COLUMNS];

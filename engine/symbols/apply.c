@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "symbols/backing.h"
-#include "symbols/names/demangle.h"
 #include "symbols/elf/sections.h"
+#include "symbols/names/demangle.h"
 
 static void merge_shard(OpfShard *shard, OpfBuilder *builder)
 {

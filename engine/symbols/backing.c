@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/limits.h"
 #include "base/files.h"
+#include "base/limits.h"
 #include "base/parallel.h"
 #include "symbols/elf/sections.h"
 

@@ -1,9 +1,9 @@
 /* All that was found on disk for one module. Immutable, and shared by the threads that name it. */
 #pragma once
 
+#include "base/range-index.h"
 #include "symbols/dwarf/file.h"
 #include "symbols/elf/locator.h"
-#include "base/range-index.h"
 #include "symbols/elf/symbol-table.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
 #include "symbols/namer.h"
 
+#include "base/parallel.h"
 #include "base/worker.h"
 #include "symbols/backing.h"
-#include "base/parallel.h"
 
 /* Fewer frames than this are named sooner than a thread starts. */
 #define WORTH_THREADS 128

@@ -7,8 +7,8 @@
 
 #include "base/progress.h"
 #include "model/builder.h"
-#include "symbols/kernel/kernel.h"
 #include "symbols/elf/locator.h"
+#include "symbols/kernel/kernel.h"
 
 typedef enum {
   OPF_NAMER_NO_INLINES = 1 << 0,   /* only the function that holds the code, with its own line */

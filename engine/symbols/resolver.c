@@ -1,12 +1,12 @@
 #include "symbols/resolver.h"
 
 #include "base/limits.h"
-#include "symbols/names/demangle.h"
-#include "symbols/elf/disassembly.h"
 #include "symbols/dwarf/reader.h"
+#include "symbols/elf/disassembly.h"
 #include "symbols/elf/frame-index.h"
 #include "symbols/elf/linkage.h"
 #include "symbols/elf/sections.h"
+#include "symbols/names/demangle.h"
 
 struct OpfResolver {
   const OpfModuleFiles *files;

@@ -5,8 +5,8 @@
 #include <glib/gi18n.h>
 
 #include "base/error.h"
-#include "symbols/backing.h"
 #include "base/files.h"
+#include "symbols/backing.h"
 #include "symbols/elf/sections.h"
 
 /* A kernel is moved by a multiple of this, and few of its functions are as long. */

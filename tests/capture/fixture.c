@@ -25,14 +25,18 @@ static void describe_field(GString *text, const OpfField *field, const void *row
   }
 }
 
-static char *describe(const OpfProfile *profile)
+/* The fields that each table had in format 1. */
+static const guint format_1_fields[OPF_N_TABLES] = {17, 5, 10, 4, 5, 4, 3, 2, 7,
+                                                    5,  3, 3,  4, 9, 8, 2, 2};
+
+static char *describe(const OpfProfile *profile, const guint *n_fields)
 {
   GString *text = g_string_new(NULL);
 
   for (OpfTable table = 0; table < OPF_N_TABLES; table++) {
     for (guint32 i = 0; i < opf_profile_table_length(profile, table); i++) {
       g_string_append_printf(text, "table %u:", table);
-      for (guint field = 0; field < opf_schema(table)->n_fields; field++)
+      for (guint field = 0; field < n_fields[table]; field++)
         describe_field(g_string_append_c(text, ' '), &opf_schema(table)->fields[field],
                        opf_profile_row(profile, table, i));
       g_string_append_c(text, '\n');
@@ -57,7 +61,7 @@ static void test_format_1(void)
 
   g_assert_no_error(error);
   g_assert_true(g_file_get_contents(FIXTURES "/format-1.rows", &expected, NULL, NULL));
-  g_autofree char *found = describe(profile);
+  g_autofree char *found = describe(profile, format_1_fields);
   g_assert_cmpstr(found, ==, expected);
 }
 

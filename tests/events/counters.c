@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "present/messages/counter-text.h"
 #include "model/builder.h"
+#include "present/messages/counter-text.h"
 
 static OpfRunId add_run(OpfBuilder *builder, guint64 elapsed)
 {

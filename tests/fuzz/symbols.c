@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "fuzz/targets.h"
-#include "symbols/names/demangle.h"
 #include "symbols/jit/code.h"
 #include "symbols/namer.h"
+#include "symbols/names/demangle.h"
 #include "symbols/names/short-name.h"
 #include "unwind/unwind.h"
 

@@ -3,8 +3,8 @@
 
 #include "model/merger.h"
 #include "model/own-code.h"
-#include "query/costs/callers.h"
 #include "query/compare/compare.h"
+#include "query/costs/callers.h"
 #include "query/costs/costs.h"
 #include "query/costs/finding.h"
 #include "query/tree/flame.h"

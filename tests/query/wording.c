@@ -4,10 +4,10 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "model/builder.h"
+#include "present/messages/warnings.h"
 #include "query/compare/compare.h"
 #include "query/costs/finding.h"
 #include "query/tree/search.h"
-#include "present/messages/warnings.h"
 
 static OpfBuilder *builder_for(const char *event, const char *unit)
 {

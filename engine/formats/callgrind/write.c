@@ -55,7 +55,8 @@ static void collect_entries(Writer *writer, const OpfFilter *filter)
   g_autoptr(OpfRollup) rollup = opf_rollup_new(filter);
   g_autofree guint32 *until = g_new0(guint32, writer->profile->n_functions);
 
-  for (guint32 expanded = OPF_ROOT; expanded != OPF_NONE; expanded = opf_rollup_next(rollup, expanded)) {
+  for (guint32 expanded = OPF_ROOT; expanded != OPF_NONE;
+       expanded = opf_rollup_next(rollup, expanded)) {
     if (rollup->self[expanded].weight > 0)
       add_cost(writer, stacks->rows[expanded].location, OPF_NONE, rollup->self[expanded]);
     if (expanded == OPF_ROOT)

@@ -134,7 +134,8 @@ static GArray *sorted_lines(Writer *writer, const OpfGroups *groups)
   for (const OpfGroup *group = groups->groups; group < groups->groups + groups->n_groups; group++) {
     const char *process = name_group(writer, groups, group);
     for (const OpfCell *cell = group->cells; cell < group->cells + group->n_cells; cell++) {
-      guint32 node = writer->stack_nodes[opf_expanded_of_stack(writer->filter->stacks, cell->stack)];
+      guint32 node =
+          writer->stack_nodes[opf_expanded_of_stack(writer->filter->stacks, cell->stack)];
       g_array_append_vals(lines, &(Line){process, node, ranks[node], cell->cost.weight}, 1);
     }
   }

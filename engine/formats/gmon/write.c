@@ -46,7 +46,8 @@ static guint64 address_of(const Writer *writer, OpfFrameId id)
   return frame && frame->module == writer->module ? frame->address : OPF_NO_ADDRESS;
 }
 
-/* For each used expanded stack, the innermost frame that is in the program: the format knows no other. */
+/* For each used expanded stack, the innermost frame that is in the program: the format knows no
+ * other. */
 static OpfFrameId *find_program_frames(const Writer *writer)
 {
   const OpfExpandedStacks *stacks = writer->filter->stacks;
@@ -55,8 +56,8 @@ static OpfFrameId *find_program_frames(const Writer *writer)
   frames[OPF_ROOT] = OPF_NONE;
   for (guint32 i = OPF_ROOT; (i = opf_rollup_next(writer->rollup, i)) != OPF_NONE;) {
     const OpfExpandedStack *expanded = &stacks->rows[i];
-    frames[i] =
-        address_of(writer, expanded->frame) != OPF_NO_ADDRESS ? expanded->frame : frames[expanded->parent];
+    frames[i] = address_of(writer, expanded->frame) != OPF_NO_ADDRESS ? expanded->frame
+                                                                      : frames[expanded->parent];
   }
   return frames;
 }
@@ -75,7 +76,8 @@ static GArray *collect_bins(const Writer *writer, const OpfFrameId *frames)
   OpfRounder rounder = opf_rounder("");
   guint length = 0;
 
-  for (guint32 expanded = OPF_ROOT; (expanded = opf_rollup_next(writer->rollup, expanded)) != OPF_NONE;) {
+  for (guint32 expanded = OPF_ROOT;
+       (expanded = opf_rollup_next(writer->rollup, expanded)) != OPF_NONE;) {
     OpfCost self = writer->rollup->self[expanded];
     Bin bin = {address_of(writer, frames[expanded]) / BIN_BYTES * BIN_BYTES,
                writer->rate ? self.weight * ticks_per_unit : self.samples};

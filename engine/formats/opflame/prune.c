@@ -60,6 +60,12 @@ static void keep_roots(Marks *marks, const OpfFilter *filter)
     if (profile->counters[i].thread == OPF_NONE ||
         is_kept(marks, OPF_TABLE_THREADS, profile->counters[i].thread))
       keep(marks, OPF_TABLE_COUNTERS, i);
+  for (guint32 i = 0; i < profile->n_spans; i++) {
+    const OpfSpan *span = &profile->spans[i];
+    if ((span->thread == OPF_NONE || is_kept(marks, OPF_TABLE_THREADS, span->thread)) &&
+        (span->process == OPF_NONE || span->thread != OPF_NONE || !filter->thread_passes))
+      keep(marks, OPF_TABLE_SPANS, i);
+  }
   for (OpfEventId event = 0; event < profile->n_events; event++)
     for (gsize i = 0; i < profile->samples[event].length; i++)
       keep(marks, OPF_TABLE_STACKS, profile->samples[event].stack[i]);

@@ -43,9 +43,11 @@ static void clip_runs(Copy *copy)
   }
 }
 
-/* Adds the stack that ends in an expanded stack. An inlined expanded stack takes its parent's place as the last frame.
+/* Adds the stack that ends in an expanded stack. An inlined expanded stack takes its parent's place
+ * as the last frame.
  */
-static OpfStackId add_transformed_stack(Copy *copy, const OpfExpandedStacks *stacks, const OpfExpandedStack *expanded)
+static OpfStackId add_transformed_stack(Copy *copy, const OpfExpandedStacks *stacks,
+                                        const OpfExpandedStack *expanded)
 {
   const OpfProfile *profile = stacks->profile;
   OpfLocation location = profile->locations[expanded->location];

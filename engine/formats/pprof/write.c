@@ -101,7 +101,8 @@ static guint64 function_id(Writer *writer, const OpfLocation *location)
   return row.id;
 }
 
-static void put_location(Writer *writer, guint64 id, const OpfExpandedStack *expanded, gsize n_lines)
+static void put_location(Writer *writer, guint64 id, const OpfExpandedStack *expanded,
+                         gsize n_lines)
 {
   const OpfFrame *frame = &writer->profile->frames[expanded->frame];
   g_autofree Opf__Pprof__Line *lines = g_new(Opf__Pprof__Line, n_lines);
@@ -123,7 +124,8 @@ static void put_location(Writer *writer, guint64 id, const OpfExpandedStack *exp
   PUT_ROW(writer, locations, &row);
 }
 
-/* The location of the machine frame that `*next` is the innermost expanded stack of. Moves on to its caller.
+/* The location of the machine frame that `*next` is the innermost expanded stack of. Moves on to
+ * its caller.
  */
 static guint64 take_location(Writer *writer, guint32 *next)
 {
@@ -174,7 +176,8 @@ static void put_thread(Writer *writer, const OpfGroup *group)
     gint64 values[] = {(gint64)cell->cost.samples,
                        opf_rounder_next(&writer->rounder, cell->cost.weight)};
     g_array_set_size(writer->stack, 0);
-    for (guint32 expanded = opf_expanded_of_stack(writer->filter->stacks, cell->stack); expanded != OPF_ROOT;)
+    for (guint32 expanded = opf_expanded_of_stack(writer->filter->stacks, cell->stack);
+         expanded != OPF_ROOT;)
       g_array_append_vals(writer->stack, &(guint64){take_location(writer, &expanded)}, 1);
     row.location_ids = (guint64 *)writer->stack->data;
     row.n_location_ids = writer->stack->len;

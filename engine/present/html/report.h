@@ -3,9 +3,9 @@
 
 #include "events/counters.h"
 #include "formats/export.h"
+#include "present/messages/warnings.h"
 #include "query/compare/compare.h"
 #include "query/costs/finding.h"
-#include "present/messages/warnings.h"
 
 /* What was found out about one of the report's runs. */
 typedef struct {

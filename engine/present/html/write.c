@@ -6,11 +6,11 @@
 #include <glib/gi18n.h>
 
 #include "base/text.h"
+#include "formats/writing.h"
 #include "present/html/html-resources.h"
 #include "present/html/report.h"
-#include "formats/writing.h"
-#include "query/annotate/site-costs.h"
 #include "present/sheets/cost-sheet.h"
+#include "query/annotate/site-costs.h"
 
 static gboolean examine(OpfReportSide *side, GCancellable *cancellable, GError **error)
 {

@@ -7,8 +7,8 @@
 #include "base/stored-text.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "query/names.h"
 #include "query/compare/noise.h"
+#include "query/names.h"
 
 /* With fewer, a share of a half is uncertain by more than ten points. */
 #define ENOUGH_SAMPLES 100

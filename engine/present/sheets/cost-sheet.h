@@ -1,9 +1,9 @@
 /* Costs and calls as sheets. */
 #pragma once
 
+#include "present/sheets/sheet.h"
 #include "query/costs/callers.h"
 #include "query/costs/costs.h"
-#include "present/sheets/sheet.h"
 
 /* Takes `costs`, whose rows keep their indexes. In the columns for groups and events people see
  * total costs if `shows_totals`, and else self costs. */

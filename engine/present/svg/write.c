@@ -7,8 +7,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "present/svg/svg-resources.h"
 #include "formats/writing.h"
+#include "present/svg/svg-resources.h"
 #include "query/tree/flame.h"
 #include "symbols/names/short-name.h"
 

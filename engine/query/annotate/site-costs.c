@@ -30,11 +30,13 @@ static guint32 find_site(Sites *sites, guint64 key, GArray *items, const void *b
   return index;
 }
 
-static void add_expanded(const Walk *walk, guint32 expanded, Sites *sites, guint32 index, OpfSiteCost *cost)
+static void add_expanded(const Walk *walk, guint32 expanded, Sites *sites, guint32 index,
+                         OpfSiteCost *cost)
 {
   cost->self += walk->rollup->self[expanded].weight;
   cost->heat += walk->rollup->self[expanded].weight;
-  if (opf_expanded_is_outermost(walk->stacks, expanded, &g_array_index(sites->untils, guint32, index)))
+  if (opf_expanded_is_outermost(walk->stacks, expanded,
+                                &g_array_index(sites->untils, guint32, index)))
     cost->total += walk->rollup->total[expanded].weight;
 }
 
@@ -49,7 +51,8 @@ static void add_to_line(Walk *walk, guint32 expanded)
   if (location->file != OPF_NONE && location->line != 0) {
     guint32 index = find_site(&walk->lines, opf_id_pair(location->file, location->line), lines,
                               &(OpfLineCost){location->file, location->line});
-    add_expanded(walk, expanded, &walk->lines, index, &g_array_index(lines, OpfLineCost, index).cost);
+    add_expanded(walk, expanded, &walk->lines, index,
+                 &g_array_index(lines, OpfLineCost, index).cost);
     if (opf_location_is_own_line(profile, location)) {
       walk->own_lines[expanded] = index;
       return;
@@ -69,7 +72,7 @@ static void add_to_address(Walk *walk, guint32 expanded)
                             &(OpfAddressCost){frame->address, frame->module, id});
 
   add_expanded(walk, expanded, &walk->addresses, index,
-           &g_array_index(addresses, OpfAddressCost, index).cost);
+               &g_array_index(addresses, OpfAddressCost, index).cost);
 }
 
 static double total_of_line(const Walk *walk, OpfLocationId id)
@@ -131,7 +134,8 @@ static void walk_stacks(OpfSiteCosts *costs)
   walk.lines.untils = line_untils;
   walk.addresses.untils = address_untils;
   own_lines[OPF_ROOT] = OPF_NONE;
-  for (guint32 expanded = first; expanded != OPF_NONE; expanded = opf_rollup_next(rollup, expanded)) {
+  for (guint32 expanded = first; expanded != OPF_NONE;
+       expanded = opf_rollup_next(rollup, expanded)) {
     add_to_line(&walk, expanded);
     add_to_address(&walk, expanded);
   }

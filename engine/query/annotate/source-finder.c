@@ -8,8 +8,8 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/limits.h"
 #include "base/files.h"
+#include "base/limits.h"
 
 /* A '=' in the old prefix is doubled, so that the first single one parts the two halves. */
 char *opf_source_mapping_new(const char *old_prefix, const char *new_prefix)

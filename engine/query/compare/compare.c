@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "query/compare/parts.h"
 #include "query/compare/matching.h"
+#include "query/compare/parts.h"
 #include "query/costs/tally.h"
 
 static char *list_events(const OpfProfile *profile)

@@ -21,8 +21,9 @@ typedef struct {
   double site_weight;
 } Place;
 
-/* For each expanded stack, the one that its samples are charged to: the innermost own expanded stack if that is the
- * last, else the expanded stack after it. Without own code in the path it is the expanded stack itself. */
+/* For each expanded stack, the one that its samples are charged to: the innermost own expanded
+ * stack if that is the last, else the expanded stack after it. Without own code in the path it is
+ * the expanded stack itself. */
 static guint32 *charge_stacks(const OpfExpandedStacks *stacks, guint8 *is_own)
 {
   guint32 *charged = g_new0(guint32, stacks->n_rows);

@@ -1,7 +1,7 @@
 #include "query/costs/callers.h"
 
-#include "query/names.h"
 #include "query/filter/rollup.h"
+#include "query/names.h"
 #include "query/work.h"
 
 /* The samples in which `callee` is reached from one function, or from one line. */
@@ -73,7 +73,8 @@ static OpfCallers *result_for(Survey *survey, OpfFunctionId function)
   return survey->results->pdata[function];
 }
 
-static void count_link(Survey *survey, Links *links, guint32 key, OpfLocationId site, guint32 expanded)
+static void count_link(Survey *survey, Links *links, guint32 key, OpfLocationId site,
+                       guint32 expanded)
 {
   OpfCall call = {survey->stacks->profile->locations[site].function, site};
   Link *link = link_for(links, key, opf_expanded_function(survey->stacks, expanded), call);
@@ -112,7 +113,8 @@ static gboolean visit_all(Survey *survey, GCancellable *cancellable, GError **er
   g_autofree guint32 *until = g_new0(guint32, profile->n_functions);
   gsize n_visited = 0;
 
-  for (guint32 expanded = OPF_ROOT; (expanded = opf_rollup_next(survey->rollup, expanded)) != OPF_NONE;) {
+  for (guint32 expanded = OPF_ROOT;
+       (expanded = opf_rollup_next(survey->rollup, expanded)) != OPF_NONE;) {
     if (opf_should_stop(n_visited++, cancellable, error))
       return FALSE;
     visit(survey, expanded, own_lines[stacks->rows[expanded].parent], until);
@@ -188,7 +190,7 @@ static GPtrArray *run_survey(const OpfFilter *filter, OpfFunctionId only, GCance
   g_autoptr(OpfRollup) rollup = opf_rollup_new(filter);
   g_autofree OpfLocationId *line_keys = opf_line_keys(filter->profile);
   Survey survey = {filter->stacks, only,        results,     rollup,
-                   line_keys,     links_new(), links_new(), links_new()};
+                   line_keys,      links_new(), links_new(), links_new()};
 
   g_ptr_array_set_size(results, (gint)filter->profile->n_functions);
   if (only != OPF_NONE)

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
-#include "query/names.h"
 #include "query/costs/tally.h"
+#include "query/names.h"
 
 /* Until the rows are sorted, the columns' entries hold ids where they will hold rows. */
 typedef struct {

@@ -19,7 +19,8 @@ typedef struct {
   double charged; /* to all locations together */
 } Hottest;
 
-/* Charges each cell to its expanded stack's entry in `charges`, and adds up those with the same key. */
+/* Charges each cell to its expanded stack's entry in `charges`, and adds up those with the same
+ * key. */
 static Hottest find_hottest(const OpfFilter *filter, const OpfLocationId *charges,
                             const guint32 *keys, guint32 n_keys)
 {

@@ -1,7 +1,7 @@
 #include "query/costs/tally.h"
 
-#include "query/names.h"
 #include "query/filter/rollup.h"
+#include "query/names.h"
 
 typedef struct {
   guint32 id_plus_one; /* 0 until the key is first met */

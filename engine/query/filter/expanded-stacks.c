@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "model/own-code.h"
-#include "query/preorder.h"
 #include "query/filter/expander.h"
+#include "query/preorder.h"
 #include "symbols/names/short-name.h"
 
 typedef struct {
@@ -36,8 +36,8 @@ static SharedStacks *find_alive(const OpfProfile *profile, const OpfQuery *query
   return found;
 }
 
-OpfExpandedStacks *opf_expanded_stacks_get(const OpfProfile *profile, const OpfQuery *query, GCancellable *cancellable,
-                        GError **error)
+OpfExpandedStacks *opf_expanded_stacks_get(const OpfProfile *profile, const OpfQuery *query,
+                                           GCancellable *cancellable, GError **error)
 {
   SharedStacks *shared = find_alive(profile, query);
   if (shared)
@@ -93,8 +93,8 @@ static guint32 *rank_functions(const OpfProfile *profile)
   return opf_rank_names(names, profile->n_functions);
 }
 
-const OpfMergedStacks *opf_expanded_stacks_merged(const OpfExpandedStacks *stacks, GCancellable *cancellable,
-                                       GError **error)
+const OpfMergedStacks *opf_expanded_stacks_merged(const OpfExpandedStacks *stacks,
+                                                  GCancellable *cancellable, GError **error)
 {
   SharedStacks *shared = (SharedStacks *)stacks;
   OpfMergedStacks *merged = &shared->merged;

@@ -26,8 +26,8 @@ typedef struct {
 } OpfExpandedStacks;
 
 /* Shares the result with any that is still in use for this profile and these transforms. */
-OpfExpandedStacks *opf_expanded_stacks_get(const OpfProfile *profile, const OpfQuery *query, GCancellable *cancellable,
-                        GError **error);
+OpfExpandedStacks *opf_expanded_stacks_get(const OpfProfile *profile, const OpfQuery *query,
+                                           GCancellable *cancellable, GError **error);
 void opf_expanded_stacks_unref(OpfExpandedStacks *stacks);
 
 /* The row for a stack of the profile, which may be OPF_NONE. Returns OPF_NONE if it is dropped. */
@@ -43,8 +43,8 @@ static inline OpfFunctionId opf_expanded_function(const OpfExpandedStacks *stack
   return location == OPF_NONE ? OPF_NONE : stacks->profile->locations[location].function;
 }
 
-/* For each expanded stack, the innermost location on a line of own code in its path, or OPF_NONE. The caller
- * frees. */
+/* For each expanded stack, the innermost location on a line of own code in its path, or OPF_NONE.
+ * The caller frees. */
 OpfLocationId *opf_nearest_own_lines(const OpfExpandedStacks *stacks);
 
 /* Whether `typed` is a function's whole name or one of its shortened forms. */

@@ -57,9 +57,9 @@ static void draft_finish(Draft *draft, const guint32 *ranks, OpfExpandedStacks *
   OpfExpandedStack *stacks = g_new(OpfExpandedStack, n_rows);
 
   for (guint32 i = 0; i < n_rows; i++)
-    stacks[order.position[i]] = (OpfExpandedStack){i == OPF_ROOT ? OPF_NONE : order.position[parents[i]],
-                                         order.position[i] + order.size[i],
-                                         items(&draft->locations)[i], items(&draft->frames)[i]};
+    stacks[order.position[i]] = (OpfExpandedStack){
+        i == OPF_ROOT ? OPF_NONE : order.position[parents[i]], order.position[i] + order.size[i],
+        items(&draft->locations)[i], items(&draft->frames)[i]};
   for (gsize i = 0; i <= result->profile->n_stacks; i++)
     if (draft->by_stack[i] != OPF_NONE)
       draft->by_stack[i] = order.position[draft->by_stack[i]];
@@ -137,8 +137,8 @@ static Expansion expansion_new(const OpfProfile *profile, const OpfQuery *query)
   return expansion;
 }
 
-/* Returns the expanded stack that is reached from `expanded` by one more location, or OPF_NONE if that drops the
- * stack. `n_focused` counts the focuses met so far. */
+/* Returns the expanded stack that is reached from `expanded` by one more location, or OPF_NONE if
+ * that drops the stack. `n_focused` counts the focuses met so far. */
 static guint32 descend(Expansion *expansion, guint32 expanded, guint32 *n_focused, OpfLocationId id,
                        OpfFrameId frame)
 {
@@ -202,8 +202,8 @@ static gboolean check_inlined_frames(const OpfProfile *profile, GError **error)
   return opf_memory_check(n_inlined * OPF_STACK_VIEW_BYTES, error);
 }
 
-gboolean opf_expand_stacks(OpfExpandedStacks *result, const OpfQuery *query, GCancellable *cancellable,
-                          GError **error)
+gboolean opf_expand_stacks(OpfExpandedStacks *result, const OpfQuery *query,
+                           GCancellable *cancellable, GError **error)
 {
   const OpfProfile *profile = result->profile;
   g_auto(Expansion) expansion = expansion_new(profile, query);
@@ -219,7 +219,7 @@ gboolean opf_expand_stacks(OpfExpandedStacks *result, const OpfQuery *query, GCa
     guint32 parent = profile->stacks[stack].parent + 1;
     n_focused[stack + 1] = n_focused[parent];
     by_stack[stack + 1] = descend_frame(&expansion, by_stack[parent], &n_focused[stack + 1],
-                                           profile->stacks[stack].frame);
+                                        profile->stacks[stack].frame);
   }
   for (gsize i = 0; i <= profile->n_stacks; i++)
     if (n_focused[i] < expansion.focuses->len)
@@ -228,8 +228,8 @@ gboolean opf_expand_stacks(OpfExpandedStacks *result, const OpfQuery *query, GCa
   return TRUE;
 }
 
-gboolean opf_merge_stacks(OpfExpandedStacks *result, const OpfExpandedStacks *stacks, const guint32 *function_ranks,
-                         GCancellable *cancellable, GError **error)
+gboolean opf_merge_stacks(OpfExpandedStacks *result, const OpfExpandedStacks *stacks,
+                          const guint32 *function_ranks, GCancellable *cancellable, GError **error)
 {
   const OpfProfile *profile = stacks->profile;
   g_auto(Draft) draft = draft_new(profile);
@@ -254,8 +254,7 @@ gboolean opf_merge_stacks(OpfExpandedStacks *result, const OpfExpandedStacks *st
     }
   }
   for (gsize i = 0; i <= profile->n_stacks; i++)
-    draft.by_stack[i] =
-        stacks->by_stack[i] == OPF_NONE ? OPF_NONE : merged[stacks->by_stack[i]];
+    draft.by_stack[i] = stacks->by_stack[i] == OPF_NONE ? OPF_NONE : merged[stacks->by_stack[i]];
   draft_finish(&draft, ranks, result);
   return TRUE;
 }

@@ -145,7 +145,8 @@ static inline guint32 key_of_sample(const Keys *keys, const OpfSource *source, g
     return (guint16)(samples->cpu[i] + 1);
   if (keys->separation == OPF_SEPARATE_STATE)
     return opf_source_state(source, i) + 1;
-  OpfFunctionId function = opf_expanded_function(stacks, opf_expanded_of_stack(stacks, samples->stack[i]));
+  OpfFunctionId function =
+      opf_expanded_function(stacks, opf_expanded_of_stack(stacks, samples->stack[i]));
   return function == OPF_NONE ? 0 : stacks->profile->functions[function].module + 1;
 }
 

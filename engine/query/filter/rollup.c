@@ -50,7 +50,8 @@ static void empty(OpfRollup *rollup)
   }
 }
 
-void opf_rollup_fill(OpfRollup *rollup, const OpfExpandedStacks *stacks, const OpfCell *cells, gsize n_cells)
+void opf_rollup_fill(OpfRollup *rollup, const OpfExpandedStacks *stacks, const OpfCell *cells,
+                     gsize n_cells)
 {
   empty(rollup);
   for (gsize i = 0; i < n_cells; i++) {

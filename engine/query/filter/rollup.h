@@ -23,13 +23,16 @@ OpfRollup *opf_rollup_new(const OpfFilter *filter);
 void opf_rollup_free(OpfRollup *rollup);
 
 /* Starts again with other cells, such as a group's, in time that depends on those alone. */
-void opf_rollup_fill(OpfRollup *rollup, const OpfExpandedStacks *stacks, const OpfCell *cells, gsize n_cells);
+void opf_rollup_fill(OpfRollup *rollup, const OpfExpandedStacks *stacks, const OpfCell *cells,
+                     gsize n_cells);
 
 /* The next expanded stack that has samples, or OPF_NONE. */
 guint32 opf_rollup_next(const OpfRollup *rollup, guint32 expanded);
 
-/* Whether `expanded` is not under the last one that was accepted with `until`, which starts at 0. */
-static inline gboolean opf_expanded_is_outermost(const OpfExpandedStacks *stacks, guint32 expanded, guint32 *until)
+/* Whether `expanded` is not under the last one that was accepted with `until`, which starts at 0.
+ */
+static inline gboolean opf_expanded_is_outermost(const OpfExpandedStacks *stacks, guint32 expanded,
+                                                 guint32 *until)
 {
   if (expanded < *until)
     return FALSE;

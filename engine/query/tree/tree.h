@@ -1,9 +1,9 @@
 /* Call trees, top-down or bottom-up, as flat arrays. Immutable and reference counted. */
 #pragma once
 
-#include "query/filter/groups.h"
-#include "query/compare/noise.h"
 #include "present/colours/palette.h"
+#include "query/compare/noise.h"
+#include "query/filter/groups.h"
 
 typedef enum {
   OPF_NODE_ROOT,
@@ -39,8 +39,8 @@ typedef struct {
   guint32 max_depth;
   gboolean inverted;
 
-  /* Only in the differential tree of query/compare/compare.h, else NULL. A node's `total` is then only its
-   * width: show its change instead. */
+  /* Only in the differential tree of query/compare/compare.h, else NULL. A node's `total` is then
+   * only its width: show its change instead. */
   const OpfChange *changes;
 } OpfTree;
 

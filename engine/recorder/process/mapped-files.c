@@ -11,11 +11,11 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/files.h"
 #include "base/limits.h"
 #include "base/units.h"
 #include "model/own-code.h"
 #include "recorder/process/proc.h"
-#include "base/files.h"
 
 /* A longer copy would keep the rings waiting. Linkers replace their output and do not write into
  * it, so a file that is not copied is at risk only from the likes of cp. */

@@ -5,8 +5,8 @@
 #include <elfutils/libdw.h>
 
 #include "base/cursor.h"
-#include "symbols/elf/binary.h"
 #include "base/range-index.h"
+#include "symbols/elf/binary.h"
 
 typedef enum {
   OPF_DWARF_INFO,

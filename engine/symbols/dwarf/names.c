@@ -2,8 +2,8 @@
  * its name and file from there, so that they all share one row. */
 #include <dwarf.h>
 
-#include "symbols/names/demangle.h"
 #include "symbols/dwarf/reader.h"
+#include "symbols/names/demangle.h"
 #include "symbols/names/short-name.h"
 
 /* Real chains have three links; damaged ones can be circles. */

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/limits.h"
 #include "model/own-code.h"
-#include "base/files.h"
 #include "symbols/elf/sections.h"
 
 /* perf keeps this many hexadecimal digits of a build id. */

@@ -1,8 +1,8 @@
 /* Where calls through the procedure linkage table and the global offset table lead. */
 #pragma once
 
-#include "symbols/elf/binary.h"
 #include "base/range-index.h"
+#include "symbols/elf/binary.h"
 
 /* The slots of the global offset table. All zeros is none. */
 typedef struct {

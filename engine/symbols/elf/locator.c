@@ -173,7 +173,7 @@ static gboolean is_the_debug_file(OpfBinary *candidate, gpointer data)
   const void *bytes = g_bytes_get_data(opf_binary_contents(candidate), &size);
 
   if (*request->build_id ? !opf_binary_has_build_id(candidate, request->build_id)
-                      : libdeflate_crc32(0, bytes, size) != request->checksum)
+                         : libdeflate_crc32(0, bytes, size) != request->checksum)
     return FALSE;
   if (opf_binary_has_debug_section(candidate, ".debug_info"))
     return TRUE;

@@ -1,7 +1,7 @@
 #include "symbols/elf/symbol-table.h"
 
-#include "symbols/elf/go.h"
 #include "base/range-index.h"
+#include "symbols/elf/go.h"
 #include "symbols/elf/sections.h"
 
 struct OpfSymbolTable {

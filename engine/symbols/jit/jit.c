@@ -5,8 +5,8 @@
 #include <glib/gi18n.h>
 #include <unistd.h>
 
-#include "base/limits.h"
 #include "base/files.h"
+#include "base/limits.h"
 #include "symbols/jit/code.h"
 #include "symbols/namer.h"
 

@@ -5,8 +5,8 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
-#include "present/messages/counter-text.h"
 #include "events/generic.h"
+#include "present/messages/counter-text.h"
 #include "widgets/cells.h"
 
 /* More would make the table too slow to lay out. The totals list them all. */
