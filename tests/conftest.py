@@ -11,6 +11,7 @@ pytest.register_assert_rewrite("support")
 from support.languages import LOCALES, locale_variables  # noqa: E402
 from support.programs import WORKLOADS, compile_program  # noqa: E402
 from support.search_runs import search_runs  # noqa: E402, F401
+from support.side_by_side import pytest_runtest_protocol  # noqa: E402, F401
 
 
 @pytest.fixture(scope="session", autouse=True)
