@@ -24,3 +24,14 @@ foreach source : unit_tests
 endforeach
 
 subdir('benchmarks')
+
+# All that build-aux/test runs, but for the programs above, which Meson runs itself.
+test('pytest', find_program('../build-aux/pytest'),
+  args: [meson.project_build_root(), '--ignore=tests/test_units.py'],
+  # Meson's default has malloc fill each block, which would show in the profiles.
+  env: {'MALLOC_PERTURB_': '0'},
+  is_parallel: false,
+  priority: -1,
+  timeout: 0,
+  verbose: true,
+)

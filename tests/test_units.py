@@ -7,7 +7,8 @@ import pytest
 
 from support.programs import BUILD
 
-PROGRAMS = json.loads((BUILD / "meson-info" / "intro-tests.json").read_text())
+TESTS = json.loads((BUILD / "meson-info" / "intro-tests.json").read_text())
+PROGRAMS = [test for test in TESTS if test["name"] != "pytest"]
 
 
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program["name"])

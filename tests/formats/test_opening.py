@@ -17,7 +17,7 @@ EXPECTED = {"main;parse": 3, "main;print": 4}
 @pytest.mark.parametrize("contents", [
     "", "Dear reader,\nthis is no profile.\n", "int main(void)\n{\n  return 0;\n}\n", "1\n2\n3\n",
     '{"traceEvents": []}', "name,value\na,1\n", "\n\n\n", bytes(4096),
-    random.Random(1).randbytes(4096), gzip.compress(b"words\n"),
+    random.Random(1).randbytes(4096), gzip.compress(b"words\n", mtime=0),
 ], ids=lambda contents: repr(contents[:12]))
 def test_an_unknown_file_is_refused_with_the_list_of_formats(tmp_path, contents):
     message = refusal(write(tmp_path, contents, "mystery.folded"))

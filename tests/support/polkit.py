@@ -119,6 +119,7 @@ def install(build):
 
 def boot(source, build):
     os.umask(0o022)
+    os.environ.pop("G_DEBUG", None)  # polkitd 126 logs a critical as it starts, and would die of it
     replace_folder("/run", [])
     for name in ("private", "dbus", "systemd/seats", "systemd/sessions", "systemd/users",
                  "systemd/machines"):

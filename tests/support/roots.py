@@ -33,11 +33,11 @@ ADD_USERS = f"""
     echo 'teacher:{polkit.PASSWORD}' | chpasswd
     usermod --append --groups sudo teacher
 """
-# polkitd is left for the bus to start.
+# polkitd is left for the bus to start. Its criticals are not ours, so they must not end it.
 START_BUS = """
     mkdir -p /run/dbus /run/systemd/seats /run/systemd/sessions /run/systemd/users \
         /run/systemd/machines
-    dbus-daemon --system --fork </dev/null >/dev/null 2>&1
+    env -u G_DEBUG dbus-daemon --system --fork </dev/null >/dev/null 2>&1
 """
 
 
@@ -106,7 +106,7 @@ class Root(polkit.Namespaces, contextlib.AbstractContextManager):
                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8",
                              errors="replace")
         output = process.communicate()[0]
-        assert process.returncode == 0, f"{script}\n{output[-8000:]}"
+        assert process.returncode == 0, f"{script}\n{output[-30000:]}"
         return output
 
     def packages(self):

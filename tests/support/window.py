@@ -5,16 +5,19 @@ for, and by `role`, as in "push button". Only what is showing counts, and every 
 """
 
 import os
+import platform
 import re
 import shutil
 import signal
 import subprocess
+from ctypes import c_int
 from pathlib import Path
 
 import pytest
 
 from support.accessible import Gone
 from support.desktop import PATIENCE, wait_for
+from support.polkit import status_of
 from support.programs import LEAK_OPTIONS, WINDOW
 
 COMPLAINTS = ("CRITICAL **", "Gtk-WARNING", "GLib-GObject-WARNING", "Pango-WARNING",
@@ -28,6 +31,9 @@ LEAK_REPORT = re.compile(r"==\d+==ERROR: LeakSanitizer: detected memory leaks\s+
                          r"SUMMARY: AddressSanitizer: (\d+) byte\(s\) leaked")
 # An ordinary user's threads cannot take back a priority that they gave up, so root's must not.
 WITHOUT_PRIORITY = (shutil.which("setpriv"), "--bounding-set=-sys_nice", "--inh-caps=-sys_nice")
+SLEEPING = ["S", "(sleeping)"]
+# By the numbers of poll() and ppoll(), the third argument with which they wait for ever.
+NO_TIMEOUT = {("x86_64", "7"): -1, ("x86_64", "271"): 0, ("aarch64", "73"): 0}
 
 
 def matches(wanted, text):
@@ -216,6 +222,31 @@ class Window(Widget):
 
         return wait_for(attempt, lambda: f"{what} in:\n{self.dump()}",
                         int(os.environ.get("OPFLAME_PATIENCE", PATIENCE)))
+
+    def await_rest(self):
+        """Waits until the program has dealt with all input so far: no thread runs or wakes."""
+        seen = [None]
+
+        def rests():
+            threads = os.listdir(f"/proc/{self.process.pid}/task")
+            seen.append([(status_of(thread, "State"), status_of(thread, "voluntary_ctxt_switches"))
+                         for thread in threads])
+            return seen[-1] == seen[-2] and all(state == SLEEPING for state, _ in seen[-1])
+
+        self.wait(rests, "the program to come to rest")
+
+    def await_last_timer(self):
+        """Waits until nothing more can happen without input. Use it before asserting that
+        something did not happen."""
+        def waits_without_a_timeout():
+            self.await_rest()
+            number, *arguments = Path(f"/proc/{self.process.pid}/syscall").read_text().split()
+            call = (platform.machine(), number)
+            return call in NO_TIMEOUT and c_int(int(arguments[2], 16)).value == NO_TIMEOUT[call]
+
+        if platform.machine() not in {machine for machine, _ in NO_TIMEOUT}:
+            pytest.skip("this machine's number for poll() is not known")
+        self.wait(waits_without_a_timeout, "the program's last timer")
 
     def dump(self):
         """The named widgets that are showing, one a line."""
