@@ -1,9 +1,6 @@
-#include "config.h"
-
 #include "access/refusal.h"
 
 #include <errno.h>
-#include <glib/gi18n.h>
 #include <sys/resource.h>
 
 #include "access/machine.h"
@@ -23,33 +20,25 @@ static gboolean explain_broker(GError **error, OpfBrokerRefusal refusal, pid_t p
 {
   switch (refusal) {
   case OPF_BROKER_NOT_YOURS:
-    return opf_fail(error, OPF_ERROR_PERMISSION,
-                    _("The permission for your own processes does not cover process %d, which "
-                      "belongs to another user or protects its memory"),
-                    pid);
+    return opf_fail_for(error, OPF_ERROR_PERMISSION, "grant-lacks-process %d", pid);
   case OPF_BROKER_NEEDS_SYSTEM:
-    return opf_fail(error, OPF_ERROR_PERMISSION,
-                    _("The permission for your own processes does not cover an event that sees "
-                      "other processes too"));
+    return opf_fail_for(error, OPF_ERROR_PERMISSION, "grant-lacks-event");
   case OPF_BROKER_NEVER:
-    return opf_fail(
-        error, OPF_ERROR_PERMISSION,
-        _("Only root can use this kind of event; the privileged helper never opens it"));
+    return opf_fail_for(error, OPF_ERROR_PERMISSION, "root-only");
   default:
-    return opf_fail(error, OPF_ERROR_FAILED,
-                    _("The privileged helper did not understand a request"));
+    return opf_fail_for(error, OPF_ERROR_FAILED, "helper-confused");
   }
 }
 
-/* The sentence for a paranoid level that forbids the event, or NULL. */
+/* The reason for a paranoid level that forbids the event, or NULL. */
 static const char *paranoid_reason(int level, const struct perf_event_attr *attr, pid_t pid)
 {
   if (level >= OPF_PARANOID_NOTHING)
-    return _("This kernel lets only administrators profile (kernel.perf_event_paranoid is %d)");
+    return "paranoid-all %d";
   if (level >= OPF_PARANOID_NO_SYSTEM && pid == -1)
-    return _("Only administrators may profile the whole system (kernel.perf_event_paranoid is %d)");
+    return "paranoid-system %d";
   if (level >= OPF_PARANOID_NO_KERNEL && !attr->exclude_kernel)
-    return _("Only administrators may profile the kernel (kernel.perf_event_paranoid is %d)");
+    return "paranoid-kernel %d";
   return NULL;
 }
 
@@ -59,19 +48,12 @@ static gboolean explain_permission(GError **error, const struct perf_event_attr 
   const char *reason = machine.privileged ? NULL : paranoid_reason(machine.paranoid, attr, pid);
 
   if (!machine.privileged && pid > 0 && !opf_refusal_is_own_process(pid))
-    return opf_fail(error, OPF_ERROR_PERMISSION,
-                    _("Only administrators may profile process %d, which belongs to another user "
-                      "or protects its memory"),
-                    pid);
+    return opf_fail_for(error, OPF_ERROR_PERMISSION, "foreign-process %d", pid);
   if (reason)
-    return opf_fail(error, OPF_ERROR_PERMISSION, reason, machine.paranoid);
+    return opf_fail_for(error, OPF_ERROR_PERMISSION, reason, machine.paranoid);
   if (machine.seccomp)
-    return opf_fail(error, OPF_ERROR_PERMISSION,
-                    _("A seccomp filter, such as a container’s, blocks perf events. Give the "
-                      "container CAP_PERFMON, or record from outside it"));
-  return opf_fail(error, OPF_ERROR_PERMISSION,
-                  _("The kernel refuses this event: it needs more privilege, or a security module "
-                    "such as SELinux or AppArmor forbids it"));
+    return opf_fail_for(error, OPF_ERROR_PERMISSION, "seccomp");
+  return opf_fail_for(error, OPF_ERROR_PERMISSION, "kernel-refuses");
 }
 
 static gboolean explain_descriptors(GError **error)
@@ -79,15 +61,12 @@ static gboolean explain_descriptors(GError **error)
   struct rlimit limit = {0};
 
   getrlimit(RLIMIT_NOFILE, &limit);
-  return opf_fail(error, OPF_ERROR_LIMIT,
-                  _("Too many open files: the limit is %lu, and each event takes one for each "
-                    "thread and CPU. Raise it with “ulimit -n”, or record fewer CPUs or events"),
-                  (gulong)limit.rlim_cur);
+  return opf_fail_for(error, OPF_ERROR_LIMIT, "too-many-files %lu", (gulong)limit.rlim_cur);
 }
 
 static gboolean explain_broker_death(GError **error)
 {
-  return opf_fail(error, OPF_ERROR_FAILED, _("The privileged helper has ended"));
+  return opf_fail_for(error, OPF_ERROR_FAILED, "helper-ended");
 }
 
 static gboolean explain_kernel(GError **error, int errno_value, const struct perf_event_attr *attr,
@@ -98,20 +77,19 @@ static gboolean explain_kernel(GError **error, int errno_value, const struct per
   case EPERM:
     return explain_permission(error, attr, pid);
   case ESRCH:
-    return opf_fail(error, OPF_ERROR_NOT_FOUND, _("There is no process %d, or it has ended"), pid);
+    return opf_fail_for(error, OPF_ERROR_NOT_FOUND, "no-process %d", pid);
   case EMFILE:
     return explain_descriptors(error);
   case EPIPE:
     return explain_broker_death(error);
   case ENOSYS:
-    return opf_fail(error, OPF_ERROR_UNSUPPORTED,
-                    _("This kernel has no perf events, or a sandbox hides them"));
+    return opf_fail_for(error, OPF_ERROR_UNSUPPORTED, "perf-events-hidden");
   case ENOENT:
   case ENODEV:
   case EOPNOTSUPP:
-    return opf_fail(error, OPF_ERROR_UNSUPPORTED, _("This machine does not support the event"));
+    return opf_fail_for(error, OPF_ERROR_UNSUPPORTED, "event-unsupported");
   default:
-    return opf_fail_errno(error, errno_value, _("The kernel cannot open the event"));
+    return opf_fail_for_errno(error, errno_value, "cannot-open-event");
   }
 }
 
@@ -132,7 +110,7 @@ int opf_refusal_of_file(GError **error, int errno_value, const char *path)
   if (errno_value == EPIPE)
     explain_broker_death(error);
   else
-    opf_fail_errno(error, errno_value, _("Cannot read “%s”"), path);
+    opf_fail_for_errno(error, errno_value, "cannot-read %s", path);
   errno = errno_value;
   return -1;
 }

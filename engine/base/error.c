@@ -5,9 +5,34 @@
 #include <errno.h>
 #include <glib/gi18n.h>
 
-GQuark opf_error_quark(void)
+#include "base/reasons.h"
+
+typedef struct {
+  char *message; /* or NULL */
+} OpfErrorPrivate;
+
+static void opf_error_private_init(OpfErrorPrivate *private)
 {
-  return g_quark_from_static_string("opflame-error");
+  private->message = NULL;
+}
+
+static void opf_error_private_copy(const OpfErrorPrivate *from, OpfErrorPrivate *to)
+{
+  to->message = g_strdup(from->message);
+}
+
+static void opf_error_private_clear(OpfErrorPrivate *private)
+{
+  g_free(private->message);
+}
+
+G_DEFINE_EXTENDED_ERROR(OpfError, opf_error)
+
+/* An error from the recorder's socket is made from its domain's name, so the domain must be
+ * registered by then. */
+__attribute__((constructor)) static void register_domain(void)
+{
+  opf_error_quark();
 }
 
 gboolean opf_fail(GError **error, OpfError code, const char *format, ...)
@@ -47,6 +72,43 @@ gboolean opf_fail_errno(GError **error, int errno_value, const char *format, ...
   va_end(arguments);
   /* Translators: a label and its value, or what failed and why. */
   return opf_fail(error, code_for_errno(errno_value), _("%s: %s"), what, g_strerror(errno_value));
+}
+
+gboolean opf_fail_with(GError **error, OpfError code, const char *message)
+{
+  if (error) {
+    g_autofree char *text = opf_reason_text(message);
+    GError *made = g_error_new_literal(OPF_ERROR, code, text);
+    opf_error_get_private(made)->message = g_strdup(message);
+    g_propagate_error(error, made);
+  }
+  return FALSE;
+}
+
+gboolean opf_fail_for(GError **error, OpfError code, const char *format, ...)
+{
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *message = opf_message_new_valist(format, arguments);
+  va_end(arguments);
+  return opf_fail_with(error, code, message);
+}
+
+gboolean opf_fail_for_errno(GError **error, int errno_value, const char *format, ...)
+{
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *what = opf_message_new_valist(format, arguments);
+  va_end(arguments);
+
+  g_autofree char *why = opf_message_new("errno %d", errno_value);
+  return opf_fail_for(error, code_for_errno(errno_value), "because {%s} {%s}", what, why);
+}
+
+char *opf_error_reason(const GError *error)
+{
+  const char *message = error->domain == OPF_ERROR ? opf_error_get_private(error)->message : NULL;
+  return g_strdup(message ?: error->message);
 }
 
 gboolean opf_error_is_refusal(const GError *error)

@@ -3,6 +3,8 @@
 
 #include <gio/gio.h>
 
+#include "base/message.h"
+
 #define OPF_ERROR (opf_error_quark())
 
 /* The values cross the recorder's socket. Cancelled work reports G_IO_ERROR_CANCELLED instead. */
@@ -29,6 +31,17 @@ gboolean opf_fail(GError **error, OpfError code, const char *format, ...) G_GNUC
 /* Like opf_fail(), with the code chosen from errno and its text appended after a colon. */
 gboolean opf_fail_errno(GError **error, int errno_value, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+
+/* These three are for errors that a profile may store. They keep the message, whose wording is a
+ * row of base/reasons.c. `format` is as for opf_message_new(). */
+gboolean opf_fail_with(GError **error, OpfError code, const char *message);
+gboolean opf_fail_for(GError **error, OpfError code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+gboolean opf_fail_for_errno(GError **error, int errno_value, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* The message that an error keeps. For any other, such as a library's, it is the error's text.
+ * The caller frees. */
+char *opf_error_reason(const GError *error);
 
 /* Whether `error` says that privilege was asked for and not granted. */
 gboolean opf_error_is_refusal(const GError *error);

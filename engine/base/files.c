@@ -1,10 +1,7 @@
-#include "config.h"
-
 #include "base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glib/gi18n.h>
 #include <linux/openat2.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -41,11 +38,11 @@ static int open_if_regular(const char *root, const char *path, int flags, struct
   int saved = errno;
   g_autofree char *shown = g_filename_display_name(path);
   if (fd < 0) {
-    opf_fail_errno(error, saved, _("Cannot open “%s”"), shown);
+    opf_fail_for_errno(error, saved, "cannot-open %s", shown);
     return -1;
   }
   close(fd);
-  opf_fail(error, OPF_ERROR_UNKNOWN_FORMAT, _("“%s” is not a regular file"), shown);
+  opf_fail_for(error, OPF_ERROR_UNKNOWN_FORMAT, "not-regular %s", shown);
   return -1;
 }
 

@@ -179,13 +179,9 @@ static OpfProfile *conclude(Parser *parser, gsize n_unparsed, GError **error)
     return NULL;
   }
   if (parser->damaged)
-    opf_builder_warn(parser->builder, "damaged",
-                     _("The capture is damaged at byte %zu. Only what comes before is shown."),
-                     (gsize)parser->offset);
+    opf_builder_warn(parser->builder, NULL, "damaged/capture %zu", (gsize)parser->offset);
   else if (parser->merger || parser->has_unfinished_segment || n_unparsed > 0)
-    opf_builder_warn(parser->builder, "ended-early",
-                     _("The recording ended early or the file was cut, so its last moments are "
-                       "missing."));
+    opf_builder_warn(parser->builder, NULL, "ended-early/capture");
   return opf_builder_snapshot(parser->builder);
 }
 

@@ -179,10 +179,12 @@ static gboolean write_out(OpfAnnotation *annotation, const Options *options, GEr
   g_autoptr(OpfOutput) output = opf_output_open(options->output, OPF_MODE_SHARED, error);
   if (!output)
     return FALSE;
+  opf_cli_write_for_programs(options->as_json);
   if (options->as_json)
     opf_annotation_write_json(annotation, opf_output_stream(output));
   else
     opf_annotation_write_text(annotation, opf_output_stream(output));
+  opf_cli_write_for_programs(FALSE);
   return opf_output_commit(output, error);
 }
 
@@ -201,8 +203,6 @@ int opf_cli_annotate(int argc, char **argv)
   if (!filter)
     return opf_cli_fail(error);
 
-  if (options.as_json)
-    opf_cli_write_for_programs();
   expand_options(&options, input);
   g_auto(OpfAnnotation) annotation = {
       .profile = filter->profile,

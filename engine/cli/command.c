@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/stored-text.h"
 #include "base/text.h"
 
 static const char *running_summary;
@@ -84,23 +83,13 @@ int opf_cli_choice(const char *option, const char *value, const char *const *cho
   return -1;
 }
 
-void opf_cli_write_for_programs(void)
+void opf_cli_write_for_programs(gboolean is_for_programs)
 {
   static locale_t plain;
 
   if (!plain)
     plain = newlocale(LC_ALL_MASK & ~LC_CTYPE_MASK, "C", duplocale(LC_GLOBAL_LOCALE));
-  uselocale(plain);
-}
-
-/* Standard error is for a person, even while the output is for programs. */
-static char *for_person(const char *message)
-{
-  locale_t own = uselocale(LC_GLOBAL_LOCALE);
-  char *said = own == LC_GLOBAL_LOCALE ? g_strdup(message) : opf_stored_text_translate(message);
-
-  uselocale(own);
-  return said;
+  uselocale(is_for_programs ? plain : LC_GLOBAL_LOCALE);
 }
 
 void opf_cli_say(const char *format, ...)
@@ -110,18 +99,13 @@ void opf_cli_say(const char *format, ...)
   g_autofree char *message = g_strdup_vprintf(format, arguments);
   va_end(arguments);
 
-  g_autofree char *said = for_person(message);
-  g_autofree char *plain = opf_text_plain(said);
+  g_autofree char *plain = opf_text_plain(message);
   fprintf(stderr, "opflame-cli: %s\n", plain);
 }
 
 void opf_cli_warn(const char *message)
 {
-  g_autofree char *said = for_person(message);
-  locale_t own = uselocale(LC_GLOBAL_LOCALE);
-
-  opf_cli_say(_("warning: %s"), said);
-  uselocale(own);
+  opf_cli_say(_("warning: %s"), message);
 }
 
 int opf_cli_fail(const GError *error)
@@ -129,7 +113,6 @@ int opf_cli_fail(const GError *error)
   opf_cli_say("%s", error->message);
   if (!g_error_matches(error, OPF_ERROR, OPF_ERROR_USAGE))
     return OPF_EXIT_FAILURE;
-  uselocale(LC_GLOBAL_LOCALE);
   fprintf(stderr, _("Try “%s --help”.\n"), g_get_prgname());
   return OPF_EXIT_USAGE;
 }

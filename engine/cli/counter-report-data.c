@@ -1,9 +1,9 @@
 #include "cli/counter-report.h"
 
 #include "base/json-writer.h"
-#include "base/stored-text.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "present/messages/wordings.h"
 
 static const char *const state_names[] = {
     [OPF_COUNTER_COUNTED] = "counted",
@@ -37,7 +37,7 @@ static void write_row(FILE *stream, const OpfCounterScope *scope, const OpfCount
   g_string_append_c(line, ',');
   if (scope->cpu != OPF_NO_CPU)
     opf_text_append_number(line, scope->cpu);
-  g_autofree char *reason = opf_stored_text_translate(figure->problem);
+  g_autofree char *reason = opf_message_text(figure->problem);
   opf_text_append_csv(g_string_append_c(line, ','), reason);
   fprintf(stream, "%s\n", line->str);
 }
@@ -67,7 +67,7 @@ void opf_cli_counters_write_csv(const OpfCounterSummary *summary, FILE *stream)
 {
   g_autoptr(GString) caveats = g_string_new(NULL);
   for (guint32 i = 0; i < summary->profile->n_warnings; i++) {
-    g_autofree char *caveat = opf_stored_text_translate(summary->profile->warnings[i].message);
+    g_autofree char *caveat = opf_message_text(summary->profile->warnings[i].message);
     g_string_append_printf(caveats, "%s%s", i > 0 ? " " : "", caveat);
   }
 
@@ -103,7 +103,7 @@ static void write_figure(OpfJsonWriter *json, const OpfCounterFigure *figure)
   opf_json_string(json, "unit", figure->unit);
   opf_json_number(json, "counted", figure->counted);
   opf_json_string(json, "status", state_names[figure->state]);
-  g_autofree char *reason = opf_stored_text_translate(figure->problem);
+  g_autofree char *reason = opf_message_text(figure->problem);
   opf_json_string(json, "reason", reason);
   opf_json_end_object(json);
 }
@@ -171,7 +171,7 @@ void opf_cli_counters_write_json(const OpfCounterSummary *summary, FILE *stream)
   for (guint32 i = 0; i < profile->n_warnings; i++) {
     opf_json_begin_object(&json, NULL);
     opf_json_string(&json, "code", profile->warnings[i].code);
-    g_autofree char *message = opf_stored_text_translate(profile->warnings[i].message);
+    g_autofree char *message = opf_message_text(profile->warnings[i].message);
     opf_json_string(&json, "message", message);
     opf_json_end_object(&json);
   }

@@ -89,8 +89,7 @@ static gboolean diagnose(int argc, char **argv, GError **error)
   if (!output)
     return FALSE;
 
-  if (format == FORMAT_JSON)
-    opf_cli_write_for_programs();
+  opf_cli_write_for_programs(format == FORMAT_JSON);
   g_autoptr(OpfDiagnosis) diagnosis = opf_diagnosis_new();
   if (format == FORMAT_JSON) {
     write_json(opf_output_stream(output), diagnosis);
@@ -98,6 +97,7 @@ static gboolean diagnose(int argc, char **argv, GError **error)
     g_autofree char *text = opf_diagnosis_to_text(diagnosis);
     fputs(text, opf_output_stream(output));
   }
+  opf_cli_write_for_programs(FALSE);
   return opf_output_commit(output, error);
 }
 

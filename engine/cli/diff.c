@@ -109,6 +109,8 @@ static void write_table(const OpfComparison *comparison, Format format, const Op
                         FILE *stream)
 {
   gboolean by_total = opf_cli_table_is_by_total(table);
+
+  opf_cli_write_for_programs(format != FORMAT_TEXT);
   g_autoptr(OpfSheet) sheet = opf_comparison_sheet(comparison, by_total);
   g_autoptr(GArray) rows = opf_cli_table_rows(
       table, sheet, opf_sheet_find_column(sheet, by_total ? "total_change" : "self_change"));
@@ -117,6 +119,7 @@ static void write_table(const OpfComparison *comparison, Format format, const Op
     opf_sheet_write_csv(sheet, rows, stream);
   else
     (format == FORMAT_JSON ? write_json : write_text)(comparison, sheet, rows, stream);
+  opf_cli_write_for_programs(FALSE);
 }
 
 static OpfComparison *compare(OpfCliInput *input, GStrv paths, const char *output, Format format,
@@ -131,10 +134,10 @@ static OpfComparison *compare(OpfCliInput *input, GStrv paths, const char *outpu
   g_autoptr(OpfProfile) after =
       before ? opf_cli_input_open_one(input, paths[1], output, error) : NULL;
   g_autoptr(OpfQuery) query = after ? opf_cli_input_query(input, error) : NULL;
-  if (format == FORMAT_CSV || format == FORMAT_JSON)
-    opf_cli_write_for_programs();
+  opf_cli_write_for_programs(format == FORMAT_CSV || format == FORMAT_JSON);
   OpfComparison *comparison = query ? opf_comparison_new(before, after, query, NULL, error) : NULL;
 
+  opf_cli_write_for_programs(FALSE);
   if (comparison)
     opf_cli_check_filter(comparison->after, comparison->before);
   return comparison;

@@ -179,10 +179,12 @@ static gboolean list(const char *pattern, Format format, gboolean with_kernel,
   if (!output || (with_kernel && !elevate(access, error)))
     return FALSE;
 
+  opf_cli_write_for_programs(format == FORMAT_JSON);
   g_autoptr(GPtrArray) infos = opf_catalogue_read(pattern, effort, access, NULL, NULL);
   if (infos->len == 0 && format == FORMAT_TEXT)
     return fail_no_match(pattern, access, error);
   writers[format](opf_output_stream(output), infos);
+  opf_cli_write_for_programs(FALSE);
   return opf_output_commit(output, error);
 }
 
@@ -208,8 +210,6 @@ int opf_cli_events(int argc, char **argv)
   if (format < 0)
     return opf_cli_fail(error);
 
-  if (format == FORMAT_JSON)
-    opf_cli_write_for_programs();
   g_autofree char *pattern = g_strjoinv(" ", words);
   OpfCatalogueEffort effort = try_all ? OPF_TRY_ALL : OPF_TRY_QUICKLY;
   return list(pattern, (Format)format, with_kernel, effort, &error) ? 0 : opf_cli_fail(error);

@@ -212,8 +212,8 @@ int opf_cli_info(int argc, char **argv)
 
   if (!output)
     return opf_cli_fail(error);
-  if (is_json)
-    opf_cli_write_for_programs();
+  opf_cli_write_for_programs(is_json);
   (is_json ? write_json : write_text)(filter->profile, events, opf_output_stream(output));
+  opf_cli_write_for_programs(FALSE);
   return opf_output_commit(output, &error) ? 0 : opf_cli_fail(error);
 }

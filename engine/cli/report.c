@@ -250,11 +250,14 @@ static gboolean report_on(const OpfFilter *filter, const Request *request, const
                           GError **error)
 {
   static void (*const writers[])(const Report *report) = {write_text, write_csv, write_json};
-  OpfCosts *costs = add_up(filter, request, error);
+  g_autoptr(OpfOutput) output =
+      opf_output_open(opf_cli_table_output(table), OPF_MODE_SHARED, error);
+  OpfCosts *costs = output ? add_up(filter, request, error) : NULL;
   gboolean by_total = opf_cli_table_is_by_total(table);
 
   if (!costs)
     return FALSE;
+  opf_cli_write_for_programs(request->format != FORMAT_TEXT);
   g_autoptr(OpfSheet) sheet = opf_cost_sheet_new(costs, by_total);
   g_autoptr(GArray) rows =
       opf_cli_table_rows(table, sheet, opf_sheet_find_column(sheet, by_total ? "total" : "self"));
@@ -262,12 +265,9 @@ static gboolean report_on(const OpfFilter *filter, const Request *request, const
       request->with_callers ? opf_callers_new_for_all(filter, NULL, NULL) : NULL;
   g_autoptr(OpfFinding) finding = opf_finding_new(filter, NULL, NULL);
 
-  g_autoptr(OpfOutput) output =
-      opf_output_open(opf_cli_table_output(table), OPF_MODE_SHARED, error);
-  if (!output)
-    return FALSE;
   writers[request->format](
       &(Report){filter, costs, sheet, rows, callers, finding, opf_output_stream(output)});
+  opf_cli_write_for_programs(FALSE);
   return opf_output_commit(output, error);
 }
 
@@ -314,7 +314,5 @@ int opf_cli_report(int argc, char **argv)
     return opf_cli_fail(error);
   g_autoptr(OpfFilter) filter =
       opf_cli_input_load(input, (const char *const *)paths, opf_cli_table_output(table), &error);
-  if (request.format != FORMAT_TEXT)
-    opf_cli_write_for_programs();
   return filter && report_on(filter, &request, table, &error) ? 0 : opf_cli_fail(error);
 }

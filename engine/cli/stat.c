@@ -128,10 +128,10 @@ static gboolean report(const char *capture, Format format, OpfOutput *output, GE
   if (profile->n_counters == 0)
     return TRUE;
 
-  if (format != FORMAT_TEXT)
-    opf_cli_write_for_programs();
+  opf_cli_write_for_programs(format != FORMAT_TEXT);
   g_autoptr(OpfCounterSummary) summary = opf_counter_summary_new(profile);
   writers[format](summary, output ? opf_output_stream(output) : stderr);
+  opf_cli_write_for_programs(FALSE);
   return !output || opf_output_commit(output, error);
 }
 

@@ -1,10 +1,8 @@
-#include "config.h"
-
 #include "events/absent.h"
 
-#include <glib/gi18n.h>
 #include <string.h>
 
+#include "base/message.h"
 #include "events/generic.h"
 #include "events/native.h"
 #include "events/pmu.h"
@@ -52,6 +50,5 @@ const char *opf_explain_absence(const OpfEventSpec *spec, const GArray *pmus, GE
     return NULL;
   if (opf_pmus_count_cores(pmus) == 0)
     return opf_explain_no_counters();
-  return names_unit ? _("this machine has no such monitoring unit")
-                    : _("this processor has no such counter");
+  return names_unit ? OPF_MESSAGE("no-such-unit") : OPF_MESSAGE("no-such-counter");
 }

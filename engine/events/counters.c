@@ -1,11 +1,9 @@
-#include "config.h"
-
 #include "events/counters.h"
 
-#include <glib/gi18n.h>
 #include <math.h>
 #include <string.h>
 
+#include "base/message.h"
 #include "events/metrics.h"
 
 /* A recorder reads every counter in every scope. A table far emptier than that is from a damaged
@@ -184,8 +182,7 @@ static void fill_figure(OpfCounterFigure *figure, const Reading *readings, guint
   } else if (*figure->problem) {
     figure->state = OPF_COUNTER_NOT_SUPPORTED;
   } else {
-    figure->problem = enabled > 0 ? _("the processor's counters were all taken by other events")
-                                  : _("the command did not run while it was switched on");
+    figure->problem = enabled > 0 ? OPF_MESSAGE("counters-taken") : OPF_MESSAGE("never-ran");
   }
 }
 

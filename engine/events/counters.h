@@ -19,7 +19,7 @@ typedef struct {
   const char *name;
   const char *unit;
   OpfCounterState state;
-  const char *problem; /* why it has no value, or "" */
+  const char *problem; /* a message on why it has no value, or "" */
   OpfSpread value;     /* scaled up to the whole time */
   double counted;      /* the share of the time, 0 to 1, in which it was really counting */
 } OpfCounterFigure;

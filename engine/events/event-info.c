@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/reasons.h"
 #include "events/pmu.h"
 #include "events/probe.h"
 #include "events/resolver.h"
@@ -101,7 +102,8 @@ void opf_event_info_probe(OpfEventInfo *info, const OpfParsedEvent *event, const
   int failure = opf_probe_event(event, use, access, &unusable);
   g_free(info->missing_cpus);
   info->missing_cpus = opf_event_cpus_of(event, failure ? 0 : unusable);
-  info->reason = failure ? opf_event_explain(event, failure) : g_strdup("");
+  g_autofree char *reason = failure ? opf_event_explain(event, failure) : NULL;
+  info->reason = opf_reason_text(reason ?: "");
   info->availability = !failure                             ? OPF_AVAILABLE
                        : opf_probe_needs_privilege(failure) ? OPF_NEEDS_PRIVILEGE
                                                             : OPF_UNAVAILABLE;

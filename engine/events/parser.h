@@ -23,8 +23,7 @@ typedef struct {
   guint32 leader;         /* the index of its group's first event; its own if it is in no group */
   OpfEncoding *encodings; /* several on a hybrid processor; their counts add up */
   guint n_encodings;
-  const char
-      *absence; /* static: why this machine cannot encode it, or NULL. If set, open nothing */
+  const char *absence; /* a static message on why this machine cannot open it, or NULL */
 } OpfParsedEvent;
 
 /* Returns an array of OpfParsedEvent pointers, which owns them. Each of `specifications` may hold

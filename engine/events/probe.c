@@ -1,13 +1,11 @@
-#include "config.h"
-
 #include "events/probe.h"
 
 #include <errno.h>
-#include <glib/gi18n.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "access/machine.h"
+#include "base/message.h"
 #include "events/pmu.h"
 
 /* Long enough for every processor's shortest period. */
@@ -15,9 +13,8 @@
 
 const char *opf_explain_no_counters(void)
 {
-  return opf_machine_read().virtual_machine
-             ? _("this virtual machine has no hardware counters")
-             : _("the kernel has no driver for this processor's hardware counters");
+  return opf_machine_read().virtual_machine ? OPF_MESSAGE("vm-lacks-counters")
+                                            : OPF_MESSAGE("no-counter-driver");
 }
 
 gboolean opf_probe_needs_privilege(int errno_value)
@@ -36,24 +33,23 @@ static gboolean lacks_counters(const OpfParsedEvent *event)
 static const char *explain_refusal(const OpfParsedEvent *event)
 {
   if (event->flags & OPF_PARSED_WHOLE_SYSTEM)
-    return _("it watches the whole machine, which needs an administrator's permission");
+    return OPF_MESSAGE("needs-system-grant");
   if (event->flags & OPF_PARSED_IN_KERNEL)
-    return _("it happens in the kernel, which needs an administrator's permission to watch");
-  return _("it needs an administrator's permission");
+    return OPF_MESSAGE("needs-kernel-grant");
+  return OPF_MESSAGE("needs-grant");
 }
 
 static const char *explain_rejection(const OpfParsedEvent *event, int errno_value)
 {
   if (event->encodings[0].attr.precise_ip > 0 && errno_value != ENOENT)
-    return _("this machine cannot sample it that precisely");
+    return OPF_MESSAGE("too-precise");
   if (event->flags & OPF_PARSED_WHOLE_SYSTEM)
-    return _("it can only be counted, and only for the whole system");
+    return OPF_MESSAGE("counted-system-only");
   if (event->flags & OPF_PARSED_HARDWARE)
-    return errno_value == EOPNOTSUPP ? _("this processor cannot measure it in that way")
-                                     : _("this processor has no such counter");
+    return errno_value == EOPNOTSUPP ? OPF_MESSAGE("wrong-way") : OPF_MESSAGE("no-such-counter");
   if (errno_value == ENOENT)
-    return _("this kernel does not have it");
-  return _("it can only be counted, in kernel and user code together");
+    return OPF_MESSAGE("kernel-lacks-event");
+  return OPF_MESSAGE("counted-together-only");
 }
 
 char *opf_event_explain(const OpfParsedEvent *event, int errno_value)
@@ -73,11 +69,11 @@ char *opf_event_explain(const OpfParsedEvent *event, int errno_value)
     return g_strdup(explain_rejection(event, errno_value));
   case EBUSY:
   case ENOSPC:
-    return g_strdup(_("another program holds the counters that it needs"));
+    return g_strdup(OPF_MESSAGE("counters-held"));
   case ENOSYS:
-    return g_strdup(_("this kernel was built without perf events"));
+    return g_strdup(OPF_MESSAGE("no-perf-events"));
   default:
-    return g_strdup(g_strerror(errno_value));
+    return opf_message_new("errno %d", errno_value);
   }
 }
 

@@ -3,11 +3,11 @@
 
 #include "events/parser.h"
 
-/* Why opening `event` failed with `errno_value`, as a clause without the event's name, such as
- * "this virtual machine has no hardware counters". The caller frees. */
+/* Why opening `event` failed with `errno_value`, as a message of base/reasons.h. Its wording is a
+ * clause such as "this virtual machine has no hardware counters". The caller frees. */
 char *opf_event_explain(const OpfParsedEvent *event, int errno_value);
 
-/* Such a clause, for a machine whose kernel drives none of the processor's counters. */
+/* Such a message, for a machine whose kernel drives none of the processor's counters. */
 const char *opf_explain_no_counters(void);
 
 /* Opens the event on every type of core, in user space alone where that is all the kernel allows

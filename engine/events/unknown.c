@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/reasons.h"
 #include "events/generic.h"
 #include "events/native.h"
 #include "events/nearest.h"
@@ -119,9 +120,11 @@ static gboolean fail_name(OpfEventResolver *resolver, const OpfEventSpec *spec, 
   if (nearest)
     return opf_fail(error, OPF_ERROR_NOT_FOUND,
                     _("There is no event called “%s”. The nearest names are: %s"), typed, nearest);
-  if (looks_native(spec->name) && opf_pmus_count_cores(resolver->pmus) == 0)
+  if (looks_native(spec->name) && opf_pmus_count_cores(resolver->pmus) == 0) {
+    g_autofree char *reason = opf_reason_text(opf_explain_no_counters());
     return opf_fail(error, OPF_ERROR_NOT_FOUND, _("There is no event called “%s” here: %s"), typed,
-                    opf_explain_no_counters());
+                    reason);
+  }
   return opf_fail(error, OPF_ERROR_NOT_FOUND,
                   _("There is no event called “%s”. “opflame-cli events” lists them all"), typed);
 }

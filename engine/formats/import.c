@@ -9,6 +9,7 @@
 #include "formats/merge.h"
 #include "model/own-code.h"
 #include "model/room.h"
+#include "present/messages/wordings.h"
 
 #define PROGRESS_BYTES OPF_MIB
 
@@ -29,16 +30,14 @@ gboolean opf_import_check_room(const OpfImport *import, GError **error)
 gboolean opf_import_damaged_at(OpfImport *import, const guint8 *at, const char *cause)
 {
   if (!import->damage)
-    import->damage = g_strdup_printf(_("The file is damaged at offset %zu. %s"),
-                                     (gsize)(at - import->data), cause);
+    import->damage = opf_message_new("damaged-at %zu {%s}", (gsize)(at - import->data), cause);
   return FALSE;
 }
 
 gboolean opf_import_damaged_on_line(OpfImport *import, guint64 line, const char *cause)
 {
   if (!import->damage)
-    import->damage =
-        g_strdup_printf(_("The file is damaged on line %llu. %s"), (unsigned long long)line, cause);
+    import->damage = opf_message_new("damaged-on-line %lu {%s}", (gulong)line, cause);
   return FALSE;
 }
 
@@ -47,7 +46,7 @@ void opf_import_adopt_damage(OpfImport *import, const OpfImport *part)
   g_autofree char *name = g_filename_display_name(part->path);
 
   if (part->damage && !import->damage)
-    import->damage = g_strdup_printf(_("%s: %s"), name, part->damage);
+    import->damage = opf_message_new("because %s {%s}", name, part->damage);
 }
 
 gboolean opf_import_refuse_depth(GError **error)
@@ -94,16 +93,15 @@ static gboolean has_data(const OpfProfile *profile)
 OpfProfile *opf_import_finish(OpfImport *import, GError **error)
 {
   if (import->contents.ends_early)
-    opf_import_damaged_at(import, import->data + import->size,
-                          _("The compressed data breaks off."));
+    opf_import_damaged_at(import, import->data + import->size, OPF_MESSAGE("compressed-data-cut"));
   if (import->damage)
-    opf_builder_warn(import->builder, "damaged", _("%s What could be read is shown."),
-                     import->damage);
+    opf_builder_warn(import->builder, NULL, "damaged/import {%s}", import->damage);
 
   opf_tell_events_apart(import->builder);
   g_autoptr(OpfProfile) profile = opf_builder_snapshot(import->builder);
   if (import->damage && !has_data(profile)) {
-    opf_fail(error, OPF_ERROR_DAMAGED, "%s", import->damage);
+    g_autofree char *damage = opf_message_text(import->damage);
+    opf_fail(error, OPF_ERROR_DAMAGED, "%s", damage);
     return NULL;
   }
   return g_steal_pointer(&profile);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/message.h"
 #include "formats/contents.h"
 #include "formats/formats.h"
 #include "model/builder.h"
@@ -14,7 +15,7 @@ typedef struct OpfImport {
   const guint8 *data;   /* the contents' bytes */
   gsize size;
   OpfBuilder *builder;
-  char *damage;           /* the first that was found */
+  char *damage;           /* a message on the first that was found */
   gsize next_advance;     /* the offset at which progress is due */
   struct OpfImport *next; /* a further file, for a format that sums them */
 } OpfImport;
@@ -32,7 +33,7 @@ static inline gboolean opf_import_advance(OpfImport *import, const guint8 *at, G
 /* Fails if memory is short. For where a profile grows though the file does not advance. */
 gboolean opf_import_check_room(const OpfImport *import, GError **error);
 
-/* Notes damage, with a sentence on what is wrong, unless some was noted before. Both return FALSE,
+/* Notes damage, with a message on what is wrong, unless some was noted before. Both return FALSE,
  * so that a failing function can end in one statement. */
 gboolean opf_import_damaged_at(OpfImport *import, const guint8 *at, const char *cause);
 gboolean opf_import_damaged_on_line(OpfImport *import, guint64 line, const char *cause);

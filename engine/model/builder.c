@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/message.h"
 #include "model/own-code.h"
 #include "model/storage.h"
 
@@ -216,13 +217,20 @@ OpfStackId opf_builder_truncated_root(OpfBuilder *builder)
   return builder->truncated_root;
 }
 
-void opf_builder_warn(OpfBuilder *builder, const char *code, const char *format, ...)
+guint32 opf_builder_warn_valist(OpfBuilder *builder, const char *subject, const char *format,
+                                va_list arguments)
+{
+  g_autofree char *code = g_strndup(format, strcspn(format, "/ "));
+  g_autofree char *message = opf_message_new_valist(format, arguments);
+  return opf_builder_add(builder, OPF_TABLE_WARNINGS, &(OpfWarning){code, message, subject});
+}
+
+void opf_builder_warn(OpfBuilder *builder, const char *subject, const char *format, ...)
 {
   va_list arguments;
   va_start(arguments, format);
-  g_autofree char *message = g_strdup_vprintf(format, arguments);
+  opf_builder_warn_valist(builder, subject, format, arguments);
   va_end(arguments);
-  opf_builder_add(builder, OPF_TABLE_WARNINGS, &(OpfWarning){code, message});
 }
 
 void opf_builder_add_sample(OpfBuilder *builder, OpfEventId event, const OpfSample *sample)

@@ -46,8 +46,12 @@ OpfLocationId opf_builder_unknown_location(OpfBuilder *builder, OpfModuleId modu
 /* The "[truncated]" root for stacks that could not be followed to their own. */
 OpfStackId opf_builder_truncated_root(OpfBuilder *builder);
 
-void opf_builder_warn(OpfBuilder *builder, const char *code, const char *format, ...)
+/* Adds a warning about `subject`, which may be NULL. `format` is as for opf_message_new(), and its
+ * code needs a row in present/messages/wordings.c. The second form returns the warning's index. */
+void opf_builder_warn(OpfBuilder *builder, const char *subject, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+guint32 opf_builder_warn_valist(OpfBuilder *builder, const char *subject, const char *format,
+                                va_list arguments) G_GNUC_PRINTF(3, 0);
 
 /* Samples may come in any order. */
 void opf_builder_add_sample(OpfBuilder *builder, OpfEventId event, const OpfSample *sample);

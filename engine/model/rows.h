@@ -3,6 +3,7 @@
  *
  * Strings are never NULL, and "" when unknown. Paths hold the file system's bytes; all other
  * strings are valid UTF-8 but may hold control characters, so write them through base/text.h.
+ * No string is a translated sentence: a "message" is a code with arguments (base/message.h).
  * Times are nanoseconds on the profile's own clock. Captures store the values of these enums. */
 #pragma once
 
@@ -98,7 +99,7 @@ typedef struct {
   const char *name;         /* the path's last part; the builder fills it in if it is left out */
   const char *symbols_path; /* where the symbols were found */
   const char *lines_path;   /* where the debug information was found */
-  const char *problem;      /* a sentence on what could not be read */
+  const char *problem;      /* a message on what could not be read, or "" */
   guint32 kind;             /* OpfModuleKind */
   guint32 flags;            /* OpfModuleFlags */
   guint32 machine;          /* ELF's e_machine; 0 if unknown */
@@ -200,7 +201,7 @@ typedef struct {
 typedef struct {
   const char *name;
   const char *unit;
-  const char *problem; /* why it was not counted, or "" */
+  const char *problem; /* a message on why it was not counted, or "" */
   OpfRunId run;
   OpfThreadId thread; /* OPF_NONE for all */
   guint32 cpu;        /* OPF_NO_CPU for all */
@@ -217,10 +218,12 @@ typedef struct {
   guint64 memory_used, memory_size; /* bytes */
 } OpfLoad;
 
-/* What a recorder or a reader had to say; unique by both strings. Queries derive further ones. */
+/* What a recorder or a reader had to say; unique by all three strings. Further warnings follow
+ * from the data: see present/messages/warnings.h. */
 typedef struct {
-  const char *code; /* for scripts, such as "ended-early" */
-  const char *message;
+  const char *code;    /* for scripts, such as "ended-early" */
+  const char *message; /* its wording's code and its arguments */
+  const char *subject; /* the path, event or program that it is about, or "" */
 } OpfWarning;
 
 /* What the user calls the profile. The last row counts. */

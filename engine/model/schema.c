@@ -99,6 +99,7 @@ static const OpfField loads[] = {
 static const OpfField warnings[] = {
     FIELD(OpfWarning, code, TEXT),
     FIELD(OpfWarning, message, TEXT),
+    FIELD(OpfWarning, subject, PATH),
 };
 static const OpfField labels[] = {
     FIELD(OpfLabel, title, TEXT),
@@ -127,7 +128,7 @@ static const OpfSchema schemas[OPF_N_TABLES] = {
     [OPF_TABLE_ARCS] = TABLE(OpfArc, arcs, 0),
     [OPF_TABLE_COUNTERS] = TABLE(OpfCounter, counters, 0),
     [OPF_TABLE_LOADS] = TABLE(OpfLoad, loads, 0),
-    [OPF_TABLE_WARNINGS] = TABLE(OpfWarning, warnings, 2),
+    [OPF_TABLE_WARNINGS] = TABLE(OpfWarning, warnings, 3),
     [OPF_TABLE_LABELS] = TABLE(OpfLabel, labels, 0),
     [OPF_TABLE_SPANS] = TABLE(OpfSpan, spans, 0),
 };

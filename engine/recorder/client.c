@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/install.h"
+#include "present/messages/wordings.h"
 #include "recorder/channel.h"
 
 struct _OpfRecorder {
@@ -121,10 +122,12 @@ static void dispatch(OpfRecorder *self, OpfMessageKind kind, GVariant *body)
     self->status = opf_record_status_from_variant(body);
     g_signal_emit(self, signals[STATUS], 0, &self->status);
     break;
-  case OPF_MESSAGE_NOTICE:
+  case OPF_MESSAGE_NOTICE: {
     g_variant_get(body, "(&s&s)", &code, &text);
-    g_signal_emit(self, signals[NOTICE], 0, code, text);
+    g_autofree char *sentence = opf_message_text(text);
+    g_signal_emit(self, signals[NOTICE], 0, code, sentence);
     break;
+  }
   case OPF_MESSAGE_LOG:
     g_variant_get(body, "(&s)", &text);
     g_signal_emit(self, signals[LOG], 0, text);

@@ -1,7 +1,4 @@
 /* Brings a job's answers into the profile's builder. */
-#include "config.h"
-
-#include <glib/gi18n.h>
 
 #include "base/error.h"
 #include "symbols/backing.h"
@@ -104,17 +101,16 @@ static char *describe_problem(const OpfBacking *backing, gboolean *warn)
     const OpfBinary *culprit =
         files->binary && opf_binary_is_damaged(files->binary) ? files->binary : files->debug;
     g_autofree char *shown = g_filename_display_name(opf_binary_path(culprit));
-    return g_strdup_printf(_("“%s” is damaged or cut short"), shown);
+    return opf_message_new("file-damaged %s", shown);
   }
   if (files->too_large) {
     g_autofree char *shown = g_filename_display_name(opf_binary_path(files->debug));
-    return g_strdup_printf(
-        _("The debug information in “%s” is too large for the memory that is free"), shown);
+    return opf_message_new("debug-too-large %s", shown);
   }
   if (backing->error)
-    return g_strdup(backing->error->message);
+    return opf_error_reason(backing->error);
   g_autofree char *shown = missing ? g_filename_display_name(missing) : NULL;
-  return shown ? g_strdup_printf(_("The debug information in “%s” was not found"), shown) : NULL;
+  return shown ? opf_message_new("debug-missing %s", shown) : NULL;
 }
 
 static gboolean has_unwind_tables(const OpfModuleFiles *files)
@@ -153,9 +149,7 @@ static void describe_module(const OpfBacking *backing, OpfBuilder *builder)
       strcmp(row.symbols_path ?: "", old.symbols_path) != 0)
     opf_builder_set(builder, OPF_TABLE_MODULES, backing->id, &row);
   if (warn)
-    /* Translators: the second is a sentence that says what is wrong with a file. */
-    opf_builder_warn(builder, OPF_WARNING_BAD_SYMBOLS, _("Names in %s may be missing. %s."),
-                     row.name, problem);
+    opf_builder_warn(builder, row.path, "bad-symbols/module %s {%s}", row.name, problem);
 }
 
 void opf_work_apply(OpfWork *work, OpfBuilder *builder)

@@ -1,8 +1,5 @@
-#include "config.h"
-
 #include "symbols/backing.h"
 
-#include <glib/gi18n.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -81,11 +78,11 @@ static void take_vmlinux(OpfBacking *backing)
     vmlinux = NULL;
   if (vmlinux && *build_id && !opf_binary_has_build_id(vmlinux, build_id)) {
     g_autofree char *shown = g_filename_display_name(opf_binary_path(vmlinux));
-    opf_fail(&backing->error, OPF_ERROR_USAGE, _("“%s” is not the build that was recorded"), shown);
+    opf_fail_for(&backing->error, OPF_ERROR_USAGE, "other-build %s", shown);
   } else if (vmlinux) {
     backing->binary = opf_binary_ref(vmlinux);
   } else if (!opf_kernel_symbols_path(backing->kernel)) {
-    opf_fail(&backing->error, OPF_ERROR_NOT_FOUND, _("The kernel's symbols are not available"));
+    opf_fail_for(&backing->error, OPF_ERROR_NOT_FOUND, "no-kernel-symbols");
   }
 }
 

@@ -17,9 +17,6 @@ typedef enum {
   OPF_NAMER_SPARE_A_CORE = 1 << 3, /* in the background, for the program that is running */
 } OpfNamerFlags;
 
-/* The code of the warning that a file with names in it could not be used. */
-#define OPF_WARNING_BAD_SYMBOLS "bad-symbols"
-
 typedef struct OpfNamer OpfNamer;
 
 /* `builder` must outlive the namer. */

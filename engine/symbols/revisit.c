@@ -18,10 +18,12 @@ static OpfModuleId module_of_code(const OpfProfile *profile, const OpfCode *code
   return profile->functions[code->function].module;
 }
 
+/* In format 1 a warning has no subject, but quotes its module's problem. */
 static gboolean is_about(const OpfWarning *warning, const OpfModule *module)
 {
-  return strcmp(warning->code, OPF_WARNING_BAD_SYMBOLS) == 0 && *module->problem &&
-         strstr(warning->message, module->problem);
+  return g_str_equal(warning->code, "bad-symbols") &&
+         (*warning->subject ? g_str_equal(warning->subject, module->path)
+                            : *module->problem && strstr(warning->message, module->problem));
 }
 
 /* Copies a profile, but for a module's code rows, which refer to its old names, and its warning. */
@@ -54,7 +56,7 @@ static OpfBinary *open_matching(const OpfModule *module, const char *path, GErro
   g_autofree char *shown = g_filename_display_name(path);
 
   if (file && *module->build_id && !opf_binary_has_build_id(file, module->build_id)) {
-    opf_fail(error, OPF_ERROR_USAGE, _("“%s” is not the build that was recorded"), shown);
+    opf_fail_for(error, OPF_ERROR_USAGE, "other-build %s", shown);
     return NULL;
   }
   return g_steal_pointer(&file);
@@ -77,7 +79,7 @@ static OpfBinary *find_binary(const OpfModule *module, const OpfLocator *locator
   if (cause)
     g_propagate_error(error, g_steal_pointer(&cause));
   else
-    opf_fail(error, OPF_ERROR_NOT_FOUND, _("“%s” is not the build that was recorded"), shown);
+    opf_fail_for(error, OPF_ERROR_NOT_FOUND, "other-build %s", shown);
   return NULL;
 }
 

@@ -147,12 +147,24 @@ def bad_symbols(language, count):
     return fill(gettext("Names in %s may be missing. %s."), "libm.so.6", reason)
 
 
-@pytest.mark.parametrize("sentence", [left_running, bad_symbols, lambda *_: "Nobody said that."])
-def test_a_stored_warning_is_read_in_the_readers_language(run, language, tmp_path, sentence):
-    for writer, count in zip([None, *LOCALES], (1, 2, 5, 21)):
-        capture = write_capture(tmp_path / "c", 100, sentence(writer, count))
-        assert sentence(language, count) in run("report", capture).stderr
-        assert sentence(None, count) in cli("report", capture).stderr
+@pytest.mark.parametrize("count", [1, 2, 5, 21])
+@pytest.mark.parametrize("message, sentence", [
+    ("('children-left', int64 {})", left_running),
+    ("('bad-symbols/module', 'libm.so.6', ('not-elf', '/a. b/{} %s'))", bad_symbols)])
+def test_a_stored_warning_is_read_in_the_readers_language(run, language, tmp_path, message,
+                                                          sentence, count):
+    capture = write_capture(tmp_path / "c", 100, message.format(count))
+    assert sentence(language, count) in run("report", capture).stderr
+    assert sentence(None, count) in cli("report", capture).stderr
+
+
+def test_a_sentence_of_format_1_is_shown_as_stored(run, tmp_path):
+    stored = left_running("pl", 2)
+    capture = write_capture(tmp_path / "c", 100, stored)
+    run("export", capture, "-o", saved := tmp_path / "saved.opflame")
+    run("merge", capture, saved, "-o", merged := tmp_path / "merged.opflame")
+    for path in (capture, saved, merged):
+        assert run("report", path).stderr.count(stored) == 1
 
 
 def test_a_recording_made_in_one_language_is_read_in_another(speaking, tmp_path):

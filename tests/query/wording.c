@@ -135,7 +135,7 @@ static void test_warnings(void)
   add_stack(builder, "app", "main:1", 100000);
   run = (OpfRun){.outcome = OPF_OUTCOME_KILLED, .status = 11, .lost_samples = 1, .throttles = 1};
   opf_builder_set(builder, OPF_TABLE_RUNS, 0, &run);
-  opf_builder_warn(builder, "stored", "Said by the recorder");
+  opf_builder_warn(builder, NULL, "stored");
   assert_codes(builder, "program-failed stored lost-samples throttled");
 
   OpfFile file = *(const OpfFile *)opf_builder_row(builder, OPF_TABLE_FILES, 0);

@@ -9,6 +9,7 @@
 
 #include "base/json-writer.h"
 #include "capture/reader.h"
+#include "present/messages/wordings.h"
 #include "symbols/debuginfod.h"
 #include "symbols/namer.h"
 #include "symbols/revisit.h"
@@ -31,7 +32,8 @@ static void print_frames(const OpfProfile *profile)
     g_autofree char *address = g_strdup_printf("%#" G_GINT64_MODIFIER "x", frame->address);
     opf_json_begin_object(&json, NULL);
     opf_json_string(&json, "module", profile->modules[frame->module].path);
-    opf_json_string(&json, "problem", profile->modules[frame->module].problem);
+    g_autofree char *problem = opf_message_text(profile->modules[frame->module].problem);
+    opf_json_string(&json, "problem", problem);
     opf_json_number(&json, "warnings", profile->n_warnings);
     opf_json_string(&json, "address", address);
     opf_json_begin_array(&json, "chain");

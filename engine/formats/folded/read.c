@@ -143,8 +143,7 @@ static gboolean read_line(Reader *reader, OpfLines *lines, GError **error)
                       "Write weights without grouping and with a decimal point."),
                     weight_text, (unsigned long long)lines->number);
   if (!weight_text || !parse_weight(weight_text, &weight)) {
-    opf_import_damaged_on_line(reader->import, lines->number,
-                               _("A line should be a stack, a space and a weight."));
+    opf_import_damaged_on_line(reader->import, lines->number, OPF_MESSAGE("folded-line"));
     return TRUE;
   }
   weight_text[-1] = 0;
@@ -185,8 +184,6 @@ OpfProfile *opf_folded_read(OpfImport *import, GError **error)
   for (guint i = 0; i < samples->len; i++)
     opf_builder_add_sample(import->builder, event, &g_array_index(samples, OpfSample, i));
   if (reader.n_lines > 1 && reader.n_with_two_weights == reader.n_lines)
-    opf_builder_warn(import->builder, "two-weights", "%s",
-                     _("Every line ends in two numbers, as in a differential file. The last is "
-                       "taken as the weight, and the other as part of the function’s name."));
+    opf_builder_warn(import->builder, NULL, "two-weights");
   return opf_import_finish(import, error);
 }

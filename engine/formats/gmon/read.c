@@ -1,8 +1,4 @@
-#include "config.h"
-
 #include "formats/gmon/gmon.h"
-
-#include <glib/gi18n.h>
 
 #include "base/units.h"
 #include "formats/estimate.h"
@@ -78,10 +74,8 @@ static void warn_of_misfit(Reader *reader, const OpfImport *part)
   g_autofree char *file = g_filename_display_name(part->path);
   g_autofree char *program = g_filename_display_name(opf_binary_path(reader->program));
 
-  opf_builder_warn(reader->naming->import->builder, "wrong-executable",
-                   _("“%s” does not fit “%s”, so names may be wrong. Run the program again if it "
-                     "has been rebuilt."),
-                   file, program);
+  opf_builder_warn(reader->naming->import->builder, opf_binary_path(reader->program),
+                   "wrong-executable %s %s", file, program);
 }
 
 static gboolean read_part(Reader *reader, OpfImport *part, GError **error)
@@ -101,8 +95,7 @@ static gboolean read_part(Reader *reader, OpfImport *part, GError **error)
       return FALSE;
   }
   if (opf_cursor_left(&walk.data) > 0)
-    opf_import_damaged_at(part, walk.data.at,
-                          _("A record is cut, or the file belongs to another program."));
+    opf_import_damaged_at(part, walk.data.at, OPF_MESSAGE("gmon-record"));
   return TRUE;
 }
 

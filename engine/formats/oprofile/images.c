@@ -1,8 +1,4 @@
-#include "config.h"
-
 #include "formats/oprofile/images.h"
-
-#include <glib/gi18n.h>
 
 #include "base/error.h"
 
@@ -61,10 +57,8 @@ static OpfBinary *find_above(const char *samples, const char *path, guint64 modi
       return g_steal_pointer(&binary);
     has_changed |= binary != NULL;
   }
-  opf_fail(error, OPF_ERROR_NOT_FOUND, "%s",
-           has_changed
-               ? _("The file has changed since the recording. “--sysroot /” uses it anyway.")
-               : _("The file is not here. Say where it is with --sysroot or --image-path."));
+  opf_fail_with(error, OPF_ERROR_NOT_FOUND,
+                has_changed ? OPF_MESSAGE("image-changed") : OPF_MESSAGE("image-missing"));
   return NULL;
 }
 
@@ -79,10 +73,7 @@ static OpfBinary *find_binary(OpfOprofileImages *images, const char *path, guint
     binary = find_above(images->samples, path, modified, error);
   if (binary && modified != 0 && opf_binary_modified(binary) != modified) {
     g_autofree char *name = g_filename_display_name(path);
-    opf_builder_warn(import->builder, "binary-changed",
-                     _("“%s” has another date than when it was sampled. If it was rebuilt, and not "
-                       "just copied, its names are wrong."),
-                     name);
+    opf_builder_warn(import->builder, path, "binary-changed %s", name);
   }
   return binary;
 }

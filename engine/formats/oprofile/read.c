@@ -1,8 +1,4 @@
-#include "config.h"
-
 #include "formats/oprofile/oprofile.h"
-
-#include <glib/gi18n.h>
 
 #include "base/limits.h"
 #include "formats/estimate.h"
@@ -118,8 +114,8 @@ static void read_file(Reader *reader, const char *relative, const OpfOprofileNam
     return;
   g_autofree char *shown = g_filename_display_name(relative);
   reader->import->damage =
-      error ? g_strdup_printf("%s.", error->message)
-            : g_strdup_printf(_("“%s” is damaged at offset %zu."), shown, is_known ? size : 0);
+      error ? opf_message_new("oprofile-unreadable %s", error->message)
+            : opf_message_new("oprofile-file %s %zu", shown, is_known ? size : 0);
 }
 
 static gboolean read_files(Reader *reader, GError **error)

@@ -1,8 +1,4 @@
-#include "config.h"
-
 #include "formats/perf-data/header.h"
-
-#include <glib/gi18n.h>
 
 #include "base/limits.h"
 #include "base/text.h"
@@ -272,8 +268,7 @@ gboolean opf_perf_data_header_read(OpfPerfDataHeader *header, OpfImport *import)
   header->data = peek;
   return header->is_pipe ||
          read_file_header(header, opf_cursor_slice(&peek, size - PIPE_HEADER_SIZE), file) ||
-         opf_import_damaged_at(import, import->data + MAGIC_SIZE,
-                               _("perf’s header is cut or impossible."));
+         opf_import_damaged_at(import, import->data + MAGIC_SIZE, OPF_MESSAGE("perf-header"));
 }
 
 void opf_perf_data_header_clear(OpfPerfDataHeader *header)

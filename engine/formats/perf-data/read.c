@@ -122,7 +122,7 @@ static gboolean deliver(const OpfRawRecord *raw, gpointer data)
 
   if (!opf_perf_decode(reader->decoder, raw->bytes.at, opf_cursor_left(&raw->bytes), &record)) {
     opf_import_damaged_at(reader->import, raw->block ? reader->walk->last_in_file : raw->bytes.at,
-                          _("A record does not fit the description of its event."));
+                          OPF_MESSAGE("perf-record-unfit"));
     return TRUE;
   }
   /* Older versions do not mark the forks that they make up for what was running already. */
@@ -140,9 +140,7 @@ static gboolean deliver(const OpfRawRecord *raw, gpointer data)
 static gboolean take_own_record(Reader *reader, const OpfRawRecord *record, gboolean is_new)
 {
   if (record->type == OPF_PERF_AUXTRACE)
-    opf_builder_warn(reader->import->builder, "trace-ignored", "%s",
-                     _("The file holds a hardware trace, which is not decoded. "
-                       "“perf inject --itrace” turns it into samples."));
+    opf_builder_warn(reader->import->builder, NULL, "trace-ignored");
   if (is_new && !record->block)
     opf_perf_data_header_take(reader->header, record->bytes);
   return add_new_sources(reader);
@@ -202,11 +200,10 @@ static void note_early_end(const Reader *reader)
   OpfImport *import = reader->import;
 
   if (header->is_unfinished)
-    opf_builder_warn(import->builder, "ended-early",
-                     _("perf did not finish the file. It is read up to offset %zu."),
+    opf_builder_warn(import->builder, NULL, "ended-early/perf %zu",
                      (gsize)(reader->walk->data.at - import->data));
   else if (reader->walk->is_cut || header->is_cut || header->events->len == 0)
-    opf_import_damaged_at(import, reader->walk->data.at, _("It breaks off there."));
+    opf_import_damaged_at(import, reader->walk->data.at, OPF_MESSAGE("breaks-off"));
 }
 
 OpfProfile *opf_perf_data_read(OpfImport *import, GError **error)

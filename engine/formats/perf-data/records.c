@@ -1,8 +1,4 @@
-#include "config.h"
-
 #include "formats/perf-data/records.h"
-
-#include <glib/gi18n.h>
 
 #include "base/limits.h"
 #include "formats/perf-data/header.h"
@@ -43,7 +39,7 @@ static gboolean has_impossible_size(OpfCursor data)
 
 static gboolean note_damage(OpfRecordWalk *walk, const guint8 *at)
 {
-  return opf_import_damaged_at(walk->import, at, _("A record has an impossible size."));
+  return opf_import_damaged_at(walk->import, at, OPF_MESSAGE("perf-record-size"));
 }
 
 /* A record may begin in one compressed record and end in the next, so its start moves along. */
@@ -72,7 +68,7 @@ static gboolean unpack_more(OpfRecordWalk *walk)
   ZSTD_outBuffer output = {start, BLOCK_BYTES, (gsize)(walk->unpacked.end - start)};
   if (ZSTD_isError(ZSTD_decompressStream(walk->unpacker, &output, &walk->packed)))
     return opf_import_damaged_at(walk->import, walk->last_in_file,
-                                 _("A compressed record cannot be unpacked."));
+                                 OPF_MESSAGE("perf-record-packed"));
   walk->unpacked.end = start + output.pos;
   walk->may_have_more = output.pos == output.size;
   return TRUE;

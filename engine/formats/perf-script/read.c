@@ -1,8 +1,4 @@
-#include "config.h"
-
 #include "formats/perf-script/perf-script.h"
-
-#include <glib/gi18n.h>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -322,8 +318,7 @@ static gboolean read_lines(Reader *reader, GError **error)
 
   while (opf_lines_next(&lines)) {
     if (!lines.is_text || !read_line(reader, lines.line->str))
-      opf_import_damaged_on_line(import, lines.number,
-                                 _("The line is neither a sample nor a frame of one."));
+      opf_import_damaged_on_line(import, lines.number, OPF_MESSAGE("perf-script-line"));
     if (reader->frames->len > OPF_MAX_STACK_DEPTH)
       return opf_import_refuse_depth(error);
     if (opf_builder_length(reader->builder, OPF_TABLE_EVENTS) > OPF_MAX_EVENTS)

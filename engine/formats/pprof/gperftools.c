@@ -1,10 +1,7 @@
 /* A CPU profile of gperftools is machine words: a header, records of a count, a depth and that many
  * addresses, and a trailer. A copy of /proc/self/maps follows. */
-#include "config.h"
-
 #include "formats/pprof/pprof.h"
 
-#include <glib/gi18n.h>
 #include <inttypes.h>
 
 #include "base/limits.h"
@@ -127,7 +124,7 @@ static OpfCursor find_mappings(OpfImport *import, Words words)
   while (next_record(&words, &record))
     start = words.data.at;
   if (words.data.failed)
-    opf_import_damaged_at(import, start, _("It breaks off there."));
+    opf_import_damaged_at(import, start, OPF_MESSAGE("breaks-off"));
   return words.data;
 }
 

@@ -90,7 +90,7 @@ static gboolean survey(Reader *reader, GError **error)
       reader->scalars[field.number] = field.value;
   }
   if (opf_cursor_left(&data) > 0 || reader->strings->len == 0)
-    opf_import_damaged_at(reader->import, data.at, _("It breaks off there."));
+    opf_import_damaged_at(reader->import, data.at, OPF_MESSAGE("breaks-off"));
   return counts[OPF_PPROF_SAMPLE_TYPE] <= OPF_MAX_EVENTS || opf_import_refuse_events(error);
 }
 
@@ -107,7 +107,7 @@ static gboolean read_all(Reader *reader, OpfPprofFieldNumber number,
     ProtobufCMessage *message =
         protobuf_c_message_unpack(type, NULL, opf_cursor_left(&field.bytes), field.bytes.at);
     if (!message || !handle(reader, message))
-      opf_import_damaged_at(import, start, _("An entry is malformed or refers to a missing one."));
+      opf_import_damaged_at(import, start, OPF_MESSAGE("pprof-entry"));
     protobuf_c_message_free_unpacked(message, NULL);
     if (reader->is_too_deep)
       return opf_import_refuse_depth(error);
@@ -299,8 +299,7 @@ static gboolean take_sample(Reader *reader, const void *message)
     if (sample.weight > 0)
       opf_builder_add_sample(reader->builder, reader->event_ids[i], &sample);
     else if (sample.weight < 0)
-      opf_builder_warn(reader->builder, "negative-weights", "%s",
-                       _("Values below zero, as in a difference of profiles, are left out."));
+      opf_builder_warn(reader->builder, NULL, "negative-weights");
   }
   return is_whole;
 }

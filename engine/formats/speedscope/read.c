@@ -1,8 +1,4 @@
-#include "config.h"
-
 #include "formats/speedscope/speedscope.h"
-
-#include <glib/gi18n.h>
 
 #include "base/limits.h"
 #include "base/lines.h"
@@ -46,8 +42,7 @@ gboolean opf_speedscope_recognise(const guint8 *start, gsize size)
 static gboolean check(Reader *reader, const OpfJsonReader *json)
 {
   return !json->failed ||
-         opf_import_damaged_at(reader->import, json->at,
-                               _("The JSON breaks off, or is not what speedscope writes."));
+         opf_import_damaged_at(reader->import, json->at, OPF_MESSAGE("speedscope-json"));
 }
 
 static gboolean key_is(const Reader *reader, const char *key)
@@ -118,7 +113,7 @@ static OpfFrameId read_frame_index(Reader *reader, OpfJsonReader *json)
   if (index >= 0 && index < reader->frames->len)
     return g_array_index(reader->frames, OpfFrameId, (guint)index);
   if (!reader->frames_are_cut) {
-    opf_import_damaged_at(reader->import, json->at, _("There is no frame with that index."));
+    opf_import_damaged_at(reader->import, json->at, OPF_MESSAGE("speedscope-frame"));
     return OPF_NONE;
   }
   g_string_printf(reader->text, "[frame %.0f]", index);
@@ -130,7 +125,7 @@ static gboolean add_sample(Reader *reader, const Track *track, const OpfJsonRead
                            OpfSample sample)
 {
   if (sample.weight < 0)
-    return opf_import_damaged_at(reader->import, json->at, _("A weight is below zero."));
+    return opf_import_damaged_at(reader->import, json->at, OPF_MESSAGE("speedscope-weight"));
   sample.thread = track->thread;
   sample.count = 1;
   sample.cpu = OPF_NO_CPU;
@@ -155,7 +150,7 @@ static gboolean read_samples(Reader *reader, const Track *track, OpfJsonReader s
       sample.stack = opf_builder_stack(reader->import->builder, sample.stack, frame);
     }
     if (!opf_json_next_element(&weights) && check(reader, &weights)) {
-      opf_import_damaged_at(reader->import, weights.at, _("There are fewer weights than samples."));
+      opf_import_damaged_at(reader->import, weights.at, OPF_MESSAGE("speedscope-few-weights"));
       return TRUE;
     }
     sample.weight = opf_json_read_number(&weights);
@@ -192,7 +187,7 @@ static gboolean read_event(Reader *reader, OpfJsonReader *json, Event *event)
   }
   return check(reader, json) &&
          (event->frame != OPF_NONE ||
-          opf_import_damaged_at(reader->import, json->at, _("There is no frame with that index.")));
+          opf_import_damaged_at(reader->import, json->at, OPF_MESSAGE("speedscope-frame")));
 }
 
 static gboolean read_events(Reader *reader, const Track *track, OpfJsonReader json, GError **error)
@@ -214,7 +209,7 @@ static gboolean read_events(Reader *reader, const Track *track, OpfJsonReader js
 
     const OpfStack *top = depth > 0 ? opf_builder_row(builder, OPF_TABLE_STACKS, stack) : NULL;
     if (!event.opens && (!top || top->frame != event.frame)) {
-      opf_import_damaged_at(reader->import, json.at, _("A frame closes that is not open."));
+      opf_import_damaged_at(reader->import, json.at, OPF_MESSAGE("speedscope-close"));
       return TRUE;
     }
     stack = event.opens ? opf_builder_stack(builder, stack, event.frame) : top->parent;
@@ -258,8 +253,7 @@ static gboolean read_profile(Reader *reader, OpfJsonReader *json, GError **error
     opf_json_skip(json);
   }
   if (check(reader, json) && !events.at && !(stacks.at && weights.at))
-    opf_import_damaged_at(reader->import, json->at,
-                          _("A profile has neither events nor samples with weights."));
+    opf_import_damaged_at(reader->import, json->at, OPF_MESSAGE("speedscope-empty"));
 
   Track track = add_track(reader, reader->name->str, reader->text->str);
   if (track.event >= OPF_MAX_EVENTS)

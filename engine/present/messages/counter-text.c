@@ -4,9 +4,9 @@
 
 #include <glib/gi18n.h>
 
-#include "base/stored-text.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "present/messages/wordings.h"
 
 /* Above this share of the time, a count reads as whole. */
 #define WHOLLY_COUNTED 0.9995
@@ -40,7 +40,7 @@ char *opf_metric_text(const OpfMetric *metric)
 char *opf_counter_figure_warning(const OpfCounterFigure *figure)
 {
   if (figure->state != OPF_COUNTER_COUNTED || figure->counted >= WHOLLY_COUNTED) {
-    g_autofree char *problem = opf_stored_text_translate(figure->problem);
+    g_autofree char *problem = opf_message_text(figure->problem);
     return opf_text_plain(problem);
   }
   g_autofree char *share = opf_format_share(figure->counted, 1);

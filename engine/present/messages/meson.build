@@ -1,1 +1,1 @@
-engine_sources += files('counter-text.c', 'warnings.c')
+engine_sources += files('counter-text.c', 'warnings.c', 'wordings.c')

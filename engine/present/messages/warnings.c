@@ -4,9 +4,9 @@
 
 #include <glib/gi18n.h>
 
-#include "base/stored-text.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "present/messages/wordings.h"
 #include "query/compare/noise.h"
 #include "query/names.h"
 
@@ -15,8 +15,6 @@
 /* Shares of an event's samples that are worth a warning. */
 #define NOTABLE_TRUNCATED 0.01
 #define NOTABLE_IN_MODULE 0.1
-/* Each stored warning costs a search of all messages, and nobody reads more than these. */
-#define MOST_TRANSLATED 200
 
 /* Samples of the default event, by module. */
 typedef struct {
@@ -58,8 +56,8 @@ static void add_stored(OpfWarnings *warnings, const OpfProfile *profile)
 {
   for (guint32 i = 0; i < profile->n_warnings; i++) {
     const OpfWarning *stored = &profile->warnings[i];
-    g_autofree char *said = i < MOST_TRANSLATED ? opf_stored_text_translate(stored->message) : NULL;
-    add(warnings, stored->code, "", "%s", said ? said : stored->message);
+    g_autofree char *said = opf_message_text(stored->message);
+    add(warnings, stored->code, "", "%s", said);
   }
 }
 
@@ -226,13 +224,13 @@ static void check_modules(OpfWarnings *warnings, const OpfProfile *profile, OpfE
 
     if (counts[id].unnamed >= NOTABLE_IN_MODULE * n_samples) {
       share = opf_format_share(counts[id].unnamed, n_samples);
-      g_autofree char *problem = opf_stored_text_translate(module->problem);
+      g_autofree char *problem = opf_message_text(module->problem);
       add(warnings, OPF_WARNING_MISSING_SYMBOLS, *problem ? problem : symbols_remedy(module),
           _("%s of the samples are in functions of %s that have no name."), share,
           opf_module_name(profile, id));
     } else if (counts[id].innermost_own >= NOTABLE_IN_MODULE * n_samples &&
                (module->flags & OPF_MODULE_EXAMINED) && !(module->flags & OPF_MODULE_HAS_LINES)) {
-      g_autofree char *problem = opf_stored_text_translate(module->problem);
+      g_autofree char *problem = opf_message_text(module->problem);
       add(warnings, OPF_WARNING_MISSING_LINES, *problem ? problem : _("Build it with -g."),
           _("%s has no debug information, so its source lines cannot be shown."), module->name);
     }

@@ -212,18 +212,20 @@ void opf_control_log(OpfControl *control, const char *format, ...)
   opf_channel_send(control->channel, OPF_MESSAGE_LOG, g_variant_new("(s)", line), NULL);
 }
 
-void opf_control_notice(OpfControl *control, OpfBuilder *builder, const char *code,
+void opf_control_notice(OpfControl *control, OpfBuilder *builder, const char *subject,
                         const char *format, ...)
 {
+  guint32 n_warnings = opf_builder_length(builder, OPF_TABLE_WARNINGS);
   va_list arguments;
+
   va_start(arguments, format);
-  g_autofree char *message = format_valid(format, arguments);
+  guint32 index = opf_builder_warn_valist(builder, subject, format, arguments);
   va_end(arguments);
 
-  guint32 n_warnings = opf_builder_length(builder, OPF_TABLE_WARNINGS);
-  if (opf_builder_add(builder, OPF_TABLE_WARNINGS, &(OpfWarning){code, message}) == n_warnings)
-    opf_channel_send(control->channel, OPF_MESSAGE_NOTICE, g_variant_new("(ss)", code, message),
-                     NULL);
+  const OpfWarning *warning = opf_builder_row(builder, OPF_TABLE_WARNINGS, index);
+  if (index == n_warnings)
+    opf_channel_send(control->channel, OPF_MESSAGE_NOTICE,
+                     g_variant_new("(ss)", warning->code, warning->message), NULL);
 }
 
 void opf_control_finished(OpfControl *control, const OpfRecordResult *result, const GError *error)

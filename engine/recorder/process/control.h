@@ -44,8 +44,8 @@ void opf_control_started(OpfControl *control, const char *path);
 void opf_control_status(OpfControl *control, const OpfRecordStatus *status);
 void opf_control_log(OpfControl *control, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Tells the client, and adds a warning to `builder`; once for each message. */
-void opf_control_notice(OpfControl *control, OpfBuilder *builder, const char *code,
+/* Like opf_builder_warn(), and tells the client too; once for each message. */
+void opf_control_notice(OpfControl *control, OpfBuilder *builder, const char *subject,
                         const char *format, ...) G_GNUC_PRINTF(4, 5);
 
 void opf_control_finished(OpfControl *control, const OpfRecordResult *result, const GError *error);

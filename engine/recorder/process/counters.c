@@ -1,9 +1,8 @@
-#include "config.h"
-
 #include "recorder/process/counters.h"
 
-#include <glib/gi18n.h>
 #include <unistd.h>
+
+#include "base/message.h"
 
 typedef struct {
   guint64 value, enabled, running;
@@ -130,7 +129,7 @@ static Reading read_meter(OpfCounters *counters, guint meter)
 static void add_missing_cpus(const OpfPlan *plan, const Split *split, OpfCounter row,
                              OpfBuilder *builder)
 {
-  row.problem = _("this CPU does not have it");
+  row.problem = OPF_MESSAGE("not-on-this-cpu");
   row.value = row.time_enabled = row.time_running = 0;
   for (guint i = 0; i < plan->cpus->len; i++) {
     row.cpu = g_array_index(plan->cpus, guint32, i);

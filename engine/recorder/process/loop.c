@@ -1,8 +1,5 @@
-#include "config.h"
-
 #include "recorder/process/loop.h"
 
-#include <glib/gi18n.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -38,11 +35,7 @@ static void watch_for_privilege(OpfLoop *loop, const OpfPerfRecord *record)
     g_hash_table_remove(loop->just_executed, pid);
   else if (record->type == PERF_RECORD_EXIT && loop->run->plan->target != OPF_TARGET_SYSTEM &&
            (name = g_hash_table_lookup(loop->just_executed, pid)))
-    opf_control_notice(
-        loop->run->control, loop->run->builder, "privileged-program",
-        _("“%s” runs with other privileges than yours, so the kernel measures neither "
-          "it nor what it starts. A recording of the whole system includes them."),
-        name);
+    opf_control_notice(loop->run->control, loop->run->builder, name, "privileged-program %s", name);
 }
 
 static void take_record(const OpfPerfRecord *record, gpointer data)

@@ -1,10 +1,7 @@
-#include "config.h"
-
 #include "recorder/process/mapped-files.h"
 
 #include <elf.h>
 #include <fcntl.h>
-#include <glib/gi18n.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -117,7 +114,7 @@ static OpfBinary *open_vdso(OpfMappedFiles *files, const OpfPerfMapping *mapping
     files->vdsos[narrow] = opf_binary_new_vdso(narrow ? EM_386 : files->machine);
   if (files->vdsos[narrow])
     return opf_binary_ref(files->vdsos[narrow]);
-  opf_fail(error, OPF_ERROR_NOT_FOUND, _("The kernel’s vdso cannot be read"));
+  opf_fail_for(error, OPF_ERROR_NOT_FOUND, "no-vdso");
   return NULL;
 }
 
@@ -168,7 +165,7 @@ static int open_file(OpfMappedFiles *files, const OpfPerfRecord *mapped, const c
   if (cause)
     g_propagate_error(error, g_steal_pointer(&cause));
   else
-    opf_fail(error, OPF_ERROR_NOT_FOUND, _("The file was replaced before it could be read"));
+    opf_fail_for(error, OPF_ERROR_NOT_FOUND, "file-replaced");
   return -1;
 }
 

@@ -118,20 +118,18 @@ static void clamp_rate(const OpfProber *prober, OpfMeter *meter)
     meter->period = shortest;
   else
     return;
-  opf_control_notice(
-      prober->control, prober->builder, "rate-clamped",
-      _("The rate of “%s” was lowered to the kernel’s limit of %lu samples a second."),
-      meter->event->name, (gulong)(meter->frequency ? highest : OPF_NS_PER_SECOND / shortest));
+  opf_control_notice(prober->control, prober->builder, meter->event->name, "rate-clamped %s %lu",
+                     meter->event->name,
+                     (gulong)(meter->frequency ? highest : OPF_NS_PER_SECOND / shortest));
 }
 
 static gboolean check_scope(const OpfPlan *plan, const OpfParsedEvent *event, GError **error)
 {
   if (!(event->flags & OPF_PARSED_WHOLE_SYSTEM) || opf_plan_watches_cpus(plan))
     return TRUE;
-  return opf_fail(error, OPF_ERROR_UNSUPPORTED, "%s",
-                  plan->target == OPF_TARGET_SYSTEM
-                      ? _("it cannot be counted for each thread")
-                      : _("it can be measured only for the whole system"));
+  return opf_fail_with(error, OPF_ERROR_UNSUPPORTED,
+                       plan->target == OPF_TARGET_SYSTEM ? OPF_MESSAGE("not-per-thread")
+                                                         : OPF_MESSAGE("system-only"));
 }
 
 static void add_event_row(const OpfProber *prober, OpfMeter *meter, OpfEvent row)
@@ -196,10 +194,7 @@ static void add_waits(const OpfProber *prober)
     meter.period = 1;
   } else {
     row.flags = OPF_EVENT_WITHOUT_STACKS;
-    opf_control_notice(prober->control, prober->builder, "off-cpu-without-stacks",
-                       _("Waiting time is shown for each thread, without stacks: a thread blocks "
-                         "inside the kernel, and only a recording that includes the kernel sees "
-                         "where. That takes privilege."));
+    opf_control_notice(prober->control, prober->builder, NULL, "off-cpu-without-stacks");
   }
   add_event_row(prober, &meter, row);
   g_array_append_val(plan->meters, meter);
@@ -222,7 +217,7 @@ static void add_counters(const OpfProber *prober, const GPtrArray *events)
       meter.problem = meter.from_usage ? NULL : opf_event_explain(event, EACCES);
     } else if (!check_scope(plan, event, &cause) ||
                !opf_prober_try(prober, &meter, FALSE, &cause)) {
-      meter.problem = g_strdup(cause->message);
+      meter.problem = opf_error_reason(cause);
     }
     g_array_append_val(plan->meters, meter);
   }
@@ -237,9 +232,7 @@ static gboolean plan_counting(const OpfProber *prober, const GPtrArray *named, G
     return FALSE;
   add_counters(prober, named);
   if (!plan->with_kernel && plan->options->kernel != OPF_KERNEL_NEVER)
-    opf_control_notice(
-        prober->control, prober->builder, "user-space-only",
-        _("Only user space was counted, as counting in the kernel takes privilege."));
+    opf_control_notice(prober->control, prober->builder, NULL, "user-space-only");
   return TRUE;
 }
 
@@ -254,14 +247,11 @@ static void choose_call_graph(const OpfProber *prober)
   if (plan->call_graph != OPF_CALL_GRAPH_DWARF)
     return;
   if (asked > OPF_MAX_STACK_COPY_BYTES)
-    opf_control_notice(prober->control, prober->builder, "stack-copy-clamped",
-                       _("Stack copies were cut to the kernel’s limit of %u bytes."),
+    opf_control_notice(prober->control, prober->builder, NULL, "stack-copy-clamped %u",
                        OPF_MAX_STACK_COPY_BYTES);
   if (!opf_registers_perf_mask(opf_local_machine())) {
     plan->call_graph = OPF_CALL_GRAPH_FRAME_POINTERS;
-    opf_control_notice(
-        prober->control, prober->builder, "frame-pointers-only",
-        _("On this type of processor, stacks are followed by frame pointers alone."));
+    opf_control_notice(prober->control, prober->builder, NULL, "frame-pointers-only");
   }
 }
 

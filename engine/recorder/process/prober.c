@@ -1,8 +1,4 @@
-#include "config.h"
-
 #include "recorder/process/prober.h"
-
-#include <glib/gi18n.h>
 
 #include "access/cpus.h"
 #include "base/error.h"
@@ -71,7 +67,7 @@ static gboolean probe_encoding(const OpfProber *prober, const OpfMeter *meter,
     return FALSE;
   }
   g_autofree char *reason = opf_event_explain(meter->event, errno_value);
-  return opf_fail(error, OPF_ERROR_UNSUPPORTED, "%s", reason);
+  return opf_fail_with(error, OPF_ERROR_UNSUPPORTED, reason);
 }
 
 gboolean opf_prober_try(const OpfProber *prober, OpfMeter *meter, gboolean needed, GError **error)
@@ -81,7 +77,7 @@ gboolean opf_prober_try(const OpfProber *prober, OpfMeter *meter, gboolean neede
   gboolean opens = FALSE;
 
   if (event->absence)
-    return opf_fail(error, OPF_ERROR_UNSUPPORTED, "%s", event->absence);
+    return opf_fail_with(error, OPF_ERROR_UNSUPPORTED, event->absence);
   for (guint i = 0; i < event->n_encodings; i++) {
     if (find_cpu(prober->plan, &event->encodings[i]) < 0)
       continue;
@@ -96,14 +92,13 @@ gboolean opf_prober_try(const OpfProber *prober, OpfMeter *meter, gboolean neede
     }
   }
   if (!opens && !cause)
-    return opf_fail(error, OPF_ERROR_UNSUPPORTED, _("none of the chosen CPUs has it"));
+    return opf_fail_for(error, OPF_ERROR_UNSUPPORTED, "not-on-chosen-cpus");
 
   g_autofree char *lacking = opf_event_cpus_of(event, meter->unusable);
   if (!opens)
     g_propagate_error(error, g_steal_pointer(&cause));
   else if (*lacking)
-    opf_control_notice(prober->control, prober->builder, "some-cores-only",
-                       _("CPUs %s do not have the event “%s”, so what ran there is left out."),
+    opf_control_notice(prober->control, prober->builder, event->name, "some-cores-only %s %s",
                        lacking, event->name);
   return opens;
 }

@@ -122,18 +122,11 @@ static void adapt_plan(OpfPlan *plan, gsize size, gboolean shrunk, OpfControl *c
   guint32 largest = (guint32)(size / (plan->options->stack_bytes ? 4 : FEWEST_COPIES));
 
   if (shrunk && plan->options->ring_kib)
-    opf_control_notice(control, builder, "small-rings",
-                       _("Locked memory is short, so each ring has only %zu KiB. “ulimit -l” sets "
-                         "the limit."),
-                       size / OPF_KIB);
+    opf_control_notice(control, builder, NULL, "small-rings %zu", size / OPF_KIB);
   if (copies && plan->stack_bytes > largest) {
     plan->stack_bytes = largest;
-    opf_control_notice(control, builder, "small-stack-copies",
-                       shrunk ? _("Locked memory is short, so only %u bytes of each stack are "
-                                  "copied, and deep stacks may be truncated. “ulimit -l” sets the "
-                                  "limit.")
-                              : _("The rings are small, so only %u bytes of each stack are copied, "
-                                  "and deep stacks may be truncated."),
+    opf_control_notice(control, builder, NULL,
+                       shrunk ? "small-stack-copies/memory %u" : "small-stack-copies/rings %u",
                        largest);
   }
   opf_control_log(control, _("Rings have %zu KiB, and stack copies %u bytes"), size / OPF_KIB,

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 
+#include "base/error.h"
 #include "base/fd.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -85,8 +86,10 @@ void opf_run_ask_jvms(OpfRunState *run)
 {
   g_autoptr(GError) error = NULL;
 
-  if (run->plan->target == OPF_TARGET_PROCESSES && !opf_local_host_ask_jvms(run->host, &error))
-    opf_control_notice(run->control, run->builder, "jit-names-missing", "%s", error->message);
+  if (run->plan->target == OPF_TARGET_PROCESSES && !opf_local_host_ask_jvms(run->host, &error)) {
+    g_autofree char *reason = opf_error_reason(error);
+    opf_control_notice(run->control, run->builder, NULL, "jit-names-missing {%s}", reason);
+  }
 }
 
 static gboolean open_on_command(OpfRunState *run, GError **error)

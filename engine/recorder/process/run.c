@@ -1,8 +1,5 @@
-#include "config.h"
-
 #include "recorder/process/run.h"
 
-#include <glib/gi18n.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -81,27 +78,15 @@ static void add_closing_notices(const OpfLoop *loop)
   g_autoptr(GArray) left = opf_loop_launched_pids(loop);
 
   if (opf_loop_has_lost_track(loop))
-    opf_control_notice(run->control, run->builder, "lost-mappings",
-                       _("The kernel dropped reports of processes and libraries, so some may be "
-                         "missing or have no names."));
+    opf_control_notice(run->control, run->builder, NULL, "lost-mappings");
   else if (!loop->stopped && left->len > 0)
-    opf_control_notice(run->control, run->builder, "children-left",
-                       ngettext("The recording ended with the command, but %u process that it "
-                                "started was still running.",
-                                "The recording ended with the command, but %u processes that it "
-                                "started were still running.",
-                                left->len),
-                       left->len);
+    opf_control_notice(run->control, run->builder, NULL, "children-left %u", left->len);
   if (loop->broker_died)
-    opf_control_notice(run->control, run->builder, "ended-early",
-                       _("The recording ended early, because the privileged helper was ended."));
+    opf_control_notice(run->control, run->builder, NULL, "ended-early/helper");
   else if (run->command && run->command->lost_keeper)
-    opf_control_notice(run->control, run->builder, "ended-early",
-                       _("The recording ended early, because the command’s parent, opflame-keeper, "
-                         "was ended."));
+    opf_control_notice(run->control, run->builder, NULL, "ended-early/keeper");
   if (loop->end < loop->begin)
-    opf_control_notice(run->control, run->builder, "ended-in-delay",
-                       _("The recording ended before its start delay had passed."));
+    opf_control_notice(run->control, run->builder, NULL, "ended-in-delay");
 }
 
 static OpfRun conclude(OpfLoop *loop)

@@ -1,8 +1,5 @@
-#include "config.h"
-
 #include "symbols/elf/binary.h"
 
-#include <glib/gi18n.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -143,9 +140,9 @@ OpfBinary *opf_binary_new_from_bytes(GBytes *bytes, const char *path, GError **e
     g_autofree char *shown = g_filename_display_name(path);
     elf_end(elf);
     if (is_elf)
-      opf_fail(error, OPF_ERROR_DAMAGED, _("The ELF header of “%s” is damaged"), shown);
+      opf_fail_for(error, OPF_ERROR_DAMAGED, "elf-header-damaged %s", shown);
     else
-      opf_fail(error, OPF_ERROR_UNKNOWN_FORMAT, _("“%s” is not an ELF file"), shown);
+      opf_fail_for(error, OPF_ERROR_UNKNOWN_FORMAT, "not-elf %s", shown);
     return NULL;
   }
   read_segments(binary, elf);
@@ -176,7 +173,7 @@ OpfBinary *opf_binary_new_from_fd(int fd, const char *path, const char *root, gu
 
   if (!file) {
     g_autofree char *shown = g_filename_display_name(path);
-    opf_fail(error, OPF_ERROR_FAILED, _("Cannot read “%s”: %s"), shown, cause->message);
+    opf_fail_for(error, OPF_ERROR_FAILED, "cannot-map %s %s", shown, cause->message);
     return NULL;
   }
   if (modified == 0 && fstat(fd, &status) == 0)

@@ -1,8 +1,5 @@
-#include "config.h"
-
 #include "symbols/elf/locator.h"
 
-#include <glib/gi18n.h>
 #include <libdeflate.h>
 
 #include "base/error.h"
@@ -152,11 +149,11 @@ OpfBinary *opf_locator_find(const OpfLocator *locator, const char *path, const c
   if (cause)
     g_propagate_error(error, g_steal_pointer(&cause));
   else if (at_path && opf_binary_is_damaged(at_path))
-    opf_fail(error, OPF_ERROR_DAMAGED, _("“%s” is damaged or cut short"), shown);
+    opf_fail_for(error, OPF_ERROR_DAMAGED, "file-damaged %s", shown);
   else if (at_path)
-    opf_fail(error, OPF_ERROR_NOT_FOUND, _("“%s” is not the build that was recorded"), shown);
+    opf_fail_for(error, OPF_ERROR_NOT_FOUND, "other-build %s", shown);
   else
-    opf_fail(error, OPF_ERROR_NOT_FOUND, _("No file was found for “%s”"), shown);
+    opf_fail_for(error, OPF_ERROR_NOT_FOUND, "no-file %s", shown);
   return NULL;
 }
 

@@ -1,8 +1,5 @@
-#include "config.h"
-
 #include "symbols/jit/jit.h"
 
-#include <glib/gi18n.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -253,8 +250,7 @@ static gboolean refresh_source(OpfJit *jit, Source *source)
   describe_module(jit, source);
   if (source->is_damaged && !was_damaged) {
     g_autofree char *shown = g_filename_display_name(source->path);
-    opf_builder_warn(jit->builder, OPF_WARNING_BAD_SYMBOLS,
-                     _("Names of generated code may be missing, as “%s” is damaged."), shown);
+    opf_builder_warn(jit->builder, source->path, "bad-symbols/jit %s", shown);
   }
   return grew;
 }

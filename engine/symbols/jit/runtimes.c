@@ -1,11 +1,8 @@
-#include "config.h"
-
 #include "symbols/jit/runtimes.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <gio/gunixsocketaddress.h>
-#include <glib/gi18n.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -82,7 +79,7 @@ static gboolean start_listener(guint32 pid, const char *socket_path, const char 
     unlink(trigger_path);
   }
   return access(socket_path, F_OK) == 0 ||
-         opf_fail_errno(error, cause, _("Cannot reach the JVM of process %u"), pid);
+         opf_fail_for_errno(error, cause, "jvm-unreachable %u", pid);
 }
 
 /* Anyone can make a socket in /tmp. */
@@ -107,16 +104,14 @@ static gboolean send_command(guint32 pid, const char *socket_path, GError **erro
   if (!connection)
     return FALSE;
   if (!is_served_by(g_socket_connection_get_socket(connection), pid))
-    return opf_fail_errno(error, EPERM, _("Cannot reach the JVM of process %u"), pid);
+    return opf_fail_for_errno(error, EPERM, "jvm-unreachable %u", pid);
   if (!g_output_stream_write_all(g_io_stream_get_output_stream(G_IO_STREAM(connection)), request,
                                  sizeof request, NULL, NULL, error) ||
       !g_input_stream_read_all(g_io_stream_get_input_stream(G_IO_STREAM(connection)), answer,
                                sizeof answer - 1, NULL, NULL, error))
     return FALSE;
   return g_str_has_prefix(answer, "0\n") ||
-         opf_fail(error, OPF_ERROR_UNSUPPORTED,
-                  _("The JVM of process %u cannot write a map of its code. Java 17 and later can"),
-                  pid);
+         opf_fail_for(error, OPF_ERROR_UNSUPPORTED, "jvm-too-old %u", pid);
 }
 
 gboolean opf_runtimes_ask_jvm(guint32 pid, GError **error)
@@ -131,8 +126,7 @@ gboolean opf_runtimes_ask_jvm(guint32 pid, GError **error)
     /* The signal would end any process that does not catch it. */
     if (!maps || !strstr(maps, "/libjvm.so") ||
         !(status_number(status, "\nSigCgt:", 16) >> (SIGQUIT - 1) & 1))
-      return opf_fail(error, OPF_ERROR_UNSUPPORTED,
-                      _("Process %u is no JVM that can be asked for a map of its code"), pid);
+      return opf_fail_for(error, OPF_ERROR_UNSUPPORTED, "no-jvm %u", pid);
     if (!start_listener(pid, socket_path, trigger_path, error))
       return FALSE;
   }

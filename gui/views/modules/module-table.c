@@ -5,8 +5,8 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
-#include "base/stored-text.h"
 #include "base/units.h"
+#include "present/messages/wordings.h"
 #include "query/names.h"
 #include "widgets/cells.h"
 
@@ -45,7 +45,7 @@ char *opf_module_details(const OpfModule *module)
     append_line(text, _("Symbols are from %s"), module->symbols_path);
     append_line(text, _("Lines are from %s"), module->lines_path);
   }
-  g_autofree char *problem = opf_stored_text_translate(module->problem);
+  g_autofree char *problem = opf_message_text(module->problem);
   append_line(text, "%s", problem);
   return g_string_free(text, FALSE);
 }

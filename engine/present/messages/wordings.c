@@ -1,0 +1,98 @@
+#include "config.h"
+
+#include "present/messages/wordings.h"
+
+#include <glib/gi18n.h>
+
+#include "base/reasons.h"
+
+/* A text may be reworded at any time. A code stays for good, as captures hold it. */
+static const OpfWording wordings[] = {
+    /* Warnings. Scripts see the code up to its slash. */
+    {"some-cores-only", N_("CPUs %s do not have the event “%s”, so what ran there is left out.")},
+    {"rate-clamped",
+     N_("The rate of “%s” was lowered to the kernel’s limit of %lu samples a second.")},
+    {"off-cpu-without-stacks",
+     N_("Waiting time is shown for each thread, without stacks: a thread blocks inside the kernel, "
+        "and only a recording that includes the kernel sees where. That takes privilege.")},
+    {"user-space-only",
+     N_("Only user space was counted, as counting in the kernel takes privilege.")},
+    {"stack-copy-clamped", N_("Stack copies were cut to the kernel’s limit of %u bytes.")},
+    {"frame-pointers-only",
+     N_("On this type of processor, stacks are followed by frame pointers alone.")},
+    {"privileged-program",
+     N_("“%s” runs with other privileges than yours, so the kernel measures neither it nor what it "
+        "starts. A recording of the whole system includes them.")},
+    {"small-rings",
+     N_("Locked memory is short, so each ring has only %zu KiB. “ulimit -l” sets the limit.")},
+    {"small-stack-copies/memory",
+     N_("Locked memory is short, so only %u bytes of each stack are copied, and deep stacks may be "
+        "truncated. “ulimit -l” sets the limit.")},
+    {"small-stack-copies/rings", N_("The rings are small, so only %u bytes of each stack are "
+                                    "copied, and deep stacks may be truncated.")},
+    {"children-left",
+     NP_("The recording ended with the command, but %u process that it started was still running.",
+         "The recording ended with the command, but %u processes that it started were still "
+         "running.")},
+    {"lost-mappings", N_("The kernel dropped reports of processes and libraries, so some may be "
+                         "missing or have no names.")},
+    {"ended-early/helper",
+     N_("The recording ended early, because the privileged helper was ended.")},
+    {"ended-early/keeper",
+     N_("The recording ended early, because the command’s parent, opflame-keeper, was ended.")},
+    {"ended-in-delay", N_("The recording ended before its start delay had passed.")},
+    {"jit-names-missing", "%s"},
+    {"damaged/capture", N_("The capture is damaged at byte %zu. Only what comes before is shown.")},
+    {"ended-early/capture",
+     N_("The recording ended early or the file was cut, so its last moments are missing.")},
+    {"two-weights", N_("Every line ends in two numbers, as in a differential file. The last is "
+                       "taken as the weight, and the other as part of the function’s name.")},
+    {"wrong-executable", N_("“%s” does not fit “%s”, so names may be wrong. Run the program again "
+                            "if it has been rebuilt.")},
+    {"binary-changed", N_("“%s” has another date than when it was sampled. If it was rebuilt, and "
+                          "not just copied, its names are wrong.")},
+    {"trace-ignored", N_("The file holds a hardware trace, which is not decoded. “perf inject "
+                         "--itrace” turns it into samples.")},
+    {"ended-early/perf", N_("perf did not finish the file. It is read up to offset %zu.")},
+    {"negative-weights", N_("Values below zero, as in a difference of profiles, are left out.")},
+    {"damaged/import", N_("%s What could be read is shown.")},
+    /* Translators: the second is a sentence that says what is wrong with a file. */
+    {"bad-symbols/module", N_("Names in %s may be missing. %s.")},
+    {"bad-symbols/jit", N_("Names of generated code may be missing, as “%s” is damaged.")},
+
+    /* The problems of modules and counters; base/reasons.c has more. */
+    {"not-on-this-cpu", N_("this CPU does not have it")},
+    {"counters-taken", N_("the processor's counters were all taken by other events")},
+    {"never-ran", N_("the command did not run while it was switched on")},
+    {"debug-too-large",
+     N_("The debug information in “%s” is too large for the memory that is free")},
+    {"debug-missing", N_("The debug information in “%s” was not found")},
+
+    /* Damage in the files of other tools */
+    {"damaged-at", N_("The file is damaged at offset %zu. %s")},
+    {"damaged-on-line", N_("The file is damaged on line %llu. %s")},
+    {"compressed-data-cut", N_("The compressed data breaks off.")},
+    {"folded-line", N_("A line should be a stack, a space and a weight.")},
+    {"gmon-record", N_("A record is cut, or the file belongs to another program.")},
+    {"perf-header", N_("perf’s header is cut or impossible.")},
+    {"perf-record-unfit", N_("A record does not fit the description of its event.")},
+    {"breaks-off", N_("It breaks off there.")},
+    {"perf-record-size", N_("A record has an impossible size.")},
+    {"perf-record-packed", N_("A compressed record cannot be unpacked.")},
+    {"perf-script-line", N_("The line is neither a sample nor a frame of one.")},
+    {"pprof-entry", N_("An entry is malformed or refers to a missing one.")},
+    {"speedscope-json", N_("The JSON breaks off, or is not what speedscope writes.")},
+    {"speedscope-frame", N_("There is no frame with that index.")},
+    {"speedscope-weight", N_("A weight is below zero.")},
+    {"speedscope-few-weights", N_("There are fewer weights than samples.")},
+    {"speedscope-close", N_("A frame closes that is not open.")},
+    {"speedscope-empty", N_("A profile has neither events nor samples with weights.")},
+    {"oprofile-file", N_("“%s” is damaged at offset %zu.")},
+    {"oprofile-unreadable", "%s."},
+    {NULL},
+};
+
+char *opf_message_text(const char *message)
+{
+  return opf_message_word(message, (const OpfWording *const[]){wordings, opf_reasons, NULL});
+}
