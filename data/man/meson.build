@@ -1,1 +1,15 @@
-install_man(get_option('gui') ? ['opflame.1', 'opflame-cli.1'] : ['opflame-cli.1'])
+custom_target(
+  input: 'opflame-cli.1.in',
+  output: 'opflame-cli.1',
+  command: executable('write-page', 'write-page.c',
+    include_directories: include_directories('../../engine'),
+    native: true,
+  ),
+  feed: true,
+  capture: true,
+  install: true,
+  install_dir: get_option('mandir') / 'man1',
+)
+if get_option('gui')
+  install_man('opflame.1')
+endif

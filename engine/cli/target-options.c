@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "cli/command.h"
+#include "recorder/option-table.h"
 
 static gboolean read_whole(const char *option, const char *text, guint64 least, guint64 most,
                            guint64 *value, GError **error)
@@ -25,59 +26,41 @@ static gboolean read_size(const char *option, const char *text, guint32 *value, 
   return TRUE;
 }
 
-static gboolean on_number(const char *option, const char *text, gpointer data, GError **error)
+static gboolean read_seconds(const char *option, const char *text, gboolean may_be_zero,
+                             double *value, GError **error)
 {
-  OpfRecordOptions *options = data;
-
-  if (g_str_equal(option, "-F") || g_str_equal(option, "--freq"))
-    return read_whole(option, text, 1, G_MAXINT64, &options->frequency, error);
-  if (g_str_equal(option, "-c") || g_str_equal(option, "--count"))
-    return read_whole(option, text, 1, G_MAXINT64, &options->period, error);
-  return read_size(option, text,
-                   g_str_equal(option, "--max-depth")   ? &options->max_depth
-                   : g_str_equal(option, "--ring-size") ? &options->ring_kib
-                                                        : &options->wakeup_kib,
-                   error);
-}
-
-static gboolean on_seconds(const char *option, const char *text, gpointer data, GError **error)
-{
-  OpfRecordOptions *options = data;
-  gboolean is_delay = g_str_equal(option, "--delay");
   char *end;
   double seconds = g_ascii_strtod(text, &end);
 
   if (end == text || (*end && !g_str_equal(end, "s")) || !isfinite(seconds) || seconds < 0 ||
-      (seconds == 0 && !is_delay))
+      (seconds == 0 && !may_be_zero))
     return opf_fail(error, OPF_ERROR_USAGE, _("%s takes a number of seconds such as 2.5, not “%s”"),
                     option, text);
-  *(is_delay ? &options->delay : &options->duration) = seconds;
+  *value = seconds;
   return TRUE;
 }
 
-static gboolean on_pids(const char *option, const char *text, gpointer data, GError **error)
+static gboolean read_pids(const char *option, const char *text, GArray **pids, GError **error)
 {
-  OpfRecordOptions *options = data;
   /* pidof separates with spaces, and pgrep with line ends. */
   g_auto(GStrv) words = g_strsplit_set(text, ", \n", -1);
   guint32 pid;
 
-  if (!options->pids)
-    options->pids = g_array_new(FALSE, FALSE, sizeof pid);
+  if (!*pids)
+    *pids = g_array_new(FALSE, FALSE, sizeof pid);
   for (gsize i = 0; words[i]; i++) {
     if (!*words[i])
       continue;
     if (!read_size(option, words[i], &pid, error))
       return FALSE;
-    g_array_append_val(options->pids, pid);
+    g_array_append_val(*pids, pid);
   }
   return TRUE;
 }
 
-static gboolean on_call_graph(const char *option, const char *text, gpointer data, GError **error)
+static gboolean read_call_graph(const char *option, const char *text, OpfRecordOptions *options,
+                                GError **error)
 {
-  OpfRecordOptions *options = data;
-
   if (g_str_has_prefix(text, "dwarf,")) {
     options->call_graph = OPF_CALL_GRAPH_DWARF;
     return read_size(option, strchr(text, ',') + 1, &options->stack_bytes, error);
@@ -87,72 +70,66 @@ static gboolean on_call_graph(const char *option, const char *text, gpointer dat
   return choice >= 0;
 }
 
-static gboolean on_kernel(const char *option, const char *text, gpointer data, GError **error)
+/* `typed` is "-F" or "--freq", and GOption has matched it already. */
+static const OpfOption *find_option(const char *typed)
 {
-  OpfRecordOptions *options = data;
-  options->kernel = g_str_equal(option, "--kernel") ? OPF_KERNEL_REQUIRED : OPF_KERNEL_NEVER;
-  return TRUE;
+  const OpfOption *option = opf_options;
+
+  while (typed[1] == '-' ? g_strcmp0(option->words.name, typed + 2) != 0
+                         : option->words.letter != typed[1])
+    option++;
+  return option;
 }
 
-static void add_sampling_entries(GOptionGroup *group, OpfRecordOptions *options)
+static gboolean on_option(const char *typed, const char *text, gpointer options, GError **error)
 {
-  const GOptionEntry entries[] = {
-      {"freq", 'F', 0, G_OPTION_ARG_CALLBACK, on_number, N_("Samples a second (default 999)"),
-       N_("HZ")},
-      {"count", 'c', 0, G_OPTION_ARG_CALLBACK, on_number, N_("Sample once in so many events"),
-       N_("PERIOD")},
-      {"off-cpu", 0, 0, G_OPTION_ARG_NONE, &options->off_cpu,
-       N_("Measure where threads wait, too")},
-      {"call-graph", 0, 0, G_OPTION_ARG_CALLBACK, on_call_graph,
-       N_("How to follow stacks (default dwarf,32768)"), "dwarf[,BYTES]|fp|none"},
-      {"max-depth", 0, 0, G_OPTION_ARG_CALLBACK, on_number, N_("Follow at most so many frames"),
-       N_("FRAMES")},
-      {"idle", 0, 0, G_OPTION_ARG_NONE, &options->include_idle,
-       N_("Keep the samples of idle CPUs")},
-      {"jit", 0, 0, G_OPTION_ARG_NONE, &options->jit_options,
-       N_("Tell Java and Node to publish their names")},
-      {"vmlinux", 'k', 0, G_OPTION_ARG_FILENAME, &options->vmlinux,
-       N_("Take kernel names and lines from this image"), N_("FILE")},
-      {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->debug_dirs,
-       N_("Look for debug information here too"), N_("DIR")},
-      {"ring-size", 0, 0, G_OPTION_ARG_CALLBACK, on_number, N_("Size of each CPU’s buffer"),
-       N_("KIB")},
-      {"wakeup", 0, 0, G_OPTION_ARG_CALLBACK, on_number, N_("Empty a buffer once it holds so much"),
-       N_("KIB")},
-      {NULL},
-  };
-  g_option_group_add_entries(group, entries);
+  const OpfOption *option = find_option(typed);
+  void *member = G_STRUCT_MEMBER_P(options, option->offset);
+
+  switch (option->kind) {
+  case OPF_OPTION_NUMBER:
+    return read_size(typed, text, member, error);
+  case OPF_OPTION_LARGE_NUMBER:
+    return read_whole(typed, text, 1, G_MAXINT64, member, error);
+  case OPF_OPTION_SECONDS:
+  case OPF_OPTION_LONG_SECONDS:
+    return read_seconds(typed, text, option->kind == OPF_OPTION_SECONDS, member, error);
+  case OPF_OPTION_PIDS:
+    return read_pids(typed, text, member, error);
+  case OPF_OPTION_CALL_GRAPH:
+    return read_call_graph(typed, text, options, error);
+  default:
+    *(guint32 *)member = option->words.choice;
+    return TRUE;
+  }
 }
 
-static GOptionGroup *new_group(OpfRecordOptions *options, gboolean *whole_system)
+static GOptionEntry entry_of(const OpfOption *option, OpfRecordOptions *options)
 {
-  const GOptionEntry entries[] = {
-      {"events", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->events,
-       N_("Events, as “opflame-cli events” lists them"), N_("EVENTS")},
-      {"pid", 'p', 0, G_OPTION_ARG_CALLBACK, on_pids, N_("Attach to running processes"),
-       N_("PIDS")},
-      {"system-wide", 'a', 0, G_OPTION_ARG_NONE, whole_system, N_("Measure the whole system")},
-      {"cpu", 'C', 0, G_OPTION_ARG_FILENAME, &options->cpus,
-       N_("Measure only on these CPUs, such as 0,2-3"), N_("CPUS")},
-      {"duration", 0, 0, G_OPTION_ARG_CALLBACK, on_seconds, N_("Stop after this time"),
-       N_("SECONDS")},
-      {"delay", 0, 0, G_OPTION_ARG_CALLBACK, on_seconds, N_("Begin to measure after this time"),
-       N_("SECONDS")},
-      {"directory", 0, 0, G_OPTION_ARG_FILENAME, &options->directory,
-       N_("Run the command in this folder"), N_("DIR")},
-      {"kernel", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, on_kernel,
-       N_("Include the kernel, even if that takes a password")},
-      {"no-kernel", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, on_kernel,
-       N_("Leave out the kernel")},
-      {"no-privilege", 0, 0, G_OPTION_ARG_NONE, &options->no_privilege,
-       N_("Never ask for a password")},
-      {NULL},
-  };
-  GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, options, NULL);
+  const OpfOptionWords *words = &option->words;
+  GOptionArg arg = option->kind == OPF_OPTION_FLAG    ? G_OPTION_ARG_NONE
+                   : option->kind == OPF_OPTION_TEXT  ? OPF_ARG_BYTES
+                   : option->kind == OPF_OPTION_WORDS ? OPF_ARG_LIST
+                                                      : G_OPTION_ARG_CALLBACK;
 
-  g_option_group_set_translation_domain(group, GETTEXT_PACKAGE);
-  g_option_group_add_entries(group, entries);
-  return group;
+  return (GOptionEntry){
+      .long_name = words->name,
+      .short_name = words->letter,
+      .flags = option->kind == OPF_OPTION_CHOICE ? G_OPTION_FLAG_NO_ARG : 0,
+      .arg = arg,
+      .arg_data = arg == G_OPTION_ARG_CALLBACK ? (gpointer)on_option
+                                               : G_STRUCT_MEMBER_P(options, option->offset),
+      .description = words->help,
+      .arg_description = words->value,
+  };
+}
+
+static void add_entries(GOptionGroup *group, OpfRecordOptions *options, OpfOptionUses use)
+{
+  for (gsize i = 0; i < opf_n_options; i++)
+    if (opf_options[i].uses & use)
+      g_option_group_add_entries(group,
+                                 (GOptionEntry[]){entry_of(&opf_options[i], options), {NULL}});
 }
 
 OpfRecordOptions *opf_cli_parse_target(OpfCliMeasuring measuring, const GOptionEntry *own_entries,
@@ -160,17 +137,19 @@ OpfRecordOptions *opf_cli_parse_target(OpfCliMeasuring measuring, const GOptionE
 {
   g_autoptr(OpfRecordOptions) options = opf_record_options_new();
   g_autoptr(GOptionContext) context = opf_cli_context_new(_("[[--] COMMAND…]"), NULL);
-  gboolean whole_system = FALSE;
-  GOptionGroup *group = new_group(options, &whole_system);
+  GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, options, NULL);
 
+  g_option_group_set_translation_domain(group, GETTEXT_PACKAGE);
+  add_entries(group, options, OPF_OPTION_MEASURING);
   if (measuring == OPF_CLI_SAMPLING)
-    add_sampling_entries(group, options);
+    add_entries(group, options, OPF_OPTION_SAMPLING);
   if (own_entries)
     g_option_group_add_entries(group, own_entries);
   g_option_context_set_main_group(context, group);
   g_option_context_set_strict_posix(context, TRUE);
   if (!(options->command = opf_cli_parse(context, argc, argv, error)))
     return NULL;
+  gboolean whole_system = options->target == OPF_TARGET_SYSTEM;
   if (whole_system && options->pids) {
     opf_fail(error, OPF_ERROR_USAGE, _("Choose processes or the whole system, not both"));
     return NULL;

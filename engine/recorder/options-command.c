@@ -4,84 +4,95 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "recorder/option-table.h"
 
 #define LONGEST_NAME 64
 
-static void add_number(GStrvBuilder *words, const char *option, double value)
+static char *format_number(double value)
 {
-  if (value == 0)
-    return;
-  g_autoptr(GString) number = g_string_new(NULL);
-  opf_text_append_number(number, value);
-  g_strv_builder_add_many(words, option, number->str, NULL);
+  GString *number = g_string_new(NULL);
+  if (value != 0)
+    opf_text_append_number(number, value);
+  return g_string_free(number, FALSE);
 }
 
-static void add_text(GStrvBuilder *words, const char *option, const char *value)
+static char *format_pids(const OpfRecordOptions *options)
 {
-  if (value && *value)
-    g_strv_builder_add_many(words, option, value, NULL);
-}
+  gboolean attaches = opf_record_options_target(options) == OPF_TARGET_PROCESSES && options->pids;
+  GString *pids = g_string_new(NULL);
 
-static void add_flag(GStrvBuilder *words, const char *option, gboolean is_set)
-{
-  if (is_set)
-    g_strv_builder_add(words, option);
-}
-
-static void add_sampling(GStrvBuilder *words, const OpfRecordOptions *options)
-{
-  g_autofree char *dwarf =
-      options->stack_bytes ? g_strdup_printf("dwarf,%u", options->stack_bytes) : NULL;
-  const char *const modes[] = {dwarf, "fp", "none"};
-
-  add_number(words, "-F", (double)options->frequency);
-  add_number(words, "-c", (double)options->period);
-  add_flag(words, "--off-cpu", options->off_cpu);
-  add_text(words, "--call-graph", modes[MIN(options->call_graph, OPF_CALL_GRAPH_NONE)]);
-  add_number(words, "--max-depth", options->max_depth);
-  add_number(words, "--ring-size", options->ring_kib);
-  add_number(words, "--wakeup", options->wakeup_kib);
-  add_text(words, "--vmlinux", options->vmlinux);
-  for (gsize i = 0; options->debug_dirs && options->debug_dirs[i]; i++)
-    add_text(words, "--debug-dir", options->debug_dirs[i]);
-  add_flag(words, "--idle", options->include_idle);
-  add_flag(words, "--jit", options->jit_options);
-}
-
-static void add_target(GStrvBuilder *words, const OpfRecordOptions *options)
-{
-  OpfTarget target = opf_record_options_target(options);
-  g_autoptr(GString) pids = g_string_new(NULL);
-
-  for (guint i = 0; target == OPF_TARGET_PROCESSES && options->pids && i < options->pids->len; i++)
+  for (guint i = 0; attaches && i < options->pids->len; i++)
     g_string_append_printf(pids, i ? ",%u" : "%u", g_array_index(options->pids, guint32, i));
-  add_number(words, "--duration", options->duration);
-  add_number(words, "--delay", options->delay);
-  add_text(words, "-C", options->cpus);
-  add_text(words, "-p", pids->str);
-  add_flag(words, "-a", target == OPF_TARGET_SYSTEM);
-  if (options->command && options->command[0]) {
-    g_strv_builder_add(words, "--");
-    g_strv_builder_addv(words, (const char **)options->command);
+  return g_string_free(pids, FALSE);
+}
+
+static char *format_call_graph(const OpfRecordOptions *options)
+{
+  if (options->call_graph != OPF_CALL_GRAPH_DWARF)
+    return g_strdup(options->call_graph == OPF_CALL_GRAPH_FRAME_POINTERS ? "fp" : "none");
+  return options->stack_bytes ? g_strdup_printf("dwarf,%u", options->stack_bytes) : NULL;
+}
+
+static void add_option(GStrvBuilder *words, const OpfRecordOptions *options,
+                       const OpfOption *option)
+{
+  const void *member = (const char *)options + option->offset;
+  g_autofree char *name = option->words.letter ? g_strdup_printf("-%c", option->words.letter)
+                                               : g_strconcat("--", option->words.name, NULL);
+  g_autofree char *value = NULL;
+
+  switch (option->kind) {
+  case OPF_OPTION_FLAG:
+  case OPF_OPTION_CHOICE:
+    if (option->kind == OPF_OPTION_FLAG ? *(const gboolean *)member
+                                        : *(const guint32 *)member == option->words.choice)
+      g_strv_builder_add(words, name);
+    break;
+  case OPF_OPTION_NUMBER:
+    value = format_number(*(const guint32 *)member);
+    break;
+  case OPF_OPTION_LARGE_NUMBER:
+    value = format_number((double)*(const guint64 *)member);
+    break;
+  case OPF_OPTION_SECONDS:
+  case OPF_OPTION_LONG_SECONDS:
+    value = format_number(*(const double *)member);
+    break;
+  case OPF_OPTION_TEXT:
+    value = g_strdup(*(char *const *)member);
+    break;
+  case OPF_OPTION_WORDS:
+    for (char *const *word = *(char **const *)member; word && *word; word++)
+      if (**word)
+        g_strv_builder_add_many(words, name, *word, NULL);
+    break;
+  case OPF_OPTION_PIDS:
+    value = format_pids(options);
+    break;
+  case OPF_OPTION_CALL_GRAPH:
+    value = format_call_graph(options);
+    break;
   }
+  if (value && *value)
+    g_strv_builder_add_many(words, name, value, NULL);
 }
 
 char *opf_record_options_to_command(const OpfRecordOptions *options)
 {
   g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+  guint taken = OPF_OPTION_MEASURING | (options->count_only ? 0 : OPF_OPTION_SAMPLING);
 
   g_strv_builder_add_many(words, "opflame-cli", options->count_only ? "stat" : "record", NULL);
-  for (gsize i = 0; options->events && options->events[i]; i++)
-    add_text(words, "-e", options->events[i]);
-  if (options->count_only) {
-    add_flag(words, "--per-thread", options->count_split == OPF_COUNT_PER_THREAD);
-    add_flag(words, "--per-cpu", options->count_split == OPF_COUNT_PER_CPU);
-  } else {
-    add_sampling(words, options);
+  if (options->count_only && options->count_split != OPF_COUNT_TOTAL)
+    g_strv_builder_add(words,
+                       options->count_split == OPF_COUNT_PER_CPU ? "--per-cpu" : "--per-thread");
+  for (gsize i = 0; i < opf_n_options; i++)
+    if ((opf_options[i].uses & OPF_OPTION_ECHOED) && (opf_options[i].uses & taken))
+      add_option(words, options, &opf_options[i]);
+  if (options->command && options->command[0]) {
+    g_strv_builder_add(words, "--");
+    g_strv_builder_addv(words, (const char **)options->command);
   }
-  add_flag(words, "--kernel", options->kernel == OPF_KERNEL_REQUIRED);
-  add_flag(words, "--no-kernel", options->kernel == OPF_KERNEL_NEVER);
-  add_target(words, options);
 
   g_auto(GStrv) argv = g_strv_builder_end(words);
   return opf_text_join_command((const char *const *)argv);

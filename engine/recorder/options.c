@@ -4,32 +4,17 @@
 
 #include <glib/gi18n.h>
 #include <math.h>
-#include <stddef.h>
 
 #include "base/error.h"
 #include "base/limits.h"
-
-#define MEMBER(name, type)                                                                         \
-  {                                                                                                \
-#name, offsetof(OpfRecordOptions, name), (type)                                                \
-  }
+#include "recorder/option-table.h"
 
 /* Paths and commands are byte strings, as they need not be UTF-8. */
-static const struct {
-  const char *key;
-  gsize offset;
-  const char *type;
-} members[] = {
-    MEMBER(target, "u"),        MEMBER(command, "aay"),    MEMBER(directory, "ay"),
-    MEMBER(environment, "aay"), MEMBER(pids, "au"),        MEMBER(cpus, "ay"),
-    MEMBER(duration, "d"),      MEMBER(delay, "d"),        MEMBER(events, "aay"),
-    MEMBER(frequency, "t"),     MEMBER(period, "t"),       MEMBER(off_cpu, "b"),
-    MEMBER(count_only, "b"),    MEMBER(count_split, "u"),  MEMBER(call_graph, "u"),
-    MEMBER(stack_bytes, "u"),   MEMBER(max_depth, "u"),    MEMBER(ring_kib, "u"),
-    MEMBER(wakeup_kib, "u"),    MEMBER(kernel, "u"),       MEMBER(vmlinux, "ay"),
-    MEMBER(debug_dirs, "aay"),  MEMBER(include_idle, "b"), MEMBER(jit_options, "b"),
-    MEMBER(output, "ay"),       MEMBER(append, "b"),       MEMBER(keep_others, "b"),
-    MEMBER(is_scratch, "b"),    MEMBER(no_privilege, "b"),
+static const char *const variant_types[] = {
+    [OPF_OPTION_FLAG] = "b",    [OPF_OPTION_CHOICE] = "u",       [OPF_OPTION_CALL_GRAPH] = "u",
+    [OPF_OPTION_NUMBER] = "u",  [OPF_OPTION_LARGE_NUMBER] = "t", [OPF_OPTION_SECONDS] = "d",
+    [OPF_OPTION_TEXT] = "ay",   [OPF_OPTION_LONG_SECONDS] = "d", [OPF_OPTION_WORDS] = "aay",
+    [OPF_OPTION_PIDS] = "au",
 };
 
 OpfRecordOptions *opf_record_options_new(void)
@@ -43,16 +28,24 @@ OpfRecordOptions *opf_record_options_copy(const OpfRecordOptions *options)
   return opf_record_options_from_variant(dictionary);
 }
 
+static void reset(OpfRecordOptions *options, const OpfOption *option)
+{
+  void *member = G_STRUCT_MEMBER_P(options, option->offset);
+
+  if (option->kind == OPF_OPTION_WORDS)
+    g_clear_pointer((GStrv *)member, g_strfreev);
+  else if (option->kind == OPF_OPTION_TEXT)
+    g_clear_pointer((char **)member, g_free);
+  else if (option->kind == OPF_OPTION_PIDS)
+    g_clear_pointer((GArray **)member, g_array_unref);
+  else
+    memset(member, 0, strchr("bu", *variant_types[option->kind]) ? 4 : 8);
+}
+
 void opf_record_options_free(OpfRecordOptions *options)
 {
-  for (gsize i = 0; i < G_N_ELEMENTS(members); i++) {
-    gpointer *member = G_STRUCT_MEMBER_P(options, members[i].offset);
-    if (g_str_equal(members[i].type, "aay"))
-      g_strfreev(*member);
-    else if (g_str_equal(members[i].type, "ay"))
-      g_free(*member);
-  }
-  g_clear_pointer(&options->pids, g_array_unref);
+  for (gsize i = 0; i < opf_n_options; i++)
+    reset(options, &opf_options[i]);
   g_free(options);
 }
 
@@ -101,14 +94,19 @@ static void unpack(GVariant *value, void *member)
   }
 }
 
+static GVariant *pack_option(const OpfRecordOptions *options, const OpfOption *option)
+{
+  return pack((const char *)options + option->offset, variant_types[option->kind]);
+}
+
 GVariant *opf_record_options_to_variant(const OpfRecordOptions *options)
 {
   GVariantBuilder dictionary = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
 
-  for (gsize i = 0; i < G_N_ELEMENTS(members); i++) {
-    GVariant *value = pack((const char *)options + members[i].offset, members[i].type);
+  for (const OpfOption *option = opf_options; option < opf_options + opf_n_options; option++) {
+    GVariant *value = option->key ? pack_option(options, option) : NULL;
     if (value)
-      g_variant_builder_add(&dictionary, "{sv}", members[i].key, value);
+      g_variant_builder_add(&dictionary, "{sv}", option->key, value);
   }
   return g_variant_builder_end(&dictionary);
 }
@@ -117,13 +115,26 @@ OpfRecordOptions *opf_record_options_from_variant(GVariant *dictionary)
 {
   OpfRecordOptions *options = opf_record_options_new();
 
-  for (gsize i = 0; i < G_N_ELEMENTS(members); i++) {
+  for (const OpfOption *option = opf_options; option < opf_options + opf_n_options; option++) {
+    const GVariantType *type = G_VARIANT_TYPE(variant_types[option->kind]);
     g_autoptr(GVariant) value =
-        g_variant_lookup_value(dictionary, members[i].key, G_VARIANT_TYPE(members[i].type));
+        option->key ? g_variant_lookup_value(dictionary, option->key, type) : NULL;
     if (value)
-      unpack(value, G_STRUCT_MEMBER_P(options, members[i].offset));
+      unpack(value, G_STRUCT_MEMBER_P(options, option->offset));
   }
   return options;
+}
+
+void opf_record_options_take(OpfRecordOptions *to, const OpfRecordOptions *from, guint uses)
+{
+  for (const OpfOption *option = opf_options; option < opf_options + opf_n_options; option++) {
+    if (!(option->uses & uses))
+      continue;
+    g_autoptr(GVariant) value = pack_option(from, option);
+    reset(to, option);
+    if (value)
+      unpack(value, G_STRUCT_MEMBER_P(to, option->offset));
+  }
 }
 
 OpfTarget opf_record_options_target(const OpfRecordOptions *options)

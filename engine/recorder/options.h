@@ -4,6 +4,7 @@
 #include <glib.h>
 
 #include "model/rows.h"
+#include "recorder/option-words.h"
 
 #define OPF_DEFAULT_FREQUENCY 999
 #define OPF_DEFAULT_STACK_BYTES 32768
@@ -28,43 +29,19 @@ typedef enum {
 
 /* Zero and NULL are the defaults. The struct owns its strings and arrays. */
 typedef struct {
-  OpfTarget target;
-  GStrv command;     /* with another target, a command that only decides how long to record */
-  char *directory;   /* of the command; NULL for the client's */
-  GStrv environment; /* of the command; NULL for the client's */
-  GArray *pids;      /* guint32, for OPF_TARGET_PROCESSES */
-  char *cpus;        /* such as "0,2-3" */
-  double duration;   /* seconds */
-  double delay;      /* seconds before sampling starts */
-
-  GStrv events;      /* specifications; by default cycles, else cpu-clock */
-  guint64 frequency; /* these two apply to events that name neither */
-  guint64 period;
-  gboolean off_cpu;
-  gboolean count_only; /* `events` are counted and not sampled; by default the usual counters */
-  OpfCountSplit count_split;
-
-  OpfCallGraph call_graph;
-  guint32 stack_bytes;
-  guint32 max_depth;
-  guint32 ring_kib;
-  guint32 wakeup_kib;
-  OpfKernelMode kernel;
-  char *vmlinux;
-  GStrv debug_dirs;
-  gboolean include_idle;
-  gboolean jit_options; /* tell a launched JVM or Node to publish its names */
-
-  char *output;          /* the capture's path */
-  gboolean append;       /* add a run to `output` */
-  gboolean keep_others;  /* if `output` exists, take a free name beside it */
-  gboolean is_scratch;   /* the client removes `output`, which is then not to be saved again */
-  gboolean no_privilege; /* fail with OPF_ERROR_PERMISSION instead of asking polkit */
+#define OPTION(type, member, ...) type member;
+#define SPELLING(...)
+#include "recorder/option-list.h"
+#undef OPTION
+#undef SPELLING
 } OpfRecordOptions;
 
 OpfRecordOptions *opf_record_options_new(void);
 OpfRecordOptions *opf_record_options_copy(const OpfRecordOptions *options);
 void opf_record_options_free(OpfRecordOptions *options);
+
+/* Copies the members that have any of `uses`, which are OpfOptionUses. */
+void opf_record_options_take(OpfRecordOptions *to, const OpfRecordOptions *from, guint uses);
 
 /* The target, which if unknown follows from `pids` and `command`. */
 OpfTarget opf_record_options_target(const OpfRecordOptions *options);

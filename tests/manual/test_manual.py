@@ -11,7 +11,7 @@ import pytest
 
 from support.accounts import Terminal
 from support.desktop import wait_for
-from support.programs import CLI, SOURCE, WINDOW, cli, need
+from support.programs import BUILD, CLI, SOURCE, WINDOW, cli, need
 
 DATA = SOURCE / "data"
 LIBRARY = Path("/usr/share/bash-completion/bash_completion")
@@ -31,8 +31,13 @@ def options_in_manual(text):
     return set(re.findall(r"\\fB(-[\w-]+)", tags)) - {"-h", "--help"}
 
 
+def page_path(name):
+    built = BUILD / "data" / "man" / name
+    return built if built.exists() else DATA / "man" / name
+
+
 def read_page(name):
-    return (DATA / "man" / name).read_text().replace("\\-", "-")
+    return page_path(name).read_text().replace("\\-", "-")
 
 
 def test_each_subcommand_is_described_with_exactly_its_options():
@@ -56,7 +61,7 @@ def test_the_windows_options_are_described():
 @pytest.mark.parametrize("name", ["opflame.1", "opflame-cli.1"])
 def test_pages_render_without_warnings(name):
     need("groff")
-    result = subprocess.run(["groff", "-man", "-Tutf8", "-ww", DATA / "man" / name],
+    result = subprocess.run(["groff", "-man", "-Tutf8", "-ww", page_path(name)],
                             capture_output=True, text=True, check=True)
     assert "SYNOPSIS" in re.sub(".\b|\033.*?m", "", result.stdout) and not result.stderr
 

@@ -32,23 +32,9 @@ static void preset_free(gpointer data)
 static void copy_from_preset(OpfRecordOptions *to, const OpfRecordOptions *from,
                              gboolean with_settings)
 {
+  opf_record_options_take(to, from, OPF_OPTION_OF_PRESET | (with_settings ? OPF_OPTION_SETTING : 0));
+  /* No events and an empty list of them are the same. */
   opf_options_set_events(to, (const char *const *)from->events);
-  to->off_cpu = from->off_cpu;
-  to->count_only = from->count_only;
-  if (!with_settings)
-    return;
-  to->frequency = from->frequency;
-  to->period = from->period;
-  to->count_split = from->count_split;
-  to->call_graph = from->call_graph;
-  to->stack_bytes = from->stack_bytes;
-  to->max_depth = from->max_depth;
-  to->ring_kib = from->ring_kib;
-  to->wakeup_kib = from->wakeup_kib;
-  to->kernel = from->kernel;
-  to->jit_options = from->jit_options;
-  g_free(to->vmlinux);
-  to->vmlinux = g_strdup(from->vmlinux);
 }
 
 static GVariant *essence_of(const OpfRecordOptions *options, gboolean with_settings)

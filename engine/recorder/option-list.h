@@ -1,0 +1,79 @@
+/* Every option of a recording, one row each. The rows make OpfRecordOptions, the request to the
+ * recorder, saved presets, the command line with its help and completion, the command that the
+ * window echoes, and the manual page. Define these two, and include this file:
+ *
+ *   OPTION(C type, member, kind, uses, ...)    a member of OpfRecordOptions
+ *   SPELLING(member, kind, uses, ...)          another way to set a member on the command line
+ *
+ * `kind` is an OpfOptionKind and `uses` are OpfOptionUses, without their prefixes. The rest are
+ * members of OpfOptionWords. Saved settings hold the members' names, so never rename one. */
+
+/* What to record. */
+OPTION(GStrv, events, WORDS, MEASURING | ECHOED | OF_PRESET, .name = "events", .letter = 'e',
+       .value = N_("EVENTS"), .help = N_("Events, as “opflame-cli events” lists them"),
+       .manual = "Separate them by commas, in the syntax of perf (cycles:u) or of OProfile "
+                 "(CPU_CLK_UNHALTED:500000:0:1:1). Sampling uses cpu-clock by default.")
+OPTION(gboolean, count_only, FLAG, OF_PRESET, .name = NULL) /* count `events`, and sample nothing */
+OPTION(OpfCountSplit, count_split, CHOICE, SETTING, .name = NULL)
+
+/* How to sample. The rate and the period apply to events that name neither. */
+OPTION(guint64, frequency, LARGE_NUMBER, SAMPLING | ECHOED | SETTING, .name = "freq", .letter = 'F',
+       .value = N_("HZ"), .help = N_("Samples a second (default 999)"))
+OPTION(guint64, period, LARGE_NUMBER, SAMPLING | ECHOED | SETTING, .name = "count", .letter = 'c',
+       .value = N_("PERIOD"), .help = N_("Sample once in so many events"))
+OPTION(gboolean, off_cpu, FLAG, SAMPLING | ECHOED | OF_PRESET, .name = "off-cpu",
+       .help = N_("Measure where threads wait, too"))
+OPTION(OpfCallGraph, call_graph, CALL_GRAPH, SAMPLING | ECHOED | SETTING, .name = "call-graph",
+       .value = "dwarf[,BYTES]|fp|none", .help = N_("How to follow stacks (default dwarf,32768)"),
+       .manual = "dwarf unwinds a copy of so many bytes of the stack, fp follows frame pointers, "
+                 "and none records no stacks.")
+OPTION(guint32, stack_bytes, NUMBER, SETTING, .name = NULL)
+OPTION(guint32, max_depth, NUMBER, SAMPLING | ECHOED | SETTING, .name = "max-depth",
+       .value = N_("FRAMES"), .help = N_("Follow at most so many frames"))
+OPTION(guint32, ring_kib, NUMBER, SAMPLING | ECHOED | SETTING, .name = "ring-size",
+       .value = N_("KIB"), .help = N_("Size of each CPU’s buffer"))
+OPTION(guint32, wakeup_kib, NUMBER, SAMPLING | ECHOED | SETTING, .name = "wakeup",
+       .value = N_("KIB"), .help = N_("Empty a buffer once it holds so much"))
+OPTION(char *, vmlinux, TEXT, SAMPLING | ECHOED | SETTING, .name = "vmlinux", .letter = 'k',
+       .value = N_("FILE"), .help = N_("Take kernel names and lines from this image"))
+OPTION(GStrv, debug_dirs, WORDS, SAMPLING | ECHOED, .name = "debug-dir", .value = N_("DIR"),
+       .help = N_("Look for debug information here too"))
+OPTION(gboolean, include_idle, FLAG, SAMPLING | ECHOED, .name = "idle",
+       .help = N_("Keep the samples of idle CPUs"))
+OPTION(gboolean, jit_options, FLAG, SAMPLING | ECHOED | SETTING, .name = "jit",
+       .help = N_("Tell Java and Node to publish their names"))
+
+/* Privilege. */
+OPTION(OpfKernelMode, kernel, CHOICE, MEASURING | ECHOED | SETTING, .name = "kernel",
+       .choice = OPF_KERNEL_REQUIRED,
+       .help = N_("Include the kernel, even if that takes a password"),
+       .manual = "By default it is included where that takes none.")
+SPELLING(kernel, CHOICE, MEASURING | ECHOED, .name = "no-kernel", .choice = OPF_KERNEL_NEVER,
+         .help = N_("Leave out the kernel"))
+OPTION(gboolean, no_privilege, FLAG, MEASURING, .name = "no-privilege",
+       .help = N_("Never ask for a password"), .manual = "Fail where one would be needed.")
+
+/* When and whom. */
+OPTION(double, duration, LONG_SECONDS, MEASURING | ECHOED, .name = "duration",
+       .value = N_("SECONDS"), .help = N_("Stop after this time"))
+OPTION(double, delay, SECONDS, MEASURING | ECHOED, .name = "delay", .value = N_("SECONDS"),
+       .help = N_("Begin to measure after this time"))
+OPTION(char *, cpus, TEXT, MEASURING | ECHOED, .name = "cpu", .letter = 'C', .value = N_("CPUS"),
+       .help = N_("Measure only on these CPUs, such as 0,2-3"))
+OPTION(GArray *, pids, PIDS, MEASURING | ECHOED, .name = "pid", .letter = 'p', .value = N_("PIDS"),
+       .help = N_("Attach to running processes"),
+       .manual = "They go on afterwards. A command then only decides how long to measure.")
+OPTION(OpfTarget, target, CHOICE, MEASURING | ECHOED, .name = "system-wide", .letter = 'a',
+       .choice = OPF_TARGET_SYSTEM, .help = N_("Measure the whole system"))
+
+/* The command. Without a folder or an environment it gets the client's. */
+OPTION(GStrv, command, WORDS, 0, .name = NULL)
+OPTION(char *, directory, TEXT, MEASURING, .name = "directory", .value = N_("DIR"),
+       .help = N_("Run the command in this folder"))
+OPTION(GStrv, environment, WORDS, 0, .name = NULL)
+
+/* The capture. */
+OPTION(char *, output, TEXT, 0, .name = NULL)
+OPTION(gboolean, append, FLAG, 0, .name = NULL)      /* add a run to `output` */
+OPTION(gboolean, keep_others, FLAG, 0, .name = NULL) /* if `output` exists, take a free name */
+OPTION(gboolean, is_scratch, FLAG, 0, .name = NULL)  /* the client removes `output` */
