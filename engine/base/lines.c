@@ -4,11 +4,6 @@
 
 #include "base/limits.h"
 
-gsize opf_byte_order_mark_size(const guint8 *data, gsize size)
-{
-  return size >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-}
-
 OpfLines opf_lines(const guint8 *data, gsize size)
 {
   return (OpfLines){.at = data, .end = data + size, .line = g_string_new(NULL)};
@@ -22,9 +17,7 @@ static const guint8 *find_byte(const guint8 *start, const guint8 *end, guint8 by
 
 gboolean opf_lines_next(OpfLines *lines)
 {
-  /* Files that were joined with cat have a mark at the start of each part. */
-  const guint8 *start =
-      lines->at + opf_byte_order_mark_size(lines->at, (gsize)(lines->end - lines->at));
+  const guint8 *start = lines->at;
   if (start == lines->end)
     return FALSE;
 
@@ -34,6 +27,7 @@ gboolean opf_lines_next(OpfLines *lines)
   const guint8 *after_returns = end;
   while (after_returns < lines->next_newline && after_returns < end + 2 && *after_returns == '\r')
     after_returns++;
+  lines->has_end = end < lines->end;
   lines->at = after_returns == lines->next_newline ? after_returns : end;
   lines->at += lines->at < lines->end;
   lines->number++;

@@ -9,17 +9,15 @@ typedef struct {
   guint64 number;   /* of the current line, from 1 */
   GString *line;    /* the current one, without trailing space; the reader may change it */
   gboolean is_text; /* FALSE, and `line` empty, if it held a NUL or passed OPF_MAX_LINE_BYTES */
+  gboolean has_end; /* FALSE if the text stops in this line */
 } OpfLines;
 
-/* Starts before the first line, after any byte order mark. */
+/* Starts before the first line of a text that base/encoding.h has decoded. */
 OpfLines opf_lines(const guint8 *data, gsize size);
 
 /* Moves to the next line. Returns FALSE at the end. */
 gboolean opf_lines_next(OpfLines *lines);
 
 void opf_lines_clear(OpfLines *lines);
-
-/* The size of the UTF-8 byte order mark at the start of `data`, or 0. */
-gsize opf_byte_order_mark_size(const guint8 *data, gsize size);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OpfLines, opf_lines_clear)

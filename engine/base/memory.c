@@ -17,7 +17,7 @@
 
 #define GROUPS "/sys/fs/cgroup"
 #define MARGIN (16 * OPF_MIB)
-/* A reading serves until a thread could have filled what was spare. */
+/* Free memory is read again only once enough time has passed to use it up. */
 #define FILLED_BYTES_PER_US 4000
 #define LONGEST_LIFETIME_US 250000U
 
@@ -98,16 +98,13 @@ gboolean opf_memory_check(guint64 bytes, GError **error)
                   needed, left);
 }
 
-/* GLib has no hook for a failed allocation but its message. A thread needs memory for a stack. */
+/* GLib gives up when the system refuses it memory, a thread or a descriptor. Its own message says
+ * which. Returning from here would dump core. */
 static void on_fatal_error(const char *domain, GLogLevelFlags level, const char *message,
                            gpointer unused)
 {
-  if (!strstr(message, "failed to allocate") && !strstr(message, "creating thread")) {
-    g_log_default_handler(domain, level, message, NULL);
-    return;
-  }
-  fprintf(stderr, "%s: %s\n", program_invocation_short_name,
-          _("There is not enough memory to go on."));
+  fprintf(stderr, "%s: %s\n%s\n", program_invocation_short_name,
+          _("There is not enough memory, or of another resource, to go on."), message);
   _exit(EXIT_FAILURE);
 }
 

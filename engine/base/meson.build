@@ -1,6 +1,7 @@
 engine_sources += files(
   'brief.c',
   'column.c',
+  'encoding.c',
   'error.c',
   'files.c',
   'id-map.c',

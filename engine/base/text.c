@@ -7,7 +7,8 @@ gboolean opf_text_is_unsafe(gunichar c)
 {
   gboolean reorders = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
   gboolean illegal_in_xml = c == 0xfffe || c == 0xffff;
-  return g_unichar_iscntrl(c) || reorders || illegal_in_xml;
+  gboolean hides_in_names = c == 0xfeff; /* where files with byte order marks were joined */
+  return g_unichar_iscntrl(c) || reorders || illegal_in_xml || hides_in_names;
 }
 
 char *opf_text_plain(const char *text)

@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-/* Whether a character controls a terminal, reorders text or is illegal in XML. */
+/* Whether a character controls a terminal, reorders text, hides in it or is illegal in XML. */
 gboolean opf_text_is_unsafe(gunichar c);
 
 /* One line for a terminal or a plain label: control and direction characters become escapes. */

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/encoding.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/lines.h"
@@ -144,7 +145,10 @@ OpfDaemonrc *opf_daemonrc_parse(const char *text, gsize length, GError **error)
   g_autoptr(GPtrArray) ignored = g_ptr_array_new_with_free_func(g_free);
   Reader reader = {settings, events, OPF_MAX_EVENTS, ignored};
 
-  g_auto(OpfLines) lines = opf_lines((const guint8 *)text, memchr(text, 0, length) ? 0 : length);
+  g_autoptr(GBytes) bytes = g_bytes_new_static(text, length);
+  g_autoptr(GBytes) decoded = opf_decode_text(bytes);
+  const guint8 *data = g_bytes_get_data(decoded, &length) ?: "";
+  g_auto(OpfLines) lines = opf_lines(data, memchr(data, 0, length) ? 0 : length);
   while (opf_lines_next(&lines)) {
     g_autoptr(GError) cause = NULL;
     if (!read_line(&reader, lines.line->str, &cause)) {

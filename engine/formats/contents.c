@@ -10,10 +10,10 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/encoding.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/units.h"
-#include "formats/utf16.h"
 
 #define BLOCK_BYTES (256 * OPF_KIB)
 
@@ -29,7 +29,8 @@ static GBytes *map_descriptor(int fd, GError **error)
 static gboolean holds_known_format(int fd, OpfRecogniser is_known)
 {
   g_autoptr(GBytes) bytes = map_descriptor(fd, NULL);
-  return bytes && is_known(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+  g_autoptr(GBytes) text = bytes ? opf_decode_text(bytes) : NULL;
+  return text && is_known(g_bytes_get_data(text, NULL), g_bytes_get_size(text));
 }
 
 static gboolean can_be_mapped(int fd)
@@ -143,14 +144,21 @@ static gboolean adopt(OpfContents *contents, GBytes *mapping)
   return mapping != NULL;
 }
 
-static GBytes *convert_utf16(const OpfContents *contents, const OpfProgress *progress,
-                             GError **error)
+static GBytes *copy_text(GInputStream *text, const OpfProgress *progress, GError **error)
 {
   g_autoptr(GOutputStream) copy = open_nameless_file(error);
+  g_autoptr(GError) cause = NULL;
 
-  return copy && opf_utf16_convert(contents->bytes, contents->pager, copy, progress, error)
-             ? map_descriptor(descriptor_of(copy), error)
-             : NULL;
+  if (!copy)
+    return NULL;
+  /* A text that is cut inside a character is cut inside a line, which its reader reports. */
+  if (g_output_stream_splice(copy, text, G_OUTPUT_STREAM_SPLICE_NONE,
+                             progress ? progress->cancellable : NULL, &cause) < 0 &&
+      !g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT)) {
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return NULL;
+  }
+  return map_descriptor(descriptor_of(copy), error);
 }
 
 gboolean opf_contents_load(OpfContents *contents, int fd, OpfRecogniser is_known,
@@ -169,8 +177,10 @@ gboolean opf_contents_load(OpfContents *contents, int fd, OpfRecogniser is_known
   }
   contents->stored_size = fstat(fd, &status) == 0 ? (guint64)status.st_size : 0;
   GBytes *bytes = is_gzip(fd) ? unpack(contents, fd, progress, error) : map_descriptor(fd, error);
-  return adopt(contents, bytes) &&
-         (!opf_is_utf16(bytes) || adopt(contents, convert_utf16(contents, progress, error)));
+  if (!adopt(contents, bytes))
+    return FALSE;
+  g_autoptr(GInputStream) text = opf_decoding_stream_new(bytes);
+  return !text || adopt(contents, copy_text(text, progress, error));
 }
 
 void opf_contents_clear(OpfContents *contents)

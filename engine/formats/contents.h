@@ -1,4 +1,4 @@
-/* The bytes of a file or a pipe, mapped, with gzip and UTF-16 already undone. */
+/* The bytes of a file or a pipe, mapped, with gzip undone and text decoded. */
 #pragma once
 
 #include "base/progress.h"

@@ -35,7 +35,6 @@ engine_sources += files(
   'speedscope/json.c',
   'speedscope/read.c',
   'speedscope/write.c',
-  'utf16.c',
   'writing.c',
 )
 

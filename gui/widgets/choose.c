@@ -1,9 +1,5 @@
 #include "widgets/choose.h"
 
-/* GTK's dialog sets a timer of 150 ms whenever the file name changes. While a slow folder has yet
- * to answer, that timer outlives the dialog, and then uses its list of files. */
-#define LINGER_MS 1000
-
 typedef struct {
   GtkWidget *widget;
   GtkFileChooserNative *dialog;
@@ -11,31 +7,21 @@ typedef struct {
   gpointer data;
 } Question;
 
-static gboolean release_dialog(gpointer dialog)
-{
-  g_object_unref(dialog);
-  return G_SOURCE_REMOVE;
-}
-
-/* A second Enter would ask whether to replace the file just saved. GtkFileChooserNative keeps its
- * window to itself, so it is looked for. */
-static void disable_closed_dialogs(void)
-{
-  g_autoptr(GList) windows = gtk_window_list_toplevels();
-
-  for (GList *each = windows; each; each = each->next)
-    if (GTK_IS_FILE_CHOOSER_DIALOG(each->data) && !gtk_widget_get_visible(each->data))
-      gtk_widget_set_sensitive(each->data, FALSE);
-}
+/* Closed dialogs by their action. They are shown again and never destroyed, as GTK may still be
+ * working for one that has closed, for instance while a slow folder has yet to answer. */
+static GQueue closed_dialogs[GTK_FILE_CHOOSER_ACTION_CREATE_FOLDER + 1];
 
 static void end_question(Question *question)
 {
+  GtkFileChooser *chooser = GTK_FILE_CHOOSER(question->dialog);
+
   g_signal_handlers_disconnect_by_data(question->widget, question);
   g_signal_handlers_disconnect_by_data(question->dialog, question);
-  gtk_native_dialog_destroy(GTK_NATIVE_DIALOG(question->dialog));
-  gtk_native_dialog_set_transient_for(GTK_NATIVE_DIALOG(question->dialog), NULL);
-  disable_closed_dialogs();
-  g_timeout_add_full(G_PRIORITY_LOW, LINGER_MS, release_dialog, question->dialog, NULL);
+  gtk_native_dialog_hide(GTK_NATIVE_DIALOG(chooser));
+  gtk_native_dialog_set_transient_for(GTK_NATIVE_DIALOG(chooser), NULL);
+  /* A second Enter would ask whether to replace the file just saved. */
+  gtk_file_chooser_set_do_overwrite_confirmation(chooser, FALSE);
+  g_queue_push_head(&closed_dialogs[gtk_file_chooser_get_action(chooser)], chooser);
   g_free(question);
 }
 
@@ -56,12 +42,16 @@ static void on_response(Question *question, int response)
 
 void opf_choose(gpointer widget, const OpfChoice *choice, OpfChosen chosen, gpointer data)
 {
-  GtkFileChooserNative *dialog = gtk_file_chooser_native_new(
-      choice->title, GTK_WINDOW(gtk_widget_get_toplevel(widget)), choice->action, NULL, NULL);
+  GtkFileChooserNative *dialog =
+      g_queue_pop_head(&closed_dialogs[choice->action])
+          ?: gtk_file_chooser_native_new(NULL, NULL, choice->action, NULL, NULL);
   GtkFileChooser *chooser = GTK_FILE_CHOOSER(dialog);
   Question *question = g_new(Question, 1);
 
   *question = (Question){widget, dialog, chosen, data};
+  gtk_native_dialog_set_title(GTK_NATIVE_DIALOG(dialog), choice->title);
+  gtk_native_dialog_set_transient_for(GTK_NATIVE_DIALOG(dialog),
+                                      GTK_WINDOW(gtk_widget_get_toplevel(widget)));
   gtk_file_chooser_set_select_multiple(chooser, choice->several);
   gtk_file_chooser_set_do_overwrite_confirmation(chooser, TRUE);
   if (choice->folder)

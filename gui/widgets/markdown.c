@@ -1,6 +1,6 @@
 #include "widgets/markdown.h"
 
-#include "base/lines.h"
+#include "base/encoding.h"
 #include "base/translation.h"
 #include "widgets/markdown-parser.h"
 
@@ -39,15 +39,15 @@ static void name_headings(OpfMarkdown *page, const OpfMarkdown *original)
 
 static OpfMarkdown *read_page(GFile *file, GError **error)
 {
-  g_autofree char *bytes = NULL;
-  gsize size, n_blocks;
-
-  if (!g_file_load_contents(file, NULL, &bytes, &size, NULL, error))
+  g_autoptr(GBytes) bytes = g_file_load_bytes(file, NULL, NULL, error);
+  if (!bytes)
     return NULL;
 
-  g_autofree char *text = g_utf8_make_valid(bytes, (gssize)size);
-  gsize start = opf_byte_order_mark_size((const guint8 *)text, strlen(text));
-  g_autoptr(GArray) blocks = opf_markdown_parse(text + start);
+  g_autoptr(GBytes) decoded = opf_decode_text(bytes);
+  gsize size, n_blocks;
+  const char *data = g_bytes_get_data(decoded, &size);
+  g_autofree char *text = g_utf8_make_valid(data ?: "", (gssize)size);
+  g_autoptr(GArray) blocks = opf_markdown_parse(text);
   OpfMarkdown *page = g_rc_box_new0(OpfMarkdown);
   page->file = g_object_ref(file);
   page->blocks = g_array_steal(blocks, &n_blocks);

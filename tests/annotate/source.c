@@ -28,7 +28,7 @@ static void test_decoding(void)
       {"caf\xc3\xa9\r\n\r\n\tb", "café||\tb"},
       {"caf\xc3\xa9\r\r\tb\r", "café||\tb"},
       {"\357\273\277caf\xc3\xa9\n", "café"},
-      {"caf\xe9\ncaf\xc3\xa9\n", "café|café"},
+      {"caf\xe9\ncaf\xc3\xa9\n", "caf\uFFFD|café"},
       {"a\033[2J\fb\xe2\x80\xa9", "a\\x1b[2J b\\u2029"},
       {"\xc3\xa9-234567890123456789\nb", "é-2345678901…|b"},
   };

@@ -152,7 +152,7 @@ def test_source_that_changed_after_the_build_is_flagged(capture, tmp_path):
     assert "newer than the program" in cli("annotate", changed).stderr
 
 
-@pytest.mark.parametrize("encoding, end", [("utf-8-sig", "\r\n"), ("latin-1", "\r")])
+@pytest.mark.parametrize("encoding, end", [("utf-8-sig", "\r\n"), ("utf-16", "\r")])
 def test_any_usual_file_reads_as_a_clean_one(sourceless, tmp_path, encoding, end):
     def annotate(encoding, end):
         text = (WORKLOADS / "split.c").read_text().replace("HOT */", "é\t\033[2J" + "x" * 9000)

@@ -39,7 +39,7 @@ def test_utf_16_reads_as_python_decodes_it(tmp_path, encoding):
     letters = "aé€\ud7ff\ue000\U00010000\U0001f525\U0010fffd\ud800\udbff\udc00\udfff"
     text = "".join(f"f{''.join(dice.choices(letters, k=40))}g 1\n" for _ in range(5000))
     saved = ("\ufeff" + text).encode(encoding, "surrogatepass")
-    plain = write(tmp_path, saved.decode("utf-16", "replace"), "plain")
+    plain = write(tmp_path, saved.decode("utf-16", "ignore"), "plain")
     assert len(stacks(plain)) == 5000
     assert stacks(write(tmp_path, saved + b"\0")) == stacks(plain)
 

@@ -1,7 +1,6 @@
 #include "formats/speedscope/speedscope.h"
 
 #include "base/limits.h"
-#include "base/lines.h"
 #include "base/units.h"
 #include "formats/speedscope/json.h"
 
@@ -19,11 +18,6 @@ typedef struct {
   double nanoseconds; /* in the unit, or 0 */
 } Track;
 
-static OpfJsonReader start_of(const guint8 *data, gsize size)
-{
-  return (OpfJsonReader){data + opf_byte_order_mark_size(data, size), data + size};
-}
-
 static gboolean contains(const guint8 *data, gsize size, const char *text)
 {
   return memmem(data, size, text, strlen(text)) != NULL;
@@ -31,7 +25,7 @@ static gboolean contains(const guint8 *data, gsize size, const char *text)
 
 gboolean opf_speedscope_recognise(const guint8 *start, gsize size)
 {
-  OpfJsonReader json = start_of(start, size);
+  OpfJsonReader json = {start, start + size};
 
   opf_json_enter(&json, '{');
   return !json.failed &&
@@ -270,7 +264,7 @@ OpfProfile *opf_speedscope_read(OpfImport *import, GError **error)
   g_autoptr(GString) name = g_string_new(NULL);
   g_autoptr(GString) text = g_string_new(NULL);
   Reader reader = {import, frames, FALSE, key, name, text};
-  OpfJsonReader document = start_of(import->data, import->size), json;
+  OpfJsonReader document = {import->data, import->data + import->size}, json;
 
   read_frames(&reader, document);
   if (!find_member(&reader, document, "profiles", &json))

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/lines.h"
+#include "base/encoding.h"
 #include "base/text.h"
 
 static void append_plain(GString *line, const char *text, gsize length)
@@ -27,17 +27,14 @@ static char *safe_line(const char *text)
   return g_string_free(line, FALSE);
 }
 
-/* Each line is decoded alone, as one old Latin-1 comment does not make the whole file Latin-1. */
-static char *decode_line(const char *bytes, gsize length, gsize max_characters)
+static char *shown_line(const char *bytes, gsize length, gsize max_characters)
 {
   g_autofree char *raw = g_malloc(length + 1);
   for (gsize i = 0; i < length; i++)
     raw[i] = bytes[i] ? bytes[i] : ' ';
   raw[length] = '\0';
 
-  g_autofree char *text = g_utf8_validate(raw, -1, NULL)
-                              ? g_steal_pointer(&raw)
-                              : g_convert(raw, -1, "UTF-8", "ISO-8859-1", NULL, NULL, NULL);
+  g_autofree char *text = g_utf8_make_valid(raw, -1);
   if (max_characters == 0 || (gsize)g_utf8_strlen(text, -1) <= max_characters)
     return safe_line(text);
 
@@ -48,16 +45,16 @@ static char *decode_line(const char *bytes, gsize length, gsize max_characters)
 
 GStrv opf_source_text_lines(GBytes *bytes, gsize max_characters)
 {
-  gsize size;
-  const char *data = g_bytes_get_data(bytes, &size);
-  gsize at = opf_byte_order_mark_size((const guint8 *)data, size);
+  g_autoptr(GBytes) text = opf_decode_text(bytes);
+  gsize size, at = 0;
+  const char *data = g_bytes_get_data(text, &size);
   GPtrArray *lines = g_ptr_array_new();
 
   while (at < size) {
     gsize end = at;
     while (end < size && data[end] != '\n' && data[end] != '\r')
       end++;
-    g_ptr_array_add(lines, decode_line(data + at, end - at, max_characters));
+    g_ptr_array_add(lines, shown_line(data + at, end - at, max_characters));
     at = end + (end + 1 < size && data[end] == '\r' && data[end + 1] == '\n' ? 2 : 1);
   }
   g_ptr_array_add(lines, NULL);

@@ -4,41 +4,31 @@
 
 #include "base/limits.h"
 #include "base/parallel.h"
+#include "symbols/dwarf/copy.h"
 #include "symbols/elf/sections.h"
 
 /* Less than this is unpacked sooner than a thread starts. */
 #define WORTH_A_THREAD OPF_MIB
 
-#define FIRST_DWARF_SECTION 2
-
 #define SECTION_NAMES(suffix)                                                                      \
-  "\0.debug_info" suffix "\0.debug_line" suffix "\0.debug_abbrev" suffix "\0.debug_str" suffix     \
-  "\0.debug_line_str" suffix "\0.debug_str_offsets" suffix "\0.debug_addr" suffix                  \
-  "\0.debug_ranges" suffix "\0.debug_rnglists" suffix
+  {                                                                                                \
+    ".debug_info" suffix, ".debug_line" suffix, ".debug_abbrev" suffix, ".debug_str" suffix,       \
+        ".debug_line_str" suffix, ".debug_str_offsets" suffix, ".debug_addr" suffix,               \
+        ".debug_ranges" suffix, ".debug_rnglists" suffix                                           \
+  }
 
-/* ELF string tables, in the order of OpfDwarfSection. */
-static const char plain_names[] = SECTION_NAMES("");
-static const char split_names[] = SECTION_NAMES(".dwo");
-
-static const char *names_of(const OpfDwarfFile *file)
+static const char *name_of(const OpfDwarfFile *file, guint section)
 {
-  return file->is_split ? split_names : plain_names;
-}
-
-static gsize name_offset(const OpfDwarfFile *file, guint section)
-{
-  gsize offset = 1;
-  for (; section > 0; section--)
-    offset += strlen(names_of(file) + offset) + 1;
-  return offset;
+  static const char *const plain_names[OPF_N_DWARF_SECTIONS] = SECTION_NAMES("");
+  static const char *const split_names[OPF_N_DWARF_SECTIONS] = SECTION_NAMES(".dwo");
+  return (file->is_split ? split_names : plain_names)[section];
 }
 
 static void unpack_section(guint section, gpointer data)
 {
   OpfDwarfFile *file = data;
   OpfUnpackFault fault = OPF_UNPACK_FINE;
-  GBytes *bytes =
-      opf_binary_unpack(file->binary, names_of(file) + name_offset(file, section), &fault);
+  GBytes *bytes = opf_binary_unpack(file->binary, name_of(file, section), &fault);
   gsize size = 0;
   const char *start = bytes ? g_bytes_get_data(bytes, &size) : NULL;
 
@@ -52,6 +42,42 @@ static void unpack_section(guint section, gpointer data)
     g_atomic_int_set(fault == OPF_UNPACK_NO_ROOM ? &file->too_large : &file->damaged, TRUE);
 }
 
+/* libdw would unpack every debug section again for each handle, needed or not, and would look for
+ * a dwz file by itself, outside the folders that the user named. */
+static gboolean suits_libdw(const OpfDwarfFile *file)
+{
+  guint n_sections;
+  const OpfSection *sections = opf_binary_sections(file->binary, &n_sections);
+
+  for (const OpfSection *each = sections; each < sections + n_sections; each++)
+    if ((each->flags & SHF_COMPRESSED) || g_str_has_prefix(each->name, ".zdebug") ||
+        g_str_equal(each->name, ".gnu_debugaltlink"))
+      return FALSE;
+  return !file->is_split && !file->damaged && !opf_binary_is_damaged(file->binary) &&
+         file->sections[OPF_DWARF_INFO];
+}
+
+static GBytes *copy_for_libdw(OpfDwarfFile *file)
+{
+  /* line-table.c reads the lines. libdw gets a stand-in, as it refuses a file that has neither
+   * lines nor entries, and a dwz file may hold nothing but strings. */
+  g_autoptr(GBytes) no_lines = g_bytes_new_static("", 1);
+  OpfCopiedSection sections[OPF_N_DWARF_SECTIONS];
+
+  for (guint i = 0; i < OPF_N_DWARF_SECTIONS; i++)
+    sections[i] =
+        (OpfCopiedSection){name_of(file, i), i == OPF_DWARF_LINE ? &no_lines : &file->sections[i]};
+  return opf_copy_sections(file->binary, sections, OPF_N_DWARF_SECTIONS);
+}
+
+void opf_dwarf_file_seal(OpfDwarfFile *file)
+{
+  if (!file->too_large)
+    file->elf =
+        suits_libdw(file) ? g_bytes_ref(opf_binary_contents(file->binary)) : copy_for_libdw(file);
+  file->too_large = !file->elf;
+}
+
 OpfDwarfFile *opf_dwarf_file_new(OpfBinary *binary, gboolean is_split)
 {
   OpfDwarfFile *file = g_new0(OpfDwarfFile, 1);
@@ -60,6 +86,8 @@ OpfDwarfFile *opf_dwarf_file_new(OpfBinary *binary, gboolean is_split)
   opf_run_tasks(OPF_N_DWARF_SECTIONS,
                 g_bytes_get_size(opf_binary_contents(binary)) > WORTH_A_THREAD, unpack_section,
                 file);
+  if (!is_split)
+    opf_dwarf_file_seal(file);
   return file;
 }
 
@@ -77,6 +105,7 @@ void opf_dwarf_file_free(OpfDwarfFile *file)
 {
   for (guint i = 0; i < OPF_N_DWARF_SECTIONS; i++)
     g_clear_pointer(&file->sections[i], g_bytes_unref);
+  g_clear_pointer(&file->elf, g_bytes_unref);
   opf_binary_unref(file->binary);
   g_free(file);
 }
@@ -90,84 +119,15 @@ OpfCursor opf_dwarf_file_cursor(const OpfDwarfFile *file, OpfDwarfSection sectio
   return cursor;
 }
 
-/* An ELF file of headers alone. Section 1 has the names, and the DWARF sections follow. */
-typedef struct {
-  Elf64_Ehdr header;
-  Elf64_Shdr sections[FIRST_DWARF_SECTION + OPF_N_DWARF_SECTIONS];
-  char names[sizeof split_names];
-} Shell;
-
-static void convert(void *items, gsize size, Elf_Type type, guint byte_order)
-{
-  Elf_Data data = {.d_buf = items, .d_type = type, .d_version = EV_CURRENT, .d_size = size};
-  elf64_xlatetof(&data, &data, byte_order);
-}
-
-/* libdw wants to see lines at least, and a dwz file may hold nothing but strings. */
-static gsize shown_size(const OpfDwarfFile *file, guint section)
-{
-  OpfCursor bytes = opf_dwarf_file_cursor(file, section, 0);
-  return MAX(opf_cursor_left(&bytes), section == OPF_DWARF_LINE);
-}
-
-static Shell *make_shell(const OpfDwarfFile *file)
-{
-  guint8 byte_order = opf_binary_is_big_endian(file->binary) ? ELFDATA2MSB : ELFDATA2LSB;
-  Shell *shell = g_new0(Shell, 1);
-
-  shell->header = (Elf64_Ehdr){
-      .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, byte_order, EV_CURRENT},
-      .e_type = ET_DYN,
-      .e_version = EV_CURRENT,
-      .e_shoff = offsetof(Shell, sections),
-      .e_ehsize = sizeof(Elf64_Ehdr),
-      .e_shentsize = sizeof(Elf64_Shdr),
-      .e_shnum = G_N_ELEMENTS(shell->sections),
-      .e_shstrndx = 1};
-  shell->sections[1] = (Elf64_Shdr){
-      .sh_type = SHT_STRTAB, .sh_offset = offsetof(Shell, names), .sh_size = sizeof shell->names};
-  memcpy(shell->names, names_of(file), name_offset(file, OPF_N_DWARF_SECTIONS));
-  for (guint i = 0; i < OPF_N_DWARF_SECTIONS; i++)
-    if (shown_size(file, i) > 0)
-      shell->sections[FIRST_DWARF_SECTION + i] = (Elf64_Shdr){
-          .sh_name = (Elf64_Word)name_offset(file, i), .sh_type = SHT_PROGBITS, .sh_size = 1};
-  convert(&shell->header, sizeof shell->header, ELF_T_EHDR, byte_order);
-  convert(shell->sections, sizeof shell->sections, ELF_T_SHDR, byte_order);
-  return shell;
-}
-
-/* Points a section of the shell at its contents. Older libdw asks for the first descriptor, and
- * newer for the raw one. */
-static void fill_section(Elf *elf, const OpfDwarfFile *file, guint section)
-{
-  Elf_Scn *handle = elf_getscn(elf, FIRST_DWARF_SECTION + section);
-  Elf_Data *descriptors[] = {elf_getdata(handle, NULL), elf_rawdata(handle, NULL)};
-
-  for (gsize i = 0; i < G_N_ELEMENTS(descriptors); i++) {
-    if (descriptors[i]) {
-      descriptors[i]->d_buf = (void *)opf_dwarf_file_cursor(file, section, 0).at;
-      descriptors[i]->d_size = shown_size(file, section);
-    }
-  }
-}
-
-static void end_shell(Elf *elf)
-{
-  char *shell = elf_rawfile(elf, NULL);
-  elf_end(elf);
-  g_free(shell);
-}
-
 Dwarf *opf_dwarf_begin(const OpfDwarfFile *file)
 {
-  Elf *elf = elf_memory((char *)make_shell(file), sizeof(Shell));
+  if (!file->elf)
+    return NULL;
 
-  for (guint i = 0; i < OPF_N_DWARF_SECTIONS; i++)
-    if (shown_size(file, i) > 0)
-      fill_section(elf, file, i);
-  Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+  Elf *elf = elf_memory((char *)g_bytes_get_data(file->elf, NULL), g_bytes_get_size(file->elf));
+  Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
   if (!dwarf)
-    end_shell(elf);
+    elf_end(elf);
   return dwarf;
 }
 
@@ -175,30 +135,36 @@ void opf_dwarf_end(Dwarf *dwarf)
 {
   Elf *elf = dwarf_getelf(dwarf);
   dwarf_end(dwarf);
-  end_shell(elf);
+  elf_end(elf);
 }
 
-/* libdw does not check that a string in an entry ends, and lets an index name the end of the
- * table of strings. */
-static gboolean is_whole_string(const Dwarf_Attribute *attribute, const char *string)
+static int pass_attribute(Dwarf_Attribute *attribute, void *unused)
 {
-  gboolean is_inline = attribute->form == DW_FORM_string;
-  Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(attribute->cu));
-  const Elf_Data *section = elf_rawdata(
-      elf_getscn(elf, FIRST_DWARF_SECTION + (is_inline ? OPF_DWARF_INFO : OPF_DWARF_STR)), NULL);
-  const char *end = section ? (const char *)section->d_buf + section->d_size : NULL;
+  return DWARF_CB_OK;
+}
 
-  if (is_inline)
-    return string < end && memchr(string, 0, (gsize)(end - string));
-  return string != end || attribute->form == DW_FORM_line_strp ||
-         attribute->form == DW_FORM_GNU_strp_alt;
+/* dwarf_formstring() does not check that a string in an entry ends, and lets an index name the end
+ * of the table of strings. Walking the entry finds the first, and dwarf_getstring() the second. */
+static gboolean is_whole_string(Dwarf_Die *die, Dwarf_Attribute *attribute, const char *string)
+{
+  guint form = dwarf_whatform(attribute);
+
+  if (form == DW_FORM_string)
+    return dwarf_getattrs(die, pass_attribute, NULL, 0) == 1;
+  if (form != DW_FORM_strx && form != DW_FORM_GNU_str_index &&
+      (form < DW_FORM_strx1 || form > DW_FORM_strx4))
+    return TRUE;
+
+  Dwarf *dwarf = dwarf_cu_getdwarf(die->cu);
+  const char *table = dwarf_getstring(dwarf, 0, NULL);
+  return table && dwarf_getstring(dwarf, (Dwarf_Off)(string - table), NULL);
 }
 
 const char *opf_die_string(Dwarf_Die *die, guint name)
 {
   Dwarf_Attribute attribute;
   const char *string = dwarf_formstring(dwarf_attr(die, name, &attribute));
-  return string && is_whole_string(&attribute, string) ? string : NULL;
+  return string && is_whole_string(die, &attribute, string) ? string : NULL;
 }
 
 guint64 opf_die_number(Dwarf_Die *die, guint name, guint64 otherwise)

@@ -1,5 +1,6 @@
 /* The DWARF sections of a file, decompressed once and shared by any number of libdw handles. libdw
- * sees nothing else of the file, so it inflates nothing, and opens no other file by itself. */
+ * reads the file itself where it can do so without unpacking it or opening another, and else a
+ * copy of the sections that it needs. */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -27,13 +28,18 @@ typedef struct {
   gboolean damaged;
   gboolean too_large;                     /* a section is missing, as it did not fit in memory */
   GBytes *sections[OPF_N_DWARF_SECTIONS]; /* NULL where there is none */
+  GBytes *elf;                            /* what libdw reads, once the file is sealed */
 } OpfDwarfFile;
 
+/* The file is sealed, unless it is split. */
 OpfDwarfFile *opf_dwarf_file_new(OpfBinary *binary, gboolean is_split);
 
-/* A file that shares the sections of `file`, for the caller to narrow or replace. */
+/* A file that shares the sections of a split `file`, for the caller to narrow or replace. */
 OpfDwarfFile *opf_dwarf_file_copy(const OpfDwarfFile *file);
 void opf_dwarf_file_free(OpfDwarfFile *file);
+
+/* Makes the sections, as they are now, ready for opf_dwarf_begin(), or sets `too_large`. */
+void opf_dwarf_file_seal(OpfDwarfFile *file);
 
 /* A cursor on a section from `offset` on. It has failed if there is no such place. */
 OpfCursor opf_dwarf_file_cursor(const OpfDwarfFile *file, OpfDwarfSection section, guint64 offset);

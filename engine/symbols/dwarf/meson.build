@@ -1,4 +1,5 @@
 engine_sources += files(
+  'copy.c',
   'file.c',
   'line-table.c',
   'names.c',

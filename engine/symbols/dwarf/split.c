@@ -1,6 +1,6 @@
 /* Split DWARF: .dwo files and their .dwp packages. libdw would look in no container or search
  * folder, block on a FIFO, and knows packages only in newer versions. So it is shown each split
- * unit as a whole one, with the skeleton's tables cut to begin at the unit's part. */
+ * unit as a whole one, with the skeleton's tables cut to the unit's part. */
 #include <dwarf.h>
 
 #include "symbols/dwarf/reader.h"
@@ -22,13 +22,20 @@ static void narrow(OpfDwarfFile *file, OpfDwarfSection section, GBytes *whole, g
   file->sections[section] = part;
 }
 
-static void borrow_tables(OpfDwarfFile *file, const OpfDwarfFile *main, Dwarf_Die *skeleton)
+/* The unit's part of a table starts at the attribute `base`, and has ended by the time that a later
+ * unit's starts. Each split unit is copied for libdw, so the rest of the table is left out. */
+static void borrow_table(OpfDwarfFile *file, const Request *request, OpfDwarfSection section,
+                         guint base)
 {
-  guint64 addresses =
-      opf_die_number(skeleton, DW_AT_addr_base, opf_die_number(skeleton, DW_AT_GNU_addr_base, 0));
-  narrow(file, OPF_DWARF_ADDR, main->sections[OPF_DWARF_ADDR], addresses, G_MAXUINT64);
-  narrow(file, OPF_DWARF_RANGES, main->sections[OPF_DWARF_RANGES],
-         opf_die_number(skeleton, DW_AT_GNU_ranges_base, 0), G_MAXUINT64);
+  guint64 start = opf_die_number(&request->unit->die, base, G_MAXUINT64), end = 0;
+  Dwarf_CU *later = request->unit->die.cu;
+  Dwarf_Die die;
+
+  while (start != G_MAXUINT64 && end <= start &&
+         dwarf_get_units(request->reader->dwarf, later, &later, NULL, NULL, &die, NULL) == 0)
+    end = opf_die_number(&die, base, 0);
+  narrow(file, section, request->reader->files->dwarf->sections[section], start,
+         end > start ? end - start : G_MAXUINT64);
 }
 
 /* Takes `file`, and gives it to the unit if it has the wanted id. */
@@ -40,7 +47,10 @@ static gboolean adopt(const Request *request, OpfDwarfFile *file)
   guint8 type;
   guint64 id;
 
-  borrow_tables(file, request->reader->files->dwarf, &unit->die);
+  borrow_table(file, request, OPF_DWARF_ADDR,
+               dwarf_hasattr(&unit->die, DW_AT_addr_base) ? DW_AT_addr_base : DW_AT_GNU_addr_base);
+  borrow_table(file, request, OPF_DWARF_RANGES, DW_AT_GNU_ranges_base);
+  opf_dwarf_file_seal(file);
   Dwarf *dwarf = opf_dwarf_begin(file);
   while (dwarf && dwarf_get_units(dwarf, candidate, &candidate, NULL, NULL, NULL, NULL) == 0) {
     if (dwarf_cu_info(candidate, NULL, &type, &die, NULL, &id, NULL, NULL) == 0 &&
@@ -83,6 +93,42 @@ static guint64 find_row(OpfCursor *index, guint64 n_slots, guint64 id)
   return row;
 }
 
+static void append_number(GByteArray *table, guint64 number, guint size, gboolean is_big_endian)
+{
+  guint64 stored = is_big_endian ? GUINT64_TO_BE(number) : GUINT64_TO_LE(number);
+  g_byte_array_append(table, (const guint8 *)&stored + (is_big_endian ? 8 - size : 0), size);
+}
+
+/* A package has one table of strings for all its units, too large to copy for each of them. */
+static void keep_own_strings(OpfDwarfFile *file, gboolean has_header)
+{
+  OpfCursor offsets = opf_dwarf_file_cursor(file, OPF_DWARF_STR_OFFSETS, 0);
+  OpfCursor all = opf_dwarf_file_cursor(file, OPF_DWARF_STR, 0);
+  const guint8 *start = offsets.at;
+  guint size = 4;
+
+  if (has_header) {
+    offsets = opf_cursor_dwarf_record(&offsets, &size);
+    opf_cursor_u32(&offsets); /* the version */
+  }
+  if (offsets.failed || !start)
+    return;
+
+  GByteArray *table = g_byte_array_append(g_byte_array_new(), start, (guint)(offsets.at - start));
+  GString *strings = g_string_new(NULL);
+  /* Only a damaged unit names more text than the package has. */
+  while (opf_cursor_left(&offsets) >= size && strings->len <= 2 * opf_cursor_left(&all)) {
+    OpfCursor string = all;
+    opf_cursor_take(&string, opf_cursor_sized(&offsets, size));
+    append_number(table, strings->len, size, opf_binary_is_big_endian(file->binary));
+    g_string_append_c(g_string_append(strings, opf_cursor_string(&string) ?: ""), '\0');
+  }
+  g_clear_pointer(&file->sections[OPF_DWARF_STR_OFFSETS], g_bytes_unref);
+  g_clear_pointer(&file->sections[OPF_DWARF_STR], g_bytes_unref);
+  file->sections[OPF_DWARF_STR_OFFSETS] = g_byte_array_free_to_bytes(table);
+  file->sections[OPF_DWARF_STR] = g_string_free_to_bytes(strings);
+}
+
 static gboolean adopt_from_package(const Request *request, const OpfDwarfFile *package)
 {
   const OpfSection *section = opf_binary_section(package->binary, ".debug_cu_index");
@@ -105,6 +151,7 @@ static gboolean adopt_from_package(const Request *request, const OpfDwarfFile *p
     narrow(file, part, package->sections[part], number_at(index, row * n_columns + column, 4),
            number_at(index, (n_rows + row) * n_columns + column, 4));
   }
+  keep_own_strings(file, !is_gnu);
   return adopt(request, file);
 }
 
