@@ -49,3 +49,15 @@ gboolean opf_registers_from_perf(OpfRegisters *registers, guint machine, guint64
   }
   return (registers->known >> architecture->sp & 1) != 0;
 }
+
+gboolean opf_registers_from_place(OpfRegisters *registers, guint machine, guint64 sp, guint64 pc)
+{
+  const OpfArchitecture *architecture = find_architecture(
+      machine, machine == EM_386 ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64);
+  if (!architecture)
+    return FALSE;
+
+  *registers = (OpfRegisters){architecture, pc, .known = 1U << architecture->sp};
+  registers->values[architecture->sp] = sp;
+  return TRUE;
+}

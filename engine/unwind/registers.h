@@ -22,3 +22,8 @@ guint64 opf_registers_perf_mask(guint machine);
  * aligned. Returns FALSE for another machine, or without the program counter or stack pointer. */
 gboolean opf_registers_from_perf(OpfRegisters *registers, guint machine, guint64 abi, guint64 mask,
                                  const void *values);
+
+/* For a sleeping thread, of which /proc tells only the stack pointer and the program counter.
+ * `machine` is the program's. `pc` is just after a system call instruction, or at an instruction
+ * that faulted. Returns FALSE for a machine that cannot be unwound. */
+gboolean opf_registers_from_place(OpfRegisters *registers, guint machine, guint64 sp, guint64 pc);

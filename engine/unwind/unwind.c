@@ -251,6 +251,7 @@ OpfUnwindEnd opf_unwind(OpfUnwinder *unwinder, const OpfRegisters *registers, co
 
   prefetch_stack(&walk, &prefetched);
   unwinder->n_frames = 1;
+  unwinder->last_sp = walk.stack_start;
   for (gboolean stepped = first_step(&walk, registers, unwinder->frames); stepped;) {
     const OpfCodeRange *range = opf_walk_find_code(&walk, walk.registers.pc - !walk.interrupted);
     if (!range)
@@ -258,6 +259,7 @@ OpfUnwindEnd opf_unwind(OpfUnwinder *unwinder, const OpfRegisters *registers, co
     if (unwinder->n_frames == unwinder->capacity)
       return OPF_UNWIND_TOO_DEEP;
     prefetch_stack(&walk, &prefetched);
+    unwinder->last_sp = walk.registers.values[registers->architecture->sp];
     stepped = step(&walk, *range, &unwinder->frames[unwinder->n_frames++]);
   }
   return walk.end;

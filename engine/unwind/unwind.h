@@ -39,6 +39,7 @@ typedef struct {
   OpfUnwoundFrame *frames; /* filled with the innermost first */
   guint capacity;          /* at least 1 */
   guint n_frames;          /* set by opf_unwind(), to at least 1 */
+  guint64 last_sp;         /* set too: the stack pointer of the outermost frame reached */
 } OpfUnwinder;
 
 /* `stack` holds `size` bytes from the stack pointer up. Only the words that are needed are read. */
