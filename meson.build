@@ -55,6 +55,7 @@ subdir('engine')
 subdir('po')
 subdir('data')
 subdir('icons')
+subdir('gui/state')
 if get_option('gui')
   subdir('gui')
 endif

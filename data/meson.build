@@ -1,3 +1,7 @@
+if get_option('gui') or get_option('tests')
+  compiled_schemas = gnome.compile_schemas(build_by_default: true,
+                                           depend_files: app_id + '.gschema.xml')
+endif
 if get_option('gui')
   subdir('demo')
   subdir('labs')
@@ -6,7 +10,6 @@ if get_option('gui')
   executable('opflame-demo', demo_source, override_options: demo_options)
 
   install_data(app_id + '.gschema.xml', install_dir: get_option('datadir') / 'glib-2.0' / 'schemas')
-  gnome.compile_schemas(build_by_default: true, depend_files: app_id + '.gschema.xml')
 
   custom_target(
     input: app_id + '.desktop.in',

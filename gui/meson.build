@@ -1,5 +1,5 @@
 gui_deps = [
-  engine,
+  gui_state,
   dependency('gtk+-3.0', version: '>= 3.24'),
   dependency('gtksourceview-4'),
   dependency('md4c'),
@@ -12,7 +12,6 @@ gui_sources = []
 gui_resources = []
 
 # Includes point one way: state, widgets, views, dialogs, app.
-subdir('state')
 subdir('widgets')
 subdir('views/sheet')
 subdir('views/call-tree')

@@ -10,6 +10,7 @@ subdir('fuzz')
 subdir('manual')
 subdir('perf')
 subdir('query')
+subdir('state')
 subdir('symbols')
 subdir('timeline')
 

@@ -1,4 +1,5 @@
-gui_sources += files(
+# A library without GTK, so that it is tested without a window.
+state_sources = files(
   'binaries.c',
   'command-line.c',
   'document.c',
@@ -12,4 +13,14 @@ gui_sources += files(
   'runs.c',
   'settings.c',
   'state.c',
+)
+
+gui_state = declare_dependency(
+  link_with: static_library('opflame-state', state_sources,
+    include_directories: '..',
+    dependencies: engine,
+    build_by_default: false,
+  ),
+  include_directories: '..',
+  dependencies: engine,
 )

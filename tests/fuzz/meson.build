@@ -1,14 +1,13 @@
 fuzz_targets = declare_dependency(
   link_whole: static_library('fuzz-targets',
     'profiles.c', 'requests.c', 'symbols.c', 'targets.c', '../../engine/broker/serve.c',
-    '../../gui/state/command-line.c',
-    include_directories: ['..', '../../gui'],
-    dependencies: engine,
+    include_directories: '..',
+    dependencies: gui_state,
   ),
   link_with: cli_commands,
   link_args: '-Wl,--wrap=opf_broker_open_event',
   include_directories: '..',
-  dependencies: engine,
+  dependencies: gui_state,
 )
 
 executable('fuzz-replay', 'replay.c', dependencies: fuzz_targets)

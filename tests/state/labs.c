@@ -1,0 +1,160 @@
+/* A student's work on a lab that a teacher has added. */
+#include "fixture.h"
+#include "state/lab-work.h"
+
+#define PROGRAM "int main(void)\n{\n  return 0;\n}\n"
+#define BROKEN_PROGRAM "int main(void)\n{\n  return missing;\n}\n"
+
+static void write_lab_file(const char *id, const char *name, const char *text)
+{
+  g_autofree char *path =
+      g_build_filename(g_get_user_data_dir(), "opflame", "labs", id, name, NULL);
+  g_free(write_file(path, text));
+}
+
+static void add_lab(const char *id, const char *more_keys)
+{
+  g_autofree char *keys = g_strconcat("[Lab]\nCommand=./go\nSource=go.c\n", more_keys, NULL);
+
+  write_lab_file(id, "lab.ini", keys);
+  write_lab_file(id, "guide.md", "# A lab\n");
+  write_lab_file(id, "Makefile", "go: go.c\n");
+  write_lab_file(id, "go.c", PROGRAM);
+}
+
+static void open_lab(Fixture *fixture, OpfLabWork *work, const char *id)
+{
+  g_autoptr(GPtrArray) labs = opf_labs_list();
+
+  for (guint i = 0; i < labs->len; i++)
+    if (g_str_equal(((OpfLab *)labs->pdata[i])->id, id))
+      opf_lab_work_open(work, labs->pdata[i]);
+  settle(fixture);
+}
+
+static char *read_students_file(OpfLabWork *work, const char *name)
+{
+  g_autofree char *path = g_build_filename(opf_lab_work_get_folder(work), name, NULL);
+  char *text = NULL;
+
+  g_file_get_contents(path, &text, NULL, NULL);
+  return text;
+}
+
+static void test_opening_again_keeps_the_students_work(Fixture *fixture)
+{
+  g_autoptr(OpfLabWork) work = opf_lab_work_new(fixture->state, fixture->runs);
+
+  add_lab("own", "");
+  g_free(write_file("opflame-labs/own/go.c", BROKEN_PROGRAM));
+  open_lab(fixture, work, "own");
+  g_autofree char *source = read_students_file(work, "go.c");
+  g_autofree char *guide = read_students_file(work, "guide.md");
+  g_assert_cmpstr(source, ==, BROKEN_PROGRAM);
+  g_assert_cmpstr(guide, ==, "# A lab\n");
+  g_assert_null(read_students_file(work, "lab.ini"));
+}
+
+static void count(guint *n_builds)
+{
+  ++*n_builds;
+}
+
+static void test_only_a_good_build_leads_to_a_recording(Fixture *fixture)
+{
+  g_autoptr(OpfLabWork) work = opf_lab_work_new(fixture->state, fixture->runs);
+  guint n_builds = 0;
+
+  g_signal_connect_swapped(work, "built", G_CALLBACK(count), &n_builds);
+  add_lab("own", "");
+  write_lab_file("own", "go.c", BROKEN_PROGRAM);
+  open_lab(fixture, work, "own");
+  opf_lab_work_build(work);
+  settle(fixture);
+  g_assert_cmpuint(n_builds, ==, 0);
+  g_assert_cmpuint(opf_lab_work_get_build(work)->error_line, ==, 3);
+  ASSERT_CONTAINS(opf_lab_work_get_build(work)->messages, "missing");
+
+  g_free(write_file("opflame-labs/own/go.c", PROGRAM));
+  for (guint i = 1; i <= 2; i++) {
+    opf_lab_work_build(work);
+    settle(fixture);
+    g_assert_cmpuint(n_builds, ==, i);
+    g_assert_cmpint(opf_lab_work_get_build(work)->was_needed, ==, i == 1);
+  }
+}
+
+static void test_a_lab_samples_only_events_that_exist_and_gives_the_old_ones_back(Fixture *fixture)
+{
+  g_autoptr(OpfLabWork) work = opf_lab_work_new(fixture->state, fixture->runs);
+  g_autoptr(OpfRecordOptions) before = opf_record_options_new();
+
+  before->events = g_strsplit("task-clock", ",", -1);
+  opf_state_set_options(fixture->state, before);
+  add_lab("faults", "Events=page-faults\n");
+  add_lab("absent", "Events=page-faults;no-such-event\nWaiting=true\n");
+
+  open_lab(fixture, work, "faults");
+  const OpfRecordOptions *options = opf_state_get_options(fixture->state);
+  g_assert_true(opf_lab_work_has_options(work, options));
+  g_assert_cmpstrv(options->events, ((const char *[]){"page-faults", NULL}));
+
+  open_lab(fixture, work, "absent");
+  options = opf_state_get_options(fixture->state);
+  g_assert_null(options->events);
+  g_assert_true(options->off_cpu);
+
+  opf_lab_work_close(work);
+  options = opf_state_get_options(fixture->state);
+  g_assert_cmpstrv(options->events, before->events);
+  g_assert_false(options->off_cpu);
+  g_assert_null(options->directory);
+}
+
+static void test_the_first_good_run_is_the_baseline(Fixture *fixture)
+{
+  static const char *const names[] = {"elsewhere", "failed", "first", "latest"};
+  g_autoptr(OpfLabWork) work = opf_lab_work_new(fixture->state, fixture->runs);
+
+  add_lab("own", "");
+  open_lab(fixture, work, "own");
+  for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
+    g_autofree char *name = g_strconcat(names[i], ".opflame", NULL);
+    OpfRun run = {.command = names[i], .target = OPF_TARGET_COMMAND, .date = i + 1};
+    run.directory = i == 0 ? "/" : opf_lab_work_get_folder(work);
+    run.outcome = OPF_OUTCOME_EXITED;
+    run.status = i == 1;
+    g_free(save_run(fixture, name, &run, "main 1"));
+    settle(fixture);
+  }
+  g_assert_cmpstr(opf_state_get_baseline(fixture->state)->title, ==, "first");
+
+  opf_lab_work_close(work);
+  g_assert_null(opf_state_get_baseline(fixture->state)->profile);
+  open_lab(fixture, work, "own");
+  g_assert_cmpstr(opf_state_get_baseline(fixture->state)->title, ==, "first");
+  g_assert_cmpstr(opf_state_get_document(fixture->state)->title, ==, "latest");
+}
+
+static void test_a_file_in_the_way_is_named(Fixture *fixture)
+{
+  g_autoptr(OpfLabWork) work = opf_lab_work_new(fixture->state, fixture->runs);
+
+  add_lab("own", "");
+  g_free(write_file("opflame-labs/own", "mine"));
+  open_lab(fixture, work, "own");
+  g_assert_null(opf_lab_work_get_lab(work));
+  ASSERT_CONTAINS(fixture->problems->str, "opflame-labs/own");
+  ASSERT_CONTAINS(fixture->problems->str, "Not a directory");
+}
+
+int main(int argc, char **argv)
+{
+  init_tests(&argc, &argv);
+  add_test("/labs/copy", test_opening_again_keeps_the_students_work);
+  add_test("/labs/build", test_only_a_good_build_leads_to_a_recording);
+  add_test("/labs/events", test_a_lab_samples_only_events_that_exist_and_gives_the_old_ones_back);
+  add_test("/labs/baseline", test_the_first_good_run_is_the_baseline);
+  add_test("/labs/in-the-way", test_a_file_in_the_way_is_named);
+  return g_test_run();
+}
