@@ -45,13 +45,15 @@ static inline OpfCursor opf_cursor_slice(OpfCursor *cursor, guint64 size)
   return slice;
 }
 
+/* This tests the size and not the pointer. Otherwise GCC 14 follows a path on which the data starts
+ * at address 0, and warns of the next read. */
 static inline void opf_cursor_copy(OpfCursor *cursor, void *target, gsize size)
 {
-  const guint8 *start = opf_cursor_take(cursor, size);
-  if (start)
-    memcpy(target, start, size);
+  if (G_LIKELY(size <= opf_cursor_left(cursor)))
+    memcpy(target, cursor->at, size);
   else
     memset(target, 0, size);
+  opf_cursor_take(cursor, size);
 }
 
 static inline guint8 opf_cursor_u8(OpfCursor *cursor)
