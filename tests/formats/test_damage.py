@@ -6,7 +6,7 @@ import random
 import pytest
 
 from formats import perf_files
-from formats.views import write
+from formats.views import events, warnings, write
 from support.programs import cli
 
 N_TRIALS = 25
@@ -57,3 +57,22 @@ def test_a_damaged_file_opens_or_is_refused_with_a_cause(tmp_path, split, split_
         assert result.returncode == 0 or (result.returncode == 1 and "Cannot open" in result.stderr)
         n_opened += result.returncode == 0
     assert n_opened > 0
+
+
+@pytest.mark.parametrize("mode", ["as_file", "as_pipe"])
+@pytest.mark.parametrize("size", [0, 4, 16, 48, 0xfff8])
+def test_a_bad_size_in_perf_data_costs_only_the_records_next_to_it(tmp_path, mode, size):
+    file = perf_files.PerfFile().event("cycles")
+    for time in range(1, 21):
+        file.sample(0x7f0012345678, time)
+    file.records[3] = file.records[3][:6] + file.pack("H", size) + file.records[3][8:]
+    path = write(tmp_path, getattr(file, mode)())
+    assert events(path)["cycles"]["samples"] in (18, 19)
+    assert "offset" in warnings(path)["damaged"]
+
+
+def test_a_count_of_zero_does_not_end_a_profile_of_gperftools(tmp_path):
+    words = [0, 3, 0, 9, 0, 2, 1, 16, 0, 1, 32, 5, 1, 48, 0, 1, 0]
+    path = write(tmp_path, perf_files.PerfFile().pack(f"{len(words)}Q", *words))
+    assert events(path)["samples"]["weight"] == 7
+    assert "offset 64" in warnings(path)["damaged"]

@@ -112,3 +112,11 @@ def test_gprof_reads_an_export_with_the_same_total(tmp_path, split, split_captur
 def test_a_profile_without_addresses_is_refused_and_nothing_is_written(tmp_path):
     result = cli("export", write(tmp_path, "a;b 1\n"), "-o", tmp_path / "gmon.out", status=1)
     assert "addresses" in result.stderr and not (tmp_path / "gmon.out").exists()
+
+
+def test_a_bad_histogram_leaves_the_calls(tmp_path, recorded):
+    program, original = recorded
+    data, rate_at = original.read_bytes(), 20 + 1 + 8 + 8 + 4
+    path = write(tmp_path, data[:rate_at] + bytes(4) + data[rate_at + 4:])
+    assert "offset 20" in warnings(path, "--executable", program)["damaged"]
+    assert rows(path, "--executable", program)["work"]["calls"] == 400

@@ -3,12 +3,13 @@
 import gzip
 import os
 import random
+import subprocess
 import threading
 
 import pytest
 
 from formats.views import refusal, stacks, warnings, write
-from support.programs import cli
+from support.programs import cli, need
 
 FOLDED = "main;parse 3\nmain;print 4\n"
 EXPECTED = {"main;parse": 3, "main;print": 4}
@@ -65,3 +66,53 @@ def test_a_cut_gzip_file_keeps_its_start(tmp_path):
     path = write(tmp_path, packed[:len(packed) // 2])
     assert 1000 < len(stacks(path)) < 5000
     assert "damaged" in warnings(path)
+
+
+OTHER_TEXTS = {
+    "log": "2024-01-31 12:00:01 started worker {n}\n",
+    "log with semicolons": "Jan 31 12:00:01 host app: slow; retrying in {n}\n",
+    "log without dates": "Processed batch {n}\n",
+    "web server": '10.0.0.{n} - - [31/Jan/2024:12:00:01 +0000] "GET /a;b HTTP/1.1" 200 512\n',
+    "garbage collector": "{n}.125: [GC (Allocation Failure) 512K->128K(1024K), 0.001 secs]\n",
+    "ftrace": "    bash-1234  [001] ....   100.00000{n}: sched_switch: prev_comm=bash\n",
+    "bpftrace": "@[\n\tffffffff81000010 tick+1 ([kernel.kallsyms])\n]: {n}\n",
+    "columns": "1.5 2.5 {n}\n",
+    "CSV": "apples, pears, {n}\n",
+    "tabs": "apples\tpears\t{n}\n",
+    "settings": "width = {n}\n",
+    "Prometheus": 'requests_total{{code="200"}} {n}\n',
+    "memory": "MemTotal:        400000{n} kB\n",
+    "symbols": "ffffffff8100000{n} T start_kernel\n",
+    "code": "x = {n}; y = 2\n",
+}
+
+
+@pytest.mark.parametrize("kind", OTHER_TEXTS)
+def test_text_that_only_resembles_a_profile_is_refused(tmp_path, kind):
+    text = "".join(OTHER_TEXTS[kind].format(n=n) for n in range(9))
+    assert "not a profile" in refusal(write(tmp_path, text))
+
+
+def test_a_table_with_semicolons_is_refused(tmp_path):
+    assert "not a profile" in refusal(write(tmp_path, "fruit; shop; kilos\na; b; 1\nc; d; 2\n"))
+
+
+@pytest.mark.parametrize("tool", ["cachegrind", "callgrind", "massif"])
+def test_the_files_of_valgrind_are_refused(tmp_path, tool):
+    need("valgrind")
+    subprocess.run(["valgrind", "-q", f"--tool={tool}", f"--{tool}-out-file=out", "true"],
+                   cwd=tmp_path, check=True, capture_output=True)
+    assert "not a profile" in refusal(tmp_path / "out")
+
+
+def test_the_reports_of_perf_are_refused(tmp_path, perf, split):
+    perf("record", "-e", "cpu-clock:u", "-g", split, 20)
+    for options in ([], ["--header"], ["-g", "folded,0,caller,count"], ["-t", ";", "-g", "none"]):
+        assert "not a profile" in refusal(write(tmp_path, perf("report", "--stdio", *options)))
+
+
+@pytest.mark.parametrize("text", [
+    "main 3\n", "operator new 3\nf(int, char) 1\nrun (app.py:3) 2\n0x401136 1\n",
+    "Web Content 3\nWeb Content;main 1\n", "12;main 3\n13;main 1\n", "a;b; 3\na;c; 1\n"])
+def test_folded_stacks_may_be_flat_or_oddly_named(tmp_path, text):
+    assert len(stacks(write(tmp_path, text))) == text.count("\n")

@@ -1,9 +1,11 @@
 import os
+import random
+from collections import Counter
 
 import pytest
 
 from formats.views import events, rows, stacks, warnings, write
-from support.programs import cli_json, folded, share
+from support.programs import cli, cli_json, folded, share
 
 CHAIN = ("\tffffffff81000010 do_syscall_64+0x5b ([kernel.kallsyms])\n"
          "\t    7f0000001000 _Z4leafi+0x4 (/opt/my app/lib (deleted))\n"
@@ -97,3 +99,61 @@ def test_half_demangled_names_of_rust_are_finished(tmp_path):
     symbol = "_$LT$app..Tree$LT$T$GT$$GT$::grow::h71611b2e3bd0c4a9"
     path = write(tmp_path, f"app 1 1.000000: cycles:\n\t10 {symbol} (/app)\n")
     assert stacks(path) == {"app;<app::Tree<T>>::grow": 1}
+
+
+FIELDS = ("comm tid pid time cpu event period misc tod flags addr data_src weight ins_lat dso "
+          "symoff uregs insn insnlen phys_addr data_page_size code_page_size ipc srccode").split()
+EVERY_DETAIL = ("-e cpu-clock:u -F 200 -d -W --phys-data --data-page-size --code-page-size "
+                "--sample-cpu -k mono --user-regs").split()
+
+
+@pytest.mark.parametrize("graph, name", [([], "dd"), (["-g"], "tmux: job 3")])
+@pytest.mark.parametrize("n_sets", [12, pytest.param(150, marks=pytest.mark.slow)])
+def test_any_set_of_fields_gives_the_same_samples(tmp_path, perf, split, graph, name, n_sets):
+    (tmp_path / name).symlink_to(split)
+    perf("record", *EVERY_DETAIL, *graph, tmp_path / name, 30)
+    printed = perf("script", "-G", "-F", "ip,sym").decode().splitlines()
+    expected = Counter(line.split()[1] for line in printed if "[unknown]" not in line)
+    dice = random.Random(name)
+    chosen = [[], FIELDS, ["srcline"], ["comm", "srcline", "insn"],
+              *(dice.sample(FIELDS, dice.choice([1, 2, 3, 5, 10])) for _ in range(n_sets))]
+    for fields in chosen:
+        path = write(tmp_path, perf("script", "-F", ",".join(["ip", "sym", *fields])))
+        info = cli_json("info", path)
+        event, = info["events"]
+        period = 5_000_000 if "period" in fields else 1
+        assert {function: row["self"] / period for function, row
+                in rows(path, "--no-inline").items()
+                if row["self"] and not function.startswith("[")} == expected, fields
+        assert event["name"] == ("cpu-clock:u" if "event" in fields else "samples"), fields
+        assert event["weight"] == len(printed) * period, fields
+        assert "damaged" not in [warning["code"] for warning in info["warnings"]], fields
+        if "comm" in fields and {"tid", "pid"} & set(fields):
+            assert list(rows(path, "--by", "thread")) == [name], fields
+
+
+@pytest.mark.parametrize("sample", [
+    SAMPLE, "\n\t            1135 hot_loop\n\t           2724a main\n\n",
+    "             app 25935  1097.681707:   20000000 cpu-clock:u:      560ff8d36138 hot (/app)\n",
+    "     560ff8d36138 hot_loop\n"], ids=["chains", "bare chains", "flat", "bare flat"])
+def test_a_text_cut_inside_a_line_says_so_and_invents_nothing(tmp_path, sample):
+    whole = stacks(write(tmp_path, sample * 2))
+    inside = [at for at in range(1, len(sample)) if "\n" not in sample[at - 1:at + 1]]
+    for at in random.Random(sample).sample(inside, 15):
+        path = write(tmp_path, sample * 2 + sample[:at])
+        result = cli("export", path, "--format", "folded")
+        assert "stops inside that line" in result.stderr, sample[:at]
+        assert stacks(path) == whole, sample[:at]
+    path = write(tmp_path, (sample * 2).rstrip())
+    assert stacks(path) == whole and "damaged" not in warnings(path)
+
+
+def test_what_follows_a_frame_is_not_part_of_its_name(tmp_path):
+    """Branch stacks need hardware, and "+0x" after a module needs a newer perf."""
+    start = "             app    12   1.000001: cycles:      560ff8d36138 hot+0x4"
+    ends = [" (/app) 0x401136/0x401140/P/-/-/0  0x401150/0x401136/M/-/-/3",
+            " (/app) hot+0x4(/app)/hot+0x9(/app)/P/-/-/0", " (/app+0x1138)",
+            " (/app) \t IPC: 0.50 (10/20)"]
+    path = write(tmp_path, "".join(f"{start}{end}\n" for end in ends))
+    assert stacks(path) == {"app;hot": 4}
+    assert list(rows(path, "--by", "module")) == ["app"]

@@ -40,14 +40,46 @@ def test_each_unit_is_an_event(tmp_path):
                                                                   "milliseconds"]
 
 
-@pytest.mark.parametrize("damage", [
-    {"samples": [[0, 1], [7], [0]]}, {"weights": [1]}, {"weights": [1, -1, 1]},
-    {"weights": [1, "x", 1]}, {"samples": [[0, 1], 2]}, {"weights": [1, None, 1]},
-    {"samples": [[0, 1], [None], [0]]}])
-def test_damage_names_its_offset_and_keeps_the_rest(tmp_path, damage):
-    path = write(tmp_path, json.dumps(document({**SAMPLED, **damage}, EVENTED)))
-    assert sum(stacks(path).values()) == 1 + 6
+BAD_VALUES = [-1, None, "x", [1], {"name": 1}, True, float("nan"), float("inf")]
+
+
+def read_damaged(tmp_path, *profiles, frames=FRAMES):
+    path = write(tmp_path, json.dumps({**document(*profiles), "shared": {"frames": frames}}))
     assert "offset" in warnings(path)["damaged"]
+    return stacks(path)
+
+
+@pytest.mark.parametrize("bad", BAD_VALUES, ids=str)
+def test_a_bad_value_costs_no_other_sample(tmp_path, bad):
+    rest = {stack: weight for stack, weight in EXPECTED.items() if stack != "one;main"}
+    assert read_damaged(tmp_path, {**SAMPLED, "weights": [1, bad, 2.5]}, EVENTED) == rest
+    for stack in ([bad], [7]) if bad == [1] else ([bad], bad):
+        assert read_damaged(tmp_path, {**SAMPLED, "samples": [[0, 1], stack, [0, 1]]},
+                            EVENTED) == {**rest, "one;[unknown]": 0.5}
+    assert read_damaged(tmp_path, bad, SAMPLED, EVENTED) == EXPECTED
+    assert read_damaged(tmp_path, SAMPLED, EVENTED, frames=[*FRAMES[:2], bad]) == {
+        **rest, "one;[unknown]": 0.5}
+
+
+@pytest.mark.parametrize("key, bad", [
+    ("at", -5), ("at", 1000), ("at", None), ("frame", 7), ("frame", 2), ("frame", "x"),
+    ("type", "?")])
+@pytest.mark.parametrize("index", [1, 2])
+def test_a_bad_event_leaves_the_later_ones_right(tmp_path, index, key, bad):
+    changed = [{**event, key: bad} if i == index else event
+               for i, event in enumerate(EVENTED["events"])]
+    found = read_damaged(tmp_path, {**EVENTED, "events": changed})
+    assert found['two;é "😀"\\'] == 2 and sum(found.values()) == 6
+
+
+def test_a_first_time_that_is_too_late_leaves_the_later_ones_right(tmp_path):
+    first, *rest = EVENTED["events"]
+    found = read_damaged(tmp_path, {**EVENTED, "events": [{**first, "at": 1000}, *rest]})
+    assert sum(found.values()) == 6 - 1
+
+
+def test_samples_without_weights_are_named(tmp_path):
+    assert sum(read_damaged(tmp_path, {**SAMPLED, "weights": [1]}, EVENTED).values()) == 1 + 6
 
 
 def test_a_cut_file_keeps_what_came_before(tmp_path):

@@ -8,8 +8,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/lines.h"
-
-#define LINES_TO_RECOGNISE 20
+#include "formats/folded/syntax.h"
 
 typedef struct {
   OpfImport *import;
@@ -18,52 +17,6 @@ typedef struct {
   OpfIdMap sample_indexes; /* by stack */
   guint64 n_lines, n_with_two_weights;
 } Reader;
-
-static gboolean is_number(const char *word)
-{
-  return (g_ascii_isdigit(word[0]) || (word[0] == '.' && g_ascii_isdigit(word[1]))) &&
-         !word[strspn(word, G_CSET_DIGITS ".,eE+-")];
-}
-
-/* The number that ends `line` after a space, or NULL. */
-static char *find_weight(char *line)
-{
-  char *word = line + strlen(line);
-
-  while (word > line && !g_ascii_isspace(word[-1]))
-    word--;
-  return word > line && is_number(word) ? word : NULL;
-}
-
-/* A name may start with "#" too, but then it has callees or a weight right behind it. */
-static gboolean is_comment(char *line)
-{
-  line += strspn(line, " \t");
-  if (*line != '#')
-    return FALSE;
-  const char *weight = find_weight(line);
-  return !weight || g_ascii_isspace(line[1]) || line[1] == '#' ||
-         (!strchr(line, ';') && line + strcspn(line, " \t") + 1 != weight);
-}
-
-gboolean opf_folded_recognise(const guint8 *start, gsize size)
-{
-  g_auto(OpfLines) lines = opf_lines(start, size);
-  guint n_good = 0, n_bad = 0;
-
-  while (n_good + n_bad < LINES_TO_RECOGNISE && opf_lines_next(&lines)) {
-    char *line = lines.line->str;
-    if (!lines.is_text)
-      return n_good > n_bad;
-    if (!*line || is_comment(line))
-      continue;
-    if (find_weight(line))
-      n_good++;
-    else
-      n_bad++;
-  }
-  return n_good > 0 && n_good >= n_bad;
-}
 
 /* FlameGraph's scripts mark where a frame runs by the end of its name. */
 static OpfModuleId module_of(OpfBuilder *builder, const char *name)
@@ -133,7 +86,7 @@ static void add_weight(Reader *reader, OpfStackId stack, double weight)
 static gboolean read_line(Reader *reader, OpfLines *lines, GError **error)
 {
   char *line = lines->line->str;
-  char *weight_text = find_weight(line);
+  char *weight_text = opf_folded_find_weight(line);
   OpfStackId stack;
   double weight;
 
@@ -148,7 +101,7 @@ static gboolean read_line(Reader *reader, OpfLines *lines, GError **error)
   }
   weight_text[-1] = 0;
   reader->n_lines++;
-  reader->n_with_two_weights += find_weight(line) != NULL;
+  reader->n_with_two_weights += opf_folded_find_weight(line) != NULL;
   if (!parse_stack(reader, line, &stack))
     return opf_import_refuse_depth(error);
   add_weight(reader, stack, weight);
@@ -161,8 +114,11 @@ static gboolean read_lines(Reader *reader, GError **error)
   g_auto(OpfLines) lines = opf_lines(import->data, import->size);
 
   while (opf_lines_next(&lines)) {
-    if (lines.is_text && (!lines.line->len || is_comment(lines.line->str)))
+    if (lines.is_text && (!lines.line->len || opf_folded_is_comment(lines.line->str)))
       continue;
+    /* The weight may have lost digits. */
+    if (!lines.has_end && import->contents.ends_early)
+      break;
     if (!read_line(reader, &lines, error) || !opf_import_advance(import, lines.at, error))
       return FALSE;
   }

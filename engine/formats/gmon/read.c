@@ -84,7 +84,11 @@ static gboolean read_part(Reader *reader, OpfImport *part, GError **error)
   OpfGmonWalk walk = opf_gmon_walk(part, reader->program);
   OpfGmonRecord record;
 
-  while (opf_gmon_next(&walk, &record)) {
+  for (const guint8 *start = walk.data.at; opf_gmon_next(&walk, &record); start = walk.data.at) {
+    if (record.tag == OPF_GMON_HISTOGRAM && (record.high < record.low || record.rate == 0)) {
+      opf_import_damaged_at(part, start, OPF_MESSAGE("gmon-histogram"));
+      continue;
+    }
     if (record.tag == OPF_GMON_HISTOGRAM && !fits && bin_width(&record) > EXPORTED_BIN_BYTES)
       warn_of_misfit(reader, part);
     if (record.tag == OPF_GMON_HISTOGRAM)

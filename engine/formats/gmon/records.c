@@ -48,7 +48,6 @@ static void read_histogram(OpfGmonWalk *walk, OpfGmonRecord *record)
   opf_cursor_copy(&walk->data, record->unit, OPF_GMON_UNIT_SIZE);
   opf_cursor_u8(&walk->data);
   record->bins = opf_cursor_slice(&walk->data, n_bins * sizeof(guint16));
-  walk->data.failed |= record->high < record->low || record->rate == 0;
 }
 
 gboolean opf_gmon_next(OpfGmonWalk *walk, OpfGmonRecord *record)

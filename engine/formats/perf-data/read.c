@@ -173,6 +173,14 @@ static gboolean read_records(Reader *reader, const guint8 *header_end)
   return goes_on && opf_record_queue_finish(queue);
 }
 
+/* As after `perf record -k mono`. perf's default clock is the scheduler's own. */
+static gboolean has_monotonic_clock(const OpfPerfDataHeader *header)
+{
+  const OpfPerfDataEvent *first = (const OpfPerfDataEvent *)header->events->data;
+  return header->events->len > 0 && first->attr.use_clockid &&
+         first->attr.clockid == CLOCK_MONOTONIC;
+}
+
 static void describe_run(const Reader *reader)
 {
   const OpfPerfDataHeader *header = reader->header;
@@ -188,6 +196,7 @@ static void describe_run(const Reader *reader)
   if (reader->first_time > 0) {
     run.start = reader->first_time;
     run.end = reader->last_time;
+    run.clock_origin = has_monotonic_clock(header) ? run.start : 0;
   }
   guint64 written = reader->import->contents.modified;
   run.date = written - MIN(written, (run.end - run.start) / OPF_NS_PER_US);

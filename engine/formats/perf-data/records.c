@@ -7,6 +7,11 @@
 /* Several times the largest record. */
 #define BLOCK_BYTES (512 * OPF_KIB)
 
+/* The kernel's types and perf's own stay well below this. */
+#define TYPE_LIMIT 128
+/* So many likely records in a row are no accident. */
+#define RECORDS_TO_RESUME 4
+
 struct OpfRecordBlock {
   guint8 bytes[BLOCK_BYTES];
 };
@@ -40,6 +45,37 @@ static gboolean has_impossible_size(OpfCursor data)
 static gboolean note_damage(OpfRecordWalk *walk, const guint8 *at)
 {
   return opf_import_damaged_at(walk->import, at, OPF_MESSAGE("perf-record-size"));
+}
+
+static gboolean take_likely_record(OpfCursor *data)
+{
+  OpfRawRecord record;
+  return opf_record_take(data, &record) && record.type > 0 && record.type < TYPE_LIMIT;
+}
+
+static gboolean starts_with_records(OpfCursor data)
+{
+  for (guint i = 0; i < RECORDS_TO_RESUME; i++)
+    if (!take_likely_record(&data) || opf_cursor_left(&data) == 0)
+      return i > 0 && opf_cursor_left(&data) == 0;
+  return TRUE;
+}
+
+/* Only a record's size leads to the next one. After a bad size, the next is looked for. */
+static void step_over_damage(OpfRecordWalk *walk)
+{
+  OpfCursor ahead = walk->data;
+
+  if (walk->has_no_more_records || opf_cursor_left(&ahead) == 0 || take_likely_record(&ahead))
+    return;
+  for (ahead = walk->data; opf_cursor_take(&ahead, sizeof(guint32));) {
+    if (starts_with_records(ahead)) {
+      note_damage(walk, walk->data.at);
+      walk->data = ahead;
+      return;
+    }
+  }
+  walk->has_no_more_records = TRUE;
 }
 
 /* A record may begin in one compressed record and end in the next, so its start moves along. */
@@ -116,6 +152,9 @@ gboolean opf_record_walk_next(OpfRecordWalk *walk, OpfRawRecord *record)
     }
 
     record->block = NULL;
+    /* Compressed records are one stream, which cannot be entered in the middle. */
+    if (!walk->unpacker)
+      step_over_damage(walk);
     walk->last_in_file = walk->data.at;
     if (!opf_record_take(&walk->data, record))
       break;

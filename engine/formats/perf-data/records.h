@@ -28,7 +28,8 @@ typedef struct {
   ZSTD_inBuffer packed;
   gboolean may_have_more; /* the unpacker may hold output back */
   OpfRecordBlock *block;
-  OpfCursor unpacked; /* what is left in the block */
+  OpfCursor unpacked;           /* what is left in the block */
+  gboolean has_no_more_records; /* a search after damage found none */
 } OpfRecordWalk;
 
 /* Returns FALSE at the end, past the limit, or after noting damage. */

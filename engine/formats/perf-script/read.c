@@ -2,13 +2,11 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "base/lines.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "formats/perf-script/syntax.h"
+#include "formats/perf-script/scanner.h"
 #include "symbols/names/demangle.h"
 
-#define LINES_TO_RECOGNISE 20
 #define FIRST_KERNEL_ADDRESS 0xffff000000000000U
 #define RUST_HASH_DIGITS 16
 #define RUN 0
@@ -20,6 +18,7 @@ typedef struct {
   GHashTable *threads;   /* by tid, or by name if there is none */
   OpfIdMap processes;    /* by pid */
   GString *key;
+  gboolean has_modules; /* the latest frame was printed with its module */
 
   /* The sample whose lines are being read. */
   OpfEventId event; /* OPF_NONE between samples */
@@ -28,36 +27,6 @@ typedef struct {
   gboolean has_chain;    /* else a frame is the header's own */
   GStringChunk *strings; /* of the frames */
 } Reader;
-
-static gboolean is_comment(const char *line)
-{
-  return (line[0] == '#' && (!line[1] || line[1] == ' ')) || g_str_has_prefix(line, "PERF_RECORD_");
-}
-
-gboolean opf_perf_script_recognise(const guint8 *start, gsize size)
-{
-  g_auto(OpfLines) lines = opf_lines(start, size);
-  gboolean follows_bare_header = FALSE;
-  OpfScriptHeader header;
-  OpfScriptFrame frame;
-
-  for (guint n_seen = 0; n_seen < LINES_TO_RECOGNISE && opf_lines_next(&lines) && lines.is_text;) {
-    char *line = lines.line->str;
-    if (g_str_has_prefix(line, "# perf version"))
-      return TRUE;
-    if (!*line || is_comment(line))
-      continue;
-    n_seen++;
-    if (*line == '\t' && follows_bare_header && opf_script_parse_frame(line, &frame))
-      return TRUE;
-    follows_bare_header = opf_script_parse_header(line, TRUE, &header);
-    /* A folded stack may have a frame such as "step 1 of:", but not at its start. */
-    if (follows_bare_header && (header.time || (header.event && header.tid != OPF_NONE)) &&
-        !strchr(header.comm, ';') && (header.time || !strchr(header.rest, ';')))
-      return TRUE;
-  }
-  return FALSE;
-}
 
 static void read_comment(Reader *reader, const char *line)
 {
@@ -114,14 +83,20 @@ static char *readable_name(const char *symbol)
 }
 
 /* `holder` is the frame that `frame` is inlined into, or itself. */
+static GString *key_of(Reader *reader, const OpfScriptFrame *frame, const OpfScriptFrame *holder)
+{
+  GString *key = g_string_assign(reader->key, holder->module);
+
+  g_string_append_c(key, holder->address >= FIRST_KERNEL_ADDRESS ? '\r' : '\n');
+  return g_string_append(key, frame->symbol);
+}
+
 static OpfFunctionId function_of(Reader *reader, const OpfScriptFrame *frame,
                                  const OpfScriptFrame *holder)
 {
-  GString *key = g_string_assign(reader->key, holder->module);
+  const GString *key = key_of(reader, frame, holder);
   gpointer known;
 
-  g_string_append_c(key, holder->address >= FIRST_KERNEL_ADDRESS ? '\r' : '\n');
-  g_string_append(key, frame->symbol);
   if (g_hash_table_lookup_extended(reader->functions, key->str, NULL, &known))
     return GPOINTER_TO_UINT(known);
 
@@ -233,7 +208,7 @@ static OpfEventId event_of(Reader *reader, const OpfScriptHeader *header)
   OpfEvent event = {header->event ? header->event : "samples", "samples",
                     .flags = OPF_EVENT_WITHOUT_STACKS};
 
-  if (header->has_period) {
+  if (header->fields & OPF_SCRIPT_PERIOD) {
     gboolean is_clock =
         g_str_has_prefix(event.name, "cpu-clock") || g_str_has_prefix(event.name, "task-clock");
     event.unit = is_clock ? OPF_UNIT_NANOSECONDS : OPF_UNIT_EVENTS;
@@ -246,84 +221,105 @@ static void push_frame(Reader *reader, OpfScriptFrame frame)
   frame.symbol = g_string_chunk_insert(reader->strings, frame.symbol);
   frame.module = g_string_chunk_insert(reader->strings, frame.module);
   g_array_append_val(reader->frames, frame);
+  reader->has_modules = frame.has_module;
 }
 
 static void begin_sample(Reader *reader, const OpfScriptHeader *header)
 {
-  OpfScriptFrame frame;
-
   end_sample(reader);
-  if (strstr(header->rest, " PERF_RECORD_") ||
-      (header->event && g_str_has_prefix(header->event, "PERF_RECORD_")))
-    return;
   reader->event = event_of(reader, header);
-  reader->sample = (OpfSample){.time = header->time,
-                               .weight = header->has_period ? (double)header->period : 1,
-                               .stack = OPF_NONE,
-                               .thread = thread_of(reader, header),
-                               .count = 1,
-                               .cpu = header->cpu};
+  reader->sample =
+      (OpfSample){.time = header->time,
+                  .weight = (header->fields & OPF_SCRIPT_PERIOD) ? (double)header->period : 1,
+                  .stack = OPF_NONE,
+                  .thread = thread_of(reader, header),
+                  .count = 1,
+                  .cpu = header->cpu};
   reader->has_chain = FALSE;
   g_array_set_size(reader->frames, 0);
   g_string_chunk_clear(reader->strings);
-  if (opf_script_parse_sampled_frame(header->rest, &frame))
-    push_frame(reader, frame);
 }
 
-/* Returns FALSE if the line makes no sense in a sample. */
-static gboolean continue_sample(Reader *reader, char *line)
+static void add_source_line(Reader *reader, const OpfScriptFrame *source)
 {
-  OpfScriptFrame frame;
+  if (reader->frames->len == 0)
+    return;
+  OpfScriptFrame *last = &g_array_index(reader->frames, OpfScriptFrame, reader->frames->len - 1);
+  last->is_inlined |= source->is_inlined;
+  last->file = source->file ? g_string_chunk_insert(reader->strings, source->file) : NULL;
+  last->line = source->line;
+}
 
-  if (opf_script_parse_frame(line, &frame)) {
+static void read_line(Reader *reader, const OpfScriptScanner *scanner)
+{
+  if (scanner->begins_sample)
+    begin_sample(reader, &scanner->header);
+  switch (scanner->kind) {
+  case OPF_SCRIPT_LINE_COMMENT:
+    read_comment(reader, scanner->lines.line->str);
+    break;
+  case OPF_SCRIPT_LINE_HEADER:
+    if (scanner->header.frame)
+      push_frame(reader, scanner->frame);
+    break;
+  case OPF_SCRIPT_LINE_FRAME:
     if (!reader->has_chain)
       g_array_set_size(reader->frames, 0);
     reader->has_chain = TRUE;
-    push_frame(reader, frame);
-    return TRUE;
+    push_frame(reader, scanner->frame);
+    break;
+  case OPF_SCRIPT_LINE_SOURCE:
+    add_source_line(reader, &scanner->frame);
+    break;
+  case OPF_SCRIPT_LINE_BAD:
+    opf_import_damaged_on_line(reader->import, scanner->lines.number,
+                               OPF_MESSAGE("perf-script-line"));
+    break;
+  case OPF_SCRIPT_LINE_IGNORED:
+    break;
   }
-  if (reader->frames->len > 0) {
-    OpfScriptFrame *last = &g_array_index(reader->frames, OpfScriptFrame, reader->frames->len - 1);
-    if (opf_script_parse_source_line(line, last))
-      last->file = g_string_chunk_insert(reader->strings, last->file);
-  }
-  /* Registers, branches and source text come indented, or after a bar. */
-  return g_ascii_isspace(*line) || *line == '|';
+  if (scanner->place == OPF_SCRIPT_BETWEEN)
+    end_sample(reader);
 }
 
-static gboolean read_line(Reader *reader, char *line)
+/* perf ends every line, but an editor or a shell may drop the last line's end. Such a line is
+ * whole if it ends as a frame does: in a module, or else in a name that has come before. */
+static gboolean last_line_is_whole(Reader *reader, const OpfScriptScanner *scanner)
 {
-  gboolean in_sample = reader->event != OPF_NONE;
-  OpfScriptHeader header;
+  const OpfScriptFrame *frame = &scanner->frame;
 
-  if (!*line) {
-    /* An empty line may also come between a header and its chain. */
-    if (reader->has_chain)
-      end_sample(reader);
-  } else if (is_comment(line)) {
-    read_comment(reader, line);
-  } else if (!(in_sample && *line == '\t') &&
-             opf_script_parse_header(line, !in_sample && *line != '\t', &header)) {
-    begin_sample(reader, &header);
-  } else {
-    return in_sample && continue_sample(reader, line);
-  }
-  return TRUE;
+  if (scanner->kind != OPF_SCRIPT_LINE_FRAME &&
+      (scanner->kind != OPF_SCRIPT_LINE_HEADER || !scanner->header.frame))
+    return FALSE;
+  if (frame->has_module && !frame->is_inlined &&
+      (!*frame->module || *frame->module == '/' || *frame->module == '['))
+    return TRUE;
+  if (frame->has_module != reader->has_modules || frame->is_inlined || !*frame->symbol)
+    return FALSE;
+  if (scanner->begins_sample)
+    end_sample(reader);
+  return g_hash_table_contains(reader->functions, key_of(reader, frame, frame)->str);
 }
 
 static gboolean read_lines(Reader *reader, GError **error)
 {
   OpfImport *import = reader->import;
-  g_auto(OpfLines) lines = opf_lines(import->data, import->size);
+  g_auto(OpfScriptScanner) scanner = opf_script_scanner(import->data, import->size);
 
-  while (opf_lines_next(&lines)) {
-    if (!lines.is_text || !read_line(reader, lines.line->str))
-      opf_import_damaged_on_line(import, lines.number, OPF_MESSAGE("perf-script-line"));
+  while (opf_script_scanner_next(&scanner)) {
+    if (!scanner.lines.has_end && !last_line_is_whole(reader, &scanner)) {
+      opf_import_damaged_on_line(import, scanner.lines.number, OPF_MESSAGE("perf-script-cut"));
+      /* The outer frames come last, so what is left of a chain would get the wrong root. */
+      if (!scanner.begins_sample && scanner.layout.has_chains)
+        reader->event = OPF_NONE;
+      break;
+    }
+    read_line(reader, &scanner);
     if (reader->frames->len > OPF_MAX_STACK_DEPTH)
       return opf_import_refuse_depth(error);
     if (opf_builder_length(reader->builder, OPF_TABLE_EVENTS) > OPF_MAX_EVENTS)
       return opf_import_refuse_events(error);
-    if (!opf_import_advance(import, lines.at, error))
+    if (!opf_import_advance(import, scanner.lines.at, error))
       return FALSE;
   }
   end_sample(reader);

@@ -47,7 +47,8 @@ gboolean opf_gperftools_recognise(const guint8 *start, gsize size)
   return read_header(start, size, &words);
 }
 
-/* Returns FALSE at the trailer, whose count is 0, and at damage, which leaves `words` failed. */
+/* Returns FALSE at the trailer, whose count and one address are 0, and at damage, which leaves
+ * `words` failed. */
 static gboolean next_record(Words *words, Record *record)
 {
   record->count = next_word(words);
@@ -55,7 +56,8 @@ static gboolean next_record(Words *words, Record *record)
   record->addresses = *words;
   record->addresses.data =
       opf_cursor_slice(&words->data, depth <= G_MAXUINT32 ? depth * words->word_size : G_MAXUINT64);
-  return !words->data.failed && record->count > 0;
+  Words first = record->addresses;
+  return !words->data.failed && (record->count > 0 || depth != 1 || next_word(&first) != 0);
 }
 
 static int compare_mappings(const void *a, const void *b)
@@ -121,8 +123,9 @@ static OpfCursor find_mappings(OpfImport *import, Words words)
   const guint8 *start = words.data.at;
   Record record;
 
-  while (next_record(&words, &record))
-    start = words.data.at;
+  for (; next_record(&words, &record); start = words.data.at)
+    if (record.count == 0)
+      opf_import_damaged_at(import, start, OPF_MESSAGE("gperftools-count"));
   if (words.data.failed)
     opf_import_damaged_at(import, start, OPF_MESSAGE("breaks-off"));
   return words.data;
@@ -143,6 +146,8 @@ OpfProfile *opf_gperftools_read(OpfImport *import, GError **error)
   OpfEventId count_id = opf_builder_event(builder, "samples", "count");
 
   while (next_record(&words, &record)) {
+    if (record.count == 0)
+      continue;
     if (opf_cursor_left(&record.addresses.data) / words.word_size > OPF_MAX_STACK_DEPTH) {
       opf_import_refuse_depth(error);
       return NULL;

@@ -56,14 +56,6 @@ gboolean opf_json_next_element(OpfJsonReader *json)
   return next_item(json, "]");
 }
 
-gboolean opf_json_next_member(OpfJsonReader *json, GString *key)
-{
-  if (!next_item(json, "}"))
-    return FALSE;
-  opf_json_read_string(json, key);
-  return accept(json, ":") || fail(json);
-}
-
 /* The value of a "\uXXXX" at the reader's place, or -1. */
 static gint32 peek_code_unit(const OpfJsonReader *json)
 {
@@ -121,16 +113,31 @@ static void read_quoted(OpfJsonReader *json, GString *text)
     fail(json);
 }
 
-gboolean opf_json_accept_null(OpfJsonReader *json)
+gboolean opf_json_next_member(OpfJsonReader *json, GString *key)
 {
-  return accept(json, "null");
+  if (!next_item(json, "}"))
+    return FALSE;
+  read_quoted(json, g_string_truncate(key, 0));
+  return accept(json, ":") || fail(json);
 }
 
-void opf_json_read_string(OpfJsonReader *json, GString *text)
+gboolean opf_json_expect(OpfJsonReader *json, char start)
+{
+  if (peek(json) == start)
+    return TRUE;
+  opf_json_skip(json);
+  return FALSE;
+}
+
+gboolean opf_json_read_string(OpfJsonReader *json, GString *text)
 {
   g_string_truncate(text, 0);
-  if (!opf_json_accept_null(json))
-    read_quoted(json, text);
+  if (accept(json, "null"))
+    return TRUE;
+  if (!opf_json_expect(json, '"'))
+    return FALSE;
+  read_quoted(json, text);
+  return TRUE;
 }
 
 static gboolean is_in_word(guint8 byte)
@@ -149,11 +156,15 @@ double opf_json_read_number(OpfJsonReader *json)
   memcpy(word, json->at, length);
   word[length] = 0;
   double value = g_ascii_strtod(word, &end);
+  gboolean is_number = length > 0 && !*end && isfinite(value) && length + 1 < sizeof word;
   /* A number that the file ends in may have lost digits. */
-  if (length == 0 || *end || !isfinite(value) || json->at + length == json->end)
-    return fail(json);
-  json->at += length;
-  return value;
+  if (json->at + length == json->end)
+    fail(json);
+  else if (is_number)
+    json->at += length;
+  else
+    opf_json_skip(json);
+  return is_number && !json->failed ? value : NAN;
 }
 
 void opf_json_skip(OpfJsonReader *json)

@@ -21,11 +21,12 @@ void opf_json_enter(OpfJsonReader *json, char bracket);
 gboolean opf_json_next_element(OpfJsonReader *json);
 gboolean opf_json_next_member(OpfJsonReader *json, GString *key);
 
-/* Steps over the value if it is null. */
-gboolean opf_json_accept_null(OpfJsonReader *json);
+/* Whether the next value starts with this bracket or quote. If not, steps over it. */
+gboolean opf_json_expect(OpfJsonReader *json, char start);
 
-/* null reads as "". It is no number, as JavaScript writes it for one that went wrong. */
-void opf_json_read_string(OpfJsonReader *json, GString *text);
+/* Both step over a value of another type, so that it costs nothing else. A string is then "" and
+ * FALSE, or TRUE for null. A number is then NAN. */
+gboolean opf_json_read_string(OpfJsonReader *json, GString *text);
 double opf_json_read_number(OpfJsonReader *json);
 
 /* Steps over a value of any depth, checking no more than it takes to find its end. */

@@ -1,8 +1,13 @@
 #include "formats/speedscope/speedscope.h"
 
+#include <math.h>
+
 #include "base/limits.h"
 #include "base/units.h"
 #include "formats/speedscope/json.h"
+
+/* A frame that closes out of turn is looked for so far up the stack. */
+#define MOST_UNCLOSED_FRAMES 100
 
 typedef struct {
   OpfImport *import;
@@ -39,6 +44,27 @@ static gboolean check(Reader *reader, const OpfJsonReader *json)
          opf_import_damaged_at(reader->import, json->at, OPF_MESSAGE("speedscope-json"));
 }
 
+/* Notes a bad value, after which reading goes on. Returns FALSE. */
+static gboolean note(Reader *reader, const OpfJsonReader *json, const char *cause)
+{
+  return check(reader, json) && opf_import_damaged_at(reader->import, json->at, cause);
+}
+
+/* Steps into an array or an object, or over whatever is there in its place. */
+static gboolean enter(Reader *reader, OpfJsonReader *json, char bracket)
+{
+  if (!opf_json_expect(json, bracket))
+    return note(reader, json, OPF_MESSAGE("speedscope-type"));
+  opf_json_enter(json, bracket);
+  return TRUE;
+}
+
+static void read_string(Reader *reader, OpfJsonReader *json, GString *text)
+{
+  if (!opf_json_read_string(json, text))
+    note(reader, json, OPF_MESSAGE("speedscope-type"));
+}
+
 static gboolean key_is(const Reader *reader, const char *key)
 {
   return g_str_equal(reader->key->str, key);
@@ -62,11 +88,12 @@ static OpfFrameId read_frame(Reader *reader, OpfJsonReader *json)
   double line = 0;
 
   g_string_truncate(reader->name, 0);
-  for (opf_json_enter(json, '{'); opf_json_next_member(json, reader->key);) {
+  for (gboolean is_object = enter(reader, json, '{');
+       is_object && opf_json_next_member(json, reader->key);) {
     if (key_is(reader, "name") || key_is(reader, "file"))
-      opf_json_read_string(json, key_is(reader, "name") ? reader->name : path);
+      read_string(reader, json, key_is(reader, "name") ? reader->name : path);
     else if (key_is(reader, "line"))
-      line = opf_json_accept_null(json) ? 0 : opf_json_read_number(json);
+      line = opf_json_read_number(json);
     else
       opf_json_skip(json);
   }
@@ -96,61 +123,70 @@ static void read_frames(Reader *reader, OpfJsonReader document)
   reader->frames_are_cut = !check(reader, &json);
 }
 
+static OpfFrameId frame_named(Reader *reader, const char *name)
+{
+  OpfBuilder *builder = reader->import->builder;
+  return opf_builder_named_frame(builder, opf_builder_no_module(builder), OPF_NO_ADDRESS, name);
+}
+
 /* OPF_NONE if the index is bad. */
 static OpfFrameId read_frame_index(Reader *reader, OpfJsonReader *json)
 {
-  OpfBuilder *builder = reader->import->builder;
   double index = opf_json_read_number(json);
 
-  if (!check(reader, json))
-    return OPF_NONE;
   if (index >= 0 && index < reader->frames->len)
     return g_array_index(reader->frames, OpfFrameId, (guint)index);
-  if (!reader->frames_are_cut) {
-    opf_import_damaged_at(reader->import, json->at, OPF_MESSAGE("speedscope-frame"));
+  if (!reader->frames_are_cut || isnan(index)) {
+    note(reader, json, OPF_MESSAGE("speedscope-frame"));
     return OPF_NONE;
   }
   g_string_printf(reader->text, "[frame %.0f]", index);
-  return opf_builder_named_frame(builder, opf_builder_no_module(builder), OPF_NO_ADDRESS,
-                                 reader->text->str);
+  return frame_named(reader, reader->text->str);
 }
 
-static gboolean add_sample(Reader *reader, const Track *track, const OpfJsonReader *json,
-                           OpfSample sample)
+static OpfStackId push_frame(Reader *reader, OpfStackId stack, OpfFrameId frame)
 {
-  if (sample.weight < 0)
-    return opf_import_damaged_at(reader->import, json->at, OPF_MESSAGE("speedscope-weight"));
+  return opf_builder_stack(reader->import->builder, stack,
+                           frame == OPF_NONE ? frame_named(reader, "[unknown]") : frame);
+}
+
+static void add_sample(Reader *reader, const Track *track, OpfSample sample)
+{
   sample.thread = track->thread;
   sample.count = 1;
   sample.cpu = OPF_NO_CPU;
   opf_builder_add_sample(reader->import->builder, track->event, &sample);
-  return TRUE;
 }
 
-/* The functions below return FALSE only with an error. Damage ends the one profile. */
+/* The functions below return FALSE only with an error. A bad value costs its own sample at most;
+ * only broken JSON ends a profile. */
 static gboolean read_samples(Reader *reader, const Track *track, OpfJsonReader stacks,
                              OpfJsonReader weights, GError **error)
 {
-  opf_json_enter(&weights, '[');
-  for (opf_json_enter(&stacks, '['); opf_json_next_element(&stacks);) {
+  if (!enter(reader, &weights, '[') || !enter(reader, &stacks, '['))
+    return TRUE;
+  while (opf_json_next_element(&stacks)) {
     OpfSample sample = {.stack = OPF_NONE};
-    guint depth = 0;
-    for (opf_json_enter(&stacks, '['); opf_json_next_element(&stacks);) {
+    gboolean is_array = enter(reader, &stacks, '[');
+    for (guint depth = 1; is_array && opf_json_next_element(&stacks); depth++) {
       OpfFrameId frame = read_frame_index(reader, &stacks);
-      if (frame == OPF_NONE)
-        return TRUE;
-      if (++depth > OPF_MAX_STACK_DEPTH)
+      if (depth > OPF_MAX_STACK_DEPTH)
         return opf_import_refuse_depth(error);
-      sample.stack = opf_builder_stack(reader->import->builder, sample.stack, frame);
+      sample.stack = stacks.failed ? OPF_NONE : push_frame(reader, sample.stack, frame);
     }
-    if (!opf_json_next_element(&weights) && check(reader, &weights)) {
-      opf_import_damaged_at(reader->import, weights.at, OPF_MESSAGE("speedscope-few-weights"));
+    if (!check(reader, &stacks))
+      return TRUE;
+    if (!opf_json_next_element(&weights)) {
+      note(reader, &weights, OPF_MESSAGE("speedscope-few-weights"));
       return TRUE;
     }
     sample.weight = opf_json_read_number(&weights);
-    if (!check(reader, &stacks) || !check(reader, &weights) ||
-        !add_sample(reader, track, &weights, sample))
-      return TRUE;
+    if (!is_array)
+      sample.stack = push_frame(reader, OPF_NONE, OPF_NONE);
+    if (sample.weight >= 0)
+      add_sample(reader, track, sample);
+    else
+      note(reader, &weights, OPF_MESSAGE("speedscope-weight"));
     if (!opf_import_advance(reader->import, stacks.at, error))
       return FALSE;
   }
@@ -159,18 +195,23 @@ static gboolean read_samples(Reader *reader, const Track *track, OpfJsonReader s
 }
 
 typedef struct {
-  gboolean opens;
-  double at;
-  OpfFrameId frame;
+  char type;        /* 'O' to open, 'C' to close, or 0 if it is bad */
+  double at;        /* or NAN */
+  OpfFrameId frame; /* or OPF_NONE */
 } Event;
 
-static gboolean read_event(Reader *reader, OpfJsonReader *json, Event *event)
+/* Returns FALSE after the last. */
+static gboolean next_event(Reader *reader, OpfJsonReader *json, Event *event)
 {
-  *event = (Event){.frame = OPF_NONE};
-  for (opf_json_enter(json, '{'); opf_json_next_member(json, reader->key);) {
+  *event = (Event){0, NAN, OPF_NONE};
+  if (!opf_json_next_element(json))
+    return FALSE;
+  for (gboolean is_object = enter(reader, json, '{');
+       is_object && opf_json_next_member(json, reader->key);) {
     if (key_is(reader, "type")) {
       opf_json_read_string(json, reader->text);
-      event->opens = g_str_equal(reader->text->str, "O");
+      if (g_str_equal(reader->text->str, "O") || g_str_equal(reader->text->str, "C"))
+        event->type = *reader->text->str;
     } else if (key_is(reader, "at")) {
       event->at = opf_json_read_number(json);
     } else if (key_is(reader, "frame")) {
@@ -179,36 +220,78 @@ static gboolean read_event(Reader *reader, OpfJsonReader *json, Event *event)
       opf_json_skip(json);
     }
   }
-  return check(reader, json) &&
-         (event->frame != OPF_NONE ||
-          opf_import_damaged_at(reader->import, json->at, OPF_MESSAGE("speedscope-frame")));
+  if (!event->type || event->frame == OPF_NONE)
+    note(reader, json, OPF_MESSAGE("speedscope-type"));
+  return !json->failed;
+}
+
+/* The frames that are open. */
+typedef struct {
+  OpfStackId stack;
+  guint depth;
+} Nesting;
+
+/* Closes `frame`, and any inside it whose own events were bad. */
+static gboolean close_frame(Reader *reader, Nesting *nesting, OpfFrameId frame)
+{
+  OpfStackId stack = nesting->stack;
+
+  for (guint n = 1; stack != OPF_NONE && n <= MOST_UNCLOSED_FRAMES; n++) {
+    const OpfStack *row = opf_builder_row(reader->import->builder, OPF_TABLE_STACKS, stack);
+    stack = row->parent;
+    if (row->frame == frame) {
+      *nesting = (Nesting){stack, nesting->depth - n};
+      return n == 1;
+    }
+  }
+  return FALSE;
+}
+
+static void apply_event(Reader *reader, const OpfJsonReader *json, const Event *event,
+                        Nesting *nesting)
+{
+  const OpfStack *top = nesting->depth > 0 ? opf_builder_row(reader->import->builder,
+                                                             OPF_TABLE_STACKS, nesting->stack)
+                                           : NULL;
+  OpfFrameId innermost = top ? top->frame : OPF_NONE;
+
+  if (event->type == 'O' ||
+      (!event->type && event->frame != OPF_NONE && event->frame != innermost)) {
+    *nesting = (Nesting){push_frame(reader, nesting->stack, event->frame), nesting->depth + 1};
+    return;
+  }
+  /* If either event has lost its frame, they are taken to belong together. */
+  gboolean is_guessed = event->type && event->frame != innermost &&
+                        (event->frame == OPF_NONE || innermost == frame_named(reader, "[unknown]"));
+  if (!close_frame(reader, nesting, is_guessed ? innermost : event->frame))
+    note(reader, json, OPF_MESSAGE("speedscope-close"));
 }
 
 static gboolean read_events(Reader *reader, const Track *track, OpfJsonReader json, GError **error)
 {
-  OpfBuilder *builder = reader->import->builder;
-  OpfStackId stack = OPF_NONE;
-  guint depth = 0;
-  double since = 0;
-  Event event;
+  Nesting nesting = {OPF_NONE};
+  double since = -INFINITY;
+  Event event, next;
 
-  opf_json_enter(&json, '[');
-  while (opf_json_next_element(&json) && read_event(reader, &json, &event)) {
-    double time = event.at * track->nanoseconds;
-    OpfSample sample = {time > 0 && time < (double)G_MAXINT64 ? (guint64)time : 0, event.at - since,
-                        stack};
-    if (stack != OPF_NONE && sample.weight != 0 && !add_sample(reader, track, &json, sample))
-      return TRUE;
-    since = event.at;
-
-    const OpfStack *top = depth > 0 ? opf_builder_row(builder, OPF_TABLE_STACKS, stack) : NULL;
-    if (!event.opens && (!top || top->frame != event.frame)) {
-      opf_import_damaged_at(reader->import, json.at, OPF_MESSAGE("speedscope-close"));
-      return TRUE;
+  if (!enter(reader, &json, '['))
+    return TRUE;
+  for (gboolean has_event = next_event(reader, &json, &event); has_event; event = next) {
+    has_event = next_event(reader, &json, &next);
+    /* A time that is too late shows when the next one is back in line. */
+    if (event.at >= since && !(event.at > next.at && next.at >= since && isfinite(since))) {
+      double time = event.at * track->nanoseconds;
+      if (nesting.depth > 0 && event.at > since && isfinite(since))
+        add_sample(reader, track,
+                   (OpfSample){time > 0 && time < (double)G_MAXINT64 ? (guint64)time : 0,
+                               event.at - since, nesting.stack});
+      since = event.at;
+    } else {
+      note(reader, &json, OPF_MESSAGE("speedscope-time"));
+      /* If the next time is too early as well, it was `since` that was wrong. */
+      since = event.at <= next.at && next.at < since ? event.at : since;
     }
-    stack = event.opens ? opf_builder_stack(builder, stack, event.frame) : top->parent;
-    depth += event.opens ? 1 : -1;
-    if (depth > OPF_MAX_STACK_DEPTH)
+    apply_event(reader, &json, &event, &nesting);
+    if (nesting.depth > OPF_MAX_STACK_DEPTH)
       return opf_import_refuse_depth(error);
     if (!opf_import_advance(reader->import, json.at, error))
       return FALSE;
@@ -233,9 +316,10 @@ static gboolean read_profile(Reader *reader, OpfJsonReader *json, GError **error
 
   g_string_truncate(reader->name, 0);
   g_string_assign(reader->text, "none");
-  for (opf_json_enter(json, '{'); opf_json_next_member(json, reader->key);) {
+  for (gboolean is_object = enter(reader, json, '{');
+       is_object && opf_json_next_member(json, reader->key);) {
     if (key_is(reader, "name") || key_is(reader, "unit")) {
-      opf_json_read_string(json, key_is(reader, "name") ? reader->name : reader->text);
+      read_string(reader, json, key_is(reader, "name") ? reader->name : reader->text);
       continue;
     }
     if (key_is(reader, "samples"))
@@ -246,15 +330,17 @@ static gboolean read_profile(Reader *reader, OpfJsonReader *json, GError **error
       events = *json;
     opf_json_skip(json);
   }
-  if (check(reader, json) && !events.at && !(stacks.at && weights.at))
-    opf_import_damaged_at(reader->import, json->at, OPF_MESSAGE("speedscope-empty"));
+  if (!events.at && !(stacks.at && weights.at)) {
+    note(reader, json, OPF_MESSAGE("speedscope-empty"));
+    return TRUE;
+  }
+  check(reader, json);
 
   Track track = add_track(reader, reader->name->str, reader->text->str);
   if (track.event >= OPF_MAX_EVENTS)
     return opf_import_refuse_events(error);
-  if (events.at)
-    return read_events(reader, &track, events, error);
-  return !stacks.at || !weights.at || read_samples(reader, &track, stacks, weights, error);
+  return events.at ? read_events(reader, &track, events, error)
+                   : read_samples(reader, &track, stacks, weights, error);
 }
 
 OpfProfile *opf_speedscope_read(OpfImport *import, GError **error)
