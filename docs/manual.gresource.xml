@@ -26,6 +26,7 @@
     <file>security.md</file>
     <file>symbols.md</file>
     <file>tables.md</file>
+    <file>testing.md</file>
     <file>timeline.md</file>
     <file>troubleshooting.md</file>
     <file>user-guide.md</file>

@@ -26,6 +26,7 @@ int main(int argc, char **argv)
 """
 
 
+@pytest.mark.slow
 def test_the_ranks_of_a_real_mpi_job_merge_and_separate_again(tmp_path):
     need("mpirun", "mpicc")
     compile_program(write(tmp_path, MPI_PROGRAM, "app.c"), tmp_path / "app", compiler="mpicc")

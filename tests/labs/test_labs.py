@@ -10,6 +10,7 @@ import subprocess
 import pytest
 
 from support.labs import ANSWERS, LABS
+from support.marks import slow
 from support.programs import cli, cli_json, need
 
 LEAST_GAIN = 2
@@ -42,7 +43,7 @@ def test_every_lab_has_an_answer_and_a_guide_of_four_steps():
             assert all(any(line in new for _, new in answer.edits) for line in code.splitlines())
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("compiler", ["gcc", *slow("clang")])
 @pytest.mark.parametrize("lab", ANSWERS)
 def test_the_lab_leads_to_its_line_and_the_fix_gains(tmp_path, lab, compiler):
     answer = ANSWERS[lab]

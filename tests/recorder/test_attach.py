@@ -82,6 +82,7 @@ def test_an_ordinary_user_needs_no_privilege(account, workload):  # noqa: F811
 
 @pytest.mark.parametrize("options, code", [([], "small-stack-copies"),
                                            (["--ring-size", "4096"], "small-rings")])
+@pytest.mark.alone  # a user's processes share one allowance of locked memory
 def test_short_locked_memory_shrinks_with_a_notice(account, workload, options, code):  # noqa: F811
     need_refusing_kernel()
     user = account("barred")

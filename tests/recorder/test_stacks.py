@@ -36,6 +36,7 @@ def test_the_default_event_is_named_and_sampled_at_about_1_khz(workload, tmp_pat
         assert event["weight"] / event["samples"] == pytest.approx(1e6, rel=0.01)
 
 
+@pytest.mark.slow
 def test_the_stacks_of_a_compiler_reach_their_root(tmp_path):
     need("g++")
     capture = record(tmp_path / "c", "g++", "-O2", "-g", "-c", WORKLOADS / "templates.cpp",
@@ -101,6 +102,7 @@ def test_a_fixed_period_is_kept_by_a_software_event(tmp_path):
     assert event["weight"] == 100 * event["samples"] > 15000
 
 
+@pytest.mark.slow
 def test_a_capture_is_a_tenth_of_perfs(tmp_path):
     command = [sys.executable, WORKLOADS / "interpreter.py", "15"]
     peer = subprocess.run([*perf_command(), "record", "-q", "-N", "-z", "-F", "999", "--call-graph",

@@ -53,6 +53,8 @@ static void test_opening_again_keeps_the_students_work(Fixture *fixture)
   g_assert_cmpstr(source, ==, BROKEN_PROGRAM);
   g_assert_cmpstr(guide, ==, "# A lab\n");
   g_assert_null(read_students_file(work, "lab.ini"));
+  g_autofree char *script = g_build_filename(opf_lab_work_get_folder(work), "Makefile", NULL);
+  g_assert_true(g_file_test(script, G_FILE_TEST_IS_EXECUTABLE)); /* as write_file() made it */
 }
 
 static void count(guint *n_builds)

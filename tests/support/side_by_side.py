@@ -1,7 +1,9 @@
-"""Lets a test that is marked `alone` wait until pytest's other workers are between tests."""
+"""What pytest's workers share: the machine, which a test marked `alone` gets to itself, and
+files that take long to make."""
 
 import contextlib
 import fcntl
+import os
 from pathlib import Path
 
 import pytest
@@ -18,6 +20,16 @@ def turn(folder, alone):
             yield
         finally:
             fcntl.flock(machine, fcntl.LOCK_UN)  # a forked child may still hold the file
+
+
+@contextlib.contextmanager
+def shared_folder(tmp_path_factory, name):
+    """Yields a folder that is the same for all workers, to one of them at a time."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    folder.mkdir(exist_ok=True)
+    with turn(folder, alone=True):
+        yield folder
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -223,12 +223,14 @@ class Window(Widget):
         return wait_for(attempt, lambda: f"{what} in:\n{self.dump()}",
                         int(os.environ.get("OPFLAME_PATIENCE", PATIENCE)))
 
-    def await_rest(self):
-        """Waits until the program has dealt with all input so far: no thread runs or wakes."""
+    def await_rest(self, *other_pids):
+        """Waits until the program, and any others, have dealt with all input so far: no thread runs
+        or wakes."""
         seen = [None]
 
         def rests():
-            threads = os.listdir(f"/proc/{self.process.pid}/task")
+            threads = [thread for pid in (self.process.pid, *other_pids)
+                       for thread in os.listdir(f"/proc/{pid}/task")]
             seen.append([(status_of(thread, "State"), status_of(thread, "voluntary_ctxt_switches"))
                          for thread in threads])
             return seen[-1] == seen[-2] and all(state == SLEEPING for state, _ in seen[-1])

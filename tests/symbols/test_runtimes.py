@@ -27,6 +27,7 @@ def assert_is_in_java(frames):
     assert "call_stub" in " ".join(frames) or "StubRoutines" in " ".join(frames)
 
 
+@pytest.mark.slow
 def test_a_launched_jvm(tmp_path, classes):
     stacks = record_stacks(tmp_path, "--jit", *JAVA, "-cp", classes, "Chain")
     assert_is_in_java(hottest(stacks))
@@ -35,6 +36,7 @@ def test_a_launched_jvm(tmp_path, classes):
     assert share(stacks, lambda frames: frames[0] == "[truncated]") < 0.1
 
 
+@pytest.mark.slow
 def test_an_attached_jvm_is_asked_for_its_map(tmp_path, classes):
     with subprocess.Popen([*JAVA, "-XX:+PreserveFramePointer", "-cp", classes, "Chain", "forever"],
                           stdout=subprocess.PIPE, cwd=tmp_path) as jvm:
@@ -54,6 +56,7 @@ def assert_is_in_node(frames, script):
     assert [name.split(":")[0] for name in frames[-2:]] == [f"outer {script}", f"leaf {script}"]
 
 
+@pytest.mark.slow
 def test_a_launched_node_leaves_nothing_behind(tmp_path):
     need("node")
     script = shutil.copy(PROGRAMS / "chain.js", tmp_path)
@@ -64,6 +67,7 @@ def test_a_launched_node_leaves_nothing_behind(tmp_path):
     assert not Path(f"/tmp/perf-{(tmp_path / 'pid').read_text().strip()}.map").exists()
 
 
+@pytest.mark.slow
 def test_nodes_jitdump(tmp_path):
     need("node")
     script = shutil.copy(PROGRAMS / "chain.js", tmp_path)

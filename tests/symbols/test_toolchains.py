@@ -127,6 +127,7 @@ def test_code_that_the_linker_discarded_lends_no_lines(tmp_path):
 
 @pytest.mark.parametrize("mangling, function", [("", "chain::work::f"),
                                                 ("v0", "chain::work::f::<[u8")])
+@pytest.mark.slow
 def test_rust(tmp_path, mangling, function):
     options = ["-C", f"symbol-mangling-version={mangling}"] if mangling else []
     run("rustc", "-O", "-g", *options, PROGRAMS / "chain.rs", "-o", tmp_path / "chain")
@@ -139,6 +140,7 @@ def test_rust(tmp_path, mangling, function):
 
 
 @pytest.mark.parametrize("flags, inlined", [("", ["main.stir"]), ("-w", []), ("-s -w", [])])
+@pytest.mark.slow
 def test_go(tmp_path, flags, inlined):
     run("go", "build", f"-ldflags={flags}", "-o", tmp_path / "chain", PROGRAMS / "chain.go")
     frames = hottest(record_stacks(tmp_path, tmp_path / "chain"))

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from formats.perf_files import ARCHITECTURE, REGISTERS, STACK, PerfFile
+from support.marks import slow
 from support.names import PROGRAMS, TOOLS, build, run
 from support.programs import cli, folded, need
 
@@ -14,8 +15,8 @@ AARCH64_ROOT = Path("/usr/aarch64-linux-gnu")
 
 
 # The C library of i386 pushes registers that its own tables do not mention.
-@pytest.mark.parametrize("flags, allowed", [("", 0), ("-static", 0), ("-fuse-ld=lld", 0),
-                                            ("-fuse-ld=mold", 0), ("-m32", 0.001)])
+@pytest.mark.parametrize("flags, allowed", [
+    ("", 0), *slow(("-static", 0), ("-fuse-ld=lld", 0), ("-fuse-ld=mold", 0), ("-m32", 0.001))])
 def test_each_instruction_from_the_loader_to_the_exit(tmp_path, flags, allowed):
     if not (TOOLS / "step-through").exists():
         pytest.skip("single steps are taken only on x86-64")

@@ -134,6 +134,7 @@ sys.stdout.buffer.write(icon.load_icon().get_pixels())"""
     assert (len(set(colours)) == 1) == name.endswith("-symbolic")
 
 
+@pytest.mark.slow
 def test_recent_files_of_one_name_are_told_apart(launch, tmp_path):
     names = ["a/run/app.folded", "b/run/app.folded", "c/app.folded", "c/other.folded"]
     for number, name in enumerate(names):

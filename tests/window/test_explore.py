@@ -255,8 +255,12 @@ def test_a_dropped_file_opens(launch, desktop, profile):
     source.stdout.readline()
 
     def dropped():
-        moves = [word for x in (90, 200, 400, 500) for word in ("mousemove", x, 350, "sleep", 0.1)]
-        window.xdotool("mousemove", 60, 350, "mousedown", 1, *moves, "mouseup", 1)
+        window.xdotool("mousemove", 60, 350, "mousedown", 1)
+        for x in (90, 200, 400, 500):
+            window.xdotool("mousemove", x, 350)
+            window.await_rest(source.pid)
+        window.xdotool("mouseup", 1)
+        window.await_rest(source.pid)
         return window.find_all("Flame graph", "list")
 
     try:

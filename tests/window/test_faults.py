@@ -17,6 +17,7 @@ from window.test_targets import choose_system
 
 @pytest.mark.parametrize("victim, seed", [("opflame", 0), ("opflame", 1), ("opflame", 2),
                                           ("opflame-recorder", 2)])
+@pytest.mark.slow
 def test_a_kill_at_a_random_moment(launch, workload, tmp_path, victim, seed):
     """The first seed hits the start, the next the first samples, and the last a live view."""
     choose, scratch = random.Random(f"{victim} {seed}"), tmp_path / "tmp"

@@ -8,7 +8,6 @@ import random
 import re
 import shutil
 import subprocess
-import time
 
 import pytest
 
@@ -17,6 +16,7 @@ from hardening.test_memory import TOO_LARGE
 from support import captures
 from support.accessible import Gone
 from support.crowded import LONG, crowded
+from support.faults import named
 from support.hostile import comma_locale, extreme_capture, write_capture
 from support.polkit import status_of
 from support.programs import BUILD, SOURCE, WINDOW, cli
@@ -96,6 +96,7 @@ def random_step(choose, rows):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.skipif(not WINDOW.exists(), reason="the window was not built")
+@pytest.mark.slow
 def test_random_clicks_end_without_a_critical(launch, large, tmp_path, seed):
     choose = random.Random(seed)
     runs = save_as_runs(tmp_path, FIXTURE, write_capture(tmp_path), large)
@@ -128,6 +129,7 @@ def test_closing_and_cancelling_in_the_middle_of_a_load(launch, large, tmp_path)
 
 
 @pytest.mark.parametrize("keys", ["x Escape", "x Return Escape"])
+@pytest.mark.slow
 def test_a_file_dialog_may_close_while_its_folder_is_slow_to_answer(launch, workload, keys):
     window = launch(FIXTURE, env={"LD_PRELOAD": str(workload("slow-folders.c", "-shared", "-fPIC")),
                                   "ASAN_OPTIONS": "verify_asan_link_order=0"})
@@ -138,7 +140,14 @@ def test_a_file_dialog_may_close_while_its_folder_is_slow_to_answer(launch, work
     window.wait(lambda: dialog.has("active"), "the file dialog to get the focus")
     window.key_while_busy(*keys.split())
     close_dialogs(window, main)
-    time.sleep(3)  # for the dialog's timers, the folder's answers and the dialog's end
+
+    def all_is_answered():
+        window.await_last_timer()
+        threads = os.listdir(f"/proc/{window.process.pid}/task")
+        return not named(threads, "slow-folder")
+
+    window.wait(all_is_answered, "the folder's answers")
+    window.await_last_timer()
     window.quit()
 
 
@@ -157,28 +166,21 @@ def test_a_closed_file_dialog_ignores_a_second_enter(launch, tmp_path):
 
     window.wait(lambda: (tmp_path / "out.csv").exists() or enter(), "the file")
     enter()
-    time.sleep(2)  # a question whether to replace the file would be up by now
+    window.await_last_timer()  # a question whether to replace the file would be up by now
     assert window.accessible.get_child_count() == 1
 
 
 def test_it_comes_to_rest_after_showing_progress(launch, tmp_path):
-    def wake_ups():
-        return int(status_of(window.process.pid, "voluntary_ctxt_switches")[0])
-
-    def rests():
-        before = wake_ups()
-        time.sleep(0.5)
-        return wake_ups() - before < 5
-
     os.mkfifo(tmp_path / "slow")
     with open(tmp_path / "slow", "r+b", buffering=0) as writer:
         window = launch("slow")
         window.find("Opening…", "label")
         writer.write(b"a;b 1\n")
     window.find("Flame graph", "list")
-    window.wait(rests, "the window to stop waking up")
+    window.await_last_timer()
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_over_100_opens(launch, large, tmp_path):
     """Opening a saved run closes the one before."""
     save_as_runs(tmp_path, large, FIXTURE)
@@ -222,27 +224,19 @@ def test_a_copy_is_private_and_can_leave_out_source_and_machine_code(launch, tmp
         assert blobs(copy) == (is_kept, is_kept) and copy.stat().st_mode & 0o777 == 0o600
 
 
-def await_rest(window):
-    """Until all threads sleep, twice in a row."""
-    def is_asleep():
-        time.sleep(0.1)
-        return not any(status_of(tid, "State") == ["R", "(running)"]
-                       for tid in os.listdir(f"/proc/{window.process.pid}/task"))
-
-    window.wait(lambda: is_asleep() and is_asleep(), "the window to come to rest")
-
-
 @pytest.mark.parametrize("kind", ["files", "lines", "counters"])
+@pytest.mark.slow
 def test_rows_that_share_a_long_name_do_not_take_it_down(launch, tmp_path, kind):
     (tmp_path / "file").write_bytes(crowded(kind, 2000, LONG))
     window = launch("file", wrapper=CAPPED)
     window.find(role="page tab")
     for key in ["ctrl+b", *PAGES]:
         window.key(key)
-        await_rest(window)
+        window.await_rest()
 
 
 @pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer cannot work under a cap on memory")
+@pytest.mark.slow
 def test_files_that_need_too_much_memory_are_refused_and_the_next_one_opens(launch, tmp_path):
     window = launch(wrapper=CAPPED)
     for name in ("samples", "shared names", "inlined frames"):
@@ -270,6 +264,7 @@ def test_every_page_shows_hostile_names_as_text(launch, tmp_path):
     assert not (tmp_path / "pwned").exists()
 
 
+@pytest.mark.slow
 def test_every_page_draws_numbers_at_the_ends_of_their_ranges(launch, tmp_path):
     capture = tmp_path / "extreme.opflame"
     for seed in (1, 2, 4, 6, 13):
@@ -278,7 +273,7 @@ def test_every_page_draws_numbers_at_the_ends_of_their_ranges(launch, tmp_path):
         window.find(role="page tab")
         window.key("ctrl+b")
         for page in PAGES:
-            window.xdotool("key", page, "mousemove", 700, 180, "click", 4, "mousemove", 800, 400,
-                           "sleep", 0.05)
+            window.xdotool("key", page, "mousemove", 700, 180, "click", 4, "mousemove", 800, 400)
+            window.await_rest()
         assert not re.findall(r".*\b(?:nan|inf)\b", window.dump())
         window.quit()

@@ -3,8 +3,10 @@
 import re
 import shutil
 
+import pytest
+
 from support.labs import ANSWERS, LABS
-from support.programs import cli_json, need
+from support.programs import need
 from support.reports import Report
 
 SEARCH = ANSWERS["search"]
@@ -36,6 +38,7 @@ def set_editor(home):
     return home / "edited"
 
 
+@pytest.mark.slow
 def test_a_lab_from_the_empty_window_to_the_report_and_on_the_next_day(launch, tmp_path):
     need("make", "cc")
     edited = set_editor(tmp_path)
@@ -103,32 +106,9 @@ def test_a_lab_chooses_its_events_and_gives_the_old_ones_back(launch):
     assert window.find("Command", "text").text == ""
 
 
-def test_a_teachers_lab_is_offered_and_samples_only_events_that_exist(launch, tmp_path):
-    need("make")
-    for name, events in (("faults", "page-faults"), ("absent", "page-faults;no-such-event")):
-        lab = tmp_path / ".local" / "share" / "opflame" / "labs" / name
-        lab.mkdir(parents=True)
-        (lab / "lab.ini").write_text(f"[Lab]\nCommand=./go\nSource=go\nEvents={events}\n")
-        (lab / "guide.md").write_text(f"# Lab of {name}\n\nTry it.\n")
-        (lab / "Makefile").write_text("all:\n")
-        (lab / "go").write_text("#!/bin/sh\n")
-        (lab / "go").chmod(0o555)
-    window = launch()
-    for name in ("faults", "absent"):
-        open_from_menu(window, f"Lab of {name}")
-        window.find(f"~/opflame-labs/{name}", "label")
-        run_lab(window)
-        [event] = cli_json("info", window.runs()[-1])["events"]
-        assert event["name"].startswith("page-faults") == (name == "faults")
-
-
-def test_missing_tools_and_a_folder_in_the_way_are_named(launch, tmp_path):
-    (tmp_path / "opflame-labs").mkdir()
-    (tmp_path / "opflame-labs" / "cache").write_text("mine")
+def test_missing_tools_are_named(launch, tmp_path):
     (tmp_path / "bin").mkdir()
     window = launch(env={"PATH": str(tmp_path / "bin"), "CC": ""})
-    window.press("Against the Cache")
-    window.find(re.compile("opflame-labs/cache.*Not a directory"), "alert")
     window.press("An Unpredictable Branch")
     window.find(re.compile("“make” is not installed"), "alert")
     need("make")

@@ -5,16 +5,17 @@ import re
 import pytest
 
 from support.languages import LOCALES, fill, read_catalogue, translations, write_capture
+from support.marks import slow
 from support.programs import SOURCE
 
-each_language = pytest.mark.parametrize("language", LOCALES)
+FIRST_LANGUAGE, *OTHER_LANGUAGES = LOCALES
 
 
 def find_text(window, text):
     return window.find(re.compile(re.escape(text)))
 
 
-@each_language
+@pytest.mark.parametrize("language", [FIRST_LANGUAGE, *slow(*OTHER_LANGUAGES)])
 def test_a_profile_is_shown_in_the_language(launch, speaking, tmp_path, language):
     words = translations(language)
     window = launch(write_capture(tmp_path / "c", 10021), env=speaking(language), size=(1024, 600))
@@ -35,7 +36,7 @@ def test_a_profile_is_shown_in_the_language(launch, speaking, tmp_path, language
 
 
 @pytest.mark.parametrize("language, duration, rate", [
-    ("fr", "2.5", "2 000"), ("pl", "2,5", "2.000"), ("ru", "2,5", "2,000")])
+    ("fr", "2.5", "2 000"), *slow(("pl", "2,5", "2.000"), ("ru", "2,5", "2,000"))])
 def test_typed_numbers_are_taken_in_any_form(launch, speaking, language, duration, rate):
     gettext = translations(language).gettext
     window = launch(env=speaking(language))

@@ -8,6 +8,7 @@ import pytest
 from support.accessible import Accessible
 from support.desktop import Desktop
 from support.languages import LOCALES
+from support.marks import slow
 from support.profiles import write_phases, write_stacks
 from support.programs import WORKLOADS, compile_program, need, record
 from support.tour import BUTTONS, Tour, showing
@@ -83,7 +84,7 @@ def expect_no_faults(tour, screen):
     assert not report, report
 
 
-@pytest.mark.parametrize("language", [None, *LOCALES])
+@pytest.mark.parametrize("language", [None, *slow(*LOCALES)])
 def test_everything_has_a_name_and_fits_a_small_screen(launch, small, runs, speaking, language):
     tour = start_tour(launch, runs, language, on=small, env=language and speaking(language))
     expect_no_faults(tour, SMALL)
@@ -96,6 +97,7 @@ def test_the_empty_window_has_names_and_fits(launch, small, speaking, language):
     assert faults(window.frame, SMALL) == []
 
 
+@pytest.mark.slow
 def test_everything_fits_with_large_text(launch, runs, desktop, speaking):
     """In French, whose words are the longest."""
     tour = start_tour(launch, runs, "fr", text_scale=1.25, env=speaking("fr"))

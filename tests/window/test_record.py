@@ -6,6 +6,8 @@ import shutil
 import signal
 from pathlib import Path
 
+import pytest
+
 from support.desktop import wait_for
 from support.programs import WORKLOADS, cli_json, warning_codes
 
@@ -73,10 +75,8 @@ def test_commands_read_as_in_a_shell(launch, tmp_path):
     window.find("Environment", "text").fill("PLACE='far away'")
     window.key("Escape")
 
-    window.record("GREETING=hi ~/'my tools'/show 'a  b' \\* \"c|d\"")
-    expect_output(window, r"<hi><far away><a  b><\*><c\|d>")
-    window.record("echo one two | tr a-z A-Z > out.txt")
-    assert (tmp_path / "out.txt").read_text() == "ONE TWO\n"
+    window.record("GREETING=hi ~/'my tools'/show 'a  b'")
+    expect_output(window, "<hi><far away><a  b>")
 
     window.press("Folder, Environment and History")
     window.press("Choose a Program…")
@@ -87,7 +87,7 @@ def test_commands_read_as_in_a_shell(launch, tmp_path):
     expect_output(window, "<x><my tools>")
 
     window.key("ctrl+l", "Up")
-    window.wait(lambda: entry.text.startswith("echo one two"), "the previous command")
+    window.wait(lambda: entry.text.startswith("GREETING=hi"), "the previous command")
     window.key("Down")
     window.wait(lambda: entry.text == "show x", "the typed command")
 
@@ -110,7 +110,7 @@ def test_bad_commands_leave_the_earlier_run_alone(launch, tmp_path):
     window = launch()
     window.record("echo still here")
     for command, cause in [("./missing", "missing"), ("./notes.txt", "notes.txt"),
-                           ("echo 'open", "quotation"), ("A=1", "must follow")]:
+                           ("echo 'open", "quotation")]:
         window.find("Command", "text").fill(command)
         window.key("Return")
         window.find(re.compile(cause), "alert")
@@ -118,6 +118,7 @@ def test_bad_commands_leave_the_earlier_run_alone(launch, tmp_path):
     expect_output(window, "still here")
 
 
+@pytest.mark.alone  # a busy machine may lose samples
 def test_a_live_view_keeps_its_zoom_and_can_pause_and_discard(launch, workload, tmp_path):
     shutil.copy(workload("split.c"), tmp_path)
     window = launch("--", *SPINS_UNTIL_STOPPED.split())

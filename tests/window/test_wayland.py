@@ -53,6 +53,7 @@ def test_headless_weston_records_and_draws_a_profile(launch, tmp_path):
     assert set(requests(window, "set_app_id")) == {f'"{APP_ID}"'}
 
 
+@pytest.mark.slow
 def test_keys_menus_the_clipboard_and_dialogs_work(launch, tmp_path):
     # A finished capture, as the frames of a live one change places.
     window = launch(record(tmp_path / "split.opflame", tmp_path / "split", 150), headless=False)
@@ -60,7 +61,11 @@ def test_keys_menus_the_clipboard_and_dialogs_work(launch, tmp_path):
     frame = window.find("Flame graph", "list").find(re.compile("^third, "), "list item")
 
     # Weston follows the pointer by its steps, from 0, 0, and may miss the first.
-    window.xdotool("mousemove", 1, 1, "sleep", 0.2, "mousemove", 0, 0)
+    def has_followed():
+        window.xdotool("mousemove", 1, 1, "mousemove", 0, 0)
+        return re.search(r"wl_pointer[@#]\d+\.motion\(\d+, 0\.0+, 0\.0+\)", window.log.read_text())
+
+    window.wait(has_followed, "the pointer in the corner")
     frame.click(button=3)
     window.find("Copy Name", "menu item")
     n_popups = len(requests(window, "get_popup"))
