@@ -3,6 +3,7 @@ custom_target(
   output: 'opflame-cli.1',
   command: executable('write-page', 'write-page.c',
     include_directories: include_directories('../../engine'),
+    c_args: '-Wno-missing-field-initializers',
     native: true,
   ),
   feed: true,

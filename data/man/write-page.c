@@ -8,6 +8,7 @@
 OPF_OPTION_SHORT_USES;
 
 #define N_(text) text
+#define SETS(value) .choice = 0
 #define SPELLING(member, kind, uses, ...) {(uses), {__VA_ARGS__}},
 #define OPTION(type, ...) SPELLING(__VA_ARGS__)
 

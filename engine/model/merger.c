@@ -103,6 +103,8 @@ static gboolean is_possible(OpfTable table, const OpfAnyRow *row)
     return row->module.kind <= OPF_MODULE_JIT;
   case OPF_TABLE_SPANS:
     return row->span.kind < OPF_N_SPAN_KINDS && row->span.start <= row->span.end;
+  case OPF_TABLE_CAUSES:
+    return row->cause.kind < OPF_N_CAUSE_KINDS;
   case OPF_TABLE_CODE:
     return row->code.bytes != NULL;
   case OPF_TABLE_COUNTERS:

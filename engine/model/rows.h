@@ -66,6 +66,9 @@ typedef enum {
   OPF_EVENT_WITHOUT_KERNEL = 1 << 0,
   OPF_EVENT_WITHOUT_STACKS = 1 << 1, /* a stack is the sampled frame at most */
   OPF_EVENT_ESTIMATED = 1 << 2,      /* stacks were guessed from arcs */
+  /* Its weights add up to each thread's CPU time, with OPF_FUNCTION_UNSAMPLED for what samples
+   * missed. With OPF_EVENT_WITHOUT_KERNEL that includes all of the time in the kernel. */
+  OPF_EVENT_ACCOUNTED = 1 << 3,
 } OpfEventFlags;
 
 /* Unique by name and unit. */
@@ -122,7 +125,14 @@ typedef struct {
 typedef enum {
   OPF_FUNCTION_UNNAMED = 1 << 0,   /* no symbol: the name is made of the module and an address */
   OPF_FUNCTION_TRUNCATED = 1 << 1, /* the "[truncated]" root of a stack that was cut */
+  OPF_FUNCTION_UNSAMPLED = 1 << 2, /* one of the two below, which are a whole stack by themselves */
+  OPF_FUNCTION_WAIT = 1 << 3, /* the last frame of a wait, such as "[sleeping]": see OpfCause */
 } OpfFunctionFlags;
+
+/* CPU time that is known from the thread's switches, and has no stack. The first is in a module of
+ * the kind OPF_MODULE_KERNEL, and the second in none. */
+#define OPF_FUNCTION_KERNEL "[kernel]"
+#define OPF_FUNCTION_NOT_SAMPLED "[not sampled]"
 
 /* Unique by name, module and file. Inlined copies, clones and cold parts share the row. */
 typedef struct {
@@ -247,6 +257,36 @@ typedef struct {
   const char *name;     /* these two as the program gave them */
   const char *detail;
 } OpfSpan;
+
+/* What the system call of a waiting thread showed. Whether it was idle is for a query to say. */
+typedef enum {
+  OPF_CAUSE_UNSEEN,    /* nobody could look at the thread, so the wait has no stack either */
+  OPF_CAUSE_OTHER,     /* `name` is the system call's, where known */
+  OPF_CAUSE_PREEMPTED, /* it lacked a CPU; the stack is that of its last sample or wait */
+  OPF_CAUSE_LOCK,      /* `name` is the variable's, and `thread` held it */
+  OPF_CAUSE_CONDITION, /* a condition variable, semaphore, barrier or unknown futex; has a `name` */
+  OPF_CAUSE_THREAD,    /* a join of `thread` */
+  OPF_CAUSE_CHILD,     /* `thread` is the child's first, if it waited for a certain one */
+  OPF_CAUSE_FILE,      /* `name` is the path */
+  OPF_CAUSE_PIPE,
+  OPF_CAUSE_SOCKET, /* `name` is the peer's address */
+  OPF_CAUSE_TERMINAL,
+  OPF_CAUSE_SLEEP,
+  OPF_CAUSE_EVENTS, /* whatever comes next: an event loop's poll, accept(), or a signal */
+  OPF_CAUSE_MEMORY, /* a page fault */
+  OPF_N_CAUSE_KINDS,
+} OpfCauseKind;
+
+/* The meaning of a frame that ends the stacks of off-cpu samples. Its function has
+ * OPF_FUNCTION_WAIT. Such frames may look alike, so they are never interned. A wait whose stack
+ * ends in no such frame, as in other tools' files, has only its OpfSampleFlags. */
+typedef struct {
+  OpfFrameId frame;
+  guint32 kind;       /* OpfCauseKind */
+  const char *name;   /* "" where it is unknown */
+  OpfThreadId thread; /* or OPF_NONE */
+  guint64 address;    /* of a lock or condition in its process, or 0 */
+} OpfCause;
 
 typedef enum {
   OPF_SAMPLE_PREEMPTED = 1 << 0, /* off-cpu: the thread could have run */

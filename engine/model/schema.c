@@ -111,6 +111,10 @@ static const OpfField spans[] = {
     OPTIONAL(OpfSpan, thread, THREADS), FIELD(OpfSpan, kind, U32),
     FIELD(OpfSpan, name, TEXT),         FIELD(OpfSpan, detail, TEXT),
 };
+static const OpfField causes[] = {
+    REFERENCE(OpfCause, frame, FRAMES),  FIELD(OpfCause, kind, U32),    FIELD(OpfCause, name, TEXT),
+    OPTIONAL(OpfCause, thread, THREADS), FIELD(OpfCause, address, U64),
+};
 
 static const OpfSchema schemas[OPF_N_TABLES] = {
     [OPF_TABLE_RUNS] = TABLE(OpfRun, runs, 0),
@@ -131,6 +135,7 @@ static const OpfSchema schemas[OPF_N_TABLES] = {
     [OPF_TABLE_WARNINGS] = TABLE(OpfWarning, warnings, 3),
     [OPF_TABLE_LABELS] = TABLE(OpfLabel, labels, 0),
     [OPF_TABLE_SPANS] = TABLE(OpfSpan, spans, 0),
+    [OPF_TABLE_CAUSES] = TABLE(OpfCause, causes, 0),
 };
 
 const OpfSchema *opf_schema(OpfTable table)

@@ -28,6 +28,7 @@ typedef enum {
   OPF_TABLE_WARNINGS,
   OPF_TABLE_LABELS,
   OPF_TABLE_SPANS,
+  OPF_TABLE_CAUSES,
   OPF_N_TABLES,
 } OpfTable;
 
@@ -87,6 +88,7 @@ typedef union {
   OpfWarning warning;
   OpfLabel label;
   OpfSpan span;
+  OpfCause cause;
 } OpfAnyRow;
 
 const OpfSchema *opf_schema(OpfTable table);

@@ -6,7 +6,8 @@
  *   SPELLING(member, kind, uses, ...)          another way to set a member on the command line
  *
  * `kind` is an OpfOptionKind and `uses` are OpfOptionUses, without their prefixes. The rest are
- * members of OpfOptionWords. Saved settings hold the members' names, so never rename one. */
+ * members of OpfOptionWords, where SETS(value) gives `choice`. Saved settings hold the members'
+ * names, so never rename one. */
 
 /* What to record. */
 OPTION(GStrv, events, WORDS, MEASURING | ECHOED | OF_PRESET, .name = "events", .letter = 'e',
@@ -45,10 +46,9 @@ OPTION(gboolean, jit_options, FLAG, SAMPLING | ECHOED | SETTING, .name = "jit",
 
 /* Privilege. */
 OPTION(OpfKernelMode, kernel, CHOICE, MEASURING | ECHOED | SETTING, .name = "kernel",
-       .choice = OPF_KERNEL_REQUIRED,
-       .help = N_("Include the kernel, even if that takes a password"),
+       SETS(OPF_KERNEL_REQUIRED), .help = N_("Include the kernel, even if that takes a password"),
        .manual = "By default it is included where that takes none.")
-SPELLING(kernel, CHOICE, MEASURING | ECHOED, .name = "no-kernel", .choice = OPF_KERNEL_NEVER,
+SPELLING(kernel, CHOICE, MEASURING | ECHOED, .name = "no-kernel", SETS(OPF_KERNEL_NEVER),
          .help = N_("Leave out the kernel"))
 OPTION(gboolean, no_privilege, FLAG, MEASURING, .name = "no-privilege",
        .help = N_("Never ask for a password"), .manual = "Fail where one would be needed.")
@@ -64,7 +64,7 @@ OPTION(GArray *, pids, PIDS, MEASURING | ECHOED, .name = "pid", .letter = 'p', .
        .help = N_("Attach to running processes"),
        .manual = "They go on afterwards. A command then only decides how long to measure.")
 OPTION(OpfTarget, target, CHOICE, MEASURING | ECHOED, .name = "system-wide", .letter = 'a',
-       .choice = OPF_TARGET_SYSTEM, .help = N_("Measure the whole system"))
+       SETS(OPF_TARGET_SYSTEM), .help = N_("Measure the whole system"))
 
 /* The command. Without a folder or an environment it gets the client's. */
 OPTION(GStrv, command, WORDS, 0, .name = NULL)

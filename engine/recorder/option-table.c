@@ -11,6 +11,7 @@ OPF_OPTION_SHORT_USES;
 
 #define ROW(key, member, kind, uses, ...)                                                          \
   {key, offsetof(OpfRecordOptions, member), OPF_OPTION_##kind, (uses), {__VA_ARGS__}},
+#define SETS(value) .choice = (value)
 #define OPTION(type, member, ...) ROW(#member, member, __VA_ARGS__)
 #define SPELLING(...) ROW(NULL, __VA_ARGS__)
 

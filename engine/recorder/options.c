@@ -11,9 +11,9 @@
 
 /* Paths and commands are byte strings, as they need not be UTF-8. */
 static const char *const variant_types[] = {
-    [OPF_OPTION_FLAG] = "b",    [OPF_OPTION_CHOICE] = "u",       [OPF_OPTION_CALL_GRAPH] = "u",
-    [OPF_OPTION_NUMBER] = "u",  [OPF_OPTION_LARGE_NUMBER] = "t", [OPF_OPTION_SECONDS] = "d",
-    [OPF_OPTION_TEXT] = "ay",   [OPF_OPTION_LONG_SECONDS] = "d", [OPF_OPTION_WORDS] = "aay",
+    [OPF_OPTION_FLAG] = "b",   [OPF_OPTION_CHOICE] = "u",       [OPF_OPTION_CALL_GRAPH] = "u",
+    [OPF_OPTION_NUMBER] = "u", [OPF_OPTION_LARGE_NUMBER] = "t", [OPF_OPTION_SECONDS] = "d",
+    [OPF_OPTION_TEXT] = "ay",  [OPF_OPTION_LONG_SECONDS] = "d", [OPF_OPTION_WORDS] = "aay",
     [OPF_OPTION_PIDS] = "au",
 };
 

@@ -71,10 +71,14 @@ static void keep_roots(Marks *marks, const OpfFilter *filter)
       keep(marks, OPF_TABLE_STACKS, profile->samples[event].stack[i]);
 }
 
-static void keep_code(Marks *marks)
+/* What describes the rows that are kept. */
+static void keep_descriptions(Marks *marks)
 {
   const OpfProfile *profile = marks->profile;
 
+  for (guint32 i = 0; i < profile->n_causes; i++)
+    if (is_kept(marks, OPF_TABLE_FRAMES, profile->causes[i].frame))
+      keep(marks, OPF_TABLE_CAUSES, i);
   for (guint32 i = 0; i < profile->n_code; i++)
     if (is_kept(marks, OPF_TABLE_FUNCTIONS, profile->code[i].function))
       keep(marks, OPF_TABLE_CODE, i);
@@ -117,7 +121,7 @@ OpfProfile *opf_opflame_prune(const OpfProfile *profile, const OpfFilter *filter
   }
   keep_roots(&marks, filter);
   keep_referenced(&marks);
-  keep_code(&marks);
+  keep_descriptions(&marks);
   keep_referenced(&marks);
 
   for (OpfTable table = 0; table < OPF_N_TABLES; table++)

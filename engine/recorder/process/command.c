@@ -15,7 +15,6 @@
 #include "base/fd.h"
 #include "base/output.h"
 #include "recorder/process/keeper.h"
-#include "symbols/jit/runtimes.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 #define EXEC_FAILED 127
@@ -191,17 +190,15 @@ static gboolean await_birth(OpfCommand *command, GError **error)
   return command->pid > 0 || fail_to_run(command->program, news.status, error);
 }
 
-gboolean opf_command_fork(OpfCommand *command, const OpfRequest *request, GError **error)
+gboolean opf_command_fork(OpfCommand *command, const OpfRequest *request, GStrv given_environment,
+                          GError **error)
 {
   const OpfRecordOptions *options = request->options;
   const char *program = command->program;
   g_auto(GStrv) arguments = arguments_for(&program, options->command);
-  g_auto(GStrv) environment =
-      options->environment ? g_strdupv(options->environment) : g_get_environ();
+  g_auto(GStrv) environment = g_strdupv(given_environment);
   int ends[2];
 
-  if (options->jit_options)
-    environment = opf_runtimes_add_options(environment);
   if (options->directory && g_path_is_absolute(options->directory))
     environment = g_environ_setenv(environment, "PWD", options->directory, TRUE);
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)

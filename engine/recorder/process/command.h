@@ -29,7 +29,8 @@ void opf_command_spare_family(OpfCommand *command);
 /* Ends the command and, unless they were spared, all that it started. */
 void opf_command_free(OpfCommand *command);
 
-gboolean opf_command_fork(OpfCommand *command, const OpfRequest *request, GError **error);
+gboolean opf_command_fork(OpfCommand *command, const OpfRequest *request, GStrv given_environment,
+                          GError **error);
 
 /* Lets it execute, and returns once it has. */
 gboolean opf_command_release(OpfCommand *command, GError **error);

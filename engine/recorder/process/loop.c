@@ -5,14 +5,14 @@
 
 #include "base/fd.h"
 #include "base/units.h"
-#include "recorder/process/attach.h"
+#include "recorder/process/instruments/instruments.h"
 #include "recorder/process/proc.h"
 
-/* Names are asked for at one tick and the capture is written at the next, so that a crash costs
- * less than a second. Each waking costs more than the work that it does, so they are few. */
+/* The capture is written at every other tick, so that a crash costs less than a second. Each waking
+ * costs more than the work that it does, so they are few. */
 #define TICK (200 * OPF_NS_PER_MS)
 #define FIRST_TICK (50 * OPF_NS_PER_MS)
-/* A short run gets its names sooner, and a finer chart of the machine's load. */
+/* So many ticks come on time, as a short run has no others. */
 #define EARLY_TICKS 20
 #define HANG_UP_GRACE_MS 1000
 
@@ -22,43 +22,22 @@ enum {
   WATCH_BROKER
 };
 
-/* The kernel takes its events off a process that gains privilege in an exec, and reports that as an
- * exit before the program's first mapping. */
-static void watch_for_privilege(OpfLoop *loop, const OpfPerfRecord *record)
-{
-  gpointer pid = GUINT_TO_POINTER(record->pid);
-  const char *name;
-
-  if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
-    g_hash_table_insert(loop->just_executed, pid, g_strdup(record->name));
-  else if (record->type == PERF_RECORD_MMAP2)
-    g_hash_table_remove(loop->just_executed, pid);
-  else if (record->type == PERF_RECORD_EXIT && loop->run->plan->target != OPF_TARGET_SYSTEM &&
-           (name = g_hash_table_lookup(loop->just_executed, pid)))
-    opf_control_notice(loop->run->control, loop->run->builder, name, "privileged-program %s", name);
-}
-
 static void take_record(const OpfPerfRecord *record, gpointer data)
 {
   OpfLoop *loop = data;
-  OpfRunState *run = loop->run;
 
-  watch_for_privilege(loop, record);
-  if (record->type == PERF_RECORD_MMAP2 && run->options->count_only)
-    return;
-  if (record->type == PERF_RECORD_READ)
-    opf_counters_add_exit(run->counters, record);
-  else if (record->type == PERF_RECORD_LOST && record->source->attr.task)
-    loop->lost_tracking = TRUE;
-  else if (record->type != PERF_RECORD_SAMPLE || !opf_meters_is_echo(run->meters, record))
-    opf_perf_session_add(run->session, record);
+  loop->lost_tracking |= record->type == PERF_RECORD_LOST && record->source->attr.task;
+  opf_instruments_take(loop->run->instruments, record);
 }
 
 void opf_loop_drain(OpfLoop *loop)
 {
+  OpfRunState *run = loop->run;
+
   loop->now = opf_now();
-  opf_perf_session_refresh(loop->run->session, loop->now);
-  opf_rings_drain(loop->run->rings, loop->run->meters->decoder, loop->now, take_record, loop);
+  opf_instruments_begin_drain(run->instruments, loop->now);
+  opf_rings_drain(run->rings, run->meters->decoder, loop->now, take_record, loop);
+  opf_instruments_end_drain(run->instruments, loop->now);
 }
 
 static struct pollfd *watch(const OpfLoop *loop, guint index)
@@ -89,12 +68,27 @@ static void set_enabled(OpfLoop *loop, gboolean enabled)
     return;
   loop->enabled = enabled;
   opf_meters_set_enabled(run->meters, enabled);
-  if (enabled && run->options->off_cpu) {
-    opf_attach_begin_waits(run->plan, run->session, opf_now());
-  } else if (!enabled) {
+  if (!enabled)
     opf_loop_drain(loop);
-    opf_perf_session_end_waits(run->session, loop->now);
+  opf_instruments_set_enabled(run->instruments, enabled, enabled ? opf_now() : loop->now);
+}
+
+/* A pause's span grows for as long as it lasts, so that a capture that is cut short has it too. */
+static void follow_pause(OpfLoop *loop, gboolean paused, guint64 now)
+{
+  const OpfRunState *run = loop->run;
+  OpfSpan span = {now - run->origin, now - run->origin, run->row,
+                  OPF_NONE,          OPF_NONE,          OPF_SPAN_PAUSE};
+
+  if (loop->pause != OPF_NONE) {
+    span.start =
+        ((const OpfSpan *)opf_builder_row(run->builder, OPF_TABLE_SPANS, loop->pause))->start;
+    opf_builder_set(run->builder, OPF_TABLE_SPANS, loop->pause, &span);
+  } else if (paused) {
+    loop->pause = opf_builder_add(run->builder, OPF_TABLE_SPANS, &span);
   }
+  if (!paused)
+    loop->pause = OPF_NONE;
 }
 
 gboolean opf_loop_has_lost_track(const OpfLoop *loop)
@@ -132,6 +126,7 @@ OpfRun opf_loop_current_row(const OpfLoop *loop)
 
   row.end = (loop->end ? loop->end : loop->now) - run->origin;
   row.start = MIN(loop->begin - run->origin, row.end);
+  row.clock_origin = run->origin + row.start;
   row.lost_samples = MAX(row.lost_samples, totals.lost_samples);
   row.throttles = totals.throttles;
   return row;
@@ -178,24 +173,11 @@ void opf_loop_announce(OpfLoop *loop)
   }
 }
 
-static void read_load(OpfLoop *loop)
-{
-  if (!loop->run->options->count_only)
-    opf_load_meter_read(&loop->load, loop->run->builder, loop->run->row,
-                        loop->now - loop->run->origin);
-}
-
 static void tick(OpfLoop *loop)
 {
-  OpfNamer *namer = opf_perf_session_namer(loop->run->session);
-  gboolean is_early = loop->n_ticks < EARLY_TICKS, writes = loop->n_ticks++ % 2 == 0;
+  gboolean writes = loop->n_ticks++ % 2 == 0;
 
-  if (is_early || !writes)
-    opf_namer_advance(namer);
-  else
-    opf_namer_apply(namer);
-  if (is_early || writes)
-    read_load(loop);
+  opf_instruments_tick(loop->run->instruments, loop->now, writes);
   if (writes)
     opf_loop_update(loop);
   loop->next_tick = MAX(loop->next_tick, loop->now) + TICK;
@@ -247,6 +229,7 @@ void opf_loop_record(OpfLoop *loop)
     }
     opf_loop_announce(loop);
     set_enabled(loop, loop->now >= loop->begin && !loop->requests.paused);
+    follow_pause(loop, loop->now >= loop->begin && loop->requests.paused, loop->now);
     if (is_time_to_tick(loop)) {
       tick(loop);
       if (run->plan->target == OPF_TARGET_PROCESSES && attached_have_ended(run)) {
@@ -260,8 +243,8 @@ void opf_loop_record(OpfLoop *loop)
   }
   loop->end = opf_now();
   set_enabled(loop, FALSE);
+  follow_pause(loop, FALSE, loop->end);
   opf_loop_drain(loop);
-  read_load(loop);
 }
 
 void opf_loop_begin(OpfLoop *loop, OpfRunState *run)
@@ -271,9 +254,7 @@ void opf_loop_begin(OpfLoop *loop, OpfRunState *run)
                                  [WATCH_COMMAND] = {-1, POLLIN},
                                  [WATCH_BROKER] = {opf_access_watch_broker(run->access)}};
 
-  *loop = (OpfLoop){run, g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
-                    g_hash_table_new_full(NULL, NULL, NULL, g_free)};
-  loop->load = opf_load_meter();
+  *loop = (OpfLoop){run, g_array_new(FALSE, FALSE, sizeof(struct pollfd)), .pause = OPF_NONE};
   g_array_append_vals(loop->watched, first, G_N_ELEMENTS(first));
   opf_rings_watch(run->rings, loop->watched);
   loop->requests = opf_control_requests(run->control);
@@ -284,17 +265,14 @@ void opf_loop_begin(OpfLoop *loop, OpfRunState *run)
                        ? loop->begin + (guint64)(options->duration * OPF_NS_PER_SECOND)
                        : G_MAXUINT64;
   loop->next_tick = run->start + FIRST_TICK;
-  if (loop->enabled && options->off_cpu)
-    opf_attach_begin_waits(run->plan, run->session, run->start);
+  if (loop->enabled)
+    opf_instruments_set_enabled(run->instruments, TRUE, run->start);
   opf_loop_drain(loop);
-  read_load(loop);
   opf_loop_update(loop);
 }
 
 void opf_loop_clear(OpfLoop *loop)
 {
-  opf_load_meter_clear(&loop->load);
   opf_fd_clear(&watch(loop, WATCH_BROKER)->fd);
   g_array_unref(loop->watched);
-  g_hash_table_unref(loop->just_executed);
 }

@@ -2,7 +2,6 @@
  * to date. */
 #pragma once
 
-#include "recorder/process/load.h"
 #include "recorder/process/run-state.h"
 
 /* For what no descriptor reports. */
@@ -11,12 +10,11 @@
 typedef struct {
   OpfRunState *run;
   GArray *watched;
-  GHashTable *just_executed; /* the names of processes that have mapped nothing yet, by pid */
-  OpfLoadMeter load;
   OpfRequests requests;
   OpfRecordStatus status;
   guint64 now, begin, deadline, end, next_tick, status_time;
   guint n_ticks;
+  guint32 pause; /* the span of the pause that is going on, or OPF_NONE */
   gboolean enabled;
   gboolean announced;
   gboolean stopped; /* before the target's own end */

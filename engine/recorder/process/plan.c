@@ -163,26 +163,6 @@ static gboolean add_samplers(const OpfProber *prober, const GPtrArray *events, G
   return TRUE;
 }
 
-static const GPtrArray *default_samplers(const OpfProber *prober, GError **error)
-{
-  const GPtrArray *cycles =
-      opf_prober_parse(prober, (const char *[]){"cycles", NULL}, OPF_EVENTS_SAMPLED, NULL);
-  g_autoptr(GError) cause = NULL;
-
-  if (cycles) {
-    OpfMeter meter = sampling_meter(prober->plan, cycles->pdata[0]);
-    meter.frequency = MIN(meter.frequency, prober->plan->machine.max_sample_rate);
-    /* Waits are in time, and only time can be added to them. */
-    if (prober->plan->options->off_cpu)
-      opf_control_log(prober->control, _("Sampling cpu-clock, to go with the waiting time"));
-    else if (opf_prober_try(prober, &meter, FALSE, &cause))
-      return cycles;
-    else
-      opf_control_log(prober->control, _("Sampling cpu-clock and not cycles: %s"), cause->message);
-  }
-  return opf_prober_parse(prober, (const char *[]){"cpu-clock", NULL}, OPF_EVENTS_SAMPLED, error);
-}
-
 static void add_waits(const OpfProber *prober)
 {
   OpfPlan *plan = prober->plan;
@@ -260,7 +240,8 @@ static gboolean plan_sampling(const OpfProber *prober, const GPtrArray *named, G
   const OpfPlan *plan = prober->plan;
 
   choose_call_graph(prober);
-  if (!named && !(named = default_samplers(prober, error)))
+  if (!named && !(named = opf_prober_parse(prober, (const char *[]){"cpu-clock", NULL},
+                                           OPF_EVENTS_SAMPLED, error)))
     return FALSE;
   if (!add_samplers(prober, named, error))
     return FALSE;

@@ -1,16 +1,16 @@
 #include "config.h"
 
-#include "recorder/process/run-state.h"
+#include "recorder/process/run-setup.h"
 
 #include <glib/gi18n.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 
-#include "base/error.h"
 #include "base/fd.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "recorder/process/attach.h"
+#include "recorder/process/instruments/instruments.h"
 #include "recorder/process/proc.h"
 
 #define DRAIN_NICENESS (-10)
@@ -82,14 +82,13 @@ static void add_run_row(OpfRunState *run)
   run->row = opf_builder_add(run->builder, OPF_TABLE_RUNS, &row);
 }
 
-void opf_run_ask_jvms(OpfRunState *run)
+static gboolean fork_command(OpfRunState *run, GError **error)
 {
-  g_autoptr(GError) error = NULL;
+  GStrv given = run->options->environment;
+  g_auto(GStrv) environment =
+      opf_instruments_prepare(run, given ? g_strdupv(given) : g_get_environ());
 
-  if (run->plan->target == OPF_TARGET_PROCESSES && !opf_local_host_ask_jvms(run->host, &error)) {
-    g_autofree char *reason = opf_error_reason(error);
-    opf_control_notice(run->control, run->builder, NULL, "jit-names-missing {%s}", reason);
-  }
+  return opf_command_fork(run->command, run->request, environment, error);
 }
 
 static gboolean open_on_command(OpfRunState *run, GError **error)
@@ -109,7 +108,6 @@ static gboolean open_events(OpfRunState *run, GError **error)
   OpfPerfHost host = opf_local_host_describe(run->host, run->origin);
   run->meters = opf_meters_new(run->plan, run->access, run->rings);
   run->session = opf_perf_session_new(run->builder, run->meters->decoder, &host, run->row);
-  run->counters = opf_counters_new(run->meters, run->session);
 
   if (!(run->plan->target == OPF_TARGET_COMMAND ? open_on_command(run, error)
                                                 : opf_attach(run->meters, run->session, error)))
@@ -120,7 +118,6 @@ static gboolean open_events(OpfRunState *run, GError **error)
   opf_control_log(run->control, "%s",
                   run->plan->with_kernel ? _("The kernel is included")
                                          : _("The kernel is left out"));
-  opf_run_ask_jvms(run);
   return TRUE;
 }
 
@@ -138,13 +135,14 @@ gboolean opf_run_set_up(OpfRunState *run, GError **error)
     return FALSE;
   add_run_row(run);
 
-  if (run->command && !opf_command_fork(run->command, run->request, error))
+  if (run->command && !fork_command(run, error))
     return FALSE;
   /* A reader of the command's output waits until every copy is closed. */
   for (guint i = 0; i < OPF_N_STREAMS; i++)
     opf_fd_clear(&run->request->streams[i]);
   if (!open_events(run, error))
     return FALSE;
+  run->instruments = opf_instruments_start(run);
   ask_for_prompt_service();
   /* A short command that only times the recording of something else must not be missed. */
   if (run->plan->target != OPF_TARGET_COMMAND && options->delay == 0)
@@ -156,7 +154,7 @@ gboolean opf_run_set_up(OpfRunState *run, GError **error)
 void opf_run_tear_down(OpfRunState *run)
 {
   g_clear_pointer(&run->command, opf_command_free);
-  g_clear_pointer(&run->counters, opf_counters_free);
+  g_clear_pointer(&run->instruments, opf_instruments_free);
   g_clear_pointer(&run->session, opf_perf_session_free);
   g_clear_pointer(&run->meters, opf_meters_free);
   g_clear_pointer(&run->rings, opf_rings_free);

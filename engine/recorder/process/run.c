@@ -4,7 +4,9 @@
 #include <sys/wait.h>
 
 #include "base/units.h"
+#include "recorder/process/instruments/instruments.h"
 #include "recorder/process/loop.h"
+#include "recorder/process/run-setup.h"
 
 /* How long a command that is told to end has before SIGTERM, and before SIGKILL. */
 #define UNTIL_TERMINATION OPF_NS_PER_SECOND
@@ -99,14 +101,9 @@ static OpfRun conclude(OpfLoop *loop)
   if (run->command && (loop->stopped || run->command->pid > 0))
     end_command(loop);
   if (!loop->requests.discard) {
-    opf_run_ask_jvms(run);
     opf_loop_drain(loop);
-    opf_namer_name_all(opf_perf_session_namer(run->session), NULL, NULL);
+    opf_instruments_stop(run->instruments);
   }
-  if (run->options->jit_options && run->plan->target == OPF_TARGET_COMMAND)
-    opf_local_host_clean_up(run->host);
-  opf_counters_finish(run->counters, run->builder, run->row,
-                      run->command ? &run->command->usage : NULL);
   add_closing_notices(loop);
 
   OpfRun row = opf_loop_current_row(loop);
@@ -151,6 +148,7 @@ void opf_run(OpfControl *control, OpfAccess *access, OpfRequest *request)
   if (opf_run_set_up(&run, &error))
     result = drive(&run, &path, &error);
   /* The client may open, move or add to the capture as soon as it hears. */
+  g_clear_pointer(&run.instruments, opf_instruments_free);
   g_clear_pointer(&run.sink, opf_sink_free);
   g_clear_pointer(&run.command, opf_command_free);
   opf_control_finished(control, &result, error);

@@ -32,7 +32,8 @@ static void preset_free(gpointer data)
 static void copy_from_preset(OpfRecordOptions *to, const OpfRecordOptions *from,
                              gboolean with_settings)
 {
-  opf_record_options_take(to, from, OPF_OPTION_OF_PRESET | (with_settings ? OPF_OPTION_SETTING : 0));
+  opf_record_options_take(to, from,
+                          OPF_OPTION_OF_PRESET | (with_settings ? OPF_OPTION_SETTING : 0));
   /* No events and an empty list of them are the same. */
   opf_options_set_events(to, (const char *const *)from->events);
 }

@@ -1,8 +1,8 @@
-#include "recorder/process/counters.h"
-
+/* Reads a run's counters into the profile. */
 #include <unistd.h>
 
 #include "base/message.h"
+#include "recorder/process/instruments/instrument.h"
 
 typedef struct {
   guint64 value, enabled, running;
@@ -19,26 +19,30 @@ typedef struct {
   OpfIdMap indexes;
 } Split;
 
-struct OpfCounters {
+typedef struct {
+  const OpfRunState *run;
   const OpfMeters *meters;
   OpfPerfSession *session;
   Split *splits;      /* one for each meter */
   GHashTable *exited; /* by open event: what its inheritors have reported */
-};
+} Counters;
 
-OpfCounters *opf_counters_new(const OpfMeters *meters, OpfPerfSession *session)
+static gpointer start(OpfRunState *run)
 {
-  OpfCounters *counters = g_new(OpfCounters, 1);
+  const OpfMeters *meters = run->meters;
+  Counters *counters = g_new(Counters, 1);
 
-  *counters = (OpfCounters){meters, session, g_new0(Split, meters->plan->meters->len),
-                            g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+  *counters = (Counters){run, meters, run->session, g_new0(Split, meters->plan->meters->len),
+                         g_hash_table_new_full(NULL, NULL, NULL, g_free)};
   for (guint i = 0; i < meters->plan->meters->len; i++)
     counters->splits[i].parts = g_array_new(FALSE, FALSE, sizeof(Part));
   return counters;
 }
 
-void opf_counters_free(OpfCounters *counters)
+static void free_counters(gpointer self)
 {
+  Counters *counters = self;
+
   for (guint i = 0; i < counters->meters->plan->meters->len; i++) {
     g_array_unref(counters->splits[i].parts);
     opf_id_map_clear(&counters->splits[i].indexes);
@@ -59,7 +63,7 @@ static void add_part(Split *split, guint32 key, guint64 value)
   g_array_index(split->parts, Part, index).value += value;
 }
 
-static guint64 *exited_total(OpfCounters *counters, guint event)
+static guint64 *exited_total(Counters *counters, guint event)
 {
   guint64 *total = g_hash_table_lookup(counters->exited, GUINT_TO_POINTER(event));
   if (!total)
@@ -67,8 +71,13 @@ static guint64 *exited_total(OpfCounters *counters, guint event)
   return total;
 }
 
-void opf_counters_add_exit(OpfCounters *counters, const OpfPerfRecord *record)
+/* An exiting thread leaves its own count in a READ record. */
+static void take(gpointer self, const OpfPerfRecord *record)
 {
+  Counters *counters = self;
+
+  if (record->type != PERF_RECORD_READ)
+    return;
   guint32 event = opf_id_map_get(&counters->meters->events_by_id, record->id);
   OpfCursor reading = record->counters;
   guint64 value = opf_cursor_u64(&reading);
@@ -80,7 +89,7 @@ void opf_counters_add_exit(OpfCounters *counters, const OpfPerfRecord *record)
            opf_perf_session_thread(counters->session, record->pid, record->tid), value);
 }
 
-static void split_reading(OpfCounters *counters, guint index, guint64 value)
+static void split_reading(Counters *counters, guint index, guint64 value)
 {
   const OpfOpenEvent *event = opf_meters_event(counters->meters, index);
   Split *split = &counters->splits[event->meter];
@@ -93,7 +102,7 @@ static void split_reading(OpfCounters *counters, guint index, guint64 value)
              value - MIN(value, *exited_total(counters, index)));
 }
 
-static Reading read_meter(OpfCounters *counters, guint meter)
+static Reading read_meter(Counters *counters, guint meter)
 {
   const OpfMeters *meters = counters->meters;
   Reading total = {0}, reading;
@@ -138,9 +147,12 @@ static void add_missing_cpus(const OpfPlan *plan, const Split *split, OpfCounter
   }
 }
 
-void opf_counters_finish(OpfCounters *counters, OpfBuilder *builder, OpfRunId run,
-                         const struct rusage *usage)
+static void stop(gpointer self)
 {
+  Counters *counters = self;
+  OpfBuilder *builder = counters->run->builder;
+  OpfRunId run = counters->run->row;
+  const struct rusage *usage = counters->run->command ? &counters->run->command->usage : NULL;
   const OpfPlan *plan = counters->meters->plan;
   gboolean by_cpu = plan->options->count_split == OPF_COUNT_PER_CPU;
 
@@ -166,3 +178,6 @@ void opf_counters_finish(OpfCounters *counters, OpfBuilder *builder, OpfRunId ru
     }
   }
 }
+
+const OpfInstrument opf_counters_instrument = {
+    .start = start, .take = take, .stop = stop, .free = free_counters};
