@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/text.h"
-#include "base/units.h"
+#include "present/messages/amounts.h"
 
 #define COLUMN_WIDTH 8
 #define CONTEXT_LINES 3

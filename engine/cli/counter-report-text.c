@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/text.h"
-#include "base/units.h"
+#include "present/messages/amounts.h"
 #include "present/messages/counter-text.h"
 
 #define VALUE_WIDTH 18

@@ -5,9 +5,9 @@
 #include "base/json-writer.h"
 #include "base/output.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "cli/command.h"
 #include "cli/input.h"
+#include "present/messages/amounts.h"
 #include "present/messages/warnings.h"
 
 /* What the filter leaves of an event. */

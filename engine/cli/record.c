@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/units.h"
 #include "cli/command.h"
 #include "cli/recording.h"
 #include "cli/target-options.h"
 #include "cli/warnings.h"
 #include "formats/formats.h"
+#include "present/messages/amounts.h"
 
 typedef struct {
   char *output;

@@ -5,10 +5,11 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/table.h"
+#include "present/messages/amounts.h"
+#include "present/messages/finding-text.h"
 #include "present/sheets/cost-sheet.h"
 #include "query/costs/finding.h"
 #include "query/names.h"
@@ -105,8 +106,9 @@ static void write_callers_text(const Report *report, const OpfCallers *callers)
 static void write_text(const Report *report)
 {
   g_autofree char *event = opf_text_plain(report->filter->event);
+  g_autofree char *finding = opf_finding_text(report->finding, report->filter);
 
-  fprintf(report->stream, *event ? "%s (%s)\n" : "%s%s\n", report->finding->sentence, event);
+  fprintf(report->stream, *event ? "%s (%s)\n" : "%s%s\n", finding, event);
   if (report->rows->len > 0)
     fputc('\n', report->stream);
   opf_sheet_write_text(report->sheet, report->rows, report->stream);
@@ -190,9 +192,10 @@ static void write_finding_json(const Report *report, OpfJsonWriter *json)
 {
   const OpfProfile *profile = report->filter->profile;
   const OpfFinding *finding = report->finding;
+  g_autofree char *message = opf_finding_text(finding, report->filter);
 
   opf_json_begin_object(json, "finding");
-  opf_json_string(json, "message", finding->sentence);
+  opf_json_string(json, "message", message);
   if (finding->function != OPF_NONE) {
     opf_json_string(json, "function", profile->functions[finding->function].name);
     opf_json_number(json, "weight", finding->weight);

@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/text.h"
-#include "base/units.h"
+#include "present/messages/amounts.h"
 #include "present/sheets/cost-sheet.h"
 
 static void write_status(const OpfRecordStatus *status, FILE *stream)

@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "cli/command.h"
+#include "present/messages/query-text.h"
 #include "present/messages/warnings.h"
 
 void opf_cli_print_warnings(const OpfProfile *profile, const char *label, GHashTable *said)

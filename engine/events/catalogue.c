@@ -71,49 +71,49 @@ static void add_pmu_events(GPtrArray *infos, const OpfPmu *pmu)
   }
 }
 
-static void add_tracepoints(GPtrArray *infos, OpfEventResolver *resolver)
+static void add_tracepoints(GPtrArray *infos, OpfEventSources *sources)
 {
   g_autoptr(GError) error = NULL;
-  const char *const *names = opf_event_resolver_tracepoints(resolver, &error);
+  const char *const *names = opf_event_sources_tracepoints(sources, &error);
   if (!names) {
     OpfEventInfo *form = add(infos, "GROUP:NAME", OPF_KIND_TRACEPOINT);
     form->is_form = TRUE;
-    opf_event_info_probe(form, NULL, error, OPF_EVENTS_COUNTED, resolver->access);
+    opf_event_info_probe(form, NULL, error, OPF_EVENTS_COUNTED, sources->access);
   }
   for (; names && *names; names++)
     add(infos, *names, OPF_KIND_TRACEPOINT);
 }
 
-static OpfParsedEvent *resolve(OpfEventResolver *resolver, const char *text, GError **error)
+static OpfParsedEvent *resolve(OpfEventSources *sources, const char *text, GError **error)
 {
   g_autoptr(GPtrArray) specs =
       opf_event_specs_parse((const char *[]){text, NULL}, OPF_EVENTS_COUNTED, error);
-  return specs ? opf_resolve(resolver, specs->pdata[0], OPF_EVENTS_COUNTED, error) : NULL;
+  return specs ? opf_resolve(sources, specs->pdata[0], OPF_EVENTS_COUNTED, error) : NULL;
 }
 
-static void probe(OpfEventInfo *info, OpfEventResolver *resolver)
+static void probe(OpfEventInfo *info, OpfEventSources *sources)
 {
   g_autoptr(GError) error = NULL;
-  g_autoptr(OpfParsedEvent) event = resolve(resolver, info->is_form ? "r0" : info->name, &error);
+  g_autoptr(OpfParsedEvent) event = resolve(sources, info->is_form ? "r0" : info->name, &error);
   /* Some events mean nothing without a mask. */
   if (!event && info->masks && info->masks->len > 0) {
     g_autofree char *masked =
         g_strjoin(":", info->name, g_array_index(info->masks, OpfUnitMask, 0).name, NULL);
-    event = resolve(resolver, masked, NULL);
+    event = resolve(sources, masked, NULL);
   }
-  opf_event_info_probe(info, event, error, OPF_EVENTS_COUNTED, resolver->access);
+  opf_event_info_probe(info, event, error, OPF_EVENTS_COUNTED, sources->access);
 }
 
 OpfEventInfo *opf_catalogue_try(const char *name, OpfEventKind kind, OpfAccess *access)
 {
-  g_autoptr(OpfEventResolver) resolver = opf_event_resolver_new(access);
+  g_autoptr(OpfEventSources) sources = opf_event_sources_new(access);
   OpfEventInfo *info = opf_event_info_new(name, kind);
-  probe(info, resolver);
+  probe(info, sources);
   return info;
 }
 
 /* Tracepoints come last. */
-static gboolean probe_all(GPtrArray *infos, OpfCatalogueEffort effort, OpfEventResolver *resolver,
+static gboolean probe_all(GPtrArray *infos, OpfCatalogueEffort effort, OpfEventSources *sources,
                           const OpfProgress *progress, GError **error)
 {
   for (guint i = 0; i < infos->len; i++) {
@@ -124,7 +124,7 @@ static gboolean probe_all(GPtrArray *infos, OpfCatalogueEffort effort, OpfEventR
     if (!opf_progress_step(progress, i, infos->len, error))
       return FALSE;
     if (info->availability == OPF_UNTRIED)
-      probe(info, resolver);
+      probe(info, sources);
   }
   return TRUE;
 }
@@ -132,12 +132,12 @@ static gboolean probe_all(GPtrArray *infos, OpfCatalogueEffort effort, OpfEventR
 GPtrArray *opf_catalogue_read(const char *pattern, OpfCatalogueEffort effort, OpfAccess *access,
                               const OpfProgress *progress, GError **error)
 {
-  g_autoptr(OpfEventResolver) resolver = opf_event_resolver_new(access);
+  g_autoptr(OpfEventSources) sources = opf_event_sources_new(access);
   g_autoptr(GPtrArray) all = g_ptr_array_new();
   add_processor_events(all);
-  for (guint i = 0; i < resolver->pmus->len; i++)
-    add_pmu_events(all, &g_array_index(resolver->pmus, OpfPmu, i));
-  add_tracepoints(all, resolver);
+  for (guint i = 0; i < sources->pmus->len; i++)
+    add_pmu_events(all, &g_array_index(sources->pmus, OpfPmu, i));
+  add_tracepoints(all, sources);
 
   g_autoptr(GPtrArray) infos = g_ptr_array_new_with_free_func((GDestroyNotify)opf_event_info_free);
   for (guint i = 0; i < all->len; i++) {
@@ -146,5 +146,5 @@ GPtrArray *opf_catalogue_read(const char *pattern, OpfCatalogueEffort effort, Op
     else
       opf_event_info_free(all->pdata[i]);
   }
-  return probe_all(infos, effort, resolver, progress, error) ? g_steal_pointer(&infos) : NULL;
+  return probe_all(infos, effort, sources, progress, error) ? g_steal_pointer(&infos) : NULL;
 }

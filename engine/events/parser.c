@@ -91,12 +91,12 @@ static gboolean is_pattern(const OpfEventSpec *spec)
 }
 
 /* Adds the tracepoints that a pattern such as "sched:*" matches. */
-static gboolean expand(OpfEventResolver *resolver, const OpfEventSpec *spec, GPtrArray *specs,
+static gboolean expand(OpfEventSources *sources, const OpfEventSpec *spec, GPtrArray *specs,
                        GError **error)
 {
   g_autofree char *typed = g_strjoin(":", spec->name, spec->masks->pdata[0], NULL);
   g_autofree char *pattern = g_ascii_strdown(typed, -1);
-  const char *const *tracepoints = opf_event_resolver_tracepoints(resolver, error);
+  const char *const *tracepoints = opf_event_sources_tracepoints(sources, error);
   if (!tracepoints)
     return FALSE;
 
@@ -116,7 +116,7 @@ static gboolean expand(OpfEventResolver *resolver, const OpfEventSpec *spec, GPt
          opf_fail(error, OPF_ERROR_NOT_FOUND, _("No tracepoint matches “%s”"), typed);
 }
 
-static GPtrArray *read_specs(OpfEventResolver *resolver, const char *const *texts, OpfEventUse use,
+static GPtrArray *read_specs(OpfEventSources *sources, const char *const *texts, OpfEventUse use,
                              GError **error)
 {
   g_autoptr(GPtrArray) typed = opf_event_specs_parse(texts, use, error);
@@ -125,7 +125,7 @@ static GPtrArray *read_specs(OpfEventResolver *resolver, const char *const *text
     g_autoptr(OpfEventSpec) spec = g_ptr_array_steal_index(typed, 0);
     if (!is_pattern(spec))
       g_ptr_array_add(specs, g_steal_pointer(&spec));
-    else if (!expand(resolver, spec, specs, error))
+    else if (!expand(sources, spec, specs, error))
       return NULL;
   }
   return typed ? g_steal_pointer(&specs) : NULL;
@@ -134,8 +134,8 @@ static GPtrArray *read_specs(OpfEventResolver *resolver, const char *const *text
 GPtrArray *opf_events_parse(const char *const *specifications, OpfEventUse use, OpfAccess *access,
                             GError **error)
 {
-  g_autoptr(OpfEventResolver) resolver = opf_event_resolver_new(access);
-  g_autoptr(GPtrArray) specs = read_specs(resolver, specifications, use, error);
+  g_autoptr(OpfEventSources) sources = opf_event_sources_new(access);
+  g_autoptr(GPtrArray) specs = read_specs(sources, specifications, use, error);
   if (!specs)
     return NULL;
 
@@ -144,7 +144,7 @@ GPtrArray *opf_events_parse(const char *const *specifications, OpfEventUse use, 
   g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
   for (guint i = 0, leader = 0; i < specs->len; i++) {
     OpfEventSpec *spec = specs->pdata[i];
-    OpfParsedEvent *event = opf_resolve(resolver, spec, use, error);
+    OpfParsedEvent *event = opf_resolve(sources, spec, use, error);
     if (!event)
       return NULL;
     if (!spec->group || spec->group != ((OpfEventSpec *)specs->pdata[leader])->group)

@@ -16,33 +16,11 @@
 #define NAME_TERM "name="
 
 typedef struct {
-  OpfEventResolver *resolver;
+  OpfEventSources *sources;
   OpfEventSpec *spec;
   OpfParsedEvent *event;
   GArray *encodings;
 } Lookup;
-
-OpfEventResolver *opf_event_resolver_new(OpfAccess *access)
-{
-  OpfEventResolver *resolver = g_new0(OpfEventResolver, 1);
-  resolver->access = access;
-  resolver->pmus = opf_pmus_read();
-  return resolver;
-}
-
-void opf_event_resolver_free(OpfEventResolver *resolver)
-{
-  g_array_unref(resolver->pmus);
-  g_strfreev(resolver->tracepoints);
-  g_free(resolver);
-}
-
-const char *const *opf_event_resolver_tracepoints(OpfEventResolver *resolver, GError **error)
-{
-  if (!resolver->tracepoints)
-    resolver->tracepoints = opf_access_list_tracepoints(resolver->access, error);
-  return (const char *const *)resolver->tracepoints;
-}
 
 void opf_parsed_event_free(OpfParsedEvent *event)
 {
@@ -62,7 +40,7 @@ static void replace(char **text, const char *replacement)
  * type in the upper half. */
 static void add_for_all_cores(const Lookup *lookup, guint32 type, guint64 config)
 {
-  const GArray *pmus = lookup->resolver->pmus;
+  const GArray *pmus = lookup->sources->pmus;
   lookup->event->flags |= OPF_PARSED_HARDWARE;
   if (opf_pmus_count_cores(pmus) < 2) {
     opf_encodings_add(lookup->encodings, type, config, NULL);
@@ -128,7 +106,7 @@ static gboolean add_pmu_event(const Lookup *lookup, const OpfPmu *pmu, char **te
 /* Events that the kernel names, such as "tsc", need no unit before them. */
 static gboolean resolve_pmu_event(const Lookup *lookup)
 {
-  const GArray *pmus = lookup->resolver->pmus;
+  const GArray *pmus = lookup->sources->pmus;
   for (guint i = 0; lookup->spec->masks->len == 0 && i < pmus->len; i++) {
     const OpfPmu *pmu = &g_array_index(pmus, OpfPmu, i);
     g_autofree char *spelling = opf_pmu_find_event(pmu, lookup->spec->name);
@@ -155,7 +133,7 @@ static gboolean resolve_name(const Lookup *lookup, GError **error)
   if (!opf_native_find(spec->name, &native))
     return FALSE;
   lookup->event->flags |= OPF_PARSED_HARDWARE;
-  return opf_native_encode(spec, lookup->resolver->pmus, lookup->encodings, error);
+  return opf_native_encode(spec, lookup->sources->pmus, lookup->encodings, error);
 }
 
 /* "cpu_atom/cycles/": an event of the processor, on one type of core. */
@@ -165,7 +143,7 @@ static gboolean add_named_for_core(const Lookup *lookup, const OpfPmu *pmu)
       (const char *[]){lookup->spec->terms->pdata[0], NULL}, OPF_EVENTS_COUNTED, NULL);
   g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(OpfEncoding));
   OpfParsedEvent inner = {0};
-  if (!specs || !resolve_name(&(Lookup){lookup->resolver, specs->pdata[0], &inner, all}, NULL) ||
+  if (!specs || !resolve_name(&(Lookup){lookup->sources, specs->pdata[0], &inner, all}, NULL) ||
       !(inner.flags & OPF_PARSED_HARDWARE))
     return FALSE;
 
@@ -180,7 +158,7 @@ static gboolean add_named_for_core(const Lookup *lookup, const OpfPmu *pmu)
 
 static gboolean resolve_terms(const Lookup *lookup, GError **error)
 {
-  const GArray *pmus = lookup->resolver->pmus;
+  const GArray *pmus = lookup->sources->pmus;
   GPtrArray *terms = lookup->spec->terms;
   for (guint i = 0; i < pmus->len; i++) {
     const OpfPmu *pmu = &g_array_index(pmus, OpfPmu, i);
@@ -198,15 +176,15 @@ static gboolean resolve_terms(const Lookup *lookup, GError **error)
 static gboolean resolve_tracepoint(const Lookup *lookup, GError **error)
 {
   OpfEventSpec *spec = lookup->spec;
-  if (spec->masks->len != 1 || !opf_could_be_tracepoint(lookup->resolver, spec))
+  if (spec->masks->len != 1 || !opf_could_be_tracepoint(lookup->sources, spec))
     return FALSE;
 
   g_autofree char *name = g_strjoin(":", spec->name, spec->masks->pdata[0], NULL);
-  const char *const *known = opf_event_resolver_tracepoints(lookup->resolver, error);
+  const char *const *known = opf_event_sources_tracepoints(lookup->sources, error);
   while (known && *known && g_ascii_strcasecmp(*known, name) != 0)
     known++;
   guint64 id;
-  if (!known || !*known || !opf_access_tracepoint_id(lookup->resolver->access, *known, &id, error))
+  if (!known || !*known || !opf_access_tracepoint_id(lookup->sources->access, *known, &id, error))
     return FALSE;
 
   g_auto(GStrv) spelling = g_strsplit(*known, ":", 2);
@@ -223,7 +201,7 @@ static gboolean resolve_tracepoint(const Lookup *lookup, GError **error)
 /* An event of another machine gets an encoding that stands for nothing, to hold its modifiers. */
 static gboolean resolve_absent(const Lookup *lookup, GError **error)
 {
-  lookup->event->absence = opf_explain_absence(lookup->spec, lookup->resolver->pmus, error);
+  lookup->event->absence = opf_explain_absence(lookup->spec, lookup->sources->pmus, error);
   if (lookup->event->absence)
     opf_encodings_add(lookup->encodings, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, NULL);
   return lookup->event->absence != NULL;
@@ -246,7 +224,7 @@ static char *take_chosen_name(OpfEventSpec *spec)
 /* An event that some types of core lack says so in its name, as "cpu_core/NAME/". */
 static char *name_event(const Lookup *lookup)
 {
-  const GArray *pmus = lookup->resolver->pmus;
+  const GArray *pmus = lookup->sources->pmus;
   const OpfEventSpec *spec = lookup->spec;
   const char *cpus = g_array_index(lookup->encodings, OpfEncoding, 0).cpus;
   gboolean one_type = lookup->encodings->len == 1 && cpus && spec->terms->len == 0;
@@ -263,13 +241,13 @@ static char *name_event(const Lookup *lookup)
   return opf_event_spec_name(spec);
 }
 
-OpfParsedEvent *opf_resolve(OpfEventResolver *resolver, OpfEventSpec *spec, OpfEventUse use,
+OpfParsedEvent *opf_resolve(OpfEventSources *sources, OpfEventSpec *spec, OpfEventUse use,
                             GError **error)
 {
   g_autoptr(OpfParsedEvent) event = g_new0(OpfParsedEvent, 1);
   g_autoptr(GArray) encodings = g_array_new(FALSE, FALSE, sizeof(OpfEncoding));
   g_autoptr(GError) cause = NULL;
-  const Lookup lookup = {resolver, spec, event, encodings};
+  const Lookup lookup = {sources, spec, event, encodings};
   event->name = take_chosen_name(spec);
   event->unit = OPF_UNIT_EVENTS;
 
@@ -288,7 +266,7 @@ OpfParsedEvent *opf_resolve(OpfEventResolver *resolver, OpfEventSpec *spec, OpfE
     return NULL;
   }
   if (!found) {
-    opf_fail_unknown_event(resolver, spec, use, error);
+    opf_fail_unknown_event(sources, spec, use, error);
     return NULL;
   }
   if (!event->name)

@@ -5,17 +5,28 @@
 #include <glib/gi18n.h>
 
 #include "base/output.h"
+#include "capture/writer.h"
 #include "formats/callgrind/callgrind.h"
 #include "formats/folded/folded.h"
 #include "formats/gmon/gmon.h"
-#include "formats/opflame/opflame.h"
 #include "formats/pprof/pprof.h"
 #include "formats/speedscope/speedscope.h"
 #include "present/html/html.h"
 #include "present/svg/svg.h"
+#include "query/filter/excerpt.h"
+
+static gboolean write_capture(const OpfExport *request, FILE *stream, GError **error)
+{
+  OpfExcerptFlags flags = (request->without_source ? OPF_EXCERPT_WITHOUT_SOURCE : 0) |
+                          (request->one_event ? OPF_EXCERPT_ONE_EVENT : 0);
+  g_autoptr(OpfProfile) profile =
+      opf_excerpt_new(request->filter, flags, request->cancellable, error);
+
+  return profile && opf_capture_write(profile, fileno(stream), error);
+}
 
 const OpfExportFormat opf_export_formats[] = {
-    {"opflame", N_("Opflame capture"), ".opflame", OPF_MODE_PRIVATE, TRUE, opf_opflame_write},
+    {"opflame", N_("Opflame capture"), ".opflame", OPF_MODE_PRIVATE, TRUE, write_capture},
     {"folded", N_("Folded stacks"), ".folded", OPF_MODE_SHARED, FALSE, opf_folded_write},
     {"svg", N_("Interactive flame graph"), ".svg", OPF_MODE_SHARED, FALSE, opf_svg_write},
     {"pprof", N_("pprof, for Go, Parca and Pyroscope"), ".pb.gz", OPF_MODE_SHARED, TRUE,

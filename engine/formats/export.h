@@ -1,23 +1,7 @@
 /* Writes profiles for other tools. All of it may be called from any thread. */
 #pragma once
 
-#include <stdio.h>
-
-#include "query/filter/filter.h"
-
-/* What to write. Members after `filter` may be left zero. */
-typedef struct {
-  const OpfFilter *filter; /* has the profile and the query */
-  const char *title;       /* for formats that have one; else the profile's own, or its command */
-  gboolean without_source; /* opflame, html: leave out source files and machine code */
-  gboolean one_event;      /* opflame: leave out the events that the filter is not about */
-  gboolean icicle;         /* svg: the root at the top */
-  const char *executable;  /* gmon: the program to write about; else the busiest */
-  const OpfProfile *baseline; /* html: an earlier run to compare with */
-  const char *author;         /* html */
-  const char *notes;          /* html: in place of the profile's own */
-  GCancellable *cancellable;
-} OpfExport;
+#include "present/export.h"
 
 typedef struct {
   const char *name;      /* for --format */

@@ -13,12 +13,12 @@
 #include "capture/reader.h"
 #include "formats/folded/folded.h"
 #include "formats/gmon/gmon.h"
-#include "formats/merge.h"
 #include "formats/oprofile/oprofile.h"
 #include "formats/perf-data/perf-data.h"
 #include "formats/perf-script/perf-script.h"
 #include "formats/pprof/pprof.h"
 #include "formats/speedscope/speedscope.h"
+#include "model/join.h"
 #include "model/room.h"
 
 typedef struct {

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "formats/merge.h"
+#include "model/join.h"
 #include "model/own-code.h"
 #include "model/room.h"
 #include "present/messages/wordings.h"

@@ -8,26 +8,6 @@
 /* Below 2^63, and exact as a double. */
 #define MAX_WHOLE_WEIGHT 9e18
 
-const char *opf_export_title(const OpfExport *request)
-{
-  const OpfProfile *profile = request->filter->profile;
-  const char *label = opf_profile_label(profile).title;
-
-  if (request->title)
-    return request->title;
-  if (*label)
-    return label;
-  return profile->n_runs > 0 ? profile->runs[0].command : "";
-}
-
-gboolean opf_export_is_inlined(const OpfExpandedStacks *stacks, const OpfExpandedStack *expanded)
-{
-  const OpfExpandedStack *parent = &stacks->rows[expanded->parent];
-
-  /* Locations lead outward to lower indexes, so this tells a recursive call from an inlined one. */
-  return parent->frame == expanded->frame && parent->location < expanded->location;
-}
-
 OpfRounder opf_rounder(const char *unit)
 {
   double nanoseconds = opf_unit_nanoseconds(unit);

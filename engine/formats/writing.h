@@ -3,13 +3,6 @@
 
 #include "formats/export.h"
 
-/* The request's title, or its default. It lives as long as the request. */
-const char *opf_export_title(const OpfExport *request);
-
-/* Whether an expanded stack is inlined into its parent, and so belongs to the same machine frame.
- */
-gboolean opf_export_is_inlined(const OpfExpandedStacks *stacks, const OpfExpandedStack *expanded);
-
 /* Turns weights into integers for formats that have no fractions. Times become nanoseconds, and
  * what rounding leaves over goes to the next weight, so that the total stays right. */
 typedef struct {

@@ -1,5 +1,6 @@
 engine_sources += files(
   'builder.c',
+  'join.c',
   'merger.c',
   'own-code.c',
   'profile.c',

@@ -1,3 +1,5 @@
+engine_sources += files('export.c', 'search.c')
+
 subdir('colours')
 subdir('messages')
 subdir('sheets')

@@ -50,7 +50,7 @@ static void name_from_kallsyms(OpfBacking *backing, OpfBuilder *builder, OpfFram
   frame->location = opf_builder_add(builder, OPF_TABLE_LOCATIONS, &location);
 }
 
-static void name_frame(OpfBacking *backing, OpfBuilder *builder, const OpfRequest *request)
+static void name_frame(OpfBacking *backing, OpfBuilder *builder, const OpfNameRequest *request)
 {
   OpfFrame frame = *(const OpfFrame *)opf_builder_row(builder, OPF_TABLE_FRAMES, request->frame);
 
@@ -160,7 +160,7 @@ void opf_work_apply(OpfWork *work, OpfBuilder *builder)
     if (backing->shards[i].resolver)
       merge_shard(&backing->shards[i], builder);
   for (guint i = 0; i < work->requests->len; i++)
-    name_frame(backing, builder, &g_array_index(work->requests, OpfRequest, i));
+    name_frame(backing, builder, &g_array_index(work->requests, OpfNameRequest, i));
   for (guint i = 0; i < work->sources->len; i++)
     store_source(backing, builder, &g_array_index(work->sources, OpfSourceText, i));
   describe_module(backing, builder);

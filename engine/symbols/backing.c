@@ -50,7 +50,7 @@ OpfWork *opf_work_new(OpfBacking *backing)
 {
   OpfWork *work = g_new(OpfWork, 1);
   work->backing = backing;
-  work->requests = g_array_new(FALSE, FALSE, sizeof(OpfRequest));
+  work->requests = g_array_new(FALSE, FALSE, sizeof(OpfNameRequest));
   work->sources = g_array_new(FALSE, FALSE, sizeof(OpfSourceText));
   g_array_set_clear_func(work->sources, clear_source);
   return work;
@@ -120,7 +120,7 @@ void opf_work_prepare(OpfWork *work)
   if (!backing->files)
     open_files(backing);
   for (guint i = 0; i < work->requests->len; i++) {
-    OpfRequest *request = &g_array_index(work->requests, OpfRequest, i);
+    OpfNameRequest *request = &g_array_index(work->requests, OpfNameRequest, i);
     request->shard = choose_shard(backing, request->address - backing->bias);
   }
 }
@@ -134,7 +134,7 @@ OpfResolver *opf_backing_resolver(OpfBacking *backing, guint shard)
   return *resolver;
 }
 
-void opf_work_answer(OpfWork *work, OpfRequest *request)
+void opf_work_answer(OpfWork *work, OpfNameRequest *request)
 {
   OpfBacking *backing = work->backing;
   OpfResolver *resolver = opf_backing_resolver(backing, request->shard);
@@ -181,7 +181,7 @@ void opf_work_read_sources(OpfWork *work)
     return;
 
   for (guint i = 0; i < work->requests->len; i++) {
-    const OpfRequest *request = &g_array_index(work->requests, OpfRequest, i);
+    const OpfNameRequest *request = &g_array_index(work->requests, OpfNameRequest, i);
     if (request->shard == OPF_NONE)
       continue;
     OpfBuilder *builder = opf_resolver_builder(work->backing->shards[request->shard].resolver);

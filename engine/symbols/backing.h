@@ -34,7 +34,7 @@ typedef struct {
   OpfFrameId frame;
   guint32 shard;          /* or OPF_NONE for a kernel's symbol */
   OpfLocationId location; /* in the shard's builder */
-} OpfRequest;
+} OpfNameRequest;
 
 typedef struct {
   const char *path;
@@ -66,7 +66,7 @@ void opf_work_free(OpfWork *work);
 void opf_work_prepare(OpfWork *work);
 
 /* Different shards may be answering at once. */
-void opf_work_answer(OpfWork *work, OpfRequest *request);
+void opf_work_answer(OpfWork *work, OpfNameRequest *request);
 
 void opf_work_read_sources(OpfWork *work);
 void opf_work_apply(OpfWork *work, OpfBuilder *builder);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "symbols/elf/locator.h"
 #include "symbols/module-files.h"
 
 /* Loaded on demand, as libdw does: it brings curl and TLS, which would slow every start. */
@@ -55,16 +56,6 @@ static int report(Client *client, long done, long total)
 {
   return !opf_progress_step(library.get_user_data(client), total > 0 ? MIN(done, total) : 0,
                             MAX(total, 1), NULL);
-}
-
-char *opf_debuginfod_cache_folder(void)
-{
-  const char *chosen = g_getenv("DEBUGINFOD_CACHE_PATH");
-  g_autofree char *old = g_build_filename(g_get_home_dir(), ".debuginfod_client_cache", NULL);
-
-  if (chosen || g_file_test(old, G_FILE_TEST_EXISTS))
-    return g_strdup(chosen ?: old);
-  return g_build_filename(g_get_user_cache_dir(), "debuginfod_client", NULL);
 }
 
 /* The library notes a miss, and a cancelled download too, in an empty file, and then does not ask

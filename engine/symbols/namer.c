@@ -126,7 +126,7 @@ static Job *collect_job(OpfNamer *namer)
       g_ptr_array_add(job->works, opf_work_new(backing));
     }
     OpfWork *work = job->works->pdata[opf_id_map_get(&by_module, frame->module)];
-    OpfRequest request = {frame->address, namer->n_collected, OPF_NONE, OPF_NONE};
+    OpfNameRequest request = {frame->address, namer->n_collected, OPF_NONE, OPF_NONE};
     g_array_append_val(work->requests, request);
     job->n_requests++;
   }
@@ -156,7 +156,7 @@ static void answer(guint task, gpointer data)
   OpfWork *work = job->works->pdata[task / n_shards];
 
   for (guint i = 0; i < work->requests->len; i++) {
-    OpfRequest *request = &g_array_index(work->requests, OpfRequest, i);
+    OpfNameRequest *request = &g_array_index(work->requests, OpfNameRequest, i);
     if (request->shard != task % n_shards)
       continue;
     opf_work_answer(work, request);

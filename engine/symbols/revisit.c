@@ -169,7 +169,7 @@ static gboolean check_gain(const OpfBacking *backing, GError **error)
 static gboolean answer_all(OpfWork *work, const OpfProgress *progress, GError **error)
 {
   for (guint i = 0; i < work->requests->len; i++) {
-    OpfRequest *request = &g_array_index(work->requests, OpfRequest, i);
+    OpfNameRequest *request = &g_array_index(work->requests, OpfNameRequest, i);
     if (i % 1024 == 0 && !opf_progress_step(progress, i, work->requests->len, error))
       return FALSE;
     if (request->shard != OPF_NONE)
@@ -183,7 +183,7 @@ static OpfWork *request_frames(OpfBacking *backing, const OpfBuilder *builder)
   OpfWork *work = opf_work_new(backing);
   for (OpfFrameId id = 0; id < opf_builder_length(builder, OPF_TABLE_FRAMES); id++) {
     const OpfFrame *frame = opf_builder_row(builder, OPF_TABLE_FRAMES, id);
-    OpfRequest request = {frame->address, id, OPF_NONE, OPF_NONE};
+    OpfNameRequest request = {frame->address, id, OPF_NONE, OPF_NONE};
     if (frame->module == backing->id && frame->address != OPF_NO_ADDRESS)
       g_array_append_val(work->requests, request);
   }

@@ -189,7 +189,7 @@ static void init_action(AtkActionIface *interface)
   interface->do_action = do_action;
 }
 
-AtkObject *opf_canvas_item_new(OpfCanvas *canvas, guint index)
+static AtkObject *opf_canvas_item_new(OpfCanvas *canvas, guint index)
 {
   OpfCanvasItem *self = g_object_new(OPF_TYPE_CANVAS_ITEM, NULL);
 
@@ -199,6 +199,22 @@ AtkObject *opf_canvas_item_new(OpfCanvas *canvas, guint index)
   ATK_OBJECT(self)->role = ATK_ROLE_LIST_ITEM;
   ATK_OBJECT(self)->accessible_parent = g_object_ref(gtk_widget_get_accessible(GTK_WIDGET(canvas)));
   return ATK_OBJECT(self);
+}
+
+guint opf_canvas_count(OpfCanvas *self)
+{
+  return self && self->items ? self->items->count(self->owner) : 0;
+}
+
+AtkObject *opf_canvas_get_item(OpfCanvas *self, guint index)
+{
+  AtkObject *item = g_hash_table_lookup(self->accessibles, GUINT_TO_POINTER(index));
+
+  if (!item) {
+    item = opf_canvas_item_new(self, index);
+    g_hash_table_insert(self->accessibles, GUINT_TO_POINTER(index), item);
+  }
+  return item;
 }
 
 void opf_canvas_item_retire(OpfCanvasItem *self)

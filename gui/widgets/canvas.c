@@ -16,22 +16,6 @@ GtkWidget *opf_canvas_new(const char *name, const char *usage, const OpfCanvasIt
   return GTK_WIDGET(self);
 }
 
-guint opf_canvas_count(OpfCanvas *self)
-{
-  return self && self->items ? self->items->count(self->owner) : 0;
-}
-
-AtkObject *opf_canvas_get_item(OpfCanvas *self, guint index)
-{
-  AtkObject *item = g_hash_table_lookup(self->accessibles, GUINT_TO_POINTER(index));
-
-  if (!item) {
-    item = opf_canvas_item_new(self, index);
-    g_hash_table_insert(self->accessibles, GUINT_TO_POINTER(index), item);
-  }
-  return item;
-}
-
 void opf_canvas_items_changed(OpfCanvas *self)
 {
   self->announced = OPF_NO_ITEM;

@@ -1,7 +1,6 @@
 #include "config.h"
 
 #include <glib/gi18n.h>
-#include <math.h>
 
 #include "widgets/drawing.h"
 #include "widgets/flame-private.h"
@@ -13,32 +12,6 @@
 #define ROWS_OF_CONTEXT 1
 
 G_DEFINE_FINAL_TYPE(OpfFlameGraph, opf_flame_graph, GTK_TYPE_BOX)
-
-guint opf_flame_graph_find_box(OpfFlameGraph *self, guint32 node)
-{
-  if (!self->tree || node == OPF_NONE)
-    return OPF_FLAME_NO_BOX;
-
-  guint32 row = self->tree->nodes[node].depth;
-  for (guint i = opf_flame_row_start(self->boxes, row);
-       i < self->boxes->len && opf_flame_graph_box(self, i)->row == row; i++)
-    if (opf_flame_graph_box(self, i)->node == node)
-      return i;
-  return OPF_FLAME_NO_BOX;
-}
-
-GdkRectangle opf_flame_graph_box_area(OpfFlameGraph *self, guint index)
-{
-  const OpfFlameBox *box = opf_flame_graph_box(self, index);
-  int from_root = OPF_FLAME_MARGIN + (int)box->row * self->row_height -
-                  (int)gtk_adjustment_get_value(self->scroll);
-  int height = gtk_widget_get_allocated_height(self->canvas);
-  int left = (int)floor(box->x);
-
-  return (GdkRectangle){OPF_FLAME_MARGIN + left,
-                        self->icicle ? from_root : height - from_root - self->row_height,
-                        (int)ceil(box->x + box->width) - left, self->row_height};
-}
 
 static void reveal_cursor(OpfFlameGraph *self)
 {
@@ -134,22 +107,6 @@ static void on_style_updated(OpfFlameGraph *self)
   fit_scrollbar(self);
 }
 
-/* A function's id in another profile. Snapshots agree on ids, and other runs only on names. */
-static OpfFunctionId same_function(const OpfProfile *from, OpfFunctionId function,
-                                   const OpfProfile *to)
-{
-  if (!from || !to || function == OPF_NONE)
-    return OPF_NONE;
-
-  const char *name = from->functions[function].name;
-  if (function < to->n_functions && g_str_equal(to->functions[function].name, name))
-    return function;
-  for (OpfFunctionId other = 0; other < to->n_functions; other++)
-    if (g_str_equal(to->functions[other].name, name))
-      return other;
-  return OPF_NONE;
-}
-
 static guint32 find_selection(OpfFlameGraph *self)
 {
   const OpfSelection *selection = opf_state_get_selection(self->state);
@@ -160,25 +117,9 @@ static guint32 find_selection(OpfFlameGraph *self)
     if (whole)
       return node;
   }
-  OpfFunctionId function = same_function(opf_state_get_profile(self->state), selection->function,
-                                         self->tree->filter->profile);
+  OpfFunctionId function = opf_flame_same_function(
+      opf_state_get_profile(self->state), selection->function, self->tree->filter->profile);
   return function == OPF_NONE ? OPF_NONE : opf_tree_find_function(self->tree, function);
-}
-
-void opf_flame_graph_select(OpfFlameGraph *self, guint32 node)
-{
-  g_auto(GStrv) path = opf_tree_path(self->tree, node);
-  opf_state_select_path(self->state,
-                        same_function(self->tree->filter->profile,
-                                      opf_tree_function(self->tree, node),
-                                      opf_state_get_profile(self->state)),
-                        (const char *const *)path);
-}
-
-void opf_flame_graph_zoom(OpfFlameGraph *self, guint32 node)
-{
-  g_auto(GStrv) path = node == OPF_ROOT ? NULL : opf_tree_path(self->tree, node);
-  opf_state_set_zoom(self->state, (const char *const *)path);
 }
 
 typedef struct {

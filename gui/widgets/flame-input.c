@@ -1,3 +1,4 @@
+#include "present/messages/titles.h"
 #include "widgets/flame-private.h"
 #include "widgets/function-menu.h"
 
@@ -167,7 +168,7 @@ static gboolean on_tooltip(OpfFlameGraph *self, int x, int y, gboolean by_keyboa
   g_autofree char *markup = opf_flame_tooltip_markup(self->tree, node);
   GdkRectangle area = opf_flame_graph_box_area(self, index);
   /* GTK lays out a label that may wrap a dozen times, which takes more than a frame. */
-  gboolean wraps = strlen(opf_tree_name(self->tree, node)) > TOOLTIP_LETTERS;
+  gboolean wraps = strlen(opf_tree_title(self->tree, node)) > TOOLTIP_LETTERS;
   GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", markup, "use-markup", TRUE, "xalign",
                                   0.0, "wrap", wraps, "wrap-mode", PANGO_WRAP_WORD_CHAR,
                                   "max-width-chars", TOOLTIP_LETTERS, NULL);

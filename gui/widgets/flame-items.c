@@ -12,12 +12,12 @@ static guint32 node_of(gpointer graph, guint index)
 
 static guint count(gpointer graph)
 {
-  return OPF_FLAME_GRAPH(graph)->boxes->len;
+  return ((OpfFlameGraph *)graph)->boxes->len;
 }
 
 static guint find_cursor(gpointer graph)
 {
-  return opf_flame_graph_find_box(graph, OPF_FLAME_GRAPH(graph)->cursor);
+  return opf_flame_graph_find_box(graph, ((OpfFlameGraph *)graph)->cursor);
 }
 
 /* Adds what the eye gets from a frame's colour and width. */
@@ -37,25 +37,25 @@ static char *get_name(gpointer graph, guint index)
 
 static char *get_description(gpointer graph, guint index)
 {
-  return opf_flame_spoken_details(OPF_FLAME_GRAPH(graph)->tree, node_of(graph, index));
+  return opf_flame_spoken_details(((OpfFlameGraph *)graph)->tree, node_of(graph, index));
 }
 
 static guint find_parent(gpointer graph, guint index)
 {
   return opf_flame_graph_find_box(
-      graph, OPF_FLAME_GRAPH(graph)->tree->nodes[node_of(graph, index)].parent);
+      graph, ((OpfFlameGraph *)graph)->tree->nodes[node_of(graph, index)].parent);
 }
 
 static gboolean locate(gpointer graph, guint index, GdkRectangle *area)
 {
   *area = opf_flame_graph_box_area(graph, index);
   return area->y + area->height > 0 &&
-         area->y < gtk_widget_get_allocated_height(OPF_FLAME_GRAPH(graph)->canvas);
+         area->y < gtk_widget_get_allocated_height(((OpfFlameGraph *)graph)->canvas);
 }
 
 static gboolean is_selected(gpointer graph, guint index)
 {
-  return node_of(graph, index) == OPF_FLAME_GRAPH(graph)->cursor;
+  return node_of(graph, index) == ((OpfFlameGraph *)graph)->cursor;
 }
 
 static void go_to(gpointer graph, guint index)
@@ -68,7 +68,7 @@ static void set_selected(gpointer graph, guint index, gboolean selected)
   if (selected)
     go_to(graph, index);
   else
-    opf_state_select(OPF_FLAME_GRAPH(graph)->state, OPF_NONE);
+    opf_state_select(((OpfFlameGraph *)graph)->state, OPF_NONE);
 }
 
 static void zoom(gpointer graph, guint index)
@@ -84,7 +84,7 @@ static void show_menu(gpointer graph, guint index)
   gboolean handled;
 
   go_to(graph, index);
-  g_signal_emit_by_name(OPF_FLAME_GRAPH(graph)->canvas, "popup-menu", &handled);
+  g_signal_emit_by_name(((OpfFlameGraph *)graph)->canvas, "popup-menu", &handled);
 }
 
 GtkWidget *opf_flame_graph_new_canvas(OpfFlameGraph *self, const char *name)

@@ -1,5 +1,7 @@
 #include <math.h>
 
+#include "present/colours/tree-colours.h"
+#include "present/messages/titles.h"
 #include "widgets/drawing.h"
 #include "widgets/flame-private.h"
 #include "widgets/layouts.h"
@@ -81,7 +83,7 @@ static PangoLayout *label_of(OpfFlameGraph *self, guint index, int width)
 
   guint32 node = opf_flame_graph_box(self, index)->node;
   gboolean is_inlined = self->tree->nodes[node].flags & OPF_NODE_INLINED;
-  layout = opf_layout_of_name(self->canvas, opf_tree_name(self->tree, node), width,
+  layout = opf_layout_of_name(self->canvas, opf_tree_title(self->tree, node), width,
                               is_inlined ? PANGO_STYLE_ITALIC : PANGO_STYLE_NORMAL);
   g_hash_table_insert(self->labels, GUINT_TO_POINTER(index), layout);
   return layout;

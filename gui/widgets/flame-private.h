@@ -1,8 +1,8 @@
 /* What the flame graph's files share. */
 #pragma once
 
+#include "present/search.h"
 #include "query/tree/flame.h"
-#include "query/tree/search.h"
 #include "widgets/canvas.h"
 #include "widgets/flame-graph.h"
 
@@ -36,11 +36,15 @@ static inline const OpfFlameBox *opf_flame_graph_box(OpfFlameGraph *self, guint 
   return &g_array_index(self->boxes, OpfFlameBox, index);
 }
 
-/* flame-graph.c */
+/* flame-frames.c */
 guint opf_flame_graph_find_box(OpfFlameGraph *self, guint32 node);
 GdkRectangle opf_flame_graph_box_area(OpfFlameGraph *self, guint index);
 void opf_flame_graph_select(OpfFlameGraph *self, guint32 node);
 void opf_flame_graph_zoom(OpfFlameGraph *self, guint32 node);
+
+/* A function's id in another profile. Snapshots agree on ids, and other runs only on names. */
+OpfFunctionId opf_flame_same_function(const OpfProfile *from, OpfFunctionId function,
+                                      const OpfProfile *to);
 
 /* flame-paint.c */
 gboolean opf_flame_graph_draw(OpfFlameGraph *self, cairo_t *cr);

@@ -4,7 +4,9 @@
 #include <math.h>
 
 #include "base/brief.h"
-#include "base/units.h"
+#include "present/colours/tree-colours.h"
+#include "present/messages/amounts.h"
+#include "present/messages/titles.h"
 #include "query/names.h"
 #include "widgets/flame-private.h"
 
@@ -76,7 +78,7 @@ char *opf_flame_tooltip_markup(const OpfTree *tree, guint32 node)
   g_autofree char *total = describe_total(tree, node);
   g_autofree char *self = describe_self(tree, node);
 
-  append_line(markup, "weight='bold'", opf_tree_name(tree, node));
+  append_line(markup, "weight='bold'", opf_tree_title(tree, node));
   append_line(markup, "size='small' alpha='75%'", origin);
   append_line(markup, "", total);
   append_line(markup, "", self);
@@ -92,7 +94,7 @@ char *opf_flame_tooltip_markup(const OpfTree *tree, guint32 node)
 
 char *opf_flame_spoken_name(const OpfTree *tree, guint32 node)
 {
-  g_autofree char *name = opf_display_name(opf_tree_name(tree, node));
+  g_autofree char *name = opf_display_name(opf_tree_title(tree, node));
   g_autofree char *total = describe_total(tree, node);
   /* Translators: a function, its cost, and how deep in the stack it is. */
   return g_strdup_printf(_("%1$s, %2$s, level %3$u"), name, total, (guint)tree->nodes[node].depth);

@@ -5,6 +5,7 @@ gui_sources += files(
   'choose.c',
   'cost-cell.c',
   'drawing.c',
+  'flame-frames.c',
   'flame-graph.c',
   'flame-input.c',
   'flame-items.c',

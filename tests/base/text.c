@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "present/messages/amounts.h"
 
 static void assert_takes(char *actual, const char *expected)
 {

@@ -3,12 +3,14 @@
 
 #include "model/merger.h"
 #include "model/own-code.h"
+#include "present/messages/finding-text.h"
+#include "present/messages/titles.h"
+#include "present/search.h"
 #include "query/compare/compare.h"
 #include "query/costs/callers.h"
 #include "query/costs/costs.h"
 #include "query/costs/finding.h"
 #include "query/tree/flame.h"
-#include "query/tree/search.h"
 
 #define N_PROFILES 25
 #define N_QUERIES 12
@@ -259,7 +261,7 @@ static void check_costs(const Case *c)
       ref_add(c->found, row->self.weight, "self %d all %" G_GUINT64_FORMAT, key, id);
       ref_add(c->found, row->total.weight, "total %d all %" G_GUINT64_FORMAT, key, id);
       for (guint32 n = 0; n < costs->n_columns; n++) {
-        const char *title = costs->columns[n].title;
+        g_autofree char *title = opf_cost_column_title(costs, &costs->columns[n]);
         OpfCostEntry entry = opf_cost_column_get(&costs->columns[n], i);
         ref_add(c->found, entry.self, "self %d %s %" G_GUINT64_FORMAT, key, title, id);
         ref_add(c->found, entry.total, "total %d %s %" G_GUINT64_FORMAT, key, title, id);
@@ -351,7 +353,8 @@ static void check_finding(const Case *c)
       charged += ref->sample.weight;
     }
   }
-  g_assert_cmpstr(finding->sentence, !=, "");
+  g_autofree char *sentence = opf_finding_text(finding, c->filter);
+  g_assert_cmpstr(sentence, !=, "");
   if (charged >= 0.05 * c->filter->cost.weight)
     ref_add(c->expected, most, "hottest line");
   if (finding->file != OPF_NONE) {

@@ -4,10 +4,12 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "model/builder.h"
+#include "present/messages/finding-text.h"
+#include "present/messages/query-text.h"
 #include "present/messages/warnings.h"
+#include "present/search.h"
 #include "query/compare/compare.h"
 #include "query/costs/finding.h"
-#include "query/tree/search.h"
 
 static OpfBuilder *builder_for(const char *event, const char *unit)
 {
@@ -62,7 +64,8 @@ static void assert_finding(OpfProfile *taken, const char *sentence)
   g_autoptr(OpfProfile) profile = taken;
   g_autoptr(OpfFilter) filter = opf_filter_new(profile, NULL, NULL, NULL);
   g_autoptr(OpfFinding) finding = opf_finding_new(filter, NULL, NULL);
-  g_assert_cmpstr(finding->sentence, ==, sentence);
+  g_autofree char *said = opf_finding_text(finding, filter);
+  g_assert_cmpstr(said, ==, sentence);
 }
 
 static void test_finding(void)

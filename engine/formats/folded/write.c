@@ -108,7 +108,7 @@ static const char *name_group(Writer *writer, const OpfGroups *groups, const Opf
   const OpfProfile *profile = writer->filter->profile;
 
   if (groups->separation != OPF_SEPARATE_PROCESS)
-    return intern_name(writer, group->title);
+    return intern_name(writer, group->label);
   if (group->id != OPF_NONE)
     return intern_name(writer, profile->processes[group->id].name);
   /* Some formats name a program but no threads. Folded stacks have theirs as the first frame. */

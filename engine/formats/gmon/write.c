@@ -165,7 +165,7 @@ static void put_sampled_calls(const Writer *writer, const OpfFrameId *frames)
 
   for (guint32 i = OPF_ROOT; (i = opf_rollup_next(writer->rollup, i)) != OPF_NONE;) {
     const OpfExpandedStack *expanded = &stacks->rows[i];
-    if (!opf_export_is_inlined(stacks, expanded))
+    if (!opf_expanded_is_inlined(stacks, expanded))
       put_arc(writer, frames[expanded->parent], expanded->frame, writer->rollup->total[i].samples);
   }
 }

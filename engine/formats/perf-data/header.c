@@ -36,13 +36,6 @@ gboolean opf_perf_data_recognise(const guint8 *start, gsize size)
   return FALSE;
 }
 
-char *opf_perf_data_string(OpfCursor *cursor, gsize size)
-{
-  OpfCursor bytes = opf_cursor_slice(cursor, size);
-  return g_strndup((const char *)bytes.at,
-                   strnlen((const char *)bytes.at, opf_cursor_left(&bytes)));
-}
-
 static void take_string(char **target, OpfCursor section)
 {
   g_free(*target);

@@ -59,6 +59,11 @@ void opf_perf_data_take_tracing_data(OpfPerfDataHeader *header, OpfCursor sectio
 void opf_perf_data_take_event_update(OpfPerfDataHeader *header, OpfCursor section);
 
 /* A string in the next `size` bytes, which need not hold its NUL. The caller frees. */
-char *opf_perf_data_string(OpfCursor *cursor, gsize size);
+static inline char *opf_perf_data_string(OpfCursor *cursor, gsize size)
+{
+  OpfCursor bytes = opf_cursor_slice(cursor, size);
+  return g_strndup((const char *)bytes.at,
+                   strnlen((const char *)bytes.at, opf_cursor_left(&bytes)));
+}
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OpfPerfDataHeader, opf_perf_data_header_clear)

@@ -140,7 +140,7 @@ static guint64 take_location(Writer *writer, guint32 *next)
     number_key(&writer->chains, opf_id_pair((guint32)chain, expanded->location), &chain);
     *next = expanded->parent;
     n_lines++;
-  } while (opf_export_is_inlined(stacks, expanded));
+  } while (opf_expanded_is_inlined(stacks, expanded));
   if (number_key(&writer->locations, chain, &id))
     put_location(writer, id, innermost, n_lines);
   return id;

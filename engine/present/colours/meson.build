@@ -1,1 +1,5 @@
-engine_sources += files('colour.c', 'palette.c')
+engine_sources += files(
+  'colour.c',
+  'palette.c',
+  'tree-colours.c',
+)

@@ -5,7 +5,7 @@
 
 #include <glib/gi18n.h>
 
-#include "base/units.h"
+#include "present/messages/amounts.h"
 #include "present/messages/counter-text.h"
 
 static void write_value(const OpfReportSide *side, const char *value, OpfSpread spread,

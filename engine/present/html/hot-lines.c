@@ -5,8 +5,8 @@
 
 #include <glib/gi18n.h>
 
-#include "base/units.h"
 #include "model/own-code.h"
+#include "present/messages/amounts.h"
 #include "query/annotate/site-costs.h"
 #include "query/names.h"
 
@@ -119,7 +119,7 @@ void opf_html_hot_lines(const OpfReport *report, FILE *stream)
     const OpfReportSide *side = &report->sides[i];
     g_autoptr(GArray) lines = choose_lines(side);
     opf_html_side_heading(stream, side);
-    opf_html_element(stream, "p", "finding", side->finding->sentence);
+    opf_html_element(stream, "p", "finding", side->finding_text);
     if (lines->len == 0)
       opf_html_element(stream, "p", "help", _("No sample has a source line."));
     while (lines->len > 0) {

@@ -1,7 +1,7 @@
 /* A report to read, print and hand in: one HTML file that has no script and loads nothing. */
 #pragma once
 
-#include "formats/export.h"
+#include "present/export.h"
 
 /* With a baseline that has no event in common with the profile, fails with OPF_ERROR_UNSUPPORTED.
  */

@@ -8,7 +8,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "base/units.h"
+#include "present/messages/amounts.h"
 #include "present/svg/svg.h"
 #include "query/annotate/source-text.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "events/counters.h"
-#include "formats/export.h"
+#include "present/export.h"
 #include "present/messages/warnings.h"
 #include "query/compare/compare.h"
 #include "query/costs/finding.h"
@@ -13,6 +13,7 @@ typedef struct {
   const OpfFilter *filter;
   OpfTree *tree;
   OpfFinding *finding;
+  char *finding_text;
   OpfSheet *functions;
   GPtrArray *site_costs; /* one OpfSiteCosts */
   OpfWarnings *warnings;

@@ -6,9 +6,10 @@
 #include <glib/gi18n.h>
 
 #include "base/text.h"
-#include "formats/writing.h"
 #include "present/html/html-resources.h"
 #include "present/html/report.h"
+#include "present/messages/finding-text.h"
+#include "present/messages/query-text.h"
 #include "present/sheets/cost-sheet.h"
 #include "query/annotate/site-costs.h"
 
@@ -24,6 +25,7 @@ static gboolean examine(OpfReportSide *side, GCancellable *cancellable, GError *
   side->counters = opf_counter_summary_new(filter->profile);
   side->tree = opf_tree_new(filter, cancellable, error);
   side->finding = side->tree ? opf_finding_new(filter, cancellable, error) : NULL;
+  side->finding_text = side->finding ? opf_finding_text(side->finding, filter) : NULL;
   side->site_costs =
       side->finding ? opf_site_costs_for_events(filter, 1, cancellable, error) : NULL;
   return side->site_costs != NULL;
@@ -35,6 +37,7 @@ static void clear_report(OpfReport *report)
     OpfReportSide *side = &report->sides[i];
     g_clear_pointer(&side->tree, opf_tree_unref);
     g_clear_pointer(&side->finding, opf_finding_free);
+    g_clear_pointer(&side->finding_text, g_free);
     g_clear_pointer(&side->functions, opf_sheet_unref);
     g_clear_pointer(&side->site_costs, g_ptr_array_unref);
     g_clear_pointer(&side->warnings, opf_warnings_free);
@@ -116,7 +119,7 @@ static void write_header(const OpfReport *report, const char *title, FILE *strea
     opf_html_element(stream, "p", "lead", headline);
     opf_html_element(stream, "p", NULL, comparison->main_change.sentence);
   } else if (!comparison && report->sides[0].filter->n_sources > 0) {
-    opf_html_element(stream, "p", "lead", report->sides[0].finding->sentence);
+    opf_html_element(stream, "p", "lead", report->sides[0].finding_text);
   }
   write_filter(report->request->filter, stream);
   fputs("</header>\n", stream);

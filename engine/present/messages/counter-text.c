@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "present/messages/amounts.h"
 #include "present/messages/wordings.h"
 
 /* Above this share of the time, a count reads as whole. */

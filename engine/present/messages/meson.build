@@ -1,1 +1,9 @@
-engine_sources += files('counter-text.c', 'warnings.c', 'wordings.c')
+engine_sources += files(
+  'amounts.c',
+  'counter-text.c',
+  'finding-text.c',
+  'query-text.c',
+  'titles.c',
+  'warnings.c',
+  'wordings.c',
+)

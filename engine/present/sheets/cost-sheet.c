@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#include "present/messages/titles.h"
 #include "query/names.h"
 
 typedef enum {
@@ -149,10 +150,11 @@ static void add_side_columns(OpfSheet *sheet, const OpfCosts *costs, gboolean sh
 
   for (guint32 i = 0; i < costs->n_columns; i++) {
     const OpfCostColumn *side = &costs->columns[i];
+    g_autofree char *title = opf_cost_column_title(costs, side);
     for (int is_total = FALSE; is_total <= TRUE; is_total++) {
       g_autofree char *key = g_strconcat(is_total ? "total: " : "self: ", side->name, NULL);
       opf_sheet_add_column(
-          sheet, (OpfSheetColumn){key, side->title, are_events ? OPF_SHEET_SHARE : OPF_SHEET_WEIGHT,
+          sheet, (OpfSheetColumn){key, title, are_events ? OPF_SHEET_SHARE : OPF_SHEET_WEIGHT,
                                   OPF_FOR_CSV | (is_total == !!shows_totals ? OPF_FOR_PEOPLE : 0),
                                   is_total ? FIELD_COLUMN_TOTAL : FIELD_COLUMN_SELF, side->unit,
                                   are_events ? side->weight : costs->filter->cost.weight, i});

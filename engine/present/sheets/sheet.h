@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/json-writer.h"
+#include "present/colours/palette.h"
 #include "query/tree/tree.h"
 
 typedef enum {

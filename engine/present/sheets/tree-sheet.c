@@ -5,6 +5,9 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#include "present/colours/tree-colours.h"
+#include "present/messages/titles.h"
+
 typedef enum {
   FIELD_NAME,
   FIELD_DEPTH,
@@ -36,7 +39,7 @@ static OpfSheetValue get(gconstpointer source, guint32 row, const OpfSheetColumn
 
   switch (column->field) {
   case FIELD_NAME:
-    return (OpfSheetValue){opf_tree_name(tree, row)};
+    return (OpfSheetValue){opf_tree_title(tree, row)};
   case FIELD_DEPTH:
     return (OpfSheetValue){.number = node->depth};
   case FIELD_TOTAL:

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "base/units.h"
+#include "present/messages/amounts.h"
 #include "query/names.h"
 
 #define COLUMN_GAP "  "

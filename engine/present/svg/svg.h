@@ -1,7 +1,7 @@
 /* A flame graph as an SVG file that needs nothing else, and zooms and searches in a browser. */
 #pragma once
 
-#include "formats/export.h"
+#include "present/export.h"
 #include "query/tree/tree.h"
 
 gboolean opf_svg_write(const OpfExport *request, FILE *stream, GError **error);

@@ -6,8 +6,10 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "base/units.h"
-#include "formats/writing.h"
+#include "present/colours/tree-colours.h"
+#include "present/messages/amounts.h"
+#include "present/messages/query-text.h"
+#include "present/messages/titles.h"
 #include "present/svg/svg-resources.h"
 #include "query/tree/flame.h"
 #include "symbols/names/short-name.h"
@@ -99,7 +101,7 @@ static void write_tooltip(FILE *stream, const OpfTree *tree, guint32 node)
                          tree->nodes[node].flags & OPF_NODE_INLINED ? _("inlined") : ""};
 
   fputs("<title>", stream);
-  write_text(stream, opf_tree_name(tree, node));
+  write_text(stream, opf_tree_title(tree, node));
   for (gsize i = 0; i < G_N_ELEMENTS(lines); i++) {
     fputs(*lines[i] ? "\n" : "", stream);
     write_text(stream, lines[i]);
@@ -110,7 +112,7 @@ static void write_tooltip(FILE *stream, const OpfTree *tree, guint32 node)
 /* The name, and then each shorter form of it. */
 static GPtrArray *labels_of(const OpfTree *tree, guint32 node)
 {
-  const char *name = opf_tree_name(tree, node);
+  const char *name = opf_tree_title(tree, node);
   GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
 
   g_ptr_array_add(labels, g_strdup(name));

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "events/counters.h"
+#include "present/messages/amounts.h"
 
 /* From here on, "3.0 times" reads better than "200%". */
 #define LARGE_RATIO 2

@@ -8,8 +8,8 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "base/units.h"
 #include "model/own-code.h"
+#include "present/messages/amounts.h"
 #include "query/names.h"
 
 typedef struct {

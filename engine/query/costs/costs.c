@@ -1,8 +1,5 @@
-#include "config.h"
-
 #include "query/costs/costs.h"
 
-#include <glib/gi18n.h>
 #include <stdlib.h>
 
 #include "base/limits.h"
@@ -51,10 +48,10 @@ static GArray *add_up(Maker *maker, const OpfFilter *filter, GError **error)
   return rows;
 }
 
-static void add_column(Maker *maker, const char *name, const char *title, const char *unit,
+static void add_column(Maker *maker, const char *name, guint32 group, const char *unit,
                        const GArray *rows)
 {
-  OpfCostColumn column = {g_strdup(name), g_strdup(title), unit, 0,
+  OpfCostColumn column = {g_strdup(name), group, unit, 0,
                           g_array_sized_new(FALSE, FALSE, sizeof(OpfCostEntry), rows->len)};
 
   for (guint i = 0; i < rows->len; i++) {
@@ -67,14 +64,14 @@ static void add_column(Maker *maker, const char *name, const char *title, const 
 }
 
 /* Takes `filter`, which is NULL if making it failed. */
-static gboolean add_filter_column(Maker *maker, const char *name, const char *title,
-                                  OpfFilter *filter, GError **error)
+static gboolean add_filter_column(Maker *maker, const char *name, guint32 group, OpfFilter *filter,
+                                  GError **error)
 {
   g_autoptr(OpfFilter) owned = filter;
   g_autoptr(GArray) rows = owned ? add_up(maker, owned, error) : NULL;
 
   if (rows && rows->len > 0)
-    add_column(maker, name, title, filter->unit, rows);
+    add_column(maker, name, group, filter->unit, rows);
   return rows != NULL;
 }
 
@@ -85,7 +82,7 @@ static gboolean add_event_columns(Maker *maker, GError **error)
 
   for (gsize i = 0; events[i] && maker->columns->len < OPF_MAX_TABLE_COLUMNS; i++)
     if (!g_str_equal(events[i], filter->event) && !g_str_equal(events[i], OPF_EVENT_WALL_CLOCK) &&
-        !add_filter_column(maker, events[i], events[i],
+        !add_filter_column(maker, events[i], OPF_NONE,
                            opf_filter_new_for_event(filter, events[i], maker->cancellable, error),
                            error))
       return FALSE;
@@ -101,7 +98,7 @@ static gboolean add_state_columns(Maker *maker, GError **error)
   for (guint32 state = 0; state < OPF_N_THREAD_STATES; state++) {
     opf_query_set_ids(query, OPF_SET_STATES, &state, 1);
     if (filter->state_passes[state] &&
-        !add_filter_column(maker, opf_thread_state_names[state], opf_thread_state_title(state),
+        !add_filter_column(maker, opf_thread_state_names[state], state,
                            opf_filter_new(filter->profile, query, maker->cancellable, error),
                            error))
       return FALSE;
@@ -151,13 +148,13 @@ static gboolean add_group_columns(Maker *maker, OpfSeparation separation, GError
       return FALSE;
     n_ties -= is_tie;
     if (is_tie || group->cost.weight > least)
-      add_column(maker, is_task ? group->title : group->name, group->title, filter->unit,
+      add_column(maker, is_task ? group->label : group->name, group->id, filter->unit,
                  opf_tally_add_up(maker->tally, group->cells, group->n_cells));
     else
       g_array_append_vals(rest, group->cells, (guint)group->n_cells);
   }
   if (rest->len > 0)
-    add_column(maker, "[others]", _("Others"), filter->unit,
+    add_column(maker, "[others]", OPF_OTHER_GROUPS, filter->unit,
                opf_tally_add_up(maker->tally, (const OpfCell *)rest->data, rest->len));
   return TRUE;
 }
@@ -289,7 +286,6 @@ void opf_costs_free(OpfCosts *costs)
 {
   for (guint32 i = 0; i < costs->n_columns; i++) {
     g_free(costs->columns[i].name);
-    g_free(costs->columns[i].title);
     g_array_unref(costs->columns[i].entries);
   }
   g_free(costs->columns);

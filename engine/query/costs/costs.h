@@ -23,9 +23,13 @@ typedef struct {
   double self, total;
 } OpfCostEntry;
 
+/* Stands for all the groups that are too light for a column of their own. */
+#define OPF_OTHER_GROUPS (OPF_NONE - 1)
+
 /* The rows' weights in one group, or for another event. */
 typedef struct {
-  char *name, *title; /* for programs, and for people */
+  char *name;
+  guint32 group; /* its id, or OPF_OTHER_GROUPS; not used in the column of an event */
   const char *unit;
   double weight;
   GArray *entries; /* use opf_cost_column_get() */

@@ -4,14 +4,24 @@
 
 #include "query/filter/filter.h"
 
+/* The first of these that applies. present/messages/finding-text.c has a sentence for each. */
+typedef enum {
+  OPF_FINDING_OWN_LINE,
+  OPF_FINDING_OWN_FUNCTION, /* own lines have next to no cost */
+  OPF_FINDING_FUNCTION,     /* nor do own functions, so this is the hottest of all, by self cost */
+  OPF_FINDING_THREAD,       /* no sample has a frame */
+  OPF_FINDING_NONE,
+} OpfFindingKind;
+
+/* An id that the kind has no use for is OPF_NONE. */
 typedef struct {
-  /* Where own lines have next to no cost, the hottest own function, or else the hottest of all.
-   * OPF_NONE if no sample has a frame. */
-  OpfFunctionId function;
-  OpfFileId file; /* OPF_NONE unless an own line was found */
-  guint32 line;
+  OpfFindingKind kind;
   double weight;
-  char *sentence; /* plain text, translated */
+  OpfFunctionId function;
+  OpfLocationId location; /* of the line; `file` and `line` repeat it */
+  OpfFileId file;
+  guint32 line;
+  OpfThreadId thread;
 } OpfFinding;
 
 OpfFinding *opf_finding_new(const OpfFilter *filter, GCancellable *cancellable, GError **error);

@@ -43,15 +43,19 @@ static inline OpfFunctionId opf_expanded_function(const OpfExpandedStacks *stack
   return location == OPF_NONE ? OPF_NONE : stacks->profile->locations[location].function;
 }
 
-/* For each expanded stack, the innermost location on a line of own code in its path, or OPF_NONE.
- * The caller frees. */
+/* Whether a row's last function is inlined into its parent's, so that both are one machine frame.
+ */
+static inline gboolean opf_expanded_is_inlined(const OpfExpandedStacks *stacks,
+                                               const OpfExpandedStack *expanded)
+{
+  const OpfExpandedStack *parent = &stacks->rows[expanded->parent];
+
+  /* Locations lead outward to lower indexes, so this tells a recursive call from an inlined one. */
+  return parent->frame == expanded->frame && parent->location < expanded->location;
+}
+
+/* For each row, the innermost location in it that is a line of own code, or OPF_NONE. The caller
+ * frees. */
 OpfLocationId *opf_nearest_own_lines(const OpfExpandedStacks *stacks);
-
-/* Whether `typed` is a function's whole name or one of its shortened forms. */
-gboolean opf_name_matches(const char *typed, const char *name);
-
-/* Whether a transform that names a function or a module means this function. */
-gboolean opf_transform_matches(const OpfTransform *transform, const OpfProfile *profile,
-                               OpfFunctionId function);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfExpandedStacks, opf_expanded_stacks_unref)

@@ -1,8 +1,5 @@
-#include "config.h"
-
 #include "query/filter/groups.h"
 
-#include <glib/gi18n.h>
 #include <stdlib.h>
 
 #include "base/column.h"
@@ -31,22 +28,7 @@ typedef struct {
   gsize n_keys;
 } Keys;
 
-const char *opf_separation_title(OpfSeparation separation)
-{
-  static const char *const titles[] = {
-      N_("Merged"), N_("Process"), N_("Thread"), N_("Thread Name"), N_("CPU"),
-      N_("Module"), N_("Run"),     N_("Rank"),   N_("Host"),        N_("State"),
-  };
-  return _(titles[separation]);
-}
-
-const char *opf_thread_state_title(OpfThreadState state)
-{
-  static const char *const titles[] = {N_("running"), N_("sleeping"), N_("preempted")};
-  return _(titles[state]);
-}
-
-char *opf_task_title(const char *name, guint32 id)
+char *opf_task_label(const char *name, guint32 id)
 {
   return *name ? g_strdup_printf("%s (%u)", name, id) : g_strdup_printf("%u", id);
 }
@@ -247,22 +229,20 @@ char *opf_group_name(const OpfProfile *profile, OpfSeparation separation, guint3
   }
 }
 
-static char *group_title(const OpfProfile *profile, OpfSeparation separation, guint32 id,
+static char *group_label(const OpfProfile *profile, OpfSeparation separation, guint32 id,
                          const char *name)
 {
   switch (separation) {
   case OPF_SEPARATE_PROCESS:
-    return opf_task_title(name, profile->processes[id].pid);
+    return opf_task_label(name, profile->processes[id].pid);
   case OPF_SEPARATE_THREAD:
-    return opf_task_title(name, profile->threads[id].tid);
+    return opf_task_label(name, profile->threads[id].tid);
   case OPF_SEPARATE_CPU:
-    return g_strdup_printf(_("CPU %s"), name);
+    return g_strdup_printf("CPU %s", name);
   case OPF_SEPARATE_RUN:
-    return g_strdup_printf(_("Run %s"), name);
+    return g_strdup_printf("Run %s", name);
   case OPF_SEPARATE_RANK:
-    return g_strdup_printf(_("Rank %s"), name);
-  case OPF_SEPARATE_STATE:
-    return g_strdup(opf_thread_state_title(id));
+    return g_strdup_printf("Rank %s", name);
   default:
     return g_strdup(name);
   }
@@ -273,13 +253,13 @@ static void finish_group(StoredGroups *stored, OpfGroup *group, const OpfCell *c
   const OpfProfile *profile = stored->groups.filter->profile;
 
   group->cells = cells;
-  group->name = group->title = OPF_UNKNOWN_NAME;
+  group->name = group->label = OPF_UNKNOWN_NAME;
   if (group->id == OPF_NONE)
     return;
   g_autofree char *name = opf_group_name(profile, stored->groups.separation, group->id);
-  g_autofree char *title = group_title(profile, stored->groups.separation, group->id, name);
+  g_autofree char *label = group_label(profile, stored->groups.separation, group->id, name);
   group->name = g_string_chunk_insert(stored->texts, name);
-  group->title = g_string_chunk_insert(stored->texts, title);
+  group->label = g_string_chunk_insert(stored->texts, label);
 }
 
 static int compare_ranks(const void *a, const void *b)

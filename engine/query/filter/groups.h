@@ -7,8 +7,8 @@ typedef struct {
   /* The process, thread, CPU, module, run or state; for a thread name, rank or host, the first
    * thread or run that has it. OPF_NONE for the samples that have none. */
   guint32 id;
-  const char *name;  /* "heavy worker", "3": for programs */
-  const char *title; /* "heavy worker (4121)", "CPU 3": for people */
+  const char *name;  /* "heavy worker", "3" */
+  const char *label; /* "heavy worker (4121)", "CPU 3"; people see opf_group_title() */
   OpfCost cost;
   const OpfCell *cells;
   gsize n_cells;
@@ -39,13 +39,7 @@ extern const char *const opf_separation_names[];
 /* The same for OpfThreadState. */
 extern const char *const opf_thread_state_names[];
 
-/* The translated name, such as "Thread Name". */
-const char *opf_separation_title(OpfSeparation separation);
-
 /* "heavy worker (4121)", for a process or a thread. The caller frees. */
-char *opf_task_title(const char *name, guint32 id);
-
-/* The translated name, such as "sleeping". */
-const char *opf_thread_state_title(OpfThreadState state);
+char *opf_task_label(const char *name, guint32 id);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfGroups, opf_groups_free)

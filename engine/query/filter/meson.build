@@ -1,8 +1,10 @@
 engine_sources += files(
+  'excerpt.c',
   'expanded-stacks.c',
   'expander.c',
   'filter.c',
   'groups.c',
+  'prune.c',
   'query-parts.c',
   'query.c',
   'rollup.c',

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "symbols/names/short-name.h"
+
 static void clear_transform(gpointer data)
 {
   OpfTransform *transform = data;
@@ -150,4 +152,31 @@ void opf_query_remove_transforms(OpfQuery *query, OpfTransformKind kind)
   for (guint i = query->transforms->len; i-- > 0;)
     if (transform_at(query, i)->kind == kind)
       g_array_remove_index(query->transforms, i);
+}
+
+gboolean opf_name_matches(const char *typed, const char *name)
+{
+  if (g_str_equal(typed, name))
+    return TRUE;
+  /* Shortening only takes parts away, so most names are ruled out by the last word typed. */
+  const char *last_word = strrchr(typed, ':');
+  if (!strstr(name, last_word ? last_word + 1 : typed))
+    return FALSE;
+  for (OpfNameStage stage = OPF_NAME_NO_RETURN; stage < OPF_N_NAME_STAGES; stage++) {
+    g_autofree char *shortened = opf_short_name(name, stage);
+    if (g_str_equal(typed, shortened))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+gboolean opf_transform_matches(const OpfTransform *transform, const OpfProfile *profile,
+                               OpfFunctionId function)
+{
+  const OpfFunction *row = &profile->functions[function];
+
+  if (!transform->module)
+    return opf_name_matches(transform->function, row->name);
+  return g_str_equal(transform->module, profile->modules[row->module].name) &&
+         (!transform->function || g_str_equal(transform->function, row->name));
 }

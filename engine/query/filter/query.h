@@ -98,11 +98,26 @@ gboolean opf_query_has_transform(const OpfQuery *query, OpfTransformKind kind);
 void opf_query_remove_transforms(OpfQuery *query, OpfTransformKind kind);
 
 /* The parts are what chips show: the time range, each set in use, and each transform. */
+typedef struct {
+  enum {
+    OPF_PART_TIME,
+    OPF_PART_SET,
+    OPF_PART_TRANSFORM
+  } kind;
+  OpfSet set;
+  const OpfTransform *transform; /* stays the query's */
+} OpfQueryPart;
+
 guint opf_query_n_parts(const OpfQuery *query);
+OpfQueryPart opf_query_get_part(const OpfQuery *query, guint part);
 void opf_query_remove_part(OpfQuery *query, guint part);
 void opf_query_remove_all_parts(OpfQuery *query);
 
-/* A few words on a part, as plain text. The caller frees. */
-char *opf_query_describe_part(const OpfQuery *query, const OpfProfile *profile, guint part);
+/* Whether `typed` is a function's whole name or one of its shortened forms. */
+gboolean opf_name_matches(const char *typed, const char *name);
+
+/* Whether a transform that names a function or a module means this function. */
+gboolean opf_transform_matches(const OpfTransform *transform, const OpfProfile *profile,
+                               OpfFunctionId function);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfQuery, opf_query_free)

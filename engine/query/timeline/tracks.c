@@ -1,8 +1,5 @@
-#include "config.h"
-
 #include "query/timeline/tracks.h"
 
-#include <glib/gi18n.h>
 #include <stdlib.h>
 
 /* A track for each thread and then each process, or for each CPU, or just one. */
@@ -207,22 +204,4 @@ void opf_tracks_free(OpfTracks *tracks)
   g_free(tracks->tracks);
   opf_profile_unref(tracks->profile);
   g_free(tracks);
-}
-
-char *opf_track_name(const OpfTracks *tracks, const OpfTrack *track)
-{
-  const OpfProfile *profile = tracks->profile;
-
-  switch (track->kind) {
-  case OPF_TRACK_PROCESS:
-    return g_strdup_printf("%s (%u)", profile->processes[track->id].name,
-                           profile->processes[track->id].pid);
-  case OPF_TRACK_THREAD:
-    return g_strdup_printf("%s (%u)", profile->threads[track->id].name,
-                           profile->threads[track->id].tid);
-  case OPF_TRACK_CPU:
-    return g_strdup_printf(_("CPU %u"), track->id);
-  default:
-    return g_strdup(_("All samples"));
-  }
 }

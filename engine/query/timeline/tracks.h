@@ -41,7 +41,4 @@ typedef struct {
 OpfTracks *opf_tracks_new(const OpfProfile *profile, OpfEventId event, gboolean by_cpu);
 void opf_tracks_free(OpfTracks *tracks);
 
-/* A name for people, which may hold control characters. The caller frees. */
-char *opf_track_name(const OpfTracks *tracks, const OpfTrack *track);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfTracks, opf_tracks_free)

@@ -1,7 +1,7 @@
 engine_sources += files(
   'bottom-up.c',
   'flame.c',
-  'search.c',
+  'sort.c',
   'top-down.c',
   'tree.c',
 )

@@ -1,11 +1,6 @@
-#include "config.h"
-
 #include "query/tree/tree.h"
 
-#include <glib/gi18n.h>
-
 #include "query/compare/matching.h"
-#include "query/preorder.h"
 #include "query/tree/builder.h"
 
 #define MAX_NODE_DEPTH 0xffffffU
@@ -15,32 +10,6 @@ typedef struct {
   GArray *nodes;
   OpfProfile *baseline;
 } StoredTree;
-
-GArray *opf_sort_nodes(const GArray *nodes, const guint32 *function_ranks, guint32 **positions)
-{
-  const OpfNode *old = (const OpfNode *)nodes->data;
-  g_autofree guint32 *parents = g_new(guint32, nodes->len);
-  g_autofree guint32 *ranks = g_new0(guint32, nodes->len);
-
-  for (guint32 i = 0; i < nodes->len; i++) {
-    parents[i] = old[i].parent;
-    if (i != OPF_ROOT)
-      ranks[i] = old[i].kind == OPF_NODE_FUNCTION ? OPF_N_THREAD_STATES + function_ranks[old[i].id]
-                                                  : old[i].id;
-  }
-
-  g_auto(OpfPreorder) order = opf_preorder(parents, ranks, nodes->len);
-  GArray *sorted = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(OpfNode)), nodes->len);
-  for (guint32 i = 0; i < nodes->len; i++) {
-    OpfNode *node = &g_array_index(sorted, OpfNode, order.position[i]);
-    *node = old[i];
-    if (i != OPF_ROOT)
-      node->parent = order.position[node->parent];
-  }
-  if (positions)
-    *positions = g_steal_pointer(&order.position);
-  return sorted;
-}
 
 OpfTree *opf_tree_adopt(OpfGroups *groups, GArray *nodes, const OpfProfile *baseline)
 {
@@ -98,8 +67,7 @@ void opf_tree_unref(OpfTree *tree)
   g_atomic_rc_box_release_full(tree, clear_tree);
 }
 
-/* The profile that has a function node's function, and its id there. */
-static const OpfProfile *locate(const OpfTree *tree, guint32 node, OpfFunctionId *function)
+const OpfProfile *opf_tree_locate(const OpfTree *tree, guint32 node, OpfFunctionId *function)
 {
   *function = tree->nodes[node].id;
   return opf_locate_function(((const StoredTree *)tree)->baseline, tree->filter->profile, function);
@@ -111,13 +79,13 @@ const char *opf_tree_name(const OpfTree *tree, guint32 node)
 
   switch (tree->nodes[node].kind) {
   case OPF_NODE_ROOT:
-    return _("all");
+    return "all";
   case OPF_NODE_GROUP:
-    return tree->groups->groups[id].title;
+    return tree->groups->groups[id].label;
   case OPF_NODE_WAIT:
-    return id == OPF_THREAD_PREEMPTED ? _("[preempted]") : _("[sleeping]");
+    return id == OPF_THREAD_PREEMPTED ? "[preempted]" : "[sleeping]";
   default: {
-    const OpfProfile *profile = locate(tree, node, &id);
+    const OpfProfile *profile = opf_tree_locate(tree, node, &id);
     return profile->functions[id].name;
   }
   }
@@ -129,7 +97,7 @@ const char *opf_tree_module_name(const OpfTree *tree, guint32 node)
 
   if (tree->nodes[node].kind != OPF_NODE_FUNCTION)
     return "";
-  const OpfProfile *profile = locate(tree, node, &function);
+  const OpfProfile *profile = opf_tree_locate(tree, node, &function);
   return profile->modules[profile->functions[function].module].name;
 }
 
@@ -138,24 +106,6 @@ OpfFunctionId opf_tree_function(const OpfTree *tree, guint32 node)
   const OpfNode *row = &tree->nodes[node];
   return row->kind == OPF_NODE_FUNCTION && row->id < tree->filter->profile->n_functions ? row->id
                                                                                         : OPF_NONE;
-}
-
-OpfCategory opf_tree_category(const OpfTree *tree, guint32 node)
-{
-  OpfFunctionId function;
-
-  if (tree->nodes[node].kind != OPF_NODE_FUNCTION)
-    return tree->nodes[node].kind == OPF_NODE_WAIT ? OPF_CATEGORY_WAITING : OPF_CATEGORY_OTHER;
-  const OpfProfile *profile = locate(tree, node, &function);
-  return opf_function_category(profile, function);
-}
-
-OpfColour opf_tree_colour(const OpfTree *tree, guint32 node, gboolean dark)
-{
-  if (tree->changes)
-    return opf_palette_change(opf_change_strength(tree->changes[node]), dark);
-  return opf_palette_frame(opf_tree_category(tree, node), opf_tree_name(tree, node),
-                           tree->nodes[node].flags & OPF_NODE_INLINED, dark);
 }
 
 guint32 opf_tree_heaviest_child(const OpfTree *tree, guint32 node)

@@ -1,7 +1,6 @@
 /* Call trees, top-down or bottom-up, as flat arrays. Immutable and reference counted. */
 #pragma once
 
-#include "present/colours/palette.h"
 #include "query/compare/noise.h"
 #include "query/filter/groups.h"
 
@@ -50,7 +49,10 @@ OpfTree *opf_tree_new(const OpfFilter *filter, GCancellable *cancellable, GError
 OpfTree *opf_tree_ref(const OpfTree *tree);
 void opf_tree_unref(OpfTree *tree);
 
-/* The whole name, or a group's title. It lives as long as the tree. */
+/* The profile that has a function node's function, and its id there. */
+const OpfProfile *opf_tree_locate(const OpfTree *tree, guint32 node, OpfFunctionId *function);
+
+/* The same in every language; people see opf_tree_title(). It lives as long as the tree. */
 const char *opf_tree_name(const OpfTree *tree, guint32 node);
 
 /* The module's name, or "". */
@@ -59,11 +61,6 @@ const char *opf_tree_module_name(const OpfTree *tree, guint32 node);
 /* The function in the filter's profile. OPF_NONE for other kinds of node, and for a function that
  * only a comparison's baseline has. */
 OpfFunctionId opf_tree_function(const OpfTree *tree, guint32 node);
-
-OpfCategory opf_tree_category(const OpfTree *tree, guint32 node);
-
-/* By category and name, or by change in a differential tree. */
-OpfColour opf_tree_colour(const OpfTree *tree, guint32 node, gboolean dark);
 
 /* OPF_NONE for a leaf. */
 guint32 opf_tree_heaviest_child(const OpfTree *tree, guint32 node);

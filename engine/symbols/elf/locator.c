@@ -3,7 +3,6 @@
 #include <libdeflate.h>
 
 #include "base/error.h"
-#include "symbols/debuginfod.h"
 #include "symbols/elf/sections.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
@@ -32,6 +31,16 @@ OpfLocator *opf_locator_new(const char *sysroot, const char *const *folders)
 OpfLocator *opf_locator_ref(OpfLocator *locator)
 {
   return g_atomic_rc_box_acquire(locator);
+}
+
+char *opf_debuginfod_cache_folder(void)
+{
+  const char *chosen = g_getenv("DEBUGINFOD_CACHE_PATH");
+  g_autofree char *old = g_build_filename(g_get_home_dir(), ".debuginfod_client_cache", NULL);
+
+  if (chosen || g_file_test(old, G_FILE_TEST_EXISTS))
+    return g_strdup(chosen ?: old);
+  return g_build_filename(g_get_user_cache_dir(), "debuginfod_client", NULL);
 }
 
 static void clear_locator(gpointer data)

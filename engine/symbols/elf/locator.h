@@ -29,4 +29,7 @@ OpfBinary *opf_locator_find_part(const OpfLocator *locator, const OpfBinary *own
                                  gboolean (*accept)(OpfBinary *candidate, gpointer data),
                                  gpointer data);
 
+/* Where debuginfod's library keeps what it has fetched. The caller frees. */
+char *opf_debuginfod_cache_folder(void);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfLocator, opf_locator_unref)

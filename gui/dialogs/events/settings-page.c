@@ -6,6 +6,7 @@
 
 #include "access/machine.h"
 #include "base/limits.h"
+#include "present/messages/titles.h"
 #include "query/filter/groups.h"
 #include "widgets/choose.h"
 #include "widgets/view.h"

@@ -6,7 +6,7 @@
 
 #include "access/processes.h"
 #include "base/text.h"
-#include "base/units.h"
+#include "present/messages/amounts.h"
 #include "widgets/view.h"
 
 /* The first list has each process's average over its life, so the second follows soon. */

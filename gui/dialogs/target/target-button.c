@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "dialogs/target/target-popover.h"
+#include "present/messages/amounts.h"
 #include "widgets/view.h"
 
 #define LABEL_CHARACTERS 10

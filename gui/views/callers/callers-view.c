@@ -4,8 +4,8 @@
 
 #include <glib/gi18n.h>
 
-#include "base/units.h"
 #include "model/own-code.h"
+#include "present/messages/amounts.h"
 #include "present/sheets/cost-sheet.h"
 #include "query/names.h"
 #include "views/sheet/sheet-view.h"

@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/text.h"
-#include "base/units.h"
+#include "present/messages/amounts.h"
 #include "query/compare/compare.h"
 #include "views/sheet/sheet-view.h"
 #include "widgets/flame-graph.h"

@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/limits.h"
-#include "base/units.h"
+#include "present/messages/amounts.h"
 #include "present/messages/counter-text.h"
 #include "views/counters/counter-table.h"
 #include "widgets/placeholder.h"

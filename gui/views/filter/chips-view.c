@@ -5,6 +5,8 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
+#include "present/messages/query-text.h"
+#include "present/messages/titles.h"
 #include "query/filter/groups.h"
 #include "widgets/view.h"
 

@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "present/messages/titles.h"
 #include "query/filter/groups.h"
 #include "widgets/view.h"
 

@@ -4,8 +4,8 @@
 
 #include <glib/gi18n.h>
 
-#include "base/units.h"
-#include "query/tree/search.h"
+#include "present/messages/amounts.h"
+#include "present/search.h"
 #include "widgets/view.h"
 
 /* A match that has less of the graph's width than this is zoomed towards. */

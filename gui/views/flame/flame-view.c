@@ -4,7 +4,9 @@
 
 #include <glib/gi18n.h>
 
-#include "base/units.h"
+#include "present/colours/tree-colours.h"
+#include "present/messages/amounts.h"
+#include "present/messages/titles.h"
 #include "query/names.h"
 #include "widgets/drawing.h"
 #include "widgets/flame-graph.h"
@@ -56,7 +58,7 @@ static void show_zoom(OpfFlameView *self)
   gtk_widget_set_child_visible(self->zoom_label, node != OPF_ROOT);
   if (node == OPF_ROOT)
     return;
-  g_autofree char *name = opf_display_name(opf_tree_name(self->tree, node));
+  g_autofree char *name = opf_display_name(opf_tree_title(self->tree, node));
   g_autofree char *weight =
       opf_format_weight(self->tree->nodes[node].total, self->tree->filter->unit);
   g_autofree char *text = g_strdup_printf(_("Zoomed to %1$s (%2$s)"), name, weight);

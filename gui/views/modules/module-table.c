@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
-#include "base/units.h"
+#include "present/messages/amounts.h"
 #include "present/messages/wordings.h"
 #include "query/names.h"
 #include "widgets/cells.h"

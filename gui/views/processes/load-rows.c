@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/units.h"
+#include "present/messages/amounts.h"
 #include "views/timeline/activity.h"
 
 /* Without a floor, a few stray kilobytes would look like a busy disk. */

@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "base/units.h"
+#include "present/messages/amounts.h"
 #include "views/timeline/activity.h"
 
 #define GAP 5

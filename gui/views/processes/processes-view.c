@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "present/messages/titles.h"
 #include "views/processes/load-rows.h"
 #include "views/processes/process-rows.h"
 #include "views/timeline/request.h"
@@ -38,7 +39,7 @@ static char *row_name(gpointer owner, guint32 row)
 
   if (row >= chart->n_rows)
     return g_strdup(opf_load_row_name(row - chart->n_rows));
-  return opf_track_name(chart->tracks, &(OpfTrack){OPF_TRACK_PROCESS, chart->rows[row].process});
+  return opf_track_title(chart->tracks, &(OpfTrack){OPF_TRACK_PROCESS, chart->rows[row].process});
 }
 
 static void describe_row(gpointer owner, guint32 row, GPtrArray *lines)

@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "base/brief.h"
-#include "base/units.h"
+#include "present/messages/amounts.h"
 #include "state/command-line.h"
 #include "widgets/view.h"
 

@@ -5,5 +5,6 @@ gui_sources += files(
   'sheet-input.c',
   'sheet-list.c',
   'sheet-model.c',
+  'sheet-rows.c',
   'sheet-view.c',
 )

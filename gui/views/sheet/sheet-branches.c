@@ -30,20 +30,6 @@ void opf_sheet_view_set_expanded(OpfSheetView *self, guint32 row, gboolean expan
   opf_sheet_view_show_outline(self);
 }
 
-void opf_sheet_view_open_branches(OpfSheetView *self, guint32 row)
-{
-  const OpfNode *nodes = self->sheet->tree->nodes;
-  gboolean was_hidden = FALSE;
-
-  for (guint32 node = nodes[row].parent; node != OPF_NONE; node = nodes[node].parent) {
-    was_hidden |= !self->expanded[node];
-    self->expanded[node] = TRUE;
-  }
-  opf_sheet_view_make_room(self, row);
-  if (was_hidden)
-    opf_sheet_view_show_outline(self);
-}
-
 void opf_sheet_view_expand_hot_path(OpfSheetView *self)
 {
   const OpfTree *tree = self->sheet ? self->sheet->tree : NULL;

@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "base/brief.h"
-#include "base/units.h"
-#include "query/tree/search.h"
+#include "present/messages/amounts.h"
+#include "present/search.h"
 #include "views/sheet/sheet-model.h"
 #include "widgets/cells.h"
 #include "widgets/drawing.h"
@@ -224,12 +224,13 @@ static void pack_cells(OpfSheetView *self, GtkTreeViewColumn *column, guint inde
   }
 }
 
-static void on_header_clicked(GtkTreeViewColumn *column, OpfSheetView *self)
+static void on_header_clicked(GtkTreeViewColumn *column, OpfSheetSortFunc sort_by)
 {
-  opf_sheet_view_sort_by(self, index_of(column));
+  GtkWidget *view = gtk_widget_get_parent(gtk_tree_view_column_get_tree_view(column));
+  sort_by((OpfSheetView *)view, index_of(column));
 }
 
-static void add_column(OpfSheetView *self, guint index)
+static void add_column(OpfSheetView *self, guint index, OpfSheetSortFunc sort_by)
 {
   gboolean is_page = self->style == OPF_SHEET_VIEW_PAGE;
   g_autofree char *title = opf_text_brief(opf_sheet_column(self->sheet, index)->title);
@@ -247,7 +248,7 @@ static void add_column(OpfSheetView *self, guint index)
                    NULL);
 
   g_object_set_data(G_OBJECT(column), INDEX_KEY, GUINT_TO_POINTER(index));
-  g_signal_connect(column, "clicked", G_CALLBACK(on_header_clicked), self);
+  g_signal_connect(column, "clicked", G_CALLBACK(on_header_clicked), (gpointer)sort_by);
   pack_cells(self, column, index);
   gtk_tree_view_append_column(self->list, column);
   opf_widget_set_accessible_name(gtk_tree_view_column_get_button(column), title);
@@ -273,7 +274,7 @@ static char *describe_layout(const OpfSheetView *self)
   return g_string_free(layout, FALSE);
 }
 
-void opf_sheet_view_update_columns(OpfSheetView *self, guint sort_column)
+void opf_sheet_view_update_columns(OpfSheetView *self, guint sort_column, OpfSheetSortFunc sort_by)
 {
   g_autofree char *earlier = g_steal_pointer(&self->layout);
   GtkTreeViewColumn *column;
@@ -284,7 +285,7 @@ void opf_sheet_view_update_columns(OpfSheetView *self, guint sort_column)
       gtk_tree_view_remove_column(self->list, column);
     for (guint i = 0; i < self->sheet->columns->len; i++)
       if (is_shown(self, opf_sheet_column(self->sheet, i)))
-        add_column(self, i);
+        add_column(self, i, sort_by);
   }
 
   g_autoptr(GList) columns = gtk_tree_view_get_columns(self->list);

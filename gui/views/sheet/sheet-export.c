@@ -56,7 +56,7 @@ static void on_text_written(gpointer view, gpointer text, gpointer request)
 {
   gtk_clipboard_set_text(gtk_widget_get_clipboard(view, GDK_SELECTION_CLIPBOARD), text, -1);
   free(text);
-  opf_state_notify(OPF_SHEET_VIEW(view)->state, _("Table copied"));
+  opf_state_notify(((OpfSheetView *)view)->state, _("Table copied"));
 }
 
 static gpointer write_csv(gpointer data, const OpfProgress *progress, GError **error)
@@ -74,7 +74,7 @@ static void on_csv_written(gpointer view, gpointer result, gpointer data)
 {
   g_autofree char *name = g_filename_display_basename(((const Request *)data)->path);
   g_autofree char *plain = opf_text_plain(name);
-  opf_state_notify(OPF_SHEET_VIEW(view)->state, _("Exported %s"), plain);
+  opf_state_notify(((OpfSheetView *)view)->state, _("Exported %s"), plain);
 }
 
 static const OpfJobKind copy_job = {N_("Copying…"), write_text, on_text_written, free_request,
@@ -94,7 +94,7 @@ static void on_path_chosen(gpointer view, const char *const *paths, gpointer dat
 
 static void on_export(GSimpleAction *action, GVariant *parameter, gpointer view)
 {
-  GtkWidget *list = GTK_WIDGET(OPF_SHEET_VIEW(view)->list);
+  GtkWidget *list = GTK_WIDGET(((OpfSheetView *)view)->list);
   g_autofree char *name =
       g_strconcat(atk_object_get_name(gtk_widget_get_accessible(list)), ".csv", NULL);
 

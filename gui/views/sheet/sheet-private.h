@@ -28,8 +28,14 @@ static inline guint32 opf_sheet_view_row_at(const OpfSheetView *self, guint line
   return self->rows && line < self->rows->len ? g_array_index(self->rows, guint32, line) : OPF_NONE;
 }
 
-/* sheet-view.c */
-void opf_sheet_view_sort_by(OpfSheetView *self, guint column);
+/* sheet-rows.c */
+/* Sorts and searches the newest sheet, in the background unless it is a tree's. */
+void opf_sheet_view_rearrange(OpfSheetView *self);
+void opf_sheet_view_fit_columns(OpfSheetView *self);
+void opf_sheet_view_forget_sheet(OpfSheetView *self);
+void opf_sheet_view_show_nothing(OpfSheetView *self);
+/* The row of the state's selection, or OPF_NONE. */
+guint32 opf_sheet_view_find_selection(const OpfSheetView *self);
 /* Lists a tree's rows again, as `expanded` has them. */
 void opf_sheet_view_show_outline(OpfSheetView *self);
 /* Moves the cursor, and opens the branches that hide it. */
@@ -41,11 +47,11 @@ void opf_sheet_view_choose(OpfSheetView *self);
 /* `expanded` for another tree, in which the same branches are open. The caller frees. */
 guint8 *opf_sheet_view_carry_expansion(const OpfSheetView *self, const OpfTree *tree);
 void opf_sheet_view_set_expanded(OpfSheetView *self, guint32 row, gboolean expanded);
-/* Opens those that hide the row. */
-void opf_sheet_view_open_branches(OpfSheetView *self, guint32 row);
 
 /* sheet-columns.c */
-void opf_sheet_view_update_columns(OpfSheetView *self, guint sort_column);
+typedef void (*OpfSheetSortFunc)(OpfSheetView *self, guint column);
+/* A click on a heading calls `sort_by`. */
+void opf_sheet_view_update_columns(OpfSheetView *self, guint sort_column, OpfSheetSortFunc sort_by);
 gboolean opf_sheet_view_is_on_expander(OpfSheetView *self, guint32 row, int x);
 /* The pixels that a row's name has. */
 int opf_sheet_view_name_room(OpfSheetView *self, guint32 row);

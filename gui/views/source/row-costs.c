@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "base/units.h"
+#include "present/messages/amounts.h"
 
 /* A hot row has at least this part of the heaviest row's total. */
 #define HOT_PART 0.01

@@ -6,6 +6,7 @@
 
 #include "base/brief.h"
 #include "base/units.h"
+#include "present/messages/amounts.h"
 #include "widgets/view.h"
 
 G_DECLARE_FINAL_TYPE(OpfStatusBar, opf_status_bar, OPF, STATUS_BAR, GtkBox)

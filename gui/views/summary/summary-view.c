@@ -5,7 +5,8 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
-#include "base/units.h"
+#include "present/messages/amounts.h"
+#include "present/messages/finding-text.h"
 #include "state/command-line.h"
 #include "widgets/view.h"
 
@@ -101,17 +102,16 @@ static void show_events(OpfSummaryView *self, const OpfFilter *filter)
   gtk_widget_set_visible(self->events, names[0] && names[1]);
 }
 
-static const char *choose_headline(OpfState *state)
+static char *choose_headline(OpfState *state)
 {
   const OpfFilter *filter = opf_state_get_filter(state);
+  gboolean is_empty = filter->cost.samples <= 0 && opf_query_n_parts(filter->query) == 0;
 
-  if (filter->cost.samples > 0 || opf_query_n_parts(filter->query) > 0)
-    return opf_state_get_finding(state)->sentence;
-  if (opf_state_is_recording(state))
-    return _("Recording…");
-  return filter->profile->n_counters > 0 && filter->profile->n_events == 0
-             ? _("This run counted events")
-             : opf_state_get_finding(state)->sentence;
+  if (is_empty && opf_state_is_recording(state))
+    return g_strdup(_("Recording…"));
+  if (is_empty && filter->profile->n_counters > 0 && filter->profile->n_events == 0)
+    return g_strdup(_("This run counted events"));
+  return opf_finding_text(opf_state_get_finding(state), filter);
 }
 
 static void update(gpointer view, OpfChanges changes)
@@ -122,7 +122,7 @@ static void update(gpointer view, OpfChanges changes)
     return;
 
   g_autofree char *facts = list_facts(opf_state_get_document(self->state), filter);
-  const char *headline = choose_headline(self->state);
+  g_autofree char *headline = choose_headline(self->state);
   gtk_label_set_text(GTK_LABEL(self->finding), headline);
   gtk_widget_set_tooltip_text(self->finding_button, headline);
   gtk_label_set_text(GTK_LABEL(self->facts), facts);

@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-#include "base/units.h"
+#include "present/messages/amounts.h"
 #include "symbols/names/short-name.h"
 
 /* Samples are painted singly once each has so many pixels. */

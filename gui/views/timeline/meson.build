@@ -5,6 +5,7 @@ gui_sources += files(
   'time-chart-input.c',
   'time-chart-items.c',
   'time-chart-paint.c',
+  'time-chart-scale.c',
   'time-chart.c',
   'timeline-view.c',
 )

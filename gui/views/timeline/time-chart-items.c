@@ -73,12 +73,12 @@ static char *describe_cursor(OpfTimeChart *self)
 
 static guint count(gpointer chart)
 {
-  return OPF_TIME_CHART(chart)->n_rows + OPF_TIME_CHART(chart)->n_pinned;
+  return ((OpfTimeChart *)chart)->n_rows + ((OpfTimeChart *)chart)->n_pinned;
 }
 
 static guint find_cursor(gpointer chart)
 {
-  return OPF_TIME_CHART(chart)->cursor_row;
+  return ((OpfTimeChart *)chart)->cursor_row;
 }
 
 /* Along a row, each step is read out, so the totals give way to the moment. */

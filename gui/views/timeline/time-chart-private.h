@@ -6,6 +6,7 @@
 
 /* The arrow keys cross the times in view in so many steps. */
 #define OPF_CHART_KEY_STEPS 50
+#define OPF_CHART_END_MARGIN 10
 #define OPF_NO_TIME G_MAXUINT64
 
 typedef enum {
@@ -40,12 +41,13 @@ struct _OpfTimeChart {
   double press_x;
 };
 
-/* time-chart.c */
+/* time-chart-scale.c */
 OpfPlot opf_time_chart_plot(OpfTimeChart *self, guint32 row);
 int opf_time_chart_pinned_top(OpfTimeChart *self);
 guint32 opf_time_chart_row_at(OpfTimeChart *self, double y);
 guint64 opf_time_chart_time_at(OpfTimeChart *self, double x);
 double opf_time_chart_x(OpfTimeChart *self, guint64 time);
+void opf_time_chart_show_times(OpfTimeChart *self, double from, double length);
 void opf_time_chart_zoom(OpfTimeChart *self, double factor, guint64 around);
 void opf_time_chart_zoom_in(OpfTimeChart *self);
 void opf_time_chart_zoom_out(OpfTimeChart *self);

@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "present/messages/titles.h"
 #include "views/timeline/activity.h"
 #include "views/timeline/request.h"
 #include "widgets/view.h"
@@ -31,7 +32,7 @@ static OpfChartRowInfo row_info(gpointer owner, guint32 row)
 static char *row_name(gpointer owner, guint32 row)
 {
   const OpfTracks *tracks = OPF_TIMELINE_VIEW(owner)->tracks;
-  return opf_track_name(tracks, &tracks->tracks[row]);
+  return opf_track_title(tracks, &tracks->tracks[row]);
 }
 
 static void describe_row(gpointer owner, guint32 row, GPtrArray *lines)

@@ -1,10 +1,7 @@
-#include "config.h"
-
-#include "query/tree/search.h"
-
-#include <glib/gi18n.h>
+#include "present/search.h"
 
 #include "base/error.h"
+#include "present/messages/titles.h"
 
 typedef enum {
   UNTRIED,
@@ -46,7 +43,7 @@ OpfMatches *opf_matches_new(const OpfTree *tree, const GRegex *search, GCancella
     if (*verdict == UNTRIED) {
       if (g_cancellable_set_error_if_cancelled(cancellable, error))
         return NULL;
-      *verdict = opf_search_matches(search, opf_tree_name(tree, node)) ? MATCHES : DIFFERS;
+      *verdict = opf_search_matches(search, opf_tree_title(tree, node)) ? MATCHES : DIFFERS;
     }
     if (*verdict == DIFFERS)
       continue;

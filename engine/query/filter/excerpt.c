@@ -1,11 +1,12 @@
-#include "formats/opflame/opflame.h"
+#include "query/filter/excerpt.h"
 
-#include "capture/writer.h"
-#include "formats/writing.h"
 #include "model/merger.h"
+#include "query/filter/prune.h"
 
 typedef struct {
-  const OpfExport *request;
+  const OpfFilter *filter;
+  OpfExcerptFlags flags;
+  GCancellable *cancellable;
   OpfBuilder *builder;
   OpfMerger *merger;
   OpfStackId *copied_stacks; /* NULL unless transforms change the stacks */
@@ -13,8 +14,8 @@ typedef struct {
 
 static void copy_tables(Copy *copy)
 {
-  const OpfProfile *profile = copy->request->filter->profile;
-  gboolean without_source = copy->request->without_source;
+  const OpfProfile *profile = copy->filter->profile;
+  gboolean without_source = (copy->flags & OPF_EXCERPT_WITHOUT_SOURCE) != 0;
 
   for (OpfTable table = 0; table < OPF_N_TABLES; table++) {
     if (without_source && (table == OPF_TABLE_CODE || table == OPF_TABLE_CODE_LINES))
@@ -33,7 +34,7 @@ static void copy_tables(Copy *copy)
 
 static void clip_runs(Copy *copy)
 {
-  const OpfFilter *filter = copy->request->filter;
+  const OpfFilter *filter = copy->filter;
 
   for (OpfRunId id = 0; id < filter->profile->n_runs; id++) {
     OpfRun run = filter->profile->runs[id];
@@ -43,9 +44,8 @@ static void clip_runs(Copy *copy)
   }
 }
 
-/* Adds the stack that ends in an expanded stack. An inlined expanded stack takes its parent's place
- * as the last frame.
- */
+/* Turns an expanded stack back into a stack of frames. An inlined function adds no frame: it
+ * replaces the last one with a frame that has the longer chain of locations. */
 static OpfStackId add_transformed_stack(Copy *copy, const OpfExpandedStacks *stacks,
                                         const OpfExpandedStack *expanded)
 {
@@ -57,7 +57,7 @@ static OpfStackId add_transformed_stack(Copy *copy, const OpfExpandedStacks *sta
   location.function = opf_merger_lookup(copy->merger, OPF_TABLE_FUNCTIONS, location.function);
   location.file = opf_merger_lookup(copy->merger, OPF_TABLE_FILES, location.file);
   location.inlined_into = OPF_NONE;
-  if (opf_export_is_inlined(stacks, expanded)) {
+  if (opf_expanded_is_inlined(stacks, expanded)) {
     const OpfStack *outer = opf_builder_row(copy->builder, OPF_TABLE_STACKS, parent);
     const OpfFrame *outer_frame = opf_builder_row(copy->builder, OPF_TABLE_FRAMES, outer->frame);
     location.inlined_into = outer_frame->location;
@@ -71,7 +71,7 @@ static OpfStackId add_transformed_stack(Copy *copy, const OpfExpandedStacks *sta
 
 static OpfStackId *transform_stacks(Copy *copy)
 {
-  const OpfExpandedStacks *stacks = copy->request->filter->stacks;
+  const OpfExpandedStacks *stacks = copy->filter->stacks;
 
   copy->copied_stacks = g_new(OpfStackId, stacks->n_rows);
   copy->copied_stacks[OPF_ROOT] = OPF_NONE;
@@ -101,18 +101,17 @@ static void copy_source(Copy *copy, const OpfFilter *filter, const OpfSource *so
 
 static gboolean copy_samples(Copy *copy, GError **error)
 {
-  const OpfFilter *asked = copy->request->filter;
+  const OpfFilter *asked = copy->filter;
   g_autoptr(OpfQuery) query = opf_query_copy(asked->query);
 
-  if (copy->request->one_event) {
+  if (copy->flags & OPF_EXCERPT_ONE_EVENT) {
     for (guint i = 0; i < asked->n_sources; i++)
       copy_source(copy, asked, &asked->sources[i]);
     return TRUE;
   }
   for (OpfEventId event = 0; event < asked->profile->n_events; event++) {
     opf_query_set_event(query, asked->profile->events[event].name);
-    g_autoptr(OpfFilter) filter =
-        opf_filter_new(asked->profile, query, copy->request->cancellable, error);
+    g_autoptr(OpfFilter) filter = opf_filter_new(asked->profile, query, copy->cancellable, error);
     if (!filter)
       return FALSE;
     if (filter->n_sources > 0 && filter->sources[0].event == event)
@@ -121,12 +120,15 @@ static gboolean copy_samples(Copy *copy, GError **error)
   return TRUE;
 }
 
-static OpfProfile *copy_profile(const OpfExport *request, GError **error)
+OpfProfile *opf_excerpt_new(const OpfFilter *filter, OpfExcerptFlags flags,
+                            GCancellable *cancellable, GError **error)
 {
-  const OpfFilter *filter = request->filter;
+  if (flags == 0 && opf_query_n_parts(filter->query) == 0)
+    return opf_profile_ref(filter->profile);
+
   g_autoptr(OpfBuilder) builder = opf_builder_new();
   g_autoptr(OpfMerger) merger = opf_merger_new(builder, 0);
-  Copy copy = {request, builder, merger};
+  Copy copy = {filter, flags, cancellable, builder, merger};
 
   copy_tables(&copy);
   if (filter->query->from > 0 || filter->query->to != OPF_TIME_END)
@@ -136,15 +138,5 @@ static OpfProfile *copy_profile(const OpfExport *request, GError **error)
   if (!copy_samples(&copy, error))
     return NULL;
   g_autoptr(OpfProfile) whole = opf_builder_snapshot(builder);
-  return opf_opflame_prune(whole, filter);
-}
-
-gboolean opf_opflame_write(const OpfExport *request, FILE *stream, GError **error)
-{
-  gboolean is_whole = opf_query_n_parts(request->filter->query) == 0 && !request->without_source &&
-                      !request->one_event;
-  g_autoptr(OpfProfile) profile =
-      is_whole ? opf_profile_ref(request->filter->profile) : copy_profile(request, error);
-
-  return profile && opf_capture_write(profile, fileno(stream), error);
+  return opf_prune(whole, filter);
 }

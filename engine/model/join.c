@@ -1,6 +1,6 @@
 #include "config.h"
 
-#include "formats/merge.h"
+#include "model/join.h"
 
 #include <glib/gi18n.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "formats/opflame/opflame.h"
+#include "query/filter/prune.h"
 
 #include "model/builder.h"
 
@@ -110,7 +110,7 @@ static void copy_table(Marks *marks, OpfTable table, OpfBuilder *builder)
   }
 }
 
-OpfProfile *opf_opflame_prune(const OpfProfile *profile, const OpfFilter *filter)
+OpfProfile *opf_prune(const OpfProfile *profile, const OpfFilter *filter)
 {
   g_autoptr(OpfBuilder) builder = opf_builder_new();
   Marks marks = {profile};
