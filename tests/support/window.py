@@ -5,12 +5,10 @@ for, and by `role`, as in "push button". Only what is showing counts, and every 
 """
 
 import os
-import platform
 import re
 import shutil
 import signal
 import subprocess
-from ctypes import c_int
 from pathlib import Path
 
 import pytest
@@ -18,6 +16,7 @@ import pytest
 from support.accessible import Gone
 from support.desktop import PATIENCE, wait_for
 from support.polkit import status_of
+from support.polling import poll_timeout
 from support.programs import LEAK_OPTIONS, WINDOW
 
 COMPLAINTS = ("CRITICAL **", "Gtk-WARNING", "GLib-GObject-WARNING", "Pango-WARNING",
@@ -32,8 +31,8 @@ LEAK_REPORT = re.compile(r"==\d+==ERROR: LeakSanitizer: detected memory leaks\s+
 # An ordinary user's threads cannot take back a priority that they gave up, so root's must not.
 WITHOUT_PRIORITY = (shutil.which("setpriv"), "--bounding-set=-sys_nice", "--inh-caps=-sys_nice")
 SLEEPING = ["S", "(sleeping)"]
-# By the numbers of poll() and ppoll(), the third argument with which they wait for ever.
-NO_TIMEOUT = {("x86_64", "7"): -1, ("x86_64", "271"): 0, ("aarch64", "73"): 0}
+# GTK and AT-SPI drop their caches by timers that are much longer than this.
+HOUSEKEEPING_SECONDS = 2
 
 
 def matches(wanted, text):
@@ -238,17 +237,13 @@ class Window(Widget):
         self.wait(rests, "the program to come to rest")
 
     def await_last_timer(self):
-        """Waits until nothing more can happen without input. Use it before asserting that
-        something did not happen."""
-        def waits_without_a_timeout():
+        """Waits until nothing more is due without input, but for the toolkit's housekeeping. Use it
+        before asserting that something did not happen."""
+        def nothing_is_due():
             self.await_rest()
-            number, *arguments = Path(f"/proc/{self.process.pid}/syscall").read_text().split()
-            call = (platform.machine(), number)
-            return call in NO_TIMEOUT and c_int(int(arguments[2], 16)).value == NO_TIMEOUT[call]
+            return poll_timeout(self.process.pid) > HOUSEKEEPING_SECONDS
 
-        if platform.machine() not in {machine for machine, _ in NO_TIMEOUT}:
-            pytest.skip("this machine's number for poll() is not known")
-        self.wait(waits_without_a_timeout, "the program's last timer")
+        self.wait(nothing_is_due, "the program's last timer")
 
     def dump(self):
         """The named widgets that are showing, one a line."""

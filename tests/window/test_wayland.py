@@ -71,8 +71,15 @@ def test_keys_menus_the_clipboard_and_dialogs_work(launch, tmp_path):
     n_popups = len(requests(window, "get_popup"))
     window.key("c")
     window.wait_gone("Copy Name", "menu item")
-    frame.hover(0.3)
-    window.wait(lambda: len(requests(window, "get_popup")) > n_popups, "a tooltip")
+
+    def has_tooltip():
+        """A move counts only once Weston has ended the menu's grab."""
+        for x in (0.4, 0.3):
+            frame.hover(x)
+        window.await_last_timer()
+        return len(requests(window, "get_popup")) > n_popups
+
+    window.wait(has_tooltip, "a tooltip")
     window.xdotool("keydown", "Menu")  # Weston grants a menu only while its key is down
     window.find("Copy Name", "menu item")
     window.xdotool("keyup", "Menu")
