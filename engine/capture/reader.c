@@ -69,10 +69,12 @@ static gboolean is_known(guint16 type)
          (type >= OPF_CHUNK_ROWS && type < OPF_CHUNK_ROWS + OPF_N_TABLES);
 }
 
+/* Spans refer to processes and threads. */
 static gboolean is_in_summary(OpfTable table)
 {
   return table == OPF_TABLE_RUNS || table == OPF_TABLE_EVENTS || table == OPF_TABLE_WARNINGS ||
-         table == OPF_TABLE_LABELS;
+         table == OPF_TABLE_LABELS || table == OPF_TABLE_SPANS || table == OPF_TABLE_PROCESSES ||
+         table == OPF_TABLE_THREADS;
 }
 
 static gboolean has_room_for(const Parser *parser, OpfCursor content, gboolean holds_samples,

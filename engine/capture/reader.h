@@ -11,7 +11,8 @@ gboolean opf_capture_recognise(const guint8 *start, gsize size);
  * warning "ended-early" or "damaged". */
 OpfProfile *opf_capture_read(GBytes *bytes, const OpfProgress *progress, GError **error);
 
-/* Reads the runs, events, warnings and labels alone, which is quick: for lists of captures. */
+/* Reads the runs, events, processes, threads, spans, warnings and labels alone, which is quick: for
+ * lists of captures. */
 OpfProfile *opf_capture_read_summary(const char *path, GError **error);
 
 /* Follows a capture that is being recorded. One thread at a time uses it. */

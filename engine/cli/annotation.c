@@ -47,10 +47,12 @@ const OpfAnnotatedFile *opf_annotation_read(OpfAnnotation *annotation, const Opf
   found->lines = opf_source_text_lines(found->source->text, 0);
   found->n_lines = g_strv_length(found->lines);
   if (found->source->age == OPF_SOURCE_CHANGED) {
+    gboolean was_for_programs = opf_cli_write_for_programs(FALSE);
     g_autofree char *message = g_strdup_printf(
         _("%s is newer than the program. If it has changed, the costs are on the wrong lines."),
         row->path);
     opf_cli_warn(message);
+    opf_cli_write_for_programs(was_for_programs);
   }
   return found;
 }

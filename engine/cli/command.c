@@ -83,13 +83,13 @@ int opf_cli_choice(const char *option, const char *value, const char *const *cho
   return -1;
 }
 
-void opf_cli_write_for_programs(gboolean is_for_programs)
+gboolean opf_cli_write_for_programs(gboolean is_for_programs)
 {
   static locale_t plain;
 
   if (!plain)
     plain = newlocale(LC_ALL_MASK & ~LC_CTYPE_MASK, "C", duplocale(LC_GLOBAL_LOCALE));
-  uselocale(is_for_programs ? plain : LC_GLOBAL_LOCALE);
+  return uselocale(is_for_programs ? plain : LC_GLOBAL_LOCALE) == plain;
 }
 
 void opf_cli_say(const char *format, ...)

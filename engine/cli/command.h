@@ -37,8 +37,9 @@ int opf_cli_choice(const char *option, const char *value, const char *const *cho
                    GError **error);
 
 /* While this is on, the thread words and numbers things as in the C locale, so that JSON and CSV
- * are the same for everyone. Turn it off before any call whose error a person will read. */
-void opf_cli_write_for_programs(gboolean is_for_programs);
+ * are the same for everyone. Turn it off before any call whose error a person will read.
+ * Returns whether it was on. */
+gboolean opf_cli_write_for_programs(gboolean is_for_programs);
 
 /* Prints a line on standard error, with any control characters made harmless. */
 void opf_cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

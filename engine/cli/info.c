@@ -4,11 +4,11 @@
 
 #include "base/json-writer.h"
 #include "base/output.h"
-#include "base/text.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "present/messages/amounts.h"
 #include "present/messages/warnings.h"
+#include "present/sheets/fact-sheet.h"
 
 /* What the filter leaves of an event. */
 typedef struct {
@@ -68,8 +68,11 @@ static void put_text(OpfJsonWriter *json, const char *key, const char *value)
     opf_json_string(json, key, value);
 }
 
-static void write_run_json(OpfJsonWriter *json, const OpfRun *run)
+static void write_run_json(OpfJsonWriter *json, const OpfProfile *profile, OpfRunId id)
 {
+  const OpfRun *run = &profile->runs[id];
+  guint64 paused = opf_profile_paused_time(profile, id);
+
   opf_json_begin_object(json, NULL);
   put_text(json, "command", run->command);
   put_text(json, "directory", run->directory);
@@ -83,9 +86,36 @@ static void write_run_json(OpfJsonWriter *json, const OpfRun *run)
     opf_json_number(json, "date", (double)run->date / G_USEC_PER_SEC);
   if (run->end > run->start)
     opf_json_number(json, "elapsed", (double)(run->end - run->start));
+  if (paused > 0)
+    opf_json_number(json, "paused", (double)paused);
+  if (run->clock_origin > 0)
+    opf_json_number(json, "clock_origin", (double)run->clock_origin);
   if (run->outcome == OPF_OUTCOME_EXITED || run->outcome == OPF_OUTCOME_KILLED)
     opf_json_number(json, run->outcome == OPF_OUTCOME_EXITED ? "exit_status" : "signal",
                     run->status);
+  opf_json_end_object(json);
+}
+
+/* Times count from the start of the span's run, so that its clock_origin can be added to them. */
+static void write_span_json(OpfJsonWriter *json, const OpfProfile *profile, const OpfSpan *span)
+{
+  static const char *const kinds[] = {[OPF_SPAN_PAUSE] = "pause"};
+  G_STATIC_ASSERT(G_N_ELEMENTS(kinds) == OPF_N_SPAN_KINDS);
+  guint64 origin = profile->runs[span->run].start;
+  OpfProcessId process =
+      span->thread != OPF_NONE ? profile->threads[span->thread].process : span->process;
+
+  opf_json_begin_object(json, NULL);
+  opf_json_string(json, "kind", kinds[span->kind]);
+  opf_json_number(json, "run", span->run);
+  opf_json_number(json, "start", (double)(MAX(span->start, origin) - origin));
+  opf_json_number(json, "end", (double)(MAX(span->end, origin) - origin));
+  if (process != OPF_NONE)
+    opf_json_number(json, "pid", profile->processes[process].pid);
+  if (span->thread != OPF_NONE)
+    opf_json_number(json, "tid", profile->threads[span->thread].tid);
+  put_text(json, "name", span->name);
+  put_text(json, "detail", span->detail);
   opf_json_end_object(json);
 }
 
@@ -102,13 +132,15 @@ static void write_warnings_json(OpfJsonWriter *json, const OpfProfile *profile)
     opf_json_string(json, "code", warning->code);
     opf_json_string(json, "message", warning->message);
     put_text(json, "remedy", warning->remedy);
+    put_text(json, "subject", warning->subject);
     opf_json_end_object(json);
   }
   opf_json_end_array(json);
 }
 
-static void write_json(const OpfProfile *profile, const GArray *events, FILE *stream)
+static void write_json(const OpfFilter *filter, const GArray *events, FILE *stream)
 {
+  const OpfProfile *profile = filter->profile;
   OpfJsonWriter json = {.stream = stream};
 
   opf_json_begin_object(&json, NULL);
@@ -116,7 +148,11 @@ static void write_json(const OpfProfile *profile, const GArray *events, FILE *st
   put_text(&json, "notes", opf_profile_label(profile).notes);
   opf_json_begin_array(&json, "runs");
   for (OpfRunId run = 0; run < profile->n_runs; run++)
-    write_run_json(&json, &profile->runs[run]);
+    write_run_json(&json, profile, run);
+  opf_json_end_array(&json);
+  opf_json_begin_array(&json, "spans");
+  for (guint32 i = 0; i < profile->n_spans; i++)
+    write_span_json(&json, profile, &profile->spans[i]);
   opf_json_end_array(&json);
   opf_json_begin_array(&json, "events");
   for (guint i = 0; i < events->len; i++) {
@@ -134,34 +170,7 @@ static void write_json(const OpfProfile *profile, const GArray *events, FILE *st
   opf_json_end_object(&json);
 }
 
-#define LABEL_WIDTH 12
-
-static void print_fact(FILE *stream, const char *label, const char *value)
-{
-  g_autofree char *plain = opf_text_plain(value);
-
-  if (*plain)
-    fprintf(stream, "%s%*s %s\n", label, MAX(LABEL_WIDTH - (int)opf_text_width(label), 0), "",
-            plain);
-}
-
-static void write_run_text(const OpfRun *run, FILE *stream)
-{
-  g_autofree char *when = opf_format_date(run->date);
-  g_autofree char *elapsed =
-      run->end > run->start ? opf_format_duration((double)(run->end - run->start)) : NULL;
-
-  print_fact(stream, _("Command"), run->command);
-  print_fact(stream, _("Folder"), run->directory);
-  print_fact(stream, _("Recorded"), when ? when : "");
-  print_fact(stream, _("Elapsed"), elapsed ? elapsed : "");
-  print_fact(stream, _("Host"), run->host);
-  print_fact(stream, _("Rank"), run->rank);
-  print_fact(stream, _("Kernel"), run->kernel);
-  print_fact(stream, _("Processor"), run->processor);
-}
-
-static void write_event_text(const EventSummary *event, FILE *stream)
+static void add_event(OpfSheet *facts, const EventSummary *event)
 {
   g_autofree char *weight = opf_format_weight(event->cost.weight, event->unit);
   g_autoptr(GString) line = g_string_new(NULL);
@@ -175,20 +184,29 @@ static void write_event_text(const EventSummary *event, FILE *stream)
     /* Translators: follows "cpu-clock: 1.94 s in 1,940 samples". */
     g_string_append_printf(line, ngettext(", %u thread", ", %u threads", event->n_threads),
                            event->n_threads);
-  print_fact(stream, _("Event"), line->str);
+  opf_fact_sheet_add(facts, _("Event"), line->str);
 }
 
-static void write_text(const OpfProfile *profile, const GArray *events, FILE *stream)
+static void write_text(const OpfFilter *filter, const GArray *events, FILE *stream)
 {
-  print_fact(stream, _("Title"), opf_profile_label(profile).title);
-  print_fact(stream, _("Notes"), opf_profile_label(profile).notes);
+  const OpfProfile *profile = filter->profile;
+  g_autoptr(OpfSheet) facts = opf_fact_sheet_new();
+
+  opf_fact_sheet_add(facts, _("Title"), opf_profile_label(profile).title);
+  opf_fact_sheet_add(facts, _("Notes"), opf_profile_label(profile).notes);
   for (OpfRunId run = 0; run < profile->n_runs; run++) {
-    write_run_text(&profile->runs[run], stream);
-    if (profile->n_runs > 1)
-      fputc('\n', stream);
+    opf_fact_sheet_add_run(facts, filter, run, OPF_IN_TERMINAL);
+    if (profile->n_runs == 1)
+      break;
+    /* Several runs get a paragraph each. */
+    opf_sheet_write_list(facts, stream);
+    fputc('\n', stream);
+    opf_sheet_unref(facts);
+    facts = opf_fact_sheet_new();
   }
   for (guint i = 0; i < events->len; i++)
-    write_event_text(&g_array_index(events, EventSummary, i), stream);
+    add_event(facts, &g_array_index(events, EventSummary, i));
+  opf_sheet_write_list(facts, stream);
 }
 
 int opf_cli_info(int argc, char **argv)
@@ -213,7 +231,7 @@ int opf_cli_info(int argc, char **argv)
   if (!output)
     return opf_cli_fail(error);
   opf_cli_write_for_programs(is_json);
-  (is_json ? write_json : write_text)(filter->profile, events, opf_output_stream(output));
+  (is_json ? write_json : write_text)(filter, events, opf_output_stream(output));
   opf_cli_write_for_programs(FALSE);
   return opf_output_commit(output, &error) ? 0 : opf_cli_fail(error);
 }

@@ -12,6 +12,12 @@
 /* Runs of one duration differ by less than this. */
 #define WHOLE_RUN_SHARE 0.75
 
+const char *const opf_counter_state_names[] = {
+    [OPF_COUNTER_COUNTED] = "counted",
+    [OPF_COUNTER_NOT_SUPPORTED] = "not supported",
+    [OPF_COUNTER_NOT_COUNTED] = "not counted",
+};
+
 /* Welford's running mean and variance. */
 typedef struct {
   guint count;
@@ -327,4 +333,12 @@ void opf_counter_summary_free(OpfCounterSummary *summary)
   g_array_unref(summary->cpus);
   opf_profile_unref(summary->profile);
   g_free(summary);
+}
+
+const OpfMetric *opf_counter_scope_metric(const OpfCounterScope *scope, const char *key)
+{
+  for (guint i = 0; i < scope->metrics->len; i++)
+    if (g_str_equal(g_array_index(scope->metrics, OpfMetric, i).key, key))
+      return &g_array_index(scope->metrics, OpfMetric, i);
+  return NULL;
 }

@@ -26,11 +26,9 @@ typedef struct {
 
 /* A ratio such as instructions per cycle. */
 typedef struct {
-  const char *key;         /* for scripts, such as "ipc" */
-  const char *title;       /* translated */
-  const char *explanation; /* translated */
-  guint counter;           /* the index of the figure that it is about */
-  gboolean is_share;       /* `value` is from 0 to 1, and people see a percentage */
+  const char *key;   /* for scripts, such as "ipc" */
+  guint counter;     /* the index of the figure that it is about */
+  gboolean is_share; /* `value` is from 0 to 1, and people see a percentage */
   double value;
 } OpfMetric;
 
@@ -57,5 +55,11 @@ typedef struct {
 /* Never NULL: a profile without counters has no figures. Any thread may call it. */
 OpfCounterSummary *opf_counter_summary_new(const OpfProfile *profile);
 void opf_counter_summary_free(OpfCounterSummary *summary);
+
+/* The scope's metric with this key, or NULL. It stays the scope's. */
+const OpfMetric *opf_counter_scope_metric(const OpfCounterScope *scope, const char *key);
+
+/* The names for programs, such as "not counted", by OpfCounterState. */
+extern const char *const opf_counter_state_names[];
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfCounterSummary, opf_counter_summary_free)

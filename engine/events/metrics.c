@@ -1,8 +1,5 @@
-#include "config.h"
-
 #include "events/metrics.h"
 
-#include <glib/gi18n.h>
 #include <string.h>
 
 #include "events/generic.h"
@@ -11,35 +8,22 @@ typedef struct {
   const char *key;
   const char *part, *whole; /* generic events; a `whole` of NULL is the elapsed time */
   gboolean is_share;
-  const char *title, *explanation;
 } Ratio;
 
+/* Each has its title in present/messages/counter-text.c. */
 static const Ratio ratios[] = {
-    {"cpus-used", "task-clock", NULL, FALSE, N_("CPUs used"),
-     N_("CPU time divided by elapsed time. Well below 1, the program mostly waited.")},
-    {"ghz", "cycles", "task-clock", FALSE, N_("Clock rate in GHz"),
-     N_("How fast the processor's clock ticked while the program ran.")},
-    {"ipc", "instructions", "cycles", FALSE, N_("Instructions per cycle"),
-     N_("Higher is better. Below 1, the processor mostly waited for memory or recovered from "
-        "wrongly guessed branches.")},
-    {"branch-miss-rate", "branch-misses", "branches", TRUE, N_("Branch miss rate"),
-     N_("The share of branches that were guessed wrongly. More than a few percent is costly.")},
-    {"cache-miss-rate", "cache-misses", "cache-references", TRUE, N_("Cache miss rate"),
-     N_("The share of the accesses to the outer cache that it could not serve.")},
-    {"l1d-miss-rate", "L1-dcache-load-misses", "L1-dcache-loads", TRUE, N_("L1 data miss rate"),
-     N_("The share of reads whose data was not in the fastest cache.")},
-    {"l1i-miss-rate", "L1-icache-load-misses", "L1-icache-loads", TRUE, N_("L1 code miss rate"),
-     N_("The share of instruction fetches whose code was not in the fastest cache.")},
-    {"llc-miss-rate", "LLC-load-misses", "LLC-loads", TRUE, N_("Last-level miss rate"),
-     N_("The share of reads from the last-level cache that went on to main memory.")},
-    {"dtlb-miss-rate", "dTLB-load-misses", "dTLB-loads", TRUE, N_("Data TLB miss rate"),
-     N_("The share of reads for which the page tables had to be searched.")},
-    {"itlb-miss-rate", "iTLB-load-misses", "iTLB-loads", TRUE, N_("Code TLB miss rate"),
-     N_("The share of instruction fetches for which the page tables had to be searched.")},
-    {"frontend-stalls", "stalled-cycles-frontend", "cycles", TRUE, N_("Front-end stalls"),
-     N_("The share of cycles in which no instructions were ready to start.")},
-    {"backend-stalls", "stalled-cycles-backend", "cycles", TRUE, N_("Back-end stalls"),
-     N_("The share of cycles in which instructions waited for data or for a slow operation.")},
+    {"cpus-used", "task-clock", NULL, FALSE},
+    {"ghz", "cycles", "task-clock", FALSE},
+    {"ipc", "instructions", "cycles", FALSE},
+    {"branch-miss-rate", "branch-misses", "branches", TRUE},
+    {"cache-miss-rate", "cache-misses", "cache-references", TRUE},
+    {"l1d-miss-rate", "L1-dcache-load-misses", "L1-dcache-loads", TRUE},
+    {"l1i-miss-rate", "L1-icache-load-misses", "L1-icache-loads", TRUE},
+    {"llc-miss-rate", "LLC-load-misses", "LLC-loads", TRUE},
+    {"dtlb-miss-rate", "dTLB-load-misses", "dTLB-loads", TRUE},
+    {"itlb-miss-rate", "iTLB-load-misses", "iTLB-loads", TRUE},
+    {"frontend-stalls", "stalled-cycles-frontend", "cycles", TRUE},
+    {"backend-stalls", "stalled-cycles-backend", "cycles", TRUE},
 };
 
 typedef enum {
@@ -74,8 +58,7 @@ static void derive(GArray *metrics, const Ratio *ratio, const GArray *figures,
       continue;
     double whole = wholes[reach_of(figure->name, events[i])];
     if (whole > 0) {
-      OpfMetric metric = {ratio->key, _(ratio->title), _(ratio->explanation),
-                          i,          ratio->is_share, figure->value.mean / whole};
+      OpfMetric metric = {ratio->key, i, ratio->is_share, figure->value.mean / whole};
       g_array_append_val(metrics, metric);
       return;
     }

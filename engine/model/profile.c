@@ -90,16 +90,6 @@ OpfEventId opf_profile_default_event(const OpfProfile *profile)
   return profile->n_events > 0 ? 0 : OPF_NONE;
 }
 
-guint64 opf_profile_paused_time(const OpfProfile *profile, OpfRunId run)
-{
-  guint64 paused = 0;
-
-  for (guint32 i = 0; i < profile->n_spans; i++)
-    if (profile->spans[i].kind == OPF_SPAN_PAUSE && profile->spans[i].run == run)
-      paused += profile->spans[i].end - profile->spans[i].start;
-  return paused;
-}
-
 OpfLabel opf_profile_label(const OpfProfile *profile)
 {
   return profile->n_labels > 0 ? profile->labels[profile->n_labels - 1] : (OpfLabel){"", ""};
@@ -122,4 +112,28 @@ OpfProfile *opf_profile_with_own_code(const OpfProfile *profile, OpfModuleId mod
   modules[module].flags = (modules[module].flags & ~OPF_MODULE_OWN) | (own ? OPF_MODULE_OWN : 0);
   copy->modules = modules;
   return copy;
+}
+
+guint64 opf_profile_elapsed_time(const OpfProfile *profile, OpfRunId run)
+{
+  OpfRunId first = run == OPF_NONE ? 0 : run, end = run == OPF_NONE ? profile->n_runs : run + 1;
+  guint64 sum = 0;
+
+  for (OpfRunId id = first; id < end; id++)
+    if (profile->runs[id].end > profile->runs[id].start)
+      sum += profile->runs[id].end - profile->runs[id].start;
+  /* The ranks of a job run side by side. */
+  return MIN(sum, profile->end - profile->start);
+}
+
+guint64 opf_profile_paused_time(const OpfProfile *profile, OpfRunId run)
+{
+  guint64 sum = 0;
+
+  for (guint32 i = 0; i < profile->n_spans; i++) {
+    const OpfSpan *span = &profile->spans[i];
+    if (span->kind == OPF_SPAN_PAUSE && (run == OPF_NONE || span->run == run))
+      sum += span->end - span->start;
+  }
+  return sum;
 }

@@ -54,7 +54,9 @@ void opf_profile_unref(OpfProfile *profile);
 /* The first event with samples, else the first event, else OPF_NONE. */
 OpfEventId opf_profile_default_event(const OpfProfile *profile);
 
-/* How long the recording of a run was paused, in nanoseconds. */
+/* How long a run took, and for how much of that its recording was paused, in nanoseconds. OPF_NONE
+ * stands for all runs together. */
+guint64 opf_profile_elapsed_time(const OpfProfile *profile, OpfRunId run);
 guint64 opf_profile_paused_time(const OpfProfile *profile, OpfRunId run);
 
 /* The user's title and notes; both are "" if there are none. */

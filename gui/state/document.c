@@ -47,18 +47,6 @@ gboolean opf_document_is_from(const OpfDocument *document, const char *path)
   return document->profile && g_strcmp0(document->path, path) == 0;
 }
 
-guint64 opf_document_duration(const OpfDocument *document)
-{
-  const OpfProfile *profile = document->profile;
-  guint64 sum = 0;
-
-  for (guint32 i = 0; i < profile->n_runs; i++)
-    if (profile->runs[i].end > profile->runs[i].start)
-      sum += profile->runs[i].end - profile->runs[i].start;
-  /* The ranks of a job run side by side. */
-  return MIN(sum, profile->end - profile->start);
-}
-
 const OpfRun *opf_document_launch(const OpfDocument *document)
 {
   const OpfProfile *profile = document->profile;

@@ -20,8 +20,5 @@ void opf_document_set_profile(OpfDocument *document, const OpfProfile *profile, 
 /* Whether it holds a profile from this path. */
 gboolean opf_document_is_from(const OpfDocument *document, const char *path);
 
-/* The wall-clock time that its runs took together, in nanoseconds. */
-guint64 opf_document_duration(const OpfDocument *document);
-
 /* The profile's latest run if that launched a command, else NULL. */
 const OpfRun *opf_document_launch(const OpfDocument *document);

@@ -1,1 +1,2 @@
 unit_tests += 'base/text.c'
+unit_tests += 'base/message.c'

@@ -46,8 +46,8 @@ static guint64 address_of(const Writer *writer, OpfFrameId id)
   return frame && frame->module == writer->module ? frame->address : OPF_NO_ADDRESS;
 }
 
-/* For each used expanded stack, the innermost frame that is in the program: the format knows no
- * other. */
+/* gmon.out knows only the program's own addresses. This finds the innermost such frame of each
+ * expanded stack that has samples. */
 static OpfFrameId *find_program_frames(const Writer *writer)
 {
   const OpfExpandedStacks *stacks = writer->filter->stacks;

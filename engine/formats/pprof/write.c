@@ -124,9 +124,8 @@ static void put_location(Writer *writer, guint64 id, const OpfExpandedStack *exp
   PUT_ROW(writer, locations, &row);
 }
 
-/* The location of the machine frame that `*next` is the innermost expanded stack of. Moves on to
- * its caller.
- */
+/* pprof's location for the last machine frame of the expanded stack `*next`, with all that is
+ * inlined in it. Sets `*next` to the stack of that frame's caller. */
 static guint64 take_location(Writer *writer, guint32 *next)
 {
   const OpfExpandedStacks *stacks = writer->filter->stacks;

@@ -12,6 +12,55 @@
 /* Above this share of the time, a count reads as whole. */
 #define WHOLLY_COUNTED 0.9995
 
+static const struct {
+  const char *key;
+  OpfMetricWords words;
+} metric_words[] = {
+    {"cpus-used",
+     {N_("CPUs used"),
+      N_("CPU time divided by elapsed time. Well below 1, the program mostly waited.")}},
+    {"ghz",
+     {N_("Clock rate in GHz"), N_("How fast the processor's clock ticked while the program ran.")}},
+    {"ipc",
+     {N_("Instructions per cycle"),
+      N_("Higher is better. Below 1, the processor mostly waited for memory or recovered from "
+         "wrongly guessed branches.")}},
+    {"branch-miss-rate",
+     {N_("Branch miss rate"),
+      N_("The share of branches that were guessed wrongly. More than a few percent is costly.")}},
+    {"cache-miss-rate",
+     {N_("Cache miss rate"),
+      N_("The share of the accesses to the outer cache that it could not serve.")}},
+    {"l1d-miss-rate",
+     {N_("L1 data miss rate"), N_("The share of reads whose data was not in the fastest cache.")}},
+    {"l1i-miss-rate",
+     {N_("L1 code miss rate"),
+      N_("The share of instruction fetches whose code was not in the fastest cache.")}},
+    {"llc-miss-rate",
+     {N_("Last-level miss rate"),
+      N_("The share of reads from the last-level cache that went on to main memory.")}},
+    {"dtlb-miss-rate",
+     {N_("Data TLB miss rate"),
+      N_("The share of reads for which the page tables had to be searched.")}},
+    {"itlb-miss-rate",
+     {N_("Code TLB miss rate"),
+      N_("The share of instruction fetches for which the page tables had to be searched.")}},
+    {"frontend-stalls",
+     {N_("Front-end stalls"),
+      N_("The share of cycles in which no instructions were ready to start.")}},
+    {"backend-stalls",
+     {N_("Back-end stalls"),
+      N_("The share of cycles in which instructions waited for data or for a slow operation.")}},
+};
+
+OpfMetricWords opf_metric_words(const OpfMetric *metric)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS(metric_words); i++)
+    if (g_str_equal(metric_words[i].key, metric->key))
+      return (OpfMetricWords){_(metric_words[i].words.title), _(metric_words[i].words.explanation)};
+  g_return_val_if_reached(((OpfMetricWords){metric->key, ""}));
+}
+
 char *opf_counter_figure_text(const OpfCounterFigure *figure)
 {
   if (figure->state == OPF_COUNTER_NOT_SUPPORTED)
@@ -46,14 +95,6 @@ char *opf_counter_figure_warning(const OpfCounterFigure *figure)
   }
   g_autofree char *share = opf_format_share(figure->counted, 1);
   return g_strdup_printf(_("scaled up from %s of the time"), share);
-}
-
-const OpfMetric *opf_counter_scope_metric(const OpfCounterScope *scope, const char *key)
-{
-  for (guint i = 0; i < scope->metrics->len; i++)
-    if (g_str_equal(g_array_index(scope->metrics, OpfMetric, i).key, key))
-      return &g_array_index(scope->metrics, OpfMetric, i);
-  return NULL;
 }
 
 char *opf_counter_scope_title(const OpfCounterScope *scope)

@@ -9,14 +9,17 @@ char *opf_counter_figure_text(const OpfCounterFigure *figure);
 /* "± 1.2%", the standard deviation as a share of the mean, or "" without a mean. */
 char *opf_spread_text(OpfSpread spread);
 
+typedef struct {
+  const char *title, *explanation; /* static */
+} OpfMetricWords;
+
+OpfMetricWords opf_metric_words(const OpfMetric *metric);
+
 /* "1.52", or "3.1%" for a share. */
 char *opf_metric_text(const OpfMetric *metric);
 
 /* Why a figure is missing or is an estimate, as a clause; "" for an exact one. */
 char *opf_counter_figure_warning(const OpfCounterFigure *figure);
-
-/* The scope's metric with this key, or NULL. It stays the scope's. */
-const OpfMetric *opf_counter_scope_metric(const OpfCounterScope *scope, const char *key);
 
 /* "worker (4121)" or "CPU 3", for a thread's scope or a CPU's. */
 char *opf_counter_scope_title(const OpfCounterScope *scope);

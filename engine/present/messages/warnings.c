@@ -31,8 +31,13 @@ static void add(OpfWarnings *warnings, const char *code, const char *remedy, con
   g_autofree char *message = g_strdup_vprintf(format, arguments);
   va_end(arguments);
 
-  OpfShownWarning warning = {g_strdup(code), opf_text_plain(message), opf_text_plain(remedy)};
+  OpfShownWarning warning = {g_strdup(code), opf_text_plain(message), opf_text_plain(remedy), ""};
   g_array_append_val(warnings->list, warning);
+}
+
+static void set_last_subject(OpfWarnings *warnings, const char *subject)
+{
+  g_array_index(warnings->list, OpfShownWarning, warnings->list->len - 1).subject = subject;
 }
 
 static void clear_warning(gpointer data)
@@ -58,6 +63,7 @@ static void add_stored(OpfWarnings *warnings, const OpfProfile *profile)
     const OpfWarning *stored = &profile->warnings[i];
     g_autofree char *said = opf_message_text(stored->message);
     add(warnings, stored->code, "", "%s", said);
+    set_last_subject(warnings, stored->subject);
   }
 }
 
@@ -228,11 +234,13 @@ static void check_modules(OpfWarnings *warnings, const OpfProfile *profile, OpfE
       add(warnings, OPF_WARNING_MISSING_SYMBOLS, *problem ? problem : symbols_remedy(module),
           _("%s of the samples are in functions of %s that have no name."), share,
           opf_module_name(profile, id));
+      set_last_subject(warnings, module->path);
     } else if (counts[id].innermost_own >= NOTABLE_IN_MODULE * n_samples &&
                (module->flags & OPF_MODULE_EXAMINED) && !(module->flags & OPF_MODULE_HAS_LINES)) {
       g_autofree char *problem = opf_message_text(module->problem);
       add(warnings, OPF_WARNING_MISSING_LINES, *problem ? problem : _("Build it with -g."),
           _("%s has no debug information, so its source lines cannot be shown."), module->name);
+      set_last_subject(warnings, module->path);
     }
   }
 }

@@ -17,7 +17,8 @@
 typedef struct {
   char *code;
   char *message;
-  char *remedy; /* "" if there is none, or if the message has it */
+  char *remedy;        /* "" if there is none, or if the message has it */
+  const char *subject; /* the path, event or program that it is about, or ""; stays the profile's */
 } OpfShownWarning;
 
 typedef struct {

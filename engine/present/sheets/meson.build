@@ -1,6 +1,11 @@
 engine_sources += files(
   'compare-sheet.c',
   'cost-sheet.c',
+  'counter-data-sheet.c',
+  'counter-sheets.c',
+  'fact-sheet.c',
+  'grid.c',
+  'module-sheet.c',
   'sheet.c',
   'tree-sheet.c',
   'writers.c',

@@ -12,11 +12,14 @@
 typedef enum {
   OPF_SHEET_FUNCTION, /* text, which people see shortened */
   OPF_SHEET_TEXT,
+  OPF_SHEET_NOTE, /* long text, which gets the room that the other columns leave */
   OPF_SHEET_INTEGER,
   OPF_SHEET_SHARE,  /* a weight, which people see with its share of the column's `whole` */
   OPF_SHEET_WEIGHT, /* a weight alone */
   OPF_SHEET_CHANGE, /* a weight with a sign */
   OPF_SHEET_BOOLEAN,
+  OPF_SHEET_FIGURE, /* a number, which people see as the cell's text, over a bar if `whole` is set
+                     */
 } OpfSheetKind;
 
 typedef enum {
@@ -27,6 +30,14 @@ typedef enum {
   OPF_FOR_ALL = OPF_FOR_PEOPLE | OPF_FOR_PROGRAMS,
 } OpfSheetAudience;
 
+/* Where people will see a sheet, for those sheets whose rows or notes depend on it. */
+typedef enum {
+  OPF_IN_TERMINAL,
+  OPF_IN_REPORT,
+  OPF_IN_WINDOW,
+  OPF_N_MEDIA,
+} OpfMedium;
+
 typedef struct {
   const char *key;   /* for programs */
   const char *title; /* for people */
@@ -36,13 +47,16 @@ typedef struct {
   const char *unit;
   double whole;
   guint argument; /* for `get` too */
+  guint width;    /* the least that it takes in a terminal's list */
 } OpfSheetColumn;
 
-/* A cell is empty if its text is NULL, or its number is NAN. */
+/* A cell is empty if its text is NULL, or its number is NAN. A figure may have a text such as "not
+ * counted" without a number. */
 typedef struct {
   const char *text; /* lives as long as the sheet */
   double number;
   gboolean is_noise; /* of a change */
+  gboolean is_dim;   /* it tells of something that is missing */
 } OpfSheetValue;
 
 /* What a row stands for, beyond its cells. */
@@ -82,7 +96,8 @@ static inline const OpfSheetColumn *opf_sheet_column(const OpfSheet *sheet, guin
 
 static inline gboolean opf_sheet_column_is_text(const OpfSheetColumn *column)
 {
-  return column->kind == OPF_SHEET_FUNCTION || column->kind == OPF_SHEET_TEXT;
+  return column->kind == OPF_SHEET_FUNCTION || column->kind == OPF_SHEET_TEXT ||
+         column->kind == OPF_SHEET_NOTE;
 }
 
 static inline OpfSheetValue opf_sheet_get(const OpfSheet *sheet, guint32 row, guint column)
@@ -97,6 +112,9 @@ static inline OpfSheetSubject opf_sheet_subject(const OpfSheet *sheet, guint32 r
 
 /* The index of the column with this key, or OPF_NONE. */
 guint opf_sheet_find_column(const OpfSheet *sheet, const char *key);
+
+/* Whether people would see more in a row than its name. */
+gboolean opf_sheet_row_has_values(const OpfSheet *sheet, guint32 row);
 
 /* All rows in their own order, as guint32 items. The functions below take such lists. */
 GArray *opf_sheet_all_rows(const OpfSheet *sheet);
@@ -114,6 +132,13 @@ char *opf_sheet_format(const OpfSheetColumn *column, OpfSheetValue value);
 
 /* Aligned columns for a fixed-width font, with the names last, as they can be long. */
 void opf_sheet_write_text(const OpfSheet *sheet, const GArray *rows, FILE *stream);
+
+/* All rows of a short sheet, without headings: the figures, then the name, then the texts. Rows
+ * that have nothing but a name are left out. */
+void opf_sheet_write_list(const OpfSheet *sheet, FILE *stream);
+
+/* With tabs between the columns, to paste into a spreadsheet. */
+void opf_sheet_write_tabs(const OpfSheet *sheet, const GArray *rows, FILE *stream);
 void opf_sheet_write_csv(const OpfSheet *sheet, const GArray *rows, FILE *stream);
 
 /* An array with an object for each row. */

@@ -1,4 +1,4 @@
-/* A sheet as text, CSV and JSON. */
+/* A sheet as text for a terminal, CSV and JSON. */
 #include "present/sheets/sheet.h"
 
 #include <math.h>
@@ -12,7 +12,26 @@
 
 static gboolean is_empty(const OpfSheetColumn *column, OpfSheetValue value)
 {
-  return opf_sheet_column_is_text(column) ? !value.text : isnan(value.number);
+  if (column->kind == OPF_SHEET_FIGURE || opf_sheet_column_is_text(column))
+    return !value.text;
+  return isnan(value.number);
+}
+
+/* Whether programs get the cell as text. */
+static gboolean is_text(const OpfSheetColumn *column, OpfSheetValue value)
+{
+  return opf_sheet_column_is_text(column) ||
+         (column->kind == OPF_SHEET_FIGURE && isnan(value.number));
+}
+
+gboolean opf_sheet_row_has_values(const OpfSheet *sheet, guint32 row)
+{
+  for (guint column = 1; column < sheet->columns->len; column++) {
+    const OpfSheetColumn *header = opf_sheet_column(sheet, column);
+    if ((header->audience & OPF_FOR_PEOPLE) && !is_empty(header, opf_sheet_get(sheet, row, column)))
+      return TRUE;
+  }
+  return FALSE;
 }
 
 static char *format_change(const OpfSheetColumn *column, OpfSheetValue value)
@@ -31,6 +50,8 @@ char *opf_sheet_format(const OpfSheetColumn *column, OpfSheetValue value)
   case OPF_SHEET_FUNCTION:
     return opf_fitted_name(value.text);
   case OPF_SHEET_TEXT:
+  case OPF_SHEET_NOTE:
+  case OPF_SHEET_FIGURE:
     return opf_text_plain(value.text);
   case OPF_SHEET_SHARE: {
     g_autofree char *weight = opf_format_weight(value.number, column->unit);
@@ -72,7 +93,8 @@ static gboolean repeats_number(const OpfSheet *sheet, const GArray *rows, guint 
     return FALSE;
   OpfSheetValue above = opf_sheet_get(sheet, row_at(rows, line - 1), column);
   OpfSheetValue value = opf_sheet_get(sheet, row_at(rows, line), column);
-  return value.number == above.number && value.is_noise == above.is_noise;
+  return value.number == above.number && value.text == above.text &&
+         value.is_noise == above.is_noise;
 }
 
 static TextColumn format_column(const OpfSheet *sheet, const GArray *rows, guint column,
@@ -118,6 +140,62 @@ void opf_sheet_write_text(const OpfSheet *sheet, const GArray *rows, FILE *strea
     g_free((gpointer)columns[column].cells);
 }
 
+static void append_list_cell(GString *line, const OpfSheet *sheet, guint32 row, guint column,
+                             gsize width)
+{
+  g_autofree char *text = cell_text(sheet, row, column);
+  int padding = (int)(width - opf_text_width(text));
+  int before = opf_sheet_column_is_text(opf_sheet_column(sheet, column)) ? 0 : padding;
+
+  g_string_append_printf(line, "%*s%s%*s" COLUMN_GAP, before, "", text, padding - before, "");
+}
+
+static gsize list_column_width(const OpfSheet *sheet, guint column)
+{
+  gsize width = opf_sheet_column(sheet, column)->width;
+
+  for (guint32 row = 0; row < sheet->n_rows; row++) {
+    g_autofree char *text = cell_text(sheet, row, column);
+    if (opf_sheet_row_has_values(sheet, row))
+      width = MAX(width, opf_text_width(text));
+  }
+  return width;
+}
+
+void opf_sheet_write_list(const OpfSheet *sheet, FILE *stream)
+{
+  g_autofree gsize *widths = g_new(gsize, sheet->columns->len);
+  g_autoptr(GString) line = g_string_new(NULL);
+
+  for (guint column = 0; column < sheet->columns->len; column++)
+    widths[column] = list_column_width(sheet, column);
+  for (guint32 row = 0; row < sheet->n_rows; row++) {
+    if (!opf_sheet_row_has_values(sheet, row))
+      continue;
+    g_string_truncate(line, 0);
+    for (int are_texts = FALSE; are_texts <= TRUE; are_texts++) {
+      for (guint column = 0; column < sheet->columns->len; column++) {
+        const OpfSheetColumn *header = opf_sheet_column(sheet, column);
+        if ((header->audience & OPF_FOR_PEOPLE) && opf_sheet_column_is_text(header) == are_texts)
+          append_list_cell(line, sheet, row, column, widths[column]);
+      }
+    }
+    fprintf(stream, "%s\n", g_strchomp(line->str));
+  }
+}
+
+void opf_sheet_write_tabs(const OpfSheet *sheet, const GArray *rows, FILE *stream)
+{
+  for (guint line = 0; line <= rows->len; line++) {
+    for (guint column = 0; column < sheet->columns->len; column++) {
+      g_autofree char *text = cell_text(sheet, row_at(rows, line), column);
+      if (opf_sheet_column(sheet, column)->audience & OPF_FOR_PEOPLE)
+        fprintf(stream, "%s%s", column > 0 ? "\t" : "", text);
+    }
+    fputc('\n', stream);
+  }
+}
+
 static void append_csv_cell(GString *line, const OpfSheet *sheet, guint32 row, guint column)
 {
   const OpfSheetColumn *header = opf_sheet_column(sheet, column);
@@ -129,7 +207,7 @@ static void append_csv_cell(GString *line, const OpfSheet *sheet, guint32 row, g
   OpfSheetValue value = opf_sheet_get(sheet, row, column);
   if (is_empty(header, value))
     return;
-  if (opf_sheet_column_is_text(header))
+  if (is_text(header, value))
     opf_text_append_csv(line, value.text);
   else
     opf_text_append_number(line, value.number);
@@ -160,7 +238,7 @@ void opf_sheet_write_json_row(const OpfSheet *sheet, guint32 row, OpfJsonWriter 
     OpfSheetValue value = opf_sheet_get(sheet, row, column);
     if (is_empty(header, value))
       continue;
-    if (opf_sheet_column_is_text(header))
+    if (is_text(header, value))
       opf_json_string(json, header->key, value.text);
     else if (header->kind == OPF_SHEET_BOOLEAN)
       opf_json_boolean(json, header->key, value.number != 0);

@@ -13,8 +13,8 @@ typedef struct {
   double charged; /* to all locations together */
 } Hottest;
 
-/* Charges each cell to its expanded stack's entry in `charges`, and adds up those with the same
- * key. */
+/* `charges` says which location pays for each expanded stack. Adds up the locations that share a
+ * key, and returns the heaviest. */
 static Hottest find_hottest(const OpfFilter *filter, const OpfLocationId *charges,
                             const guint32 *keys, guint32 n_keys)
 {

@@ -13,7 +13,7 @@
 #include "query/preorder.h"
 #include "query/work.h"
 
-/* Expanded stacks with their parents before them, not yet in preorder. */
+/* The rows so far. Each follows its parent, but they are not yet in preorder. */
 typedef struct {
   OpfColumn parents, locations, frames; /* of guint32 */
   guint32 *by_stack;
@@ -137,8 +137,8 @@ static Expansion expansion_new(const OpfProfile *profile, const OpfQuery *query)
   return expansion;
 }
 
-/* Returns the expanded stack that is reached from `expanded` by one more location, or OPF_NONE if
- * that drops the stack. `n_focused` counts the focuses met so far. */
+/* Extends the stack `expanded` by one location. Returns OPF_NONE if a transform drops the result.
+ */
 static guint32 descend(Expansion *expansion, guint32 expanded, guint32 *n_focused, OpfLocationId id,
                        OpfFrameId frame)
 {

@@ -62,7 +62,7 @@ void opf_rollup_fill(OpfRollup *rollup, const OpfExpandedStacks *stacks, const O
     opf_cost_add(&rollup->self[expanded], cells[i].cost);
     mark(rollup, expanded);
   }
-  /* From the last expanded stack back, so that a parent is marked before it is reached. */
+  /* Goes backward: a row marks its parent, which comes earlier and so is still to be visited. */
   for (gsize word = n_words(rollup); word-- > 0;) {
     for (guint64 bits = rollup->used[word]; bits;) {
       guint bit = WORD_BITS - 1 - (guint)__builtin_clzll(bits);

@@ -13,7 +13,7 @@
 /* Each round takes nodes a quarter as heavy as the one before, and the last takes all. */
 #define N_ROUNDS 14
 
-/* A stack that has been followed outward as far as `expanded`. */
+/* A sample's stack on its way from the leaf to the root. `expanded` is the part still to come. */
 typedef struct {
   guint32 expanded;
   guint32 state; /* a wait that is still to be shown, or OPF_THREAD_RUNNING */

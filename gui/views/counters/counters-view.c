@@ -5,9 +5,9 @@
 #include <glib/gi18n.h>
 
 #include "base/limits.h"
-#include "present/messages/amounts.h"
 #include "present/messages/counter-text.h"
-#include "views/counters/counter-table.h"
+#include "present/sheets/counter-sheets.h"
+#include "views/sheet/sheet-view.h"
 #include "widgets/placeholder.h"
 #include "widgets/view.h"
 
@@ -20,10 +20,10 @@ struct _OpfCountersView {
 
   GtkToggleButton *total, *by_thread, *by_cpu;
   GtkLabel *runs;
-  GtkWidget *repeat, *repeat_popover, *copy, *tile_strip, *scroller, *placeholder, *count_again;
+  GtkWidget *bar, *repeat, *repeat_popover, *table_buttons, *tile_strip, *placeholder, *count_again;
   GtkSpinButton *n_runs;
   GtkContainer *tiles;
-  GtkTreeView *table;
+  OpfSheetView *table;
 };
 
 G_DEFINE_FINAL_TYPE(OpfCountersView, opf_counters_view, GTK_TYPE_BOX)
@@ -49,31 +49,35 @@ static void add_tile(OpfCountersView *self, const char *title, const char *value
   gtk_container_add(self->tiles, GTK_WIDGET(tile));
 }
 
-static void add_time_tile(OpfCountersView *self, const char *title, OpfSpread time,
-                          const char *explanation)
+static const char *text_at(const OpfSheet *sheet, guint32 row, const char *key)
 {
-  g_autofree char *value = opf_format_duration(time.mean);
-  g_autofree char *spread = opf_spread_text(time);
-  add_tile(self, title, value, self->summary->n_runs > 1 ? spread : "", explanation);
+  guint column = opf_sheet_find_column(sheet, key);
+  const char *text = column != OPF_NONE ? opf_sheet_get(sheet, row, column).text : NULL;
+  return text ? text : "";
 }
 
 static void show_tiles(OpfCountersView *self)
 {
-  const OpfCounterSummary *summary = self->summary;
+  g_autoptr(OpfSheet) sheet = opf_counter_overview_sheet_new(self->summary, OPF_IN_WINDOW);
+
   opf_container_clear(self->tiles);
-  add_time_tile(self, _("Elapsed"), summary->elapsed,
-                _("The time from start to end, as a clock on the wall shows it."));
-  if (summary->has_cpu_times) {
-    add_time_tile(self, _("User time"), summary->user,
-                  _("CPU time in the program and its libraries."));
-    add_time_tile(self, _("System time"), summary->system,
-                  _("CPU time in the kernel, working for the program."));
-  }
-  for (guint i = 0; i < summary->total.metrics->len; i++) {
-    const OpfMetric *metric = &g_array_index(summary->total.metrics, OpfMetric, i);
-    g_autofree char *value = opf_metric_text(metric);
-    add_tile(self, metric->title, value, "", metric->explanation);
-  }
+  for (guint32 row = 0; row < sheet->n_rows; row++)
+    if (opf_sheet_row_has_values(sheet, row))
+      add_tile(self, text_at(sheet, row, "name"), text_at(sheet, row, "value"),
+               text_at(sheet, row, "spread"), text_at(sheet, row, "note"));
+}
+
+/* `scopes` is NULL for the total. Threads come busiest first. */
+static void show_sheet(OpfCountersView *self, const GArray *scopes)
+{
+  const OpfCounterSummary *summary = self->summary;
+  g_autoptr(OpfSheet) sheet = scopes
+                                  ? opf_counter_scopes_sheet_new(summary, scopes)
+                                  : opf_counter_sheet_new(summary, &summary->total, OPF_IN_WINDOW);
+  gboolean is_sorted = scopes == summary->threads && sheet->columns->len > 1;
+
+  opf_sheet_view_set_sort_key(self->table, is_sorted ? opf_sheet_column(sheet, 1)->key : NULL);
+  opf_sheet_view_set_sheet(self->table, sheet);
 }
 
 static OpfCountSplit chosen_split(OpfCountersView *self)
@@ -107,16 +111,15 @@ static void show_table(OpfCountersView *self)
                                                                    : summary->cpus;
   gboolean has_rows = has_counters && (!scopes || scopes->len > 0);
 
-  if (!has_rows)
-    explain_absence(self, has_counters);
-  else if (scopes)
-    opf_counter_table_show_scopes(self->table, summary, scopes);
+  opf_sheet_view_set_sheet(self->table, NULL);
+  if (has_rows)
+    show_sheet(self, scopes);
   else
-    opf_counter_table_show_total(self->table, summary);
+    explain_absence(self, has_counters);
   gtk_widget_set_visible(self->tile_strip, has_rows && !scopes);
-  gtk_widget_set_visible(self->scroller, has_rows);
+  gtk_widget_set_visible(GTK_WIDGET(self->table), has_rows);
   gtk_widget_set_visible(self->placeholder, !has_rows);
-  gtk_widget_set_sensitive(self->copy, has_rows);
+  gtk_widget_set_sensitive(self->table_buttons, has_rows);
 }
 
 static void on_split(OpfCountersView *self, GtkToggleButton *button)
@@ -191,17 +194,14 @@ static void on_repeat(OpfCountersView *self)
   opf_widget_activate_action(self, action);
 }
 
-static void on_copy(OpfCountersView *self)
-{
-  g_autofree char *text = opf_counter_table_text(self->table);
-  gtk_clipboard_set_text(gtk_widget_get_clipboard(self->copy, GDK_SELECTION_CLIPBOARD), text, -1);
-  opf_state_notify(self->state, "%s", _("Copied"));
-}
-
 GtkWidget *opf_counters_view_new(OpfState *state)
 {
   OpfCountersView *self = g_object_new(opf_counters_view_get_type(), NULL);
   self->state = state;
+  self->table = opf_sheet_view_new(state, OPF_SHEET_VIEW_TABLE, _("Counters"), NULL);
+  self->table_buttons = opf_sheet_view_new_buttons(self->table);
+  gtk_container_add(GTK_CONTAINER(self->bar), self->table_buttons);
+  gtk_box_pack_start(GTK_BOX(self), GTK_WIDGET(self->table), TRUE, TRUE, 0);
   opf_view_watch(self, state, OPF_CHANGED_PROFILE | OPF_CHANGED_RECORDING, update);
   return GTK_WIDGET(self);
 }
@@ -224,15 +224,12 @@ static void opf_counters_view_class_init(OpfCountersViewClass *class)
   gtk_widget_class_bind_template_child(widget, OpfCountersView, runs);
   gtk_widget_class_bind_template_child(widget, OpfCountersView, repeat);
   gtk_widget_class_bind_template_child(widget, OpfCountersView, repeat_popover);
-  gtk_widget_class_bind_template_child(widget, OpfCountersView, copy);
+  gtk_widget_class_bind_template_child(widget, OpfCountersView, bar);
   gtk_widget_class_bind_template_child(widget, OpfCountersView, tile_strip);
-  gtk_widget_class_bind_template_child(widget, OpfCountersView, scroller);
   gtk_widget_class_bind_template_child(widget, OpfCountersView, n_runs);
   gtk_widget_class_bind_template_child(widget, OpfCountersView, tiles);
-  gtk_widget_class_bind_template_child(widget, OpfCountersView, table);
   gtk_widget_class_bind_template_callback(widget, on_split);
   gtk_widget_class_bind_template_callback(widget, on_repeat);
-  gtk_widget_class_bind_template_callback(widget, on_copy);
 }
 
 static void opf_counters_view_init(OpfCountersView *self)
@@ -240,8 +237,6 @@ static void opf_counters_view_init(OpfCountersView *self)
   gtk_widget_init_template(GTK_WIDGET(self));
   gtk_spin_button_set_range(self->n_runs, 2, OPF_MAX_REPEATS);
   opf_widget_set_accessible_name(self->n_runs, _("Number of runs"));
-  opf_widget_set_accessible_name(self->table, _("Counters"));
-  opf_widget_set_accessible_name(self->copy, _("Copy the table"));
 
   self->placeholder = opf_placeholder_new(NULL, "", "");
   self->count_again =

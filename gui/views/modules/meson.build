@@ -1,2 +1,5 @@
-gui_sources += files('module-table.c', 'modules-view.c', 'resolve.c')
+gui_sources += files(
+  'modules-view.c',
+  'resolve.c',
+)
 gui_resources += 'views/modules/modules-view.ui'

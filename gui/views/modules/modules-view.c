@@ -5,9 +5,10 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
+#include "present/sheets/module-sheet.h"
 #include "state/binaries.h"
-#include "views/modules/module-table.h"
 #include "views/modules/resolve.h"
+#include "views/sheet/sheet-view.h"
 #include "widgets/view.h"
 
 #define OPF_TYPE_MODULES_VIEW (opf_modules_view_get_type())
@@ -17,22 +18,41 @@ struct _OpfModulesView {
   GtkBox parent;
   OpfState *state;
   GtkWidget *path, *details, *supply, *retry, *download;
-  GtkTreeView *table;
-  OpfCosts *costs; /* or NULL */
+  OpfSheetView *table;
+  OpfProfile *profile; /* the one that the table shows, or NULL */
+  OpfProfile *coming;  /* the one that it is sorting, or NULL */
+  char *chosen_key;    /* finds the selected module again in another version of the profile */
 };
 
 G_DEFINE_FINAL_TYPE(OpfModulesView, opf_modules_view, GTK_TYPE_BOX)
 
+static OpfModuleId module_id_at(OpfModulesView *self, guint32 row)
+{
+  return opf_module_sheet_module(opf_sheet_view_get_sheet(self->table), row);
+}
+
+/* NULL for OPF_NONE. */
+static const OpfModule *module_at(OpfModulesView *self, guint32 row)
+{
+  return row != OPF_NONE ? &self->profile->modules[module_id_at(self, row)] : NULL;
+}
+
+static char *key_of(const OpfModule *module)
+{
+  return module ? g_strconcat(module->build_id, " ", module->path, NULL) : NULL;
+}
+
 static void show_selection(OpfModulesView *self)
 {
-  OpfModuleId id = self->costs ? opf_module_table_get_selected(self->table) : OPF_NONE;
-  const OpfModule *module = id != OPF_NONE ? &self->costs->filter->profile->modules[id] : NULL;
+  const OpfModule *module = module_at(self, opf_sheet_view_get_cursor(self->table));
   g_autofree char *path = opf_text_brief(module ? module->path : "");
   g_autofree char *details = module ? opf_module_details(module) : g_strdup("");
   /* The next snapshot of a recording would undo it. */
   gboolean can_resolve = module && !opf_state_is_recording(self->state) &&
                          (module->kind == OPF_MODULE_BINARY || module->kind == OPF_MODULE_KERNEL);
 
+  g_free(self->chosen_key);
+  self->chosen_key = key_of(module);
   gtk_label_set_text(GTK_LABEL(self->path), path);
   gtk_label_set_text(GTK_LABEL(self->details), details);
   gtk_widget_set_visible(self->details, *details != '\0');
@@ -43,8 +63,8 @@ static void show_selection(OpfModulesView *self)
 
 static void resolve(OpfModulesView *self, OpfResolveWay way)
 {
-  opf_resolve_module(GTK_WIDGET(self), self->state, self->costs->filter->profile,
-                     opf_module_table_get_selected(self->table), way);
+  opf_resolve_module(GTK_WIDGET(self), self->state, self->profile,
+                     module_id_at(self, opf_sheet_view_get_cursor(self->table)), way);
 }
 
 static void on_supply(OpfModulesView *self)
@@ -62,10 +82,9 @@ static void on_download(OpfModulesView *self)
   resolve(self, OPF_RESOLVE_BY_DOWNLOAD);
 }
 
-static void on_own_toggled(OpfModulesView *self, const char *tree_path)
+static void on_own_toggled(OpfModulesView *self, guint row)
 {
-  const OpfModule *module =
-      &self->costs->filter->profile->modules[opf_module_table_get_at(self->table, tree_path)];
+  const OpfModule *module = module_at(self, row);
   GSettings *settings = opf_state_get_settings(self->state);
 
   opf_binaries_set_own(settings, module->path, !(module->flags & OPF_MODULE_OWN));
@@ -74,32 +93,70 @@ static void on_own_toggled(OpfModulesView *self, const char *tree_path)
   opf_state_update_profile(self->state, profile);
 }
 
-static gpointer sum_modules(gpointer filter, const OpfProgress *progress, GError **error)
+/* The selection stays on its module. Without one, it goes to the heaviest that lacks lines. */
+static guint32 choose_row(OpfModulesView *self, const OpfSheet *sheet)
 {
-  return opf_costs_new(filter, OPF_BY_MODULE, 0, progress->cancellable, error);
+  guint32 best = OPF_NONE;
+  gboolean best_lacks_lines = FALSE;
+
+  for (guint32 row = 0; row < sheet->n_rows; row++) {
+    const OpfModule *module = module_at(self, row);
+    g_autofree char *key = key_of(module);
+    double weight = opf_module_sheet_weight(sheet, row);
+    gboolean lacks_lines =
+        weight > 0 && module->kind == OPF_MODULE_BINARY && !(module->flags & OPF_MODULE_HAS_LINES);
+
+    if (g_strcmp0(key, self->chosen_key) == 0)
+      return row;
+    if (best == OPF_NONE || lacks_lines > best_lacks_lines ||
+        (lacks_lines == best_lacks_lines && weight > opf_module_sheet_weight(sheet, best))) {
+      best = row;
+      best_lacks_lines = lacks_lines;
+    }
+  }
+  return best;
 }
 
-static void show_costs(gpointer owner, gpointer costs, gpointer filter)
+static void on_rows_changed(OpfModulesView *self)
+{
+  const OpfSheet *sheet = opf_sheet_view_get_sheet(self->table);
+
+  if (self->coming || !sheet) {
+    g_clear_pointer(&self->profile, opf_profile_unref);
+    self->profile = g_steal_pointer(&self->coming);
+  }
+  if (sheet)
+    opf_sheet_view_show_row(self->table, choose_row(self, sheet));
+  show_selection(self);
+}
+
+static gpointer list_modules(gpointer filter, const OpfProgress *progress, GError **error)
+{
+  g_autoptr(OpfCosts) costs = opf_costs_new(filter, OPF_BY_MODULE, 0, progress->cancellable, error);
+  return costs ? opf_module_sheet_new(costs) : NULL;
+}
+
+static void show_sheet(gpointer owner, gpointer result, gpointer filter)
 {
   OpfModulesView *self = owner;
+  g_autoptr(OpfSheet) sheet = result;
 
-  g_clear_pointer(&self->costs, opf_costs_free);
-  opf_module_table_fill(self->table, costs);
-  self->costs = costs;
-  show_selection(self);
+  g_clear_pointer(&self->coming, opf_profile_unref);
+  self->coming = sheet ? opf_profile_ref(((const OpfFilter *)filter)->profile) : NULL;
+  opf_sheet_view_set_sheet(self->table, sheet);
 }
 
 static void update(gpointer view, OpfChanges changes)
 {
-  static const OpfJobKind summing = {N_("Adding up…"), sum_modules, show_costs,
+  static const OpfJobKind summing = {N_("Adding up…"), list_modules, show_sheet,
                                      (GDestroyNotify)opf_filter_unref,
-                                     (GDestroyNotify)opf_costs_free};
+                                     (GDestroyNotify)opf_sheet_unref};
   OpfModulesView *self = view;
   const OpfFilter *filter = opf_state_get_filter(self->state);
 
   if (changes & OPF_CHANGED_RUN) {
     opf_jobs_cancel(opf_state_get_jobs(self->state), self, &summing);
-    show_costs(self, NULL, NULL);
+    show_sheet(self, NULL, NULL);
   }
   if (filter && (changes & OPF_CHANGED_FILTER))
     opf_jobs_start(opf_state_get_jobs(self->state), self, &summing, opf_filter_ref(filter));
@@ -111,10 +168,12 @@ GtkWidget *opf_modules_view_new(OpfState *state)
   OpfModulesView *self = g_object_new(OPF_TYPE_MODULES_VIEW, NULL);
 
   self->state = state;
-  g_signal_connect_swapped(opf_module_table_set_up(self->table), "toggled",
-                           G_CALLBACK(on_own_toggled), self);
-  g_signal_connect_swapped(gtk_tree_view_get_selection(self->table), "changed",
-                           G_CALLBACK(show_selection), self);
+  self->table = opf_sheet_view_new(state, OPF_SHEET_VIEW_TABLE, _("Modules"), "self");
+  gtk_box_pack_start(GTK_BOX(self), GTK_WIDGET(self->table), TRUE, TRUE, 0);
+  gtk_box_reorder_child(GTK_BOX(self), GTK_WIDGET(self->table), 1);
+  g_signal_connect_swapped(self->table, "changed", G_CALLBACK(on_rows_changed), self);
+  g_signal_connect_swapped(self->table, "cursor-moved", G_CALLBACK(show_selection), self);
+  g_signal_connect_swapped(self->table, "toggled", G_CALLBACK(on_own_toggled), self);
   opf_view_watch(self, state, OPF_CHANGED_RUN | OPF_CHANGED_FILTER | OPF_CHANGED_RECORDING, update);
   return GTK_WIDGET(self);
 }
@@ -124,8 +183,10 @@ static void opf_modules_view_destroy(GtkWidget *widget)
   OpfModulesView *self = OPF_MODULES_VIEW(widget);
 
   if (self->table)
-    g_signal_handlers_disconnect_by_data(gtk_tree_view_get_selection(self->table), self);
-  g_clear_pointer(&self->costs, opf_costs_free);
+    g_signal_handlers_disconnect_by_data(g_steal_pointer(&self->table), self);
+  g_clear_pointer(&self->profile, opf_profile_unref);
+  g_clear_pointer(&self->coming, opf_profile_unref);
+  g_clear_pointer(&self->chosen_key, g_free);
   GTK_WIDGET_CLASS(opf_modules_view_parent_class)->destroy(widget);
 }
 
@@ -141,7 +202,6 @@ static void opf_modules_view_class_init(OpfModulesViewClass *class)
   gtk_widget_class_bind_template_child(widget_class, OpfModulesView, supply);
   gtk_widget_class_bind_template_child(widget_class, OpfModulesView, retry);
   gtk_widget_class_bind_template_child(widget_class, OpfModulesView, download);
-  gtk_widget_class_bind_template_child(widget_class, OpfModulesView, table);
   gtk_widget_class_bind_template_callback(widget_class, on_supply);
   gtk_widget_class_bind_template_callback(widget_class, on_retry);
   gtk_widget_class_bind_template_callback(widget_class, on_download);

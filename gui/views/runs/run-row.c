@@ -47,7 +47,7 @@ static char *new_tooltip(const OpfListedRun *run)
 static char *describe(const OpfListedRun *run)
 {
   const OpfRun *launch = opf_document_launch(&run->document);
-  guint64 duration = opf_document_duration(&run->document);
+  guint64 duration = opf_profile_elapsed_time(run->document.profile, OPF_NONE);
   g_autofree char *time = opf_format_duration((double)duration);
 
   if (run->growing)

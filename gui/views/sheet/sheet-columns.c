@@ -131,7 +131,7 @@ static char *format_cell(const OpfSheetView *self, const OpfSheetColumn *header,
     return opf_sheet_format(header, value);
 
   g_autofree char *share = opf_format_share(value.number, header->whole);
-  if (self->style != OPF_SHEET_VIEW_PAGE)
+  if (opf_sheet_view_is_narrow(self))
     return g_steal_pointer(&share);
 
   g_autofree char *weight = opf_format_weight(value.number, header->unit);
@@ -154,15 +154,34 @@ static void fill_cell(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeM
   g_autofree char *text = format_cell(self, header, value);
   double share = value.is_noise ? 0 : value.number / header->whole;
 
-  g_object_set(cell, "text", text, NULL);
+  g_object_set(cell, "text", text, "sensitive", !value.is_dim, NULL);
   if (OPF_IS_COST_CELL(cell))
     g_object_set(cell, "share", isfinite(share) ? CLAMP(share, -1, 1) : 0, NULL);
+}
+
+static void fill_check_box(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeModel *model,
+                           GtkTreeIter *iter, gpointer view)
+{
+  OpfSheetView *self = view;
+  guint32 row = row_of(self, iter);
+
+  if (row != OPF_NONE)
+    g_object_set(cell, "active", opf_sheet_get(self->sheet, row, index_of(column)).number > 0,
+                 NULL);
+}
+
+static void on_toggled(OpfSheetView *self, const char *path)
+{
+  guint32 row = opf_sheet_view_row_at(self, (guint)g_ascii_strtoull(path, NULL, 10));
+
+  if (row != OPF_NONE)
+    g_signal_emit_by_name(self, "toggled", row);
 }
 
 /* A narrow pane has shares alone, and needs its room for the names. The caller frees. */
 static char *heading_of(const OpfSheetView *self, const OpfSheetColumn *header)
 {
-  gboolean is_brief = self->style != OPF_SHEET_VIEW_PAGE && header->kind == OPF_SHEET_SHARE;
+  gboolean is_brief = opf_sheet_view_is_narrow(self) && header->kind == OPF_SHEET_SHARE;
   return opf_text_brief(is_brief ? "%" : header->title);
 }
 
@@ -171,7 +190,7 @@ static int natural_width(OpfSheetView *self, guint index)
   const OpfSheetColumn *header = opf_sheet_column(self->sheet, index);
   g_autofree char *title = heading_of(self, header);
   int width = opf_string_width(self->list, title) +
-              (self->style == OPF_SHEET_VIEW_PAGE ? HEADER_PADDING : CELL_PADDING);
+              (!opf_sheet_view_is_narrow(self) ? HEADER_PADDING : CELL_PADDING);
 
   for (guint line = 0; line < MIN(self->rows->len, MEASURED_ROWS); line++) {
     g_autofree char *text = format_cell(
@@ -181,10 +200,13 @@ static int natural_width(OpfSheetView *self, guint index)
   if (!opf_sheet_column_is_text(header)) {
     /* As long as any weight gets: three digits, a prefix and the unit. */
     g_autofree char *text = format_cell(self, header, (OpfSheetValue){NULL, 88.8e6, TRUE});
-    if (header->kind != OPF_SHEET_INTEGER && self->style == OPF_SHEET_VIEW_PAGE)
+    if (header->kind != OPF_SHEET_INTEGER && !opf_sheet_view_is_narrow(self))
       width = MAX(width, opf_string_width(self->list, text) + CELL_PADDING);
   }
-  return MIN(width, MAX_COLUMN_LINES * opf_line_height(self->list));
+  /* A figure that is cut short would be misread. */
+  return header->kind == OPF_SHEET_FIGURE
+             ? width
+             : MIN(width, MAX_COLUMN_LINES * opf_line_height(self->list));
 }
 
 static void pack(OpfSheetView *self, GtkTreeViewColumn *column, GtkCellRenderer *cell,
@@ -201,7 +223,7 @@ static void pack_cells(OpfSheetView *self, GtkTreeViewColumn *column, guint inde
 {
   const OpfSheetColumn *header = opf_sheet_column(self->sheet, index);
 
-  if (index == 0) {
+  if (index == 0 && self->style != OPF_SHEET_VIEW_TABLE) {
     if (self->sheet->tree)
       pack(self, column, g_object_new(GTK_TYPE_CELL_RENDERER_PIXBUF, "xalign", 1.0, NULL),
            fill_indent);
@@ -216,6 +238,10 @@ static void pack_cells(OpfSheetView *self, GtkTreeViewColumn *column, guint inde
          g_object_new(GTK_TYPE_CELL_RENDERER_TEXT, "ellipsize", PANGO_ELLIPSIZE_END, "xpad", 6,
                       NULL),
          fill_cell);
+  } else if (header->kind == OPF_SHEET_BOOLEAN) {
+    GtkCellRenderer *cell = gtk_cell_renderer_toggle_new();
+    g_signal_connect_swapped(cell, "toggled", G_CALLBACK(on_toggled), self);
+    pack(self, column, cell, fill_check_box);
   } else {
     GtkCellRenderer *cell = opf_cost_cell_new();
     g_object_set(cell, "signed", header->kind == OPF_SHEET_CHANGE, NULL);
@@ -230,9 +256,18 @@ static void on_header_clicked(GtkTreeViewColumn *column, OpfSheetSortFunc sort_b
   sort_by((OpfSheetView *)view, index_of(column));
 }
 
+/* The column that gets the spare room: a note's, or else that of the names. */
+static guint widest_column(const OpfSheet *sheet)
+{
+  for (guint i = 1; i < sheet->columns->len; i++)
+    if (opf_sheet_column(sheet, i)->kind == OPF_SHEET_NOTE)
+      return i;
+  return 0;
+}
+
 static void add_column(OpfSheetView *self, guint index, OpfSheetSortFunc sort_by)
 {
-  gboolean is_page = self->style == OPF_SHEET_VIEW_PAGE;
+  gboolean is_page = !opf_sheet_view_is_narrow(self);
   g_autofree char *title = opf_text_brief(opf_sheet_column(self->sheet, index)->title);
   g_autofree char *heading = heading_of(self, opf_sheet_column(self->sheet, index));
   /* A title of the column's own would take the underscore in a thread's name for a mnemonic. */
@@ -241,7 +276,7 @@ static void add_column(OpfSheetView *self, guint index, OpfSheetSortFunc sort_by
   GtkTreeViewColumn *column =
       g_object_new(GTK_TYPE_TREE_VIEW_COLUMN, "title", title, "widget", label, "sizing",
                    GTK_TREE_VIEW_COLUMN_FIXED, "resizable", is_page, "clickable", is_page, "expand",
-                   index == 0, "fixed-width",
+                   index == widest_column(self->sheet), "fixed-width",
                    index > 0 ? 1
                    : is_page ? PAGE_NAME_WIDTH
                              : PANE_NAME_WIDTH,
@@ -292,12 +327,12 @@ void opf_sheet_view_update_columns(OpfSheetView *self, guint sort_column, OpfShe
   for (GList *each = columns; each; each = each->next) {
     guint index = index_of(each->data);
     /* Columns only grow, so that they do not tremble during a recording. */
-    if (index > 0)
+    if (index > 0 || widest_column(self->sheet) > 0)
       gtk_tree_view_column_set_fixed_width(
           each->data,
           MAX(gtk_tree_view_column_get_fixed_width(each->data), natural_width(self, index)));
     g_object_set(each->data, "sort-indicator",
-                 self->style == OPF_SHEET_VIEW_PAGE && index == sort_column, "sort-order",
+                 !opf_sheet_view_is_narrow(self) && index == sort_column, "sort-order",
                  self->descending ? GTK_SORT_DESCENDING : GTK_SORT_ASCENDING, NULL);
   }
 }

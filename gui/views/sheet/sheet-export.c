@@ -17,6 +17,7 @@ typedef struct {
   OpfSheet *sheet;
   GArray *rows;
   char *path;
+  gboolean with_tabs;
 } Request;
 
 static void free_request(gpointer data)
@@ -32,7 +33,8 @@ static void start(OpfSheetView *self, const OpfJobKind *kind, const char *path)
 {
   if (!self->sheet)
     return;
-  Request request = {opf_sheet_ref(self->sheet), g_array_ref(self->rows), g_strdup(path)};
+  Request request = {opf_sheet_ref(self->sheet), g_array_ref(self->rows), g_strdup(path),
+                     self->style == OPF_SHEET_VIEW_TABLE};
   opf_jobs_start(opf_state_get_jobs(self->state), self, kind, g_memdup2(&request, sizeof request));
 }
 
@@ -47,7 +49,8 @@ static gpointer write_text(gpointer data, const OpfProgress *progress, GError **
     opf_fail_errno(error, errno, _("Cannot copy the table"));
     return NULL;
   }
-  opf_sheet_write_text(request->sheet, request->rows, stream);
+  (request->with_tabs ? opf_sheet_write_tabs : opf_sheet_write_text)(request->sheet, request->rows,
+                                                                     stream);
   fclose(stream);
   return text;
 }

@@ -6,6 +6,7 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
+#include "views/sheet/sheet-model.h"
 #include "widgets/drawing.h"
 #include "widgets/function-menu.h"
 
@@ -30,6 +31,7 @@ static void on_cursor_changed(OpfSheetView *self)
     opf_sheet_view_make_room(self, self->cursor);
   if (self->style == OPF_SHEET_VIEW_PAGE)
     opf_sheet_view_choose(self);
+  g_signal_emit_by_name(self, "cursor-moved");
 }
 
 static void on_activated(OpfSheetView *self, GtkTreePath *path)
@@ -142,9 +144,11 @@ static char *describe_row(const OpfSheetView *self, guint32 row)
   GString *text = g_string_new(NULL);
 
   g_string_append(text, name);
-  /* A narrow pane has no room for these in its cells. */
-  for (guint i = 1; self->style != OPF_SHEET_VIEW_PAGE && i < self->sheet->columns->len; i++) {
+  /* A narrow pane has no room for these in its cells, and a note may be cut anywhere. */
+  for (guint i = 1; i < self->sheet->columns->len; i++) {
     const OpfSheetColumn *header = opf_sheet_column(self->sheet, i);
+    if (!opf_sheet_view_is_narrow(self) && header->kind != OPF_SHEET_NOTE)
+      continue;
     g_autofree char *cell = opf_sheet_format(header, opf_sheet_get(self->sheet, row, i));
     g_autofree char *title = opf_text_brief(header->title), *value = opf_text_brief(cell);
     if (*value)
@@ -162,7 +166,7 @@ static gboolean on_tooltip(OpfSheetView *self, int x, int y, gboolean by_key, Gt
     return FALSE;
   guint32 row = row_at_path(self, path);
   g_autofree char *text = describe_row(self, row);
-  if (self->style == OPF_SHEET_VIEW_PAGE &&
+  if (!opf_sheet_view_is_narrow(self) && !strchr(text, '\n') &&
       opf_string_width(self->list, text) <= opf_sheet_view_name_room(self, row))
     return FALSE;
   gtk_tooltip_set_text(tooltip, text);
@@ -170,8 +174,21 @@ static gboolean on_tooltip(OpfSheetView *self, int x, int y, gboolean by_key, Gt
   return TRUE;
 }
 
+/* As GTK wants it, FALSE means a match. */
+static gboolean differs_from_typed(GtkTreeModel *model, int column, const char *typed,
+                                   GtkTreeIter *iter, gpointer view)
+{
+  const OpfSheetView *self = view;
+  guint32 row = opf_sheet_view_row_at(self, opf_sheet_model_index(iter));
+  const char *name = row != OPF_NONE ? opf_sheet_get(self->sheet, row, 0).text : NULL;
+
+  return !name || g_ascii_strncasecmp(name, typed, strlen(typed)) != 0;
+}
+
 void opf_sheet_view_connect_input(OpfSheetView *self)
 {
+  gtk_tree_view_set_enable_search(self->list, self->style == OPF_SHEET_VIEW_TABLE);
+  gtk_tree_view_set_search_equal_func(self->list, differs_from_typed, self, NULL);
   g_signal_connect_swapped(self->list, "cursor-changed", G_CALLBACK(on_cursor_changed), self);
   g_signal_connect_swapped(self->list, "row-activated", G_CALLBACK(on_activated), self);
   g_signal_connect_swapped(self->list, "popup-menu", G_CALLBACK(on_popup_menu), self);

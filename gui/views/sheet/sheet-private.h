@@ -15,7 +15,7 @@ struct _OpfSheetView {
   guint8 *expanded; /* by row, in a tree */
   guint32 cursor;   /* a row, or OPF_NONE */
 
-  char *sort_key;
+  char *sort_key; /* NULL for the sheet's own order */
   gboolean descending;
   char *layout;         /* tells whether another sheet has the same columns */
   guint32 first_indent; /* the depth that is drawn at the left edge */
@@ -28,6 +28,11 @@ static inline guint32 opf_sheet_view_row_at(const OpfSheetView *self, guint line
   return self->rows && line < self->rows->len ? g_array_index(self->rows, guint32, line) : OPF_NONE;
 }
 
+static inline gboolean opf_sheet_view_is_narrow(const OpfSheetView *self)
+{
+  return self->style == OPF_SHEET_VIEW_LINKS || self->style == OPF_SHEET_VIEW_LINE_LINKS;
+}
+
 /* sheet-rows.c */
 /* Sorts and searches the newest sheet, in the background unless it is a tree's. */
 void opf_sheet_view_rearrange(OpfSheetView *self);
@@ -38,8 +43,6 @@ void opf_sheet_view_show_nothing(OpfSheetView *self);
 guint32 opf_sheet_view_find_selection(const OpfSheetView *self);
 /* Lists a tree's rows again, as `expanded` has them. */
 void opf_sheet_view_show_outline(OpfSheetView *self);
-/* Moves the cursor, and opens the branches that hide it. */
-void opf_sheet_view_show_row(OpfSheetView *self, guint32 row);
 /* Selects what the cursor is on, in the state. */
 void opf_sheet_view_choose(OpfSheetView *self);
 

@@ -9,8 +9,12 @@
 #include "query/work.h"
 #include "views/sheet/sheet-model.h"
 
+/* OPF_NONE for the sheet's own order. */
 static guint sort_column(const OpfSheetView *self, const OpfSheet *sheet)
 {
+  if (!self->sort_key)
+    return OPF_NONE;
+
   guint column = opf_sheet_find_column(sheet, self->sort_key);
 
   if (column != OPF_NONE && (opf_sheet_column(sheet, column)->audience & OPF_FOR_PEOPLE))
@@ -73,6 +77,8 @@ static void show_rows(OpfSheetView *self, GArray *rows)
   self->rows = rows;
   opf_sheet_view_fit_columns(self);
   gtk_tree_view_set_model(self->list, model);
+  /* A new model resets this. */
+  gtk_tree_view_set_search_column(self->list, self->style == OPF_SHEET_VIEW_TABLE ? 0 : -1);
   self->is_busy = FALSE;
   if (rows) {
     place_cursor(self, FALSE);
@@ -146,7 +152,8 @@ static gpointer arrange(gpointer data, const OpfProgress *progress, GError **err
         opf_search_matches(wanted->search, opf_sheet_get(wanted->sheet, row, 0).text))
       g_array_append_val(rows, row);
   }
-  opf_sheet_sort(wanted->sheet, rows, wanted->column, wanted->descending);
+  if (wanted->column != OPF_NONE)
+    opf_sheet_sort(wanted->sheet, rows, wanted->column, wanted->descending);
   return g_steal_pointer(&rows);
 }
 

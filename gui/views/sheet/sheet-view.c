@@ -34,11 +34,21 @@ void opf_sheet_view_set_sheet(OpfSheetView *self, const OpfSheet *sheet)
   if (sheet && sheet->tree) {
     show_tree(self, sheet);
   } else if (sheet) {
-    self->wants_top |= self->style != OPF_SHEET_VIEW_PAGE;
+    self->wants_top |= opf_sheet_view_is_narrow(self);
     opf_sheet_view_rearrange(self);
   } else {
     opf_sheet_view_show_nothing(self);
   }
+}
+
+const OpfSheet *opf_sheet_view_get_sheet(OpfSheetView *self)
+{
+  return self->sheet;
+}
+
+guint32 opf_sheet_view_get_cursor(OpfSheetView *self)
+{
+  return self->cursor;
 }
 
 char *opf_sheet_view_describe_rows(OpfSheetView *self)
@@ -76,10 +86,10 @@ OpfSheetView *opf_sheet_view_new(OpfState *state, OpfSheetViewStyle style, const
   self->style = style;
   self->cursor = OPF_NONE;
   self->list = g_object_new(OPF_TYPE_SHEET_LIST, "visible", TRUE, "fixed-height-mode", TRUE,
-                            "enable-search", FALSE, "show-expanders", FALSE, "has-tooltip", TRUE,
-                            "activate-on-single-click", style != OPF_SHEET_VIEW_PAGE, NULL);
+                            "show-expanders", FALSE, "has-tooltip", TRUE,
+                            "activate-on-single-click", opf_sheet_view_is_narrow(self), NULL);
   opf_widget_set_accessible_name(self->list, name);
-  opf_widget_set_class(self, "links", style != OPF_SHEET_VIEW_PAGE);
+  opf_widget_set_class(self, "links", opf_sheet_view_is_narrow(self));
   gtk_container_add(GTK_CONTAINER(self), GTK_WIDGET(self->list));
   opf_sheet_view_set_sort_key(self, sort_key);
   g_signal_connect_data(self->list, "style-updated", G_CALLBACK(opf_sheet_view_fit_columns), self,
@@ -114,6 +124,10 @@ static void opf_sheet_view_class_init(OpfSheetViewClass *class)
   GTK_WIDGET_CLASS(class)->grab_focus = grab_focus;
   g_signal_new("changed", OPF_TYPE_SHEET_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
                0);
+  g_signal_new("cursor-moved", OPF_TYPE_SHEET_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+               G_TYPE_NONE, 0);
+  g_signal_new("toggled", OPF_TYPE_SHEET_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+               1, G_TYPE_UINT);
 }
 
 static void opf_sheet_view_init(OpfSheetView *self)

@@ -2,7 +2,9 @@
  * selects in the state what the user chooses.
  *
  * Signals:
- *   "changed" ()   other rows are shown */
+ *   "changed" ()   other rows are shown
+ *   "cursor-moved" ()   the user has gone to another row
+ *   "toggled" (guint row)   the user has clicked a row's check box */
 #pragma once
 
 #include <gtk/gtk.h>
@@ -13,6 +15,8 @@
 typedef enum {
   /* Follows the state's selection and search. */
   OPF_SHEET_VIEW_PAGE,
+  /* Looks like a page, for rows that are no functions. Typing goes to a row by its name. */
+  OPF_SHEET_VIEW_TABLE,
   /* For a narrow pane: it shows shares alone, and selects on a click or on Enter. */
   OPF_SHEET_VIEW_LINKS,
   /* The same, where a link leads to the row's line. */
@@ -22,7 +26,8 @@ typedef enum {
 #define OPF_TYPE_SHEET_VIEW (opf_sheet_view_get_type())
 G_DECLARE_FINAL_TYPE(OpfSheetView, opf_sheet_view, OPF, SHEET_VIEW, GtkScrolledWindow)
 
-/* `name` is for screen readers. Until the user chooses, it is sorted by the column `sort_key`. */
+/* `name` is for screen readers. Until the user chooses, it is sorted by the column `sort_key`.
+ * With NULL, the rows keep their order. */
 OpfSheetView *opf_sheet_view_new(OpfState *state, OpfSheetViewStyle style, const char *name,
                                  const char *sort_key);
 
@@ -31,6 +36,15 @@ void opf_sheet_view_set_sheet(OpfSheetView *self, const OpfSheet *sheet);
 
 /* Sorts by a column, largest first, from the next sheet on. */
 void opf_sheet_view_set_sort_key(OpfSheetView *self, const char *sort_key);
+
+/* The sheet that is shown, or NULL. The one that was set last may still be being sorted. */
+const OpfSheet *opf_sheet_view_get_sheet(OpfSheetView *self);
+
+/* The row under the cursor, or OPF_NONE. */
+guint32 opf_sheet_view_get_cursor(OpfSheetView *self);
+
+/* Moves the cursor, and opens the branches that hide it. */
+void opf_sheet_view_show_row(OpfSheetView *self, guint32 row);
 
 /* "12 rows", or "3 of 12 rows match" during a search. The caller frees. */
 char *opf_sheet_view_describe_rows(OpfSheetView *self);

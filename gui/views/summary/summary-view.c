@@ -5,13 +5,12 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
-#include "present/messages/amounts.h"
 #include "present/messages/finding-text.h"
+#include "present/sheets/fact-sheet.h"
 #include "state/command-line.h"
 #include "widgets/view.h"
 
 #define MAX_COMMAND_LETTERS 60
-#define MAX_EXACT_SAMPLES 100000
 
 G_DECLARE_FINAL_TYPE(OpfSummaryView, opf_summary_view, OPF, SUMMARY_VIEW, GtkBox)
 
@@ -38,39 +37,17 @@ static char *describe_subject(const OpfDocument *document)
   return g_strconcat(plain, "…", NULL);
 }
 
-static char *describe_samples(const OpfFilter *filter)
-{
-  g_autofree char *event = opf_text_brief(filter->event);
-  if (!filter->sources[0].samples->has_times)
-    return g_steal_pointer(&event);
-
-  double samples = filter->cost.samples;
-  gboolean is_exact = samples < MAX_EXACT_SAMPLES;
-  g_autofree char *count = is_exact ? g_strdup_printf("%'.0f", samples) : opf_format_count(samples);
-  gulong plural = is_exact ? (gulong)(samples + 0.5) : opf_count_plural(samples);
-  /* Translators: a count such as "1,204" or "3.20 M", and an event's name. */
-  return g_strdup_printf(ngettext("%1$s sample of %2$s", "%1$s samples of %2$s", plural), count,
-                         event);
-}
-
 static char *list_facts(const OpfDocument *document, const OpfFilter *filter)
 {
-  g_autoptr(GPtrArray) facts = g_ptr_array_new_null_terminated(0, g_free, TRUE);
-  guint32 n_runs = document->profile->n_runs;
-  guint64 duration = opf_document_duration(document);
+  g_autofree char *subject = describe_subject(document);
+  g_autoptr(OpfSheet) facts = opf_fact_sheet_new();
+  GString *line = g_string_new(subject);
 
-  g_ptr_array_add(facts, describe_subject(document));
-  if (n_runs > 1)
-    g_ptr_array_add(facts, g_strdup_printf(ngettext("%u run", "%u runs", n_runs), n_runs));
-  if (duration > 0) {
-    g_autofree char *time = opf_format_duration((double)duration);
-    g_ptr_array_add(facts, g_strdup_printf(_("%s elapsed"), time));
-  }
-  /* A format without events of its own, such as folded stacks, names its one after the unit. */
-  if (filter->n_sources > 0 &&
-      (filter->sources[0].samples->has_times || !g_str_equal(filter->event, "samples")))
-    g_ptr_array_add(facts, describe_samples(filter));
-  return g_strjoinv("  ·  ", (GStrv)facts->pdata);
+  opf_fact_sheet_add_run(facts, filter, OPF_NONE, OPF_IN_WINDOW);
+  for (guint32 row = 0; row < facts->n_rows; row++)
+    if (opf_sheet_row_has_values(facts, row))
+      g_string_append_printf(line, "  ·  %s", opf_sheet_get(facts, row, 1).text);
+  return g_string_free(line, FALSE);
 }
 
 static void on_event_chosen(OpfSummaryView *self)
