@@ -3,14 +3,7 @@
 #include "base/limits.h"
 #include "unwind/walk.h"
 
-/* An address this far above the stack pointer is taken to be on no stack at all. */
-#define PLAUSIBLE_STACK_BYTES (64 * OPF_MIB)
 #define PREFETCHED_BYTES 768
-
-gboolean opf_walk_may_be_stack(const OpfWalk *walk, guint64 address)
-{
-  return address - walk->stack_start < PLAUSIBLE_STACK_BYTES;
-}
 
 const OpfCodeRange *opf_walk_find_code(OpfWalk *walk, guint64 address)
 {

@@ -3,10 +3,13 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/limits.h"
 #include "unwind/rule.h"
 #include "unwind/unwind.h"
 
 #define OPF_RECENT_RANGES 4
+/* An address this far above the stack pointer is taken to be on no stack at all. */
+#define OPF_PLAUSIBLE_STACK_BYTES (64 * OPF_MIB)
 
 typedef struct {
   OpfRegisters registers;
@@ -59,7 +62,10 @@ static inline void opf_walk_set(OpfWalk *walk, guint number, guint64 value)
 }
 
 /* Whether `address` is in the copy, or might have been in a larger one. */
-gboolean opf_walk_may_be_stack(const OpfWalk *walk, guint64 address);
+static inline gboolean opf_walk_may_be_stack(const OpfWalk *walk, guint64 address)
+{
+  return address - walk->stack_start < OPF_PLAUSIBLE_STACK_BYTES;
+}
 
 /* A word of the stack copy. */
 static inline gboolean opf_walk_read(OpfWalk *walk, guint64 address, guint64 *value)

@@ -137,8 +137,7 @@ static Expansion expansion_new(const OpfProfile *profile, const OpfQuery *query)
   return expansion;
 }
 
-/* Extends the stack `expanded` by one location. Returns OPF_NONE if a transform drops the result.
- */
+/* Extends the stack `expanded` by one location. Returns OPF_NONE if a transform drops it. */
 static guint32 descend(Expansion *expansion, guint32 expanded, guint32 *n_focused, OpfLocationId id,
                        OpfFrameId frame)
 {

@@ -18,7 +18,7 @@ struct OpfControl {
   GMutex lock; /* guards the rest */
   GCond news;
   OpfRequest *request;
-  OpfRequests requests;
+  OpfRunControls requests;
   GCancellable *cancellable;
   gboolean may_go_on;
   gboolean closed;
@@ -64,7 +64,7 @@ static void accept_request(OpfControl *control, GVariant *body)
   g_variant_get(body, "(@a{sv}b)", &options, &control->request->own_terminal);
   control->request->options = opf_record_options_from_variant(options);
   opf_channel_take_streams(control->channel, control->request->streams);
-  control->requests = (OpfRequests){.stop_signal = SIGTERM};
+  control->requests = (OpfRunControls){.stop_signal = SIGTERM};
   g_object_unref(control->cancellable);
   control->cancellable = g_cancellable_new();
 }
@@ -154,7 +154,7 @@ int opf_control_fd(const OpfControl *control)
   return control->changed;
 }
 
-OpfRequests opf_control_requests(OpfControl *control)
+OpfRunControls opf_control_requests(OpfControl *control)
 {
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&control->lock);
   eventfd_read(control->changed, &(eventfd_t){0});

@@ -21,7 +21,7 @@ typedef struct {
   gboolean discard;
   gboolean paused;
   gboolean abandoned; /* it went away, or the recorder was told to end, without a stop */
-} OpfRequests;
+} OpfRunControls;
 
 /* Takes over `socket`, and the process's signals. */
 OpfControl *opf_control_new(int socket);
@@ -33,7 +33,7 @@ void opf_request_free(OpfRequest *request);
 
 /* A descriptor that is readable when the requests have changed since they were last read. */
 int opf_control_fd(const OpfControl *control);
-OpfRequests opf_control_requests(OpfControl *control);
+OpfRunControls opf_control_requests(OpfControl *control);
 
 /* Asks polkit for `scope`, while the client sees to an agent. */
 gboolean opf_control_elevate(OpfControl *control, OpfAccess *access, OpfScope scope,

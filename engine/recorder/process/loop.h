@@ -10,7 +10,7 @@
 typedef struct {
   OpfRunState *run;
   GArray *watched;
-  OpfRequests requests;
+  OpfRunControls requests;
   OpfRecordStatus status;
   guint64 now, begin, deadline, end, next_tick, status_time;
   guint n_ticks;

@@ -120,7 +120,7 @@ static OpfRecordResult drive(OpfRunState *run, char **path, GError **error)
   opf_loop_begin(&loop, run);
   opf_loop_record(&loop);
   OpfRun row = conclude(&loop);
-  OpfRequests requests = opf_control_requests(run->control);
+  OpfRunControls requests = opf_control_requests(run->control);
   if (run->command && !loop.stopped && !requests.abandoned)
     opf_command_spare_family(run->command);
   if (requests.discard) {
