@@ -49,7 +49,7 @@ static OpfRunningProcess *read_process(guint32 pid, GHashTable *user_names)
       .pid = pid,
       .parent = facts.parent,
       .name = g_strdup(facts.name),
-      .command = opf_proc_command(pid) ?: g_strdup(""),
+      .command = opf_proc_command(pid, TRUE) ?: g_strdup(""),
       .user = g_strdup(user_name(user_names, about.st_uid)),
       .own = !facts.is_kernel_thread && about.st_uid == geteuid() &&
              opf_refusal_is_own_process((pid_t)pid),

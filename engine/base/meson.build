@@ -16,6 +16,7 @@ engine_sources += files(
   'progress.c',
   'range-index.c',
   'reasons.c',
+  'redact.c',
   'string-pool.c',
   'text.c',
   'translation.c',

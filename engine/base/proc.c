@@ -1,8 +1,11 @@
 #include "base/proc.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/fd.h"
+#include "base/redact.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -89,16 +92,53 @@ gboolean opf_proc_task(guint32 pid, guint32 tid, OpfTaskFacts *facts)
   return TRUE;
 }
 
-char *opf_proc_command(guint32 pid)
+typedef struct {
+  int directory, root; /* -1 where another user's are hidden */
+} Folders;
+
+static int open_folder(guint32 pid, const char *name)
+{
+  g_autofree char *path = g_strdup_printf("/proc/%u/%s", pid, name);
+  return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+static gboolean names_file(const char *word, gpointer data)
+{
+  const Folders *folders = data;
+
+  if (*word != '/')
+    return opf_file_exists_at(folders->directory, word);
+  return folders->root >= 0 ? opf_file_exists_at(folders->root, word + strspn(word, "/"))
+                            : opf_file_exists_at(AT_FDCWD, word);
+}
+
+static GStrv read_arguments(guint32 pid)
 {
   gsize length = 0;
   g_autofree char *text = opf_proc_read(&length, "/proc/%u/cmdline", pid);
-  g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(8, NULL, TRUE);
+  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
-  for (gsize at = 0; at < length; at += strlen(text + at) + 1)
-    g_ptr_array_add(words, text + at);
   /* A program that sets its own title leaves NULs behind it. */
-  while (words->len > 0 && !*(const char *)words->pdata[words->len - 1])
-    g_ptr_array_set_size(words, (int)words->len - 1);
-  return words->len > 0 ? opf_text_join_command((const char *const *)words->pdata) : NULL;
+  while (length > 0 && !text[length - 1])
+    length--;
+  for (gsize at = 0; at < length; at += strlen(text + at) + 1)
+    g_strv_builder_add(words, text + at);
+  return length > 0 ? g_strv_builder_end(words) : NULL;
+}
+
+char *opf_proc_command(guint32 pid, gboolean with_arguments)
+{
+  if (with_arguments) {
+    g_auto(GStrv) words = read_arguments(pid);
+    return words ? opf_text_join_command((const char *const *)words) : NULL;
+  }
+
+  /* These come first, as the process may end at any moment. */
+  g_auto(OpfFd) directory = open_folder(pid, "cwd");
+  g_auto(OpfFd) root = open_folder(pid, "root");
+  g_auto(GStrv) words = read_arguments(pid);
+  g_autofree char *name = words ? opf_proc_read(NULL, "/proc/%u/comm", pid) : NULL;
+  OpfCommandOrigin origin = {name ? g_strchomp(name) : NULL, names_file,
+                             &(Folders){directory, root}};
+  return words ? opf_redact_command((const char *const *)words, &origin) : NULL;
 }

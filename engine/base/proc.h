@@ -29,5 +29,6 @@ typedef struct {
 /* Of one thread, or with a `tid` of 0 of the whole process. Returns FALSE if it is gone. */
 gboolean opf_proc_task(guint32 pid, guint32 tid, OpfTaskFacts *facts);
 
-/* As a shell would read it, or NULL if there is none. */
-char *opf_proc_command(guint32 pid);
+/* The harmless part of a command line, as base/redact.h has it, or all of it as a shell would read
+ * it. NULL if there is none. */
+char *opf_proc_command(guint32 pid, gboolean with_arguments);

@@ -9,7 +9,7 @@
 #include "cli/input.h"
 #include "cli/table.h"
 #include "cli/warnings.h"
-#include "present/html/html.h"
+#include "formats/export.h"
 #include "present/svg/svg.h"
 #include "query/compare/compare.h"
 
@@ -174,7 +174,8 @@ int opf_cli_diff(int argc, char **argv)
     write_svg(comparison, opf_output_stream(output));
   else if (format != FORMAT_HTML)
     write_table(comparison, format, table, opf_output_stream(output));
-  else if (!opf_html_write(&report, opf_output_stream(output), &error))
+  else if (!opf_export_to_stream(&report, opf_export_format_named("html"),
+                                 opf_output_stream(output), &error))
     return opf_cli_fail(error);
   return opf_output_commit(output, &error) ? 0 : opf_cli_fail(error);
 }

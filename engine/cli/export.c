@@ -11,7 +11,7 @@
 
 typedef struct {
   char *format, *output, *title, *baseline, *author, *notes;
-  gboolean without_source, inverted, icicle;
+  gboolean without_source, with_arguments, inverted, icicle;
 } Options;
 
 static void clear_options(Options *options)
@@ -90,7 +90,8 @@ static gboolean export(const Options *options, const OpfExportFormat *format, Op
                        .executable = opf_cli_input_read_options(input)->executable,
                        .baseline = baseline,
                        .author = options->author,
-                       .notes = options->notes};
+                       .notes = options->notes,
+                       .with_arguments = options->with_arguments};
   return opf_export(&request, format, options->output, error);
 }
 
@@ -105,6 +106,8 @@ int opf_cli_export(int argc, char **argv)
        N_("Write to this file and not to standard output"), N_("FILE")},
       {"no-source", 0, 0, G_OPTION_ARG_NONE, &options.without_source,
        N_("Leave source files and machine code out of a capture or a report")},
+      {"with-arguments", 0, 0, G_OPTION_ARG_NONE, &options.with_arguments,
+       N_("Keep whole command lines, which may hold secrets")},
       {"title", 0, 0, G_OPTION_ARG_FILENAME, &options.title,
        N_("The title of a flame graph or a report"), N_("TEXT")},
       {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &options.baseline,

@@ -4,6 +4,7 @@
 
 #include "base/json-writer.h"
 #include "base/output.h"
+#include "cli/command-list.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "present/messages/amounts.h"
@@ -167,6 +168,7 @@ static void write_json(const OpfFilter *filter, const GArray *events, FILE *stre
   }
   opf_json_end_array(&json);
   write_warnings_json(&json, profile);
+  opf_cli_write_commands_json(profile, &json);
   opf_json_end_object(&json);
 }
 
@@ -213,8 +215,11 @@ int opf_cli_info(int argc, char **argv)
 {
   static const char *const formats[] = {"text", "json", NULL};
   g_autofree char *format = NULL, *path = NULL;
+  gboolean lists_commands = FALSE;
   const GOptionEntry entries[] = {
       {"format", 0, 0, G_OPTION_ARG_STRING, &format, N_("text (default) or json"), N_("FORMAT")},
+      {"commands", 0, 0, G_OPTION_ARG_NONE, &lists_commands,
+       N_("List every command line that the file holds")},
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, N_("Write to this file"), N_("FILE")},
       {NULL},
   };
@@ -233,5 +238,7 @@ int opf_cli_info(int argc, char **argv)
   opf_cli_write_for_programs(is_json);
   (is_json ? write_json : write_text)(filter, events, opf_output_stream(output));
   opf_cli_write_for_programs(FALSE);
+  if (lists_commands && !is_json)
+    opf_cli_write_commands_text(filter->profile, opf_output_stream(output));
   return opf_output_commit(output, &error) ? 0 : opf_cli_fail(error);
 }

@@ -11,6 +11,7 @@
 #include "formats/gmon/gmon.h"
 #include "formats/pprof/pprof.h"
 #include "formats/speedscope/speedscope.h"
+#include "model/redaction.h"
 #include "present/html/html.h"
 #include "present/svg/svg.h"
 #include "query/filter/excerpt.h"
@@ -75,12 +76,29 @@ const OpfExportFormat *opf_export_format_for_path(const char *path)
   return packed && !g_str_has_suffix(name, ".out") ? NULL : format;
 }
 
+gboolean opf_export_to_stream(const OpfExport *request, const OpfExportFormat *format, FILE *stream,
+                              GError **error)
+{
+  if (request->with_arguments)
+    return format->write(request, stream, error);
+
+  g_autoptr(OpfProfile) profile = opf_profile_redact(request->filter->profile);
+  g_autoptr(OpfProfile) baseline = request->baseline ? opf_profile_redact(request->baseline) : NULL;
+  g_autoptr(OpfFilter) filter =
+      opf_filter_new(profile, request->filter->query, request->cancellable, error);
+  OpfExport redacted = *request;
+
+  redacted.filter = filter;
+  redacted.baseline = baseline;
+  return filter && format->write(&redacted, stream, error);
+}
+
 gboolean opf_export(const OpfExport *request, const OpfExportFormat *format, const char *path,
                     GError **error)
 {
   g_autoptr(OpfOutput) output = opf_output_open(path, format->mode, error);
 
-  return output && format->write(request, opf_output_stream(output), error) &&
+  return output && opf_export_to_stream(request, format, opf_output_stream(output), error) &&
          !g_cancellable_set_error_if_cancelled(request->cancellable, error) &&
          opf_output_commit(output, error);
 }

@@ -21,6 +21,11 @@ const OpfExportFormat *opf_export_format_named(const char *name);
 /* The format that a file's name suggests, or NULL. */
 const OpfExportFormat *opf_export_format_for_path(const char *path);
 
+/* Everything that is made to be shared goes through here, where it loses all but the harmless part
+ * of its command lines. A format's own `write` takes the profile as it is. */
+gboolean opf_export_to_stream(const OpfExport *request, const OpfExportFormat *format, FILE *stream,
+                              GError **error);
+
 /* Writes to `path`, which is replaced only by a whole file. NULL or "-" is standard output. */
 gboolean opf_export(const OpfExport *request, const OpfExportFormat *format, const char *path,
                     GError **error);

@@ -4,6 +4,7 @@ engine_sources += files(
   'merger.c',
   'own-code.c',
   'profile.c',
+  'redaction.c',
   'room.c',
   'sample-columns.c',
   'schema.c',

@@ -137,3 +137,23 @@ guint64 opf_profile_paused_time(const OpfProfile *profile, OpfRunId run)
   }
   return sum;
 }
+
+OpfProfile *opf_profile_with_tables(const OpfProfile *profile,
+                                    const void *const tables[OPF_N_TABLES], OpfStringPool *strings)
+{
+  OpfProfile *copy = opf_profile_new(&((const StoredProfile *)profile)->storage);
+  OpfStorage *storage = &((StoredProfile *)copy)->storage;
+  g_autoptr(GBytes) older_strings =
+      g_bytes_new_with_free_func("", 1, (GDestroyNotify)opf_string_pool_unref, storage->strings);
+
+  storage->strings = opf_string_pool_ref(strings);
+  opf_string_pool_keep(strings, older_strings);
+  for (OpfTable table = 0; table < OPF_N_TABLES; table++) {
+    const OpfSchema *schema = opf_schema(table);
+    if (tables[table])
+      G_STRUCT_MEMBER(gconstpointer, copy, schema->rows_offset) =
+          memcpy(opf_column_edit(&storage->tables[table], schema->row_size), tables[table],
+                 storage->tables[table].length * schema->row_size);
+  }
+  return copy;
+}

@@ -58,6 +58,7 @@ typedef struct {
   guint64 throttles;
   /* CLOCK_MONOTONIC at `start`, which lines up the times that other programs give; 0 if unknown. */
   guint64 clock_origin;
+  guint32 is_redacted; /* `command` is only the harmless part: see base/redact.h */
 } OpfRun;
 
 #define OPF_EVENT_OFF_CPU "off-cpu"
@@ -173,7 +174,8 @@ typedef struct {
   OpfRunId run;        /* or OPF_NONE */
   OpfProcessId parent; /* has a lower index, or is OPF_NONE */
   guint32 pid;
-  guint64 start, end; /* 0 if before, and after, the recording */
+  guint64 start, end;  /* 0 if before, and after, the recording */
+  guint32 is_redacted; /* as in a run */
 } OpfProcess;
 
 /* A lifetime too, with the last name that the thread had. */

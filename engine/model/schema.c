@@ -18,6 +18,7 @@ static const OpfField runs[] = {
     FIELD(OpfRun, end, U64),         FIELD(OpfRun, user_time, U64),
     FIELD(OpfRun, system_time, U64), FIELD(OpfRun, lost_samples, U64),
     FIELD(OpfRun, throttles, U64),   FIELD(OpfRun, clock_origin, U64),
+    FIELD(OpfRun, is_redacted, U32),
 };
 static const OpfField events[] = {
     FIELD(OpfEvent, name, TEXT),     FIELD(OpfEvent, unit, TEXT), FIELD(OpfEvent, period, U64),
@@ -60,7 +61,7 @@ static const OpfField processes[] = {
     FIELD(OpfProcess, name, TEXT),   FIELD(OpfProcess, command, TEXT),
     OPTIONAL(OpfProcess, run, RUNS), OPTIONAL(OpfProcess, parent, PROCESSES),
     FIELD(OpfProcess, pid, U32),     FIELD(OpfProcess, start, TIME),
-    FIELD(OpfProcess, end, TIME),
+    FIELD(OpfProcess, end, TIME),    FIELD(OpfProcess, is_redacted, U32),
 };
 static const OpfField threads[] = {
     FIELD(OpfThread, name, TEXT), REFERENCE(OpfThread, process, PROCESSES),

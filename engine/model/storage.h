@@ -37,3 +37,8 @@ void opf_storage_clear(OpfStorage *storage);
 
 /* A profile that shares the storage's memory. The samples must be sorted. */
 OpfProfile *opf_profile_new(const OpfStorage *storage);
+
+/* A profile that shares all with this one but the tables that are not NULL. Those keep their
+ * lengths, are copied, and may have strings from `strings`, to which nothing more may be added. */
+OpfProfile *opf_profile_with_tables(const OpfProfile *profile,
+                                    const void *const tables[OPF_N_TABLES], OpfStringPool *strings);

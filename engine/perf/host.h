@@ -40,6 +40,7 @@ typedef struct {
 
   /* Returns a new string, or NULL, for a process that has just executed a program. */
   char *(*read_command)(guint32 pid, gpointer data);
+  gboolean redacts_commands; /* those, and the ones that the session is given */
 
   gpointer data;
 } OpfPerfHost;

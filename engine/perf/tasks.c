@@ -255,6 +255,7 @@ void opf_tasks_set_command(OpfTasks *tasks, const OpfLiveProcess *process, const
 {
   OpfProcess row = process_row(tasks, process);
   row.command = command;
+  row.is_redacted = tasks->host->redacts_commands;
   opf_builder_set(tasks->builder, OPF_TABLE_PROCESSES, process->row, &row);
 }
 

@@ -17,6 +17,7 @@ typedef struct {
   const char *author;         /* html */
   const char *notes;          /* html: in place of the profile's own */
   GCancellable *cancellable;
+  gboolean with_arguments; /* keep whole command lines, though they may hold secrets */
 } OpfExport;
 
 /* The request's title, or its default. It lives as long as the request. */

@@ -73,6 +73,11 @@ OPTION(char *, directory, TEXT, MEASURING, .name = "directory", .value = N_("DIR
 OPTION(GStrv, environment, WORDS, 0, .name = NULL)
 
 /* The capture. */
+OPTION(gboolean, with_arguments, FLAG, SAMPLING | ECHOED | SETTING, .name = "with-arguments",
+       .help = N_("Keep all arguments of every process, secrets too"),
+       .manual =
+           "By default the capture has the command that you typed, and of other command lines "
+           "only the program, the names of options, and arguments that name files.")
 OPTION(char *, output, TEXT, 0, .name = NULL)
 OPTION(gboolean, append, FLAG, 0, .name = NULL)      /* add a run to `output` */
 OPTION(gboolean, keep_others, FLAG, 0, .name = NULL) /* if `output` exists, take a free name */

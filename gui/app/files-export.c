@@ -19,7 +19,7 @@ typedef struct {
   cairo_surface_t *picture;
   OpfProfile *baseline;
   char *title, *author, *notes, *path;
-  gboolean unfiltered, without_source, icicle;
+  gboolean unfiltered, without_source, with_arguments, icicle;
 } Export;
 
 static void free_export(gpointer data)
@@ -71,7 +71,8 @@ static gpointer write_file(gpointer input, const OpfProgress *progress, GError *
                        .baseline = job->baseline,
                        .author = job->author,
                        .notes = job->notes,
-                       .cancellable = progress->cancellable};
+                       .cancellable = progress->cancellable,
+                       .with_arguments = job->with_arguments};
   return filter && opf_export(&request, job->format, job->path, error) ? job : NULL;
 }
 
@@ -94,6 +95,7 @@ static void on_path_chosen(gpointer window, const char *const *paths, gpointer s
   Export *job = g_object_steal_data(window, "export");
 
   job->path = g_strdup(paths[0]);
+  job->with_arguments = opf_choice_was_checked(window);
   opf_jobs_start(opf_state_get_jobs(state), state, &kind, job);
 }
 
@@ -104,7 +106,7 @@ static void ask_for_path(const OpfParts *parts, const char *question, Export val
 
   job->filter = opf_filter_ref(opf_state_get_filter(parts->state));
   if (!job->title)
-    job->title = g_strdup(opf_state_get_document(parts->state)->title);
+    job->title = opf_document_title_to_share(opf_state_get_document(parts->state));
   job->icicle = g_settings_get_boolean(opf_state_get_settings(parts->state), "flame-icicle");
 
   const char *folder = opf_lab_work_has_run(parts->lab, opf_state_get_document(parts->state))
@@ -116,7 +118,9 @@ static void ask_for_path(const OpfParts *parts, const char *question, Export val
   g_object_set_data_full(G_OBJECT(parts->window), "export", job, free_export);
   opf_choose(
       parts->window,
-      &(OpfChoice){GTK_FILE_CHOOSER_ACTION_SAVE, question, g_strdelimit(name, "/", '-'), folder},
+      &(OpfChoice){GTK_FILE_CHOOSER_ACTION_SAVE, question, g_strdelimit(name, "/", '-'), folder,
+                   .check_box =
+                       job->format ? _("Keep whole command lines, which may hold secrets") : NULL},
       on_path_chosen, parts->state);
 }
 
@@ -164,7 +168,7 @@ static void ask_about_report(OpfParts *parts)
   const OpfDocument *baseline = find_other_run(parts->state);
   g_autofree char *title = opf_lab_work_has_run(parts->lab, open)
                                ? opf_lab_title(opf_lab_work_get_lab(parts->lab))
-                               : g_strdup(open->title);
+                               : opf_document_title_to_share(open);
 
   if (!dialog) {
     dialog = opf_report_dialog_new(parts->window);

@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
+#include "model/redaction.h"
 #include "state/command-line.h"
 
 void opf_document_set(OpfDocument *document, const OpfDocument *value)
@@ -40,6 +41,20 @@ void opf_document_set_profile(OpfDocument *document, const OpfProfile *profile, 
   g_autofree char *title = choose_title(profile, path);
   g_autofree char *plain = opf_text_brief(title);
   opf_document_set(document, &(OpfDocument){(OpfProfile *)profile, (char *)path, plain});
+}
+
+char *opf_document_title_to_share(const OpfDocument *document)
+{
+  const OpfProfile *profile = document->profile;
+
+  /* The program in a line for the shell is named by its process as well. */
+  for (OpfProcessId id = 0; id < profile->n_processes; id++)
+    if (g_str_equal(profile->processes[id].name, document->title))
+      return g_strdup(document->title);
+
+  g_autoptr(OpfProfile) redacted = opf_profile_redact(profile);
+  g_autofree char *title = choose_title(redacted, document->path);
+  return opf_text_brief(title);
 }
 
 gboolean opf_document_is_from(const OpfDocument *document, const char *path)

@@ -22,3 +22,6 @@ gboolean opf_document_is_from(const OpfDocument *document, const char *path);
 
 /* The profile's latest run if that launched a command, else NULL. */
 const OpfRun *opf_document_launch(const OpfDocument *document);
+
+/* The title, with no more of a command line in it than is harmless. The caller frees. */
+char *opf_document_title_to_share(const OpfDocument *document);

@@ -1,10 +1,14 @@
 #include "widgets/choose.h"
 
+#define CHECK_BOX "check-box"
+#define CHECKED_KEY "choice-checked"
+
 typedef struct {
   GtkWidget *widget;
   GtkFileChooserNative *dialog;
   OpfChosen chosen;
   gpointer data;
+  gboolean has_check_box;
 } Question;
 
 /* Closed dialogs by their action. They are shown again and never destroyed, as GTK may still be
@@ -21,6 +25,8 @@ static void end_question(Question *question)
   gtk_native_dialog_set_transient_for(GTK_NATIVE_DIALOG(chooser), NULL);
   /* A second Enter would ask whether to replace the file just saved. */
   gtk_file_chooser_set_do_overwrite_confirmation(chooser, FALSE);
+  if (question->has_check_box)
+    gtk_file_chooser_remove_choice(chooser, CHECK_BOX);
   g_queue_push_head(&closed_dialogs[gtk_file_chooser_get_action(chooser)], chooser);
   g_free(question);
 }
@@ -35,6 +41,12 @@ static void on_response(Question *question, int response)
     for (GSList *name = names; name; name = name->next)
       g_ptr_array_add(paths, name->data);
   }
+  const char *checked =
+      question->has_check_box
+          ? gtk_file_chooser_get_choice(GTK_FILE_CHOOSER(question->dialog), CHECK_BOX)
+          : NULL;
+  g_object_set_data(G_OBJECT(question->widget), CHECKED_KEY,
+                    GINT_TO_POINTER(g_strcmp0(checked, "true") == 0));
   end_question(question);
   if (paths->len > 0)
     asked.chosen(asked.widget, (const char *const *)paths->pdata, asked.data);
@@ -48,7 +60,7 @@ void opf_choose(gpointer widget, const OpfChoice *choice, OpfChosen chosen, gpoi
   GtkFileChooser *chooser = GTK_FILE_CHOOSER(dialog);
   Question *question = g_new(Question, 1);
 
-  *question = (Question){widget, dialog, chosen, data};
+  *question = (Question){widget, dialog, chosen, data, choice->check_box != NULL};
   gtk_native_dialog_set_title(GTK_NATIVE_DIALOG(dialog), choice->title);
   gtk_native_dialog_set_transient_for(GTK_NATIVE_DIALOG(dialog),
                                       GTK_WINDOW(gtk_widget_get_toplevel(widget)));
@@ -58,8 +70,17 @@ void opf_choose(gpointer widget, const OpfChoice *choice, OpfChosen chosen, gpoi
     gtk_file_chooser_set_current_folder(chooser, choice->folder);
   if (choice->name)
     gtk_file_chooser_set_current_name(chooser, choice->name);
+  if (choice->check_box) {
+    gtk_file_chooser_add_choice(chooser, CHECK_BOX, choice->check_box, NULL, NULL);
+    gtk_file_chooser_set_choice(chooser, CHECK_BOX, "false");
+  }
   g_signal_connect_swapped(dialog, "response", G_CALLBACK(on_response), question);
   g_signal_connect_swapped(widget, "destroy", G_CALLBACK(end_question), question);
   gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(dialog), TRUE);
   gtk_native_dialog_show(GTK_NATIVE_DIALOG(dialog));
+}
+
+gboolean opf_choice_was_checked(gpointer widget)
+{
+  return g_object_get_data(widget, CHECKED_KEY) != NULL;
 }

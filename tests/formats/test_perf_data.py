@@ -11,7 +11,8 @@ import time
 import pytest
 
 from formats.views import events, rows, stacks, warnings, write
-from support.programs import CLI, WORKLOADS, cli, compile_program, folded, need, perf_command, share
+from support.programs import (CLI, WORKLOADS, cli, cli_json, compile_program, folded, need,
+                              perf_command, share)
 
 CLOCK = ["-e", "cpu-clock:u", "-F", 1000]
 # Some kernels refuse an ordinary user a call chain that may hold their own frames.
@@ -156,3 +157,11 @@ def test_stacks_of_cpython_agree_with_perf(tmp_path, perf):
     print(f"{agreed:.2%} of the samples that perf unwinds to the root agree")
     assert theirs.total() > 0.5 * ours.total()
     assert agreed >= 0.99, (theirs - ours).most_common(3)
+
+
+@pytest.mark.parametrize("clock", [["-k", "mono"], []])
+def test_only_the_monotonic_clock_gives_a_run_its_origin(tmp_path, perf, split, clock):
+    before = time.monotonic_ns()
+    perf("record", *CLOCK, *clock, split, 10)
+    origin = cli_json("info", tmp_path / "perf.data")["runs"][0].get("clock_origin", 0)
+    assert before < origin < time.monotonic_ns() if clock else origin == 0

@@ -105,7 +105,7 @@ def test_a_shell_loop_shows_every_process(launch, tmp_path):
 
 def test_parallel_jobs_have_their_command_lines(launch, tmp_path):
     jobs = "for i in $(seq 10 29); do sleep 1.$i & done; wait"
-    window = launch(record(tmp_path / "c", "sh", "-c", jobs))
+    window = launch(record(tmp_path / "c", "--with-arguments", "sh", "-c", jobs))
     chart = window.page("Processes").find("Process chart", "list")
     track(chart, "sleep")
     commands = {row.name.split("; ")[-1] for row in chart.children() if row.name[:5] == "sleep"}

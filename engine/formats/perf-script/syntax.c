@@ -110,8 +110,8 @@ static gboolean is_wide_number(const char *line, Word word)
     return FALSE;
   while (before.start > line && before.start[-1] != ' ')
     before.start--;
-  return width > ADDRESS_COLUMNS + 1 || !memchr(before.start, '/', length_of(before)) ||
-         !is_task(before);
+  const char *slash = is_task(before) ? memchr(before.start, '/', length_of(before)) : NULL;
+  return !slash || width + (before.end - slash - 1) > LONGEST_ID_DIGITS + 1 + PERIOD_COLUMNS;
 }
 
 static gboolean is_page_size(Word word)

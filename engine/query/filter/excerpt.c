@@ -39,6 +39,8 @@ static void clip_runs(Copy *copy)
   for (OpfRunId id = 0; id < filter->profile->n_runs; id++) {
     OpfRun run = filter->profile->runs[id];
     run.start = CLAMP(filter->from, run.start, run.end);
+    if (run.clock_origin)
+      run.clock_origin += run.start - filter->profile->runs[id].start;
     run.end = CLAMP(filter->to, run.start, run.end);
     opf_builder_set(copy->builder, OPF_TABLE_RUNS, id, &run);
   }

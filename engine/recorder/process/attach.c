@@ -74,7 +74,7 @@ static void declare_mappings(OpfAccess *access, OpfPerfSession *session, guint32
 static void declare_process(const OpfMeters *meters, OpfPerfSession *session, guint32 pid,
                             guint32 tid)
 {
-  g_autofree char *command = opf_proc_command(tid);
+  g_autofree char *command = opf_proc_command(tid, meters->plan->options->with_arguments);
 
   opf_perf_session_set_command(session, pid, command);
   if (!meters->plan->options->count_only)

@@ -93,7 +93,8 @@ static gboolean locate_jit(guint32 pid, OpfJitPlace *place, gpointer data)
 
 static char *read_command(guint32 pid, gpointer data)
 {
-  return opf_proc_command(pid);
+  const OpfLocalHost *local = data;
+  return opf_proc_command(pid, local->options->with_arguments);
 }
 
 OpfPerfHost opf_local_host_describe(OpfLocalHost *local, guint64 time_origin)
@@ -106,6 +107,7 @@ OpfPerfHost opf_local_host_describe(OpfLocalHost *local, guint64 time_origin)
       .include_idle = local->options->include_idle,
       .time_origin = time_origin,
       .live = TRUE,
+      .redacts_commands = !local->options->with_arguments,
       .open_binary = open_binary,
       .open_kernel = open_kernel,
       .locate_jit = locate_jit,

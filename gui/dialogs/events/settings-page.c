@@ -20,7 +20,7 @@ struct _OpfSettingsPage {
 
   GtkSpinButton *rate, *stack_bytes, *depth, *ring, *wakeup;
   GtkComboBox *call_graph, *kernel, *separation;
-  GtkToggleButton *jit;
+  GtkToggleButton *jit, *with_arguments;
   GtkLabel *image_name;
   GtkWidget *forget_image;
 };
@@ -42,6 +42,7 @@ static void update(gpointer view, OpfChanges changes)
   gtk_combo_box_set_active(self->call_graph, (int)MIN(options->call_graph, OPF_CALL_GRAPH_NONE));
   gtk_combo_box_set_active(self->kernel, (int)MIN(options->kernel, OPF_KERNEL_NEVER));
   gtk_toggle_button_set_active(self->jit, options->jit_options);
+  gtk_toggle_button_set_active(self->with_arguments, options->with_arguments);
   self->loading = FALSE;
 
   gtk_widget_set_sensitive(GTK_WIDGET(self->stack_bytes),
@@ -65,6 +66,7 @@ static void on_changed(OpfSettingsPage *self)
   options->call_graph = gtk_combo_box_get_active(self->call_graph);
   options->kernel = gtk_combo_box_get_active(self->kernel);
   options->jit_options = gtk_toggle_button_get_active(self->jit);
+  options->with_arguments = gtk_toggle_button_get_active(self->with_arguments);
   opf_state_set_options(self->state, options);
 }
 
@@ -125,6 +127,7 @@ static void opf_settings_page_class_init(OpfSettingsPageClass *class)
   gtk_widget_class_bind_template_child(widget, OpfSettingsPage, kernel);
   gtk_widget_class_bind_template_child(widget, OpfSettingsPage, separation);
   gtk_widget_class_bind_template_child(widget, OpfSettingsPage, jit);
+  gtk_widget_class_bind_template_child(widget, OpfSettingsPage, with_arguments);
   gtk_widget_class_bind_template_child(widget, OpfSettingsPage, image_name);
   gtk_widget_class_bind_template_child(widget, OpfSettingsPage, forget_image);
   gtk_widget_class_bind_template_callback(widget, on_changed);
