@@ -4,6 +4,7 @@ subdir('access')
 subdir('annotate')
 subdir('base')
 subdir('capture')
+subdir('compare')
 subdir('events')
 subdir('formats')
 subdir('fuzz')
@@ -15,6 +16,7 @@ subdir('symbols')
 subdir('timeline')
 
 test_support = static_library('test-support',
+  'support/made-runs.c',
   'support/query-reference.c',
   'support/random-profile.c',
   dependencies: engine,

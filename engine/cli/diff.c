@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
 
 #include "base/error.h"
 #include "base/output.h"
@@ -10,8 +11,11 @@
 #include "cli/table.h"
 #include "cli/warnings.h"
 #include "formats/export.h"
+#include "present/messages/comparison-text.h"
+#include "present/sheets/compare-sheet.h"
 #include "present/svg/svg.h"
-#include "query/compare/compare.h"
+
+#define EXIT_SLOWER 3
 
 typedef enum {
   FORMAT_TEXT,
@@ -26,20 +30,39 @@ static const OpfFigureChange *figure_at(const OpfComparison *comparison, guint i
   return &g_array_index(comparison->figures, OpfFigureChange, i);
 }
 
+static void write_figures(const OpfComparison *comparison, FILE *stream)
+{
+  g_autoptr(GPtrArray) titles = g_ptr_array_new_with_free_func(g_free);
+  gsize width = 0;
+
+  for (guint i = 0; i < comparison->figures->len; i++) {
+    g_ptr_array_add(titles, opf_figure_title(figure_at(comparison, i)));
+    width = MAX(width, opf_text_width(titles->pdata[i]));
+  }
+  for (guint i = 0; i < titles->len; i++) {
+    const char *title = titles->pdata[i];
+    g_autofree char *verdict = opf_figure_verdict(comparison, figure_at(comparison, i));
+    fprintf(stream, "%s%*s  %s\n", title, (int)(width - opf_text_width(title)), "", verdict);
+  }
+}
+
 static void write_text(const OpfComparison *comparison, const OpfSheet *sheet, const GArray *rows,
                        FILE *stream)
 {
-  gsize width = 0;
+  g_autofree char *sentence = opf_comparison_sentence(comparison);
+  g_auto(GStrv) notes = opf_comparison_notes(comparison);
 
-  for (guint i = 0; i < comparison->figures->len; i++)
-    width = MAX(width, opf_text_width(figure_at(comparison, i)->title));
-  for (guint i = 0; i < comparison->figures->len; i++) {
-    const OpfFigureChange *figure = figure_at(comparison, i);
-    fprintf(stream, "%s%*s  %s\n", figure->title, (int)(width - opf_text_width(figure->title)), "",
-            figure->verdict);
-  }
-  if (*comparison->main_change.sentence)
-    fprintf(stream, "\n%s\n\n", comparison->main_change.sentence);
+  write_figures(comparison, stream);
+  if (*sentence || *notes)
+    fputc('\n', stream);
+  if (*sentence)
+    fprintf(stream, "%s\n", sentence);
+  for (char **note = notes; *note; note++)
+    fprintf(stream, "%s\n", *note);
+  if (opf_comparison_is_unsure(comparison) && !opf_comparison_knows_spread(comparison))
+    fprintf(stream, "%s\n", _("To tell a small change, record each side with “record -r 5”."));
+  if (comparison->functions->len > 0)
+    fputc('\n', stream);
   opf_sheet_write_text(sheet, rows, stream);
 }
 
@@ -52,32 +75,52 @@ static void put_function(OpfJsonWriter *json, const char *key, const OpfComparis
   }
 }
 
-static void write_summary_json(OpfJsonWriter *json, const OpfComparison *comparison)
+static void write_figures_json(OpfJsonWriter *json, const OpfComparison *comparison)
 {
-  const OpfMainChange *main_change = &comparison->main_change;
-
   opf_json_begin_array(json, "figures");
   for (guint i = 0; i < comparison->figures->len; i++) {
     const OpfFigureChange *figure = figure_at(comparison, i);
+    g_autofree char *verdict = opf_figure_verdict(comparison, figure);
     opf_json_begin_object(json, NULL);
     opf_json_string(json, "name", figure->name);
     opf_json_string(json, "unit", figure->unit);
     opf_json_number(json, "before", figure->before);
     opf_json_number(json, "after", figure->after);
-    opf_json_boolean(json, "noise", figure->is_noise);
-    opf_json_string(json, "message", figure->verdict);
+    opf_json_boolean(json, "noise", figure->verdict != OPF_VERDICT_REAL);
+    opf_json_string(json, "message", verdict);
     opf_json_end_object(json);
   }
   opf_json_end_array(json);
+}
+
+static void write_finding_json(OpfJsonWriter *json, const OpfComparison *comparison)
+{
+  const OpfMainChange *found = &comparison->main_change;
+  g_autofree char *sentence = opf_comparison_sentence(comparison);
+
   opf_json_begin_object(json, "finding");
-  opf_json_string(json, "message", main_change->sentence);
-  put_function(json, "function", comparison, main_change->id);
-  put_function(json, "caller", comparison, main_change->caller_id);
-  if (main_change->id != OPF_NONE) {
-    opf_json_number(json, "before", main_change->change.before.weight);
-    opf_json_number(json, "after", main_change->change.after.weight);
+  opf_json_string(json, "message", sentence);
+  put_function(json, "function", comparison, found->id);
+  put_function(json, "caller", comparison, found->caller_id);
+  if (found->id != OPF_NONE) {
+    opf_json_string(json, "cost", found->is_wait ? "waiting" : found->is_total ? "total" : "self");
+    opf_json_number(json, "before", found->change.before.weight);
+    opf_json_number(json, "after", found->change.after.weight);
   }
   opf_json_end_object(json);
+}
+
+static void write_notes_json(OpfJsonWriter *json, const OpfComparison *comparison)
+{
+  g_auto(GStrv) notes = opf_comparison_notes(comparison);
+
+  opf_json_number(json, "runs_before", comparison->sides.repeats[OPF_BEFORE]->length);
+  opf_json_number(json, "runs_after", comparison->sides.repeats[OPF_AFTER]->length);
+  opf_json_boolean(json, "comparable", comparison->unfairness == OPF_FAIR);
+  opf_json_begin_array(json, "notes");
+  for (char **note = notes; *note; note++)
+    opf_json_string(json, NULL, *note);
+  opf_json_end_array(json);
 }
 
 static void write_json(const OpfComparison *comparison, const OpfSheet *sheet, const GArray *rows,
@@ -90,7 +133,9 @@ static void write_json(const OpfComparison *comparison, const OpfSheet *sheet, c
   opf_json_string(&json, "unit", comparison->after->unit);
   opf_json_number(&json, "weight_before", comparison->before->cost.weight);
   opf_json_number(&json, "weight_after", comparison->after->cost.weight);
-  write_summary_json(&json, comparison);
+  write_notes_json(&json, comparison);
+  write_figures_json(&json, comparison);
+  write_finding_json(&json, comparison);
   opf_sheet_write_json(sheet, rows, "rows", &json);
   opf_json_end_object(&json);
 }
@@ -100,9 +145,9 @@ static void write_svg(const OpfComparison *comparison, FILE *stream)
   g_autoptr(OpfTree) before = opf_tree_new(comparison->before, NULL, NULL);
   g_autoptr(OpfTree) after = opf_tree_new(comparison->after, NULL, NULL);
   g_autoptr(OpfTree) tree = opf_comparison_tree(comparison, before, after);
+  g_autofree char *headline = opf_comparison_headline(comparison);
 
-  opf_svg_write_tree(tree, comparison->figures->len > 0 ? figure_at(comparison, 0)->verdict : "",
-                     FALSE, stream);
+  opf_svg_write_tree(tree, headline, FALSE, stream);
 }
 
 static void write_table(const OpfComparison *comparison, Format format, const OpfCliTable *table,
@@ -111,7 +156,8 @@ static void write_table(const OpfComparison *comparison, Format format, const Op
   gboolean by_total = opf_cli_table_is_by_total(table);
 
   opf_cli_write_for_programs(format != FORMAT_TEXT);
-  g_autoptr(OpfSheet) sheet = opf_comparison_sheet(comparison, by_total);
+  g_autoptr(OpfSheet) sheet =
+      opf_comparison_sheet(comparison, by_total ? OPF_COMPARED_TOTAL : OPF_COMPARED_SELF);
   g_autoptr(GArray) rows = opf_cli_table_rows(
       table, sheet, opf_sheet_find_column(sheet, by_total ? "total_change" : "self_change"));
 
@@ -122,7 +168,21 @@ static void write_table(const OpfComparison *comparison, Format format, const Op
   opf_cli_write_for_programs(FALSE);
 }
 
-static OpfComparison *compare(OpfCliInput *input, GStrv paths, const char *output, Format format,
+typedef struct {
+  OpfProfile *before, *after;
+  OpfQuery *query;
+} Request;
+
+static void clear_request(Request *request)
+{
+  g_clear_pointer(&request->before, opf_profile_unref);
+  g_clear_pointer(&request->after, opf_profile_unref);
+  g_clear_pointer(&request->query, opf_query_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, clear_request)
+
+static OpfComparison *compare(Request *request, OpfCliInput *input, GStrv paths, const char *output,
                               GError **error)
 {
   if (g_strv_length(paths) != 2) {
@@ -130,26 +190,67 @@ static OpfComparison *compare(OpfCliInput *input, GStrv paths, const char *outpu
     return NULL;
   }
 
-  g_autoptr(OpfProfile) before = opf_cli_input_open_one(input, paths[0], output, error);
-  g_autoptr(OpfProfile) after =
-      before ? opf_cli_input_open_one(input, paths[1], output, error) : NULL;
-  g_autoptr(OpfQuery) query = after ? opf_cli_input_query(input, error) : NULL;
-  opf_cli_write_for_programs(format == FORMAT_CSV || format == FORMAT_JSON);
-  OpfComparison *comparison = query ? opf_comparison_new(before, after, query, NULL, error) : NULL;
-
-  opf_cli_write_for_programs(FALSE);
+  request->before = opf_cli_input_open_one(input, paths[0], output, error);
+  request->after = request->before ? opf_cli_input_open_one(input, paths[1], output, error) : NULL;
+  request->query = request->after ? opf_cli_input_query(input, error) : NULL;
+  if (!request->query)
+    return NULL;
+  OpfComparison *comparison =
+      opf_comparison_new(request->before, request->after, request->query, NULL, error);
   if (comparison)
     opf_cli_check_filter(comparison->after, comparison->before);
   return comparison;
+}
+
+/* A report makes a comparison of its own, so it gets the profiles as they were read. */
+static gboolean write_html(const Request *request, FILE *stream, GError **error)
+{
+  g_autoptr(OpfFilter) filter = opf_filter_new(request->after, request->query, NULL, error);
+  return filter && opf_export_to_stream(&(OpfExport){filter, .baseline = request->before},
+                                        opf_export_format_named("html"), stream, error);
+}
+
+static gboolean parse_allowance(const char *text, double *share, GError **error)
+{
+  g_autofree char *plain = g_strdelimit(g_strdup(text), ",", '.');
+  char *end;
+  double percent = g_ascii_strtod(plain, &end);
+
+  *share = percent / 100;
+  return (end > plain && (!*end || g_str_equal(end, "%")) && isfinite(percent) && percent >= 0) ||
+         opf_fail(error, OPF_ERROR_USAGE,
+                  _("--fail-above takes a percentage of 0 or more, and not “%s”"), text);
+}
+
+/* The exit status for --fail-above. Runs that cannot tell must not pass for good ones. */
+static int judge(const OpfComparison *comparison, double allowance)
+{
+  const OpfFigureChange *lead = opf_comparison_lead(comparison);
+
+  if (!lead || lead->verdict == OPF_VERDICT_UNFAIR) {
+    g_autofree char *cause = lead ? opf_comparison_sentence(comparison)
+                                  : g_strdup(_("The runs have nothing to compare"));
+    opf_cli_say(_("Cannot tell whether the program became slower. %s."), cause);
+    return OPF_EXIT_FAILURE;
+  }
+  if (lead->verdict != OPF_VERDICT_REAL || lead->after <= lead->before * (1 + allowance))
+    return 0;
+
+  g_autofree char *headline = opf_comparison_headline(comparison);
+  opf_cli_say(_("%s. That is more than --fail-above allows."), headline);
+  return EXIT_SLOWER;
 }
 
 int opf_cli_diff(int argc, char **argv)
 {
   static const char *const formats[] = {"text", "csv", "json", "svg", "html", NULL};
   g_autofree char *format_name = NULL;
+  g_autofree char *fail_above = NULL;
   const GOptionEntry entries[] = {
       {"format", 0, 0, G_OPTION_ARG_STRING, &format_name,
        N_("text (default), csv, json, svg or html"), N_("FORMAT")},
+      {"fail-above", 0, 0, OPF_ARG_BYTES, &fail_above,
+       N_("Exit with 3 if it is slower by more than this, beyond noise"), N_("PERCENT")},
       {NULL},
   };
   g_autoptr(GOptionContext) context = opf_cli_context_new(_("BEFORE AFTER"), entries);
@@ -158,24 +259,27 @@ int opf_cli_diff(int argc, char **argv)
   g_autoptr(GError) error = NULL;
   g_auto(GStrv) paths = opf_cli_parse(context, argc, argv, &error);
   int format = paths ? opf_cli_choice("--format", format_name, formats, &error) : -1;
+  g_auto(Request) request = {0};
+  double allowance = 0;
 
-  if (format < 0 || !opf_cli_table_check(table, &error))
+  if (format < 0 || !opf_cli_table_check(table, &error) ||
+      (fail_above && !parse_allowance(fail_above, &allowance, &error)))
     return opf_cli_fail(error);
   if (format == FORMAT_HTML)
     opf_cli_input_keep_source(input);
   const char *path = opf_cli_table_output(table);
-  g_autoptr(OpfComparison) comparison = compare(input, paths, path, format, &error);
+  g_autoptr(OpfComparison) comparison = compare(&request, input, paths, path, &error);
   g_autoptr(OpfOutput) output = comparison ? opf_output_open(path, OPF_MODE_SHARED, &error) : NULL;
   if (!output)
     return opf_cli_fail(error);
 
-  OpfExport report = {comparison->after, .baseline = comparison->before->profile};
   if (format == FORMAT_SVG)
     write_svg(comparison, opf_output_stream(output));
   else if (format != FORMAT_HTML)
     write_table(comparison, format, table, opf_output_stream(output));
-  else if (!opf_export_to_stream(&report, opf_export_format_named("html"),
-                                 opf_output_stream(output), &error))
+  else if (!write_html(&request, opf_output_stream(output), &error))
     return opf_cli_fail(error);
-  return opf_output_commit(output, &error) ? 0 : opf_cli_fail(error);
+  if (!opf_output_commit(output, &error))
+    return opf_cli_fail(error);
+  return fail_above ? judge(comparison, allowance) : 0;
 }

@@ -217,7 +217,7 @@ static double elapsed_of(const OpfRun *run)
 
 /* Stopping a series of repeats leaves a part of a run, which would spoil the mean. Runs that end
  * after a duration are all stopped, and there the length tells. */
-static OpfRunId find_cut_run(const OpfProfile *profile)
+OpfRunId opf_find_cut_run(const OpfProfile *profile)
 {
   if (profile->n_runs < 2)
     return OPF_NONE;
@@ -297,7 +297,7 @@ OpfCounterSummary *opf_counter_summary_new(const OpfProfile *profile)
   g_autoptr(GArray) blanks = g_array_new(FALSE, FALSE, sizeof(OpfCounterFigure));
   g_autoptr(GArray) scopes = g_array_new(FALSE, FALSE, sizeof(OpfCounterScope));
   g_autoptr(GArray) readings = g_array_new(FALSE, FALSE, sizeof(Reading));
-  Table table = {profile, find_cut_run(profile), blanks, scopes, readings};
+  Table table = {profile, opf_find_cut_run(profile), blanks, scopes, readings};
   collect(&table);
   if ((guint64)scopes->len * blanks->len > (guint64)readings->len * MOST_CELLS_PER_ROW)
     g_array_set_size(scopes, 1);

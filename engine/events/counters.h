@@ -52,6 +52,9 @@ typedef struct {
   GArray *cpus;    /* OpfCounterScope, by number */
 } OpfCounterSummary;
 
+/* The last of several runs if it was cut short, else OPF_NONE. */
+OpfRunId opf_find_cut_run(const OpfProfile *profile);
+
 /* Never NULL: a profile without counters has no figures. Any thread may call it. */
 OpfCounterSummary *opf_counter_summary_new(const OpfProfile *profile);
 void opf_counter_summary_free(OpfCounterSummary *summary);

@@ -157,3 +157,25 @@ OpfProfile *opf_profile_with_tables(const OpfProfile *profile,
   }
   return copy;
 }
+
+OpfProfile *opf_profile_with_samples(const OpfProfile *profile, OpfSampleEdit edit,
+                                     gconstpointer data)
+{
+  OpfStorage storage = ((const StoredProfile *)profile)->storage;
+  g_autofree OpfSampleColumns *columns = g_new0(OpfSampleColumns, storage.n_samples);
+
+  for (OpfEventId event = 0; event < storage.n_samples; event++) {
+    for (gsize i = 0; i < profile->samples[event].length; i++) {
+      OpfSample sample = opf_samples_get(&profile->samples[event], i);
+      if (edit(event, &sample, data))
+        opf_sample_columns_add(&columns[event], &sample);
+    }
+  }
+  storage.samples = columns;
+  OpfProfile *copy = opf_profile_new(&storage);
+  copy->start = profile->start;
+  copy->end = profile->end;
+  for (OpfEventId event = 0; event < storage.n_samples; event++)
+    opf_sample_columns_clear(&columns[event]);
+  return copy;
+}

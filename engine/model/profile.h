@@ -68,6 +68,13 @@ const OpfLocation *opf_profile_outer_location(const OpfProfile *profile, OpfFram
 /* Returns a profile that shares all else with this one, in which `module` is own code or not. */
 OpfProfile *opf_profile_with_own_code(const OpfProfile *profile, OpfModuleId module, gboolean own);
 
+/* Returns whether to keep a sample. It may change anything in it but its time. */
+typedef gboolean (*OpfSampleEdit)(OpfEventId event, OpfSample *sample, gconstpointer data);
+
+/* Returns a profile that shares this one's tables, and has the samples that `edit` leaves. */
+OpfProfile *opf_profile_with_samples(const OpfProfile *profile, OpfSampleEdit edit,
+                                     gconstpointer data);
+
 static inline OpfSample opf_samples_get(const OpfSamples *samples, gsize i)
 {
   return (OpfSample)

@@ -44,7 +44,7 @@ def test_a_report_of_one_run_agrees_with_the_text(search_runs):
 def test_a_report_with_a_baseline_agrees_with_the_comparison(search_runs, compared):
     change = cli_json("diff", search_runs.before, search_runs.after)
     assert compared.texts("header/*")[1:] == [
-        "Hosts", "Zoë", f"{change['figures'][0]['message']} ({change['event']})",
+        "Hosts", "Zoë", f"Elapsed time: {change['figures'][0]['message']}",
         change["finding"]["message"]]
     assert compared.texts("p", "notes") == ["First.", "Second."]
     assert len(compared.find_all("svg[@class='flame']")) == 3

@@ -4,11 +4,11 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "model/builder.h"
+#include "present/colours/palette.h"
 #include "present/messages/finding-text.h"
 #include "present/messages/query-text.h"
 #include "present/messages/warnings.h"
 #include "present/search.h"
-#include "query/compare/compare.h"
 #include "query/costs/finding.h"
 
 static OpfBuilder *builder_for(const char *event, const char *unit)
@@ -73,6 +73,8 @@ static void test_finding(void)
   assert_finding(profile_of("app", "main:3;is_new(int):10;find;memcmp", 400,
                             "main:3;is_new(int):10;find", 200, "main:4", 400, NULL),
                  "60.0% of 1.00 s is under is_new, app.c:10");
+  assert_finding(profile_of("app", "main:9;f5:9", 50, "main:9;f3:9", 600, "main:9;f1:9", 350, NULL),
+                 "60.0% of 1.00 s is under f3, app.c:9");
   assert_finding(profile_of("app", "main:0;qsort", 900, "main:0;work:0", 100, NULL),
                  "90.0% of 1.00 s is under main");
   assert_finding(profile_of("app", "start;eval", 990, "main:4", 10, NULL),
@@ -236,68 +238,6 @@ static void test_bad_expression(void)
   g_assert_error(error, OPF_ERROR, OPF_ERROR_USAGE);
 }
 
-static OpfComparison *compare(OpfProfile *taken_before, OpfProfile *taken_after, const char *focus)
-{
-  g_autoptr(OpfProfile) before = taken_before, after = taken_after;
-  g_autoptr(OpfQuery) query = opf_query_new();
-
-  if (focus)
-    opf_query_add_transform(query, OPF_TRANSFORM_FOCUS, focus, "fixed");
-  return opf_comparison_new(before, after, query, NULL, NULL);
-}
-
-static const char *verdict(const OpfComparison *comparison)
-{
-  return g_array_index(comparison->figures, OpfFigureChange, 0).verdict;
-}
-
-static void test_gain_is_named(void)
-{
-  g_autoptr(OpfComparison) comparison = compare(
-      profile_of("app", "main:3;is_new(vector):10;find;memcmp", 1200,
-                 "main:3;is_new(vector):10;find", 1060, "main:4;memcmp", 150, NULL),
-      profile_of("fixed", "main:5;is_new(set):12;insert", 40, "main:6;memcmp", 150, NULL), NULL);
-
-  g_assert_cmpstr(verdict(comparison), ==, "2.41 s to 190 ms, 12.7 times faster");
-  g_assert_cmpstr(comparison->main_change.sentence, ==,
-                  "The largest gain is in find, called from is_new at app.c:10: 2.26 s to 0 s");
-  /* main, is_new, find, memcmp and insert, each once. */
-  g_assert_cmpuint(comparison->functions->len, ==, 5);
-}
-
-static void test_noise_is_marked(void)
-{
-  g_autoptr(OpfComparison) within =
-      compare(profile_of("app", "main:1", 400, NULL), profile_of("app", "main:1", 450, NULL), NULL);
-  g_autoptr(OpfComparison) beyond =
-      compare(profile_of("app", "main:1", 400, NULL), profile_of("app", "main:1", 470, NULL), NULL);
-
-  g_assert_cmpstr(verdict(within), ==, "400 ms to 450 ms, within sampling noise");
-  g_assert_cmpuint(within->main_change.id, ==, OPF_NONE);
-  g_assert_cmpstr(verdict(beyond), ==, "400 ms to 470 ms, 17.5% more time");
-  g_assert_cmpstr(beyond->main_change.sentence, ==,
-                  "The largest loss is in main: 400 ms to 470 ms");
-}
-
-static void test_focus_follows_a_rebuild(void)
-{
-  g_autoptr(OpfComparison) comparison =
-      compare(profile_of("app", "main:1;work(int):2", 300, "main:1", 7, NULL),
-              profile_of("fixed", "main:1;work(long):2", 100, "main:1", 7, NULL), "work(long)");
-  g_assert_cmpstr(verdict(comparison), ==, "300 ms to 100 ms, 3.0 times faster");
-}
-
-static void test_addresses_do_not_match_across_builds(void)
-{
-  g_autoptr(OpfComparison) same =
-      compare(profile_of("a", "?c+0x10", 9, NULL), profile_of("a", "?c+0x10", 9, NULL), NULL);
-  g_autoptr(OpfComparison) rebuilt =
-      compare(profile_of("a", "?c+0x10", 9, NULL), profile_of("b", "?c+0x10", 9, NULL), NULL);
-
-  g_assert_cmpuint(same->functions->len, ==, 1);
-  g_assert_cmpuint(rebuilt->functions->len, ==, 2);
-}
-
 static double luminance(OpfColour colour)
 {
   return 0.2126 * pow((colour.red + 0.055) / 1.055, 2.4) +
@@ -341,10 +281,6 @@ int main(int argc, char **argv)
   g_test_add_func("/query/wall-clock-from-cycles", test_wall_clock_from_cycles);
   g_test_add_func("/query/wall-clock-with-a-part-missing", test_wall_clock_with_a_part_missing);
   g_test_add_func("/query/bad-expression", test_bad_expression);
-  g_test_add_func("/query/compare/gain-is-named", test_gain_is_named);
-  g_test_add_func("/query/compare/noise-is-marked", test_noise_is_marked);
-  g_test_add_func("/query/compare/focus-follows-a-rebuild", test_focus_follows_a_rebuild);
-  g_test_add_func("/query/compare/addresses", test_addresses_do_not_match_across_builds);
   g_test_add_func("/query/palette", test_palette);
   return g_test_run();
 }

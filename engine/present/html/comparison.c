@@ -6,23 +6,20 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-/* The other figures are counters, which have a table of their own. */
-static gboolean has_card(const OpfComparison *comparison, guint index)
-{
-  static const char *const times[] = {"elapsed", "user", "system", NULL};
-
-  return (index == 0 && comparison->after->n_sources > 0) ||
-         g_strv_contains(times, g_array_index(comparison->figures, OpfFigureChange, index).name);
-}
+#include "present/messages/comparison-text.h"
+#include "present/sheets/compare-sheet.h"
 
 static void write_card(const OpfReport *report, const OpfFigureChange *figure, FILE *stream)
 {
   double whole = fmax(figure->before, figure->after);
-  const char *trend = figure->is_noise ? "" : figure->after < figure->before ? "less" : "more";
+  const char *direction = figure->after < figure->before ? "less" : "more";
+  const char *trend = figure->verdict == OPF_VERDICT_REAL ? direction : "";
+  g_autofree char *title = opf_figure_title(figure);
+  g_autofree char *verdict = opf_figure_verdict(report->comparison, figure);
 
   fputs("<div class=\"card\">", stream);
-  opf_html_element(stream, "h4", NULL, figure->title);
-  opf_html_element(stream, "p", NULL, figure->verdict);
+  opf_html_element(stream, "h4", NULL, title);
+  opf_html_element(stream, "p", NULL, verdict);
   fputs("<div class=\"bars\">", stream);
   opf_html_element(stream, "span", NULL, report->sides[0].title);
   opf_html_bar(stream, "", figure->before, whole);
@@ -35,7 +32,7 @@ static void write_functions(const OpfReport *report, FILE *stream)
 {
   g_autoptr(OpfTree) tree =
       opf_comparison_tree(report->comparison, report->sides[0].tree, report->sides[1].tree);
-  g_autoptr(OpfSheet) sheet = opf_comparison_sheet(report->comparison, FALSE);
+  g_autoptr(OpfSheet) sheet = opf_comparison_sheet(report->comparison, OPF_COMPARED_SELF);
 
   opf_html_element(stream, "h3", NULL, _("Differential flame graph"));
   opf_html_flame_graph(stream, tree);
@@ -52,10 +49,16 @@ void opf_html_comparison(const OpfReport *report, FILE *stream)
   opf_html_begin_section(stream, "comparison", _("Before and After"),
                          _("Costs are absolute, so both runs should have done the same work. Other "
                            "load on the machine changes them too."));
+  g_auto(GStrv) notes = opf_comparison_notes(comparison);
+  for (char **note = notes; *note; note++)
+    opf_html_element(stream, "p", "help", *note);
   fputs("<div class=\"cards\">\n", stream);
-  for (guint i = 0; i < comparison->figures->len; i++)
-    if (has_card(comparison, i))
-      write_card(report, &g_array_index(comparison->figures, OpfFigureChange, i), stream);
+  for (guint i = 0; i < comparison->figures->len; i++) {
+    const OpfFigureChange *figure = &g_array_index(comparison->figures, OpfFigureChange, i);
+    /* Counters have a table of their own. */
+    if (figure->kind != OPF_FIGURE_COUNTER)
+      write_card(report, figure, stream);
+  }
   fputs("</div>\n", stream);
   opf_html_source_changes(report, stream);
   if (comparison->functions->len > 0)

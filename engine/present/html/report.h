@@ -4,6 +4,7 @@
 #include "events/counters.h"
 #include "present/export.h"
 #include "present/messages/warnings.h"
+#include "present/sheets/sheet.h"
 #include "query/compare/compare.h"
 #include "query/costs/finding.h"
 

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "present/html/html-resources.h"
 #include "present/html/report.h"
+#include "present/messages/comparison-text.h"
 #include "present/messages/finding-text.h"
 #include "present/messages/query-text.h"
 #include "present/sheets/cost-sheet.h"
@@ -114,10 +115,10 @@ static void write_header(const OpfReport *report, const char *title, FILE *strea
   if (author && *author)
     opf_html_element(stream, "p", "author", author);
   if (comparison && comparison->figures->len > 0) {
-    const OpfFigureChange *figure = &g_array_index(comparison->figures, OpfFigureChange, 0);
-    g_autofree char *headline = g_strdup_printf("%s (%s)", figure->verdict, figure->title);
+    g_autofree char *headline = opf_comparison_headline(comparison);
+    g_autofree char *sentence = opf_comparison_sentence(comparison);
     opf_html_element(stream, "p", "lead", headline);
-    opf_html_element(stream, "p", NULL, comparison->main_change.sentence);
+    opf_html_element(stream, "p", NULL, sentence);
   } else if (!comparison && report->sides[0].filter->n_sources > 0) {
     opf_html_element(stream, "p", "lead", report->sides[0].finding_text);
   }

@@ -1,5 +1,6 @@
 engine_sources += files(
   'amounts.c',
+  'comparison-text.c',
   'counter-text.c',
   'finding-text.c',
   'query-text.c',

@@ -1,14 +1,13 @@
-/* A comparison's functions as a sheet. */
 #include "config.h"
 
-#include "query/compare/compare.h"
+#include "present/sheets/compare-sheet.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
 
 #include "query/names.h"
 
-/* A column's argument tells whether it is about total costs. */
+/* A column's argument is the OpfComparedCost that it shows. */
 typedef enum {
   FIELD_NAME,
   FIELD_MODULE,
@@ -20,9 +19,17 @@ typedef enum {
   FIELD_REMARK,
 } Field;
 
-static const OpfFunctionChange *row_at(const OpfComparison *comparison, guint32 row)
+typedef struct {
+  OpfComparison *comparison;
+  GPtrArray *rows; /* of OpfFunctionChange */
+} Source;
+
+static void free_source(gpointer data)
 {
-  return &g_array_index(comparison->functions, OpfFunctionChange, row);
+  g_autofree Source *source = data;
+
+  opf_comparison_unref(source->comparison);
+  g_ptr_array_unref(source->rows);
 }
 
 static const char *get_name(const OpfComparison *comparison, guint32 id, Field field)
@@ -43,17 +50,20 @@ static const char *get_status(const OpfFunctionChange *row)
 /* A function that was sampled once or twice may be missing from the other run by chance. */
 static const char *get_remark(const OpfFunctionChange *row, OpfChange shown)
 {
-  if (!opf_change_is_noise(row->total) && row->total.before.samples == 0)
+  if (row->total.is_real && row->total.before.samples == 0)
     return _("new");
-  if (!opf_change_is_noise(row->total) && row->total.after.samples == 0)
+  if (row->total.is_real && row->total.after.samples == 0)
     return _("gone");
-  return opf_change_is_noise(shown) && opf_change_amount(shown) != 0 ? _("noise") : NULL;
+  return !shown.is_real && opf_change_amount(shown) != 0 ? _("noise") : NULL;
 }
 
-static OpfSheetValue get(gconstpointer comparison, guint32 index, const OpfSheetColumn *column)
+static OpfSheetValue get(gconstpointer data, guint32 index, const OpfSheetColumn *column)
 {
-  const OpfFunctionChange *row = row_at(comparison, index);
-  OpfChange change = column->argument ? row->total : row->self;
+  const Source *source = data;
+  const OpfFunctionChange *row = source->rows->pdata[index];
+  gboolean is_total = column->argument == OPF_COMPARED_TOTAL ||
+                      (column->argument == OPF_COMPARED_CHARGED && row->is_entry);
+  OpfChange change = is_total ? row->total : row->self;
 
   switch (column->field) {
   case FIELD_BEFORE:
@@ -61,22 +71,23 @@ static OpfSheetValue get(gconstpointer comparison, guint32 index, const OpfSheet
   case FIELD_AFTER:
     return (OpfSheetValue){.number = change.after.weight};
   case FIELD_CHANGE:
-    return (OpfSheetValue){NULL, opf_change_amount(change), opf_change_is_noise(change)};
+    return (OpfSheetValue){NULL, opf_change_amount(change), !change.is_real};
   case FIELD_NOISE:
-    return (OpfSheetValue){.number = opf_change_is_noise(change)};
+    return (OpfSheetValue){.number = !change.is_real};
   case FIELD_STATUS:
     return (OpfSheetValue){get_status(row)};
   case FIELD_REMARK:
     return (OpfSheetValue){get_remark(row, change)};
   default:
-    return (OpfSheetValue){get_name(comparison, row->id, column->field)};
+    return (OpfSheetValue){get_name(source->comparison, row->id, column->field)};
   }
 }
 
 static OpfSheetSubject get_subject(gconstpointer data, guint32 row)
 {
-  const OpfComparison *comparison = data;
-  guint32 id = row_at(comparison, row)->id, function = id;
+  const Source *source = data;
+  const OpfComparison *comparison = source->comparison;
+  guint32 id = ((const OpfFunctionChange *)source->rows->pdata[row])->id, function = id;
 
   if (id == OPF_NONE)
     return (OpfSheetSubject){OPF_NONE, OPF_CATEGORY_OTHER, OPF_NONE};
@@ -85,35 +96,68 @@ static OpfSheetSubject get_subject(gconstpointer data, guint32 row)
                            opf_function_category(profile, function), OPF_NONE};
 }
 
-OpfSheet *opf_comparison_sheet(const OpfComparison *comparison, gboolean shows_totals)
+static OpfSheet *new_sheet(const OpfComparison *comparison, OpfComparedCost cost,
+                           const OpfSheetColumn *columns, gsize n_columns)
 {
-  static const OpfSheetClass class = {get, get_subject, (GDestroyNotify)opf_comparison_unref};
-  OpfSheet *sheet =
-      opf_sheet_new(&class, opf_comparison_ref(comparison), comparison->functions->len);
-  OpfSheetAudience self = shows_totals ? OPF_FOR_PROGRAMS : OPF_FOR_ALL;
-  OpfSheetAudience total = shows_totals ? OPF_FOR_ALL : OPF_FOR_PROGRAMS;
-  const OpfSheetColumn columns[] = {
-      {"name", _("Function"), OPF_SHEET_FUNCTION, OPF_FOR_ALL, FIELD_NAME},
-      {"self_before", _("Self Before"), OPF_SHEET_WEIGHT, self, FIELD_BEFORE},
-      {"self_after", _("Self After"), OPF_SHEET_WEIGHT, self, FIELD_AFTER},
-      {"total_before", _("Total Before"), OPF_SHEET_WEIGHT, total, FIELD_BEFORE, .argument = TRUE},
-      {"total_after", _("Total After"), OPF_SHEET_WEIGHT, total, FIELD_AFTER, .argument = TRUE},
-      {"self_change", _("Self Change"), OPF_SHEET_CHANGE, OPF_FOR_ALL, FIELD_CHANGE},
-      {"total_change", _("Total Change"), OPF_SHEET_CHANGE, OPF_FOR_ALL, FIELD_CHANGE,
-       .argument = TRUE},
-      {"self_noise", NULL, OPF_SHEET_BOOLEAN, OPF_FOR_PROGRAMS, FIELD_NOISE},
-      {"total_noise", NULL, OPF_SHEET_BOOLEAN, OPF_FOR_PROGRAMS, FIELD_NOISE, .argument = TRUE},
-      {"status", NULL, OPF_SHEET_TEXT, OPF_FOR_PROGRAMS, FIELD_STATUS},
-      {"remark", _("Remark"), OPF_SHEET_TEXT, OPF_FOR_PEOPLE, FIELD_REMARK,
-       .argument = shows_totals},
-      {"module", _("Module"), OPF_SHEET_TEXT, OPF_FOR_ALL, FIELD_MODULE},
-  };
+  static const OpfSheetClass class = {get, get_subject, free_source};
+  Source source = {opf_comparison_ref(comparison), g_ptr_array_new()};
 
-  for (gsize i = 0; i < G_N_ELEMENTS(columns); i++) {
+  for (guint i = 0; i < comparison->functions->len; i++) {
+    OpfFunctionChange *row = &g_array_index(comparison->functions, OpfFunctionChange, i);
+    if (cost != OPF_COMPARED_CHARGED || row->is_charged || row->id == OPF_NONE)
+      g_ptr_array_add(source.rows, row);
+  }
+  OpfSheet *sheet = opf_sheet_new(&class, g_memdup2(&source, sizeof source), source.rows->len);
+  for (gsize i = 0; i < n_columns; i++) {
     OpfSheetColumn column = columns[i];
     column.unit = comparison->after->unit;
     column.whole = fmax(comparison->before->cost.weight, comparison->after->cost.weight);
     opf_sheet_add_column(sheet, column);
   }
   return sheet;
+}
+
+static OpfSheet *new_charged_sheet(const OpfComparison *comparison)
+{
+  const OpfComparedCost cost = OPF_COMPARED_CHARGED;
+  const OpfSheetColumn columns[] = {
+      {"name", _("Function"), OPF_SHEET_FUNCTION, OPF_FOR_ALL, FIELD_NAME},
+      {"before", C_("run", "Before"), OPF_SHEET_WEIGHT, OPF_FOR_ALL, FIELD_BEFORE,
+       .argument = cost},
+      {"after", C_("run", "After"), OPF_SHEET_WEIGHT, OPF_FOR_ALL, FIELD_AFTER, .argument = cost},
+      {"change", _("Change"), OPF_SHEET_CHANGE, OPF_FOR_ALL, FIELD_CHANGE, .argument = cost},
+      {"noise", NULL, OPF_SHEET_BOOLEAN, OPF_FOR_PROGRAMS, FIELD_NOISE, .argument = cost},
+      {"status", NULL, OPF_SHEET_TEXT, OPF_FOR_PROGRAMS, FIELD_STATUS},
+      {"remark", _("Remark"), OPF_SHEET_TEXT, OPF_FOR_PEOPLE, FIELD_REMARK, .argument = cost},
+      {"module", _("Module"), OPF_SHEET_TEXT, OPF_FOR_ALL, FIELD_MODULE},
+  };
+  return new_sheet(comparison, cost, columns, G_N_ELEMENTS(columns));
+}
+
+OpfSheet *opf_comparison_sheet(const OpfComparison *comparison, OpfComparedCost cost)
+{
+  if (cost == OPF_COMPARED_CHARGED)
+    return new_charged_sheet(comparison);
+
+  OpfSheetAudience self = cost == OPF_COMPARED_TOTAL ? OPF_FOR_PROGRAMS : OPF_FOR_ALL;
+  OpfSheetAudience total = cost == OPF_COMPARED_TOTAL ? OPF_FOR_ALL : OPF_FOR_PROGRAMS;
+  const OpfSheetColumn columns[] = {
+      {"name", _("Function"), OPF_SHEET_FUNCTION, OPF_FOR_ALL, FIELD_NAME},
+      {"self_before", _("Self Before"), OPF_SHEET_WEIGHT, self, FIELD_BEFORE},
+      {"self_after", _("Self After"), OPF_SHEET_WEIGHT, self, FIELD_AFTER},
+      {"total_before", _("Total Before"), OPF_SHEET_WEIGHT, total, FIELD_BEFORE,
+       .argument = OPF_COMPARED_TOTAL},
+      {"total_after", _("Total After"), OPF_SHEET_WEIGHT, total, FIELD_AFTER,
+       .argument = OPF_COMPARED_TOTAL},
+      {"self_change", _("Self Change"), OPF_SHEET_CHANGE, OPF_FOR_ALL, FIELD_CHANGE},
+      {"total_change", _("Total Change"), OPF_SHEET_CHANGE, OPF_FOR_ALL, FIELD_CHANGE,
+       .argument = OPF_COMPARED_TOTAL},
+      {"self_noise", NULL, OPF_SHEET_BOOLEAN, OPF_FOR_PROGRAMS, FIELD_NOISE},
+      {"total_noise", NULL, OPF_SHEET_BOOLEAN, OPF_FOR_PROGRAMS, FIELD_NOISE,
+       .argument = OPF_COMPARED_TOTAL},
+      {"status", NULL, OPF_SHEET_TEXT, OPF_FOR_PROGRAMS, FIELD_STATUS},
+      {"remark", _("Remark"), OPF_SHEET_TEXT, OPF_FOR_PEOPLE, FIELD_REMARK, .argument = cost},
+      {"module", _("Module"), OPF_SHEET_TEXT, OPF_FOR_ALL, FIELD_MODULE},
+  };
+  return new_sheet(comparison, cost, columns, G_N_ELEMENTS(columns));
 }

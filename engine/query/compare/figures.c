@@ -1,151 +1,165 @@
-/* How the whole run changed: its sampled event, its times and its counters. */
-#include "config.h"
+#include "query/compare/figures.h"
 
-#include "query/compare/parts.h"
-
-#include <glib/gi18n.h>
 #include <math.h>
 
-#include "base/text.h"
 #include "base/units.h"
 #include "events/counters.h"
-#include "present/messages/amounts.h"
+#include "query/compare/significance.h"
 
-/* From here on, "3.0 times" reads better than "200%". */
-#define LARGE_RATIO 2
+/* The kernel splits CPU time into user and system time by ticks of this length, and hands out the
+ * CPU in slices of about the same. Starting a process varies by as much. */
+#define TICK (4.0 * OPF_NS_PER_MS)
+/* Runs that were stopped have done the same work if their lengths differ by less than this. */
+#define LIKE_LENGTHS 0.05
 
-static char *describe_multiple(double ratio, gboolean fell, gboolean is_time)
+OpfUnfairness opf_find_unfairness(const OpfRepeats *before, const OpfRepeats *after)
 {
-  int decimals = ratio < 100;
-  gulong n = decimals > 0 ? 2 : (gulong)lrint(fmin(ratio, G_MAXINT));
-  /* Translators: below 100 the number has a decimal, as in 12.7, and takes the form for 2. */
-  const char *of_time = fell ? ngettext("%.*f times faster", "%.*f times faster", n)
-                             : ngettext("%.*f times slower", "%.*f times slower", n);
-  const char *of_count = fell ? ngettext("%.*f times fewer", "%.*f times fewer", n)
-                              : ngettext("%.*f times as many", "%.*f times as many", n);
-  return g_strdup_printf(is_time ? of_time : of_count, decimals, ratio);
+  double first = opf_repeats_mean(before).elapsed, second = opf_repeats_mean(after).elapsed;
+
+  if (after->failed != OPF_NONE)
+    return OPF_UNFAIR_AFTER_FAILED;
+  if (before->failed != OPF_NONE)
+    return OPF_UNFAIR_BEFORE_FAILED;
+  if ((before->is_cut || after->is_cut) && fmin(first, second) > 0 &&
+      fabs(second - first) > LIKE_LENGTHS * fmax(first, second))
+    return OPF_UNFAIR_STOPPED;
+  return OPF_FAIR;
 }
 
-static char *describe_ratio(double before, double after, gboolean is_time)
+static double time_of(OpfRepeatTimes times, OpfFigureKind kind)
 {
-  double ratio = fmax(before, after) / fmin(before, after);
-  gboolean fell = after < before;
-
-  if (ratio >= LARGE_RATIO)
-    return describe_multiple(ratio, fell, is_time);
-  g_autofree char *share = opf_format_share(fabs(after - before), before);
-  /* Translators: %s is a percentage. */
-  const char *of_time = fell ? _("%s less time") : _("%s more time");
-  /* Translators: %s is a percentage of a count of events. */
-  const char *of_count = fell ? _("%s fewer") : _("%s more");
-  return g_strdup_printf(is_time ? of_time : of_count, share);
+  return kind == OPF_FIGURE_ELAPSED ? times.elapsed
+         : kind == OPF_FIGURE_USER  ? times.user
+                                    : times.system;
 }
 
-static char *format_figure(double value, const char *unit)
+static OpfMeasure measure_time(const OpfRepeats *repeats, OpfFigureKind kind)
 {
-  return g_str_equal(unit, OPF_UNIT_EVENTS) ? opf_format_count(value)
-                                            : opf_format_weight(value, unit);
+  double mean = time_of(opf_repeats_mean(repeats), kind);
+  double ticks = kind == OPF_FIGURE_ELAPSED ? 0 : mean / TICK;
+  double squares = 0;
+
+  for (guint i = 0; i < repeats->length; i++)
+    squares += pow(time_of(repeats->times[i], kind) - mean, 2);
+  return opf_measure_cost(repeats->length, mean, squares, (ticks + 1) * TICK * TICK);
 }
 
-static char *give_verdict(const OpfFigureChange *figure, const char *noise_words)
+static OpfVerdict judge(const OpfRepeats *const repeats[2], OpfMeasure before, OpfMeasure after,
+                        double risk)
 {
-  g_autofree char *before = format_figure(figure->before, figure->unit);
-  g_autofree char *after = format_figure(figure->after, figure->unit);
-  g_autofree char *remark = NULL;
-
-  if (figure->before == figure->after)
-    return g_strdup_printf(_("%s, unchanged"), after);
-  if (figure->is_noise)
-    remark = g_strdup(noise_words);
-  else if (figure->before > 0 && figure->after > 0)
-    remark = describe_ratio(figure->before, figure->after, opf_unit_nanoseconds(figure->unit) > 0);
-  /* Translators: two amounts, and a remark such as "12.7 times faster". */
-  return remark ? g_strdup_printf(_("%s to %s, %s"), before, after, remark)
-                : g_strdup_printf(_("%s to %s"), before, after);
+  if (opf_find_unfairness(repeats[0], repeats[1]) != OPF_FAIR)
+    return OPF_VERDICT_UNFAIR;
+  return opf_chance_of_difference(before, after) < risk ? OPF_VERDICT_REAL : OPF_VERDICT_NOISE;
 }
 
-static void add_figure(GArray *figures, const char *name, const char *title, OpfFigureChange figure,
-                       const char *noise_words)
+/* At most how much sooner the slower run would have ended, had it got a CPU as readily as the
+ * faster one. */
+static double time_lost_to_others(OpfRepeatTimes slower, OpfRepeatTimes faster)
 {
-  figure.name = g_strdup(name);
-  figure.title = opf_text_plain(title);
-  figure.verdict = give_verdict(&figure, noise_words);
+  double cpu = slower.user + slower.system, other_cpu = faster.user + faster.system;
+
+  if (cpu <= 0 || other_cpu <= 0)
+    return 0;
+  double excess = fmax(slower.preempted - faster.preempted * cpu / other_cpu, 0);
+  return excess * fmin(slower.elapsed / (cpu + slower.preempted), 1);
+}
+
+OpfFigureChange opf_compare_elapsed(const OpfRepeats *before, const OpfRepeats *after)
+{
+  const OpfRepeats *repeats[] = {before, after};
+  OpfMeasure sides[] = {measure_time(before, OPF_FIGURE_ELAPSED),
+                        measure_time(after, OPF_FIGURE_ELAPSED)};
+  OpfFigureChange figure = {
+      OPF_FIGURE_ELAPSED, "elapsed",     OPF_UNIT_NANOSECONDS,
+      sides[0].mean,      sides[1].mean, judge(repeats, sides[0], sides[1], OPF_LEAD_RISK)};
+  guint slower = figure.after > figure.before, faster = !slower;
+
+  if (figure.verdict != OPF_VERDICT_REAL)
+    return figure;
+  double lost =
+      time_lost_to_others(opf_repeats_mean(repeats[slower]), opf_repeats_mean(repeats[faster]));
+  OpfMeasure *slow = &sides[slower];
+  *slow = opf_measure_cost(slow->n_runs, fmax(slow->mean - lost, sides[faster].mean), slow->squares,
+                           slow->sampling);
+  if (judge(repeats, sides[0], sides[1], OPF_LEAD_RISK) != OPF_VERDICT_REAL)
+    figure.verdict = OPF_VERDICT_BUSY;
+  return figure;
+}
+
+static void add_cpu_time(GArray *figures, const OpfRepeats *const repeats[2], OpfFigureKind kind,
+                         const char *name)
+{
+  OpfMeasure before = measure_time(repeats[0], kind);
+  OpfMeasure after = measure_time(repeats[1], kind);
+  OpfFigureChange figure = {
+      kind,        name,       OPF_UNIT_NANOSECONDS,
+      before.mean, after.mean, judge(repeats, before, after, OPF_FIGURE_RISK)};
+
   g_array_append_val(figures, figure);
 }
 
-static void clear_figure(gpointer data)
+void opf_add_time_figures(GArray *figures, const OpfRepeats *before, const OpfRepeats *after)
 {
-  OpfFigureChange *figure = data;
+  const OpfRepeats *repeats[] = {before, after};
+  OpfRepeatTimes first = opf_repeats_mean(before), second = opf_repeats_mean(after);
 
-  g_free(figure->name);
-  g_free(figure->title);
-  g_free(figure->verdict);
-}
-
-typedef struct {
-  GArray *figures;
-  const OpfCounterSummary *before, *after;
-} Counted;
-
-static void add_counted(const Counted *counted, const char *name, const char *title,
-                        const char *unit, OpfSpread before, OpfSpread after)
-{
-  double variance = before.stddev * before.stddev / MAX(counted->before->n_runs, 1) +
-                    after.stddev * after.stddev / MAX(counted->after->n_runs, 1);
-  OpfFigureChange figure = {.unit = unit, .before = before.mean, .after = after.mean};
-
-  figure.is_noise = fabs(after.mean - before.mean) <= OPF_NOISE_LIMIT * sqrt(variance);
-  add_figure(counted->figures, name, title, figure, _("within the spread between runs"));
-}
-
-static void add_times(const Counted *counted)
-{
-  const OpfCounterSummary *before = counted->before, *after = counted->after;
-  const char *unit = OPF_UNIT_NANOSECONDS;
-
-  if (before->elapsed.mean > 0 && after->elapsed.mean > 0)
-    add_counted(counted, "elapsed", _("Elapsed time"), unit, before->elapsed, after->elapsed);
-  if (before->has_cpu_times && after->has_cpu_times) {
-    add_counted(counted, "user", _("User time"), unit, before->user, after->user);
-    add_counted(counted, "system", _("System time"), unit, before->system, after->system);
+  if (first.elapsed > 0 && second.elapsed > 0) {
+    OpfFigureChange elapsed = opf_compare_elapsed(before, after);
+    g_array_append_val(figures, elapsed);
+  }
+  if (first.user + first.system > 0 && second.user + second.system > 0) {
+    add_cpu_time(figures, repeats, OPF_FIGURE_USER, "user");
+    add_cpu_time(figures, repeats, OPF_FIGURE_SYSTEM, "system");
   }
 }
 
-static void add_counters(const Counted *counted)
+/* These count what other programs make the scheduler do, once a time slice at most. */
+static gboolean depends_on_load(const char *counter)
 {
-  const GArray *earlier = counted->before->total.figures, *later = counted->after->total.figures;
+  return g_str_has_prefix(counter, "context-switches") ||
+         g_str_has_prefix(counter, "cpu-migrations");
+}
+
+static OpfMeasure measure_counter(const OpfCounterFigure *counter, const OpfCounterSummary *summary,
+                                  const OpfRepeats *repeats)
+{
+  double mean = counter->value.mean;
+  double slices = depends_on_load(counter->name) ? summary->elapsed.mean / TICK : 0;
+  double grain = opf_unit_nanoseconds(counter->unit) > 0       ? TICK * TICK
+                 : g_str_equal(counter->unit, OPF_UNIT_EVENTS) ? mean
+                                                               : 0;
+  /* A summary's spread is over ranks too, and those are no repeats. */
+  guint n_runs = repeats->has_ranks ? 1 : MAX(summary->n_runs, 1);
+
+  return opf_measure_cost(n_runs, mean, pow(counter->value.stddev, 2) * (n_runs - 1),
+                          grain + slices * slices);
+}
+
+void opf_add_counter_figures(GArray *figures, const OpfProfile *const profiles[2],
+                             const OpfRepeats *const repeats[2], gboolean differ_in_kernel)
+{
+  g_autoptr(OpfCounterSummary) first = opf_counter_summary_new(profiles[0]);
+  g_autoptr(OpfCounterSummary) second = opf_counter_summary_new(profiles[1]);
   g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
 
-  for (guint i = 0; i < earlier->len; i++) {
-    OpfCounterFigure *before = &g_array_index(earlier, OpfCounterFigure, i);
-    if (before->state == OPF_COUNTER_COUNTED)
-      g_hash_table_insert(by_name, (gpointer)before->name, before);
+  for (guint i = 0; i < first->total.figures->len; i++) {
+    OpfCounterFigure *counter = &g_array_index(first->total.figures, OpfCounterFigure, i);
+    if (counter->state == OPF_COUNTER_COUNTED)
+      g_hash_table_insert(by_name, (gpointer)counter->name, counter);
   }
-  for (guint i = 0; i < later->len; i++) {
-    const OpfCounterFigure *after = &g_array_index(later, OpfCounterFigure, i);
-    const OpfCounterFigure *before = g_hash_table_lookup(by_name, after->name);
-    if (before && after->state == OPF_COUNTER_COUNTED && g_str_equal(before->unit, after->unit))
-      add_counted(counted, after->name, after->name, after->unit, before->value, after->value);
+  for (guint i = 0; i < second->total.figures->len; i++) {
+    const OpfCounterFigure *later = &g_array_index(second->total.figures, OpfCounterFigure, i);
+    const OpfCounterFigure *earlier = g_hash_table_lookup(by_name, later->name);
+    /* Clocks tick in the kernel for everyone. Other counters may have left it out. */
+    if (!earlier || later->state != OPF_COUNTER_COUNTED ||
+        !g_str_equal(earlier->unit, later->unit) ||
+        (differ_in_kernel && opf_unit_nanoseconds(later->unit) == 0))
+      continue;
+    OpfMeasure before = measure_counter(earlier, first, repeats[0]);
+    OpfMeasure after = measure_counter(later, second, repeats[1]);
+    OpfFigureChange figure = {OPF_FIGURE_COUNTER, later->name,
+                              later->unit,        before.mean,
+                              after.mean,         judge(repeats, before, after, OPF_FIGURE_RISK)};
+    g_array_append_val(figures, figure);
   }
-}
-
-GArray *opf_compare_figures(const OpfComparison *comparison)
-{
-  const OpfFilter *filter = comparison->after;
-  g_autoptr(OpfCounterSummary) before = opf_counter_summary_new(comparison->before->profile);
-  g_autoptr(OpfCounterSummary) after = opf_counter_summary_new(filter->profile);
-  Counted counted = {g_array_new(FALSE, FALSE, sizeof(OpfFigureChange)), before, after};
-
-  g_array_set_clear_func(counted.figures, clear_figure);
-  if (filter->n_sources > 0) {
-    OpfChange change = opf_whole_change(comparison);
-    OpfFigureChange sampled = {.unit = filter->unit,
-                               .before = change.before.weight,
-                               .after = change.after.weight,
-                               .is_noise = opf_change_is_noise(change)};
-    add_figure(counted.figures, filter->event, filter->event, sampled, _("within sampling noise"));
-  }
-  add_times(&counted);
-  add_counters(&counted);
-  return counted.figures;
 }

@@ -1,8 +1,13 @@
 engine_sources += files(
+  'change-test.c',
   'compare.c',
   'figures.c',
+  'functions.c',
   'main-change.c',
   'matching.c',
   'noise.c',
+  'overlap.c',
+  'repeats.c',
+  'significance.c',
   'tree.c',
 )

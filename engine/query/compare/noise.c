@@ -2,30 +2,47 @@
 
 #include <math.h>
 
+#include "base/units.h"
+
 gboolean opf_event_counts_samples(const OpfProfile *profile, OpfEventId event)
 {
   return profile->events[event].period > 0 || profile->events[event].frequency > 0 ||
          profile->samples[event].has_times;
 }
 
-double opf_cost_variance(const OpfFilter *filter, OpfCost cost)
+/* In a profile that comes summed up, the lightest stack most likely had a single sample. */
+static double lightest_weight(const OpfFilter *filter)
 {
-  if (g_str_equal(filter->unit, "samples"))
-    return fabs(cost.weight);
-  if (cost.samples <= 0 || !opf_event_counts_samples(filter->profile, filter->sources[0].event))
-    return 0;
-  /* A count of n samples varies by the root of n, and each has the mean weight. */
-  return cost.weight * cost.weight / cost.samples;
+  double lightest = filter->cost.weight;
+
+  for (gsize i = 0; i < filter->n_cells; i++)
+    if (filter->cells[i].cost.weight > 0)
+      lightest = MIN(lightest, filter->cells[i].cost.weight);
+  return lightest;
 }
 
-gboolean opf_change_is_noise(OpfChange change)
+double opf_sample_weight(const OpfFilter *filter, guint n_runs)
 {
-  return fabs(opf_change_amount(change)) <= OPF_NOISE_LIMIT * sqrt(change.variance);
+  if (filter->n_sources == 0 || filter->cost.samples <= 0)
+    return 0;
+  if (g_str_equal(filter->unit, "samples"))
+    return 1;
+  /* Waits are timed and not sampled. They get the grain of the CPU time beside them. */
+  if (filter->has_waits)
+    return OPF_NS_PER_MS;
+
+  const OpfEvent *event = &filter->profile->events[filter->sources[0].event];
+  /* The mean will not do here, as time without a stack comes in samples of any weight. */
+  if (event->frequency > 0 && g_str_equal(event->unit, OPF_UNIT_NANOSECONDS))
+    return (double)OPF_NS_PER_SECOND / (double)event->frequency;
+  if (!opf_event_counts_samples(filter->profile, filter->sources[0].event))
+    return n_runs * lightest_weight(filter);
+  return n_runs * filter->cost.weight / filter->cost.samples;
 }
 
 double opf_change_strength(OpfChange change)
 {
-  if (opf_change_is_noise(change))
+  if (!change.is_real)
     return 0;
-  return opf_change_amount(change) / fmax(fabs(change.before.weight), fabs(change.after.weight));
+  return opf_change_amount(change) / fmax(change.before.weight, change.after.weight);
 }

@@ -37,6 +37,15 @@ static Hottest hottest_own_line(const OpfFilter *filter)
 {
   g_autofree OpfLocationId *charges = opf_nearest_own_lines(filter->stacks);
   g_autofree OpfLocationId *keys = opf_line_keys(filter->profile);
+  g_auto(OpfIdMap) firsts = {0};
+
+  /* A macro may define several functions on one line, and each has only its own part of it. */
+  for (OpfLocationId id = 0; id < filter->profile->n_locations; id++) {
+    guint64 key = opf_id_pair(keys[id], filter->profile->locations[id].function);
+    if (opf_id_map_get(&firsts, key) == OPF_NONE)
+      opf_id_map_set(&firsts, key, id);
+    keys[id] = opf_id_map_get(&firsts, key);
+  }
   return find_hottest(filter, charges, keys, filter->profile->n_locations);
 }
 

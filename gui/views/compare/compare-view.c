@@ -6,7 +6,8 @@
 
 #include "base/text.h"
 #include "present/messages/amounts.h"
-#include "query/compare/compare.h"
+#include "present/messages/comparison-text.h"
+#include "present/sheets/compare-sheet.h"
 #include "views/sheet/sheet-view.h"
 #include "widgets/flame-graph.h"
 #include "widgets/placeholder.h"
@@ -88,7 +89,9 @@ static void show_table(OpfCompareView *self)
 {
   gboolean shows_totals = gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(self->totals));
   g_autoptr(OpfSheet) sheet =
-      self->comparison ? opf_comparison_sheet(self->comparison, shows_totals) : NULL;
+      self->comparison ? opf_comparison_sheet(self->comparison,
+                                              shows_totals ? OPF_COMPARED_TOTAL : OPF_COMPARED_SELF)
+                       : NULL;
   opf_sheet_view_set_sheet(self->table, sheet);
 }
 
@@ -113,18 +116,16 @@ static void show_figures(OpfCompareView *self)
 {
   const GArray *figures = self->comparison->figures;
 
+  g_autofree char *headline = opf_comparison_headline(self->comparison);
+
   opf_container_clear(self->figures);
-  gtk_label_set_text(self->headline, _("The runs have nothing to compare"));
+  gtk_label_set_text(self->headline, *headline ? headline : _("The runs have nothing to compare"));
   for (guint i = 0; i < figures->len; i++) {
     const OpfFigureChange *figure = &g_array_index(figures, OpfFigureChange, i);
-    gtk_grid_attach(GTK_GRID(self->figures), opf_label_new(figure->title, "dim-label"), 0, (int)i,
-                    1, 1);
-    gtk_grid_attach(GTK_GRID(self->figures), opf_label_new(figure->verdict, "numeric"), 1, (int)i,
-                    1, 1);
-    if (i == 0) {
-      g_autofree char *headline = g_strdup_printf("%s (%s)", figure->verdict, figure->title);
-      gtk_label_set_text(self->headline, headline);
-    }
+    g_autofree char *title = opf_figure_title(figure);
+    g_autofree char *verdict = opf_figure_verdict(self->comparison, figure);
+    gtk_grid_attach(GTK_GRID(self->figures), opf_label_new(title, "dim-label"), 0, (int)i, 1, 1);
+    gtk_grid_attach(GTK_GRID(self->figures), opf_label_new(verdict, "numeric"), 1, (int)i, 1, 1);
   }
 }
 
@@ -151,9 +152,9 @@ static void on_compared(gpointer view, gpointer result, gpointer request)
   show_result(self, result);
   free_result(result);
   show_figures(self);
-  gtk_label_set_text(self->explanation, self->comparison->main_change.sentence);
-  gtk_widget_set_tooltip_text(GTK_WIDGET(self->explanation),
-                              self->comparison->main_change.sentence);
+  g_autofree char *sentence = opf_comparison_sentence(self->comparison);
+  gtk_label_set_text(self->explanation, sentence);
+  gtk_widget_set_tooltip_text(GTK_WIDGET(self->explanation), sentence);
   show_side_title(self->before_title, _("Before: %s"), self->comparison->before);
   show_side_title(self->after_title, _("After: %s"), self->comparison->after);
   if (self->comparison->after->n_sources == 0)
