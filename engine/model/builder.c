@@ -179,8 +179,8 @@ OpfModuleId opf_builder_no_module(OpfBuilder *builder)
   return opf_builder_module(builder, "", NULL, OPF_MODULE_UNKNOWN);
 }
 
-static OpfLocationId named_location(OpfBuilder *builder, OpfModuleId module, const char *name,
-                                    OpfFunctionFlags flags)
+OpfLocationId opf_builder_named_location(OpfBuilder *builder, OpfModuleId module, const char *name,
+                                         OpfFunctionFlags flags)
 {
   OpfFunction function = {.name = name, .module = module, .file = OPF_NONE, .flags = flags};
   OpfLocation location = {.function = opf_builder_add(builder, OPF_TABLE_FUNCTIONS, &function),
@@ -192,7 +192,7 @@ static OpfLocationId named_location(OpfBuilder *builder, OpfModuleId module, con
 OpfFrameId opf_builder_named_frame(OpfBuilder *builder, OpfModuleId module, guint64 address,
                                    const char *name)
 {
-  OpfFrame frame = {address, module, named_location(builder, module, name, 0)};
+  OpfFrame frame = {address, module, opf_builder_named_location(builder, module, name, 0)};
   return opf_builder_add(builder, OPF_TABLE_FRAMES, &frame);
 }
 
@@ -202,15 +202,16 @@ OpfLocationId opf_builder_unknown_location(OpfBuilder *builder, OpfModuleId modu
   g_autofree char *name = row->name[0] == '['
                               ? g_strdup(row->name)
                               : g_strdup_printf("[%s]", *row->name ? row->name : "unknown");
-  return named_location(builder, module, name, OPF_FUNCTION_UNNAMED);
+  return opf_builder_named_location(builder, module, name, OPF_FUNCTION_UNNAMED);
 }
 
 OpfStackId opf_builder_truncated_root(OpfBuilder *builder)
 {
   if (builder->truncated_root == OPF_NONE) {
     OpfModuleId module = opf_builder_no_module(builder);
-    OpfFrame frame = {OPF_NO_ADDRESS, module,
-                      named_location(builder, module, "[truncated]", OPF_FUNCTION_TRUNCATED)};
+    OpfFrame frame = {
+        OPF_NO_ADDRESS, module,
+        opf_builder_named_location(builder, module, "[truncated]", OPF_FUNCTION_TRUNCATED)};
     builder->truncated_root =
         opf_builder_stack(builder, OPF_NONE, opf_builder_add(builder, OPF_TABLE_FRAMES, &frame));
   }

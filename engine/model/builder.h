@@ -36,6 +36,10 @@ OpfStackId opf_builder_stack(OpfBuilder *builder, OpfStackId parent, OpfFrameId 
 /* The module, with an empty path and name, of frames that belong to none. */
 OpfModuleId opf_builder_no_module(OpfBuilder *builder);
 
+/* A place in a function that has no file. */
+OpfLocationId opf_builder_named_location(OpfBuilder *builder, OpfModuleId module, const char *name,
+                                         OpfFunctionFlags flags);
+
 /* A frame that has a name and no line. `address` may be OPF_NO_ADDRESS. */
 OpfFrameId opf_builder_named_frame(OpfBuilder *builder, OpfModuleId module, guint64 address,
                                    const char *name);

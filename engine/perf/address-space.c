@@ -84,3 +84,9 @@ OpfMap *opf_address_space_find(OpfAddressSpace *space, guint64 address)
   OpfMap *map = &g_array_index(space->maps, OpfMap, index);
   return map->start <= address ? map : NULL;
 }
+
+OpfMap *opf_address_space_find_before(OpfAddressSpace *space, guint64 address)
+{
+  guint index = space ? first_ending_after(space->maps, address) : 0;
+  return index > 0 ? &g_array_index(space->maps, OpfMap, index - 1) : NULL;
+}

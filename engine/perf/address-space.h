@@ -24,3 +24,6 @@ void opf_address_space_map(OpfAddressSpace **space, const OpfMap *map);
 
 /* The mapping at `address`, valid until the space changes; or NULL. */
 OpfMap *opf_address_space_find(OpfAddressSpace *space, guint64 address);
+
+/* The last mapping that ends at or below `address`, likewise. */
+OpfMap *opf_address_space_find_before(OpfAddressSpace *space, guint64 address);

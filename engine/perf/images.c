@@ -162,6 +162,13 @@ void opf_images_range(OpfImages *images, OpfMap *map, OpfCodeRange *range)
   *range = (OpfCodeRange){map->start, map->end, map->bias, image ? image->table : NULL, map};
 }
 
+OpfBinary *opf_images_binary(OpfImages *images, OpfMap *map)
+{
+  if (map->image && !map->has_bias)
+    prepare(images, map);
+  return map->image ? map->image->binary : NULL;
+}
+
 static void add_module(OpfImages *images, OpfImage *image)
 {
   OpfBuilder *builder = images->builder;

@@ -19,6 +19,9 @@ void opf_images_map_kernel(OpfImages *images, const OpfPerfMapping *mapping);
 /* Describes `map` for the unwinder, opening its file if that is still to do. */
 void opf_images_range(OpfImages *images, OpfMap *map, OpfCodeRange *range);
 
+/* The file of a map, or NULL. It makes the map's bias known. */
+OpfBinary *opf_images_binary(OpfImages *images, OpfMap *map);
+
 /* The frame at a run-time address in a map that has a file. `key` is as in OpfUnwoundFrame. */
 OpfFrameId opf_images_frame(OpfImages *images, OpfMap *map, guint64 address, guint32 key);
 

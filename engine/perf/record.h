@@ -9,11 +9,16 @@
 #define OPF_PERF_HEADER_SIZE sizeof(struct perf_event_header)
 #define OPF_PERF_BUILD_ID_SIZE 20
 
+/* The recorder's own type of record, without a source: the ring of `cpu` had no room from `time`
+ * on. */
+#define OPF_RECORD_RING_FULL G_MAXUINT32
+
 /* What one perf_event_attr produces. */
 typedef struct {
   struct perf_event_attr attr;
-  OpfEventId event;     /* where its samples go, or OPF_NONE */
-  gboolean marks_waits; /* it samples a thread as that leaves the CPU */
+  OpfEventId event;        /* where its samples go, or OPF_NONE */
+  gboolean marks_waits;    /* it samples a thread as that leaves the CPU */
+  gboolean is_for_account; /* its samples are weighed by engine/account */
 } OpfPerfSource;
 
 typedef struct {
@@ -64,5 +69,16 @@ typedef struct {
     } parent;           /* FORK */
     guint64 lost;       /* LOST, LOST_SAMPLES */
     OpfCursor counters; /* READ */
+    guint64 full_until; /* OPF_RECORD_RING_FULL */
   };
 } OpfPerfRecord;
+
+/* Where a sleeping thread was seen from outside. */
+typedef struct {
+  guint64 time;
+  guint32 pid, tid;
+  guint64 sp, pc;
+  const guint8 *stack;
+  gsize stack_size;
+  gboolean without_callers;
+} OpfPerfPlace;

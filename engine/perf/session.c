@@ -3,6 +3,11 @@
 #include "base/column.h"
 #include "base/units.h"
 #include "perf/stacks.h"
+#include "symbols/elf/symbol-table.h"
+#include "symbols/names/demangle.h"
+
+/* The size of a pthread_rwlock_t. */
+#define LARGEST_LOCK 56
 
 struct OpfPerfSession {
   OpfBuilder *builder;
@@ -93,6 +98,16 @@ static void emit_counters(OpfPerfSession *session, const OpfPerfRecord *record, 
   }
 }
 
+static OpfLiveThread *sampled_thread(OpfPerfSession *session, const OpfPerfRecord *sample)
+{
+  OpfLiveThread *thread = opf_tasks_thread(session->tasks, sample->pid, sample->tid);
+
+  /* What runs in the kernel is not yet the program's own work. */
+  thread->process->has_samples |=
+      (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL;
+  return thread;
+}
+
 static void add_sample(OpfPerfSession *session, const OpfPerfRecord *record)
 {
   const OpfPerfSource *source = record->source;
@@ -101,10 +116,7 @@ static void add_sample(OpfPerfSession *session, const OpfPerfRecord *record)
   if (record->has_thread) {
     if (record->tid == 0 && !session->host.include_idle)
       return;
-    thread = opf_tasks_thread(session->tasks, record->pid, record->tid);
-    /* What runs in the kernel is not yet the program's own work. */
-    thread->process->has_samples |=
-        (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL;
+    thread = sampled_thread(session, record);
   }
   OpfSample sample = {
       .time = opf_tasks_time(session->tasks, record->time),
@@ -224,6 +236,7 @@ OpfPerfTotals opf_perf_session_totals(const OpfPerfSession *session)
   OpfPerfTotals totals = session->totals;
   /* Newer perf repeats the rings' losses for each event, so the two are not added. */
   totals.lost_samples = MAX(totals.lost_samples, session->lost_by_events);
+  totals.n_living = opf_tasks_count(session->tasks);
   return totals;
 }
 
@@ -254,15 +267,66 @@ void opf_perf_session_set_command(OpfPerfSession *session, guint32 pid, const ch
                         command);
 }
 
-void opf_perf_session_begin_wait(OpfPerfSession *session, guint32 pid, guint32 tid, guint64 time)
+OpfStackId opf_perf_session_unwind(OpfPerfSession *session, const OpfPerfRecord *sample)
 {
-  OpfBuilder *builder = session->builder;
-  OpfLiveThread *thread = opf_tasks_thread(session->tasks, pid, tid);
-  OpfFrameId frame = opf_builder_named_frame(builder, opf_builder_no_module(builder),
-                                             OPF_NO_ADDRESS, "[already waiting]");
-  thread->wait_start = time;
-  thread->wait_stack = opf_builder_stack(builder, OPF_NONE, frame);
-  thread->preempted = FALSE;
+  session->totals.samples += !sample->source->marks_waits;
+  return opf_stacks_add(session->stacks, sampled_thread(session, sample)->process, sample);
+}
+
+OpfStackId opf_perf_session_unwind_place(OpfPerfSession *session, const OpfPerfPlace *place,
+                                         guint64 *stack_end)
+{
+  const OpfLiveThread *thread = opf_tasks_thread(session->tasks, place->pid, place->tid);
+  return opf_stacks_add_place(session->stacks, thread->process, place, stack_end);
+}
+
+char *opf_perf_session_variable(OpfPerfSession *session, guint32 pid, guint64 address,
+                                gboolean *is_around)
+{
+  const OpfLiveThread *thread = opf_tasks_find_thread(session->tasks, pid);
+  /* A file's data follows its code. */
+  OpfMap *map = thread ? opf_address_space_find_before(thread->process->space, address) : NULL;
+  OpfBinary *binary = map ? opf_images_binary(session->images, map) : NULL;
+  guint64 size;
+  const char *symbol = binary ? opf_binary_variable_at(binary, address - map->bias, &size) : NULL;
+
+  if (!symbol)
+    return NULL;
+  *is_around = size > LARGEST_LOCK;
+  char *name = opf_demangle(symbol);
+  /* The compiler numbers the static variables of functions. */
+  name[strcspn(name, ".")] = '\0';
+  return name;
+}
+
+OpfThreadId opf_perf_session_find_thread(const OpfPerfSession *session, guint32 tid,
+                                         gboolean *is_living)
+{
+  const OpfLiveThread *thread = opf_tasks_find_thread(session->tasks, tid);
+
+  if (is_living)
+    *is_living = thread && thread->living;
+  return thread ? thread->row : OPF_NONE;
+}
+
+typedef struct {
+  const OpfBuilder *builder;
+  void (*visit)(guint32 pid, guint32 tid, gpointer data);
+  gpointer data;
+} Visitor;
+
+static void visit_ids(OpfLiveThread *thread, gpointer data)
+{
+  const Visitor *visitor = data;
+  const OpfThread *row = opf_builder_row(visitor->builder, OPF_TABLE_THREADS, thread->row);
+  visitor->visit(thread->process->pid, row->tid, visitor->data);
+}
+
+void opf_perf_session_foreach_thread(const OpfPerfSession *session,
+                                     void (*visit)(guint32 pid, guint32 tid, gpointer data),
+                                     gpointer data)
+{
+  opf_tasks_foreach(session->tasks, visit_ids, &(Visitor){session->builder, visit, data});
 }
 
 OpfThreadId opf_perf_session_thread(OpfPerfSession *session, guint32 pid, guint32 tid)

@@ -11,6 +11,7 @@ typedef struct {
   guint64 samples;
   guint64 lost_samples;
   guint64 throttles;
+  guint n_living; /* threads */
 } OpfPerfTotals;
 
 /* The builder and the decoder must outlive the session; the host is copied. `run` may be OPF_NONE.
@@ -37,8 +38,27 @@ void opf_perf_session_refresh(OpfPerfSession *session, guint64 now);
 
 void opf_perf_session_set_command(OpfPerfSession *session, guint32 pid, const char *command);
 
-/* Says that a thread has been waiting since `time`, in a place that nobody saw it go to. */
-void opf_perf_session_begin_wait(OpfPerfSession *session, guint32 pid, guint32 tid, guint64 time);
+/* The stack of a sample that the caller adds to the builder itself. */
+OpfStackId opf_perf_session_unwind(OpfPerfSession *session, const OpfPerfRecord *sample);
+
+/* The stack of a sleeping thread. `stack_end` is set to the address up to which a copy is of use,
+ * or to G_MAXUINT64 if this one was too short. */
+OpfStackId opf_perf_session_unwind_place(OpfPerfSession *session, const OpfPerfPlace *place,
+                                         guint64 *stack_end);
+
+/* The name of the global variable that holds a lock at `address`, or NULL. `is_around` says that it
+ * holds more than that. The caller frees. */
+char *opf_perf_session_variable(OpfPerfSession *session, guint32 pid, guint64 address,
+                                gboolean *is_around);
+
+/* The last thread that had `tid`, or OPF_NONE. `is_living` may be NULL. */
+OpfThreadId opf_perf_session_find_thread(const OpfPerfSession *session, guint32 tid,
+                                         gboolean *is_living);
+
+/* Calls `visit` for each living thread. */
+void opf_perf_session_foreach_thread(const OpfPerfSession *session,
+                                     void (*visit)(guint32 pid, guint32 tid, gpointer data),
+                                     gpointer data);
 
 /* The thread that has `tid` at present. */
 OpfThreadId opf_perf_session_thread(OpfPerfSession *session, guint32 pid, guint32 tid);

@@ -5,6 +5,7 @@
 #define MOST_FRAMES 32768
 #define KERNEL_DEFAULT_CHAIN_DEPTH 127
 #define N_MEMOS 8
+#define ROOT_FRAME_BYTES 256
 #define MEMO_DEPTH 256
 #define NO_KEY G_MAXUINT32
 
@@ -143,6 +144,15 @@ static gboolean find_code(guint64 address, OpfCodeRange *range, gpointer data)
   return map != NULL;
 }
 
+static void push_frames(OpfStacks *stacks, const OpfUnwinder *unwinder)
+{
+  for (guint i = 0; i < unwinder->n_frames; i++) {
+    const OpfUnwoundFrame *frame = &stacks->unwound[i];
+    stacks->frames[stacks->n_frames++] =
+        user_frame(stacks, frame->owner, frame->address, frame->key);
+  }
+}
+
 static void push_unwound(OpfStacks *stacks, const OpfRegisters *registers, const OpfCursor *copy)
 {
   OpfUnwinder unwinder = {find_code, stacks, stacks->unwound, room(stacks)};
@@ -156,11 +166,7 @@ static void push_unwound(OpfStacks *stacks, const OpfRegisters *registers, const
   }
   stacks->truncated |=
       opf_unwind(&unwinder, registers, copy->at, opf_cursor_left(copy)) != OPF_UNWIND_ROOT;
-  for (guint i = 0; i < unwinder.n_frames; i++) {
-    const OpfUnwoundFrame *frame = &stacks->unwound[i];
-    stacks->frames[stacks->n_frames++] =
-        user_frame(stacks, frame->owner, frame->address, frame->key);
-  }
+  push_frames(stacks, &unwinder);
 }
 
 static gboolean read_registers(const OpfStacks *stacks, const OpfPerfRecord *record,
@@ -218,4 +224,34 @@ OpfStackId opf_stacks_add(OpfStacks *stacks, OpfLiveProcess *process, const OpfP
   else if (has_branch_stack)
     push_branches(stacks, sample->branches);
   return intern(stacks, &stacks->memos[record->tid % N_MEMOS]);
+}
+
+OpfStackId opf_stacks_add_place(OpfStacks *stacks, OpfLiveProcess *process,
+                                const OpfPerfPlace *place, guint64 *stack_end)
+{
+  OpfMap *map = opf_address_space_find(process->space, place->pc);
+  const OpfBinary *binary = map ? opf_images_binary(stacks->images, map) : NULL;
+  OpfRegisters registers;
+
+  stacks->process = process;
+  stacks->time = place->time;
+  stacks->truncated = FALSE;
+  stacks->n_frames = 0;
+  *stack_end = place->sp + place->stack_size;
+  if (place->without_callers ||
+      !opf_registers_from_place(&registers,
+                                binary ? opf_binary_machine(binary) : stacks->host->machine,
+                                place->sp, place->pc)) {
+    push(stacks, SPACE_USER, place->pc);
+    stacks->truncated = !place->without_callers;
+    return intern(stacks, &stacks->memos[place->tid % N_MEMOS]);
+  }
+
+  OpfUnwinder unwinder = {find_code, stacks, stacks->unwound, room(stacks)};
+  OpfUnwindEnd end = opf_unwind(&unwinder, &registers, place->stack, place->stack_size);
+  push_frames(stacks, &unwinder);
+  stacks->truncated = end != OPF_UNWIND_ROOT;
+  if (end == OPF_UNWIND_ROOT || end == OPF_UNWIND_OUT_OF_STACK)
+    *stack_end = end == OPF_UNWIND_ROOT ? unwinder.last_sp + ROOT_FRAME_BYTES : G_MAXUINT64;
+  return intern(stacks, &stacks->memos[place->tid % N_MEMOS]);
 }

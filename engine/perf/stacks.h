@@ -14,3 +14,7 @@ void opf_stacks_free(OpfStacks *stacks);
 
 /* `process` may be NULL. Returns OPF_NONE for a sample without any address. */
 OpfStackId opf_stacks_add(OpfStacks *stacks, OpfLiveProcess *process, const OpfPerfRecord *record);
+
+/* As opf_perf_session_unwind_place(). */
+OpfStackId opf_stacks_add_place(OpfStacks *stacks, OpfLiveProcess *process,
+                                const OpfPerfPlace *place, guint64 *stack_end);

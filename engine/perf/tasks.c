@@ -13,6 +13,7 @@ struct OpfTasks {
   GHashTable *processes; /* by pid; an entry serves each process that has that pid */
   GHashTable *threads;   /* by tid, likewise */
   GHashTable *with_jit;  /* a set of processes */
+  guint n_living;
 };
 
 static void free_process(gpointer data)
@@ -108,17 +109,18 @@ static OpfLiveThread *begin_thread(OpfTasks *tasks, OpfLiveProcess *process, gui
   *thread = (OpfLiveThread){process, opf_builder_add(tasks->builder, OPF_TABLE_THREADS, &row),
                             .living = TRUE, .wait_stack = OPF_NONE};
   process->n_living++;
+  tasks->n_living++;
   return thread;
 }
 
-static OpfLiveThread *lookup_thread(const OpfTasks *tasks, guint32 tid)
+OpfLiveThread *opf_tasks_find_thread(const OpfTasks *tasks, guint32 tid)
 {
   return g_hash_table_lookup(tasks->threads, GUINT_TO_POINTER(tid));
 }
 
 OpfLiveThread *opf_tasks_thread(OpfTasks *tasks, guint32 pid, guint32 tid)
 {
-  OpfLiveThread *thread = lookup_thread(tasks, tid);
+  OpfLiveThread *thread = opf_tasks_find_thread(tasks, tid);
   /* A task that has been reaped, and is still on its way out, has no pid. */
   if (thread && (thread->process->pid == pid || pid == G_MAXUINT32 || tid == G_MAXUINT32))
     return thread;
@@ -140,6 +142,7 @@ static void end_thread(OpfTasks *tasks, OpfLiveThread *thread, guint64 time)
   row.end = opf_tasks_time(tasks, time);
   opf_builder_set(tasks->builder, OPF_TABLE_THREADS, thread->row, &row);
   thread->living = FALSE;
+  tasks->n_living--;
   if (row.process == thread->process->row && thread->process->n_living > 0)
     thread->process->n_living--;
 }
@@ -160,7 +163,7 @@ void opf_tasks_fork(OpfTasks *tasks, const OpfPerfRecord *record)
     return;
   }
   /* A thread that is covered twice reports twice, and /proc may have told of it first. */
-  const OpfLiveThread *known = lookup_thread(tasks, record->tid);
+  const OpfLiveThread *known = opf_tasks_find_thread(tasks, record->tid);
   if (known && known->living && known->process->pid == record->pid && tasks->host->live)
     return;
 
@@ -238,7 +241,7 @@ void opf_tasks_rename(OpfTasks *tasks, const OpfPerfRecord *record)
 
 void opf_tasks_exit(OpfTasks *tasks, const OpfPerfRecord *record)
 {
-  OpfLiveThread *thread = lookup_thread(tasks, record->tid);
+  OpfLiveThread *thread = opf_tasks_find_thread(tasks, record->tid);
   if (!thread || !thread->living)
     return;
 
@@ -320,6 +323,11 @@ void opf_tasks_refresh_jits(OpfTasks *tasks, guint64 now)
   g_hash_table_iter_init(&iterator, tasks->with_jit);
   while (g_hash_table_iter_next(&iterator, &process, NULL))
     opf_jit_refresh(((OpfLiveProcess *)process)->jit, now);
+}
+
+guint opf_tasks_count(const OpfTasks *tasks)
+{
+  return tasks->n_living;
 }
 
 void opf_tasks_foreach(const OpfTasks *tasks, void (*visit)(OpfLiveThread *thread, gpointer data),

@@ -36,6 +36,9 @@ void opf_tasks_free(OpfTasks *tasks);
 /* A record's time on the profile's clock. */
 guint64 opf_tasks_time(const OpfTasks *tasks, guint64 time);
 
+/* The last thread that had `tid`, or NULL. */
+OpfLiveThread *opf_tasks_find_thread(const OpfTasks *tasks, guint32 tid);
+
 /* Finds the thread, or adds it as one that was there before the recording. */
 OpfLiveThread *opf_tasks_thread(OpfTasks *tasks, guint32 pid, guint32 tid);
 
@@ -56,6 +59,9 @@ void opf_tasks_complete_name(OpfTasks *tasks, const OpfLiveProcess *process, con
 OpfJit *opf_tasks_jit(OpfTasks *tasks, OpfLiveProcess *process);
 void opf_tasks_follow_jit_dump(OpfTasks *tasks, OpfLiveProcess *process, const char *path);
 void opf_tasks_refresh_jits(OpfTasks *tasks, guint64 now);
+
+/* The number of living threads. */
+guint opf_tasks_count(const OpfTasks *tasks);
 
 /* Calls `visit` for each living thread. */
 void opf_tasks_foreach(const OpfTasks *tasks, void (*visit)(OpfLiveThread *thread, gpointer data),

@@ -23,7 +23,9 @@ OPTION(guint64, frequency, LARGE_NUMBER, SAMPLING | ECHOED | SETTING, .name = "f
 OPTION(guint64, period, LARGE_NUMBER, SAMPLING | ECHOED | SETTING, .name = "count", .letter = 'c',
        .value = N_("PERIOD"), .help = N_("Sample once in so many events"))
 OPTION(gboolean, off_cpu, FLAG, SAMPLING | ECHOED | OF_PRESET, .name = "off-cpu",
-       .help = N_("Measure where threads wait, too"))
+       .help = N_("Measure where threads wait, too"),
+       .manual = "That is the default, unless you choose events, CPUs or the whole system. Where "
+                 "the kernel is included, this option also takes the stack of every single wait.")
 OPTION(OpfCallGraph, call_graph, CALL_GRAPH, SAMPLING | ECHOED | SETTING, .name = "call-graph",
        .value = "dwarf[,BYTES]|fp|none", .help = N_("How to follow stacks (default dwarf,32768)"),
        .manual = "dwarf unwinds a copy of so many bytes of the stack, fp follows frame pointers, "

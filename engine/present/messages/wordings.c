@@ -13,8 +13,11 @@ static const OpfWording wordings[] = {
     {"rate-clamped",
      N_("The rate of “%s” was lowered to the kernel’s limit of %lu samples a second.")},
     {"off-cpu-without-stacks",
-     N_("Waiting time is shown for each thread, without stacks: a thread blocks inside the kernel, "
-        "and only a recording that includes the kernel sees where. That takes privilege.")},
+     N_("Some waits have no stack and no cause, because the system does not let you look into "
+        "that process. It often allows this only for programs that Opflame launches. Launch the "
+        "program from Opflame, or record with permission: “--off-cpu --kernel”.")},
+    {"lost-switches", N_("Threads changed places faster than Opflame could follow, so some of "
+                         "their running time counts as waiting.")},
     {"user-space-only",
      N_("Only user space was counted, as counting in the kernel takes privilege.")},
     {"stack-copy-clamped", N_("Stack copies were cut to the kernel’s limit of %u bytes.")},

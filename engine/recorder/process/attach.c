@@ -174,17 +174,3 @@ gboolean opf_attach(OpfMeters *meters, OpfPerfSession *session, GError **error)
       return FALSE;
   return TRUE;
 }
-
-void opf_attach_begin_waits(const OpfPlan *plan, OpfPerfSession *session, guint64 time)
-{
-  for (guint i = 0; i < plan->pids->len; i++) {
-    guint32 pid = g_array_index(plan->pids, guint32, i);
-    g_autoptr(GArray) tids = opf_proc_threads(pid);
-    for (guint j = 0; j < tids->len; j++) {
-      guint32 tid = g_array_index(tids, guint32, j);
-      OpfTaskFacts facts;
-      if (opf_proc_task(pid, tid, &facts) && !strchr("RZX", facts.state))
-        opf_perf_session_begin_wait(session, pid, tid, time);
-    }
-  }
-}

@@ -8,9 +8,6 @@
 /* Covers every thread of the plan's processes, or the whole system. */
 gboolean opf_attach(OpfMeters *meters, OpfPerfSession *session, GError **error);
 
-/* Starts the waits of the attached threads that are asleep at `time`. */
-void opf_attach_begin_waits(const OpfPlan *plan, OpfPerfSession *session, guint64 time);
-
 /* Tells the session of a thread that is there already. */
 void opf_attach_declare(OpfPerfSession *session, guint32 pid, guint32 tid, guint32 parent,
                         const char *name);

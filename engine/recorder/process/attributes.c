@@ -10,6 +10,8 @@
 #define TYPICAL_RECORD_BYTES 400
 /* For events whose rate depends on the program. */
 #define GUESSED_FREQUENCY 4000
+/* The stacks of young threads are shallow. */
+#define DENSE_STACK_BYTES 16384U
 
 /* Events may share a ring only if they share a clock. */
 static void set_common(struct perf_event_attr *attr)
@@ -71,8 +73,11 @@ struct perf_event_attr opf_attributes_of_meter(const OpfPlan *plan, const OpfMet
   case OPF_METER_TRACKS:
     attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
     break;
-  case OPF_METER_WAITS:
+  case OPF_METER_SWITCHES:
     attr.context_switch = 1;
+    break;
+  case OPF_METER_DENSE_SAMPLES:
+    attr.sample_stack_user = MIN(attr.sample_stack_user, DENSE_STACK_BYTES);
     break;
   case OPF_METER_COUNTS:
     attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
@@ -80,6 +85,7 @@ struct perf_event_attr opf_attributes_of_meter(const OpfPlan *plan, const OpfMet
     attr.precise_ip = 0;
     break;
   case OPF_METER_SAMPLES:
+  case OPF_METER_WAITS:
     break;
   }
   return attr;
@@ -105,6 +111,8 @@ guint64 opf_attributes_bytes_per_second(const OpfPlan *plan)
 
   for (guint i = 0; i < plan->meters->len; i++) {
     const OpfMeter *meter = opf_plan_meter(plan, i);
+    if (meter->role == OPF_METER_DENSE_SAMPLES)
+      continue;
     if (meter->period && opf_unit_nanoseconds(meter->event->unit) > 0)
       frequency += OPF_NS_PER_SECOND / meter->period;
     else

@@ -1,6 +1,7 @@
 #include "recorder/process/loop.h"
 
 #include <signal.h>
+#include <sys/eventfd.h>
 #include <sys/wait.h>
 
 #include "base/fd.h"
@@ -19,7 +20,8 @@
 enum {
   WATCH_CLIENT,
   WATCH_COMMAND,
-  WATCH_BROKER
+  WATCH_BROKER,
+  WATCH_ALARM
 };
 
 static void take_record(const OpfPerfRecord *record, gpointer data)
@@ -36,8 +38,17 @@ void opf_loop_drain(OpfLoop *loop)
 
   loop->now = opf_now();
   opf_instruments_begin_drain(run->instruments, loop->now);
-  opf_rings_drain(run->rings, run->meters->decoder, loop->now, take_record, loop);
+  opf_rings_drain(run->rings, OPF_RINGS_OF_LOOP, run->meters->decoder, loop->now, take_record,
+                  loop);
   opf_instruments_end_drain(run->instruments, loop->now);
+  if (run->plan->target != OPF_TARGET_SYSTEM && !run->options->count_only)
+    opf_relay_set_crowd(loop->relay,
+                        opf_perf_session_totals(run->session).n_living / run->plan->cpus->len);
+}
+
+static void drain_in_turn(gpointer loop)
+{
+  opf_loop_drain(loop);
 }
 
 static struct pollfd *watch(const OpfLoop *loop, guint index)
@@ -50,9 +61,13 @@ void opf_loop_wait_and_drain(OpfLoop *loop, int milliseconds)
   const OpfCommand *command = loop->run->command;
 
   watch(loop, WATCH_COMMAND)->fd = command && command->pid > 0 ? command->link : -1;
+  opf_relay_leave(loop->relay);
   poll(watch(loop, 0), loop->watched->len, milliseconds);
+  opf_relay_enter(loop->relay);
   if (watch(loop, WATCH_CLIENT)->revents)
     loop->requests = opf_control_requests(loop->run->control);
+  if (watch(loop, WATCH_ALARM)->revents)
+    eventfd_read(loop->run->alarm, &(eventfd_t){0});
   if (watch(loop, WATCH_BROKER)->revents) {
     loop->broker_died = TRUE;
     opf_fd_clear(&watch(loop, WATCH_BROKER)->fd);
@@ -68,9 +83,10 @@ static void set_enabled(OpfLoop *loop, gboolean enabled)
     return;
   loop->enabled = enabled;
   opf_meters_set_enabled(run->meters, enabled);
+  guint64 moment = loop->end ? loop->end : opf_now();
   if (!enabled)
     opf_loop_drain(loop);
-  opf_instruments_set_enabled(run->instruments, enabled, enabled ? opf_now() : loop->now);
+  opf_instruments_set_enabled(run->instruments, enabled, moment);
 }
 
 /* A pause's span grows for as long as it lasts, so that a capture that is cut short has it too. */
@@ -252,11 +268,13 @@ void opf_loop_begin(OpfLoop *loop, OpfRunState *run)
   const OpfRecordOptions *options = run->options;
   const struct pollfd first[] = {[WATCH_CLIENT] = {opf_control_fd(run->control), POLLIN},
                                  [WATCH_COMMAND] = {-1, POLLIN},
-                                 [WATCH_BROKER] = {opf_access_watch_broker(run->access)}};
+                                 [WATCH_BROKER] = {opf_access_watch_broker(run->access)},
+                                 [WATCH_ALARM] = {run->alarm, POLLIN}};
 
   *loop = (OpfLoop){run, g_array_new(FALSE, FALSE, sizeof(struct pollfd)), .pause = OPF_NONE};
+  loop->relay = opf_relay_new(drain_in_turn, loop);
   g_array_append_vals(loop->watched, first, G_N_ELEMENTS(first));
-  opf_rings_watch(run->rings, loop->watched);
+  opf_rings_watch(run->rings, OPF_RINGS_OF_LOOP, loop->watched);
   loop->requests = opf_control_requests(run->control);
   loop->enabled = options->delay == 0;
   loop->status_time = run->start;
@@ -273,6 +291,7 @@ void opf_loop_begin(OpfLoop *loop, OpfRunState *run)
 
 void opf_loop_clear(OpfLoop *loop)
 {
+  opf_relay_free(loop->relay);
   opf_fd_clear(&watch(loop, WATCH_BROKER)->fd);
   g_array_unref(loop->watched);
 }

@@ -2,6 +2,7 @@
  * to date. */
 #pragma once
 
+#include "recorder/process/relay.h"
 #include "recorder/process/run-state.h"
 
 /* For what no descriptor reports. */
@@ -10,6 +11,7 @@
 typedef struct {
   OpfRunState *run;
   GArray *watched;
+  OpfRelay *relay;
   OpfRunControls requests;
   OpfRecordStatus status;
   guint64 now, begin, deadline, end, next_tick, status_time;

@@ -22,11 +22,15 @@ OpfMeters *opf_meters_new(const OpfPlan *plan, OpfAccess *access, const OpfRings
   *meters = (OpfMeters){plan, access, rings, opf_perf_decoder_new(FALSE),
                         g_array_new(FALSE, FALSE, sizeof(OpfOpenEvent))};
   g_array_set_clear_func(meters->events, close_event);
+  g_mutex_init(&meters->lock);
+  meters->held = g_new(gboolean, plan->meters->len);
   for (guint i = 0; i < plan->meters->len; i++) {
     const OpfMeter *meter = opf_plan_meter(plan, i);
     OpfPerfSource source = {opf_attributes_of_meter(plan, meter, &meter->event->encodings[0]),
                             meter->role == OPF_METER_SAMPLES ? meter->row : OPF_NONE,
                             meter->role == OPF_METER_WAITS};
+    source.is_for_account = source.marks_waits || i == plan->clock || i == plan->dense_clock;
+    meters->held[i] = i == plan->dense_clock;
     opf_perf_decoder_add_source(meters->decoder, &source);
   }
   return meters;
@@ -38,6 +42,8 @@ void opf_meters_free(OpfMeters *meters)
   opf_perf_decoder_free(meters->decoder);
   opf_id_map_clear(&meters->events_by_id);
   opf_id_map_clear(&meters->first_ids);
+  g_mutex_clear(&meters->lock);
+  g_free(meters->held);
   g_free(meters);
 }
 
@@ -100,7 +106,8 @@ static gboolean open_one(OpfMeters *meters, guint first, OpfOpenEvent event, gbo
   int leader = find_leader(meters, first, &event);
   GError *cause = NULL;
 
-  attr.enable_on_exec = tracks ? meters->plan->target == OPF_TARGET_COMMAND : on_exec;
+  attr.enable_on_exec =
+      tracks ? meters->plan->target == OPF_TARGET_COMMAND : on_exec && !meters->held[event.meter];
   event.fd = opf_access_open_event(meters->access, &attr, (pid_t)event.tid,
                                    event.cpu == OPF_NO_CPU ? -1 : (int)event.cpu, leader, &cause);
   if (event.fd < 0)
@@ -110,7 +117,10 @@ static gboolean open_one(OpfMeters *meters, guint first, OpfOpenEvent event, gbo
   if (meter->role == OPF_METER_COUNTS && !attr.inherit_stat)
     return TRUE;
   if (!connect_to_ring(meters, &event,
-                       tracks || attr.inherit_stat ? OPF_RING_TASKS : OPF_RING_SAMPLES, error))
+                       tracks || attr.inherit_stat ? OPF_RING_TASKS
+                       : attr.context_switch       ? OPF_RING_SWITCHES
+                                                   : OPF_RING_SAMPLES,
+                       error))
     return FALSE;
   if (tracks && !attr.enable_on_exec)
     ioctl(event.fd, PERF_EVENT_IOC_ENABLE, 0);
@@ -166,6 +176,7 @@ gboolean opf_meters_open(OpfMeters *meters, guint32 pid, guint32 tid, gboolean o
 {
   guint first = meters->events->len;
 
+  meters->enabled = on_exec;
   for (guint i = 0; i < meters->plan->meters->len; i++) {
     const OpfMeter *meter = opf_plan_meter(meters->plan, i);
     if (meter->problem || meter->from_usage)
@@ -187,14 +198,38 @@ static OpfMeterRole role_of(const OpfMeters *meters, const OpfOpenEvent *event)
   return opf_plan_meter(meters->plan, event->meter)->role;
 }
 
+static void turn(const OpfMeters *meters, const OpfOpenEvent *event)
+{
+  gboolean runs = meters->enabled && !meters->held[event->meter];
+  ioctl(event->fd, runs ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
 void opf_meters_set_enabled(OpfMeters *meters, gboolean enabled)
 {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&meters->lock);
+
+  meters->enabled = enabled;
   /* Backwards, so that a group's members are ready when its leader starts. */
-  for (guint i = meters->events->len; i-- > 0;) {
-    const OpfOpenEvent *event = opf_meters_event(meters, i);
-    if (role_of(meters, event) != OPF_METER_TRACKS)
-      ioctl(event->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-  }
+  for (guint i = meters->events->len; i-- > 0;)
+    if (role_of(meters, opf_meters_event(meters, i)) != OPF_METER_TRACKS)
+      turn(meters, opf_meters_event(meters, i));
+}
+
+void opf_meters_hold(OpfMeters *meters, guint meter, gboolean held)
+{
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&meters->lock);
+
+  meters->held[meter] = held;
+  for (guint i = 0; i < meters->events->len; i++)
+    if (opf_meters_event(meters, i)->meter == meter)
+      turn(meters, opf_meters_event(meters, i));
+}
+
+void opf_meters_set_period(OpfMeters *meters, guint meter, guint64 period)
+{
+  for (guint i = 0; i < meters->events->len; i++)
+    if (opf_meters_event(meters, i)->meter == meter)
+      ioctl(opf_meters_event(meters, i)->fd, PERF_EVENT_IOC_PERIOD, &period);
 }
 
 gboolean opf_meters_is_echo(OpfMeters *meters, const OpfPerfRecord *sample)
@@ -222,7 +257,8 @@ guint64 opf_meters_losses(const OpfMeters *meters, gboolean of_tracking)
     struct {
       guint64 value, lost;
     } reading;
-    if (role != OPF_METER_COUNTS && (role == OPF_METER_TRACKS) == of_tracking &&
+    if (role != OPF_METER_COUNTS && role != OPF_METER_SWITCHES &&
+        (role == OPF_METER_TRACKS) == of_tracking &&
         read(event->fd, &reading, sizeof reading) == sizeof reading)
       total += reading.lost;
   }

@@ -20,6 +20,10 @@ typedef struct {
   OpfIdMap events_by_id;
   OpfIdMap first_ids;
   gboolean may_overlap; /* a thread may have both inherited events and its own */
+
+  GMutex lock; /* for these two, and for turning events on and off */
+  gboolean enabled;
+  gboolean *held; /* for each meter */
 } OpfMeters;
 
 /* All three must outlive it. */
@@ -35,10 +39,17 @@ gboolean opf_meters_open(OpfMeters *meters, guint32 pid, guint32 tid, gboolean o
 /* Starts or stops all but the tracking. */
 void opf_meters_set_enabled(OpfMeters *meters, gboolean enabled);
 
+/* Keeps one meter stopped, or lets it run with the others. Any thread may call this. The dense
+ * clock is held at first. */
+void opf_meters_hold(OpfMeters *meters, guint meter, gboolean held);
+
+/* Only threads that are born later take the new period. */
+void opf_meters_set_period(OpfMeters *meters, guint meter, guint64 period);
+
 /* Whether a sample repeats what another event of the same meter reports for its thread. */
 gboolean opf_meters_is_echo(OpfMeters *meters, const OpfPerfRecord *sample);
 
-/* The records that the kernel could not write for the tracking meter, or for the others. The rings
+/* The records that the kernel could not write for the tracking meter, or for the samples. The rings
  * tell of a loss only once there is room again, which at the end may be never. */
 guint64 opf_meters_losses(const OpfMeters *meters, gboolean of_tracking);
 

@@ -16,6 +16,8 @@
 #include "unwind/registers.h"
 
 #define SHORTEST_CLOCK_PERIOD 10000U
+/* Under a lower limit the kernel would throttle it. */
+#define RATE_FOR_DENSE_CLOCK (2 * OPF_NS_PER_SECOND / OPF_DENSE_PERIOD)
 
 static OpfEncoding dummy_encoding = {{.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}};
 static OpfEncoding switch_encoding = {
@@ -163,21 +165,80 @@ static gboolean add_samplers(const OpfProber *prober, const GPtrArray *events, G
   return TRUE;
 }
 
+/* The account can complete a clock that ticks whenever one of its threads runs. Whoever chooses
+ * a period counts on each sample weighing just that. */
+static void choose_clock(const OpfProber *prober)
+{
+  OpfPlan *plan = prober->plan;
+
+  for (guint i = 0; i < plan->meters->len && plan->target != OPF_TARGET_SYSTEM; i++) {
+    const OpfMeter *meter = opf_plan_meter(plan, i);
+    const struct perf_event_attr *attr = &meter->event->encodings[0].attr;
+    if (meter->role != OPF_METER_SAMPLES || attr->type != PERF_TYPE_SOFTWARE ||
+        (attr->config != PERF_COUNT_SW_CPU_CLOCK && attr->config != PERF_COUNT_SW_TASK_CLOCK) ||
+        meter->period || (meter->event->flags & OPF_PARSED_NAMES_LEVELS) ||
+        plan->options->kernel == OPF_KERNEL_NEVER)
+      continue;
+
+    OpfEvent row =
+        *(const OpfEvent *)opf_builder_row(prober->builder, OPF_TABLE_EVENTS, meter->row);
+    row.flags |= OPF_EVENT_ACCOUNTED;
+    opf_builder_set(prober->builder, OPF_TABLE_EVENTS, meter->row, &row);
+    plan->clock = i;
+    plan->has_free_rate =
+        meter->leader == i && !meter->event->frequency && !plan->options->frequency;
+    return;
+  }
+}
+
+static void add_dense_clock(OpfPlan *plan)
+{
+  OpfMeter meter =
+      new_meter(plan, OPF_METER_DENSE_SAMPLES, opf_plan_meter(plan, plan->clock)->event);
+
+  meter.period = OPF_DENSE_PERIOD;
+  plan->dense_clock = plan->meters->len;
+  g_array_append_val(plan->meters, meter);
+}
+
+/* Waits come with the default event, where they can be told from time on CPUs that are left out. */
+static gboolean wants_waits(const OpfPlan *plan)
+{
+  const OpfRecordOptions *options = plan->options;
+
+  return options->off_cpu || (!(options->events && options->events[0]) &&
+                              plan->target != OPF_TARGET_SYSTEM && !options->cpus);
+}
+
 static void add_waits(const OpfProber *prober)
 {
   OpfPlan *plan = prober->plan;
-  OpfMeter meter =
-      new_meter(plan, OPF_METER_WAITS, plan->with_kernel ? &switch_event : &dummy_event);
   OpfEvent row = {OPF_EVENT_OFF_CPU, OPF_UNIT_NANOSECONDS};
 
-  if (plan->with_kernel) {
-    meter.period = 1;
-  } else {
-    row.flags = OPF_EVENT_WITHOUT_STACKS;
-    opf_control_notice(prober->control, prober->builder, NULL, "off-cpu-without-stacks");
-  }
+  /* A copy of the stack at every switch is dear, so it is made only on request. */
+  plan->marks_waits = plan->options->off_cpu && plan->with_kernel;
+  OpfMeter meter = new_meter(plan, OPF_METER_WAITS, &switch_event);
+  meter.period = 1;
+  meter.exclude_kernel = !plan->marks_waits;
   add_event_row(prober, &meter, row);
-  g_array_append_val(plan->meters, meter);
+  plan->wait_event = meter.row;
+  if (plan->marks_waits)
+    g_array_append_val(plan->meters, meter);
+}
+
+static void plan_account(const OpfProber *prober)
+{
+  OpfPlan *plan = prober->plan;
+
+  choose_clock(prober);
+  if (plan->has_free_rate && plan->machine.max_sample_rate >= RATE_FOR_DENSE_CLOCK)
+    add_dense_clock(plan);
+  if (wants_waits(plan))
+    add_waits(prober);
+  if (opf_plan_follows_switches(plan)) {
+    OpfMeter meter = new_meter(plan, OPF_METER_SWITCHES, &dummy_event);
+    g_array_append_val(plan->meters, meter);
+  }
 }
 
 /* A counter that cannot be opened stays, with the reason. */
@@ -245,8 +306,7 @@ static gboolean plan_sampling(const OpfProber *prober, const GPtrArray *named, G
     return FALSE;
   if (!add_samplers(prober, named, error))
     return FALSE;
-  if (plan->options->off_cpu)
-    add_waits(prober);
+  plan_account(prober);
   if (plan->target == OPF_TARGET_COMMAND)
     add_counters(prober,
                  opf_prober_parse(prober, opf_events_basic_counters(), OPF_EVENTS_COUNTED, NULL));
@@ -283,6 +343,9 @@ OpfPlan *opf_plan_new(const OpfRecordOptions *options, OpfAccess *access, OpfCon
       .online_cpus = opf_cpus_online(),
       .pids = g_array_new(FALSE, FALSE, sizeof(guint32)),
       .meters = g_array_new(FALSE, FALSE, sizeof(OpfMeter)),
+      .clock = OPF_NONE,
+      .dense_clock = OPF_NONE,
+      .wait_event = OPF_NONE,
       .event_lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
   };
   if (!make_plan(&(OpfProber){plan, access, control, builder}, error))

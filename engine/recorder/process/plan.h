@@ -3,13 +3,18 @@
 #pragma once
 
 #include "access/machine.h"
+#include "base/units.h"
 #include "events/parser.h"
 #include "recorder/process/control.h"
+
+#define OPF_DENSE_PERIOD (150 * OPF_NS_PER_US)
 
 typedef enum {
   OPF_METER_TRACKS, /* reports forks, exits, names and mappings */
   OPF_METER_SAMPLES,
-  OPF_METER_WAITS, /* reports switches, and with privilege the stacks at them */
+  OPF_METER_DENSE_SAMPLES, /* see instruments/dense-timer.h */
+  OPF_METER_SWITCHES,
+  OPF_METER_WAITS, /* samples the stack at each switch, which takes privilege */
   OPF_METER_COUNTS,
 } OpfMeterRole;
 
@@ -39,6 +44,12 @@ typedef struct {
   guint32 stack_bytes;
   gboolean with_kernel;
   gboolean reads_losses; /* the kernel can tell an event's lost samples when asked */
+
+  /* For the account of each thread's time. Each of the first three may be OPF_NONE. */
+  guint clock, dense_clock; /* meters */
+  OpfEventId wait_event;
+  gboolean marks_waits;   /* there is a meter for OPF_METER_WAITS */
+  gboolean has_free_rate; /* the user did not choose the clock's */
 } OpfPlan;
 
 /* Adds the events' rows and any notices to `builder`. `options` must outlive the plan. */
@@ -52,6 +63,17 @@ static inline gboolean opf_plan_watches_cpus(const OpfPlan *plan)
 {
   return plan->target == OPF_TARGET_SYSTEM &&
          !(plan->options->count_only && plan->options->count_split == OPF_COUNT_PER_THREAD);
+}
+
+static inline gboolean opf_plan_follows_switches(const OpfPlan *plan)
+{
+  return plan->clock != OPF_NONE || plan->wait_event != OPF_NONE;
+}
+
+/* In nanoseconds. The kernel turns a clock's rate into a fixed period. */
+static inline guint64 opf_meter_clock_period(const OpfMeter *meter)
+{
+  return OPF_NS_PER_SECOND / meter->frequency;
 }
 
 static inline OpfMeter *opf_plan_meter(const OpfPlan *plan, guint index)

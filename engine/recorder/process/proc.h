@@ -1,7 +1,13 @@
-/* What only the recorder reads from /proc and the clocks. The caller frees what is returned. */
+/* What only the recorder asks of /proc, the clocks and the scheduler. The caller frees what is
+ * returned. */
 #pragma once
 
 #include "base/proc.h"
+
+/* The rings overflow if the calling thread queues behind a busy program. Anyone may ask for short
+ * slices, which newer kernels serve first; a higher priority takes privilege. Children get neither.
+ */
+void opf_ask_for_prompt_service(void);
 
 /* CLOCK_MONOTONIC, which records carry too, in nanoseconds. */
 guint64 opf_now(void);

@@ -10,6 +10,7 @@
 #include "base/limits.h"
 #include "base/units.h"
 #include "recorder/process/attributes.h"
+#include "recorder/process/proc.h"
 #include "unwind/unwind.h"
 
 #define TASK_RING_BYTES (256 * OPF_KIB)
@@ -25,6 +26,11 @@
 #define FEWEST_COPIES 16
 #define PREFETCHED_BYTES OPF_KIB
 #define LARGEST_RECORD (64 * OPF_KIB)
+#define LARGEST_SWITCH_RING OPF_MIB
+#define SWITCH_RECORD_BYTES 64
+#define SAMPLE_BYTES_WITHOUT_STACK OPF_KIB
+/* The kernel's cache line is disturbed no more often than this. */
+#define RELEASED_BYTES (8 * OPF_KIB)
 
 typedef struct {
   OpfFd fd;
@@ -35,13 +41,26 @@ typedef struct {
   gsize size;
   guint64 head, tail;
   guint64 next_time; /* of the record at `tail` */
+  guint64 released;  /* the kernel's idea of `tail` */
+  gsize record_size; /* with less room than this, it is full; or 0 */
+  guint64 full_at;   /* the head when it was found full, or 0 */
+  guint64 full_until;
 } Ring;
+
+typedef struct {
+  Ring **heap; /* those with a record to hand out, the earliest first */
+  guint8 joined[LARGEST_RECORD];
+} Reader;
 
 struct OpfRings {
   GArray *rings;
-  Ring **heap; /* those with a record to hand out, the earliest first */
-  guint8 joined[LARGEST_RECORD];
+  Reader readers[OPF_N_RING_READERS];
 };
+
+static OpfRingReader reader_of(const Ring *ring)
+{
+  return ring->kind == OPF_RING_SWITCHES ? OPF_RINGS_OF_WATCHER : OPF_RINGS_OF_LOOP;
+}
 
 static gsize page_size(void)
 {
@@ -95,6 +114,18 @@ static gsize usual_wakeup(gsize size)
   return MIN(size >= ROOMY_RING ? size / 2 : size / 8, LARGEST_WAKEUP);
 }
 
+/* It takes what the other rings leave. */
+static gsize switch_ring_size(const OpfPlan *plan, gsize sample_ring_size, guint64 locked)
+{
+  gsize smallest = MAX(SMALLEST_TASK_RING, page_size());
+  gsize size = MAX(MIN(sample_ring_size / 8, LARGEST_SWITCH_RING), smallest);
+
+  while (size > smallest &&
+         locked + (size + page_size()) * plan->cpus->len > plan->machine.lockable_bytes)
+    size /= 2;
+  return size;
+}
+
 /* Fails without `error` if locked memory is short. */
 static gboolean try_size(OpfRings *rings, const OpfPlan *plan, OpfAccess *access, gsize size,
                          GError **error)
@@ -105,13 +136,18 @@ static gboolean try_size(OpfRings *rings, const OpfPlan *plan, OpfAccess *access
   gboolean samples = !plan->options->count_only;
   guint64 locked = (for_tasks + page_size()) * plan->online_cpus->len +
                    (samples ? (size + page_size()) * plan->cpus->len : 0);
+  gsize for_switches = opf_plan_follows_switches(plan) ? switch_ring_size(plan, size, locked) : 0;
 
+  locked += for_switches ? (for_switches + page_size()) * plan->cpus->len : 0;
   g_array_set_size(rings->rings, 0);
   /* Counting opens no file, so it has no cause to wake up and disturb what it counts. */
   return locked <= plan->machine.lockable_bytes &&
          add_rings(rings, access, plan->online_cpus, OPF_RING_TASKS, for_tasks,
                    samples ? 1 : for_tasks / 8, error) &&
-         (!samples || add_rings(rings, access, plan->cpus, OPF_RING_SAMPLES, size, wakeup, error));
+         (!samples ||
+          add_rings(rings, access, plan->cpus, OPF_RING_SAMPLES, size, wakeup, error)) &&
+         (!for_switches || add_rings(rings, access, plan->cpus, OPF_RING_SWITCHES, for_switches,
+                                     for_switches / 4, error));
 }
 
 static void adapt_plan(OpfPlan *plan, gsize size, gboolean shrunk, OpfControl *control,
@@ -133,6 +169,21 @@ static void adapt_plan(OpfPlan *plan, gsize size, gboolean shrunk, OpfControl *c
                   copies ? plan->stack_bytes : 0);
 }
 
+static void get_ready(OpfRings *rings, const OpfPlan *plan)
+{
+  gsize stack_bytes = plan->call_graph == OPF_CALL_GRAPH_DWARF ? plan->stack_bytes : 0;
+
+  for (guint i = 0; i < OPF_N_RING_READERS; i++)
+    rings->readers[i].heap = g_new(Ring *, rings->rings->len);
+  for (guint i = 0; i < rings->rings->len; i++) {
+    Ring *ring = &g_array_index(rings->rings, Ring, i);
+    if (ring->kind != OPF_RING_TASKS)
+      ring->record_size = ring->kind == OPF_RING_SWITCHES
+                              ? SWITCH_RECORD_BYTES
+                              : stack_bytes + SAMPLE_BYTES_WITHOUT_STACK;
+  }
+}
+
 OpfRings *opf_rings_new(OpfPlan *plan, OpfAccess *access, OpfControl *control, OpfBuilder *builder,
                         GError **error)
 {
@@ -145,9 +196,9 @@ OpfRings *opf_rings_new(OpfPlan *plan, OpfAccess *access, OpfControl *control, O
   /* The user's other recordings share the allowance, so only trying tells. */
   for (gsize size = wanted; !cause && size >= MAX(SMALLEST_SAMPLE_RING, page_size()); size /= 2) {
     if (try_size(rings, plan, access, size, &cause)) {
-      rings->heap = g_new(Ring *, rings->rings->len);
       if (!plan->options->count_only)
         adapt_plan(plan, size, size < wanted, control, builder);
+      get_ready(rings, plan);
       return rings;
     }
   }
@@ -164,7 +215,8 @@ OpfRings *opf_rings_new(OpfPlan *plan, OpfAccess *access, OpfControl *control, O
 void opf_rings_free(OpfRings *rings)
 {
   g_array_unref(rings->rings);
-  g_free(rings->heap);
+  for (guint i = 0; i < OPF_N_RING_READERS; i++)
+    g_free(rings->readers[i].heap);
   g_free(rings);
 }
 
@@ -178,11 +230,13 @@ int opf_rings_fd(const OpfRings *rings, OpfRingKind kind, guint32 cpu)
   return -1;
 }
 
-void opf_rings_watch(const OpfRings *rings, GArray *watched)
+void opf_rings_watch(const OpfRings *rings, OpfRingReader reader, GArray *watched)
 {
-  for (guint i = 0; i < rings->rings->len; i++)
-    g_array_append_vals(watched, &(struct pollfd){g_array_index(rings->rings, Ring, i).fd, POLLIN},
-                        1);
+  for (guint i = 0; i < rings->rings->len; i++) {
+    const Ring *ring = &g_array_index(rings->rings, Ring, i);
+    if (reader_of(ring) == reader)
+      g_array_append_vals(watched, &(struct pollfd){ring->fd, POLLIN}, 1);
+  }
 }
 
 static gsize record_size(const Ring *ring)
@@ -191,19 +245,19 @@ static gsize record_size(const Ring *ring)
 }
 
 /* The first `size` bytes at the tail, joined up if they run round the end. */
-static const guint8 *bytes_at_tail(OpfRings *rings, const Ring *ring, gsize size)
+static const guint8 *bytes_at_tail(Reader *reader, const Ring *ring, gsize size)
 {
   gsize start = ring->tail & (ring->size - 1);
   gsize before_end = ring->size - start;
 
   if (size <= before_end)
     return ring->data + start;
-  memcpy(rings->joined, ring->data + start, before_end);
-  memcpy(rings->joined + before_end, ring->data, size - before_end);
-  return rings->joined;
+  memcpy(reader->joined, ring->data + start, before_end);
+  memcpy(reader->joined + before_end, ring->data, size - before_end);
+  return reader->joined;
 }
 
-static gboolean has_next(OpfRings *rings, Ring *ring, const OpfPerfDecoder *decoder, guint64 until)
+static gboolean has_next(Reader *reader, Ring *ring, const OpfPerfDecoder *decoder, guint64 until)
 {
   if (ring->tail >= ring->head)
     return FALSE;
@@ -214,7 +268,7 @@ static gboolean has_next(OpfRings *rings, Ring *ring, const OpfPerfDecoder *deco
     ring->tail = ring->head;
     return FALSE;
   }
-  ring->next_time = opf_perf_decode_time(decoder, bytes_at_tail(rings, ring, size), size);
+  ring->next_time = opf_perf_decode_time(decoder, bytes_at_tail(reader, ring, size), size);
   /* In a time namespace the kernel's clock is not ours, and waiting for it would be in vain. */
   return ring->next_time <= until || ring->next_time - until > OPF_NS_PER_SECOND;
 }
@@ -243,32 +297,60 @@ static void prefetch_next(const Ring *ring, gsize size)
   __builtin_prefetch(ring->data + ((next + size - 1) & (ring->size - 1)));
 }
 
-void opf_rings_drain(OpfRings *rings, const OpfPerfDecoder *decoder, guint64 until,
-                     void (*visit)(const OpfPerfRecord *record, gpointer data), gpointer data)
+/* Gives the kernel its room back. A ring that is full stays so until this, so a loss is known here
+ * before the kernel can report it. */
+static void release(Ring *ring)
 {
+  guint64 head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+  gboolean is_full = head - ring->released + ring->record_size > ring->size;
+
+  ring->released = ring->tail;
+  __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+  if (is_full) {
+    ring->full_at = ring->full_at ? ring->full_at : head;
+    ring->full_until = opf_now();
+  }
+}
+
+void opf_rings_drain(OpfRings *rings, OpfRingReader who, const OpfPerfDecoder *decoder,
+                     guint64 until, void (*visit)(const OpfPerfRecord *record, gpointer data),
+                     gpointer data)
+{
+  Reader *reader = &rings->readers[who];
   guint length = 0;
 
   for (guint i = 0; i < rings->rings->len; i++) {
     Ring *ring = &g_array_index(rings->rings, Ring, i);
+    if (reader_of(ring) != who)
+      continue;
     ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-    if (has_next(rings, ring, decoder, until))
-      rings->heap[length++] = ring;
+    if (has_next(reader, ring, decoder, until))
+      reader->heap[length++] = ring;
   }
   for (guint i = length / 2; i-- > 0;)
-    sift_down(rings->heap, length, i);
+    sift_down(reader->heap, length, i);
 
   while (length > 0) {
-    Ring *ring = rings->heap[0];
+    Ring *ring = reader->heap[0];
     gsize size = record_size(ring);
+    guint64 time = ring->next_time;
     OpfPerfRecord record;
 
     prefetch_next(ring, size);
-    if (opf_perf_decode(decoder, bytes_at_tail(rings, ring, size), size, &record))
+    if (opf_perf_decode(decoder, bytes_at_tail(reader, ring, size), size, &record))
       visit(&record, data);
     ring->tail += size;
-    if (!has_next(rings, ring, decoder, until))
-      rings->heap[0] = rings->heap[--length];
-    __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
-    sift_down(rings->heap, length, 0);
+    gboolean has_more = has_next(reader, ring, decoder, until);
+    if (!has_more || ring->tail - ring->released >= RELEASED_BYTES)
+      release(ring);
+    if (ring->full_at && ring->tail >= ring->full_at) {
+      ring->full_at = 0;
+      visit(&(OpfPerfRecord){OPF_RECORD_RING_FULL, .time = time, .cpu = (guint16)ring->cpu,
+                             .full_until = ring->full_until},
+            data);
+    }
+    if (!has_more)
+      reader->heap[0] = reader->heap[--length];
+    sift_down(reader->heap, length, 0);
   }
 }

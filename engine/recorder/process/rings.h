@@ -1,5 +1,6 @@
-/* The kernel's ring buffers: for each CPU a large one for samples, and a small one for mappings and
- * tasks that wakes the recorder at once and is never crowded out by samples. */
+/* The kernel's ring buffers: for each CPU a large one for samples, a small one for mappings and
+ * tasks that wakes the recorder at once and is never crowded out by samples, and one for switches.
+ */
 #pragma once
 
 #include <poll.h>
@@ -10,7 +11,15 @@
 typedef enum {
   OPF_RING_TASKS,
   OPF_RING_SAMPLES,
+  OPF_RING_SWITCHES,
 } OpfRingKind;
+
+/* Each of these may be drained by another thread. */
+typedef enum {
+  OPF_RINGS_OF_LOOP, /* tasks and samples */
+  OPF_RINGS_OF_WATCHER,
+  OPF_N_RING_READERS,
+} OpfRingReader;
 
 typedef struct OpfRings OpfRings;
 
@@ -24,9 +33,11 @@ void opf_rings_free(OpfRings *rings);
 int opf_rings_fd(const OpfRings *rings, OpfRingKind kind, guint32 cpu);
 
 /* Appends a struct pollfd for each ring. */
-void opf_rings_watch(const OpfRings *rings, GArray *watched);
+void opf_rings_watch(const OpfRings *rings, OpfRingReader reader, GArray *watched);
 
 /* Hands `visit` the records up to `until`, in order of time and without copying them. Whatever
- * such a record depends on was written before `until`, so nothing has to be held back. */
-void opf_rings_drain(OpfRings *rings, const OpfPerfDecoder *decoder, guint64 until,
-                     void (*visit)(const OpfPerfRecord *record, gpointer data), gpointer data);
+ * such a record depends on was written before `until`, so nothing has to be held back. Where
+ * records are missing, OPF_RECORD_RING_FULL comes before the gap. */
+void opf_rings_drain(OpfRings *rings, OpfRingReader reader, const OpfPerfDecoder *decoder,
+                     guint64 until, void (*visit)(const OpfPerfRecord *record, gpointer data),
+                     gpointer data);

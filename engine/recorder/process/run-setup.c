@@ -3,45 +3,14 @@
 #include "recorder/process/run-setup.h"
 
 #include <glib/gi18n.h>
-#include <sys/syscall.h>
+#include <sys/eventfd.h>
 #include <sys/utsname.h>
 
 #include "base/fd.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "recorder/process/attach.h"
 #include "recorder/process/instruments/instruments.h"
 #include "recorder/process/proc.h"
-
-#define DRAIN_NICENESS (-10)
-#define DRAIN_SLICE (100 * OPF_NS_PER_US)
-#define RESET_ON_FORK 1
-
-/* The kernel's struct sched_attr, which C libraries declare only lately. */
-typedef struct {
-  guint32 size, policy;
-  guint64 flags;
-  gint32 nice;
-  guint32 priority;
-  guint64 runtime, deadline, period;
-} Scheduling;
-
-/* The rings overflow if this thread queues behind a busy program. Anyone may ask for short slices,
- * which newer kernels serve first; a higher priority takes privilege. Children get neither. */
-static void ask_for_prompt_service(void)
-{
-  Scheduling usual = {0};
-
-  if (syscall(SYS_sched_getattr, 0, &usual, sizeof usual, 0) != 0 || usual.policy != 0 ||
-      usual.nice != 0)
-    return;
-  Scheduling wanted = {sizeof wanted, .flags = RESET_ON_FORK, .nice = DRAIN_NICENESS,
-                       .runtime = DRAIN_SLICE};
-  if (syscall(SYS_sched_setattr, 0, &wanted, 0) != 0) {
-    wanted.nice = 0;
-    syscall(SYS_sched_setattr, 0, &wanted, 0);
-  }
-}
 
 static char *describe_target(const OpfRunState *run)
 {
@@ -126,6 +95,7 @@ gboolean opf_run_set_up(OpfRunState *run, GError **error)
   const OpfRecordOptions *options = run->options;
 
   run->builder = opf_builder_new();
+  run->alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   if (!opf_record_options_check(options, error) ||
       (options->command && options->command[0] &&
        !(run->command = opf_command_new(options, error))) ||
@@ -143,7 +113,7 @@ gboolean opf_run_set_up(OpfRunState *run, GError **error)
   if (!open_events(run, error))
     return FALSE;
   run->instruments = opf_instruments_start(run);
-  ask_for_prompt_service();
+  opf_ask_for_prompt_service();
   /* A short command that only times the recording of something else must not be missed. */
   if (run->plan->target != OPF_TARGET_COMMAND && options->delay == 0)
     opf_meters_set_enabled(run->meters, TRUE);
@@ -161,6 +131,7 @@ void opf_run_tear_down(OpfRunState *run)
   g_clear_pointer(&run->plan, opf_plan_free);
   g_clear_pointer(&run->host, opf_local_host_free);
   g_clear_pointer(&run->sink, opf_sink_free);
+  opf_fd_clear(&run->alarm);
   g_clear_pointer(&run->builder, opf_builder_free);
   g_clear_pointer(&run->request, opf_request_free);
 }

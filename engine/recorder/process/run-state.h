@@ -25,6 +25,7 @@ typedef struct {
   OpfMeters *meters;
   OpfPerfSession *session;
   OpfInstruments *instruments;
+  int alarm;      /* an eventfd with which any thread can ask for a drain */
   guint64 origin; /* of the profile's clock */
   guint64 start;  /* when the command was released */
 } OpfRunState;

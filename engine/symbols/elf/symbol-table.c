@@ -207,3 +207,27 @@ gboolean opf_binary_find_symbol(OpfBinary *binary, const char *name, guint64 *ad
   }
   return next != NULL;
 }
+
+const char *opf_binary_variable_at(OpfBinary *binary, guint64 address, guint64 *size)
+{
+  static const guint32 types[] = {SHT_SYMTAB, SHT_DYNSYM};
+  const char *name = NULL;
+  gboolean is_data = FALSE;
+  guint n_segments;
+  const GElf_Phdr *segments = opf_binary_segments(binary, &n_segments);
+
+  for (guint i = 0; i < n_segments; i++)
+    is_data |= segments[i].p_type == PT_LOAD && (segments[i].p_flags & PF_W) &&
+               address - segments[i].p_vaddr < segments[i].p_memsz;
+  for (gsize i = 0; i < G_N_ELEMENTS(types) && is_data && !name; i++) {
+    Reader reader = begin_reading(binary, types[i]);
+    const GElf_Sym *symbol = &reader.symbol;
+    do
+      name = read_next(&reader);
+    while (name && (GELF_ST_TYPE(symbol->st_info) != STT_OBJECT ||
+                    address - symbol->st_value >= symbol->st_size));
+    *size = symbol->st_size;
+    elf_end(reader.elf);
+  }
+  return name;
+}

@@ -1,5 +1,5 @@
 /* An instrument is one source of a run's data. To add one, write its file in this folder and name
- * it in instruments.c. The recorder's main thread calls these functions, in the order below, and
+ * it in instruments.c. One thread at a time calls these functions, in the order below, and
  * any of them may be NULL. Times are CLOCK_MONOTONIC. */
 #pragma once
 

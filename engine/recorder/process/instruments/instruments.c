@@ -2,12 +2,12 @@
 
 #include "recorder/process/instruments/instrument.h"
 
-/* In the order in which they are called. Samples are named at the stop, so whatever adds frames or
- * finds names comes before them. */
+/* In the order in which they are called. The samples' instrument forgets a process at its exit, and
+ * names all frames at the stop, so whatever adds frames or finds names comes before it. */
 #define INSTRUMENTS(INSTRUMENT)                                                                    \
   INSTRUMENT(privilege)                                                                            \
   INSTRUMENT(runtimes)                                                                             \
-  INSTRUMENT(waits)                                                                                \
+  INSTRUMENT(account)                                                                              \
   INSTRUMENT(samples)                                                                              \
   INSTRUMENT(counters)                                                                             \
   INSTRUMENT(load)

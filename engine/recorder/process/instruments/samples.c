@@ -8,7 +8,8 @@ static void take(gpointer self, const OpfPerfRecord *record)
 
   if ((record->type == PERF_RECORD_MMAP2 && run->options->count_only) ||
       (record->type == PERF_RECORD_LOST && record->source->attr.task) ||
-      (record->type == PERF_RECORD_SAMPLE && opf_meters_is_echo(run->meters, record)))
+      (record->type == PERF_RECORD_SAMPLE &&
+       (record->source->is_for_account || opf_meters_is_echo(run->meters, record))))
     return;
   opf_perf_session_add(run->session, record);
 }

@@ -1,0 +1,104 @@
+/* Accounts for every moment of each thread's life, as CPU time or as a wait with its cause. It is
+ * told what happened in the order of time, on the profile's clock, and adds samples to a builder.
+ * It knows nothing of where the news comes from. */
+#pragma once
+
+#include "account/causes.h"
+
+typedef struct OpfAccount OpfAccount;
+
+typedef struct {
+  OpfEventId cpu_event, wait_event; /* either may be OPF_NONE */
+  guint64 period;                   /* of `cpu_event` */
+  gboolean hides_kernel;            /* its timer gives no sample in the kernel */
+  OpfThreadId (*find_thread)(guint32 pid, guint32 tid, gpointer data);
+  gboolean (*is_running)(guint32 pid, guint32 tid, gpointer data);
+  gpointer data;
+} OpfAccountSetup;
+
+/* Who and when, and on which CPU if any. */
+typedef struct {
+  guint64 time;
+  guint32 pid, tid;
+  guint16 cpu;
+} OpfMoment;
+
+typedef enum {
+  OPF_SWITCH_IN,
+  OPF_SWITCH_TO_SLEEP,
+  OPF_SWITCH_PREEMPTED,
+} OpfSwitch;
+
+typedef struct {
+  guint64 cpu_time;
+  guint64
+      short_time; /* of threads that ended after a few periods, and that dense samples can see */
+  guint n_short;
+  guint n_living;
+} OpfAccountTotals;
+
+/* `builder` must outlive it. */
+OpfAccount *opf_account_new(OpfBuilder *builder, const OpfAccountSetup *setup);
+void opf_account_free(OpfAccount *account);
+
+OpfCauses *opf_account_causes(OpfAccount *account);
+OpfAccountTotals opf_account_totals(const OpfAccount *account);
+
+/* Threads. */
+
+/* A thread that was there before. `delay` is as for opf_account_set_delay(). */
+void opf_account_find(OpfAccount *account, const OpfMoment *at, gboolean seems_asleep,
+                      guint64 delay);
+void opf_account_fork(OpfAccount *account, const OpfMoment *at);
+/* Call these two while find_thread() still gives the thread's old row. */
+void opf_account_exec(OpfAccount *account, const OpfMoment *at);
+void opf_account_exit(OpfAccount *account, const OpfMoment *at);
+
+void opf_account_switch(OpfAccount *account, const OpfMoment *at, OpfSwitch kind);
+
+/* Switches on a CPU were lost after this moment, for an unknown thread. */
+void opf_account_lose_switches(OpfAccount *account, const OpfMoment *at);
+
+/* CPU time. */
+
+/* Threads that are born from now on have a second timer with this period, or with 0 none has. It
+ * stands in for the usual one while they are young. */
+void opf_account_set_dense_period(OpfAccount *account, guint64 period);
+
+/* Whether a sample of the usual or the dense timer counts. */
+gboolean opf_account_wants_sample(OpfAccount *account, const OpfMoment *at, gboolean is_dense);
+void opf_account_sample(OpfAccount *account, const OpfMoment *at, OpfStackId stack);
+
+/* The CPU, or with OPF_NO_CPU every one, gives no samples from `at` until that time. A later call
+ * may cut that short. */
+void opf_account_go_blind(OpfAccount *account, const OpfMoment *at, guint64 until);
+
+/* From now on a missing tick need not have been in the kernel. */
+void opf_account_distrust_timer(OpfAccount *account);
+
+/* Waits. */
+
+/* The thread is about to leave its CPU at this place. */
+void opf_account_mark_wait(OpfAccount *account, const OpfMoment *at, OpfStackId place);
+
+/* A look at a random moment found the thread's present wait, or else one that is over already. */
+void opf_account_see_wait(OpfAccount *account, const OpfMoment *at, OpfStackId place,
+                          const OpfSeenCause *cause, gboolean is_present);
+
+/* The lock that the thread waits for has gone to another. */
+void opf_account_change_holder(OpfAccount *account, const OpfMoment *at, OpfThreadId holder);
+
+/* The kernel's sum of the time for which the thread has waited for a CPU. */
+void opf_account_set_delay(OpfAccount *account, const OpfMoment *at, guint64 delay);
+
+/* Totals. */
+
+/* Adds samples for what has been going on for long, so that a live view has it. */
+void opf_account_flush(OpfAccount *account, guint64 now);
+
+/* Ends the accounts of all threads, as for a pause. */
+void opf_account_close(OpfAccount *account, guint64 now);
+
+/* `charged` is the kernel's sum of CPU time for all of the threads. It includes what they spent in
+ * dying, after their last record. No thread is made to live beyond `end`. */
+void opf_account_add_deaths(OpfAccount *account, guint64 charged, guint64 end);

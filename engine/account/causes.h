@@ -1,0 +1,37 @@
+/* Gives each cause of a wait its frame and its row. */
+#pragma once
+
+#include "base/units.h"
+#include "model/builder.h"
+
+/* The mean time between two looks at the threads. Any wait of twice this length meets one. */
+#define OPF_LOOK_INTERVAL OPF_NS_PER_MS
+
+/* What a look found. */
+typedef struct {
+  OpfCauseKind kind;
+  const char *name;   /* or NULL */
+  OpfThreadId thread; /* or OPF_NONE */
+  guint32 pid;
+  guint64 address;         /* of a futex, or 0 */
+  gboolean name_is_around; /* `name` is of a larger variable that holds the futex */
+} OpfSeenCause;
+
+typedef struct OpfCauses OpfCauses;
+
+/* `builder` must outlive it. */
+OpfCauses *opf_causes_new(OpfBuilder *builder);
+void opf_causes_free(OpfCauses *causes);
+
+/* `place`, which may be OPF_NONE, with the cause as its last frame. */
+OpfStackId opf_causes_stack(OpfCauses *causes, OpfStackId place, const OpfSeenCause *cause);
+
+/* The same for a cause of which only the kind is known. */
+OpfStackId opf_causes_plain_stack(OpfCauses *causes, OpfStackId place, OpfCauseKind kind);
+
+/* Whether this futex has been a cause before. It then keeps the name that it was given. */
+gboolean opf_causes_know_futex(const OpfCauses *causes, guint32 pid, guint64 address);
+
+/* Reads the kinds and names of futexes from the functions and lines that waited for them, as far as
+ * those have been named. `is_last` says that all have. */
+void opf_causes_name_futexes(OpfCauses *causes, gboolean is_last);

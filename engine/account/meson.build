@@ -1,0 +1,8 @@
+engine_sources += files(
+  'account.c',
+  'causes.c',
+  'cpu-time.c',
+  'crowd.c',
+  'lock-names.c',
+  'wait-time.c',
+)

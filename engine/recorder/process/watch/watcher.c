@@ -1,0 +1,310 @@
+#include "recorder/process/watch/watcher.h"
+
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+
+#include "account/causes.h"
+#include "base/fd.h"
+#include "base/limits.h"
+#include "recorder/process/proc.h"
+#include "recorder/process/watch/dither.h"
+#include "recorder/process/watch/system-calls.h"
+
+/* Rounds come at random moments, so that they keep step with nothing. */
+#define SHORTEST_INTERVAL (OPF_LOOK_INTERVAL * 3 / 4)
+#define LONGEST_INTERVAL (OPF_LOOK_INTERVAL * 5 / 4)
+#define IDLE_INTERVAL (100 * OPF_NS_PER_MS)
+#define LONGEST_ROUND (OPF_LOOK_INTERVAL / 2)
+/* A thread that wakes so often in a round is looked at in only one of so many. */
+#define RESTLESS 20
+#define RESTLESS_ROUNDS 8
+/* A lock that has been waited for this long is checked in only one of so many. */
+#define LONG_LOCK_WAIT (20 * OPF_NS_PER_MS)
+#define LONG_LOCK_ROUNDS 8
+#define DELAY_INTERVAL (20 * OPF_NS_PER_MS)
+/* A process that is ending refuses too, but not for long. */
+#define MOST_REFUSALS 10
+#define USUAL_STACK_COPY (64 * OPF_KIB)
+#define LARGEST_STACK_COPY (16 * OPF_MIB)
+#define STACK_GROWTH 16
+#define ALARMING_SIZE (2 * OPF_MIB)
+
+struct OpfWatcher {
+  GThread *thread;
+  gboolean looks, dithers;
+  int alarm, bell; /* eventfds to wake the main thread, and this one */
+  GArray *polled;
+  GRand *random;
+  guint n_rounds;
+  OpfDither dither;
+
+  GMutex lock;
+  OpfNewsQueue news;
+  gboolean enabled, ends;
+};
+
+/* The functions that take a thread are called with the lock, and give it up while they look. */
+
+static gsize stack_size_of(const OpfWatched *thread, guint64 sp)
+{
+  gsize limit = thread->stack_limit ? thread->stack_limit : USUAL_STACK_COPY;
+  return sp < thread->stack_end ? MIN(limit, thread->stack_end - sp) : limit;
+}
+
+/* A restless thread has been through other waits by the end of a look. If it is then in the same
+ * call with the same stack pointer, the copy is taken to be whole. */
+static OpfLookResult take_look(OpfLook *look, const OpfWatched *thread, gboolean is_restless)
+{
+  OpfLookResult result = opf_look_read_call(look->pid, look->tid, &look->call);
+  OpfSystemCall again;
+
+  if (result == OPF_LOOK_ASLEEP)
+    result = opf_look_copy_stack(look, stack_size_of(thread, look->call.sp));
+  if (result == OPF_LOOK_ASLEEP && is_restless &&
+      (opf_look_read_call(look->pid, look->tid, &again) != OPF_LOOK_ASLEEP ||
+       again.sp != look->call.sp || again.pc != look->call.pc))
+    result = OPF_LOOK_AWAKE;
+  if (result == OPF_LOOK_ASLEEP)
+    opf_look_find_cause(look);
+  return result;
+}
+
+static void look_at(OpfWatcher *watcher, OpfWatched *thread, gboolean is_restless)
+{
+  OpfWatched before = *thread;
+  g_autoptr(OpfLook) look = g_new0(OpfLook, 1);
+
+  *look = (OpfLook){thread->pid, thread->tid};
+  g_mutex_unlock(&watcher->lock);
+  OpfLookResult result = take_look(look, &before, is_restless);
+  g_mutex_lock(&watcher->lock);
+  opf_news_catch_up(&watcher->news);
+
+  gboolean has_slept_on = thread->asleep_since == before.asleep_since;
+  if (has_slept_on) {
+    thread->was_looked_at = result != OPF_LOOK_REFUSED || ++thread->n_refusals == MOST_REFUSALS;
+    thread->holder = look->other;
+    thread->holder_address = look->holder_address;
+    if (result == OPF_LOOK_REFUSED && thread->was_looked_at)
+      opf_news_add(&watcher->news, OPF_NEWS_REFUSED, thread, 0);
+  }
+  if (result != OPF_LOOK_ASLEEP || !(has_slept_on || is_restless))
+    return;
+  if (look->stack_may_go_on && look->call.sp + look->stack_size != thread->stack_end)
+    eventfd_write(watcher->alarm, 1);
+  opf_news_add_look(&watcher->news, has_slept_on ? OPF_NEWS_WAIT : OPF_NEWS_GLIMPSE,
+                    g_steal_pointer(&look));
+}
+
+/* Only one of a lock's waiters is woken when it changes hands. */
+static void check_holder(OpfWatcher *watcher, OpfWatched *thread)
+{
+  OpfWatched before = *thread;
+
+  g_mutex_unlock(&watcher->lock);
+  guint32 holder = opf_look_read_holder(before.pid, before.tid, before.holder_address);
+  g_mutex_lock(&watcher->lock);
+  if (holder == 0 || holder == before.holder)
+    return;
+  opf_news_catch_up(&watcher->news);
+  if (thread->asleep_since == before.asleep_since)
+    opf_news_add(&watcher->news, OPF_NEWS_HOLDER, thread, thread->holder = holder);
+}
+
+static void read_delay(OpfWatcher *watcher, OpfWatched *thread)
+{
+  OpfWatched before = *thread;
+
+  thread->woke_from_long_wait = FALSE;
+  g_mutex_unlock(&watcher->lock);
+  guint64 delay = opf_look_read_delay(before.pid, before.tid);
+  g_mutex_lock(&watcher->lock);
+  thread->delay_read_at = opf_news_catch_up(&watcher->news);
+  if (delay > 0)
+    opf_news_add(&watcher->news, OPF_NEWS_DELAY, thread, delay);
+}
+
+/* Returns whether the thread needs attention in the next round too. */
+static gboolean attend_to(OpfWatcher *watcher, OpfWatched *thread)
+{
+  guint n_wakings = thread->n_wakings;
+  guint64 now = watcher->news.until, asleep_for = now - MIN(thread->asleep_since, now);
+  gboolean is_restless = n_wakings >= RESTLESS && asleep_for < OPF_LOOK_INTERVAL / 4;
+
+  thread->n_wakings = 0;
+  if (thread->asleep_since && !thread->was_looked_at) {
+    if (!is_restless || watcher->n_rounds % RESTLESS_ROUNDS == 0)
+      look_at(watcher, thread, is_restless);
+  } else if (thread->asleep_since && thread->holder_address &&
+             (asleep_for < LONG_LOCK_WAIT || watcher->n_rounds % LONG_LOCK_ROUNDS == 0)) {
+    check_holder(watcher, thread);
+  }
+  if (thread->woke_from_long_wait ||
+      (n_wakings > 0 && now - thread->delay_read_at >= DELAY_INTERVAL))
+    read_delay(watcher, thread);
+  return thread->asleep_since && (!thread->was_looked_at || thread->holder_address);
+}
+
+/* Those that a round has no time for come first in the next. */
+static void make_round(OpfWatcher *watcher)
+{
+  GPtrArray *listed = watcher->news.listed;
+  guint64 end = watcher->news.until + LONGEST_ROUND;
+  guint n_due = listed->len, n_done = 0;
+
+  watcher->n_rounds++;
+  for (; n_done < n_due && watcher->news.until < end; n_done++) {
+    OpfWatched *thread = listed->pdata[n_done];
+    thread->is_listed = FALSE;
+    if (watcher->looks && watcher->enabled && attend_to(watcher, thread))
+      opf_news_list(&watcher->news, thread);
+  }
+  g_ptr_array_remove_range(listed, 0, n_done);
+}
+
+/* The main thread must hear of a holding before it meets the gap in the samples. */
+static void step_dither(OpfWatcher *watcher)
+{
+  gboolean holds = watcher->dither.held_since == 0;
+
+  if (holds)
+    opf_news_add(&watcher->news, OPF_NEWS_TIMER_HELD, NULL, TRUE);
+  g_mutex_unlock(&watcher->lock);
+  opf_dither_step(&watcher->dither);
+  g_mutex_lock(&watcher->lock);
+  opf_news_catch_up(&watcher->news);
+  if (!holds)
+    opf_news_add(&watcher->news, OPF_NEWS_TIMER_HELD, NULL, FALSE);
+}
+
+static void sleep_until(OpfWatcher *watcher, guint64 until)
+{
+  guint64 left = until - MIN(opf_now(), until);
+  struct timespec timeout = {(time_t)(left / OPF_NS_PER_SECOND), (long)(left % OPF_NS_PER_SECOND)};
+  struct pollfd *polled = (struct pollfd *)watcher->polled->data;
+  eventfd_t count;
+
+  if (ppoll(polled, watcher->polled->len, &timeout, NULL) > 0 && polled[0].revents)
+    eventfd_read(watcher->bell, &count);
+}
+
+static guint64 next_interval(OpfWatcher *watcher)
+{
+  if (!watcher->looks || !watcher->enabled)
+    return IDLE_INTERVAL;
+  return (guint64)g_rand_int_range(watcher->random, SHORTEST_INTERVAL, LONGEST_INTERVAL);
+}
+
+static gpointer watch(gpointer data)
+{
+  OpfWatcher *watcher = data;
+  OpfDither *dither = &watcher->dither;
+  guint64 due = opf_now();
+
+  opf_ask_for_prompt_service();
+  prctl(PR_SET_TIMERSLACK, 1);
+  g_mutex_lock(&watcher->lock);
+  while (!watcher->ends) {
+    guint64 now = opf_news_catch_up(&watcher->news);
+
+    if (now > due + OPF_LOOK_INTERVAL || !watcher->enabled)
+      opf_dither_postpone(dither, now);
+    if (watcher->dithers && now >= dither->due)
+      step_dither(watcher);
+    else
+      opf_dither_confirm(dither);
+    make_round(watcher);
+    if (watcher->news.size >= ALARMING_SIZE)
+      eventfd_write(watcher->alarm, 1);
+
+    due = MAX(now + next_interval(watcher), watcher->news.until + LONGEST_ROUND);
+    if (dither->held_since)
+      due = MIN(due, dither->due);
+    g_mutex_unlock(&watcher->lock);
+    sleep_until(watcher, due);
+    g_mutex_lock(&watcher->lock);
+  }
+  g_mutex_unlock(&watcher->lock);
+  return NULL;
+}
+
+OpfWatcher *opf_watcher_new(OpfMeters *meters, OpfRings *rings, int alarm, guint dithered)
+{
+  OpfWatcher *watcher = g_new(OpfWatcher, 1);
+
+  *watcher = (OpfWatcher){.looks = meters->plan->wait_event != OPF_NONE,
+                          .dithers = dithered != OPF_NONE,
+                          .alarm = alarm,
+                          .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+                          .polled = g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
+                          .random = g_rand_new()};
+  g_array_append_vals(watcher->polled, &(struct pollfd){watcher->bell, POLLIN}, 1);
+  if (!watcher->looks)
+    opf_rings_watch(rings, OPF_RINGS_OF_WATCHER, watcher->polled);
+  if (watcher->dithers)
+    watcher->dither = opf_dither_new(meters, dithered, opf_now());
+  g_mutex_init(&watcher->lock);
+  opf_news_init(&watcher->news, rings, meters->decoder);
+  watcher->thread = g_thread_new("watcher", watch, watcher);
+  return watcher;
+}
+
+static void set_flag(OpfWatcher *watcher, gboolean *flag, gboolean value)
+{
+  g_mutex_lock(&watcher->lock);
+  *flag = value;
+  g_mutex_unlock(&watcher->lock);
+  eventfd_write(watcher->bell, 1);
+}
+
+void opf_watcher_free(OpfWatcher *watcher)
+{
+  set_flag(watcher, &watcher->ends, TRUE);
+  g_thread_join(watcher->thread);
+  opf_news_clear(&watcher->news);
+  g_mutex_clear(&watcher->lock);
+  opf_fd_clear(&watcher->bell);
+  g_array_unref(watcher->polled);
+  g_rand_free(watcher->random);
+  g_free(watcher);
+}
+
+void opf_watcher_set_enabled(OpfWatcher *watcher, gboolean enabled)
+{
+  set_flag(watcher, &watcher->enabled, enabled);
+}
+
+void opf_watcher_add_sleeper(OpfWatcher *watcher, guint32 pid, guint32 tid, guint64 since)
+{
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watcher->lock);
+  OpfWatched *thread = opf_news_thread(&watcher->news, pid, tid);
+
+  thread->asleep_since = MAX(thread->asleep_since, since);
+  thread->was_looked_at = FALSE;
+  thread->n_refusals = 0;
+  opf_news_list(&watcher->news, thread);
+}
+
+void opf_watcher_fetch(OpfWatcher *watcher, GArray *items)
+{
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watcher->lock);
+
+  opf_news_catch_up(&watcher->news);
+  opf_news_take(&watcher->news, items);
+}
+
+void opf_watcher_set_stack_end(OpfWatcher *watcher, const OpfLook *look, guint64 end)
+{
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watcher->lock);
+  OpfWatched *thread = opf_news_thread(&watcher->news, look->pid, look->tid);
+
+  if (end != G_MAXUINT64) {
+    thread->stack_end = end;
+  } else if (look->stack_may_go_on && look->stack_size < LARGEST_STACK_COPY) {
+    thread->stack_end = 0;
+    thread->stack_limit = CLAMP(look->stack_size * STACK_GROWTH,
+                                MAX(thread->stack_limit, USUAL_STACK_COPY), LARGEST_STACK_COPY);
+    thread->was_looked_at = FALSE;
+    opf_news_list(&watcher->news, thread);
+  }
+}

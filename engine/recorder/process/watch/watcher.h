@@ -1,0 +1,27 @@
+/* A thread that follows the switches of the recorded threads, and about once in a millisecond
+ * looks at those that have fallen asleep. It must not wait for the main thread, which may spend
+ * far longer than that on opening a file. */
+#pragma once
+
+#include "recorder/process/meters.h"
+#include "recorder/process/watch/news.h"
+
+typedef struct OpfWatcher OpfWatcher;
+
+/* `meters` must outlive it. It writes to the eventfd `alarm` when news should be fetched soon.
+ * `dithered` is the meter to keep out of step with the program, or OPF_NONE. */
+OpfWatcher *opf_watcher_new(OpfMeters *meters, OpfRings *rings, int alarm, guint dithered);
+void opf_watcher_free(OpfWatcher *watcher);
+
+/* It begins disabled. */
+void opf_watcher_set_enabled(OpfWatcher *watcher, gboolean enabled);
+
+/* Has it look at a thread that was asleep before its switches were recorded. */
+void opf_watcher_add_sleeper(OpfWatcher *watcher, guint32 pid, guint32 tid, guint64 since);
+
+/* Appends all news up to the present moment to `items`, which then owns their looks. */
+void opf_watcher_fetch(OpfWatcher *watcher, GArray *items);
+
+/* Says where the stack of a look ended, so that no more is copied next time. With G_MAXUINT64 it
+ * went on beyond the copy, and the thread is looked at again. */
+void opf_watcher_set_stack_end(OpfWatcher *watcher, const OpfLook *look, guint64 end);
