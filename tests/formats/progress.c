@@ -86,9 +86,10 @@ int main(int argc, char **argv)
   static const Text folded = {"", "main;parse 1\n", ""};
   static const Text script = {"", "app 1 1.000000: 5 cycles:\n\t10 main (/app)\n\n", ""};
   static const Text speedscope = {
-      "{\"shared\": {\"frames\": [{\"name\": \"a\"}]}, \"profiles\": [{\"events\": [",
-      "{\"type\": \"O\", \"at\": 0, \"frame\": 0}, {\"type\": \"C\", \"at\": 1, \"frame\": 0},",
-      "{\"type\": \"O\", \"at\": 1, \"frame\": 0}]}]}"};
+      "{\"shared\": {\"frames\": [{\"name\": \"a\"}]}, \"profiles\": [{\"events\": ["
+      "{\"type\": \"O\", \"at\": 0, \"frame\": 0},",
+      "{\"type\": \"C\", \"at\": 1, \"frame\": 0}, {\"type\": \"O\", \"at\": 1, \"frame\": 0},",
+      "{\"type\": \"C\", \"at\": 1, \"frame\": 0}]}]}"};
 
   g_test_init(&argc, &argv, NULL);
   g_test_add_data_func("/formats/long-load/folded", &folded, test_long_load);

@@ -60,9 +60,9 @@ static void count_line(Tally *tally, const OpfScriptScanner *scanner)
     tally->has_proof |= tally->chain_would_prove && header_proves(scanner);
   else if (scanner->kind == OPF_SCRIPT_LINE_FRAME)
     tally->has_proof |=
-        tally->chain_would_prove && (opf_script_fields_are_distinctive(scanner->layout.fields)
-                                         ? scanner->layout.has_chains || scanner->frame.has_module
-                                         : scanner->is_padded);
+        tally->chain_would_prove &&
+        (scanner->layout.is_distinctive ? scanner->layout.has_chains || scanner->frame.has_module
+                                        : scanner->is_padded);
   else if (scanner->kind == OPF_SCRIPT_LINE_COMMENT)
     tally->has_version |= g_str_has_prefix(scanner->lines.line->str, "# perf version");
 
@@ -83,7 +83,6 @@ gboolean opf_perf_script_recognise(const guint8 *start, gsize size)
   /* A recording without samples. `perf report` starts in the same way, but goes on. */
   if (!tally.has_proof)
     return tally.has_version && tally.n_good + tally.n_bad == 0;
-  return opf_script_fields_are_distinctive(scanner.layout.fields)
-             ? tally.n_bad <= tally.n_good
-             : tally.n_bad * SAMPLES_FOR_A_BAD_LINE <= tally.n_samples;
+  return scanner.layout.is_distinctive ? tally.n_bad <= tally.n_good
+                                       : tally.n_bad * SAMPLES_FOR_A_BAD_LINE <= tally.n_samples;
 }

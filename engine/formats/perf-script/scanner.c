@@ -64,6 +64,8 @@ static OpfScriptLayout survey(const guint8 *data, gsize size)
     if (votes[shape] > votes[layout.fields])
       layout.fields = shape;
   layout.lacks_ids = lacks_ids[layout.fields];
+  layout.is_distinctive = opf_script_fields_are_distinctive(
+      layout.lacks_ids ? layout.fields & ~OPF_SCRIPT_TASK : layout.fields);
   return layout;
 }
 
@@ -91,8 +93,7 @@ static gboolean take_header(OpfScriptScanner *scanner, const char *line)
 
   opf_script_parse_header(g_string_assign(scanner->header_text, line)->str, layout->lacks_ids,
                           header);
-  gboolean fits = !opf_script_fields_are_distinctive(layout->fields) &&
-                  scanner->place != OPF_SCRIPT_IN_CHAIN &&
+  gboolean fits = !layout->is_distinctive && scanner->place != OPF_SCRIPT_IN_CHAIN &&
                   shape_of(header->fields, layout->has_chains) == layout->fields;
   if (!fits && !opf_script_fields_are_distinctive(header->fields))
     return FALSE;
@@ -148,7 +149,7 @@ static OpfScriptLineKind take_line(OpfScriptScanner *scanner, char *line)
     return OPF_SCRIPT_LINE_SOURCE;
   /* Frames may have lost their indentation on the way. */
   return is_in_sample && !(scanner->layout.fields & OPF_SCRIPT_ADDRESS) &&
-                 opf_script_fields_are_distinctive(scanner->layout.fields)
+                 scanner->layout.is_distinctive
              ? take_frame(scanner, line)
              : OPF_SCRIPT_LINE_BAD;
 }

@@ -18,6 +18,7 @@ typedef struct {
   OpfScriptFields fields; /* of most headers */
   gboolean has_chains;
   gboolean lacks_ids;
+  gboolean is_distinctive; /* see opf_script_fields_are_distinctive() */
 } OpfScriptLayout;
 
 typedef struct {
