@@ -77,6 +77,7 @@ OTHER_TEXTS = {
     "ftrace": "    bash-1234  [001] ....   100.00000{n}: sched_switch: prev_comm=bash\n",
     "bpftrace": "@[\n\tffffffff81000010 tick+1 ([kernel.kallsyms])\n]: {n}\n",
     "columns": "1.5 2.5 {n}\n",
+    "aligned": "config      075{n}\n",
     "CSV": "apples, pears, {n}\n",
     "tabs": "apples\tpears\t{n}\n",
     "settings": "width = {n}\n",

@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from support.names import (CHAIN, CHAIN_OF_SYMBOLS, TOOLS, build, build_id, from_main, hottest,
-                           list_frames, names_in, record_stacks, run)
+                           instructions, list_frames, name_addresses, names_in, record_stacks, run)
 from support.programs import cli, cli_json, need
 
 
@@ -114,6 +114,35 @@ def test_compressed_sections(tmp_path, method, flags):
     run("objcopy", f"--compress-debug-sections={method}", program)
     assert program.stat().st_size < size
     assert chain_of(tmp_path, program) == CHAIN
+
+
+@pytest.mark.parametrize("compiler, version", [("gcc", "-gdwarf-4"), ("clang", "-gdwarf-5")])
+def test_every_way_of_storing_several_units_gives_the_same_lines(tmp_path, compiler, version):
+    def link(folder, *flags):
+        folder.mkdir()
+        for name in ("first", "second", "third"):
+            (folder / f"{name}.c").write_text(
+                f"static int in_{name}(volatile int *x)\n{{\n  return *x ? *x * 3 : *x / 7;\n}}\n"
+                f"int {name}(int *x)\n{{\n  return in_{name}(x) + in_{name}(x + 1);\n}}\n")
+            run(compiler, "-O2", "-g", version, *flags, "-c", f"{name}.c", cwd=folder)
+        run(compiler, "-shared", "first.o", "second.o", "third.o", "-o", "lib", cwd=folder)
+        return folder / "lib"
+
+    def places(binary):
+        frames = name_addresses(binary, [address for address, _ in instructions(binary, ".text")])
+        return [[(place["name"], place["line"]) for place in frame["chain"]] for frame in frames]
+
+    plain, split = link(tmp_path / "plain"), link(tmp_path / "split", "-gsplit-dwarf")
+    expected = places(plain)
+    assert [("in_third", 3), ("third", 7)] in map(sorted, expected)
+    run("objcopy", "--compress-debug-sections", plain)
+    assert places(plain) == expected
+    assert places(split) == expected
+    objects = list(split.parent.glob("*.dwo"))
+    run("llvm-dwp", *objects, "-o", f"{split}.dwp")
+    for path in objects:
+        path.unlink()
+    assert places(split) == expected
 
 
 @pytest.mark.parametrize("change", ["rm chain", "mv other/chain chain"])

@@ -12,7 +12,7 @@
 typedef struct {
   guint n_stacks;  /* lines of several frames */
   guint n_names;   /* lines of what could be a function's name */
-  guint n_phrases; /* lines of several words, as a thread's name may have */
+  guint n_phrases; /* lines of several words, as a thread's name may have, or in columns */
   guint n_bad;
   guint n_separators; /* in the first line */
   gboolean is_table;  /* a heading, and rows that have as many semicolons */
@@ -89,13 +89,14 @@ static void count_line(Tally *tally, const OpfLines *lines)
     tally->n_bad += lines->has_end;
     return;
   }
+  gboolean is_column = weight[-1] != ' ' || (weight - line > 1 && weight[-2] == ' ');
   *weight = '\0';
   g_strchomp(line);
   if (starts_with_date(line) || !(n_separators ? could_be_stack(line) : could_be_name(line)))
     tally->n_bad++;
   else if (line[strcspn(line, ";")] && line[strcspn(line, ";") + 1])
     tally->n_stacks++;
-  else if (is_phrase(line))
+  else if (is_phrase(line) || is_column)
     tally->n_phrases++;
   else
     tally->n_names++;

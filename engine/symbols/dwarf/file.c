@@ -59,14 +59,13 @@ static gboolean suits_libdw(const OpfDwarfFile *file)
 
 static GBytes *copy_for_libdw(OpfDwarfFile *file)
 {
-  /* line-table.c reads the lines. libdw gets a stand-in, as it refuses a file that has neither
-   * lines nor entries, and a dwz file may hold nothing but strings. */
-  g_autoptr(GBytes) no_lines = g_bytes_new_static("", 1);
   OpfCopiedSection sections[OPF_N_DWARF_SECTIONS];
 
+  /* libdw refuses a file without lines or entries, and a dwz file may hold nothing but strings. */
+  if (!file->sections[OPF_DWARF_LINE])
+    file->sections[OPF_DWARF_LINE] = g_bytes_new_static("", 1);
   for (guint i = 0; i < OPF_N_DWARF_SECTIONS; i++)
-    sections[i] =
-        (OpfCopiedSection){name_of(file, i), i == OPF_DWARF_LINE ? &no_lines : &file->sections[i]};
+    sections[i] = (OpfCopiedSection){name_of(file, i), &file->sections[i]};
   return opf_copy_sections(file->binary, sections, OPF_N_DWARF_SECTIONS);
 }
 
