@@ -140,16 +140,18 @@ static void check_counters(Examination *exam)
   begin(exam, OPF_CHECKS_MACHINE, "hardware-counters", _("Hardware counters"), NULL);
   if (!failure || (refused && exam->machine->hardware_counters))
     answer(exam, OPF_CHECK_FINE, _("Available"),
-           _("Cycles, instructions, cache misses and branch misses can be measured."));
+           _("Cycles, instructions, cache misses and branch misses can be measured. A recording "
+             "samples CPU time unless you choose them."));
   else if (exam->machine->virtual_machine)
     answer(exam, OPF_CHECK_LIMITED, C_("hardware counters", "None"),
-           _("This virtual machine has none. CPU time is sampled with a timer, so flame graphs "
-             "are right, but cache and branch misses cannot be measured. Some hypervisors can "
-             "switch on a virtual PMU."));
+           _("This virtual machine has none. A default recording samples CPU time and does not "
+             "need them, but cycles, cache misses and branch misses cannot be measured. Some "
+             "hypervisors can switch on a virtual PMU."));
   else
     answer(exam, OPF_CHECK_LIMITED, C_("hardware counters", "None"),
-           _("The kernel has no driver for this processor’s counters. CPU time is sampled with a "
-             "timer, so flame graphs are right, but cache and branch misses cannot be measured."));
+           _("The kernel has no driver for this processor’s counters. A default recording samples "
+             "CPU time and does not need them, but cycles, cache misses and branch misses cannot "
+             "be measured."));
 }
 
 static void check_locked_memory(Examination *exam)

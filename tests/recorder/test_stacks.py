@@ -8,6 +8,7 @@ import time
 import pytest
 
 from support.desktop import wait_for
+from support.events import listed, skylake  # noqa: F401
 from support.programs import (WORKLOADS, cli, cli_json, folded, need, perf_command, record, share,
                               warning_codes)
 
@@ -26,14 +27,15 @@ def test_split_has_its_shares_and_its_inlined_function(workload, tmp_path):
     assert not warning_codes(capture) & {"truncated-stacks", "few-samples", "program-failed"}
 
 
-def test_the_default_event_is_named_and_sampled_at_about_1_khz(workload, tmp_path):
-    said = cli("record", "-o", tmp_path / "c", workload("split.c"), 100).stderr
-    [event] = cli_json("info", tmp_path / "c")["events"]
-    has_cycles = cli_json("events", "cycles")["events"][0]["available"]
-    assert event["name"] == ("cycles" if has_cycles else "cpu-clock")
-    assert f"samples of {event['name']}" in said
-    if not has_cycles:
-        assert event["weight"] / event["samples"] == pytest.approx(1e6, rel=0.01)
+@pytest.mark.parametrize("has_counters", [False, True])
+def test_the_default_is_time_at_about_1_khz_on_any_machine(workload, tmp_path, request,
+                                                           has_counters):
+    machine = os.environ | (request.getfixturevalue("skylake") if has_counters else {})
+    assert not has_counters or listed("cycles", env=machine)["cycles"]["available"]
+    said = cli("record", "-o", tmp_path / "c", workload("split.c"), 100, env=machine).stderr
+    events = {event["name"]: event for event in cli_json("info", tmp_path / "c")["events"]}
+    assert "cycles" not in events and "samples of cpu-clock" in said
+    assert events["cpu-clock"]["weight"] / events["cpu-clock"]["samples"] == pytest.approx(1e6, 0.01)
 
 
 @pytest.mark.slow

@@ -241,3 +241,13 @@ def test_counting_by_thread_and_over_repeats(launch, workload):
     window.find(re.compile("^Mean of 3 runs"), "label")
     window.press("Total")
     assert counter_rows(window, "page-faults")["page-faults"][1].startswith("± 0.")
+
+
+def test_time_is_the_default_with_counters_too_and_cycles_are_a_preset(launch, workload,
+                                                                       skylake):  # noqa: F811
+    window = launch(env=skylake)
+    window.record(f"{workload('split.c')} 20")
+    choose_preset(window, "Cycles")
+    window.record()
+    assert [cli_json("info", run)["events"][0]["name"] for run in window.runs()] == [
+        "cpu-clock", "cycles"]

@@ -95,8 +95,8 @@ static void rebuild(OpfChosenList *self, GPtrArray *specs)
   else
     opf_placeholder_set_text(
         OPF_PLACEHOLDER(self->placeholder), _("CPU Time"),
-        _("Cycles are sampled where this machine can count them, and otherwise the CPU clock. "
-          "Tick events to sample others instead."));
+        _("The CPU clock is sampled, so results are times on every machine. Tick events, such as "
+          "cycles, to sample those instead."));
 }
 
 /* The rows stay, and keep the focus, when the change came from one of them. */

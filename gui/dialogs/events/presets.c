@@ -13,6 +13,7 @@ static const struct {
 } built_in[] = {
     {N_("CPU time"), N_("Where does the program spend its time?")},
     {N_("Waiting"), N_("Where does it sleep, or wait for a lock or the disk?"), .off_cpu = TRUE},
+    {N_("Cycles"), N_("Where does the processor work, whatever its clock speed?"), {"cycles"}},
     {N_("Cache misses"), N_("Which code waits for memory?"), {"cache-misses", "cycles"}},
     {N_("Branch misses"), N_("Which conditions are hard to guess?"), {"branch-misses", "cycles"}},
     {N_("Page faults"), N_("Where is memory first touched?"), {"page-faults"}},
