@@ -4,5 +4,6 @@ engine_sources += files(
   'decoder.c',
   'encoder.c',
   'reader.c',
+  'replace.c',
   'writer.c',
 )

@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/output.h"
+#include "capture/replace.h"
 #include "capture/writer.h"
 #include "formats/callgrind/callgrind.h"
 #include "formats/folded/folded.h"
@@ -96,9 +97,13 @@ gboolean opf_export_to_stream(const OpfExport *request, const OpfExportFormat *f
 gboolean opf_export(const OpfExport *request, const OpfExportFormat *format, const char *path,
                     GError **error)
 {
-  g_autoptr(OpfOutput) output = opf_output_open(path, format->mode, error);
+  gboolean is_capture = g_str_equal(format->name, "opflame");
+  g_autoptr(OpfOutput) output = is_capture && !request->is_confirmed
+                                    ? opf_capture_output_open(path, error)
+                                    : opf_output_open(path, format->mode, error);
 
   return output && opf_export_to_stream(request, format, opf_output_stream(output), error) &&
          !g_cancellable_set_error_if_cancelled(request->cancellable, error) &&
-         opf_output_commit(output, error);
+         opf_output_commit(output, error) &&
+         (!is_capture || opf_sync_file(fileno(opf_output_stream(output)), path, error));
 }

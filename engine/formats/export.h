@@ -26,6 +26,7 @@ const OpfExportFormat *opf_export_format_for_path(const char *path);
 gboolean opf_export_to_stream(const OpfExport *request, const OpfExportFormat *format, FILE *stream,
                               GError **error);
 
-/* Writes to `path`, which is replaced only by a whole file. NULL or "-" is standard output. */
+/* Writes to `path`, which is replaced only by a whole file. NULL or "-" is standard output. A
+ * capture is synced, and unless it is confirmed, replaces only as capture/replace.h says. */
 gboolean opf_export(const OpfExport *request, const OpfExportFormat *format, const char *path,
                     GError **error);

@@ -18,6 +18,7 @@ typedef struct {
   const char *notes;          /* html: in place of the profile's own */
   GCancellable *cancellable;
   gboolean with_arguments; /* keep whole command lines, though they may hold secrets */
+  gboolean is_confirmed;   /* opflame: the user has agreed to replace whatever is at the path */
 } OpfExport;
 
 /* The request's title, or its default. It lives as long as the request. */

@@ -72,7 +72,8 @@ static gpointer write_file(gpointer input, const OpfProgress *progress, GError *
                        .author = job->author,
                        .notes = job->notes,
                        .cancellable = progress->cancellable,
-                       .with_arguments = job->with_arguments};
+                       .with_arguments = job->with_arguments,
+                       .is_confirmed = TRUE};
   return filter && opf_export(&request, job->format, job->path, error) ? job : NULL;
 }
 

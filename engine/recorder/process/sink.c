@@ -13,6 +13,7 @@
 #include "base/worker.h"
 #include "capture/chunk.h"
 #include "capture/reader.h"
+#include "capture/replace.h"
 #include "capture/writer.h"
 
 #define EXTENSION ".opflame"
@@ -21,6 +22,7 @@ struct OpfSink {
   char *path;
   char *wanted; /* the path that was asked for, if it gives way to other files; else NULL */
   OpfOutput *replacement; /* if the path may hold something else until we start */
+  char *old_path;         /* of the capture that was replaced, or NULL */
   OpfFd fd;
   off_t earlier_size; /* of a capture that is appended to, else 0 */
   gboolean is_scratch;
@@ -60,15 +62,21 @@ static gboolean put_in_place(OpfSink *sink, GError **error)
     return FALSE;
   if (sink->wanted)
     opf_output_redirect(sink->replacement, sink->path);
-  if (!opf_output_commit(sink->replacement, error))
+  /* A password prompt may have come since the first check. */
+  if (!opf_capture_check_replaceable(sink->path, error) ||
+      !opf_output_commit(sink->replacement, error))
     return FALSE;
+  if (!sink->old_path)
+    sink->old_path = g_strdup(opf_output_old_path(sink->replacement));
   g_clear_pointer(&sink->replacement, opf_output_free);
   return TRUE;
 }
 
 static gboolean open_file(OpfSink *sink, const OpfRecordOptions *options, GError **error)
 {
-  if (options->append && g_file_test(sink->path, G_FILE_TEST_EXISTS)) {
+  struct stat status;
+
+  if (options->append && stat(sink->path, &status) == 0 && status.st_size > 0) {
     if ((sink->fd = opf_capture_open_for_append(sink->path, error)) < 0)
       return FALSE;
     sink->earlier_size = lseek(sink->fd, 0, SEEK_CUR);
@@ -78,7 +86,7 @@ static gboolean open_file(OpfSink *sink, const OpfRecordOptions *options, GError
     sink->wanted = g_strdup(sink->path);
     find_free_name(sink, FALSE, NULL);
   }
-  if (!(sink->replacement = opf_output_open(sink->path, OPF_MODE_PRIVATE, error)))
+  if (!(sink->replacement = opf_capture_output_open(sink->path, error)))
     return FALSE;
   sink->fd = fcntl(fileno(opf_output_stream(sink->replacement)), F_DUPFD_CLOEXEC, 0);
   return TRUE;
@@ -133,17 +141,32 @@ static void wait_for_queue(OpfSink *sink)
     g_thread_pool_free(g_steal_pointer(&sink->thread), FALSE, TRUE);
 }
 
-void opf_sink_discard(OpfSink *sink)
+static gboolean is_ours(const OpfSink *sink, const char *path)
 {
   struct stat ours, named;
 
+  return fstat(sink->fd, &ours) == 0 && S_ISREG(ours.st_mode) && lstat(path, &named) == 0 &&
+         ours.st_dev == named.st_dev && ours.st_ino == named.st_ino;
+}
+
+static void bring_back_old(const OpfSink *sink)
+{
+  g_autofree char *target =
+      g_strndup(sink->old_path, strlen(sink->old_path) - strlen(OPF_OLD_SUFFIX));
+
+  if (is_ours(sink, target) && rename(sink->old_path, target) != 0)
+    unlink(target);
+}
+
+void opf_sink_discard(OpfSink *sink)
+{
   wait_for_queue(sink);
   if (sink->earlier_size > 0) {
     if (ftruncate(sink->fd, sink->earlier_size) != 0)
       g_debug("Cannot take back a run: %s", g_strerror(errno));
-  } else if (fstat(sink->fd, &ours) == 0 && S_ISREG(ours.st_mode) &&
-             lstat(sink->path, &named) == 0 && ours.st_dev == named.st_dev &&
-             ours.st_ino == named.st_ino) {
+  } else if (sink->old_path) {
+    bring_back_old(sink);
+  } else if (is_ours(sink, sink->path)) {
     unlink(sink->path);
   }
   sink->in_place = FALSE;
@@ -162,6 +185,7 @@ void opf_sink_free(OpfSink *sink)
   g_mutex_clear(&sink->lock);
   g_free(sink->path);
   g_free(sink->wanted);
+  g_free(sink->old_path);
   g_free(sink);
 }
 
@@ -218,7 +242,8 @@ static gboolean save_again(OpfSink *sink, int capture, off_t size, const char *p
   for (off_t done = 0; done < size;)
     if (sendfile(fileno(opf_output_stream(sink->replacement)), capture, &done, (gsize)size) <= 0)
       return opf_fail_errno(error, errno, _("Cannot write “%s”"), sink->path);
-  return put_in_place(sink, error);
+  g_auto(OpfFd) copy = fcntl(fileno(opf_output_stream(sink->replacement)), F_DUPFD_CLOEXEC, 0);
+  return put_in_place(sink, error) && opf_sync_file(copy, sink->path, error);
 }
 
 /* The command may well clean the folder that it is recorded into. What we have open is then the
@@ -243,7 +268,7 @@ static gboolean make_sure_of_file(OpfSink *sink, GError **error)
                     _("Another program wrote over “%s” during the recording"), shown);
   }
   if (is_in_place)
-    return TRUE;
+    return opf_sync_file(sink->fd, promised, error);
 
   g_autofree char *name = g_path_get_basename(promised);
   g_autofree char *last_resort = g_build_filename(g_get_tmp_dir(), name, NULL);
