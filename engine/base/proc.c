@@ -16,6 +16,8 @@ enum {
   STAT_FLAGS = 6,
   STAT_USER_TIME = 11,
   STAT_SYSTEM_TIME = 12,
+  STAT_CHILDREN_USER_TIME = 13,
+  STAT_CHILDREN_SYSTEM_TIME = 14,
   STAT_THREADS = 17,
   STAT_START = 19,
   N_STAT_FIELDS,
@@ -60,6 +62,22 @@ GArray *opf_proc_list(const char *folder)
   return numbers;
 }
 
+GArray *opf_proc_children(guint32 pid)
+{
+  g_autofree char *folder = g_strdup_printf("/proc/%u/task", pid);
+  g_autoptr(GArray) tids = opf_proc_list(folder);
+  GArray *children = g_array_new(FALSE, FALSE, sizeof pid);
+
+  for (guint i = 0; i < tids->len; i++) {
+    g_autofree char *text =
+        opf_proc_read(NULL, "%s/%u/children", folder, g_array_index(tids, guint32, i));
+    guint32 child;
+    for (char *at = text; at && (child = (guint32)g_ascii_strtoull(at, &at, 10));)
+      g_array_append_val(children, child);
+  }
+  return children;
+}
+
 gboolean opf_proc_task(guint32 pid, guint32 tid, OpfTaskFacts *facts)
 {
   g_autofree char *text = tid ? opf_proc_read(NULL, "/proc/%u/task/%u/stat", pid, tid)
@@ -86,6 +104,8 @@ gboolean opf_proc_task(guint32 pid, guint32 tid, OpfTaskFacts *facts)
       .cpu_time = (numbers[STAT_USER_TIME] + numbers[STAT_SYSTEM_TIME]) * tick,
       .start = numbers[STAT_START] * tick,
       .started = (boot + numbers[STAT_START] * tick) / OPF_NS_PER_SECOND,
+      .user_time = (numbers[STAT_USER_TIME] + numbers[STAT_CHILDREN_USER_TIME]) * tick,
+      .system_time = (numbers[STAT_SYSTEM_TIME] + numbers[STAT_CHILDREN_SYSTEM_TIME]) * tick,
   };
   *closing = '\0';
   g_strlcpy(facts->name, opening + 1, sizeof facts->name);

@@ -16,6 +16,9 @@ guint64 opf_proc_number_after(const char *text, const char *key);
 /* The numbers that name a folder's entries, as guint32 and in order. */
 GArray *opf_proc_list(const char *folder);
 
+/* The children of all of a process's threads, as guint32. */
+GArray *opf_proc_children(guint32 pid);
+
 typedef struct {
   char name[64];
   char state;
@@ -24,6 +27,8 @@ typedef struct {
   guint64 cpu_time; /* nanoseconds */
   guint64 start;    /* nanoseconds after boot */
   guint64 started;  /* seconds since 1970 */
+  /* In nanoseconds, with those of the children that it has waited for. */
+  guint64 user_time, system_time;
 } OpfTaskFacts;
 
 /* Of one thread, or with a `tid` of 0 of the whole process. Returns FALSE if it is gone. */

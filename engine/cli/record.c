@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <glib/gi18n.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@
 typedef struct {
   char *output;
   char *session_dir;
+  int runs;
   gboolean append, quiet, verbose;
   gboolean always_so; /* operf's switches for what we record anyway */
 } Arguments;
@@ -69,12 +71,25 @@ static gboolean choose_output(OpfRecordOptions *options, const Arguments *argume
   return TRUE;
 }
 
+static gboolean choose_repeats(OpfRecordOptions *options, int runs, GError **error)
+{
+  struct stat status;
+
+  options->is_repeated = runs > 1;
+  if (options->is_repeated && options->output && stat(options->output, &status) == 0 &&
+      S_ISFIFO(status.st_mode))
+    return opf_fail(error, OPF_ERROR_USAGE, _("Repeated runs need a file, and not a pipe"));
+  return opf_cli_check_runs(runs, options, error);
+}
+
 static OpfRecordOptions *parse(int argc, char **argv, Arguments *arguments, GError **error)
 {
   const GOptionEntry entries[] = {
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &arguments->output,
        N_("Write here; %r is the MPI rank, %h the host and %p the pid"), N_("FILE")},
       {"append", 'A', 0, G_OPTION_ARG_NONE, &arguments->append, N_("Add this run to the capture")},
+      {"repeat", 'r', 0, G_OPTION_ARG_INT, &arguments->runs,
+       N_("Run so many times into one capture, for “diff” to tell change from noise"), N_("RUNS")},
       {"quiet", 'q', 0, G_OPTION_ARG_NONE, &arguments->quiet, N_("Print errors only")},
       {"verbose", 'v', 0, G_OPTION_ARG_NONE, &arguments->verbose, N_("Say what the recorder does")},
       {"session-dir", 'd', 0, G_OPTION_ARG_FILENAME, &arguments->session_dir,
@@ -92,19 +107,26 @@ static OpfRecordOptions *parse(int argc, char **argv, Arguments *arguments, GErr
       opf_cli_parse_target(OPF_CLI_SAMPLING, entries, argc, argv, error);
 
   if (!options || !opf_record_options_check(options, error) ||
-      !choose_output(options, arguments, error))
+      !choose_output(options, arguments, error) || !choose_repeats(options, arguments->runs, error))
     return NULL;
   return g_steal_pointer(&options);
 }
 
-static void print_summary(const OpfCliRecording *recording)
+/* What the runs have made so far. */
+typedef struct {
+  char *path;
+  int n_runs;
+  guint64 elapsed, size;
+} Series;
+
+static void print_summary(const OpfCliRecording *recording, const Series *series)
 {
   /* Reading back /dev/null or a pipe would tell nothing. */
-  g_autoptr(OpfProfile) profile = g_file_test(recording->path, G_FILE_TEST_IS_REGULAR)
-                                      ? opf_open(recording->path, NULL, NULL, NULL)
+  g_autoptr(OpfProfile) profile = g_file_test(series->path, G_FILE_TEST_IS_REGULAR)
+                                      ? opf_open(series->path, NULL, NULL, NULL)
                                       : NULL;
-  g_autofree char *duration = opf_format_duration((double)recording->totals.elapsed);
-  g_autofree char *size = g_format_size(recording->totals.size);
+  g_autofree char *duration = opf_format_duration((double)series->elapsed);
+  g_autofree char *size = g_format_size(series->size);
 
   if (profile)
     opf_cli_print_warnings(profile, NULL, recording->notices);
@@ -116,7 +138,12 @@ static void print_summary(const OpfCliRecording *recording)
                     : ngettext("%'lu sample of %s", "%'lu samples of %s", count),
                 count, profile->events[id].name);
   }
-  opf_cli_say(_("Recorded %s into %s (%s)"), duration, recording->path, size);
+  if (series->n_runs == 1)
+    opf_cli_say(_("Recorded %s into %s (%s)"), duration, series->path, size);
+  else
+    opf_cli_say(ngettext("Recorded %d run, of %s in all, into %s (%s)",
+                         "Recorded %d runs, of %s in all, into %s (%s)", (gulong)series->n_runs),
+                series->n_runs, duration, series->path, size);
 }
 
 static void on_started(OpfRecorder *recorder, const char *path, gpointer unused)
@@ -124,9 +151,44 @@ static void on_started(OpfRecorder *recorder, const char *path, gpointer unused)
   opf_cli_say(_("Recording. Press Ctrl+C to stop."));
 }
 
+/* Waits for the last run's command, if that decides it. More of a failure would measure nothing. */
+static gboolean may_repeat(OpfCliRecording *recording, const Series *series)
+{
+  if (recording->interrupted || recording->broke_off)
+    return FALSE;
+  if (recording->outcome != OPF_OUTCOME_STOPPED && recording->exit_status != 0) {
+    opf_cli_say(_("Run %d failed with status %d, so it is not repeated."), series->n_runs,
+                recording->exit_status);
+    return FALSE;
+  }
+  opf_cli_recording_wait(recording);
+  return !recording->interrupted;
+}
+
+static gboolean record_series(OpfCliRecording *recording, OpfRecordOptions *options, int runs,
+                              Series *series, GError **error)
+{
+  gboolean recorded;
+
+  do {
+    if (runs > 1 && !recording->quiet)
+      opf_cli_say(_("Run %d of %d"), series->n_runs + 1, runs);
+    recorded = opf_cli_recording_run(recording, options, NULL, error);
+    if (!recording->path)
+      break;
+    g_free(options->output);
+    series->path = options->output = g_strdup(recording->path);
+    options->append = TRUE;
+    series->n_runs++;
+    series->elapsed += recording->totals.elapsed;
+    series->size = recording->totals.size;
+  } while (series->n_runs < runs && may_repeat(recording, series));
+  return recorded;
+}
+
 int opf_cli_record(int argc, char **argv)
 {
-  g_auto(Arguments) arguments = {0};
+  g_auto(Arguments) arguments = {.runs = 1};
   g_autoptr(GError) error = NULL;
   g_autoptr(OpfRecordOptions) options = parse(argc, argv, &arguments, &error);
   if (!options)
@@ -138,12 +200,14 @@ int opf_cli_record(int argc, char **argv)
   if (!arguments.quiet && !options->command[0])
     g_signal_connect(recording->recorder, "started", G_CALLBACK(on_started), NULL);
 
-  if (!opf_cli_recording_run(recording, options, NULL, &error)) {
+  Series series = {0};
+  if (!record_series(recording, options, arguments.runs, &series, &error)) {
     opf_cli_recording_fail(options, error);
-    if (recording->path)
-      opf_cli_say(_("What was recorded until then is in %s"), recording->path);
-  } else if (!arguments.quiet && recording->path) {
-    print_summary(recording);
+    if (series.path)
+      opf_cli_say(_("What was recorded until then is in %s"), series.path);
+  } else if (!arguments.quiet && series.path) {
+    print_summary(recording, &series);
   }
-  return recording->exit_status;
+  opf_cli_recording_wait(recording);
+  return opf_cli_recording_exit(recording, recording->exit_status);
 }

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/limits.h"
 #include "base/output.h"
 #include "capture/reader.h"
 #include "capture/writer.h"
@@ -39,11 +38,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, clear_arguments)
 
 static gboolean check(const Arguments *arguments, const OpfRecordOptions *options, GError **error)
 {
-  if (arguments->runs < 1 || arguments->runs > OPF_MAX_REPEATS)
-    return opf_fail(error, OPF_ERROR_USAGE, _("The number of runs must be from 1 to %d"),
-                    OPF_MAX_REPEATS);
-  if (arguments->runs > 1 && !options->command[0] && options->duration == 0)
-    return opf_fail(error, OPF_ERROR_USAGE, _("Repeating needs a command or a duration"));
+  if (!opf_cli_check_runs(arguments->runs, options, error))
+    return FALSE;
   if (arguments->per_thread && arguments->per_cpu)
     return opf_fail(error, OPF_ERROR_USAGE, _("Count per thread or per CPU, not both"));
   return opf_record_options_check(options, error);
@@ -74,6 +70,7 @@ static OpfRecordOptions *parse(int argc, char **argv, Arguments *arguments, GErr
     return NULL;
 
   arguments->format = (Format)format;
+  options->is_repeated = arguments->runs > 1;
   options->count_split = arguments->per_thread ? OPF_COUNT_PER_THREAD
                          : arguments->per_cpu  ? OPF_COUNT_PER_CPU
                                                : OPF_COUNT_TOTAL;
@@ -98,16 +95,18 @@ static gboolean open_capture(OpfRecordOptions *options, GError **error)
   return opf_capture_write(empty, fd, error);
 }
 
-/* Returns the last status that was not success. */
-static int run(const Arguments *arguments, const OpfRecordOptions *options, GError **error)
+/* Returns the last status that was not success, among the runs before the last. */
+static int run(OpfCliRecording *recording, int runs, const OpfRecordOptions *options,
+               GError **error)
 {
-  g_autoptr(OpfCliRecording) recording = opf_cli_recording_new();
   int status = 0;
-  /* Programs must be able to parse standard error, and the data holds the notices. */
-  recording->quiet = arguments->format != FORMAT_TEXT && !arguments->output;
-  for (int i = 0; i < arguments->runs && !recording->interrupted && !recording->broke_off; i++) {
-    if (!opf_cli_recording_run(recording, options, NULL, error))
-      return OPF_EXIT_RECORDER_FAILURE;
+
+  for (int n = 1; opf_cli_recording_run(recording, options, NULL, error) && n < runs &&
+                  !recording->interrupted && !recording->broke_off;
+       n++) {
+    opf_cli_recording_wait(recording);
+    if (recording->interrupted)
+      break;
     status = recording->exit_status ? recording->exit_status : status;
   }
   return status;
@@ -145,8 +144,17 @@ int opf_cli_stat(int argc, char **argv)
       (arguments.output && !(output = opf_output_open(arguments.output, OPF_MODE_SHARED, &error))))
     return opf_cli_recording_fail(NULL, error);
 
-  int status = run(&arguments, options, &error);
+  g_autoptr(OpfCliRecording) recording = opf_cli_recording_new();
+  /* Programs must be able to parse standard error, and the data holds the notices. */
+  recording->quiet = arguments.format != FORMAT_TEXT && !arguments.output;
+  int status = run(recording, arguments.runs, options, &error);
   /* The runs before a failure are still worth showing. */
   report(options->output, arguments.format, output, error ? NULL : &error);
-  return error ? opf_cli_recording_fail(options, error) : status;
+  if (error)
+    opf_cli_recording_fail(options, error);
+  opf_cli_recording_wait(recording);
+  if (error)
+    return OPF_EXIT_RECORDER_FAILURE;
+  return opf_cli_recording_exit(recording,
+                                recording->exit_status ? recording->exit_status : status);
 }

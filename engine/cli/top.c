@@ -260,9 +260,11 @@ int opf_cli_top(int argc, char **argv)
 
   gboolean recorded = watch(&top, options, &error);
   conclude(&top);
-  if (!recorded) {
+  if (!recorded)
     opf_cli_recording_fail(options, error);
-    return OPF_EXIT_FAILURE;
-  }
-  return top.error ? opf_cli_fail(top.error) : EXIT_SUCCESS;
+  else if (top.error)
+    opf_cli_fail(top.error);
+  top.recording->quiet = FALSE;
+  opf_cli_recording_wait(top.recording);
+  return recorded && !top.error ? EXIT_SUCCESS : OPF_EXIT_FAILURE;
 }

@@ -7,55 +7,55 @@
 #include "base/fd.h"
 #include "base/limits.h"
 
-#define STREAMS_SIZE (OPF_N_STREAMS * sizeof(int))
+#define FDS_SIZE (OPF_N_DESCRIPTORS * sizeof(int))
 
 typedef union {
   struct cmsghdr header;
-  char room[CMSG_SPACE(STREAMS_SIZE)];
+  char room[CMSG_SPACE(FDS_SIZE)];
 } Ancillary;
 
 struct OpfChannel {
   OpfFd fd;
   GByteArray *incoming, *outgoing;
-  OpfFd streams[OPF_N_STREAMS];
+  OpfFd fds[OPF_N_DESCRIPTORS];
 };
 
 OpfChannel *opf_channel_new(int fd)
 {
   OpfChannel *channel = g_new(OpfChannel, 1);
-  *channel = (OpfChannel){fd, g_byte_array_new(), g_byte_array_new(), {-1, -1, -1}};
+  *channel = (OpfChannel){fd, g_byte_array_new(), g_byte_array_new(), {-1, -1, -1, -1}};
   return channel;
 }
 
-static void drop_streams(OpfChannel *channel)
+static void drop_fds(OpfChannel *channel)
 {
-  for (guint i = 0; i < OPF_N_STREAMS; i++)
-    opf_fd_clear(&channel->streams[i]);
+  for (guint i = 0; i < OPF_N_DESCRIPTORS; i++)
+    opf_fd_clear(&channel->fds[i]);
 }
 
 void opf_channel_free(OpfChannel *channel)
 {
-  drop_streams(channel);
+  drop_fds(channel);
   opf_fd_clear(&channel->fd);
   g_byte_array_unref(channel->incoming);
   g_byte_array_unref(channel->outgoing);
   g_free(channel);
 }
 
-static void send_some(OpfChannel *channel, const int *streams)
+static void send_some(OpfChannel *channel, const int *fds)
 {
   struct iovec bytes = {channel->outgoing->data, channel->outgoing->len};
   struct msghdr message = {.msg_iov = &bytes, .msg_iovlen = 1};
   Ancillary ancillary;
 
-  if (streams) {
+  if (fds) {
     memset(&ancillary, 0, sizeof ancillary);
-    ancillary.header.cmsg_len = CMSG_LEN(STREAMS_SIZE);
+    ancillary.header.cmsg_len = CMSG_LEN(FDS_SIZE);
     ancillary.header.cmsg_level = SOL_SOCKET;
     ancillary.header.cmsg_type = SCM_RIGHTS;
     message.msg_control = &ancillary;
     message.msg_controllen = sizeof ancillary;
-    memcpy(ancillary.room + CMSG_LEN(0), streams, STREAMS_SIZE);
+    memcpy(ancillary.room + CMSG_LEN(0), fds, FDS_SIZE);
   }
   gssize sent = sendmsg(channel->fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
   if (sent > 0) {
@@ -67,7 +67,7 @@ static void send_some(OpfChannel *channel, const int *streams)
   }
 }
 
-void opf_channel_send(OpfChannel *channel, OpfMessageKind kind, GVariant *body, const int *streams)
+void opf_channel_send(OpfChannel *channel, OpfMessageKind kind, GVariant *body, const int *fds)
 {
   g_autoptr(GVariant) message =
       g_variant_ref_sink(g_variant_new("(uv)", kind, body ? body : g_variant_new("()")));
@@ -75,7 +75,7 @@ void opf_channel_send(OpfChannel *channel, OpfMessageKind kind, GVariant *body, 
 
   g_byte_array_append(channel->outgoing, (const guint8 *)&size, sizeof size);
   g_byte_array_append(channel->outgoing, g_variant_get_data(message), size);
-  send_some(channel, streams);
+  send_some(channel, fds);
 }
 
 gboolean opf_channel_flush(OpfChannel *channel, gboolean wait)
@@ -90,13 +90,13 @@ gboolean opf_channel_flush(OpfChannel *channel, gboolean wait)
   return channel->outgoing->len == 0;
 }
 
-static void keep_streams(OpfChannel *channel, struct msghdr *message)
+static void keep_fds(OpfChannel *channel, struct msghdr *message)
 {
   struct cmsghdr *header = CMSG_FIRSTHDR(message);
   if (!header || header->cmsg_type != SCM_RIGHTS)
     return;
-  drop_streams(channel);
-  memcpy(channel->streams, CMSG_DATA(header), MIN(header->cmsg_len - CMSG_LEN(0), STREAMS_SIZE));
+  drop_fds(channel);
+  memcpy(channel->fds, CMSG_DATA(header), MIN(header->cmsg_len - CMSG_LEN(0), FDS_SIZE));
 }
 
 static guint32 next_size(const OpfChannel *channel)
@@ -120,7 +120,7 @@ gboolean opf_channel_fill(OpfChannel *channel)
     gssize received = recvmsg(channel->fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     if (received <= 0)
       return received < 0 && (errno == EAGAIN || errno == EINTR);
-    keep_streams(channel, &message);
+    keep_fds(channel, &message);
     g_byte_array_append(channel->incoming, block, (guint)received);
   }
   return FALSE;
@@ -141,10 +141,10 @@ GVariant *opf_channel_next(OpfChannel *channel, OpfMessageKind *kind)
   return body;
 }
 
-void opf_channel_take_streams(OpfChannel *channel, int *streams)
+void opf_channel_take_fds(OpfChannel *channel, int *fds)
 {
-  for (guint i = 0; i < OPF_N_STREAMS; i++)
-    streams[i] = g_steal_fd(&channel->streams[i]);
+  for (guint i = 0; i < OPF_N_DESCRIPTORS; i++)
+    fds[i] = g_steal_fd(&channel->fds[i]);
 }
 
 GVariant *opf_record_status_to_variant(const OpfRecordStatus *status)

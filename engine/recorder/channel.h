@@ -7,12 +7,14 @@
 #include "recorder/client.h"
 
 #define OPF_N_STREAMS 3
+/* The command's streams, and then the keeper's end of its link to the client. */
+#define OPF_N_DESCRIPTORS (OPF_N_STREAMS + 1)
 #define OPF_STATUS_TYPE "(ttttdbb)"
 
 typedef enum {
   /* From the client. */
-  OPF_MESSAGE_START,   /* (a{sv} options, b own terminal), with the command's streams */
-  OPF_MESSAGE_STOP,    /* (i the signal that ends the command, or 0 if it has had one) */
+  OPF_MESSAGE_START,   /* (a{sv} options, b own terminal), with the descriptors */
+  OPF_MESSAGE_STOP,    /* () */
   OPF_MESSAGE_DISCARD, /* () */
   OPF_MESSAGE_PAUSE,   /* (b) */
   OPF_MESSAGE_GO_ON,   /* (), in answer to the next two */
@@ -23,6 +25,7 @@ typedef enum {
   OPF_MESSAGE_STATUS,      /* status */
   OPF_MESSAGE_NOTICE,      /* (s code, s message) */
   OPF_MESSAGE_LOG,         /* (s) */
+  OPF_MESSAGE_STOPPED,     /* (): a stop or the duration has ended the run; the command may end */
   OPF_MESSAGE_FINISHED,    /* (ay path, u outcome, u exit status, status, (s domain, i code, s
                               message)) */
 } OpfMessageKind;
@@ -34,8 +37,8 @@ OpfChannel *opf_channel_new(int fd);
 void opf_channel_free(OpfChannel *channel);
 
 /* Queues a message, consuming a floating `body` (NULL for none), and sends what the socket takes
- * without waiting. `streams` is NULL or OPF_N_STREAMS descriptors, for an empty queue only. */
-void opf_channel_send(OpfChannel *channel, OpfMessageKind kind, GVariant *body, const int *streams);
+ * without waiting. `fds` is NULL or has OPF_N_DESCRIPTORS, for an empty queue only. */
+void opf_channel_send(OpfChannel *channel, OpfMessageKind kind, GVariant *body, const int *fds);
 
 /* Sends more of the queue, or with `wait` all of it. Returns whether it is empty. */
 gboolean opf_channel_flush(OpfChannel *channel, gboolean wait);
@@ -47,7 +50,7 @@ gboolean opf_channel_fill(OpfChannel *channel);
 GVariant *opf_channel_next(OpfChannel *channel, OpfMessageKind *kind);
 
 /* Hands over the descriptors that came last; each is -1 if none came. */
-void opf_channel_take_streams(OpfChannel *channel, int *streams);
+void opf_channel_take_fds(OpfChannel *channel, int *fds);
 
 GVariant *opf_record_status_to_variant(const OpfRecordStatus *status);
 OpfRecordStatus opf_record_status_from_variant(GVariant *variant);

@@ -20,6 +20,9 @@ struct _OpfRecorder {
   guint input_watch, output_watch, failure_idle;
   int socket;
   gboolean busy;
+  OpfProgram *program; /* of the present run, or NULL */
+  gboolean stopping;
+  int end_signal;
   char *path;
   GError *failure;
   OpfRecordStatus status;
@@ -29,6 +32,7 @@ struct _OpfRecorder {
 static const int inherited_signals[] = {SIGHUP, SIGINT, SIGQUIT};
 
 enum {
+  LAUNCHING,
   AUTHORIZING,
   AUTHORIZED,
   STARTED,
@@ -59,19 +63,31 @@ static gboolean on_writable(int fd, GIOCondition condition, gpointer data)
   return G_SOURCE_REMOVE;
 }
 
-static void send_message(OpfRecorder *self, OpfMessageKind kind, GVariant *body, const int *streams)
+static void send_message(OpfRecorder *self, OpfMessageKind kind, GVariant *body, const int *fds)
 {
   g_autoptr(GVariant) owned = body ? g_variant_ref_sink(body) : NULL;
 
   if (!self->channel || !self->busy)
     return;
-  opf_channel_send(self->channel, kind, owned, streams);
+  opf_channel_send(self->channel, kind, owned, fds);
   if (!self->output_watch && !opf_channel_flush(self->channel, FALSE))
     self->output_watch = g_unix_fd_add(self->socket, G_IO_OUT, on_writable, self);
 }
 
+static void end_program(OpfRecorder *self)
+{
+  if (self->program && self->end_signal && !opf_program_get_end_signal(self->program))
+    opf_program_end(self->program, self->end_signal);
+}
+
 static void finish(OpfRecorder *self, const OpfRecordResult *result, const GError *error)
 {
+  /* A recorder that failed has not said that the stop is done. */
+  if (self->stopping)
+    end_program(self);
+  if (self->program)
+    opf_program_leave(self->program, !self->stopping);
+  g_clear_object(&self->program);
   self->busy = FALSE;
   g_signal_emit(self, signals[FINISHED], 0, result, error);
 }
@@ -131,6 +147,10 @@ static void dispatch(OpfRecorder *self, OpfMessageKind kind, GVariant *body)
   case OPF_MESSAGE_LOG:
     g_variant_get(body, "(&s)", &text);
     g_signal_emit(self, signals[LOG], 0, text);
+    break;
+  case OPF_MESSAGE_STOPPED:
+    self->stopping = TRUE;
+    end_program(self);
     break;
   case OPF_MESSAGE_FINISHED:
     on_finished(self, body);
@@ -207,19 +227,43 @@ static gboolean spawn(OpfRecorder *self, GError **error)
   return TRUE;
 }
 
+/* A recorder that has left our session cannot launch another command in it. */
+static gboolean make_sure_of_process(OpfRecorder *self, GError **error)
+{
+  GPid pid = opf_recorder_get_pid(self);
+
+  if (self->process && (pid == 0 || getsid(pid) == pid)) {
+    g_autoptr(GSubprocess) process = g_object_ref(self->process);
+    disconnect(self);
+    g_subprocess_wait(process, NULL, NULL);
+  }
+  return self->channel || spawn(self, error);
+}
+
 void opf_recorder_start(OpfRecorder *self, const OpfRecordOptions *options,
                         const OpfStreams *streams)
 {
   const OpfStreams own = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
+  int link[2];
 
   g_return_if_fail(!self->busy);
   self->busy = TRUE;
+  self->stopping = FALSE;
+  self->end_signal = SIGTERM;
   self->status = (OpfRecordStatus){0};
   g_clear_pointer(&self->path, g_free);
   if (!opf_record_options_check(options, &self->failure) ||
-      (!self->channel && !spawn(self, &self->failure))) {
+      !make_sure_of_process(self, &self->failure) ||
+      (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link) != 0 &&
+       !opf_fail_errno(&self->failure, errno, _("Cannot start the recorder")))) {
     self->failure_idle = g_idle_add(report_failure, self);
     return;
+  }
+  g_auto(OpfFd) our_end = link[0];
+  g_auto(OpfFd) keepers_end = link[1];
+  if (options->command && options->command[0]) {
+    self->program = opf_program_new(g_steal_fd(&our_end), options);
+    g_signal_emit(self, signals[LAUNCHING], 0, self->program);
   }
   g_autoptr(OpfRecordOptions) whole = opf_record_options_copy(options);
   if (!whole->environment)
@@ -229,7 +273,7 @@ void opf_recorder_start(OpfRecorder *self, const OpfRecordOptions *options,
   send_message(
       self, OPF_MESSAGE_START,
       g_variant_new("(@a{sv}b)", opf_record_options_to_variant(whole), streams->own_terminal),
-      (const int[]){streams->input, streams->output, streams->error});
+      (const int[]){streams->input, streams->output, streams->error, keepers_end});
 }
 
 GPid opf_recorder_get_pid(OpfRecorder *self)
@@ -238,18 +282,21 @@ GPid opf_recorder_get_pid(OpfRecorder *self)
   return pid ? (GPid)g_ascii_strtoll(pid, NULL, 10) : 0;
 }
 
-void opf_recorder_interrupt(OpfRecorder *self, int signal_number)
+void opf_recorder_stop_with(OpfRecorder *self, int signal_number)
 {
-  send_message(self, OPF_MESSAGE_STOP, g_variant_new("(i)", signal_number), NULL);
+  self->stopping = TRUE;
+  self->end_signal = signal_number;
+  send_message(self, OPF_MESSAGE_STOP, NULL, NULL);
 }
 
 void opf_recorder_stop(OpfRecorder *self)
 {
-  opf_recorder_interrupt(self, SIGTERM);
+  opf_recorder_stop_with(self, SIGTERM);
 }
 
 void opf_recorder_discard(OpfRecorder *self)
 {
+  self->stopping = TRUE;
   send_message(self, OPF_MESSAGE_DISCARD, NULL, NULL);
 }
 
@@ -261,7 +308,8 @@ void opf_recorder_set_paused(OpfRecorder *self, gboolean paused)
 static void leave(OpfRecorder *self)
 {
   /* Told to stop first, the recorder knows that the run was not cut short by a crash. */
-  opf_recorder_stop(self);
+  opf_recorder_stop_with(self, 0);
+  g_clear_object(&self->program);
   g_clear_handle_id(&self->failure_idle, g_source_remove);
   disconnect(self);
   self->busy = FALSE;
@@ -295,6 +343,7 @@ static guint add_signal(const char *name, GType first, GType second)
 static void opf_recorder_class_init(OpfRecorderClass *klass)
 {
   G_OBJECT_CLASS(klass)->finalize = opf_recorder_finalize;
+  signals[LAUNCHING] = add_signal("launching", OPF_TYPE_PROGRAM, G_TYPE_NONE);
   signals[AUTHORIZING] = add_signal("authorizing", G_TYPE_NONE, G_TYPE_NONE);
   signals[AUTHORIZED] = add_signal("authorized", G_TYPE_NONE, G_TYPE_NONE);
   signals[STARTED] = add_signal("started", G_TYPE_STRING, G_TYPE_NONE);

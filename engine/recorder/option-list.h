@@ -57,7 +57,11 @@ OPTION(gboolean, no_privilege, FLAG, MEASURING, .name = "no-privilege",
 
 /* When and whom. */
 OPTION(double, duration, LONG_SECONDS, MEASURING | ECHOED, .name = "duration",
-       .value = N_("SECONDS"), .help = N_("Stop after this time"))
+       .value = N_("SECONDS"), .help = N_("Stop after this time"),
+       .manual = "A command then gets SIGTERM, once, and is waited for.")
+OPTION(double, kill_after, LONG_SECONDS, MEASURING, .name = "kill-after", .value = N_("SECONDS"),
+       .help = N_("Kill a command that still runs so long after a stop"),
+       .manual = "Without it a command is never killed. The exit status is then 137.")
 OPTION(double, delay, SECONDS, MEASURING | ECHOED, .name = "delay", .value = N_("SECONDS"),
        .help = N_("Begin to measure after this time"))
 OPTION(char *, cpus, TEXT, MEASURING | ECHOED, .name = "cpu", .letter = 'C', .value = N_("CPUS"),
@@ -73,6 +77,8 @@ OPTION(GStrv, command, WORDS, 0, .name = NULL)
 OPTION(char *, directory, TEXT, MEASURING, .name = "directory", .value = N_("DIR"),
        .help = N_("Run the command in this folder"))
 OPTION(GStrv, environment, WORDS, 0, .name = NULL)
+OPTION(gboolean, is_shell_job, FLAG, 0, .name = NULL) /* it shares the client's process group */
+OPTION(gboolean, is_repeated, FLAG, 0, .name = NULL)  /* the run is one of a series */
 
 /* The capture. */
 OPTION(gboolean, with_arguments, FLAG, SAMPLING | ECHOED | SETTING, .name = "with-arguments",

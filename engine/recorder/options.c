@@ -162,6 +162,9 @@ static gboolean check_target(const OpfRecordOptions *options, GError **error)
     return opf_fail(error, OPF_ERROR_USAGE,
                     _("The duration and the delay must be between 0 and %u seconds"),
                     OPF_MAX_RECORD_SECONDS);
+  if (!is_sensible_time(options->kill_after))
+    return opf_fail(error, OPF_ERROR_USAGE, _("--kill-after takes %u seconds at most"),
+                    OPF_MAX_RECORD_SECONDS);
   return TRUE;
 }
 

@@ -55,9 +55,12 @@ static void on_activate(GtkApplication *application, const Start *start)
 
 static gboolean on_signal(gpointer application)
 {
-  GtkWindow *window;
-  while ((window = gtk_application_get_active_window(application)))
-    gtk_widget_destroy(GTK_WIDGET(window));
+  for (GList *item = gtk_application_get_windows(application); item; item = item->next) {
+    if (OPF_IS_WINDOW(item->data)) {
+      opf_window_quit(item->data);
+      break;
+    }
+  }
   return G_SOURCE_CONTINUE;
 }
 

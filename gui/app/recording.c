@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <glib/gi18n.h>
 #include <stdlib.h>
+#include <termios.h>
 
 #include "app/retry.h"
 #include "base/error.h"
@@ -24,6 +25,7 @@ struct OpfRecording {
   OpfRecordOptions *options; /* of the latest start */
   OpfLive *live;
   OpfFd terminal; /* the command's end; held open so that the last output is not lost */
+  VtePty *pty;    /* our end of it, or NULL */
   int repeats_left;
   gboolean compares;        /* the run ends on the Compare page */
   gboolean awaits_build;    /* of a lab */
@@ -125,17 +127,24 @@ static gboolean prepare_again(OpfRecording *self)
   return prepare(self);
 }
 
+static gboolean begin_output(OpfRecording *self, GError **error)
+{
+  opf_fd_clear(&self->terminal);
+  g_clear_object(&self->pty);
+  if (self->options->command && !(self->pty = open_terminal(self, error)))
+    return FALSE;
+  opf_output_view_begin(self->output, self->pty);
+  return TRUE;
+}
+
 static void begin(OpfRecording *self)
 {
   g_autoptr(GError) error = NULL;
-  g_autoptr(VtePty) pty = NULL;
 
-  opf_fd_clear(&self->terminal);
-  if (self->options->command && !(pty = open_terminal(self, &error))) {
+  if (!begin_output(self, &error)) {
     fail(self, error, FALSE);
     return;
   }
-  opf_output_view_begin(self->output, pty);
   self->failed_to_start = FALSE;
   self->steers = TRUE;
   opf_state_set_recording(self->parts.state, TRUE);
@@ -210,11 +219,11 @@ static void on_jobs_changed(OpfRecording *self)
 
 static void on_started(OpfRecording *self, const char *path)
 {
+  opf_output_view_set_path(self->output, path);
   if (self->live)
     return;
   if (self->compares)
     pin_open_run(self);
-  opf_output_view_set_path(self->output, path);
   self->live = opf_live_new(self->parts.state, path);
   g_signal_connect_swapped(self->live, "ended", G_CALLBACK(on_capture_read), self);
   opf_runs_refresh(self->parts.runs);
@@ -233,9 +242,16 @@ static void on_status(OpfRecording *self, const OpfRecordStatus *status)
     show_page(self, "flame");
 }
 
+/* Repeats share a terminal, unless one has left something running in it. */
+static gboolean has_terminal_for_repeat(OpfRecording *self)
+{
+  return !self->pty || tcgetsid(vte_pty_get_fd(self->pty)) < 0 || begin_output(self, NULL);
+}
+
 static void on_finished(OpfRecording *self, const OpfRecordResult *result, const GError *error)
 {
-  if (!error && result->path && self->repeats_left > 0 && result->outcome == OPF_OUTCOME_EXITED) {
+  if (!error && result->path && self->repeats_left > 0 && result->outcome == OPF_OUTCOME_EXITED &&
+      has_terminal_for_repeat(self)) {
     self->repeats_left--;
     append_to(self->options, result->path);
     launch(self);
@@ -328,6 +344,13 @@ static void set_paused(GSimpleAction *action, GVariant *paused, gpointer data)
   opf_recorder_set_paused(self->parts.recorder, g_variant_get_boolean(paused));
 }
 
+static void leave_running(GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+  OpfRecording *self = data;
+  self->repeats_left = 0;
+  opf_recorder_stop_with(self->parts.recorder, 0);
+}
+
 static void discard(GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   OpfRecording *self = data;
@@ -347,6 +370,7 @@ static void enable_actions(OpfRecording *self)
   opf_enable_action(window, "append", !recording && saved);
   opf_enable_action(window, "demo", !recording);
   opf_enable_action(window, "pause", recording);
+  opf_enable_action(window, "leave-running", recording && self->options->command);
   opf_enable_action(window, "discard", recording);
   if (!recording)
     opf_show_action_state(window, "pause", g_variant_new_boolean(FALSE));
@@ -362,6 +386,7 @@ OpfRecording *opf_recording_new(const OpfParts *parts)
       {"append", append},
       {"demo", record_demo},
       {"pause", NULL, NULL, "false", set_paused},
+      {"leave-running", leave_running},
       {"discard", discard},
   };
   OpfRecording *self = g_new0(OpfRecording, 1);
@@ -394,6 +419,7 @@ void opf_recording_free(OpfRecording *self)
   g_clear_object(&self->live);
   g_clear_pointer(&self->options, opf_record_options_free);
   opf_fd_clear(&self->terminal);
+  g_clear_object(&self->pty);
   g_free(self->automatic_baseline);
   g_free(self);
 }

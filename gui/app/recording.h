@@ -5,7 +5,7 @@
 
 typedef struct OpfRecording OpfRecording;
 
-/* Adds "record", "record-with", "run-again", "repeat", "append", "demo", "pause" and "discard" to
- * the window's actions. */
+/* Adds "record", "record-with", "run-again", "repeat", "append", "demo", "pause", "leave-running"
+ * and "discard" to the window's actions. */
 OpfRecording *opf_recording_new(const OpfParts *parts);
 void opf_recording_free(OpfRecording *self);

@@ -9,6 +9,7 @@
 #include "app/help.h"
 #include "app/keys.h"
 #include "app/labs.h"
+#include "app/programs.h"
 #include "app/recording.h"
 #include "dialogs/events/preset-button.h"
 #include "dialogs/target/target-button.h"
@@ -26,6 +27,7 @@ struct _OpfWindow {
   GtkApplicationWindow parent;
   OpfParts parts;
   OpfRecording *recording;
+  OpfPrograms *programs;
   GtkWidget *controls, *record, *record_icon, *record_label;
   GtkWidget *sidebar_split, *sidebar, *content, *overlay, *stack, *welcome;
   GtkWidget *lab_split, *lab_offer, *lab_start;
@@ -37,6 +39,11 @@ G_DEFINE_FINAL_TYPE(OpfWindow, opf_window, GTK_TYPE_APPLICATION_WINDOW)
 const OpfParts *opf_window_get_parts(OpfWindow *self)
 {
   return &self->parts;
+}
+
+void opf_window_quit(OpfWindow *self)
+{
+  opf_programs_end_and_close(self->programs);
 }
 
 static void show_recording(OpfWindow *self, gboolean recording)
@@ -155,6 +162,7 @@ OpfWindow *opf_window_new(GtkApplication *application, OpfState *state)
   add_parts(self, state);
   add_labs(self);
   self->recording = opf_recording_new(&self->parts);
+  self->programs = opf_programs_new(&self->parts, GTK_CONTAINER(self->content));
   opf_files_add_opening(&self->parts, self->recent);
   opf_files_add_exporting(&self->parts, self->formats);
   opf_dialogs_add_actions(&self->parts);
@@ -179,6 +187,7 @@ static void opf_window_dispose(GObject *object)
     opf_lab_work_close(parts->lab);
     save_layout(parts->window, opf_state_get_settings(parts->state));
     g_clear_pointer(&self->recording, opf_recording_free);
+    g_clear_pointer(&self->programs, opf_programs_free);
     g_signal_handlers_disconnect_by_data(parts->state, parts);
     g_signal_handlers_disconnect_by_data(parts->runs, parts);
     g_clear_object(&parts->recorder);

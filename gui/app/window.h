@@ -10,3 +10,7 @@ G_DECLARE_FINAL_TYPE(OpfWindow, opf_window, OPF, WINDOW, GtkApplicationWindow)
 OpfWindow *opf_window_new(GtkApplication *application, OpfState *state);
 
 const OpfParts *opf_window_get_parts(OpfWindow *self);
+
+/* Closes it without a question, once the programs that it launched have ended on SIGTERM. A second
+ * call does not wait. */
+void opf_window_quit(OpfWindow *self);

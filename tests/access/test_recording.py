@@ -14,7 +14,7 @@ import pytest
 from recorder.test_endings import cpu_seconds
 from support.accounts import DISMISSING_AGENT, need_refusing_kernel, pretend
 from support.desktop import PATIENCE, wait_for
-from support.faults import FAMILY, assert_kept, await_work, leaving_no_process
+from support.faults import FAMILY, assert_kept, await_work, end_family, leaving_no_process
 from support.polkit import inner_pid, status_of
 from support.programs import CLI, cli, cli_json, folded, share
 
@@ -254,6 +254,7 @@ def test_the_broker_is_killed_at_a_random_moment(machine, account, workload, see
         time.sleep(choose.uniform(0, [0, 0.005, 0.05, 0.1, 0.4][seed]))
         ran = worker and cpu_seconds(worker)
         os.kill(*brokers, signal.SIGKILL)
+        end_family(user.home, worker)
         said = process.communicate(timeout=PATIENCE)[1]
     await_no_process(machine)
     assert "privileged helper" in said and process.returncode == FAILURE

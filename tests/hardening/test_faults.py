@@ -17,7 +17,10 @@ import pytest
 from recorder.test_endings import FOREVER, cpu_seconds, descendants
 from support import captures
 from support.crowded import crowded
-from support.faults import FAMILY, assert_kept, await_work, leaving_no_process, named
+from support.desktop import wait_for
+from support.faults import (FAMILY, assert_kept, await_work, carriers_of, end_family,
+                            leaving_no_process, named)
+from support.polkit import status_of
 from support.programs import (CLI, SOURCE, cli, cli_json, compile_program, folded, record, share,
                               warning_codes)
 
@@ -42,23 +45,27 @@ def test_a_kill_at_a_random_moment(workload, tmp_path, victim, seed):
         time.sleep(choose.uniform(0, [0.005, 0.02, 0.1, 0.01, 0.4, 0.4][seed]))
         ran = worker and cpu_seconds(worker)
         os.kill(pid, signal.SIGKILL)
+        end_family(tmp_path, worker)
         process.wait(120)
 
+    assert any(path.read_bytes() == FIXTURE.read_bytes() for path in tmp_path.glob("earlier*"))
     new = [path for path in tmp_path.iterdir() if path.read_bytes() != FIXTURE.read_bytes()]
-    assert len(new) <= 1 and (tmp_path / "earlier").exists() and (new or ran < 1)
+    assert len(new) <= 1 and (new or ran < 1)
     for capture in new:
         assert capture.name == "earlier" if output else capture.suffix == ".opflame"
         assert_kept(capture, ran)
 
 
-def test_a_kill_of_the_keeper_ends_the_whole_family_too(workload, tmp_path):
+def test_a_kill_of_the_keeper_ends_only_the_recording(workload, tmp_path):
     with leaving_no_process(tmp_path):
         process = subprocess.Popen(
             [CLI, "record", "-qo", "c", "sh", "-c", FAMILY, workload("split.c")], cwd=tmp_path,
             env={**os.environ, "TMPDIR": str(tmp_path)}, stdin=subprocess.DEVNULL,
             stderr=subprocess.PIPE, text=True)
-        ran = cpu_seconds(await_work(tmp_path, 1.2))
+        worker = await_work(tmp_path, 1.2)
+        ran = cpu_seconds(worker)
         os.kill(named(descendants(process.pid), "opflame-keeper"), signal.SIGKILL)
+        end_family(tmp_path, worker)
         assert process.wait(120) == 125
     assert "opflame-keeper" in process.communicate()[1]
     assert_kept(tmp_path / "c", ran)
@@ -66,22 +73,25 @@ def test_a_kill_of_the_keeper_ends_the_whole_family_too(workload, tmp_path):
 
 
 def test_repeats_end_at_a_run_that_broke_off(tmp_path):
-    script = "echo run >>runs; kill -KILL $PPID; exec sleep 1000"
+    script = "echo run >>runs; kill -KILL $PPID"
     said = cli("stat", "-r", 3, "sh", "-c", script, cwd=tmp_path, status=125).stderr
     assert "opflame-keeper" in said and (tmp_path / "runs").read_text() == "run\n"
 
 
-@pytest.mark.parametrize("whom", ["the command line", "its process group"])
-def test_ctrl_c_ends_the_whole_family_and_keeps_every_sample(workload, tmp_path, whom):
+def test_a_stop_ends_the_whole_family_but_its_daemon_and_keeps_every_sample(workload, tmp_path):
+    def names():
+        return [status_of(pid, "Name") for pid in carriers_of(tmp_path)]
+
     with leaving_no_process(tmp_path):
         process = subprocess.Popen(
             [CLI, "record", "-o", "c", "sh", "-c", FAMILY, workload("split.c")], cwd=tmp_path,
             env={**os.environ, "TMPDIR": str(tmp_path)}, stdin=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL, start_new_session=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+            stderr=subprocess.DEVNULL)
         await_work(tmp_path, 0.2)
-        (os.killpg if "group" in whom else os.kill)(process.pid, signal.SIGINT)
-        assert process.wait(120) == 128 + signal.SIGINT
+        process.terminate()
+        assert process.wait(120) == 128 + signal.SIGTERM
+        wait_for(lambda: names() == [["sleep"]], lambda: f"the daemon alone, and not {names()}")
+        end_family(tmp_path)
     assert os.listdir(tmp_path) == ["c"]
     assert not {"ended-early", "program-failed"} & warning_codes(tmp_path / "c")
     assert share(folded(tmp_path / "c"), lambda frames: "spin" in frames) > 0.2
@@ -150,7 +160,10 @@ def small_disk(tmp_path):
 
 
 def test_a_disk_that_fills_up_ends_the_run_and_the_capture_opens(small_disk, workload, tmp_path):
-    said = small_disk('"$0" record -o c -F 4000 "$@"', workload("split.c"), FOREVER, status=125)
+    # The script ends its work when it sees that the disk is full.
+    script = '"$0" "$1" & while [ "$(stat -fc %a .)" != 0 ]; do sleep 0.1; done; sleep 1; kill $!'
+    said = small_disk('"$0" record -o c -F 4000 "$@"', "sh", "-c", script, workload("split.c"),
+                      FOREVER, status=125)
     assert "No space left" in said
     assert os.listdir(tmp_path / "left") == ["c"]
     assert "ended-early" in warning_codes(tmp_path / "left/c")
@@ -191,14 +204,16 @@ def test_a_kill_while_saving_leaves_the_old_file_or_the_new_and_nothing_else(tmp
     cli(*words)
     new = target.read_bytes()
     assert not target.stat().st_mode & 0o077 or not new.startswith(b"\x89OPFLAM")
-    target.write_bytes(b"old")
+    old = FIXTURE.read_bytes()
+    target.write_bytes(old)
     with subprocess.Popen([CLI, *words], stderr=subprocess.DEVNULL) as process:
         while process.poll() is None and not is_writing():
             pass
         process.kill()
-    assert target.read_bytes() in (b"old", new)
-    # A kill between the two calls that put a file in place leaves it under its interim name.
-    assert all(path.read_bytes() == new for path in target.parent.iterdir() if path != target)
+    left = {path.name: path.read_bytes() for path in target.parent.iterdir()}
+    # A kill between the calls that put a file in place leaves it under its interim name.
+    assert left.get("file") in (old, new) or left["file.old"] == old
+    assert set(left.values()) <= {old, new}
 
 
 def count_processes(capture):

@@ -9,7 +9,9 @@ import subprocess
 
 import pytest
 
-from support.programs import cli, cli_json, record, warning_codes
+from support.programs import SOURCE, cli, cli_json, record, warning_codes
+
+EARLIER = (SOURCE / "tests/capture/fixtures/format-1.opflame").read_bytes()
 
 
 def test_the_command_has_its_arguments_directory_environment_and_streams(tmp_path):
@@ -82,7 +84,7 @@ def test_a_script_without_an_interpreter_line_runs(tmp_path):
 ])
 def test_a_bad_request_names_its_cause_and_keeps_the_earlier_capture(tmp_path, arguments, cause):
     programs = {"here": b"#!/bin/sh\n", "windows": b"#!/bin/sh\r\n", "garbage": b"\0\1\2\3"}
-    for name, content in {**programs, "text": b"text", "old": b"earlier"}.items():
+    for name, content in {**programs, "text": b"text", "old": EARLIER}.items():
         (tmp_path / name).write_bytes(content)
         (tmp_path / name).chmod(0o755 if name in programs else 0o644)
     (tmp_path / "folder").mkdir()
@@ -90,7 +92,7 @@ def test_a_bad_request_names_its_cause_and_keeps_the_earlier_capture(tmp_path, a
 
     assert cause in cli("record", "-o", "old", *arguments, status=125, cwd=tmp_path).stderr
     cli("record", *arguments, status=125, cwd=tmp_path)
-    assert (tmp_path / "old").read_bytes() == b"earlier"
+    assert (tmp_path / "old").read_bytes() == EARLIER
     assert sorted(tmp_path.iterdir()) == before
 
 

@@ -42,6 +42,21 @@ def leaving_no_process(folder):
                 os.kill(pid, signal.SIGKILL)
 
 
+def end_family(folder, worker=None):
+    """Once the recorder has ended, checks that `worker` has not, and kills all but Opflame."""
+    def kill_the_rest():
+        others = [pid for pid in carriers_of(folder)
+                  if not "".join(status_of(pid, "Name") or ()).startswith("opflame")]
+        for pid in others:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        return not others and not named(carriers_of(folder), "opflame-keeper")
+
+    wait_for(lambda: not named(carriers_of(folder), "opflame-recorder"), "the recorder to end")
+    assert not worker or worker in carriers_of(folder)
+    wait_for(kill_the_rest, "the family to end")
+
+
 def await_work(folder, seconds):
     """Returns the pid of split.c, once it has run for so long."""
     worker = wait_for(lambda: named(carriers_of(folder), "split"), "the program")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.names import PROGRAMS, build, from_main, hottest, list_frames, record_stacks, run
-from support.programs import need, share
+from support.programs import CLI, folded, need, share
 
 # The JVM's map names no inlined methods.
 JAVA = ["java", "-XX:-Inline", "-XX:-UsePerfData"]
@@ -34,6 +34,18 @@ def test_a_launched_jvm(tmp_path, classes):
     assert any(frames[-2:] == ["int Chain.outer(int)", "int Chain.leaf(int)"]
                for frames, _ in stacks)
     assert share(stacks, lambda frames: frames[0] == "[truncated]") < 0.1
+
+
+@pytest.mark.slow
+def test_a_jvm_that_is_stopped_has_its_names_and_leaves_no_map(tmp_path, classes):
+    command = [CLI, "record", "--jit", "-o", "c", "sh", "-c", 'echo $$; exec "$@"', "sh", *JAVA,
+               "-cp", classes, "Chain", "forever"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=tmp_path) as process:
+        pid = int(process.stdout.readline())
+        process.stdout.readline()
+        process.terminate()
+    assert any("int Chain.leaf(int)" in frames for frames, _ in folded(tmp_path / "c"))
+    assert not Path(f"/tmp/perf-{pid}.map").exists()
 
 
 @pytest.mark.slow

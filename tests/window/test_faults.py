@@ -10,8 +10,8 @@ import pytest
 
 from recorder.test_endings import cpu_seconds
 from support.desktop import wait_for
-from support.faults import (FAMILY, assert_kept, await_work, carriers_of, leaving_no_process,
-                            named)
+from support.faults import (FAMILY, assert_kept, await_work, carriers_of, end_family,
+                            leaving_no_process, named)
 from window.test_targets import choose_system
 
 
@@ -34,9 +34,11 @@ def test_a_kill_at_a_random_moment(launch, workload, tmp_path, victim, seed):
         ran = worker and cpu_seconds(worker)
         if victim == "opflame":
             window.kill()
+            end_family(scratch)
         else:
             os.kill(recorder, signal.SIGKILL)
             window.find("The recording broke off", "label")
+            end_family(scratch, worker)
             window.quit()
 
     assert not list(scratch.iterdir())

@@ -65,6 +65,7 @@ static const OpfWording wordings[] = {
 
     /* The problems of modules and counters; base/reasons.c has more. */
     {"not-on-this-cpu", N_("this CPU does not have it")},
+    {"known-at-end", N_("without --kernel it is known only for a command that ends by itself")},
     {"counters-taken", N_("the processor's counters were all taken by other events")},
     {"never-ran", N_("the command did not run while it was switched on")},
     {"debug-too-large",

@@ -5,8 +5,6 @@
 #include <fcntl.h>
 #include <glib/gi18n.h>
 #include <signal.h>
-#include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -14,7 +12,9 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/output.h"
+#include "base/units.h"
 #include "recorder/process/keeper.h"
+#include "recorder/process/proc.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 #define EXEC_FAILED 127
@@ -118,17 +118,22 @@ OpfCommand *opf_command_new(const OpfRecordOptions *options, GError **error)
   return command;
 }
 
-void opf_command_spare_family(OpfCommand *command)
+static gpointer reap(gpointer child)
 {
-  send(command->link, "", 1, MSG_NOSIGNAL);
+  TEMP_FAILURE_RETRY(waitpid(GPOINTER_TO_INT(child), NULL, 0));
+  return NULL;
 }
 
 void opf_command_free(OpfCommand *command)
 {
+  gboolean keeper_stays = command->is_released && (command->pid > 0 || command->has_family);
+
   opf_fd_clear(&command->gate);
   opf_fd_clear(&command->link);
-  if (command->keeper > 0)
-    waitpid(command->keeper, NULL, 0);
+  if (keeper_stays)
+    g_thread_unref(g_thread_new("reaper", reap, GINT_TO_POINTER(command->child)));
+  else if (command->child > 0)
+    reap(GINT_TO_POINTER(command->child));
   g_free(command->program);
   g_free(command);
 }
@@ -171,26 +176,24 @@ static gboolean prepare_child(const OpfRequest *request, int gate)
   for (int i = 0; i < OPF_N_STREAMS; i++)
     if (dup2(request->streams[i], i) < 0)
       return FALSE;
-  if (request->own_terminal && (setsid() < 0 || ioctl(STDIN_FILENO, TIOCSCTTY, 0) != 0))
-    return FALSE;
   if (request->options->directory && chdir(request->options->directory) != 0)
     return FALSE;
   for (gsize i = 0; i < G_N_ELEMENTS(lifted); i++)
     setrlimit(lifted[i], &original_limits[i]);
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
   return read(gate, &go, 1) == 1;
 }
 
 static gboolean await_birth(OpfCommand *command, GError **error)
 {
-  OpfKeeperNews news = {-1, ECHILD};
+  OpfKeeperNews news = {.value = ECHILD};
 
   recv(command->link, &news, sizeof news, 0);
-  command->pid = MAX(news.pid, 0);
-  return command->pid > 0 || fail_to_run(command->program, news.status, error);
+  command->pid = MAX(news.command, 0);
+  command->keeper = news.keeper;
+  return command->pid > 0 || fail_to_run(command->program, news.value, error);
 }
 
-gboolean opf_command_fork(OpfCommand *command, const OpfRequest *request, GStrv given_environment,
+gboolean opf_command_fork(OpfCommand *command, OpfRequest *request, GStrv given_environment,
                           GError **error)
 {
   const OpfRecordOptions *options = request->options;
@@ -210,12 +213,13 @@ gboolean opf_command_fork(OpfCommand *command, const OpfRequest *request, GStrv 
   command->link = ends[0];
   g_auto(OpfFd) keepers_end = ends[1];
 
-  if ((command->keeper = fork()) < 0)
+  if ((command->child = fork()) < 0)
     return fail_to_run(program, errno, error);
-  if (command->keeper == 0) {
+  if (command->child == 0) {
     close(command->gate);
     close(command->link);
-    opf_keeper_fork(keepers_end);
+    opf_keeper_fork(keepers_end, request->keepers_link,
+                    request->own_terminal ? request->streams[STDIN_FILENO] : -1);
     close(keepers_end);
     if (prepare_child(request, other_end))
       execve(program, arguments, environment);
@@ -224,6 +228,7 @@ gboolean opf_command_fork(OpfCommand *command, const OpfRequest *request, GStrv 
     _exit(EXEC_FAILED);
   }
   opf_fd_clear(&keepers_end);
+  opf_fd_clear(&request->keepers_link);
   return await_birth(command, error);
 }
 
@@ -234,7 +239,8 @@ gboolean opf_command_release(OpfCommand *command, GError **error)
   send(command->gate, "", 1, MSG_NOSIGNAL);
   gssize received = recv(command->gate, &cause, sizeof cause, MSG_WAITALL);
   opf_fd_clear(&command->gate);
-  if (received <= 0)
+  command->is_released = received <= 0;
+  if (command->is_released)
     return TRUE;
   if (cause != ENOENT)
     return fail_to_run(command->program, cause, error);
@@ -248,18 +254,43 @@ gboolean opf_command_release(OpfCommand *command, GError **error)
 
 gboolean opf_command_poll(OpfCommand *command)
 {
-  /* The kernel kills the command along with a keeper that is killed. */
-  OpfKeeperNews news = {.status = W_EXITCODE(0, SIGKILL)};
+  OpfKeeperNews news;
 
-  if (command->pid == 0)
-    return TRUE;
+  if (command->pid == 0 || command->lost_keeper)
+    return command->pid == 0;
 
   gssize received = recv(command->link, &news, sizeof news, MSG_DONTWAIT);
-  if (received >= 0 || errno != EAGAIN) {
+  if (received == sizeof news) {
     command->pid = 0;
-    command->lost_keeper = received <= 0;
-    command->wait_status = news.status;
+    command->wait_status = news.value;
+    command->interruption = news.interruption;
+    command->has_family = news.has_family;
     command->usage = news.usage;
+  } else {
+    command->lost_keeper = received >= 0 || errno != EAGAIN;
   }
   return command->pid == 0;
+}
+
+static guint64 nanoseconds_of(const struct timeval *time)
+{
+  return (guint64)time->tv_sec * OPF_NS_PER_SECOND + (guint64)time->tv_usec * OPF_NS_PER_US;
+}
+
+void opf_command_read_times(const OpfCommand *command, guint64 *user, guint64 *system)
+{
+  *user = nanoseconds_of(&command->usage.ru_utime);
+  *system = nanoseconds_of(&command->usage.ru_stime);
+  if (command->pid == 0 || command->lost_keeper)
+    return;
+
+  g_autoptr(GArray) pids = opf_proc_descendants((guint32)command->keeper);
+  OpfTaskFacts facts;
+  g_array_append_vals(pids, &(guint32){(guint32)command->keeper}, 1);
+  for (guint i = 0; i < pids->len; i++) {
+    if (opf_proc_task(g_array_index(pids, guint32, i), 0, &facts)) {
+      *user += facts.user_time;
+      *system += facts.system_time;
+    }
+  }
 }

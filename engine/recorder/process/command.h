@@ -8,12 +8,18 @@
 
 typedef struct {
   char *program; /* an absolute path */
-  pid_t pid;     /* 0 before the fork and after the end */
+  pid_t pid;     /* 0 before the fork and after the end; a stop does not wait for that */
   pid_t keeper;  /* its parent, or 0 */
+  pid_t child;   /* ours: the keeper, or the leader of its session */
   int link;      /* to the keeper; readable at the command's end */
   int gate;
-  gboolean lost_keeper; /* it was killed, and so was the command, but not its children */
+  gboolean is_released;
+  gboolean lost_keeper; /* it was killed, so the command's end will not be known */
+
+  /* After the end. */
   int wait_status;
+  int interruption; /* the signal that its process group was told to end with, or 0 */
+  gboolean has_family;
   struct rusage usage;
 } OpfCommand;
 
@@ -23,13 +29,10 @@ void opf_command_lift_own_limits(void);
 /* Checks the directory and finds the program, so that mistakes show before any password prompt. */
 OpfCommand *opf_command_new(const OpfRecordOptions *options, GError **error);
 
-/* Lets what the command has started live on, as a daemon should. */
-void opf_command_spare_family(OpfCommand *command);
-
-/* Ends the command and, unless they were spared, all that it started. */
+/* A command that has been released goes on, and so does all that it started. */
 void opf_command_free(OpfCommand *command);
 
-gboolean opf_command_fork(OpfCommand *command, const OpfRequest *request, GStrv given_environment,
+gboolean opf_command_fork(OpfCommand *command, OpfRequest *request, GStrv given_environment,
                           GError **error);
 
 /* Lets it execute, and returns once it has. */
@@ -37,3 +40,6 @@ gboolean opf_command_release(OpfCommand *command, GError **error);
 
 /* Returns whether it has ended. */
 gboolean opf_command_poll(OpfCommand *command);
+
+/* The CPU time so far of the command and all that it started, in nanoseconds. */
+void opf_command_read_times(const OpfCommand *command, guint64 *user, guint64 *system);

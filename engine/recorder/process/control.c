@@ -35,7 +35,7 @@ static void on_signal(int number)
 }
 
 /* Handlers, unlike masks and SIG_IGN, do not outlive an exec, so the command finds its signals as
- * the client left them. Ctrl+C reaches the client too, which then says what to do. */
+ * the client left them. Ctrl+C is for the command and the client to act on. */
 static void take_signals(void)
 {
   static const int numbers[] = {SIGINT, SIGQUIT, SIGPIPE, SIGXFSZ, SIGTERM, SIGHUP};
@@ -51,6 +51,7 @@ void opf_request_free(OpfRequest *request)
 {
   for (guint i = 0; i < OPF_N_STREAMS; i++)
     opf_fd_clear(&request->streams[i]);
+  opf_fd_clear(&request->keepers_link);
   opf_record_options_free(request->options);
   g_free(request);
 }
@@ -58,13 +59,16 @@ void opf_request_free(OpfRequest *request)
 static void accept_request(OpfControl *control, GVariant *body)
 {
   g_autoptr(GVariant) options = NULL;
+  int fds[OPF_N_DESCRIPTORS];
 
   g_clear_pointer(&control->request, opf_request_free);
   control->request = g_new(OpfRequest, 1);
   g_variant_get(body, "(@a{sv}b)", &options, &control->request->own_terminal);
   control->request->options = opf_record_options_from_variant(options);
-  opf_channel_take_streams(control->channel, control->request->streams);
-  control->requests = (OpfRunControls){.stop_signal = SIGTERM};
+  opf_channel_take_fds(control->channel, fds);
+  memcpy(control->request->streams, fds, sizeof control->request->streams);
+  control->request->keepers_link = fds[OPF_N_STREAMS];
+  control->requests = (OpfRunControls){0};
   g_object_unref(control->cancellable);
   control->cancellable = g_cancellable_new();
 }
@@ -78,8 +82,6 @@ static void handle(OpfControl *control, OpfMessageKind kind, GVariant *body)
 {
   if (kind == OPF_MESSAGE_START && has_type(body, "(a{sv}b)"))
     accept_request(control, body);
-  else if (kind == OPF_MESSAGE_STOP && has_type(body, "(i)"))
-    g_variant_get(body, "(i)", &control->requests.stop_signal);
   else if (kind == OPF_MESSAGE_PAUSE && has_type(body, "(b)"))
     g_variant_get(body, "(b)", &control->requests.paused);
   control->may_go_on |= kind == OPF_MESSAGE_GO_ON;
@@ -161,6 +163,12 @@ OpfRunControls opf_control_requests(OpfControl *control)
   return control->requests;
 }
 
+gboolean opf_control_check_wanted(OpfControl *control, GError **error)
+{
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&control->lock);
+  return !g_cancellable_set_error_if_cancelled(control->cancellable, error);
+}
+
 /* Returns a reference to the run's cancellable. */
 static GCancellable *tell_and_wait(OpfControl *control, OpfMessageKind kind)
 {
@@ -188,6 +196,11 @@ gboolean opf_control_elevate(OpfControl *control, OpfAccess *access, OpfScope sc
 void opf_control_started(OpfControl *control, const char *path)
 {
   opf_channel_send(control->channel, OPF_MESSAGE_STARTED, g_variant_new("(^ay)", path), NULL);
+}
+
+void opf_control_stopped(OpfControl *control)
+{
+  opf_channel_send(control->channel, OPF_MESSAGE_STOPPED, NULL, NULL);
 }
 
 void opf_control_status(OpfControl *control, const OpfRecordStatus *status)

@@ -12,12 +12,12 @@ typedef struct {
   OpfRecordOptions *options;
   int streams[OPF_N_STREAMS];
   gboolean own_terminal;
+  int keepers_link; /* to the client */
 } OpfRequest;
 
 /* What the client wants of the present run. */
 typedef struct {
   gboolean stop;
-  int stop_signal;
   gboolean discard;
   gboolean paused;
   gboolean abandoned; /* it went away, or the recorder was told to end, without a stop */
@@ -35,12 +35,16 @@ void opf_request_free(OpfRequest *request);
 int opf_control_fd(const OpfControl *control);
 OpfRunControls opf_control_requests(OpfControl *control);
 
+/* Fails with G_IO_ERROR_CANCELLED if the run is to stop. */
+gboolean opf_control_check_wanted(OpfControl *control, GError **error);
+
 /* Asks polkit for `scope`, while the client sees to an agent. */
 gboolean opf_control_elevate(OpfControl *control, OpfAccess *access, OpfScope scope,
                              GError **error);
 
 /* None of these waits for a client that has stopped reading. */
 void opf_control_started(OpfControl *control, const char *path);
+void opf_control_stopped(OpfControl *control);
 void opf_control_status(OpfControl *control, const OpfRecordStatus *status);
 void opf_control_log(OpfControl *control, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -15,6 +15,8 @@
 #define FIRST_TICK (50 * OPF_NS_PER_MS)
 /* So many ticks come on time, as a short run has no others. */
 #define EARLY_TICKS 20
+/* For what no descriptor reports. */
+#define SHORT_WAIT_MS 5
 #define HANG_UP_GRACE_MS 1000
 
 enum {
@@ -56,7 +58,7 @@ static struct pollfd *watch(const OpfLoop *loop, guint index)
   return &g_array_index(loop->watched, struct pollfd, index);
 }
 
-void opf_loop_wait_and_drain(OpfLoop *loop, int milliseconds)
+static void wait_and_drain(OpfLoop *loop, int milliseconds)
 {
   const OpfCommand *command = loop->run->command;
 
@@ -211,26 +213,33 @@ static int time_to_wait(const OpfLoop *loop)
   guint64 now = opf_now();
 
   if (!loop->announced)
-    return OPF_SHORT_WAIT_MS;
+    return SHORT_WAIT_MS;
   if (now < loop->begin)
     until = MIN(until, loop->begin);
   return until > now ? (int)((until - now + OPF_NS_PER_MS - 1) / OPF_NS_PER_MS) : 0;
 }
 
-/* A window that goes hangs up its terminal, and Ctrl+C on the client's terminal reaches the command
- * too. Either may end the command before the socket tells. */
-static gboolean ended_with_client(OpfLoop *loop)
+/* Whether the command's end was the doing of a signal to its job, such as Ctrl+C. A command that
+ * catches the signal ends in its own way, but in a series that run is still not like the others. */
+static gboolean was_interrupted(const OpfRunState *run)
 {
-  OpfControl *control = loop->run->control;
-  int status = loop->run->command->wait_status;
-  int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  int status = run->command->wait_status, number = run->command->interruption;
 
-  if (number != SIGHUP && (number != SIGINT || loop->run->request->own_terminal))
-    return FALSE;
-  if (!loop->requests.stop)
-    poll(&(struct pollfd){opf_control_fd(control), POLLIN}, 1, HANG_UP_GRACE_MS);
-  loop->requests = opf_control_requests(control);
-  return loop->requests.stop;
+  return number != 0 &&
+         (run->options->is_repeated ||
+          (WIFSIGNALED(status) ? WTERMSIG(status) == number
+                               : WEXITSTATUS(status) == OPF_SHELL_SIGNAL_BASE + number));
+}
+
+/* A window that goes hangs up its terminal, which may end the command before the socket tells. */
+static void await_hang_up(OpfLoop *loop)
+{
+  const OpfRunState *run = loop->run;
+
+  if (!run->request->own_terminal || run->command->interruption != SIGHUP || loop->requests.stop)
+    return;
+  poll(&(struct pollfd){opf_control_fd(run->control), POLLIN}, 1, HANG_UP_GRACE_MS);
+  loop->requests = opf_control_requests(run->control);
 }
 
 void opf_loop_record(OpfLoop *loop)
@@ -238,9 +247,10 @@ void opf_loop_record(OpfLoop *loop)
   OpfRunState *run = loop->run;
 
   while (!loop->stopped) {
-    opf_loop_wait_and_drain(loop, time_to_wait(loop));
+    wait_and_drain(loop, time_to_wait(loop));
     if (run->command && opf_command_poll(run->command)) {
-      loop->stopped = run->command->lost_keeper || ended_with_client(loop);
+      loop->stopped = was_interrupted(run);
+      await_hang_up(loop);
       break;
     }
     opf_loop_announce(loop);
@@ -250,12 +260,14 @@ void opf_loop_record(OpfLoop *loop)
       tick(loop);
       if (run->plan->target == OPF_TARGET_PROCESSES && attached_have_ended(run)) {
         /* A command that only timed the recording is ended by us, and is not to blame. */
-        loop->stopped = run->command != NULL;
+        loop->stopped = loop->ends_command = run->command != NULL;
         break;
       }
     }
-    loop->stopped = loop->requests.stop || loop->now >= loop->deadline || loop->broker_died ||
-                    opf_sink_has_failed(run->sink);
+    loop->ends_command =
+        (loop->requests.stop && !loop->requests.abandoned) || loop->now >= loop->deadline;
+    loop->stopped = loop->ends_command || loop->requests.abandoned || loop->broker_died ||
+                    (run->command && run->command->lost_keeper) || opf_sink_has_failed(run->sink);
   }
   loop->end = opf_now();
   set_enabled(loop, FALSE);

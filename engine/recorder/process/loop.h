@@ -5,9 +5,6 @@
 #include "recorder/process/relay.h"
 #include "recorder/process/run-state.h"
 
-/* For what no descriptor reports. */
-#define OPF_SHORT_WAIT_MS 5
-
 typedef struct {
   OpfRunState *run;
   GArray *watched;
@@ -19,7 +16,8 @@ typedef struct {
   guint32 pause; /* the span of the pause that is going on, or OPF_NONE */
   gboolean enabled;
   gboolean announced;
-  gboolean stopped; /* before the target's own end */
+  gboolean stopped;      /* before the target's own end */
+  gboolean ends_command; /* by a stop that the user asked for, and not by a failure */
   gboolean broker_died;
   gboolean lost_tracking;
 } OpfLoop;
@@ -32,9 +30,6 @@ void opf_loop_record(OpfLoop *loop);
 
 /* Takes what the rings hold. */
 void opf_loop_drain(OpfLoop *loop);
-
-/* The same, after waiting for news for so long at most. */
-void opf_loop_wait_and_drain(OpfLoop *loop, int milliseconds);
 
 /* Tells the client of the capture, once that is in place. */
 void opf_loop_announce(OpfLoop *loop);

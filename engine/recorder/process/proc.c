@@ -52,15 +52,8 @@ GArray *opf_proc_threads(guint32 pid)
 
 static void add_children(GArray *family, guint32 pid)
 {
-  g_autoptr(GArray) tids = opf_proc_threads(pid);
-
-  for (guint i = 0; i < tids->len; i++) {
-    g_autofree char *children =
-        opf_proc_read(NULL, "/proc/%u/task/%u/children", pid, g_array_index(tids, guint32, i));
-    guint32 child;
-    for (char *at = children; at && (child = (guint32)g_ascii_strtoull(at, &at, 10));)
-      g_array_append_val(family, child);
-  }
+  g_autoptr(GArray) children = opf_proc_children(pid);
+  g_array_append_vals(family, children->data, children->len);
 }
 
 GArray *opf_proc_descendants(guint32 pid)

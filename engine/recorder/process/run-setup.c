@@ -60,6 +60,17 @@ static gboolean fork_command(OpfRunState *run, GError **error)
   return opf_command_fork(run->command, run->request, environment, error);
 }
 
+/* Where the kernel groups processes by session, one of its own gives the recorder a fair share of
+ * the CPU beside a program with many busy threads. It also keeps the job's signals away. It cannot
+ * launch another command after that, so it stays if a new recorder would ask for a password again.
+ */
+static void leave_session(const OpfRunState *run)
+{
+  if (run->options->is_shell_job &&
+      !(run->options->is_repeated && opf_access_scope(run->access) != OPF_SCOPE_NONE))
+    setsid();
+}
+
 static gboolean open_on_command(OpfRunState *run, GError **error)
 {
   guint32 pid = (guint32)run->command->pid;
@@ -107,10 +118,11 @@ gboolean opf_run_set_up(OpfRunState *run, GError **error)
 
   if (run->command && !fork_command(run, error))
     return FALSE;
+  leave_session(run);
   /* A reader of the command's output waits until every copy is closed. */
   for (guint i = 0; i < OPF_N_STREAMS; i++)
     opf_fd_clear(&run->request->streams[i]);
-  if (!open_events(run, error))
+  if (!open_events(run, error) || !opf_control_check_wanted(run->control, error))
     return FALSE;
   run->instruments = opf_instruments_start(run);
   opf_ask_for_prompt_service();

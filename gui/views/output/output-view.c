@@ -3,6 +3,7 @@
 #include "views/output/output-view.h"
 
 #include <glib/gi18n.h>
+#include <termios.h>
 
 #include "base/text.h"
 #include "views/output/terminal.h"
@@ -76,14 +77,20 @@ static gboolean on_typed(OpfOutputView *self, const GdkEventKey *event)
   return GDK_EVENT_PROPAGATE;
 }
 
+/* Closing such a terminal would hang up on its program. */
+static gboolean is_in_use(const Transcript *transcript)
+{
+  VtePty *pty = transcript->output ? vte_terminal_get_pty(transcript->output_terminal) : NULL;
+  return pty && tcgetsid(vte_pty_get_fd(pty)) >= 0;
+}
+
 void opf_output_view_begin(OpfOutputView *self, VtePty *pty)
 {
   Transcript transcript = {0};
 
-  if (self->transcripts->len > 0 && !transcript_at(self, 0)->path)
-    forget(self, 0);
-  if (self->transcripts->len == MAX_KEPT)
-    forget(self, MAX_KEPT - 1);
+  for (guint i = self->transcripts->len; i-- > 0;)
+    if ((!transcript_at(self, i)->path || i >= MAX_KEPT - 1) && !is_in_use(transcript_at(self, i)))
+      forget(self, i);
   transcript.log = opf_terminal_new(_("Recorder log"), &transcript.log_terminal);
   vte_terminal_set_input_enabled(transcript.log_terminal, FALSE);
   vte_terminal_feed(transcript.log_terminal, "\033[?25l", -1); /* no cursor */

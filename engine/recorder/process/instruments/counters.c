@@ -152,7 +152,8 @@ static void stop(gpointer self)
   Counters *counters = self;
   OpfBuilder *builder = counters->run->builder;
   OpfRunId run = counters->run->row;
-  const struct rusage *usage = counters->run->command ? &counters->run->command->usage : NULL;
+  const OpfCommand *command = counters->run->command;
+  const struct rusage *usage = command && command->pid == 0 ? &command->usage : NULL;
   const OpfPlan *plan = counters->meters->plan;
   gboolean by_cpu = plan->options->count_split == OPF_COUNT_PER_CPU;
 
@@ -166,6 +167,8 @@ static void stop(gpointer self)
     OpfCounter row = {meter->event->name, meter->event->unit, meter->problem, run,
                       OPF_NONE,           OPF_NO_CPU,         total.value,    total.enabled,
                       total.running};
+    if (meter->from_usage && !usage)
+      row.problem = OPF_MESSAGE("known-at-end");
     opf_builder_add(builder, OPF_TABLE_COUNTERS, &row);
     if (by_cpu && counters->splits[i].parts->len > 0)
       add_missing_cpus(plan, &counters->splits[i], row, builder);

@@ -9,11 +9,15 @@ static GStrv prepare(const OpfRunState *run, GStrv environment)
   return run->options->jit_options ? opf_runtimes_add_options(environment) : environment;
 }
 
-static void ask_attached_jvms(OpfRunState *run)
+/* A launched JVM writes its names at its exit, which a stop does not wait for. */
+static void ask_running_jvms(OpfRunState *run)
 {
   g_autoptr(GError) error = NULL;
+  gboolean is_cut_short = run->options->jit_options && run->plan->target == OPF_TARGET_COMMAND &&
+                          run->command->pid != 0;
 
-  if (run->plan->target == OPF_TARGET_PROCESSES && !opf_local_host_ask_jvms(run->host, &error)) {
+  if ((run->plan->target == OPF_TARGET_PROCESSES || is_cut_short) &&
+      !opf_local_host_ask_jvms(run->host, &error)) {
     g_autofree char *reason = opf_error_reason(error);
     opf_control_notice(run->control, run->builder, NULL, "jit-names-missing {%s}", reason);
   }
@@ -21,7 +25,7 @@ static void ask_attached_jvms(OpfRunState *run)
 
 static gpointer start(OpfRunState *run)
 {
-  ask_attached_jvms(run);
+  ask_running_jvms(run);
   return run;
 }
 
@@ -33,7 +37,7 @@ static void begin_drain(gpointer self, guint64 until)
 
 static void stop(gpointer self)
 {
-  ask_attached_jvms(self);
+  ask_running_jvms(self);
   begin_drain(self, opf_now());
 }
 
