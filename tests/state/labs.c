@@ -1,4 +1,5 @@
 /* A student's work on a lab that a teacher has added. */
+#include "events/event-info.h"
 #include "fixture.h"
 #include "state/lab-work.h"
 
@@ -86,11 +87,23 @@ static void test_only_a_good_build_leads_to_a_recording(Fixture *fixture)
   }
 }
 
+static gboolean is_available(const char *event)
+{
+  g_autoptr(OpfAccess) access = opf_access_new();
+  g_autoptr(OpfEventReview) review =
+      opf_events_review((const char *[]){event, NULL}, OPF_EVENTS_SAMPLED, access, NULL);
+  return review && ((OpfEventInfo *)review->events->pdata[0])->availability == OPF_AVAILABLE;
+}
+
 static void test_a_lab_samples_only_events_that_exist_and_gives_the_old_ones_back(Fixture *fixture)
 {
   g_autoptr(OpfLabWork) work = opf_lab_work_new(fixture->state, fixture->runs);
   g_autoptr(OpfRecordOptions) before = opf_record_options_new();
 
+  if (!is_available("page-faults")) {
+    g_test_skip("this user cannot sample page faults");
+    return;
+  }
   before->events = g_strsplit("task-clock", ",", -1);
   opf_state_set_options(fixture->state, before);
   add_lab("faults", "Events=page-faults\n");
