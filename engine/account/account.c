@@ -13,10 +13,10 @@
 /* After so long without a sign, a thread that seems to run may have lost its last record. */
 #define LONG_SILENCE (100 * OPF_NS_PER_MS)
 /* Only the proportions of these matter. Giving memory back costs a part of what getting it did. */
-#define THREAD_DEATH (10 * OPF_NS_PER_US)
+#define THREAD_DEATH (30 * OPF_NS_PER_US)
 #define PROCESS_DEATH (100 * OPF_NS_PER_US)
 #define KERNEL_TIME_PARTS 8
-#define SWITCH_TIME OPF_NS_PER_US
+#define DEAREST_SWITCH (30 * OPF_NS_PER_US)
 /* Less than this part of the CPU time is not worth a sample for each thread. */
 #define NEGLIGIBLE_PARTS 200
 #define NEGLIGIBLE_TIME (2 * OPF_NS_PER_MS)
@@ -43,6 +43,7 @@ typedef struct {
   OpfSeenCause cause; /* without its name */
 
   OpfCpuTime cpu;
+  guint64 ran_before, n_stretches_paid;
   gint64 tallied, tallied_in_kernel; /* of its sums */
   OpfWaitTime waits;
 } Thread;
@@ -61,7 +62,7 @@ typedef struct {
   OpfThreadId thread;
   guint16 cpu;
   guint64 time;
-  guint64 dying, switching; /* guesses */
+  guint64 dying; /* a guess */
 } Death;
 
 struct OpfAccount {
@@ -276,14 +277,16 @@ static void remove_thread(OpfAccount *account, Thread *thread)
   g_hash_table_remove(account->threads, GUINT_TO_POINTER(thread->tid));
 }
 
-static Thread *add_thread(OpfAccount *account, const OpfMoment *at, State state, guint64 delay)
+static Thread *add_thread(OpfAccount *account, const OpfMoment *at, State state,
+                          OpfSchedulerSums sums)
 {
   Thread *thread = g_new(Thread, 1);
 
   *thread =
       (Thread){at->pid, at->tid,
                .cpu = {OPF_NONE, MAX(account->setup.period, 1), OPF_NO_CPU, .stack = OPF_NONE}};
-  opf_wait_time_init(&thread->waits, delay);
+  opf_wait_time_init(&thread->waits, sums.delay);
+  thread->ran_before = sums.running;
   forget_wait(thread);
   enter(thread, state, at->time);
   g_hash_table_insert(account->threads, GUINT_TO_POINTER(at->tid), thread);
@@ -296,10 +299,10 @@ static Thread *add_thread(OpfAccount *account, const OpfMoment *at, State state,
 }
 
 void opf_account_find(OpfAccount *account, const OpfMoment *at, gboolean seems_asleep,
-                      guint64 delay)
+                      OpfSchedulerSums sums)
 {
   if (!g_hash_table_contains(account->threads, GUINT_TO_POINTER(at->tid)))
-    add_thread(account, at, seems_asleep ? PROBABLY_SLEEPING : PROBABLY_RUNNING, delay);
+    add_thread(account, at, seems_asleep ? PROBABLY_SLEEPING : PROBABLY_RUNNING, sums);
 }
 
 void opf_account_fork(OpfAccount *account, const OpfMoment *at)
@@ -307,7 +310,7 @@ void opf_account_fork(OpfAccount *account, const OpfMoment *at)
   /* A thread that is covered twice reports twice. */
   if (g_hash_table_contains(account->threads, GUINT_TO_POINTER(at->tid)))
     return;
-  Thread *thread = add_thread(account, at, PREEMPTED, 0);
+  Thread *thread = add_thread(account, at, PREEMPTED, (OpfSchedulerSums){0});
   thread->is_dense = account->dense_period > 0;
   if (thread->is_dense)
     thread->cpu.period = account->dense_period;
@@ -332,7 +335,7 @@ void opf_account_exec(OpfAccount *account, const OpfMoment *at)
   Thread *thread = lookup(account, at);
 
   if (!thread)
-    thread = add_thread(account, at, PROBABLY_RUNNING, 0);
+    thread = add_thread(account, at, PROBABLY_RUNNING, (OpfSchedulerSums){0});
   if (thread->crowd->n_living > 1)
     end_relatives(account, thread, at->time);
   see_running(account, with_row(account, thread), at);
@@ -363,10 +366,12 @@ void opf_account_exit(OpfAccount *account, const OpfMoment *at)
     account->totals.n_short++;
   }
   gboolean is_last = thread->crowd->n_living == 1;
-  Death death = {thread->cpu.thread, at->cpu, at->time,
-                 is_last ? PROCESS_DEATH + (guint64)thread->cpu.in_kernel / KERNEL_TIME_PARTS
-                         : THREAD_DEATH,
-                 thread->cpu.n_stretches * SWITCH_TIME};
+  Death death = {
+      thread->cpu.thread,
+      at->cpu,
+      at->time,
+      is_last ? PROCESS_DEATH + (guint64)thread->cpu.in_kernel / KERNEL_TIME_PARTS : THREAD_DEATH,
+  };
   if (counts_cpu(account))
     g_array_append_val(account->deaths, death);
   remove_thread(account, thread);
@@ -407,7 +412,7 @@ gboolean opf_account_wants_sample(OpfAccount *account, const OpfMoment *at, gboo
 
   /* The kernel stops reporting on a thread at its exit, so this one's birth was lost. */
   if (!thread)
-    thread = with_row(account, add_thread(account, at, PROBABLY_RUNNING, 0));
+    thread = with_row(account, add_thread(account, at, PROBABLY_RUNNING, (OpfSchedulerSums){0}));
   if (thread->is_dense && !is_dense &&
       (account->dense_period == 0 || (guint64)thread->cpu.total >= YOUTH * account->setup.period)) {
     thread->is_dense = FALSE;
@@ -472,12 +477,30 @@ void opf_account_change_holder(OpfAccount *account, const OpfMoment *at, OpfThre
   thread->stack = opf_causes_stack(account->wait_output.causes, thread->place, &thread->cause);
 }
 
-void opf_account_set_delay(OpfAccount *account, const OpfMoment *at, guint64 delay)
+static void pay_for_switches(OpfAccount *account, Thread *thread, guint64 running, guint64 now)
+{
+  OpfCpuTime *cpu = &thread->cpu;
+  guint64 known = thread->ran_before + (guint64)cpu->total +
+                  (thread->state == RUNNING ? now - MIN(cpu->mark, now) : 0);
+  guint64 cost = MIN(running - MIN(known, running),
+                     (cpu->n_stretches - thread->n_stretches_paid) * DEAREST_SWITCH);
+
+  if (cost < cpu->period)
+    return;
+  thread->n_stretches_paid = cpu->n_stretches;
+  opf_wait_time_shorten(&thread->waits, cost);
+  opf_cpu_time_add_switching(cpu, &account->cpu_output, (gint64)cost, now);
+  tally(account, thread);
+}
+
+void opf_account_compare(OpfAccount *account, const OpfMoment *at, OpfSchedulerSums sums)
 {
   Thread *thread = lookup(account, at);
 
+  if (thread && counts_cpu(account))
+    pay_for_switches(account, thread, sums.running, at->time);
   if (thread)
-    opf_wait_time_set_delay(&thread->waits, &account->wait_output, delay);
+    opf_wait_time_set_delay(&thread->waits, &account->wait_output, sums.delay);
 }
 
 static void flush_running(OpfAccount *account, Thread *thread, guint64 now)
@@ -544,14 +567,14 @@ void opf_account_add_deaths(OpfAccount *account, guint64 charged, guint64 end)
   if (missing <= MAX(charged / NEGLIGIBLE_PARTS, NEGLIGIBLE_TIME) || account->deaths->len == 0)
     return;
   for (guint i = 0; i < account->deaths->len; i++)
-    guessed += deaths[i].dying + deaths[i].switching;
+    guessed += deaths[i].dying;
   double scale = (double)missing / (double)guessed;
   OpfStackId stack = opf_cpu_time_unsampled_stack(output->builder, output->hides_kernel);
 
   for (const Death *death = deaths; death < deaths + account->deaths->len; death++) {
     guint64 dying = (guint64)((double)death->dying * scale);
     OpfSample sample = {.time = MAX(MIN(death->time + dying, end), death->time),
-                        .weight = (double)(dying + (guint64)((double)death->switching * scale)),
+                        .weight = (double)dying,
                         .stack = stack,
                         .thread = death->thread,
                         .cpu = death->cpu};

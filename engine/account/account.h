@@ -23,6 +23,12 @@ typedef struct {
   guint16 cpu;
 } OpfMoment;
 
+/* The scheduler's own sums for a thread, since its birth. */
+typedef struct {
+  guint64 running;
+  guint64 delay; /* waiting for a CPU */
+} OpfSchedulerSums;
+
 typedef enum {
   OPF_SWITCH_IN,
   OPF_SWITCH_TO_SLEEP,
@@ -46,9 +52,9 @@ OpfAccountTotals opf_account_totals(const OpfAccount *account);
 
 /* Threads. */
 
-/* A thread that was there before. `delay` is as for opf_account_set_delay(). */
+/* A thread that was there before. */
 void opf_account_find(OpfAccount *account, const OpfMoment *at, gboolean seems_asleep,
-                      guint64 delay);
+                      OpfSchedulerSums sums);
 void opf_account_fork(OpfAccount *account, const OpfMoment *at);
 /* Call these two while find_thread() still gives the thread's old row. */
 void opf_account_exec(OpfAccount *account, const OpfMoment *at);
@@ -88,8 +94,9 @@ void opf_account_see_wait(OpfAccount *account, const OpfMoment *at, OpfStackId p
 /* The lock that the thread waits for has gone to another. */
 void opf_account_change_holder(OpfAccount *account, const OpfMoment *at, OpfThreadId holder);
 
-/* The kernel's sum of the time for which the thread has waited for a CPU. */
-void opf_account_set_delay(OpfAccount *account, const OpfMoment *at, guint64 delay);
+/* Switches show neither the wait for a CPU after a waking, nor what they themselves cost. Both are
+ * taken out of the thread's last waits. */
+void opf_account_compare(OpfAccount *account, const OpfMoment *at, OpfSchedulerSums sums);
 
 /* Totals. */
 

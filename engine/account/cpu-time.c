@@ -160,6 +160,15 @@ void opf_cpu_time_catch_up(OpfCpuTime *time, const OpfCpuOutput *output, guint64
     pay_missing(time, output, (gint64)time->period, time->mark, time->mark);
 }
 
+void opf_cpu_time_add_switching(OpfCpuTime *time, const OpfCpuOutput *output, gint64 amount,
+                                guint64 now)
+{
+  time->total += amount;
+  time->balance += amount;
+  pay(time, output, opf_cpu_time_unsampled_stack(output->builder, output->hides_kernel), now,
+      amount, 0);
+}
+
 void opf_cpu_time_pay_lost(OpfCpuTime *time, const OpfCpuOutput *output, OpfStackId stack,
                            guint64 now)
 {
@@ -169,6 +178,10 @@ void opf_cpu_time_pay_lost(OpfCpuTime *time, const OpfCpuOutput *output, OpfStac
   if (stack == OPF_NONE)
     stack = opf_cpu_time_unsampled_stack(output->builder, output->hides_kernel);
   pay(time, output, stack, now, weight, 0);
+  /* The rest of the last period goes with this. */
+  time->stack = stack;
+  time->n_ticks += FEWEST_TICKS;
+  time->last_tick_was_missing = FALSE;
 }
 
 void opf_cpu_time_settle(OpfCpuTime *time, const OpfCpuOutput *output, guint64 now)

@@ -47,6 +47,10 @@ void opf_cpu_time_sample(OpfCpuTime *time, const OpfCpuOutput *output, OpfStackI
 void opf_cpu_time_catch_up(OpfCpuTime *time, const OpfCpuOutput *output, guint64 now,
                            guint64 blind);
 
+/* Adds time that the kernel spent on switching to and from the thread, outside its stretches. */
+void opf_cpu_time_add_switching(OpfCpuTime *time, const OpfCpuOutput *output, gint64 amount,
+                                guint64 now);
+
 /* Pays up to a period of `lost`, to a stack or with OPF_NONE as a missing tick. */
 void opf_cpu_time_pay_lost(OpfCpuTime *time, const OpfCpuOutput *output, OpfStackId stack,
                            guint64 now);

@@ -108,9 +108,25 @@ static void add_seen(OpfWaitTime *waits, const OpfWaitOutput *output, OpfShortWa
   waits->seen[waits->n_seen++] = wait;
 }
 
+static void take_excess(OpfWaitTime *waits, OpfWaitSum *sum, guint64 most)
+{
+  guint64 part = MIN(waits->excess, MIN(sum->length, most));
+
+  sum->length -= part;
+  waits->excess -= part;
+}
+
+void opf_wait_time_shorten(OpfWaitTime *waits, guint64 excess)
+{
+  waits->excess += excess;
+  take_excess(waits, &waits->pool, G_MAXUINT64);
+  take_excess(waits, &waits->preempted, G_MAXUINT64);
+}
+
 void opf_wait_time_add_sleep(OpfWaitTime *waits, const OpfWaitOutput *output, OpfStackId place,
                              OpfStackId stack, gboolean is_sampled, OpfWaitSum sum, guint64 now)
 {
+  take_excess(waits, &sum, LONG_WAIT / 20);
   if (place != OPF_NONE)
     waits->last_place = place;
   if (sum.length >= (stack == OPF_NONE ? POOL_TIME : LONG_WAIT)) {
@@ -146,6 +162,7 @@ void opf_wait_time_add_preemption(OpfWaitTime *waits, const OpfWaitOutput *outpu
                                   guint64 now)
 {
   waits->explained_delay += (gint64)sum.length;
+  take_excess(waits, &sum, LONG_WAIT / 20);
   add_to(&waits->preempted, sum);
   if (waits->preempted.length >= LONG_WAIT)
     emit_preempted(waits, output, waits->last_place, &waits->preempted, now);
@@ -182,7 +199,9 @@ void opf_wait_time_set_delay(OpfWaitTime *waits, const OpfWaitOutput *output, gu
   release_held(waits, output);
 
   guint64 from_pool = MIN((guint64)MAX(late, 0), waits->pool.length);
-  if (from_pool >= LEAST_DELAY && from_pool / MAX(waits->pool.count, 1) >= LEAST_DELAY / 5) {
+  gboolean never_seen_asleep = waits->last_seen == OPF_NONE && waits->n_seen == 0;
+  if (from_pool >= LEAST_DELAY &&
+      (never_seen_asleep || from_pool / MAX(waits->pool.count, 1) >= LEAST_DELAY / 5)) {
     waits->pool.length -= from_pool;
     waits->preempted.length += from_pool;
   }

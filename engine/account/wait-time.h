@@ -42,6 +42,7 @@ typedef struct {
   OpfWaitSum pool, unseen, preempted;
   guint64 pooled_since, pooled_until;
 
+  guint64 excess;         /* see opf_wait_time_shorten() */
   gint64 explained_delay; /* see opf_wait_time_set_delay() */
 } OpfWaitTime;
 
@@ -61,6 +62,9 @@ void opf_wait_time_add_preemption(OpfWaitTime *waits, const OpfWaitOutput *outpu
 /* `delay` is the kernel's sum of the thread's waits for a CPU. Switches show those after a
  * preemption, so the rest came after wakings, at the ends of what looked like sleep. */
 void opf_wait_time_set_delay(OpfWaitTime *waits, const OpfWaitOutput *output, guint64 delay);
+
+/* So much of the waits was really time on a CPU. It is taken from the pool and the next waits. */
+void opf_wait_time_shorten(OpfWaitTime *waits, guint64 excess);
 
 /* Adds what has been kept back for long enough, or with `is_last` all of it. */
 void opf_wait_time_flush(OpfWaitTime *waits, const OpfWaitOutput *output, guint64 now,

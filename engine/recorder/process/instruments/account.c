@@ -6,6 +6,9 @@
 #include "recorder/process/proc.h"
 #include "recorder/process/watch/watcher.h"
 
+/* Switches may be lost for this part of a run without a warning. */
+#define TOLERATED_PARTS 50
+
 typedef struct {
   OpfRunState *run;
   OpfAccount *account;
@@ -16,7 +19,7 @@ typedef struct {
   guint64 enabled_since; /* or 0 */
   guint64 disabled_at;
   gboolean saw_all; /* of a command's life, so far */
-  gboolean lost_switches;
+  guint64 time_without_switches;
 } Accountant;
 
 static OpfMoment moment(const Accountant *self, guint64 time, guint32 pid, guint32 tid, guint16 cpu)
@@ -67,7 +70,7 @@ static void find_living(guint32 pid, guint32 tid, gpointer data)
 
   if (!opf_proc_task(pid, tid, &facts) || strchr("ZX", facts.state))
     return;
-  opf_account_find(self->account, &at, facts.state != 'R', opf_look_read_delay(pid, tid));
+  opf_account_find(self->account, &at, facts.state != 'R', opf_look_read_sums(pid, tid));
   if (facts.state != 'R')
     opf_watcher_add_sleeper(self->watcher, pid, tid, self->enabled_since);
 }
@@ -121,7 +124,7 @@ static void tell_switch(Accountant *self, const OpfMoment *at, OpfSwitch kind)
   if (self->run->plan->target == OPF_TARGET_SYSTEM)
     opf_perf_session_find_thread(self->run->session, at->tid, &is_living);
   if (is_living)
-    opf_account_find(self->account, at, FALSE, 0);
+    opf_account_find(self->account, at, FALSE, (OpfSchedulerSums){0});
   opf_account_switch(self->account, at, kind);
 }
 
@@ -136,7 +139,7 @@ static void tell(Accountant *self, const OpfNews *item)
     break;
   case OPF_NEWS_SWITCHES_LOST:
     opf_account_lose_switches(self->account, &at);
-    self->lost_switches = TRUE;
+    self->time_without_switches += item->value;
     break;
   case OPF_NEWS_WAIT:
   case OPF_NEWS_GLIMPSE:
@@ -150,9 +153,9 @@ static void tell(Accountant *self, const OpfNews *item)
     opf_account_change_holder(
         self->account, &at, opf_perf_session_find_thread(run->session, (guint32)item->value, NULL));
     break;
-  case OPF_NEWS_DELAY:
+  case OPF_NEWS_SUMS:
     if (run->plan->target != OPF_TARGET_SYSTEM)
-      opf_account_set_delay(self->account, &at, item->value);
+      opf_account_compare(self->account, &at, *item->sums);
     break;
   case OPF_NEWS_TIMER_HELD:
     opf_account_go_blind(self->account, &at, item->value ? G_MAXUINT64 : 0);
@@ -253,7 +256,7 @@ static void stop(gpointer data)
                            nanoseconds_of(&usage->ru_utime) + nanoseconds_of(&usage->ru_stime),
                            self->disabled_at - run->origin);
   }
-  if (self->lost_switches)
+  if (self->time_without_switches > (self->disabled_at - run->start) / TOLERATED_PARTS)
     opf_control_notice(run->control, run->builder, NULL, "lost-switches");
   opf_namer_name_all(opf_perf_session_namer(run->session), NULL, NULL);
   opf_causes_name_futexes(opf_account_causes(self->account), TRUE);

@@ -64,12 +64,13 @@ OpfLookResult opf_look_copy_stack(OpfLook *look, gsize size)
 }
 
 /* "TIME_ON_A_CPU TIME_IN_THE_QUEUE TURNS" */
-guint64 opf_look_read_delay(guint32 pid, guint32 tid)
+OpfSchedulerSums opf_look_read_sums(guint32 pid, guint32 tid)
 {
-  char text[LONGEST_TEXT];
-  const char *space = read_task_file(pid, tid, "schedstat", text) ? strchr(text, ' ') : NULL;
+  char text[LONGEST_TEXT], *at = text;
 
-  return space ? g_ascii_strtoull(space, NULL, 10) : 0;
+  read_task_file(pid, tid, "schedstat", text);
+  guint64 running = g_ascii_strtoull(at, &at, 10);
+  return (OpfSchedulerSums){running, g_ascii_strtoull(at, NULL, 10)};
 }
 
 void opf_look_free(OpfLook *look)

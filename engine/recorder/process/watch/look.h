@@ -2,7 +2,7 @@
  * stopped nor signalled, so it cannot tell. Its memory is untrusted. */
 #pragma once
 
-#include "model/rows.h"
+#include "account/account.h"
 
 typedef enum {
   OPF_LOOK_ASLEEP,
@@ -38,8 +38,8 @@ gsize opf_look_read_memory(guint32 tid, guint64 address, void *bytes, gsize size
 /* Copies up to `size` bytes from the stack pointer. */
 OpfLookResult opf_look_copy_stack(OpfLook *look, gsize size);
 
-/* The kernel's sum of the thread's waits for a CPU, or 0 if it does not tell. */
-guint64 opf_look_read_delay(guint32 pid, guint32 tid);
+/* They are 0 if the kernel does not tell. */
+OpfSchedulerSums opf_look_read_sums(guint32 pid, guint32 tid);
 
 void opf_look_free(OpfLook *look);
 

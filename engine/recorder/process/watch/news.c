@@ -1,6 +1,5 @@
 #include "recorder/process/watch/news.h"
 
-#include "account/account.h"
 #include "base/limits.h"
 #include "recorder/process/proc.h"
 
@@ -18,6 +17,8 @@ void opf_news_item_clear(const OpfNews *item)
 {
   if (item->kind == OPF_NEWS_WAIT || item->kind == OPF_NEWS_GLIMPSE)
     opf_look_free(item->look);
+  else if (item->kind == OPF_NEWS_SUMS)
+    g_free(item->sums);
 }
 
 void opf_news_clear(OpfNewsQueue *queue)
@@ -82,6 +83,7 @@ static void take_record(const OpfPerfRecord *record, gpointer data)
 
   if (record->type == OPF_RECORD_RING_FULL) {
     item.kind = OPF_NEWS_SWITCHES_LOST;
+    item.value = record->full_until - MIN(record->time, record->full_until);
     push(queue, &item);
   }
   /* An idle CPU has thread 0, and one that has been reaped has no id. */
@@ -118,6 +120,12 @@ void opf_news_add_look(OpfNewsQueue *queue, OpfNewsKind kind, OpfLook *look)
   }
   queue->size += sizeof *look + look->stack_size;
   push(queue, &(OpfNews){queue->until, look->pid, look->tid, OPF_NO_CPU, kind, .look = look});
+}
+
+void opf_news_add_sums(OpfNewsQueue *queue, const OpfWatched *thread, OpfSchedulerSums sums)
+{
+  push(queue, &(OpfNews){queue->until, thread->pid, thread->tid, OPF_NO_CPU, OPF_NEWS_SUMS,
+                         .sums = g_memdup2(&sums, sizeof sums)});
 }
 
 void opf_news_take(OpfNewsQueue *queue, GArray *items)

@@ -7,12 +7,12 @@
 
 typedef enum {
   OPF_NEWS_SWITCH,        /* `value` is an OpfSwitch */
-  OPF_NEWS_SWITCHES_LOST, /* on `cpu` */
+  OPF_NEWS_SWITCHES_LOST, /* on `cpu`, for `value` nanoseconds */
   OPF_NEWS_WAIT,          /* `look` is of the thread's present wait */
   OPF_NEWS_GLIMPSE,       /* `look` is of a wait that has ended */
   OPF_NEWS_REFUSED,       /* the thread cannot be looked at */
   OPF_NEWS_HOLDER,        /* `value` is the tid that now holds the lock that it waits for */
-  OPF_NEWS_DELAY,         /* `value` is from opf_look_read_delay() */
+  OPF_NEWS_SUMS,          /* `sums` were read just now */
   OPF_NEWS_TIMER_HELD,    /* if `value`, or else let go */
 } OpfNewsKind;
 
@@ -24,6 +24,7 @@ typedef struct {
   union {
     guint64 value;
     OpfLook *look;
+    OpfSchedulerSums *sums;
   };
 } OpfNews;
 
@@ -41,7 +42,7 @@ typedef struct {
   guint32 holder;
   guint64 holder_address;
 
-  guint64 delay_read_at;
+  guint64 sums_read_at;
   guint64 stack_end; /* or 0 */
   gsize stack_limit; /* or 0 for the usual */
 } OpfWatched;
@@ -66,6 +67,7 @@ guint64 opf_news_catch_up(OpfNewsQueue *queue);
 /* Adds an item at the moment of the last catching up. */
 void opf_news_add(OpfNewsQueue *queue, OpfNewsKind kind, const OpfWatched *thread, guint64 value);
 void opf_news_add_look(OpfNewsQueue *queue, OpfNewsKind kind, OpfLook *look);
+void opf_news_add_sums(OpfNewsQueue *queue, const OpfWatched *thread, OpfSchedulerSums sums);
 
 /* Moves all items to the end of `items`. */
 void opf_news_take(OpfNewsQueue *queue, GArray *items);

@@ -21,7 +21,7 @@
 /* A lock that has been waited for this long is checked in only one of so many. */
 #define LONG_LOCK_WAIT (20 * OPF_NS_PER_MS)
 #define LONG_LOCK_ROUNDS 8
-#define DELAY_INTERVAL (20 * OPF_NS_PER_MS)
+#define SUMS_INTERVAL (10 * OPF_NS_PER_MS)
 /* A process that is ending refuses too, but not for long. */
 #define MOST_REFUSALS 10
 #define USUAL_STACK_COPY (64 * OPF_KIB)
@@ -111,17 +111,17 @@ static void check_holder(OpfWatcher *watcher, OpfWatched *thread)
     opf_news_add(&watcher->news, OPF_NEWS_HOLDER, thread, thread->holder = holder);
 }
 
-static void read_delay(OpfWatcher *watcher, OpfWatched *thread)
+static void read_sums(OpfWatcher *watcher, OpfWatched *thread)
 {
   OpfWatched before = *thread;
 
   thread->woke_from_long_wait = FALSE;
   g_mutex_unlock(&watcher->lock);
-  guint64 delay = opf_look_read_delay(before.pid, before.tid);
+  OpfSchedulerSums sums = opf_look_read_sums(before.pid, before.tid);
   g_mutex_lock(&watcher->lock);
-  thread->delay_read_at = opf_news_catch_up(&watcher->news);
-  if (delay > 0)
-    opf_news_add(&watcher->news, OPF_NEWS_DELAY, thread, delay);
+  thread->sums_read_at = opf_news_catch_up(&watcher->news);
+  if (sums.running > 0)
+    opf_news_add_sums(&watcher->news, thread, sums);
 }
 
 /* Returns whether the thread needs attention in the next round too. */
@@ -139,9 +139,8 @@ static gboolean attend_to(OpfWatcher *watcher, OpfWatched *thread)
              (asleep_for < LONG_LOCK_WAIT || watcher->n_rounds % LONG_LOCK_ROUNDS == 0)) {
     check_holder(watcher, thread);
   }
-  if (thread->woke_from_long_wait ||
-      (n_wakings > 0 && now - thread->delay_read_at >= DELAY_INTERVAL))
-    read_delay(watcher, thread);
+  if (thread->woke_from_long_wait || (n_wakings > 0 && now - thread->sums_read_at >= SUMS_INTERVAL))
+    read_sums(watcher, thread);
   return thread->asleep_since && (!thread->was_looked_at || thread->holder_address);
 }
 

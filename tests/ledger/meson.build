@@ -1,0 +1,1 @@
+unit_tests += ['ledger/lock-names.c', 'ledger/simulation.c']

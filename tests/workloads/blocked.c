@@ -1,0 +1,239 @@
+/* Waits once for each kind of thing, in a function that is named after it. It fails if a wait ends
+ * early. With "often" it instead takes many short naps, and with "deep" one at the end of a long
+ * recursion. */
+#define _GNU_SOURCE
+#include <alloca.h>
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define APART __attribute__((noinline, noipa))
+#define WAIT_US 80000
+
+typedef struct {
+  pthread_mutex_t index_mutex;
+} Store;
+
+static pthread_mutex_t table_mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t settings_lock = PTHREAD_RWLOCK_INITIALIZER;
+static pthread_cond_t ready = PTHREAD_COND_INITIALIZER;
+static pthread_barrier_t taken;
+static Store *store;
+static int ends[2], is_ready;
+
+static APART void check(int is_fine)
+{
+  if (!is_fine)
+    exit(1);
+}
+
+static APART void nap(unsigned us)
+{
+  check(usleep(us) == 0);
+}
+
+static APART void hold(void)
+{
+  pthread_barrier_wait(&taken);
+  nap(WAIT_US);
+  check(1);
+}
+
+static void *be_the_other(void *unused)
+{
+  pthread_setname_np(pthread_self(), "holder");
+  pthread_mutex_lock(&table_mutex);
+  hold();
+  pthread_mutex_unlock(&table_mutex);
+  pthread_mutex_lock(&store->index_mutex);
+  hold();
+  pthread_mutex_unlock(&store->index_mutex);
+  pthread_rwlock_wrlock(&settings_lock);
+  hold();
+  pthread_rwlock_unlock(&settings_lock);
+  hold();
+  pthread_mutex_lock(&table_mutex);
+  is_ready = 1;
+  pthread_mutex_unlock(&table_mutex);
+  pthread_cond_signal(&ready);
+  for (int i = 0; i < 3; i++) {
+    hold();
+    check(write(ends[1], "x", 1) == 1);
+  }
+  hold();
+  return NULL;
+}
+
+static APART void for_global_mutex(void)
+{
+  check(pthread_mutex_lock(&table_mutex) == 0);
+  pthread_mutex_unlock(&table_mutex);
+}
+
+static APART void for_member_mutex(void)
+{
+  check(pthread_mutex_lock(&store->index_mutex) == 0);
+  pthread_mutex_unlock(&store->index_mutex);
+}
+
+static APART void for_rwlock(void)
+{
+  check(pthread_rwlock_rdlock(&settings_lock) == 0);
+}
+
+static APART void for_condition(void)
+{
+  pthread_mutex_lock(&table_mutex);
+  while (!is_ready)
+    pthread_cond_wait(&ready, &table_mutex);
+  pthread_mutex_unlock(&table_mutex);
+}
+
+static APART void for_pipe(void)
+{
+  check(read(ends[0], &(char){0}, 1) == 1);
+}
+
+static APART void for_socket(void)
+{
+  check(recv(ends[0], &(char){0}, 1, 0) == 1);
+}
+
+static APART void for_server(void)
+{
+  check(poll(&(struct pollfd){ends[0], POLLIN}, 1, -1) == 1);
+}
+
+static APART void for_thread(pthread_t thread)
+{
+  check(pthread_join(thread, NULL) == 0);
+}
+
+static APART void for_events(void)
+{
+  check(pipe(ends) == 0 && poll(&(struct pollfd){ends[0], POLLIN}, 1, WAIT_US / 1000) == 0);
+}
+
+static APART void for_child(pid_t child)
+{
+  check(waitpid(child, NULL, 0) == child);
+}
+
+static APART void for_file_lock(void)
+{
+  check(flock(open("locked", O_RDONLY), LOCK_EX) == 0);
+}
+
+static APART void for_file(void)
+{
+  check(open("fifo", O_RDONLY) >= 0);
+}
+
+static APART void for_nothing(size_t size)
+{
+  volatile char *room = alloca(size);
+  room[0] = 1;
+  check(usleep(WAIT_US) == 0 && room[0]);
+}
+
+static void connect_ends(void)
+{
+  struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
+  int server = socket(AF_INET, SOCK_STREAM, 0);
+
+  check(bind(server, (struct sockaddr *)&address, sizeof address) == 0 && listen(server, 1) == 0);
+  getsockname(server, (struct sockaddr *)&address, &(socklen_t){sizeof address});
+  ends[0] = socket(AF_INET, SOCK_STREAM, 0);
+  check(connect(ends[0], (struct sockaddr *)&address, sizeof address) == 0);
+  ends[1] = accept(server, NULL, NULL);
+}
+
+static void wait_for_threads(void)
+{
+  void (*const waits[])(void) = {for_global_mutex, for_member_mutex, for_rwlock, for_condition,
+                                 for_pipe,         for_socket,       for_server};
+  pthread_t thread;
+
+  store = calloc(1, sizeof *store);
+  pthread_barrier_init(&taken, NULL, 2);
+  check(pipe(ends) == 0);
+  pthread_create(&thread, NULL, be_the_other, NULL);
+  for (size_t i = 0; i < sizeof waits / sizeof *waits; i++) {
+    if (waits[i] == for_socket)
+      connect_ends();
+    pthread_barrier_wait(&taken);
+    waits[i]();
+  }
+  pthread_barrier_wait(&taken);
+  for_thread(thread);
+}
+
+static void wait_for_a_child(void)
+{
+  int locked = open("locked", O_CREAT | O_RDONLY, 0600);
+
+  check(flock(locked, LOCK_EX) == 0 && mkfifo("fifo", 0600) == 0);
+  pid_t child = fork();
+  close(child ? locked : -1);
+  if (child == 0) {
+    nap(WAIT_US);
+    close(locked);
+    nap(WAIT_US);
+    check(open("fifo", O_WRONLY) >= 0);
+    nap(WAIT_US);
+    _exit(0);
+  }
+  for_file_lock();
+  for_file();
+  for_child(child);
+}
+
+static APART void nap_briefly(void)
+{
+  for (int i = 0; i < 8; i++)
+    nap(200);
+}
+
+static APART void nap_longer(void)
+{
+  nap(2000);
+  check(1);
+}
+
+static APART void descend(int depth)
+{
+  volatile char room[1000];
+  room[0] = 1;
+  if (depth > 0)
+    descend(depth - 1);
+  else
+    nap(3 * WAIT_US);
+  check(room[0]);
+}
+
+int main(int argc, char **argv)
+{
+  if (argc > 1 && strcmp(argv[1], "deep") == 0) {
+    descend(500);
+  } else if (argc > 1) {
+    for (int i = 0; i < 150; i++) {
+      nap_briefly();
+      nap_longer();
+    }
+  } else {
+    wait_for_threads();
+    wait_for_a_child();
+    for_events();
+    for_nothing(100 * (size_t)argc);
+  }
+  return 0;
+}
