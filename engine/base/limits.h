@@ -85,3 +85,7 @@
 #define OPF_MAX_MANGLED_BYTES (16 * OPF_KIB)
 /* The steps that one DWARF expression may take while a stack is unwound. */
 #define OPF_MAX_EXPRESSION_STEPS 256U
+/* The instructions that are followed to find one frame in code without unwind tables. */
+#define OPF_MAX_TRACED_INSTRUCTIONS 30000U
+/* How much of a sleeping thread's stack is searched for the end of a frame of varying size. */
+#define OPF_MAX_SEARCHED_BYTES OPF_MIB

@@ -127,7 +127,8 @@ typedef enum {
   OPF_FUNCTION_UNNAMED = 1 << 0,   /* no symbol: the name is made of the module and an address */
   OPF_FUNCTION_TRUNCATED = 1 << 1, /* the "[truncated]" root of a stack that was cut */
   OPF_FUNCTION_UNSAMPLED = 1 << 2, /* one of the two below, which are a whole stack by themselves */
-  OPF_FUNCTION_WAIT = 1 << 3, /* the last frame of a wait, such as "[sleeping]": see OpfCause */
+  OPF_FUNCTION_WAIT = 1 << 3,     /* the last frame of a wait, such as "[sleeping]": see OpfCause */
+  OPF_FUNCTION_INFERRED = 1 << 4, /* "[inferred]": its callers are likely, but not proven */
 } OpfFunctionFlags;
 
 /* CPU time that is known from the thread's switches, and has no stack. The first is in a module of

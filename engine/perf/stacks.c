@@ -155,7 +155,7 @@ static void push_frames(OpfStacks *stacks, const OpfUnwinder *unwinder)
 
 static void push_unwound(OpfStacks *stacks, const OpfRegisters *registers, const OpfCursor *copy)
 {
-  OpfUnwinder unwinder = {find_code, stacks, stacks->unwound, room(stacks)};
+  OpfUnwinder unwinder = {find_code, stacks, stacks->unwound, room(stacks), stacks->host->live};
 
   /* In exec and exit the registers are still those of a program that is gone. */
   if (stacks->n_frames > 0 && !find_map(stacks, registers->pc))
@@ -247,7 +247,7 @@ OpfStackId opf_stacks_add_place(OpfStacks *stacks, OpfLiveProcess *process,
     return intern(stacks, &stacks->memos[place->tid % N_MEMOS]);
   }
 
-  OpfUnwinder unwinder = {find_code, stacks, stacks->unwound, room(stacks)};
+  OpfUnwinder unwinder = {find_code, stacks, stacks->unwound, room(stacks), stacks->host->live};
   OpfUnwindEnd end = opf_unwind(&unwinder, &registers, place->stack, place->stack_size);
   push_frames(stacks, &unwinder);
   stacks->truncated = end != OPF_UNWIND_ROOT;

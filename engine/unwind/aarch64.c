@@ -1,4 +1,4 @@
-/* AArch64: its registers, and the way out of code without call frame information. */
+/* AArch64: its registers, its calls, and the code that is known by its looks. */
 #include "unwind/walk.h"
 
 #define LINK_REGISTER 30
@@ -11,16 +11,28 @@
 #define SIGNAL_VECTORS_OFFSET 592
 #define SIGNAL_VECTORS_HEADER 0x0000021046508001
 
-static gboolean follows_call(OpfWalk *walk, guint64 address)
+/* The number of a system call goes to x8, and then the call is made. */
+#define SIGNAL_RETURN "\x68\x11\x80\xd2\x01\x00\x00\xd4"
+#define THREAD_EXIT "\xa8\x0b\x80\xd2\x01\x00\x00\xd4"
+
+static OpfCall call_before(OpfWalk *walk, guint64 address)
 {
   const guint8 *code = opf_walk_code(walk, address - 4, 4);
   guint32 instruction;
   if (!code)
-    return FALSE;
+    return (OpfCall){OPF_CALL_UNREADABLE};
   memcpy(&instruction, code, sizeof instruction);
   instruction = GUINT32_FROM_LE(instruction);
   /* BL, and BLR with or without authentication. */
-  return (instruction & 0xfc000000) == 0x94000000 || (instruction & 0xfefff000) == 0xd63f0000;
+  if ((instruction & 0xfc000000) == 0x94000000)
+    return (OpfCall){OPF_CALL_DIRECT,
+                     address - 4 + (guint64)(gint64)((gint32)(instruction << 6) >> 4)};
+  return (OpfCall){(instruction & 0xfefff000) == 0xd63f0000 ? OPF_CALL_COMPUTED : OPF_CALL_NONE};
+}
+
+static gboolean is_signal_return(OpfWalk *walk, guint64 address)
+{
+  return opf_walk_code_is(walk, address, SIGNAL_RETURN, sizeof SIGNAL_RETURN - 1);
 }
 
 /* The vdso's signal trampoline has no rules, and another machine's vdso is seldom at hand, so the
@@ -45,13 +57,12 @@ static gboolean leave_signal_frame(OpfWalk *walk)
 static gboolean is_elsewhere(OpfWalk *walk, guint64 address)
 {
   const OpfCodeRange *range = opf_walk_find_code(walk, address);
-  if (!range || !range->table)
+  if (!range || !opf_code_range_has_file(range))
     return FALSE;
 
-  guint32 key = opf_unwind_table_key(range->table, address - range->bias);
-  if (((const OpfRule *)range->table->rules.data)[key].kind >= OPF_RULE_ROOT)
+  if (opf_unwind_table_rule(range->table, address - range->bias)->kind >= OPF_RULE_ROOT)
     return TRUE;
-  const OpfSymbol *symbol = opf_unwind_table_symbol(range->table, address - range->bias);
+  const OpfSymbol *symbol = opf_machine_code_symbol(range->table->code, address - range->bias);
   return symbol && walk->registers.pc - range->bias - symbol->start >= symbol->end - symbol->start;
 }
 
@@ -61,33 +72,45 @@ static gboolean has_no_record(OpfWalk *walk)
 {
   guint64 link = walk->registers.values[LINK_REGISTER] & CODE_MASK, recorded;
   return is_elsewhere(walk, link - 1) &&
-         (!opf_walk_read(walk, walk->registers.values[opf_aarch64.fp] + 8, &recorded) ||
+         (!opf_walk_read(walk, walk->registers.values[opf_aarch64_instructions.fp] + 8,
+                         &recorded) ||
           (recorded & CODE_MASK) != link);
 }
 
-static gboolean guess(OpfWalk *walk, OpfRuleKind kind)
+static gboolean return_through_link(OpfWalk *walk)
 {
-  if (leave_signal_frame(walk))
-    return TRUE;
-  if (walk->interrupted && opf_walk_knows(walk, LINK_REGISTER) &&
-      (kind == OPF_RULE_STUB || has_no_record(walk))) {
-    walk->registers.pc = walk->registers.values[LINK_REGISTER] & CODE_MASK;
-    walk->interrupted = FALSE;
-    return TRUE;
-  }
-  walk->sp_is_a_guess = TRUE;
-  return opf_walk_follow_frame_pointer(walk);
+  if (!walk->interrupted || !opf_walk_knows(walk, LINK_REGISTER))
+    return FALSE;
+  walk->registers.pc = walk->registers.values[LINK_REGISTER] & CODE_MASK;
+  walk->interrupted = FALSE;
+  return TRUE;
+}
+
+static gboolean leave_known_code(OpfWalk *walk, OpfRuleKind kind)
+{
+  if (kind == OPF_RULE_STUB)
+    return return_through_link(walk);
+  /* musl ends a thread as soon as its function returns. */
+  if (!walk->interrupted &&
+      opf_walk_code_is(walk, walk->registers.pc, THREAD_EXIT, sizeof THREAD_EXIT - 1))
+    return opf_walk_end(walk, OPF_UNWIND_ROOT);
+  return leave_signal_frame(walk);
+}
+
+static gboolean leave_frameless(OpfWalk *walk)
+{
+  return has_no_record(walk) && return_through_link(walk);
 }
 
 const OpfArchitecture opf_aarch64 = {
-    .word_size = 8,
-    .sp = STACK_POINTER,
-    .fp = 29,
+    .instructions = &opf_aarch64_instructions,
     .pc = 32,
     .code_mask = CODE_MASK,
     .perf_pc = 32,
     .from_perf = {1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
                   17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32},
-    .guess = guess,
-    .follows_call = follows_call,
+    .leave_known_code = leave_known_code,
+    .leave_frameless = leave_frameless,
+    .call_before = call_before,
+    .is_signal_return = is_signal_return,
 };

@@ -99,7 +99,7 @@ static void push_register(Evaluation *e, guint64 number)
   else if (opf_walk_knows(e->walk, number))
     push(e, registers->values[number] + offset);
   else
-    e->failed = TRUE;
+    e->failed = !opf_walk_miss(e->walk, number < OPF_N_REGISTERS ? number : OPF_NO_REGISTER);
 }
 
 /* DW_OP_const1u to DW_OP_const8s alternate between unsigned and signed. */

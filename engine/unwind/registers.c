@@ -37,7 +37,7 @@ gboolean opf_registers_from_perf(OpfRegisters *registers, guint machine, guint64
     guint bit = (guint)__builtin_ctzll(mask);
     guint64 value;
     memcpy(&value, word, sizeof value);
-    if (architecture->word_size == 4)
+    if (architecture->instructions->word_size == 4)
       value = (guint32)value;
     if (bit == architecture->perf_pc) {
       registers->pc = value;
@@ -47,7 +47,7 @@ gboolean opf_registers_from_perf(OpfRegisters *registers, guint machine, guint64
       registers->known |= 1U << number;
     }
   }
-  return (registers->known >> architecture->sp & 1) != 0;
+  return (registers->known >> architecture->instructions->sp & 1) != 0;
 }
 
 gboolean opf_registers_from_place(OpfRegisters *registers, guint machine, guint64 sp, guint64 pc)
@@ -57,7 +57,7 @@ gboolean opf_registers_from_place(OpfRegisters *registers, guint machine, guint6
   if (!architecture)
     return FALSE;
 
-  *registers = (OpfRegisters){architecture, pc, .known = 1U << architecture->sp};
-  registers->values[architecture->sp] = sp;
+  *registers = (OpfRegisters){architecture, pc, .known = 1U << architecture->instructions->sp};
+  registers->values[architecture->instructions->sp] = sp;
   return TRUE;
 }

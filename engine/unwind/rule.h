@@ -4,14 +4,14 @@
 #include "base/column.h"
 #include "base/id-map.h"
 #include "symbols/elf/frame-index.h"
-#include "symbols/elf/symbol-table.h"
 #include "unwind/registers.h"
 #include "unwind/table.h"
 
 typedef enum {
   OPF_RULE_NONE,    /* the binary does not say */
-  OPF_RULE_STUB,    /* nor here, but the code has no frame of its own: a PLT, .init or .fini */
+  OPF_RULE_STUB,    /* nor here, but the code has no frame of its own: a PLT */
   OPF_RULE_ROOT,    /* there is no caller */
+  OPF_RULE_SWITCH,  /* the caller is on another stack */
   OPF_RULE_SIMPLE,  /* the CFA is a register plus an offset, and all is saved at offsets from it */
   OPF_RULE_GENERAL, /* any other call frame information */
   OPF_RULE_SIGNAL,  /* the same, but the "caller" was interrupted and made no call */
@@ -52,6 +52,15 @@ typedef struct {
 
 #define OPF_CALL_RULE_BITS 13
 
+/* The function that a call leads to. Its size is 0 unless the call is a direct one. */
+typedef struct {
+  guint64 start;
+  guint32 size;
+  gboolean is_known;
+} OpfCallee;
+
+typedef struct OpfTraced OpfTraced;
+
 struct OpfUnwindTable {
   /* The rules at recent calls, by a hash of the address. Calls are few beside the addresses that
    * get sampled, and here a step finds one in a single line of the processor's cache. */
@@ -61,10 +70,13 @@ struct OpfUnwindTable {
   OpfColumn saved;       /* OpfSaved */
   OpfIdMap saved_lists;  /* from a hash of a rule's list to where it begins */
   OpfColumn expressions; /* OpfCursor */
-  OpfBinary *binary;
+  OpfColumn callees;     /* OpfCallee, by the key of the call */
+  OpfIdMap tail_jumps;   /* by a hash of a function and of an address that it may lead to */
+  OpfBinary *binary;     /* NULL for generated code, which has only traced rules */
   OpfFrameIndex *frames;
   gboolean is_go;
-  OpfSymbolTable *symbols; /* read only when rules do not suffice */
+  OpfMachineCode *code;
+  OpfTraced *traced; /* or NULL */
 };
 
 /* Works out the rule at an address of the file, and returns its index. */
@@ -76,7 +88,12 @@ static inline guint32 opf_unwind_table_key(OpfUnwindTable *table, guint64 addres
   return G_LIKELY(key != OPF_NONE) ? key : opf_unwind_table_add_rule(table, address);
 }
 
-const OpfSymbol *opf_unwind_table_symbol(OpfUnwindTable *table, guint64 address);
+/* Valid until the next rule is added. */
+static inline const OpfRule *opf_unwind_table_rule(OpfUnwindTable *table, guint64 address)
+{
+  guint32 key = opf_unwind_table_key(table, address);
+  return (const OpfRule *)table->rules.data + key;
+}
 
 /* Runs an entry's programs up to `address`. The kind is OPF_RULE_NONE if they make no sense. */
 OpfRule opf_cfi_run(OpfUnwindTable *table, const OpfFde *fde, guint64 address);

@@ -1,16 +1,25 @@
 #include "unwind/table.h"
 
 #include "symbols/elf/sections.h"
-#include "unwind/rule.h"
+#include "unwind/traced.h"
 
-/* The dynamic loader's entry is about this long, and has no call frame information. */
-#define ENTRY_CODE_BYTES 96
+/* The entry of the dynamic loader, or of a program with musl, is shorter than this. */
+#define ENTRY_CODE_BYTES 128
 
-/* Go's stacks begin in these: a goroutine's, a thread's, or one that the runtime switched to. */
-static const char *const go_roots[] = {
-    "runtime.goexit",      "runtime.mstart",     "runtime.rt0_go",
-    "runtime.clone",       "runtime.mcall",      "runtime.morestack",
-    "runtime.systemstack", "runtime.asmcgocall", "runtime.sigtramp",
+static const struct {
+  const char *name;
+  OpfRuleKind kind;
+} go_functions[] = {
+    /* Where a goroutine, a thread or the scheduler's work begins. */
+    {"runtime.goexit", OPF_RULE_ROOT},
+    {"runtime.mstart", OPF_RULE_ROOT},
+    {"runtime.rt0_go", OPF_RULE_ROOT},
+    {"runtime.clone", OPF_RULE_ROOT},
+    {"runtime.mcall", OPF_RULE_ROOT},
+    /* Where a goroutine goes on with its work on the thread's own stack. */
+    {"runtime.morestack", OPF_RULE_SWITCH},
+    {"runtime.systemstack", OPF_RULE_SWITCH},
+    {"runtime.asmcgocall", OPF_RULE_SWITCH},
 };
 
 OpfUnwindTable *opf_unwind_table_new(OpfBinary *binary, OpfLocator *locator)
@@ -20,6 +29,14 @@ OpfUnwindTable *opf_unwind_table_new(OpfBinary *binary, OpfLocator *locator)
   table->calls = g_new0(OpfCallRule, 1 << OPF_CALL_RULE_BITS);
   table->frames = opf_frame_index_new(binary, locator);
   table->is_go = opf_binary_section(binary, ".go.buildinfo") != NULL;
+  table->code = opf_machine_code_new(binary, table->frames);
+  return table;
+}
+
+OpfUnwindTable *opf_unwind_table_new_generated(OpfReadCode read, gpointer data)
+{
+  OpfUnwindTable *table = g_new0(OpfUnwindTable, 1);
+  table->code = opf_machine_code_new_generated(read, data);
   return table;
 }
 
@@ -31,31 +48,27 @@ void opf_unwind_table_free(OpfUnwindTable *table)
   opf_column_clear(&table->rules);
   opf_column_clear(&table->saved);
   opf_column_clear(&table->expressions);
-  g_clear_pointer(&table->symbols, opf_symbol_table_free);
-  opf_frame_index_free(table->frames);
-  opf_binary_unref(table->binary);
+  opf_column_clear(&table->callees);
+  opf_id_map_clear(&table->tail_jumps);
+  opf_traced_clear(table);
+  opf_machine_code_free(table->code);
+  g_clear_pointer(&table->frames, opf_frame_index_free);
+  g_clear_pointer(&table->binary, opf_binary_unref);
   g_free(table);
 }
 
-const OpfSymbol *opf_unwind_table_symbol(OpfUnwindTable *table, guint64 address)
+static OpfRuleKind kind_in_go(OpfUnwindTable *table, guint64 address)
 {
-  if (!table->symbols)
-    table->symbols = opf_symbol_table_new(table->binary, NULL);
-  return opf_symbol_table_find(table->symbols, address);
-}
+  const OpfSymbol *symbol = opf_machine_code_symbol(table->code, address);
 
-static gboolean is_go_root(OpfUnwindTable *table, guint64 address)
-{
-  const OpfSymbol *symbol = opf_unwind_table_symbol(table, address);
-
-  for (gsize i = 0; symbol && i < G_N_ELEMENTS(go_roots); i++) {
-    if (g_str_has_prefix(symbol->name, go_roots[i])) {
-      const char *rest = symbol->name + strlen(go_roots[i]);
+  for (gsize i = 0; symbol && i < G_N_ELEMENTS(go_functions); i++) {
+    if (g_str_has_prefix(symbol->name, go_functions[i].name)) {
+      const char *rest = symbol->name + strlen(go_functions[i].name);
       if (!*rest || strcmp(rest, ".abi0") == 0)
-        return TRUE;
+        return go_functions[i].kind;
     }
   }
-  return FALSE;
+  return OPF_RULE_NONE;
 }
 
 /* Older linkers give a library the start of its code as an entry, where nothing ever enters. The
@@ -66,27 +79,42 @@ static gboolean has_real_entry(const OpfBinary *binary)
          (opf_binary_segment(binary, PT_INTERP) || !opf_binary_section(binary, ".gnu.version_r"));
 }
 
-static OpfRuleKind kind_without_cfi(OpfUnwindTable *table, guint64 address)
+/* The entry's code runs straight to a jump, or to a call that never comes back. */
+static gboolean is_entry_code(OpfUnwindTable *table, guint64 address)
 {
-  guint64 entry = opf_binary_entry(table->binary);
-  const OpfSection *section = opf_binary_section_at(table->binary, address);
+  const OpfInstructionSet *set = opf_instruction_set(opf_binary_machine(table->binary));
+  guint64 at = opf_binary_entry(table->binary);
+  OpfFlow previous = OPF_FLOW_NEXT;
   OpfFde fde;
 
-  if (section && (opf_section_is_plt(section) || strcmp(section->name, ".init") == 0 ||
-                  strcmp(section->name, ".fini") == 0))
+  if (!set || address - at >= ENTRY_CODE_BYTES || !has_real_entry(table->binary) ||
+      opf_frame_index_find(table->frames, at, &fde))
+    return FALSE;
+  while (at <= address) {
+    OpfEffect effect = opf_machine_code_effect(table->code, set, at);
+    if (previous == OPF_FLOW_STOP || previous == OPF_FLOW_JUMP || previous == OPF_FLOW_RETURN ||
+        (previous == OPF_FLOW_CALL && effect.flow == OPF_FLOW_PADDING))
+      return FALSE;
+    previous = effect.flow;
+    at += effect.size;
+  }
+  return TRUE;
+}
+
+static OpfRuleKind kind_without_cfi(OpfUnwindTable *table, guint64 address)
+{
+  if (opf_machine_code_is_stub(table->code, address))
     return OPF_RULE_STUB;
-  if (address - entry < ENTRY_CODE_BYTES && has_real_entry(table->binary) &&
-      !opf_frame_index_find(table->frames, entry, &fde))
-    return OPF_RULE_ROOT;
-  return OPF_RULE_NONE;
+  return is_entry_code(table, address) ? OPF_RULE_ROOT : OPF_RULE_NONE;
 }
 
 static OpfRule work_out_rule(OpfUnwindTable *table, guint64 address)
 {
+  OpfRuleKind kind = table->is_go ? kind_in_go(table, address) : OPF_RULE_NONE;
   OpfFde fde;
 
-  if (table->is_go && is_go_root(table, address))
-    return (OpfRule){.kind = OPF_RULE_ROOT};
+  if (kind != OPF_RULE_NONE)
+    return (OpfRule){.kind = kind};
   if (!opf_frame_index_find(table->frames, address, &fde))
     return (OpfRule){.kind = kind_without_cfi(table, address)};
   return opf_cfi_run(table, &fde, address);

@@ -4,11 +4,16 @@
 #pragma once
 
 #include "symbols/elf/locator.h"
+#include "unwind/code/code.h"
 
 typedef struct OpfUnwindTable OpfUnwindTable;
 
 /* Reads nothing yet. `locator` (may be NULL) finds a .debug_frame that was split off. */
 OpfUnwindTable *opf_unwind_table_new(OpfBinary *binary, OpfLocator *locator);
+
+/* For the generated code of one process, which `read` gives by run-time addresses. */
+OpfUnwindTable *opf_unwind_table_new_generated(OpfReadCode read, gpointer data);
+
 void opf_unwind_table_free(OpfUnwindTable *table);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfUnwindTable, opf_unwind_table_free)

@@ -10,7 +10,7 @@
 typedef struct {
   guint64 start, end;
   guint64 bias;          /* see opf_binary_mapping_bias() */
-  OpfUnwindTable *table; /* NULL for generated code or a missing file: frame pointers are used */
+  OpfUnwindTable *table; /* NULL if the code cannot be read: frame pointers are used */
   gpointer owner;        /* the caller's own, handed back with each frame */
 } OpfCodeRange;
 
@@ -22,24 +22,29 @@ typedef struct {
   guint64 address; /* at run time; in a caller, the return address less one */
   gpointer owner;  /* of its range; NULL if there is none, which only the first frame can be */
   /* Numbers the distinct addresses of the range's table from 0 up, so that an array can hold what
-   * the caller knows of each. G_MAXUINT32 without a table. */
+   * the caller knows of each. G_MAXUINT32 without a file. */
   guint32 key;
 } OpfUnwoundFrame;
 
 typedef enum {
   OPF_UNWIND_ROOT,         /* the stack is whole */
   OPF_UNWIND_OUT_OF_STACK, /* a larger copy might have helped */
-  OPF_UNWIND_LOST,         /* neither rules nor frame pointers led on */
+  OPF_UNWIND_LOST,         /* neither rules, instructions nor frame pointers led on */
+  OPF_UNWIND_AMBIGUOUS,    /* a register was not known, and the stack did not tell its value */
+  OPF_UNWIND_OTHER_STACK,  /* the callers are on a stack that the thread has switched from */
   OPF_UNWIND_TOO_DEEP,     /* `frames` is full */
 } OpfUnwindEnd;
 
 typedef struct {
   OpfFindCode find_code;
   gpointer data;
-  OpfUnwoundFrame *frames; /* filled with the innermost first */
-  guint capacity;          /* at least 1 */
-  guint n_frames;          /* set by opf_unwind(), to at least 1 */
-  guint64 last_sp;         /* set too: the stack pointer of the outermost frame reached */
+  OpfUnwoundFrame *frames;  /* filled with the innermost first */
+  guint capacity;           /* at least 1 */
+  gboolean with_tail_calls; /* add the functions that left by a jump, where the code proves it */
+  guint n_frames;           /* set by opf_unwind(), to at least 1 */
+  guint64 last_sp;          /* set too: the stack pointer of the outermost frame reached */
+  /* Set too: the innermost frame that is likely but not proven, or G_MAXUINT. */
+  guint first_inferred;
 } OpfUnwinder;
 
 /* `stack` holds `size` bytes from the stack pointer up. Only the words that are needed are read. */

@@ -11,11 +11,21 @@
 /* An address this far above the stack pointer is taken to be on no stack at all. */
 #define OPF_PLAUSIBLE_STACK_BYTES (64 * OPF_MIB)
 
+typedef enum {
+  OPF_CARE_NONE,   /* call frame information is believed */
+  OPF_CARE_CHECK,  /* each return address must fit its callee */
+  OPF_CARE_REPAIR, /* the same, and where one does not, the instructions are asked */
+} OpfCare;
+
 typedef struct {
   OpfRegisters registers;
   gboolean interrupted;   /* `pc` is the next instruction to run, and no return address */
   gboolean sp_is_a_guess; /* a frame pointer step on AArch64 gives only a lower bound */
-  OpfUnwindEnd end;       /* why the last step failed */
+  gboolean is_inferred;   /* some step so far was likely, but not proven */
+  OpfCare care;
+  OpfUnwindEnd end;          /* why the last step failed */
+  guint missing;             /* the register for lack of which it did, or OPF_NO_REGISTER */
+  gboolean ended_at_planted; /* the root is an address that no call has pushed */
 
   const guint8 *stack;
   guint64 stack_start;
@@ -27,18 +37,45 @@ typedef struct {
   guint n_found;
 } OpfWalk;
 
+/* What a step changes of a walk. */
+typedef struct {
+  OpfRegisters registers;
+  gboolean interrupted, sp_is_a_guess, is_inferred;
+} OpfPlace;
+
+typedef enum {
+  OPF_CALL_NONE,
+  OPF_CALL_UNREADABLE,
+  OPF_CALL_COMPUTED,
+  OPF_CALL_DIRECT,
+  OPF_CALL_IN_SLOT,
+} OpfCallKind;
+
+typedef struct {
+  OpfCallKind kind;
+  guint64 target;           /* or its slot */
+  gboolean may_be_computed; /* the same bytes also end a call through a register */
+} OpfCall;
+
 struct OpfArchitecture {
-  guint word_size;
-  guint sp, fp, pc; /* DWARF's numbers */
+  const OpfInstructionSet *instructions;
+  guint pc; /* DWARF's number */
   guint64 code_mask;
   guint perf_pc;
   guint8 from_perf[OPF_N_REGISTERS]; /* DWARF's number plus one, or 0 */
 
-  /* Steps out of a frame that has no rule: `kind` is OPF_RULE_NONE or OPF_RULE_STUB. */
-  gboolean (*guess)(OpfWalk *walk, OpfRuleKind kind);
+  /* Steps out of code without a rule that is known by its looks: a stub, the return from a signal
+   * handler, or the start of a thread, at which it ends the walk as whole. */
+  gboolean (*leave_known_code)(OpfWalk *walk, OpfRuleKind kind);
 
-  /* Whether a file shows a call instruction just before `address`. */
-  gboolean (*follows_call)(OpfWalk *walk, guint64 address);
+  /* Steps out of a function that seems to have no frame, when its instructions did not tell. */
+  gboolean (*leave_frameless)(OpfWalk *walk);
+
+  /* The call instruction that ends at `address`. */
+  OpfCall (*call_before)(OpfWalk *walk, guint64 address);
+
+  /* Whether the code at `address` returns from a signal handler. */
+  gboolean (*is_signal_return)(OpfWalk *walk, guint64 address);
 };
 
 extern const OpfArchitecture opf_x86_64, opf_i386, opf_aarch64;
@@ -48,6 +85,52 @@ static inline gboolean opf_walk_end(OpfWalk *walk, OpfUnwindEnd end)
 {
   walk->end = end;
   return FALSE;
+}
+
+/* Notes the register that a step needs, and returns FALSE. */
+static inline gboolean opf_walk_miss(OpfWalk *walk, guint number)
+{
+  walk->missing = number;
+  return FALSE;
+}
+
+static inline OpfPlace opf_walk_place(const OpfWalk *walk)
+{
+  return (OpfPlace){walk->registers, walk->interrupted, walk->sp_is_a_guess, walk->is_inferred};
+}
+
+static inline void opf_walk_return_to(OpfWalk *walk, const OpfPlace *place)
+{
+  walk->registers = place->registers;
+  walk->interrupted = place->interrupted;
+  walk->sp_is_a_guess = place->sp_is_a_guess;
+  walk->is_inferred = place->is_inferred;
+}
+
+static inline const OpfInstructionSet *opf_walk_instructions(const OpfWalk *walk)
+{
+  return walk->registers.architecture->instructions;
+}
+
+static inline guint64 opf_walk_sp(const OpfWalk *walk)
+{
+  return walk->registers.values[opf_walk_instructions(walk)->sp];
+}
+
+/* An address inside the instruction that the frame is at: in a caller, the call. */
+static inline guint64 opf_walk_address(const OpfWalk *walk)
+{
+  return walk->registers.pc - !walk->interrupted;
+}
+
+static inline gboolean opf_walk_follows_call(OpfWalk *walk, guint64 address)
+{
+  return walk->registers.architecture->call_before(walk, address).kind > OPF_CALL_UNREADABLE;
+}
+
+static inline gboolean opf_code_range_has_file(const OpfCodeRange *range)
+{
+  return range->table && range->table->binary;
 }
 
 static inline gboolean opf_walk_knows(const OpfWalk *walk, guint64 number)
@@ -89,11 +172,10 @@ static inline gboolean opf_walk_read(OpfWalk *walk, guint64 address, guint64 *va
 /* The executable mapping at `address`, or NULL. Valid until the next call. */
 const OpfCodeRange *opf_walk_find_code(OpfWalk *walk, guint64 address);
 
-/* `size` bytes of machine code at a run-time address, or NULL if no file holds them. */
+/* `size` bytes of machine code at a run-time address, up to an instruction's length; or NULL. */
 const guint8 *opf_walk_code(OpfWalk *walk, guint64 address, gsize size);
 
-/* Steps through the saved frame pointer and the return address above it. */
-gboolean opf_walk_follow_frame_pointer(OpfWalk *walk);
+gboolean opf_walk_code_is(OpfWalk *walk, guint64 address, const char *bytes, gsize size);
 
 /* Evaluates a DWARF expression. `cfa` (may be NULL) is pushed first. */
 gboolean opf_walk_evaluate(OpfWalk *walk, OpfCursor expression, const guint64 *cfa,

@@ -14,17 +14,50 @@ from support.programs import cli, folded, need
 AARCH64_ROOT = Path("/usr/aarch64-linux-gnu")
 
 
-# The C library of i386 pushes registers that its own tables do not mention.
+WITHOUT_TABLES = "-g0 -s -fno-asynchronous-unwind-tables -fno-unwind-tables"
+
+
+def step_through(program, *options):
+    """The number of instructions, and the stacks that were not whole, proven and right."""
+    if not (TOOLS / "step-through").exists():
+        pytest.skip("single steps are taken only on x86-64")
+    *faults, counts = cli(*options, program, program=[TOOLS / "step-through"],
+                          env={}).stdout.splitlines()
+    steps = int(counts.split()[0])
+    assert steps > 3000
+    return steps, faults
+
+
+# On i386, _start calls into its own middle.
 @pytest.mark.parametrize("flags, allowed", [
     ("", 0), *slow(("-static", 0), ("-fuse-ld=lld", 0), ("-fuse-ld=mold", 0), ("-m32", 0.001))])
 def test_each_instruction_from_the_loader_to_the_exit(tmp_path, flags, allowed):
-    if not (TOOLS / "step-through").exists():
-        pytest.skip("single steps are taken only on x86-64")
-    program = build(tmp_path, "tour.c", *flags.split())
-    *faults, counts = cli(program, program=[TOOLS / "step-through"], env={}).stdout.splitlines()
-    steps = int(counts.split()[0])
-    assert steps > 5000
+    steps, faults = step_through(build(tmp_path, "tour.c", *flags.split()))
     assert len(faults) <= allowed * steps, faults[:20]
+
+
+@pytest.mark.parametrize("source, flags", [
+    ("tour.c", f"-static {WITHOUT_TABLES}"), ("frames.c", f"-static {WITHOUT_TABLES}"),
+    *slow(("tour.c", ""), ("frames.c", f"-O0 -static {WITHOUT_TABLES}"),
+          ("frames.c", f"-fstack-clash-protection -static {WITHOUT_TABLES}"))])
+def test_each_instruction_without_tables(tmp_path, source, flags):
+    need("musl-gcc")
+    steps, faults = step_through(build(tmp_path, source, *flags.split(), compiler="musl-gcc"))
+    assert len(faults) <= 0.001 * steps, faults[:20]
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", "-O0"),
+    *slow(("gcc", "-O2"), ("gcc", "-fno-omit-frame-pointer -fstack-clash-protection"),
+          ("gcc", "-O0 -m32"), ("clang", "-O0"),
+          ("clang", "-fno-omit-frame-pointer -fstack-clash-protection"))])
+def test_a_sleeping_thread_needs_only_two_registers(tmp_path, compiler, flags):
+    need(compiler)
+    program = build(tmp_path, "frames.c", "-static", *flags.split(), compiler=compiler)
+    steps, faults = step_through(program, "--asleep")
+    # Only in a prologue or an epilogue, where no thread sleeps, may the frame be out of reach.
+    assert [fault for fault in faults if len(fault.split()) > 2 or fault[:3] != "cut"] == []
+    assert len(faults) <= 0.001 * steps
 
 
 def perf_data_of(snapshot, program):
