@@ -3,6 +3,7 @@
 <gresources>
   <gresource prefix="/org/opflame/Opflame/manual">
     <file>accessibility.md</file>
+    <file>accounting.md</file>
     <file>annotation.md</file>
     <file>architecture.md</file>
     <file>capture-format.md</file>

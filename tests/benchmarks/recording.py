@@ -34,6 +34,22 @@ def slowdown(folder, split, rounds, turns):
            f"perf with the same copies: {100 * (perfs / alone - 1):.2f} %", at_most=1.5, unit="%")
 
 
+def switching(folder, elusive, user, turns):
+    """Both threads share one CPU, as the time of a round trip between two varies threefold."""
+    def seconds(*wrapper):
+        began, ended = span(*wrapper, command=["taskset", "-c", 0, elusive, "pingpong", 200000])
+        return ended - began
+
+    perf = [*user, "perf", "record", "-q", "--switch-events", "-e", "cpu-clock", "-F", 999]
+    runs = [(seconds(), seconds(*user, CLI, "record", "-o", folder / "switches"),
+             seconds(*perf, "-o", folder / "switches.data")) for _ in range(turns)]
+    alone, ours, perfs = map(statistics.median, zip(*runs))
+    sizes = [(folder / name).stat().st_size // 1000 for name in ("switches", "switches.data")]
+    report("passing a byte between threads, against perf record --switch-events", ours / perfs,
+           f"{ours:.2f} s against {perfs:.2f} s, {alone:.2f} s alone; "
+           f"{sizes[0]} kB against {sizes[1]} kB", at_most=1)
+
+
 def child_of(pid):
     return next(int(name) for name in os.listdir("/proc")
                 if name.isdigit() and status_of(name, "PPid") == [str(pid)])
@@ -92,10 +108,14 @@ def main(folder):
 
     slowdown(folder, split, 200, 3 * ROUNDS)
     slowdown(folder, split, 1000, ROUNDS)
+    switching(folder, compile_program(WORKLOADS / "elusive.c", folder / "elusive"),
+              NOBODY if is_root else [], 2 * ROUNDS)
     steady_state(folder, "split.c", [split, 10**9])
     steady_state(folder, "python", [*JOBS["python"][:2], 10**9])
     losses(folder, "200 busy threads as an ordinary user", NOBODY if is_root else [],
            swarm, 200, 0, 5000)
+    losses(folder, "1,000 busy threads as an ordinary user", NOBODY if is_root else [],
+           swarm, 1000, 0, 5000)
     if is_root:
         losses(folder, "10 kHz on every core", [], "-F", 10000, swarm, os.cpu_count(), 0, 5000)
     else:

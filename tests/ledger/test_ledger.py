@@ -89,6 +89,15 @@ def test_very_many_switches_make_a_small_capture(record, workload):
     assert capture.stat().st_size < 20000 + elapsed / 10000
 
 
+def test_a_container_may_have_a_clock_of_its_own(tmp_path):
+    shifted = ["unshare", "--time", "--fork", "--monotonic", "1000"]
+    if subprocess.run([*shifted, "true"], capture_output=True).returncode != 0:
+        pytest.skip("a time namespace cannot be made here")
+    cli("record", "-o", tmp_path / "c", "sleep", .2, program=[*shifted, CLI])
+    frames, weight = max(sleeps(tmp_path / "c"), key=lambda stack: stack[1])
+    assert frames[-1] == "[sleeping]" and .15e9 < weight < .25e9
+
+
 CAUSES = {
     "for_global_mutex": r"\[waiting for table_mutex\]",
     "for_member_mutex": r"\[waiting for index_mutex\]",

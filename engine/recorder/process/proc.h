@@ -9,7 +9,7 @@
  */
 void opf_ask_for_prompt_service(void);
 
-/* CLOCK_MONOTONIC, which records carry too, in nanoseconds. */
+/* The kernel's own CLOCK_MONOTONIC, which records carry too, in nanoseconds. */
 guint64 opf_now(void);
 
 /* A moment of that clock, in nanoseconds since 1970. */

@@ -269,7 +269,7 @@ static gboolean has_next(Reader *reader, Ring *ring, const OpfPerfDecoder *decod
     return FALSE;
   }
   ring->next_time = opf_perf_decode_time(decoder, bytes_at_tail(reader, ring, size), size);
-  /* In a time namespace the kernel's clock is not ours, and waiting for it would be in vain. */
+  /* Waiting for a garbled time would be in vain. */
   return ring->next_time <= until || ring->next_time - until > OPF_NS_PER_SECOND;
 }
 
