@@ -6,12 +6,13 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/findings.h"
 #include "cli/input.h"
 #include "cli/table.h"
+#include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
-#include "present/messages/finding-text.h"
+#include "present/sheets/account-sheets.h"
 #include "present/sheets/cost-sheet.h"
-#include "query/costs/finding.h"
 #include "query/names.h"
 
 typedef enum {
@@ -20,9 +21,10 @@ typedef enum {
   FORMAT_JSON,
 } Format;
 
-/* The keys of OpfCostKey, then the separations that are not among those. */
-static const char *const keys[] = {"function", "module", "line", "process", "thread", "thread-name",
-                                   "cpu",      "run",    "rank", "host",    "state",  NULL};
+/* The keys of OpfCostKey, then the separations that are not among those, then the account's. */
+static const char *const keys[] = {"function",    "module", "line",    "process", "thread",
+                                   "thread-name", "cpu",    "run",     "rank",    "host",
+                                   "state",       "cause",  "account", NULL};
 
 typedef struct {
   int format, key;
@@ -31,18 +33,18 @@ typedef struct {
 
 typedef struct {
   const OpfFilter *filter;
-  const OpfCosts *costs;
+  const OpfCosts *costs; /* NULL if the rows are causes or the account's threads */
   const OpfSheet *sheet;
   const GArray *rows;
   const GPtrArray *callers; /* by function, if they were asked for */
-  const OpfFinding *finding;
+  const OpfFindings *findings;
   FILE *stream;
 } Report;
 
 static const OpfCallers *callers_of(const Report *report, guint32 row)
 {
-  OpfFunctionId function = opf_costs_function(report->costs, row);
-  return report->callers && function != OPF_NONE ? report->callers->pdata[function] : NULL;
+  OpfFunctionId function = report->callers ? opf_costs_function(report->costs, row) : OPF_NONE;
+  return function != OPF_NONE ? report->callers->pdata[function] : NULL;
 }
 
 typedef struct {
@@ -103,14 +105,23 @@ static void write_callers_text(const Report *report, const OpfCallers *callers)
   }
 }
 
+/* The findings may be about the whole run, and the rows are not. */
+static void write_caption(const OpfFilter *filter, FILE *stream)
+{
+  g_autofree char *title = opf_text_plain(opf_event_title(filter->event));
+  g_autofree char *total = opf_format_weight(filter->cost.weight, filter->unit);
+
+  /* Translators: an event such as "CPU time", and its total. */
+  fprintf(stream, _("%s, %s in all threads:\n"), title, total);
+}
+
 static void write_text(const Report *report)
 {
-  g_autofree char *event = opf_text_plain(report->filter->event);
-  g_autofree char *finding = opf_finding_text(report->finding, report->filter);
-
-  fprintf(report->stream, *event ? "%s (%s)\n" : "%s%s\n", finding, event);
+  opf_cli_write_findings(report->findings, report->stream);
   if (report->rows->len > 0)
     fputc('\n', report->stream);
+  if (report->rows->len > 0 && report->costs && report->findings->is_whole_run)
+    write_caption(report->filter, report->stream);
   opf_sheet_write_text(report->sheet, report->rows, report->stream);
   for (guint i = 0; i < report->rows->len; i++) {
     const OpfCallers *callers = callers_of(report, g_array_index(report->rows, guint32, i));
@@ -169,10 +180,13 @@ static void write_callers_json(const Report *report, const OpfCallers *callers, 
 static void write_row_json(const Report *report, guint32 row, OpfJsonWriter *json)
 {
   const OpfCosts *costs = report->costs;
+  const OpfWaits *waits = opf_sheet_get_waits(report->sheet);
 
   opf_json_begin_object(json, NULL);
   opf_sheet_write_json_row(report->sheet, row, json);
-  if (costs->n_columns > 0) {
+  if (waits)
+    opf_cli_write_holder_json(report->filter->profile, &waits->rows[row], json);
+  if (costs && costs->n_columns > 0) {
     opf_json_begin_array(json, "columns");
     for (guint32 i = 0; i < costs->n_columns; i++) {
       OpfCostEntry entry = opf_cost_column_get(&costs->columns[i], row);
@@ -188,25 +202,6 @@ static void write_row_json(const Report *report, guint32 row, OpfJsonWriter *jso
   opf_json_end_object(json);
 }
 
-static void write_finding_json(const Report *report, OpfJsonWriter *json)
-{
-  const OpfProfile *profile = report->filter->profile;
-  const OpfFinding *finding = report->finding;
-  g_autofree char *message = opf_finding_text(finding, report->filter);
-
-  opf_json_begin_object(json, "finding");
-  opf_json_string(json, "message", message);
-  if (finding->function != OPF_NONE) {
-    opf_json_string(json, "function", profile->functions[finding->function].name);
-    opf_json_number(json, "weight", finding->weight);
-  }
-  if (finding->file != OPF_NONE) {
-    opf_json_string(json, "file", profile->files[finding->file].path);
-    opf_json_number(json, "line", finding->line);
-  }
-  opf_json_end_object(json);
-}
-
 static void write_json(const Report *report)
 {
   OpfJsonWriter json = {.stream = report->stream};
@@ -216,9 +211,9 @@ static void write_json(const Report *report)
   opf_json_string(&json, "unit", report->filter->unit);
   opf_json_number(&json, "weight", report->filter->cost.weight);
   opf_json_number(&json, "samples", report->filter->cost.samples);
-  write_finding_json(report, &json);
+  opf_cli_write_findings_json(report->findings, &json);
   opf_json_begin_array(&json, "columns");
-  for (guint32 i = 0; i < report->costs->n_columns; i++) {
+  for (guint32 i = 0; report->costs && i < report->costs->n_columns; i++) {
     const OpfCostColumn *column = &report->costs->columns[i];
     opf_json_begin_object(&json, NULL);
     opf_json_string(&json, "name", column->name);
@@ -239,8 +234,8 @@ static OpfCosts *add_up(const OpfFilter *filter, const Request *request, GError 
   /* People get all events side by side unless they ask for one; scripts get what they ask for. */
   gboolean with_events =
       request->with_events || (request->format == FORMAT_TEXT && !filter->query->event);
-  OpfCostColumns columns =
-      (request->with_events ? 0 : OPF_COLUMNS_GROUPS) | (with_events ? OPF_COLUMNS_EVENTS : 0);
+  OpfCostColumns columns = (request->with_events ? OPF_COLUMNS_OFF_CPU : OPF_COLUMNS_GROUPS) |
+                           (with_events ? OPF_COLUMNS_EVENTS : 0);
 
   if (request->key < OPF_BY_GROUP)
     return opf_costs_new(filter, request->key, columns, NULL, error);
@@ -249,29 +244,59 @@ static OpfCosts *add_up(const OpfFilter *filter, const Request *request, GError 
       error);
 }
 
+static gboolean is_by(const Request *request, const char *key)
+{
+  return g_str_equal(keys[request->key], key);
+}
+
+/* Sets the report's `costs`, if its rows are costs. */
+static OpfSheet *make_sheet(Report *report, const Request *request, gboolean by_total,
+                            GError **error)
+{
+  const OpfRunAccount *account = report->findings->account;
+
+  if (is_by(request, "cause") && !account->filter->has_waits) {
+    opf_fail(error, OPF_ERROR_NOT_FOUND, _("The profile has no waits. Record it with --off-cpu."));
+    return NULL;
+  }
+  if (is_by(request, "cause"))
+    return opf_wait_sheet_new(report->findings->waits);
+  if (is_by(request, "account"))
+    return opf_account_sheet_new(account);
+
+  OpfCosts *costs = add_up(report->filter, request, error);
+  report->costs = costs;
+  return costs ? opf_cost_sheet_new(costs, by_total) : NULL;
+}
+
 static gboolean report_on(const OpfFilter *filter, const Request *request, const OpfCliTable *table,
                           GError **error)
 {
   static void (*const writers[])(const Report *report) = {write_text, write_csv, write_json};
   g_autoptr(OpfOutput) output =
       opf_output_open(opf_cli_table_output(table), OPF_MODE_SHARED, error);
-  OpfCosts *costs = output ? add_up(filter, request, error) : NULL;
+  g_autoptr(OpfFindings) findings = output ? opf_findings_new(filter, NULL, error) : NULL;
   gboolean by_total = opf_cli_table_is_by_total(table);
+  Report report = {filter, .findings = findings};
 
-  if (!costs)
+  if (!findings)
     return FALSE;
   opf_cli_write_for_programs(request->format != FORMAT_TEXT);
-  g_autoptr(OpfSheet) sheet = opf_cost_sheet_new(costs, by_total);
-  g_autoptr(GArray) rows =
-      opf_cli_table_rows(table, sheet, opf_sheet_find_column(sheet, by_total ? "total" : "self"));
-  g_autoptr(GPtrArray) callers =
-      request->with_callers ? opf_callers_new_for_all(filter, NULL, NULL) : NULL;
-  g_autoptr(OpfFinding) finding = opf_finding_new(filter, NULL, NULL);
+  g_autoptr(OpfSheet) sheet = make_sheet(&report, request, by_total, error);
+  if (sheet) {
+    const char *order = is_by(request, "account") || (by_total && report.costs) ? "total" : "self";
+    g_autoptr(GArray) rows = opf_cli_table_rows(table, sheet, opf_sheet_find_column(sheet, order));
+    g_autoptr(GPtrArray) callers =
+        request->with_callers ? opf_callers_new_for_all(filter, NULL, NULL) : NULL;
 
-  writers[request->format](
-      &(Report){filter, costs, sheet, rows, callers, finding, opf_output_stream(output)});
+    report.sheet = sheet;
+    report.rows = rows;
+    report.callers = callers;
+    report.stream = opf_output_stream(output);
+    writers[request->format](&report);
+  }
   opf_cli_write_for_programs(FALSE);
-  return opf_output_commit(output, error);
+  return sheet && opf_output_commit(output, error);
 }
 
 static gboolean parse_choices(Request *request, const char *format, const char *key, GError **error)
@@ -294,7 +319,7 @@ int opf_cli_report(int argc, char **argv)
   const GOptionEntry entries[] = {
       {"by", 0, 0, G_OPTION_ARG_STRING, &key,
        N_("A row for each function (default), module, line, process, thread, thread-name, cpu, "
-          "run, rank, host or state"),
+          "run, rank, host, state, cause or account"),
        N_("KEY")},
       {"callers", 0, 0, G_OPTION_ARG_NONE, &request.with_callers,
        N_("Also list each function's callers and callees")},

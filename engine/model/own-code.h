@@ -11,3 +11,10 @@ gboolean opf_location_is_own_line(const OpfProfile *profile, const OpfLocation *
 
 /* Whether a function is in an own module, and not known to come from a library's header. */
 gboolean opf_function_is_own(const OpfProfile *profile, OpfFunctionId function);
+
+/* FALSE for "[kernel]", "[truncated]", "[sleeping]" and their like. */
+static inline gboolean opf_function_is_code(const OpfProfile *profile, OpfFunctionId function)
+{
+  return !(profile->functions[function].flags &
+           (OPF_FUNCTION_TRUNCATED | OPF_FUNCTION_UNSAMPLED | OPF_FUNCTION_WAIT));
+}

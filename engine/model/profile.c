@@ -84,10 +84,16 @@ void opf_profile_unref(OpfProfile *profile)
 
 OpfEventId opf_profile_default_event(const OpfProfile *profile)
 {
-  for (OpfEventId event = 0; event < profile->n_events; event++)
-    if (profile->samples[event].length > 0)
+  OpfEventId first = OPF_NONE;
+
+  for (OpfEventId event = 0; event < profile->n_events; event++) {
+    gboolean is_off_cpu = g_str_equal(profile->events[event].name, OPF_EVENT_OFF_CPU);
+    if (profile->samples[event].length > 0 && !is_off_cpu)
       return event;
-  return profile->n_events > 0 ? 0 : OPF_NONE;
+    if (first == OPF_NONE && !is_off_cpu)
+      first = event;
+  }
+  return first == OPF_NONE && profile->n_events > 0 ? 0 : first;
 }
 
 OpfLabel opf_profile_label(const OpfProfile *profile)

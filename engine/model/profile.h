@@ -51,7 +51,8 @@ typedef struct {
 OpfProfile *opf_profile_ref(const OpfProfile *profile);
 void opf_profile_unref(OpfProfile *profile);
 
-/* The first event with samples, else the first event, else OPF_NONE. */
+/* The first event with samples, else the first event, else OPF_NONE. It is off-cpu only if there is
+ * no other. */
 OpfEventId opf_profile_default_event(const OpfProfile *profile);
 
 /* How long a run took, and for how much of that its recording was paused, in nanoseconds. OPF_NONE

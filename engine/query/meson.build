@@ -2,6 +2,7 @@ engine_sources += files('names.c', 'preorder.c', 'work.c')
 
 subdir('filter')
 subdir('costs')
+subdir('account')
 subdir('tree')
 subdir('compare')
 subdir('annotate')

@@ -30,6 +30,7 @@ static const struct {
     {"OpfSourceView", "annotation.md"},
     {"OpfTargetPopover", "user-guide.md#choosing-what-to-record"},
     {"OpfTimelineView", "timeline.md"},
+    {"OpfWaitsView", "waiting.md#waits"},
 };
 
 /* The topic of `widget`, or of the nearest one around it that has one. */

@@ -26,7 +26,7 @@ static const struct {
     {N_("Zoom out one level"), "BackSpace"},
     {N_("Back out"), "Escape"},
     {N_("Exploring")},
-    {N_("Switch pages"), "<Alt>1...8"},
+    {N_("Switch pages"), "<Alt>1...9"},
     {N_("Find functions"), "<Primary>f", "win.find"},
     {N_("Next match"), "F3", "win.find-next"},
     {N_("Previous match"), "<Shift>F3", "win.find-previous"},

@@ -286,7 +286,7 @@ static void record_with(GSimpleAction *action, GVariant *way, gpointer data)
   OpfRecording *self = data;
 
   if (self->failed_to_start ? prepare(self) : prepare_again(self)) {
-    opf_retry_adjust(self->options, g_variant_get_string(way, NULL));
+    opf_retry_adjust(self->parts.state, self->options, g_variant_get_string(way, NULL));
     start(self);
   }
 }

@@ -9,6 +9,7 @@
 #include "access/processes.h"
 #include "base/error.h"
 #include "events/spec.h"
+#include "query/account/unsampled.h"
 
 #define FAST_FREQUENCY 9973
 #define DEEP_STACK_BYTES 65528
@@ -63,10 +64,27 @@ static void change_pace(OpfRecordOptions *options, PaceChange change)
   options->events = opf_event_specs_format(specs);
 }
 
-void opf_retry_adjust(OpfRecordOptions *options, const char *way)
+static gboolean has_waits(const OpfProfile *profile)
+{
+  return profile && opf_find_event(profile, OPF_EVENT_OFF_CPU) != OPF_NONE;
+}
+
+static void resolve_short_threads(OpfRecordOptions *options, const OpfProfile *profile)
+{
+  OpfEventId event = profile ? opf_profile_default_event(profile) : OPF_NONE;
+
+  change_pace(options, quicken);
+  if (event != OPF_NONE && !options->period)
+    options->frequency =
+        MAX(opf_find_unsampled(profile, event).resolving_frequency, OPF_DEFAULT_FREQUENCY);
+}
+
+void opf_retry_adjust(OpfState *state, OpfRecordOptions *options, const char *way)
 {
   if (g_str_equal(way, "rate")) {
     change_pace(options, quicken);
+  } else if (g_str_equal(way, "resolve")) {
+    resolve_short_threads(options, opf_state_get_profile(state));
   } else if (g_str_equal(way, "less")) {
     change_pace(options, slacken);
   } else if (g_str_equal(way, "stack")) {
@@ -77,6 +95,7 @@ void opf_retry_adjust(OpfRecordOptions *options, const char *way)
     options->jit_options = TRUE;
   } else if (g_str_equal(way, "kernel")) {
     options->kernel = OPF_KERNEL_REQUIRED;
+    options->off_cpu |= has_waits(opf_state_get_profile(state));
   } else {
     options->kernel = OPF_KERNEL_NEVER;
     options->no_privilege = TRUE;

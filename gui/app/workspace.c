@@ -20,23 +20,31 @@
 #include "views/summary/summary-view.h"
 #include "views/summary/warnings-view.h"
 #include "views/timeline/timeline-view.h"
+#include "views/waits/waits-view.h"
 #include "widgets/split.h"
 #include "widgets/view.h"
 #include "widgets/warm-up.h"
 
-static gboolean has_counters(const OpfProfile *profile)
+static gboolean has_counters(const OpfFindings *findings)
 {
-  return profile->n_counters > 0;
+  return findings->filter->profile->n_counters > 0;
 }
 
-static gboolean has_processes(const OpfProfile *profile)
+static gboolean has_processes(const OpfFindings *findings)
 {
+  const OpfProfile *profile = findings->filter->profile;
   return profile->n_processes > 0 && profile->end > profile->start;
 }
 
-static gboolean has_modules(const OpfProfile *profile)
+static gboolean has_modules(const OpfFindings *findings)
 {
+  const OpfProfile *profile = findings->filter->profile;
   return profile->n_modules > 1 || (profile->n_modules == 1 && *profile->modules[0].path);
+}
+
+static gboolean has_waits(const OpfFindings *findings)
+{
+  return opf_waits_are_notable(findings->waits);
 }
 
 static gboolean has_times(const OpfProfile *profile)
@@ -51,11 +59,12 @@ static const struct {
   const char *name, *title;
   GtkWidget *(*create)(OpfState *state);
   gboolean shows_stacks; /* so it needs samples, and has the source and the callers under it */
-  gboolean (*applies)(const OpfProfile *profile); /* NULL if it always does */
+  gboolean (*applies)(const OpfFindings *findings); /* NULL if it always does */
 } pages[] = {
     {"flame", N_("Flame Graph"), opf_flame_view_new, TRUE},
     {"functions", N_("Functions"), opf_functions_view_new, TRUE},
     {"call-tree", N_("Call Tree"), opf_call_tree_view_new, TRUE},
+    {"waits", N_("Waits"), opf_waits_view_new, TRUE, has_waits},
     {"counters", N_("Counters"), opf_counters_view_new, FALSE, has_counters},
     {"compare", N_("Compare"), opf_compare_view_new},
     {"output", N_("Output"), opf_output_view_new},
@@ -95,7 +104,10 @@ GtkWidget *opf_workspace_get_view(OpfWorkspace *self, const char *page)
 
 const char *opf_workspace_page_name(guint number)
 {
-  return number <= N_PAGES ? pages[number - 1].name : NULL;
+  static const char *const by_number[N_PAGES] = {"flame",     "functions", "call-tree",
+                                                 "counters",  "compare",   "output",
+                                                 "processes", "modules",   "waits"};
+  return number <= N_PAGES ? by_number[number - 1] : NULL;
 }
 
 static void show_panes(OpfWorkspace *self)
@@ -106,7 +118,7 @@ static void show_panes(OpfWorkspace *self)
   gtk_widget_set_visible(self->timeline, filter && has_times(filter->profile) &&
                                              g_settings_get_boolean(settings, "show-timeline"));
   gtk_widget_set_visible(self->details,
-                         filter && filter->cost.samples > 0 &&
+                         filter && filter->n_cells > 0 &&
                              pages[gtk_notebook_get_current_page(self->notebook)].shows_stacks &&
                              g_settings_get_boolean(settings, "show-source"));
 }
@@ -114,10 +126,13 @@ static void show_panes(OpfWorkspace *self)
 static void update(gpointer view, OpfChanges changes)
 {
   OpfWorkspace *self = view;
-  const OpfProfile *profile = opf_state_get_profile(self->state);
+  const OpfFindings *findings = opf_state_get_findings(self->state);
 
-  for (int i = 0; profile && i < N_PAGES; i++) {
-    gboolean applies = !pages[i].applies || pages[i].applies(profile);
+  for (int i = 0; findings && i < N_PAGES; i++) {
+    /* A filter takes no page away. */
+    gboolean stays = !(changes & OPF_CHANGED_PROFILE) &&
+                     gtk_widget_get_visible(gtk_notebook_get_nth_page(self->notebook, i));
+    gboolean applies = stays || !pages[i].applies || pages[i].applies(findings);
     if (!applies && gtk_notebook_get_current_page(self->notebook) == i)
       gtk_notebook_set_current_page(self->notebook, 0);
     gtk_widget_set_visible(gtk_notebook_get_nth_page(self->notebook, i), applies);
@@ -197,7 +212,7 @@ GtkWidget *opf_workspace_new(OpfState *state, GActionMap *actions)
   g_signal_connect_object(settings, "changed", G_CALLBACK(show_panes), self, G_CONNECT_SWAPPED);
   g_signal_connect_object(self->notebook, "switch-page", G_CALLBACK(show_panes), self,
                           G_CONNECT_SWAPPED | G_CONNECT_AFTER);
-  opf_view_watch_always(self, state, OPF_CHANGED_FILTER, update);
+  opf_view_watch_always(self, state, OPF_CHANGED_PROFILE | OPF_CHANGED_FILTER, update);
   return GTK_WIDGET(self);
 }
 

@@ -3,6 +3,7 @@ state_sources = files(
   'binaries.c',
   'command-line.c',
   'document.c',
+  'evidence.c',
   'history.c',
   'jobs.c',
   'lab-build.c',

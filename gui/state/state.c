@@ -18,9 +18,10 @@ struct _OpfState {
   OpfDocument next; /* waits for its filter */
   gboolean next_is_another_run;
   OpfFilter *filter;
-  OpfFinding *finding;
+  OpfFindings *findings;
 
   OpfHistory history;
+  gboolean follows_findings; /* the user has not yet changed the query */
   OpfSelection selection;
   GRegex *search;
   OpfRecordOptions *options;
@@ -31,7 +32,8 @@ typedef struct {
   OpfProfile *profile;
   OpfQuery *query;
   OpfFilter *filter;
-  OpfFinding *finding;
+  OpfFindings *findings;
+  gboolean follows_findings;
 } Filtering;
 
 enum {
@@ -52,7 +54,7 @@ static void announce(OpfState *self, OpfChanges changes)
 /* Returns OPF_CHANGED_SELECTION, or 0 if it is the same as before. */
 static OpfChanges set_selection(OpfState *self, OpfSelection value)
 {
-  const OpfFinding *finding = self->finding;
+  const OpfFinding *finding = self->findings ? opf_findings_shown_code(self->findings) : NULL;
   OpfSelection old = self->selection;
 
   if (value.function == OPF_NONE && !value.path)
@@ -87,23 +89,57 @@ static void free_filtering(gpointer data)
   opf_profile_unref(filtering->profile);
   opf_query_free(filtering->query);
   g_clear_pointer(&filtering->filter, opf_filter_unref);
-  g_clear_pointer(&filtering->finding, opf_finding_free);
+  g_clear_pointer(&filtering->findings, opf_findings_free);
+}
+
+static gboolean run_query(Filtering *job, GCancellable *cancellable, GError **error)
+{
+  g_clear_pointer(&job->findings, opf_findings_free);
+  g_clear_pointer(&job->filter, opf_filter_unref);
+  job->filter = opf_filter_new(job->profile, job->query, cancellable, error);
+  job->findings = job->filter ? opf_findings_new(job->filter, cancellable, error) : NULL;
+  return job->findings != NULL;
+}
+
+/* A run that is slow because it waits is shown with its waits, but without its idle threads. */
+static void follow_findings(OpfQuery *query, const OpfFindings *findings)
+{
+  const OpfTimes *threads = &findings->account->all_threads;
+  const OpfFinding *first = &findings->list[0];
+  guint32 busy_parts[OPF_ACCOUNT_IDLE];
+
+  if (first->kind == OPF_FINDING_PREEMPTED && findings->length > 1)
+    first++;
+  gboolean shows_waits = first->kind == OPF_FINDING_WAITING;
+  gboolean hides_idle = shows_waits && threads->parts[OPF_ACCOUNT_IDLE] > threads->total / 20;
+  for (guint32 part = 0; part < G_N_ELEMENTS(busy_parts); part++)
+    busy_parts[part] = part;
+  opf_query_set_event(query, shows_waits ? OPF_EVENT_WALL_CLOCK : NULL);
+  opf_query_set_ids(query, OPF_SET_ACCOUNT_PARTS, busy_parts,
+                    hides_idle ? G_N_ELEMENTS(busy_parts) : 0);
 }
 
 static gpointer apply_query(gpointer input, const OpfProgress *progress, GError **error)
 {
   Filtering *job = input;
-  job->filter = opf_filter_new(job->profile, job->query, progress->cancellable, error);
-  job->finding = job->filter ? opf_finding_new(job->filter, progress->cancellable, error) : NULL;
-  return job->finding;
+
+  if (!run_query(job, progress->cancellable, error))
+    return NULL;
+  if (job->follows_findings && job->findings->is_whole_run) {
+    follow_findings(job->query, job->findings);
+    if (!opf_query_equal(job->query, job->filter->query) &&
+        !run_query(job, progress->cancellable, error))
+      return NULL;
+  }
+  return job->findings;
 }
 
-static void set_results(OpfState *self, OpfFilter *filter, OpfFinding *finding)
+static void set_results(OpfState *self, OpfFilter *filter, OpfFindings *findings)
 {
   g_clear_pointer(&self->filter, opf_filter_unref);
-  g_clear_pointer(&self->finding, opf_finding_free);
+  g_clear_pointer(&self->findings, opf_findings_free);
   self->filter = filter;
-  self->finding = finding;
+  self->findings = findings;
 }
 
 static void on_filtered(gpointer owner, gpointer result, gpointer input)
@@ -119,6 +155,10 @@ static void on_filtered(gpointer owner, gpointer result, gpointer input)
       opf_history_reset(&self->history, job->query, NULL);
       changes |= OPF_CHANGED_RUN | OPF_CHANGED_TITLE | OPF_CHANGED_QUERY | OPF_CHANGED_ZOOM |
                  OPF_CHANGED_SELECTION;
+      self->follows_findings = job->follows_findings;
+    } else if (!opf_query_equal(job->query, opf_state_get_query(self))) {
+      opf_history_push(&self->history, job->query, opf_state_get_zoom(self));
+      changes |= OPF_CHANGED_QUERY;
     }
     keeps_selection =
         keeps_selection && !self->next_is_another_run && selection_holds_in(self, job->profile);
@@ -126,7 +166,7 @@ static void on_filtered(gpointer owner, gpointer result, gpointer input)
     opf_document_set(&self->next, NULL);
     self->next_is_another_run = FALSE;
   }
-  set_results(self, g_steal_pointer(&job->filter), g_steal_pointer(&job->finding));
+  set_results(self, g_steal_pointer(&job->filter), g_steal_pointer(&job->findings));
   if (!keeps_selection)
     changes |= set_selection(self, (OpfSelection){OPF_NONE});
   announce(self, changes);
@@ -170,7 +210,7 @@ static OpfQuery *carry_query_over(OpfState *self, const OpfProfile *profile)
       opf_query_add_transform(query, transform->kind, transform->function, transform->module);
     }
     g_autofree const char **events = opf_event_names(profile);
-    if (old->event && g_strv_contains(events, old->event))
+    if (old->event && !self->follows_findings && g_strv_contains(events, old->event))
       opf_query_set_event(query, old->event);
     query->inverted = old->inverted;
   }
@@ -194,6 +234,7 @@ static void refilter(OpfState *self)
   job->profile = opf_profile_ref(profile);
   job->query = self->next_is_another_run ? carry_query_over(self, profile)
                                          : opf_query_copy(opf_state_get_query(self));
+  job->follows_findings = self->next_is_another_run ? !job->query->event : self->follows_findings;
   opf_jobs_start(self->jobs, self, &filtering_job, job);
 }
 
@@ -267,6 +308,7 @@ void opf_state_set_query(OpfState *self, const OpfQuery *query)
   /* A zoom names a path from the root, which these would change. */
   gboolean same_shape = opf_query_transforms_equal(query, old) &&
                         query->inverted == old->inverted && query->separation == old->separation;
+  self->follows_findings = FALSE;
   opf_history_push(&self->history, query, same_shape ? opf_state_get_zoom(self) : NULL);
   refilter(self);
   announce(self, OPF_CHANGED_QUERY | (same_shape ? 0 : OPF_CHANGED_ZOOM));
@@ -291,6 +333,7 @@ void opf_state_travel(OpfState *self, int steps)
     return;
 
   const OpfQuery *old = opf_state_get_query(self);
+  self->follows_findings = FALSE;
   self->history.current += steps;
   gboolean same_query = opf_query_equal(old, opf_state_get_query(self));
   if (!same_query)
@@ -385,9 +428,9 @@ const OpfFilter *opf_state_get_filter(OpfState *self)
   return self->filter;
 }
 
-const OpfFinding *opf_state_get_finding(OpfState *self)
+const OpfFindings *opf_state_get_findings(OpfState *self)
 {
-  return self->finding;
+  return self->findings;
 }
 
 const OpfDocument *opf_state_get_document(OpfState *self)

@@ -8,7 +8,7 @@
  *   "notice" (const char *text)           something to mention for a moment */
 #pragma once
 
-#include "query/costs/finding.h"
+#include "query/account/findings.h"
 #include "recorder/options.h"
 #include "state/document.h"
 #include "state/jobs.h"
@@ -17,7 +17,7 @@ typedef enum {
   OPF_CHANGED_RUN = 1 << 0,     /* another profile is open, or none: forget ids and positions */
   OPF_CHANGED_PROFILE = 1 << 1, /* with the above, or alone for a later snapshot of the same run */
   OPF_CHANGED_QUERY = 1 << 2,   /* at once; the filter follows */
-  OPF_CHANGED_FILTER = 1 << 3,  /* and the finding; a new profile always brings a new filter */
+  OPF_CHANGED_FILTER = 1 << 3,  /* and the findings; a new profile always brings a new filter */
   OPF_CHANGED_ZOOM = 1 << 4,
   OPF_CHANGED_SELECTION = 1 << 5,
   OPF_CHANGED_SEARCH = 1 << 6,
@@ -55,14 +55,14 @@ OpfState *opf_state_new(GSettings *settings);
 GSettings *opf_state_get_settings(OpfState *self);
 OpfJobs *opf_state_get_jobs(OpfState *self);
 
-/* The profile, its filter and its finding change together, and are NULL together. */
+/* The profile, its filter and its findings change together, and are NULL together. */
 const OpfProfile *opf_state_get_profile(OpfState *self);
 const OpfFilter *opf_state_get_filter(OpfState *self);
-const OpfFinding *opf_state_get_finding(OpfState *self);
+const OpfFindings *opf_state_get_findings(OpfState *self);
 const OpfDocument *opf_state_get_document(OpfState *self);
 
 /* Shows another profile, as soon as its filter is ready. Transforms stay if it is a run of the
- * same command. */
+ * same command. Until the user changes the query, it shows waits if the first finding is one. */
 void opf_state_open(OpfState *self, const OpfDocument *document);
 void opf_state_close(OpfState *self);
 

@@ -9,7 +9,6 @@
 #include "query/compare/compare.h"
 #include "query/costs/callers.h"
 #include "query/costs/costs.h"
-#include "query/costs/finding.h"
 #include "query/tree/flame.h"
 
 #define N_PROFILES 25
@@ -248,8 +247,8 @@ static void expect_cost_columns(const Case *c, OpfCostKey key)
 static void check_costs(const Case *c)
 {
   for (OpfCostKey key = OPF_BY_FUNCTION; key <= OPF_BY_LINE; key++) {
-    g_autoptr(OpfCosts) costs =
-        opf_costs_new(c->filter, key, OPF_COLUMNS_GROUPS | OPF_COLUMNS_EVENTS, NULL, NULL);
+    g_autoptr(OpfCosts) costs = opf_costs_new(
+        c->filter, key, OPF_COLUMNS_GROUPS | OPF_COLUMNS_EVENTS | OPF_COLUMNS_OFF_CPU, NULL, NULL);
 
     expect_cost_columns(c, key);
     for (guint32 i = 0; i < costs->n_rows; i++) {
@@ -340,27 +339,37 @@ static void check_callers(const Case *c)
 
 static void check_finding(const Case *c)
 {
-  g_autoptr(OpfFinding) finding = opf_finding_new(c->filter, NULL, NULL);
-  double lines[200] = {0}, charged = 0, most = 0;
+  g_autoptr(OpfFindings) findings = opf_findings_new(c->filter, NULL, NULL);
+  g_autofree double *sums = g_new0(double, c->profile->n_functions);
+  const OpfFinding *hottest = &findings->hottest;
+  double most = 0, on_line = 0;
 
   FOR_EACH_SAMPLE (ref, c->samples) {
-    guint i = ref->locations->len;
-    while (i > 0 && !opf_location_is_own_line(c->profile, location_at(c, ref, i - 1)))
-      i--;
-    if (i > 0) {
-      double sum = lines[location_at(c, ref, i - 1)->line] += ref->sample.weight;
-      most = MAX(most, sum);
-      charged += ref->sample.weight;
+    const OpfLocation *site = NULL;
+    for (guint i = 0; i < ref->locations->len; i++) {
+      const OpfLocation *location = location_at(c, ref, i);
+      if (opf_function_is_code(c->profile, location->function) &&
+          (!site || opf_function_is_own(c->profile, location->function) ||
+           !opf_function_is_own(c->profile, site->function)))
+        site = location;
     }
+    if (!site)
+      continue;
+    sums[site->function] += ref->sample.weight;
+    most = MAX(most, sums[site->function]);
+    if (site->function == hottest->function && site->line == hottest->line)
+      on_line += ref->sample.weight;
   }
-  g_autofree char *sentence = opf_finding_text(finding, c->filter);
-  g_assert_cmpstr(sentence, !=, "");
-  if (charged >= 0.05 * c->filter->cost.weight)
-    ref_add(c->expected, most, "hottest line");
-  if (finding->file != OPF_NONE) {
-    g_assert_cmpfloat(lines[finding->line], ==, finding->weight);
-    ref_add(c->found, finding->weight, "hottest line");
+  for (guint i = 0; i < MAX(findings->length, 1); i++) {
+    g_autofree char *sentence = opf_finding_text(findings, i);
+    g_assert_cmpstr(sentence, !=, "");
+    g_assert_true(i == 0 || findings->list[i].weight <= findings->list[i - 1].weight);
   }
+  ref_add(c->expected, most, "hottest function");
+  ref_add(c->found, hottest->function == OPF_NONE ? 0 : sums[hottest->function],
+          "hottest function");
+  if (hottest->kind == OPF_FINDING_OWN_LINE)
+    g_assert_cmpfloat(on_line, ==, hottest->weight);
 }
 
 static void expect_side(const Case *c, const OpfFilter *filter, const char *side)

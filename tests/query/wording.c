@@ -9,7 +9,6 @@
 #include "present/messages/query-text.h"
 #include "present/messages/warnings.h"
 #include "present/search.h"
-#include "query/costs/finding.h"
 
 static OpfBuilder *builder_for(const char *event, const char *unit)
 {
@@ -63,8 +62,8 @@ static void assert_finding(OpfProfile *taken, const char *sentence)
 {
   g_autoptr(OpfProfile) profile = taken;
   g_autoptr(OpfFilter) filter = opf_filter_new(profile, NULL, NULL, NULL);
-  g_autoptr(OpfFinding) finding = opf_finding_new(filter, NULL, NULL);
-  g_autofree char *said = opf_finding_text(finding, filter);
+  g_autoptr(OpfFindings) findings = opf_findings_new(filter, NULL, NULL);
+  g_autofree char *said = opf_finding_text(findings, 0);
   g_assert_cmpstr(said, ==, sentence);
 }
 

@@ -65,7 +65,7 @@ static void test_a_profile_appears_together_with_its_filter(Fixture *fixture)
   g_assert_cmphex(settle(fixture) & all, ==, all);
   g_assert_null(opf_state_get_profile(state));
   g_assert_null(opf_state_get_filter(state));
-  g_assert_null(opf_state_get_finding(state));
+  g_assert_null(opf_state_get_findings(state));
   g_assert_null(selected(fixture));
 }
 

@@ -62,7 +62,7 @@ OpfQuery *ref_random_query(const OpfProfile *profile, GRand *random)
   OpfQuery *query = opf_query_new();
 
   opf_query_set_event(query, events[pick(random, G_N_ELEMENTS(events))]);
-  for (OpfSet set = 0; set < OPF_N_SETS; set++) {
+  for (OpfSet set = 0; set <= OPF_SET_STATES; set++) {
     guint32 ids[3];
     for (gsize i = 0; i < G_N_ELEMENTS(ids); i++)
       ids[i] = first_ids[set] + pick(random, n_ids[set]);

@@ -29,6 +29,8 @@ OpfCategory opf_function_category(const OpfProfile *profile, OpfFunctionId funct
     return OPF_CATEGORY_OTHER;
   if (profile->functions[function].flags & OPF_FUNCTION_TRUNCATED)
     return OPF_CATEGORY_TRUNCATED;
+  if (profile->functions[function].flags & OPF_FUNCTION_WAIT)
+    return OPF_CATEGORY_WAITING;
   if (opf_function_is_own(profile, function))
     return OPF_CATEGORY_OWN;
 
@@ -40,8 +42,9 @@ OpfCategory opf_function_category(const OpfProfile *profile, OpfFunctionId funct
   case OPF_MODULE_JIT:
     return OPF_CATEGORY_JIT;
   default:
-    return profile->functions[function].flags & OPF_FUNCTION_UNNAMED ? OPF_CATEGORY_OTHER
-                                                                     : OPF_CATEGORY_UNPLACED;
+    return profile->functions[function].flags & (OPF_FUNCTION_UNNAMED | OPF_FUNCTION_UNSAMPLED)
+               ? OPF_CATEGORY_OTHER
+               : OPF_CATEGORY_UNPLACED;
   }
 }
 
@@ -60,6 +63,21 @@ OpfColour opf_palette_frame(OpfCategory category, const char *name, gboolean inl
   return inlined ? opf_colour_mix(colour, opf_colour_from_hex(dark ? 0x242424 : 0xffffff),
                                   dark ? 0.25 : 0.4)
                  : colour;
+}
+
+OpfColour opf_palette_account(OpfAccountPart part, gboolean dark)
+{
+  static const OpfCategory by_part[OPF_N_ACCOUNT_PARTS] = {
+      [OPF_ACCOUNT_OWN] = OPF_CATEGORY_OWN,         [OPF_ACCOUNT_LIBRARIES] = OPF_CATEGORY_LIBRARY,
+      [OPF_ACCOUNT_KERNEL] = OPF_CATEGORY_KERNEL,   [OPF_ACCOUNT_NOT_SAMPLED] = OPF_CATEGORY_OTHER,
+      [OPF_ACCOUNT_WAITING] = OPF_CATEGORY_WAITING, [OPF_ACCOUNT_IDLE] = OPF_CATEGORY_WAITING,
+  };
+
+  if (part == OPF_ACCOUNT_PREEMPTED)
+    return opf_colour_from_hex(dark ? 0x8a6a62 : 0xb9988f);
+  return opf_colour_mix(opf_palette_frame(by_part[part], NULL, FALSE, dark),
+                        opf_colour_from_hex(dark ? 0x242424 : 0xffffff),
+                        part == OPF_ACCOUNT_IDLE ? 0.85 : 0);
 }
 
 OpfColour opf_palette_change(double change, gboolean dark)

@@ -2,7 +2,7 @@
  * and along the blue-yellow axis, which the common forms of colour blindness leave intact. */
 #pragma once
 
-#include "model/profile.h"
+#include "query/filter/account-parts.h"
 
 typedef enum {
   OPF_CATEGORY_OWN,
@@ -31,6 +31,9 @@ const char *opf_category_title(OpfCategory category);
  * nearer to the background. */
 OpfColour opf_palette_frame(OpfCategory category, const char *name, gboolean inlined,
                             gboolean dark);
+
+/* A part of the account has the colour of its frames. */
+OpfColour opf_palette_account(OpfAccountPart part, gboolean dark);
 
 /* From blue at -1, all gone, through grey to red at 1, all new. */
 OpfColour opf_palette_change(double change, gboolean dark);

@@ -7,6 +7,7 @@
 
 #include "model/own-code.h"
 #include "present/messages/amounts.h"
+#include "present/messages/finding-text.h"
 #include "query/annotate/site-costs.h"
 #include "query/names.h"
 
@@ -35,7 +36,7 @@ static GArray *choose_lines(const OpfReportSide *side)
   for (guint i = 0; i < costs->lines->len; i++) {
     const OpfLineCost *line = &g_array_index(costs->lines, OpfLineCost, i);
     OpfLocation place = {.file = line->file, .line = line->line};
-    if (line->cost.heat > 0 && (side->finding->file == OPF_NONE ||
+    if (line->cost.heat > 0 && (side->findings->hottest.file == OPF_NONE ||
                                 opf_location_is_own_line(side->filter->profile, &place)))
       g_array_append_val(chosen, *line);
   }
@@ -54,7 +55,8 @@ static void write_row(const OpfReportSide *side, OpfFileId file, guint32 line, c
   double heat = opf_site_costs_of_line(side->site_costs->pdata[0], file, line).heat;
   double whole = side->filter->cost.weight;
   g_autofree char *share = opf_format_share(heat, whole);
-  gboolean is_finding = file == side->finding->file && line == side->finding->line;
+  gboolean is_finding =
+      file == side->findings->hottest.file && line == side->findings->hottest.line;
 
   fprintf(stream, "<tr%s><td class=\"heat\">", is_finding ? " class=\"hottest\"" : "");
   if (heat > 0) {
@@ -119,7 +121,9 @@ void opf_html_hot_lines(const OpfReport *report, FILE *stream)
     const OpfReportSide *side = &report->sides[i];
     g_autoptr(GArray) lines = choose_lines(side);
     opf_html_side_heading(stream, side);
-    opf_html_element(stream, "p", "finding", side->finding_text);
+    g_autofree char *finding = opf_finding_text(side->findings, 0);
+    if (report->comparison)
+      opf_html_element(stream, "p", "finding", finding);
     if (lines->len == 0)
       opf_html_element(stream, "p", "help", _("No sample has a source line."));
     while (lines->len > 0) {

@@ -1,4 +1,5 @@
 engine_sources += files(
+  'account.c',
   'comparison.c',
   'facts.c',
   'hot-lines.c',

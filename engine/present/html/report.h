@@ -5,16 +5,15 @@
 #include "present/export.h"
 #include "present/messages/warnings.h"
 #include "present/sheets/sheet.h"
+#include "query/account/findings.h"
 #include "query/compare/compare.h"
-#include "query/costs/finding.h"
 
 /* What was found out about one of the report's runs. */
 typedef struct {
   const char *title; /* "Before" or "After"; NULL in a report of one run */
   const OpfFilter *filter;
   OpfTree *tree;
-  OpfFinding *finding;
-  char *finding_text;
+  OpfFindings *findings;
   OpfSheet *functions;
   GPtrArray *site_costs; /* one OpfSiteCosts */
   OpfWarnings *warnings;
@@ -29,6 +28,8 @@ typedef struct {
 } OpfReport;
 
 /* The parts. Each writes nothing if it has nothing to say. */
+void opf_html_findings(const OpfFindings *findings, FILE *stream);
+void opf_html_waits(const OpfReport *report, FILE *stream);
 void opf_html_comparison(const OpfReport *report, FILE *stream);
 void opf_html_source_changes(const OpfReport *report, FILE *stream);
 void opf_html_hot_lines(const OpfReport *report, FILE *stream);

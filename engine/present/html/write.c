@@ -9,7 +9,6 @@
 #include "present/html/html-resources.h"
 #include "present/html/report.h"
 #include "present/messages/comparison-text.h"
-#include "present/messages/finding-text.h"
 #include "present/messages/query-text.h"
 #include "present/sheets/cost-sheet.h"
 #include "query/annotate/site-costs.h"
@@ -25,10 +24,9 @@ static gboolean examine(OpfReportSide *side, GCancellable *cancellable, GError *
   side->warnings = opf_warnings_new(filter->profile);
   side->counters = opf_counter_summary_new(filter->profile);
   side->tree = opf_tree_new(filter, cancellable, error);
-  side->finding = side->tree ? opf_finding_new(filter, cancellable, error) : NULL;
-  side->finding_text = side->finding ? opf_finding_text(side->finding, filter) : NULL;
+  side->findings = side->tree ? opf_findings_new(filter, cancellable, error) : NULL;
   side->site_costs =
-      side->finding ? opf_site_costs_for_events(filter, 1, cancellable, error) : NULL;
+      side->findings ? opf_site_costs_for_events(filter, 1, cancellable, error) : NULL;
   return side->site_costs != NULL;
 }
 
@@ -37,8 +35,7 @@ static void clear_report(OpfReport *report)
   for (guint i = 0; i < report->n_sides; i++) {
     OpfReportSide *side = &report->sides[i];
     g_clear_pointer(&side->tree, opf_tree_unref);
-    g_clear_pointer(&side->finding, opf_finding_free);
-    g_clear_pointer(&side->finding_text, g_free);
+    g_clear_pointer(&side->findings, opf_findings_free);
     g_clear_pointer(&side->functions, opf_sheet_unref);
     g_clear_pointer(&side->site_costs, g_ptr_array_unref);
     g_clear_pointer(&side->warnings, opf_warnings_free);
@@ -120,7 +117,7 @@ static void write_header(const OpfReport *report, const char *title, FILE *strea
     opf_html_element(stream, "p", "lead", headline);
     opf_html_element(stream, "p", NULL, sentence);
   } else if (!comparison && report->sides[0].filter->n_sources > 0) {
-    opf_html_element(stream, "p", "lead", report->sides[0].finding_text);
+    opf_html_findings(report->sides[0].findings, stream);
   }
   write_filter(report->request->filter, stream);
   fputs("</header>\n", stream);
@@ -215,6 +212,7 @@ gboolean opf_html_write(const OpfExport *request, FILE *stream, GError **error)
   write_warnings(&report, stream);
   write_notes(request, stream);
   opf_html_comparison(&report, stream);
+  opf_html_waits(&report, stream);
   write_samples(&report, stream);
   opf_html_counters(&report, stream);
   opf_html_runs(&report, stream);

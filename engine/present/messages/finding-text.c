@@ -3,22 +3,30 @@
 #include "present/messages/finding-text.h"
 
 #include <glib/gi18n.h>
+#include <string.h>
 
 #include "base/text.h"
+#include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
 #include "present/messages/titles.h"
 #include "query/names.h"
 
 /* "2.41 s", "3.20 M page-faults". */
-static char *describe_whole(const OpfFilter *filter)
+static char *describe_whole(const OpfFindings *findings)
 {
-  if (g_str_equal(filter->unit, OPF_UNIT_EVENTS)) {
-    g_autofree char *count = opf_format_count(filter->cost.weight);
-    g_autofree char *event = opf_text_plain(filter->event);
-    /* Translators: a count such as "3.20 M", and an event's name such as "page-faults". */
-    return g_strdup_printf(C_("amount of an event", "%s %s"), count, event);
+  const OpfFilter *filter = findings->filter;
+
+  if (findings->is_whole_run) {
+    g_autofree char *time = opf_format_duration(findings->whole);
+    /* Translators: %s is a duration: that of a run, less the time in which the program was idle. */
+    return g_strdup_printf(findings->leaves_out_idle ? _("%s of busy time") : "%s", time);
   }
-  g_autofree char *weight = opf_format_weight(filter->cost.weight, filter->unit);
+  if (g_str_equal(filter->unit, OPF_UNIT_EVENTS)) {
+    g_autofree char *count = opf_format_count(findings->whole);
+    /* Translators: a count such as "3.20 M", and an event's name such as "page-faults". */
+    return g_strdup_printf(C_("amount of an event", "%s %s"), count, filter->event);
+  }
+  g_autofree char *weight = opf_format_weight(findings->whole, filter->unit);
   if (!filter->has_waits)
     return g_steal_pointer(&weight);
   /* Translators: %s is a duration. This is the total in "97% of 2.41 s is under main". */
@@ -26,48 +34,193 @@ static char *describe_whole(const OpfFilter *filter)
                          weight);
 }
 
-static char *say(const OpfFilter *filter, const char *format, double weight, const char *place)
+/* "3.00 of 3.36 s", "355 ms of 3.36 s". */
+static char *describe_time(const OpfFindings *findings, double time)
 {
-  g_autofree char *share = opf_format_share(weight, filter->cost.weight);
-  g_autofree char *whole = describe_whole(filter);
-  g_autofree char *plain = opf_text_plain(place);
-  return g_strdup_printf(format, share, whole, plain);
+  g_autofree char *part = opf_format_duration(time);
+  g_autofree char *all = opf_format_duration(findings->whole);
+  g_autofree char *whole = describe_whole(findings);
+  char *unit = part + strspn(part, "0123456789.,");
+
+  if (unit > part && g_str_equal(unit, all + strspn(all, "0123456789.,")))
+    *unit = '\0';
+  /* Translators: a part of a duration, and the whole: "3.00 of 3.36 s". */
+  return g_strdup_printf(C_("part of a duration", "%s of %s"), part, whole);
 }
 
-static char *describe_place(const OpfFinding *finding, const OpfProfile *profile)
+static char *say_share(const OpfFindings *findings, const OpfFinding *finding, const char *format,
+                       const char *place)
 {
-  if (finding->kind == OPF_FINDING_THREAD)
-    return opf_group_title(profile, OPF_SEPARATE_THREAD, finding->thread);
-
-  g_autofree char *name = opf_display_name(profile->functions[finding->function].name);
-  g_autofree char *line =
-      finding->location != OPF_NONE ? opf_location_label(profile, finding->location) : NULL;
-  return g_strjoin(", ", name, line, NULL);
+  g_autofree char *share = opf_format_share(finding->weight, findings->whole);
+  g_autofree char *whole = describe_whole(findings);
+  return g_strdup_printf(format, share, whole, place);
 }
 
-static const char *explain_absence(const OpfFilter *filter)
+/* "main, hosts.cpp:10", or NULL. */
+static char *describe_place(const OpfProfile *profile, const OpfFinding *finding)
 {
-  if (filter->n_cells > 0)
-    return _("No sample has a frame to show");
-  return opf_query_n_parts(filter->query) > 0 ? _("No samples match the filter")
-                                              : _("There are no samples");
+  if (finding->location != OPF_NONE)
+    return opf_site_text(profile, finding->location);
+  return finding->function == OPF_NONE
+             ? NULL
+             : opf_display_name(profile->functions[finding->function].name);
 }
 
-char *opf_finding_text(const OpfFinding *finding, const OpfFilter *filter)
+static const char *wait_format(const OpfWait *wait)
 {
-  if (finding->kind == OPF_FINDING_NONE)
-    return g_strdup(explain_absence(filter));
-
-  g_autofree char *place = describe_place(finding, filter->profile);
-  switch (finding->kind) {
-  case OPF_FINDING_THREAD:
-    /* Translators: a share, of a total such as "2.41 s", and a thread's name. */
-    return say(filter, _("%s of %s is in the thread %s"), finding->weight, place);
-  case OPF_FINDING_FUNCTION:
-    /* Translators: a share, of a total such as "2.41 s", and a function. */
-    return say(filter, _("%s of %s is in %s itself"), finding->weight, place);
+  /* Translators: in these, the first %s is a duration such as "3.00 of 3.36 s". Any second one is
+   * the name of a lock, a file or the like. A place in the code may follow. */
+  switch (wait->cause_kind) {
+  case OPF_CAUSE_LOCK:
+    return *wait->name ? _("%s waits for the lock %s") : _("%s waits for a lock");
+  case OPF_CAUSE_CONDITION:
+    return *wait->name ? _("%s waits for the condition %s") : _("%s waits for a condition");
+  case OPF_CAUSE_THREAD:
+    return _("%s waits for a thread");
+  case OPF_CAUSE_CHILD:
+    return _("%s waits for a child process");
+  case OPF_CAUSE_FILE:
+    return *wait->name ? _("%s waits for the file %s") : _("%s waits for files");
+  case OPF_CAUSE_PIPE:
+    return _("%s waits for a pipe");
+  case OPF_CAUSE_SOCKET:
+    return *wait->name ? _("%s waits for the socket to %s") : _("%s waits for a socket");
+  case OPF_CAUSE_SLEEP:
+    return _("%s sleeps");
+  case OPF_CAUSE_MEMORY:
+    return _("%s waits for pages of memory");
   default:
-    /* Translators: a share, of a total such as "2.41 s", and a function, perhaps with its line. */
-    return say(filter, _("%s of %s is under %s"), finding->weight, place);
+    return *wait->name ? _("%s waits for %s") : _("%s is spent waiting");
   }
+}
+
+static char *say_wait(const OpfFindings *findings, const OpfFinding *finding, const char *place)
+{
+  const OpfProfile *profile = findings->filter->profile;
+  g_autofree char *time = describe_time(findings, finding->weight);
+  g_autofree char *name = opf_wait_short_name(&finding->wait);
+  g_autofree char *said = g_strdup_printf(wait_format(&finding->wait), time, name);
+
+  if (place)
+    /* Translators: a sentence such as "3.00 of 3.36 s sleeps", and a function with its line. */
+    return g_strdup_printf(finding->is_spread ? _("%s, most of all in %s") : _("%s in %s"), said,
+                           place);
+  if (finding->thread == OPF_NONE || profile->n_threads < 2)
+    return g_steal_pointer(&said);
+  /* Translators: a sentence such as "3.00 of 3.36 s sleeps", and the name of a thread. */
+  return g_strdup_printf(_("%s in “%s”"), said, profile->threads[finding->thread].name);
+}
+
+static char *say_programs(const OpfFindings *findings, const OpfFinding *finding)
+{
+  const OpfProcess *process = &findings->filter->profile->processes[finding->program.process];
+  g_autofree char *time = describe_time(findings, finding->weight);
+  guint32 n = finding->program.n_processes;
+
+  if (n > 1)
+    /* Translators: a program's name, and a duration such as "4.70 of 5.10 s". */
+    return g_strdup_printf(ngettext("%'u run of %s took %s", "%'u runs of %s took %s", n), n,
+                           process->name, time);
+
+  g_autofree char *label = opf_process_label(process);
+  /* Translators: a command such as "cc1plus parser.cpp", and a duration: "4.70 of 5.10 s". */
+  return g_strdup_printf(_("%s took %s"), label, time);
+}
+
+static char *explain_absence(const OpfFindings *findings)
+{
+  const OpfFilter *filter = findings->filter;
+  const OpfTimes *run = &findings->account->run;
+
+  if (findings->is_whole_run && run->parts[OPF_ACCOUNT_IDLE] > run->total / 2)
+    return g_strdup(_("The program was idle"));
+  if (findings->hottest.kind != OPF_FINDING_NONE || (findings->is_whole_run && run->total > 0)) {
+    g_autofree char *whole = describe_whole(findings);
+    /* Translators: %s is a total such as "2.41 s". */
+    return g_strdup_printf(_("No function stands out in %s"), whole);
+  }
+  if (filter->n_cells > 0)
+    return g_strdup(_("No sample has a frame to show"));
+  return g_strdup(opf_query_n_parts(filter->query) > 0 ? _("No samples match the filter")
+                                                       : _("There are no samples"));
+}
+
+static char *say(const OpfFindings *findings, const OpfFinding *finding)
+{
+  const OpfProfile *profile = findings->filter->profile;
+  g_autofree char *place = finding->kind == OPF_FINDING_THREAD
+                               ? opf_group_title(profile, OPF_SEPARATE_THREAD, finding->thread)
+                               : describe_place(profile, finding);
+
+  /* Translators: in these, a share, of a total such as "2.41 s". Any third %s is a thread, or a
+   * function that may have its line. */
+  switch (finding->kind) {
+  case OPF_FINDING_OWN_LINE:
+  case OPF_FINDING_BRANCH:
+    return say_share(findings, finding, _("%s of %s is under %s"), place);
+  case OPF_FINDING_OWN_FUNCTION: {
+    g_autofree char *name = opf_display_name(profile->functions[finding->function].name);
+    g_autofree char *said = say_share(findings, finding, _("%s of %s is under %s"), name);
+    g_autofree char *line =
+        finding->location != OPF_NONE ? opf_location_label(profile, finding->location) : NULL;
+    /* Translators: a sentence such as "97% of 2.41 s is under main", and a line: "hosts.cpp:10". */
+    return line ? g_strdup_printf(_("%s, most of all at %s"), said, line) : g_steal_pointer(&said);
+  }
+  case OPF_FINDING_FUNCTION:
+    return say_share(findings, finding, _("%s of %s is in %s itself"), place);
+  case OPF_FINDING_THREAD:
+    return say_share(findings, finding, _("%s of %s is in the thread %s"), place);
+  case OPF_FINDING_KERNEL:
+    return say_share(findings, finding,
+                     !place               ? _("%s of %s is in the kernel")
+                     : finding->is_spread ? _("%s of %s is in the kernel, most of all under %s")
+                                          : _("%s of %s is in the kernel, under %s"),
+                     place);
+  case OPF_FINDING_NOT_SAMPLED:
+    return say_share(findings, finding, _("%s of %s is in work too short to be sampled"), NULL);
+  case OPF_FINDING_PREEMPTED:
+    return say_share(findings, finding, _("%s of %s is spent waiting for a CPU"), NULL);
+  case OPF_FINDING_WAITING:
+    return say_wait(findings, finding, place);
+  case OPF_FINDING_PROCESSES:
+    return say_programs(findings, finding);
+  default:
+    return explain_absence(findings);
+  }
+}
+
+char *opf_finding_text(const OpfFindings *findings, guint index)
+{
+  g_autofree char *text = say(findings, &findings->list[index]);
+  return opf_text_plain(text);
+}
+
+static char *describe_holder(const OpfProfile *profile, const OpfWait *wait)
+{
+  g_autofree char *thread = opf_holder_name(profile, wait);
+  g_autofree char *site = opf_site_text(profile, wait->holder_site);
+
+  /* Translators: in these, a thread's name, and a function with its line. */
+  if (wait->cause_kind == OPF_CAUSE_LOCK)
+    return g_strdup_printf(site ? _("%s holds that lock in %s") : _("%s holds that lock"), thread,
+                           site);
+  return site ? g_strdup_printf(_("%s is in %s meanwhile"), thread, site) : NULL;
+}
+
+static char *say_more(const OpfProfile *profile, const OpfFinding *finding)
+{
+  if (finding->kind == OPF_FINDING_WAITING && finding->wait.holder != OPF_NONE)
+    return describe_holder(profile, &finding->wait);
+  if (finding->kind != OPF_FINDING_PROCESSES || finding->program.n_processes < 2)
+    return NULL;
+
+  const OpfProcess *longest = &profile->processes[finding->program.process];
+  g_autofree char *label = opf_process_label(longest);
+  return g_str_equal(label, longest->name) ? NULL : g_strdup_printf(_("The longest is %s"), label);
+}
+
+char *opf_finding_detail(const OpfFindings *findings, guint index)
+{
+  g_autofree char *text = say_more(findings->filter->profile, &findings->list[index]);
+  return text ? opf_text_plain(text) : NULL;
 }

@@ -1,4 +1,5 @@
 engine_sources += files(
+  'account-text.c',
   'amounts.c',
   'comparison-text.c',
   'counter-text.c',

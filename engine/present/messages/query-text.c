@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "present/messages/account-text.h"
 #include "present/messages/titles.h"
 #include "symbols/names/short-name.h"
 
@@ -28,6 +29,8 @@ static char *describe_id(const OpfProfile *profile, OpfSet set, guint32 id)
 {
   if (set == OPF_SET_STATES && id < OPF_N_THREAD_STATES)
     return g_strdup(opf_thread_state_title(id));
+  if (set == OPF_SET_ACCOUNT_PARTS && id < OPF_N_ACCOUNT_PARTS)
+    return g_strdup(opf_account_part_title(id));
   if (set == OPF_SET_THREADS && id < profile->n_threads)
     return opf_task_label(profile->threads[id].name, profile->threads[id].tid);
   return g_strdup_printf("%u", id);
@@ -38,7 +41,10 @@ static char *describe_set(const OpfQuery *query, const OpfProfile *profile, OpfS
   const GArray *ids = query->sets[set];
   guint n = ids->len;
 
-  if (n > (set == OPF_SET_THREADS ? 1 : MAX_LISTED_IDS))
+  if (set == OPF_SET_ACCOUNT_PARTS && n == OPF_N_ACCOUNT_PARTS - 1 &&
+      !opf_query_allows(query, set, OPF_ACCOUNT_IDLE))
+    return g_strdup(_("Without idle time"));
+  if (set != OPF_SET_ACCOUNT_PARTS && n > (set == OPF_SET_THREADS ? 1 : MAX_LISTED_IDS))
     return g_strdup_printf(set == OPF_SET_PIDS   ? ngettext("%u process", "%u processes", n)
                            : set == OPF_SET_CPUS ? ngettext("%u CPU", "%u CPUs", n)
                                                  : ngettext("%u thread", "%u threads", n),
@@ -57,6 +63,7 @@ static char *describe_set(const OpfQuery *query, const OpfProfile *profile, OpfS
        */
       [OPF_SET_CPUS] = _("CPU %s"),
       [OPF_SET_STATES] = _("Only %s"),
+      [OPF_SET_ACCOUNT_PARTS] = "%s",
   };
   return g_strdup_printf(formats[set], list->str);
 }

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "present/messages/amounts.h"
 #include "present/messages/wordings.h"
+#include "query/account/unsampled.h"
 #include "query/compare/noise.h"
 #include "query/names.h"
 
@@ -15,6 +16,13 @@
 /* Shares of an event's samples that are worth a warning. */
 #define NOTABLE_TRUNCATED 0.01
 #define NOTABLE_IN_MODULE 0.1
+/* Shares of the CPU time without stacks that are worth recording again for. */
+#define NOTABLE_IN_KERNEL 0.25
+#define NOTABLE_NOT_SAMPLED 0.1
+/* With less CPU time than this share of its length, a run's shares of CPU time hardly matter. */
+#define NOTABLE_CPU_USE 0.1
+/* Nanoseconds of CPU time that any program may need to start. */
+#define START_UP_TIME 2e7
 
 /* Samples of the default event, by module. */
 typedef struct {
@@ -86,10 +94,14 @@ static void check_outcome(OpfWarnings *warnings, const OpfProfile *profile)
   }
 }
 
+static gboolean is_off_cpu(const OpfProfile *profile, OpfEventId id)
+{
+  return g_str_equal(profile->events[id].name, OPF_EVENT_OFF_CPU);
+}
+
 static gboolean has_few_samples(const OpfProfile *profile, OpfEventId id)
 {
-  return profile->samples[id].total_count < ENOUGH_SAMPLES &&
-         !g_str_equal(profile->events[id].name, OPF_EVENT_OFF_CPU);
+  return profile->samples[id].total_count < ENOUGH_SAMPLES && !is_off_cpu(profile, id);
 }
 
 /* The first event whose shares rest on few samples. With a period of 1 they are exact. */
@@ -130,7 +142,7 @@ static void check_losses(OpfWarnings *warnings, const OpfProfile *profile)
   gboolean was_throttled = FALSE;
 
   for (OpfEventId event = 0; event < profile->n_events; event++)
-    kept += (double)profile->samples[event].total_count;
+    kept += is_off_cpu(profile, event) ? 0 : (double)profile->samples[event].total_count;
   for (OpfRunId run = 0; run < profile->n_runs; run++) {
     warnings->lost_samples += profile->runs[run].lost_samples;
     was_throttled |= profile->runs[run].throttles > 0;
@@ -171,7 +183,8 @@ static void check_truncation(OpfWarnings *warnings, const OpfProfile *profile)
       if (samples->stack[i] != OPF_NONE && is_cut[samples->stack[i]])
         n_cut += samples->count[i];
     warnings->truncated_stacks += n_cut;
-    if (n_cut > 0)
+    /* A program may wait only a few times, so one stack would make a large share. */
+    if (n_cut > 0 && !is_off_cpu(profile, event))
       worst = MAX(worst, (double)n_cut / (double)samples->total_count);
   }
   if (worst >= NOTABLE_TRUNCATED && !is_stored(profile, OPF_WARNING_TRUNCATED_STACKS)) {
@@ -283,6 +296,44 @@ static void check_estimates(OpfWarnings *warnings, const OpfProfile *profile)
           "were measured."));
 }
 
+/* Whether the run was nearly all sleep, so that more or better samples would change nothing. */
+static gboolean mostly_waits(const OpfProfile *profile, OpfEventId event, double cpu_time)
+{
+  double length = (double)(profile->end - profile->start), slept = 0;
+
+  for (OpfEventId id = 0; id < profile->n_events; id++) {
+    const OpfSamples *waits = &profile->samples[id];
+    for (gsize i = 0; is_off_cpu(profile, id) && i < waits->length; i++)
+      slept += waits->flags[i] & OPF_SAMPLE_PREEMPTED ? 0 : waits->weight[i];
+  }
+  return (profile->events[event].flags & OPF_EVENT_ACCOUNTED) && slept > length / 2 &&
+         cpu_time < NOTABLE_CPU_USE * length;
+}
+
+static void check_unsampled(OpfWarnings *warnings, const OpfProfile *profile, OpfEventId event,
+                            const OpfUnsampled *unsampled)
+{
+  double all = profile->samples[event].total_weight;
+
+  if (unsampled->not_sampled > MAX(NOTABLE_NOT_SAMPLED * all, START_UP_TIME) &&
+      unsampled->resolving_frequency > 0) {
+    g_autofree char *share = opf_format_share(unsampled->not_sampled, all);
+    g_autofree char *remedy =
+        g_strdup_printf(_("A higher rate shows where: opflame-cli record --freq %u …"),
+                        (guint)unsampled->resolving_frequency);
+    warnings->resolving_frequency = unsampled->resolving_frequency;
+    add(warnings, OPF_WARNING_SHORT_THREADS, remedy,
+        _("%s of the CPU time is in threads or processes that ended between two samples."), share);
+  }
+  if (unsampled->kernel > MAX(NOTABLE_IN_KERNEL * all, START_UP_TIME)) {
+    g_autofree char *share = opf_format_share(unsampled->kernel, all);
+    add(warnings, OPF_WARNING_KERNEL_NOT_SAMPLED,
+        _("With permission it has stacks too: opflame-cli record --kernel …"),
+        _("%s of the CPU time is in the kernel, and cannot be traced to the code that caused it."),
+        share);
+  }
+}
+
 OpfWarnings *opf_warnings_new(const OpfProfile *profile)
 {
   OpfWarnings *warnings = g_new0(OpfWarnings, 1);
@@ -292,13 +343,24 @@ OpfWarnings *opf_warnings_new(const OpfProfile *profile)
   g_array_set_clear_func(warnings->list, clear_warning);
   check_outcome(warnings, profile);
   add_stored(warnings, profile);
-  if (event != OPF_NONE)
+
+  OpfUnsampled unsampled =
+      event != OPF_NONE ? opf_find_unsampled(profile, event) : (OpfUnsampled){0};
+  double cpu_time = event != OPF_NONE ? profile->samples[event].total_weight : 0;
+  gboolean samples_matter = event != OPF_NONE && !mostly_waits(profile, event, cpu_time);
+  guint n_before = warnings->list->len;
+  if (samples_matter)
+    check_unsampled(warnings, profile, event, &unsampled);
+  /* Time without stacks has its own remedy, and is why the samples are few. */
+  samples_matter &=
+      warnings->list->len == n_before || unsampled.kernel + unsampled.not_sampled < cpu_time / 2;
+  if (samples_matter)
     check_sample_count(warnings, profile, event);
   check_losses(warnings, profile);
   check_truncation(warnings, profile);
   check_estimates(warnings, profile);
   check_sources(warnings, profile);
-  if (event != OPF_NONE)
+  if (samples_matter)
     check_modules(warnings, profile, event);
   return warnings;
 }

@@ -11,6 +11,8 @@
 #define OPF_WARNING_MISSING_SYMBOLS "missing-symbols"
 #define OPF_WARNING_MISSING_LINES "missing-lines"
 #define OPF_WARNING_SOURCE_CHANGED "source-changed"
+#define OPF_WARNING_KERNEL_NOT_SAMPLED "kernel-not-sampled"
+#define OPF_WARNING_SHORT_THREADS "short-threads"
 #define OPF_WARNING_ESTIMATE "estimate"
 
 /* The message and the remedy are translated sentences in plain text. */
@@ -24,7 +26,8 @@ typedef struct {
 typedef struct {
   GArray *list; /* of OpfShownWarning, the gravest first */
   guint64 lost_samples;
-  guint64 truncated_stacks; /* samples, of all events */
+  guint64 truncated_stacks;    /* samples, of all events */
+  guint64 resolving_frequency; /* the rate that OPF_WARNING_SHORT_THREADS advises */
 } OpfWarnings;
 
 /* Reads every sample, so keep it off the main thread. */

@@ -1,4 +1,5 @@
 engine_sources += files(
+  'account-sheets.c',
   'compare-sheet.c',
   'cost-sheet.c',
   'counter-data-sheet.c',

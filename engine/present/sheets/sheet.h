@@ -46,8 +46,9 @@ typedef struct {
   guint field; /* for the sheet's `get` */
   const char *unit;
   double whole;
-  guint argument; /* for `get` too */
-  guint width;    /* the least that it takes in a terminal's list */
+  guint argument;   /* for `get` too */
+  guint width;      /* the least that it takes in a terminal's list */
+  gboolean is_link; /* in the window, a click on a cell leads somewhere */
 } OpfSheetColumn;
 
 /* A cell is empty if its text is NULL, or its number is NAN. A figure may have a text such as "not

@@ -75,13 +75,14 @@ static gboolean add_filter_column(Maker *maker, const char *name, guint32 group,
   return rows != NULL;
 }
 
-static gboolean add_event_columns(Maker *maker, GError **error)
+static gboolean add_event_columns(Maker *maker, gboolean with_off_cpu, GError **error)
 {
   const OpfFilter *filter = maker->costs->filter;
   g_autofree const char **events = opf_event_names(filter->profile);
 
   for (gsize i = 0; events[i] && maker->columns->len < OPF_MAX_TABLE_COLUMNS; i++)
     if (!g_str_equal(events[i], filter->event) && !g_str_equal(events[i], OPF_EVENT_WALL_CLOCK) &&
+        (with_off_cpu || !g_str_equal(events[i], OPF_EVENT_OFF_CPU)) &&
         !add_filter_column(maker, events[i], OPF_NONE,
                            opf_filter_new_for_event(filter, events[i], maker->cancellable, error),
                            error))
@@ -169,7 +170,8 @@ static gboolean add_columns(Maker *maker, OpfCostColumns wanted, GError **error)
   if ((wanted & OPF_COLUMNS_GROUPS) && filter->has_waits &&
       maker->costs->grouping != OPF_SEPARATE_STATE)
     return add_state_columns(maker, error);
-  return !(wanted & OPF_COLUMNS_EVENTS) || add_event_columns(maker, error);
+  return !(wanted & OPF_COLUMNS_EVENTS) ||
+         add_event_columns(maker, wanted & OPF_COLUMNS_OFF_CPU, error);
 }
 
 /* Counts belong to the whole run, so a filtered table lists only the functions that it has. */

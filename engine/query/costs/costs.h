@@ -36,8 +36,9 @@ typedef struct {
 } OpfCostColumn;
 
 typedef enum {
-  OPF_COLUMNS_GROUPS = 1 << 0, /* by the query's separation, or else by state if there are waits */
-  OPF_COLUMNS_EVENTS = 1 << 1, /* the other events, unless there are columns for groups */
+  OPF_COLUMNS_GROUPS = 1 << 0,  /* by the query's separation, or else by state if there are waits */
+  OPF_COLUMNS_EVENTS = 1 << 1,  /* the other events, unless there are columns for groups */
+  OPF_COLUMNS_OFF_CPU = 1 << 2, /* that too is among the other events */
 } OpfCostColumns;
 
 typedef struct {

@@ -1,6 +1,5 @@
 engine_sources += files(
   'callers.c',
   'costs.c',
-  'finding.c',
   'tally.c',
 )

@@ -108,10 +108,8 @@ static Rule rule_for(const OpfTransform *transform, const OpfProfile *profile, O
   case OPF_TRANSFORM_HIDE_KERNEL:
     return profile->modules[function->module].kind == OPF_MODULE_KERNEL ? RULE_HIDE : 0;
   case OPF_TRANSFORM_OWN_CODE:
-    /* Without its mark, a truncated stack would pass for a whole one. */
-    return opf_function_is_own(profile, id) || (function->flags & OPF_FUNCTION_TRUNCATED)
-               ? 0
-               : RULE_HIDE;
+    /* Without its mark, a truncated stack would pass for a whole one, and a wait for work. */
+    return opf_function_is_own(profile, id) || !opf_function_is_code(profile, id) ? 0 : RULE_HIDE;
   default:
     return 0;
   }

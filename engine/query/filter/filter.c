@@ -53,6 +53,12 @@ static gboolean find_wall_clock(const OpfProfile *profile, OpfEventId *running, 
   return *running != OPF_NONE && *waiting != OPF_NONE;
 }
 
+gboolean opf_has_wall_clock(const OpfProfile *profile)
+{
+  OpfEventId running, waiting;
+  return find_wall_clock(profile, &running, &waiting);
+}
+
 const char **opf_event_names(const OpfProfile *profile)
 {
   const char **names = g_new0(const char *, profile->n_events + 2);
@@ -198,12 +204,14 @@ static void add_running(const OpfFilter *filter, const OpfSource *source, gsize 
   const OpfSamples samples = *source->samples;
   const guint8 *threads = filter->thread_passes, *cpus = filter->cpu_passes;
   const double scale = source->scale;
+  const gboolean takes_all_parts = !filter->parts;
 
   for (gsize i = first; i < end; i++) {
     if (i + OPF_PREFETCH_DISTANCE < end)
       __builtin_prefetch(&sums[(guint32)(samples.stack[i + OPF_PREFETCH_DISTANCE] + 1)], 1);
     if ((!threads || threads[(guint32)(samples.thread[i] + 1)]) &&
-        (!cpus || cpus[(guint16)(samples.cpu[i] + 1)]))
+        (!cpus || cpus[(guint16)(samples.cpu[i] + 1)]) &&
+        (takes_all_parts || opf_filter_selects_part(filter, source, i)))
       opf_cost_add(&sums[(guint32)(samples.stack[i] + 1)],
                    (OpfCost){samples.weight[i] * scale, samples.count[i]});
   }
@@ -272,6 +280,10 @@ OpfFilter *opf_filter_new(const OpfProfile *profile, const OpfQuery *query,
   filter->cpu_passes = choose_cpus(profile, query);
   for (OpfThreadState state = 0; state < OPF_N_THREAD_STATES; state++)
     filter->state_passes[state] = opf_query_allows(query, OPF_SET_STATES, state);
+  for (OpfAccountPart part = 0; part < OPF_N_ACCOUNT_PARTS; part++)
+    filter->part_passes[part] = opf_query_allows(query, OPF_SET_ACCOUNT_PARTS, part);
+  if (query->sets[OPF_SET_ACCOUNT_PARTS]->len > 0)
+    filter->parts = opf_account_parts_new(profile);
 
   if (!choose_sources(filter, error))
     return NULL;
@@ -301,6 +313,7 @@ static void clear_filter(gpointer data)
   g_free((gpointer)filter->cells);
   g_free((gpointer)filter->thread_passes);
   g_free((gpointer)filter->cpu_passes);
+  g_clear_pointer(&filter->parts, opf_account_parts_free);
   g_clear_pointer(&filter->stacks, opf_expanded_stacks_unref);
   opf_query_free(filter->query);
   opf_profile_unref(filter->profile);

@@ -2,6 +2,7 @@
  * start from one. Like their results, it is immutable and may be made and read on any thread. */
 #pragma once
 
+#include "query/filter/account-parts.h"
 #include "query/filter/expanded-stacks.h"
 
 typedef struct {
@@ -48,6 +49,8 @@ typedef struct {
   guint64 from, to;
   const guint8 *thread_passes, *cpu_passes; /* by id plus one; NULL if all pass */
   guint8 state_passes[OPF_N_THREAD_STATES];
+  OpfAccountParts *parts; /* NULL if all pass */
+  guint8 part_passes[OPF_N_ACCOUNT_PARTS];
 } OpfFilter;
 
 /* A NULL query asks for everything. An event that the profile lacks is OPF_ERROR_NOT_FOUND. */
@@ -63,6 +66,9 @@ OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
 /* The names worth asking for: the events with samples, then the wall clock if there is
  * off-cpu time and CPU time. Free the array alone, with g_free(); it ends in NULL. */
 const char **opf_event_names(const OpfProfile *profile);
+
+/* Whether the wall clock can be asked for, though one of its events may have no samples. */
+gboolean opf_has_wall_clock(const OpfProfile *profile);
 
 /* The event that best fits `name`, which may lack modifiers such as ":u"; or OPF_NONE. */
 OpfEventId opf_find_event(const OpfProfile *profile, const char *name);
@@ -86,12 +92,22 @@ static inline double opf_filter_weight(const OpfFilter *filter, const OpfSource 
                        : weight * source->scale;
 }
 
+static inline gboolean opf_filter_selects_part(const OpfFilter *filter, const OpfSource *source,
+                                               gsize i)
+{
+  return !filter->parts ||
+         filter->part_passes[source->waits
+                                 ? opf_wait_part(filter->parts, source->samples, i)
+                                 : opf_running_part(filter->parts, source->samples->stack[i])];
+}
+
 /* opf_filter_passes(), but for the transforms that drop stacks. */
 static inline gboolean opf_filter_selects(const OpfFilter *filter, const OpfSource *source, gsize i)
 {
   const OpfSamples *samples = source->samples;
   return (!filter->thread_passes || filter->thread_passes[(guint32)(samples->thread[i] + 1)]) &&
          (!filter->cpu_passes || filter->cpu_passes[(guint16)(samples->cpu[i] + 1)]) &&
+         opf_filter_selects_part(filter, source, i) &&
          (!source->waits || (filter->state_passes[opf_source_state(source, i)] &&
                              opf_filter_weight(filter, source, i) > 0));
 }

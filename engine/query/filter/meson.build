@@ -1,4 +1,5 @@
 engine_sources += files(
+  'account-parts.c',
   'excerpt.c',
   'expanded-stacks.c',
   'expander.c',

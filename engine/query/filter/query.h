@@ -55,7 +55,8 @@ typedef enum {
   OPF_SET_TIDS,
   OPF_SET_THREADS, /* OpfThreadId: the one part that belongs to a single profile */
   OPF_SET_CPUS,
-  OPF_SET_STATES, /* OpfThreadState */
+  OPF_SET_STATES,        /* OpfThreadState */
+  OPF_SET_ACCOUNT_PARTS, /* OpfAccountPart */
   OPF_N_SETS,
 } OpfSet;
 

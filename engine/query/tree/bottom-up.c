@@ -48,7 +48,8 @@ static Bud *bud_at(const Grower *grower, guint32 bud)
 /* OPF_NONE if the walker is at its stack's root. */
 static guint32 next_key(const Grower *grower, const Walker *walker)
 {
-  if (walker->state != OPF_THREAD_RUNNING)
+  if (walker->state != OPF_THREAD_RUNNING &&
+      !opf_expanded_is_wait(grower->stacks, walker->expanded))
     return walker->state;
   return walker->expanded == OPF_ROOT
              ? OPF_NONE

@@ -30,3 +30,11 @@ static inline guint32 opf_append_node(GArray *nodes, guint32 parent, OpfNodeKind
   g_array_append_val(nodes, node);
   return nodes->len - 1;
 }
+
+/* A stack that ends in a frame such as "[sleeping]" needs no OPF_NODE_WAIT. */
+static inline gboolean opf_expanded_is_wait(const OpfExpandedStacks *stacks, guint32 expanded)
+{
+  return expanded != OPF_ROOT &&
+         (stacks->profile->functions[opf_expanded_function(stacks, expanded)].flags &
+          OPF_FUNCTION_WAIT);
+}

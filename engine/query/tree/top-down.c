@@ -42,7 +42,7 @@ static void write_self(Writer *writer, guint32 expanded)
 {
   guint32 node = writer->stack_nodes[expanded];
 
-  if (!writer->states) {
+  if (!writer->states || opf_expanded_is_wait(writer->stacks, expanded)) {
     node_at(writer, node)->self = writer->rollup->self[expanded].weight;
     return;
   }

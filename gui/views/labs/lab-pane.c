@@ -25,7 +25,8 @@ G_DEFINE_FINAL_TYPE(OpfLabPane, opf_lab_pane, GTK_TYPE_BOX)
 static guint32 line_to_edit(OpfLabPane *self, const char *source)
 {
   const OpfLabBuild *build = opf_lab_work_get_build(self->work);
-  const OpfFinding *finding = opf_state_get_finding(self->state);
+  const OpfFindings *findings = opf_state_get_findings(self->state);
+  const OpfFinding *finding = findings ? opf_findings_shown_code(findings) : NULL;
 
   if (build && build->error_line > 0)
     return build->error_line;

@@ -53,6 +53,12 @@ gboolean opf_sheet_view_is_on_expander(OpfSheetView *self, guint32 row, int x)
   return self->sheet->tree && from_start < indent_of(self, row) + EXPANDER_WIDTH + 2;
 }
 
+gboolean opf_sheet_view_is_link(OpfSheetView *self, guint32 row, GtkTreeViewColumn *column)
+{
+  return row != OPF_NONE && opf_sheet_column(self->sheet, index_of(column))->is_link &&
+         opf_sheet_get(self->sheet, row, index_of(column)).text;
+}
+
 int opf_sheet_view_name_room(OpfSheetView *self, guint32 row)
 {
   int width = gtk_tree_view_column_get_width(gtk_tree_view_get_column(self->list, 0));
@@ -206,7 +212,8 @@ static int natural_width(OpfSheetView *self, guint index)
   /* A figure that is cut short would be misread. */
   return header->kind == OPF_SHEET_FIGURE
              ? width
-             : MIN(width, MAX_COLUMN_LINES * opf_line_height(self->list));
+             : MIN(width,
+                   (header->is_link ? 2 : 1) * MAX_COLUMN_LINES * opf_line_height(self->list));
 }
 
 static void pack(OpfSheetView *self, GtkTreeViewColumn *column, GtkCellRenderer *cell,
@@ -236,6 +243,7 @@ static void pack_cells(OpfSheetView *self, GtkTreeViewColumn *column, guint inde
   } else if (opf_sheet_column_is_text(header)) {
     pack(self, column,
          g_object_new(GTK_TYPE_CELL_RENDERER_TEXT, "ellipsize", PANGO_ELLIPSIZE_END, "xpad", 6,
+                      "underline", header->is_link ? PANGO_UNDERLINE_SINGLE : PANGO_UNDERLINE_NONE,
                       NULL),
          fill_cell);
   } else if (header->kind == OPF_SHEET_BOOLEAN) {

@@ -90,6 +90,10 @@ static gboolean on_button_press(OpfSheetView *self, GdkEventButton *event)
     show_menu(self, NULL);
     return GDK_EVENT_STOP;
   }
+  if (opf_sheet_view_is_link(self, row, column)) {
+    g_signal_emit_by_name(self, "link-clicked", row);
+    return GDK_EVENT_STOP;
+  }
   if (column != gtk_tree_view_get_column(self->list, 0) ||
       !opf_sheet_view_is_on_expander(self, row, x))
     return GDK_EVENT_PROPAGATE;

@@ -56,6 +56,7 @@ typedef void (*OpfSheetSortFunc)(OpfSheetView *self, guint column);
 /* A click on a heading calls `sort_by`. */
 void opf_sheet_view_update_columns(OpfSheetView *self, guint sort_column, OpfSheetSortFunc sort_by);
 gboolean opf_sheet_view_is_on_expander(OpfSheetView *self, guint32 row, int x);
+gboolean opf_sheet_view_is_link(OpfSheetView *self, guint32 row, GtkTreeViewColumn *column);
 /* The pixels that a row's name has. */
 int opf_sheet_view_name_room(OpfSheetView *self, guint32 row);
 /* Shifts a deep tree to the left, so that the row's name has room. */

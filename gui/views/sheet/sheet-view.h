@@ -4,6 +4,7 @@
  * Signals:
  *   "changed" ()   other rows are shown
  *   "cursor-moved" ()   the user has gone to another row
+ *   "link-clicked" (guint row)   the user has clicked a cell of a column that `is_link`
  *   "toggled" (guint row)   the user has clicked a row's check box */
 #pragma once
 

@@ -5,9 +5,12 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
+#include "present/messages/account-text.h"
 #include "present/messages/finding-text.h"
 #include "present/sheets/fact-sheet.h"
 #include "state/command-line.h"
+#include "state/evidence.h"
+#include "views/summary/account-bar.h"
 #include "widgets/view.h"
 
 #define MAX_COMMAND_LETTERS 60
@@ -17,7 +20,8 @@ G_DECLARE_FINAL_TYPE(OpfSummaryView, opf_summary_view, OPF, SUMMARY_VIEW, GtkBox
 struct _OpfSummaryView {
   GtkBox parent;
   OpfState *state;
-  GtkWidget *finding_button, *finding, *facts, *events;
+  GtkWidget *finding_button, *finding, *facts, *events, *account, *further;
+  GtkWidget *holder_button, *further_buttons[OPF_MAX_FINDINGS]; /* the first is not used */
   GStrv event_names;
 };
 
@@ -56,6 +60,7 @@ static void on_event_chosen(OpfSummaryView *self)
   g_autoptr(OpfQuery) query = opf_query_copy(opf_state_get_query(self->state));
 
   opf_query_set_event(query, self->event_names[index]);
+  opf_query_set_ids(query, OPF_SET_ACCOUNT_PARTS, NULL, 0);
   opf_state_set_query(self->state, query);
 }
 
@@ -70,7 +75,7 @@ static void show_events(OpfSummaryView *self, const OpfFilter *filter)
     self->event_names = g_strdupv((GStrv)names);
     gtk_combo_box_text_remove_all(events);
     for (const char **name = names; *name; name++) {
-      g_autofree char *plain = opf_text_brief(*name);
+      g_autofree char *plain = opf_text_brief(opf_event_title(*name));
       gtk_combo_box_text_append(events, *name, plain);
     }
   }
@@ -82,13 +87,52 @@ static void show_events(OpfSummaryView *self, const OpfFilter *filter)
 static char *choose_headline(OpfState *state)
 {
   const OpfFilter *filter = opf_state_get_filter(state);
-  gboolean is_empty = filter->cost.samples <= 0 && opf_query_n_parts(filter->query) == 0;
+  gboolean is_empty = filter->cost.samples <= 0 && opf_state_get_findings(state)->length == 0 &&
+                      opf_query_n_parts(filter->query) == 0;
 
   if (is_empty && opf_state_is_recording(state))
     return g_strdup(_("Recording…"));
   if (is_empty && filter->profile->n_counters > 0 && filter->profile->n_events == 0)
     return g_strdup(_("This run counted events"));
-  return opf_finding_text(opf_state_get_finding(state), filter);
+  return opf_finding_text(opf_state_get_findings(state), 0);
+}
+
+/* Takes `text`. NULL hides the button. */
+static void set_further_text(GtkWidget *button, char *text)
+{
+  g_autofree char *taken = text;
+  g_autofree char *brief = opf_text_brief(taken ? taken : "");
+  g_autoptr(GList) children =
+      gtk_container_get_children(GTK_CONTAINER(gtk_bin_get_child(GTK_BIN(button))));
+
+  gtk_label_set_text(g_list_last(children)->data, brief);
+  gtk_widget_set_tooltip_text(button, brief);
+  opf_widget_set_accessible_name(button, brief);
+  gtk_widget_set_visible(button, taken != NULL);
+}
+
+/* The first finding that says who held it up, or else the first. */
+static guint detailed_finding(const OpfFindings *findings)
+{
+  for (guint i = 0; i < findings->length; i++)
+    if (findings->list[i].kind == OPF_FINDING_WAITING && findings->list[i].wait.holder != OPF_NONE)
+      return i;
+  return 0;
+}
+
+static void show_further_findings(OpfSummaryView *self)
+{
+  const OpfFindings *findings = opf_state_get_findings(self->state);
+  guint detailed = detailed_finding(findings);
+
+  set_further_text(self->holder_button, opf_finding_detail(findings, detailed));
+  for (guint i = 1; i < OPF_MAX_FINDINGS; i++)
+    set_further_text(self->further_buttons[i],
+                     i < findings->length ? opf_finding_text(findings, i) : NULL);
+  /* It follows the finding that it is about. */
+  gtk_box_reorder_child(GTK_BOX(self->further), self->holder_button, (int)detailed);
+  gtk_widget_set_visible(self->further,
+                         findings->length > 1 || gtk_widget_get_visible(self->holder_button));
 }
 
 static void update(gpointer view, OpfChanges changes)
@@ -103,18 +147,67 @@ static void update(gpointer view, OpfChanges changes)
   gtk_label_set_text(GTK_LABEL(self->finding), headline);
   gtk_widget_set_tooltip_text(self->finding_button, headline);
   gtk_label_set_text(GTK_LABEL(self->facts), facts);
+  show_further_findings(self);
   show_events(self, filter);
 }
 
-static void on_finding_clicked(OpfSummaryView *self)
+static void show_finding(OpfSummaryView *self, guint index)
 {
-  opf_state_select(self->state, OPF_NONE);
+  const OpfFindings *findings = opf_state_get_findings(self->state);
+  if (!findings)
+    return;
+
+  const OpfFinding *finding = &findings->list[index];
+  if (finding->kind == OPF_FINDING_PROCESSES && finding->program.n_processes > 1)
+    opf_widget_activate_action(self, "win.page::processes");
+  else
+    opf_evidence_show_finding(self->state, index);
+}
+
+static void on_finding_clicked(OpfSummaryView *self, GtkWidget *button)
+{
+  guint index = OPF_MAX_FINDINGS - 1;
+
+  while (index > 0 && self->further_buttons[index] != button)
+    index--;
+  show_finding(self, index);
+}
+
+static void on_holder_clicked(OpfSummaryView *self)
+{
+  const OpfFindings *findings = opf_state_get_findings(self->state);
+  guint index = detailed_finding(findings);
+
+  if (findings->list[index].kind == OPF_FINDING_WAITING)
+    opf_evidence_show_holder(self->state, &findings->list[index].wait);
+  else
+    show_finding(self, index);
+}
+
+static GtkWidget *add_further_button(OpfSummaryView *self, GCallback on_clicked)
+{
+  GtkWidget *button =
+      g_object_new(GTK_TYPE_BUTTON, "relief", GTK_RELIEF_NONE, "focus-on-click", FALSE, NULL);
+  GtkWidget *box = g_object_new(GTK_TYPE_BOX, "visible", TRUE, "spacing", 2, NULL);
+
+  gtk_container_add(GTK_CONTAINER(box), g_object_new(GTK_TYPE_IMAGE, "visible", TRUE, "icon-name",
+                                                     "pan-end-symbolic", NULL));
+  gtk_container_add(GTK_CONTAINER(box), opf_label_new("", NULL));
+  gtk_container_add(GTK_CONTAINER(button), box);
+  gtk_container_add(GTK_CONTAINER(self->further), button);
+  g_signal_connect_swapped(button, "clicked", on_clicked, self);
+  return button;
 }
 
 GtkWidget *opf_summary_view_new(OpfState *state)
 {
   OpfSummaryView *self = g_object_new(opf_summary_view_get_type(), NULL);
+
   self->state = state;
+  gtk_box_pack_start(GTK_BOX(self->account), opf_account_bar_new(state), TRUE, TRUE, 0);
+  self->holder_button = add_further_button(self, G_CALLBACK(on_holder_clicked));
+  for (guint i = 1; i < OPF_MAX_FINDINGS; i++)
+    self->further_buttons[i] = add_further_button(self, G_CALLBACK(on_finding_clicked));
   opf_view_watch(self, state, OPF_CHANGED_FILTER | OPF_CHANGED_TITLE | OPF_CHANGED_RECORDING,
                  update);
   return GTK_WIDGET(self);
@@ -137,6 +230,8 @@ static void opf_summary_view_class_init(OpfSummaryViewClass *class)
   gtk_widget_class_bind_template_child(widget_class, OpfSummaryView, finding);
   gtk_widget_class_bind_template_child(widget_class, OpfSummaryView, facts);
   gtk_widget_class_bind_template_child(widget_class, OpfSummaryView, events);
+  gtk_widget_class_bind_template_child(widget_class, OpfSummaryView, account);
+  gtk_widget_class_bind_template_child(widget_class, OpfSummaryView, further);
   gtk_widget_class_bind_template_callback(widget_class, on_event_chosen);
   gtk_widget_class_bind_template_callback(widget_class, on_finding_clicked);
 }

@@ -21,7 +21,7 @@ OpfColour opf_activity_colour(OpfActivity activity, const OpfTheme *theme)
   /* Light and dark, and the same in high contrast, where lightness alone tells them apart. */
   static const guint32 colours[][2][2] = {
       [OPF_ACTIVITY_RUNNING] = {{0xf5993d, 0xde8733}, {0xb84a00, 0xffa348}},
-      [OPF_ACTIVITY_PREEMPTED] = {{0x8099d6, 0x6682c7}, {0x0b2a7a, 0xe3edff}},
+      [OPF_ACTIVITY_PREEMPTED] = {{0xb9988f, 0x8a6a62}, {0x0b2a7a, 0xe3edff}},
       [OPF_ACTIVITY_SLEEPING] = {{0xd6dee8, 0x4a525e}, {0x8c949c, 0x747b84}},
   };
   return opf_colour_from_hex(colours[activity][theme->high_contrast][theme->dark]);
@@ -98,7 +98,6 @@ static gboolean find_single_samples(const OpfLane *lane, const OpfPlot *plot, gu
   return period == 0 || period * plot->width >= (double)(plot->to - plot->from) * SAMPLE_PIXELS;
 }
 
-/* Beside waits, a function's colour could be taken for one of theirs. */
 static gboolean paint_samples(const OpfTracks *tracks, const OpfLane *lane, const OpfPlot *plot,
                               cairo_t *cr)
 {
@@ -113,13 +112,12 @@ static gboolean paint_samples(const OpfTracks *tracks, const OpfLane *lane, cons
     double right = round(opf_plot_x(plot, span.end));
     double width = MAX(right - round(opf_plot_x(plot, span.start)) - 1, 2);
 
-    if (!tracks->has_waits)
-      opf_cairo_set_colour(
-          cr, opf_theme_mark(
-                  plot->theme,
-                  opf_palette_frame(opf_function_category(profile, function),
-                                    function != OPF_NONE ? profile->functions[function].name : NULL,
-                                    FALSE, plot->theme->dark)));
+    opf_cairo_set_colour(
+        cr, opf_theme_mark(
+                plot->theme,
+                opf_palette_frame(opf_function_category(profile, function),
+                                  function != OPF_NONE ? profile->functions[function].name : NULL,
+                                  FALSE, plot->theme->dark)));
     cairo_rectangle(cr, right - width, plot->y + MARGIN, width, plot->height - MARGIN);
     cairo_fill(cr);
   }

@@ -1,0 +1,94 @@
+#include "config.h"
+
+#include "present/messages/account-text.h"
+
+#include <glib/gi18n.h>
+
+#include "query/names.h"
+
+#define LEAST_SHOWN_SHARE 0.005
+
+static const struct {
+  const char *title, *help;
+} parts[OPF_N_ACCOUNT_PARTS] = {
+    [OPF_ACCOUNT_OWN] = {N_("Your code"), N_("Running your own functions")},
+    [OPF_ACCOUNT_LIBRARIES] = {N_("Libraries"), N_("Running libraries and installed programs")},
+    [OPF_ACCOUNT_KERNEL] = {N_("Kernel"), N_("Running system calls and page faults")},
+    [OPF_ACCOUNT_NOT_SAMPLED] = {N_("Not sampled"),
+                                 N_("Running too briefly for a sample to show where")},
+    [OPF_ACCOUNT_WAITING] = {N_("Waiting"),
+                             N_("Sleeping, or waiting for a lock, a file, a socket or the like")},
+    [OPF_ACCOUNT_PREEMPTED] = {N_("No CPU"), N_("Ready to run, but waiting for a free CPU")},
+    [OPF_ACCOUNT_IDLE] = {N_("Idle"), N_("Waiting for something to do")},
+};
+
+const char *opf_account_part_title(OpfAccountPart part)
+{
+  return _(parts[part].title);
+}
+
+const char *opf_account_part_help(OpfAccountPart part)
+{
+  return _(parts[part].help);
+}
+
+gboolean opf_account_part_shows(const OpfRunAccount *account, OpfAccountPart part)
+{
+  return account->run.parts[part] > LEAST_SHOWN_SHARE * account->run.total;
+}
+
+const char *opf_event_title(const char *event)
+{
+  if (g_str_equal(event, "cpu-clock"))
+    return _("CPU time");
+  if (g_str_equal(event, OPF_EVENT_OFF_CPU))
+    return _("Waiting");
+  return g_str_equal(event, OPF_EVENT_WALL_CLOCK) ? _("All time") : event;
+}
+
+const char *opf_wait_kind_title(const OpfWait *wait)
+{
+  static const char *const titles[OPF_N_CAUSE_KINDS] = {
+      [OPF_CAUSE_UNSEEN] = NC_("cause of a wait", "Unknown"),
+      [OPF_CAUSE_OTHER] = NC_("cause of a wait", "System call"),
+      [OPF_CAUSE_PREEMPTED] = NC_("cause of a wait", "No CPU"),
+      [OPF_CAUSE_LOCK] = NC_("cause of a wait", "Lock"),
+      [OPF_CAUSE_CONDITION] = NC_("cause of a wait", "Condition"),
+      [OPF_CAUSE_THREAD] = NC_("cause of a wait", "Thread"),
+      [OPF_CAUSE_CHILD] = NC_("cause of a wait", "Child process"),
+      [OPF_CAUSE_FILE] = NC_("cause of a wait", "File"),
+      [OPF_CAUSE_PIPE] = NC_("cause of a wait", "Pipe"),
+      [OPF_CAUSE_SOCKET] = NC_("cause of a wait", "Socket"),
+      [OPF_CAUSE_TERMINAL] = NC_("cause of a wait", "Terminal"),
+      [OPF_CAUSE_SLEEP] = NC_("cause of a wait", "Sleep"),
+      [OPF_CAUSE_EVENTS] = NC_("cause of a wait", "Events"),
+      [OPF_CAUSE_MEMORY] = NC_("cause of a wait", "Page fault"),
+  };
+  return g_dpgettext2(NULL, "cause of a wait", titles[wait->cause_kind]);
+}
+
+char *opf_wait_short_name(const OpfWait *wait)
+{
+  return wait->cause_kind == OPF_CAUSE_FILE && *wait->name ? g_path_get_basename(wait->name)
+                                                           : g_strdup(wait->name);
+}
+
+char *opf_holder_name(const OpfProfile *profile, const OpfWait *wait)
+{
+  const OpfThread *holder = &profile->threads[wait->holder];
+
+  if (wait->thread != OPF_NONE && g_str_equal(holder->name, profile->threads[wait->thread].name))
+    return g_strdup_printf(_("Thread %u"), holder->tid);
+  return g_strdup_printf(_("“%s”"), holder->name);
+}
+
+char *opf_site_text(const OpfProfile *profile, OpfLocationId site)
+{
+  if (site == OPF_NONE)
+    return NULL;
+
+  g_autofree char *name =
+      opf_display_name(profile->functions[profile->locations[site].function].name);
+  g_autofree char *line = opf_location_label(profile, site);
+  return g_strjoin(", ", name, line, NULL);
+}

@@ -1,0 +1,397 @@
+#include "query/account/findings.h"
+
+#include "model/own-code.h"
+#include "query/account/hot-code.h"
+#include "query/account/sites.h"
+#include "query/filter/groups.h"
+
+/* The least shares of the whole that are worth a finding: for code or a wait, and for the rest. */
+#define LEAST_SHARE 0.05
+#define LEAST_VAGUE_SHARE 0.1
+/* A function with this share of the running time needs no branch to be named in its place. */
+#define DOMINANT_SHARE 0.2
+/* A line or a name stands for a finding if it has this much of it. */
+#define MOST 0.75
+
+static const OpfFinding no_finding = {
+    .kind = OPF_FINDING_NONE,
+    .function = OPF_NONE,
+    .location = OPF_NONE,
+    .file = OPF_NONE,
+    .thread = OPF_NONE,
+};
+
+static OpfFinding finding_of(OpfFindingKind kind, double weight)
+{
+  OpfFinding finding = no_finding;
+
+  finding.kind = kind;
+  finding.weight = weight;
+  return finding;
+}
+
+static void set_place(OpfFinding *finding, const OpfProfile *profile, OpfLocationId id)
+{
+  if (id == OPF_NONE)
+    return;
+
+  const OpfLocation *location = &profile->locations[id];
+  finding->function = location->function;
+  if (opf_location_is_own_line(profile, location)) {
+    finding->location = id;
+    finding->file = location->file;
+    finding->line = location->line;
+  }
+}
+
+/* Keeps the heaviest, in order. */
+static void offer(OpfFindings *findings, OpfFinding finding)
+{
+  guint place = findings->length;
+
+  if (!(finding.weight > 0))
+    return;
+  for (; place > 0 && findings->list[place - 1].weight < finding.weight; place--)
+    if (place < OPF_MAX_FINDINGS)
+      findings->list[place] = findings->list[place - 1];
+  if (place < OPF_MAX_FINDINGS)
+    findings->list[place] = finding;
+  findings->length = MIN(findings->length + 1, OPF_MAX_FINDINGS);
+}
+
+static OpfFinding finding_of_code(const OpfProfile *profile, const OpfHotCode *code)
+{
+  OpfFinding finding = finding_of(OPF_FINDING_OWN_FUNCTION, code->weight);
+
+  finding.function = code->function;
+  set_place(&finding, profile, code->line);
+  if (!opf_function_is_own(profile, code->function)) {
+    finding.kind = OPF_FINDING_FUNCTION;
+  } else if (code->line_weight >= MOST * code->weight) {
+    finding.kind = OPF_FINDING_OWN_LINE;
+    finding.weight = code->line_weight;
+  } else {
+    finding.is_spread = TRUE;
+  }
+  return finding;
+}
+
+static OpfFinding hottest_code(const OpfExpandedStacks *stacks, const double *weights)
+{
+  g_autoptr(GArray) hot = opf_hot_functions(stacks, weights, 1);
+  return hot->len > 0 ? finding_of_code(stacks->profile, (const OpfHotCode *)hot->data)
+                      : no_finding;
+}
+
+static gboolean is_found(const OpfFindings *findings, OpfFunctionId function)
+{
+  for (guint i = 0; i < findings->length; i++)
+    if (findings->list[i].function == function)
+      return TRUE;
+  return FALSE;
+}
+
+static double sum_of(const OpfProfile *profile, const double *weights)
+{
+  double sum = 0;
+
+  for (gsize i = 0; i <= profile->n_stacks; i++)
+    sum += weights[i];
+  return sum;
+}
+
+/* The least weight of a finding that names a function. Other programs' use of the CPUs makes a
+ * function no less worth naming. */
+static double least_weight(const OpfFindings *findings)
+{
+  double preempted =
+      findings->is_whole_run ? findings->account->run.parts[OPF_ACCOUNT_PREEMPTED] : 0;
+  return LEAST_SHARE * MAX(findings->whole - preempted, findings->whole / 2);
+}
+
+/* `weights` is by stack plus one. */
+static gboolean offer_code(OpfFindings *findings, const double *weights, gboolean own_only,
+                           GCancellable *cancellable, GError **error)
+{
+  const OpfExpandedStacks *stacks = findings->filter->stacks;
+  const OpfProfile *profile = stacks->profile;
+  g_autoptr(GArray) hot = opf_hot_functions(stacks, weights, OPF_MAX_FINDINGS);
+  double running = sum_of(profile, weights), least = least_weight(findings);
+
+  for (guint i = 0; i < hot->len; i++) {
+    OpfFinding finding = finding_of_code(profile, &g_array_index(hot, OpfHotCode, i));
+    if (finding.weight >= MAX(least, i > 0 ? LEAST_VAGUE_SHARE * running : 0) &&
+        !(own_only && finding.kind == OPF_FINDING_FUNCTION))
+      offer(findings, finding);
+  }
+  if (hot->len == 0 || g_array_index(hot, OpfHotCode, 0).weight >= DOMINANT_SHARE * running)
+    return TRUE;
+
+  g_autoptr(GArray) branches =
+      opf_big_branches(stacks, weights, OPF_MAX_FINDINGS, cancellable, error);
+  for (guint i = 0; branches && i < branches->len; i++) {
+    const OpfHotCode *branch = &g_array_index(branches, OpfHotCode, i);
+    OpfFinding finding = finding_of(OPF_FINDING_BRANCH, branch->weight);
+
+    finding.function = branch->function;
+    if (finding.weight >= least && !is_found(findings, branch->function) &&
+        (!own_only || opf_function_is_own(profile, branch->function)))
+      offer(findings, finding);
+  }
+  return branches != NULL;
+}
+
+/* A finding about a part of the account, at the code that has most of `weights`, if any has. */
+static OpfFinding finding_of_part(const OpfFindings *findings, OpfFindingKind kind,
+                                  const double *weights)
+{
+  const OpfProfile *profile = findings->filter->profile;
+  g_autoptr(GArray) hot = opf_hot_functions(findings->filter->stacks, weights, 1);
+  const OpfHotCode *code = (const OpfHotCode *)hot->data;
+  OpfFinding finding = finding_of(kind, sum_of(profile, weights));
+
+  if (hot->len > 0 && code->weight >= MAX(finding.weight / 3, least_weight(findings))) {
+    finding.function = code->function;
+    finding.is_spread = code->weight < MOST * finding.weight;
+    set_place(&finding, profile, code->line);
+  }
+  return finding;
+}
+
+/* Moves the kernel's time from `weights` into a finding, if there is enough of it. */
+static void offer_kernel(OpfFindings *findings, double *weights)
+{
+  const OpfRunAccount *account = findings->account;
+  const OpfProfile *profile = findings->filter->profile;
+  g_autofree double *in_kernel = g_new0(double, (gsize)profile->n_stacks + 1);
+  gboolean has_stacks =
+      !(profile->events[account->filter->sources[0].event].flags & OPF_EVENT_WITHOUT_KERNEL);
+  double kernel = account->run.parts[OPF_ACCOUNT_KERNEL];
+
+  /* With its stacks, the lesser part of a line's time is better told as that line's. */
+  if (kernel < LEAST_VAGUE_SHARE * findings->whole ||
+      (has_stacks && kernel < sum_of(profile, weights) / 3))
+    return;
+  for (gsize i = 0; i <= profile->n_stacks; i++) {
+    if (account->parts->running_parts[i] == OPF_ACCOUNT_KERNEL) {
+      in_kernel[i] = weights[i];
+      weights[i] = 0;
+    }
+  }
+  offer(findings, finding_of_part(findings, OPF_FINDING_KERNEL, in_kernel));
+}
+
+static void offer_preemption(OpfFindings *findings)
+{
+  const OpfRunAccount *account = findings->account;
+
+  if (account->run.parts[OPF_ACCOUNT_PREEMPTED] < LEAST_VAGUE_SHARE * findings->whole)
+    return;
+
+  g_autofree double *weights = g_new0(double, (gsize)findings->filter->profile->n_stacks + 1);
+  for (guint i = 0; i < account->waits->len; i++) {
+    const OpfWaitCell *cell = &g_array_index(account->waits, OpfWaitCell, i);
+    if (cell->part == OPF_ACCOUNT_PREEMPTED)
+      weights[(guint32)(cell->stack + 1)] += cell->explained;
+  }
+  offer(findings, finding_of_part(findings, OPF_FINDING_PREEMPTED, weights));
+}
+
+/* The rows of one kind and place make one finding, such as a line that reads many files. */
+static void offer_waits(OpfFindings *findings)
+{
+  const OpfWaits *waits = findings->waits;
+  g_autoptr(GArray) merged = g_array_new(FALSE, FALSE, sizeof(OpfFinding));
+  g_auto(OpfIdMap) indexes = {0};
+
+  for (guint32 row = 0; row < waits->n_rows; row++) {
+    const OpfWait *wait = &waits->rows[row];
+    guint64 key = opf_id_pair(wait->cause_kind, wait->site);
+
+    if (wait->part != OPF_ACCOUNT_WAITING)
+      continue;
+    if (opf_id_map_get(&indexes, key) == OPF_NONE) {
+      OpfFinding finding = finding_of(OPF_FINDING_WAITING, 0);
+      opf_id_map_set(&indexes, key, merged->len);
+      g_array_append_val(merged, finding);
+    }
+    OpfFinding *finding = &g_array_index(merged, OpfFinding, opf_id_map_get(&indexes, key));
+    finding->weight += wait->explained;
+    if (wait->explained > finding->wait.explained)
+      finding->wait = *wait;
+  }
+  for (guint i = 0; i < merged->len; i++) {
+    OpfFinding finding = g_array_index(merged, OpfFinding, i);
+    OpfWait *wait = &finding.wait;
+
+    if (!(finding.weight > 0 && finding.weight >= least_weight(findings)))
+      continue;
+    if (wait->explained < MOST * finding.weight)
+      wait->name = "";
+    else
+      finding.thread = wait->thread;
+    finding.is_spread = wait->site_weight < MOST * wait->cost.weight;
+    if (finding.weight * wait->site_weight / wait->cost.weight >= least_weight(findings))
+      set_place(&finding, findings->filter->profile, wait->site);
+    offer(findings, finding);
+  }
+}
+
+static gboolean offer_programs(OpfFindings *findings)
+{
+  /* One who has chosen a process wants to see inside it. */
+  if (findings->filter->thread_passes)
+    return FALSE;
+
+  g_autoptr(GArray) programs =
+      opf_long_programs(findings->account, LEAST_VAGUE_SHARE * findings->whole);
+
+  for (guint i = 0; i < programs->len; i++) {
+    const OpfProgramTime *program = &g_array_index(programs, OpfProgramTime, i);
+    OpfFinding finding = finding_of(OPF_FINDING_PROCESSES, MIN(program->time, findings->whole));
+
+    finding.program = *program;
+    offer(findings, finding);
+  }
+  return programs->len > 0;
+}
+
+static gboolean explain_run(OpfFindings *findings, GCancellable *cancellable, GError **error)
+{
+  const OpfRunAccount *account = findings->account;
+  const OpfTimes *run = &account->run;
+  g_autofree double *weights =
+      g_memdup2(account->explained_running,
+                ((gsize)findings->filter->profile->n_stacks + 1) * sizeof(double));
+
+  findings->leaves_out_idle = run->parts[OPF_ACCOUNT_IDLE] > LEAST_VAGUE_SHARE * run->total;
+  findings->whole = run->total - (findings->leaves_out_idle ? run->parts[OPF_ACCOUNT_IDLE] : 0);
+  if (!(findings->whole > 0))
+    return TRUE;
+
+  /* The insides of a compiler are of no use to one who runs it. */
+  gboolean has_programs = offer_programs(findings);
+  offer_waits(findings);
+  offer_preemption(findings);
+  offer_kernel(findings, weights);
+  if (run->parts[OPF_ACCOUNT_NOT_SAMPLED] >= LEAST_VAGUE_SHARE * findings->whole)
+    offer(findings, finding_of(OPF_FINDING_NOT_SAMPLED, run->parts[OPF_ACCOUNT_NOT_SAMPLED]));
+  return offer_code(findings, weights, has_programs, cancellable, error);
+}
+
+static gboolean offer_heaviest_thread(OpfFindings *findings, GCancellable *cancellable,
+                                      GError **error)
+{
+  g_autoptr(OpfGroups) threads =
+      opf_groups_new(findings->filter, OPF_SEPARATE_THREAD, cancellable, error);
+  if (!threads)
+    return FALSE;
+
+  const OpfGroup *heaviest = threads->groups;
+  for (guint32 i = 1; i < threads->n_groups; i++)
+    if (threads->groups[i].cost.weight > heaviest->cost.weight)
+      heaviest = &threads->groups[i];
+
+  OpfFinding finding = finding_of(OPF_FINDING_THREAD, heaviest->cost.weight);
+  finding.thread = heaviest->id;
+  if (finding.thread != OPF_NONE)
+    offer(findings, finding);
+  return TRUE;
+}
+
+/* For CPU time that was accounted for, but has no waits beside it. */
+static void offer_unsampled(OpfFindings *findings, const double *weights)
+{
+  const OpfProfile *profile = findings->filter->profile;
+  double sums[OPF_N_ACCOUNT_PARTS] = {0};
+
+  for (OpfStackId stack = 0; stack < profile->n_stacks; stack++) {
+    OpfLocationId location = profile->frames[profile->stacks[stack].frame].location;
+    if (profile->functions[profile->locations[location].function].flags & OPF_FUNCTION_UNSAMPLED)
+      sums[opf_running_part(findings->account->parts, stack)] += weights[stack + 1];
+  }
+  if (sums[OPF_ACCOUNT_KERNEL] >= LEAST_VAGUE_SHARE * findings->whole)
+    offer(findings, finding_of(OPF_FINDING_KERNEL, sums[OPF_ACCOUNT_KERNEL]));
+  if (sums[OPF_ACCOUNT_NOT_SAMPLED] >= LEAST_VAGUE_SHARE * findings->whole)
+    offer(findings, finding_of(OPF_FINDING_NOT_SAMPLED, sums[OPF_ACCOUNT_NOT_SAMPLED]));
+}
+
+static gboolean explain_event(OpfFindings *findings, const double *weights,
+                              GCancellable *cancellable, GError **error)
+{
+  findings->whole = findings->filter->cost.weight;
+  offer_unsampled(findings, weights);
+  if (findings->hottest.kind != OPF_FINDING_NONE)
+    return offer_code(findings, weights, FALSE, cancellable, error);
+  return findings->length > 0 || findings->filter->n_cells == 0 ||
+         offer_heaviest_thread(findings, cancellable, error);
+}
+
+OpfFindings *opf_findings_new(const OpfFilter *filter, GCancellable *cancellable, GError **error)
+{
+  g_autoptr(OpfFindings) findings = g_new0(OpfFindings, 1);
+
+  if (g_cancellable_set_error_if_cancelled(cancellable, error))
+    return NULL;
+  findings->filter = opf_filter_ref(filter);
+  findings->list[0] = no_finding;
+  findings->account = opf_run_account_new(filter, cancellable, error);
+  findings->waits = findings->account ? opf_waits_new(findings->account, cancellable, error) : NULL;
+  if (!findings->waits)
+    return NULL;
+
+  g_autofree double *weights = g_new0(double, (gsize)filter->profile->n_stacks + 1);
+  for (gsize i = 0; i < filter->n_cells; i++)
+    weights[(guint32)(filter->cells[i].stack + 1)] += filter->cells[i].cost.weight;
+  findings->hottest = hottest_code(filter->stacks, weights);
+  findings->is_whole_run =
+      findings->account->is_wall_clock && opf_run_account_covers(findings->account, filter);
+
+  gboolean is_done = findings->is_whole_run ? explain_run(findings, cancellable, error)
+                                            : explain_event(findings, weights, cancellable, error);
+  return is_done ? g_steal_pointer(&findings) : NULL;
+}
+
+void opf_findings_free(OpfFindings *findings)
+{
+  g_clear_pointer(&findings->waits, opf_waits_unref);
+  g_clear_pointer(&findings->account, opf_run_account_unref);
+  g_clear_pointer(&findings->filter, opf_filter_unref);
+  g_free(findings);
+}
+
+const char *opf_finding_kind_name(OpfFindingKind kind)
+{
+  switch (kind) {
+  case OPF_FINDING_KERNEL:
+    return "kernel";
+  case OPF_FINDING_WAITING:
+    return "waiting";
+  case OPF_FINDING_PREEMPTED:
+    return "preempted";
+  case OPF_FINDING_PROCESSES:
+    return "processes";
+  default:
+    return "running";
+  }
+}
+
+static gboolean has_evidence(const OpfFilter *filter, const OpfFinding *finding)
+{
+  OpfAccountPart part = finding->kind == OPF_FINDING_WAITING  ? OPF_ACCOUNT_WAITING
+                        : finding->kind == OPF_FINDING_KERNEL ? OPF_ACCOUNT_KERNEL
+                                                              : OPF_ACCOUNT_OWN;
+  gboolean has_event =
+      finding->kind == OPF_FINDING_WAITING ? filter->has_waits : !filter->sources[0].waits;
+
+  return finding->function != OPF_NONE && finding->kind != OPF_FINDING_PREEMPTED && has_event &&
+         opf_query_allows(filter->query, OPF_SET_ACCOUNT_PARTS, part);
+}
+
+const OpfFinding *opf_findings_shown_code(const OpfFindings *findings)
+{
+  for (guint i = 0; i < findings->length; i++)
+    if (has_evidence(findings->filter, &findings->list[i]))
+      return &findings->list[i];
+  return &findings->hottest;
+}

@@ -1,0 +1,65 @@
+/* The few things to say first about a run, ranked by the time that they explain. */
+#pragma once
+
+#include "query/account/programs.h"
+#include "query/account/waits.h"
+
+#define OPF_MAX_FINDINGS 3
+
+/* present/messages/finding-text.c has a sentence for each. */
+typedef enum {
+  OPF_FINDING_OWN_LINE,     /* with the library code that it calls */
+  OPF_FINDING_OWN_FUNCTION, /* no one line has most of it, but `location` may be its hottest */
+  OPF_FINDING_FUNCTION,     /* self cost that no code of the user's led to */
+  OPF_FINDING_BRANCH,       /* no function stands out, so this is a total of many */
+  OPF_FINDING_THREAD,       /* no sample has a frame */
+  OPF_FINDING_KERNEL,
+  OPF_FINDING_NOT_SAMPLED,
+  OPF_FINDING_WAITING,
+  OPF_FINDING_PREEMPTED,
+  OPF_FINDING_PROCESSES,
+  OPF_FINDING_NONE,
+} OpfFindingKind;
+
+/* An id that the finding has no use for is OPF_NONE. */
+typedef struct {
+  OpfFindingKind kind;
+  double weight; /* a part of the findings' `whole` */
+  OpfFunctionId function;
+  OpfLocationId location; /* of a line; `file` and `line` repeat it */
+  OpfFileId file;
+  guint32 line;
+  gboolean is_spread; /* that place has the most of it, but not nearly all */
+  OpfThreadId thread;
+  OpfWait wait;           /* of OPF_FINDING_WAITING */
+  OpfProgramTime program; /* of OPF_FINDING_PROCESSES */
+} OpfFinding;
+
+typedef struct {
+  OpfFilter *filter;
+  OpfRunAccount *account;
+  OpfWaits *waits;
+
+  /* The findings are about the run's wall-clock time if the account is, and the filter's event is
+   * a part of it. Else they are about that event. */
+  gboolean is_whole_run;
+  gboolean leaves_out_idle; /* `whole` does, as there is much of it */
+  double whole;
+
+  OpfFinding list[OPF_MAX_FINDINGS]; /* the first is OPF_FINDING_NONE if `length` is 0 */
+  guint length;
+
+  /* The hottest code among the filter's own samples, however little it has. */
+  OpfFinding hottest;
+} OpfFindings;
+
+OpfFindings *opf_findings_new(const OpfFilter *filter, GCancellable *cancellable, GError **error);
+void opf_findings_free(OpfFindings *findings);
+
+/* For scripts: running, kernel, waiting, preempted or processes. */
+const char *opf_finding_kind_name(OpfFindingKind kind);
+
+/* The code to show first: that of the first finding that the filter has samples of. */
+const OpfFinding *opf_findings_shown_code(const OpfFindings *findings);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfFindings, opf_findings_free)

@@ -1,0 +1,12 @@
+engine_sources += files(
+  'ballot.c',
+  'blame.c',
+  'findings.c',
+  'holders.c',
+  'hot-code.c',
+  'programs.c',
+  'run-account.c',
+  'sites.c',
+  'unsampled.c',
+  'waits.c',
+)

@@ -1,0 +1,111 @@
+#include "query/account/programs.h"
+
+#include <string.h>
+
+/* With this share of its CPU time in own code, a process is a program of the user's. */
+#define LEAST_OWN_SHARE 0.02
+
+typedef struct {
+  double explained;
+  double running, own, kernel, preempted;
+} ProcessTimes;
+
+static ProcessTimes *add_up_processes(const OpfRunAccount *account)
+{
+  const OpfProfile *profile = account->filter->profile;
+  ProcessTimes *all = g_new0(ProcessTimes, profile->n_processes);
+
+  for (OpfThreadId thread = 0; thread < profile->n_threads; thread++) {
+    ProcessTimes *times = &all[profile->threads[thread].process];
+    const double *parts = account->threads[thread + 1].parts;
+    const OpfTimes *explained = &account->explained_by_thread[thread + 1];
+
+    times->explained += explained->total - explained->parts[OPF_ACCOUNT_IDLE] -
+                        explained->parts[OPF_ACCOUNT_WAITING];
+    for (OpfAccountPart part = 0; part < OPF_ACCOUNT_WAITING; part++)
+      times->running += parts[part];
+    times->own += parts[OPF_ACCOUNT_OWN];
+    times->kernel += parts[OPF_ACCOUNT_KERNEL];
+    times->preempted += parts[OPF_ACCOUNT_PREEMPTED];
+  }
+  return all;
+}
+
+/* A fork that goes on under its parent's name is a part of the same program. */
+static gboolean is_other_program(const OpfProfile *profile, OpfProcessId id,
+                                 const ProcessTimes *times)
+{
+  const OpfProcess *process = &profile->processes[id];
+  return process->parent != OPF_NONE && times->own < LEAST_OWN_SHARE * times->running &&
+         !g_str_equal(process->name, profile->processes[process->parent].name);
+}
+
+/* Beside others, a process took more of the wall clock than its share of it. */
+static double time_taken(const OpfRunAccount *account, OpfProcessId id, const ProcessTimes *times)
+{
+  const OpfFilter *filter = account->filter;
+  const OpfProcess *process = &filter->profile->processes[id];
+  double start = (double)MAX(MAX(process->start, filter->profile->start), filter->from);
+  double end = (double)MIN(process->end ? process->end : filter->profile->end, filter->to);
+
+  return MIN(MIN(end - start, times->running + times->preempted), account->run.total);
+}
+
+GArray *opf_long_programs(const OpfRunAccount *account, double least)
+{
+  const OpfProfile *profile = account->filter->profile;
+  g_autofree ProcessTimes *all = add_up_processes(account);
+  g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+  GArray *found = g_array_new(FALSE, FALSE, sizeof(OpfProgramTime));
+
+  for (OpfProcessId id = 0; id < profile->n_processes; id++) {
+    const ProcessTimes *times = &all[id];
+    if (!is_other_program(profile, id, times))
+      continue;
+    if (times->explained >= least) {
+      OpfProgramTime single = {id, 1, time_taken(account, id, times), times->running};
+      if (times->kernel < times->running / 2)
+        g_array_append_val(found, single);
+      continue;
+    }
+    OpfProgramTime *group = g_hash_table_lookup(by_name, profile->processes[id].name);
+    if (!group) {
+      group = g_memdup2(&(OpfProgramTime){id}, sizeof *group);
+      g_hash_table_insert(by_name, (gpointer)profile->processes[id].name, group);
+    }
+    group->n_processes++;
+    group->time += times->explained;
+    group->busy_time += times->running;
+    if (times->running > all[group->process].running)
+      group->process = id;
+  }
+
+  GHashTableIter iter;
+  gpointer group;
+  g_hash_table_iter_init(&iter, by_name);
+  while (g_hash_table_iter_next(&iter, NULL, &group))
+    if (((const OpfProgramTime *)group)->time >= least)
+      g_array_append_vals(found, group, 1);
+  return found;
+}
+
+char *opf_process_label(const OpfProcess *process)
+{
+  g_autoptr(GRegex) source = g_regex_new(
+      "^(?![-.]\\w)(?:[\\w.+-]*/)*(\\w[\\w.+-]*\\.(?:c|cc|cpp|cxx|C|m|mm|cu|s|S|f|f90|rs|go|"
+      "zig|d|hs|ml|java|kt|scala|swift|cs|vala|ts|js|py|rb|pl|sh|tex))$",
+      0, 0, NULL);
+  g_auto(GStrv) words = NULL;
+
+  if (!g_shell_parse_argv(process->command, NULL, &words, NULL))
+    return g_strdup(process->name);
+  for (char **word = words + 1; *word; word++) {
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(source, *word, 0, &match))
+      continue;
+    g_autofree char *file = g_match_info_fetch(match, 1);
+    if (!g_str_equal(file, process->name))
+      return g_strjoin(" ", process->name, file, NULL);
+  }
+  return g_strdup(process->name);
+}

@@ -1,0 +1,60 @@
+/* Which part of the account (query/account/run-account.h) each sample of time belongs to. */
+#pragma once
+
+#include "model/profile.h"
+
+/* A running thread's part follows from its innermost frame. */
+typedef enum {
+  OPF_ACCOUNT_OWN,
+  OPF_ACCOUNT_LIBRARIES,
+  OPF_ACCOUNT_KERNEL,
+  OPF_ACCOUNT_NOT_SAMPLED,
+  OPF_ACCOUNT_WAITING,
+  OPF_ACCOUNT_PREEMPTED,
+  OPF_ACCOUNT_IDLE, /* it had nothing to do */
+  OPF_N_ACCOUNT_PARTS,
+} OpfAccountPart;
+
+/* The names for scripts, such as "not_sampled". */
+extern const char *const opf_account_part_names[OPF_N_ACCOUNT_PARTS];
+
+/* All but `causes` are by id plus one, so that OPF_NONE has the first place. */
+typedef struct {
+  guint8 *running_parts; /* by stack */
+  guint8 *cause_kinds;   /* by stack */
+  /* By thread: whether the program's progress hangs on it. That is so for a process's main thread,
+   * and for one that another has joined for much of its life. */
+  guint8 *leads;
+  OpfIdMap causes; /* by frame */
+  const OpfProfile *profile;
+} OpfAccountParts;
+
+/* The profile must outlive the result. */
+OpfAccountParts *opf_account_parts_new(const OpfProfile *profile);
+void opf_account_parts_free(OpfAccountParts *parts);
+
+/* The cause that a stack ends in, or NULL. */
+const OpfCause *opf_stack_cause(const OpfAccountParts *parts, OpfStackId stack);
+
+static inline OpfAccountPart opf_running_part(const OpfAccountParts *parts, OpfStackId stack)
+{
+  return parts->running_parts[(guint32)(stack + 1)];
+}
+
+static inline gboolean opf_thread_leads(const OpfAccountParts *parts, OpfThreadId thread)
+{
+  return parts->leads[(guint32)(thread + 1)];
+}
+
+/* These two take a sample of off-cpu. */
+static inline OpfCauseKind opf_wait_cause_kind(const OpfAccountParts *parts,
+                                               const OpfSamples *waits, gsize i)
+{
+  return waits->flags[i] & OPF_SAMPLE_PREEMPTED
+             ? OPF_CAUSE_PREEMPTED
+             : parts->cause_kinds[(guint32)(waits->stack[i] + 1)];
+}
+
+OpfAccountPart opf_wait_part(const OpfAccountParts *parts, const OpfSamples *waits, gsize i);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfAccountParts, opf_account_parts_free)

@@ -1,0 +1,18 @@
+/* Ways from the account, a finding or a wait to the samples behind it. Each sets the state's query
+ * and selection. */
+#pragma once
+
+#include "state/state.h"
+
+/* Filters to one part of the account, or takes that filter away if it is there. */
+void opf_evidence_toggle_part(OpfState *state, OpfAccountPart part);
+
+/* Whether the query keeps that part alone. */
+gboolean opf_evidence_is_part_chosen(const OpfQuery *query, OpfAccountPart part);
+
+/* `index` is in the state's findings. */
+void opf_evidence_show_finding(OpfState *state, guint index);
+
+/* The line that waited, and the thread that it waited for with what that was doing. */
+void opf_evidence_show_wait(OpfState *state, const OpfWait *wait);
+void opf_evidence_show_holder(OpfState *state, const OpfWait *wait);
