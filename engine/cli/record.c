@@ -13,6 +13,7 @@
 #include "cli/warnings.h"
 #include "formats/formats.h"
 #include "present/messages/amounts.h"
+#include "present/messages/finding-text.h"
 
 typedef struct {
   char *output;
@@ -119,6 +120,16 @@ typedef struct {
   guint64 elapsed, size;
 } Series;
 
+static void print_finding(const OpfProfile *profile)
+{
+  g_autoptr(OpfFilter) filter = opf_filter_new(profile, NULL, NULL, NULL);
+  g_autoptr(OpfFindings) findings = filter ? opf_findings_new(filter, NULL, NULL) : NULL;
+  g_autofree char *text = findings && findings->length > 0 ? opf_finding_text(findings, 0) : NULL;
+
+  if (text)
+    opf_cli_say("%s", text);
+}
+
 static void print_summary(const OpfCliRecording *recording, const Series *series)
 {
   /* Reading back /dev/null or a pipe would tell nothing. */
@@ -132,12 +143,16 @@ static void print_summary(const OpfCliRecording *recording, const Series *series
     opf_cli_print_warnings(profile, NULL, recording->notices);
   for (OpfEventId id = 0; profile && id < profile->n_events; id++) {
     gulong count = (gulong)profile->samples[id].total_count;
+    if (g_str_equal(profile->events[id].name, OPF_EVENT_OFF_CPU))
+      continue;
     opf_cli_say(profile->events[id].flags & OPF_EVENT_WITHOUT_KERNEL
                     ? ngettext("%'lu sample of %s, in user space only",
                                "%'lu samples of %s, in user space only", count)
                     : ngettext("%'lu sample of %s", "%'lu samples of %s", count),
                 count, profile->events[id].name);
   }
+  if (profile)
+    print_finding(profile);
   if (series->n_runs == 1)
     opf_cli_say(_("Recorded %s into %s (%s)"), duration, series->path, size);
   else

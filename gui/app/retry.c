@@ -64,11 +64,6 @@ static void change_pace(OpfRecordOptions *options, PaceChange change)
   options->events = opf_event_specs_format(specs);
 }
 
-static gboolean has_waits(const OpfProfile *profile)
-{
-  return profile && opf_find_event(profile, OPF_EVENT_OFF_CPU) != OPF_NONE;
-}
-
 static void resolve_short_threads(OpfRecordOptions *options, const OpfProfile *profile)
 {
   OpfEventId event = profile ? opf_profile_default_event(profile) : OPF_NONE;
@@ -95,7 +90,9 @@ void opf_retry_adjust(OpfState *state, OpfRecordOptions *options, const char *wa
     options->jit_options = TRUE;
   } else if (g_str_equal(way, "kernel")) {
     options->kernel = OPF_KERNEL_REQUIRED;
-    options->off_cpu |= has_waits(opf_state_get_profile(state));
+  } else if (g_str_equal(way, "waits")) {
+    options->kernel = OPF_KERNEL_REQUIRED;
+    options->off_cpu = TRUE;
   } else {
     options->kernel = OPF_KERNEL_NEVER;
     options->no_privilege = TRUE;

@@ -12,7 +12,8 @@ static const struct {
   gboolean off_cpu, count_only;
 } built_in[] = {
     {N_("CPU time"), N_("Where does the program spend its time?")},
-    {N_("Waiting"), N_("Where does it sleep, or wait for a lock or the disk?"), .off_cpu = TRUE},
+    {N_("Waiting"), N_("Where does it wait? With the kernel, even the shortest waits are exact."),
+     .off_cpu = TRUE},
     {N_("Cycles"), N_("Where does the processor work, whatever its clock speed?"), {"cycles"}},
     {N_("Cache misses"), N_("Which code waits for memory?"), {"cache-misses", "cycles"}},
     {N_("Branch misses"), N_("Which conditions are hard to guess?"), {"branch-misses", "cycles"}},

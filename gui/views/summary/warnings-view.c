@@ -34,7 +34,7 @@ static const struct {
     {OPF_WARNING_MISSING_SYMBOLS, {N_("Show Modules"), "win.page::modules"}},
     {OPF_WARNING_MISSING_LINES, {N_("Show Modules"), "win.page::modules"}},
     {OPF_WARNING_SOURCE_CHANGED, {N_("Run Again"), "win.run-again"}},
-    {"off-cpu-without-stacks", {N_("Record with Permission"), "win.record-with::kernel"}},
+    {"off-cpu-without-stacks", {N_("Record with Permission"), "win.record-with::waits"}},
     {OPF_WARNING_KERNEL_NOT_SAMPLED, {N_("Record with Permission"), "win.record-with::kernel"}},
     {OPF_WARNING_SHORT_THREADS, {N_("Sample Faster"), "win.record-with::resolve"}},
     {"jit-names-missing", {N_("Record with JIT Names"), "win.record-with::jit"}},
