@@ -140,10 +140,12 @@ static void write_json(const OpfComparison *comparison, const OpfSheet *sheet, c
   opf_json_end_object(&json);
 }
 
-static void write_svg(const OpfComparison *comparison, FILE *stream)
+static void write_svg(const OpfComparison *comparison, OpfSeparation separation, FILE *stream)
 {
-  g_autoptr(OpfTree) before = opf_tree_new(comparison->before, NULL, NULL);
-  g_autoptr(OpfTree) after = opf_tree_new(comparison->after, NULL, NULL);
+  g_autoptr(OpfTree) before =
+      opf_comparison_side_tree(comparison, OPF_BEFORE, separation, NULL, NULL);
+  g_autoptr(OpfTree) after =
+      opf_comparison_side_tree(comparison, OPF_AFTER, separation, NULL, NULL);
   g_autoptr(OpfTree) tree = opf_comparison_tree(comparison, before, after);
   g_autofree char *headline = opf_comparison_headline(comparison);
 
@@ -274,7 +276,7 @@ int opf_cli_diff(int argc, char **argv)
     return opf_cli_fail(error);
 
   if (format == FORMAT_SVG)
-    write_svg(comparison, opf_output_stream(output));
+    write_svg(comparison, request.query->separation, opf_output_stream(output));
   else if (format != FORMAT_HTML)
     write_table(comparison, format, table, opf_output_stream(output));
   else if (!write_html(&request, opf_output_stream(output), &error))

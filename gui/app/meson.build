@@ -6,6 +6,7 @@ gui_sources += files(
   'keys.c',
   'labs.c',
   'main.c',
+  'measure-again.c',
   'programs.c',
   'recording.c',
   'retry.c',

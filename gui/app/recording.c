@@ -13,6 +13,7 @@
 #include "base/fd.h"
 #include "base/install.h"
 #include "base/text.h"
+#include "query/compare/repeats.h"
 #include "state/live.h"
 #include "widgets/view.h"
 
@@ -173,11 +174,13 @@ static void pin_open_run(OpfRecording *self)
   const OpfDocument *open = opf_state_get_document(self->parts.state);
   gboolean is_ours =
       self->automatic_baseline && opf_document_is_from(baseline, self->automatic_baseline);
+  const OpfRun *run = opf_document_launch(open);
 
-  if (open->profile && (!baseline->profile || is_ours)) {
+  /* A run that failed is nothing to measure against, so the one before it stays. */
+  if (run && !opf_run_failed(run) && (!baseline->profile || is_ours)) {
     g_free(self->automatic_baseline);
     self->automatic_baseline = g_strdup(open->path);
-    opf_state_set_baseline(self->parts.state, open);
+    opf_state_offer_baseline(self->parts.state, open);
   }
 }
 
@@ -222,7 +225,7 @@ static void on_started(OpfRecording *self, const char *path)
   opf_output_view_set_path(self->output, path);
   if (self->live)
     return;
-  if (self->compares)
+  if (self->compares && !self->options->append)
     pin_open_run(self);
   self->live = opf_live_new(self->parts.state, path);
   g_signal_connect_swapped(self->live, "ended", G_CALLBACK(on_capture_read), self);
@@ -319,6 +322,23 @@ static void append(GSimpleAction *action, GVariant *parameter, gpointer data)
     append_to(self->options, opf_state_get_document(self->parts.state)->path);
     start(self);
   }
+}
+
+gboolean opf_recording_add_runs(OpfRecording *self, const OpfDocument *document, int count)
+{
+  const OpfRun *run = opf_document_launch(document);
+
+  /* Whatever has been typed since must not end up in this capture. */
+  opf_command_entry_set_line(self->parts.command, "");
+  opf_command_entry_recall(self->parts.command, run);
+  if (!prepare(self))
+    return FALSE;
+  append_to(self->options, document->path);
+  self->options->count_only = document->profile->n_events == 0;
+  self->repeats_left = count - 1;
+  self->compares = TRUE;
+  begin(self);
+  return opf_state_is_recording(self->parts.state);
 }
 
 static void record_demo(GSimpleAction *action, GVariant *parameter, gpointer data)

@@ -9,3 +9,7 @@ typedef struct OpfRecording OpfRecording;
  * and "discard" to the window's actions. */
 OpfRecording *opf_recording_new(const OpfParts *parts);
 void opf_recording_free(OpfRecording *self);
+
+/* Runs the command of a saved run `count` times more, into its capture, without building it first.
+ * It ends on the Compare page. Returns whether that has begun. */
+gboolean opf_recording_add_runs(OpfRecording *self, const OpfDocument *document, int count);

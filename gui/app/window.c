@@ -9,6 +9,7 @@
 #include "app/help.h"
 #include "app/keys.h"
 #include "app/labs.h"
+#include "app/measure-again.h"
 #include "app/programs.h"
 #include "app/recording.h"
 #include "dialogs/events/preset-button.h"
@@ -28,6 +29,7 @@ struct _OpfWindow {
   OpfParts parts;
   OpfRecording *recording;
   OpfPrograms *programs;
+  OpfMeasuring *measuring;
   GtkWidget *controls, *record, *record_icon, *record_label;
   GtkWidget *sidebar_split, *sidebar, *content, *overlay, *stack, *welcome;
   GtkWidget *lab_split, *lab_offer, *lab_start;
@@ -163,6 +165,7 @@ OpfWindow *opf_window_new(GtkApplication *application, OpfState *state)
   add_labs(self);
   self->recording = opf_recording_new(&self->parts);
   self->programs = opf_programs_new(&self->parts, GTK_CONTAINER(self->content));
+  self->measuring = opf_measuring_new(&self->parts, self->recording);
   opf_files_add_opening(&self->parts, self->recent);
   opf_files_add_exporting(&self->parts, self->formats);
   opf_dialogs_add_actions(&self->parts);
@@ -186,6 +189,7 @@ static void opf_window_dispose(GObject *object)
       gtk_widget_hide(gtk_grab_get_current());
     opf_lab_work_close(parts->lab);
     save_layout(parts->window, opf_state_get_settings(parts->state));
+    g_clear_pointer(&self->measuring, opf_measuring_free);
     g_clear_pointer(&self->recording, opf_recording_free);
     g_clear_pointer(&self->programs, opf_programs_free);
     g_signal_handlers_disconnect_by_data(parts->state, parts);

@@ -68,3 +68,11 @@ const OpfRun *opf_document_launch(const OpfDocument *document)
   const OpfRun *run = profile && profile->n_runs > 0 ? &profile->runs[profile->n_runs - 1] : NULL;
   return run && run->target == OPF_TARGET_COMMAND && *run->command ? run : NULL;
 }
+
+gboolean opf_documents_share_command(const OpfDocument *a, const OpfDocument *b)
+{
+  const OpfRun *first = opf_document_launch(a), *second = opf_document_launch(b);
+
+  return first && second && g_str_equal(first->command, second->command) &&
+         g_str_equal(first->directory, second->directory);
+}

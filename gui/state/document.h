@@ -25,3 +25,6 @@ const OpfRun *opf_document_launch(const OpfDocument *document);
 
 /* The title, with no more of a command line in it than is harmless. The caller frees. */
 char *opf_document_title_to_share(const OpfDocument *document);
+
+/* Whether both launched the same command in the same folder. */
+gboolean opf_documents_share_command(const OpfDocument *a, const OpfDocument *b);

@@ -66,7 +66,7 @@ static void pin_first_run(OpfLabWork *self)
     const OpfRun *launch = opf_document_launch(&run->document);
     if (is_whole_run(self, run) && launch->outcome == OPF_OUTCOME_EXITED && launch->status == 0) {
       self->wants_baseline = FALSE;
-      opf_pin_run(self->state, run);
+      opf_offer_run(self->state, run);
     }
   }
 }

@@ -11,6 +11,7 @@ state_sources = files(
   'labs.c',
   'live.c',
   'opening.c',
+  'repeatable.c',
   'runs.c',
   'settings.c',
   'state.c',

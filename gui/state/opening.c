@@ -81,6 +81,11 @@ static void on_pinned(gpointer state, gpointer profile, gpointer job)
   hand_over(state, profile, job, opf_state_set_baseline);
 }
 
+static void on_offered(gpointer state, gpointer profile, gpointer job)
+{
+  hand_over(state, profile, job, opf_state_offer_baseline);
+}
+
 static void on_failed(gpointer state, const GError *error, gpointer input)
 {
   Opening *job = input;
@@ -104,6 +109,11 @@ static const OpfJobKind opening_job = {
 
 static const OpfJobKind pinning_job = {
     N_("Opening the baseline…"),       read_paths, on_pinned, free_opening,
+    (GDestroyNotify)opf_profile_unref, on_failed,
+};
+
+static const OpfJobKind offering_job = {
+    N_("Opening the baseline…"),       read_paths, on_offered, free_opening,
     (GDestroyNotify)opf_profile_unref, on_failed,
 };
 
@@ -138,5 +148,11 @@ void opf_open_run(OpfState *state, const OpfListedRun *run)
 
 void opf_pin_run(OpfState *state, const OpfListedRun *run)
 {
+  opf_jobs_cancel(opf_state_get_jobs(state), state, &offering_job);
   load_run(state, run, &pinning_job, opf_state_set_baseline);
+}
+
+void opf_offer_run(OpfState *state, const OpfListedRun *run)
+{
+  load_run(state, run, &offering_job, opf_state_offer_baseline);
 }

@@ -12,3 +12,6 @@ void opf_open_run(OpfState *state, const OpfListedRun *run);
 
 /* Makes a run the baseline. */
 void opf_pin_run(OpfState *state, const OpfListedRun *run);
+
+/* The same, through opf_state_offer_baseline(). */
+void opf_offer_run(OpfState *state, const OpfListedRun *run);

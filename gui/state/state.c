@@ -15,6 +15,7 @@ struct _OpfState {
   OpfJobs *jobs;
 
   OpfDocument document, baseline;
+  gboolean baseline_is_automatic;
   OpfDocument next; /* waits for its filter */
   gboolean next_is_another_run;
   OpfFilter *filter;
@@ -153,6 +154,7 @@ static void on_filtered(gpointer owner, gpointer result, gpointer input)
     changes |= OPF_CHANGED_PROFILE;
     if (self->next_is_another_run) {
       opf_history_reset(&self->history, job->query, NULL);
+      changes |= self->baseline_is_automatic ? OPF_CHANGED_BASELINE : 0;
       changes |= OPF_CHANGED_RUN | OPF_CHANGED_TITLE | OPF_CHANGED_QUERY | OPF_CHANGED_ZOOM |
                  OPF_CHANGED_SELECTION;
       self->follows_findings = job->follows_findings;
@@ -293,10 +295,21 @@ void opf_state_retitle(OpfState *self, const char *path, const char *title)
   announce(self, OPF_CHANGED_TITLE);
 }
 
-void opf_state_set_baseline(OpfState *self, const OpfDocument *document)
+static void set_baseline(OpfState *self, const OpfDocument *document, gboolean is_automatic)
 {
   adopt(self, &self->baseline, document);
+  self->baseline_is_automatic = is_automatic;
   announce(self, OPF_CHANGED_BASELINE | OPF_CHANGED_TITLE);
+}
+
+void opf_state_set_baseline(OpfState *self, const OpfDocument *document)
+{
+  set_baseline(self, document, FALSE);
+}
+
+void opf_state_offer_baseline(OpfState *self, const OpfDocument *document)
+{
+  set_baseline(self, document, TRUE);
 }
 
 void opf_state_set_query(OpfState *self, const OpfQuery *query)
@@ -440,7 +453,11 @@ const OpfDocument *opf_state_get_document(OpfState *self)
 
 const OpfDocument *opf_state_get_baseline(OpfState *self)
 {
-  return &self->baseline;
+  static const OpfDocument none;
+  gboolean applies = !self->baseline_is_automatic || !self->document.profile ||
+                     opf_documents_share_command(&self->baseline, &self->document);
+
+  return applies ? &self->baseline : &none;
 }
 
 const OpfQuery *opf_state_get_query(OpfState *self)

@@ -81,6 +81,9 @@ const OpfDocument *opf_state_get_baseline(OpfState *self);
 /* NULL unpins it. */
 void opf_state_set_baseline(OpfState *self, const OpfDocument *document);
 
+/* Sets a baseline that the user did not choose. It counts only for runs of its own command. */
+void opf_state_offer_baseline(OpfState *self, const OpfDocument *document);
+
 /* Never NULL. To change it, set a changed copy: each one is a step in the history, so a drag sets
  * it once, at its end. */
 const OpfQuery *opf_state_get_query(OpfState *self);

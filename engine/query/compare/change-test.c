@@ -109,11 +109,12 @@ static double chance_of_cost(const OpfChangeTest *test, OpfChange change, const 
       measure_cost(test, OPF_AFTER, change.after.weight, sums ? &sums[OPF_AFTER] : NULL));
 }
 
-gboolean opf_change_is_real(const OpfChangeTest *test, OpfChange change, const OpfRunSums *sums)
+gboolean opf_change_is_real(const OpfChangeTest *test, OpfChange change, const OpfRunSums *sums,
+                            double overlap)
 {
-  double share = share_of_both(test, change);
+  double share = share_of_both(test, change), part = share / overlap;
 
-  if (chance_of_cost(test, change, sums) < COST_RISK * share)
+  if (chance_of_cost(test, change, sums) < COST_RISK * part)
     return TRUE;
   /* A sleep does not keep in step with the machine's speed. */
   if (test->has_waits || !moved_its_own_share(test, change))
@@ -121,7 +122,7 @@ gboolean opf_change_is_real(const OpfChangeTest *test, OpfChange change, const O
   return opf_chance_of_difference(
              measure_share(test, OPF_BEFORE, change.before.weight, &sums[OPF_BEFORE], share),
              measure_share(test, OPF_AFTER, change.after.weight, &sums[OPF_AFTER], share)) <
-         SHARE_RISK * share;
+         SHARE_RISK * part;
 }
 
 gboolean opf_whole_change_is_real(const OpfChangeTest *test, OpfChange change,

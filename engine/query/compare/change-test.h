@@ -29,8 +29,12 @@ OpfChangeTest opf_change_test_new(const OpfSides *sides);
 /* Adds a cost of one run. Both weights are that run's part in the mean of `n_runs`. */
 void opf_run_sums_add(OpfRunSums *sums, double weight, double whole, guint n_runs);
 
-/* These are for a function, and for all samples together. `sums` has an item for each side. */
-gboolean opf_change_is_real(const OpfChangeTest *test, OpfChange change, const OpfRunSums *sums);
+/* Tests a function. `sums` has an item for each side. `overlap` is how many times the costs that
+ * are tested alike cover the whole: 1 for self costs, and the mean depth for total costs. */
+gboolean opf_change_is_real(const OpfChangeTest *test, OpfChange change, const OpfRunSums *sums,
+                            double overlap);
+
+/* Tests all samples together. */
 gboolean opf_whole_change_is_real(const OpfChangeTest *test, OpfChange change,
                                   const OpfRunSums *sums);
 

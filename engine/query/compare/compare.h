@@ -42,7 +42,13 @@ gboolean opf_comparison_is_unsure(const OpfComparison *comparison);
 /* Turns `id` into a function's id in the profile that is returned: `after`, if that has it. */
 const OpfProfile *opf_comparison_function(const OpfComparison *comparison, guint32 *id);
 
-/* The differential tree, from the trees of the comparison's two filters. It has the stacks of both
+/* One side's tree. Threads are separated by name, and runs not at all, as only names and mean runs
+ * have a counterpart on the other side. */
+OpfTree *opf_comparison_side_tree(const OpfComparison *comparison, guint side,
+                                  OpfSeparation separation, GCancellable *cancellable,
+                                  GError **error);
+
+/* The differential tree, from the trees of the two sides. It has the stacks of both
  * runs, each as wide as in the run where it cost more, so that what vanished shows as well as what
  * is new. */
 OpfTree *opf_comparison_tree(const OpfComparison *comparison, const OpfTree *before,

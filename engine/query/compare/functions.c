@@ -128,6 +128,28 @@ static double find_usual_ratio(const GArray *entries)
   return vote->ratio;
 }
 
+static double mean_depth(const GArray *entries, OpfChange whole)
+{
+  double sum = 0;
+
+  for (guint i = 0; i < entries->len; i++) {
+    OpfChange total = g_array_index(entries, Entry, i).row.total;
+    sum += total.before.weight + total.after.weight;
+  }
+  return fmax(sum / (whole.before.weight + whole.after.weight), 1);
+}
+
+static void judge(const Table *table, Entry *entry, double depth)
+{
+  OpfFunctionChange *row = &entry->row;
+  double part = opf_change_amount(row->self) / opf_change_amount(row->total);
+
+  row->self.is_real = opf_change_is_real(&table->test, row->self, entry->self, 1);
+  /* Self costs get the finer test, which settles a total that is mostly its self cost. */
+  row->total.is_real = (row->self.is_real && part >= 0.5 && part <= 2) ||
+                       opf_change_is_real(&table->test, row->total, entry->total, depth);
+}
+
 static int compare_sizes(OpfChange a, OpfChange b)
 {
   double first = fabs(opf_change_amount(a)), second = fabs(opf_change_amount(b));
@@ -154,11 +176,11 @@ GArray *opf_compare_function_costs(const OpfSides *sides, OpfChange *whole,
   *whole = (OpfChange){sides->filters[OPF_BEFORE]->cost, sides->filters[OPF_AFTER]->cost};
   whole->is_real = opf_whole_change_is_real(&table.test, *whole, table.whole);
 
+  double depth = mean_depth(table.entries, *whole);
   GArray *rows = g_array_new(FALSE, FALSE, sizeof(OpfFunctionChange));
   for (guint i = 0; i < table.entries->len; i++) {
     Entry *entry = &g_array_index(table.entries, Entry, i);
-    entry->row.self.is_real = opf_change_is_real(&table.test, entry->row.self, entry->self);
-    entry->row.total.is_real = opf_change_is_real(&table.test, entry->row.total, entry->total);
+    judge(&table, entry, depth);
     if (entry->row.total.before.samples + entry->row.total.after.samples > 0 ||
         entry->row.total.before.weight + entry->row.total.after.weight > 0)
       g_array_append_val(rows, entry->row);

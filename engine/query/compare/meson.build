@@ -9,5 +9,6 @@ engine_sources += files(
   'overlap.c',
   'repeats.c',
   'significance.c',
+  'source-edits.c',
   'tree.c',
 )

@@ -4,10 +4,14 @@
 
 #include "query/filter/filter.h"
 
+/* An event with so many samples in each run that has any was not recorded in the other runs. */
+#define SURE_COUNT 50
+
 typedef struct {
   const OpfProfile *profile;
   const OpfRepeats *repeats;
   const guint8 *is_left_out; /* by stack, or NULL */
+  const guint *n_runs;       /* by event, with `repeats` */
   OpfEventId waits;
   gboolean keeps_none;
 } Edit;
@@ -57,6 +61,29 @@ static guint8 *find_unshared_stacks(const OpfProfile *profile, OpfUnshared unsha
   return is_unshared;
 }
 
+/* For each event, the number of repeats that recorded it. Appended runs may differ in that. */
+static guint *count_runs(const OpfProfile *profile, const OpfRepeats *repeats)
+{
+  guint *n_runs = g_new(guint, profile->n_events);
+
+  for (OpfEventId event = 0; event < profile->n_events; event++) {
+    const OpfSamples *samples = &profile->samples[event];
+    g_autofree guint8 *has_samples = g_new0(guint8, repeats->length);
+    guint count = 0;
+    for (gsize i = 0; i < samples->length && count < repeats->length; i++) {
+      guint32 repeat = opf_repeat_of_thread(repeats, profile, samples->thread[i]);
+      if (repeat != OPF_NONE && !has_samples[repeat]) {
+        has_samples[repeat] = TRUE;
+        count++;
+      }
+    }
+    gboolean is_sure =
+        samples->has_threads && count > 0 && samples->total_count >= (guint64)SURE_COUNT * count;
+    n_runs[event] = is_sure ? count : repeats->length;
+  }
+  return n_runs;
+}
+
 static gboolean edit_sample(OpfEventId event, OpfSample *sample, gconstpointer data)
 {
   const Edit *edit = data;
@@ -66,7 +93,7 @@ static gboolean edit_sample(OpfEventId event, OpfSample *sample, gconstpointer d
   if (edit->repeats) {
     if (opf_repeat_of_thread(edit->repeats, edit->profile, sample->thread) == OPF_NONE)
       return FALSE;
-    sample->weight /= edit->repeats->length;
+    sample->weight /= edit->n_runs[event];
   }
   /* Both saw every wait, so it only loses its frames in the kernel. */
   while (edit->is_left_out && sample->stack != OPF_NONE && edit->is_left_out[sample->stack]) {
@@ -83,8 +110,13 @@ OpfProfile *opf_comparable_profile(const OpfProfile *profile, const OpfRepeats *
   g_autofree guint8 *is_left_out = unshared & (OPF_UNSHARED_KERNEL | OPF_UNSHARED_UNSAMPLED)
                                        ? find_unshared_stacks(profile, unshared)
                                        : NULL;
-  Edit edit = {profile, profile->n_runs > 1 ? repeats : NULL, is_left_out,
-               opf_find_event(profile, OPF_EVENT_OFF_CPU), unshared & OPF_UNSHARED_SAMPLES};
+  g_autofree guint *n_runs = repeats && profile->n_runs > 1 ? count_runs(profile, repeats) : NULL;
+  Edit edit = {profile,
+               n_runs ? repeats : NULL,
+               is_left_out,
+               n_runs,
+               opf_find_event(profile, OPF_EVENT_OFF_CPU),
+               unshared & OPF_UNSHARED_SAMPLES};
 
   return edit.repeats || edit.is_left_out || edit.keeps_none
              ? opf_profile_with_samples(profile, edit_sample, &edit)

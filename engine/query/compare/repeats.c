@@ -10,19 +10,29 @@ gboolean opf_run_failed(const OpfRun *run)
          (run->outcome == OPF_OUTCOME_EXITED && run->status != 0);
 }
 
+static gboolean has_exited_run(const OpfProfile *profile)
+{
+  for (OpfRunId id = 0; id < profile->n_runs; id++)
+    if (profile->runs[id].outcome == OPF_OUTCOME_EXITED)
+      return TRUE;
+  return FALSE;
+}
+
 /* The nth run of each rank belongs to the nth job. If some ranks have more runs than others, all
  * are parts of one job. */
 static void number_runs(OpfRepeats *repeats, const OpfProfile *profile)
 {
   g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
   OpfRunId cut = opf_find_cut_run(profile);
-  gboolean is_even = TRUE;
+  gboolean has_exited = has_exited_run(profile), is_even = TRUE;
 
   for (OpfRunId id = 0; id < profile->n_runs; id++) {
     gpointer rank = (gpointer)profile->runs[id].rank;
     guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, rank));
-    repeats->of_run[id] = id == cut ? OPF_NONE : count;
-    if (id != cut)
+    gboolean is_part = id == cut || (has_exited && !*profile->runs[id].rank &&
+                                     profile->runs[id].outcome == OPF_OUTCOME_STOPPED);
+    repeats->of_run[id] = is_part ? OPF_NONE : count;
+    if (!is_part)
       g_hash_table_insert(counts, rank, GUINT_TO_POINTER(count + 1));
     repeats->has_ranks |= *profile->runs[id].rank != 0;
   }

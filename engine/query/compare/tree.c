@@ -11,6 +11,8 @@ typedef struct {
   const OpfComparison *comparison;
   GArray *nodes, *changes;
   OpfIdMap children;
+  GPtrArray *group_names; /* borrowed from the two trees */
+  GHashTable *group_ids;
 } Union;
 
 static guint32 child_for(Union *both, guint32 parent, const OpfNode *like, guint32 id)
@@ -28,16 +30,37 @@ static guint32 child_for(Union *both, guint32 parent, const OpfNode *like, guint
   return child;
 }
 
+/* Groups are matched by name, as process ids differ between runs. */
+static guint32 id_of_group(Union *both, const OpfGroups *groups, guint32 index)
+{
+  const OpfGroup *group = &groups->groups[index];
+  gpointer name =
+      (gpointer)(groups->separation == OPF_SEPARATE_PROCESS ? group->name : group->label);
+  gpointer id;
+
+  if (g_hash_table_lookup_extended(both->group_ids, name, NULL, &id))
+    return GPOINTER_TO_UINT(id);
+  g_hash_table_insert(both->group_ids, name, GUINT_TO_POINTER(both->group_names->len));
+  g_ptr_array_add(both->group_names, name);
+  return both->group_names->len - 1;
+}
+
+static guint32 id_of_node(Union *both, const OpfTree *tree, const OpfNode *node, guint side)
+{
+  if (node->kind == OPF_NODE_GROUP)
+    return id_of_group(both, tree->groups, node->id);
+  return node->kind == OPF_NODE_FUNCTION ? opf_sides_id(&both->comparison->sides, side, node->id)
+                                         : node->id;
+}
+
 static void add_side(Union *both, const OpfTree *tree, guint side)
 {
   g_autofree guint32 *places = g_new0(guint32, tree->n_nodes);
+
   for (guint32 i = 0; i < tree->n_nodes; i++) {
     const OpfNode *node = &tree->nodes[i];
     if (i != OPF_ROOT)
-      places[i] = child_for(both, places[node->parent], node,
-                            node->kind == OPF_NODE_FUNCTION
-                                ? opf_sides_id(&both->comparison->sides, side, node->id)
-                                : node->id);
+      places[i] = child_for(both, places[node->parent], node, id_of_node(both, tree, node, side));
     OpfNode *joined = &g_array_index(both->nodes, OpfNode, places[i]);
     joined->self = MAX(joined->self, node->self);
     joined->samples = MAX(joined->samples, node->samples);
@@ -69,7 +92,8 @@ static void judge_nodes(Union *both)
   for (guint32 i = 1; i < both->nodes->len; i++) {
     const OpfNode *node = &g_array_index(both->nodes, OpfNode, i);
     guint32 row = node->kind == OPF_NODE_FUNCTION ? opf_id_map_get(&row_of_id, node->id) : OPF_NONE;
-    gboolean is_leaf = is_inverted && node->parent == OPF_ROOT;
+    gboolean is_leaf =
+        is_inverted && g_array_index(both->nodes, OpfNode, node->parent).kind <= OPF_NODE_GROUP;
     /* Where one side has no stacks, only the first level of a bottom-up tree is in both. */
     if ((comparison->sides.unshared & OPF_UNSHARED_CALLERS) && !is_leaf)
       continue;
@@ -117,8 +141,10 @@ static OpfTree *finish(Union *both)
 
   for (guint32 i = 0; i < sorted->len; i++)
     changes[positions[i]] = g_array_index(both->changes, OpfChange, i);
-  OpfTree *tree = opf_tree_adopt(opf_groups_new(comparison->after, OPF_SEPARATE_NONE, NULL, NULL),
-                                 sorted, comparison->before->profile);
+  OpfGroups *groups = both->group_names->len > 0
+                          ? opf_groups_new_named(comparison->after, both->group_names)
+                          : opf_groups_new(comparison->after, OPF_SEPARATE_NONE, NULL, NULL);
+  OpfTree *tree = opf_tree_adopt(groups, sorted, comparison->before->profile);
   tree->changes = changes;
   return tree;
 }
@@ -128,7 +154,9 @@ OpfTree *opf_comparison_tree(const OpfComparison *comparison, const OpfTree *bef
 {
   g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(OpfNode));
   g_autoptr(GArray) changes = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OpfChange)), 1);
-  Union both = {comparison, nodes, changes};
+  g_autoptr(GPtrArray) group_names = g_ptr_array_new();
+  g_autoptr(GHashTable) group_ids = g_hash_table_new(g_str_hash, g_str_equal);
+  Union both = {comparison, nodes, changes, .group_names = group_names, .group_ids = group_ids};
 
   opf_append_node(nodes, OPF_NONE, OPF_NODE_ROOT, OPF_NONE, (OpfCost){0});
   add_side(&both, after, OPF_AFTER);
@@ -137,4 +165,18 @@ OpfTree *opf_comparison_tree(const OpfComparison *comparison, const OpfTree *bef
   opf_id_map_clear(&both.children);
   add_up_widths(&both);
   return finish(&both);
+}
+
+OpfTree *opf_comparison_side_tree(const OpfComparison *comparison, guint side,
+                                  OpfSeparation separation, GCancellable *cancellable,
+                                  GError **error)
+{
+  const OpfFilter *merged = comparison->sides.filters[side];
+
+  if (separation == OPF_SEPARATE_NONE || separation == OPF_SEPARATE_RUN)
+    return opf_tree_new(merged, cancellable, error);
+  g_autoptr(OpfQuery) query = opf_query_copy(merged->query);
+  query->separation = separation == OPF_SEPARATE_THREAD ? OPF_SEPARATE_THREAD_NAME : separation;
+  g_autoptr(OpfFilter) filter = opf_filter_new(merged->profile, query, cancellable, error);
+  return filter ? opf_tree_new(filter, cancellable, error) : NULL;
 }

@@ -300,6 +300,21 @@ OpfGroups *opf_groups_new(const OpfFilter *filter, OpfSeparation separation,
   return g_steal_pointer(&groups);
 }
 
+OpfGroups *opf_groups_new_named(const OpfFilter *filter, const GPtrArray *names)
+{
+  StoredGroups *stored = g_new0(StoredGroups, 1);
+
+  stored->list = g_array_new(FALSE, FALSE, sizeof(OpfGroup));
+  stored->texts = g_string_chunk_new(1024);
+  for (guint i = 0; i < names->len; i++) {
+    const char *name = g_string_chunk_insert(stored->texts, names->pdata[i]);
+    g_array_append_vals(stored->list, &(OpfGroup){OPF_NONE, name, name}, 1);
+  }
+  stored->groups = (OpfGroups){opf_filter_ref(filter), OPF_SEPARATE_THREAD_NAME,
+                               (const OpfGroup *)stored->list->data, names->len};
+  return &stored->groups;
+}
+
 void opf_groups_free(OpfGroups *groups)
 {
   StoredGroups *stored = (StoredGroups *)groups;

@@ -25,6 +25,9 @@ typedef struct {
 /* OPF_SEPARATE_NONE gives one group, or none if no sample passes. */
 OpfGroups *opf_groups_new(const OpfFilter *filter, OpfSeparation separation,
                           GCancellable *cancellable, GError **error);
+
+/* Groups that are only names, without an id or cells: for a tree that joins two profiles. */
+OpfGroups *opf_groups_new_named(const OpfFilter *filter, const GPtrArray *names);
 void opf_groups_free(OpfGroups *groups);
 
 /* What a group with this id has for its `name`. The caller frees. */

@@ -8,6 +8,8 @@
 #include "present/messages/amounts.h"
 #include "present/messages/comparison-text.h"
 #include "present/sheets/compare-sheet.h"
+#include "views/compare/change-bars.h"
+#include "views/compare/source-edits-view.h"
 #include "views/sheet/sheet-view.h"
 #include "widgets/flame-graph.h"
 #include "widgets/placeholder.h"
@@ -29,7 +31,8 @@ struct _OpfCompareView {
   OpfSheetView *table;
   GtkWidget *graphs[N_GRAPHS];
   GtkWidget *placeholder, *pin, *run_again;
-  GtkWidget *content, *pages, *legend, *table_tools, *totals, *figures;
+  GtkWidget *content, *pages, *legend, *table_tools, *cost, *figures, *lead, *measure_again;
+  GtkWidget *edits;
   GtkBox *table_page, *difference_page, *before_box, *after_box;
   GtkLabel *headline, *baseline, *explanation, *before_title, *after_title;
 };
@@ -44,6 +47,7 @@ typedef struct {
 typedef struct {
   OpfComparison *comparison;
   OpfTree *trees[N_GRAPHS];
+  GPtrArray *edits; /* of OpfEditedFile */
 } Result;
 
 static void free_request(gpointer data)
@@ -59,6 +63,7 @@ static void free_result(gpointer data)
   g_autofree Result *result = data;
 
   g_clear_pointer(&result->comparison, opf_comparison_unref);
+  g_clear_pointer(&result->edits, g_ptr_array_unref);
   for (Graph graph = 0; graph < N_GRAPHS; graph++)
     g_clear_pointer(&result->trees[graph], opf_tree_unref);
 }
@@ -71,35 +76,48 @@ static gpointer compare(gpointer data, const OpfProgress *progress, GError **err
                                                  request->after->query, cancellable, error);
   Result *result = g_new0(Result, 1);
   OpfTree **trees = result->trees;
+  OpfSeparation separation = request->after->query->separation;
 
   result->comparison = comparison;
   if (comparison)
-    trees[GRAPH_BEFORE] = opf_tree_new(comparison->before, cancellable, error);
+    trees[GRAPH_BEFORE] =
+        opf_comparison_side_tree(comparison, OPF_BEFORE, separation, cancellable, error);
   if (trees[GRAPH_BEFORE])
-    trees[GRAPH_AFTER] = opf_tree_new(comparison->after, cancellable, error);
+    trees[GRAPH_AFTER] =
+        opf_comparison_side_tree(comparison, OPF_AFTER, separation, cancellable, error);
   if (trees[GRAPH_AFTER])
     trees[GRAPH_DIFFERENCE] =
         opf_comparison_tree(comparison, trees[GRAPH_BEFORE], trees[GRAPH_AFTER]);
-  if (!trees[GRAPH_DIFFERENCE])
+  if (trees[GRAPH_DIFFERENCE])
+    result->edits = opf_find_source_edits(request->before, request->after->profile);
+  else
     g_clear_pointer(&result, free_result);
   return result;
 }
 
+/* In the order of the list that offers them. */
+static const struct {
+  OpfComparedCost cost;
+  const char *sort_key;
+} costs[] = {
+    {OPF_COMPARED_CHARGED, "change"},
+    {OPF_COMPARED_SELF, "self_change"},
+    {OPF_COMPARED_TOTAL, "total_change"},
+};
+
 static void show_table(OpfCompareView *self)
 {
-  gboolean shows_totals = gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(self->totals));
+  OpfComparedCost cost = costs[gtk_combo_box_get_active(GTK_COMBO_BOX(self->cost))].cost;
   g_autoptr(OpfSheet) sheet =
-      self->comparison ? opf_comparison_sheet(self->comparison,
-                                              shows_totals ? OPF_COMPARED_TOTAL : OPF_COMPARED_SELF)
-                       : NULL;
+      self->comparison ? opf_comparison_sheet(self->comparison, cost) : NULL;
+
   opf_sheet_view_set_sheet(self->table, sheet);
 }
 
-static void on_totals_toggled(OpfCompareView *self)
+static void on_cost_changed(OpfCompareView *self)
 {
-  gboolean shows_totals = gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(self->totals));
-
-  opf_sheet_view_set_sort_key(self->table, shows_totals ? "total_change" : "self_change");
+  opf_sheet_view_set_sort_key(self->table,
+                              costs[gtk_combo_box_get_active(GTK_COMBO_BOX(self->cost))].sort_key);
   show_table(self);
 }
 
@@ -112,21 +130,58 @@ static void on_page_changed(OpfCompareView *self)
   gtk_widget_set_visible(self->legend, page == GTK_WIDGET(self->difference_page));
 }
 
+static GtkWidget *new_card(const OpfComparison *comparison, const OpfFigureChange *figure)
+{
+  g_autofree char *title = opf_figure_title(figure);
+  g_autofree char *verdict = opf_figure_verdict(comparison, figure);
+  GtkWidget *label = opf_label_new(verdict, "verdict");
+  GtkWidget *card = g_object_new(GTK_TYPE_BOX, "visible", TRUE, "orientation",
+                                 GTK_ORIENTATION_VERTICAL, "spacing", 2, NULL);
+
+  g_object_set(label, "ellipsize", PANGO_ELLIPSIZE_NONE, "wrap", TRUE, "width-chars", 30,
+               "max-width-chars", 30, NULL);
+  opf_widget_set_class(card, "change-card", TRUE);
+  gtk_container_add(GTK_CONTAINER(card), opf_label_new(title, "dim-label"));
+  gtk_container_add(GTK_CONTAINER(card), label);
+  gtk_box_pack_end(GTK_BOX(card), opf_change_bars_new(figure), FALSE, FALSE, 0);
+  return card;
+}
+
 static void show_figures(OpfCompareView *self)
 {
   const GArray *figures = self->comparison->figures;
 
-  g_autofree char *headline = opf_comparison_headline(self->comparison);
-
   opf_container_clear(self->figures);
-  gtk_label_set_text(self->headline, *headline ? headline : _("The runs have nothing to compare"));
-  for (guint i = 0; i < figures->len; i++) {
-    const OpfFigureChange *figure = &g_array_index(figures, OpfFigureChange, i);
-    g_autofree char *title = opf_figure_title(figure);
-    g_autofree char *verdict = opf_figure_verdict(self->comparison, figure);
-    gtk_grid_attach(GTK_GRID(self->figures), opf_label_new(title, "dim-label"), 0, (int)i, 1, 1);
-    gtk_grid_attach(GTK_GRID(self->figures), opf_label_new(verdict, "numeric"), 1, (int)i, 1, 1);
-  }
+  opf_container_clear(self->lead);
+  for (guint i = 0; i < figures->len; i++)
+    gtk_container_add(GTK_CONTAINER(self->figures),
+                      new_card(self->comparison, &g_array_index(figures, OpfFigureChange, i)));
+  if (figures->len > 0)
+    gtk_container_add(GTK_CONTAINER(self->lead),
+                      opf_change_bars_new(opf_comparison_lead(self->comparison)));
+}
+
+static void show_line(GtkLabel *label, const char *text)
+{
+  gtk_label_set_text(label, text);
+  gtk_widget_set_tooltip_text(GTK_WIDGET(label), text);
+  gtk_widget_set_visible(GTK_WIDGET(label), *text);
+}
+
+static void show_words(OpfCompareView *self)
+{
+  const char *title = opf_state_get_baseline(self->state)->title;
+  g_autofree char *headline = opf_comparison_headline(self->comparison);
+  g_autofree char *sentence = opf_comparison_sentence(self->comparison);
+  g_auto(GStrv) notes = opf_comparison_notes(self->comparison);
+  g_autofree char *all_notes = g_strjoinv(" ", notes);
+  g_autofree char *baseline = g_strdup_printf(_("Baseline: %s"), title ? title : "");
+  g_autofree char *caption = g_strjoin("  ·  ", baseline, *notes ? all_notes : NULL, NULL);
+
+  show_line(self->headline, *headline ? headline : _("The runs have nothing to compare"));
+  show_line(self->explanation, sentence);
+  show_line(self->baseline, caption);
+  gtk_widget_set_visible(self->measure_again, opf_comparison_is_unsure(self->comparison));
 }
 
 static void show_side_title(GtkLabel *label, const char *format, const OpfFilter *side)
@@ -142,6 +197,7 @@ static void show_result(OpfCompareView *self, const Result *result)
   self->comparison = result->comparison ? opf_comparison_ref(result->comparison) : NULL;
   for (Graph graph = 0; graph < N_GRAPHS; graph++)
     opf_flame_graph_set_tree(OPF_FLAME_GRAPH(self->graphs[graph]), result->trees[graph]);
+  opf_source_edits_view_set(self->edits, result->edits);
   show_table(self);
 }
 
@@ -152,12 +208,11 @@ static void on_compared(gpointer view, gpointer result, gpointer request)
   show_result(self, result);
   free_result(result);
   show_figures(self);
-  g_autofree char *sentence = opf_comparison_sentence(self->comparison);
-  gtk_label_set_text(self->explanation, sentence);
-  gtk_widget_set_tooltip_text(GTK_WIDGET(self->explanation), sentence);
+  show_words(self);
   show_side_title(self->before_title, _("Before: %s"), self->comparison->before);
   show_side_title(self->after_title, _("After: %s"), self->comparison->after);
-  if (self->comparison->after->n_sources == 0)
+  if (self->comparison->functions->len == 0 &&
+      !opf_comparison_figure(self->comparison, OPF_FIGURE_SAMPLED))
     gtk_stack_set_visible_child_name(GTK_STACK(self->pages), "figures");
   gtk_stack_set_visible_child(GTK_STACK(self), self->content);
 }
@@ -203,10 +258,8 @@ static void update(gpointer view, OpfChanges changes)
                      _("Open another run, or change the program and press F5 to run it again."));
   } else {
     Request request = {opf_profile_ref(baseline->profile), opf_filter_ref(filter)};
-    g_autofree char *caption = g_strdup_printf(_("Baseline: %s"), baseline->title);
     if (changes & (OPF_CHANGED_RUN | OPF_CHANGED_BASELINE))
       show_placeholder(self, _("Comparing…"), NULL);
-    gtk_label_set_text(self->baseline, caption);
     opf_jobs_start(jobs, self, &compare_job, g_memdup2(&request, sizeof request));
   }
 }
@@ -223,9 +276,11 @@ GtkWidget *opf_compare_view_new(OpfState *state)
 
   self->state = state;
   self->table =
-      opf_sheet_view_new(state, OPF_SHEET_VIEW_PAGE, _("Changed functions"), "self_change");
+      opf_sheet_view_new(state, OPF_SHEET_VIEW_PAGE, _("Changed functions"), costs[0].sort_key);
   gtk_box_pack_start(self->table_page, GTK_WIDGET(self->table), TRUE, TRUE, 0);
   gtk_container_add(GTK_CONTAINER(self->table_tools), opf_sheet_view_new_buttons(self->table));
+  self->edits = opf_source_edits_view_new();
+  gtk_stack_add_titled(GTK_STACK(self->pages), self->edits, "edits", _("Edits"));
   add_graph(self, GRAPH_DIFFERENCE, self->difference_page, _("Differential flame graph"));
   add_graph(self, GRAPH_BEFORE, self->before_box, _("Flame graph before"));
   add_graph(self, GRAPH_AFTER, self->after_box, _("Flame graph after"));
@@ -265,7 +320,9 @@ static void opf_compare_view_class_init(OpfCompareViewClass *class)
   gtk_widget_class_bind_template_child(widget_class, OpfCompareView, pages);
   gtk_widget_class_bind_template_child(widget_class, OpfCompareView, legend);
   gtk_widget_class_bind_template_child(widget_class, OpfCompareView, table_tools);
-  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, totals);
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, cost);
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, lead);
+  gtk_widget_class_bind_template_child(widget_class, OpfCompareView, measure_again);
   gtk_widget_class_bind_template_child(widget_class, OpfCompareView, figures);
   gtk_widget_class_bind_template_child(widget_class, OpfCompareView, table_page);
   gtk_widget_class_bind_template_child(widget_class, OpfCompareView, difference_page);
@@ -276,7 +333,7 @@ static void opf_compare_view_class_init(OpfCompareViewClass *class)
   gtk_widget_class_bind_template_child(widget_class, OpfCompareView, explanation);
   gtk_widget_class_bind_template_child(widget_class, OpfCompareView, before_title);
   gtk_widget_class_bind_template_child(widget_class, OpfCompareView, after_title);
-  gtk_widget_class_bind_template_callback(widget_class, on_totals_toggled);
+  gtk_widget_class_bind_template_callback(widget_class, on_cost_changed);
   gtk_widget_class_bind_template_callback(widget_class, on_page_changed);
 }
 

@@ -7,11 +7,9 @@
 
 #include "base/brief.h"
 #include "present/messages/amounts.h"
+#include "query/compare/figures.h"
 #include "state/command-line.h"
 #include "widgets/view.h"
-
-/* A smaller change of the elapsed time is usual between any two runs, and gets no colour. */
-#define NOTABLE_CHANGE 0.05
 
 static char *format_date(gint64 date, gboolean whole)
 {
@@ -44,37 +42,41 @@ static char *new_tooltip(const OpfListedRun *run)
   return g_string_free(markup, FALSE);
 }
 
-static char *describe(const OpfListedRun *run)
+static char *describe(const OpfListedRun *run, const OpfRepeats *repeats)
 {
-  const OpfRun *launch = opf_document_launch(&run->document);
-  guint64 duration = opf_profile_elapsed_time(run->document.profile, OPF_NONE);
-  g_autofree char *time = opf_format_duration((double)duration);
+  double duration = opf_repeats_mean(repeats).elapsed;
+  g_autofree char *time = opf_format_duration(duration);
 
   if (run->growing)
     return g_strdup(_("Recording…"));
   if (run->interrupted)
     return g_strdup(_("Interrupted"));
-  if (launch && (launch->outcome == OPF_OUTCOME_KILLED ||
-                 (launch->outcome == OPF_OUTCOME_EXITED && launch->status != 0)))
+  if (repeats->failed != OPF_NONE)
     return g_strdup_printf(_("%s, failed"), time);
+  if (duration > 0 && repeats->length > 1)
+    /* Translators: the number of runs, and their mean time. */
+    return g_strdup_printf(_("%u × %s"), repeats->length, time);
   return duration > 0 ? g_steal_pointer(&time) : g_strdup(_("Opened file"));
 }
 
-static GtkWidget *new_badge(const OpfListedRun *run, const OpfDocument *baseline)
+/* The change in elapsed time, with a colour only where the Compare page would call it one. */
+static GtkWidget *new_badge(const OpfListedRun *run, const OpfRepeats *repeats,
+                            const OpfDocument *baseline, const OpfRepeats *before)
 {
   if (opf_document_is_from(baseline, run->document.path))
     return opf_label_new(_("baseline"), "baseline");
-
-  const OpfRun *before = opf_document_launch(baseline);
-  const OpfRun *after = opf_document_launch(&run->document);
-  if (!before || !after || !g_str_equal(before->command, after->command) ||
-      before->outcome != OPF_OUTCOME_EXITED || after->outcome != OPF_OUTCOME_EXITED ||
-      before->end <= before->start || after->end <= after->start)
+  if (run->growing || run->interrupted || !opf_documents_share_command(baseline, &run->document) ||
+      !before->is_whole || !repeats->is_whole)
     return NULL;
-  double change = (double)(after->end - after->start) / (double)(before->end - before->start) - 1;
+
+  OpfFigureChange elapsed = opf_compare_elapsed(before, repeats);
+  if (elapsed.verdict == OPF_VERDICT_UNFAIR || elapsed.before <= 0 || elapsed.after <= 0)
+    return NULL;
+  double change = elapsed.after / elapsed.before - 1;
+  const char *colour = change < 0 ? "gain" : "loss";
   g_autofree char *text =
       g_strdup_printf(change < 0 ? _("−%.0f%%") : _("+%.0f%%"), 100 * fabs(change));
-  return opf_label_new(text, fabs(change) < NOTABLE_CHANGE ? NULL : change < 0 ? "gain" : "loss");
+  return opf_label_new(text, elapsed.verdict == OPF_VERDICT_REAL ? colour : NULL);
 }
 
 static GtkWidget *new_caption(const char *text)
@@ -96,14 +98,20 @@ static void add_line(GtkWidget *row, GtkWidget *start, GtkWidget *end)
   gtk_container_add(GTK_CONTAINER(row), line);
 }
 
-GtkWidget *opf_run_row_new(const OpfListedRun *run, const OpfDocument *baseline)
+GtkWidget *opf_run_row_new(const OpfListedRun *run, OpfState *state, const OpfRepeats *before)
 {
+  const OpfDocument *open = opf_state_get_document(state);
+  /* A summary knows nothing of pauses, nor of waits for a CPU. */
+  gboolean is_open = opf_document_is_from(open, run->document.path) &&
+                     open->profile->n_runs == run->document.profile->n_runs &&
+                     !opf_state_is_recording(state);
+  g_autoptr(OpfRepeats) repeats = opf_repeats_new(is_open ? open->profile : run->document.profile);
   g_autofree char *tooltip = new_tooltip(run);
   g_autofree char *date = format_date(run->date, FALSE);
-  g_autofree char *details = describe(run);
+  g_autofree char *details = describe(run, repeats);
   g_autofree char *notes =
       g_strdelimit(g_strdup(opf_profile_label(run->document.profile).notes), "\n", ' ');
-  GtkWidget *badge = new_badge(run, baseline);
+  GtkWidget *badge = new_badge(run, repeats, opf_state_get_baseline(state), before);
   GtkWidget *row = g_object_new(GTK_TYPE_BOX, "visible", TRUE, "orientation",
                                 GTK_ORIENTATION_VERTICAL, "tooltip-markup", tooltip, NULL);
 

@@ -3,7 +3,8 @@
 
 #include <gtk/gtk.h>
 
+#include "query/compare/repeats.h"
 #include "state/runs.h"
 
-/* The row's content. `baseline` may be empty. */
-GtkWidget *opf_run_row_new(const OpfListedRun *run, const OpfDocument *baseline);
+/* `before` is the repeats of the state's baseline, or NULL if there is none. */
+GtkWidget *opf_run_row_new(const OpfListedRun *run, OpfState *state, const OpfRepeats *before);

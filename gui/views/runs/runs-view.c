@@ -55,6 +55,9 @@ static void show_open_run(OpfRunsView *self)
 /* Rows stay where they can, so that the focus and the scroll position do. */
 static void fill_list(OpfRunsView *self, guint wanted)
 {
+  const OpfProfile *baseline = opf_state_get_baseline(self->state)->profile;
+  g_autoptr(OpfRepeats) before = baseline ? opf_repeats_new(baseline) : NULL;
+
   wanted = MIN(wanted, opf_runs_get_length(self->runs));
   for (; self->n_rows > wanted; self->n_rows--)
     gtk_widget_destroy(
@@ -66,8 +69,7 @@ static void fill_list(OpfRunsView *self, guint wanted)
     GtkListBoxRow *row = gtk_list_box_get_row_at_index(self->list, (int)i);
     const OpfListedRun *run = opf_runs_get(self->runs, i);
     opf_container_clear(row);
-    gtk_container_add(GTK_CONTAINER(row),
-                      opf_run_row_new(run, opf_state_get_baseline(self->state)));
+    gtk_container_add(GTK_CONTAINER(row), opf_run_row_new(run, self->state, before));
     opf_widget_set_accessible_name(row, run->document.title);
   }
   show_open_run(self);
@@ -86,7 +88,7 @@ static void on_edge_reached(OpfRunsView *self, GtkPositionType edge)
 
 static void update(gpointer view, OpfChanges changes)
 {
-  if (changes & OPF_CHANGED_BASELINE)
+  if (changes & (OPF_CHANGED_BASELINE | OPF_CHANGED_RECORDING))
     refill(view);
   else
     show_open_run(view);
@@ -181,7 +183,8 @@ GtkWidget *opf_runs_view_new(OpfState *state, OpfRuns *runs, GActionMap *actions
   g_action_map_add_action_entries(G_ACTION_MAP(menu_actions), &(GActionEntry){"pin", pin}, 1, self);
   gtk_widget_insert_action_group(GTK_WIDGET(self), "run", G_ACTION_GROUP(menu_actions));
   g_signal_connect_object(runs, "changed", G_CALLBACK(refill), self, G_CONNECT_SWAPPED);
-  opf_view_watch_always(self, state, OPF_CHANGED_RUN | OPF_CHANGED_BASELINE, update);
+  opf_view_watch_always(self, state, OPF_CHANGED_RUN | OPF_CHANGED_BASELINE | OPF_CHANGED_RECORDING,
+                        update);
   return GTK_WIDGET(self);
 }
 

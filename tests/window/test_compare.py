@@ -1,0 +1,72 @@
+"""Baselines, badges and Measure Again."""
+
+import re
+import shutil
+
+from support.programs import cli_json
+
+BADGE = re.compile(r"^[−+]\d+%$")
+
+
+def n_runs(capture):
+    return cli_json("diff", capture, capture)["runs_after"]
+
+
+def write_script(path, text):
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+
+
+def run_again(window):
+    count = len(window.runs())
+    window.key("F5")
+    window.wait(lambda: len(window.runs()) > count, "a new capture")
+    window.find("Record", "push button")
+
+
+def test_measure_again_leaves_a_baseline_of_the_same_command_alone(launch, tmp_path):
+    write_script(tmp_path / "nap", "sleep 0.3")
+    window = launch()
+    window.record("./nap")
+    run_again(window)
+    window.press("Measure Again")
+    window.find(re.compile("from 1 run before and 5 after"), "label")
+    window.find("Record", "push button")
+    assert [n_runs(run) for run in window.runs()] == [1, 5]
+
+
+def test_measure_again_repeats_both_commands_but_no_changed_program(launch, tmp_path):
+    for name in ("old", "new"):
+        write_script(tmp_path / name, "sleep 0.3")
+    window = launch()
+    window.record("./old")
+    window.key("ctrl+b")
+    window.record("./new")
+    window.page("Compare")
+    window.press("Measure Again")
+    window.find(re.compile("from 5 runs before and 5 after"), "label")
+    window.find("Record", "push button")
+    assert sorted(run.name[:3] for run in window.runs() if n_runs(run) == 5) == ["new", "old"]
+
+    window.record("./new")
+    window.page("Compare")
+    window.find(re.compile("from 5 runs before and 1 after"), "label")
+    write_script(tmp_path / "new", "exit 0")
+    window.press("Measure Again")
+    window.find("This run cannot be repeated", "label")
+
+
+def test_a_failed_run_and_another_command_are_no_gain(launch, workload, tmp_path):
+    shutil.copy(workload("split.c"), tmp_path / "app")
+    window = launch()
+    window.record("./app 100")
+    (tmp_path / "app").unlink()
+    write_script(tmp_path / "app", "exit 1")
+    run_again(window)
+    window.page("Compare")
+    window.find(re.compile("but a run failed"), "label")
+    assert not window.find_all(BADGE, "label") and not window.find_all(re.compile("faster"))
+
+    window.record("true")
+    window.page("Compare")
+    window.find("No baseline yet", "label")
