@@ -11,9 +11,10 @@ typedef struct {
   gboolean has_check_box;
 } Question;
 
-/* Closed dialogs by their action. They are shown again and never destroyed, as GTK may still be
- * working for one that has closed, for instance while a slow folder has yet to answer. */
-static GQueue closed_dialogs[GTK_FILE_CHOOSER_ACTION_CREATE_FOLDER + 1];
+/* GTK may still be working for a dialog that has closed, for instance while a slow folder has yet
+ * to answer. So each is kept until the user has answered the next. It is not shown again, as a late
+ * Enter would then answer the new question. */
+static GtkFileChooserNative *last_closed;
 
 static void end_question(Question *question)
 {
@@ -25,9 +26,8 @@ static void end_question(Question *question)
   gtk_native_dialog_set_transient_for(GTK_NATIVE_DIALOG(chooser), NULL);
   /* A second Enter would ask whether to replace the file just saved. */
   gtk_file_chooser_set_do_overwrite_confirmation(chooser, FALSE);
-  if (question->has_check_box)
-    gtk_file_chooser_remove_choice(chooser, CHECK_BOX);
-  g_queue_push_head(&closed_dialogs[gtk_file_chooser_get_action(chooser)], chooser);
+  g_clear_object(&last_closed);
+  last_closed = question->dialog;
   g_free(question);
 }
 
@@ -54,16 +54,12 @@ static void on_response(Question *question, int response)
 
 void opf_choose(gpointer widget, const OpfChoice *choice, OpfChosen chosen, gpointer data)
 {
-  GtkFileChooserNative *dialog =
-      g_queue_pop_head(&closed_dialogs[choice->action])
-          ?: gtk_file_chooser_native_new(NULL, NULL, choice->action, NULL, NULL);
+  GtkFileChooserNative *dialog = gtk_file_chooser_native_new(
+      choice->title, GTK_WINDOW(gtk_widget_get_toplevel(widget)), choice->action, NULL, NULL);
   GtkFileChooser *chooser = GTK_FILE_CHOOSER(dialog);
   Question *question = g_new(Question, 1);
 
   *question = (Question){widget, dialog, chosen, data, choice->check_box != NULL};
-  gtk_native_dialog_set_title(GTK_NATIVE_DIALOG(dialog), choice->title);
-  gtk_native_dialog_set_transient_for(GTK_NATIVE_DIALOG(dialog),
-                                      GTK_WINDOW(gtk_widget_get_toplevel(widget)));
   gtk_file_chooser_set_select_multiple(chooser, choice->several);
   gtk_file_chooser_set_do_overwrite_confirmation(chooser, TRUE);
   if (choice->folder)

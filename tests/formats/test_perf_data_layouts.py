@@ -128,15 +128,16 @@ def test_another_kernel_gets_only_its_own_names(tmp_path, build_id):
 
 
 @pytest.mark.parametrize("mode", ["as_file", "as_pipe"])
-def test_damage_names_its_offset_and_keeps_what_came_before(tmp_path, at, mode):
+def test_damage_names_its_offset_and_keeps_the_other_records(tmp_path, at, mode):
     file = start(PerfFile()).event("cycles")
     for time in range(1, 11):
         file.sample(at["spin"], time)
     whole = getattr(file, mode)()
     offset = whole.index(file.records[-3])
-    for data in (whole[:offset + 12], whole[:offset] + bytes(8) + whole[offset + 8:]):
+    for data, n_left in ((whole[:offset + 12], 7),
+                         (whole[:offset] + bytes(8) + whole[offset + 8:], 9)):
         path = write(tmp_path, data)
-        assert events(path)["cycles"]["samples"] == 7
+        assert events(path)["cycles"]["samples"] == n_left
         assert f"offset {offset}" in warnings(path)["damaged"]
     assert "offset" in refusal(write(tmp_path, whole[:60]))
 
