@@ -284,8 +284,10 @@ static gboolean report_on(const OpfFilter *filter, const Request *request, const
   opf_cli_write_for_programs(request->format != FORMAT_TEXT);
   g_autoptr(OpfSheet) sheet = make_sheet(&report, request, by_total, error);
   if (sheet) {
-    const char *order = is_by(request, "account") || (by_total && report.costs) ? "total" : "self";
-    g_autoptr(GArray) rows = opf_cli_table_rows(table, sheet, opf_sheet_find_column(sheet, order));
+    const char *cost = is_by(request, "account") || (by_total && report.costs) ? "total" : "self";
+    guint column = opf_sheet_find_column(sheet, cost);
+    g_autoptr(GArray) rows = report.costs ? opf_cli_table_rows(table, sheet, column)
+                                          : opf_cli_table_rows_in_order(table, sheet, column);
     g_autoptr(GPtrArray) callers =
         request->with_callers ? opf_callers_new_for_all(filter, NULL, NULL) : NULL;
 

@@ -125,7 +125,7 @@ static gboolean keeps(const OpfCliTable *table, const char *name, double weight,
          !opf_name_is_listed((const char *const *)table->excluded_names, name);
 }
 
-GArray *opf_cli_table_rows(const OpfCliTable *table, const OpfSheet *sheet, guint column)
+static GArray *choose_rows(const OpfCliTable *table, const OpfSheet *sheet, guint column)
 {
   GArray *rows = g_array_new(FALSE, FALSE, sizeof(guint32));
 
@@ -133,7 +133,20 @@ GArray *opf_cli_table_rows(const OpfCliTable *table, const OpfSheet *sheet, guin
     if (keeps(table, opf_sheet_get(sheet, row, 0).text, opf_sheet_get(sheet, row, column).number,
               opf_sheet_column(sheet, column)->whole))
       g_array_append_val(rows, row);
+  return rows;
+}
+
+GArray *opf_cli_table_rows(const OpfCliTable *table, const OpfSheet *sheet, guint column)
+{
+  GArray *rows = choose_rows(table, sheet, column);
+
   opf_sheet_sort(sheet, rows, column, TRUE);
+  return g_array_set_size(rows, MIN(rows->len, (guint)table->limit));
+}
+
+GArray *opf_cli_table_rows_in_order(const OpfCliTable *table, const OpfSheet *sheet, guint column)
+{
+  GArray *rows = choose_rows(table, sheet, column);
   return g_array_set_size(rows, MIN(rows->len, (guint)table->limit));
 }
 

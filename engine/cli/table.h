@@ -24,6 +24,9 @@ gboolean opf_cli_table_is_by_total(const OpfCliTable *table);
 /* The rows that the options keep, the largest in `column` first. */
 GArray *opf_cli_table_rows(const OpfCliTable *table, const OpfSheet *sheet, guint column);
 
+/* The same for a sheet that has an order of its own. */
+GArray *opf_cli_table_rows_in_order(const OpfCliTable *table, const OpfSheet *sheet, guint column);
+
 /* The path after -o, or NULL. */
 const char *opf_cli_table_output(const OpfCliTable *table);
 

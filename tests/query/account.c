@@ -239,6 +239,23 @@ static void test_joins_parked_workers_and_timers_hand_the_blame_on(void)
   g_assert_cmpfloat(last->cost.weight, ==, 8000.0 * MS);
 }
 
+static void test_pooled_waits_go_between_the_samples_before_them(void)
+{
+  Run run = run_new();
+
+  /* Two threads take turns, and each reports its waits for the other in one piece. */
+  for (guint side = 0; side < 2; side++) {
+    side == 0 ? process(&run, "app", 0) : thread(&run, "echo");
+    for (guint turn = 0; turn < 100; turn++) {
+      run.time = START + (2 * (guint64)turn + side) * MS;
+      works(&run, 1, "serve:1");
+    }
+    run.time = START + 100 * (guint64)MS;
+    waits(&run, 100, "serve:2", OPF_CAUSE_PIPE);
+  }
+  assert_finds(&run, "100% of 200 ms is under serve, app.c:1");
+}
+
 static void test_an_event_loop_is_idle(void)
 {
   Run run = run_new();
@@ -372,6 +389,7 @@ int main(int argc, char **argv)
   g_test_add_func("/account/part", test_a_part_filters_samples_and_leaves_the_findings);
   g_test_add_func("/account/kernel", test_kernel_time_is_charged_to_no_function);
   g_test_add_func("/account/hand-on", test_joins_parked_workers_and_timers_hand_the_blame_on);
+  g_test_add_func("/account/pooled", test_pooled_waits_go_between_the_samples_before_them);
   g_test_add_func("/account/idle", test_an_event_loop_is_idle);
   g_test_add_func("/account/lock", test_a_lock_names_what_its_holder_did_meanwhile);
   g_test_add_func("/account/build", test_a_build_names_its_longest_step_and_no_secret);

@@ -8,8 +8,12 @@
 #define SHORTEST_SLICE 4e6
 #define MAX_SLICES 16384
 
-/* Short waits are pooled, so a sample's time may be off by up to this. */
-#define TIME_SLACK 1e8
+/* Short waits are pooled, and time without a sample is added late. Such a sample belongs in the
+ * gaps between its thread's earlier ones, up to this far back. */
+#define LONGEST_REACH 2e9
+#define MAX_GAPS 4096
+/* Room after the end, for samples that found no gap. */
+#define OVERHANG 1e8
 
 /* Claims on a slice. The first four are met together. Each later one gets what those before left.
  * See OpfAccountParts for the threads that lead; the others are helpers. */
@@ -55,23 +59,27 @@ typedef struct {
   double before[N_CLAIMS];  /* the sum of `granted` in earlier slices */
 } Slice;
 
+/* Places are nanoseconds from the sweep's origin. */
+typedef struct {
+  double start, end;
+} Stretch;
+
+/* How far a thread's time is laid out. */
+typedef struct {
+  double reached;
+  GArray *gaps; /* of Stretch, the latest last; NULL until there is one */
+} Progress;
+
 typedef struct {
   const OpfFilter *filter;
   const OpfAccountParts *parts;
   guint64 origin;
   double slice_length, length;
-  double slack;
   Slice *slices;
   gsize n_slices;
-  OpfBlameFunc visit;
+  OpfBlameFunc visit; /* NULL while the demand is added up */
   gpointer data;
 } Sweep;
-
-/* A sample's place, in slices from the origin. */
-typedef struct {
-  double start, end;
-  Claim claim;
-} Stretch;
 
 static double since_origin(const Sweep *sweep, guint64 time)
 {
@@ -86,22 +94,6 @@ static Claim claim_of(const Sweep *sweep, const OpfSource *source, gsize i)
                [opf_thread_leads(sweep->parts, source->samples->thread[i])];
 }
 
-/* A thread does one thing at a time, so its samples are laid end to end. `reached` is where its
- * previous one ended. */
-static Stretch lay_out(const Sweep *sweep, const OpfBlamedSample *sample, double *reached)
-{
-  guint64 time = MIN(sample->source->samples->time[sample->index], sweep->filter->to);
-  double length = MIN(sample->weight, sweep->length);
-  double start = since_origin(sweep, time) - length;
-
-  if (start < *reached + sweep->slack)
-    start = *reached;
-  start = MIN(start, sweep->length - length);
-  *reached = start + length;
-  return (Stretch){start / sweep->slice_length, *reached / sweep->slice_length,
-                   claim_of(sweep, sample->source, sample->index)};
-}
-
 static void add_edge(Sweep *sweep, Claim claim, double place, double sign)
 {
   gsize slice = (gsize)place;
@@ -109,54 +101,109 @@ static void add_edge(Sweep *sweep, Claim claim, double place, double sign)
   sweep->slices[slice + 1].entered[claim] += sign;
 }
 
-static void add_demand(Sweep *sweep, OpfBlamedSample *sample, Stretch stretch)
-{
-  add_edge(sweep, stretch.claim, stretch.start, 1);
-  add_edge(sweep, stretch.claim, stretch.end, -1);
-}
-
 static double granted_before(const Sweep *sweep, Claim claim, double place)
 {
-  const Slice *slice = &sweep->slices[(gsize)place];
-  return slice->before[claim] + slice->granted[claim] * (place - floor(place));
+  gsize index = (gsize)place;
+  const Slice *slice = &sweep->slices[index];
+  return slice->before[claim] + slice->granted[claim] * (place - (double)index);
 }
 
-static void hand_out(Sweep *sweep, OpfBlamedSample *sample, Stretch stretch)
+/* Makes a claim on a stretch, or in the second pass returns what it was granted. N_CLAIMS stands
+ * for a sample that the filter leaves out. */
+static double take(Sweep *sweep, Claim claim, Stretch stretch)
 {
-  sample->explained = sweep->slice_length * (granted_before(sweep, stretch.claim, stretch.end) -
-                                             granted_before(sweep, stretch.claim, stretch.start));
-  sweep->visit(sample, sweep->data);
+  double start = stretch.start / sweep->slice_length, end = stretch.end / sweep->slice_length;
+
+  if (claim == N_CLAIMS)
+    return 0;
+  if (sweep->visit)
+    return sweep->slice_length *
+           (granted_before(sweep, claim, end) - granted_before(sweep, claim, start));
+  add_edge(sweep, claim, start, 1);
+  add_edge(sweep, claim, end, -1);
+  return 0;
+}
+
+static void add_gap(Progress *progress, Stretch gap)
+{
+  if (!progress->gaps)
+    progress->gaps = g_array_new(FALSE, FALSE, sizeof(Stretch));
+  if (progress->gaps->len == MAX_GAPS)
+    g_array_remove_range(progress->gaps, 0, MAX_GAPS / 2);
+  g_array_append_val(progress->gaps, gap);
+}
+
+/* A thread does one thing at a time. So a sample takes the time up to its own that is still free,
+ * the latest first, and after that the time that follows. Returns the sum of what take() did. */
+static double lay_out(Sweep *sweep, Progress *progress, Claim claim, double end, double length)
+{
+  double granted = 0;
+
+  if (end > progress->reached) {
+    Stretch own = {MAX(end - length, progress->reached), end};
+    if (own.start > progress->reached)
+      add_gap(progress, (Stretch){progress->reached, own.start});
+    granted += take(sweep, claim, own);
+    length -= own.end - own.start;
+    progress->reached = end;
+  }
+  while (length > 0 && progress->gaps && progress->gaps->len > 0) {
+    Stretch *gap = &g_array_index(progress->gaps, Stretch, progress->gaps->len - 1);
+    Stretch filled = {MAX(gap->end - length, gap->start), gap->end};
+    if (gap->end < end - LONGEST_REACH)
+      break;
+    granted += take(sweep, claim, filled);
+    gap->end = filled.start;
+    if (gap->end > gap->start)
+      return granted;
+    length -= filled.end - filled.start;
+    g_array_set_size(progress->gaps, progress->gaps->len - 1);
+  }
+  if (length > 0) {
+    progress->reached = MIN(progress->reached + length, sweep->length);
+    granted += take(sweep, claim, (Stretch){MAX(progress->reached - length, 0), progress->reached});
+  }
+  return granted;
+}
+
+static void add_sample(Sweep *sweep, Progress *threads, const OpfSource *source, gsize i)
+{
+  const OpfFilter *filter = sweep->filter;
+  OpfBlamedSample sample = {source, i, opf_filter_weight(filter, source, i)};
+  Progress *progress = &threads[(guint32)(source->samples->thread[i] + 1)];
+  double end = MIN(since_origin(sweep, MIN(source->samples->time[i], filter->to)), sweep->length);
+
+  if (!(sample.weight > 0))
+    return;
+  Claim claim = opf_filter_passes(filter, source, i) ? claim_of(sweep, source, i) : N_CLAIMS;
+  sample.explained = lay_out(sweep, progress, claim, end, sample.weight);
+  if (sweep->visit && claim != N_CLAIMS)
+    sweep->visit(&sample, sweep->data);
 }
 
 /* Goes through the samples of both sources in the order of their times. */
-static gboolean walk(Sweep *sweep, void (*take)(Sweep *, OpfBlamedSample *, Stretch),
-                     GCancellable *cancellable, GError **error)
+static gboolean walk(Sweep *sweep, GCancellable *cancellable, GError **error)
 {
-  const OpfFilter *filter = sweep->filter;
-  const OpfProfile *profile = filter->profile;
-  const OpfSource *sources = filter->sources;
-  g_autofree double *reached = g_new0(double, (gsize)profile->n_threads + 1);
+  const OpfProfile *profile = sweep->filter->profile;
+  const OpfSource *sources = sweep->filter->sources;
+  g_autofree Progress *threads = g_new0(Progress, (gsize)profile->n_threads + 1);
   gsize next[2] = {sources[0].first, sources[1].first};
+  gboolean is_stopped = FALSE;
 
   for (OpfThreadId thread = 0; thread < profile->n_threads; thread++)
-    reached[thread + 1] = since_origin(sweep, profile->threads[thread].start);
-  for (gsize round = 0; next[0] < sources[0].end || next[1] < sources[1].end; round++) {
-    if (opf_should_stop(round, cancellable, error))
-      return FALSE;
+    threads[thread + 1].reached =
+        MIN(since_origin(sweep, profile->threads[thread].start), sweep->length);
+  for (gsize round = 0; !is_stopped && (next[0] < sources[0].end || next[1] < sources[1].end);
+       round++) {
     guint side = next[0] == sources[0].end ||
                  (next[1] < sources[1].end &&
                   sources[1].samples->time[next[1]] < sources[0].samples->time[next[0]]);
-    OpfBlamedSample sample = {&sources[side], next[side]++};
-
-    sample.weight = opf_filter_weight(filter, sample.source, sample.index);
-    if (!(sample.weight > 0))
-      continue;
-    OpfThreadId thread = sample.source->samples->thread[sample.index];
-    Stretch stretch = lay_out(sweep, &sample, &reached[(guint32)(thread + 1)]);
-    if (opf_filter_passes(filter, sample.source, sample.index))
-      take(sweep, &sample, stretch);
+    add_sample(sweep, threads, &sources[side], next[side]++);
+    is_stopped = opf_should_stop(round, cancellable, error);
   }
-  return TRUE;
+  for (gsize i = 0; i <= profile->n_threads; i++)
+    g_clear_pointer(&threads[i].gaps, g_array_unref);
+  return !is_stopped;
 }
 
 /* Sets how much of the slice each claim gets. */
@@ -215,18 +262,17 @@ gboolean opf_blame_samples(const OpfFilter *filter, const OpfAccountParts *parts
                            GError **error)
 {
   const OpfProfile *profile = filter->profile;
-  Sweep sweep = {filter, parts, MAX(filter->from, profile->start), .visit = visit, .data = data};
+  Sweep sweep = {filter, parts, MAX(filter->from, profile->start)};
 
-  /* Only where a thread's samples add up to its life is a gap between them an error to close. */
-  if (profile->events[filter->sources[0].event].flags & OPF_EVENT_ACCOUNTED)
-    sweep.slack = TIME_SLACK;
-  sweep.length = since_origin(&sweep, MIN(filter->to, profile->end)) + TIME_SLACK;
+  sweep.length = since_origin(&sweep, MIN(filter->to, profile->end)) + OVERHANG;
   sweep.slice_length = MAX(sweep.length / MAX_SLICES, SHORTEST_SLICE);
   sweep.n_slices = (gsize)(sweep.length / sweep.slice_length) + 3;
 
   g_autofree Slice *slices = sweep.slices = g_new0(Slice, sweep.n_slices);
-  if (!walk(&sweep, add_demand, cancellable, error))
+  if (!walk(&sweep, cancellable, error))
     return FALSE;
   grant(&sweep);
-  return walk(&sweep, hand_out, cancellable, error);
+  sweep.visit = visit;
+  sweep.data = data;
+  return walk(&sweep, cancellable, error);
 }

@@ -15,7 +15,7 @@ typedef struct {
 typedef void (*OpfBlameFunc)(const OpfBlamedSample *sample, gpointer data);
 
 /* Calls `visit` for each sample that passes a filter of the wall clock. Takes two passes over the
- * samples, and no memory for them. */
+ * samples. */
 gboolean opf_blame_samples(const OpfFilter *filter, const OpfAccountParts *parts,
                            OpfBlameFunc visit, gpointer data, GCancellable *cancellable,
                            GError **error);

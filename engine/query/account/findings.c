@@ -208,7 +208,7 @@ static void offer_waits(OpfFindings *findings)
     const OpfWait *wait = &waits->rows[row];
     guint64 key = opf_id_pair(wait->cause_kind, wait->site);
 
-    if (wait->part != OPF_ACCOUNT_WAITING)
+    if (wait->part != OPF_ACCOUNT_WAITING || opf_wait_is_handed_on(wait))
       continue;
     if (opf_id_map_get(&indexes, key) == OPF_NONE) {
       OpfFinding finding = finding_of(OPF_FINDING_WAITING, 0);

@@ -88,6 +88,8 @@ static int compare_waits(const void *a, const void *b)
   int order = (first->part == OPF_ACCOUNT_IDLE) - (second->part == OPF_ACCOUNT_IDLE);
 
   if (order == 0)
+    order = (first->explained < second->explained) - (first->explained > second->explained);
+  if (order == 0)
     order = (first->cost.weight < second->cost.weight) - (first->cost.weight > second->cost.weight);
   return order != 0 ? order : strcmp(first->name, second->name);
 }
@@ -149,15 +151,23 @@ void opf_waits_unref(OpfWaits *waits)
   g_atomic_rc_box_release_full(waits, clear_waits);
 }
 
+gboolean opf_wait_is_handed_on(const OpfWait *wait)
+{
+  return (wait->cause_kind == OPF_CAUSE_THREAD || wait->cause_kind == OPF_CAUSE_CHILD) &&
+         wait->explained < wait->cost.weight / 2;
+}
+
 gboolean opf_waits_are_notable(const OpfWaits *waits)
 {
   const OpfRunAccount *account = waits->account;
   double waited = 0;
 
-  for (const OpfWait *wait = waits->rows; wait && wait < waits->rows + waits->n_rows; wait++) {
-    gboolean hands_on = wait->cause_kind == OPF_CAUSE_THREAD || wait->cause_kind == OPF_CAUSE_CHILD;
-    if (wait->part == OPF_ACCOUNT_WAITING)
-      waited += hands_on ? wait->explained : wait->cost.weight;
+  for (guint32 row = 0; row < waits->n_rows; row++) {
+    const OpfWait *wait = &waits->rows[row];
+    if (wait->part != OPF_ACCOUNT_WAITING || opf_wait_is_handed_on(wait))
+      continue;
+    waited += wait->cause_kind == OPF_CAUSE_LOCK || !account->is_wall_clock ? wait->cost.weight
+                                                                            : wait->explained;
   }
   return waited > NOTABLE_SHARE * account->run.total;
 }

@@ -23,13 +23,17 @@ typedef struct {
 
 typedef struct {
   OpfRunAccount *account;
-  OpfWait *rows; /* the longest first, but idle ones after all others */
+  OpfWait *rows; /* those that explain most first, but idle ones after all others */
   guint32 n_rows;
 } OpfWaits;
 
 OpfWaits *opf_waits_new(const OpfRunAccount *account, GCancellable *cancellable, GError **error);
 OpfWaits *opf_waits_ref(const OpfWaits *waits);
 void opf_waits_unref(OpfWaits *waits);
+
+/* Whether it is a wait for recorded threads or processes, which got most of the blame. The rest is
+ * the time that it takes to wake one another. */
+gboolean opf_wait_is_handed_on(const OpfWait *wait);
 
 /* Whether they are worth showing unasked: idleness, joins and a moment without a CPU are not. */
 gboolean opf_waits_are_notable(const OpfWaits *waits);
