@@ -19,6 +19,13 @@ struct OpfFamily {
   GArray *known;
 };
 
+/* In a container, /proc may show the numbers of another namespace. Those must not be signalled. */
+static gboolean proc_has_our_pids(void)
+{
+  g_autofree char *self = g_file_read_link("/proc/self", NULL);
+  return self && g_ascii_strtoll(self, NULL, 10) == getpid();
+}
+
 static gboolean add_if_alive(GArray *processes, guint32 pid)
 {
   OpfTaskFacts facts;
@@ -61,9 +68,21 @@ static gboolean has(GHashTable *set, guint32 pid)
   return set && g_hash_table_contains(set, GUINT_TO_POINTER(pid));
 }
 
+static GArray *list_command_alone(const OpfFamily *family)
+{
+  GArray *members = g_array_new(FALSE, FALSE, sizeof(guint32));
+
+  if (is_member(family, family->command))
+    g_array_append_vals(members, &(guint32){(guint32)family->command}, 1);
+  return members;
+}
+
 /* Leaves out new children of the processes in `spared`, which may be NULL. */
 static GArray *search(OpfFamily *family, GHashTable *spared)
 {
+  if (!proc_has_our_pids())
+    return list_command_alone(family);
+
   g_autoptr(GArray) earlier = g_steal_pointer(&family->known);
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
   GArray *found = family->known = g_array_new(FALSE, FALSE, sizeof(Process));

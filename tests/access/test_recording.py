@@ -135,6 +135,14 @@ def test_a_tracepoint_takes_one_password_and_the_system_grant(machine, account):
     assert stacks_of(admin, "sleep")
 
 
+def test_repeats_take_one_password_and_each_has_the_terminal(machine, account):
+    terminal = account("admin").terminal(machine.cli, *RECORD, "-r", 3, "--kernel", "sh", "-c",
+                                         "echo ran >/dev/tty")
+    terminal.give_password()
+    assert terminal.finish() == 0, terminal.seen
+    assert terminal.seen.count("Password:") == 1 and terminal.seen.count("ran\r") == 3
+
+
 def test_a_wrong_password(machine, account):
     admin = account("admin")
     terminal = admin.terminal(machine.cli, *RECORD, "-a", *MARK)

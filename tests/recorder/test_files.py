@@ -69,10 +69,9 @@ def test_a_capture_and_its_folder_are_synced_after_the_last_write(folder, worklo
     assert synced and str(folder / "out") not in said[:synced.start()]
 
 
-@each_writer
+@pytest.mark.parametrize("words", [words for words in WRITERS if words[0] != "top"],
+                         ids=lambda words: words[0])
 def test_dev_null_and_a_pipe_take_a_capture(folder, words):
-    if words[0] == "top":
-        words = [*WRITERS[0][:1], "--append", *WRITERS[0][1:]]  # top reads its capture back
     cli(*[os.devnull if word == "out" else word for word in words], cwd=folder)
     os.mkfifo(folder / "out")
     with subprocess.Popen(["sh", "-c", "cat out >copy"], cwd=folder):

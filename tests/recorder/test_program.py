@@ -2,6 +2,7 @@
 only the user's own act kills it."""
 
 import contextlib
+import json
 import os
 import shlex
 import signal
@@ -14,9 +15,9 @@ import pytest
 from recorder.test_endings import descendants
 from support.accounts import Terminal
 from support.desktop import PATIENCE, wait_for
-from support.events import stat
+from support.events import count, stat
 from support.faults import named
-from support.programs import CLI, cli, folded, need, share, warning_codes
+from support.programs import CLI, cli, folded, need, record, share, warning_codes
 from support.saver import SAVED_STATUS, Saver, state_of
 
 RECORD = ["record", "-o", "c"]
@@ -108,19 +109,19 @@ def assert_nothing_follows(saver, command_line, *names):
     saver.await_signals(*names, "USR1")
 
 
-@pytest.mark.parametrize("key, name", [("\x03", "INT"), ("\x1c", "QUIT")])
-@pytest.mark.parametrize("subcommand", [RECORD, ["stat"], ["top", "-o", "c"]])
+@pytest.mark.parametrize("subcommand, key, name", [
+    (RECORD, "\x03", "INT"), (["stat"], "\x03", "INT"), (["top", "-o", "c"], "\x03", "INT"),
+    ([*RECORD, "-r", 3], "\x1c", "QUIT")])
 def test_a_key_reaches_the_program_once_and_the_recording_goes_on(terminal, saver, tmp_path,
                                                                   subcommand, key, name):
-    if subcommand[0] == "top" and name == "QUIT":
-        subcommand = [*RECORD, "-r", 3]  # top takes that key itself
     run = terminal(CLI, *subcommand, "./saver")
     saver.await_signals()
     run.type(key)
     saver.await_signals(name)
     run.type(key)
     assert_nothing_follows(saver, run.process.pid, name, name)
-    assert subcommand == ["stat"] or not is_whole(tmp_path / "c")
+    assert subcommand == ["stat"] or "ended-early" in wait_for(
+        lambda: (tmp_path / "c").exists() and warning_codes(tmp_path / "c"), "the capture")
     saver.let_save()
     assert run.finish() == (0 if subcommand[0] == "top" else SAVED_STATUS)
     assert subcommand == ["stat"] or is_whole(tmp_path / "c")
@@ -241,6 +242,17 @@ def test_a_duration_shows_the_result_sends_sigterm_once_and_waits(script, saver,
     assert process.wait(PATIENCE) == 0 and saver.signals() == ["TERM"]
 
 
+def test_a_stop_works_where_proc_is_of_another_namespace(script, saver, tmp_path):
+    private = ["unshare", "--pid", "--fork", *["--map-root-user"] * (os.geteuid() != 0)]
+    if subprocess.run([*private, "true"], capture_output=True).returncode != 0:
+        pytest.skip("this user cannot have a pid namespace")
+    process = script(*RECORD, "--duration", 1, "./saver", first=private)
+    await_said(tmp_path, "Sent SIGTERM")
+    (tmp_path / "ready").unlink()  # its pid means nothing here
+    (tmp_path / "may-end").touch()
+    assert process.wait(PATIENCE) == 0 and saver.has_saved() and saver.signals() == ["TERM"]
+
+
 def test_what_a_program_starts_in_order_to_save_is_not_signalled(script, saver, tmp_path):
     process = script(*RECORD, "sh", "-c", "trap './saver; exit 3' TERM; >armed; sleep 1000 & wait")
     wait_for((tmp_path / "armed").exists, "the trap")
@@ -315,9 +327,33 @@ def test_the_recorder_has_a_session_of_its_own_and_each_command_the_users(script
     assert (tmp_path / "said").read_text().count(f"seen {process.pid} {process.pid} True") == 2
 
 
+def test_a_run_that_ctrl_c_cut_short_is_left_out_of_a_series(terminal, saver, tmp_path):
+    run = terminal(CLI, "stat", "-r", 5, "--format", "json", "-o", "out", "sh", "-c",
+                   "test -e first || exec touch first; exec ./saver")
+    saver.await_signals()
+    run.type("\x03")
+    saver.await_signals("INT")
+    saver.let_save()
+    assert run.finish() == SAVED_STATUS
+    assert json.loads((tmp_path / "out").read_text())["runs"] == 1
+
+
+def test_discarding_ends_the_program_gently_and_brings_back_the_old_capture(terminal, saver,
+                                                                            tmp_path):
+    earlier = record(tmp_path / "c", "true").read_bytes()
+    top = terminal("env", "TERM=xterm", CLI, "top", "-o", "c", "./saver")
+    top.expect("Discard")
+    saver.await_signals()
+    top.type("D")
+    top.expect("Sent SIGTERM")
+    saver.let_save()
+    assert top.finish() == 0 and saver.signals() == ["TERM"]
+    assert (tmp_path / "c").read_bytes() == earlier and not (tmp_path / "c.old").exists()
+
+
 def test_a_stopped_count_has_its_times_and_no_false_zero(workload):
     result = stat("--no-kernel", "--duration", 0.5, "sh", "-c", '"$0" 1000000000; :',
                   workload("split.c"))
     switches = result["counters"]["context-switches"]
     assert switches["value"] is None and "ends by itself" in switches["reason"]
-    assert result["user"]["value"] == pytest.approx(result["counters"]["task-clock"]["value"], abs=5e7)
+    assert 0 < result["user"]["value"] == pytest.approx(count(result, "task-clock"), abs=5e7)

@@ -42,7 +42,7 @@ static void show_words(OpfProgramBar *self)
   g_autofree char *heading =
       g_strdup_printf(is_ending ? _("Waiting for “%s” to end…") : _("“%s” is still running"), name);
   g_autofree char *detail =
-      g_strdup_printf(is_ending ? _("Process %d was asked to, and may be saving its work.")
+      g_strdup_printf(is_ending ? _("Process %d was asked to end, and may be saving its work.")
                                 : _("Process %d is no longer recorded."),
                       opf_program_get_pid(self->program));
 
