@@ -182,11 +182,11 @@ WITHOUT_BUS = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /run/dbus 
 ], ids=["denied", "no agent", "no service", "no pkexec", "sandbox"])
 def test_each_refusal_has_its_message(machine, account, name, first, variables, message):
     user = account(name)
-    user.run("sh", "-c", f"printf 'an earlier run' >{CAPTURE}")
+    user.run("sh", "-c", f'printf "\\211OPFLAM\\nan earlier run" >{CAPTURE}')
     said = user.run("env", *variables, machine.cli, *RECORD, "-a", "/bin/touch", "started",
                     first=first, status=FAILURE).stderr
     assert message in said and "perf_event_paranoid" in said
-    assert [path.read_text() for path in user.home.iterdir()] == ["an earlier run"]
+    assert [path.read_bytes() for path in user.home.iterdir()] == [b"\x89OPFLAM\nan earlier run"]
     await_no_process(machine)
 
 

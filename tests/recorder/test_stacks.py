@@ -35,7 +35,10 @@ def test_the_default_is_time_at_about_1_khz_on_any_machine(workload, tmp_path, r
     said = cli("record", "-o", tmp_path / "c", workload("split.c"), 100, env=machine).stderr
     events = {event["name"]: event for event in cli_json("info", tmp_path / "c")["events"]}
     assert "cycles" not in events and "samples of cpu-clock" in said
-    assert events["cpu-clock"]["weight"] / events["cpu-clock"]["samples"] == pytest.approx(1e6, 0.01)
+    assert events["cpu-clock"]["unit"] == "nanoseconds"
+    # The whole also has the time that was not sampled.
+    hottest = cli_json("report", tmp_path / "c")["rows"][0]
+    assert hottest["self"] / hottest["samples"] == pytest.approx(1e6, rel=0.01)
 
 
 @pytest.mark.slow
