@@ -75,6 +75,7 @@ def test_a_rate_above_the_limit_is_lowered_with_a_notice(tmp_path):
         assert "limit" in result.stderr and "rate-clamped" in warning_codes(tmp_path / "a")
 
 
+@pytest.mark.alone  # on a busy machine, a thread wakes late
 def test_a_nap_of_a_second_shows_as_one(workload, tmp_path):
     need_event("context-switches")
     capture = record(tmp_path / "a", "--off-cpu", workload("crew.c"), 2)
@@ -103,6 +104,7 @@ def test_preemption_is_told_from_sleep(workload, tmp_path):
     assert weight_under(asleep, "nap") > 10 * weight_under(preempted, "nap")
 
 
+@pytest.mark.alone
 def test_without_privilege_waits_have_durations_and_a_reason(account, workload):  # noqa: F811
     need_refusing_kernel()
     user = account("guest")
