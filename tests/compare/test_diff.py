@@ -18,6 +18,11 @@ def test_a_removed_sleep_leads(naps):
     assert "times faster" in cli("diff", long, short).stdout.splitlines()[0]
 
 
+def test_the_function_that_waits_is_named(naps):
+    finding = cli_json("diff", *naps)["finding"]
+    assert "nanosleep" in finding["function"] and finding["cost"] == "waiting"
+
+
 def test_fail_above_stops_only_a_larger_regression(naps):
     short, long = naps
     result = cli("diff", short, long, "--fail-above", "10", status=3)

@@ -234,7 +234,7 @@ static OpfProfile *fetcher(double sleep, double preempted, gboolean records_wait
   if (records_waits) {
     made_wait(&runs, "main:5;pthread_join", elapsed, 0);
     made_wait(&runs, "idle:6;pthread_cond_wait", 8 * elapsed, 0);
-    made_wait(&runs, "worker:1;wait_for_server:3;usleep;schedule_[k]", sleep, 0);
+    made_wait(&runs, "worker:1;wait_for_server:3;usleep;[sleeping]", sleep, 0);
     made_wait(&runs, "worker:1;checksum:2", preempted, OPF_SAMPLE_PREEMPTED);
   }
   return made_runs_end(&runs);

@@ -47,6 +47,8 @@ static OpfFrameId frame_for(MadeRuns *runs, const char *text)
   OpfFunction function = {parts[0], module, file,
                           .flags = (*text == '?' ? OPF_FUNCTION_UNNAMED : 0) |
                                    (is_unsampled ? OPF_FUNCTION_UNSAMPLED : 0)};
+  if (g_str_equal(text, "[sleeping]"))
+    function.flags = OPF_FUNCTION_WAIT;
   OpfLocation location = {opf_builder_add(builder, OPF_TABLE_FUNCTIONS, &function), file,
                           parts[1] ? (guint32)g_ascii_strtoull(parts[1], NULL, 10) : 0, OPF_NONE};
   OpfLocationId id = opf_builder_add(builder, OPF_TABLE_LOCATIONS, &location);
@@ -70,7 +72,8 @@ void made_work(MadeRuns *runs, const char *stack, guint32 milliseconds)
 {
   if (milliseconds > 0)
     add_sample(runs, 0, stack,
-               (OpfSample){.weight = (double)nanoseconds(milliseconds), .count = milliseconds});
+               (OpfSample){.weight = (double)nanoseconds(milliseconds),
+                           .count = g_str_equal(stack, OPF_FUNCTION_KERNEL) ? 0 : milliseconds});
 }
 
 void made_wait(MadeRuns *runs, const char *stack, double milliseconds, OpfSampleFlags flags)

@@ -42,17 +42,23 @@ static const char *get_name(const OpfComparison *comparison, guint32 id, Field f
   return field == FIELD_NAME ? profile->functions[id].name : *module ? module : NULL;
 }
 
+/* Time without a stack has weight, and no samples. */
+static gboolean is_absent(OpfCost cost)
+{
+  return cost.samples == 0 && cost.weight == 0;
+}
+
 static const char *get_status(const OpfFunctionChange *row)
 {
-  return row->total.before.samples == 0 ? "new" : row->total.after.samples == 0 ? "gone" : "kept";
+  return is_absent(row->total.before) ? "new" : is_absent(row->total.after) ? "gone" : "kept";
 }
 
 /* A function that was sampled once or twice may be missing from the other run by chance. */
 static const char *get_remark(const OpfFunctionChange *row, OpfChange shown)
 {
-  if (row->total.is_real && row->total.before.samples == 0)
+  if (row->total.is_real && is_absent(row->total.before))
     return _("new");
-  if (row->total.is_real && row->total.after.samples == 0)
+  if (row->total.is_real && is_absent(row->total.after))
     return _("gone");
   return !shown.is_real && opf_change_amount(shown) != 0 ? _("noise") : NULL;
 }

@@ -15,6 +15,8 @@
 #define MOST 0.5
 /* And it accounts for it if they differ by no more than this factor. */
 #define ALIKE 1.6
+/* On a busy machine, CPU time is only a part of the elapsed time that it causes. */
+#define NOTABLE 0.2
 
 static char *list_events(const OpfProfile *profile)
 {
@@ -231,11 +233,12 @@ static OpfFilter *filter_sleep(const OpfFilter *filter, OpfTransformKind hiding,
                                GCancellable *cancellable, GError **error)
 {
   g_autoptr(OpfQuery) query = opf_query_copy(filter->query);
+  g_autoptr(OpfProfile) waits = opf_profile_of_waits(filter->profile);
 
   opf_query_set_event(query, OPF_EVENT_OFF_CPU);
   opf_query_set_ids(query, OPF_SET_STATES, &(guint32){OPF_THREAD_SLEEPING}, 1);
   opf_query_add_transform(query, hiding, NULL, NULL);
-  return opf_filter_new(filter->profile, query, cancellable, error);
+  return opf_filter_new(waits, query, cancellable, error);
 }
 
 /* Makes a wait the main change, if one explains the change in elapsed time. */
@@ -263,7 +266,7 @@ static gboolean look_at_waits(OpfComparison *comparison, double elapsed_change,
       after ? opf_compare_function_costs(&sides, &whole, cancellable, error) : NULL;
   if (!rows)
     return FALSE;
-  OpfMainChange wait = opf_find_main_wait(rows, elapsed_change);
+  OpfMainChange wait = opf_find_main_wait(&sides, rows, elapsed_change);
   if (wait.id != OPF_NONE)
     comparison->main_change = wait;
   return TRUE;
@@ -314,14 +317,16 @@ static gboolean explain(OpfComparison *comparison, GCancellable *cancellable, GE
   confirm_figures(comparison);
   if (elapsed == 0 || sampled_time / elapsed >= MOST)
     return TRUE;
-  /* Samples of cycles, which are no time, may still show it. */
-  if (system / elapsed >= MOST && (sampled / elapsed <= 0 || sampled_time != 0)) {
-    comparison->is_in_kernel = TRUE;
+  if ((user + system) / elapsed < MOST && !look_at_waits(comparison, elapsed, cancellable, error))
+    return FALSE;
+  /* Samples of cycles are no time, so only their direction tells whether they show the change. */
+  gboolean samples_show_it =
+      sampled_time != 0 ? sampled_time / system >= MOST : sampled / elapsed > 0;
+  comparison->is_in_kernel = system / elapsed >= NOTABLE && fabs(system) > fabs(user) &&
+                             !samples_show_it && !comparison->main_change.is_wait;
+  if (comparison->is_in_kernel)
     comparison->main_change = OPF_NO_MAIN_CHANGE;
-    return TRUE;
-  }
-  return (user + system) / elapsed >= MOST ||
-         look_at_waits(comparison, elapsed, cancellable, error);
+  return TRUE;
 }
 
 OpfComparison *opf_comparison_new(const OpfProfile *before, const OpfProfile *after,

@@ -173,15 +173,25 @@ OpfMainChange opf_find_main_change(const OpfSides *sides, GArray *rows, double t
   return found;
 }
 
+static gboolean is_code(const OpfSides *sides, guint32 id)
+{
+  if (id == OPF_NONE)
+    return FALSE;
+  const OpfProfile *profile = opf_locate_function(sides->filters[OPF_BEFORE]->profile,
+                                                  sides->filters[OPF_AFTER]->profile, &id);
+  return opf_function_is_code(profile, id);
+}
+
 /* Idle threads, and one that waits for the others to end, wait longer whenever a run is longer.
  * The wait that is the cause has changed by the larger factor. */
-OpfMainChange opf_find_main_wait(const GArray *rows, double elapsed_change)
+OpfMainChange opf_find_main_wait(const OpfSides *sides, const GArray *rows, double elapsed_change)
 {
   OpfMainChange found = OPF_NO_MAIN_CHANGE;
 
   for (guint i = 0; i < rows->len; i++) {
     const OpfFunctionChange *row = &g_array_index(rows, OpfFunctionChange, i);
-    if (row->id != OPF_NONE && opf_change_amount(row->self) / elapsed_change >= LEAST_WAIT_PART &&
+    if (is_code(sides, row->id) &&
+        opf_change_amount(row->self) / elapsed_change >= LEAST_WAIT_PART &&
         fabs(opf_change_strength(row->self)) > fabs(opf_change_strength(found.change))) {
       found = from_row(row, FALSE);
       found.is_wait = TRUE;

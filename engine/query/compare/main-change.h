@@ -22,4 +22,4 @@ typedef struct {
 OpfMainChange opf_find_main_change(const OpfSides *sides, GArray *rows, double trend);
 
 /* The same for rows of sleeping time, where it must explain a change in the elapsed time. */
-OpfMainChange opf_find_main_wait(const GArray *rows, double elapsed_change);
+OpfMainChange opf_find_main_wait(const OpfSides *sides, const GArray *rows, double elapsed_change);

@@ -23,7 +23,7 @@ static double lightest_weight(const OpfFilter *filter)
 
 double opf_sample_weight(const OpfFilter *filter, guint n_runs)
 {
-  if (filter->n_sources == 0 || filter->cost.samples <= 0)
+  if (filter->n_sources == 0)
     return 0;
   if (g_str_equal(filter->unit, "samples"))
     return 1;
@@ -35,6 +35,8 @@ double opf_sample_weight(const OpfFilter *filter, guint n_runs)
   /* The mean will not do here, as time without a stack comes in samples of any weight. */
   if (event->frequency > 0 && g_str_equal(event->unit, OPF_UNIT_NANOSECONDS))
     return (double)OPF_NS_PER_SECOND / (double)event->frequency;
+  if (filter->cost.samples <= 0)
+    return 0;
   if (!opf_event_counts_samples(filter->profile, filter->sources[0].event))
     return n_runs * lightest_weight(filter);
   return n_runs * filter->cost.weight / filter->cost.samples;

@@ -122,3 +122,17 @@ OpfProfile *opf_comparable_profile(const OpfProfile *profile, const OpfRepeats *
              ? opf_profile_with_samples(profile, edit_sample, &edit)
              : opf_profile_ref(profile);
 }
+
+static gboolean keep_wait(OpfEventId event, OpfSample *sample, gconstpointer data)
+{
+  const OpfProfile *profile = data;
+
+  if (sample->stack != OPF_NONE && (function_of(profile, sample->stack)->flags & OPF_FUNCTION_WAIT))
+    sample->stack = profile->stacks[sample->stack].parent;
+  return g_str_equal(profile->events[event].name, OPF_EVENT_OFF_CPU);
+}
+
+OpfProfile *opf_profile_of_waits(const OpfProfile *profile)
+{
+  return opf_profile_with_samples(profile, keep_wait, profile);
+}

@@ -24,3 +24,7 @@ OpfUnshared opf_find_unshared(const OpfEvent *before, const OpfEvent *after);
  * weights are those of a mean run. */
 OpfProfile *opf_comparable_profile(const OpfProfile *profile, const OpfRepeats *repeats,
                                    OpfUnshared unshared);
+
+/* Returns a profile with the same ids and only the waits, whose stacks end in the code that waited.
+ */
+OpfProfile *opf_profile_of_waits(const OpfProfile *profile);
