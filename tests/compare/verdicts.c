@@ -293,6 +293,8 @@ static void test_only_what_both_saw_is_compared(void)
                        where_both_saw[first == second ? first : OPF_KERNEL_UNSEEN]);
     }
   }
+  assert_pair_says(mapper(OPF_KERNEL_TOTAL, 1), mapper(OPF_KERNEL_TOTAL, 35),
+                   "Elapsed time: 701 ms to 735 ms, may be noise", NO_CHANGE);
   /* A run that never entered the kernel has no frame for it, and has missed nothing. */
   assert_pair_says(mapper(OPF_KERNEL_TOTAL, 0), mapper(OPF_KERNEL_TOTAL, 700),
                    "Elapsed time: 700 ms to 1.40 s, 2.0 times slower",

@@ -5,6 +5,10 @@
 #include "query/compare/change-test.h"
 #include "query/costs/tally.h"
 
+/* Time without a stack includes the kernel's switching between programs, which takes up to this
+ * share of a run on a busy machine. */
+#define OVERHEAD 0.05
+
 typedef struct {
   OpfFunctionChange row;
   OpfRunSums self[OPF_N_SIDES], total[OPF_N_SIDES];
@@ -139,11 +143,25 @@ static double mean_depth(const GArray *entries, OpfChange whole)
   return fmax(sum / (whole.before.weight + whole.after.weight), 1);
 }
 
+static gboolean is_slight_overhead(const OpfSides *sides, const OpfFunctionChange *row)
+{
+  const OpfFilter *before = sides->filters[OPF_BEFORE], *after = sides->filters[OPF_AFTER];
+  guint32 id = row->id;
+
+  if (id == OPF_NONE || fabs(opf_change_amount(row->self)) >=
+                            OVERHEAD * fmax(before->cost.weight, after->cost.weight))
+    return FALSE;
+  const OpfProfile *profile = opf_locate_function(before->profile, after->profile, &id);
+  return (profile->functions[id].flags & OPF_FUNCTION_UNSAMPLED) != 0;
+}
+
 static void judge(const Table *table, Entry *entry, double depth)
 {
   OpfFunctionChange *row = &entry->row;
   double part = opf_change_amount(row->self) / opf_change_amount(row->total);
 
+  if (is_slight_overhead(table->sides, row))
+    return;
   row->self.is_real = opf_change_is_real(&table->test, row->self, entry->self, 1);
   /* Self costs get the finer test, which settles a total that is mostly its self cost. */
   row->total.is_real = (row->self.is_real && part >= 0.5 && part <= 2) ||
