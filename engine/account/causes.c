@@ -1,6 +1,7 @@
 #include "account/causes.h"
 
 #include "account/lock-names.h"
+#include "model/own-code.h"
 
 /* So many different stacks of a futex are read for its name. */
 #define MOST_PLACES 8
@@ -60,7 +61,7 @@ static OpfLocationId location_of(OpfBuilder *builder, OpfCauseKind kind, const c
   static const char *const without_name[OPF_N_CAUSE_KINDS] = {
       [OPF_CAUSE_UNSEEN] = "[waiting]",
       [OPF_CAUSE_OTHER] = "[waiting]",
-      [OPF_CAUSE_PREEMPTED] = "[waiting for a CPU]",
+      [OPF_CAUSE_PREEMPTED] = OPF_FUNCTION_PREEMPTED,
       [OPF_CAUSE_LOCK] = "[waiting for a lock]",
       [OPF_CAUSE_CONDITION] = "[waiting for a condition]",
       [OPF_CAUSE_THREAD] = "[waiting for a thread]",

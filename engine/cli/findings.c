@@ -29,8 +29,10 @@ static void write_account(const OpfRunAccount *account, FILE *stream)
 void opf_cli_write_findings(const OpfFindings *findings, FILE *stream)
 {
   g_autofree char *event = opf_text_plain(findings->is_whole_run ? "" : findings->filter->event);
+  /* Further findings about the same event would only repeat the table's first rows. */
+  guint length = findings->is_whole_run ? MAX(findings->length, 1) : 1;
 
-  for (guint i = 0; i < MAX(findings->length, 1); i++) {
+  for (guint i = 0; i < length; i++) {
     g_autofree char *text = opf_finding_text(findings, i);
     g_autofree char *detail = opf_finding_detail(findings, i);
 

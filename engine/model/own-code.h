@@ -12,6 +12,9 @@ gboolean opf_location_is_own_line(const OpfProfile *profile, const OpfLocation *
 /* Whether a function is in an own module, and not known to come from a library's header. */
 gboolean opf_function_is_own(const OpfProfile *profile, OpfFunctionId function);
 
+/* The last frame of a wait of the kind OPF_CAUSE_PREEMPTED. */
+#define OPF_FUNCTION_PREEMPTED "[waiting for a CPU]"
+
 /* FALSE for "[kernel]", "[truncated]", "[sleeping]" and their like. */
 static inline gboolean opf_function_is_code(const OpfProfile *profile, OpfFunctionId function)
 {

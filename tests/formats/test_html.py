@@ -34,7 +34,8 @@ def test_a_report_of_one_run_agrees_with_the_text(search_runs):
     assert report.sections[-5:] == ["hot-lines", "flame-graph", "functions", "counters", "runs"]
     assert report.texts("p[@class='lead']") == [table["finding"]["message"]]
     [(share, line, code)] = report.rows("hot-lines", "hottest")
-    assert table["finding"]["message"].startswith(share)
+    hottest = cli_json("report", search_runs.before, "--by", "line", "--own-code")["rows"][0]
+    assert float(share.rstrip("%")) >= round(100 * hottest["self"] / table["weight"], 1) - 0.1
     assert int(line) == search_runs.line and "std::find(hosts" in code
     assert "main" in report.texts("g/text", "flame-graph")
     assert int(dict(report.rows("counters"))["page-faults"]) > 0

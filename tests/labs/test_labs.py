@@ -11,7 +11,7 @@ import pytest
 
 from support.labs import ANSWERS, LABS
 from support.marks import slow
-from support.programs import cli, cli_json, need
+from support.programs import cli, cli_json, code_finding, need
 
 LEAST_GAIN = 2
 
@@ -49,7 +49,7 @@ def test_the_lab_leads_to_its_line_and_the_fix_gains(tmp_path, lab, compiler):
     answer = ANSWERS[lab]
     folder = shutil.copytree(LABS / lab, tmp_path / lab)
     before = measure(answer, folder, compiler, "before.opflame")
-    finding = cli_json("report", before)["finding"]
+    finding = code_finding(before)
     assert (finding["function"], finding["file"]) == (answer.function, str(folder / answer.source))
     assert finding["line"] in answer.lines
 

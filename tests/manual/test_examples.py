@@ -11,7 +11,8 @@ import subprocess
 import pytest
 
 from support.pages import DOCS, ORIGINALS, SOURCE, Page, short_name
-from support.programs import BUILD, WINDOW, cli, cli_json, compile_program, need, record
+from support.programs import (BUILD, WINDOW, cli, cli_json, code_finding, compile_program, need,
+                              record)
 
 # What an example needs that a test cannot give it: another process, the whole machine, a password,
 # a terminal, a runtime, or a file from elsewhere. Other tests cover each of those.
@@ -105,7 +106,7 @@ def test_the_first_profile_goes_as_told(tmp_path):
         answer = cli("record", "-o", name, "./primes", cwd=tmp_path).stdout.strip()
         assert f"the answer is still {answer}." in (DOCS / "first-profile.md").read_text()
 
-    finding = cli_json("report", tmp_path / "before")["finding"]
+    finding = code_finding(tmp_path / "before")
     assert (finding["function"], os.path.basename(finding["file"])) == ("is_prime", "primes.c")
     change = cli_json("diff", tmp_path / "before", tmp_path / "after")
     assert change["weight_after"] < change["weight_before"] / 10

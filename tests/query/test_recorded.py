@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support.programs import cli, cli_json, record
+from support.programs import cli, cli_json, code_finding, record
 
 
 @pytest.fixture(scope="module")
@@ -68,11 +68,11 @@ def test_events_stand_side_by_side(crew):
     assert [column["name"] for column in report["columns"]] == ["page-faults", "off-cpu"]
     faults = cli_json("report", crew, "--event", "page-faults")["weight"]
     assert sum(row["columns"][0]["self"] for row in report["rows"]) == faults > 0
-    assert "page-faults" in cli("report", crew).stdout.splitlines()[2]
+    assert re.search("^ *Self .*page-faults", cli("report", crew).stdout, re.M)
 
 
 def test_the_finding_is_the_hot_line(crew):
-    finding = cli_json("report", crew)["finding"]
+    finding = code_finding(crew)
     assert finding["function"] == "burn"
     assert "x * x" in open(finding["file"]).readlines()[finding["line"] - 1]
     hottest = cli_json("report", crew, "--by", "line")["rows"][0]

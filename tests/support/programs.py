@@ -71,6 +71,12 @@ def share(stacks, wanted):
     return sum(w for frames, w in stacks if wanted(frames)) / sum(w for _, w in stacks)
 
 
+def code_finding(profile):
+    """The first finding that names code. On a busy machine the lack of a CPU comes before it."""
+    return next(finding for finding in cli_json("report", profile)["findings"]
+                if "function" in finding and finding["kind"] != "preempted")
+
+
 def warning_codes(profile):
     return {warning["code"] for warning in cli_json("info", profile)["warnings"]}
 

@@ -181,7 +181,7 @@ def test_events_switch_and_every_page_fits_a_small_screen(launch, workload, tmp_
     capture = record(tmp_path / "two.opflame", "-e", "cpu-clock,page-faults", "--",
                      workload("split.c"), 100)
     window = launch(capture, size=(1024, 600), dark=True)
-    window.find(re.compile("of cpu-clock"), "label")
+    window.find(re.compile("of CPU time"), "label")
     window.find("Event", "combo box").click()
     window.press("page-faults")
     window.find(re.compile("of page-faults"), "label")

@@ -100,7 +100,7 @@ def test_a_lab_chooses_its_events_and_gives_the_old_ones_back(launch):
     window.wait(lambda: preset.description.endswith("Waiting"), "the lab's events")
     window.wait_gone("Runs", "list box")
     window.press("Close the Lab")
-    window.wait(lambda: preset.description.endswith("CPU time"), "the earlier events")
+    window.wait(lambda: preset.description.endswith("Time"), "the earlier events")
     window.find("A Contended Lock", "push button")
     window.find("Runs", "list box")
     assert window.find("Command", "text").text == ""

@@ -24,7 +24,7 @@ def test_a_profile_is_shown_in_the_language(launch, speaking, tmp_path, language
                            fill(words.gettext("%.*f%%"), "75,0"),
                            fill(words.gettext("%s s"), "10,0"), "busy, prog.c:2"))
     find_text(window, fill(words.ngettext("%1$s sample of %2$s", "%1$s samples of %2$s", 10021),
-                           "10\N{NARROW NO-BREAK SPACE}021", "cpu-clock"))
+                           "10\N{NARROW NO-BREAK SPACE}021", words.gettext("CPU time")))
 
     english = {message["msgid"] for message in read_catalogue(SOURCE / "po" / f"{language}.po")}
     english -= {text for message in read_catalogue(SOURCE / "po" / f"{language}.po")

@@ -183,9 +183,9 @@ def test_the_timeline_is_walked_by_keys(read, tmp_path):
     assert timeline.has("multiselectable") and "Space" in timeline.description
 
     reader.key(*["shift+Tab"] * 5)  # past its options, the tabs, the filter and the search
-    process = reader.focus(r"^\S+ \(100\); cpu-clock: 1\.10 s \(100%\)$")
+    process = reader.focus(r"^\S+ \(100\); CPU time: 1\.10 s \(100%\)$")
     reader.key("End")
-    helper = reader.focus(r"^helper \(101\); cpu-clock: 100 ms \(9\.1%\)$")
+    helper = reader.focus(r"^helper \(101\); CPU time: 100 ms \(9\.1%\)$")
     assert parents(helper) == [process.name.split(";")[0]] and not helper.has("selected")
     reader.key("space")
     reader.event(helper, "StateChanged", "selected", 1)
@@ -198,7 +198,7 @@ def test_the_timeline_is_walked_by_keys(read, tmp_path):
     reader.focus(r"^helper \(101\); At 20 ms$")
     reader.key("Up")
     boss = reader.focus(r"^boss \(100\); Sample at 2\d ms in early$")
-    assert "cpu-clock: 1.00 s" in boss.description
+    assert "CPU time: 1.00 s" in boss.description
     window.xdotool("keydown", "Shift_L")
     try:
         reader.key("Right")

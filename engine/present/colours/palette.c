@@ -19,6 +19,7 @@ static const struct {
     [OPF_CATEGORY_JIT] = {N_("JIT code"), {0x4dba9a, 0x6ec9a2}, {0x1d7a63, 0x2b7d58}},
     [OPF_CATEGORY_UNPLACED] = {N_("Code"), {0xf0a57f, 0xf3d39a}, {0xc98562, 0xc9aa72}},
     [OPF_CATEGORY_WAITING] = {N_("Waiting"), {0x4f6672, 0x5c727d}, {0x9fb3bd, 0xb1c1c9}},
+    [OPF_CATEGORY_PREEMPTED] = {N_("No CPU"), {0xb9988f, 0xb9988f}, {0x7d5f57, 0x7d5f57}},
     [OPF_CATEGORY_TRUNCATED] = {N_("Truncated stack"), {0xc01c28, 0xc01c28}, {0xa51d2d, 0xa51d2d}},
     [OPF_CATEGORY_OTHER] = {N_("Other"), {0xd3d1cd, 0xe0dedb}, {0x4a4a4f, 0x56565c}},
 };
@@ -30,7 +31,9 @@ OpfCategory opf_function_category(const OpfProfile *profile, OpfFunctionId funct
   if (profile->functions[function].flags & OPF_FUNCTION_TRUNCATED)
     return OPF_CATEGORY_TRUNCATED;
   if (profile->functions[function].flags & OPF_FUNCTION_WAIT)
-    return OPF_CATEGORY_WAITING;
+    return g_str_equal(profile->functions[function].name, OPF_FUNCTION_PREEMPTED)
+               ? OPF_CATEGORY_PREEMPTED
+               : OPF_CATEGORY_WAITING;
   if (opf_function_is_own(profile, function))
     return OPF_CATEGORY_OWN;
 
@@ -68,13 +71,15 @@ OpfColour opf_palette_frame(OpfCategory category, const char *name, gboolean inl
 OpfColour opf_palette_account(OpfAccountPart part, gboolean dark)
 {
   static const OpfCategory by_part[OPF_N_ACCOUNT_PARTS] = {
-      [OPF_ACCOUNT_OWN] = OPF_CATEGORY_OWN,         [OPF_ACCOUNT_LIBRARIES] = OPF_CATEGORY_LIBRARY,
-      [OPF_ACCOUNT_KERNEL] = OPF_CATEGORY_KERNEL,   [OPF_ACCOUNT_NOT_SAMPLED] = OPF_CATEGORY_OTHER,
-      [OPF_ACCOUNT_WAITING] = OPF_CATEGORY_WAITING, [OPF_ACCOUNT_IDLE] = OPF_CATEGORY_WAITING,
+      [OPF_ACCOUNT_OWN] = OPF_CATEGORY_OWN,
+      [OPF_ACCOUNT_LIBRARIES] = OPF_CATEGORY_LIBRARY,
+      [OPF_ACCOUNT_KERNEL] = OPF_CATEGORY_KERNEL,
+      [OPF_ACCOUNT_NOT_SAMPLED] = OPF_CATEGORY_OTHER,
+      [OPF_ACCOUNT_WAITING] = OPF_CATEGORY_WAITING,
+      [OPF_ACCOUNT_PREEMPTED] = OPF_CATEGORY_PREEMPTED,
+      [OPF_ACCOUNT_IDLE] = OPF_CATEGORY_WAITING,
   };
 
-  if (part == OPF_ACCOUNT_PREEMPTED)
-    return opf_colour_from_hex(dark ? 0x8a6a62 : 0xb9988f);
   return opf_colour_mix(opf_palette_frame(by_part[part], NULL, FALSE, dark),
                         opf_colour_from_hex(dark ? 0x242424 : 0xffffff),
                         part == OPF_ACCOUNT_IDLE ? 0.85 : 0);

@@ -11,6 +11,7 @@ typedef enum {
   OPF_CATEGORY_JIT,
   OPF_CATEGORY_UNPLACED, /* has a name but no module, as in folded stacks */
   OPF_CATEGORY_WAITING,
+  OPF_CATEGORY_PREEMPTED,
   OPF_CATEGORY_TRUNCATED,
   OPF_CATEGORY_OTHER, /* the root, a group, or code of which nothing is known */
   OPF_N_CATEGORIES,

@@ -4,6 +4,8 @@ OpfCategory opf_tree_category(const OpfTree *tree, guint32 node)
 {
   OpfFunctionId function;
 
+  if (tree->nodes[node].kind == OPF_NODE_WAIT && tree->nodes[node].id == OPF_THREAD_PREEMPTED)
+    return OPF_CATEGORY_PREEMPTED;
   if (tree->nodes[node].kind != OPF_NODE_FUNCTION)
     return tree->nodes[node].kind == OPF_NODE_WAIT ? OPF_CATEGORY_WAITING : OPF_CATEGORY_OTHER;
   const OpfProfile *profile = opf_tree_locate(tree, node, &function);

@@ -163,7 +163,8 @@ static void add_wait_columns(OpfSheet *sheet, const OpfRunAccount *account, gboo
       /* Translators: the part of a run's length that is due to a wait. */
       {"delay", _("Delay to the Run"), OPF_SHEET_SHARE, account->is_wall_clock ? OPF_FOR_PEOPLE : 0,
        WAIT_EXPLAINED, unit, account->run.total},
-      {"self", _("Waited"), OPF_SHEET_WEIGHT, OPF_FOR_ALL, WAIT_SELF, unit, waited},
+      {"waited", _("Waited"), OPF_SHEET_WEIGHT, OPF_FOR_PEOPLE, WAIT_SELF, unit},
+      {"self", NULL, OPF_SHEET_WEIGHT, OPF_FOR_PROGRAMS, WAIT_SELF, unit, waited},
       {"explained", NULL, OPF_SHEET_WEIGHT, OPF_FOR_PROGRAMS, WAIT_EXPLAINED, unit},
       {"count", NULL, OPF_SHEET_INTEGER, OPF_FOR_PROGRAMS, WAIT_COUNT},
       {"place", _("Where"), OPF_SHEET_NOTE, OPF_FOR_PEOPLE, WAIT_PLACE},

@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
+#include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
 #include "present/sheets/grid.h"
 #include "query/compare/noise.h"
@@ -128,12 +129,13 @@ static char *samples_phrase(const Subject *subject)
 {
   const OpfFilter *filter = subject->filter;
 
-  /* A format without events of its own, such as folded stacks, names its one after the unit. */
-  if (filter->n_sources == 0 ||
+  /* A format without events of its own, such as folded stacks, names its one after the unit. Waits
+   * are measured, and not sampled. */
+  if (filter->n_sources == 0 || filter->has_waits ||
       (!filter->sources[0].samples->has_times && g_str_equal(filter->event, "samples")))
     return NULL;
 
-  g_autofree char *event = opf_text_brief(filter->event);
+  g_autofree char *event = opf_text_brief(opf_event_title(filter->event));
   if (!filter->sources[0].samples->has_times)
     return g_steal_pointer(&event);
 

@@ -26,8 +26,9 @@ typedef enum {
   CLAIM_LEAD_SOCKET, /* its peer may be a recorded process that sleeps */
   CLAIM_HELPER_IO,
   CLAIM_LEAD_IDLE,
+  CLAIM_LEAD_PIPE,    /* its writer may be a recorded process that idles */
   CLAIM_HELPER_SLEEP, /* beside an idle event loop, this is a timer */
-  CLAIM_LEAD_RESULT,  /* a pipe or a condition, with nobody seen to work on it */
+  CLAIM_LEAD_RESULT,  /* a condition that nobody is seen to work on */
   CLAIM_HELPER_IDLE,
   CLAIM_JOIN,
   N_CLAIMS,
@@ -43,7 +44,7 @@ static const guint8 claims[OPF_N_CAUSE_KINDS][2] = {
     [OPF_CAUSE_THREAD] = {CLAIM_JOIN, CLAIM_JOIN},
     [OPF_CAUSE_CHILD] = {CLAIM_JOIN, CLAIM_JOIN},
     [OPF_CAUSE_FILE] = {CLAIM_HELPER_IO, CLAIM_BLOCKED},
-    [OPF_CAUSE_PIPE] = {CLAIM_HELPER_IDLE, CLAIM_LEAD_RESULT},
+    [OPF_CAUSE_PIPE] = {CLAIM_HELPER_IDLE, CLAIM_LEAD_PIPE},
     [OPF_CAUSE_SOCKET] = {CLAIM_HELPER_IO, CLAIM_LEAD_SOCKET},
     [OPF_CAUSE_TERMINAL] = {CLAIM_HELPER_IDLE, CLAIM_LEAD_IDLE},
     [OPF_CAUSE_SLEEP] = {CLAIM_HELPER_SLEEP, CLAIM_LEAD_SLEEP},

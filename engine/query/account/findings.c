@@ -8,6 +8,7 @@
 /* The least shares of the whole that are worth a finding: for code or a wait, and for the rest. */
 #define LEAST_SHARE 0.05
 #define LEAST_VAGUE_SHARE 0.1
+#define LEAST_CROWDED_SHARE 0.03
 /* A function with this share of the running time needs no branch to be named in its place. */
 #define DOMINANT_SHARE 0.2
 /* A line or a name stands for a finding if it has this much of it. */
@@ -106,7 +107,7 @@ static double least_weight(const OpfFindings *findings)
 {
   double preempted =
       findings->is_whole_run ? findings->account->run.parts[OPF_ACCOUNT_PREEMPTED] : 0;
-  return LEAST_SHARE * MAX(findings->whole - preempted, findings->whole / 2);
+  return MAX(LEAST_SHARE * (findings->whole - preempted), LEAST_CROWDED_SHARE * findings->whole);
 }
 
 /* `weights` is by stack plus one. */
@@ -224,7 +225,9 @@ static void offer_waits(OpfFindings *findings)
     OpfFinding finding = g_array_index(merged, OpfFinding, i);
     OpfWait *wait = &finding.wait;
 
-    if (!(finding.weight > 0 && finding.weight >= least_weight(findings)))
+    double least = wait->cause_kind == OPF_CAUSE_UNSEEN ? LEAST_VAGUE_SHARE * findings->whole
+                                                        : least_weight(findings);
+    if (!(finding.weight > 0 && finding.weight >= least))
       continue;
     if (wait->explained < MOST * finding.weight)
       wait->name = "";

@@ -11,7 +11,7 @@ static const struct {
   const char *events[3];
   gboolean off_cpu, count_only;
 } built_in[] = {
-    {N_("CPU time"), N_("Where does the program spend its time?")},
+    {N_("Time"), N_("Where does the program spend its time?")},
     {N_("Waiting"), N_("Where does it wait? With the kernel, even the shortest waits are exact."),
      .off_cpu = TRUE},
     {N_("Cycles"), N_("Where does the processor work, whatever its clock speed?"), {"cycles"}},

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
 
 /* A hot row has at least this part of the heaviest row's total. */
@@ -121,7 +122,7 @@ char *opf_row_costs_describe(const OpfRowCosts *costs, const OpfRowCost *row, gu
   for (guint event = 0; event < MIN(n_events, costs->events->len); event++) {
     const OpfFilter *filter = ((const OpfSiteCosts *)costs->events->pdata[event])->filter;
     OpfSiteCost cost = row->costs[event];
-    g_autofree char *name = opf_text_plain(filter->event);
+    g_autofree char *name = opf_text_plain(opf_event_title(filter->event));
     g_autofree char *total = opf_format_weight(cost.total, filter->unit);
     g_autofree char *total_share = opf_format_share(cost.total, filter->cost.weight);
     g_autofree char *self = opf_format_weight(cost.self, filter->unit);

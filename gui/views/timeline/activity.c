@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
 #include "symbols/names/short-name.h"
 
@@ -21,7 +22,7 @@ OpfColour opf_activity_colour(OpfActivity activity, const OpfTheme *theme)
   /* Light and dark, and the same in high contrast, where lightness alone tells them apart. */
   static const guint32 colours[][2][2] = {
       [OPF_ACTIVITY_RUNNING] = {{0xf5993d, 0xde8733}, {0xb84a00, 0xffa348}},
-      [OPF_ACTIVITY_PREEMPTED] = {{0xb9988f, 0x8a6a62}, {0x0b2a7a, 0xe3edff}},
+      [OPF_ACTIVITY_PREEMPTED] = {{0xb9988f, 0x7d5f57}, {0x0b2a7a, 0xe3edff}},
       [OPF_ACTIVITY_SLEEPING] = {{0xd6dee8, 0x4a525e}, {0x8c949c, 0x747b84}},
   };
   return opf_colour_from_hex(colours[activity][theme->high_contrast][theme->dark]);
@@ -166,7 +167,7 @@ char *opf_activity_describe_running(const OpfTracks *tracks, const OpfLane *lane
   g_autofree char *weight = opf_format_weight(lane->total, event->unit);
   g_autofree char *share = opf_format_share(lane->total, lane->samples->total_weight);
 
-  return g_strdup_printf(_("%s: %s (%s)"), event->name, weight, share);
+  return g_strdup_printf(_("%s: %s (%s)"), opf_event_title(event->name), weight, share);
 }
 
 /* Finds the sample whose span holds `time`, give or take `slack`. */
