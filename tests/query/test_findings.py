@@ -1,5 +1,4 @@
-"""Records programs whose reason for being slow is known, without privilege, and reads the finding.
-"""
+"""The findings for programs whose reason for being slow is known, recorded without privilege."""
 
 import contextlib
 import csv
@@ -128,7 +127,8 @@ def test_other_programs_take_the_cpu(run, workload):
     program = workload("causes.c")
     with contextlib.ExitStack() as rivals:
         for _ in range(3):
-            rival = rivals.enter_context(subprocess.Popen([*pinned, "sh", "-c", "while :; do :; done"]))
+            rival = subprocess.Popen([*pinned, "sh", "-c", "while :; do :; done"])
+            rivals.enter_context(rival)
             rivals.callback(rival.kill)
         capture = run(*pinned, program, "compute")
     assert cli_json("report", capture)["finding"]["kind"] == "preempted"
@@ -143,7 +143,8 @@ def test_waits_are_listed_by_cause_in_every_format(cause):
     assert (lock["holder"]["thread"], lock["holder"]["function"]) == ("indexer", "reindex")
     assert {row["kind"] for row in rows if row.get("function") == "park"} <= {"idle", "preempted"}
 
-    table = csv.DictReader(cli("report", capture, "--by", "cause", "--format", "csv").stdout.splitlines())
+    lines = cli("report", capture, "--by", "cause", "--format", "csv").stdout.splitlines()
+    table = csv.DictReader(lines)
     assert [row["holder_function"] for row in table if row["name"] == "table_mutex"] == ["reindex"]
     assert "“indexer” holds that lock in reindex" in cli("report", capture).stdout
     page = Report(cli("export", capture, "--format", "html").stdout)
@@ -156,7 +157,8 @@ def test_the_account_adds_up_to_the_run_and_to_each_thread(cause):
     report = cli_json("report", capture, "--by", "account")
     account = report["account"]
     parts = account.keys() - {"total"}
-    assert account["total"] == pytest.approx(cli_json("info", capture)["runs"][0]["elapsed"], rel=0.1)
+    elapsed = cli_json("info", capture)["runs"][0]["elapsed"]
+    assert account["total"] == pytest.approx(elapsed, rel=0.1)
     assert len(report["rows"]) == 8
     for row in [account, *report["rows"]]:
         assert sum(row[part] for part in parts) == pytest.approx(row["total"])
@@ -193,7 +195,8 @@ def test_a_compressor_in_a_pipeline(run, tmp_path):
     ["curl", "--noproxy", "*"],
     ["/usr/bin/python3", "-S", "-c",
      "import socket, sys; host, port = sys.argv[1].split(':'); "
-     "s = socket.create_connection((host, port), 9); s.send(b'GET / HTTP/1.0\\r\\n\\r\\n'); s.recv(9)"],
+     "s = socket.create_connection((host, port), 9); "
+     "s.send(b'GET / HTTP/1.0\\r\\n\\r\\n'); s.recv(9)"],
 ], ids=["curl", "python"])
 def test_a_client_waits_for_its_server(run, slow_server, client):
     need(client[0])
@@ -204,7 +207,8 @@ def test_a_client_waits_for_its_server(run, slow_server, client):
 def test_a_file_lock(run, tmp_path):
     need("flock")
     path = tmp_path / "lock"
-    with subprocess.Popen(["flock", path, "sh", "-c", "echo; sleep 3"], stdout=subprocess.PIPE) as holder:
+    hold = ["flock", path, "sh", "-c", "echo; sleep 3"]
+    with subprocess.Popen(hold, stdout=subprocess.PIPE) as holder:
         holder.stdout.readline()
         assert_first(run("flock", path, "true"), kind="waiting", cause="lock", name=str(path))
 
@@ -213,7 +217,8 @@ def test_a_file_lock(run, tmp_path):
 def test_a_window_that_idles(run, tmp_path):
     need("gtk3-demo")
     with Desktop(tmp_path) as desktop:
-        capture = run("--duration", "8", "gtk3-demo", env={**desktop.environment(), "HOME": tmp_path})
+        environment = {**desktop.environment(), "HOME": tmp_path}
+        capture = run("--duration", "8", "gtk3-demo", env=environment)
     report = cli_json("report", capture)
     assert report["account"]["idle"] > 4 * report["account"]["waiting"]
     assert findings(capture)[0]["kind"] != "waiting"
