@@ -9,16 +9,18 @@
 #define SHORTEST_TO_SAMPLE (150 * OPF_NS_PER_US)
 /* A wait that goes on is added in pieces, each a part of what has passed. */
 #define SHORTEST_PIECE (300 * OPF_NS_PER_MS)
-#define PIECE_PARTS 8
+#define PIECE_DIVISOR 8
 /* After so long without a sign, a thread that seems to run may have lost its last record. */
 #define LONG_SILENCE (100 * OPF_NS_PER_MS)
-/* Only the proportions of these matter. Giving memory back costs a part of what getting it did. */
+/* Guesses of what dying costs, which share out the time that is known to be missing. Giving memory
+ * back takes a part of the kernel time that getting it took. */
 #define THREAD_DEATH (30 * OPF_NS_PER_US)
 #define PROCESS_DEATH (100 * OPF_NS_PER_US)
-#define KERNEL_TIME_PARTS 8
+#define KERNEL_TIME_DIVISOR 8
+#define LARGEST_CORRECTION 10.0
 #define DEAREST_SWITCH (30 * OPF_NS_PER_US)
 /* Less than this part of the CPU time is not worth a sample for each thread. */
-#define NEGLIGIBLE_PARTS 200
+#define NEGLIGIBLE_DIVISOR 200
 #define NEGLIGIBLE_TIME (2 * OPF_NS_PER_MS)
 
 typedef enum {
@@ -38,9 +40,9 @@ typedef struct {
   gboolean is_dense;
 
   /* Of the present wait. */
-  OpfStackId place, stack;
-  gboolean is_marked; /* its place is known from the switch itself */
-  OpfSeenCause cause; /* without its name */
+  OpfStackId place, stack;   /* without its cause, and with it */
+  gboolean has_switch_stack; /* its place is known from the switch itself */
+  OpfSeenCause cause;        /* with a name only for a futex */
 
   OpfCpuTime cpu;
   guint64 ran_before, n_stretches_paid;
@@ -165,8 +167,10 @@ static Thread *lookup(const OpfAccount *account, const OpfMoment *at)
 
 static void tally(OpfAccount *account, Thread *thread)
 {
-  const OpfCpuTime *cpu = &thread->cpu;
+  OpfCpuTime *cpu = &thread->cpu;
 
+  thread->waits.preempted.length += (guint64)cpu->returned;
+  cpu->returned = 0;
   account->totals.cpu_time += (guint64)(cpu->total - thread->tallied);
   thread->tallied = cpu->total;
   if (cpu->in_kernel > thread->tallied_in_kernel && thread->tid != thread->pid)
@@ -184,7 +188,7 @@ static void enter(Thread *thread, State state, guint64 time)
 static void forget_wait(Thread *thread)
 {
   thread->place = thread->stack = OPF_NONE;
-  thread->is_marked = FALSE;
+  thread->has_switch_stack = FALSE;
 }
 
 /* Adds the present wait up to `time`. */
@@ -197,16 +201,16 @@ static void add_wait(OpfAccount *account, Thread *thread, guint64 time)
   if (output->event == OPF_NONE || sum.length == 0)
     return;
   if (thread->state == PREEMPTED || thread->state == PROBABLY_RUNNING) {
-    if (thread->is_marked)
+    if (thread->has_switch_stack)
       thread->waits.last_place = thread->place;
     opf_wait_time_add_preemption(&thread->waits, output, sum, time);
     return;
   }
-  OpfStackId stack = thread->stack == OPF_NONE && thread->is_marked
+  OpfStackId stack = thread->stack == OPF_NONE && thread->has_switch_stack
                          ? opf_causes_plain_stack(output->causes, thread->place, OPF_CAUSE_OTHER)
                          : thread->stack;
   opf_wait_time_add_sleep(&thread->waits, output, thread->place, stack,
-                          !thread->is_marked && sum.count > 0, sum, time);
+                          !thread->has_switch_stack && sum.count > 0, sum, time);
 }
 
 static void leave_cpu(OpfAccount *account, Thread *thread, guint64 time)
@@ -266,6 +270,7 @@ static void close_thread(OpfAccount *account, Thread *thread, guint64 time)
     opf_crowd_stand_in(thread->crowd, &thread->cpu, &account->cpu_output, time);
   if (counts_cpu(account))
     opf_cpu_time_settle(&thread->cpu, &account->cpu_output, time);
+  tally(account, thread);
   if (account->wait_output.event != OPF_NONE)
     opf_wait_time_flush(&thread->waits, &account->wait_output, time, TRUE);
 }
@@ -298,8 +303,8 @@ static Thread *add_thread(OpfAccount *account, const OpfMoment *at, State state,
   return thread;
 }
 
-void opf_account_find(OpfAccount *account, const OpfMoment *at, gboolean seems_asleep,
-                      OpfSchedulerSums sums)
+void opf_account_add_living(OpfAccount *account, const OpfMoment *at, gboolean seems_asleep,
+                            OpfSchedulerSums sums)
 {
   if (!g_hash_table_contains(account->threads, GUINT_TO_POINTER(at->tid)))
     add_thread(account, at, seems_asleep ? PROBABLY_SLEEPING : PROBABLY_RUNNING, sums);
@@ -370,7 +375,7 @@ void opf_account_exit(OpfAccount *account, const OpfMoment *at)
       thread->cpu.thread,
       at->cpu,
       at->time,
-      is_last ? PROCESS_DEATH + (guint64)thread->cpu.in_kernel / KERNEL_TIME_PARTS : THREAD_DEATH,
+      is_last ? PROCESS_DEATH + (guint64)thread->cpu.in_kernel / KERNEL_TIME_DIVISOR : THREAD_DEATH,
   };
   if (counts_cpu(account))
     g_array_append_val(account->deaths, death);
@@ -435,7 +440,7 @@ void opf_account_sample(OpfAccount *account, const OpfMoment *at, OpfStackId sta
   thread->waits.last_place = stack;
 }
 
-void opf_account_mark_wait(OpfAccount *account, const OpfMoment *at, OpfStackId place)
+void opf_account_add_switch_stack(OpfAccount *account, const OpfMoment *at, OpfStackId place)
 {
   Thread *thread = lookup(account, at);
 
@@ -443,7 +448,7 @@ void opf_account_mark_wait(OpfAccount *account, const OpfMoment *at, OpfStackId 
     return;
   see_running(account, thread, at);
   thread->place = place;
-  thread->is_marked = TRUE;
+  thread->has_switch_stack = TRUE;
 }
 
 void opf_account_see_wait(OpfAccount *account, const OpfMoment *at, OpfStackId place,
@@ -458,11 +463,11 @@ void opf_account_see_wait(OpfAccount *account, const OpfMoment *at, OpfStackId p
   if (!thread || !is_present || thread->state == RUNNING || thread->state == PREEMPTED)
     return;
   thread->state = SLEEPING;
-  if (!thread->is_marked)
+  if (!thread->has_switch_stack)
     thread->place = place;
   thread->stack = opf_causes_stack(output->causes, thread->place, cause);
   thread->cause = *cause;
-  thread->cause.name = NULL;
+  thread->cause.name = cause->address ? cause->name : NULL;
 }
 
 void opf_account_change_holder(OpfAccount *account, const OpfMoment *at, OpfThreadId holder)
@@ -477,28 +482,30 @@ void opf_account_change_holder(OpfAccount *account, const OpfMoment *at, OpfThre
   thread->stack = opf_causes_stack(account->wait_output.causes, thread->place, &thread->cause);
 }
 
-static void pay_for_switches(OpfAccount *account, Thread *thread, guint64 running, guint64 now)
+static void reconcile_cpu(OpfAccount *account, Thread *thread, guint64 running, guint64 now)
 {
   OpfCpuTime *cpu = &thread->cpu;
   guint64 known = thread->ran_before + (guint64)cpu->total +
                   (thread->state == RUNNING ? now - MIN(cpu->mark, now) : 0);
+  guint64 lag = thread->state == RUNNING ? account->setup.scheduler_tick : 0;
   guint64 cost = MIN(running - MIN(known, running),
                      (cpu->n_stretches - thread->n_stretches_paid) * DEAREST_SWITCH);
 
-  if (cost < cpu->period)
-    return;
-  thread->n_stretches_paid = cpu->n_stretches;
-  opf_wait_time_shorten(&thread->waits, cost);
-  opf_cpu_time_add_switching(cpu, &account->cpu_output, (gint64)cost, now);
+  opf_cpu_time_set_stolen(cpu, &account->cpu_output, (gint64)(known - MIN(running + lag, known)));
+  if (cost >= cpu->period) {
+    thread->n_stretches_paid = cpu->n_stretches;
+    opf_wait_time_shorten(&thread->waits, cost);
+    opf_cpu_time_add_switching(cpu, &account->cpu_output, (gint64)cost, now);
+  }
   tally(account, thread);
 }
 
-void opf_account_compare(OpfAccount *account, const OpfMoment *at, OpfSchedulerSums sums)
+void opf_account_reconcile(OpfAccount *account, const OpfMoment *at, OpfSchedulerSums sums)
 {
   Thread *thread = lookup(account, at);
 
   if (thread && counts_cpu(account))
-    pay_for_switches(account, thread, sums.running, at->time);
+    reconcile_cpu(account, thread, sums.running, at->time);
   if (thread)
     opf_wait_time_set_delay(&thread->waits, &account->wait_output, sums.delay);
 }
@@ -522,7 +529,7 @@ void opf_account_flush(OpfAccount *account, guint64 now)
   g_hash_table_iter_init(&iterator, account->threads);
   while (g_hash_table_iter_next(&iterator, NULL, &each)) {
     Thread *thread = with_row(account, each);
-    guint64 piece = MAX(SHORTEST_PIECE, (thread->since - thread->began) / PIECE_PARTS);
+    guint64 piece = MAX(SHORTEST_PIECE, (thread->since - thread->began) / PIECE_DIVISOR);
 
     if (thread->state == RUNNING && counts_cpu(account))
       flush_running(account, thread, now);
@@ -564,11 +571,11 @@ void opf_account_add_deaths(OpfAccount *account, guint64 charged, guint64 end)
   const Death *deaths = (const Death *)account->deaths->data;
   guint64 missing = charged - MIN(charged, account->totals.cpu_time), guessed = 0;
 
-  if (missing <= MAX(charged / NEGLIGIBLE_PARTS, NEGLIGIBLE_TIME) || account->deaths->len == 0)
+  if (missing <= MAX(charged / NEGLIGIBLE_DIVISOR, NEGLIGIBLE_TIME) || account->deaths->len == 0)
     return;
   for (guint i = 0; i < account->deaths->len; i++)
     guessed += deaths[i].dying;
-  double scale = (double)missing / (double)guessed;
+  double scale = MIN((double)missing / (double)guessed, LARGEST_CORRECTION);
   OpfStackId stack = opf_cpu_time_unsampled_stack(output->builder, output->hides_kernel);
 
   for (const Death *death = deaths; death < deaths + account->deaths->len; death++) {
@@ -581,4 +588,16 @@ void opf_account_add_deaths(OpfAccount *account, guint64 charged, guint64 end)
     opf_builder_add_sample(output->builder, output->event, &sample);
     prolong(output->builder, death->thread, sample.time);
   }
+
+  /* Dying cannot explain more. The rest went to something that the kernel did not report, such as
+   * a child with other privileges, and is put with the last thread to end. */
+  const Death *last = &deaths[account->deaths->len - 1];
+  if (scale == LARGEST_CORRECTION)
+    opf_builder_add_sample(
+        output->builder, output->event,
+        &(OpfSample){.time = last->time,
+                     .weight = (double)missing - scale * (double)guessed,
+                     .stack = opf_cpu_time_unsampled_stack(output->builder, FALSE),
+                     .thread = last->thread,
+                     .cpu = last->cpu});
 }

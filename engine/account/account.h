@@ -14,6 +14,7 @@ typedef struct {
   OpfThreadId (*find_thread)(guint32 pid, guint32 tid, gpointer data);
   gboolean (*is_running)(guint32 pid, guint32 tid, gpointer data);
   gpointer data;
+  guint64 scheduler_tick; /* its sums for a running thread are up to so much behind */
 } OpfAccountSetup;
 
 /* Who and when, and on which CPU if any. */
@@ -53,8 +54,8 @@ OpfAccountTotals opf_account_totals(const OpfAccount *account);
 /* Threads. */
 
 /* A thread that was there before. */
-void opf_account_find(OpfAccount *account, const OpfMoment *at, gboolean seems_asleep,
-                      OpfSchedulerSums sums);
+void opf_account_add_living(OpfAccount *account, const OpfMoment *at, gboolean seems_asleep,
+                            OpfSchedulerSums sums);
 void opf_account_fork(OpfAccount *account, const OpfMoment *at);
 /* Call these two while find_thread() still gives the thread's old row. */
 void opf_account_exec(OpfAccount *account, const OpfMoment *at);
@@ -85,9 +86,10 @@ void opf_account_distrust_timer(OpfAccount *account);
 /* Waits. */
 
 /* The thread is about to leave its CPU at this place. */
-void opf_account_mark_wait(OpfAccount *account, const OpfMoment *at, OpfStackId place);
+void opf_account_add_switch_stack(OpfAccount *account, const OpfMoment *at, OpfStackId place);
 
-/* A look at a random moment found the thread's present wait, or else one that is over already. */
+/* A look at a random moment found the thread's present wait, or else one that is over already. The
+ * name of a futex must outlive the account. */
 void opf_account_see_wait(OpfAccount *account, const OpfMoment *at, OpfStackId place,
                           const OpfSeenCause *cause, gboolean is_present);
 
@@ -95,8 +97,9 @@ void opf_account_see_wait(OpfAccount *account, const OpfMoment *at, OpfStackId p
 void opf_account_change_holder(OpfAccount *account, const OpfMoment *at, OpfThreadId holder);
 
 /* Switches show neither the wait for a CPU after a waking, nor what they themselves cost. Both are
- * taken out of the thread's last waits. */
-void opf_account_compare(OpfAccount *account, const OpfMoment *at, OpfSchedulerSums sums);
+ * taken out of the thread's last waits. Time that the host of a virtual machine took is added to
+ * them. */
+void opf_account_reconcile(OpfAccount *account, const OpfMoment *at, OpfSchedulerSums sums);
 
 /* Totals. */
 

@@ -3,36 +3,35 @@
 #include "account/lock-names.h"
 #include "model/own-code.h"
 
-/* So many different stacks of a futex are read for its name. */
-#define MOST_PLACES 8
+/* Beyond this, a new cause keeps only its kind, or for a futex its site. */
+#define MOST_CAUSES 50000
 /* Frames get their names within this number of calls of opf_causes_name_futexes(), as a rule. */
 #define PATIENCE 5
 
+/* A stack that waits for a futex. The futex's address cannot give it a name, as memory is reused.
+ */
 typedef struct {
-  guint64 key;
+  OpfStackId place;
   OpfCauseKind kind;
   char *name; /* or NULL */
-  gboolean has_own_name, is_queued;
+  gboolean has_own_name, had_holder;
   guint n_tries;
-  OpfStackId places[MOST_PLACES];
-  guint n_places;
-  GArray *rows; /* of its causes: one for each holder */
-} Futex;
+  GArray *rows; /* of its causes: one for each address and holder */
+} Site;
 
 struct OpfCauses {
   OpfBuilder *builder;
   OpfFrameId plain[OPF_N_CAUSE_KINDS];
-  GHashTable *frames;  /* by a text of what sets a cause apart */
-  GHashTable *futexes; /* by their keys */
-  GPtrArray *queue;    /* the futexes with a place that is still to be read */
+  GHashTable *frames, *sites; /* each by a text of what sets them apart */
+  GPtrArray *new_sites;
 };
 
-static void free_futex(gpointer data)
+static void free_site(gpointer data)
 {
-  Futex *futex = data;
-  g_free(futex->name);
-  g_array_unref(futex->rows);
-  g_free(futex);
+  Site *site = data;
+  g_free(site->name);
+  g_array_unref(site->rows);
+  g_free(site);
 }
 
 OpfCauses *opf_causes_new(OpfBuilder *builder)
@@ -41,8 +40,8 @@ OpfCauses *opf_causes_new(OpfBuilder *builder)
 
   *causes =
       (OpfCauses){builder, .frames = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                  .futexes = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_futex),
-                  .queue = g_ptr_array_new()};
+                  .sites = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_site),
+                  .new_sites = g_ptr_array_new()};
   memset(causes->plain, 0xff, sizeof causes->plain);
   return causes;
 }
@@ -50,8 +49,8 @@ OpfCauses *opf_causes_new(OpfBuilder *builder)
 void opf_causes_free(OpfCauses *causes)
 {
   g_hash_table_unref(causes->frames);
-  g_hash_table_unref(causes->futexes);
-  g_ptr_array_unref(causes->queue);
+  g_hash_table_unref(causes->sites);
+  g_ptr_array_unref(causes->new_sites);
   g_free(causes);
 }
 
@@ -89,39 +88,30 @@ static guint32 add_cause(OpfBuilder *builder, OpfCause *row)
   return opf_builder_add(builder, OPF_TABLE_CAUSES, row);
 }
 
-/* Addresses have 47 bits as a rule, and a rare mix-up of two futexes costs only a name. */
-static guint64 key_of(guint32 pid, guint64 address)
+static Site *find_site(OpfCauses *causes, OpfStackId place, const OpfSeenCause *cause)
 {
-  return address ^ (guint64)pid << 42;
+  g_autofree char *key =
+      g_strdup_printf("%u %u %s", place, cause->kind, cause->name ? cause->name : "");
+  Site *site = g_hash_table_lookup(causes->sites, key);
+
+  if (!site) {
+    site = g_new(Site, 1);
+    *site = (Site){place, cause->kind, g_strdup(cause->name),
+                   cause->name && !cause->name_is_of_container,
+                   .rows = g_array_new(FALSE, FALSE, sizeof(guint32))};
+    g_hash_table_insert(causes->sites, g_steal_pointer(&key), site);
+    g_ptr_array_add(causes->new_sites, site);
+  }
+  site->had_holder |= cause->thread != OPF_NONE;
+  return site;
 }
 
-gboolean opf_causes_know_futex(const OpfCauses *causes, guint32 pid, guint64 address)
+static char *key_of(const OpfCause *row, const Site *site)
 {
-  return g_hash_table_contains(causes->futexes, &(guint64){key_of(pid, address)});
-}
-
-static Futex *find_futex(OpfCauses *causes, const OpfSeenCause *cause, OpfStackId place)
-{
-  guint64 key = key_of(cause->pid, cause->address);
-  Futex *futex = g_hash_table_lookup(causes->futexes, &key);
-
-  if (!futex) {
-    futex = g_new(Futex, 1);
-    *futex = (Futex){key, cause->kind, g_strdup(cause->name), cause->name && !cause->name_is_around,
-                     .rows = g_array_new(FALSE, FALSE, sizeof(guint32))};
-    g_hash_table_insert(causes->futexes, &futex->key, futex);
-  }
-  guint index = 0;
-  while (index < futex->n_places && futex->places[index] != place)
-    index++;
-  if (index == futex->n_places && index < MOST_PLACES && place != OPF_NONE) {
-    futex->places[futex->n_places++] = place;
-    futex->n_tries = 0;
-    if (!futex->is_queued)
-      g_ptr_array_add(causes->queue, futex);
-    futex->is_queued = TRUE;
-  }
-  return futex;
+  if (site)
+    return g_strdup_printf("%p %u %" G_GUINT64_FORMAT, (const void *)site, row->thread,
+                           row->address);
+  return g_strdup_printf("%u %u %s", row->kind, row->thread, row->name ? row->name : "");
 }
 
 OpfStackId opf_causes_stack(OpfCauses *causes, OpfStackId place, const OpfSeenCause *cause)
@@ -129,20 +119,26 @@ OpfStackId opf_causes_stack(OpfCauses *causes, OpfStackId place, const OpfSeenCa
   if (!cause->name && !cause->address && cause->thread == OPF_NONE)
     return opf_causes_plain_stack(causes, place, cause->kind);
 
-  Futex *futex = cause->address ? find_futex(causes, cause, place) : NULL;
-  g_autofree char *key = futex ? g_strdup_printf("%p %u", (void *)futex, cause->thread)
-                               : g_strdup_printf("%u %u %s", cause->kind, cause->thread,
-                                                 cause->name ? cause->name : "");
+  Site *site = cause->address ? find_site(causes, place, cause) : NULL;
+  OpfCause row = {.kind = site ? site->kind : cause->kind,
+                  .name = site ? site->name : cause->name,
+                  .thread = cause->thread,
+                  .address = cause->address};
+  g_autofree char *key = key_of(&row, site);
   gpointer frame;
 
+  if (g_hash_table_size(causes->frames) >= MOST_CAUSES &&
+      !g_hash_table_contains(causes->frames, key)) {
+    if (!site)
+      return opf_causes_plain_stack(causes, place, cause->kind);
+    row = (OpfCause){.kind = row.kind, .name = row.name, .thread = OPF_NONE};
+    g_free(key);
+    key = key_of(&row, site);
+  }
   if (!g_hash_table_lookup_extended(causes->frames, key, NULL, &frame)) {
-    OpfCause row = {.kind = futex ? futex->kind : cause->kind,
-                    .name = futex ? futex->name : cause->name,
-                    .thread = cause->thread,
-                    .address = cause->address};
     guint32 index = add_cause(causes->builder, &row);
-    if (futex)
-      g_array_append_val(futex->rows, index);
+    if (site)
+      g_array_append_val(site->rows, index);
     frame = GUINT_TO_POINTER(row.frame);
     g_hash_table_insert(causes->frames, g_steal_pointer(&key), frame);
   }
@@ -159,41 +155,38 @@ OpfStackId opf_causes_plain_stack(OpfCauses *causes, OpfStackId place, OpfCauseK
   return opf_builder_stack(causes->builder, place, causes->plain[kind]);
 }
 
-static void rewrite_rows(OpfBuilder *builder, const Futex *futex)
+static void rewrite_rows(OpfBuilder *builder, const Site *site)
 {
-  for (guint i = 0; i < futex->rows->len; i++) {
-    guint32 index = g_array_index(futex->rows, guint32, i);
+  OpfLocationId location = location_of(builder, site->kind, site->name);
+
+  for (guint i = 0; i < site->rows->len; i++) {
+    guint32 index = g_array_index(site->rows, guint32, i);
     OpfCause row = *(const OpfCause *)opf_builder_row(builder, OPF_TABLE_CAUSES, index);
     OpfFrame frame = *(const OpfFrame *)opf_builder_row(builder, OPF_TABLE_FRAMES, row.frame);
 
-    row.kind = futex->kind;
-    row.name = futex->name;
-    if (row.kind != OPF_CAUSE_LOCK)
-      row.thread = OPF_NONE;
-    frame.location = location_of(builder, row.kind, row.name);
+    row.kind = site->kind;
+    row.name = site->name;
+    frame.location = location;
     opf_builder_set(builder, OPF_TABLE_CAUSES, index, &row);
     opf_builder_set(builder, OPF_TABLE_FRAMES, row.frame, &frame);
   }
 }
 
-static void name_futex(OpfBuilder *builder, Futex *futex)
+static void name_site(OpfBuilder *builder, Site *site)
 {
-  OpfCauseKind kind = futex->kind;
-  gboolean had_own_name = futex->has_own_name;
+  /* A wait for a condition ends with one for its mutex, which a holder gives away. */
+  OpfCauseKind kind =
+      site->had_holder ? OPF_CAUSE_LOCK : opf_futex_kind_at(builder, site->place, site->kind);
+  char *name = site->has_own_name ? NULL : opf_futex_name_at(builder, site->place, kind);
 
-  for (guint i = 0; i < futex->n_places && !opf_futex_kind_at(builder, futex->places[i], &kind);)
-    i++;
-  for (guint i = 0; i < futex->n_places && !futex->has_own_name; i++) {
-    char *name = opf_futex_name_at(builder, futex->places[i], kind);
-    if (name) {
-      g_free(futex->name);
-      futex->name = name;
-      futex->has_own_name = TRUE;
-    }
+  if (name) {
+    g_free(site->name);
+    site->name = name;
+    site->has_own_name = TRUE;
   }
-  if (kind != futex->kind || futex->has_own_name != had_own_name) {
-    futex->kind = kind;
-    rewrite_rows(builder, futex);
+  if (name || kind != site->kind) {
+    site->kind = kind;
+    rewrite_rows(builder, site);
   }
 }
 
@@ -202,16 +195,14 @@ void opf_causes_name_futexes(OpfCauses *causes, gboolean is_last)
   GHashTableIter iterator;
   gpointer each;
 
-  g_hash_table_iter_init(&iterator, causes->futexes);
+  g_hash_table_iter_init(&iterator, causes->sites);
   while (is_last && g_hash_table_iter_next(&iterator, NULL, &each))
-    name_futex(causes->builder, each);
-  for (guint i = causes->queue->len; i-- > 0;) {
-    Futex *futex = causes->queue->pdata[i];
-    if (!is_last && (++futex->n_tries == 2 || futex->n_tries == PATIENCE))
-      name_futex(causes->builder, futex);
-    if (is_last || futex->n_tries == PATIENCE) {
-      futex->is_queued = FALSE;
-      g_ptr_array_remove_index_fast(causes->queue, i);
-    }
+    name_site(causes->builder, each);
+  for (guint i = causes->new_sites->len; !is_last && i-- > 0;) {
+    Site *site = causes->new_sites->pdata[i];
+    if (++site->n_tries == 2 || site->n_tries == PATIENCE)
+      name_site(causes->builder, site);
+    if (site->n_tries == PATIENCE)
+      g_ptr_array_remove_index_fast(causes->new_sites, i);
   }
 }

@@ -10,11 +10,10 @@
 /* What a look found. */
 typedef struct {
   OpfCauseKind kind;
-  const char *name;   /* or NULL */
-  OpfThreadId thread; /* or OPF_NONE */
-  guint32 pid;
-  guint64 address;         /* of a futex, or 0 */
-  gboolean name_is_around; /* `name` is of a larger variable that holds the futex */
+  const char *name;              /* or NULL */
+  OpfThreadId thread;            /* or OPF_NONE */
+  guint64 address;               /* of a futex, or 0 */
+  gboolean name_is_of_container; /* `name` is that of a struct or array with the futex in it */
 } OpfSeenCause;
 
 typedef struct OpfCauses OpfCauses;
@@ -28,9 +27,6 @@ OpfStackId opf_causes_stack(OpfCauses *causes, OpfStackId place, const OpfSeenCa
 
 /* The same for a cause of which only the kind is known. */
 OpfStackId opf_causes_plain_stack(OpfCauses *causes, OpfStackId place, OpfCauseKind kind);
-
-/* Whether this futex has been a cause before. It then keeps the name that it was given. */
-gboolean opf_causes_know_futex(const OpfCauses *causes, guint32 pid, guint64 address);
 
 /* Reads the kinds and names of futexes from the functions and lines that waited for them, as far as
  * those have been named. `is_last` says that all have. */

@@ -5,7 +5,7 @@
 /* A sample may stand for so many periods, to make up for those that were lost. */
 #define HEAVIEST_SAMPLE 4
 /* Samples may run ahead of the time by this part of it, and by a little for late timestamps. */
-#define ADVANCE_PARTS 100
+#define ADVANCE_DIVISOR 100
 #define ADVANCE (20 * (gint64)OPF_NS_PER_US)
 /* Missing ticks are added in pieces of this length, so that each is at its own moment. */
 #define PIECE ((gint64)OPF_NS_PER_MS)
@@ -37,14 +37,14 @@ static void pay(OpfCpuTime *time, const OpfCpuOutput *output, OpfStackId stack, 
 
   opf_builder_add_sample(output->builder, output->event, &sample);
   time->balance -= weight;
-  time->unwatched = CLAMP(time->unwatched, 0, MAX(time->balance, 0));
+  time->undecided = CLAMP(time->undecided, 0, MAX(time->balance, 0));
   time->lost = CLAMP(time->lost, 0, MAX(time->balance, 0));
 }
 
 /* The most that can be paid now. */
 static gint64 credit(const OpfCpuTime *time)
 {
-  return time->balance + time->total / ADVANCE_PARTS + ADVANCE;
+  return time->balance + time->total / ADVANCE_DIVISOR + ADVANCE;
 }
 
 /* Each CPU has a timer of its own, which may hold up to a period that has not ticked yet. */
@@ -57,7 +57,13 @@ static gint64 slack(const OpfCpuTime *time)
 static void pay_missing(OpfCpuTime *time, const OpfCpuOutput *output, gint64 amount, guint64 from,
                         guint64 until)
 {
-  if ((amount = MIN(amount, credit(time))) <= 0)
+  gint64 stolen = MIN(amount, time->stolen);
+
+  time->stolen -= stolen;
+  time->total -= stolen;
+  time->balance -= stolen;
+  time->returned += stolen;
+  if ((amount = MIN(amount - stolen, credit(time))) <= 0)
     return;
   OpfStackId stack = opf_cpu_time_unsampled_stack(output->builder, output->hides_kernel);
   gint64 n_pieces = MAX(amount / MAX(PIECE, (gint64)time->period), 1), paid = 0;
@@ -72,6 +78,24 @@ static void pay_missing(OpfCpuTime *time, const OpfCpuOutput *output, gint64 amo
   time->last_tick_was_missing = TRUE;
 }
 
+static void pay_suspect(OpfCpuTime *time, const OpfCpuOutput *output)
+{
+  gboolean last_tick_was_missing = time->last_tick_was_missing;
+
+  if (time->suspect.amount == 0)
+    return;
+  time->balance += time->suspect.amount;
+  pay_missing(time, output, time->suspect.amount, time->suspect.from, time->suspect.until);
+  time->suspect.amount = 0;
+  time->last_tick_was_missing = last_tick_was_missing;
+}
+
+void opf_cpu_time_set_stolen(OpfCpuTime *time, const OpfCpuOutput *output, gint64 stolen)
+{
+  time->stolen = stolen;
+  pay_suspect(time, output);
+}
+
 /* Counts the time since the mark. A tick at either end fixes the timer's phase, so the number of
  * ticks in between is known. */
 static void advance(OpfCpuTime *time, const OpfCpuOutput *output, guint64 now, guint64 blind,
@@ -79,17 +103,18 @@ static void advance(OpfCpuTime *time, const OpfCpuOutput *output, guint64 now, g
 {
   guint64 from = MIN(time->mark, now);
   gint64 period = (gint64)time->period, length = (gint64)(now - from);
-  gint64 unseen = MIN((gint64)(blind - time->blind_mark), length), seen = length - unseen;
+  gint64 blind_length = MIN((gint64)(blind - time->blind_mark), length),
+         seen = length - blind_length;
   gboolean between_ticks = at_tick && time->mark_is_tick;
 
   time->total += length;
   time->balance += length;
-  time->lost += unseen;
+  time->lost += blind_length;
   /* A tick may come a little late, and one that is due just now may be on its way. */
   gint64 reach = between_ticks ? seen - period * 4 / 5 : seen - period / 10;
   gint64 n_missing = reach >= period ? reach / period : 0;
   if (!at_tick && !time->mark_is_tick)
-    time->unwatched += seen - n_missing * period;
+    time->undecided += seen - n_missing * period;
   time->mark = now;
   time->blind_mark = blind;
   time->mark_is_tick = at_tick;
@@ -97,21 +122,31 @@ static void advance(OpfCpuTime *time, const OpfCpuOutput *output, guint64 now, g
   /* What nobody saw was most likely spent like the time around it. */
   if (n_missing > 0) {
     gint64 amount = n_missing * period;
-    gint64 likely =
-        MIN(unseen - unseen / (n_missing + 1) * at_tick, amount * (HEAVIEST_SAMPLE - 1));
-    pay_missing(time, output, amount + likely, from, at_tick ? now - time->period : now);
+    /* If a sample ends the gap, it is one of the ticks that share the blind time. */
+    gint64 share = at_tick ? blind_length / (n_missing + 1) * n_missing : blind_length;
+    gint64 likely = MIN(share, amount * (HEAVIEST_SAMPLE - 1));
+    if (at_tick && n_missing > 1) {
+      pay_suspect(time, output);
+      time->suspect.amount = CLAMP(credit(time), 0, amount + likely);
+      time->suspect.from = from;
+      time->suspect.until = now - time->period;
+      time->balance -= time->suspect.amount;
+      time->lost -= likely;
+    } else {
+      pay_missing(time, output, amount + likely, from, at_tick ? now - time->period : now);
+    }
   }
 }
 
 /* Over many short stretches, the ticks that should have come tell the kernel's part. */
-static void pay_unwatched(OpfCpuTime *time, const OpfCpuOutput *output, gint64 spared)
+static void pay_undecided(OpfCpuTime *time, const OpfCpuOutput *output, gint64 spared)
 {
-  gint64 period = (gint64)time->period, amount = MIN(time->balance - spared, time->unwatched);
+  gint64 period = (gint64)time->period, amount = MIN(time->balance - spared, time->undecided);
 
   if (amount < period)
     return;
   amount -= amount % period;
-  time->unwatched -= amount;
+  time->undecided -= amount;
   pay_missing(time, output, amount, time->mark, time->mark);
 }
 
@@ -128,7 +163,7 @@ void opf_cpu_time_run(OpfCpuTime *time, guint16 cpu, guint64 now, guint64 blind)
 void opf_cpu_time_rest(OpfCpuTime *time, const OpfCpuOutput *output, guint64 now, guint64 blind)
 {
   advance(time, output, now, blind, FALSE);
-  pay_unwatched(time, output, slack(time));
+  pay_undecided(time, output, slack(time));
 }
 
 void opf_cpu_time_sample(OpfCpuTime *time, const OpfCpuOutput *output, OpfStackId stack,
@@ -138,7 +173,7 @@ void opf_cpu_time_sample(OpfCpuTime *time, const OpfCpuOutput *output, OpfStackI
 
   advance(time, output, now, blind, TRUE);
   /* Threads that take turns on a CPU pass its timer on, so a tick may come early. */
-  gint64 overdue = (time->balance - time->unwatched - slack(time)) / period;
+  gint64 overdue = (time->balance - time->undecided - slack(time)) / period;
   gint64 weight = MIN(CLAMP(overdue, 1, HEAVIEST_SAMPLE) * period, credit(time));
   pay(time, output, stack, now, MAX(weight, 1), 1);
   time->stack = stack;
@@ -151,6 +186,7 @@ void opf_cpu_time_catch_up(OpfCpuTime *time, const OpfCpuOutput *output, guint64
   gboolean was_tick = time->mark_is_tick;
   guint64 n_periods = now > time->mark ? (now - time->mark) / time->period : 0;
 
+  pay_suspect(time, output);
   if (n_periods <= HEAVIEST_SAMPLE)
     return;
   /* Ending on a tick keeps the phase. The one after it pays for the period that is left over. */
@@ -188,7 +224,8 @@ void opf_cpu_time_settle(OpfCpuTime *time, const OpfCpuOutput *output, guint64 n
 {
   gint64 period = (gint64)time->period;
 
-  pay_unwatched(time, output, (slack(time) - 2 * period) / 2);
+  pay_suspect(time, output);
+  pay_undecided(time, output, (slack(time) - 2 * period) / 2);
   if (time->balance <= 0)
     return;
 

@@ -26,8 +26,17 @@ typedef struct {
 
   gint64 total, in_kernel;
   gint64 balance;   /* the part of `total` that no sample holds yet */
-  gint64 unwatched; /* of that, what was in stretches too short to be sure of a tick */
+  gint64 undecided; /* of that, what was in stretches too short to be sure of a tick */
   gint64 lost;      /* and what was while samples could not be had */
+
+  /* When the host of a virtual machine takes the CPU away, ticks go missing too. */
+  gint64 stolen;   /* as far as `total` still includes it */
+  gint64 returned; /* taken out of `total`, and still to be added to the waits */
+  struct {
+    gint64 amount;
+    guint64 from, until;
+  } suspect; /* the last long gap, kept back until it is known whether it was stolen */
+
   guint64 n_ticks, n_stretches;
   OpfStackId stack; /* of the last sample, or OPF_NONE */
   gboolean last_tick_was_missing;
@@ -46,6 +55,9 @@ void opf_cpu_time_sample(OpfCpuTime *time, const OpfCpuOutput *output, OpfStackI
 /* Adds the ticks that the running thread has missed so far. */
 void opf_cpu_time_catch_up(OpfCpuTime *time, const OpfCpuOutput *output, guint64 now,
                            guint64 blind);
+
+/* Says by how much `total` is more than the kernel has charged. */
+void opf_cpu_time_set_stolen(OpfCpuTime *time, const OpfCpuOutput *output, gint64 stolen);
 
 /* Adds time that the kernel spent on switching to and from the thread, outside its stretches. */
 void opf_cpu_time_add_switching(OpfCpuTime *time, const OpfCpuOutput *output, gint64 amount,

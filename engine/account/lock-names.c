@@ -1,6 +1,6 @@
 #include "account/lock-names.h"
 
-/* The functions that tell lie this close to the system call. */
+/* Only so many frames above the system call are searched for a known function. */
 #define DEEPEST_FRAME 8
 #define LONGEST_LINE 400
 
@@ -33,7 +33,7 @@ static const struct {
     {"thread::join", OPF_CAUSE_THREAD},
 };
 
-gboolean opf_futex_kind_at(const OpfBuilder *builder, OpfStackId place, OpfCauseKind *kind)
+OpfCauseKind opf_futex_kind_at(const OpfBuilder *builder, OpfStackId place, OpfCauseKind guess)
 {
   for (guint depth = 0; place != OPF_NONE && depth < DEEPEST_FRAME;) {
     const OpfStack *stack = ROW(OpfStack, STACKS, place);
@@ -42,18 +42,15 @@ gboolean opf_futex_kind_at(const OpfBuilder *builder, OpfStackId place, OpfCause
     for (OpfLocationId id = frame->location; id != OPF_NONE;) {
       const OpfLocation *location = ROW(OpfLocation, LOCATIONS, id);
       const char *name = ROW(OpfFunction, FUNCTIONS, location->function)->name;
-      for (gsize i = 0; i < G_N_ELEMENTS(waiters); i++) {
-        if (strstr(name, waiters[i].part)) {
-          *kind = waiters[i].kind;
-          return TRUE;
-        }
-      }
+      for (gsize i = 0; i < G_N_ELEMENTS(waiters); i++)
+        if (strstr(name, waiters[i].part))
+          return waiters[i].kind;
       id = location->inlined_into;
     }
     depth += ROW(OpfModule, MODULES, frame->module)->kind != OPF_MODULE_KERNEL;
     place = stack->parent;
   }
-  return FALSE;
+  return guess;
 }
 
 /* Such as `cache->shards[i].lock`. */

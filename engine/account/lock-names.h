@@ -3,9 +3,8 @@
 
 #include "model/builder.h"
 
-/* Sets `kind` to a lock, a condition or a thread, if a function in `place` is known to wait for
- * one. */
-gboolean opf_futex_kind_at(const OpfBuilder *builder, OpfStackId place, OpfCauseKind *kind);
+/* A lock, a condition or a thread, if a function in `place` is known to wait for one. */
+OpfCauseKind opf_futex_kind_at(const OpfBuilder *builder, OpfStackId place, OpfCauseKind guess);
 
 /* The variable that the user's innermost line in `place` names, or NULL. The caller frees. */
 char *opf_futex_name_at(const OpfBuilder *builder, OpfStackId place, OpfCauseKind kind);

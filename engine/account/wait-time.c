@@ -6,7 +6,7 @@
 /* Short waits are pooled for so long, or for longer while none of them has been looked at. */
 #define POOL_TIME (50 * OPF_NS_PER_MS)
 #define LONGEST_POOL_TIME OPF_NS_PER_SECOND
-#define HOLDING_TIME (20 * OPF_NS_PER_MS)
+#define PENDING_TIME (20 * OPF_NS_PER_MS)
 /* Any waking takes some time. Less than this is no lack of a CPU. */
 #define LEAST_DELAY (250 * (gint64)OPF_NS_PER_US)
 
@@ -58,12 +58,12 @@ static void emit_unseen(const OpfWaitTime *waits, const OpfWaitOutput *output, O
          end, 0);
 }
 
-static void release_held(OpfWaitTime *waits, const OpfWaitOutput *output)
+static void emit_pending(OpfWaitTime *waits, const OpfWaitOutput *output)
 {
-  if (waits->held.stack == OPF_NONE)
-    emit_unseen(waits, output, &waits->held.own, waits->held_end);
+  if (waits->pending.stack == OPF_NONE)
+    emit_unseen(waits, output, &waits->pending.own, waits->pending_end);
   else
-    emit(waits, output, waits->held.stack, &waits->held.own, waits->held_end, 0);
+    emit(waits, output, waits->pending.stack, &waits->pending.own, waits->pending_end, 0);
 }
 
 /* The pool stays if none of the waits that were looked at has a claim on it. */
@@ -130,10 +130,10 @@ void opf_wait_time_add_sleep(OpfWaitTime *waits, const OpfWaitOutput *output, Op
   if (place != OPF_NONE)
     waits->last_place = place;
   if (sum.length >= (stack == OPF_NONE ? POOL_TIME : LONG_WAIT)) {
-    release_held(waits, output);
-    waits->held = (OpfShortWait){stack, sum};
-    waits->held_end = now;
-    waits->held_place = place;
+    emit_pending(waits, output);
+    waits->pending = (OpfShortWait){stack, sum};
+    waits->pending_end = now;
+    waits->pending_place = place;
     return;
   }
 
@@ -188,15 +188,15 @@ void opf_wait_time_set_delay(OpfWaitTime *waits, const OpfWaitOutput *output, gu
     add_to(&waits->pool, waits->unseen);
     waits->unseen = (OpfWaitSum){0};
   }
-  if (waits->held.own.length > 0 && late >= LEAST_DELAY) {
-    OpfWaitSum part = {MIN((guint64)late, waits->held.own.length)};
-    guint64 end = waits->held_end;
-    waits->held.own.length -= part.length;
-    waits->held_end -= part.length;
+  if (waits->pending.own.length > 0 && late >= LEAST_DELAY) {
+    OpfWaitSum part = {MIN((guint64)late, waits->pending.own.length)};
+    guint64 end = waits->pending_end;
+    waits->pending.own.length -= part.length;
+    waits->pending_end -= part.length;
     late -= (gint64)part.length;
-    emit_preempted(waits, output, waits->held_place, &part, end);
+    emit_preempted(waits, output, waits->pending_place, &part, end);
   }
-  release_held(waits, output);
+  emit_pending(waits, output);
 
   guint64 from_pool = MIN((guint64)MAX(late, 0), waits->pool.length);
   gboolean never_seen_asleep = waits->last_seen == OPF_NONE && waits->n_seen == 0;
@@ -210,8 +210,8 @@ void opf_wait_time_set_delay(OpfWaitTime *waits, const OpfWaitOutput *output, gu
 void opf_wait_time_flush(OpfWaitTime *waits, const OpfWaitOutput *output, guint64 now,
                          gboolean is_last)
 {
-  if (is_last || now - waits->held_end >= HOLDING_TIME)
-    release_held(waits, output);
+  if (is_last || now - waits->pending_end >= PENDING_TIME)
+    emit_pending(waits, output);
   share_pool(waits, output);
   if (is_last || now - waits->pooled_since >= LONGEST_POOL_TIME) {
     if (waits->last_seen != OPF_NONE)

@@ -31,10 +31,10 @@ typedef struct {
   guint16 cpu;
   OpfStackId last_place; /* where the thread was last seen, or OPF_NONE */
 
-  /* The last long wait is held back, as its end may turn out to have been a wait for a CPU. */
-  OpfShortWait held;
-  guint64 held_end;
-  OpfStackId held_place;
+  /* The last long wait is kept back, as its end may turn out to have been a wait for a CPU. */
+  OpfShortWait pending;
+  guint64 pending_end;
+  OpfStackId pending_place;
 
   OpfShortWait seen[OPF_N_SHORT_WAITS];
   guint n_seen;

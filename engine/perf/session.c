@@ -20,6 +20,7 @@ struct OpfPerfSession {
   OpfEventId off_cpu;
   OpfIdMap reading_indexes; /* by id */
   OpfColumn readings;       /* the last value of each counter that samples carry */
+  GHashTable *variables;    /* by binary and address */
   OpfPerfTotals totals;
   guint64 lost_by_events;
 };
@@ -31,6 +32,7 @@ OpfPerfSession *opf_perf_session_new(OpfBuilder *builder, const OpfPerfDecoder *
 
   *session = (OpfPerfSession){builder, decoder, *host, .off_cpu = OPF_NONE};
   opf_locator_ref(host->locator);
+  session->variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
   session->namer = opf_namer_new(builder, host->locator, host->naming);
   session->images = opf_images_new(builder, session->namer, &session->host);
   session->tasks = opf_tasks_new(builder, &session->host, run);
@@ -45,6 +47,7 @@ void opf_perf_session_free(OpfPerfSession *session)
   opf_images_free(session->images);
   opf_namer_free(session->namer);
   opf_locator_unref(session->host.locator);
+  g_hash_table_unref(session->variables);
   opf_id_map_clear(&session->reading_indexes);
   opf_column_clear(&session->readings);
   g_free(session);
@@ -280,23 +283,43 @@ OpfStackId opf_perf_session_unwind_place(OpfPerfSession *session, const OpfPerfP
   return opf_stacks_add_place(session->stacks, thread->process, place, stack_end);
 }
 
-char *opf_perf_session_variable(OpfPerfSession *session, guint32 pid, guint64 address,
-                                gboolean *is_around)
+typedef struct {
+  gboolean is_container;
+  char name[];
+} Variable;
+
+static Variable *read_variable(OpfBinary *binary, guint64 address)
+{
+  guint64 size = 0;
+  const char *symbol = opf_binary_variable_at(binary, address, &size);
+  g_autofree char *name = opf_demangle(symbol ? symbol : "");
+  /* The compiler numbers the static variables of functions. */
+  gsize length = strcspn(name, ".");
+  Variable *variable = g_malloc0(sizeof *variable + length + 1);
+
+  variable->is_container = size > LARGEST_LOCK;
+  memcpy(variable->name, name, length);
+  return variable;
+}
+
+const char *opf_perf_session_variable(OpfPerfSession *session, guint32 pid, guint64 address,
+                                      gboolean *is_container)
 {
   const OpfLiveThread *thread = opf_tasks_find_thread(session->tasks, pid);
   /* A file's data follows its code. */
   OpfMap *map = thread ? opf_address_space_find_before(thread->process->space, address) : NULL;
   OpfBinary *binary = map ? opf_images_binary(session->images, map) : NULL;
-  guint64 size;
-  const char *symbol = binary ? opf_binary_variable_at(binary, address - map->bias, &size) : NULL;
 
-  if (!symbol)
+  if (!binary || !opf_binary_has_data_at(binary, address - map->bias))
     return NULL;
-  *is_around = size > LARGEST_LOCK;
-  char *name = opf_demangle(symbol);
-  /* The compiler numbers the static variables of functions. */
-  name[strcspn(name, ".")] = '\0';
-  return name;
+  g_autofree char *key =
+      g_strdup_printf("%p %" G_GUINT64_FORMAT, (void *)binary, address - map->bias);
+  Variable *variable = g_hash_table_lookup(session->variables, key);
+  if (!variable)
+    g_hash_table_insert(session->variables, g_steal_pointer(&key),
+                        variable = read_variable(binary, address - map->bias));
+  *is_container = variable->is_container;
+  return *variable->name ? variable->name : NULL;
 }
 
 OpfThreadId opf_perf_session_find_thread(const OpfPerfSession *session, guint32 tid,

@@ -46,10 +46,10 @@ OpfStackId opf_perf_session_unwind(OpfPerfSession *session, const OpfPerfRecord 
 OpfStackId opf_perf_session_unwind_place(OpfPerfSession *session, const OpfPerfPlace *place,
                                          guint64 *stack_end);
 
-/* The name of the global variable that holds a lock at `address`, or NULL. `is_around` says that it
- * holds more than that. The caller frees. */
-char *opf_perf_session_variable(OpfPerfSession *session, guint32 pid, guint64 address,
-                                gboolean *is_around);
+/* The name of the global variable that holds a lock at `address`, or NULL. `is_container` says that
+ * it holds more than that. The session owns it. */
+const char *opf_perf_session_variable(OpfPerfSession *session, guint32 pid, guint64 address,
+                                      gboolean *is_container);
 
 /* The last thread that had `tid`, or OPF_NONE. `is_living` may be NULL. */
 OpfThreadId opf_perf_session_find_thread(const OpfPerfSession *session, guint32 tid,

@@ -284,7 +284,7 @@ static void test_a_late_waking_is_a_lack_of_a_cpu(void)
   switch_to(&world, 0, OPF_SWITCH_IN);
   sleep_in(&world, "nap", 30 * MS);
   OpfMoment moment = at(&world, 0);
-  opf_account_compare(world.account, &moment, (OpfSchedulerSums){.delay = 12 * MS});
+  opf_account_reconcile(world.account, &moment, (OpfSchedulerSums){.delay = 12 * MS});
   g_autoptr(OpfProfile) profile = end(&world);
 
   const OpfSamples *samples = &profile->samples[OFF_CPU];
@@ -293,6 +293,25 @@ static void test_a_late_waking_is_a_lack_of_a_cpu(void)
   g_assert_cmpuint(samples->flags[0], ==, 0);
   g_assert_cmpfloat(samples->weight[1], ==, 12 * MS);
   g_assert_cmpuint(samples->flags[1], ==, OPF_SAMPLE_PREEMPTED);
+}
+
+static void test_stolen_time_is_not_the_kernels(void)
+{
+  World world = begin(0, 1);
+  guint64 timer = PERIOD;
+
+  switch_to(&world, 0, OPF_SWITCH_IN);
+  for (guint i = 1; i <= 5; i++) {
+    work(&world, 0, "compute", 20 * MS, &timer);
+    work(&world, 0, NULL, 10 * MS, &timer);
+    work(&world, 0, "compute", 20 * MS, &timer);
+    OpfMoment moment = at(&world, 0);
+    opf_account_reconcile(world.account, &moment, (OpfSchedulerSums){.running = i * 40 * MS});
+  }
+  g_autoptr(OpfProfile) profile = end(&world);
+
+  g_assert_cmpfloat(weight_of(profile, CPU_CLOCK, NULL, 0), ==, 200 * MS);
+  g_assert_cmpfloat(weight_of(profile, OFF_CPU, "compute", 0), ==, 50 * MS);
 }
 
 /* Whatever records are lost or doubled, nothing may crash, and no thread may gain time. */
@@ -322,7 +341,7 @@ static void test_any_order_of_news(void)
       else if (choice == 8)
         opf_account_change_holder(world.account, &moment, i % 4);
       else if (choice == 9)
-        opf_account_compare(
+        opf_account_reconcile(
             world.account, &moment,
             (OpfSchedulerSums){between(&world, 0, 1000 * MS), between(&world, 0, 100 * MS)});
       else if (choice == 10)
@@ -332,7 +351,7 @@ static void test_any_order_of_news(void)
       else if (choice == 12)
         opf_account_flush(world.account, world.now);
       else
-        opf_account_find(world.account, &moment, i & 1, (OpfSchedulerSums){0});
+        opf_account_add_living(world.account, &moment, i & 1, (OpfSchedulerSums){0});
     }
     double life = (double)world.now;
     g_autoptr(OpfProfile) profile = end(&world);
@@ -352,6 +371,7 @@ int main(int argc, char **argv)
   g_test_add_func("/simulation/lost-samples-skew-nothing", test_lost_samples_skew_nothing);
   g_test_add_func("/simulation/short-waits", test_short_waits_have_stacks_in_proportion);
   g_test_add_func("/simulation/late-waking", test_a_late_waking_is_a_lack_of_a_cpu);
+  g_test_add_func("/simulation/stolen-time", test_stolen_time_is_not_the_kernels);
   g_test_add_func("/simulation/any-order-of-news", test_any_order_of_news);
   return g_test_run();
 }

@@ -127,6 +127,23 @@ def test_each_wait_has_its_stack_and_its_cause(record, workload, flags):
     assert not warning_codes(capture) & {"off-cpu-without-stacks", "lost-switches"}
 
 
+def test_a_lock_does_not_inherit_the_name_of_its_address(record, workload):
+    capture, = record(workload("blocked.c"), "reuse")
+    leaves = {frames[-1] for frames, weight in sleeps(capture) if weight > 30e6}
+    assert {"[waiting for first]", "[waiting for second]"} <= leaves
+
+
+def test_looking_keeps_no_socket_open(record, workload):
+    capture, = record(workload("blocked.c"), "close")
+    assert share(sleeps(capture), lambda frames: frames[-1] == "[waiting for a socket]") > .5
+
+
+def test_being_stopped_changes_no_cause(record, workload):
+    capture, = record(workload("blocked.c"), "stop")
+    leaves = {frames[-1] for frames, weight in sleeps(capture) if weight > 30e6}
+    assert leaves == {"[waiting for events]", "[sleeping]"}
+
+
 def test_a_deep_wait_has_its_whole_stack(record, workload):
     capture, = record(workload("blocked.c"), "deep")
     frames, _ = max(sleeps(capture), key=lambda stack: stack[1])

@@ -1,16 +1,18 @@
 /* Waits once for each kind of thing, in a function that is named after it. It fails if a wait ends
- * early. With "often" it instead takes many short naps, and with "deep" one at the end of a long
- * recursion. */
+ * early. An argument chooses another pattern of waits: see main(). */
 #define _GNU_SOURCE
 #include <alloca.h>
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -138,11 +140,11 @@ static APART void for_file(void)
   check(open("fifo", O_RDONLY) >= 0);
 }
 
-static APART void for_nothing(size_t size)
+static APART void for_nothing(size_t size, unsigned us)
 {
   volatile char *room = alloca(size);
   room[0] = 1;
-  check(usleep(WAIT_US) == 0 && room[0]);
+  check(usleep(us) == 0 && room[0]);
 }
 
 static void connect_ends(void)
@@ -220,10 +222,86 @@ static APART void descend(int depth)
   check(room[0]);
 }
 
+static APART void for_first_lock(pthread_mutex_t *first)
+{
+  check(pthread_mutex_lock(first) == 0);
+}
+
+static APART void for_second_lock(pthread_mutex_t *second)
+{
+  check(pthread_mutex_lock(second) == 0);
+}
+
+static void *hold_mutex(void *mutex)
+{
+  pthread_mutex_lock(mutex);
+  hold();
+  pthread_mutex_unlock(mutex);
+  return NULL;
+}
+
+static void reuse_an_address(void)
+{
+  pthread_mutex_t mutex;
+  pthread_t thread;
+
+  pthread_barrier_init(&taken, NULL, 2);
+  for (int i = 0; i < 2; i++) {
+    pthread_mutex_init(&mutex, NULL);
+    pthread_create(&thread, NULL, hold_mutex, &mutex);
+    pthread_barrier_wait(&taken);
+    (i == 0 ? for_first_lock : for_second_lock)(&mutex);
+    pthread_mutex_unlock(&mutex);
+    pthread_join(thread, NULL);
+  }
+}
+
+/* A socket leaves an epoll set at its last close, so a copy that an onlooker holds would show. */
+static void close_sockets(void)
+{
+  int set = epoll_create1(0);
+  struct epoll_event event = {EPOLLOUT};
+
+  for (int i = 0; i < 6000; i++) {
+    int fd = socket(AF_INET, SOCK_DGRAM, 0);
+    check(epoll_ctl(set, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLOUT}) == 0);
+    check(ppoll(&(struct pollfd){fd, POLLIN}, 1, &(struct timespec){0, 20000}, NULL) == 0);
+    close(fd);
+    check(epoll_wait(set, &event, 1, 0) == 0);
+  }
+}
+
+/* A child stops this process once in its own code and once in a sleep. */
+static void be_stopped(void)
+{
+  volatile int *phase =
+      mmap(NULL, sizeof *phase, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+  if (fork() == 0) {
+    for (int i = 1; i <= 2; i++) {
+      nap(WAIT_US / 2);
+      kill(getppid(), SIGSTOP);
+      nap(WAIT_US);
+      *phase = i;
+      kill(getppid(), SIGCONT);
+    }
+    _exit(0);
+  }
+  while (*phase == 0)
+    ;
+  for_nothing(1, 5 * WAIT_US);
+}
+
 int main(int argc, char **argv)
 {
   if (argc > 1 && strcmp(argv[1], "deep") == 0) {
     descend(500);
+  } else if (argc > 1 && strcmp(argv[1], "reuse") == 0) {
+    reuse_an_address();
+  } else if (argc > 1 && strcmp(argv[1], "close") == 0) {
+    close_sockets();
+  } else if (argc > 1 && strcmp(argv[1], "stop") == 0) {
+    be_stopped();
   } else if (argc > 1) {
     for (int i = 0; i < 150; i++) {
       nap_briefly();
@@ -233,7 +311,7 @@ int main(int argc, char **argv)
     wait_for_threads();
     wait_for_a_child();
     for_events();
-    for_nothing(100 * (size_t)argc);
+    for_nothing(100 * (size_t)argc, WAIT_US);
   }
   return 0;
 }

@@ -44,8 +44,8 @@ void opf_loop_drain(OpfLoop *loop)
                   loop);
   opf_instruments_end_drain(run->instruments, loop->now);
   if (run->plan->target != OPF_TARGET_SYSTEM && !run->options->count_only)
-    opf_relay_set_crowd(loop->relay,
-                        opf_perf_session_totals(run->session).n_living / run->plan->cpus->len);
+    opf_relay_set_load(loop->relay,
+                       opf_perf_session_totals(run->session).n_living / run->plan->cpus->len);
 }
 
 static void drain_in_turn(gpointer loop)

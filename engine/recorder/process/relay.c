@@ -75,7 +75,7 @@ static gpointer help(gpointer data)
   return NULL;
 }
 
-void opf_relay_set_crowd(OpfRelay *relay, guint n_threads)
+void opf_relay_set_load(OpfRelay *relay, guint n_threads)
 {
   guint n_wanted = MIN(n_threads / THREADS_FOR_A_HELPER, MOST_HELPERS);
 

@@ -18,4 +18,4 @@ void opf_relay_leave(OpfRelay *relay);
 void opf_relay_enter(OpfRelay *relay);
 
 /* Says how many threads there are for each CPU. Call it during a turn. */
-void opf_relay_set_crowd(OpfRelay *relay, guint n_threads);
+void opf_relay_set_load(OpfRelay *relay, guint n_threads);

@@ -208,18 +208,24 @@ gboolean opf_binary_find_symbol(OpfBinary *binary, const char *name, guint64 *ad
   return next != NULL;
 }
 
-const char *opf_binary_variable_at(OpfBinary *binary, guint64 address, guint64 *size)
+gboolean opf_binary_has_data_at(const OpfBinary *binary, guint64 address)
 {
-  static const guint32 types[] = {SHT_SYMTAB, SHT_DYNSYM};
-  const char *name = NULL;
-  gboolean is_data = FALSE;
   guint n_segments;
   const GElf_Phdr *segments = opf_binary_segments(binary, &n_segments);
 
   for (guint i = 0; i < n_segments; i++)
-    is_data |= segments[i].p_type == PT_LOAD && (segments[i].p_flags & PF_W) &&
-               address - segments[i].p_vaddr < segments[i].p_memsz;
-  for (gsize i = 0; i < G_N_ELEMENTS(types) && is_data && !name; i++) {
+    if (segments[i].p_type == PT_LOAD && (segments[i].p_flags & PF_W) &&
+        address - segments[i].p_vaddr < segments[i].p_memsz)
+      return TRUE;
+  return FALSE;
+}
+
+const char *opf_binary_variable_at(OpfBinary *binary, guint64 address, guint64 *size)
+{
+  static const guint32 types[] = {SHT_SYMTAB, SHT_DYNSYM};
+  const char *name = NULL;
+
+  for (gsize i = 0; i < G_N_ELEMENTS(types) && !name; i++) {
     Reader reader = begin_reading(binary, types[i]);
     const GElf_Sym *symbol = &reader.symbol;
     do

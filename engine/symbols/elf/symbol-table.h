@@ -22,7 +22,10 @@ const OpfSymbol *opf_symbol_table_find(const OpfSymbolTable *table, guint64 addr
 /* The address of the symbol with this name in the file, of whatever kind. It reads every name. */
 gboolean opf_binary_find_symbol(OpfBinary *binary, const char *name, guint64 *address);
 
-/* The symbol of the writable variable that covers `address`, or NULL. It reads every name. */
+/* Whether a writable segment holds `address`. */
+gboolean opf_binary_has_data_at(const OpfBinary *binary, guint64 address);
+
+/* The symbol of the variable that covers `address`, or NULL. It reads every name. */
 const char *opf_binary_variable_at(OpfBinary *binary, guint64 address, guint64 *size);
 
 /* The file that has a full symbol table, or NULL if there are only the exported names. */

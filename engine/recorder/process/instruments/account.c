@@ -4,15 +4,17 @@
 #include "recorder/process/instruments/dense-timer.h"
 #include "recorder/process/instruments/instrument.h"
 #include "recorder/process/proc.h"
+#include "recorder/process/watch/peers.h"
 #include "recorder/process/watch/watcher.h"
 
 /* Switches may be lost for this part of a run without a warning. */
-#define TOLERATED_PARTS 50
+#define TOLERATED_DIVISOR 50
 
 typedef struct {
   OpfRunState *run;
   OpfAccount *account;
   OpfWatcher *watcher;
+  OpfPeers *peers;
   OpfDenseTimer dense_timer;
   GArray *news;          /* OpfNews */
   guint n_told;          /* of them */
@@ -46,18 +48,22 @@ static gpointer start(OpfRunState *run)
 
   if (!clock && plan->wait_event == OPF_NONE)
     return NULL;
+  struct timespec tick = {0};
+  clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
   OpfAccountSetup setup = {.cpu_event = clock ? clock->row : OPF_NONE,
                            .wait_event = plan->wait_event,
                            .period = clock ? opf_meter_clock_period(clock) : 0,
                            .hides_kernel = clock && clock->exclude_kernel,
                            .find_thread = find_thread,
                            .is_running = is_running,
-                           .data = run};
+                           .data = run,
+                           .scheduler_tick = (guint64)tick.tv_nsec};
   Accountant *self = g_new(Accountant, 1);
   *self = (Accountant){run, opf_account_new(run->builder, &setup),
                        opf_watcher_new(run->meters, run->rings, run->alarm,
                                        plan->has_free_rate ? plan->clock : OPF_NONE),
                        .news = g_array_new(FALSE, FALSE, sizeof(OpfNews))};
+  self->peers = opf_peers_new();
   self->dense_timer = opf_dense_timer_new(run->meters, self->account);
   return self;
 }
@@ -70,9 +76,8 @@ static void find_living(guint32 pid, guint32 tid, gpointer data)
 
   if (!opf_proc_task(pid, tid, &facts) || strchr("ZX", facts.state))
     return;
-  opf_account_find(self->account, &at, facts.state != 'R', opf_look_read_sums(pid, tid));
-  if (facts.state != 'R')
-    opf_watcher_add_sleeper(self->watcher, pid, tid, self->enabled_since);
+  opf_account_add_living(self->account, &at, facts.state != 'R', opf_look_read_sums(pid, tid));
+  opf_watcher_add_thread(self->watcher, pid, tid, facts.state == 'R' ? 0 : self->enabled_since);
 }
 
 static void set_enabled(gpointer data, gboolean enabled, guint64 now)
@@ -99,8 +104,8 @@ static void tell_look(Accountant *self, const OpfMoment *at, const OpfNews *item
   const OpfLook *look = item->look;
   OpfPerfPlace place = {item->time,    look->pid,   look->tid,       look->call.sp,
                         look->call.pc, look->stack, look->stack_size};
-  OpfSeenCause cause = {look->kind, look->name, OPF_NONE, look->pid, look->futex};
-  g_autofree char *variable = NULL;
+  OpfSeenCause cause = {look->kind, look->name, OPF_NONE, look->futex};
+  gboolean listens = FALSE;
   guint64 stack_end;
 
   place.without_callers = self->run->plan->call_graph == OPF_CALL_GRAPH_NONE;
@@ -109,10 +114,13 @@ static void tell_look(Accountant *self, const OpfMoment *at, const OpfNews *item
     opf_watcher_set_stack_end(self->watcher, look, stack_end);
   if (look->other)
     cause.thread = opf_perf_session_find_thread(session, look->other, NULL);
-  if (look->futex &&
-      !opf_causes_know_futex(opf_account_causes(self->account), look->pid, look->futex))
-    cause.name = variable =
-        opf_perf_session_variable(session, look->pid, look->futex, &cause.name_is_around);
+  if (look->futex)
+    cause.name =
+        opf_perf_session_variable(session, look->pid, look->futex, &cause.name_is_of_container);
+  if (look->socket.inode)
+    cause.name = opf_peers_find(self->peers, look->pid, &look->socket, &listens);
+  if (listens)
+    cause.kind = OPF_CAUSE_EVENTS;
   opf_account_see_wait(self->account, at, stack, &cause, item->kind == OPF_NEWS_WAIT);
 }
 
@@ -124,7 +132,7 @@ static void tell_switch(Accountant *self, const OpfMoment *at, OpfSwitch kind)
   if (self->run->plan->target == OPF_TARGET_SYSTEM)
     opf_perf_session_find_thread(self->run->session, at->tid, &is_living);
   if (is_living)
-    opf_account_find(self->account, at, FALSE, (OpfSchedulerSums){0});
+    opf_account_add_living(self->account, at, FALSE, (OpfSchedulerSums){0});
   opf_account_switch(self->account, at, kind);
 }
 
@@ -155,7 +163,7 @@ static void tell(Accountant *self, const OpfNews *item)
     break;
   case OPF_NEWS_SUMS:
     if (run->plan->target != OPF_TARGET_SYSTEM)
-      opf_account_compare(self->account, &at, *item->sums);
+      opf_account_reconcile(self->account, &at, *item->sums);
     break;
   case OPF_NEWS_TIMER_HELD:
     opf_account_go_blind(self->account, &at, item->value ? G_MAXUINT64 : 0);
@@ -190,7 +198,7 @@ static void take_sample(Accountant *self, const OpfPerfRecord *record, const Opf
       opf_meters_is_echo(run->meters, record))
     return;
   if (source->marks_waits)
-    opf_account_mark_wait(self->account, at, opf_perf_session_unwind(run->session, record));
+    opf_account_add_switch_stack(self->account, at, opf_perf_session_unwind(run->session, record));
   else if (opf_account_wants_sample(self->account, at, source->event == OPF_NONE))
     opf_account_sample(self->account, at, opf_perf_session_unwind(run->session, record));
 }
@@ -211,6 +219,7 @@ static void take(gpointer data, const OpfPerfRecord *record)
     opf_account_fork(self->account, &at);
   } else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
     opf_account_exec(self->account, &at);
+    opf_watcher_add_thread(self->watcher, record->pid, record->tid, 0);
   } else if (record->type == PERF_RECORD_EXIT) {
     opf_account_exit(self->account, &at);
   } else if (record->type == PERF_RECORD_THROTTLE) {
@@ -256,7 +265,7 @@ static void stop(gpointer data)
                            nanoseconds_of(&usage->ru_utime) + nanoseconds_of(&usage->ru_stime),
                            self->disabled_at - run->origin);
   }
-  if (self->time_without_switches > (self->disabled_at - run->start) / TOLERATED_PARTS)
+  if (self->time_without_switches > (self->disabled_at - run->start) / TOLERATED_DIVISOR)
     opf_control_notice(run->control, run->builder, NULL, "lost-switches");
   opf_namer_name_all(opf_perf_session_namer(run->session), NULL, NULL);
   opf_causes_name_futexes(opf_account_causes(self->account), TRUE);
@@ -270,6 +279,7 @@ static void free_accountant(gpointer data)
   for (guint i = self->n_told; i < self->news->len; i++)
     opf_news_item_clear(&g_array_index(self->news, OpfNews, i));
   g_array_unref(self->news);
+  opf_peers_free(self->peers);
   opf_account_free(self->account);
   g_free(self);
 }

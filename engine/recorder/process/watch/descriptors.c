@@ -1,37 +1,27 @@
 #include "recorder/process/watch/descriptors.h"
 
 #include <fcntl.h>
-#include <gio/gio.h>
 #include <limits.h>
 #include <stdio.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
+#include <sys/xattr.h>
+#include <unistd.h>
 
-#include "base/fd.h"
 #include "perf/record.h"
 
-/* /proc tells a socket's peer only in a list of all sockets, which takes milliseconds to read. */
-static OpfDescriptor describe_socket(guint32 pid, guint32 number)
+/* `target` is "socket:[INODE]". */
+static OpfDescriptor describe_socket(const char *link, const char *target)
 {
+  static const char *const lists[][2] = {
+      {"TCP", "tcp"}, {"TCPv6", "tcp6"}, {"UDP", "udp"}, {"UDPv6", "udp6"}};
   OpfDescriptor described = {OPF_CAUSE_SOCKET};
-  g_auto(OpfFd) process = (int)syscall(SYS_pidfd_open, pid, 0);
-  g_auto(OpfFd) fd = (int)syscall(SYS_pidfd_getfd, process, number, 0);
-  struct sockaddr_storage peer = {0};
-  socklen_t size = sizeof peer;
-  int listens = 0, domain = 0;
+  char protocol[32] = "";
 
-  getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listens, &(socklen_t){sizeof listens});
-  getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain});
-  if (listens)
-    return (OpfDescriptor){OPF_CAUSE_EVENTS};
-  if (getpeername(fd, (struct sockaddr *)&peer, &size) != 0 ||
-      (domain == AF_UNIX && size <= sizeof peer.ss_family))
-    return described;
-
-  g_autoptr(GSocketAddress) address = g_socket_address_new_from_native(&peer, size);
-  described.is_remote = domain == AF_INET || domain == AF_INET6;
-  described.name = address ? g_socket_connectable_to_string(G_SOCKET_CONNECTABLE(address)) : NULL;
+  getxattr(link, "system.sockprotoname", protocol, sizeof protocol - 1);
+  for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
+    if (g_str_equal(protocol, lists[i][0]))
+      described.socket = (OpfNetworkSocket){
+          (guint32)g_ascii_strtoull(target + strlen("socket:["), NULL, 10), lists[i][1]};
   return described;
 }
 
@@ -48,8 +38,8 @@ OpfDescriptor opf_descriptor_describe(guint32 pid, guint32 tid, guint32 fd)
 
   if (g_str_has_prefix(target, "pipe:"))
     return (OpfDescriptor){OPF_CAUSE_PIPE};
-  if (g_str_has_prefix(target, "socket:"))
-    return describe_socket(pid, fd);
+  if (g_str_has_prefix(target, "socket:["))
+    return describe_socket(link, target);
   if (g_str_equal(target, "anon_inode:[timerfd]"))
     return (OpfDescriptor){OPF_CAUSE_SLEEP};
   if (*target != '/')

@@ -4,9 +4,14 @@
 #include "model/rows.h"
 
 typedef struct {
+  guint32 inode;    /* 0 for anything else */
+  const char *list; /* its file in /proc/PID/net */
+} OpfNetworkSocket;
+
+typedef struct {
   OpfCauseKind kind;
-  gboolean is_remote; /* a connection over IP */
-  char *name;         /* a path, or a socket's peer; or NULL. The caller frees. */
+  char *name; /* a path, or NULL; the caller frees */
+  OpfNetworkSocket socket;
 } OpfDescriptor;
 
 OpfDescriptor opf_descriptor_describe(guint32 pid, guint32 tid, guint32 fd);

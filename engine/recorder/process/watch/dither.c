@@ -5,7 +5,7 @@
 
 #define INTERVAL (25 * OPF_NS_PER_MS)
 /* With many threads the steps are dear, and are then taken in this part of the time. */
-#define COST_PARTS 500
+#define COST_DIVISOR 500
 /* Steps of the golden section spread over a circle more evenly than any others. */
 #define SHIFT 0.382
 
@@ -30,7 +30,7 @@ void opf_dither_step(OpfDither *dither)
   } else {
     /* Waking is never quite on time, and the next shift makes up for that. */
     dither->owed = (dither->owed + period - (now - dither->held_since) % period) % period;
-    dither->due = now + MAX(INTERVAL, MIN(dither->cost, now - before) * COST_PARTS);
+    dither->due = now + MAX(INTERVAL, MIN(dither->cost, now - before) * COST_DIVISOR);
     dither->held_since = 0;
   }
   dither->is_unconfirmed = !holds;

@@ -21,7 +21,7 @@ OpfDither opf_dither_new(OpfMeters *meters, guint meter, guint64 now);
 /* Holds the timer, or lets it run again. Call it once `due` has come. */
 void opf_dither_step(OpfDither *dither);
 
-/* Puts the next holding off. On a crowded machine the timer might stay held for long, and threads
+/* Puts off the next step. On a crowded machine the timer might stay held for long, and threads
  * that crowd each other keep no step anyway. */
 void opf_dither_postpone(OpfDither *dither, guint64 now);
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "account/account.h"
+#include "recorder/process/watch/descriptors.h"
 
 typedef enum {
   OPF_LOOK_ASLEEP,
@@ -28,6 +29,8 @@ typedef struct {
   guint32 other;          /* the tid of a lock's holder, or of what is joined; or 0 */
   guint64 futex;          /* its address, or 0 */
   guint64 holder_address; /* where a lock keeps `other`, or 0 */
+  OpfNetworkSocket socket;
+  gboolean name_is_from_memory;
 } OpfLook;
 
 OpfLookResult opf_look_read_call(guint32 pid, guint32 tid, OpfSystemCall *call);

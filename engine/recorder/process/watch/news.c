@@ -37,7 +37,8 @@ OpfWatched *opf_news_thread(OpfNewsQueue *queue, guint32 pid, guint32 tid)
 
   if (index == OPF_NONE) {
     opf_id_map_set(&queue->indexes, tid, index = queue->threads->len);
-    g_ptr_array_add(queue->threads, g_new0(OpfWatched, 1));
+    g_ptr_array_add(queue->threads,
+                    g_memdup2(&(OpfWatched){.sums_read_at = queue->until}, sizeof(OpfWatched)));
   }
   OpfWatched *thread = queue->threads->pdata[index];
   thread->pid = pid;
@@ -68,12 +69,14 @@ static void follow_switch(OpfNewsQueue *queue, const OpfPerfRecord *record, OpfS
     opf_news_list(queue, thread);
   }
   thread->asleep_since = kind == OPF_SWITCH_TO_SLEEP ? record->time : 0;
+  thread->running_since = kind == OPF_SWITCH_IN ? record->time : 0;
   if (thread->asleep_since) {
     thread->was_looked_at = FALSE;
     thread->n_refusals = 0;
     thread->holder_address = 0;
-    opf_news_list(queue, thread);
   }
+  if (kind != OPF_SWITCH_PREEMPTED)
+    opf_news_list(queue, thread);
 }
 
 static void take_record(const OpfPerfRecord *record, gpointer data)

@@ -31,8 +31,9 @@ typedef struct {
 /* A thread as the watcher knows it. A thread id that is used again takes over the entry. */
 typedef struct {
   guint32 pid, tid;
-  guint64 asleep_since; /* or 0 */
-  guint n_wakings;      /* since the watcher's last round */
+  guint64 asleep_since;  /* or 0 */
+  guint64 running_since; /* or 0 */
+  guint n_wakings;       /* since the watcher's last round */
   gboolean woke_from_long_wait;
   gboolean is_listed;
 
@@ -42,7 +43,9 @@ typedef struct {
   guint32 holder;
   guint64 holder_address;
 
-  guint64 sums_read_at;
+  guint64 sums_read_at, last_running;
+  OpfSystemCall last_call;
+  guint32 last_socket;
   guint64 stack_end; /* or 0 */
   gsize stack_limit; /* or 0 for the usual */
 } OpfWatched;

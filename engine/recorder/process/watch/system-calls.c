@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "recorder/process/watch/descriptors.h"
+#include "base/proc.h"
 
 /* A client that waits for a server polls that one socket, and a few things to be woken by. An
  * event loop has more. */
@@ -36,6 +36,7 @@ typedef enum {
   BY_FUTEX,
   BY_WAIT,
   BY_WAIT_ID,
+  BY_STATE,
 } Reading;
 
 static const struct {
@@ -95,12 +96,10 @@ static const struct {
     {SYS_mprotect, BY_KIND, OPF_CAUSE_MEMORY},
     {SYS_madvise, BY_KIND, OPF_CAUSE_MEMORY},
     {SYS_brk, BY_KIND, OPF_CAUSE_MEMORY},
-    {G_MAXUINT64, BY_KIND, OPF_CAUSE_MEMORY},
-    {SYS_semtimedop, BY_KIND, OPF_CAUSE_CONDITION},
+    {G_MAXUINT64, BY_STATE},
     {SYS_epoll_pwait, BY_KIND, OPF_CAUSE_EVENTS},
     {SYS_epoll_pwait2, BY_KIND, OPF_CAUSE_EVENTS},
     {SYS_io_uring_enter, BY_KIND, OPF_CAUSE_EVENTS},
-    {SYS_accept, BY_KIND, OPF_CAUSE_EVENTS},
     {SYS_accept4, BY_KIND, OPF_CAUSE_EVENTS},
     {SYS_msgrcv, BY_KIND, OPF_CAUSE_EVENTS},
     {SYS_mq_timedreceive, BY_KIND, OPF_CAUSE_EVENTS},
@@ -121,7 +120,23 @@ static const struct {
     {SYS_epoll_wait, BY_KIND, OPF_CAUSE_EVENTS},
     {SYS_pause, BY_KIND, OPF_CAUSE_EVENTS},
 #endif
-#ifdef SYS_select
+#ifdef SYS_accept
+    {SYS_accept, BY_KIND, OPF_CAUSE_EVENTS},
+#endif
+#ifdef SYS_semtimedop
+    {SYS_semtimedop, BY_KIND, OPF_CAUSE_CONDITION},
+#endif
+/* 32-bit processors have these too. */
+#ifdef SYS_futex_time64
+    {SYS_futex_time64, BY_FUTEX},
+    {SYS_ppoll_time64, BY_POLL},
+    {SYS_pselect6_time64, BY_SELECT},
+    {SYS_fcntl64, BY_FILE_LOCK},
+    {SYS_clock_nanosleep_time64, BY_KIND, OPF_CAUSE_SLEEP},
+#endif
+#if defined(SYS__newselect)
+    {SYS__newselect, BY_SELECT},
+#elif defined(SYS_select)
     {SYS_select, BY_SELECT},
 #endif
 };
@@ -199,6 +214,7 @@ static void read_descriptor(OpfLook *look)
       opf_descriptor_describe(look->pid, look->tid, (guint32)look->call.arguments[0]);
   look->kind = described.kind;
   look->name = described.name;
+  look->socket = described.socket;
 }
 
 static void read_path(OpfLook *look, guint64 address)
@@ -207,26 +223,29 @@ static void read_path(OpfLook *look, guint64 address)
   gsize size = opf_look_read_memory(look->tid, address, path, sizeof path);
 
   look->kind = OPF_CAUSE_FILE;
+  look->name_is_from_memory = TRUE;
   if (size > 0 && *path && memchr(path, 0, size))
     look->name = g_strdup(path);
 }
 
 static void judge_polled(OpfLook *look, const guint32 *fds, guint n_fds)
 {
-  g_autofree char *server = NULL;
+  OpfNetworkSocket server = {0};
+  guint n_local_sockets = 0;
 
   look->kind = n_fds == 0 ? OPF_CAUSE_SLEEP : OPF_CAUSE_EVENTS;
   for (guint i = 0; i < n_fds; i++) {
     OpfDescriptor described = opf_descriptor_describe(look->pid, look->tid, fds[i]);
-    g_autofree char *name = described.name;
-    if (described.is_remote && !server)
-      server = g_steal_pointer(&name);
-    else if (name || described.kind == OPF_CAUSE_TERMINAL)
+    g_autofree char *path = described.name;
+    if (described.socket.inode && !server.inode)
+      server = described.socket;
+    else if (path || described.socket.inode || described.kind == OPF_CAUSE_TERMINAL ||
+             (described.kind == OPF_CAUSE_SOCKET && ++n_local_sockets > 1))
       return;
   }
-  if (server) {
+  if (server.inode) {
     look->kind = OPF_CAUSE_SOCKET;
-    look->name = g_steal_pointer(&server);
+    look->socket = server;
   }
 }
 
@@ -273,6 +292,15 @@ static void read_child(OpfLook *look, gint32 pid)
   look->other = (guint32)MAX(pid, 0);
 }
 
+/* Outside a system call, a thread is in a page fault or has been stopped. */
+static void read_state(OpfLook *look)
+{
+  OpfTaskFacts facts;
+
+  if (opf_proc_task(look->pid, look->tid, &facts))
+    look->kind = strchr("Tt", facts.state) ? OPF_CAUSE_EVENTS : OPF_CAUSE_MEMORY;
+}
+
 void opf_look_find_cause(OpfLook *look)
 {
   const guint64 *arguments = look->call.arguments;
@@ -310,6 +338,9 @@ void opf_look_find_cause(OpfLook *look)
     break;
   case BY_FUTEX:
     read_futex(look);
+    break;
+  case BY_STATE:
+    read_state(look);
     break;
   case BY_WAIT:
     read_child(look, (gint32)arguments[0]);

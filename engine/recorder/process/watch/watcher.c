@@ -2,6 +2,7 @@
 
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include "account/causes.h"
 #include "base/fd.h"
@@ -21,13 +22,15 @@
 /* A lock that has been waited for this long is checked in only one of so many. */
 #define LONG_LOCK_WAIT (20 * OPF_NS_PER_MS)
 #define LONG_LOCK_ROUNDS 8
+/* The scheduler's sums are read so often for a thread that wakes, and for one that just runs. */
+#define RUNNING_SUMS_INTERVAL (40 * OPF_NS_PER_MS)
 #define SUMS_INTERVAL (10 * OPF_NS_PER_MS)
 /* A process that is ending refuses too, but not for long. */
 #define MOST_REFUSALS 10
 #define USUAL_STACK_COPY (64 * OPF_KIB)
 #define LARGEST_STACK_COPY (16 * OPF_MIB)
 #define STACK_GROWTH 16
-#define ALARMING_SIZE (2 * OPF_MIB)
+#define SIZE_TO_WAKE_AT (2 * OPF_MIB)
 
 struct OpfWatcher {
   GThread *thread;
@@ -60,12 +63,15 @@ static OpfLookResult take_look(OpfLook *look, const OpfWatched *thread, gboolean
 
   if (result == OPF_LOOK_ASLEEP)
     result = opf_look_copy_stack(look, stack_size_of(thread, look->call.sp));
+  /* A timed wait that was stopped and continued goes on under another number. */
+  if (look->call.number == SYS_restart_syscall && look->call.pc == thread->last_call.pc)
+    look->call.number = thread->last_call.number;
+  if (result == OPF_LOOK_ASLEEP)
+    opf_look_find_cause(look);
   if (result == OPF_LOOK_ASLEEP && is_restless &&
       (opf_look_read_call(look->pid, look->tid, &again) != OPF_LOOK_ASLEEP ||
        again.sp != look->call.sp || again.pc != look->call.pc))
     result = OPF_LOOK_AWAKE;
-  if (result == OPF_LOOK_ASLEEP)
-    opf_look_find_cause(look);
   return result;
 }
 
@@ -90,8 +96,15 @@ static void look_at(OpfWatcher *watcher, OpfWatched *thread, gboolean is_restles
   }
   if (result != OPF_LOOK_ASLEEP || !(has_slept_on || is_restless))
     return;
-  if (look->stack_may_go_on && look->call.sp + look->stack_size != thread->stack_end)
+  /* Memory that held a path may hold anything by now. */
+  if (look->name_is_from_memory && !has_slept_on)
+    g_clear_pointer(&look->name, g_free);
+  /* The main thread has to find the stack's end, or the peer, while the wait lasts. */
+  if ((look->stack_may_go_on && look->call.sp + look->stack_size != thread->stack_end) ||
+      (look->socket.inode && look->socket.inode != thread->last_socket))
     eventfd_write(watcher->alarm, 1);
+  thread->last_call = look->call;
+  thread->last_socket = look->socket.inode;
   opf_news_add_look(&watcher->news, has_slept_on ? OPF_NEWS_WAIT : OPF_NEWS_GLIMPSE,
                     g_steal_pointer(&look));
 }
@@ -120,6 +133,10 @@ static void read_sums(OpfWatcher *watcher, OpfWatched *thread)
   OpfSchedulerSums sums = opf_look_read_sums(before.pid, before.tid);
   g_mutex_lock(&watcher->lock);
   thread->sums_read_at = opf_news_catch_up(&watcher->news);
+  /* No switch tells of a thread's end. */
+  if (sums.running == 0 || sums.running == thread->last_running)
+    thread->running_since = 0;
+  thread->last_running = sums.running;
   if (sums.running > 0)
     opf_news_add_sums(&watcher->news, thread, sums);
 }
@@ -139,9 +156,12 @@ static gboolean attend_to(OpfWatcher *watcher, OpfWatched *thread)
              (asleep_for < LONG_LOCK_WAIT || watcher->n_rounds % LONG_LOCK_ROUNDS == 0)) {
     check_holder(watcher, thread);
   }
-  if (thread->woke_from_long_wait || (n_wakings > 0 && now - thread->sums_read_at >= SUMS_INTERVAL))
+  if (thread->woke_from_long_wait ||
+      ((n_wakings > 0 || thread->running_since) &&
+       now >= thread->sums_read_at + (n_wakings > 0 ? SUMS_INTERVAL : RUNNING_SUMS_INTERVAL)))
     read_sums(watcher, thread);
-  return thread->asleep_since && (!thread->was_looked_at || thread->holder_address);
+  return thread->running_since ||
+         (thread->asleep_since && (!thread->was_looked_at || thread->holder_address));
 }
 
 /* Those that a round has no time for come first in the next. */
@@ -152,7 +172,7 @@ static void make_round(OpfWatcher *watcher)
   guint n_due = listed->len, n_done = 0;
 
   watcher->n_rounds++;
-  for (; n_done < n_due && watcher->news.until < end; n_done++) {
+  for (; n_done < n_due && opf_now() < end; n_done++) {
     OpfWatched *thread = listed->pdata[n_done];
     thread->is_listed = FALSE;
     if (watcher->looks && watcher->enabled && attend_to(watcher, thread))
@@ -161,7 +181,7 @@ static void make_round(OpfWatcher *watcher)
   g_ptr_array_remove_range(listed, 0, n_done);
 }
 
-/* The main thread must hear of a holding before it meets the gap in the samples. */
+/* The main thread must hear that the timer is held before it meets the gap in the samples. */
 static void step_dither(OpfWatcher *watcher)
 {
   gboolean holds = watcher->dither.held_since == 0;
@@ -213,10 +233,10 @@ static gpointer watch(gpointer data)
     else
       opf_dither_confirm(dither);
     make_round(watcher);
-    if (watcher->news.size >= ALARMING_SIZE)
+    if (watcher->news.size >= SIZE_TO_WAKE_AT)
       eventfd_write(watcher->alarm, 1);
 
-    due = MAX(now + next_interval(watcher), watcher->news.until + LONGEST_ROUND);
+    due = MAX(now + next_interval(watcher), opf_now() + LONGEST_ROUND);
     if (dither->held_since)
       due = MIN(due, dither->due);
     g_mutex_unlock(&watcher->lock);
@@ -233,6 +253,7 @@ OpfWatcher *opf_watcher_new(OpfMeters *meters, OpfRings *rings, int alarm, guint
 
   *watcher = (OpfWatcher){.looks = meters->plan->wait_event != OPF_NONE,
                           .dithers = dithered != OPF_NONE,
+                          .enabled = meters->enabled,
                           .alarm = alarm,
                           .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                           .polled = g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
@@ -273,14 +294,18 @@ void opf_watcher_set_enabled(OpfWatcher *watcher, gboolean enabled)
   set_flag(watcher, &watcher->enabled, enabled);
 }
 
-void opf_watcher_add_sleeper(OpfWatcher *watcher, guint32 pid, guint32 tid, guint64 since)
+void opf_watcher_add_thread(OpfWatcher *watcher, guint32 pid, guint32 tid, guint64 asleep_since)
 {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watcher->lock);
   OpfWatched *thread = opf_news_thread(&watcher->news, pid, tid);
 
-  thread->asleep_since = MAX(thread->asleep_since, since);
-  thread->was_looked_at = FALSE;
-  thread->n_refusals = 0;
+  if (asleep_since) {
+    thread->asleep_since = MAX(thread->asleep_since, asleep_since);
+    thread->was_looked_at = FALSE;
+    thread->n_refusals = 0;
+  } else if (!thread->asleep_since && !thread->running_since) {
+    thread->running_since = watcher->news.until;
+  }
   opf_news_list(&watcher->news, thread);
 }
 

@@ -13,11 +13,11 @@ typedef struct OpfWatcher OpfWatcher;
 OpfWatcher *opf_watcher_new(OpfMeters *meters, OpfRings *rings, int alarm, guint dithered);
 void opf_watcher_free(OpfWatcher *watcher);
 
-/* It begins disabled. */
+/* It begins as the meters are. */
 void opf_watcher_set_enabled(OpfWatcher *watcher, gboolean enabled);
 
-/* Has it look at a thread that was asleep before its switches were recorded. */
-void opf_watcher_add_sleeper(OpfWatcher *watcher, guint32 pid, guint32 tid, guint64 since);
+/* Tells it of a thread that may not have switched yet. With `asleep_since` 0 it was running. */
+void opf_watcher_add_thread(OpfWatcher *watcher, guint32 pid, guint32 tid, guint64 asleep_since);
 
 /* Appends all news up to the present moment to `items`, which then owns their looks. */
 void opf_watcher_fetch(OpfWatcher *watcher, GArray *items);
