@@ -37,7 +37,8 @@ def test_the_first_command_opens_the_window(built, desktop):
         home = root.home("root")
         with root.inside():
             window = Window(desktop, home, program=f"/srv/opflame/{RUN}",
-                            wrapper=root.wrapper("root", home))
+                            wrapper=root.wrapper("root", home),
+                            env={"OPFLAME_BUILD": "", "OPFLAME_WERROR": ""})
         try:
             window.press("Try the Demo")
             window.find(re.compile(r"under find_word, words\.c:\d+"), "push button")

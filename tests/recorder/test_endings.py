@@ -78,6 +78,7 @@ def test_a_signal_stops_the_command_and_leaves_a_whole_capture(recording, number
     assert not warning_codes(run.capture) & {"ended-early", "program-failed"}
 
 
+@pytest.mark.alone  # a busy machine leaves the last frames without names
 def test_a_killed_recorder_is_reported_and_its_program_can_still_be_stopped(recording):
     run = recording()
     os.kill(run.pids["opflame-recorder"[:15]], signal.SIGKILL)
