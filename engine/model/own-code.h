@@ -18,6 +18,6 @@ gboolean opf_function_is_own(const OpfProfile *profile, OpfFunctionId function);
 /* FALSE for "[kernel]", "[truncated]", "[sleeping]" and their like. */
 static inline gboolean opf_function_is_code(const OpfProfile *profile, OpfFunctionId function)
 {
-  return !(profile->functions[function].flags &
-           (OPF_FUNCTION_TRUNCATED | OPF_FUNCTION_UNSAMPLED | OPF_FUNCTION_WAIT));
+  return !(profile->functions[function].flags & (OPF_FUNCTION_TRUNCATED | OPF_FUNCTION_INFERRED |
+                                                 OPF_FUNCTION_UNSAMPLED | OPF_FUNCTION_WAIT));
 }

@@ -49,7 +49,8 @@ static guint first_ending_after(const GArray *maps, guint64 address)
 
 static OpfMap part_of(const OpfMap *map, guint64 start, guint64 end)
 {
-  return (OpfMap){start, end, map->offset + (start - map->start), map->image};
+  return (OpfMap){start, end, map->offset + (start - map->start), map->image,
+                  .replaced = map->replaced};
 }
 
 void opf_address_space_map(OpfAddressSpace **space, const OpfMap *map)
@@ -66,7 +67,13 @@ void opf_address_space_map(OpfAddressSpace **space, const OpfMap *map)
     last++;
   if (last > first && old[first].start < map->start)
     pieces[n_pieces++] = part_of(&old[first], old[first].start, map->start);
-  pieces[n_pieces++] = *map;
+  pieces[n_pieces] = *map;
+  if (!map->image && last > first && old[first].start <= map->start && old[first].end >= map->end &&
+      (old[first].image || old[first].replaced)) {
+    pieces[n_pieces].replaced = old[first].image ?: old[first].replaced;
+    pieces[n_pieces].offset = old[first].offset + (map->start - old[first].start);
+  }
+  n_pieces++;
   if (last > first && old[last - 1].end > map->end)
     pieces[n_pieces++] = part_of(&old[last - 1], map->end, old[last - 1].end);
   if (last > first)

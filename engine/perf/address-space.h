@@ -11,6 +11,9 @@ typedef struct {
   OpfImage *image; /* NULL in memory without a file */
   guint64 bias;    /* the owner's to work out; forgotten when the mapping is cut */
   gboolean has_bias;
+  /* In memory without a file: the file whose mapping it took the place of, which `offset` then
+   * refers to. Programs move their code to huge pages like that. */
+  OpfImage *replaced;
 } OpfMap;
 
 /* NULL is an empty one. Forked processes share one until either of them changes it. */

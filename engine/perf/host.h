@@ -42,5 +42,8 @@ typedef struct {
   char *(*read_command)(guint32 pid, gpointer data);
   gboolean redacts_commands; /* those, and the ones that the session is given */
 
+  /* Copies from the memory of a running thread, and returns how many bytes it could. */
+  gsize (*read_memory)(guint32 tid, guint64 address, void *bytes, gsize size);
+
   gpointer data;
 } OpfPerfHost;

@@ -1,7 +1,9 @@
 #include "perf/images.h"
 
 #include "base/column.h"
+#include "symbols/elf/sections.h"
 
+#define COMPARED_BYTES 256
 #define KERNEL_NAME "[kernel]"
 #define PERF_KERNEL_NAME "[kernel.kallsyms]"
 
@@ -149,6 +151,24 @@ static void prepare(OpfImages *images, OpfMap *map)
                                                  map->offset, &map->bias))
     map->bias = map->start - map->offset;
   map->has_bias = TRUE;
+}
+
+void opf_images_check_moved(OpfImages *images, OpfMap *map, guint32 tid, guint64 address)
+{
+  guint8 live[COMPARED_BYTES];
+  gsize n_held = 0, n_live = 0;
+
+  map->image = g_steal_pointer(&map->replaced);
+  prepare(images, map);
+  const OpfBinary *binary = map->image->binary;
+  const guint8 *held = binary ? opf_binary_bytes_at(binary, address - map->bias, &n_held) : NULL;
+  if (held && images->host->read_memory)
+    n_live = images->host->read_memory(tid, address, live, MIN(n_held, sizeof live));
+
+  /* A library may have been unloaded to make room, but never the program itself. */
+  if (!held ||
+      (n_live > 0 ? memcmp(live, held, n_live) != 0 : !opf_binary_segment(binary, PT_INTERP)))
+    *map = (OpfMap){map->start, map->end};
 }
 
 void opf_images_range(OpfImages *images, OpfMap *map, OpfCodeRange *range)

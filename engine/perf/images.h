@@ -16,6 +16,10 @@ OpfMap opf_images_map(OpfImages *images, const OpfPerfRecord *mapped);
 
 void opf_images_map_kernel(OpfImages *images, const OpfPerfMapping *mapping);
 
+/* Settles whether a map that has `replaced` a file still holds that file's code at `address`, which
+ * thread `tid` has run. If so, the file becomes the map's own. */
+void opf_images_check_moved(OpfImages *images, OpfMap *map, guint32 tid, guint64 address);
+
 /* Describes `map` for the unwinder, opening its file if that is still to do. */
 void opf_images_range(OpfImages *images, OpfMap *map, OpfCodeRange *range);
 

@@ -264,6 +264,11 @@ void opf_perf_session_refresh(OpfPerfSession *session, guint64 now)
   opf_tasks_refresh_jits(session->tasks, now);
 }
 
+guint64 opf_perf_session_due(const OpfPerfSession *session)
+{
+  return opf_stacks_due(session->stacks);
+}
+
 void opf_perf_session_set_command(OpfPerfSession *session, guint32 pid, const char *command)
 {
   opf_tasks_set_command(session->tasks, opf_tasks_thread(session->tasks, pid, pid)->process,

@@ -36,6 +36,10 @@ void opf_perf_session_end_waits(OpfPerfSession *session, guint64 time);
 /* Reads what JIT compilers have published by `now`. */
 void opf_perf_session_refresh(OpfPerfSession *session, guint64 now);
 
+/* When the records should next be added, or G_MAXUINT64 if there is no hurry. Stacks that outgrow
+ * their copies are read from the running program, which must not have moved on too far. */
+guint64 opf_perf_session_due(const OpfPerfSession *session);
+
 void opf_perf_session_set_command(OpfPerfSession *session, guint32 pid, const char *command);
 
 /* The stack of a sample that the caller adds to the builder itself. */

@@ -1,13 +1,11 @@
 #include "perf/stacks.h"
 
+#include "perf/copies.h"
+#include "unwind/frame-pointers.h"
+
 #define WORD sizeof(guint64)
-/* A record has less than 64 KiB, and a frame takes four bytes of that at least. */
-#define MOST_FRAMES 32768
 #define KERNEL_DEFAULT_CHAIN_DEPTH 127
-#define N_MEMOS 8
 #define ROOT_FRAME_BYTES 256
-#define MEMO_DEPTH 256
-#define NO_KEY G_MAXUINT32
 
 typedef enum {
   SPACE_USER,
@@ -15,74 +13,42 @@ typedef enum {
   SPACE_GUEST,
 } Space;
 
-/* A recent stack, root first. The next one of the same thread mostly begins alike. */
-typedef struct {
-  OpfStack rows[MEMO_DEPTH];
-  OpfStackId ids[MEMO_DEPTH];
-} Memo;
-
 struct OpfStacks {
-  OpfBuilder *builder;
-  const OpfPerfHost *host;
-  OpfImages *images;
-  OpfTasks *tasks;
-
-  OpfLiveProcess *process;
-  guint64 time;
-  gboolean truncated;
-  guint n_frames;
-  OpfFrameId frames[MOST_FRAMES]; /* the innermost first */
-  OpfUnwoundFrame unwound[MOST_FRAMES];
-  Memo memos[N_MEMOS];
+  OpfDraft draft;
+  OpfCopies *copies;
 };
 
 OpfStacks *opf_stacks_new(OpfBuilder *builder, const OpfPerfHost *host, OpfImages *images,
                           OpfTasks *tasks)
 {
-  OpfStacks *stacks = g_new0(OpfStacks, 1);
-  stacks->builder = builder;
-  stacks->host = host;
-  stacks->images = images;
-  stacks->tasks = tasks;
-  memset(stacks->memos, 0xff, sizeof stacks->memos);
+  OpfStacks *stacks = g_new(OpfStacks, 1);
+  opf_draft_init(&stacks->draft, builder, host, images, tasks);
+  stacks->copies = opf_copies_new(&stacks->draft);
   return stacks;
 }
 
 void opf_stacks_free(OpfStacks *stacks)
 {
+  opf_copies_free(stacks->copies);
+  opf_draft_clear(&stacks->draft);
   g_free(stacks);
 }
 
-static guint room(const OpfStacks *stacks)
+guint64 opf_stacks_due(const OpfStacks *stacks)
 {
-  guint depth = stacks->host->max_depth;
-  return (depth ? MIN(depth, MOST_FRAMES) : MOST_FRAMES) - stacks->n_frames;
+  return opf_copies_due(stacks->copies);
 }
 
-static OpfMap *find_map(const OpfStacks *stacks, guint64 address)
+static void push(OpfDraft *draft, Space space, guint64 address)
 {
-  return stacks->process ? opf_address_space_find(stacks->process->space, address) : NULL;
-}
+  OpfMap *map = space == SPACE_USER ? opf_draft_find_map(draft, address) : NULL;
 
-static OpfFrameId user_frame(OpfStacks *stacks, OpfMap *map, guint64 address, guint32 key)
-{
-  if (!map)
-    return opf_images_unknown_frame(stacks->images);
-  if (!map->image)
-    return opf_jit_frame(opf_tasks_jit(stacks->tasks, stacks->process), address, stacks->time);
-  return opf_images_frame(stacks->images, map, address, key);
-}
-
-static void push(OpfStacks *stacks, Space space, guint64 address)
-{
-  if (room(stacks) == 0) {
-    stacks->truncated = TRUE;
-    return;
-  }
-  OpfMap *map = space == SPACE_USER ? find_map(stacks, address) : NULL;
-  stacks->frames[stacks->n_frames++] = space == SPACE_KERNEL
-                                           ? opf_images_kernel_frame(stacks->images, address)
-                                           : user_frame(stacks, map, address, NO_KEY);
+  if (opf_draft_room(draft) == 0)
+    opf_draft_cut(draft, OPF_CUT_DEPTH_LIMIT);
+  else if (space == SPACE_KERNEL)
+    opf_draft_push(draft, opf_images_kernel_frame(draft->images, address));
+  else
+    opf_draft_push(draft, opf_draft_user_frame(draft, map, address, OPF_NONE));
 }
 
 static Space space_of_sample(const OpfPerfRecord *record)
@@ -98,10 +64,46 @@ static Space space_of_sample(const OpfPerfRecord *record)
   }
 }
 
-/* Pushes the kernel's part of the call chain, and up to `n_user` frames of the rest. */
-static void push_callchain(OpfStacks *stacks, const OpfPerfRecord *record, guint n_user)
+/* An address that no code is mapped at was never a return address. */
+static OpfFramePointer frame_pointer_at(OpfDraft *draft, guint64 address, gboolean is_caller)
 {
-  guint limit = record->source->attr.sample_max_stack;
+  OpfMap *map = opf_draft_find_map(draft, address);
+  OpfCodeRange range;
+
+  if (!map)
+    return OPF_FRAME_POINTER_REUSED;
+  opf_images_range(draft->images, map, &range);
+  return range.table ? opf_frame_pointer_at(range.table, address - range.bias, is_caller)
+                     : OPF_FRAME_POINTER_KEPT;
+}
+
+/* Pushes a chain of user frames that the kernel made from frame pointers, with marks wherever the
+ * code keeps none. */
+static void push_checked_chain(OpfDraft *draft, OpfCursor chain, gboolean is_at_limit)
+{
+  OpfFramePointer last = OPF_FRAME_POINTER_KEPT;
+
+  for (gboolean is_caller = FALSE; opf_cursor_left(&chain) >= WORD; is_caller = TRUE) {
+    guint64 address = opf_cursor_u64(&chain) - is_caller;
+    if (is_caller && !opf_draft_find_map(draft, address))
+      break;
+    if (last == OPF_FRAME_POINTER_PASSED)
+      opf_draft_push(draft, opf_marks_gap(&draft->marks));
+    push(draft, SPACE_USER, address);
+    last = frame_pointer_at(draft, address, is_caller);
+    if (last == OPF_FRAME_POINTER_AT_ROOT)
+      return;
+    if (last == OPF_FRAME_POINTER_REUSED)
+      break;
+  }
+  opf_draft_cut(draft, is_at_limit && last == OPF_FRAME_POINTER_KEPT ? OPF_CUT_DEPTH_LIMIT
+                                                                     : OPF_CUT_NO_FRAME_POINTER);
+}
+
+/* Pushes the kernel's part of the call chain, and up to `n_user` frames of the rest. */
+static void push_callchain(OpfDraft *draft, const OpfPerfRecord *record, guint n_user)
+{
+  guint limit = record->source->attr.sample_max_stack ?: KERNEL_DEFAULT_CHAIN_DEPTH;
   OpfCursor chain = record->sample.callchain;
   Space space = space_of_sample(record);
   gboolean is_caller = FALSE;
@@ -109,6 +111,11 @@ static void push_callchain(OpfStacks *stacks, const OpfPerfRecord *record, guint
 
   while (opf_cursor_left(&chain) >= WORD) {
     guint64 address = opf_cursor_u64(&chain);
+    if (address == (guint64)PERF_CONTEXT_USER && n_user == G_MAXUINT && draft->host->live &&
+        opf_cursor_left(&chain) >= WORD) {
+      push_checked_chain(draft, chain, length + opf_cursor_left(&chain) / WORD >= limit);
+      return;
+    }
     if (address >= (guint64)PERF_CONTEXT_MAX) {
       space = address == (guint64)PERF_CONTEXT_KERNEL ? SPACE_KERNEL
               : address == (guint64)PERF_CONTEXT_USER ? SPACE_USER
@@ -119,54 +126,20 @@ static void push_callchain(OpfStacks *stacks, const OpfPerfRecord *record, guint
     if (space == SPACE_USER && n_user-- == 0)
       return;
     if (address != 0 || !is_caller)
-      push(stacks, space, address - is_caller);
+      push(draft, space, address - is_caller);
     is_caller = TRUE;
     length++;
   }
-  stacks->truncated |= length == (limit ? limit : KERNEL_DEFAULT_CHAIN_DEPTH);
+  if (length == limit)
+    opf_draft_cut(draft, OPF_CUT_DEPTH_LIMIT);
 }
 
-static void push_branches(OpfStacks *stacks, OpfCursor branches)
+static void push_branches(OpfDraft *draft, OpfCursor branches)
 {
   while (opf_cursor_left(&branches) > 0) {
-    push(stacks, SPACE_USER, opf_cursor_u64(&branches));
+    push(draft, SPACE_USER, opf_cursor_u64(&branches));
     opf_cursor_take(&branches, 2 * WORD);
   }
-}
-
-static gboolean find_code(guint64 address, OpfCodeRange *range, gpointer data)
-{
-  OpfStacks *stacks = data;
-  OpfMap *map = find_map(stacks, address);
-
-  if (map)
-    opf_images_range(stacks->images, map, range);
-  return map != NULL;
-}
-
-static void push_frames(OpfStacks *stacks, const OpfUnwinder *unwinder)
-{
-  for (guint i = 0; i < unwinder->n_frames; i++) {
-    const OpfUnwoundFrame *frame = &stacks->unwound[i];
-    stacks->frames[stacks->n_frames++] =
-        user_frame(stacks, frame->owner, frame->address, frame->key);
-  }
-}
-
-static void push_unwound(OpfStacks *stacks, const OpfRegisters *registers, const OpfCursor *copy)
-{
-  OpfUnwinder unwinder = {find_code, stacks, stacks->unwound, room(stacks), stacks->host->live};
-
-  /* In exec and exit the registers are still those of a program that is gone. */
-  if (stacks->n_frames > 0 && !find_map(stacks, registers->pc))
-    return;
-  if (unwinder.capacity == 0) {
-    stacks->truncated = TRUE;
-    return;
-  }
-  stacks->truncated |=
-      opf_unwind(&unwinder, registers, copy->at, opf_cursor_left(copy)) != OPF_UNWIND_ROOT;
-  push_frames(stacks, &unwinder);
 }
 
 static gboolean read_registers(const OpfStacks *stacks, const OpfPerfRecord *record,
@@ -180,78 +153,60 @@ static gboolean read_registers(const OpfStacks *stacks, const OpfPerfRecord *rec
     return FALSE;
   for (guint i = 0; opf_cursor_left(&words) > 0; i++)
     values[i] = opf_cursor_u64(&words);
-  return opf_registers_from_perf(registers, stacks->host->machine, record->sample.registers_abi,
-                                 attr->sample_regs_user, values);
-}
-
-static OpfStackId intern(OpfStacks *stacks, Memo *memo)
-{
-  OpfStackId stack = stacks->truncated ? opf_builder_truncated_root(stacks->builder) : OPF_NONE;
-
-  for (guint depth = 0; depth < stacks->n_frames; depth++) {
-    OpfStack row = {stack, stacks->frames[stacks->n_frames - 1 - depth]};
-    guint slot = depth % MEMO_DEPTH;
-    if (memo->rows[slot].parent != row.parent || memo->rows[slot].frame != row.frame) {
-      memo->rows[slot] = row;
-      memo->ids[slot] = opf_builder_stack(stacks->builder, row.parent, row.frame);
-    }
-    stack = memo->ids[slot];
-  }
-  return stack;
+  return opf_registers_from_perf(registers, stacks->draft.host->machine,
+                                 record->sample.registers_abi, attr->sample_regs_user, values);
 }
 
 OpfStackId opf_stacks_add(OpfStacks *stacks, OpfLiveProcess *process, const OpfPerfRecord *record)
 {
   const OpfPerfSample *sample = &record->sample;
   const struct perf_event_attr *attr = &record->source->attr;
-  OpfRegisters registers;
-  gboolean unwinds = read_registers(stacks, record, &registers);
+  OpfDraft *draft = &stacks->draft;
+  OpfStackCopy copy = {.bytes = sample->stack.at,
+                       .size = opf_cursor_left(&sample->stack),
+                       .asked_size = MAX(attr->sample_stack_user, 1)};
+  gboolean unwinds = read_registers(stacks, record, &copy.registers);
   gboolean has_branch_stack = !unwinds &&
                               (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) &&
                               opf_cursor_left(&sample->branches) > 0;
   Space space = space_of_sample(record);
+  guint64 last_sp;
 
-  stacks->process = process;
-  stacks->time = record->time;
-  stacks->truncated = FALSE;
-  stacks->n_frames = 0;
-
-  push_callchain(stacks, record, unwinds ? 0 : has_branch_stack ? 1 : G_MAXUINT);
-  if (stacks->n_frames == 0 && sample->has_ip && !(unwinds && space == SPACE_USER))
-    push(stacks, space, sample->ip);
-  if (unwinds)
-    push_unwound(stacks, &registers, &sample->stack);
+  opf_draft_begin(draft, process, record->tid, record->time);
+  push_callchain(draft, record, unwinds ? 0 : has_branch_stack ? 1 : G_MAXUINT);
+  if (draft->frames.length == 0 && sample->has_ip && !(unwinds && space == SPACE_USER))
+    push(draft, space, sample->ip);
+  /* In exec and exit the registers are still those of a program that is gone. */
+  if (unwinds && (draft->frames.length == 0 || opf_draft_find_map(draft, copy.registers.pc)))
+    opf_copies_unwind(stacks->copies, &copy, &last_sp);
   else if (has_branch_stack)
-    push_branches(stacks, sample->branches);
-  return intern(stacks, &stacks->memos[record->tid % N_MEMOS]);
+    push_branches(draft, sample->branches);
+  return opf_draft_finish(draft);
 }
 
 OpfStackId opf_stacks_add_place(OpfStacks *stacks, OpfLiveProcess *process,
                                 const OpfPerfPlace *place, guint64 *stack_end)
 {
-  OpfMap *map = opf_address_space_find(process->space, place->pc);
-  const OpfBinary *binary = map ? opf_images_binary(stacks->images, map) : NULL;
-  OpfRegisters registers;
+  OpfDraft *draft = &stacks->draft;
+  OpfStackCopy copy = {.bytes = place->stack, .size = place->stack_size};
+  guint64 last_sp = 0;
 
-  stacks->process = process;
-  stacks->time = place->time;
-  stacks->truncated = FALSE;
-  stacks->n_frames = 0;
+  opf_draft_begin(draft, process, place->tid, place->time);
+  OpfMap *map = opf_draft_find_map(draft, place->pc);
+  const OpfBinary *binary = map ? opf_images_binary(draft->images, map) : NULL;
   *stack_end = place->sp + place->stack_size;
   if (place->without_callers ||
-      !opf_registers_from_place(&registers,
-                                binary ? opf_binary_machine(binary) : stacks->host->machine,
+      !opf_registers_from_place(&copy.registers,
+                                binary ? opf_binary_machine(binary) : draft->host->machine,
                                 place->sp, place->pc)) {
-    push(stacks, SPACE_USER, place->pc);
-    stacks->truncated = !place->without_callers;
-    return intern(stacks, &stacks->memos[place->tid % N_MEMOS]);
+    push(draft, SPACE_USER, place->pc);
+    if (!place->without_callers)
+      opf_draft_cut(draft, OPF_CUT_UNKNOWN);
+    return opf_draft_finish(draft);
   }
 
-  OpfUnwinder unwinder = {find_code, stacks, stacks->unwound, room(stacks), stacks->host->live};
-  OpfUnwindEnd end = opf_unwind(&unwinder, &registers, place->stack, place->stack_size);
-  push_frames(stacks, &unwinder);
-  stacks->truncated = end != OPF_UNWIND_ROOT;
+  OpfUnwindEnd end = opf_copies_unwind(stacks->copies, &copy, &last_sp);
   if (end == OPF_UNWIND_ROOT || end == OPF_UNWIND_OUT_OF_STACK)
-    *stack_end = end == OPF_UNWIND_ROOT ? unwinder.last_sp + ROOT_FRAME_BYTES : G_MAXUINT64;
-  return intern(stacks, &stacks->memos[place->tid % N_MEMOS]);
+    *stack_end = end == OPF_UNWIND_ROOT ? last_sp + ROOT_FRAME_BYTES : G_MAXUINT64;
+  return opf_draft_finish(draft);
 }

@@ -18,3 +18,6 @@ OpfStackId opf_stacks_add(OpfStacks *stacks, OpfLiveProcess *process, const OpfP
 /* As opf_perf_session_unwind_place(). */
 OpfStackId opf_stacks_add_place(OpfStacks *stacks, OpfLiveProcess *process,
                                 const OpfPerfPlace *place, guint64 *stack_end);
+
+/* As opf_perf_session_due(). */
+guint64 opf_stacks_due(const OpfStacks *stacks);

@@ -143,6 +143,17 @@ static OpfFunctionId function_without_dwarf(OpfResolver *resolver, guint64 addre
   return id;
 }
 
+/* Code that has lines but no symbol, as much of Haskell's has, is named for its source file. */
+static OpfFunctionId function_of_file(OpfResolver *resolver, OpfFileId id)
+{
+  const OpfFile *file = opf_builder_row(resolver->builder, OPF_TABLE_FILES, id);
+  g_autofree char *base = g_path_get_basename(file->path);
+  g_autofree char *name = g_strdup_printf("[%s]", base);
+
+  return opf_builder_add(resolver->builder, OPF_TABLE_FUNCTIONS,
+                         &(OpfFunction){.name = name, .file = id});
+}
+
 static OpfLocationId add_location(OpfResolver *resolver, const OpfLocation *location)
 {
   return location->function == OPF_NONE
@@ -158,6 +169,8 @@ OpfLocationId opf_resolver_locate(OpfResolver *resolver, guint64 address)
     opf_dwarf_locate(resolver->dwarf, address, resolver->with_inlines, &location);
   if (location.function == OPF_NONE)
     location.function = function_without_dwarf(resolver, address);
+  if (location.function == OPF_NONE && location.file != OPF_NONE)
+    location.function = function_of_file(resolver, location.file);
   return add_location(resolver, &location);
 }
 

@@ -39,10 +39,10 @@ OpfLink opf_walk_link_call(OpfWalk *walk, const OpfCodeRange *caller, const OpfC
   OpfCodeRange range = found ? *found : (OpfCodeRange){0};
   guint64 target = call->target - caller->bias;
 
-  if (call->kind == OPF_CALL_DIRECT && !opf_walk_find_code(walk, call->target))
-    return OPF_LINK_NONE;
   if (!opf_code_range_has_file(caller))
     return OPF_LINK_POSSIBLE;
+  if (call->kind == OPF_CALL_DIRECT && !opf_walk_find_code(walk, call->target))
+    return OPF_LINK_NONE;
 
   const OpfSlot *slot = opf_machine_code_slot(caller->table->code, target);
   if (slot)
@@ -60,10 +60,10 @@ static OpfLink link_without_call(OpfWalk *walk, const OpfCodeRange *caller, guin
 {
   OpfRange bounds;
 
-  if (walk->registers.architecture->is_signal_return(walk, address))
+  /* Java's interpreter pushes an address of its own, and jumps. */
+  if (!opf_code_range_has_file(caller) ||
+      walk->registers.architecture->is_signal_return(walk, address))
     return OPF_LINK_POSSIBLE;
-  if (!opf_code_range_has_file(caller))
-    return OPF_LINK_NONE;
 
   address -= caller->bias;
   OpfRuleKind kind = opf_unwind_table_rule(caller->table, address)->kind;

@@ -8,6 +8,8 @@ engine_sources += files(
   'code/trace.c',
   'expression.c',
   'follow.c',
+  'frame-pointers.c',
+  'go.c',
   'link.c',
   'registers.c',
   'search.c',

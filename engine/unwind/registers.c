@@ -61,3 +61,8 @@ gboolean opf_registers_from_place(OpfRegisters *registers, guint machine, guint6
   registers->values[architecture->instructions->sp] = sp;
   return TRUE;
 }
+
+guint64 opf_registers_sp(const OpfRegisters *registers)
+{
+  return registers->values[registers->architecture->instructions->sp];
+}

@@ -27,3 +27,5 @@ gboolean opf_registers_from_perf(OpfRegisters *registers, guint machine, guint64
  * `machine` is the program's. `pc` is just after a system call instruction, or at an instruction
  * that faulted. Returns FALSE for a machine that cannot be unwound. */
 gboolean opf_registers_from_place(OpfRegisters *registers, guint machine, guint64 sp, guint64 pc);
+
+guint64 opf_registers_sp(const OpfRegisters *registers);

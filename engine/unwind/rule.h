@@ -65,14 +65,15 @@ struct OpfUnwindTable {
   /* The rules at recent calls, by a hash of the address. Calls are few beside the addresses that
    * get sampled, and here a step finds one in a single line of the processor's cache. */
   OpfCallRule *calls;
-  OpfIdMap keys;         /* from addresses to `rules` */
-  OpfColumn rules;       /* OpfRule */
-  OpfColumn saved;       /* OpfSaved */
-  OpfIdMap saved_lists;  /* from a hash of a rule's list to where it begins */
-  OpfColumn expressions; /* OpfCursor */
-  OpfColumn callees;     /* OpfCallee, by the key of the call */
-  OpfIdMap tail_jumps;   /* by a hash of a function and of an address that it may lead to */
-  OpfBinary *binary;     /* NULL for generated code, which has only traced rules */
+  OpfIdMap keys;           /* from addresses to `rules` */
+  OpfColumn rules;         /* OpfRule */
+  OpfColumn saved;         /* OpfSaved */
+  OpfIdMap saved_lists;    /* from a hash of a rule's list to where it begins */
+  OpfColumn expressions;   /* OpfCursor */
+  OpfColumn callees;       /* OpfCallee, by the key of the call */
+  OpfIdMap tail_jumps;     /* by a hash of a function and of an address that it may lead to */
+  OpfIdMap frame_pointers; /* from addresses to OpfFramePointer */
+  OpfBinary *binary;       /* NULL for generated code, which has only traced rules */
   OpfFrameIndex *frames;
   gboolean is_go;
   OpfMachineCode *code;

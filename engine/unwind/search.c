@@ -12,6 +12,9 @@
 #define MOST_CHECKS 256
 /* The C library calls main() or a thread's function from at most this many frames. */
 #define STARTING_FRAMES 3
+/* The files that may have called a function are known by addresses among so many words. */
+#define SCANNED_WORDS 1024
+#define MOST_CALLING_FILES 8
 
 typedef enum {
   CALLERS_WRONG,
@@ -33,7 +36,8 @@ typedef struct {
   guint number;
   guint64 callee;
   guint n_checks;
-  gboolean has_best, has_starting_rival, is_ambiguous;
+  gboolean has_best, is_ambiguous, is_out_of_stack;
+  gboolean has_harmless_rival; /* the start of the thread, or another call in the same function */
   Candidate best;
 } Search;
 
@@ -78,7 +82,7 @@ static void weigh(Search *search, const Candidate *candidate)
     return;
   if (outer.link == OPF_LINK_POSSIBLE && outer.n_callers <= STARTING_FRAMES &&
       !search->best.is_recursive)
-    search->has_starting_rival = TRUE;
+    search->has_harmless_rival = TRUE;
   else
     search->is_ambiguous = TRUE;
 }
@@ -123,8 +127,62 @@ static void try_stack_addresses(Search *search, gboolean *is_bounded)
   guint64 first = walk->registers.values[set->sp] + (guint64)(*is_bounded ? distance.least : 0);
   guint64 span = *is_bounded ? MIN(distance.slack, OPF_MAX_SEARCHED_BYTES) : OPF_MAX_SEARCHED_BYTES;
 
-  for (guint64 offset = 0; offset <= span && !search->is_ambiguous; offset += set->word_size) {
-    if (!try_value(search, first + offset, *is_bounded))
+  for (guint64 offset = 0; offset <= span && !search->is_ambiguous && !search->is_out_of_stack;
+       offset += set->word_size)
+    search->is_out_of_stack = !try_value(search, first + offset, *is_bounded);
+}
+
+static void try_link(Search *search, const OpfCodeRange *range, guint64 value)
+{
+  OpfWalk trial = *search->walk;
+  Candidate candidate = {.value = value + range->bias, .link = OPF_LINK_PROVEN};
+  OpfRange function;
+
+  if (!opf_walk_step_assuming(&trial, search->range, search->number, candidate.value))
+    return;
+  candidate.verdict = check_callers(search, &trial, &candidate);
+  search->is_out_of_stack |= trial.end == OPF_UNWIND_OUT_OF_STACK;
+  if (candidate.verdict != CALLERS_WHOLE)
+    return;
+  if (!search->has_best)
+    search->best = candidate;
+  else if (opf_machine_code_bounds(range->table->code, value - 1, &function) &&
+           search->best.value - 1 - range->bias - function.start < function.end - function.start)
+    search->has_harmless_rival = TRUE;
+  else
+    search->is_ambiguous = TRUE;
+  search->has_best = TRUE;
+}
+
+/* On AArch64 a function without a frame has its return address only in a register. The values that
+ * it can have are those after each call to the function, in the files that the stack mentions. */
+static void try_calls(Search *search)
+{
+  OpfWalk *walk = search->walk;
+  const OpfCodeRange *own = search->range;
+  const OpfUnwindTable *tried[MOST_CALLING_FILES];
+  guint n_tried = 0;
+  guint64 word = search->callee;
+  OpfRange function;
+
+  if (!opf_code_range_has_file(own) ||
+      !opf_machine_code_bounds(own->table->code, search->callee - own->bias, &function))
+    return;
+  for (guint64 slot = 0; slot < SCANNED_WORDS && n_tried < MOST_CALLING_FILES; slot++) {
+    const OpfCodeRange *found =
+        opf_walk_find_code(walk, word & walk->registers.architecture->code_mask);
+    guint known = 0;
+    while (found && known < n_tried && tried[known] != found->table)
+      known++;
+    if (found && opf_code_range_has_file(found) && known == n_tried) {
+      OpfCodeRange range = *found;
+      const GArray *calls = opf_traced_calls(range.table, own->table, function.start);
+      tried[n_tried++] = range.table;
+      search->is_ambiguous |= calls->len > MOST_CHECKS;
+      for (guint i = 0; i < calls->len && !search->is_ambiguous; i++)
+        try_link(search, &range, g_array_index(calls, guint64, i));
+    }
+    if (!opf_walk_read(walk, opf_walk_sp(walk) + slot * walk->word_size, &word))
       break;
   }
 }
@@ -138,10 +196,14 @@ gboolean opf_walk_step_by_search(OpfWalk *walk, const OpfCodeRange *range)
     return FALSE;
   if (search.number != opf_walk_instructions(walk)->link)
     try_stack_addresses(&search, &is_bounded);
+  else if (opf_walk_instructions(walk)->machine == EM_AARCH64)
+    try_calls(&search);
+  if (!search.has_best && search.is_out_of_stack)
+    return opf_walk_end(walk, OPF_UNWIND_OUT_OF_STACK);
   if (!search.has_best || search.is_ambiguous)
     return opf_walk_end(walk, OPF_UNWIND_AMBIGUOUS);
 
   walk->is_inferred |=
-      search.has_starting_rival || (search.best.verdict == CALLERS_UNDECIDED && !is_bounded);
+      search.has_harmless_rival || (search.best.verdict == CALLERS_UNDECIDED && !is_bounded);
   return opf_walk_step_assuming(walk, range, search.number, search.best.value);
 }

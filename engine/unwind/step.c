@@ -1,6 +1,7 @@
 #include "unwind/step.h"
 
 #include "unwind/follow.h"
+#include "unwind/go.h"
 #include "unwind/link.h"
 #include "unwind/traced.h"
 #include "unwind/untabled.h"
@@ -41,6 +42,21 @@ static const OpfRule *rule_at_call(OpfUnwindTable *table, guint64 address, guint
   return &call->rule;
 }
 
+/* A deep stack is mostly one call over and over. */
+static OpfLink check_link(OpfWalk *walk, guint64 callee)
+{
+  if (walk->interrupted ||
+      (walk->registers.pc == walk->checked_return && callee == walk->checked_callee))
+    return OPF_LINK_POSSIBLE;
+
+  OpfLink link = opf_walk_link(walk, walk->registers.pc, callee);
+  if (link >= OPF_LINK_POSSIBLE) {
+    walk->checked_return = walk->registers.pc;
+    walk->checked_callee = callee;
+  }
+  return link;
+}
+
 /* Hand-written code often has rules that do not mention what it pushes, or where it saved the frame
  * pointer that its caller's rule needs. */
 static gboolean follow_with_care(OpfWalk *walk, const OpfCodeRange *range, OpfRule rule)
@@ -50,7 +66,7 @@ static gboolean follow_with_care(OpfWalk *walk, const OpfCodeRange *range, OpfRu
   OpfLink link = OPF_LINK_NONE;
 
   if (opf_walk_follow_rule(walk, range->table, &rule))
-    link = walk->interrupted ? OPF_LINK_POSSIBLE : opf_walk_link(walk, walk->registers.pc, callee);
+    link = check_link(walk, callee);
   else if (walk->end != OPF_UNWIND_LOST || walk->missing != OPF_NO_REGISTER)
     return FALSE;
   if (link >= OPF_LINK_POSSIBLE || walk->care == OPF_CARE_CHECK)
@@ -72,7 +88,7 @@ gboolean opf_walk_step(OpfWalk *walk, const OpfCodeRange *range, OpfUnwoundFrame
 
   walk->end = OPF_UNWIND_LOST;
   walk->missing = OPF_NO_REGISTER;
-  *frame = (OpfUnwoundFrame){opf_walk_address(walk), range->owner, OPF_NONE};
+  *frame = (OpfUnwoundFrame){opf_walk_address(walk), range->owner, OPF_NONE, opf_walk_sp(walk)};
   if (!opf_code_range_has_file(range))
     return opf_walk_without_tables(walk, range, OPF_RULE_NONE);
 
@@ -90,7 +106,8 @@ gboolean opf_walk_step(OpfWalk *walk, const OpfCodeRange *range, OpfUnwoundFrame
                                                  : follow_with_care(walk, range, *rule);
   if (rule->kind < OPF_RULE_ROOT)
     return opf_walk_without_tables(walk, range, rule->kind);
-  return opf_walk_end(walk, rule->kind == OPF_RULE_ROOT ? OPF_UNWIND_ROOT : OPF_UNWIND_OTHER_STACK);
+  return rule->kind == OPF_RULE_ROOT ? opf_walk_end(walk, OPF_UNWIND_ROOT)
+                                     : opf_walk_leave_system_stack(walk, frame);
 }
 
 gboolean opf_walk_step_assuming(OpfWalk *walk, const OpfCodeRange *range, guint number,

@@ -33,7 +33,7 @@ OpfUnwindTable *opf_unwind_table_new(OpfBinary *binary, OpfLocator *locator)
   return table;
 }
 
-OpfUnwindTable *opf_unwind_table_new_generated(OpfReadCode read, gpointer data)
+OpfUnwindTable *opf_unwind_table_new_generated(OpfReadMemory read, gpointer data)
 {
   OpfUnwindTable *table = g_new0(OpfUnwindTable, 1);
   table->code = opf_machine_code_new_generated(read, data);
@@ -50,6 +50,7 @@ void opf_unwind_table_free(OpfUnwindTable *table)
   opf_column_clear(&table->expressions);
   opf_column_clear(&table->callees);
   opf_id_map_clear(&table->tail_jumps);
+  opf_id_map_clear(&table->frame_pointers);
   opf_traced_clear(table);
   opf_machine_code_free(table->code);
   g_clear_pointer(&table->frames, opf_frame_index_free);

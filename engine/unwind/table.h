@@ -12,7 +12,7 @@ typedef struct OpfUnwindTable OpfUnwindTable;
 OpfUnwindTable *opf_unwind_table_new(OpfBinary *binary, OpfLocator *locator);
 
 /* For the generated code of one process, which `read` gives by run-time addresses. */
-OpfUnwindTable *opf_unwind_table_new_generated(OpfReadCode read, gpointer data);
+OpfUnwindTable *opf_unwind_table_new_generated(OpfReadMemory read, gpointer data);
 
 void opf_unwind_table_free(OpfUnwindTable *table);
 

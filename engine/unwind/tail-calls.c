@@ -126,7 +126,7 @@ guint opf_walk_tail_calls(OpfWalk *walk, const OpfCodeRange *range, const OpfUnw
     guint64 address = function.start + jump - 1;
     OpfEffect effect = opf_machine_code_effect(table->code, opf_walk_instructions(walk), address);
     frames[count++] = (OpfUnwoundFrame){address + range->bias, range->owner,
-                                        opf_unwind_table_key(table, address)};
+                                        opf_unwind_table_key(table, address), caller->sp - 1};
     function = effect.flow == OPF_FLOW_JUMP && effect.target_kind == OPF_TARGET_DIRECT
                    ? function_at(table, effect.target)
                    : (OpfRange){0};

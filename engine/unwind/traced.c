@@ -8,12 +8,14 @@
 #define GUESSED_ENTRIES 4
 
 struct OpfTraced {
-  OpfIdMap rule_keys, distance_keys, reach_keys, frame_pointers;
+  OpfIdMap rule_keys, distance_keys, reach_keys;
   OpfColumn rules;       /* OpfTracedRule */
   OpfColumn distances;   /* OpfDistance */
   OpfColumn reaches;     /* OpfReach */
   GPtrArray *programs;   /* the bytes of expressions */
   GHashTable *functions; /* from a name to its address, or to NULL */
+  OpfIdMap call_keys;
+  GPtrArray *calls; /* of GArray */
 };
 
 /* Turns the values of a trace into a rule. */
@@ -29,6 +31,7 @@ static OpfTraced *traced_of(OpfUnwindTable *table)
   if (!table->traced) {
     table->traced = g_new0(OpfTraced, 1);
     table->traced->programs = g_ptr_array_new_with_free_func(g_free);
+    table->traced->calls = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     table->traced->functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
   }
   return table->traced;
@@ -45,10 +48,11 @@ void opf_traced_clear(OpfUnwindTable *table)
   opf_id_map_clear(&traced->rule_keys);
   opf_id_map_clear(&traced->distance_keys);
   opf_id_map_clear(&traced->reach_keys);
-  opf_id_map_clear(&traced->frame_pointers);
   opf_column_clear(&traced->rules);
   opf_column_clear(&traced->distances);
   opf_column_clear(&traced->reaches);
+  opf_id_map_clear(&traced->call_keys);
+  g_ptr_array_unref(traced->calls);
   g_ptr_array_unref(traced->programs);
   g_hash_table_unref(traced->functions);
 }
@@ -209,7 +213,7 @@ static OpfTracedRule trace_rule(OpfUnwindTable *table, const OpfInstructionSet *
     if (rule.kind != OPF_RULE_NONE)
       return (OpfTracedRule){rule, OPF_EXIT_LIKELY};
   }
-  if (exit == OPF_EXIT_NONE)
+  if (exit < OPF_EXIT_DOUBTFUL)
     return (OpfTracedRule){.trust = exit};
   return (OpfTracedRule){rule_from_exit(table, set, &symbols, &at_exit), exit};
 }
@@ -286,18 +290,12 @@ OpfDistance opf_traced_distance(OpfUnwindTable *table, const OpfInstructionSet *
 gboolean opf_traced_keeps_frame_pointer(OpfUnwindTable *table, const OpfInstructionSet *set,
                                         guint64 address)
 {
-  OpfTraced *traced = traced_of(table);
-  guint32 keeps = opf_id_map_get(&traced->frame_pointers, address);
+  g_auto(OpfSymbols) symbols = {0};
+  OpfState state;
 
-  if (keeps == OPF_NONE) {
-    g_auto(OpfSymbols) symbols = {0};
-    OpfState state;
-    keeps = trace_from_entry(table, set, address, &symbols, &state) &&
-            opf_value_equal(opf_state_load(&state, &symbols, state.registers[set->fp]),
-                            (OpfValue){set->fp, 0});
-    opf_id_map_set(&traced->frame_pointers, address, keeps);
-  }
-  return (gboolean)keeps;
+  return trace_from_entry(table, set, address, &symbols, &state) &&
+         opf_value_equal(opf_state_load(&state, &symbols, state.registers[set->fp]),
+                         (OpfValue){set->fp, 0});
 }
 
 const OpfReach *opf_traced_reach(OpfUnwindTable *table, const OpfInstructionSet *set, guint64 entry)
@@ -329,4 +327,18 @@ gboolean opf_traced_find_function(OpfUnwindTable *table, const char *name, guint
   if (known)
     *entry = *(const guint64 *)known;
   return known != NULL;
+}
+
+const GArray *opf_traced_calls(OpfUnwindTable *table, OpfUnwindTable *callee, guint64 entry)
+{
+  OpfTraced *traced = traced_of(table);
+  guint64 key = opf_hash_mix((guintptr)callee) ^ entry;
+
+  if (opf_id_map_get(&traced->call_keys, key) == OPF_NONE) {
+    g_autoptr(GPtrArray) names = opf_machine_code_names(callee->code, entry);
+    opf_id_map_set(&traced->call_keys, key, traced->calls->len);
+    g_ptr_array_add(traced->calls,
+                    opf_machine_code_find_calls(table->code, table == callee ? entry : 0, names));
+  }
+  return traced->calls->pdata[opf_id_map_get(&traced->call_keys, key)];
 }

@@ -1,5 +1,5 @@
 /* What a table has learnt from instructions, where call frame information is missing or does not
- * suffice. Each answer is remembered. Addresses are the file's. Private to engine/unwind. */
+ * suffice. Most answers are remembered. Addresses are the file's. Private to engine/unwind. */
 #pragma once
 
 #include "unwind/code/trace.h"
@@ -7,7 +7,7 @@
 
 typedef struct {
   OpfRule rule;
-  OpfExit trust; /* OPF_EXIT_NONE if there is no rule */
+  OpfExit trust; /* below OPF_EXIT_DOUBTFUL if there is no rule */
   guint32 code;  /* the first bytes that it was made for */
 } OpfTracedRule;
 
@@ -41,5 +41,9 @@ const OpfReach *opf_traced_reach(OpfUnwindTable *table, const OpfInstructionSet 
 
 /* The address of the function that the file defines under this name. */
 gboolean opf_traced_find_function(OpfUnwindTable *table, const char *name, guint64 *entry);
+
+/* The return addresses, as guint64, of the calls in `table` to the function at `entry` of `callee`.
+ * The array stays the table's. */
+const GArray *opf_traced_calls(OpfUnwindTable *table, OpfUnwindTable *callee, guint64 entry);
 
 void opf_traced_clear(OpfUnwindTable *table);

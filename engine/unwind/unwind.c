@@ -57,7 +57,7 @@ static OpfUnwindEnd walk_stack(OpfWalk *walk, OpfUnwinder *unwinder)
     gboolean made_call = !walk->interrupted;
     gboolean stepped = opf_walk_step(walk, &range, &unwinder->frames[unwinder->n_frames++]) ||
                        opf_walk_step_by_distance(walk, &range) ||
-                       opf_walk_step_by_search(walk, &range);
+                       (!unwinder->read_stack && opf_walk_step_by_search(walk, &range));
     if (unwinder->with_tail_calls && made_call && opf_code_range_has_file(&range))
       add_tail_calls(walk, &range, unwinder);
     if (!stepped)
@@ -71,6 +71,7 @@ OpfUnwindEnd opf_unwind(OpfUnwinder *unwinder, const OpfRegisters *registers, co
   const OpfInstructionSet *set = registers->architecture->instructions;
   const OpfWalk start = {.registers = *registers,
                          .interrupted = TRUE,
+                         .care = unwinder->read_stack ? OPF_CARE_REPAIR : OPF_CARE_NONE,
                          .stack = stack,
                          .stack_start = registers->values[set->sp],
                          .stack_size = size,
@@ -80,10 +81,12 @@ OpfUnwindEnd opf_unwind(OpfUnwinder *unwinder, const OpfRegisters *registers, co
   OpfUnwindEnd end = walk_stack(&walk, unwinder);
 
   /* Rules are trusted unless they lead nowhere, or straight to what may be a function pointer. */
-  if (end == OPF_UNWIND_LOST || (walk.ended_at_planted && unwinder->n_frames == 2)) {
+  if (walk.care == OPF_CARE_NONE &&
+      (end == OPF_UNWIND_LOST || (walk.ended_at_planted && unwinder->n_frames == 2))) {
     walk = start;
     walk.care = OPF_CARE_REPAIR;
     end = walk_stack(&walk, unwinder);
   }
+  unwinder->unread = walk.unread;
   return end;
 }

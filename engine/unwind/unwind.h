@@ -24,6 +24,7 @@ typedef struct {
   /* Numbers the distinct addresses of the range's table from 0 up, so that an array can hold what
    * the caller knows of each. G_MAXUINT32 without a file. */
   guint32 key;
+  guint64 sp;
 } OpfUnwoundFrame;
 
 typedef enum {
@@ -41,10 +42,15 @@ typedef struct {
   OpfUnwoundFrame *frames;  /* filled with the innermost first */
   guint capacity;           /* at least 1 */
   gboolean with_tail_calls; /* add the functions that left by a jump, where the code proves it */
-  guint n_frames;           /* set by opf_unwind(), to at least 1 */
-  guint64 last_sp;          /* set too: the stack pointer of the outermost frame reached */
+  /* NULL, or reads the stack outside the copy, as it is now. Every return address is then checked.
+   */
+  OpfReadMemory read_stack;
+  gpointer stack_data;
+  guint n_frames;  /* set by opf_unwind(), to at least 1 */
+  guint64 last_sp; /* set too: the stack pointer of the outermost frame reached */
   /* Set too: the innermost frame that is likely but not proven, or G_MAXUINT. */
   guint first_inferred;
+  guint64 unread; /* set too: after OPF_UNWIND_OUT_OF_STACK, an address that was needed */
 } OpfUnwinder;
 
 /* `stack` holds `size` bytes from the stack pointer up. Only the words that are needed are read. */

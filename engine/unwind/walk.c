@@ -1,5 +1,26 @@
 #include "unwind/walk.h"
 
+/* What a function may keep, or has just popped, below the stack pointer. */
+#define RED_ZONE_BYTES 256
+
+const guint8 *opf_walk_read_beyond(OpfWalk *walk, guint64 address)
+{
+  const OpfUnwinder *unwinder = walk->unwinder;
+  gboolean is_in_red_zone = walk->stack_start - address - 1 < RED_ZONE_BYTES;
+  gsize size = 0;
+  const guint8 *bytes = unwinder->read_stack && !is_in_red_zone
+                            ? unwinder->read_stack(address, &size, unwinder->stack_data)
+                            : NULL;
+
+  if (bytes && size >= walk->word_size)
+    return bytes;
+  walk->unread = address;
+  walk->end = !opf_walk_may_be_stack(walk, opf_walk_sp(walk)) ? OPF_UNWIND_OTHER_STACK
+              : opf_walk_may_be_stack(walk, address)          ? OPF_UNWIND_OUT_OF_STACK
+                                                              : OPF_UNWIND_LOST;
+  return NULL;
+}
+
 const OpfCodeRange *opf_walk_find_code(OpfWalk *walk, guint64 address)
 {
   for (guint i = 0; i < MIN(walk->n_found, OPF_RECENT_RANGES); i++)

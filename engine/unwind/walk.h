@@ -22,9 +22,11 @@ typedef struct {
   gboolean interrupted;   /* `pc` is the next instruction to run, and no return address */
   gboolean sp_is_a_guess; /* a frame pointer step on AArch64 gives only a lower bound */
   gboolean is_inferred;   /* some step so far was likely, but not proven */
+  guint64 checked_return, checked_callee; /* the last pair that was found to fit */
   OpfCare care;
   OpfUnwindEnd end;          /* why the last step failed */
   guint missing;             /* the register for lack of which it did, or OPF_NO_REGISTER */
+  guint64 unread;            /* the last address that could not be read */
   gboolean ended_at_planted; /* the root is an address that no call has pushed */
 
   const guint8 *stack;
@@ -150,20 +152,26 @@ static inline gboolean opf_walk_may_be_stack(const OpfWalk *walk, guint64 addres
   return address - walk->stack_start < OPF_PLAUSIBLE_STACK_BYTES;
 }
 
-/* A word of the stack copy. */
+/* The word at an address outside the copy; or NULL, with the walk's `end` set. */
+const guint8 *opf_walk_read_beyond(OpfWalk *walk, guint64 address);
+
+/* A word of the stack. */
 static inline gboolean opf_walk_read(OpfWalk *walk, guint64 address, guint64 *value)
 {
   guint64 offset = address - walk->stack_start;
-  if (G_UNLIKELY(offset >= walk->stack_size || walk->stack_size - offset < walk->word_size))
-    return opf_walk_end(walk, opf_walk_may_be_stack(walk, address) ? OPF_UNWIND_OUT_OF_STACK
-                                                                   : OPF_UNWIND_LOST);
+  const guint8 *bytes =
+      G_LIKELY(offset < walk->stack_size && walk->stack_size - offset >= walk->word_size)
+          ? walk->stack + offset
+          : opf_walk_read_beyond(walk, address);
+  if (G_UNLIKELY(!bytes))
+    return FALSE;
 
   if (walk->word_size == 8) {
-    memcpy(value, walk->stack + offset, 8);
+    memcpy(value, bytes, 8);
     *value = GUINT64_FROM_LE(*value);
   } else {
     guint32 half;
-    memcpy(&half, walk->stack + offset, 4);
+    memcpy(&half, bytes, 4);
     *value = GUINT32_FROM_LE(half);
   }
   return TRUE;

@@ -90,7 +90,8 @@ static void assert_codes(OpfBuilder *builder, const char *expected)
 
   for (guint i = 0; i < warnings->list->len; i++) {
     const OpfShownWarning *warning = &g_array_index(warnings->list, OpfShownWarning, i);
-    g_assert_true(*warning->remedy || g_str_equal(warning->code, "stored"));
+    g_assert_true(*warning->remedy || g_str_equal(warning->code, "stored") ||
+                  warning->is_beyond_settings);
     g_string_append_printf(codes, i > 0 ? " %s" : "%s", warning->code);
   }
   g_assert_cmpstr(codes->str, ==, expected);

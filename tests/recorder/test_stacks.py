@@ -64,6 +64,14 @@ def test_three_hundred_frames_are_whole(workload, tmp_path):
 @pytest.mark.parametrize("options, arguments", [
     ([], [2000, 256]),
     (["--call-graph", "dwarf,1024"], [300, 16]),
+])
+def test_a_stack_that_outgrows_its_copy_goes_on_in_the_program(workload, tmp_path, options,
+                                                               arguments):
+    capture = record(tmp_path / "c", *options, workload("deep.c"), *arguments, 200)
+    assert {depth for whole, depth in depths_in_bottom(capture) if whole} == {arguments[0]}
+
+
+@pytest.mark.parametrize("options, arguments", [
     (["--call-graph", "fp"], [2000, 16]),
     (["--max-depth", "50"], [300, 16]),
 ])

@@ -93,6 +93,11 @@ static void test_demangling(void)
       {"_ZN5chain4work1f17h0123456789abcdefE", "chain::work::f"},
       {"_RINvNtCs1234_5chain4work1fAhj2_EB4_", "chain::work::f::<[u8; 2]>"},
       {"_Znot a symbol", "_Znot a symbol"},
+      {"camlWork__$2b$2b$2b_153", "Work.+++"},
+      {"camlStdlib__List__map_at_12", "Stdlib.List.map_at"},
+      {"camlWork.entry", "Work.entry"},
+      {"camlWork__fun_957", "Work.fun_957"},
+      {"caml_start_program", "caml_start_program"},
       {"i", "i"},
   };
   for (gsize i = 0; i < G_N_ELEMENTS(pairs); i++) {

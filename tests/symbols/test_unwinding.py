@@ -60,20 +60,21 @@ def test_a_sleeping_thread_needs_only_two_registers(tmp_path, compiler, flags):
     assert len(faults) <= 0.001 * steps
 
 
-def perf_data_of(snapshot, program):
+def perf_data_of(snapshot, program, asleep):
     text, stack = snapshot.split(b"\n\n", 1)
     registers, *segments = text.decode().splitlines()
     *registers, trampoline = map(int, registers.split())
     stack = stack[:32768]
+    first = 31 if asleep else 0  # only sp and pc
 
-    data = PerfFile(fields=REGISTERS | STACK).event("cycles", registers=2**33 - 1)
+    data = PerfFile(fields=REGISTERS | STACK).event("cycles", registers=2**33 - 2**first)
     data.features[ARCHITECTURE] = data.string("aarch64")
     for segment in segments:
         start, size, offset, path = segment.split(" ")
         data.mmap(path or program, int(start), int(size), int(offset))
     data.mmap("[vdso]", trampoline - 2048, 4096, 0)  # qemu has none, and a kernel puts it there
-    data.sample(registers[32], 1, struct.pack(f"<35Q{len(stack)}sQ", 2, *registers, len(stack),
-                                              stack, len(stack)))
+    data.sample(registers[32], 1, struct.pack(f"<{35 - first}Q{len(stack)}sQ", 2, *registers[first:],
+                                              len(stack), stack, len(stack)))
     return data.as_file()
 
 
@@ -91,11 +92,11 @@ def test_aarch64_under_qemu(tmp_path, flags):
         PROGRAMS / "snapshot.c", "-o", root / "snapshot")
     snapshot = subprocess.run(["qemu-aarch64", "-L", root, root / "snapshot"], check=True,
                               capture_output=True).stdout
-    (tmp_path / "perf.data").write_bytes(perf_data_of(snapshot, "/snapshot"))
-
-    (frames, _), = folded(tmp_path / "perf.data", "--sysroot", root)
-    own = [name for name in frames
-           if name in ("_start", "main", "compare", "on_signal", "middle", "leaf")]
     inlined = [] if "-g0" in flags else ["middle"]
-    assert frames[1] == "_start" and any("qsort" in name for name in frames)
-    assert own == ["_start", "main", "compare", "on_signal", *inlined, "leaf"]
+    for asleep in (False, True):
+        (tmp_path / "perf.data").write_bytes(perf_data_of(snapshot, "/snapshot", asleep))
+        (frames, _), = folded(tmp_path / "perf.data", "--sysroot", root)
+        own = [name for name in frames
+               if name in ("_start", "main", "compare", "on_signal", "middle", "leaf")]
+        assert frames[1] == "_start" and any("qsort" in name for name in frames), (asleep, frames)
+        assert own == ["_start", "main", "compare", "on_signal", *inlined, "leaf"]

@@ -216,7 +216,11 @@ static OpfFrameId named_frame(Reader *reader, const OpfPprofMapping *mapping,
     OpfFileId file =
         *source->path ? opf_builder_file(reader->builder, module, source->path) : OPF_NONE;
     OpfFunction function = {source->name, module, file, source->line,
-                            g_str_equal(source->name, "[truncated]") ? OPF_FUNCTION_TRUNCATED : 0};
+                            g_str_equal(source->name, "[truncated]") ||
+                                    g_str_equal(source->name, "[missing callers]")
+                                ? OPF_FUNCTION_TRUNCATED
+                            : g_str_equal(source->name, "[inferred]") ? OPF_FUNCTION_INFERRED
+                                                                      : 0};
     OpfLocation location = {opf_builder_add(reader->builder, OPF_TABLE_FUNCTIONS, &function), file,
                             line_number(row->lines[i]->line), frame.location};
     frame.location = opf_builder_add(reader->builder, OPF_TABLE_LOCATIONS, &location);

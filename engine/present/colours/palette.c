@@ -26,7 +26,7 @@ static const struct {
 
 OpfCategory opf_function_category(const OpfProfile *profile, OpfFunctionId function)
 {
-  if (function == OPF_NONE)
+  if (function == OPF_NONE || (profile->functions[function].flags & OPF_FUNCTION_INFERRED))
     return OPF_CATEGORY_OTHER;
   if (profile->functions[function].flags & OPF_FUNCTION_TRUNCATED)
     return OPF_CATEGORY_TRUNCATED;

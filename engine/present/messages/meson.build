@@ -3,6 +3,7 @@ engine_sources += files(
   'amounts.c',
   'comparison-text.c',
   'counter-text.c',
+  'cuts.c',
   'finding-text.c',
   'query-text.c',
   'titles.c',

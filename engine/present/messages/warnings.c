@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "present/messages/amounts.h"
+#include "present/messages/cuts.h"
 #include "present/messages/wordings.h"
 #include "query/account/unsampled.h"
 #include "query/compare/noise.h"
@@ -166,34 +167,17 @@ static void check_losses(OpfWarnings *warnings, const OpfProfile *profile)
 
 static void check_truncation(OpfWarnings *warnings, const OpfProfile *profile)
 {
-  g_autofree guint8 *is_cut = g_new(guint8, profile->n_stacks);
-  double worst = 0;
+  OpfCutStacks cuts = opf_cut_stacks_count(profile);
 
-  for (OpfStackId id = 0; id < profile->n_stacks; id++) {
-    const OpfStack *stack = &profile->stacks[id];
-    is_cut[id] = stack->parent != OPF_NONE
-                     ? is_cut[stack->parent]
-                     : (profile->functions[opf_frame_function(profile, stack->frame)].flags &
-                        OPF_FUNCTION_TRUNCATED) != 0;
-  }
-  for (OpfEventId event = 0; event < profile->n_events; event++) {
-    const OpfSamples *samples = &profile->samples[event];
-    guint64 n_cut = 0;
-    for (gsize i = 0; i < samples->length; i++)
-      if (samples->stack[i] != OPF_NONE && is_cut[samples->stack[i]])
-        n_cut += samples->count[i];
-    warnings->truncated_stacks += n_cut;
-    /* A program may wait only a few times, so one stack would make a large share. */
-    if (n_cut > 0 && !is_off_cpu(profile, event))
-      worst = MAX(worst, (double)n_cut / (double)samples->total_count);
-  }
-  if (worst >= NOTABLE_TRUNCATED && !is_stored(profile, OPF_WARNING_TRUNCATED_STACKS)) {
-    g_autofree char *share = opf_format_share(worst, 1);
-    add(warnings, OPF_WARNING_TRUNCATED_STACKS,
-        _("If the program's stacks are deep, copy more of them: --call-graph dwarf,65528."),
-        _("%s of the stacks could not be followed to their root, and are under [truncated]."),
-        share);
-  }
+  warnings->truncated_stacks = cuts.n_samples;
+  if (cuts.share < NOTABLE_TRUNCATED || is_stored(profile, OPF_WARNING_TRUNCATED_STACKS))
+    return;
+  g_autofree char *message = opf_cut_stacks_message(profile, &cuts);
+  add(warnings, OPF_WARNING_TRUNCATED_STACKS, opf_cut_stacks_remedy(profile, &cuts), "%s", message);
+  if (cuts.module != OPF_NONE)
+    set_last_subject(warnings, profile->modules[cuts.module].path);
+  g_array_index(warnings->list, OpfShownWarning, warnings->list->len - 1).is_beyond_settings =
+      !opf_cut_stacks_want_larger_copy(&cuts);
 }
 
 static ModuleSamples *count_by_module(const OpfProfile *profile, const OpfSamples *samples)

@@ -21,6 +21,7 @@ typedef struct {
   char *message;
   char *remedy;        /* "" if there is none, or if the message has it */
   const char *subject; /* the path, event or program that it is about, or ""; stays the profile's */
+  gboolean is_beyond_settings; /* the setting that helps with others of its code does not */
 } OpfShownWarning;
 
 typedef struct {

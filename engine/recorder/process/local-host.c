@@ -8,6 +8,7 @@
 
 #include "recorder/process/mapped-files.h"
 #include "recorder/process/proc.h"
+#include "recorder/process/watch/look.h"
 #include "symbols/jit/runtimes.h"
 
 /* The linker puts this program's own ELF header here. */
@@ -112,6 +113,7 @@ OpfPerfHost opf_local_host_describe(OpfLocalHost *local, guint64 time_origin)
       .open_kernel = open_kernel,
       .locate_jit = locate_jit,
       .read_command = read_command,
+      .read_memory = opf_look_read_memory,
       .data = local,
   };
 }

@@ -209,7 +209,8 @@ static gboolean is_time_to_tick(const OpfLoop *loop)
 
 static int time_to_wait(const OpfLoop *loop)
 {
-  guint64 until = MIN(loop->next_tick, loop->deadline);
+  guint64 due = opf_perf_session_due(loop->run->session);
+  guint64 until = MIN(MIN(loop->next_tick, loop->deadline), due);
   guint64 now = opf_now();
 
   if (!loop->announced)

@@ -144,6 +144,24 @@ static gboolean is_mapped_file(int fd, const OpfPerfRecord *mapped, struct stat 
          nanoseconds_of(&status->st_ctim) + OPF_NS_PER_SECOND < then;
 }
 
+/* A memfd has no path, but the process may still have it open. */
+static int open_memfd(const OpfPerfRecord *mapped, struct stat *status)
+{
+  g_autofree char *path = g_strdup_printf("/proc/%u/fd", mapped->pid);
+  g_autoptr(GDir) descriptors = g_dir_open(path, 0, NULL);
+
+  for (const char *name; descriptors && (name = g_dir_read_name(descriptors));) {
+    g_autofree char *link = g_build_filename(path, name, NULL);
+    g_autofree char *target = g_file_read_link(link, NULL);
+    if (g_strcmp0(target, mapped->mapping.path) != 0)
+      continue;
+    g_auto(OpfFd) fd = opf_open_regular(NULL, link, status, NULL);
+    if (fd >= 0 && status->st_ino == mapped->mapping.inode)
+      return g_steal_fd(&fd);
+  }
+  return -1;
+}
+
 static int open_file(OpfMappedFiles *files, const OpfPerfRecord *mapped, const char *path,
                      struct stat *status, GError **error)
 {
@@ -152,6 +170,10 @@ static int open_file(OpfMappedFiles *files, const OpfPerfRecord *mapped, const c
       opf_open_regular(opf_mapped_files_root(files, mapped->pid), path, status, NULL);
   if (is_mapped_file(named, mapped, status) && status->st_ino == mapped->mapping.inode)
     return g_steal_fd(&named);
+
+  g_auto(OpfFd) memfd = g_str_has_prefix(path, "/memfd:") ? open_memfd(mapped, status) : -1;
+  if (memfd >= 0)
+    return g_steal_fd(&memfd);
 
   g_auto(OpfFd) fd = opf_access_open_mapped_file(files->access, (pid_t)mapped->pid,
                                                  mapped->mapping.start, path, &cause);

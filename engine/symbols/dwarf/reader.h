@@ -79,6 +79,10 @@ Dwarf_Die opf_die_first_declaration(Dwarf_Die die);
 /* The function that `die`, in `unit`, is a copy of; OPF_NONE if it has no name. */
 OpfFunctionId opf_dwarf_function(OpfDwarfReader *reader, OpfUnit *unit, Dwarf_Die *die);
 
+/* The same for the code of `body` itself, which is named for every function that the linker folded
+ * into it. */
+OpfFunctionId opf_dwarf_body_function(OpfDwarfReader *reader, OpfUnit *unit, OpfBody *body);
+
 static inline guint64 opf_die_key(const Dwarf_Die *die)
 {
   return (guintptr)die->addr;

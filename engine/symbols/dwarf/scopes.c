@@ -140,7 +140,9 @@ static guint32 find_named_scope(Search *search, guint32 index)
   for (; index != OPF_NONE; index = scope_at(search, index)->parent) {
     OpfScope *scope = scope_at(search, index);
     if (scope->function == OPF_NONE)
-      scope->function = opf_dwarf_function(search->reader, search->unit, &scope->die);
+      scope->function = index == 0
+                            ? opf_dwarf_body_function(search->reader, search->unit, search->body)
+                            : opf_dwarf_function(search->reader, search->unit, &scope->die);
     if (scope->function != OPF_NONE)
       break;
   }

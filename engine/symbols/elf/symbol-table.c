@@ -4,8 +4,16 @@
 #include "symbols/elf/go.h"
 #include "symbols/elf/sections.h"
 
+/* One of several names of a function. */
+typedef struct {
+  const char *name;
+  guint32 next;
+} Alias;
+
 struct OpfSymbolTable {
   OpfColumn symbols;
+  OpfColumn aliases;
+  OpfIdMap aliases_by_start;
   OpfRangeIndex index;
   OpfBinary *binary, *debug, *mini;
   const OpfBinary *source;
@@ -22,6 +30,7 @@ typedef struct {
 } Reader;
 
 typedef struct {
+  OpfSymbolTable *table;
   OpfColumn *symbols;
   OpfIdMap by_start;
   GByteArray *is_local;
@@ -61,6 +70,16 @@ static guint64 awkwardness(const OpfSymbol *symbol, gboolean is_local)
          (guint64)MIN(strspn(symbol->name, "_"), 255) << 32 | (guint32)strcspn(symbol->name, "@");
 }
 
+static void add_alias(OpfSymbolTable *table, const OpfSymbol *symbol)
+{
+  Alias alias = {symbol->name, opf_id_map_get(&table->aliases_by_start, symbol->start)};
+
+  if (!symbol->end_is_a_guess) {
+    opf_id_map_set(&table->aliases_by_start, symbol->start, (guint32)table->aliases.length);
+    OPF_COLUMN_PUSH(&table->aliases, Alias, alias);
+  }
+}
+
 static void collect(Collector *collector, const OpfSymbol *symbol, guint8 is_local)
 {
   guint32 index = opf_id_map_get(&collector->by_start, symbol->start);
@@ -73,8 +92,11 @@ static void collect(Collector *collector, const OpfSymbol *symbol, guint8 is_loc
   }
   OpfSymbol *known = (OpfSymbol *)collector->symbols->data + index;
   if (awkwardness(symbol, is_local) < awkwardness(known, collector->is_local->data[index])) {
+    add_alias(collector->table, known);
     *known = *symbol;
     collector->is_local->data[index] = is_local;
+  } else if (strcmp(symbol->name, known->name) != 0) {
+    add_alias(collector->table, symbol);
   }
 }
 
@@ -118,7 +140,7 @@ static gboolean collect_table(Collector *collector, const OpfBinary *binary, gui
 static void collect_all(OpfSymbolTable *table)
 {
   g_autoptr(GByteArray) is_local = g_byte_array_new();
-  Collector collector = {.symbols = &table->symbols, .is_local = is_local};
+  Collector collector = {.table = table, .symbols = &table->symbols, .is_local = is_local};
 
   if (collect_table(&collector, table->binary, SHT_SYMTAB))
     table->source = table->binary;
@@ -173,6 +195,8 @@ OpfSymbolTable *opf_symbol_table_new(OpfBinary *binary, OpfBinary *debug)
 void opf_symbol_table_free(OpfSymbolTable *table)
 {
   opf_column_clear(&table->symbols);
+  opf_column_clear(&table->aliases);
+  opf_id_map_clear(&table->aliases_by_start);
   opf_range_index_clear(&table->index);
   g_clear_pointer(&table->binary, opf_binary_unref);
   g_clear_pointer(&table->debug, opf_binary_unref);
@@ -184,6 +208,18 @@ const OpfSymbol *opf_symbol_table_find(const OpfSymbolTable *table, guint64 addr
 {
   guint32 index = opf_range_index_get(&table->index, address);
   return index == OPF_NONE ? NULL : (const OpfSymbol *)table->symbols.data + index;
+}
+
+GPtrArray *opf_symbol_table_names(const OpfSymbolTable *table, const OpfSymbol *symbol)
+{
+  const Alias *aliases = table->aliases.data;
+  GPtrArray *names = g_ptr_array_new();
+
+  g_ptr_array_add(names, (gpointer)symbol->name);
+  for (guint32 i = opf_id_map_get(&table->aliases_by_start, symbol->start); i != OPF_NONE;
+       i = aliases[i].next)
+    g_ptr_array_add(names, (gpointer)aliases[i].name);
+  return names;
 }
 
 const OpfBinary *opf_symbol_table_source(const OpfSymbolTable *table)

@@ -19,6 +19,9 @@ void opf_symbol_table_free(OpfSymbolTable *table);
 /* The symbol that covers `address`, or NULL: never a neighbour. */
 const OpfSymbol *opf_symbol_table_find(const OpfSymbolTable *table, guint64 address);
 
+/* A new array of all the names of a symbol's code, with its own first. They stay the table's. */
+GPtrArray *opf_symbol_table_names(const OpfSymbolTable *table, const OpfSymbol *symbol);
+
 /* The address of the symbol with this name in the file, of whatever kind. It reads every name. */
 gboolean opf_binary_find_symbol(OpfBinary *binary, const char *name, guint64 *address);
 

@@ -70,6 +70,35 @@ static gboolean demangle_into(Output *output, const char *name)
                                     output);
 }
 
+static gboolean is_of_ocaml(const char *symbol)
+{
+  return g_str_has_prefix(symbol, "caml") && g_ascii_isupper(symbol[4]) &&
+         (strstr(symbol, "__") || strchr(symbol, '.'));
+}
+
+/* "camlList__$40_153" is List.@. The number tells apart only functions that have no name. */
+static void demangle_ocaml(GString *text, const char *symbol)
+{
+  const char *end = symbol + strlen(symbol), *last = strrchr(symbol, '_');
+
+  if (last && last[1] && last[1 + strspn(last + 1, "0123456789")] == '\0')
+    end = last;
+  for (const char *at = symbol + strlen("caml"); at < end; at++) {
+    if (at[0] == '_' && at[1] == '_') {
+      g_string_append_c(text, '.');
+      at++;
+    } else if (at[0] == '$' && at[1] >= '2' && at[1] <= '7' && g_ascii_isxdigit(at[2])) {
+      g_string_append_c(text,
+                        (char)(g_ascii_xdigit_value(at[1]) * 16 + g_ascii_xdigit_value(at[2])));
+      at += 2;
+    } else {
+      g_string_append_c(text, *at);
+    }
+  }
+  if (g_str_has_suffix(text->str, ".fun"))
+    g_string_append(text, end);
+}
+
 gboolean opf_symbol_is_mangled(const char *symbol)
 {
   return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
@@ -84,8 +113,10 @@ char *opf_demangle(const char *symbol)
   Output output = {.text = g_string_new(NULL)};
 
   cut_suffixes(name);
-  if (!opf_symbol_is_mangled(name) || strlen(name) > OPF_MAX_MANGLED_BYTES ||
-      !demangle_into(&output, name))
+  if (is_of_ocaml(name))
+    demangle_ocaml(output.text, name);
+  else if (!opf_symbol_is_mangled(name) || strlen(name) > OPF_MAX_MANGLED_BYTES ||
+           !demangle_into(&output, name))
     g_string_assign(output.text, name);
   if (is_stub && is_version)
     g_string_append(output.text, "@plt");

@@ -215,7 +215,7 @@ static char *shorten(const Part *parts, guint count, OpfNameStage stage)
   return g_string_free(text, FALSE);
 }
 
-char *opf_short_name(const char *name, OpfNameStage stage)
+static char *shorten_one(const char *name, OpfNameStage stage)
 {
   g_autoptr(GArray) parts = stage > OPF_NAME_WHOLE && *name ? split(name) : NULL;
   g_autofree char *inner = parts ? unwrap_declarator((Part *)parts->data, parts->len) : NULL;
@@ -226,4 +226,17 @@ char *opf_short_name(const char *name, OpfNameStage stage)
   }
   g_autofree char *shorter = parts ? shorten((Part *)parts->data, parts->len, stage) : NULL;
   return shorter && *shorter ? g_steal_pointer(&shorter) : g_strdup(name);
+}
+
+char *opf_short_name(const char *name, OpfNameStage stage)
+{
+  if (!strstr(name, OPF_FOLDED_SEPARATOR))
+    return shorten_one(name, stage);
+
+  g_auto(GStrv) names = g_strsplit(name, OPF_FOLDED_SEPARATOR, -1);
+  for (char **each = names; *each; each++) {
+    g_autofree char *whole = *each;
+    *each = shorten_one(whole, stage);
+  }
+  return g_strjoinv(OPF_FOLDED_SEPARATOR, names);
 }

@@ -3,6 +3,9 @@
 
 #include <glib.h>
 
+/* Between the names of functions that the linker folded into one. */
+#define OPF_FOLDED_SEPARATOR " ≡ "
+
 /* Each stage also drops what those before it drop. */
 typedef enum {
   OPF_NAME_WHOLE,        /* int ns::Box<int>::get<long>(long) const */

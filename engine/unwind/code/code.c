@@ -14,7 +14,7 @@ typedef struct {
 struct OpfMachineCode {
   OpfBinary *binary; /* NULL for generated code */
   OpfFrameIndex *frames;
-  OpfReadCode read;
+  OpfReadMemory read;
   gpointer data;
 
   /* Each of these is made when it is first needed. */
@@ -39,7 +39,7 @@ OpfMachineCode *opf_machine_code_new(OpfBinary *binary, OpfFrameIndex *frames)
   return code;
 }
 
-OpfMachineCode *opf_machine_code_new_generated(OpfReadCode read, gpointer data)
+OpfMachineCode *opf_machine_code_new_generated(OpfReadMemory read, gpointer data)
 {
   OpfMachineCode *code = g_new0(OpfMachineCode, 1);
   code->read = read;
@@ -226,4 +226,35 @@ const OpfSlot *opf_machine_code_slot(OpfMachineCode *code, guint64 address)
   code->has_slots = TRUE;
   return opf_slots_find(&code->slots, address)
              ?: opf_plt_find_stub(code->binary, &code->slots, address);
+}
+
+GPtrArray *opf_machine_code_names(OpfMachineCode *code, guint64 address)
+{
+  const OpfSymbol *symbol = opf_machine_code_symbol(code, address);
+  return symbol ? opf_symbol_table_names(code->symbols, symbol) : g_ptr_array_new();
+}
+
+static gboolean is_stub_of(OpfMachineCode *code, guint64 address, GPtrArray *names)
+{
+  const OpfSlot *slot = opf_machine_code_slot(code, address);
+  return slot && slot->name &&
+         g_ptr_array_find_with_equal_func(names, slot->name, g_str_equal, NULL);
+}
+
+GArray *opf_machine_code_find_calls(OpfMachineCode *code, guint64 entry, GPtrArray *names)
+{
+  GArray *calls = g_array_new(FALSE, FALSE, sizeof(guint64));
+  const OpfSection *text = opf_binary_section(code->binary, ".text");
+  g_auto(OpfIdMap) stubs = {0};
+
+  for (guint64 at = 0; text && at + 6 <= text->size; at += 4) {
+    guint64 target = reference_at(code->binary, text, at), after = text->address + at + 4;
+    gboolean is_outside = target != 0 && target - text->address >= text->size;
+
+    if (is_outside && opf_id_map_get(&stubs, target) == OPF_NONE)
+      opf_id_map_set(&stubs, target, is_stub_of(code, target, names));
+    if (is_outside ? opf_id_map_get(&stubs, target) : target != 0 && target == entry)
+      g_array_append_val(calls, after);
+  }
+  return calls;
 }

@@ -7,15 +7,15 @@
 #include "symbols/elf/symbol-table.h"
 #include "unwind/code/effect.h"
 
-/* Returns the code at `address` and sets `size`, or returns NULL. It gives at least a whole
- * instruction where there is one. The bytes are valid until the next call. */
-typedef const guint8 *(*OpfReadCode)(guint64 address, gsize *size, gpointer data);
+/* Returns the bytes at `address` and sets `size`, or returns NULL. It gives at least a whole
+ * instruction or aligned word where there is one. The bytes are valid until the next call. */
+typedef const guint8 *(*OpfReadMemory)(guint64 address, gsize *size, gpointer data);
 
 typedef struct OpfMachineCode OpfMachineCode;
 
 /* `binary` and `frames` must outlive it. Reads nothing yet. */
 OpfMachineCode *opf_machine_code_new(OpfBinary *binary, OpfFrameIndex *frames);
-OpfMachineCode *opf_machine_code_new_generated(OpfReadCode read, gpointer data);
+OpfMachineCode *opf_machine_code_new_generated(OpfReadMemory read, gpointer data);
 void opf_machine_code_free(OpfMachineCode *code);
 
 /* `size` bytes, up to the length of an instruction, or NULL. Valid until the next call. */
@@ -36,6 +36,13 @@ gboolean opf_machine_code_continues(OpfMachineCode *code, guint64 call, guint64 
 /* For code without bounds: the nearest address, up to `address`, that something seems to call or
  * point at. */
 gboolean opf_machine_code_guess_entry(OpfMachineCode *code, guint64 address, guint64 *entry);
+
+/* The return addresses of the calls that lead to `entry` (0 for none), or through the PLT to a
+ * function of one of `names`. Only for AArch64. The caller frees the array of guint64. */
+GArray *opf_machine_code_find_calls(OpfMachineCode *code, guint64 entry, GPtrArray *names);
+
+/* A new array of all names of the function at `address`, which stay the code's. */
+GPtrArray *opf_machine_code_names(OpfMachineCode *code, guint64 address);
 
 /* Whether `address` lies in a PLT. */
 gboolean opf_machine_code_is_stub(const OpfMachineCode *code, guint64 address);

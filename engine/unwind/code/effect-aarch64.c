@@ -161,6 +161,7 @@ static void describe(const OpfDisassembler *disassembler, const guint8 *after, g
   guint n_registers = 0;
 
   effect->flow = flow_of(instruction);
+  effect->enters_kernel = instruction->id == ARM64_INS_SVC;
   if (effect->flow == OPF_FLOW_CALL)
     effect->clobbered = ~(PRESERVED | 1U << STACK_POINTER);
   if (arm->op_count == 0 || effect->flow == OPF_FLOW_RETURN)

@@ -251,12 +251,13 @@ static void describe(const OpfDisassembler *disassembler, const guint8 *after, g
                      x86->op_count > 1 ? &x86->operands[1] : &absent, effect};
 
   effect->flow = flow_of(disassembler->handle, instruction);
+  effect->enters_kernel = instruction->id == X86_INS_SYSCALL ||
+                          instruction->id == X86_INS_SYSENTER || instruction->id == X86_INS_INT;
   if (effect->flow >= OPF_FLOW_CALL && effect->flow != OPF_FLOW_RETURN)
     describe_target(&reading);
   if (effect->flow == OPF_FLOW_CALL)
     describe_call(&reading, after, n_after);
-  else if (instruction->id == X86_INS_SYSCALL || instruction->id == X86_INS_SYSENTER ||
-           instruction->id == X86_INS_INT)
+  else if (effect->enters_kernel)
     effect->clobbered = 1U << ACCUMULATOR;
   else if (effect->flow == OPF_FLOW_NEXT && !describe_moves(&reading))
     effect->clobbered = written_registers(&reading, disassembler->handle);

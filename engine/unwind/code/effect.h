@@ -48,6 +48,7 @@ typedef struct {
   guint8 size;
   guint8 flow;        /* OpfFlow */
   guint8 target_kind; /* OpfTargetKind */
+  guint8 enters_kernel;
   guint8 n_moves;
   OpfMove moves[OPF_MOST_MOVES];
 } OpfEffect;

@@ -99,7 +99,7 @@ static OpfExit leave(Trace *trace, const OpfEffect *effect, OpfState *state)
 
   /* A jump with some other stack, as in longjmp(), is no tail call. */
   if (effect->flow == OPF_FLOW_JUMP && sp->symbol != set->sp && sp->symbol != set->fp)
-    return OPF_EXIT_NONE;
+    return OPF_EXIT_ELSEWHERE;
   if (set->call_pushes) {
     /* After a call that never comes back, the next function returns from that very depth. */
     is_doubtful |= opf_value_equal(*sp, state->sp_at_call);

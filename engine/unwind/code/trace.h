@@ -6,9 +6,10 @@
 
 typedef enum {
   OPF_EXIT_NONE,
-  OPF_EXIT_DOUBTFUL, /* a computed jump, or a return that may be the next function's */
-  OPF_EXIT_LIKELY,   /* a return, if each call on the way comes back */
-  OPF_EXIT_CERTAIN,  /* a return, with no call on the way */
+  OPF_EXIT_ELSEWHERE, /* a jump with some other stack pointer, which tells nothing of the frame */
+  OPF_EXIT_DOUBTFUL,  /* a computed jump, or a return that may be the next function's */
+  OPF_EXIT_LIKELY,    /* a return, if each call on the way comes back */
+  OPF_EXIT_CERTAIN,   /* a return, with no call on the way */
 } OpfExit;
 
 /* Follows the code from `address` to where the function leaves. `state` is what holds there, in

@@ -67,7 +67,8 @@ static void add_row(GtkWidget *list, const OpfShownWarning *warning, int lines)
                lines, "hexpand", TRUE, "max-width-chars", 64, "tooltip-markup", markup, NULL);
   gtk_container_add(GTK_CONTAINER(row), label);
   gtk_container_add(GTK_CONTAINER(list), row);
-  add_remedy(row, warning->code);
+  if (!warning->is_beyond_settings)
+    add_remedy(row, warning->code);
 }
 
 static void on_warned(gpointer owner, gpointer result, gpointer profile)

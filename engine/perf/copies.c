@@ -1,0 +1,292 @@
+#include "perf/copies.h"
+
+#include "base/limits.h"
+#include "base/units.h"
+#include "perf/joiner.h"
+#include "perf/live-memory.h"
+
+#define FIRST_CAPACITY 4096
+#define N_THREADS 64
+/* So many of a copy's last frames must still be on the running program's stack. */
+#define OVERLAP 8
+#define DISTINCTIVE_OVERLAP 5
+/* While stacks outgrow their copies, records are asked for this often, and for this long. */
+#define SHORTEST_PAUSE OPF_NS_PER_MS
+#define HURRIED_FOR (30 * OPF_NS_PER_MS)
+/* The first samples are asked for early, at growing intervals. */
+#define HURRIED_START (50 * OPF_NS_PER_MS)
+/* Reading running programs gets one part in so many of the time, and may save up this much. */
+#define TIME_SHARE 4
+#define MOST_SAVED_TIME (50 * OPF_NS_PER_MS)
+/* The kernel shortens the largest copies by up to this much, to fit them into a record. */
+#define RECORD_OVERHEAD (2 * OPF_KIB)
+
+typedef struct {
+  guint32 tid;
+  guint64 root_sp;    /* 0 if no whole stack has been seen */
+  guint64 touched_at; /* when its unwritten pages were last read */
+} Thread;
+
+struct OpfCopies {
+  OpfDraft *draft;
+  OpfUnwoundFrame *frames;
+  guint capacity;
+  Thread threads[N_THREADS];
+
+  /* Only for live recordings. */
+  OpfLiveMemory *memory;
+  OpfJoiner *joiner;
+  GArray *joints;
+  guint64 started, hurried_until;
+  guint64 paid_until; /* the moment at which the reading so far has been earned */
+};
+
+/* Where unwinding a copy stopped. */
+typedef struct {
+  OpfUnwindEnd end;
+  guint64 unread;
+  guint n_frames, n_overlapping;
+  OpfUnwoundFrame overlap[OVERLAP]; /* the last frames */
+} Stop;
+
+OpfCopies *opf_copies_new(OpfDraft *draft)
+{
+  OpfCopies *copies = g_new0(OpfCopies, 1);
+
+  copies->draft = draft;
+  copies->capacity = FIRST_CAPACITY;
+  copies->frames = g_new(OpfUnwoundFrame, copies->capacity);
+  if (draft->host->read_memory) {
+    copies->memory = opf_live_memory_new(draft->host);
+    copies->joiner = opf_joiner_new();
+    copies->joints = g_array_new(FALSE, FALSE, sizeof(OpfJoint));
+    copies->started = opf_live_memory_now();
+  }
+  return copies;
+}
+
+void opf_copies_free(OpfCopies *copies)
+{
+  g_clear_pointer(&copies->memory, opf_live_memory_free);
+  g_clear_pointer(&copies->joiner, opf_joiner_free);
+  g_clear_pointer(&copies->joints, g_array_unref);
+  g_free(copies->frames);
+  g_free(copies);
+}
+
+guint64 opf_copies_due(const OpfCopies *copies)
+{
+  guint64 now = opf_live_memory_now();
+
+  if (now < copies->hurried_until)
+    return MAX(now + SHORTEST_PAUSE, copies->paid_until);
+  return copies->memory && now - copies->started < HURRIED_START
+             ? now + MAX((now - copies->started) / 2, 2 * SHORTEST_PAUSE)
+             : G_MAXUINT64;
+}
+
+static Thread *thread_of(OpfCopies *copies)
+{
+  guint32 tid = copies->draft->tid;
+  Thread *thread = &copies->threads[tid % N_THREADS];
+
+  if (thread->tid != tid)
+    *thread = (Thread){tid};
+  return thread;
+}
+
+static gboolean find_code(guint64 address, OpfCodeRange *range, gpointer data)
+{
+  OpfCopies *copies = data;
+  OpfDraft *draft = copies->draft;
+  OpfMap *map = opf_draft_find_map(draft, address);
+
+  if (!map)
+    return FALSE;
+  opf_images_range(draft->images, map, range);
+  if (!range->table && copies->memory) {
+    range->table = opf_live_memory_code(copies->memory, draft->process, draft->tid, draft->time);
+    range->bias = 0;
+  }
+  return TRUE;
+}
+
+static OpfUnwindEnd unwind(OpfCopies *copies, OpfUnwinder *unwinder, const OpfStackCopy *copy,
+                           gsize size, guint room)
+{
+  unwinder->find_code = find_code;
+  unwinder->data = copies;
+  unwinder->with_tail_calls = copies->draft->host->live;
+  for (;;) {
+    unwinder->frames = copies->frames;
+    unwinder->capacity = MIN(copies->capacity, room);
+    OpfUnwindEnd end = opf_unwind(unwinder, &copy->registers, copy->bytes, size);
+    if (end != OPF_UNWIND_TOO_DEEP || copies->capacity >= room)
+      return end;
+    copies->capacity = MIN(copies->capacity * 8, room);
+    copies->frames = g_renew(OpfUnwoundFrame, copies->frames, copies->capacity);
+  }
+}
+
+static OpfFrameId frame_of(OpfCopies *copies, guint index)
+{
+  const OpfUnwoundFrame *frame = &copies->frames[index];
+  return opf_draft_user_frame(copies->draft, frame->owner, frame->address, frame->key);
+}
+
+/* Tells the joiner of the frames from `first` outwards. */
+static void add_sight(OpfCopies *copies, guint64 time, guint first, guint n_frames)
+{
+  OpfStackId callers = OPF_NONE;
+
+  g_array_set_size(copies->joints, n_frames - first);
+  for (guint i = n_frames; i-- > first;) {
+    g_array_index(copies->joints, OpfJoint, i - first) =
+        (OpfJoint){copies->frames[i].sp, copies->frames[i].address, callers};
+    if (i > first)
+      callers =
+          opf_draft_intern_frame(copies->draft, callers, frame_of(copies, i), n_frames - 1 - i);
+  }
+  opf_joiner_add(copies->joiner, copies->draft->tid, time, (OpfJoint *)copies->joints->data,
+                 copies->joints->len);
+}
+
+/* Unwinds again, with the end of the copy and all beyond it taken from the running program. */
+static void look_at_live_stack(OpfCopies *copies, const OpfStackCopy *copy, const Stop *stop,
+                               guint room, guint64 now)
+{
+  OpfUnwinder unwinder = {.read_stack = opf_live_memory_read_stack, .stack_data = copies->memory};
+  guint64 sp = opf_registers_sp(&copy->registers);
+  gsize trusted =
+      stop->end == OPF_UNWIND_OUT_OF_STACK ? MIN(stop->overlap[0].sp - sp, copy->size) : copy->size;
+  guint first = stop->n_frames - stop->n_overlapping;
+
+  opf_live_memory_begin_stack(copies->memory, copies->draft->tid);
+  if (unwind(copies, &unwinder, copy, trusted, room) != OPF_UNWIND_ROOT ||
+      unwinder.n_frames <= stop->n_frames)
+    return;
+  for (guint i = 0; i < stop->n_overlapping; i++)
+    if (copies->frames[first + i].address != stop->overlap[i].address)
+      return;
+  thread_of(copies)->root_sp = unwinder.last_sp;
+  add_sight(copies, now, first, unwinder.n_frames);
+}
+
+static gboolean is_distinctive(const Stop *stop)
+{
+  guint n_distinct = 0;
+
+  for (guint i = 0; i < stop->n_overlapping; i++) {
+    guint twin = 0;
+    while (stop->overlap[twin].address != stop->overlap[i].address)
+      twin++;
+    n_distinct += twin == i;
+  }
+  return n_distinct >= DISTINCTIVE_OVERLAP && stop->end == OPF_UNWIND_OUT_OF_STACK;
+}
+
+static gboolean met_unwritten_page(const OpfStackCopy *copy, OpfUnwindEnd end)
+{
+  return end == OPF_UNWIND_OUT_OF_STACK && copy->size < copy->asked_size &&
+         copy->size < OPF_MAX_STACK_COPY_BYTES - RECORD_OVERHEAD;
+}
+
+static guint64 thread_cpu_time(void)
+{
+  struct timespec time;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return (guint64)time.tv_sec * OPF_NS_PER_SECOND + (guint64)time.tv_nsec;
+}
+
+/* The callers of the last frame, as the running program shows them; or OPF_NONE. */
+static OpfStackId find_live_callers(OpfCopies *copies, const OpfStackCopy *copy, const Stop *stop,
+                                    guint room)
+{
+  const OpfDraft *draft = copies->draft;
+  const OpfUnwoundFrame *last = &stop->overlap[stop->n_overlapping - 1];
+  OpfJoint cut = {last->sp, last->address};
+  Thread *thread = thread_of(copies);
+  guint64 now = opf_live_memory_now(), sp = opf_registers_sp(&copy->registers);
+
+  if (!draft->host->read_memory(draft->tid, sp, &(guint8){0}, 1))
+    return OPF_NONE;
+  copies->hurried_until = now + HURRIED_FOR;
+  if (met_unwritten_page(copy, stop->end) && draft->time > thread->touched_at) {
+    opf_live_memory_touch_stack(copies->memory, draft->tid, sp);
+    thread->touched_at = now;
+  }
+  if (!opf_joiner_has_seen(copies->joiner, draft->tid, draft->time, &cut) &&
+      copies->paid_until < now + MOST_SAVED_TIME) {
+    guint64 before = thread_cpu_time();
+    look_at_live_stack(copies, copy, stop, room, now);
+    copies->paid_until = MAX(copies->paid_until, now) + (thread_cpu_time() - before) * TIME_SHARE;
+  }
+  return opf_joiner_callers(copies->joiner, draft->tid, draft->time, &cut, is_distinctive(stop));
+}
+
+static OpfCut cause_of(OpfCopies *copies, const OpfStackCopy *copy, const Stop *stop)
+{
+  const OpfUnwoundFrame *last = &stop->overlap[stop->n_overlapping - 1];
+  guint64 sp = opf_registers_sp(&copy->registers), root_sp = thread_of(copies)->root_sp;
+
+  switch (stop->end) {
+  case OPF_UNWIND_TOO_DEEP:
+    return OPF_CUT_DEPTH_LIMIT;
+  case OPF_UNWIND_OTHER_STACK:
+    return OPF_CUT_OTHER_STACK;
+  case OPF_UNWIND_AMBIGUOUS:
+    return copy->asked_size == 0 ? OPF_CUT_VARYING_FRAME : OPF_CUT_NO_TABLES;
+  case OPF_UNWIND_LOST:
+    return last->key == OPF_NONE ? OPF_CUT_NO_CODE : OPF_CUT_NO_TABLES;
+  default:
+    if (met_unwritten_page(copy, stop->end))
+      return OPF_CUT_UNWRITTEN_PAGE;
+    return copy->asked_size == 0 || copy->size >= OPF_MAX_STACK_COPY_BYTES - RECORD_OVERHEAD ||
+                   MAX(MAX(root_sp, stop->unread), sp) - sp > OPF_MAX_STACK_COPY_BYTES
+               ? OPF_CUT_DEEP_STACK
+               : OPF_CUT_SHORT_COPY;
+  }
+}
+
+/* The innermost frame is not part of the overlap where that can be helped: it has moved on. */
+static void go_beyond(OpfCopies *copies, const OpfStackCopy *copy, const OpfUnwinder *unwinder,
+                      OpfUnwindEnd end, guint room)
+{
+  OpfDraft *draft = copies->draft;
+  Stop stop = {end, unwinder->unread, unwinder->n_frames,
+               CLAMP(unwinder->n_frames - 1, 1, OVERLAP)};
+  gboolean may_go_on = end == OPF_UNWIND_OUT_OF_STACK || end == OPF_UNWIND_OTHER_STACK;
+
+  memcpy(stop.overlap, &copies->frames[stop.n_frames - stop.n_overlapping],
+         stop.n_overlapping * sizeof *stop.overlap);
+  if (may_go_on && copies->memory && (copy->asked_size > 0 || end == OPF_UNWIND_OTHER_STACK))
+    draft->root = find_live_callers(copies, copy, &stop, room);
+  if (draft->root != OPF_NONE)
+    opf_draft_push(draft, opf_marks_inferred(&draft->marks));
+  else
+    opf_draft_cut(draft, cause_of(copies, copy, &stop));
+}
+
+OpfUnwindEnd opf_copies_unwind(OpfCopies *copies, const OpfStackCopy *copy, guint64 *last_sp)
+{
+  OpfDraft *draft = copies->draft;
+  guint room = opf_draft_room(draft);
+  OpfUnwinder unwinder = {0};
+
+  if (room == 0) {
+    opf_draft_cut(draft, OPF_CUT_DEPTH_LIMIT);
+    return OPF_UNWIND_TOO_DEEP;
+  }
+  OpfUnwindEnd end = unwind(copies, &unwinder, copy, copy->size, room);
+  for (guint i = 0; i < unwinder.n_frames; i++) {
+    if (G_UNLIKELY(i == unwinder.first_inferred))
+      opf_draft_push(draft, opf_marks_inferred(&draft->marks));
+    opf_draft_push(draft, frame_of(copies, i));
+  }
+  *last_sp = unwinder.last_sp;
+  if (end == OPF_UNWIND_ROOT)
+    thread_of(copies)->root_sp = unwinder.last_sp;
+  else if (draft->root == OPF_NONE)
+    go_beyond(copies, copy, &unwinder, end, room);
+  return end;
+}

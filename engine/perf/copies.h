@@ -1,0 +1,25 @@
+/* Unwinds copies of stacks, and goes on through the running program where a copy ends too soon.
+ * Private to engine/perf. */
+#pragma once
+
+#include "perf/draft.h"
+
+typedef struct OpfCopies OpfCopies;
+
+typedef struct {
+  OpfRegisters registers;
+  const guint8 *bytes; /* from the stack pointer up */
+  gsize size;
+  gsize asked_size; /* of the kernel; 0 for a sleeping thread, whose copy the caller can enlarge */
+} OpfStackCopy;
+
+/* `draft` must outlive it. */
+OpfCopies *opf_copies_new(OpfDraft *draft);
+void opf_copies_free(OpfCopies *copies);
+
+/* Adds the copy's frames to the draft, and its callers or the mark of a cut. Returns where the copy
+ * itself led. `last_sp` is as in OpfUnwinder. */
+OpfUnwindEnd opf_copies_unwind(OpfCopies *copies, const OpfStackCopy *copy, guint64 *last_sp);
+
+/* As opf_perf_session_due(). */
+guint64 opf_copies_due(const OpfCopies *copies);

@@ -1,0 +1,30 @@
+/* Gives a cut stack the callers that its outermost frame had when the whole stack was seen, shortly
+ * before or after. That is never a proof, so it refuses wherever it has seen the callers change.
+ * Private to engine/perf. */
+#pragma once
+
+#include "model/rows.h"
+
+/* A living call: the place of its frame, where it is in its code, and its callers. */
+typedef struct {
+  guint64 sp, address;
+  OpfStackId callers;
+} OpfJoint;
+
+typedef struct OpfJoiner OpfJoiner;
+
+OpfJoiner *opf_joiner_new(void);
+void opf_joiner_free(OpfJoiner *joiner);
+
+/* Tells of a whole stack, or of its outer part, as it was at `time`. The innermost is first. */
+void opf_joiner_add(OpfJoiner *joiner, guint32 tid, guint64 time, const OpfJoint *joints,
+                    guint n_joints);
+
+/* Whether the frame of `cut` was seen at `time` or later. */
+gboolean opf_joiner_has_seen(OpfJoiner *joiner, guint32 tid, guint64 time, const OpfJoint *cut);
+
+/* The callers of `cut` at `time`, from the sights on either side of it; or
+ * OPF_NONE. `is_distinctive` says that the frames before the cut are varied, and were seen
+ * unchanged too. */
+OpfStackId opf_joiner_callers(OpfJoiner *joiner, guint32 tid, guint64 time, const OpfJoint *cut,
+                              gboolean is_distinctive);

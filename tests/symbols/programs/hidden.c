@@ -1,0 +1,162 @@
+/* Spins, for 0.2 s of CPU time, in each kind of place that hides a function's callers.
+ *
+ * hidden KIND [LIBRARY] */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <time.h>
+#include <unistd.h>
+
+#define KEEP __attribute__((noipa))
+#define PAGE 4096
+#define SPIN_FOR(work)                                                                             \
+  for (clock_t end = clock() + CLOCKS_PER_SEC / 5; clock() < end;)                                 \
+  work
+
+static volatile unsigned long sink;
+
+KEEP static void leaf(volatile void *room)
+{
+  SPIN_FOR(for (int i = 0; i < 300000; i++) sink++);
+}
+
+KEEP static void large_frame(void)
+{
+  char room[100000];
+  leaf(memset(room, 1, sizeof room));
+  sink++;
+}
+
+KEEP static void unwritten_frame(void)
+{
+  volatile char room[20000];
+  leaf(room);
+  sink++;
+}
+
+KEEP static void on_signal(int number)
+{
+  leaf(NULL);
+  sink++;
+}
+
+KEEP static void signal_stack(void)
+{
+  static char room[65536];
+  sigaltstack(&(stack_t){room, 0, sizeof room}, NULL);
+  sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_ONSTACK}, NULL);
+  raise(SIGUSR1);
+  sink++;
+}
+
+KEEP static void last_hop(void)
+{
+  leaf(NULL);
+}
+
+KEEP static void tail_calls(void)
+{
+  sink++;
+  last_hop();
+}
+
+KEEP static void memfd_library(const char *path)
+{
+  int fd = memfd_create("library", 0);
+  char name[64];
+
+  sendfile(fd, open(path, O_RDONLY), NULL, 1 << 28);
+  snprintf(name, sizeof name, "/proc/self/fd/%d", fd);
+  ((void (*)(const char *))dlsym(dlopen(name, RTLD_NOW), "run"))("unwritten_frame");
+  sink++;
+}
+
+#ifdef __x86_64__
+/* Each saves registers and counts down from its argument. The first has no rules, and the second
+ * has rules that mention nothing. */
+#define COUNT_DOWN                                                                                 \
+  "push %rbx; push %rbp; push %r12; push %r13; push %r14; mov %rsp, %rbx; and $-64, %rsp;"         \
+  "sub $128, %rsp; mov %rbx, 8(%rsp); mov $1, %ebp; xor %ebx, %ebx; mov %rbx, (%rsp);"             \
+  "1: imul %rbp, %rbp; dec %rdi; jnz 1b;"                                                          \
+  "mov 8(%rsp), %rsp; pop %r14; pop %r13; pop %r12; pop %rbp; pop %rbx; ret;"
+__asm__(".text; .type without_rules, @function; without_rules:" COUNT_DOWN
+        "end_of_code: .size without_rules, . - without_rules;"
+        ".type with_false_rules, @function; with_false_rules: .cfi_startproc;" COUNT_DOWN
+        ".cfi_endproc; .size with_false_rules, . - with_false_rules");
+__attribute__((visibility("hidden"))) void without_rules(long), with_false_rules(long);
+__attribute__((visibility("hidden"))) extern const char end_of_code[];
+
+KEEP static void no_rules(void)
+{
+  SPIN_FOR(without_rules(1000000));
+}
+
+KEEP static void false_rules(void)
+{
+  SPIN_FOR(with_false_rules(1000000));
+}
+
+static void *copy_code(const void *code, size_t size)
+{
+  return memcpy(
+      mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+      code, size);
+}
+
+KEEP static void generated_code(void)
+{
+  void (*code)(long) = copy_code(without_rules, end_of_code - (char *)without_rules);
+  SPIN_FOR(code(1000000));
+}
+#endif
+
+__attribute__((section("movable"), aligned(PAGE), noipa)) static void moved_leaf(void)
+{
+  SPIN_FOR(for (int i = 0; i < 300000; i++) sink++);
+}
+__asm__(".section movable, \"ax\"; .subsection 1; .balign 4096; .text");
+
+/* As programs do to put their code on huge pages. */
+KEEP static void moved_code(void)
+{
+  static char saved[PAGE];
+
+  memcpy(saved, moved_leaf, PAGE);
+  mmap(moved_leaf, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+  mprotect(memcpy(moved_leaf, saved, PAGE), PAGE, PROT_READ | PROT_EXEC);
+  moved_leaf();
+  sink++;
+}
+
+#define KIND(name)                                                                                 \
+  if (strcmp(kind, #name) == 0)                                                                    \
+  name()
+
+KEEP void run(const char *kind)
+{
+  KIND(large_frame);
+  KIND(unwritten_frame);
+  KIND(signal_stack);
+  KIND(tail_calls);
+  KIND(moved_code);
+#ifdef __x86_64__
+  KIND(no_rules);
+  KIND(false_rules);
+  KIND(generated_code);
+#endif
+  sink++;
+}
+
+int main(int argc, char **argv)
+{
+  if (argc > 2)
+    memfd_library(argv[2]);
+  else
+    run(argv[1]);
+  return 0;
+}
