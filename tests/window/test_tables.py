@@ -131,7 +131,7 @@ def test_compare_names_the_gain(launch, search_runs):
     window.find("Flame graph before")
     window.find("Flame graph after")
     window.press("Whole Run")
-    window.find("page-faults", "label")
+    window.find("page-faults")
 
 
 def test_compare_refuses_runs_with_no_event_in_common(launch, small, tmp_path):
