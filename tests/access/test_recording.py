@@ -327,6 +327,7 @@ def test_too_few_descriptors(account):
     user.cli(*arguments, preexec_fn=limit(64, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
 
 
+@pytest.mark.alone  # a user's processes share one allowance of locked memory
 def test_too_little_locked_memory_is_a_stated_fallback(account):
     user = account("trusted")
     said = user.cli(*RECORD, "-a", "--", *READER, "count=4000", preexec_fn=lambda:
