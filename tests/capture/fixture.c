@@ -25,9 +25,15 @@ static void describe_field(GString *text, const OpfField *field, const void *row
   }
 }
 
-/* The fields that each table had in format 1. */
-static const guint format_1_fields[OPF_N_TABLES] = {17, 5, 10, 4, 5, 4, 3, 2, 7,
-                                                    5,  3, 3,  4, 9, 8, 2, 2};
+typedef struct {
+  const char *name;
+  guint n_fields[OPF_N_TABLES]; /* that each table had then */
+} Format;
+
+static const Format formats[] = {
+    {"format-1", {17, 5, 10, 4, 5, 4, 3, 2, 7, 5, 3, 3, 4, 9, 8, 2, 2}},
+    {"format-2", {19, 5, 10, 4, 5, 4, 3, 2, 8, 5, 3, 3, 4, 9, 8, 3, 2, 8, 5}},
+};
 
 static char *describe(const OpfProfile *profile, const guint *n_fields)
 {
@@ -53,21 +59,27 @@ static char *describe(const OpfProfile *profile, const guint *n_fields)
   return g_string_free(text, FALSE);
 }
 
-static void test_format_1(void)
+static void test_format(gconstpointer data)
 {
+  const Format *format = data;
+  g_autofree char *capture = g_strconcat(FIXTURES "/", format->name, ".opflame", NULL);
+  g_autofree char *rows = g_strconcat(FIXTURES "/", format->name, ".rows", NULL);
   g_autoptr(GError) error = NULL;
-  g_autoptr(OpfProfile) profile = opf_open(FIXTURES "/format-1.opflame", NULL, NULL, &error);
+  g_autoptr(OpfProfile) profile = opf_open(capture, NULL, NULL, &error);
   g_autofree char *expected = NULL;
 
   g_assert_no_error(error);
-  g_assert_true(g_file_get_contents(FIXTURES "/format-1.rows", &expected, NULL, NULL));
-  g_autofree char *found = describe(profile, format_1_fields);
+  g_assert_true(g_file_get_contents(rows, &expected, NULL, NULL));
+  g_autofree char *found = describe(profile, format->n_fields);
   g_assert_cmpstr(found, ==, expected);
 }
 
 int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
-  g_test_add_func("/capture/fixture/format-1", test_format_1);
+  for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
+    g_autofree char *path = g_strconcat("/capture/fixture/", formats[i].name, NULL);
+    g_test_add_data_func(path, &formats[i], test_format);
+  }
   return g_test_run();
 }
