@@ -18,13 +18,12 @@ static void assert_runs(const char *line, const char *words)
 
 static void test_plain_commands_run_directly(Fixture *fixture)
 {
-  g_autofree char *at_home = g_strconcat(g_getenv("HOME"), "/my tools/show", NULL);
+  g_autofree char *at_home = g_strconcat(g_get_home_dir(), "/my tools/show", NULL);
 
   assert_runs(" \t", NULL);
   assert_runs("  ./app  one two ", "./app,one,two");
   assert_runs("./app 'a  b' \\* \"c|d\" '$HOME' ''", "./app,a  b,*,c|d,$HOME,");
-  if (g_getenv("HOME"))
-    assert_runs("~/'my tools'/show", at_home);
+  assert_runs("~/'my tools'/show", at_home);
 }
 
 static void test_the_shells_syntax_runs_through_it(Fixture *fixture)

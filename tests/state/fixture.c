@@ -1,12 +1,28 @@
 #include "fixture.h"
 
 #include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "base/fd.h"
 #include "base/units.h"
 #include "capture/writer.h"
 #include "model/builder.h"
 #include "state/settings.h"
+
+/* Each test makes `home` anew. G_TEST_OPTION_ISOLATE_DIRS would do that too, but it leaks. */
+static char *scratch, *home;
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+  return remove(path);
+}
+
+static void remove_scratch(void)
+{
+  rmdir(scratch);
+}
 
 static void on_changed(Fixture *fixture, guint changes)
 {
@@ -42,7 +58,7 @@ static GSettings *new_default_settings(void)
 
 static void set_up(Fixture *fixture, gconstpointer test)
 {
-  g_assert_cmpint(g_mkdir_with_parents(g_get_home_dir(), 0700), ==, 0);
+  g_assert_cmpint(mkdir(home, 0700), ==, 0);
   fixture->settings = new_default_settings();
   fixture->state = opf_state_new(fixture->settings);
   fixture->runs = opf_runs_new(fixture->state);
@@ -67,13 +83,20 @@ static void tear_down(Fixture *fixture, gconstpointer test)
   g_object_unref(fixture->settings);
   g_string_free(fixture->problems, TRUE);
   g_string_free(fixture->notices, TRUE);
+  g_assert_cmpint(nftw(home, remove_entry, 16, FTW_DEPTH | FTW_PHYS), ==, 0);
 }
 
 void init_tests(int *argc, char ***argv)
 {
+  scratch = g_dir_make_tmp("opflame-state-XXXXXX", NULL);
+  g_assert_nonnull(scratch);
+  atexit(remove_scratch);
+  home = g_build_filename(scratch, "home", NULL);
+  g_setenv("HOME", home, TRUE);
+  g_unsetenv("XDG_DATA_HOME");
   g_setenv("GSETTINGS_BACKEND", "memory", TRUE);
   g_setenv("GIO_USE_VFS", "local", TRUE);
-  g_test_init(argc, argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init(argc, argv, NULL);
 }
 
 void add_test(const char *path, void (*test)(Fixture *))
