@@ -255,7 +255,7 @@ static OpfSheet *make_sheet(Report *report, const Request *request, gboolean by_
 {
   const OpfRunAccount *account = report->findings->account;
 
-  if (is_by(request, "cause") && !account->filter->has_waits) {
+  if ((is_by(request, "cause") || is_by(request, "account")) && !account->filter->has_waits) {
     opf_fail(error, OPF_ERROR_NOT_FOUND, _("The profile has no waits. Record it with --off-cpu."));
     return NULL;
   }

@@ -34,6 +34,7 @@ typedef struct {
   OpfQuery *query;
   OpfFilter *filter;
   OpfFindings *findings;
+  OpfWaits *known_waits; /* of the previous query, or NULL */
   gboolean follows_findings;
 } Filtering;
 
@@ -90,6 +91,7 @@ static void free_filtering(gpointer data)
   opf_profile_unref(filtering->profile);
   opf_query_free(filtering->query);
   g_clear_pointer(&filtering->filter, opf_filter_unref);
+  g_clear_pointer(&filtering->known_waits, opf_waits_unref);
   g_clear_pointer(&filtering->findings, opf_findings_free);
 }
 
@@ -98,8 +100,14 @@ static gboolean run_query(Filtering *job, GCancellable *cancellable, GError **er
   g_clear_pointer(&job->findings, opf_findings_free);
   g_clear_pointer(&job->filter, opf_filter_unref);
   job->filter = opf_filter_new(job->profile, job->query, cancellable, error);
-  job->findings = job->filter ? opf_findings_new(job->filter, cancellable, error) : NULL;
-  return job->findings != NULL;
+  job->findings = job->filter
+                      ? opf_findings_new_reusing(job->filter, job->known_waits, cancellable, error)
+                      : NULL;
+  if (!job->findings)
+    return FALSE;
+  g_clear_pointer(&job->known_waits, opf_waits_unref);
+  job->known_waits = opf_waits_ref(job->findings->waits);
+  return TRUE;
 }
 
 /* A run that is slow because it waits is shown with its waits, but without its idle threads. */
@@ -159,7 +167,8 @@ static void on_filtered(gpointer owner, gpointer result, gpointer input)
                  OPF_CHANGED_SELECTION;
       self->follows_findings = job->follows_findings;
     } else if (!opf_query_equal(job->query, opf_state_get_query(self))) {
-      opf_history_push(&self->history, job->query, opf_state_get_zoom(self));
+      /* It followed the findings, which is no step of the user's to undo. */
+      opf_history_reset(&self->history, job->query, opf_state_get_zoom(self));
       changes |= OPF_CHANGED_QUERY;
     }
     keeps_selection =
@@ -236,6 +245,7 @@ static void refilter(OpfState *self)
   job->profile = opf_profile_ref(profile);
   job->query = self->next_is_another_run ? carry_query_over(self, profile)
                                          : opf_query_copy(opf_state_get_query(self));
+  job->known_waits = self->findings ? opf_waits_ref(self->findings->waits) : NULL;
   job->follows_findings = self->next_is_another_run ? !job->query->event : self->follows_findings;
   opf_jobs_start(self->jobs, self, &filtering_job, job);
 }

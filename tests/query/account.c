@@ -203,6 +203,20 @@ static void test_a_part_filters_samples_and_leaves_the_findings(void)
   g_assert_cmpstr(opf_tree_name(tree, tree->n_nodes - 1), ==, "[waiting]");
 }
 
+static void test_the_account_is_reused_only_for_the_same_samples(void)
+{
+  Run run = fetch();
+  g_autoptr(OpfFindings) first = find_with(&run, NULL);
+  g_autoptr(OpfQuery) query = opf_query_new();
+
+  opf_query_set_event(query, OPF_EVENT_OFF_CPU);
+  for (query->from = 0; query->from <= MS; query->from += MS) {
+    g_autoptr(OpfFilter) filter = opf_filter_new(first->filter->profile, query, NULL, NULL);
+    g_autoptr(OpfFindings) next = opf_findings_new_reusing(filter, first->waits, NULL, NULL);
+    g_assert_cmpint(next->account == first->account, ==, query->from == 0);
+  }
+}
+
 static void test_kernel_time_is_charged_to_no_function(void)
 {
   Run run = run_new();
@@ -387,6 +401,7 @@ int main(int argc, char **argv)
   g_test_add_func("/account/sleep", test_a_sleep_comes_before_lesser_work);
   g_test_add_func("/account/range", test_findings_follow_the_time_range);
   g_test_add_func("/account/part", test_a_part_filters_samples_and_leaves_the_findings);
+  g_test_add_func("/account/reuse", test_the_account_is_reused_only_for_the_same_samples);
   g_test_add_func("/account/kernel", test_kernel_time_is_charged_to_no_function);
   g_test_add_func("/account/hand-on", test_joins_parked_workers_and_timers_hand_the_blame_on);
   g_test_add_func("/account/pooled", test_pooled_waits_go_between_the_samples_before_them);

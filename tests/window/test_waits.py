@@ -39,3 +39,12 @@ def test_a_run_that_only_computes_has_no_waits_page(launch, workload, tmp_path):
     window = launch(record(tmp_path / "run.opflame", workload("split.c")))
     window.find(re.compile(r"^Your code \d"), "push button")
     assert not window.find_all("Waits", "page tab")
+
+
+def test_one_button_samples_short_threads_faster(launch, workload):
+    window = launch()
+    window.record(f"{workload('causes.c')} requests")
+    window.find(re.compile("is in work too short to be sampled"), "push button")
+    window.press("Sample Faster")
+    window.wait(lambda: len(window.runs()) == 2, "a second run")
+    window.find(re.compile("is under handle_request"), "push button")

@@ -83,6 +83,16 @@ static void run_and_join(void *(*work)(void *))
   pthread_join(thread, NULL);
 }
 
+KEPT static void *handle_request(void *unused)
+{
+  double end = cpu_ms() + 0.2;
+
+  while (cpu_ms() < end)
+    for (int i = 0; i < 20000; i++)
+      sink += i;
+  return NULL;
+}
+
 KEPT static void reindex(void)
 {
   COMPUTE(250);
@@ -185,6 +195,9 @@ int main(int argc, char **argv)
     run_and_join(render);
   else if (!strcmp(cause, "sleeping-worker"))
     run_and_join(download);
+  else if (!strcmp(cause, "requests"))
+    for (int i = 0; i < 800; i++)
+      run_and_join(handle_request);
   else if (!strcmp(cause, "lock"))
     contend();
   else if (!strcmp(cause, "faults"))

@@ -330,7 +330,19 @@ static gboolean explain_event(OpfFindings *findings, const double *weights,
          offer_heaviest_thread(findings, cancellable, error);
 }
 
+static OpfWaits *find_waits(const OpfFilter *filter, GCancellable *cancellable, GError **error)
+{
+  g_autoptr(OpfRunAccount) account = opf_run_account_new(filter, cancellable, error);
+  return account ? opf_waits_new(account, cancellable, error) : NULL;
+}
+
 OpfFindings *opf_findings_new(const OpfFilter *filter, GCancellable *cancellable, GError **error)
+{
+  return opf_findings_new_reusing(filter, NULL, cancellable, error);
+}
+
+OpfFindings *opf_findings_new_reusing(const OpfFilter *filter, const OpfWaits *waits,
+                                      GCancellable *cancellable, GError **error)
 {
   g_autoptr(OpfFindings) findings = g_new0(OpfFindings, 1);
 
@@ -338,10 +350,12 @@ OpfFindings *opf_findings_new(const OpfFilter *filter, GCancellable *cancellable
     return NULL;
   findings->filter = opf_filter_ref(filter);
   findings->list[0] = no_finding;
-  findings->account = opf_run_account_new(filter, cancellable, error);
-  findings->waits = findings->account ? opf_waits_new(findings->account, cancellable, error) : NULL;
+  findings->waits = waits && opf_run_account_fits(waits->account, filter)
+                        ? opf_waits_ref(waits)
+                        : find_waits(filter, cancellable, error);
   if (!findings->waits)
     return NULL;
+  findings->account = opf_run_account_ref(findings->waits->account);
 
   g_autofree double *weights = g_new0(double, (gsize)filter->profile->n_stacks + 1);
   for (gsize i = 0; i < filter->n_cells; i++)

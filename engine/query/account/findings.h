@@ -56,6 +56,10 @@ typedef struct {
 OpfFindings *opf_findings_new(const OpfFilter *filter, GCancellable *cancellable, GError **error);
 void opf_findings_free(OpfFindings *findings);
 
+/* The same, but quicker if `waits`, which may be NULL, came from a query of the same samples. */
+OpfFindings *opf_findings_new_reusing(const OpfFilter *filter, const OpfWaits *waits,
+                                      GCancellable *cancellable, GError **error);
+
 /* For scripts: running, kernel, waiting, preempted or processes. */
 const char *opf_finding_kind_name(OpfFindingKind kind);
 

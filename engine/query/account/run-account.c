@@ -1,6 +1,5 @@
 #include "query/account/run-account.h"
 
-#include "base/units.h"
 #include "query/account/blame.h"
 #include "query/work.h"
 
@@ -50,7 +49,6 @@ static OpfAccountPart add_running(OpfRunAccount *account, const OpfBlamedSample 
 {
   OpfStackId stack = sample->source->samples->stack[sample->index];
 
-  account->running[(guint32)(stack + 1)] += sample->weight;
   account->explained_running[(guint32)(stack + 1)] += sample->explained;
   return opf_running_part(account->parts, stack);
 }
@@ -72,14 +70,13 @@ static void add_sample(const OpfBlamedSample *sample, gpointer data)
 static gboolean add_without_blame(Tally *tally, GCancellable *cancellable, GError **error)
 {
   const OpfFilter *filter = tally->account->filter;
-  double unit = opf_unit_nanoseconds(filter->unit);
 
-  for (guint s = 0; s < filter->n_sources && unit > 0; s++) {
+  for (guint s = 0; s < filter->n_sources && filter->has_waits; s++) {
     const OpfSource *source = &filter->sources[s];
     for (gsize i = source->first; i < source->end; i++) {
       if (opf_should_stop(i, cancellable, error))
         return FALSE;
-      double weight = unit * opf_filter_weight(filter, source, i);
+      double weight = opf_filter_weight(filter, source, i);
       if (weight > 0 && opf_filter_passes(filter, source, i))
         add_sample(&(OpfBlamedSample){source, i, weight, source->waits ? 0 : weight}, tally);
     }
@@ -102,18 +99,34 @@ static gboolean can_share_wall_clock(const OpfFilter *filter)
   return filter->n_sources == 2;
 }
 
+/* The query for all of the time that `filter` chooses from. */
+static OpfQuery *widen_query(const OpfFilter *filter)
+{
+  OpfQuery *query = opf_query_copy(filter->query);
+
+  if (opf_find_event(filter->profile, OPF_EVENT_OFF_CPU) == OPF_NONE)
+    return query;
+  opf_query_set_ids(query, OPF_SET_ACCOUNT_PARTS, NULL, 0);
+  opf_query_set_event(query, opf_has_wall_clock(filter->profile) ? OPF_EVENT_WALL_CLOCK
+                                                                 : OPF_EVENT_OFF_CPU);
+  query->separation = OPF_SEPARATE_NONE;
+  query->inverted = FALSE;
+  return query;
+}
+
 static OpfFilter *widen(const OpfFilter *filter, GCancellable *cancellable, GError **error)
 {
-  g_autoptr(OpfQuery) query = opf_query_copy(filter->query);
-
-  opf_query_set_ids(query, OPF_SET_ACCOUNT_PARTS, NULL, 0);
-  if (opf_has_wall_clock(filter->profile))
-    opf_query_set_event(query, OPF_EVENT_WALL_CLOCK);
-  else if (opf_find_event(filter->profile, OPF_EVENT_OFF_CPU) != OPF_NONE)
-    opf_query_set_event(query, OPF_EVENT_OFF_CPU);
+  g_autoptr(OpfQuery) query = widen_query(filter);
   return opf_query_equal(query, filter->query)
              ? opf_filter_ref(filter)
              : opf_filter_new(filter->profile, query, cancellable, error);
+}
+
+gboolean opf_run_account_fits(const OpfRunAccount *account, const OpfFilter *filter)
+{
+  g_autoptr(OpfQuery) query = widen_query(filter);
+  return account->filter->profile == filter->profile &&
+         opf_query_equal(account->filter->query, query);
 }
 
 OpfRunAccount *opf_run_account_new(const OpfFilter *filter, GCancellable *cancellable,
@@ -130,7 +143,6 @@ OpfRunAccount *opf_run_account_new(const OpfFilter *filter, GCancellable *cancel
   account->is_wall_clock = can_share_wall_clock(account->filter);
   account->threads = g_new0(OpfTimes, (gsize)profile->n_threads + 1);
   account->explained_by_thread = g_new0(OpfTimes, (gsize)profile->n_threads + 1);
-  account->running = OPF_NEW0_LARGE(double, (gsize)profile->n_stacks + 1);
   account->explained_running = OPF_NEW0_LARGE(double, (gsize)profile->n_stacks + 1);
   account->waits = g_array_new(FALSE, FALSE, sizeof(OpfWaitCell));
 
@@ -152,7 +164,6 @@ static void clear_account(gpointer data)
 
   g_clear_pointer(&account->waits, g_array_unref);
   g_free(account->explained_running);
-  g_free(account->running);
   g_free(account->explained_by_thread);
   g_free(account->threads);
   g_clear_pointer(&account->parts, opf_account_parts_free);

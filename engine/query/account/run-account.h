@@ -25,22 +25,25 @@ typedef struct {
    * of parts. */
   OpfFilter *filter;
   OpfAccountParts *parts;
-  /* FALSE for a profile without waits or times, and for one of the whole system. Then all CPU time
-   * counts as explained, and no wait does. */
+  /* FALSE for a profile without times, and for one of the whole system: there all CPU time counts
+   * as explained, and no wait does. FALSE too for one without waits, whose account is empty. */
   gboolean is_wall_clock;
 
-  OpfTimes run;         /* explained; all zero if the profile does not measure time */
+  OpfTimes run;         /* explained */
   OpfTimes all_threads; /* the sum of `threads` */
-  /* These four are by thread or stack plus one, so that OPF_NONE has the first place. */
+  /* These three are by thread or stack plus one, so that OPF_NONE has the first place. */
   OpfTimes *threads, *explained_by_thread;
-  double *running, *explained_running; /* by stack */
-  GArray *waits;                       /* of OpfWaitCell */
+  double *explained_running; /* by stack */
+  GArray *waits;             /* of OpfWaitCell */
 } OpfRunAccount;
 
 OpfRunAccount *opf_run_account_new(const OpfFilter *filter, GCancellable *cancellable,
                                    GError **error);
 OpfRunAccount *opf_run_account_ref(const OpfRunAccount *account);
 void opf_run_account_unref(OpfRunAccount *account);
+
+/* Whether opf_run_account_new() would make the same account from this filter. */
+gboolean opf_run_account_fits(const OpfRunAccount *account, const OpfFilter *filter);
 
 /* Whether the filter's samples are among those that the account is made of. */
 gboolean opf_run_account_covers(const OpfRunAccount *account, const OpfFilter *filter);
