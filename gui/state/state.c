@@ -35,7 +35,7 @@ typedef struct {
   OpfFilter *filter;
   OpfFindings *findings;
   OpfWaits *known_waits; /* of the previous query, or NULL */
-  gboolean follows_findings;
+  gboolean follows_findings, may_show_waits;
 } Filtering;
 
 enum {
@@ -111,7 +111,7 @@ static gboolean run_query(Filtering *job, GCancellable *cancellable, GError **er
 }
 
 /* A run that is slow because it waits is shown with its waits, but without its idle threads. */
-static void follow_findings(OpfQuery *query, const OpfFindings *findings)
+static void follow_findings(OpfQuery *query, const OpfFindings *findings, gboolean may_show_waits)
 {
   const OpfTimes *threads = &findings->account->all_threads;
   const OpfFinding *first = &findings->list[0];
@@ -119,7 +119,7 @@ static void follow_findings(OpfQuery *query, const OpfFindings *findings)
 
   if (first->kind == OPF_FINDING_PREEMPTED && findings->length > 1)
     first++;
-  gboolean shows_waits = first->kind == OPF_FINDING_WAITING;
+  gboolean shows_waits = may_show_waits && first->kind == OPF_FINDING_WAITING;
   gboolean hides_idle = shows_waits && threads->parts[OPF_ACCOUNT_IDLE] > threads->total / 20;
   for (guint32 part = 0; part < G_N_ELEMENTS(busy_parts); part++)
     busy_parts[part] = part;
@@ -135,7 +135,7 @@ static gpointer apply_query(gpointer input, const OpfProgress *progress, GError 
   if (!run_query(job, progress->cancellable, error))
     return NULL;
   if (job->follows_findings && job->findings->is_whole_run) {
-    follow_findings(job->query, job->findings);
+    follow_findings(job->query, job->findings, job->may_show_waits);
     if (!opf_query_equal(job->query, job->filter->query) &&
         !run_query(job, progress->cancellable, error))
       return NULL;
@@ -166,16 +166,17 @@ static void on_filtered(gpointer owner, gpointer result, gpointer input)
       changes |= OPF_CHANGED_RUN | OPF_CHANGED_TITLE | OPF_CHANGED_QUERY | OPF_CHANGED_ZOOM |
                  OPF_CHANGED_SELECTION;
       self->follows_findings = job->follows_findings;
-    } else if (!opf_query_equal(job->query, opf_state_get_query(self))) {
-      /* It followed the findings, which is no step of the user's to undo. */
-      opf_history_reset(&self->history, job->query, opf_state_get_zoom(self));
-      changes |= OPF_CHANGED_QUERY;
     }
     keeps_selection =
         keeps_selection && !self->next_is_another_run && selection_holds_in(self, job->profile);
     opf_document_set(&self->document, &self->next);
     opf_document_set(&self->next, NULL);
     self->next_is_another_run = FALSE;
+  }
+  if (job->follows_findings && !opf_query_equal(job->query, opf_state_get_query(self))) {
+    /* This is no step of the user's to undo. */
+    opf_history_reset(&self->history, job->query, opf_state_get_zoom(self));
+    changes |= OPF_CHANGED_QUERY;
   }
   set_results(self, g_steal_pointer(&job->filter), g_steal_pointer(&job->findings));
   if (!keeps_selection)
@@ -245,6 +246,8 @@ static void refilter(OpfState *self)
   job->profile = opf_profile_ref(profile);
   job->query = self->next_is_another_run ? carry_query_over(self, profile)
                                          : opf_query_copy(opf_state_get_query(self));
+  /* The baseline is asked the same query. */
+  job->may_show_waits = !self->baseline.profile || opf_has_wall_clock(self->baseline.profile);
   job->known_waits = self->findings ? opf_waits_ref(self->findings->waits) : NULL;
   job->follows_findings = self->next_is_another_run ? !job->query->event : self->follows_findings;
   opf_jobs_start(self->jobs, self, &filtering_job, job);
@@ -308,6 +311,8 @@ void opf_state_retitle(OpfState *self, const char *path, const char *title)
 static void set_baseline(OpfState *self, const OpfDocument *document, gboolean is_automatic)
 {
   adopt(self, &self->baseline, document);
+  if (self->follows_findings && opf_state_get_query(self)->event)
+    refilter(self);
   self->baseline_is_automatic = is_automatic;
   announce(self, OPF_CHANGED_BASELINE | OPF_CHANGED_TITLE);
 }

@@ -299,6 +299,23 @@ static void test_a_lock_names_what_its_holder_did_meanwhile(void)
                      "30.0% of 1.00 s is under scan, app.c:30");
 }
 
+static void test_short_waits_blame_only_code_that_takes_the_lock(void)
+{
+  Run run = run_new();
+
+  for (guint32 side = 0; side < 2; side++) {
+    side == 0 ? process(&run, "app", 0) : thread(&run, "other");
+    for (guint turn = 0; turn < 50; turn++) {
+      works(&run, 4 + side, "make_key:1");
+      works(&run, 1, "put:3");
+      waits_for(&run, 1, "put:2", (OpfCause){0, OPF_CAUSE_LOCK, "table_mutex", !side, 64});
+    }
+  }
+  g_autoptr(OpfFindings) findings = find_with(&run, NULL);
+  g_assert_cmpuint(findings->filter->profile->locations[findings->waits->rows[0].holder_site].line,
+                   ==, 3);
+}
+
 static void test_a_build_names_its_longest_step_and_no_secret(void)
 {
   Run run = run_new();
@@ -407,6 +424,7 @@ int main(int argc, char **argv)
   g_test_add_func("/account/pooled", test_pooled_waits_go_between_the_samples_before_them);
   g_test_add_func("/account/idle", test_an_event_loop_is_idle);
   g_test_add_func("/account/lock", test_a_lock_names_what_its_holder_did_meanwhile);
+  g_test_add_func("/account/short-waits", test_short_waits_blame_only_code_that_takes_the_lock);
   g_test_add_func("/account/build", test_a_build_names_its_longest_step_and_no_secret);
   g_test_add_func("/account/short", test_short_processes_add_up_and_ask_for_a_rate);
   g_test_add_func("/account/preempted", test_only_other_programs_make_the_cpu_the_cause);

@@ -9,6 +9,7 @@
 #define LEAST_SHARE 0.05
 #define LEAST_VAGUE_SHARE 0.1
 #define LEAST_CROWDED_SHARE 0.03
+#define STRAY_SHARE 0.005
 /* A function with this share of the running time needs no branch to be named in its place. */
 #define DOMINANT_SHARE 0.2
 /* A line or a name stands for a finding if it has this much of it. */
@@ -410,5 +411,8 @@ const OpfFinding *opf_findings_shown_code(const OpfFindings *findings)
   for (guint i = 0; i < findings->length; i++)
     if (has_evidence(findings->filter, &findings->list[i]))
       return &findings->list[i];
-  return &findings->hottest;
+  /* Beside the kernel's time, the hottest code may be a stray sample. */
+  gboolean is_stray = findings->is_whole_run &&
+                      findings->hottest.weight < STRAY_SHARE * findings->filter->cost.weight;
+  return is_stray ? &no_finding : &findings->hottest;
 }

@@ -7,10 +7,9 @@
 #define PROBE_INTERVAL 1e6
 #define MAX_PROBES 32
 
-/* Shorter waits are pooled, so their times do not tell what the holder did just then. A function
- * that is known to take the lock is then this much more likely than its share of the time says. */
+/* Shorter waits are pooled, so their times do not tell what the holder did just then. If it is
+ * known to take the lock in certain functions, it is looked for only in those. */
 #define SHORT_WAIT 2e6
-#define TAKER_ODDS 10
 
 typedef struct {
   const OpfRunAccount *account;
@@ -93,7 +92,7 @@ static OpfLocationId site_of(Search *search, OpfStackId stack)
 }
 
 static void probe_wait(Search *search, const OpfSource *source, gsize i, guint32 row,
-                       const OpfCause *cause, const OpfBallot *takers)
+                       const OpfCause *cause, const OpfWaiters *waiters)
 {
   const OpfRunAccount *account = search->account;
   const OpfProfile *profile = account->filter->profile;
@@ -112,15 +111,16 @@ static void probe_wait(Search *search, const OpfSource *source, gsize i, guint32
       continue;
     OpfFunctionId function = profile->locations[site].function;
     double weight = length / n_probes;
-    if (is_pooled && opf_ballot_has(takers, row, function))
-      weight *= TAKER_ODDS;
+    if (is_pooled && opf_ballot_has(waiters->threads, row, cause->thread) &&
+        !opf_ballot_has(waiters->functions, row, function))
+      continue;
     opf_ballot_add(search->functions, row, function, weight);
     opf_ballot_add(search->lines, function, site, weight);
   }
 }
 
 gboolean opf_find_holder_sites(OpfWaits *waits, const OpfIdMap *rows_by_stack,
-                               const OpfBallot *takers, GCancellable *cancellable, GError **error)
+                               const OpfWaiters *waiters, GCancellable *cancellable, GError **error)
 {
   const OpfRunAccount *account = waits->account;
   const OpfFilter *filter = account->filter;
@@ -141,7 +141,7 @@ gboolean opf_find_holder_sites(OpfWaits *waits, const OpfIdMap *rows_by_stack,
       continue;
     const OpfCause *cause = opf_stack_cause(account->parts, source->samples->stack[i]);
     if (cause->thread == waits->rows[row].holder)
-      probe_wait(&search, source, i, row, cause, takers);
+      probe_wait(&search, source, i, row, cause, waiters);
   }
   for (guint32 row = 0; row < waits->n_rows; row++) {
     OpfFunctionId function = opf_ballot_winner(search.functions, row).candidate;

@@ -127,7 +127,8 @@ OpfWaits *opf_waits_new(const OpfRunAccount *account, GCancellable *cancellable,
     wait->holder = opf_ballot_winner(grouping.holders, row).candidate;
     wait->holder_site = OPF_NONE;
   }
-  if (!opf_find_holder_sites(waits, &grouping.rows_by_stack, grouping.takers, cancellable, error))
+  if (!opf_find_holder_sites(waits, &grouping.rows_by_stack,
+                             &(OpfWaiters){grouping.takers, grouping.threads}, cancellable, error))
     return NULL;
   qsort(waits->rows, waits->n_rows, sizeof(OpfWait), compare_waits);
   return g_steal_pointer(&waits);
