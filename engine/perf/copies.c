@@ -7,9 +7,12 @@
 
 #define FIRST_CAPACITY 4096
 #define N_THREADS 64
-/* So many of a copy's last frames must still be on the running program's stack. */
+/* If so many of a copy's last frames are still on the running program's stack, and so many of them
+ * differ, it is taken to be the same call. */
 #define OVERLAP 8
 #define DISTINCTIVE_OVERLAP 5
+/* In a file, so many must be as in an earlier sample. */
+#define JOINED_OVERLAP 4
 /* While stacks outgrow their copies, records are asked for this often, and for this long. */
 #define SHORTEST_PAUSE OPF_NS_PER_MS
 #define HURRIED_FOR (30 * OPF_NS_PER_MS)
@@ -25,6 +28,7 @@ typedef struct {
   guint32 tid;
   guint64 root_sp;    /* 0 if no whole stack has been seen */
   guint64 touched_at; /* when its unwritten pages were last read */
+  gboolean was_cut;   /* in a file; its whole stacks are remembered from then on */
 } Thread;
 
 struct OpfCopies {
@@ -32,11 +36,11 @@ struct OpfCopies {
   OpfUnwoundFrame *frames;
   guint capacity;
   Thread threads[N_THREADS];
+  OpfJoiner *joiner;
+  GArray *joints;
 
   /* Only for live recordings. */
   OpfLiveMemory *memory;
-  OpfJoiner *joiner;
-  GArray *joints;
   guint64 started, hurried_until;
   guint64 paid_until; /* the moment at which the reading so far has been earned */
 };
@@ -56,10 +60,10 @@ OpfCopies *opf_copies_new(OpfDraft *draft)
   copies->draft = draft;
   copies->capacity = FIRST_CAPACITY;
   copies->frames = g_new(OpfUnwoundFrame, copies->capacity);
+  copies->joiner = opf_joiner_new();
+  copies->joints = g_array_new(FALSE, FALSE, sizeof(OpfJoint));
   if (draft->host->read_memory) {
     copies->memory = opf_live_memory_new(draft->host);
-    copies->joiner = opf_joiner_new();
-    copies->joints = g_array_new(FALSE, FALSE, sizeof(OpfJoint));
     copies->started = opf_live_memory_now();
   }
   return copies;
@@ -68,8 +72,8 @@ OpfCopies *opf_copies_new(OpfDraft *draft)
 void opf_copies_free(OpfCopies *copies)
 {
   g_clear_pointer(&copies->memory, opf_live_memory_free);
-  g_clear_pointer(&copies->joiner, opf_joiner_free);
-  g_clear_pointer(&copies->joints, g_array_unref);
+  opf_joiner_free(copies->joiner);
+  g_array_unref(copies->joints);
   g_free(copies->frames);
   g_free(copies);
 }
@@ -135,7 +139,8 @@ static OpfFrameId frame_of(OpfCopies *copies, guint index)
 }
 
 /* Tells the joiner of the frames from `first` outwards. */
-static void add_sight(OpfCopies *copies, guint64 time, guint first, guint n_frames)
+static void add_sight(OpfCopies *copies, guint64 time, guint first, guint n_frames,
+                      gboolean is_distinctive)
 {
   OpfStackId callers = OPF_NONE;
 
@@ -148,28 +153,7 @@ static void add_sight(OpfCopies *copies, guint64 time, guint first, guint n_fram
           opf_draft_intern_frame(copies->draft, callers, frame_of(copies, i), n_frames - 1 - i);
   }
   opf_joiner_add(copies->joiner, copies->draft->tid, time, (OpfJoint *)copies->joints->data,
-                 copies->joints->len);
-}
-
-/* Unwinds again, with the end of the copy and all beyond it taken from the running program. */
-static void look_at_live_stack(OpfCopies *copies, const OpfStackCopy *copy, const Stop *stop,
-                               guint room, guint64 now)
-{
-  OpfUnwinder unwinder = {.read_stack = opf_live_memory_read_stack, .stack_data = copies->memory};
-  guint64 sp = opf_registers_sp(&copy->registers);
-  gsize trusted =
-      stop->end == OPF_UNWIND_OUT_OF_STACK ? MIN(stop->overlap[0].sp - sp, copy->size) : copy->size;
-  guint first = stop->n_frames - stop->n_overlapping;
-
-  opf_live_memory_begin_stack(copies->memory, copies->draft->tid);
-  if (unwind(copies, &unwinder, copy, trusted, room) != OPF_UNWIND_ROOT ||
-      unwinder.n_frames <= stop->n_frames)
-    return;
-  for (guint i = 0; i < stop->n_overlapping; i++)
-    if (copies->frames[first + i].address != stop->overlap[i].address)
-      return;
-  thread_of(copies)->root_sp = unwinder.last_sp;
-  add_sight(copies, now, first, unwinder.n_frames);
+                 copies->joints->len, is_distinctive);
 }
 
 static gboolean is_distinctive(const Stop *stop)
@@ -183,6 +167,29 @@ static gboolean is_distinctive(const Stop *stop)
     n_distinct += twin == i;
   }
   return n_distinct >= DISTINCTIVE_OVERLAP && stop->end == OPF_UNWIND_OUT_OF_STACK;
+}
+
+/* Unwinds again, with the last `n_checked` frames of the copy and all beyond them taken from the
+ * running program. */
+static gboolean look_at_live_stack(OpfCopies *copies, const OpfStackCopy *copy, const Stop *stop,
+                                   guint n_checked, guint room)
+{
+  OpfUnwinder unwinder = {.read_stack = opf_live_memory_read_stack, .stack_data = copies->memory};
+  const OpfUnwoundFrame *checked = &stop->overlap[stop->n_overlapping - n_checked];
+  guint64 sp = opf_registers_sp(&copy->registers), now = opf_live_memory_now();
+  gsize trusted =
+      stop->end == OPF_UNWIND_OUT_OF_STACK ? MIN(checked->sp - sp, copy->size) : copy->size;
+  guint first = stop->n_frames - n_checked;
+
+  if (unwind(copies, &unwinder, copy, trusted, room) != OPF_UNWIND_ROOT ||
+      unwinder.n_frames <= stop->n_frames)
+    return FALSE;
+  for (guint i = 0; i < n_checked; i++)
+    if (copies->frames[first + i].address != checked[i].address)
+      return FALSE;
+  thread_of(copies)->root_sp = unwinder.last_sp;
+  add_sight(copies, now, first, unwinder.n_frames, n_checked > 1 && is_distinctive(stop));
+  return TRUE;
 }
 
 static gboolean met_unwritten_page(const OpfStackCopy *copy, OpfUnwindEnd end)
@@ -218,10 +225,29 @@ static OpfStackId find_live_callers(OpfCopies *copies, const OpfStackCopy *copy,
   if (!opf_joiner_has_seen(copies->joiner, draft->tid, draft->time, &cut) &&
       copies->paid_until < now + MOST_SAVED_TIME) {
     guint64 before = thread_cpu_time();
-    look_at_live_stack(copies, copy, stop, room, now);
+    opf_live_memory_begin_stack(copies->memory, draft->tid);
+    if (!is_distinctive(stop) || !look_at_live_stack(copies, copy, stop, stop->n_overlapping, room))
+      look_at_live_stack(copies, copy, stop, 1, room);
     copies->paid_until = MAX(copies->paid_until, now) + (thread_cpu_time() - before) * TIME_SHARE;
   }
-  return opf_joiner_callers(copies->joiner, draft->tid, draft->time, &cut, is_distinctive(stop));
+  return opf_joiner_callers(copies->joiner, draft->tid, draft->time, &cut);
+}
+
+/* A recursion looks the same under any caller, so only varied frames are joined. */
+static OpfStackId find_earlier_callers(OpfCopies *copies, const Stop *stop)
+{
+  OpfStackId callers = OPF_NONE;
+
+  thread_of(copies)->was_cut = TRUE;
+  if (!is_distinctive(stop))
+    return OPF_NONE;
+  for (guint i = stop->n_overlapping - JOINED_OVERLAP; i < stop->n_overlapping; i++) {
+    OpfJoint joint = {stop->overlap[i].sp, stop->overlap[i].address};
+    callers = opf_joiner_only_callers(copies->joiner, copies->draft->tid, &joint);
+    if (callers == OPF_NONE)
+      return OPF_NONE;
+  }
+  return callers;
 }
 
 static OpfCut cause_of(OpfCopies *copies, const OpfStackCopy *copy, const Stop *stop)
@@ -261,10 +287,23 @@ static void go_beyond(OpfCopies *copies, const OpfStackCopy *copy, const OpfUnwi
          stop.n_overlapping * sizeof *stop.overlap);
   if (may_go_on && copies->memory && (copy->asked_size > 0 || end == OPF_UNWIND_OTHER_STACK))
     draft->root = find_live_callers(copies, copy, &stop, room);
+  else if (!draft->host->live)
+    draft->root = find_earlier_callers(copies, &stop);
   if (draft->root != OPF_NONE)
     opf_draft_push(draft, opf_marks_inferred(&draft->marks));
   else
     opf_draft_cut(draft, cause_of(copies, copy, &stop));
+}
+
+static void remember_whole(OpfCopies *copies, const OpfUnwinder *unwinder)
+{
+  Thread *thread = thread_of(copies);
+
+  thread->root_sp = unwinder->last_sp;
+  if (thread->was_cut && unwinder->first_inferred == G_MAXUINT) {
+    add_sight(copies, copies->draft->time, 0, unwinder->n_frames, FALSE);
+    opf_joiner_note_all(copies->joiner, copies->draft->tid);
+  }
 }
 
 OpfUnwindEnd opf_copies_unwind(OpfCopies *copies, const OpfStackCopy *copy, guint64 *last_sp)
@@ -285,7 +324,7 @@ OpfUnwindEnd opf_copies_unwind(OpfCopies *copies, const OpfStackCopy *copy, guin
   }
   *last_sp = unwinder.last_sp;
   if (end == OPF_UNWIND_ROOT)
-    thread_of(copies)->root_sp = unwinder.last_sp;
+    remember_whole(copies, &unwinder);
   else if (draft->root == OPF_NONE)
     go_beyond(copies, copy, &unwinder, end, room);
   return end;

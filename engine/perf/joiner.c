@@ -19,6 +19,7 @@
 typedef struct {
   guint64 time;     /* 0 if there is none */
   OpfColumn joints; /* OpfJoint */
+  gboolean is_distinctive;
 } Sight;
 
 typedef struct {
@@ -96,10 +97,15 @@ static OpfStackId callers_in(const Sight *sight, const OpfJoint *cut)
   return OPF_NONE;
 }
 
+static guint64 key_of(guint32 tid, const OpfJoint *joint)
+{
+  return opf_hash_mix(opf_hash_mix(joint->sp + tid) ^ joint->address);
+}
+
 /* Notes that a frame had these callers at `time`. */
 static const History *note(OpfJoiner *joiner, guint32 tid, guint64 time, const OpfJoint *joint)
 {
-  guint64 key = opf_hash_mix(opf_hash_mix(joint->sp + tid) ^ joint->address);
+  guint64 key = key_of(tid, joint);
 
   if (joiner->histories.length == MOST_HISTORIES)
     forget_histories(joiner);
@@ -120,13 +126,14 @@ static const History *note(OpfJoiner *joiner, guint32 tid, guint64 time, const O
 }
 
 void opf_joiner_add(OpfJoiner *joiner, guint32 tid, guint64 time, const OpfJoint *joints,
-                    guint n_joints)
+                    guint n_joints, gboolean is_distinctive)
 {
   Thread *thread = thread_of(joiner, tid);
   Sight sight = thread->earlier;
 
   thread->earlier = thread->later;
   sight.time = time;
+  sight.is_distinctive = is_distinctive;
   sight.joints.length = 0;
   for (guint i = 0; i < n_joints; i++)
     OPF_COLUMN_PUSH(&sight.joints, OpfJoint, joints[i]);
@@ -139,8 +146,7 @@ gboolean opf_joiner_has_seen(OpfJoiner *joiner, guint32 tid, guint64 time, const
   return later->time >= time && callers_in(later, cut) != OPF_NONE;
 }
 
-OpfStackId opf_joiner_callers(OpfJoiner *joiner, guint32 tid, guint64 time, const OpfJoint *cut,
-                              gboolean is_distinctive)
+OpfStackId opf_joiner_callers(OpfJoiner *joiner, guint32 tid, guint64 time, const OpfJoint *cut)
 {
   const Thread *thread = thread_of(joiner, tid);
   OpfJoint before = *cut, after = *cut;
@@ -158,7 +164,34 @@ OpfStackId opf_joiner_callers(OpfJoiner *joiner, guint32 tid, guint64 time, cons
   /* With one sight, a single change is enough to mislead. */
   gboolean is_between = before.callers != OPF_NONE && thread->earlier.time <= time;
   guint64 gap = thread->later.time - (is_between ? thread->earlier.time : time);
-  double changes = history->n_changes + (is_distinctive ? 0 : UNSEEN_CHANGES);
+  double changes = history->n_changes + (thread->later.is_distinctive ? 0 : UNSEEN_CHANGES);
   double allowed = is_between ? MOST_EXPECTED_CHANGES : MOST_EXPECTED_CHANGES / 20;
   return changes * (double)gap <= allowed * (double)history->watched_for ? after.callers : OPF_NONE;
+}
+
+/* The outer frames are mostly those of the sight before. */
+void opf_joiner_note_all(OpfJoiner *joiner, guint32 tid)
+{
+  const Thread *thread = thread_of(joiner, tid);
+  const OpfJoint *joints = thread->later.joints.data, *earlier = thread->earlier.joints.data;
+  gsize length = thread->later.joints.length;
+  gsize n_earlier = thread->earlier.time ? thread->earlier.joints.length : 0;
+
+  while (length > 0 && n_earlier > 0 &&
+         is_same_frame(&joints[length - 1], &earlier[n_earlier - 1]) &&
+         joints[length - 1].callers == earlier[n_earlier - 1].callers) {
+    length--;
+    n_earlier--;
+  }
+  for (gsize i = 0; i < length; i++)
+    note(joiner, tid, thread->later.time, &joints[i]);
+}
+
+OpfStackId opf_joiner_only_callers(const OpfJoiner *joiner, guint32 tid, const OpfJoint *cut)
+{
+  guint32 index = opf_id_map_get(&joiner->keys, key_of(tid, cut));
+  const History *history =
+      index == OPF_NONE ? NULL : (const History *)joiner->histories.data + index;
+
+  return history && history->n_changes == 0 ? history->callers : OPF_NONE;
 }

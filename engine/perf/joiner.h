@@ -16,15 +16,20 @@ typedef struct OpfJoiner OpfJoiner;
 OpfJoiner *opf_joiner_new(void);
 void opf_joiner_free(OpfJoiner *joiner);
 
-/* Tells of a whole stack, or of its outer part, as it was at `time`. The innermost is first. */
+/* Tells of a whole stack, or of its outer part, as it was at `time`. The innermost is first.
+ * `is_distinctive` says that it has the same, varied frames as a sample from before. */
 void opf_joiner_add(OpfJoiner *joiner, guint32 tid, guint64 time, const OpfJoint *joints,
-                    guint n_joints);
+                    guint n_joints, gboolean is_distinctive);
 
 /* Whether the frame of `cut` was seen at `time` or later. */
 gboolean opf_joiner_has_seen(OpfJoiner *joiner, guint32 tid, guint64 time, const OpfJoint *cut);
 
-/* The callers of `cut` at `time`, from the sights on either side of it; or
- * OPF_NONE. `is_distinctive` says that the frames before the cut are varied, and were seen
- * unchanged too. */
-OpfStackId opf_joiner_callers(OpfJoiner *joiner, guint32 tid, guint64 time, const OpfJoint *cut,
-                              gboolean is_distinctive);
+/* The callers of `cut` at `time`, from the sights on either side of it; or OPF_NONE. */
+OpfStackId opf_joiner_callers(OpfJoiner *joiner, guint32 tid, guint64 time, const OpfJoint *cut);
+
+/* For a file, in which only earlier samples can tell: notes the callers of each frame of the last
+ * sight. */
+void opf_joiner_note_all(OpfJoiner *joiner, guint32 tid);
+
+/* The callers of `cut` if it has been noted under no others, or else OPF_NONE. */
+OpfStackId opf_joiner_only_callers(const OpfJoiner *joiner, guint32 tid, const OpfJoint *cut);

@@ -131,6 +131,19 @@ static void rotate(Evaluation *e, guint count)
   }
 }
 
+/* OpenSSL keeps the caller's stack pointer just below its own. */
+static void push_word_at(Evaluation *e, guint64 address)
+{
+  OpfWalk *walk = e->walk;
+  guint64 value = walk->registers.values[OPF_RED_ZONE_REGISTER];
+
+  if (!opf_walk_is_in_red_zone(walk, address) || !opf_walk_instructions(walk)->call_pushes)
+    e->failed |= !opf_walk_read(walk, address, &value);
+  else if (!opf_walk_knows(walk, OPF_RED_ZONE_REGISTER))
+    e->failed = !opf_walk_miss(walk, OPF_RED_ZONE_REGISTER);
+  push(e, value);
+}
+
 static void run_operation(Evaluation *e, guint8 opcode)
 {
   guint64 value = 0;
@@ -171,8 +184,7 @@ static void run_operation(Evaluation *e, guint8 opcode)
     rotate(e, opcode == DW_OP_swap ? 2 : 3);
     break;
   case DW_OP_deref:
-    e->failed |= !opf_walk_read(e->walk, pop(e), &value);
-    push(e, value);
+    push_word_at(e, pop(e));
     break;
   case DW_OP_plus_uconst:
     push(e, pop(e) + opf_cursor_varint(&e->code));

@@ -15,6 +15,7 @@
 /* The files that may have called a function are known by addresses among so many words. */
 #define SCANNED_WORDS 1024
 #define MOST_CALLING_FILES 8
+#define LARGEST_SCANNED_FRAME 1024
 
 typedef enum {
   CALLERS_WRONG,
@@ -206,4 +207,36 @@ gboolean opf_walk_step_by_search(OpfWalk *walk, const OpfCodeRange *range)
   walk->is_inferred |=
       search.has_harmless_rival || (search.best.verdict == CALLERS_UNDECIDED && !is_bounded);
   return opf_walk_step_assuming(walk, range, search.number, search.best.value);
+}
+
+/* LuaJIT's code runs in the frame of the interpreter, and never returns from it. */
+gboolean opf_walk_step_by_scan(OpfWalk *walk, const OpfCodeRange *range)
+{
+  Search search = {walk, range, OPF_NO_REGISTER, opf_walk_address(walk)};
+  const OpfInstructionSet *set = opf_walk_instructions(walk);
+  OpfWalk trial = *walk;
+  guint64 word;
+
+  if (opf_code_range_has_file(range) || !range->table || !set->call_pushes)
+    return FALSE;
+  for (guint64 slot = opf_walk_sp(walk);
+       slot - opf_walk_sp(walk) < LARGEST_SCANNED_FRAME && opf_walk_read(&trial, slot, &word);
+       slot += set->word_size) {
+    const OpfCodeRange *caller = opf_walk_find_code(&trial, word);
+    /* There may be more generated frames, which this would skip. */
+    if (caller && !opf_code_range_has_file(caller))
+      return FALSE;
+    if (!caller || !opf_walk_follows_call(&trial, word) ||
+        opf_walk_link(&trial, word, search.callee) < OPF_LINK_POSSIBLE)
+      continue;
+
+    OpfPlace place = {{walk->registers.architecture, word, 1U << set->sp}, .is_inferred = TRUE};
+    place.registers.values[set->sp] = slot + set->word_size;
+    opf_walk_return_to(&trial, &place);
+    if (check_callers(&search, &trial, &(Candidate){0}) == CALLERS_WHOLE) {
+      opf_walk_return_to(walk, &place);
+      return TRUE;
+    }
+  }
+  return FALSE;
 }

@@ -114,6 +114,9 @@ static OpfRule work_out_rule(OpfUnwindTable *table, guint64 address)
   OpfRuleKind kind = table->is_go ? kind_in_go(table, address) : OPF_RULE_NONE;
   OpfFde fde;
 
+  /* The rules of _start may say only after its first instruction that it has no caller. */
+  if (address == opf_binary_entry(table->binary) && has_real_entry(table->binary))
+    kind = OPF_RULE_ROOT;
   if (kind != OPF_RULE_NONE)
     return (OpfRule){.kind = kind};
   if (!opf_frame_index_find(table->frames, address, &fde))

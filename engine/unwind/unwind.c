@@ -57,7 +57,8 @@ static OpfUnwindEnd walk_stack(OpfWalk *walk, OpfUnwinder *unwinder)
     gboolean made_call = !walk->interrupted;
     gboolean stepped = opf_walk_step(walk, &range, &unwinder->frames[unwinder->n_frames++]) ||
                        opf_walk_step_by_distance(walk, &range) ||
-                       (!unwinder->read_stack && opf_walk_step_by_search(walk, &range));
+                       (!unwinder->read_stack && (opf_walk_step_by_search(walk, &range) ||
+                                                  opf_walk_step_by_scan(walk, &range)));
     if (unwinder->with_tail_calls && made_call && opf_code_range_has_file(&range))
       add_tail_calls(walk, &range, unwinder);
     if (!stepped)

@@ -1,14 +1,10 @@
 #include "unwind/walk.h"
 
-/* What a function may keep, or has just popped, below the stack pointer. */
-#define RED_ZONE_BYTES 256
-
 const guint8 *opf_walk_read_beyond(OpfWalk *walk, guint64 address)
 {
   const OpfUnwinder *unwinder = walk->unwinder;
-  gboolean is_in_red_zone = walk->stack_start - address - 1 < RED_ZONE_BYTES;
   gsize size = 0;
-  const guint8 *bytes = unwinder->read_stack && !is_in_red_zone
+  const guint8 *bytes = unwinder->read_stack && !opf_walk_is_in_red_zone(walk, address)
                             ? unwinder->read_stack(address, &size, unwinder->stack_data)
                             : NULL;
 

@@ -8,6 +8,10 @@
 #include "unwind/unwind.h"
 
 #define OPF_RECENT_RANGES 4
+/* What a function may keep, or has just popped, below the stack pointer. No copy has it. */
+#define OPF_RED_ZONE_BYTES 256
+/* x86 has no register of this number. It stands for a word that a rule reads from the red zone. */
+#define OPF_RED_ZONE_REGISTER 31
 /* An address this far above the stack pointer is taken to be on no stack at all. */
 #define OPF_PLAUSIBLE_STACK_BYTES (64 * OPF_MIB)
 
@@ -150,6 +154,11 @@ static inline void opf_walk_set(OpfWalk *walk, guint number, guint64 value)
 static inline gboolean opf_walk_may_be_stack(const OpfWalk *walk, guint64 address)
 {
   return address - walk->stack_start < OPF_PLAUSIBLE_STACK_BYTES;
+}
+
+static inline gboolean opf_walk_is_in_red_zone(const OpfWalk *walk, guint64 address)
+{
+  return walk->stack_start - address - 1 < OPF_RED_ZONE_BYTES;
 }
 
 /* The word at an address outside the copy; or NULL, with the walk's `end` set. */

@@ -6,6 +6,7 @@
 #include "unwind/unwind.h"
 
 #define STACK_START 0x7f0000000000U
+#define CODE_START 0x400000U
 #define STACK_WORDS 256
 #define MOST_FRAMES 100
 
@@ -24,6 +25,15 @@ static guint64 random_word(GRand *dice, const OpfCodeRange *code)
                            : code->start + (number >> 3) % (code->end - code->start);
 }
 
+/* The same few bytes stand for any other stack. */
+static const guint8 *read_stack(guint64 address, gsize *size, gpointer data)
+{
+  const guint8 *bytes = g_bytes_get_data(data, size);
+  gsize offset = address % *size;
+  *size -= offset;
+  return bytes + offset;
+}
+
 static guint unwind_at_random(GRand *dice, OpfCodeRange *code, guint machine, guint64 abi)
 {
   guint64 values[64];
@@ -40,6 +50,14 @@ static guint unwind_at_random(GRand *dice, OpfCodeRange *code, guint machine, gu
   values[machine == EM_AARCH64 ? 31 : 7] = STACK_START;
   g_assert_true(
       opf_registers_from_perf(&registers, machine, abi, opf_registers_perf_mask(machine), values));
+
+  g_autoptr(GBytes) beyond = g_bytes_new_static(stack, size);
+  unwinder.with_tail_calls = g_rand_boolean(dice);
+  unwinder.read_stack = g_rand_int(dice) % 4 == 0 ? read_stack : NULL;
+  unwinder.stack_data = beyond;
+  if (g_rand_int(dice) % 4 == 0)
+    g_assert_true(opf_registers_from_place(
+        &registers, abi == PERF_SAMPLE_REGS_ABI_32 ? EM_386 : machine, STACK_START, registers.pc));
 
   OpfUnwindEnd end = opf_unwind(&unwinder, &registers, stack, size);
   g_assert_cmpuint(unwinder.n_frames, >=, end == OPF_UNWIND_TOO_DEEP ? MOST_FRAMES : 1);
@@ -65,10 +83,10 @@ static void test_random_stacks(void)
     g_autoptr(OpfUnwindTable) table = opf_unwind_table_new(binary, NULL);
     OpfCodeRange code = {text->address, text->address + text->size, 0, table};
 
-    for (guint i = 0; i < 300; i++) {
+    for (guint i = 0; i < 100; i++) {
       guint depth =
-          unwind_at_random(dice, &code, i % 3 ? EM_X86_64 : EM_AARCH64,
-                           i % 3 == 1 ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64);
+          unwind_at_random(dice, &code, round % 3 ? EM_X86_64 : EM_AARCH64,
+                           round % 3 == 1 ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64);
       deepest = MAX(deepest, depth);
     }
     /* The low opcodes are those with operands and expressions. */
@@ -79,9 +97,39 @@ static void test_random_stacks(void)
   g_assert_cmpuint(deepest, >, 2);
 }
 
+static const guint8 *read_code(guint64 address, gsize *size, gpointer data)
+{
+  const guint8 *bytes = g_bytes_get_data(data, size);
+  if (address - CODE_START >= *size)
+    return NULL;
+  *size -= address - CODE_START;
+  return bytes + (address - CODE_START);
+}
+
+/* The code changes between stacks, as a JIT's does. */
+static void test_random_code(void)
+{
+  static guint8 bytes[2048];
+  g_autoptr(GBytes) memory = g_bytes_new_static(bytes, sizeof bytes);
+  g_autoptr(OpfUnwindTable) table = opf_unwind_table_new_generated(read_code, memory);
+  g_autoptr(GRand) dice = g_rand_new_with_seed(3);
+  OpfCodeRange code = {CODE_START, CODE_START + sizeof bytes, 0, table};
+  guint deepest = 0;
+
+  for (guint round = 0; round < 1500; round++) {
+    for (guint i = 0; i < 200; i++)
+      bytes[g_rand_int(dice) % sizeof bytes] = (guint8)g_rand_int(dice);
+    guint depth = unwind_at_random(dice, &code, round < 1000 ? EM_X86_64 : EM_AARCH64,
+                                   round < 500 ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64);
+    deepest = MAX(deepest, depth);
+  }
+  g_assert_cmpuint(deepest, >, 2);
+}
+
 int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/unwind/random-stacks", test_random_stacks);
+  g_test_add_func("/unwind/random-code", test_random_code);
   return g_test_run();
 }

@@ -1,12 +1,13 @@
 """Recordings of code whose callers the top of the stack and the unwind tables do not give."""
 
 import platform
+import subprocess
 
 import pytest
 
 from support.marks import slow
 from support.names import PROGRAMS, build, instructions, name_addresses, names_in, run
-from support.programs import cli_json, folded, need, record, share
+from support.programs import cli_json, folded, need, perf_command, record, share
 
 only_x86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it is x86-64's code")
 
@@ -36,6 +37,7 @@ def truncation(capture):
     ("moved_code", ["moved_leaf"]),
     pytest.param("no_rules", ["without_rules"], marks=only_x86_64),
     pytest.param("false_rules", ["with_false_rules"], marks=only_x86_64),
+    pytest.param("rules_in_red_zone", ["with_red_zone"], marks=only_x86_64),
     pytest.param("generated_code", ["[jit]"], marks=only_x86_64),
 ])
 def test_callers_are_proven(hidden, tmp_path, kind, callees):
@@ -56,9 +58,10 @@ def test_the_copy_goes_past_an_unwritten_page_once_it_has_met_it(hidden, tmp_pat
     assert share(stacks, lambda frames: after("main", frames) == expected) > 0.7
 
 
-@pytest.mark.parametrize("kind", ["large_frame", "signal_stack"])
-def test_callers_beyond_the_copy_are_marked_as_inferred(hidden, tmp_path, kind):
-    stacks = stacks_in("leaf", record(tmp_path / "c", hidden, kind))
+@pytest.mark.parametrize("kind, leaf", [("large_frame", "leaf"), ("signal_stack", "leaf"),
+                                        pytest.param("borrowed_frame", "[jit]", marks=only_x86_64)])
+def test_likely_callers_are_marked_as_inferred(hidden, tmp_path, kind, leaf):
+    stacks = stacks_in(leaf, record(tmp_path / "c", hidden, kind))
     assert all("[inferred]" in frames or frames[0] == "[truncated]" for frames, _ in stacks)
     assert share(stacks, lambda frames: {"_start", "main", "run", kind} <= set(frames)) > 0.6
 
@@ -72,6 +75,19 @@ def test_callers_that_take_turns_are_not_mixed_up(tmp_path, depth, turn, least_w
                  or {"second", "under_first"} <= set(frames)) < 0.01
     assert share(stacks, lambda frames: frames[0] == "_start") >= least_whole
     assert all(frames.count("descend") == depth + 1 for frames, _ in stacks if "main" in frames)
+
+
+@pytest.mark.parametrize("callers, joined", [(1, True), (2, False)])
+def test_cut_stacks_of_perf_are_joined_unless_two_callers_fit(tmp_path, callers, joined):
+    data = tmp_path / "perf.data"
+    peer = subprocess.run([*perf_command(), "record", "-q", "-N", "-e", "cpu-clock:u", "-F", "999",
+                           "--call-graph", "dwarf,2048", "-o", data, build(tmp_path, "dips.c"),
+                           str(callers)], capture_output=True, text=True)
+    if peer.returncode != 0:
+        pytest.skip(f"perf cannot record here: {peer.stderr}")
+    assert share(stacks_in("early", data), lambda frames: frames[0] == "[truncated]") == 1
+    for frames, _ in stacks_in("late", data):
+        assert (frames[0] == "_start" and "first" in frames) == ("[inferred]" in frames) == joined
 
 
 @pytest.mark.slow

@@ -147,7 +147,10 @@ OpfExit opf_trace_to_exit(OpfMachineCode *code, const OpfInstructionSet *set, gu
   OpfExit best = OPF_EXIT_NONE;
   OpfState path;
 
-  opf_state_begin(&path, address);
+  /* Going round a loop once more brings the comparison that ends it into view. */
+  OpfEffect first = opf_machine_code_effect(code, set, address);
+  gboolean ends_loop = first.flow == OPF_FLOW_BRANCH_IF_UNEQUAL && first.target < address;
+  opf_state_begin(&path, ends_loop ? first.target : address);
   if (is_after_call) {
     if (!opf_machine_code_continues(code, address - 1, address))
       return OPF_EXIT_NONE;

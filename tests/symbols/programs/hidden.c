@@ -101,6 +101,27 @@ KEEP static void false_rules(void)
   SPIN_FOR(with_false_rules(1000000));
 }
 
+/* As OpenSSL does, it moves the stack pointer in a loop and keeps the caller's just below it. */
+__asm__(".text; .type with_red_zone, @function; with_red_zone: .cfi_startproc;"
+        "lea 8(%rsp), %rax; .cfi_def_cfa %rax, 0; and $-64, %rsp; mov %rax, -8(%rsp);"
+        ".cfi_escape 0x0f, 3, 0x77, 0x78, 0x06;" /* the CFA is the word at rsp - 8 */
+        "1: imul %rax, %rax; dec %rdi; jnz 1b;"
+        "mov -8(%rsp), %rax; .cfi_def_cfa %rax, 0; lea -8(%rax), %rsp; ret;"
+        ".cfi_endproc; .size with_red_zone, . - with_red_zone");
+__attribute__((visibility("hidden"))) void with_red_zone(long);
+
+KEEP static void rules_in_red_zone(void)
+{
+  SPIN_FOR(with_red_zone(1000000));
+}
+
+/* As LuaJIT does, it jumps to generated code, which jumps back. */
+__asm__(".text; interpreter: push %rbp; xor %ebp, %ebp; push %rbp; push %rbp; lea 2f(%rip), %rdx;"
+        "jmp *%rsi; 2: pop %rbp; pop %rbp; pop %rbp; ret;"
+        "trace: imul %rax, %rax; dec %rdi; jnz trace; jmp *%rdx; end_of_trace:");
+__attribute__((visibility("hidden"))) void interpreter(long, void *);
+__attribute__((visibility("hidden"))) extern const char trace[], end_of_trace[];
+
 static void *copy_code(const void *code, size_t size)
 {
   return memcpy(
@@ -112,6 +133,13 @@ KEEP static void generated_code(void)
 {
   void (*code)(long) = copy_code(without_rules, end_of_code - (char *)without_rules);
   SPIN_FOR(code(1000000));
+}
+
+KEEP static void borrowed_frame(void)
+{
+  static void *volatile code;
+  code = copy_code(trace, end_of_trace - trace);
+  SPIN_FOR(interpreter(1000000, code));
 }
 #endif
 
@@ -147,7 +175,9 @@ KEEP void run(const char *kind)
 #ifdef __x86_64__
   KIND(no_rules);
   KIND(false_rules);
+  KIND(rules_in_red_zone);
   KIND(generated_code);
+  KIND(borrowed_frame);
 #endif
   sink++;
 }
