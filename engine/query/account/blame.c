@@ -269,7 +269,8 @@ gboolean opf_blame_samples(const OpfFilter *filter, const OpfAccountParts *parts
   sweep.slice_length = MAX(sweep.length / MAX_SLICES, SHORTEST_SLICE);
   sweep.n_slices = (gsize)(sweep.length / sweep.slice_length) + 3;
 
-  g_autofree Slice *slices = sweep.slices = g_new0(Slice, sweep.n_slices);
+  g_autofree Slice *slices = g_new0(Slice, sweep.n_slices);
+  sweep.slices = slices;
   if (!walk(&sweep, cancellable, error))
     return FALSE;
   grant(&sweep);
