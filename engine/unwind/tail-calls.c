@@ -93,20 +93,30 @@ static guint32 find_jump(OpfWalk *walk, const OpfCodeRange *range, OpfRange func
   return found;
 }
 
+/* The answer is the same for a whole callee, but is quicker to find again by the address. */
 static guint32 remembered_jump(OpfWalk *walk, const OpfCodeRange *range, OpfRange function,
                                guint64 callee)
 {
   const OpfCodeRange *other = opf_walk_find_code(walk, callee);
+  OpfIdMap *jumps = &range->table->tail_jumps;
   if (!other)
     return NO_JUMP;
 
-  guint64 key = opf_hash_mix(opf_hash_mix(function.start) ^ (guintptr)other->table) ^
-                (opf_code_range_has_file(other) ? callee - other->bias : 0);
-  guint32 jump = opf_id_map_get(&range->table->tail_jumps, key);
-  if (jump == OPF_NONE) {
+  gboolean has_file = opf_code_range_has_file(other);
+  guint64 pair = opf_hash_mix(opf_hash_mix(function.start) ^ (guintptr)other->table);
+  guint64 address = has_file ? callee - other->bias : 0;
+  guint32 jump = opf_id_map_get(jumps, pair ^ address);
+  if (jump != OPF_NONE)
+    return jump;
+
+  OpfRange bounds = {.start = address};
+  if (has_file)
+    opf_machine_code_bounds(other->table->code, address, &bounds);
+  jump = opf_id_map_get(jumps, pair ^ bounds.start);
+  if (jump == OPF_NONE)
     jump = find_jump(walk, range, function, callee);
-    opf_id_map_set(&range->table->tail_jumps, key, jump);
-  }
+  opf_id_map_set(jumps, pair ^ bounds.start, jump);
+  opf_id_map_set(jumps, pair ^ address, jump);
   return jump;
 }
 

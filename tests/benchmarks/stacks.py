@@ -9,7 +9,7 @@ from benchmarks.opening import PERF_RECORD
 from support.names import build
 from support.programs import WORKLOADS, folded, perf_command, record, share
 
-ROOT = re.compile(r"_start\b|_dl_start_user|clone")
+ROOT = re.compile(r"\b(_start|_dl_start|__libc_start_|start_thread)")
 UNSAMPLED = {"[kernel]", "[not sampled]"}
 
 
@@ -29,13 +29,13 @@ def programs(folder):
 
 
 def share_of_perf(folder, command):
-    """perf marks no stack as cut, so a whole one is known by the name of its root."""
+    """perf marks no stack as cut, so a whole one is known by the names at its root."""
     data = folder / "perf.data"
     subprocess.run(list(map(str, [*PERF_RECORD, "--all-user", "-F", 999, "-o", data, *command])),
                    check=True, capture_output=True)
     script = subprocess.run([*perf_command(), "script", "-i", data, "-F", "ip,sym", "--no-inline",
                              "--max-stack", "4096"], check=True, capture_output=True, text=True)
-    roots = [stack.splitlines()[-1] for stack in script.stdout.strip().split("\n\n")]
+    roots = [" ".join(stack.splitlines()[-3:]) for stack in script.stdout.strip().split("\n\n")]
     return 100 * sum(bool(ROOT.search(root)) for root in roots) / len(roots)
 
 

@@ -73,8 +73,9 @@ def perf_data_of(snapshot, program, asleep):
         start, size, offset, path = segment.split(" ")
         data.mmap(path or program, int(start), int(size), int(offset))
     data.mmap("[vdso]", trampoline - 2048, 4096, 0)  # qemu has none, and a kernel puts it there
-    data.sample(registers[32], 1, struct.pack(f"<{35 - first}Q{len(stack)}sQ", 2, *registers[first:],
-                                              len(stack), stack, len(stack)))
+    layout = f"<{35 - first}Q{len(stack)}sQ"
+    data.sample(registers[32], 1,
+                struct.pack(layout, 2, *registers[first:], len(stack), stack, len(stack)))
     return data.as_file()
 
 

@@ -155,8 +155,9 @@ KEEP static void moved_code(void)
   static char saved[PAGE];
 
   memcpy(saved, moved_leaf, PAGE);
-  mmap(moved_leaf, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-  mprotect(memcpy(moved_leaf, saved, PAGE), PAGE, PROT_READ | PROT_EXEC);
+  void *page = mmap(moved_leaf, PAGE, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+  mprotect(memcpy(page, saved, PAGE), PAGE, PROT_READ | PROT_EXEC);
   moved_leaf();
   sink++;
 }
