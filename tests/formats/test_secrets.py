@@ -86,6 +86,7 @@ def test_nor_has_anything_else_that_is_made_to_be_shared(tmp_path, typed, split_
                     ["export", typed, "--no-source", "--time", "0-1", "--format", "opflame"]):
         cli(*command, "-o", tmp_path / "out")
         assert not holds_token(tmp_path / "out"), command
+        (tmp_path / "out").unlink()
 
 
 def test_a_capture_of_the_first_format_is_treated_alike(tmp_path):

@@ -135,20 +135,20 @@ static void test_the_first_good_run_is_the_baseline(Fixture *fixture)
   open_lab(fixture, work, "own");
   for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
     g_autofree char *name = g_strconcat(names[i], ".opflame", NULL);
-    OpfRun run = {.command = names[i], .target = OPF_TARGET_COMMAND, .date = i + 1};
+    OpfRun run = {.command = "./lab", .target = OPF_TARGET_COMMAND, .date = i + 1};
     run.directory = i == 0 ? "/" : opf_lab_work_get_folder(work);
     run.outcome = OPF_OUTCOME_EXITED;
     run.status = i == 1;
     g_free(save_run(fixture, name, &run, "main 1"));
     settle(fixture);
   }
-  g_assert_cmpstr(opf_state_get_baseline(fixture->state)->title, ==, "first");
+  g_assert_true(g_str_has_suffix(opf_state_get_baseline(fixture->state)->path, "first.opflame"));
 
   opf_lab_work_close(work);
   g_assert_null(opf_state_get_baseline(fixture->state)->profile);
   open_lab(fixture, work, "own");
-  g_assert_cmpstr(opf_state_get_baseline(fixture->state)->title, ==, "first");
-  g_assert_cmpstr(opf_state_get_document(fixture->state)->title, ==, "latest");
+  g_assert_true(g_str_has_suffix(opf_state_get_baseline(fixture->state)->path, "first.opflame"));
+  g_assert_true(g_str_has_suffix(opf_state_get_document(fixture->state)->path, "latest.opflame"));
 }
 
 static void test_a_file_in_the_way_is_named(Fixture *fixture)

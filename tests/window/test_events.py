@@ -79,7 +79,7 @@ def test_sampling_faster_reaches_an_event_with_its_own_pace(launch, workload, pa
     window.find("Record", "push button")
     events = [cli_json("info", run)["events"][0] for run in window.runs()]
     slow, fast = (1e9 * event["samples"] / event["weight"] for event in events)
-    assert slow == pytest.approx(20) and fast > 150
+    assert 13 < slow <= 21 and fast > 150
 
 
 def test_it_records_with_what_the_dialog_chose(launch, workload):

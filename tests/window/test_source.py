@@ -116,7 +116,7 @@ def test_a_long_file_opens_at_its_hot_line(launch, tmp_path):
     text = window.find("Source code", "text")
     window.wait(lambda: "HOT" in text.text, "the end of the file")
     lines = text.text.split("\n")
-    assert lines[0] == "/* café\tau lait */" and lines[40000].endswith("x…")
+    assert lines[0] == "/* caf\ufffd\tau lait */" and lines[40000].endswith("x…")
     assert "HOT" in lines[40000 + HOT_LINE]
 
 

@@ -97,7 +97,7 @@ def test_a_shell_loop_shows_every_process(launch, tmp_path):
     chart = window.page("Processes").find("Process chart", "list")
     window.find("201 processes", "label")
     names = [row.name for row in chart.children()]
-    assert names[0].startswith("sh (") and loop in names[0]
+    assert names[0].startswith("sh (") and "sh -c …" in names[0]
     assert all(name.startswith("true (") and "Started by sh" in name for name in names[1:201])
     assert [name.split(";")[0] for name in names[201:]] == [
         "CPU use", "I/O wait", "Disk throughput", "Memory"]

@@ -4,13 +4,17 @@
 
 #include "base/units.h"
 
+#define FEWEST_STACKS 8
+#define LIGHTEST_PERIOD 10000
+
 gboolean opf_event_counts_samples(const OpfProfile *profile, OpfEventId event)
 {
   return profile->events[event].period > 0 || profile->events[event].frequency > 0 ||
          profile->samples[event].has_times;
 }
 
-/* In a profile that comes summed up, the lightest stack most likely had a single sample. */
+/* In a profile that comes summed up, the lightest stack most likely had a single sample. Among a
+ * few stacks that is unlikely, so small numbers are then taken for counts of samples. */
 static double lightest_weight(const OpfFilter *filter)
 {
   double lightest = filter->cost.weight;
@@ -18,7 +22,8 @@ static double lightest_weight(const OpfFilter *filter)
   for (gsize i = 0; i < filter->n_cells; i++)
     if (filter->cells[i].cost.weight > 0)
       lightest = MIN(lightest, filter->cells[i].cost.weight);
-  return lightest;
+  return filter->n_cells < FEWEST_STACKS && lightest < LIGHTEST_PERIOD ? MIN(lightest, 1)
+                                                                       : lightest;
 }
 
 double opf_sample_weight(const OpfFilter *filter, guint n_runs)

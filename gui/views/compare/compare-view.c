@@ -279,6 +279,7 @@ GtkWidget *opf_compare_view_new(OpfState *state)
       opf_sheet_view_new(state, OPF_SHEET_VIEW_PAGE, _("Changed functions"), costs[0].sort_key);
   gtk_box_pack_start(self->table_page, GTK_WIDGET(self->table), TRUE, TRUE, 0);
   gtk_container_add(GTK_CONTAINER(self->table_tools), opf_sheet_view_new_buttons(self->table));
+  opf_widget_set_accessible_name(self->figures, _("Whole Run"));
   self->edits = opf_source_edits_view_new();
   gtk_stack_add_titled(GTK_STACK(self->pages), self->edits, "edits", _("Edits"));
   add_graph(self, GRAPH_DIFFERENCE, self->difference_page, _("Differential flame graph"));
