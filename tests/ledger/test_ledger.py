@@ -144,6 +144,24 @@ def test_being_stopped_changes_no_cause(record, workload):
     assert leaves == {"[waiting for events]", "[sleeping]"}
 
 
+def test_a_process_that_forbids_looks_keeps_its_total_and_says_why(record, workload):
+    capture, = record(workload("blocked.c"), "private")
+    frames, weight = max(sleeps(capture), key=lambda stack: stack[1])
+    assert frames[1:] == ["[waiting]"] and weight > .2e9
+    assert "off-cpu-without-stacks" in warning_codes(capture)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it takes root")
+def test_with_permission_it_has_its_stack(tmp_path, workload):
+    without_looks = ["setpriv", "--bounding-set=-sys_ptrace", "--inh-caps=-all", CLI]
+    capture = tmp_path / "c"
+    cli("record", "--off-cpu", "--kernel", "-o", capture, workload("blocked.c"), "private",
+        program=without_looks)
+    frames, weight = max(sleeps(capture), key=lambda stack: stack[1])
+    assert frames[1] == "_start" and "nap" in frames and weight > .2e9
+    assert "off-cpu-without-stacks" not in warning_codes(capture)
+
+
 def test_a_deep_wait_has_its_whole_stack(record, workload):
     capture, = record(workload("blocked.c"), "deep")
     frames, _ = max(sleeps(capture), key=lambda stack: stack[1])

@@ -13,6 +13,7 @@
 #include <sys/epoll.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -302,6 +303,9 @@ int main(int argc, char **argv)
     close_sockets();
   } else if (argc > 1 && strcmp(argv[1], "stop") == 0) {
     be_stopped();
+  } else if (argc > 1 && strcmp(argv[1], "private") == 0) {
+    check(prctl(PR_SET_DUMPABLE, 0) == 0);
+    nap(3 * WAIT_US);
   } else if (argc > 1) {
     for (int i = 0; i < 150; i++) {
       nap_briefly();
