@@ -33,13 +33,23 @@
     </key>
     <key name="page-share" type="d">
       <range min="0" max="1"/>
-      <default>0.56</default>
+      <default>0.68</default>
       <summary>Share of the height that the page takes above the source</summary>
     </key>
     <key name="source-share" type="d">
       <range min="0" max="1"/>
       <default>0.64</default>
       <summary>Share of the width that the source takes beside the callers</summary>
+    </key>
+    <key name="page-width-share" type="d">
+      <range min="0" max="1"/>
+      <default>0.58</default>
+      <summary>Share of the width that the page takes beside the source, in a wide window</summary>
+    </key>
+    <key name="source-height-share" type="d">
+      <range min="0" max="1"/>
+      <default>0.7</default>
+      <summary>Share of the height that the source takes above the callers, in a wide window</summary>
     </key>
     <key name="color-scheme" type="s">
       <choices>

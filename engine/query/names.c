@@ -16,6 +16,12 @@ const char *opf_module_name(const OpfProfile *profile, OpfModuleId module)
   return *name ? name : OPF_UNKNOWN_NAME;
 }
 
+char *opf_library_stem(const char *name)
+{
+  const char *version = strstr(name, ".so.");
+  return version ? g_strndup(name, (gsize)(version - name) + strlen(".so")) : g_strdup(name);
+}
+
 const char *opf_file_name(const OpfProfile *profile, OpfFileId file)
 {
   const char *path = profile->files[file].path, *slash = strrchr(path, '/');
@@ -68,7 +74,7 @@ char *opf_fitted_name(const char *name)
 {
   for (OpfNameStage stage = OPF_NAME_WHOLE; stage < OPF_NAME_NO_TEMPLATES; stage++) {
     g_autofree char *shortened = opf_short_name(name, stage);
-    if (strlen(shortened) <= FITTING_LENGTH)
+    if (strlen(shortened) <= FITTING_LENGTH && !strstr(shortened, "[abi:"))
       return opf_text_plain(shortened);
   }
   return opf_display_name(name);

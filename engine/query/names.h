@@ -11,6 +11,9 @@
 /* Never empty. */
 const char *opf_module_name(const OpfProfile *profile, OpfModuleId module);
 
+/* A module's name without what follows a library's ".so". The caller frees. */
+char *opf_library_stem(const char *name);
+
 /* The last part of a source file's path. */
 const char *opf_file_name(const OpfProfile *profile, OpfFileId file);
 

@@ -16,6 +16,7 @@ static const struct {
     {"OpfDiagnosticsDialog", "permissions.md#diagnostics"},
     {"OpfWarningsView", "troubleshooting.md#warnings"},
     {"OpfEventsDialog", "events.md#the-dialog"},
+    {"OpfFactsView", "user-guide.md#pages-and-panes"},
     {"OpfFilterButton", "user-guide.md#finding-and-filtering"},
     {"OpfFlameView", "flame-graphs.md"},
     {"OpfFunctionsView", "tables.md#functions"},

@@ -7,6 +7,7 @@ gui_sources += files(
   'labs.c',
   'main.c',
   'measure-again.c',
+  'pages.c',
   'programs.c',
   'recording.c',
   'retry.c',

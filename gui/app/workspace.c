@@ -2,49 +2,52 @@
 
 #include "app/workspace.h"
 
-#include <glib/gi18n.h>
-
-#include "views/call-tree/call-tree-view.h"
+#include "app/pages.h"
+#include "model/own-code.h"
 #include "views/callers/callers-view.h"
-#include "views/compare/compare-view.h"
-#include "views/counters/counters-view.h"
 #include "views/filter/chips-view.h"
 #include "views/filter/filter-button.h"
-#include "views/filter/samples-guard.h"
 #include "views/filter/search-bar.h"
-#include "views/flame/flame-view.h"
-#include "views/functions/functions-view.h"
-#include "views/modules/modules-view.h"
-#include "views/processes/processes-view.h"
 #include "views/source/source-view.h"
 #include "views/summary/summary-view.h"
 #include "views/summary/warnings-view.h"
 #include "views/timeline/timeline-view.h"
-#include "views/waits/waits-view.h"
+#include "widgets/drawing.h"
 #include "widgets/split.h"
 #include "widgets/view.h"
 #include "widgets/warm-up.h"
 
-static gboolean has_counters(const OpfFindings *findings)
+/* From this width on, in heights of a line, the source stands beside the page. */
+#define WIDE_LINES 76
+
+struct _OpfWorkspace {
+  GtkBox parent;
+  OpfState *state;
+  GtkWidget *head, *timeline_split, *timeline, *bars, *page_split, *details, *tools;
+  GtkWidget *source, *callers;
+  GtkNotebook *notebook;
+  OpfPages *pages;
+  gboolean details_wanted; /* once they are, they stay for the rest of the run */
+  guint opening, turning;
+};
+
+G_DEFINE_FINAL_TYPE(OpfWorkspace, opf_workspace, GTK_TYPE_BOX)
+
+gboolean opf_workspace_shows(OpfWorkspace *self, const char *page)
 {
-  return findings->filter->profile->n_counters > 0;
+  return g_str_equal(opf_pages_get_current(self->pages), page);
 }
 
-static gboolean has_processes(const OpfFindings *findings)
+GtkWidget *opf_workspace_get_view(OpfWorkspace *self, const char *page)
 {
-  const OpfProfile *profile = findings->filter->profile;
-  return profile->n_processes > 0 && profile->end > profile->start;
+  return opf_pages_get_view(self->pages, page);
 }
 
-static gboolean has_modules(const OpfFindings *findings)
+const char *opf_workspace_page_name(guint number)
 {
-  const OpfProfile *profile = findings->filter->profile;
-  return profile->n_modules > 1 || (profile->n_modules == 1 && *profile->modules[0].path);
-}
-
-static gboolean has_waits(const OpfFindings *findings)
-{
-  return opf_waits_are_notable(findings->waits);
+  static const char *const by_number[] = {"flame",  "functions", "call-tree", "counters", "compare",
+                                          "output", "processes", "modules",   "waits"};
+  return number <= G_N_ELEMENTS(by_number) ? by_number[number - 1] : NULL;
 }
 
 static gboolean has_times(const OpfProfile *profile)
@@ -55,59 +58,18 @@ static gboolean has_times(const OpfProfile *profile)
   return FALSE;
 }
 
-static const struct {
-  const char *name, *title;
-  GtkWidget *(*create)(OpfState *state);
-  gboolean shows_stacks; /* so it needs samples, and has the source and the callers under it */
-  gboolean (*applies)(const OpfFindings *findings); /* NULL if it always does */
-} pages[] = {
-    {"flame", N_("Flame Graph"), opf_flame_view_new, TRUE},
-    {"functions", N_("Functions"), opf_functions_view_new, TRUE},
-    {"call-tree", N_("Call Tree"), opf_call_tree_view_new, TRUE},
-    {"waits", N_("Waits"), opf_waits_view_new, TRUE, has_waits},
-    {"counters", N_("Counters"), opf_counters_view_new, FALSE, has_counters},
-    {"compare", N_("Compare"), opf_compare_view_new},
-    {"output", N_("Output"), opf_output_view_new},
-    {"processes", N_("Processes"), opf_processes_view_new, FALSE, has_processes},
-    {"modules", N_("Modules"), opf_modules_view_new, FALSE, has_modules},
-};
-
-#define N_PAGES ((int)G_N_ELEMENTS(pages))
-
-struct _OpfWorkspace {
-  GtkBox parent;
-  OpfState *state;
-  GtkWidget *head, *timeline_split, *timeline, *bars, *page_split, *details, *tools, *source;
-  GtkNotebook *notebook;
-  GtkWidget *views[N_PAGES];
-};
-
-G_DEFINE_FINAL_TYPE(OpfWorkspace, opf_workspace, GTK_TYPE_BOX)
-
-static int find_page(const char *name)
+static gboolean has_code(const OpfProfile *profile)
 {
-  for (int i = 0; i < N_PAGES; i++)
-    if (g_str_equal(pages[i].name, name))
-      return i;
-  g_return_val_if_reached(0);
+  for (OpfModuleId module = 0; module < profile->n_modules; module++)
+    if (profile->modules[module].kind == OPF_MODULE_BINARY)
+      return TRUE;
+  return profile->n_files > 0 || profile->n_modules > 1;
 }
 
-gboolean opf_workspace_shows(OpfWorkspace *self, const char *page)
+static gboolean is_beside(OpfWorkspace *self)
 {
-  return gtk_notebook_get_current_page(self->notebook) == find_page(page);
-}
-
-GtkWidget *opf_workspace_get_view(OpfWorkspace *self, const char *page)
-{
-  return self->views[find_page(page)];
-}
-
-const char *opf_workspace_page_name(guint number)
-{
-  static const char *const by_number[N_PAGES] = {"flame",     "functions", "call-tree",
-                                                 "counters",  "compare",   "output",
-                                                 "processes", "modules",   "waits"};
-  return number <= N_PAGES ? by_number[number - 1] : NULL;
+  return gtk_orientable_get_orientation(GTK_ORIENTABLE(self->page_split)) ==
+         GTK_ORIENTATION_HORIZONTAL;
 }
 
 static void show_panes(OpfWorkspace *self)
@@ -115,35 +77,105 @@ static void show_panes(OpfWorkspace *self)
   GSettings *settings = opf_state_get_settings(self->state);
   const OpfFilter *filter = opf_state_get_filter(self->state);
 
+  if (!self->pages)
+    return;
   gtk_widget_set_visible(self->timeline, filter && has_times(filter->profile) &&
                                              g_settings_get_boolean(settings, "show-timeline"));
-  gtk_widget_set_visible(self->details,
-                         filter && filter->n_cells > 0 &&
-                             pages[gtk_notebook_get_current_page(self->notebook)].shows_stacks &&
-                             g_settings_get_boolean(settings, "show-source"));
+  gtk_widget_set_visible(self->source, filter && has_code(filter->profile));
+  /* Source and assembly together need all of the pane. */
+  gtk_widget_set_visible(self->callers, !gtk_widget_get_visible(self->source) ||
+                                            !opf_source_view_shows_both(self->source));
+  gtk_widget_set_visible(self->details, filter && filter->n_cells > 0 && self->details_wanted &&
+                                            opf_pages_show_stacks(self->pages) &&
+                                            g_settings_get_boolean(settings, "show-source"));
+}
+
+static void open_details(OpfWorkspace *self)
+{
+  g_clear_handle_id(&self->opening, g_source_remove);
+  self->details_wanted = TRUE;
+  show_panes(self);
+}
+
+static gboolean on_opening_due(gpointer data)
+{
+  OPF_WORKSPACE(data)->opening = 0;
+  open_details(data);
+  return G_SOURCE_REMOVE;
+}
+
+/* The pane moves the page, which must not happen between the clicks of a double click. */
+static void open_details_after_click(OpfWorkspace *self)
+{
+  int pause;
+
+  g_object_get(gtk_widget_get_settings(GTK_WIDGET(self)), "gtk-double-click-time", &pause, NULL);
+  g_clear_handle_id(&self->opening, g_source_remove);
+  self->opening = g_timeout_add((guint)pause, on_opening_due, self);
+}
+
+/* The finding opens the pane only for own code or stored source. The user's choice always does. */
+static void follow_selection(OpfWorkspace *self)
+{
+  const OpfSelection *selection = opf_state_get_selection(self->state);
+  const OpfProfile *profile = opf_state_get_profile(self->state);
+
+  if (self->details_wanted || !profile || selection->function == OPF_NONE)
+    return;
+  OpfFileId file =
+      selection->file != OPF_NONE ? selection->file : profile->functions[selection->function].file;
+  if (!selection->automatic)
+    open_details_after_click(self);
+  else if (opf_function_is_own(profile, selection->function) ||
+           (file != OPF_NONE &&
+            (profile->files[file].text || (profile->files[file].flags & OPF_FILE_OWN))))
+    open_details(self);
 }
 
 static void update(gpointer view, OpfChanges changes)
 {
   OpfWorkspace *self = view;
-  const OpfFindings *findings = opf_state_get_findings(self->state);
 
-  for (int i = 0; findings && i < N_PAGES; i++) {
-    /* A filter takes no page away. */
-    gboolean stays = !(changes & OPF_CHANGED_PROFILE) &&
-                     gtk_widget_get_visible(gtk_notebook_get_nth_page(self->notebook, i));
-    gboolean applies = stays || !pages[i].applies || pages[i].applies(findings);
-    if (!applies && gtk_notebook_get_current_page(self->notebook) == i)
-      gtk_notebook_set_current_page(self->notebook, 0);
-    gtk_widget_set_visible(gtk_notebook_get_nth_page(self->notebook, i), applies);
+  if (!self->pages)
+    return;
+  if (changes & OPF_CHANGED_RUN) {
+    g_clear_handle_id(&self->opening, g_source_remove);
+    self->details_wanted = FALSE;
   }
+  follow_selection(self);
+  opf_pages_update(self->pages, changes);
   show_panes(self);
+}
+
+static gboolean is_wide(OpfWorkspace *self)
+{
+  return gtk_widget_get_allocated_width(GTK_WIDGET(self)) >= WIDE_LINES * opf_line_height(self);
+}
+
+static gboolean turn_panes(gpointer data)
+{
+  OpfWorkspace *self = data;
+  gboolean wide = is_wide(self);
+
+  self->turning = 0;
+  g_object_set(self->page_split, "orientation",
+               wide ? GTK_ORIENTATION_HORIZONTAL : GTK_ORIENTATION_VERTICAL, NULL);
+  g_object_set(self->details, "orientation",
+               wide ? GTK_ORIENTATION_VERTICAL : GTK_ORIENTATION_HORIZONTAL, NULL);
+  return G_SOURCE_REMOVE;
+}
+
+/* GTK ignores a new layout that is asked for in the middle of one. */
+static void on_allocated(OpfWorkspace *self)
+{
+  if (self->pages && !self->turning && is_wide(self) != is_beside(self))
+    self->turning = g_idle_add_full(G_PRIORITY_HIGH_IDLE, turn_panes, self, NULL);
 }
 
 static void focus_page(GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   OpfWorkspace *self = data;
-  GtkWidget *view = self->views[gtk_notebook_get_current_page(self->notebook)];
+  GtkWidget *view = opf_pages_get_view(self->pages, opf_pages_get_current(self->pages));
 
   if (!gtk_widget_get_mapped(view))
     return;
@@ -155,8 +187,7 @@ static void focus_page(GSimpleAction *action, GVariant *parameter, gpointer data
 
 static void go_to_page(GSimpleAction *action, GVariant *name, gpointer data)
 {
-  gtk_notebook_set_current_page(OPF_WORKSPACE(data)->notebook,
-                                find_page(g_variant_get_string(name, NULL)));
+  opf_pages_go_to(OPF_WORKSPACE(data)->pages, g_variant_get_string(name, NULL));
   focus_page(NULL, NULL, data);
 }
 
@@ -166,34 +197,26 @@ static void edit(GSimpleAction *action, GVariant *parameter, gpointer data)
     opf_source_view_open_editor(OPF_WORKSPACE(data)->source);
 }
 
-static void add_pages(OpfWorkspace *self)
-{
-  for (int i = 0; i < N_PAGES; i++) {
-    GtkWidget *view = self->views[i] = pages[i].create(self->state);
-    GtkWidget *page = g_object_new(GTK_TYPE_BOX, "visible", TRUE, NULL);
-
-    gtk_box_pack_start(GTK_BOX(page),
-                       pages[i].shows_stacks ? opf_samples_guard_new(self->state, view) : view,
-                       TRUE, TRUE, 0);
-    gtk_notebook_append_page(self->notebook, page, gtk_label_new(_(pages[i].title)));
-  }
-}
-
 static void add_views(OpfWorkspace *self, GActionMap *actions)
 {
   OpfState *state = self->state;
+  GtkWidget *warnings = opf_warnings_view_new(state);
 
   gtk_container_add(GTK_CONTAINER(self->head), opf_summary_view_new(state));
-  gtk_container_add(GTK_CONTAINER(self->head), opf_warnings_view_new(state));
+  gtk_container_add(GTK_CONTAINER(self->head), warnings);
+  gtk_box_pack_start(GTK_BOX(self->tools), opf_warnings_view_get_notes(warnings), FALSE, FALSE, 0);
+  gtk_box_reorder_child(GTK_BOX(self->tools), opf_warnings_view_get_notes(warnings), 0);
   gtk_box_pack_start(GTK_BOX(self->timeline), opf_timeline_view_new(state), TRUE, TRUE, 0);
   gtk_container_add(GTK_CONTAINER(self->bars), opf_chips_view_new(state));
   gtk_container_add(GTK_CONTAINER(self->bars), opf_search_bar_new(state, actions));
   gtk_container_add(GTK_CONTAINER(self->tools), opf_filter_button_new(state, actions));
   self->source = opf_source_view_new(state);
   gtk_paned_pack1(GTK_PANED(self->details), self->source, TRUE, FALSE);
-  gtk_paned_pack2(GTK_PANED(self->details), opf_callers_view_new(state), TRUE, FALSE);
-  opf_show_children_late(GTK_CONTAINER(self->details));
-  add_pages(self);
+  self->callers = opf_callers_view_new(state);
+  gtk_paned_pack2(GTK_PANED(self->details), self->callers, TRUE, FALSE);
+  opf_show_children_late(GTK_CONTAINER(self->source));
+  g_signal_connect_swapped(self->source, "arranged", G_CALLBACK(show_panes), self);
+  self->pages = opf_pages_new(self->notebook, state, G_CALLBACK(show_panes), self);
 }
 
 GtkWidget *opf_workspace_new(OpfState *state, GActionMap *actions)
@@ -207,24 +230,25 @@ GtkWidget *opf_workspace_new(OpfState *state, GActionMap *actions)
   opf_add_actions(actions, entries, self);
   add_views(self, actions);
   opf_split_remember_size(GTK_PANED(self->timeline_split), settings, "timeline-height");
-  opf_split_remember_share(GTK_PANED(self->page_split), settings, "page-share");
-  opf_split_remember_share(GTK_PANED(self->details), settings, "source-share");
+  opf_split_remember_share(GTK_PANED(self->page_split), settings, "page-width-share", "page-share");
+  opf_split_remember_share(GTK_PANED(self->details), settings, "source-share",
+                           "source-height-share");
   g_signal_connect_object(settings, "changed", G_CALLBACK(show_panes), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object(self->notebook, "switch-page", G_CALLBACK(show_panes), self,
-                          G_CONNECT_SWAPPED | G_CONNECT_AFTER);
-  opf_view_watch_always(self, state, OPF_CHANGED_PROFILE | OPF_CHANGED_FILTER, update);
+  g_signal_connect(self, "size-allocate", G_CALLBACK(on_allocated), NULL);
+  opf_view_watch_always(self, state,
+                        OPF_CHANGED_RUN | OPF_CHANGED_PROFILE | OPF_CHANGED_FILTER |
+                            OPF_CHANGED_SELECTION | OPF_CHANGED_BASELINE,
+                        update);
   return GTK_WIDGET(self);
 }
 
-/* A notebook switches pages as it loses them. If it has tabs, it also complains when a screen
- * reader asks after the lost ones. */
 static void opf_workspace_destroy(GtkWidget *widget)
 {
   OpfWorkspace *self = OPF_WORKSPACE(widget);
-  if (self->notebook) {
-    gtk_notebook_set_show_tabs(self->notebook, FALSE);
-    g_signal_handlers_disconnect_by_data(g_steal_pointer(&self->notebook), self);
-  }
+
+  g_clear_handle_id(&self->opening, g_source_remove);
+  g_clear_handle_id(&self->turning, g_source_remove);
+  g_clear_pointer(&self->pages, opf_pages_free);
   GTK_WIDGET_CLASS(opf_workspace_parent_class)->destroy(widget);
 }
 

@@ -8,12 +8,32 @@ guint opf_flame_graph_find_box(OpfFlameGraph *self, guint32 node)
   if (!self->tree || node == OPF_NONE)
     return OPF_FLAME_NO_BOX;
 
-  guint32 row = self->tree->nodes[node].depth;
-  for (guint i = opf_flame_row_start(self->boxes, row);
-       i < self->boxes->len && opf_flame_graph_box(self, i)->row == row; i++)
-    if (opf_flame_graph_box(self, i)->node == node)
-      return i;
+  for (guint index = 0; index < self->boxes->len; index++) {
+    const OpfFlameBox *box = opf_flame_graph_box(self, index);
+    for (guint32 i = 0; i <= box->n_folded; i++)
+      if (opf_flame_box_node(box, self->folds, i) == node)
+        return index;
+  }
   return OPF_FLAME_NO_BOX;
+}
+
+gboolean opf_flame_graph_box_matches(OpfFlameGraph *self, guint index)
+{
+  const OpfFlameBox *box = opf_flame_graph_box(self, index);
+
+  for (guint32 i = 0; self->matches && i <= box->n_folded; i++)
+    if (self->matches->matched[opf_flame_box_node(box, self->folds, i)])
+      return TRUE;
+  return FALSE;
+}
+
+gboolean opf_flame_graph_unfold(OpfFlameGraph *self, guint index)
+{
+  if (index == OPF_FLAME_NO_BOX || opf_flame_graph_box(self, index)->fold == OPF_FOLD_NONE)
+    return FALSE;
+  opf_flame_unfold(self->tree, opf_flame_graph_box(self, index), self->folds);
+  g_signal_emit_by_name(self, "unfolded");
+  return TRUE;
 }
 
 GdkRectangle opf_flame_graph_box_area(OpfFlameGraph *self, guint index)

@@ -7,7 +7,7 @@
 #include "widgets/view.h"
 
 #define MIN_FRAME_WIDTH 0.5
-#define ROW_PADDING 4
+#define ROW_PADDING 1
 /* Callees that come into view with a frame that is scrolled to. */
 #define ROWS_OF_CONTEXT 1
 
@@ -17,6 +17,9 @@ static void reveal_cursor(OpfFlameGraph *self)
 {
   guint index = opf_flame_graph_find_box(self, self->cursor);
 
+  /* A graph opens at its root, however high the finding's frame is. */
+  if (opf_state_get_selection(self->state)->automatic)
+    index = self->zoom == OPF_ROOT ? OPF_FLAME_NO_BOX : self->zoom_box;
   self->reveal_cursor = !self->tree || gtk_widget_get_allocated_height(self->canvas) <= 1;
   if (index == OPF_FLAME_NO_BOX || self->reveal_cursor)
     return;
@@ -46,10 +49,12 @@ static void place_frames(OpfFlameGraph *self)
 {
   self->laid_out_width = gtk_widget_get_allocated_width(self->canvas);
   g_array_unref(self->boxes);
-  self->boxes = self->tree ? opf_flame_layout(self->tree, self->zoom,
+  self->boxes = self->tree
+                    ? opf_flame_layout_folded(self->tree, self->zoom,
                                               MAX(self->laid_out_width - OPF_FLAME_MARGIN, 1),
-                                              MIN_FRAME_WIDTH)
-                           : g_array_new(FALSE, FALSE, sizeof(OpfFlameBox));
+                                              MIN_FRAME_WIDTH, self->folds)
+                    : g_array_new(FALSE, FALSE, sizeof(OpfFlameBox));
+  self->zoom_box = opf_flame_graph_find_box(self, self->zoom);
   self->hovered = OPF_FLAME_NO_BOX;
   g_hash_table_remove_all(self->labels);
   fit_scrollbar(self);
@@ -67,6 +72,7 @@ static void lay_out(OpfFlameGraph *self)
 {
   place_frames(self);
   renew_items(self);
+  gtk_widget_queue_draw(self->canvas);
 }
 
 /* A width only adds or drops narrow frames, so as many as before are the same ones, and a screen
@@ -83,9 +89,10 @@ static void fit_width(OpfFlameGraph *self)
 /* By the scrollbar, which still has the height from before a change of size. */
 static gboolean was_cursor_in_view(OpfFlameGraph *self)
 {
-  if (self->cursor == OPF_NONE)
+  guint index = opf_flame_graph_find_box(self, self->cursor);
+  if (index == OPF_FLAME_NO_BOX)
     return FALSE;
-  double from_edge = (double)self->tree->nodes[self->cursor].depth * self->row_height -
+  double from_edge = (double)opf_flame_graph_box(self, index)->row * self->row_height -
                      gtk_adjustment_get_value(self->scroll);
   return from_edge >= 0 && from_edge < gtk_adjustment_get_page_size(self->scroll);
 }
@@ -173,6 +180,16 @@ static void find_places(OpfFlameGraph *self)
   self->cursor = self->tree ? find_selection(self) : OPF_NONE;
 }
 
+/* For a function that was chosen elsewhere, as by a search. */
+static void unfold_cursor(OpfFlameGraph *self)
+{
+  guint index = opf_flame_graph_find_box(self, self->cursor);
+
+  if (index != OPF_FLAME_NO_BOX && opf_flame_graph_box(self, index)->node != self->cursor &&
+      !opf_state_get_selection(self->state)->automatic)
+    opf_flame_graph_unfold(self, index);
+}
+
 static void update(gpointer view, OpfChanges changes)
 {
   OpfFlameGraph *self = view;
@@ -183,6 +200,7 @@ static void update(gpointer view, OpfChanges changes)
   if (changes & OPF_CHANGED_SEARCH)
     search(self);
   if (changes & (OPF_CHANGED_SELECTION | OPF_CHANGED_ZOOM)) {
+    unfold_cursor(self);
     reveal_cursor(self);
     opf_canvas_announce(OPF_CANVAS(self->canvas));
   }
@@ -198,6 +216,12 @@ void opf_flame_graph_set_tree(OpfFlameGraph *self, const OpfTree *tree)
       (opf_state_get_selection(self->state)->automatic && !opf_state_is_recording(self->state)))
     self->reveal_cursor = TRUE;
   self->tree = tree ? opf_tree_ref(tree) : NULL;
+  if (!tree) {
+    opf_id_map_clear(&self->folds->opened);
+    gtk_adjustment_set_value(self->scroll, 0);
+  } else if (!old || old->filter->profile != tree->filter->profile) {
+    self->hues = opf_library_hues(tree->filter->profile);
+  }
   opf_id_map_clear(&self->colour_indexes);
   g_array_set_size(self->colours, 0);
   set_matches(self, NULL, NULL);
@@ -230,6 +254,7 @@ GtkWidget *opf_flame_graph_new(OpfState *state, const char *name)
                           self->canvas, G_CONNECT_SWAPPED);
   g_signal_connect_object(opf_state_get_settings(state), "changed::flame-icicle",
                           G_CALLBACK(on_orientation_changed), self, G_CONNECT_SWAPPED);
+  g_signal_connect(self, "unfolded", G_CALLBACK(lay_out), NULL);
   opf_flame_graph_connect_input(self);
   on_orientation_changed(self);
   on_style_updated(self);
@@ -250,6 +275,7 @@ static void opf_flame_graph_finalize(GObject *object)
   g_clear_pointer(&self->tree, opf_tree_unref);
   g_clear_pointer(&self->matches, opf_matches_free);
   g_array_unref(self->boxes);
+  opf_folds_free(self->folds);
   g_hash_table_unref(self->labels);
   opf_id_map_clear(&self->colour_indexes);
   g_array_unref(self->colours);
@@ -261,6 +287,8 @@ static void opf_flame_graph_class_init(OpfFlameGraphClass *class)
   G_OBJECT_CLASS(class)->finalize = opf_flame_graph_finalize;
   GTK_WIDGET_CLASS(class)->grab_focus = grab_focus;
   gtk_widget_class_set_css_name(GTK_WIDGET_CLASS(class), "flamegraph");
+  g_signal_new("unfolded", OPF_TYPE_FLAME_GRAPH, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+               G_TYPE_NONE, 0);
 }
 
 static void opf_flame_graph_init(OpfFlameGraph *self)
@@ -268,6 +296,7 @@ static void opf_flame_graph_init(OpfFlameGraph *self)
   self->cursor = OPF_NONE;
   self->hovered = OPF_FLAME_NO_BOX;
   self->boxes = g_array_new(FALSE, FALSE, sizeof(OpfFlameBox));
+  self->folds = opf_folds_new();
   self->colours = g_array_new(FALSE, FALSE, sizeof(OpfColour));
   self->labels = g_hash_table_new_full(NULL, NULL, NULL, g_object_unref);
   self->scroll = gtk_adjustment_new(0, 0, 0, 0, 0, 0);

@@ -56,7 +56,9 @@ static gboolean on_button(OpfFlameGraph *self, GdkEvent *event)
     opf_flame_graph_zoom(self, index == OPF_FLAME_NO_BOX ? OPF_ROOT
                                                          : opf_flame_graph_box(self, index)->node);
   } else if (event->type == GDK_BUTTON_PRESS && index != OPF_FLAME_NO_BOX) {
-    opf_flame_graph_select(self, opf_flame_graph_box(self, index)->node);
+    guint32 node = opf_flame_graph_box(self, index)->node;
+    if (!opf_flame_graph_unfold(self, index) || wants_menu)
+      opf_flame_graph_select(self, node);
     if (wants_menu)
       opf_function_menu_popup(self->canvas, NULL, NULL);
   }
@@ -103,12 +105,16 @@ static guint32 neighbour(OpfFlameGraph *self, guint index, guint key)
                : OPF_NONE;
   }
   if ((key == GDK_KEY_Up) == self->icicle)
-    return self->tree->nodes[box->node].parent;
-  /* Under the zoomed frame each row has one box. */
-  if (box->row < self->tree->nodes[self->zoom].depth)
-    return opf_flame_graph_box(self, index + 1)->node;
-  guint32 child = opf_tree_heaviest_child(self->tree, box->node);
-  return opf_flame_graph_find_box(self, child) == OPF_FLAME_NO_BOX ? OPF_NONE : child;
+    return box->parent == OPF_NONE ? OPF_NONE : opf_flame_graph_box(self, box->parent)->node;
+
+  const OpfFlameBox *widest = NULL;
+  for (guint i = opf_flame_row_start(self->boxes, box->row + 1);
+       i < self->boxes->len && opf_flame_graph_box(self, i)->parent <= index; i++) {
+    const OpfFlameBox *callee = opf_flame_graph_box(self, i);
+    if (callee->parent == index && (!widest || callee->width > widest->width))
+      widest = callee;
+  }
+  return widest ? widest->node : OPF_NONE;
 }
 
 static void walk(OpfFlameGraph *self, guint key)
@@ -144,12 +150,13 @@ static gboolean on_key(OpfFlameGraph *self, const GdkEventKey *event)
     break;
   case GDK_KEY_Return:
   case GDK_KEY_KP_Enter:
-    if (self->cursor != OPF_NONE)
+    if (self->cursor != OPF_NONE &&
+        !opf_flame_graph_unfold(self, opf_flame_graph_find_box(self, self->cursor)))
       opf_flame_graph_zoom(self, self->cursor);
     break;
   case GDK_KEY_BackSpace:
     if (self->zoom != OPF_ROOT)
-      opf_flame_graph_zoom(self, self->tree->nodes[self->zoom].parent);
+      opf_flame_graph_zoom(self, opf_flame_graph_box(self, self->zoom_box - 1)->node);
     break;
   default:
     return GDK_EVENT_PROPAGATE;
@@ -164,8 +171,11 @@ static gboolean on_tooltip(OpfFlameGraph *self, int x, int y, gboolean by_keyboa
   if (index == OPF_FLAME_NO_BOX)
     return FALSE;
 
-  guint32 node = opf_flame_graph_box(self, index)->node;
-  g_autofree char *markup = opf_flame_tooltip_markup(self->tree, node);
+  const OpfFlameBox *box = opf_flame_graph_box(self, index);
+  guint32 node = box->node;
+  g_autofree char *markup = box->fold == OPF_FOLD_NONE
+                                ? opf_flame_tooltip_markup(self->tree, node)
+                                : opf_flame_fold_tooltip_markup(self->tree, box, self->folds);
   GdkRectangle area = opf_flame_graph_box_area(self, index);
   /* GTK lays out a label that may wrap a dozen times, which takes more than a frame. */
   gboolean wraps = strlen(opf_tree_title(self->tree, node)) > TOOLTIP_LETTERS;

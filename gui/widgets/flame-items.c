@@ -25,10 +25,10 @@ static char *get_name(gpointer graph, guint index)
 {
   OpfFlameGraph *self = graph;
   guint32 node = node_of(self, index);
-  g_autofree char *name = opf_flame_spoken_name(self->tree, node);
+  g_autofree char *name = opf_flame_spoken_name(self->tree, opf_flame_graph_box(self, index));
   g_autoptr(GString) text = g_string_new(name);
 
-  if (self->matches && self->matches->matched[node])
+  if (opf_flame_graph_box_matches(self, index))
     g_string_append_printf(text, "; %s", _("Matches the search"));
   if (node == self->zoom && node != OPF_ROOT)
     g_string_append_printf(text, "; %s", _("Zoomed to this frame"));
@@ -42,8 +42,8 @@ static char *get_description(gpointer graph, guint index)
 
 static guint find_parent(gpointer graph, guint index)
 {
-  return opf_flame_graph_find_box(
-      graph, ((OpfFlameGraph *)graph)->tree->nodes[node_of(graph, index)].parent);
+  guint32 parent = opf_flame_graph_box(graph, index)->parent;
+  return parent == OPF_NONE ? OPF_FLAME_NO_BOX : parent;
 }
 
 static gboolean locate(gpointer graph, guint index, GdkRectangle *area)
@@ -76,7 +76,8 @@ static void zoom(gpointer graph, guint index)
   guint32 node = node_of(graph, index);
 
   opf_flame_graph_select(graph, node);
-  opf_flame_graph_zoom(graph, node);
+  if (!opf_flame_graph_unfold(graph, index))
+    opf_flame_graph_zoom(graph, node);
 }
 
 static void show_menu(gpointer graph, guint index)

@@ -7,7 +7,7 @@
 #include "widgets/layouts.h"
 
 #define CORNER 3
-#define LABEL_PADDING 5
+#define LABEL_PADDING 4
 #define MIN_LABEL_WIDTH 24
 #define MIN_FIGURE_WIDTH 110
 /* Of a picture, in rows and in pixels for each of the screen's. */
@@ -32,11 +32,11 @@ static OpfColour colour_of(OpfFlameGraph *self, guint32 node, gboolean dark)
   const OpfNode *row = &self->tree->nodes[node];
 
   if (self->tree->changes || row->kind != OPF_NODE_FUNCTION)
-    return opf_tree_colour(self->tree, node, dark);
+    return opf_tree_colour(self->tree, &self->hues, node, dark);
   guint64 key = opf_id_pair(row->id, (guint32)row->flags << 1 | !!dark);
   guint32 index = opf_id_map_get(&self->colour_indexes, key);
   if (index == OPF_NONE) {
-    OpfColour colour = opf_tree_colour(self->tree, node, dark);
+    OpfColour colour = opf_tree_colour(self->tree, &self->hues, node, dark);
     index = self->colours->len;
     g_array_append_val(self->colours, colour);
     opf_id_map_set(&self->colour_indexes, key, index);
@@ -48,15 +48,17 @@ static OpfColour fill_of(const Painter *painter, guint index)
 {
   OpfFlameGraph *self = painter->graph;
   const OpfFlameBox *box = opf_flame_graph_box(self, index);
-  gboolean matched = self->matches && self->matches->matched[box->node];
+  gboolean matched = opf_flame_graph_box_matches(self, index);
+  /* Start-up code is as quiet as the root. */
+  guint32 coloured = box->fold == OPF_FOLD_START_UP ? OPF_ROOT : box->node;
   OpfColour fill = matched ? opf_palette_match(painter->theme.dark)
-                           : colour_of(self, box->node, painter->theme.dark);
+                           : colour_of(self, coloured, painter->theme.dark);
 
   /* Where all frames have outlines, another outline would not single out the selected one. */
   if (painter->theme.high_contrast && box->node == self->cursor)
     return painter->theme.text;
   /* The zoomed frame's callers are not to scale. */
-  if (box->row < self->tree->nodes[self->zoom].depth || (self->matches && !matched))
+  if (index < self->zoom_box || (self->matches && !matched))
     fill = opf_colour_mix(fill, painter->theme.background, 0.55);
   if (index == self->hovered)
     fill = opf_colour_mix(fill, painter->theme.text, 0.12);
@@ -81,9 +83,11 @@ static PangoLayout *label_of(OpfFlameGraph *self, guint index, int width)
   if (layout)
     return layout;
 
-  guint32 node = opf_flame_graph_box(self, index)->node;
-  gboolean is_inlined = self->tree->nodes[node].flags & OPF_NODE_INLINED;
-  layout = opf_layout_of_name(self->canvas, opf_tree_title(self->tree, node), width,
+  const OpfFlameBox *box = opf_flame_graph_box(self, index);
+  gboolean is_inlined = self->tree->nodes[box->node].flags & OPF_NODE_INLINED;
+  g_autofree char *title = opf_flame_box_title(self->tree, box);
+  g_autofree char *label = g_strconcat(box->fold == OPF_FOLD_NONE ? "" : "▸ ", title, NULL);
+  layout = opf_layout_of_name(self->canvas, label, width,
                               is_inlined ? PANGO_STYLE_ITALIC : PANGO_STYLE_NORMAL);
   g_hash_table_insert(self->labels, GUINT_TO_POINTER(index), layout);
   return layout;
@@ -186,7 +190,7 @@ cairo_surface_t *opf_flame_graph_to_picture(OpfFlameGraph *self)
   guint rows = opf_flame_graph_box(self, self->boxes->len - 1)->row + 1;
   guint skipped = 0;
   if (rows > MAX_PICTURE_ROWS)
-    skipped = MIN(self->tree->nodes[self->zoom].depth, rows - MAX_PICTURE_ROWS);
+    skipped = MIN(opf_flame_graph_box(self, self->zoom_box)->row, rows - MAX_PICTURE_ROWS);
   int height = (int)MIN(rows, MAX_PICTURE_ROWS) * self->row_height + 2 * OPF_FLAME_MARGIN;
   cairo_surface_t *picture = cairo_image_surface_create(
       CAIRO_FORMAT_RGB24, (self->laid_out_width + OPF_FLAME_MARGIN) * PICTURE_SCALE,

@@ -1,6 +1,7 @@
 /* What the flame graph's files share. */
 #pragma once
 
+#include "present/colours/tree-colours.h"
 #include "present/search.h"
 #include "query/tree/flame.h"
 #include "widgets/canvas.h"
@@ -24,7 +25,10 @@ struct _OpfFlameGraph {
   gboolean reveal_cursor; /* once the size is known */
 
   GArray *boxes; /* of OpfFlameBox */
+  OpfFolds *folds;
+  guint zoom_box; /* an index; those before it are its callers */
   int laid_out_width;
+  OpfLibraryHues hues;
   OpfIdMap colour_indexes; /* by function, as finding a colour reads a name that is in no cache */
   GArray *colours;
   GHashTable *labels; /* a box's index → PangoLayout */
@@ -37,7 +41,11 @@ static inline const OpfFlameBox *opf_flame_graph_box(OpfFlameGraph *self, guint 
 }
 
 /* flame-frames.c */
-guint opf_flame_graph_find_box(OpfFlameGraph *self, guint32 node);
+guint opf_flame_graph_find_box(OpfFlameGraph *self, guint32 node); /* or the fold that has it */
+gboolean opf_flame_graph_box_matches(OpfFlameGraph *self, guint index);
+
+/* Returns FALSE if the box is no fold. Otherwise the boxes are laid out anew. */
+gboolean opf_flame_graph_unfold(OpfFlameGraph *self, guint index);
 GdkRectangle opf_flame_graph_box_area(OpfFlameGraph *self, guint index);
 void opf_flame_graph_select(OpfFlameGraph *self, guint32 node);
 void opf_flame_graph_zoom(OpfFlameGraph *self, guint32 node);
@@ -57,7 +65,9 @@ GtkWidget *opf_flame_graph_new_canvas(OpfFlameGraph *self, const char *name);
 
 /* flame-text.c; the caller frees. */
 char *opf_flame_tooltip_markup(const OpfTree *tree, guint32 node);
-char *opf_flame_spoken_name(const OpfTree *tree, guint32 node);
+char *opf_flame_fold_tooltip_markup(const OpfTree *tree, const OpfFlameBox *box,
+                                    const OpfFolds *folds);
+char *opf_flame_spoken_name(const OpfTree *tree, const OpfFlameBox *box);
 char *opf_flame_spoken_details(const OpfTree *tree, guint32 node);
 
 /* A share of the whole, or the change in a differential tree. */

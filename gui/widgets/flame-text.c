@@ -10,6 +10,8 @@
 #include "query/names.h"
 #include "widgets/flame-private.h"
 
+#define MAX_LISTED_FRAMES 8
+
 char *opf_flame_figure(const OpfTree *tree, guint32 node)
 {
   if (!tree->changes)
@@ -92,12 +94,32 @@ char *opf_flame_tooltip_markup(const OpfTree *tree, guint32 node)
   return g_string_free(markup, FALSE);
 }
 
-char *opf_flame_spoken_name(const OpfTree *tree, guint32 node)
+char *opf_flame_fold_tooltip_markup(const OpfTree *tree, const OpfFlameBox *box,
+                                    const OpfFolds *folds)
 {
-  g_autofree char *name = opf_display_name(opf_tree_title(tree, node));
+  GString *markup = g_string_new(NULL);
+  g_autofree char *title = opf_flame_box_title(tree, box);
+  g_autofree char *total = describe_total(tree, box->node);
+
+  append_line(markup, "weight='bold'", title);
+  for (guint32 i = 0; i <= MIN(box->n_folded, MAX_LISTED_FRAMES); i++) {
+    g_autofree char *name =
+        opf_display_name(opf_tree_title(tree, opf_flame_box_node(box, folds, i)));
+    append_line(markup, "size='small' alpha='75%'", i < MAX_LISTED_FRAMES ? name : "…");
+  }
+  append_line(markup, "", total);
+  append_line(markup, "size='small'", _("Click or press Enter to unfold."));
+  return g_string_free(markup, FALSE);
+}
+
+char *opf_flame_spoken_name(const OpfTree *tree, const OpfFlameBox *box)
+{
+  guint32 node = box->node;
+  g_autofree char *name = box->fold == OPF_FOLD_NONE ? opf_display_name(opf_tree_title(tree, node))
+                                                     : opf_flame_box_title(tree, box);
   g_autofree char *total = describe_total(tree, node);
   /* Translators: a function, its cost, and how deep in the stack it is. */
-  return g_strdup_printf(_("%1$s, %2$s, level %3$u"), name, total, (guint)tree->nodes[node].depth);
+  return g_strdup_printf(_("%1$s, %2$s, level %3$u"), name, total, box->row);
 }
 
 char *opf_flame_spoken_details(const OpfTree *tree, guint32 node)

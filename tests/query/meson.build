@@ -1,1 +1,1 @@
-unit_tests += ['query/account.c', 'query/large.c', 'query/properties.c', 'query/wording.c']
+unit_tests += ['query/account.c', 'query/folds.c', 'query/large.c', 'query/properties.c', 'query/wording.c']

@@ -30,6 +30,8 @@ LEAK_REPORT = re.compile(r"==\d+==ERROR: LeakSanitizer: detected memory leaks\s+
                          r"SUMMARY: AddressSanitizer: (\d+) byte\(s\) leaked")
 # An ordinary user's threads cannot take back a priority that they gave up, so root's must not.
 WITHOUT_PRIORITY = (shutil.which("setpriv"), "--bounding-set=-sys_nice", "--inh-caps=-sys_nice")
+SHARED_TABS = {"List": "Functions", "Call Tree": "Functions", "Summary": "Details",
+               "Output": "Details", "Counters": "Details", "Modules": "Details"}
 SLEEPING = ["S", "(sleeping)"]
 # GTK and AT-SPI drop their caches by timers that are much longer than this.
 HOUSEKEEPING_SECONDS = 2
@@ -291,6 +293,8 @@ class Window(Widget):
 
     def page(self, title):
         """Switches to a page and returns it."""
+        if title in SHARED_TABS:
+            self.page(SHARED_TABS[title])
         tab = self.find(title, "page tab")
         # A click misses if a chip or a warning moves the tabs just then, and a second does no harm.
         self.wait(lambda: tab.has("selected") or tab.click(), f"the page {title}")

@@ -68,5 +68,6 @@ def test_a_failed_run_and_another_command_are_no_gain(launch, workload, tmp_path
     assert not window.find_all(BADGE, "label") and not window.find_all(re.compile("faster"))
 
     window.record("true")
-    window.page("Compare")
+    window.wait_gone("Compare", "page tab")
+    window.key("alt+5")
     window.find("No baseline yet", "label")

@@ -189,13 +189,7 @@ def test_events_switch_and_every_page_fits_a_small_screen(launch, workload, tmp_
     window.press("Thread")
     window.key("Escape")
     graph = window.find("Flame graph", "list")
-
-    def scroll_to_the_thread():
-        """The graph follows the hottest frame, which may be far above the root."""
-        graph.click(button=5)
-        return graph.find_all(re.compile(r"^split \(\d+\), .*level 1$"), "list item")
-
-    window.wait(scroll_to_the_thread, "the thread's frame")
+    graph.find(re.compile(r"^split \(\d+\), .*level 1$"), "list item")
     window.key("ctrl+f")
     for number, title in enumerate(["Flame Graph", "Functions", "Call Tree", "Counters", "Compare",
                                     "Output", "Processes", "Modules"], 1):

@@ -166,12 +166,12 @@ def test_only_frames_in_view_are_showing(launch, tmp_path):
     profile.write_text(";".join(f"f{i}" for i in range(100)) + " 5\n")
     window = launch(profile)
     graph = window.find("Flame graph", "list")
-    graph.find(re.compile("^f99, "))
+    graph.find(re.compile("^f0, "))
     root, *_, tip = graph.children()
-    assert not root.has("showing")
-    assert root.accessible.call("Component.GrabFocus")
-    window.wait(lambda: root.has("showing") and root.has("focused") and not tip.has("showing"))
-    assert graph.box[1] <= root.box[1] < graph.box[1] + graph.box[3]
+    assert not tip.has("showing")
+    assert tip.accessible.call("Component.GrabFocus")
+    window.wait(lambda: tip.has("showing") and tip.has("focused") and not root.has("showing"))
+    assert graph.box[1] <= tip.box[1] < graph.box[1] + graph.box[3]
 
 
 def test_the_timeline_is_walked_by_keys(read, tmp_path):
@@ -243,9 +243,9 @@ def test_the_call_tree_tells_depth_and_what_is_open(read, tmp_path):
 
 
 def test_tab_follows_the_panes_in_order(read, tmp_path):
-    reader = read(write_stacks(tmp_path), size=(1024, 600))
-    reader.focus("^step, ")
-    # The graph may speak before the layout that shows the pane below it, which Tab passes by.
+    reader = read(write_phases(tmp_path), size=(1024, 600))
+    reader.focus("^(early|late), ")
+    reader.key("Left")
     reader.window.find("Source options")
     for name in ("Previous hot line", "Next hot line", "Source", "Assembly", "Source options"):
         reader.key("Tab")

@@ -88,7 +88,7 @@ def test_very_many_functions_and_a_very_deep_stack(launch, tmp_path):
     window.page("Functions")
     window.find("100003 rows", "label")
     window.key("alt+3")
-    window.find("Expand Hot Path", "push button")
+    window.press("Expand Hot Path")
     window.find("bottom", "label")
 
 
@@ -115,7 +115,8 @@ def test_one_click_leads_from_memcmp_to_the_own_line(launch, search_runs):
 
 def test_compare_names_the_gain(launch, search_runs):
     window = launch(search_runs.before)
-    window.page("Compare")
+    window.find("Flame graph")
+    window.key("alt+5")
     window.press("Pin as Baseline")
     window.find("This run is the baseline", "label")
     window.key("ctrl+o")
@@ -137,7 +138,8 @@ def test_compare_names_the_gain(launch, search_runs):
 def test_compare_refuses_runs_with_no_event_in_common(launch, small, tmp_path):
     (tmp_path / "other.txt").write_text("app 7 1.5: 100 cycles:\n\t1234 main (/opt/app)\n\n")
     window = launch(small)
-    window.page("Compare")
+    window.find("Flame graph")
+    window.key("alt+5")
     window.press("Pin as Baseline")
     window.key("ctrl+o")
     window.choose_file(tmp_path / "other.txt")

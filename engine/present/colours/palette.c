@@ -24,6 +24,15 @@ static const struct {
     [OPF_CATEGORY_OTHER] = {N_("Other"), {0xd3d1cd, 0xe0dedb}, {0x4a4a4f, 0x56565c}},
 };
 
+/* They differ in lightness as well as in hue. The last is for all small libraries. */
+static const struct {
+  guint32 light[2], dark[2];
+} libraries[OPF_N_LIBRARY_HUES + 1] = {
+    {{0x80b1ec, 0xb1d5f4}, {0x2b5888, 0x3b72a6}}, {{0x52bccb, 0x7ad0db}, {0x4aa9b8, 0x62bac6}},
+    {{0xd0cbf7, 0xe0dcfb}, {0x8f97dd, 0xa3a8e6}}, {{0xbdeedd, 0xd5f5e8}, {0x124a50, 0x17585c}},
+    {{0x2a62b0, 0x356fbd}, {0xa5cdf2, 0xbbdaf6}}, {{0xaebfce, 0xc0cdd9}, {0x44525f, 0x4e5e6d}},
+};
+
 OpfCategory opf_function_category(const OpfProfile *profile, OpfFunctionId function)
 {
   if (function == OPF_NONE || (profile->functions[function].flags & OPF_FUNCTION_INFERRED))
@@ -56,9 +65,9 @@ const char *opf_category_title(OpfCategory category)
   return _(categories[category].title);
 }
 
-OpfColour opf_palette_frame(OpfCategory category, const char *name, gboolean inlined, gboolean dark)
+static OpfColour shade_between(const guint32 *ends, const char *name, gboolean inlined,
+                               gboolean dark)
 {
-  const guint32 *ends = dark ? categories[category].dark : categories[category].light;
   double shade = name ? (double)(opf_hash_mix(g_str_hash(name)) >> 32 & 0xff) / 255 : 0.5;
   OpfColour colour =
       opf_colour_mix(opf_colour_from_hex(ends[0]), opf_colour_from_hex(ends[1]), shade);
@@ -66,6 +75,17 @@ OpfColour opf_palette_frame(OpfCategory category, const char *name, gboolean inl
   return inlined ? opf_colour_mix(colour, opf_colour_from_hex(dark ? 0x242424 : 0xffffff),
                                   dark ? 0.25 : 0.4)
                  : colour;
+}
+
+OpfColour opf_palette_frame(OpfCategory category, const char *name, gboolean inlined, gboolean dark)
+{
+  return shade_between(dark ? categories[category].dark : categories[category].light, name, inlined,
+                       dark);
+}
+
+OpfColour opf_palette_library(guint hue, const char *name, gboolean inlined, gboolean dark)
+{
+  return shade_between(dark ? libraries[hue].dark : libraries[hue].light, name, inlined, dark);
 }
 
 OpfColour opf_palette_account(OpfAccountPart part, gboolean dark)

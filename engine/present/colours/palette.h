@@ -33,6 +33,11 @@ const char *opf_category_title(OpfCategory category);
 OpfColour opf_palette_frame(OpfCategory category, const char *name, gboolean inlined,
                             gboolean dark);
 
+#define OPF_N_LIBRARY_HUES 5
+
+/* The same for one of the largest libraries, or with OPF_N_LIBRARY_HUES for any other. */
+OpfColour opf_palette_library(guint hue, const char *name, gboolean inlined, gboolean dark);
+
 /* A part of the account has the colour of its frames. */
 OpfColour opf_palette_account(OpfAccountPart part, gboolean dark);
 

@@ -1,4 +1,34 @@
+#include "config.h"
+
 #include "present/colours/tree-colours.h"
+
+#include <glib/gi18n.h>
+
+#include "query/names.h"
+
+/* A library whose frames are all narrower than this share is left out of the legend. */
+#define NOTABLE_SHARE 0.01
+
+/* A library is as large as the number of its addresses that were seen. */
+OpfLibraryHues opf_library_hues(const OpfProfile *profile)
+{
+  g_autofree guint32 *sizes = g_new0(guint32, profile->n_modules + 1);
+  OpfLibraryHues hues;
+
+  for (OpfFrameId frame = 0; frame < profile->n_frames; frame++) {
+    OpfFunctionId function = profile->locations[profile->frames[frame].location].function;
+    if (opf_function_category(profile, function) == OPF_CATEGORY_LIBRARY)
+      sizes[profile->functions[function].module]++;
+  }
+  for (guint hue = 0; hue < OPF_N_LIBRARY_HUES; hue++) {
+    OpfModuleId largest = 0;
+    for (OpfModuleId module = 1; module < profile->n_modules; module++)
+      largest = sizes[module] > sizes[largest] ? module : largest;
+    hues.modules[hue] = sizes[largest] > 0 ? largest : OPF_NONE;
+    sizes[largest] = 0;
+  }
+  return hues;
+}
 
 OpfCategory opf_tree_category(const OpfTree *tree, guint32 node)
 {
@@ -12,10 +42,84 @@ OpfCategory opf_tree_category(const OpfTree *tree, guint32 node)
   return opf_function_category(profile, function);
 }
 
-OpfColour opf_tree_colour(const OpfTree *tree, guint32 node, gboolean dark)
+static guint hue_of(const OpfTree *tree, const OpfLibraryHues *hues, guint32 node)
+{
+  OpfModuleId module = tree->filter->profile->functions[tree->nodes[node].id].module;
+  guint hue = 0;
+
+  while (hue < OPF_N_LIBRARY_HUES && hues->modules[hue] != module)
+    hue++;
+  return hue;
+}
+
+OpfColour opf_tree_colour(const OpfTree *tree, const OpfLibraryHues *hues, guint32 node,
+                          gboolean dark)
 {
   if (tree->changes)
     return opf_palette_change(opf_change_strength(tree->changes[node]), dark);
-  return opf_palette_frame(opf_tree_category(tree, node), opf_tree_name(tree, node),
-                           tree->nodes[node].flags & OPF_NODE_INLINED, dark);
+
+  OpfCategory category = opf_tree_category(tree, node);
+  const char *name = opf_tree_name(tree, node);
+  gboolean inlined = tree->nodes[node].flags & OPF_NODE_INLINED;
+  return category == OPF_CATEGORY_LIBRARY
+             ? opf_palette_library(hue_of(tree, hues, node), name, inlined, dark)
+             : opf_palette_frame(category, name, inlined, dark);
+}
+
+static const char *library_title(const OpfProfile *profile, const OpfLibraryHues *hues, guint hue)
+{
+  if (hue == OPF_N_LIBRARY_HUES)
+    return _("Other libraries");
+  /* Templates and inline functions are compiled into the program itself. */
+  return profile->modules[hues->modules[hue]].flags & OPF_MODULE_OWN
+             ? _("Library headers")
+             : opf_module_name(profile, hues->modules[hue]);
+}
+
+static void add_key(GArray *legend, const char *title, OpfColour light, OpfColour dark)
+{
+  OpfLegendKey key = {opf_library_stem(title), light, dark};
+  g_array_append_val(legend, key);
+}
+
+static void clear_key(gpointer key)
+{
+  g_free(((OpfLegendKey *)key)->title);
+}
+
+static void add_category_keys(GArray *legend, const OpfTree *tree, const OpfLibraryHues *hues)
+{
+  gboolean has_category[OPF_N_CATEGORIES] = {0}, has_hue[OPF_N_LIBRARY_HUES + 1] = {0};
+
+  for (guint32 node = 0; node < tree->n_nodes; node++) {
+    OpfCategory category = opf_tree_category(tree, node);
+    if (category != OPF_CATEGORY_LIBRARY)
+      has_category[category] = TRUE;
+    else if (tree->nodes[node].total >= NOTABLE_SHARE * tree->nodes[OPF_ROOT].total)
+      has_hue[hue_of(tree, hues, node)] = TRUE;
+  }
+  for (OpfCategory category = 0; category < OPF_CATEGORY_OTHER; category++) {
+    if (has_category[category])
+      add_key(legend, opf_category_title(category), opf_palette_frame(category, NULL, FALSE, FALSE),
+              opf_palette_frame(category, NULL, FALSE, TRUE));
+    for (guint hue = 0; category == OPF_CATEGORY_LIBRARY && hue <= OPF_N_LIBRARY_HUES; hue++)
+      if (has_hue[hue])
+        add_key(legend, library_title(tree->filter->profile, hues, hue),
+                opf_palette_library(hue, NULL, FALSE, FALSE),
+                opf_palette_library(hue, NULL, FALSE, TRUE));
+  }
+}
+
+GArray *opf_tree_legend(const OpfTree *tree, const OpfLibraryHues *hues)
+{
+  const char *changes[] = {_("Less than before"), _("Unchanged"), _("More than before")};
+  GArray *legend = g_array_new(FALSE, FALSE, sizeof(OpfLegendKey));
+
+  g_array_set_clear_func(legend, clear_key);
+  for (int change = -1; change <= 1 && tree->changes; change++)
+    add_key(legend, changes[change + 1], opf_palette_change(change, FALSE),
+            opf_palette_change(change, TRUE));
+  if (!tree->changes)
+    add_category_keys(legend, tree, hues);
+  return legend;
 }

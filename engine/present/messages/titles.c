@@ -4,6 +4,8 @@
 
 #include <glib/gi18n.h>
 
+#include "query/names.h"
+
 const char *opf_separation_title(OpfSeparation separation)
 {
   static const char *const titles[] = {
@@ -75,6 +77,23 @@ const char *opf_tree_title(const OpfTree *tree, guint32 node)
     return id == OPF_THREAD_PREEMPTED ? _("[preempted]") : _("[sleeping]");
   default:
     return opf_tree_name(tree, node);
+  }
+}
+
+char *opf_flame_box_title(const OpfTree *tree, const OpfFlameBox *box)
+{
+  guint count = box->n_folded + 1;
+  g_autofree char *module = opf_library_stem(opf_tree_module_name(tree, box->node));
+
+  switch (box->fold) {
+  case OPF_FOLD_START_UP:
+    return g_strdup_printf(ngettext("start-up · %u frame", "start-up · %u frames", count), count);
+  case OPF_FOLD_UNNAMED:
+    /* Translators: %s is a program or a library. */
+    return g_strdup_printf(ngettext("%s · %u unnamed frame", "%s · %u unnamed frames", count),
+                           module, count);
+  default:
+    return opf_fitted_name(opf_tree_title(tree, box->node));
   }
 }
 

@@ -4,7 +4,7 @@
 
 #include "query/costs/costs.h"
 #include "query/timeline/tracks.h"
-#include "query/tree/tree.h"
+#include "query/tree/flame.h"
 
 /* "Thread Name", "sleeping". */
 const char *opf_separation_title(OpfSeparation separation);
@@ -17,3 +17,6 @@ char *opf_track_title(const OpfTracks *tracks, const OpfTrack *track);
 
 /* A function's whole name, or the title of another kind of node. It lives as long as the tree. */
 const char *opf_tree_title(const OpfTree *tree, guint32 node);
+
+/* A flame graph's label: a name of moderate length, or "start-up · 7 frames". The caller frees. */
+char *opf_flame_box_title(const OpfTree *tree, const OpfFlameBox *box);

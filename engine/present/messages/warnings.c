@@ -305,6 +305,7 @@ static void check_unsampled(OpfWarnings *warnings, const OpfProfile *profile, Op
     g_autofree char *remedy =
         g_strdup_printf(_("A higher rate shows where: opflame-cli record --freq %u …"),
                         (guint)unsampled->resolving_frequency);
+    warnings->unsampled_share = unsampled->not_sampled / all;
     warnings->resolving_frequency = unsampled->resolving_frequency;
     add(warnings, OPF_WARNING_SHORT_THREADS, remedy,
         _("%s of the CPU time is in threads or processes that ended between two samples."), share);

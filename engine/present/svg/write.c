@@ -137,10 +137,11 @@ static void write_label(FILE *stream, const GPtrArray *labels, double width)
   write_cut_text(stream, labels->pdata[i], room);
 }
 
-static void write_frame(FILE *stream, const OpfTree *tree, const OpfFlameBox *box, guint y)
+static void write_frame(FILE *stream, const OpfTree *tree, const OpfLibraryHues *hues,
+                        const OpfFlameBox *box, guint y)
 {
   g_autoptr(GPtrArray) labels = labels_of(tree, box->node);
-  OpfColour fill = opf_tree_colour(tree, box->node, FALSE);
+  OpfColour fill = opf_tree_colour(tree, hues, box->node, FALSE);
   double x = box->x / GRAPH_WIDTH, width = box->width / GRAPH_WIDTH;
   Word left = decimal("%.3f", 100 * x);
 
@@ -173,22 +174,15 @@ static void write_legend_entry(FILE *stream, OpfColour light, OpfColour dark, co
   *x += 32 + (guint)((double)opf_text_width(title) * LETTER_WIDTH);
 }
 
-static void write_legend(FILE *stream, const OpfTree *tree, const GArray *boxes)
+static void write_legend(FILE *stream, const OpfTree *tree, const OpfLibraryHues *hues)
 {
-  const char *changes[] = {_("Less than before"), _("Unchanged"), _("More than before")};
-  gboolean is_shown[OPF_N_CATEGORIES] = {0};
+  g_autoptr(GArray) legend = opf_tree_legend(tree, hues);
   guint x = 0;
 
-  for (int change = -1; change <= 1 && tree->changes; change++)
-    write_legend_entry(stream, opf_palette_change(change, FALSE), opf_palette_change(change, TRUE),
-                       changes[change + 1], &x);
-  for (guint i = 0; i < boxes->len && !tree->changes; i++)
-    is_shown[opf_tree_category(tree, g_array_index(boxes, OpfFlameBox, i).node)] = TRUE;
-  for (OpfCategory category = 0; category < OPF_CATEGORY_OTHER; category++)
-    if (is_shown[category])
-      write_legend_entry(stream, opf_palette_frame(category, NULL, FALSE, FALSE),
-                         opf_palette_frame(category, NULL, FALSE, TRUE),
-                         opf_category_title(category), &x);
+  for (guint i = 0; i < legend->len; i++) {
+    const OpfLegendKey *key = &g_array_index(legend, OpfLegendKey, i);
+    write_legend_entry(stream, key->light, key->dark, key->title, &x);
+  }
 }
 
 static void write_heading(FILE *stream, const OpfTree *tree, const char *title)
@@ -256,6 +250,7 @@ void opf_svg_write_tree(const OpfTree *tree, const char *title, gboolean icicle,
   g_autofree char *heading = opf_text_plain(title && *title ? title : _("Flame Graph"));
   guint n_rows = count_rows(boxes);
   guint height = HEADER_HEIGHT + n_rows * ROW_HEIGHT + FOOTER_HEIGHT;
+  OpfLibraryHues hues = opf_library_hues(tree->filter->profile);
   OpfColour match = opf_palette_match(FALSE);
 
   fprintf(stream,
@@ -270,14 +265,14 @@ void opf_svg_write_tree(const OpfTree *tree, const char *title, gboolean icicle,
           HEADER_HEIGHT, n_rows * ROW_HEIGHT);
   for (guint i = 0; i < boxes->len; i++) {
     const OpfFlameBox *box = &g_array_index(boxes, OpfFlameBox, i);
-    write_frame(stream, tree, box, (icicle ? box->row : n_rows - 1 - box->row) * ROW_HEIGHT);
+    write_frame(stream, tree, &hues, box, (icicle ? box->row : n_rows - 1 - box->row) * ROW_HEIGHT);
   }
   fputs("</svg>\n", stream);
 
   begin_bar(stream, "header", 0, HEADER_HEIGHT);
   write_heading(stream, tree, heading);
   fputs("<svg id=\"legend\" x=\"1%\" y=\"59\">\n", stream);
-  write_legend(stream, tree, boxes);
+  write_legend(stream, tree, &hues);
   fputs("</svg>\n", stream);
   write_tools(stream);
   fputs("</svg>\n", stream);
@@ -289,13 +284,19 @@ void opf_svg_write_tree(const OpfTree *tree, const char *title, gboolean icicle,
   fputs("</svg>\n", stream);
 }
 
-static void write_figure_frame(FILE *stream, const OpfTree *tree, const OpfFlameBox *box, guint y)
+static void write_figure_frame(FILE *stream, const OpfTree *tree, const OpfLibraryHues *hues,
+                               const OpfFlameBox *box, guint y)
 {
   g_autoptr(GPtrArray) labels = labels_of(tree, box->node);
-  OpfColour light = opf_tree_colour(tree, box->node, FALSE);
-  OpfColour dark = opf_tree_colour(tree, box->node, TRUE);
+  guint32 coloured = box->fold == OPF_FOLD_START_UP ? OPF_ROOT : box->node;
+  OpfColour light = opf_tree_colour(tree, hues, coloured, FALSE);
+  OpfColour dark = opf_tree_colour(tree, hues, coloured, TRUE);
   Word left = decimal("%.1f", box->x);
 
+  if (box->fold != OPF_FOLD_NONE) {
+    g_ptr_array_set_size(labels, 0);
+    g_ptr_array_add(labels, opf_flame_box_title(tree, box));
+  }
   fprintf(stream, "<g style=\"--fill:%s;--label:%s;--dark-fill:%s;--dark-label:%s\">",
           hexadecimal(light).text, hexadecimal(opf_palette_text(light)).text,
           hexadecimal(dark).text, hexadecimal(opf_palette_text(dark)).text);
@@ -309,7 +310,10 @@ static void write_figure_frame(FILE *stream, const OpfTree *tree, const OpfFlame
 
 gboolean opf_svg_write_figure(const OpfTree *tree, guint max_rows, FILE *stream)
 {
-  g_autoptr(GArray) boxes = opf_flame_layout(tree, OPF_ROOT, FIGURE_WIDTH, MIN_FIGURE_FRAME_WIDTH);
+  g_autoptr(OpfFolds) folds = opf_folds_new();
+  g_autoptr(GArray) boxes =
+      opf_flame_layout_folded(tree, OPF_ROOT, FIGURE_WIDTH, MIN_FIGURE_FRAME_WIDTH, folds);
+  OpfLibraryHues hues = opf_library_hues(tree->filter->profile);
   gboolean is_whole = count_rows(boxes) <= max_rows;
 
   g_array_set_size(boxes, opf_flame_row_start(boxes, max_rows));
@@ -317,10 +321,10 @@ gboolean opf_svg_write_figure(const OpfTree *tree, guint max_rows, FILE *stream)
   fprintf(stream, "<svg class=\"flame\" viewBox=\"0 0 %d %u\">\n", FIGURE_WIDTH, height);
   for (guint i = 0; i < boxes->len; i++) {
     const OpfFlameBox *box = &g_array_index(boxes, OpfFlameBox, i);
-    write_figure_frame(stream, tree, box, (n_rows - 1 - box->row) * ROW_HEIGHT);
+    write_figure_frame(stream, tree, &hues, box, (n_rows - 1 - box->row) * ROW_HEIGHT);
   }
   fprintf(stream, "<svg y=\"%u\">\n", height - ROW_HEIGHT);
-  write_legend(stream, tree, boxes);
+  write_legend(stream, tree, &hues);
   fputs("</svg></svg>\n", stream);
   return is_whole;
 }

@@ -5,39 +5,101 @@ static const OpfFlameBox *box_at(const GArray *boxes, guint i)
   return &g_array_index(boxes, OpfFlameBox, i);
 }
 
-static void add_children(GArray *boxes, const OpfTree *tree, OpfFlameBox parent, double scale,
-                         double min_width)
+typedef struct {
+  const OpfTree *tree;
+  OpfFolds *folds; /* or NULL */
+  GArray *boxes;
+  double scale, min_width;
+} Layout;
+
+static void add_box(const Layout *layout, guint32 parent, guint32 node, double x, double width)
 {
-  const OpfNode *nodes = tree->nodes;
+  guint32 row = parent == OPF_NONE ? 0 : box_at(layout->boxes, parent)->row + 1;
+  OpfFlameBox box = {node, row, x, width, parent};
+  g_array_append_val(layout->boxes, box);
+}
+
+static void fold_into(const Layout *layout, guint index, OpfFoldKind kind, guint32 node)
+{
+  OpfFlameBox *box = &g_array_index(layout->boxes, OpfFlameBox, index);
+
+  if (box->n_folded++ == 0)
+    box->first_folded = layout->folds->nodes->len;
+  box->fold = kind;
+  g_array_append_val(layout->folds->nodes, node);
+}
+
+/* The children of a fold are those of all its nodes. */
+static void add_children(const Layout *layout, guint index, OpfFoldKind kind)
+{
+  const OpfNode *nodes = layout->tree->nodes;
+  OpfFlameBox parent = *box_at(layout->boxes, index);
   double x = parent.x;
 
-  for (guint32 child = parent.node + 1; child < nodes[parent.node].end; child = nodes[child].end) {
+  for (guint32 child = parent.node + 1; child < nodes[parent.node].end;) {
     /* Imported weights can be negative, and a child must not outgrow its parent. */
-    double width = MIN(nodes[child].total * scale, parent.x + parent.width - x);
-    if (!(width > 0))
+    double width = MIN(nodes[child].total * layout->scale, parent.x + parent.width - x);
+    gboolean shows = width > 0 && width >= layout->min_width;
+
+    if (shows && opf_fold_takes(layout->folds, layout->tree, kind, child)) {
+      fold_into(layout, index, kind, child++);
       continue;
-    if (width >= min_width) {
-      OpfFlameBox box = {child, parent.row + 1, x, width};
-      g_array_append_val(boxes, box);
     }
-    x += width;
+    if (shows)
+      add_box(layout, index, child, x, width);
+    x += width > 0 ? width : 0;
+    child = nodes[child].end;
   }
+}
+
+static void add_path(const Layout *layout, guint32 zoom, double width)
+{
+  const OpfTree *tree = layout->tree;
+  guint32 length = tree->nodes[zoom].depth + 1;
+  g_autofree guint32 *path = g_new0(guint32, length);
+  OpfFoldKind kind = OPF_FOLD_NONE;
+
+  for (guint32 i = length, node = zoom; i-- > 0; node = tree->nodes[node].parent)
+    path[i] = node;
+  for (guint32 i = 0; i < length; i++) {
+    if (path[i] != zoom && opf_fold_takes(layout->folds, tree, kind, path[i])) {
+      fold_into(layout, layout->boxes->len - 1, kind, path[i]);
+    } else {
+      add_box(layout, i == 0 ? OPF_NONE : layout->boxes->len - 1, path[i], 0, width);
+      kind = opf_fold_begun_by(layout->folds, tree, path[i]);
+    }
+  }
+}
+
+GArray *opf_flame_layout_folded(const OpfTree *tree, guint32 zoom, double width, double min_width,
+                                OpfFolds *folds)
+{
+  GArray *boxes = g_array_new(FALSE, FALSE, sizeof(OpfFlameBox));
+  Layout layout = {tree, folds, boxes, 0, min_width};
+
+  if (folds)
+    g_array_set_size(folds->nodes, 0);
+  add_path(&layout, zoom, width);
+  if (!(tree->nodes[zoom].total > 0))
+    return boxes;
+
+  layout.scale = width / tree->nodes[zoom].total;
+  guint first_callee = boxes->len;
+  add_children(&layout, first_callee - 1, OPF_FOLD_NONE);
+  for (guint i = first_callee; i < boxes->len; i++)
+    add_children(&layout, i, opf_fold_begun_by(folds, tree, box_at(boxes, i)->node));
+  return boxes;
 }
 
 GArray *opf_flame_layout(const OpfTree *tree, guint32 zoom, double width, double min_width)
 {
-  GArray *boxes = g_array_new(FALSE, FALSE, sizeof(OpfFlameBox));
-  guint32 zoom_row = tree->nodes[zoom].depth;
+  return opf_flame_layout_folded(tree, zoom, width, min_width, NULL);
+}
 
-  g_array_set_size(boxes, zoom_row + 1);
-  for (guint32 row = zoom_row + 1, node = zoom; row-- > 0; node = tree->nodes[node].parent)
-    g_array_index(boxes, OpfFlameBox, row) = (OpfFlameBox){node, row, 0, width};
-  if (!(tree->nodes[zoom].total > 0))
-    return boxes;
-
-  for (guint i = zoom_row; i < boxes->len; i++)
-    add_children(boxes, tree, *box_at(boxes, i), width / tree->nodes[zoom].total, min_width);
-  return boxes;
+void opf_flame_unfold(const OpfTree *tree, const OpfFlameBox *box, OpfFolds *folds)
+{
+  for (guint32 i = 0; i <= box->n_folded; i++)
+    opf_id_map_set(&folds->opened, tree->nodes[opf_flame_box_node(box, folds, i)].id, TRUE);
 }
 
 /* The first box that does not end before this point. */

@@ -215,8 +215,27 @@ static char *shorten(const Part *parts, guint count, OpfNameStage stage)
   return g_string_free(text, FALSE);
 }
 
-static char *shorten_one(const char *name, OpfNameStage stage)
+/* Writes std::string as programmers do. */
+static char *name_strings(const char *name)
 {
+  static const char *const spellings[] = {
+      "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >",
+      "std::basic_string<char, std::char_traits<char>, std::allocator<char> >",
+      "std::__1::basic_string<char, std::__1::char_traits<char>, std::__1::allocator<char> >",
+  };
+  char *text = g_strdup(name);
+
+  for (gsize i = 0; i < G_N_ELEMENTS(spellings) && strstr(text, "basic_string<"); i++) {
+    g_auto(GStrv) pieces = g_strsplit(text, spellings[i], -1);
+    g_free(text);
+    text = g_strjoinv("std::string", pieces);
+  }
+  return text;
+}
+
+static char *shorten_one(const char *whole, OpfNameStage stage)
+{
+  g_autofree char *name = stage > OPF_NAME_WHOLE ? name_strings(whole) : g_strdup(whole);
   g_autoptr(GArray) parts = stage > OPF_NAME_WHOLE && *name ? split(name) : NULL;
   g_autofree char *inner = parts ? unwrap_declarator((Part *)parts->data, parts->len) : NULL;
 
@@ -225,7 +244,7 @@ static char *shorten_one(const char *name, OpfNameStage stage)
     parts = split(inner);
   }
   g_autofree char *shorter = parts ? shorten((Part *)parts->data, parts->len, stage) : NULL;
-  return shorter && *shorter ? g_steal_pointer(&shorter) : g_strdup(name);
+  return shorter && *shorter ? g_steal_pointer(&shorter) : g_steal_pointer(&name);
 }
 
 char *opf_short_name(const char *name, OpfNameStage stage)

@@ -6,7 +6,8 @@
 /* Between the names of functions that the linker folded into one. */
 #define OPF_FOLDED_SEPARATOR " ≡ "
 
-/* Each stage also drops what those before it drop. */
+/* Each stage also drops what those before it drop. All but the first write std::string for its
+ * template. */
 typedef enum {
   OPF_NAME_WHOLE,        /* int ns::Box<int>::get<long>(long) const */
   OPF_NAME_NO_RETURN,    /* ns::Box<int>::get<long>(long) const */

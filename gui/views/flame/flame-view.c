@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "base/brief.h"
 #include "present/colours/tree-colours.h"
 #include "present/messages/amounts.h"
 #include "present/messages/titles.h"
@@ -19,12 +20,11 @@ struct _OpfFlameView {
   OpfState *state;
   OpfTree *tree;
   GtkWidget *graph, *zoom_out, *zoom_label, *legend;
-  GtkWidget *keys[OPF_N_CATEGORIES];
 };
 
 typedef struct {
   OpfTree *tree;
-  gboolean has_category[OPF_N_CATEGORIES];
+  GArray *legend; /* of OpfLegendKey */
 } Result;
 
 G_DEFINE_FINAL_TYPE(OpfFlameView, opf_flame_view, GTK_TYPE_BOX)
@@ -33,6 +33,7 @@ static void free_result(gpointer data)
 {
   g_autofree Result *result = data;
   g_clear_pointer(&result->tree, opf_tree_unref);
+  g_array_unref(result->legend);
 }
 
 static gpointer build_tree(gpointer filter, const OpfProgress *progress, GError **error)
@@ -42,9 +43,8 @@ static gpointer build_tree(gpointer filter, const OpfProgress *progress, GError 
     return NULL;
 
   Result *result = g_new0(Result, 1);
-  result->tree = tree;
-  for (guint32 node = 0; node < tree->n_nodes; node++)
-    result->has_category[opf_tree_category(tree, node)] = TRUE;
+  OpfLibraryHues hues = opf_library_hues(tree->filter->profile);
+  *result = (Result){tree, opf_tree_legend(tree, &hues)};
   return result;
 }
 
@@ -65,13 +65,40 @@ static void show_zoom(OpfFlameView *self)
   gtk_label_set_text(GTK_LABEL(self->zoom_label), text);
 }
 
+static gboolean draw_swatch(GtkWidget *swatch, cairo_t *cr, const OpfLegendKey *key)
+{
+  OpfTheme theme = opf_theme_of(swatch);
+  OpfColour fill = theme.dark ? key->dark : key->light;
+
+  opf_cairo_set_colour(cr, opf_theme_text_fill(&theme, fill));
+  opf_theme_fill_box(&theme, cr, (cairo_rectangle_t){0, 0, SWATCH_SIZE, SWATCH_SIZE}, 3);
+  return GDK_EVENT_STOP;
+}
+
+static GtkWidget *new_key(const OpfLegendKey *entry)
+{
+  GtkWidget *key = g_object_new(GTK_TYPE_BOX, "visible", TRUE, "spacing", 5, NULL);
+  g_autofree char *title = opf_text_brief(entry->title);
+  GtkWidget *swatch =
+      g_object_new(GTK_TYPE_DRAWING_AREA, "visible", TRUE, "valign", GTK_ALIGN_CENTER,
+                   "width-request", SWATCH_SIZE, "height-request", SWATCH_SIZE, NULL);
+
+  g_signal_connect_data(swatch, "draw", G_CALLBACK(draw_swatch), g_memdup2(entry, sizeof *entry),
+                        (GClosureNotify)(GCallback)g_free, 0);
+  gtk_container_add(GTK_CONTAINER(key), swatch);
+  gtk_container_add(GTK_CONTAINER(key), opf_label_new(title, "dim-label"));
+  return key;
+}
+
 static void show_result(OpfFlameView *self, const Result *result)
 {
   g_clear_pointer(&self->tree, opf_tree_unref);
   self->tree = result->tree ? opf_tree_ref(result->tree) : NULL;
   opf_flame_graph_set_tree(OPF_FLAME_GRAPH(self->graph), self->tree);
-  for (OpfCategory category = 0; category < OPF_CATEGORY_OTHER; category++)
-    gtk_widget_set_visible(self->keys[category], result->has_category[category]);
+  opf_container_clear(self->legend);
+  for (guint i = 0; result->legend && i < result->legend->len; i++)
+    gtk_container_add(GTK_CONTAINER(self->legend),
+                      new_key(&g_array_index(result->legend, OpfLegendKey, i)));
   show_zoom(self);
 }
 
@@ -101,29 +128,6 @@ static void update(gpointer view, OpfChanges changes)
   show_zoom(self);
 }
 
-static gboolean draw_swatch(GtkWidget *swatch, cairo_t *cr, gpointer category)
-{
-  OpfTheme theme = opf_theme_of(swatch);
-  OpfColour fill = opf_palette_frame(GPOINTER_TO_UINT(category), NULL, FALSE, theme.dark);
-
-  opf_cairo_set_colour(cr, opf_theme_text_fill(&theme, fill));
-  opf_theme_fill_box(&theme, cr, (cairo_rectangle_t){0, 0, SWATCH_SIZE, SWATCH_SIZE}, 3);
-  return GDK_EVENT_STOP;
-}
-
-static GtkWidget *new_key(OpfCategory category)
-{
-  GtkWidget *key = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 5);
-  GtkWidget *swatch =
-      g_object_new(GTK_TYPE_DRAWING_AREA, "visible", TRUE, "valign", GTK_ALIGN_CENTER,
-                   "width-request", SWATCH_SIZE, "height-request", SWATCH_SIZE, NULL);
-
-  g_signal_connect(swatch, "draw", G_CALLBACK(draw_swatch), GUINT_TO_POINTER(category));
-  gtk_container_add(GTK_CONTAINER(key), swatch);
-  gtk_container_add(GTK_CONTAINER(key), opf_label_new(opf_category_title(category), "dim-label"));
-  return key;
-}
-
 GtkWidget *opf_flame_view_new(OpfState *state)
 {
   OpfFlameView *self = g_object_new(OPF_TYPE_FLAME_VIEW, NULL);
@@ -131,10 +135,6 @@ GtkWidget *opf_flame_view_new(OpfState *state)
   self->state = state;
   self->graph = opf_flame_graph_new(state, _("Flame graph"));
   gtk_container_add(GTK_CONTAINER(self), self->graph);
-  for (OpfCategory category = 0; category < OPF_CATEGORY_OTHER; category++) {
-    self->keys[category] = new_key(category);
-    gtk_container_add(GTK_CONTAINER(self->legend), self->keys[category]);
-  }
   opf_view_watch(self, state, OPF_CHANGED_RUN | OPF_CHANGED_FILTER | OPF_CHANGED_ZOOM, update);
   return GTK_WIDGET(self);
 }

@@ -125,6 +125,11 @@ void opf_output_view_log(OpfOutputView *self, const char *line)
   vte_terminal_feed(transcript_at(self, 0)->log_terminal, text, -1);
 }
 
+gboolean opf_output_view_has_transcript(OpfOutputView *self)
+{
+  return find_shown(self) != NULL;
+}
+
 gboolean opf_output_view_was_typed_in(OpfOutputView *self)
 {
   return self->typed_in;

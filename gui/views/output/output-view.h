@@ -20,5 +20,8 @@ void opf_output_view_set_path(OpfOutputView *self, const char *path);
 
 void opf_output_view_log(OpfOutputView *self, const char *line);
 
+/* Whether the open run was recorded in this window, so that there is output or a log. */
+gboolean opf_output_view_has_transcript(OpfOutputView *self);
+
 /* Whether the user has typed into the latest run's terminal. */
 gboolean opf_output_view_was_typed_in(OpfOutputView *self);

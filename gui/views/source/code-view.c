@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/brief.h"
 #include "views/source/gutter.h"
 #include "views/source/heat.h"
 #include "widgets/drawing.h"
@@ -312,6 +313,36 @@ static void opf_code_view_destroy(GtkWidget *widget)
   GTK_WIDGET_CLASS(opf_code_view_parent_class)->destroy(widget);
 }
 
+/* A line that runs past the edge is shown whole. */
+static gboolean on_line_tooltip(GtkTextView *view, int x, int y, gboolean by_keyboard,
+                                GtkTooltip *tooltip)
+{
+  GtkTextBuffer *buffer = gtk_text_view_get_buffer(view);
+  GtkTextIter start, end;
+  GdkRectangle shown, last;
+
+  gtk_text_view_get_visible_rect(view, &shown);
+  gtk_text_view_window_to_buffer_coords(view, GTK_TEXT_WINDOW_WIDGET, x, y, &x, &y);
+  if (by_keyboard)
+    gtk_text_buffer_get_iter_at_mark(buffer, &start, gtk_text_buffer_get_insert(buffer));
+  else if (x >= shown.x)
+    gtk_text_view_get_line_at_y(view, &start, y, NULL);
+  else
+    return FALSE;
+  gtk_text_iter_set_line_offset(&start, 0);
+  end = start;
+  if (!gtk_text_iter_ends_line(&end))
+    gtk_text_iter_forward_to_line_end(&end);
+  gtk_text_view_get_iter_location(view, &end, &last);
+  if (last.x <= shown.x + shown.width)
+    return FALSE;
+
+  g_autofree char *line = gtk_text_iter_get_text(&start, &end);
+  g_autofree char *plain = opf_text_brief(g_strstrip(line));
+  gtk_tooltip_set_text(tooltip, plain);
+  return TRUE;
+}
+
 static void opf_code_view_class_init(OpfCodeViewClass *class)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
@@ -351,6 +382,7 @@ static void opf_code_view_init(OpfCodeView *self)
   GtkWidget *scrollbar = gtk_scrolled_window_get_vscrollbar(GTK_SCROLLED_WINDOW(self->scroller));
   g_signal_connect_object(scrollbar, "draw", G_CALLBACK(on_draw_marks), self, after);
   g_signal_connect_swapped(scrollbar, "change-value", G_CALLBACK(let_go), self);
+  g_signal_connect(self->text, "query-tooltip", G_CALLBACK(on_line_tooltip), NULL);
   g_signal_connect_swapped(self->text, "scroll-event", G_CALLBACK(let_go), self);
   g_signal_connect_object(gtk_range_get_adjustment(GTK_RANGE(scrollbar)), "changed",
                           G_CALLBACK(settle_soon), self, after);

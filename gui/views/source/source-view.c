@@ -15,6 +15,8 @@
 
 /* In a pane that is narrower, in heights of a line, source and assembly take turns. */
 #define SIDE_BY_SIDE_LINES 32
+/* In one that is this high, they stand above each other. */
+#define STACKED_LINES 18
 
 #define OPF_TYPE_SOURCE_VIEW (opf_source_view_get_type())
 G_DECLARE_FINAL_TYPE(OpfSourceView, opf_source_view, OPF, SOURCE_VIEW, GtkBox)
@@ -26,6 +28,8 @@ struct _OpfSourceView {
   OpfSourcePage *source;
   OpfAssemblyPage *assembly;
   OpfCodeView *source_code, *assembly_code;
+  GdkRectangle area;
+  guint halving;
 
   OpfCodePlace *place;   /* or NULL */
   gboolean should_jump;  /* to the next place's line */
@@ -96,6 +100,41 @@ static void show_titles(OpfSourceView *self)
                                                     : profile->files[place->file].path);
 }
 
+static gboolean is_tall(OpfSourceView *self)
+{
+  return gtk_widget_get_allocated_height(self->pages) >= STACKED_LINES * opf_line_height(self);
+}
+
+/* One above the other where there is height for it, as both have long lines. */
+static void halve(OpfSourceView *self)
+{
+  gboolean stacks = is_tall(self);
+
+  g_object_set(self->pages, "orientation",
+               stacks ? GTK_ORIENTATION_VERTICAL : GTK_ORIENTATION_HORIZONTAL, NULL);
+  gtk_paned_set_position(GTK_PANED(self->pages),
+                         (stacks ? gtk_widget_get_allocated_height(self->pages)
+                                 : gtk_widget_get_allocated_width(self->pages)) /
+                             2);
+}
+
+static gboolean on_resize_over(gpointer data)
+{
+  OPF_SOURCE_VIEW(data)->halving = 0;
+  halve(data);
+  return G_SOURCE_REMOVE;
+}
+
+/* The pane grows when the callers give way, and changes shape when it moves beside the page. */
+static void on_allocated(OpfSourceView *self, const GdkRectangle *area)
+{
+  gboolean resized = area->width != self->area.width || area->height != self->area.height;
+
+  self->area = *area;
+  if (resized && !self->halving && opf_source_view_shows_both(GTK_WIDGET(self)))
+    self->halving = g_idle_add_full(G_PRIORITY_HIGH_IDLE, on_resize_over, self, NULL);
+}
+
 static void show_pages(OpfSourceView *self, gboolean source, gboolean assembly)
 {
   self->is_arranging = TRUE;
@@ -107,7 +146,15 @@ static void show_pages(OpfSourceView *self, gboolean source, gboolean assembly)
   if (source != assembly)
     self->in_assembly = assembly;
   else
-    gtk_paned_set_position(GTK_PANED(self->pages), gtk_widget_get_allocated_width(self->pages) / 2);
+    halve(self);
+  g_signal_emit_by_name(self, "arranged");
+}
+
+gboolean opf_source_view_shows_both(GtkWidget *view)
+{
+  OpfSourceView *self = OPF_SOURCE_VIEW(view);
+  return gtk_widget_get_visible(GTK_WIDGET(self->source)) &&
+         gtk_widget_get_visible(GTK_WIDGET(self->assembly));
 }
 
 /* Both may be shown, and one always is. */
@@ -119,7 +166,7 @@ static void on_toggled(OpfSourceView *self, GtkWidget *button)
   if (self->is_arranging)
     return;
   self->stands_in = FALSE;
-  if (source && assembly &&
+  if (source && assembly && !is_tall(self) &&
       gtk_widget_get_allocated_width(GTK_WIDGET(self)) < SIDE_BY_SIDE_LINES * opf_line_height(self))
     show_pages(self, button == self->source_button, button == self->assembly_button);
   else
@@ -336,6 +383,7 @@ GtkWidget *opf_source_view_new(OpfState *state)
   show_pages(self, TRUE, FALSE);
   add_actions(self);
 
+  g_signal_connect(self, "size-allocate", G_CALLBACK(on_allocated), NULL);
   g_signal_connect_swapped(self->source_code, "moved", G_CALLBACK(on_source_moved), self);
   g_signal_connect_swapped(self->assembly, "moved", G_CALLBACK(on_assembly_moved), self);
   g_signal_connect_object(opf_state_get_settings(state), "changed::source-folders",
@@ -350,6 +398,7 @@ GtkWidget *opf_source_view_new(OpfState *state)
 
 static void opf_source_view_destroy(GtkWidget *widget)
 {
+  g_clear_handle_id(&OPF_SOURCE_VIEW(widget)->halving, g_source_remove);
   g_clear_pointer(&OPF_SOURCE_VIEW(widget)->place, opf_code_place_free);
   GTK_WIDGET_CLASS(opf_source_view_parent_class)->destroy(widget);
 }
@@ -367,6 +416,8 @@ static void opf_source_view_class_init(OpfSourceViewClass *class)
   gtk_widget_class_bind_template_child(widget_class, OpfSourceView, assembly_button);
   gtk_widget_class_bind_template_child(widget_class, OpfSourceView, pages);
   gtk_widget_class_bind_template_callback(widget_class, on_toggled);
+  g_signal_new("arranged", OPF_TYPE_SOURCE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+               G_TYPE_NONE, 0);
 }
 
 static void opf_source_view_init(OpfSourceView *self)

@@ -10,13 +10,16 @@
 
 /* A foreign file can hold any number. */
 #define MAX_LISTED 50
+/* With more samples lost, or more time without a whole stack, the headline is in doubt. */
+#define GRAVE_LOST_SHARE 0.05
+#define GRAVE_BLIND_SHARE 0.25
 
 G_DECLARE_FINAL_TYPE(OpfWarningsView, opf_warnings_view, OPF, WARNINGS_VIEW, GtkBox)
 
 struct _OpfWarningsView {
   GtkBox parent;
   OpfState *state;
-  GtkWidget *first, *all, *all_button;
+  GtkWidget *first, *all, *notes;
   gboolean dismissed;
 };
 
@@ -71,23 +74,54 @@ static void add_row(GtkWidget *list, const OpfShownWarning *warning, int lines)
     add_remedy(row, warning->code);
 }
 
+static double count_samples(const OpfProfile *profile)
+{
+  OpfEventId event = opf_profile_default_event(profile);
+  return event == OPF_NONE ? 0 : (double)profile->samples[event].total_count;
+}
+
+/* Whether the shares themselves are in doubt, and not only names, lines or callers. */
+static gboolean is_grave(const OpfWarnings *warnings, const char *code, const OpfProfile *profile)
+{
+  static const char *const grave[] = {OPF_WARNING_PROGRAM_FAILED,
+                                      OPF_WARNING_FEW_SAMPLES,
+                                      OPF_WARNING_THROTTLED,
+                                      OPF_WARNING_ESTIMATE,
+                                      "ended-early",
+                                      "damaged",
+                                      NULL};
+
+  if (g_str_equal(code, OPF_WARNING_LOST_SAMPLES))
+    return (double)warnings->lost_samples > GRAVE_LOST_SHARE * count_samples(profile);
+  if (g_str_equal(code, OPF_WARNING_TRUNCATED_STACKS))
+    return (double)warnings->truncated_stacks > GRAVE_BLIND_SHARE * count_samples(profile);
+  if (g_str_equal(code, OPF_WARNING_SHORT_THREADS))
+    return warnings->unsampled_share > GRAVE_BLIND_SHARE;
+  return g_strv_contains(grave, code);
+}
+
 static void on_warned(gpointer owner, gpointer result, gpointer profile)
 {
   OpfWarningsView *self = owner;
   g_autoptr(OpfWarnings) warnings = result;
-  guint count = MIN(warnings->list->len, MAX_LISTED);
+  gboolean has_banner = FALSE;
+  guint n_notes = 0;
 
   opf_container_clear(self->first);
   opf_container_clear(self->all);
-  if (count > 0)
-    add_row(self->first, &g_array_index(warnings->list, OpfShownWarning, 0), 2);
-  for (guint i = 1; i < count; i++)
-    add_row(self->all, &g_array_index(warnings->list, OpfShownWarning, i), 8);
+  for (guint i = 0; i < MIN(warnings->list->len, MAX_LISTED); i++) {
+    const OpfShownWarning *warning = &g_array_index(warnings->list, OpfShownWarning, i);
+    gboolean leads = !has_banner && is_grave(warnings, warning->code, profile);
 
-  /* Translators: a button that shows the other warnings. */
-  g_autofree char *more = g_strdup_printf(ngettext("%u More", "%u More", count - 1), count - 1);
-  g_object_set(self->all_button, "label", more, "visible", count > 1, NULL);
-  gtk_widget_set_visible(GTK_WIDGET(self), count > 0 && !self->dismissed);
+    add_row(leads ? self->first : self->all, warning, leads ? 2 : 8);
+    has_banner |= leads;
+    n_notes += !leads;
+  }
+
+  /* Translators: a button that lists the warnings about a profile. */
+  g_autofree char *count = g_strdup_printf(ngettext("%u Note", "%u Notes", n_notes), n_notes);
+  g_object_set(self->notes, "label", count, "visible", n_notes > 0, NULL);
+  gtk_widget_set_visible(GTK_WIDGET(self), has_banner && !self->dismissed);
 }
 
 static gpointer find_warnings(gpointer profile, const OpfProgress *progress, GError **error)
@@ -114,6 +148,7 @@ static void update(gpointer view, OpfChanges changes)
   if ((changes & OPF_CHANGED_RUN) || !can_judge) {
     self->dismissed = FALSE;
     gtk_widget_hide(view);
+    gtk_widget_hide(self->notes);
   }
   if (can_judge)
     opf_jobs_start(jobs, self, &warnings_job, opf_profile_ref(profile));
@@ -136,6 +171,11 @@ GtkWidget *opf_warnings_view_new(OpfState *state)
   return GTK_WIDGET(self);
 }
 
+GtkWidget *opf_warnings_view_get_notes(GtkWidget *view)
+{
+  return OPF_WARNINGS_VIEW(view)->notes;
+}
+
 static void opf_warnings_view_class_init(OpfWarningsViewClass *class)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
@@ -144,7 +184,7 @@ static void opf_warnings_view_class_init(OpfWarningsViewClass *class)
                                               OPF_RESOURCE("views/summary/warnings-view.ui"));
   gtk_widget_class_bind_template_child(widget_class, OpfWarningsView, first);
   gtk_widget_class_bind_template_child(widget_class, OpfWarningsView, all);
-  gtk_widget_class_bind_template_child(widget_class, OpfWarningsView, all_button);
+  gtk_widget_class_bind_template_child(widget_class, OpfWarningsView, notes);
   gtk_widget_class_bind_template_callback(widget_class, on_dismissed);
 }
 

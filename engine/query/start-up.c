@@ -1,0 +1,132 @@
+#include "query/start-up.h"
+
+#include <string.h>
+
+#include "model/own-code.h"
+#include "model/storage.h"
+#include "query/names.h"
+
+/* A thread whose first stacks are all cut short is not worth a search through the rest. */
+#define MAX_TRIES 16
+/* Start-up code is never this deep. */
+#define MAX_DEPTH 64
+
+static const char *const start_up_names[] = {"_start",
+                                             "__libc_start_main",
+                                             "__libc_start_main_impl",
+                                             "__libc_start_main_alias_2",
+                                             "__libc_start_call_main",
+                                             "clone",
+                                             "clone3",
+                                             "__clone",
+                                             "__clone3",
+                                             "__GI___clone",
+                                             "__GI___clone3",
+                                             "thread_start",
+                                             "start_thread",
+                                             "execute_native_thread_routine",
+                                             "g_thread_proxy",
+                                             "gomp_thread_start",
+                                             NULL};
+
+/* Of names without their return types and template arguments. */
+static const char *const start_up_prefixes[] = {
+    "std::thread::",         "std::__invoke",       "std::__1::__invoke",
+    "std::__1::__thread_",   "std::rt::",           "std::sys::",
+    "std::sys_common::",     "std::panicking::try", "std::panic::catch_unwind",
+    "core::ops::function::", "__libc_start_main@"};
+
+/* Where they are stripped, these have the code that starts a thread and no name for it. */
+static const char *const runtime_prefixes[] = {"libc.so", "libpthread", "libstdc++", "libc++"};
+
+static gboolean has_any_prefix(const char *text, const char *const *prefixes, gsize n_prefixes)
+{
+  for (gsize i = 0; i < n_prefixes; i++)
+    if (g_str_has_prefix(text, prefixes[i]))
+      return TRUE;
+  return FALSE;
+}
+
+gboolean opf_function_is_start_up(const OpfProfile *profile, OpfFunctionId function)
+{
+  const OpfFunction *row = &profile->functions[function];
+
+  if (row->flags & OPF_FUNCTION_UNNAMED)
+    return has_any_prefix(profile->modules[row->module].name, runtime_prefixes,
+                          G_N_ELEMENTS(runtime_prefixes));
+  g_autofree char *name = opf_display_name(row->name);
+  return g_strv_contains(start_up_names, name) ||
+         has_any_prefix(name, start_up_prefixes, G_N_ELEMENTS(start_up_prefixes));
+}
+
+/* The first function after a stack's start-up code, or OPF_NONE if the stack does not show it. */
+static OpfFunctionId find_entry(const OpfProfile *profile, OpfStackId stack)
+{
+  OpfFunctionId outermost[MAX_DEPTH]; /* a ring */
+  gsize count = 0;
+
+  for (; stack != OPF_NONE; stack = profile->stacks[stack].parent)
+    for (OpfLocationId at = profile->frames[profile->stacks[stack].frame].location; at != OPF_NONE;
+         at = profile->locations[at].inlined_into)
+      outermost[count++ % MAX_DEPTH] = profile->locations[at].function;
+
+  for (gsize depth = 0; depth < MIN(count, MAX_DEPTH); depth++) {
+    OpfFunctionId function = outermost[(count - 1 - depth) % MAX_DEPTH];
+    if (!opf_function_is_start_up(profile, function))
+      return depth > 0 && opf_function_is_code(profile, function) &&
+                     !(profile->functions[function].flags & OPF_FUNCTION_UNNAMED)
+                 ? function
+                 : OPF_NONE;
+  }
+  return OPF_NONE;
+}
+
+static gboolean lacks_name(const OpfProfile *profile, const OpfThread *thread)
+{
+  const OpfProcess *process = &profile->processes[thread->process];
+  return thread->tid != process->pid &&
+         (!*thread->name || g_str_equal(thread->name, process->name));
+}
+
+static const char *entry_name(OpfStringPool *strings, const OpfFunction *entry)
+{
+  static const char call[] = "::operator()";
+  g_autofree char *name = opf_display_name(entry->name);
+
+  if (g_str_has_suffix(name, call))
+    name[strlen(name) - strlen(call)] = '\0';
+  return opf_string_pool_intern(strings, name);
+}
+
+OpfProfile *opf_profile_with_entry_names(const OpfProfile *profile)
+{
+  g_autofree guint8 *tries = g_new0(guint8, profile->n_threads);
+  guint32 n_left = 0;
+
+  for (OpfThreadId id = 0; id < profile->n_threads; id++) {
+    tries[id] = lacks_name(profile, &profile->threads[id]) ? MAX_TRIES : 0;
+    n_left += tries[id] > 0;
+  }
+  if (n_left == 0)
+    return opf_profile_ref(profile);
+
+  g_autofree OpfThread *threads = g_memdup2(profile->threads, profile->n_threads * sizeof *threads);
+  OpfStringPool *strings = opf_string_pool_new();
+  for (OpfEventId event = 0; event < profile->n_events; event++) {
+    const OpfSamples *samples = &profile->samples[event];
+    for (gsize i = 0; i < samples->length && n_left > 0; i++) {
+      OpfThreadId id = samples->thread[i];
+      if (id == OPF_NONE || tries[id] == 0 || samples->stack[i] == OPF_NONE)
+        continue;
+      OpfFunctionId entry = find_entry(profile, samples->stack[i]);
+      if (entry != OPF_NONE)
+        threads[id].name = entry_name(strings, &profile->functions[entry]);
+      tries[id] = entry == OPF_NONE ? tries[id] - 1 : 0;
+      n_left -= tries[id] == 0;
+    }
+  }
+  OpfProfile *named = opf_profile_with_tables(
+      profile, (const void *[OPF_N_TABLES]){[OPF_TABLE_THREADS] = threads}, strings);
+  opf_string_pool_unref(strings);
+  return named;
+}

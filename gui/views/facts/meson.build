@@ -1,0 +1,1 @@
+gui_sources += files('facts-view.c')

@@ -1,0 +1,177 @@
+/* What makes a flame graph readable: folds, the hues of libraries, and plain names. */
+#include <math.h>
+
+#include "present/colours/tree-colours.h"
+#include "query/start-up.h"
+#include "query/tree/flame.h"
+#include "support/made-runs.h"
+#include "symbols/names/short-name.h"
+
+#define WIDTH 1000
+
+static OpfProfile *profile_of(const char *const *stacks)
+{
+  MadeRuns runs = made_runs_new("program", 0);
+
+  made_run(&runs, 100, 100, 0, (OpfRun){0});
+  for (; *stacks; stacks++)
+    made_work(&runs, *stacks, 10);
+  return made_runs_end(&runs);
+}
+
+static OpfTree *tree_of(const OpfProfile *profile)
+{
+  g_autoptr(OpfQuery) query = opf_query_new();
+  g_autoptr(OpfFilter) filter = opf_filter_new(profile, query, NULL, NULL);
+  return opf_tree_new(filter, NULL, NULL);
+}
+
+/* Each box as its row, its first name and the number of further frames in it. */
+static void assert_boxes(const OpfTree *tree, const GArray *boxes, const char *expected)
+{
+  g_autoptr(GString) text = g_string_new(NULL);
+
+  for (guint i = 1; i < boxes->len; i++) {
+    const OpfFlameBox *box = &g_array_index(boxes, OpfFlameBox, i);
+    g_string_append_printf(text, "%s%u:%s", i > 1 ? " " : "", box->row,
+                           opf_tree_name(tree, box->node));
+    if (box->n_folded > 0)
+      g_string_append_printf(text, "+%u", box->n_folded);
+  }
+  g_assert_cmpstr(text->str, ==, expected);
+}
+
+static void test_start_up(void)
+{
+  g_autoptr(OpfProfile) profile = profile_of((const char *[]){
+      "clone3;start_thread;one:1;clone3;start_thread", "clone3;start_thread;two:2", NULL});
+  g_autoptr(OpfTree) tree = tree_of(profile);
+  g_autoptr(OpfFolds) folds = opf_folds_new();
+  g_autoptr(GArray) boxes = opf_flame_layout_folded(tree, OPF_ROOT, WIDTH, 0, folds);
+
+  assert_boxes(tree, boxes, "1:clone3+1 2:one 2:two 3:clone3 4:start_thread");
+  guint32 two = g_array_index(boxes, OpfFlameBox, 3).node;
+  g_autoptr(GArray) zoomed = opf_flame_layout_folded(tree, two, WIDTH, 0, folds);
+  assert_boxes(tree, zoomed, "1:clone3+1 2:two");
+  opf_flame_unfold(tree, &g_array_index(zoomed, OpfFlameBox, 1), folds);
+  g_autoptr(GArray) opened = opf_flame_layout_folded(tree, two, WIDTH, 0, folds);
+  assert_boxes(tree, opened, "1:clone3 2:start_thread 3:two");
+}
+
+static void test_unnamed_chains(void)
+{
+  g_autoptr(OpfProfile) profile =
+      profile_of((const char *[]){"main:1;?a;?b;?c;?d", "main:1;?a;?b;?c;?e;read", NULL});
+  g_autoptr(OpfTree) tree = tree_of(profile);
+  g_autoptr(OpfFolds) folds = opf_folds_new();
+  g_autoptr(GArray) boxes = opf_flame_layout_folded(tree, OPF_ROOT, WIDTH, 0, folds);
+
+  assert_boxes(tree, boxes, "1:main 2:?a+2 3:?d 3:?e 4:read");
+}
+
+/* With any zoom, folding shows the same nodes once each, and every box within its parent. */
+static void test_folds_lose_nothing(void)
+{
+  static const char *const frames[] = {"?a", "?b", "clone3", "start_thread", "work:1", "read"};
+  g_autoptr(GRand) random = g_rand_new_with_seed(18);
+
+  for (int round = 0; round < 200; round++) {
+    g_auto(GStrv) stacks = g_new0(char *, 7);
+    for (int i = 0; i < 6; i++) {
+      GString *stack = g_string_new(frames[g_rand_int_range(random, 0, 3)]);
+      for (int depth = g_rand_int_range(random, 0, 7); depth > 0; depth--)
+        g_string_append_printf(stack, ";%s", frames[g_rand_int_range(random, 0, 6)]);
+      stacks[i] = g_string_free(stack, FALSE);
+    }
+    g_autoptr(OpfProfile) profile = profile_of((const char *const *)stacks);
+    g_autoptr(OpfTree) tree = tree_of(profile);
+    g_autoptr(OpfFolds) folds = opf_folds_new();
+    guint32 zoom = round % 2 ? g_rand_int(random) % tree->n_nodes : OPF_ROOT;
+    g_autoptr(GArray) plain = opf_flame_layout(tree, zoom, WIDTH, 0);
+    g_autoptr(GArray) boxes = opf_flame_layout_folded(tree, zoom, WIDTH, 0, folds);
+    g_autofree guint8 *seen = g_new0(guint8, tree->n_nodes);
+
+    g_assert_cmpuint(boxes->len + folds->nodes->len, ==, plain->len);
+    for (guint i = 1; i < boxes->len; i++) {
+      const OpfFlameBox *box = &g_array_index(boxes, OpfFlameBox, i);
+      const OpfFlameBox *parent = &g_array_index(boxes, OpfFlameBox, box->parent);
+      for (guint32 member = 0; member <= box->n_folded; member++)
+        g_assert_cmpuint(seen[opf_flame_box_node(box, folds, member)]++, ==, 0);
+      g_assert_cmpuint(box->row, ==, parent->row + 1);
+      g_assert_true(box->x >= parent->x && box->x + box->width <= parent->x + parent->width + 1e-6);
+      g_assert_true(opf_flame_box_at(boxes, box->row, box->x + box->width / 2) == box);
+    }
+  }
+}
+
+static void test_thread_names(void)
+{
+  static const struct {
+    const char *name, *stack, *called;
+  } cases[] = {
+      {"server", "_start;main:1", "server"},
+      {"server", "clone3;start_thread;serve:2;read", "serve"},
+      {"indexer", "clone3;start_thread;serve:2", "indexer"},
+      {"server", "serve:2;read", "server"},
+  };
+  MadeRuns runs = made_runs_new("program", 0);
+  OpfThreadId ids[G_N_ELEMENTS(cases)];
+
+  made_run(&runs, 100, 100, 0, (OpfRun){0});
+  OpfProcessId process = opf_builder_add(runs.builder, OPF_TABLE_PROCESSES,
+                                         &(OpfProcess){"server", "", runs.run, OPF_NONE, 500});
+  for (guint32 i = 0; i < G_N_ELEMENTS(cases); i++) {
+    runs.thread = ids[i] = opf_builder_add(runs.builder, OPF_TABLE_THREADS,
+                                           &(OpfThread){cases[i].name, process, 500 + i});
+    made_work(&runs, cases[i].stack, 5);
+  }
+  g_autoptr(OpfProfile) profile = made_runs_end(&runs);
+  g_autoptr(OpfProfile) named = opf_profile_with_entry_names(profile);
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_assert_cmpstr(named->threads[ids[i]].name, ==, cases[i].called);
+    g_assert_cmpstr(profile->threads[ids[i]].name, ==, cases[i].name);
+  }
+}
+
+/* To an eye without red or green cones, only the sum of those two and blue are left. */
+static double distance_without_red_green(OpfColour a, OpfColour b)
+{
+  return hypot((a.red + 2 * a.green - b.red - 2 * b.green) / 3, a.blue - b.blue);
+}
+
+static void test_library_hues(void)
+{
+  for (gboolean dark = FALSE; dark <= TRUE; dark++) {
+    for (guint hue = 0; hue <= OPF_N_LIBRARY_HUES; hue++) {
+      OpfColour colour = opf_palette_library(hue, NULL, FALSE, dark);
+      g_assert_cmpfloat(colour.blue, >, colour.red);
+      for (guint other = 0; other < hue; other++)
+        g_assert_cmpfloat(
+            distance_without_red_green(colour, opf_palette_library(other, NULL, FALSE, dark)), >,
+            0.08);
+    }
+  }
+}
+
+static void test_strings(void)
+{
+#define STRING "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >"
+  static const char name[] = STRING "::append(" STRING " const&)";
+  g_autofree char *whole = opf_short_name(name, OPF_NAME_WHOLE);
+  g_autofree char *plain = opf_short_name(name, OPF_NAME_NO_RETURN);
+
+  g_assert_cmpstr(whole, ==, name);
+  g_assert_cmpstr(plain, ==, "std::string::append(std::string const&)");
+}
+
+int main(int argc, char **argv)
+{
+  g_test_init(&argc, &argv, NULL);
+  g_test_add_func("/folds/start-up", test_start_up);
+  g_test_add_func("/folds/unnamed-chains", test_unnamed_chains);
+  g_test_add_func("/folds/lose-nothing", test_folds_lose_nothing);
+  g_test_add_func("/names/threads", test_thread_names);
+  g_test_add_func("/names/strings", test_strings);
+  g_test_add_func("/colours/library-hues", test_library_hues);
+  return g_test_run();
+}

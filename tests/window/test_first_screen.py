@@ -1,0 +1,61 @@
+"""What a profile opens on: its root, folded start-up code, and only pages that have content."""
+
+import re
+
+import pytest
+
+from support.desktop import Desktop
+from support.programs import record
+
+DEEP = ";".join(f"step{i}" for i in range(80))
+
+
+@pytest.fixture(scope="module")
+def wide_desktop(tmp_path_factory):
+    with Desktop(tmp_path_factory.mktemp("wide"), (1920, 1080)) as running:
+        yield running
+
+
+def tabs(window):
+    return [tab.name for tab in window.find_all(role="page tab")]
+
+
+def rows_in_view(window):
+    return len({item.box[1] for item in window.find("Flame graph", "list").find_all()})
+
+
+def test_a_deep_graph_opens_at_its_root_with_start_up_folded(launch, tmp_path):
+    (tmp_path / "deep.folded").write_text(f"clone3;start_thread;serve;{DEEP} 500\n")
+    window = launch("deep.folded", size=(1366, 768))
+    graph = window.find("Flame graph", "list")
+    graph.find(re.compile("^all, "), "list item")
+    graph.find(re.compile("^serve, .*level 2$"), "list item")
+    assert rows_in_view(window) >= 28
+    assert tabs(window) == ["Flame Graph", "Functions", "Details"]
+    assert not window.find_all("Callers", "table")
+
+    graph.find(re.compile("^start-up · 2 frames, "), "list item").click()
+    graph.find(re.compile("^start_thread, "), "list item")
+    graph.find(re.compile("^serve, .*level 3$"), "list item").click()
+    window.find("Callers", "table")
+    assert not window.find_all("Source", "toggle button")
+    window.key("ctrl+b")
+    window.find("Compare", "page tab")
+
+
+def test_source_leaves_the_graph_its_rows_and_moves_beside_it(launch, wide_desktop, workload,
+                                                              tmp_path):
+    capture = record(tmp_path / "split.opflame", "--", workload("split.c"), 100)
+    window = launch(capture, on=wide_desktop, size=(1366, 768))
+    source = window.find("Source code", "text")
+    graph = window.find("Flame graph", "list")
+    row_height = graph.find(re.compile("^all, "), "list item").box[3]
+    window.wait(lambda: graph.box[3] >= 18 * row_height and source.box[1] > graph.box[1] +
+                graph.box[3], "18 rows above the source")
+
+    window.press("Assembly")
+    assembly = window.find("Assembly code", "text")
+    window.wait(lambda: min(source.box[2], assembly.box[2]) > 500, "room for both")
+    window.resize(1920, 1080)
+    window.wait(lambda: source.box[0] >= graph.box[0] + graph.box[2] and
+                assembly.box[1] > source.box[1] + source.box[3], "the source beside the graph")
