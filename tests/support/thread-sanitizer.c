@@ -23,6 +23,14 @@ const char *suppressions(void)
          "called_from_lib:libgio-2.0.so\n";
 }
 
+WRAP(gboolean, g_mutex_trylock, (GMutex * mutex))
+{
+  gboolean is_locked = real_g_mutex_trylock(mutex);
+  if (is_locked)
+    __tsan_acquire(mutex);
+  return is_locked;
+}
+
 WRAP(void, g_mutex_lock, (GMutex * mutex))
 {
   real_g_mutex_lock(mutex);
