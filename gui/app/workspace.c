@@ -26,6 +26,7 @@ struct _OpfWorkspace {
   GtkWidget *head, *timeline_split, *timeline, *bars, *page_split, *details, *tools;
   GtkWidget *source, *callers;
   GtkNotebook *notebook;
+  GActionMap *actions;
   OpfPages *pages;
   gboolean details_wanted; /* once they are, they stay for the rest of the run */
   guint opening, turning;
@@ -144,6 +145,9 @@ static void update(gpointer view, OpfChanges changes)
   }
   follow_selection(self);
   opf_pages_update(self->pages, changes);
+  opf_enable_action(
+      self->actions, "show-output",
+      opf_output_view_has_transcript(OPF_OUTPUT_VIEW(opf_pages_get_view(self->pages, "output"))));
   show_panes(self);
 }
 
@@ -191,6 +195,12 @@ static void go_to_page(GSimpleAction *action, GVariant *name, gpointer data)
   focus_page(NULL, NULL, data);
 }
 
+static void show_output(GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+  opf_pages_go_to(OPF_WORKSPACE(data)->pages, "output");
+  focus_page(NULL, NULL, data);
+}
+
 static void edit(GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   if (opf_state_get_profile(OPF_WORKSPACE(data)->state))
@@ -221,12 +231,15 @@ static void add_views(OpfWorkspace *self, GActionMap *actions)
 
 GtkWidget *opf_workspace_new(OpfState *state, GActionMap *actions)
 {
-  static const GActionEntry entries[] = {
-      {"page", go_to_page, "s"}, {"focus-page", focus_page}, {"edit", edit}};
+  static const GActionEntry entries[] = {{"page", go_to_page, "s"},
+                                         {"focus-page", focus_page},
+                                         {"show-output", show_output},
+                                         {"edit", edit}};
   OpfWorkspace *self = g_object_new(OPF_TYPE_WORKSPACE, NULL);
   GSettings *settings = opf_state_get_settings(state);
 
   self->state = state;
+  self->actions = actions;
   opf_add_actions(actions, entries, self);
   add_views(self, actions);
   opf_split_remember_size(GTK_PANED(self->timeline_split), settings, "timeline-height");

@@ -6,7 +6,7 @@
 #define OPF_TYPE_WORKSPACE (opf_workspace_get_type())
 G_DECLARE_FINAL_TYPE(OpfWorkspace, opf_workspace, OPF, WORKSPACE, GtkBox)
 
-/* Adds "page", "focus-page", "edit" and its views' actions to `actions`. */
+/* Adds "page", "focus-page", "show-output", "edit" and its views' actions to `actions`. */
 GtkWidget *opf_workspace_new(OpfState *state, GActionMap *actions);
 
 /* Whether this page, such as "flame", is the present one. */

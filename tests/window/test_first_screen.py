@@ -1,6 +1,7 @@
 """What a profile opens on: its root, folded start-up code, and only pages that have content."""
 
 import re
+import subprocess
 
 import pytest
 
@@ -59,3 +60,19 @@ def test_source_leaves_the_graph_its_rows_and_moves_beside_it(launch, wide_deskt
     window.resize(1920, 1080)
     window.wait(lambda: source.box[0] >= graph.box[0] + graph.box[2] and
                 assembly.box[1] > source.box[1] + source.box[3], "the source beside the graph")
+
+
+def test_only_a_grave_warning_is_a_banner(launch, workload, tmp_path):
+    stripped = tmp_path / "stripped"
+    subprocess.run(["strip", "-o", stripped, workload("split.c")], check=True)
+    window = launch(record(tmp_path / "calm.opflame", "--", stripped, 400))
+    notes = window.find(re.compile(r"^\d+ Notes?$"), "toggle button")
+    assert not window.find_all("Hide Warnings", "push button")
+    notes.click()
+    window.find(re.compile("that have no name"), "label")
+    window.key("Escape")
+
+    window.record("false")
+    window.find(re.compile("^The program failed"), "label")
+    window.press("Show Output")
+    window.find("Program output")

@@ -61,9 +61,13 @@ OpfColour opf_tree_colour(const OpfTree *tree, const OpfLibraryHues *hues, guint
   OpfCategory category = opf_tree_category(tree, node);
   const char *name = opf_tree_name(tree, node);
   gboolean inlined = tree->nodes[node].flags & OPF_NODE_INLINED;
-  return category == OPF_CATEGORY_LIBRARY
-             ? opf_palette_library(hue_of(tree, hues, node), name, inlined, dark)
-             : opf_palette_frame(category, name, inlined, dark);
+  if (category != OPF_CATEGORY_LIBRARY)
+    return opf_palette_frame(category, name, inlined, dark);
+
+  /* Frames without a name recede, so that those of a stripped library that have one stand out. */
+  guint32 flags = tree->filter->profile->functions[tree->nodes[node].id].flags;
+  return opf_palette_library(hue_of(tree, hues, node), name,
+                             inlined || (flags & OPF_FUNCTION_UNNAMED), dark);
 }
 
 static const char *library_title(const OpfProfile *profile, const OpfLibraryHues *hues, guint hue)
@@ -87,6 +91,13 @@ static void clear_key(gpointer key)
   g_free(((OpfLegendKey *)key)->title);
 }
 
+/* A program's own _start is library code too, but lies folded away. */
+static gboolean is_notable(const OpfTree *tree, guint32 node)
+{
+  return tree->nodes[node].total >= NOTABLE_SHARE * tree->nodes[OPF_ROOT].total &&
+         !g_str_equal(opf_tree_name(tree, node), "_start");
+}
+
 static void add_category_keys(GArray *legend, const OpfTree *tree, const OpfLibraryHues *hues)
 {
   gboolean has_category[OPF_N_CATEGORIES] = {0}, has_hue[OPF_N_LIBRARY_HUES + 1] = {0};
@@ -95,7 +106,7 @@ static void add_category_keys(GArray *legend, const OpfTree *tree, const OpfLibr
     OpfCategory category = opf_tree_category(tree, node);
     if (category != OPF_CATEGORY_LIBRARY)
       has_category[category] = TRUE;
-    else if (tree->nodes[node].total >= NOTABLE_SHARE * tree->nodes[OPF_ROOT].total)
+    else if (is_notable(tree, node))
       has_hue[hue_of(tree, hues, node)] = TRUE;
   }
   for (OpfCategory category = 0; category < OPF_CATEGORY_OTHER; category++) {

@@ -29,7 +29,7 @@ static const struct {
   const char *code;
   OpfRemedy remedy;
 } remedies[] = {
-    {OPF_WARNING_PROGRAM_FAILED, {N_("Show Output"), "win.page::output"}},
+    {OPF_WARNING_PROGRAM_FAILED, {N_("Show Output"), "win.show-output"}},
     {OPF_WARNING_FEW_SAMPLES, {N_("Sample Faster"), "win.record-with::rate"}},
     {OPF_WARNING_LOST_SAMPLES, {N_("Record with Less Data"), "win.record-with::less"}},
     {OPF_WARNING_THROTTLED, {N_("Choose a Rate…"), "win.events"}},
