@@ -55,8 +55,7 @@ OpfCliQueryOptions *opf_cli_query_options_new(GOptionContext *context)
       {"own-code", 0, 0, G_OPTION_ARG_NONE, &options->switches[OPF_TRANSFORM_OWN_CODE],
        N_("Charge all but your own code to its callers")},
       {"collapse-recursion", 0, 0, G_OPTION_ARG_NONE,
-       &options->switches[OPF_TRANSFORM_COLLAPSE_RECURSION],
-       N_("Show a function that calls itself once")},
+       &options->switches[OPF_TRANSFORM_COLLAPSE_RECURSION], N_("Show recursive functions once")},
       {NULL},
   };
   g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);

@@ -164,3 +164,16 @@ def test_diff_warns_of_a_name_only_if_both_profiles_lack_it(profile, tmp_path, o
     for name in ("parse", "scan"):
         assert cli("diff", profile, after, option, name).stderr == ""
     assert "no function “prase”" in cli("diff", profile, after, option, "prase").stderr
+
+
+@pytest.mark.parametrize("stack, collapsed", [
+    ("main;a;a;a;c", "main;a;c"),
+    ("main;a;b;a;b;c", "main;a;b;c"),
+    ("main;a;b;c;a", "main;a"),
+    ("main;a;b;a;c;b", "main;a;c;b"),
+    ("main;[unknown];a;[unknown];[unknown]", "main;[unknown];a;[unknown]"),
+])
+def test_collapsing_takes_out_every_loop_of_calls(tmp_path, stack, collapsed):
+    (path := tmp_path / "stacks.folded").write_text(f"{stack} 3\n")
+    exported = cli("export", path, "--format", "folded", "--collapse-recursion")
+    assert exported.stdout == f"{collapsed} 3\n"

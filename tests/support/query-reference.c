@@ -140,16 +140,31 @@ static gboolean removes(const OpfProfile *profile, const OpfTransform *transform
     return profile->locations[g_array_index(ref->locations, guint32, i)].inlined_into != OPF_NONE;
   case OPF_TRANSFORM_OWN_CODE:
     return !opf_function_is_own(profile, id) && !g_str_equal(function->name, "[truncated]");
-  case OPF_TRANSFORM_FOLD_MODULE:
+  default:
     return i > 0 && is_meant(profile, transform, id) &&
            is_meant(profile, transform, ref_function(profile, ref, i - 1));
-  default:
-    return i + 1 < ref->locations->len && id == ref_function(profile, ref, i + 1);
+  }
+}
+
+/* From the root down, a call cuts the stack back to the earlier call of its function. */
+static void collapse(const OpfProfile *profile, RefSample *ref)
+{
+  for (guint later = 1; later < ref->locations->len; later++) {
+    for (guint earlier = 0; earlier < later; earlier++) {
+      if (ref_function(profile, ref, earlier) == ref_function(profile, ref, later)) {
+        g_array_remove_range(ref->locations, earlier, later - earlier);
+        later = earlier;
+      }
+    }
   }
 }
 
 static gboolean apply(const OpfProfile *profile, const OpfTransform *transform, RefSample *ref)
 {
+  if (transform->kind == OPF_TRANSFORM_COLLAPSE_RECURSION) {
+    collapse(profile, ref);
+    return TRUE;
+  }
   if (transform->kind > OPF_TRANSFORM_DROP) {
     for (guint i = ref->locations->len; i-- > 0;)
       if (removes(profile, transform, ref, i))

@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "model/own-code.h"
 #include "model/room.h"
+#include "query/filter/recursion.h"
 #include "query/preorder.h"
 #include "query/work.h"
 
@@ -79,7 +80,7 @@ typedef struct {
   const OpfProfile *profile;
   guint8 *rules;      /* by function */
   GPtrArray *focuses; /* of OpfTransform, each to be met under the one before */
-  gboolean hides_inlined, collapses;
+  gboolean hides_inlined;
   Draft draft;
 } Expansion;
 
@@ -122,7 +123,6 @@ static Expansion expansion_new(const OpfProfile *profile, const OpfQuery *query)
       .rules = g_new0(guint8, profile->n_functions),
       .focuses = g_ptr_array_new(),
       .hides_inlined = opf_query_has_transform(query, OPF_TRANSFORM_HIDE_INLINED),
-      .collapses = opf_query_has_transform(query, OPF_TRANSFORM_COLLAPSE_RECURSION),
       .draft = draft_new(profile),
   };
   for (guint i = 0; i < query->transforms->len; i++) {
@@ -154,13 +154,10 @@ static guint32 descend(Expansion *expansion, guint32 expanded, guint32 *n_focuse
       (expansion->hides_inlined && location->inlined_into != OPF_NONE))
     return expanded;
 
-  if (expanded != OPF_ROOT && ((rule & RULE_FOLD) || expansion->collapses)) {
+  if (expanded != OPF_ROOT && (rule & RULE_FOLD)) {
     OpfFunctionId caller = profile->locations[items(&draft->locations)[expanded]].function;
-    if ((rule & RULE_FOLD) &&
-        profile->functions[caller].module == profile->functions[location->function].module)
+    if (profile->functions[caller].module == profile->functions[location->function].module)
       return expanded;
-    if (expansion->collapses && caller == location->function)
-      expanded = items(&draft->parents)[expanded];
   }
   return draft_add(draft, expanded, id, frame);
 }
@@ -221,6 +218,10 @@ gboolean opf_expand_stacks(OpfExpandedStacks *result, const OpfQuery *query,
   for (gsize i = 0; i <= profile->n_stacks; i++)
     if (n_focused[i] < expansion.focuses->len)
       by_stack[i] = OPF_NONE;
+  if (opf_query_has_transform(query, OPF_TRANSFORM_COLLAPSE_RECURSION))
+    opf_collapse_recursion(profile, items(&expansion.draft.parents),
+                           items(&expansion.draft.locations),
+                           (guint32)expansion.draft.parents.length);
   draft_finish(&expansion.draft, NULL, result);
   return TRUE;
 }

@@ -8,5 +8,6 @@ engine_sources += files(
   'prune.c',
   'query-parts.c',
   'query.c',
+  'recursion.c',
   'rollup.c',
 )

@@ -39,7 +39,7 @@ typedef enum {
   OPF_TRANSFORM_HIDE_KERNEL,
   OPF_TRANSFORM_HIDE_INLINED,
   OPF_TRANSFORM_OWN_CODE,
-  OPF_TRANSFORM_COLLAPSE_RECURSION, /* of a function that calls itself */
+  OPF_TRANSFORM_COLLAPSE_RECURSION, /* of functions that call themselves or each other */
 } OpfTransformKind;
 
 /* Without a module, `function` was typed, and matches shortened names too. */
