@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "query/timeline/marks.h"
 #include "query/timeline/process-chart.h"
 #include "support/random-profile.h"
 
@@ -113,6 +114,53 @@ static void test_against_reference(void)
   }
 }
 
+static gboolean is_under(const OpfProfile *profile, OpfStackId stack, const guint8 *functions)
+{
+  for (; stack != OPF_NONE; stack = profile->stacks[stack].parent)
+    for (OpfLocationId id = profile->frames[profile->stacks[stack].frame].location; id != OPF_NONE;
+         id = profile->locations[id].inlined_into)
+      if (functions[profile->locations[id].function])
+        return TRUE;
+  return FALSE;
+}
+
+static void check_part(const OpfProfile *profile, const OpfLane *lane, const OpfLane *part,
+                       const guint8 *functions)
+{
+  guint32 length = 0;
+  double total = 0;
+
+  for (guint32 i = 0; i < lane->length; i++) {
+    gsize index = opf_lane_span(lane, i).index;
+    if (!is_under(profile, lane->samples->stack[index], functions))
+      continue;
+    g_assert_cmpuint(length, <, part->length);
+    g_assert_cmpuint(opf_lane_span(part, length++).index, ==, index);
+    total += lane->samples->weight[index];
+  }
+  g_assert_cmpuint(part->length, ==, length);
+  g_assert_cmpfloat(part->total, ==, total);
+}
+
+static void test_marks(void)
+{
+  g_autoptr(OpfQuery) query = opf_query_new();
+
+  for (guint32 seed = 1; seed <= N_SEEDS; seed++) {
+    g_autoptr(OpfProfile) profile = profile_with_waits(seed);
+    g_autoptr(OpfTracks) tracks = opf_tracks_new(profile, 0, seed % 2);
+    g_autoptr(OpfExpandedStacks) stacks = opf_expanded_stacks_get(profile, query, NULL, NULL);
+    g_autofree guint8 *functions = g_new0(guint8, profile->n_functions);
+
+    functions[seed % profile->n_functions] = functions[seed % 4] = TRUE;
+    g_autoptr(OpfMarks) marks = opf_marks_new(tracks, stacks, functions);
+    for (guint32 i = 0; i < tracks->n_tracks; i++)
+      for (OpfActivity activity = 0; activity < OPF_N_ACTIVITIES; activity++)
+        check_part(profile, &tracks->tracks[i].lanes[activity], &marks->lanes[i][activity],
+                   functions);
+  }
+}
+
 static void test_missing_columns(void)
 {
   g_autoptr(OpfBuilder) builder = opf_builder_new();
@@ -204,6 +252,7 @@ int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/tracks/against-reference", test_against_reference);
+  g_test_add_func("/tracks/marks", test_marks);
   g_test_add_func("/tracks/missing-columns", test_missing_columns);
   g_test_add_func("/chart/order", test_chart_order);
   g_test_add_func("/chart/long-chain", test_chart_of_a_long_chain);

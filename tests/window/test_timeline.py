@@ -69,6 +69,21 @@ def test_keys_filter_and_zoom_to_single_samples(launch, phases):
     expect_functions(window, "aside")
 
 
+def test_the_selection_and_the_search_are_marked(launch, phases):
+    window = launch(phases)
+    timeline = window.find("Timeline", "list")
+    assert "Under" not in track(timeline, "helper").name
+    window.find("Flame graph", "list").find(re.compile("^aside, "), "list item").click()
+    timeline.find(re.compile("^helper.*Under aside: 100 ms"))
+    assert "Under" not in timeline.children()[1].name
+    window.key("ctrl+f")
+    window.type("late")
+    window.wait(lambda: "Under search matches: 500 ms" in timeline.children()[1].name, "matches")
+    assert "Under" not in track(timeline, "helper").name
+    window.key("Escape")
+    window.wait(lambda: "matches" not in timeline.children()[1].name, "the matches to go")
+
+
 def test_many_threads_and_cpus(launch, tmp_path):
     samples = [(f"worker{i}", 1000 + i, i % N_CPUS, i / 1e4, "early") for i in range(N_THREADS)]
     samples += [("busy", 99, 255, 0.3 + i / 1e3, "late") for i in range(20)]
@@ -100,7 +115,7 @@ def test_a_shell_loop_shows_every_process(launch, tmp_path):
     assert names[0].startswith("sh (") and "sh -c …" in names[0]
     assert all(name.startswith("true (") and "Started by sh" in name for name in names[1:201])
     assert [name.split(";")[0] for name in names[201:]] == [
-        "CPU use", "I/O wait", "Disk throughput", "Memory"]
+        "CPU use (whole machine)", "I/O wait", "Disk throughput", "Memory"]
 
 
 def test_parallel_jobs_have_their_command_lines(launch, tmp_path):

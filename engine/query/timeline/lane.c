@@ -40,6 +40,24 @@ static gsize index_at(const OpfLane *lane, guint32 position)
   return lane->indexes ? lane->indexes[position] : position;
 }
 
+static gboolean is_chosen(const OpfLane *lane, guint32 position, const guint8 *chosen)
+{
+  return chosen[(guint32)(lane->samples->stack[index_at(lane, position)] + 1)];
+}
+
+void opf_lane_init_part(OpfLane *part, const OpfLane *lane, const guint8 *chosen)
+{
+  guint32 length = 0;
+
+  for (guint32 i = 0; i < lane->length; i++)
+    length += is_chosen(lane, i, chosen) ? 1 : 0;
+  *part = (OpfLane){lane->samples, lane->unit, lane->interval, .indexes = g_new(guint32, length),
+                    .sums = g_new(double, (length + SAMPLES_PER_SUM - 1) / SAMPLES_PER_SUM)};
+  for (guint32 i = 0; part->length < length; i++)
+    if (is_chosen(lane, i, chosen))
+      opf_lane_add(part, (guint32)index_at(lane, i));
+}
+
 static guint64 time_at(const OpfLane *lane, guint32 position)
 {
   return lane->samples->time[index_at(lane, position)];

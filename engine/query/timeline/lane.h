@@ -28,6 +28,9 @@ void opf_lane_clear(OpfLane *lane);
 
 void opf_lane_add(OpfLane *lane, guint32 index);
 
+/* Makes `part` of those samples whose stack is chosen. `chosen` goes by stack plus one. */
+void opf_lane_init_part(OpfLane *part, const OpfLane *lane, const guint8 *chosen);
+
 /* Sets each of the `n_bins` equal parts of `from` to `to` to the weight that accrued in it. */
 void opf_lane_bin(const OpfLane *lane, guint64 from, guint64 to, guint n_bins, double *bins);
 

@@ -103,7 +103,7 @@ OpfProcessChart *opf_process_chart_new(const OpfProfile *profile, OpfEventId eve
 
 void opf_process_chart_free(OpfProcessChart *chart)
 {
-  opf_tracks_free(chart->tracks);
+  opf_tracks_unref(chart->tracks);
   g_free(chart->rows);
   g_free(chart->load_starts);
   g_free(chart);

@@ -165,7 +165,7 @@ static Slots make_slots(const OpfProfile *profile, const OpfSamples *samples, gb
 
 OpfTracks *opf_tracks_new(const OpfProfile *profile, OpfEventId event, gboolean by_cpu)
 {
-  OpfTracks *tracks = g_new0(OpfTracks, 1);
+  OpfTracks *tracks = g_atomic_rc_box_new0(OpfTracks);
   OpfEventId waits = first_timed_event(profile, TRUE);
 
   if (event >= profile->n_events || !profile->samples[event].has_times ||
@@ -196,12 +196,23 @@ OpfTracks *opf_tracks_new(const OpfProfile *profile, OpfEventId event, gboolean 
   return tracks;
 }
 
-void opf_tracks_free(OpfTracks *tracks)
+static void clear_tracks(gpointer data)
 {
+  OpfTracks *tracks = data;
+
   for (guint32 i = 0; i < tracks->n_tracks; i++)
     for (OpfActivity activity = 0; activity < OPF_N_ACTIVITIES; activity++)
       opf_lane_clear(&tracks->tracks[i].lanes[activity]);
   g_free(tracks->tracks);
   opf_profile_unref(tracks->profile);
-  g_free(tracks);
+}
+
+OpfTracks *opf_tracks_ref(const OpfTracks *tracks)
+{
+  return g_atomic_rc_box_acquire((OpfTracks *)tracks);
+}
+
+void opf_tracks_unref(OpfTracks *tracks)
+{
+  g_atomic_rc_box_release_full(tracks, clear_tracks);
 }

@@ -39,6 +39,7 @@ typedef struct {
 /* Running is measured in `event`, or in the first other one if that is off-cpu or OPF_NONE. What
  * the profile cannot give is left out: without times there are no tracks. Reads every sample. */
 OpfTracks *opf_tracks_new(const OpfProfile *profile, OpfEventId event, gboolean by_cpu);
-void opf_tracks_free(OpfTracks *tracks);
+OpfTracks *opf_tracks_ref(const OpfTracks *tracks);
+void opf_tracks_unref(OpfTracks *tracks);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfTracks, opf_tracks_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfTracks, opf_tracks_unref)

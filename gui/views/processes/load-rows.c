@@ -13,7 +13,8 @@
 
 const char *opf_load_row_name(OpfLoadRow row)
 {
-  const char *const names[] = {_("CPU use"), _("I/O wait"), _("Disk throughput"), _("Memory")};
+  const char *const names[] = {_("CPU use (whole machine)"), _("I/O wait"), _("Disk throughput"),
+                               _("Memory")};
   return names[row];
 }
 

@@ -60,6 +60,12 @@ static void on_notice(OpfStatusBar *self, const char *code, const char *message)
   g_object_set(self->notice, "label", plain, "tooltip-text", plain, NULL);
 }
 
+static void on_pause_toggled(GtkToggleButton *button)
+{
+  gtk_button_set_label(GTK_BUTTON(button),
+                       gtk_toggle_button_get_active(button) ? _("Resu_me") : _("_Pause"));
+}
+
 static void update(gpointer view, OpfChanges changes)
 {
   OpfStatusBar *self = view;
@@ -92,6 +98,7 @@ static void opf_status_bar_class_init(OpfStatusBarClass *class)
   gtk_widget_class_bind_template_child(widget_class, OpfStatusBar, phase);
   gtk_widget_class_bind_template_child(widget_class, OpfStatusBar, figures);
   gtk_widget_class_bind_template_child(widget_class, OpfStatusBar, notice);
+  gtk_widget_class_bind_template_callback(widget_class, on_pause_toggled);
 }
 
 static void opf_status_bar_init(OpfStatusBar *self)

@@ -133,6 +133,21 @@ static const OpfLane *yardstick_for(const OpfTracks *tracks, const OpfTrack *tra
   return &tracks->tracks[tracks->tracks[0].kind == OPF_TRACK_PROCESS].lanes[OPF_ACTIVITY_RUNNING];
 }
 
+double *opf_activity_part_levels(const OpfTracks *tracks, guint32 index, const OpfLane *part,
+                                 const OpfPlot *plot)
+{
+  const OpfTrack *track = &tracks->tracks[index];
+  const OpfLane *running = &track->lanes[OPF_ACTIVITY_RUNNING];
+  double peak = 0;
+  double *levels = opf_activity_levels(running, yardstick_for(tracks, track), plot);
+  g_autofree double *wholes = bin_pixels(running, plot, &peak);
+  g_autofree double *parts = bin_pixels(part, plot, &peak);
+
+  for (int i = 0; i < plot->width; i++)
+    levels[i] *= wholes[i] > 0 ? MIN(parts[i] / wholes[i], 1) : 0;
+  return levels;
+}
+
 void opf_activity_paint_track(const OpfTracks *tracks, guint32 index, const OpfPlot *plot,
                               cairo_t *cr)
 {

@@ -10,6 +10,10 @@ OpfColour opf_activity_colour(OpfActivity activity, const OpfTheme *theme);
  * `yardstick`, which may be NULL. The caller frees. */
 double *opf_activity_levels(const OpfLane *lane, const OpfLane *yardstick, const OpfPlot *plot);
 
+/* The levels of a part of a track's running lane, on that track's scale. The caller frees. */
+double *opf_activity_part_levels(const OpfTracks *tracks, guint32 index, const OpfLane *part,
+                                 const OpfPlot *plot);
+
 /* Fills the pixels from `floors`, which may be NULL for the bottom, up by `levels`. */
 void opf_activity_fill(cairo_t *cr, const OpfPlot *plot, const double *floors,
                        const double *levels);

@@ -1,5 +1,6 @@
 gui_sources += files(
   'activity.c',
+  'marking.c',
   'request.c',
   'time-chart-filter.c',
   'time-chart-input.c',

@@ -4,6 +4,8 @@
 #include <glib/gi18n.h>
 
 #include "base/text.h"
+#include "base/units.h"
+#include "present/messages/amounts.h"
 #include "views/timeline/time-chart-private.h"
 
 /* Takes `lines`. */
@@ -28,10 +30,27 @@ static GPtrArray *start_lines(OpfTimeChart *self, guint32 row)
   return lines;
 }
 
+static char *describe_pause(const OpfProfile *profile, guint64 time)
+{
+  for (guint32 i = 0; i < profile->n_spans; i++) {
+    const OpfSpan *span = &profile->spans[i];
+    if (span->kind != OPF_SPAN_PAUSE || time < span->start || time >= span->end)
+      continue;
+    g_autofree char *length = opf_format_duration((double)(span->end - span->start));
+    g_autofree char *start =
+        opf_format_instant(span->start - MIN(span->start, profile->start), OPF_NS_PER_MS);
+    return g_strdup_printf(_("Recording paused for %s from %s"), length, start);
+  }
+  return NULL;
+}
+
 static char *describe_moment(OpfTimeChart *self, guint32 row, guint64 time)
 {
   OpfPlot plot = opf_time_chart_plot(self, row);
-  return self->rows->describe_moment(self->owner, row, &plot, self->profile->start + time);
+  guint64 moment = self->profile->start + time;
+  char *pause = describe_pause(self->profile, moment);
+
+  return pause ? pause : self->rows->describe_moment(self->owner, row, &plot, moment);
 }
 
 char *opf_time_chart_tooltip(OpfTimeChart *self, guint32 row, guint64 time)

@@ -9,6 +9,7 @@
 
 #define PADDING 8
 #define INDENT 10
+#define HATCH_STEP 7
 /* The least room between ticks, in heights of a line. */
 #define TICK_LINES 5
 
@@ -146,6 +147,58 @@ static void paint_rows(OpfTimeChart *self, cairo_t *cr, int width)
     paint_row(self, cr, self->n_rows + i);
 }
 
+static void hatch(OpfTimeChart *self, cairo_t *cr, cairo_rectangle_t area)
+{
+  cairo_save(cr);
+  cairo_rectangle(cr, area.x, area.y, area.width, area.height);
+  cairo_clip(cr);
+  for (int x = -(int)area.height; x < area.width; x += HATCH_STEP) {
+    cairo_move_to(cr, area.x + x, area.y + area.height);
+    cairo_rel_line_to(cr, area.height, -area.height);
+  }
+  opf_theme_set_ink(&self->theme, cr, 0.22);
+  cairo_set_line_width(cr, 1);
+  cairo_stroke(cr);
+  cairo_restore(cr);
+}
+
+static void paint_pause(OpfTimeChart *self, cairo_t *cr, cairo_rectangle_t area)
+{
+  g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(self->canvas, _("Paused"));
+  int width;
+
+  fill(cr, self->theme.background, 0.7, area);
+  hatch(self, cr, area);
+  rule(self, cr, 0.4, (cairo_rectangle_t){area.x, area.y, 1, area.height});
+  rule(self, cr, 0.4, (cairo_rectangle_t){area.x + area.width - 1, area.y, 1, area.height});
+  pango_layout_get_pixel_size(layout, &width, NULL);
+  if (width + 2 * PADDING > area.width)
+    return;
+
+  double x = floor(area.x + (area.width - width) / 2);
+  double y = floor(area.y + (area.height - self->line_height) / 2);
+  fill(cr, self->theme.background, 1, (cairo_rectangle_t){x - 4, y, width + 8, self->line_height});
+  opf_theme_set_ink(&self->theme, cr, 0.75);
+  cairo_move_to(cr, x, y);
+  pango_cairo_show_layout(cr, layout);
+}
+
+static void paint_pauses(OpfTimeChart *self, cairo_t *cr, int height)
+{
+  OpfPlot plot = opf_time_chart_plot(self, 0);
+
+  for (guint32 i = 0; i < self->profile->n_spans; i++) {
+    const OpfSpan *span = &self->profile->spans[i];
+    if (span->kind != OPF_SPAN_PAUSE || span->end <= plot.from || span->start >= plot.to)
+      continue;
+    double left = floor(opf_plot_x(&plot, MAX(span->start, plot.from)));
+    double right = ceil(opf_plot_x(&plot, MIN(span->end, plot.to)));
+    paint_pause(self, cr,
+                (cairo_rectangle_t){left, self->ruler_height, MAX(right - left, 1),
+                                    height - self->ruler_height});
+  }
+}
+
 static void paint_range(OpfTimeChart *self, cairo_t *cr, int height)
 {
   OpfPlot plot = opf_time_chart_plot(self, 0);
@@ -179,6 +232,7 @@ gboolean opf_time_chart_draw(OpfTimeChart *self, cairo_t *cr)
   if (self->profile) {
     paint_ruler(self, cr, height);
     paint_rows(self, cr, width);
+    paint_pauses(self, cr, height);
     paint_range(self, cr, height);
   }
   return GDK_EVENT_PROPAGATE;

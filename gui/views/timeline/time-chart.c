@@ -107,6 +107,7 @@ void opf_time_chart_set_legend(OpfTimeChart *self, const char *markup)
 {
   g_free(self->legend);
   self->legend = g_strdup(markup);
+  gtk_widget_queue_draw(self->canvas);
 }
 
 static void on_query_changed(gpointer view, OpfChanges changes)

@@ -6,6 +6,7 @@
 
 #include "present/messages/titles.h"
 #include "views/timeline/activity.h"
+#include "views/timeline/marking.h"
 #include "views/timeline/request.h"
 #include "widgets/view.h"
 
@@ -17,7 +18,8 @@ struct _OpfTimelineView {
   OpfState *state;
   OpfTimeChart *chart;
   GtkWidget *grouping;
-  OpfTracks *tracks; /* or NULL */
+  OpfTracks *tracks;   /* or NULL */
+  OpfMarking *marking; /* or NULL; until its successor is ready, it may be of earlier tracks */
   OpfTracksRequest asked;
 };
 
@@ -35,9 +37,23 @@ static char *row_name(gpointer owner, guint32 row)
   return opf_track_title(tracks, &tracks->tracks[row]);
 }
 
+/* Marks of the previous snapshot stay while their row does, or a live view would flicker. */
+static gboolean has_marks(OpfTimelineView *self, guint32 row)
+{
+  const OpfTracks *marked = self->marking ? self->marking->tracks : NULL;
+
+  return marked && row < marked->n_tracks &&
+         marked->tracks[row].kind == self->tracks->tracks[row].kind &&
+         marked->tracks[row].id == self->tracks->tracks[row].id;
+}
+
 static void describe_row(gpointer owner, guint32 row, GPtrArray *lines)
 {
-  opf_activity_describe_track(OPF_TIMELINE_VIEW(owner)->tracks, row, lines);
+  OpfTimelineView *self = owner;
+
+  opf_activity_describe_track(self->tracks, row, lines);
+  if (has_marks(self, row))
+    opf_marking_describe(self->marking, row, lines);
 }
 
 static char *describe_moment(gpointer owner, guint32 row, const OpfPlot *plot, guint64 time)
@@ -47,7 +63,11 @@ static char *describe_moment(gpointer owner, guint32 row, const OpfPlot *plot, g
 
 static void paint_row(gpointer owner, guint32 row, const OpfPlot *plot, cairo_t *cr)
 {
-  opf_activity_paint_track(OPF_TIMELINE_VIEW(owner)->tracks, row, plot, cr);
+  OpfTimelineView *self = owner;
+
+  opf_activity_paint_track(self->tracks, row, plot, cr);
+  if (has_marks(self, row))
+    opf_marking_paint(self->marking, row, plot, cr);
 }
 
 static void show_legend(OpfTimelineView *self)
@@ -56,9 +76,45 @@ static void show_legend(OpfTimelineView *self)
   g_autoptr(GString) legend = g_string_new(NULL);
   OpfTheme theme = opf_theme_of(self);
 
+  if (self->marking)
+    opf_marking_append_legend(self->marking, &theme, legend);
   for (OpfActivity i = 0; self->tracks && self->tracks->has_waits && i < OPF_N_ACTIVITIES; i++)
     opf_legend_append(legend, opf_activity_colour(i, &theme), titles[i]);
   opf_time_chart_set_legend(self->chart, legend->str);
+}
+
+static gpointer find_marks(gpointer marking, const OpfProgress *progress, GError **error)
+{
+  opf_marking_compute(marking);
+  return marking;
+}
+
+static void set_marking(OpfTimelineView *self, OpfMarking *marking)
+{
+  g_clear_pointer(&self->marking, opf_marking_free);
+  self->marking = marking;
+  show_legend(self);
+}
+
+static void show_marks(gpointer owner, gpointer result, gpointer input)
+{
+  OpfMarking *marking = result;
+
+  set_marking(owner, g_memdup2(marking, sizeof *marking));
+  *marking = (OpfMarking){0};
+}
+
+static void renew_marks(OpfTimelineView *self)
+{
+  static const OpfJobKind kind = {NULL, find_marks, show_marks, (GDestroyNotify)opf_marking_free};
+  OpfMarking *marking = opf_marking_new(self->state, self->tracks);
+
+  if (marking) {
+    opf_jobs_start(opf_state_get_jobs(self->state), self, &kind, marking);
+  } else {
+    opf_jobs_cancel(opf_state_get_jobs(self->state), self, &kind);
+    set_marking(self, NULL);
+  }
 }
 
 static void show_tracks(gpointer owner, gpointer result, gpointer request)
@@ -66,11 +122,12 @@ static void show_tracks(gpointer owner, gpointer result, gpointer request)
   OpfTimelineView *self = owner;
   const OpfTracks *tracks = result;
 
-  g_clear_pointer(&self->tracks, opf_tracks_free);
+  g_clear_pointer(&self->tracks, opf_tracks_unref);
   self->tracks = result;
   opf_time_chart_set_rows(self->chart, tracks ? tracks->profile : NULL,
                           tracks ? tracks->n_tracks : 0, 0);
   show_legend(self);
+  renew_marks(self);
   if (tracks && tracks->event != OPF_NONE) {
     const OpfSamples *samples = &tracks->profile->samples[tracks->event];
     gtk_widget_set_visible(self->grouping, samples->has_cpus && samples->has_threads);
@@ -84,7 +141,7 @@ static gpointer build_tracks(gpointer data, const OpfProgress *progress, GError 
 }
 
 static const OpfJobKind building = {N_("Laying out the timeline…"), build_tracks, show_tracks,
-                                    opf_tracks_request_free, (GDestroyNotify)opf_tracks_free};
+                                    opf_tracks_request_free, (GDestroyNotify)opf_tracks_unref};
 
 static void update(gpointer view, OpfChanges changes)
 {
@@ -99,6 +156,8 @@ static void update(gpointer view, OpfChanges changes)
   OpfTracksRequest *request = opf_tracks_request_renew(&self->asked, self->state, changes, by_cpu);
   if (request)
     opf_jobs_start(opf_state_get_jobs(self->state), self, &building, request);
+  else if (self->tracks && self->tracks->profile == opf_state_get_profile(self->state))
+    renew_marks(self);
 }
 
 static void on_by_cpu_changed(OpfTimelineView *self)
@@ -142,13 +201,17 @@ GtkWidget *opf_timeline_view_new(OpfState *state)
   g_signal_connect_object(settings, "changed::timeline-by-cpu", G_CALLBACK(on_by_cpu_changed), self,
                           G_CONNECT_SWAPPED);
   g_signal_connect_swapped(self->chart, "style-updated", G_CALLBACK(show_legend), self);
-  opf_view_watch(self, state, OPF_CHANGED_RUN | OPF_CHANGED_PROFILE | OPF_CHANGED_FILTER, update);
+  opf_view_watch(self, state,
+                 OPF_CHANGED_RUN | OPF_CHANGED_PROFILE | OPF_CHANGED_FILTER |
+                     OPF_CHANGED_SELECTION | OPF_CHANGED_SEARCH,
+                 update);
   return GTK_WIDGET(self);
 }
 
 static void opf_timeline_view_finalize(GObject *object)
 {
-  g_clear_pointer(&OPF_TIMELINE_VIEW(object)->tracks, opf_tracks_free);
+  g_clear_pointer(&OPF_TIMELINE_VIEW(object)->marking, opf_marking_free);
+  g_clear_pointer(&OPF_TIMELINE_VIEW(object)->tracks, opf_tracks_unref);
   G_OBJECT_CLASS(opf_timeline_view_parent_class)->finalize(object);
 }
 

@@ -1,0 +1,127 @@
+#include "config.h"
+
+#include "views/timeline/marking.h"
+
+#include <glib/gi18n.h>
+
+#include "present/colours/palette.h"
+#include "present/messages/amounts.h"
+#include "present/search.h"
+#include "query/names.h"
+#include "views/timeline/activity.h"
+
+/* A function that took a sliver of its moment must still be seen. */
+#define LEAST_LEVEL 0.2
+#define WAIT_ALPHA 0.4
+#define LEGEND_CHARACTERS 28
+
+OpfMarking *opf_marking_new(OpfState *state, const OpfTracks *tracks)
+{
+  const OpfFilter *filter = opf_state_get_filter(state);
+  const OpfSelection *selection = opf_state_get_selection(state);
+  GRegex *search = opf_state_get_search(state);
+
+  if (!tracks || !filter || filter->profile != tracks->profile ||
+      (!search && (selection->automatic || selection->function == OPF_NONE)))
+    return NULL;
+  OpfMarking marking = {opf_tracks_ref(tracks), opf_filter_ref(filter),
+                        search ? g_regex_ref(search) : NULL, selection->function};
+  return g_memdup2(&marking, sizeof marking);
+}
+
+void opf_marking_free(OpfMarking *marking)
+{
+  g_clear_pointer(&marking->marks, opf_marks_free);
+  g_clear_pointer(&marking->search, g_regex_unref);
+  g_clear_pointer(&marking->filter, opf_filter_unref);
+  g_clear_pointer(&marking->tracks, opf_tracks_unref);
+  g_free(marking);
+}
+
+void opf_marking_compute(OpfMarking *marking)
+{
+  const OpfProfile *profile = marking->tracks->profile;
+  g_autofree guint8 *functions = g_new(guint8, profile->n_functions);
+
+  for (OpfFunctionId id = 0; id < profile->n_functions; id++)
+    functions[id] = marking->search
+                        ? (guint8)opf_search_matches(marking->search, profile->functions[id].name)
+                        : id == marking->function;
+  marking->marks = opf_marks_new(marking->tracks, marking->filter->stacks, functions);
+}
+
+static OpfColour choose_colour(const OpfMarking *marking, const OpfTheme *theme)
+{
+  return opf_theme_mark(theme, marking->search ? opf_palette_match(theme->dark) : theme->accent);
+}
+
+static void paint_waits(const OpfLane *parts, const OpfPlot *plot, cairo_t *cr)
+{
+  g_autofree double *floors = g_new0(double, plot->width);
+  g_autofree double *sums = g_new0(double, plot->width);
+
+  for (OpfActivity activity = OPF_ACTIVITY_PREEMPTED; activity < OPF_N_ACTIVITIES; activity++) {
+    const OpfLane *part = &parts[activity];
+    g_autofree double *levels = part->length > 0 ? opf_activity_levels(part, part, plot) : NULL;
+    for (int x = 0; levels && x < plot->width; x++) {
+      sums[x] += levels[x];
+      floors[x] = MAX(1 - sums[x], 0);
+    }
+  }
+  opf_activity_fill(cr, plot, floors, sums);
+}
+
+void opf_marking_paint(const OpfMarking *marking, guint32 track, const OpfPlot *plot, cairo_t *cr)
+{
+  const OpfLane *parts = marking->marks->lanes[track];
+  OpfColour colour = choose_colour(marking, plot->theme);
+
+  opf_cairo_set_tint(cr, colour, WAIT_ALPHA);
+  paint_waits(parts, plot, cr);
+  if (parts[OPF_ACTIVITY_RUNNING].length == 0)
+    return;
+
+  g_autofree double *levels =
+      opf_activity_part_levels(marking->tracks, track, &parts[OPF_ACTIVITY_RUNNING], plot);
+  for (int x = 0; x < plot->width; x++)
+    levels[x] = levels[x] > 1e-6 ? MAX(levels[x], LEAST_LEVEL) : 0;
+  opf_cairo_set_colour(cr, colour);
+  opf_activity_fill(cr, plot, NULL, levels);
+}
+
+static char *new_title(const OpfMarking *marking)
+{
+  if (marking->search)
+    return g_strdup(_("search matches"));
+  return opf_display_name(marking->tracks->profile->functions[marking->function].name);
+}
+
+void opf_marking_describe(const OpfMarking *marking, guint32 track, GPtrArray *lines)
+{
+  const OpfTracks *tracks = marking->tracks;
+  const OpfLane *parts = marking->marks->lanes[track];
+  double waited = parts[OPF_ACTIVITY_PREEMPTED].total + parts[OPF_ACTIVITY_SLEEPING].total;
+  g_autofree char *title = new_title(marking);
+
+  if (parts[OPF_ACTIVITY_RUNNING].length > 0) {
+    g_autofree char *weight = opf_format_weight(parts[OPF_ACTIVITY_RUNNING].total,
+                                                tracks->profile->events[tracks->event].unit);
+    /* Translators: a function's name or "search matches", and an amount. */
+    g_ptr_array_add(lines, g_strdup_printf(_("Under %s: %s"), title, weight));
+  }
+  if (waited > 0) {
+    g_autofree char *time = opf_format_duration(waited);
+    /* Translators: a function's name or "search matches", and a time. */
+    g_ptr_array_add(lines, g_strdup_printf(_("Waiting under %s: %s"), title, time));
+  }
+}
+
+void opf_marking_append_legend(const OpfMarking *marking, const OpfTheme *theme, GString *markup)
+{
+  g_autofree char *title = new_title(marking);
+  glong length = g_utf8_strlen(title, -1);
+  g_autofree char *end = g_utf8_substring(title, MAX(length - LEGEND_CHARACTERS, 0), length);
+  g_autofree char *shown = g_strconcat(length > LEGEND_CHARACTERS ? "…" : "", end, NULL);
+
+  opf_legend_append(markup, choose_colour(marking, theme), shown);
+}
