@@ -10,7 +10,6 @@ gui_sources += files(
   'pages.c',
   'programs.c',
   'recording.c',
-  'retry.c',
   'theme.c',
   'window.c',
   'workspace.c',

@@ -8,13 +8,13 @@
 #include <stdlib.h>
 #include <termios.h>
 
-#include "app/retry.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/install.h"
 #include "base/text.h"
 #include "query/compare/repeats.h"
 #include "state/live.h"
+#include "state/retry.h"
 #include "widgets/view.h"
 
 /* The terminal gives way to the flame graph once that has this much to show. */

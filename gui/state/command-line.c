@@ -81,9 +81,23 @@ static void find_in_directory(OpfRecordOptions *options)
   }
 }
 
+char *opf_command_line_trim(const char *line)
+{
+  char *text = g_strchug(g_strdup(line)), *end = text;
+
+  for (char *at = text; *at; at++) {
+    if (*at == '\\' && at[1])
+      end = ++at + 1;
+    else if (!g_ascii_isspace(*at))
+      end = at + 1;
+  }
+  *end = '\0';
+  return text;
+}
+
 gboolean opf_command_line_apply(const char *line, OpfRecordOptions *options, GError **error)
 {
-  g_autofree char *text = g_strstrip(g_strdup(line));
+  g_autofree char *text = opf_command_line_trim(line);
 
   g_clear_pointer(&options->command, g_strfreev);
   if (!*text)

@@ -4,6 +4,9 @@
 
 #include "recorder/options.h"
 
+/* Without the spaces around it, but for one that a backslash quotes. The caller frees. */
+char *opf_command_line_trim(const char *line);
+
 /* Sets the options' command, and adds leading NAME=value words to their environment. A blank line
  * gives no command. Fails with OPF_ERROR_USAGE. */
 gboolean opf_command_line_apply(const char *line, OpfRecordOptions *options, GError **error);

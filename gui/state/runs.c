@@ -5,6 +5,8 @@
 #include <glib/gi18n.h>
 #include <sys/stat.h>
 
+#include "base/error.h"
+#include "base/output.h"
 #include "capture/reader.h"
 #include "capture/writer.h"
 #include "formats/formats.h"
@@ -203,6 +205,50 @@ void opf_runs_relabel(OpfRuns *self, const char *path, const OpfLabel *label)
                                   unref_run,     .runs_beside_others = TRUE};
   const char *job[] = {path, label->title, label->notes, NULL};
   opf_jobs_start(opf_state_get_jobs(self->state), self, &kind, g_strdupv((GStrv)job));
+}
+
+static void free_document(gpointer document)
+{
+  opf_document_set(document, NULL);
+  g_free(document);
+}
+
+static gpointer rewrite(gpointer input, const OpfProgress *progress, GError **error)
+{
+  OpfDocument *document = input;
+  g_autoptr(OpfProfile) stored = opf_capture_read_summary(document->path, error);
+
+  if (!stored)
+    return NULL;
+  if (opf_capture_is_locked(document->path) || stored->n_runs != document->profile->n_runs ||
+      stored->n_labels != document->profile->n_labels) {
+    opf_fail(error, OPF_ERROR_FAILED,
+             _("The run has changed since it was opened, so the names were not saved"));
+    return NULL;
+  }
+  g_autoptr(OpfOutput) output = opf_output_open(document->path, OPF_MODE_PRIVATE, error);
+  return output && opf_capture_write(document->profile, fileno(opf_output_stream(output)), error) &&
+                 opf_output_commit(output, error)
+             ? document
+             : NULL;
+}
+
+static void on_rewritten(gpointer owner, gpointer result, gpointer input)
+{
+  OpfRuns *self = owner;
+
+  opf_state_notify(self->state, _("The names were saved in “%s”"), ((OpfDocument *)input)->title);
+  opf_runs_refresh(self);
+}
+
+void opf_runs_rewrite(OpfRuns *self, const OpfDocument *document)
+{
+  static const OpfJobKind kind = {N_("Saving…"), rewrite, on_rewritten, free_document,
+                                  .runs_beside_others = TRUE};
+  OpfDocument *copy = g_new0(OpfDocument, 1);
+
+  opf_document_set(copy, document);
+  opf_jobs_start(opf_state_get_jobs(self->state), self, &kind, copy);
 }
 
 static gpointer trash(gpointer input, const OpfProgress *progress, GError **error)

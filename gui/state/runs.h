@@ -39,5 +39,8 @@ void opf_runs_add_opened(OpfRuns *self, const OpfDocument *document);
 
 void opf_runs_relabel(OpfRuns *self, const char *path, const OpfLabel *label);
 
+/* Replaces a saved run by `document`, which is that run with better names. */
+void opf_runs_rewrite(OpfRuns *self, const OpfDocument *document);
+
 /* Moves a saved run to the trash, or takes an opened file off the list. */
 void opf_runs_remove(OpfRuns *self, const OpfListedRun *run);

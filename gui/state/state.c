@@ -8,6 +8,7 @@
 #include "query/start-up.h"
 #include "state/binaries.h"
 #include "state/history.h"
+#include "state/kept-queries.h"
 #include "state/settings.h"
 
 struct _OpfState {
@@ -24,6 +25,8 @@ struct _OpfState {
 
   OpfHistory history;
   gboolean follows_findings; /* the user has not yet changed the query */
+  gboolean prefers_waits;    /* the run was recorded to see them */
+  GHashTable *kept_queries;
   OpfSelection selection;
   GRegex *search;
   OpfRecordOptions *options;
@@ -36,7 +39,7 @@ typedef struct {
   OpfFilter *filter;
   OpfFindings *findings;
   OpfWaits *known_waits; /* of the previous query, or NULL */
-  gboolean follows_findings, may_show_waits;
+  gboolean follows_findings, may_show_waits, prefers_waits;
 } Filtering;
 
 enum {
@@ -129,6 +132,12 @@ static void follow_findings(OpfQuery *query, const OpfFindings *findings, gboole
                     hides_idle ? G_N_ELEMENTS(busy_parts) : 0);
 }
 
+static gboolean has_event(const OpfProfile *profile, const char *name)
+{
+  g_autofree const char **events = opf_event_names(profile);
+  return g_strv_contains(events, name);
+}
+
 static gpointer apply_query(gpointer input, const OpfProgress *progress, GError **error)
 {
   Filtering *job = input;
@@ -137,6 +146,8 @@ static gpointer apply_query(gpointer input, const OpfProgress *progress, GError 
     return NULL;
   if (job->follows_findings && job->findings->is_whole_run) {
     follow_findings(job->query, job->findings, job->may_show_waits);
+    if (job->prefers_waits && job->may_show_waits && has_event(job->profile, OPF_EVENT_OFF_CPU))
+      opf_query_set_event(job->query, OPF_EVENT_OFF_CPU);
     if (!opf_query_equal(job->query, job->filter->query) &&
         !run_query(job, progress->cancellable, error))
       return NULL;
@@ -167,6 +178,7 @@ static void on_filtered(gpointer owner, gpointer result, gpointer input)
       changes |= OPF_CHANGED_RUN | OPF_CHANGED_TITLE | OPF_CHANGED_QUERY | OPF_CHANGED_ZOOM |
                  OPF_CHANGED_SELECTION;
       self->follows_findings = job->follows_findings;
+      self->prefers_waits = job->prefers_waits;
     }
     keeps_selection =
         keeps_selection && !self->next_is_another_run && selection_holds_in(self, job->profile);
@@ -222,8 +234,7 @@ static OpfQuery *carry_query_over(OpfState *self, const OpfProfile *profile)
       const OpfTransform *transform = &g_array_index(old->transforms, OpfTransform, i);
       opf_query_add_transform(query, transform->kind, transform->function, transform->module);
     }
-    g_autofree const char **events = opf_event_names(profile);
-    if (old->event && !self->follows_findings && g_strv_contains(events, old->event))
+    if (old->event && !self->follows_findings && has_event(profile, old->event))
       opf_query_set_event(query, old->event);
     query->inverted = old->inverted;
   }
@@ -237,6 +248,23 @@ static OpfQuery *carry_query_over(OpfState *self, const OpfProfile *profile)
   return query;
 }
 
+static void choose_first_query(OpfState *self, Filtering *job)
+{
+  const OpfKeptQuery *kept = opf_kept_queries_find(self->kept_queries, &self->next);
+
+  job->query = kept ? opf_query_copy(kept->query) : carry_query_over(self, job->profile);
+  job->prefers_waits = kept ? kept->prefers_waits : self->recording && self->options->off_cpu;
+  job->follows_findings = kept ? kept->follows_findings : !job->query->event || job->prefers_waits;
+}
+
+static void keep_query(OpfState *self)
+{
+  if (self->document.profile)
+    opf_kept_queries_put(self->kept_queries, &self->document,
+                         &(OpfKeptQuery){(OpfQuery *)opf_state_get_query(self),
+                                         self->follows_findings, self->prefers_waits});
+}
+
 static void refilter(OpfState *self)
 {
   const OpfProfile *profile = self->next.profile ? self->next.profile : self->document.profile;
@@ -245,12 +273,16 @@ static void refilter(OpfState *self)
 
   Filtering *job = g_new0(Filtering, 1);
   job->profile = opf_profile_ref(profile);
-  job->query = self->next_is_another_run ? carry_query_over(self, profile)
-                                         : opf_query_copy(opf_state_get_query(self));
+  if (self->next_is_another_run) {
+    choose_first_query(self, job);
+  } else {
+    job->query = opf_query_copy(opf_state_get_query(self));
+    job->follows_findings = self->follows_findings;
+    job->prefers_waits = self->prefers_waits;
+  }
   /* The baseline is asked the same query. */
   job->may_show_waits = !self->baseline.profile || opf_has_wall_clock(self->baseline.profile);
   job->known_waits = self->findings ? opf_waits_ref(self->findings->waits) : NULL;
-  job->follows_findings = self->next_is_another_run ? !job->query->event : self->follows_findings;
   opf_jobs_start(self->jobs, self, &filtering_job, job);
 }
 
@@ -264,6 +296,7 @@ static void adopt(OpfState *self, OpfDocument *place, const OpfDocument *documen
 
 void opf_state_open(OpfState *self, const OpfDocument *document)
 {
+  keep_query(self);
   adopt(self, &self->next, document);
   self->next_is_another_run = TRUE;
   refilter(self);
@@ -273,6 +306,7 @@ void opf_state_close(OpfState *self)
 {
   g_autoptr(OpfQuery) everything = opf_query_new();
 
+  keep_query(self);
   opf_jobs_cancel(self->jobs, self, &filtering_job);
   opf_document_set(&self->next, NULL);
   self->next_is_another_run = FALSE;
@@ -528,6 +562,7 @@ static void opf_state_finalize(GObject *object)
   opf_document_set(&self->next, NULL);
   set_results(self, NULL, NULL);
   opf_history_clear(&self->history);
+  g_hash_table_unref(self->kept_queries);
   g_strfreev(self->selection.path);
   g_clear_pointer(&self->search, g_regex_unref);
   opf_record_options_free(self->options);
@@ -553,6 +588,7 @@ static void opf_state_class_init(OpfStateClass *class)
 static void opf_state_init(OpfState *self)
 {
   self->jobs = opf_jobs_new();
+  self->kept_queries = opf_kept_queries_new();
   g_signal_connect_object(self->jobs, "failed", G_CALLBACK(on_job_failed), self, G_CONNECT_SWAPPED);
   opf_state_close(self);
 }

@@ -61,8 +61,9 @@ const OpfFilter *opf_state_get_filter(OpfState *self);
 const OpfFindings *opf_state_get_findings(OpfState *self);
 const OpfDocument *opf_state_get_document(OpfState *self);
 
-/* Shows another profile, as soon as its filter is ready. Transforms stay if it is a run of the
- * same command. Until the user changes the query, it shows waits if the first finding is one. */
+/* Shows another profile, as soon as its filter is ready. One that was open before gets its query
+ * back; for a new one, transforms stay if it is a run of the same command. Until the user changes
+ * the query, it shows waits if the first finding is one, or if the recording asked for them. */
 void opf_state_open(OpfState *self, const OpfDocument *document);
 void opf_state_close(OpfState *self);
 

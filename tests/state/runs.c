@@ -1,11 +1,13 @@
 /* The list of runs, opening files, and following a capture that still grows. */
 #include <fcntl.h>
+#include <stdio.h>
 
 #include "base/fd.h"
 #include "capture/writer.h"
 #include "fixture.h"
 #include "state/live.h"
 #include "state/opening.h"
+#include "state/run-groups.h"
 
 static char *save(Fixture *fixture, const char *program, guint64 date, const char *stacks)
 {
@@ -50,6 +52,56 @@ static void test_saved_runs_are_listed_latest_first(Fixture *fixture)
   g_assert_cmpint(unlink(latest), ==, 0);
   AWAIT(opf_runs_get_length(fixture->runs) == 2);
   assert_listed(fixture, "middle, oldest");
+}
+
+static void test_runs_are_grouped_by_command_and_folder(Fixture *fixture)
+{
+  static const char *const runs[][2] = {{"./app 1", "/a"},
+                                        {"/opt/app 2", "/a"},
+                                        {"./app 1", "/b"},
+                                        {"./app 1", "/a"},
+                                        {"./app 1", "/a"}};
+  g_autofree char *elsewhere = g_build_filename(g_get_home_dir(), "sent.opflame", NULL);
+  g_autoptr(GString) found = g_string_new(NULL);
+
+  for (guint i = 0; i < G_N_ELEMENTS(runs); i++) {
+    g_autofree char *name = g_strdup_printf("%u.opflame", i);
+    OpfRun run = {runs[i][0], runs[i][1], .target = OPF_TARGET_COMMAND, .date = i + 1};
+    g_autofree char *path = save_run(fixture, name, &run, "main 1");
+    if (i == 4)
+      g_assert_cmpint(rename(path, elsewhere), ==, 0);
+  }
+  opf_runs_refresh(fixture->runs);
+  open_files(fixture, elsewhere, NULL);
+
+  g_autoptr(GPtrArray) order = opf_runs_list_grouped(fixture->runs);
+  for (guint i = 0; i < order->len; i++) {
+    const OpfListedRun *run = order->pdata[i];
+    g_autofree char *title = opf_listed_run_group_title(run), *name = opf_listed_run_name(run);
+    if (i == 0 || !opf_listed_runs_share_group(order->pdata[i - 1], run))
+      g_string_append_printf(found, "[%s] ", title);
+    g_string_append_printf(found, "%s@%d ", name, (int)run->date);
+  }
+  g_assert_cmpstr(found->str, ==,
+                  "[Opened files] sent.opflame@5 [app 1] app@4 app@1 [app 1] app@3 [app 2] app@2 ");
+}
+
+static void test_better_names_replace_a_run_unless_it_has_changed(Fixture *fixture)
+{
+  g_autofree char *path = save(fixture, "app", 1, "app+0x10 2");
+  g_autoptr(OpfProfile) named = new_profile(&(OpfRun){.command = "app"}, "main 2");
+  OpfDocument document = {named, path, (char *)"app"};
+
+  opf_runs_rewrite(fixture->runs, &document);
+  settle(fixture);
+  open_files(fixture, path, NULL);
+  g_assert_cmpstr(opf_state_get_profile(fixture->state)->functions[0].name, ==, "main");
+
+  g_assert_true(opf_capture_relabel(path, &(OpfLabel){"from another window", ""}, NULL));
+  opf_runs_rewrite(fixture->runs, &document);
+  opf_runs_refresh(fixture->runs);
+  assert_listed(fixture, "from another window");
+  ASSERT_CONTAINS(fixture->problems->str, "has changed");
 }
 
 static void test_the_last_five_opened_files_stay_at_hand(Fixture *fixture)
@@ -213,6 +265,8 @@ int main(int argc, char **argv)
 {
   init_tests(&argc, &argv);
   add_test("/runs/saved", test_saved_runs_are_listed_latest_first);
+  add_test("/runs/groups", test_runs_are_grouped_by_command_and_folder);
+  add_test("/runs/better-names", test_better_names_replace_a_run_unless_it_has_changed);
   add_test("/runs/opened", test_the_last_five_opened_files_stay_at_hand);
   add_test("/runs/several-and-bad", test_several_files_merge_and_a_bad_one_changes_nothing);
   add_test("/runs/label", test_a_label_reaches_the_file_and_all_that_shows_it);

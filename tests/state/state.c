@@ -126,6 +126,22 @@ static void test_transforms_carry_over_to_the_same_command_only(Fixture *fixture
   g_assert_cmpint(shown_weight(fixture), ==, 100);
 }
 
+static void test_each_run_keeps_its_filter(Fixture *fixture)
+{
+  open_profile(fixture, "./app", "main;a 1,main;b 2,main;c 4");
+  drop(fixture, "a");
+  open_profile(fixture, "./other", "main;a 10,main;b 20");
+  drop(fixture, "b");
+  opf_state_close(fixture->state);
+  open_profile(fixture, "./app", "main;a 1,main;b 2,main;c 4");
+  g_assert_cmpint(shown_weight(fixture), ==, 6);
+  open_profile(fixture, "./other", "main;a 10,main;b 20");
+  g_assert_cmpint(shown_weight(fixture), ==, 10);
+  /* Another profile under a known path. */
+  open_profile(fixture, "./app", "main;a 100");
+  g_assert_cmpint(shown_weight(fixture), ==, 100);
+}
+
 static void test_the_preferred_separation_is_used_where_it_applies(Fixture *fixture)
 {
   g_settings_set_string(fixture->settings, "default-separation", "thread");
@@ -134,7 +150,7 @@ static void test_the_preferred_separation_is_used_where_it_applies(Fixture *fixt
   open_profile(fixture, "./app", "");
   g_assert_cmpint(opf_state_get_query(fixture->state)->separation, ==, OPF_SEPARATE_NONE);
   opf_state_set_recording(fixture->state, TRUE);
-  open_profile(fixture, "./app", "");
+  open_profile(fixture, "./new", "");
   g_assert_cmpint(opf_state_get_query(fixture->state)->separation, ==, OPF_SEPARATE_THREAD);
 }
 
@@ -232,6 +248,7 @@ int main(int argc, char **argv)
   add_test("/state/selection", test_the_selection_follows_the_finding_until_the_user_selects);
   add_test("/state/snapshot", test_a_later_snapshot_keeps_the_users_place);
   add_test("/state/carrying-over", test_transforms_carry_over_to_the_same_command_only);
+  add_test("/state/kept-filters", test_each_run_keeps_its_filter);
   add_test("/state/separation", test_the_preferred_separation_is_used_where_it_applies);
   add_test("/state/zoom", test_a_zoom_lasts_while_the_tree_keeps_its_shape);
   add_test("/state/failing-query", test_a_query_that_fails_is_taken_back);

@@ -82,6 +82,29 @@ def test_sampling_faster_reaches_an_event_with_its_own_pace(launch, workload, pa
     assert 13 < slow <= 21 and fast > 150
 
 
+def test_the_waiting_preset_opens_on_the_waits_of_a_busy_program(launch, workload):
+    window = launch()
+    choose_preset(window, "Waiting")
+    window.record(f"{workload('split.c')} 300; sleep 0.02")
+    graph = window.find("Flame graph", "list")
+    graph.find(re.compile(r"^\[(sleeping|waiting)"), "list item")
+    window.await_rest()
+    assert window.find("Waiting", "radio button").has("checked")
+
+
+def test_a_refused_event_gives_way_to_the_timer(launch, workload, tmp_path):
+    (settings := tmp_path / ".config/glib-2.0/settings/keyfile").parent.mkdir(parents=True)
+    settings.write_text("[org/opflame/Opflame]\n"
+                        "record-options={'events': <[b'no-such-event']>}\n")
+    window = launch()
+    window.type(f"{workload('split.c')} 30\n")
+    window.find(re.compile("no-such-event"), "alert")
+    window.press("Record with the Timer")
+    window.wait(window.runs, "a capture")
+    window.find("Record", "push button")
+    assert cli_json("info", *window.runs())["events"][0]["name"] == "cpu-clock"
+
+
 def test_it_records_with_what_the_dialog_chose(launch, workload):
     window = launch()
     dialog = open_dialog(window)

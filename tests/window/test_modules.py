@@ -2,12 +2,13 @@
 
 import http.server
 import re
+import shutil
 import subprocess
 import threading
 
 import pytest
 
-from support.programs import need
+from support.programs import cli, cli_json, need
 from support.sources import HOT_LINE, record_split
 
 
@@ -60,6 +61,27 @@ def test_supplying_a_debug_file(launch, stripped, workload):
     window.choose_file(workload("deep.c"))
     window.find(re.compile("not the build that was recorded"), "label")
     assert split_row(window)[3:6] == ["Found"] * 3
+
+
+def test_found_names_are_saved_in_a_run_and_in_a_copy_of_a_file(launch, stripped, tmp_path):
+    capture, debug = stripped
+    before = capture.read_bytes()
+    (run := tmp_path / ".local/share/opflame/runs/run.opflame").parent.mkdir(parents=True)
+    shutil.copy(capture, run)
+    for opened, saved in ((run, run), (capture, tmp_path / "copy.opflame")):
+        window = open_modules(launch, opened)
+        assert not window.find_all("Save Names", "push button")
+        window.press("Supply File…")
+        window.choose_file(debug)
+        window.wait(lambda: split_row(window)[3:6] == ["Found"] * 3, "symbols and lines")
+        window.press("Save Names")
+        if saved != opened:
+            window.choose_file(saved)
+        window.find(re.compile("[Ss]aved .*“"), "label")
+        window.quit()
+        assert "third" in cli("export", saved, "--format", "folded").stdout
+        assert cli_json("info", saved)["events"] == cli_json("info", capture)["events"]
+    assert capture.read_bytes() == before and run.stat().st_mode & 0o077 == 0
 
 
 def test_own_code_can_be_overruled_and_is_remembered(launch, tmp_path):

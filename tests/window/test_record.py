@@ -92,6 +92,21 @@ def test_commands_read_as_in_a_shell(launch, tmp_path):
     window.wait(lambda: entry.text == "show x", "the typed command")
 
 
+def test_tab_completes_and_then_leaves_the_entry(launch, tmp_path):
+    for name in ("notes one", "notes two"):
+        (tmp_path / name).touch()
+    window = launch()
+    entry = window.find("Command", "text")
+    for typed, completed in [("printen", "printenv "), ("no", "printenv notes\\ ")]:
+        window.type(typed + "\t")
+        window.wait(lambda: entry.text == completed, f"{completed!r}")
+    window.key("Tab")
+    window.find(re.compile("notes one +notes two"), "label")
+    assert entry.has("focused")
+    window.key("Tab")
+    window.wait(lambda: not entry.has("focused"), "the focus to move on")
+
+
 def test_the_terminal_takes_input_and_a_failure_is_flagged(launch):
     window = launch("--", "sh", "-c", 'printf "name? "; read name; echo "hello $name"; exit 3')
     terminal = window.find("Program output", "terminal")
@@ -134,8 +149,13 @@ def test_a_live_view_keeps_its_zoom_and_can_pause_and_discard(launch, workload, 
 
     window.press("Pause")
     window.find("Paused", "label")
-    window.press("Pause")
+    timeline = window.find("Timeline", "list")
+    timeline.click(0.5, 0.1)
+    window.wait(lambda: window.key(*["Right"] * 10) or
+                timeline.find_all(re.compile("Recording paused for")), "the pause in the timeline")
+    window.press("Resume")
     window.find("Recording", "label")
+    window.find("Pause", "toggle button")
     window.press("Stop")
     window.find("Record", "push button")
     kept, = window.runs()

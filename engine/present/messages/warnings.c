@@ -122,7 +122,11 @@ static void check_sample_count(OpfWarnings *warnings, const OpfProfile *profile,
     return;
 
   guint64 count = profile->samples[id].total_count;
-  const char *remedy = _("Give the program more work, or sample at a higher rate.");
+  gboolean has_every_occurrence = profile->events[id].period == 1;
+  guint n_earlier = warnings->list->len;
+  const char *remedy = has_every_occurrence
+                           ? _("Every occurrence was recorded, so give the program more work.")
+                           : _("Give the program more work, or sample at a higher rate.");
   if (id != first)
     add(warnings, OPF_WARNING_FEW_SAMPLES, remedy,
         ngettext("The event %s has only %u sample, so its shares are rough.",
@@ -135,6 +139,9 @@ static void check_sample_count(OpfWarnings *warnings, const OpfProfile *profile,
         ngettext("Only %u sample was taken, so the shares are rough.",
                  "Only %u samples were taken, so the shares are rough.", count),
         (guint)count);
+  if (warnings->list->len > n_earlier)
+    g_array_index(warnings->list, OpfShownWarning, n_earlier).is_beyond_settings =
+        has_every_occurrence;
 }
 
 static void check_losses(OpfWarnings *warnings, const OpfProfile *profile)

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "state/command-line.h"
+#include "views/command/tab-key.h"
 #include "widgets/choose.h"
 #include "widgets/view.h"
 
@@ -57,7 +58,7 @@ static void set_folder(OpfCommandEntry *self, const char *folder)
 
 gboolean opf_command_entry_take(OpfCommandEntry *self, OpfRecordOptions *options, GError **error)
 {
-  g_autofree char *line = g_strstrip(g_strdup(gtk_entry_get_text(self->entry)));
+  g_autofree char *line = opf_command_line_trim(gtk_entry_get_text(self->entry));
 
   self->history_index = -1;
   self->edited = FALSE;
@@ -234,6 +235,7 @@ GtkWidget *opf_command_entry_new(OpfState *state)
 {
   OpfCommandEntry *self = g_object_new(OPF_TYPE_COMMAND_ENTRY, NULL);
   self->state = state;
+  opf_entry_complete_on_tab(self->entry, state);
   opf_view_watch_always(self, state, OPF_CHANGED_OPTIONS, update);
   return GTK_WIDGET(self);
 }

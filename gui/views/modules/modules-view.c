@@ -17,7 +17,7 @@ G_DECLARE_FINAL_TYPE(OpfModulesView, opf_modules_view, OPF, MODULES_VIEW, GtkBox
 struct _OpfModulesView {
   GtkBox parent;
   OpfState *state;
-  GtkWidget *path, *details, *supply, *retry, *download;
+  GtkWidget *path, *details, *save, *supply, *retry, *download;
   OpfSheetView *table;
   OpfProfile *profile; /* the one that the table shows, or NULL */
   OpfProfile *coming;  /* the one that it is sorting, or NULL */
@@ -61,10 +61,16 @@ static void show_selection(OpfModulesView *self)
   gtk_widget_set_sensitive(self->download, can_resolve && *module->build_id);
 }
 
+static void offer_to_save(GtkWidget *view)
+{
+  gtk_widget_show(OPF_MODULES_VIEW(view)->save);
+}
+
 static void resolve(OpfModulesView *self, OpfResolveWay way)
 {
   opf_resolve_module(GTK_WIDGET(self), self->state, self->profile,
-                     module_id_at(self, opf_sheet_view_get_cursor(self->table)), way);
+                     module_id_at(self, opf_sheet_view_get_cursor(self->table)), way,
+                     offer_to_save);
 }
 
 static void on_supply(OpfModulesView *self)
@@ -157,6 +163,7 @@ static void update(gpointer view, OpfChanges changes)
   if (changes & OPF_CHANGED_RUN) {
     opf_jobs_cancel(opf_state_get_jobs(self->state), self, &summing);
     show_sheet(self, NULL, NULL);
+    gtk_widget_hide(self->save);
   }
   if (filter && (changes & OPF_CHANGED_FILTER))
     opf_jobs_start(opf_state_get_jobs(self->state), self, &summing, opf_filter_ref(filter));
@@ -199,6 +206,7 @@ static void opf_modules_view_class_init(OpfModulesViewClass *class)
                                               OPF_RESOURCE("views/modules/modules-view.ui"));
   gtk_widget_class_bind_template_child(widget_class, OpfModulesView, path);
   gtk_widget_class_bind_template_child(widget_class, OpfModulesView, details);
+  gtk_widget_class_bind_template_child(widget_class, OpfModulesView, save);
   gtk_widget_class_bind_template_child(widget_class, OpfModulesView, supply);
   gtk_widget_class_bind_template_child(widget_class, OpfModulesView, retry);
   gtk_widget_class_bind_template_child(widget_class, OpfModulesView, download);

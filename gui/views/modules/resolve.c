@@ -20,6 +20,7 @@ typedef struct {
   OpfModuleId module;
   OpfLocator *locator;
   char *name; /* plain text */
+  void (*found_names)(GtkWidget *view);
   char *path; /* or NULL */
 } Request;
 
@@ -68,6 +69,8 @@ static void on_resolved(gpointer view, gpointer result, gpointer data)
   if (opf_state_get_profile(request->state) != request->profile)
     return;
   opf_state_update_profile(request->state, profile);
+  if (flags & (OPF_MODULE_HAS_LINES | OPF_MODULE_HAS_SYMBOLS))
+    request->found_names(view);
   opf_state_notify(request->state,
                    flags & OPF_MODULE_HAS_LINES     ? _("Found the names and lines of %s")
                    : flags & OPF_MODULE_HAS_SYMBOLS ? _("Found the names of %s, but no lines")
@@ -153,7 +156,7 @@ static void ask_for_consent(Request *request)
 }
 
 void opf_resolve_module(GtkWidget *view, OpfState *state, const OpfProfile *profile,
-                        OpfModuleId module, OpfResolveWay way)
+                        OpfModuleId module, OpfResolveWay way, void (*found_names)(GtkWidget *view))
 {
   Request *request = g_new(Request, 1);
 
@@ -162,7 +165,8 @@ void opf_resolve_module(GtkWidget *view, OpfState *state, const OpfProfile *prof
                        opf_profile_ref(profile),
                        module,
                        opf_binaries_new_locator(opf_state_get_settings(state)),
-                       opf_text_plain(profile->modules[module].name)};
+                       opf_text_plain(profile->modules[module].name),
+                       found_names};
   if (way == OPF_RESOLVE_BY_FILE)
     ask_for_file(request);
   else if (way == OPF_RESOLVE_BY_DOWNLOAD)

@@ -13,4 +13,5 @@ typedef enum {
 } OpfResolveWay;
 
 void opf_resolve_module(GtkWidget *view, OpfState *state, const OpfProfile *profile,
-                        OpfModuleId module, OpfResolveWay way);
+                        OpfModuleId module, OpfResolveWay way,
+                        void (*found_names)(GtkWidget *view));

@@ -9,6 +9,7 @@
 #include "present/messages/amounts.h"
 #include "query/compare/figures.h"
 #include "state/command-line.h"
+#include "state/run-groups.h"
 #include "widgets/view.h"
 
 static char *format_date(gint64 date, gboolean whole)
@@ -21,7 +22,7 @@ static char *format_date(gint64 date, gboolean whole)
   gboolean today = g_date_time_get_year(then) == g_date_time_get_year(now) &&
                    g_date_time_get_day_of_year(then) == g_date_time_get_day_of_year(now);
   /* Translators: formats of g_date_time_format(), for a run of today and of another day. */
-  return g_date_time_format(then, whole ? "%c" : today ? _("%H:%M") : _("%b %-e"));
+  return g_date_time_format(then, whole ? "%c" : today ? _("%H:%M") : _("%b %-e, %H:%M"));
 }
 
 static char *new_tooltip(const OpfListedRun *run)
@@ -98,6 +99,22 @@ static void add_line(GtkWidget *row, GtkWidget *start, GtkWidget *end)
   gtk_container_add(GTK_CONTAINER(row), line);
 }
 
+GtkWidget *opf_run_group_header_new(const OpfListedRun *run)
+{
+  const OpfRun *launch = run->saved ? opf_document_launch(&run->document) : NULL;
+  g_autofree char *title = opf_listed_run_group_title(run);
+  GtkWidget *header = opf_label_new(title, "run-group");
+
+  if (launch) {
+    g_autofree char *line = opf_command_line_of_run(launch->command);
+    g_autofree char *command = opf_text_brief_markup(line);
+    g_autofree char *folder = opf_text_brief_markup(launch->directory);
+    g_autofree char *tooltip = g_strdup_printf("<b>%s</b>\n%s", command, folder);
+    gtk_widget_set_tooltip_markup(header, tooltip);
+  }
+  return header;
+}
+
 GtkWidget *opf_run_row_new(const OpfListedRun *run, OpfState *state, const OpfRepeats *before)
 {
   const OpfDocument *open = opf_state_get_document(state);
@@ -111,13 +128,16 @@ GtkWidget *opf_run_row_new(const OpfListedRun *run, OpfState *state, const OpfRe
   g_autofree char *details = describe(run, repeats);
   g_autofree char *notes =
       g_strdelimit(g_strdup(opf_profile_label(run->document.profile).notes), "\n", ' ');
+  g_autofree char *name = opf_listed_run_name(run);
+  /* The group's header has the command already. */
+  gboolean has_name = !run->saved || *opf_profile_label(run->document.profile).title;
   GtkWidget *badge = new_badge(run, repeats, opf_state_get_baseline(state), before);
   GtkWidget *row = g_object_new(GTK_TYPE_BOX, "visible", TRUE, "orientation",
                                 GTK_ORIENTATION_VERTICAL, "tooltip-markup", tooltip, NULL);
 
   if (badge)
     opf_widget_set_class(badge, "badge", TRUE);
-  add_line(row, opf_label_new(run->document.title, "run-title"), new_caption(date));
+  add_line(row, opf_label_new(has_name || !*date ? name : date, "run-title"), NULL);
   add_line(row, new_caption(details), badge);
   if (*notes) {
     g_autofree char *plain = opf_text_brief(notes);

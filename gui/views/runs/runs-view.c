@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "state/opening.h"
+#include "state/run-groups.h"
 #include "views/runs/run-editor.h"
 #include "views/runs/run-row.h"
 #include "widgets/function-menu.h"
@@ -21,6 +22,7 @@ struct _OpfRunsView {
   OpfRuns *runs;
   GActionMap *actions;
   GtkListBox *list;
+  GPtrArray *order; /* the runs as they are listed */
   guint n_rows;
   OpfDocument clicked; /* what the context menu is about */
 };
@@ -29,7 +31,7 @@ G_DEFINE_FINAL_TYPE(OpfRunsView, opf_runs_view, GTK_TYPE_BOX)
 
 static const OpfListedRun *run_of_row(OpfRunsView *self, GtkListBoxRow *row)
 {
-  return opf_runs_get(self->runs, (guint)gtk_list_box_row_get_index(row));
+  return self->order->pdata[gtk_list_box_row_get_index(row)];
 }
 
 static void show_open_run(OpfRunsView *self)
@@ -40,11 +42,12 @@ static void show_open_run(OpfRunsView *self)
 
   gtk_list_box_unselect_all(self->list);
   for (guint i = 0; i < self->n_rows; i++)
-    if (opf_runs_get(self->runs, i) == open)
+    if (self->order->pdata[i] == open)
       gtk_list_box_select_row(self->list, gtk_list_box_get_row_at_index(self->list, (int)i));
   opf_enable_action(self->actions, "pin", document->profile && !(open && open->growing));
   opf_enable_action(self->actions, "edit-run", is_whole && open->saved);
   opf_enable_action(self->actions, "trash", is_whole);
+  opf_enable_action(self->actions, "save-names", document->profile && !(open && open->growing));
   opf_show_action_state(
       self->actions, "pin",
       g_variant_new_boolean(
@@ -58,7 +61,9 @@ static void fill_list(OpfRunsView *self, guint wanted)
   const OpfProfile *baseline = opf_state_get_baseline(self->state)->profile;
   g_autoptr(OpfRepeats) before = baseline ? opf_repeats_new(baseline) : NULL;
 
-  wanted = MIN(wanted, opf_runs_get_length(self->runs));
+  g_clear_pointer(&self->order, g_ptr_array_unref);
+  self->order = opf_runs_list_grouped(self->runs);
+  wanted = MIN(wanted, self->order->len);
   for (; self->n_rows > wanted; self->n_rows--)
     gtk_widget_destroy(
         GTK_WIDGET(gtk_list_box_get_row_at_index(self->list, (int)self->n_rows - 1)));
@@ -67,10 +72,13 @@ static void fill_list(OpfRunsView *self, guint wanted)
 
   for (guint i = 0; i < self->n_rows; i++) {
     GtkListBoxRow *row = gtk_list_box_get_row_at_index(self->list, (int)i);
-    const OpfListedRun *run = opf_runs_get(self->runs, i);
+    const OpfListedRun *run = self->order->pdata[i];
+    gboolean leads = i == 0 || !opf_listed_runs_share_group(self->order->pdata[i - 1], run);
+    g_autofree char *name = opf_listed_run_name(run);
+    gtk_list_box_row_set_header(row, leads ? opf_run_group_header_new(run) : NULL);
     opf_container_clear(row);
     gtk_container_add(GTK_CONTAINER(row), opf_run_row_new(run, self->state, before));
-    opf_widget_set_accessible_name(row, run->document.title);
+    opf_widget_set_accessible_name(row, name);
   }
   show_open_run(self);
 }
@@ -133,6 +141,19 @@ static void trash(GSimpleAction *action, GVariant *parameter, gpointer data)
     opf_runs_remove(OPF_RUNS_VIEW(data)->runs, run);
 }
 
+/* Another's file is never written over. */
+static void save_names(GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+  OpfRunsView *self = data;
+  const OpfListedRun *run = subject_of(self, action);
+
+  if (run && run->saved)
+    opf_runs_rewrite(self->runs, opf_state_get_document(self->state));
+  else
+    g_action_group_activate_action(G_ACTION_GROUP(self->actions), "save",
+                                   g_variant_new_boolean(TRUE));
+}
+
 static gboolean pop_up_menu(OpfRunsView *self, GtkListBoxRow *row, const GdkRectangle *area)
 {
   const OpfListedRun *run = row ? run_of_row(self, row) : NULL;
@@ -179,6 +200,7 @@ GtkWidget *opf_runs_view_new(OpfState *state, OpfRuns *runs, GActionMap *actions
   self->actions = actions;
   opf_add_actions(actions, entries, self);
   g_action_map_add_action_entries(actions, &(GActionEntry){"pin", pin, NULL, "false"}, 1, self);
+  g_action_map_add_action_entries(actions, &(GActionEntry){"save-names", save_names}, 1, self);
   opf_add_actions(menu_actions, entries, self);
   g_action_map_add_action_entries(G_ACTION_MAP(menu_actions), &(GActionEntry){"pin", pin}, 1, self);
   gtk_widget_insert_action_group(GTK_WIDGET(self), "run", G_ACTION_GROUP(menu_actions));
@@ -191,6 +213,7 @@ GtkWidget *opf_runs_view_new(OpfState *state, OpfRuns *runs, GActionMap *actions
 static void opf_runs_view_finalize(GObject *object)
 {
   opf_document_set(&OPF_RUNS_VIEW(object)->clicked, NULL);
+  g_clear_pointer(&OPF_RUNS_VIEW(object)->order, g_ptr_array_unref);
   G_OBJECT_CLASS(opf_runs_view_parent_class)->finalize(object);
 }
 

@@ -3,9 +3,9 @@
 
 #include "state/state.h"
 
-/* `way` is "rate", "resolve", "less", "stack", "jit", "kernel", "waits", "user-space" or
- * "own-processes". "resolve" takes the rate at which the short threads of the state's profile get
- * samples. */
+/* `way` is "rate", "resolve", "less", "stack", "jit", "kernel", "waits", "timer",
+ * "user-space" or "own-processes". "resolve" takes the rate at which the short threads of the
+ * state's profile get samples. */
 void opf_retry_adjust(OpfState *state, OpfRecordOptions *options, const char *way);
 
 /* Reports a recording's failure, and offers what would still work. */

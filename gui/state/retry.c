@@ -1,13 +1,16 @@
 #include "config.h"
 
-#include "app/retry.h"
+#include "state/retry.h"
 
+#include <fnmatch.h>
 #include <glib/gi18n.h>
 #include <unistd.h>
 
+#include "access/access.h"
 #include "access/machine.h"
 #include "access/processes.h"
 #include "base/error.h"
+#include "events/parser.h"
 #include "events/spec.h"
 #include "query/account/unsampled.h"
 
@@ -46,8 +49,23 @@ static void slacken(guint64 *frequency, guint64 *period)
     *frequency = (*frequency ? *frequency : OPF_DEFAULT_FREQUENCY) / 4 + 1;
 }
 
-/* An event with its own rate or period does not follow that of the recording. */
-static void change_pace(OpfRecordOptions *options, PaceChange change)
+/* A tracepoint does so by default, and any rate would give it fewer samples. */
+static gboolean records_every_occurrence(const OpfProfile *profile, const OpfEventSpec *spec)
+{
+  if (!profile || spec->frequency || spec->period || spec->masks->len == 0)
+    return FALSE;
+
+  g_autofree char *pattern =
+      g_strdup_printf("%s:%s*", spec->name, (const char *)spec->masks->pdata[0]);
+  for (OpfEventId id = 0; id < profile->n_events; id++)
+    if (profile->events[id].period == 1 && fnmatch(pattern, profile->events[id].name, 0) == 0)
+      return TRUE;
+  return FALSE;
+}
+
+/* An event with its own rate or period does not follow that of the recording. `profile`, which may
+ * be NULL, tells which events are to keep every occurrence. */
+static void change_pace(OpfRecordOptions *options, PaceChange change, const OpfProfile *profile)
 {
   g_autoptr(GPtrArray) specs =
       opf_event_specs_parse((const char *const *)options->events, OPF_EVENTS_SAMPLED, NULL);
@@ -57,7 +75,9 @@ static void change_pace(OpfRecordOptions *options, PaceChange change)
     return;
   for (guint i = 0; i < specs->len; i++) {
     OpfEventSpec *spec = specs->pdata[i];
-    if (spec->frequency || spec->period)
+    if (records_every_occurrence(profile, spec))
+      spec->period = 1;
+    else if (spec->frequency || spec->period)
       change(&spec->frequency, &spec->period);
   }
   g_strfreev(options->events);
@@ -68,7 +88,7 @@ static void resolve_short_threads(OpfRecordOptions *options, const OpfProfile *p
 {
   OpfEventId event = profile ? opf_profile_default_event(profile) : OPF_NONE;
 
-  change_pace(options, quicken);
+  change_pace(options, quicken, profile);
   if (event != OPF_NONE && !options->period)
     options->frequency =
         MAX(opf_find_unsampled(profile, event).resolving_frequency, OPF_DEFAULT_FREQUENCY);
@@ -77,11 +97,11 @@ static void resolve_short_threads(OpfRecordOptions *options, const OpfProfile *p
 void opf_retry_adjust(OpfState *state, OpfRecordOptions *options, const char *way)
 {
   if (g_str_equal(way, "rate")) {
-    change_pace(options, quicken);
+    change_pace(options, quicken, opf_state_get_profile(state));
   } else if (g_str_equal(way, "resolve")) {
     resolve_short_threads(options, opf_state_get_profile(state));
   } else if (g_str_equal(way, "less")) {
-    change_pace(options, slacken);
+    change_pace(options, slacken, NULL);
   } else if (g_str_equal(way, "stack")) {
     options->call_graph = OPF_CALL_GRAPH_DWARF;
     options->stack_bytes = DEEP_STACK_BYTES;
@@ -93,6 +113,9 @@ void opf_retry_adjust(OpfState *state, OpfRecordOptions *options, const char *wa
   } else if (g_str_equal(way, "waits")) {
     options->kernel = OPF_KERNEL_REQUIRED;
     options->off_cpu = TRUE;
+  } else if (g_str_equal(way, "timer")) {
+    g_clear_pointer(&options->events, g_strfreev);
+    options->period = 0; /* it counted another event */
   } else {
     options->kernel = OPF_KERNEL_NEVER;
     options->no_privilege = TRUE;
@@ -110,6 +133,29 @@ static const char *choose_title(const GError *error, gboolean started)
   return started ? _("The recording broke off") : _("The recording could not start");
 }
 
+static gboolean events_are_known(const OpfRecordOptions *options)
+{
+  g_autoptr(OpfAccess) access = opf_access_new();
+  g_autoptr(GPtrArray) events =
+      opf_events_parse((const char *const *)options->events, OPF_EVENTS_SAMPLED, access, NULL);
+  return events != NULL;
+}
+
+/* Whether the chosen events are what kept a recording from starting. */
+static gboolean timer_would_do(const OpfRecordOptions *options, const GError *error)
+{
+  const char *const *events = (const char *const *)options->events;
+
+  if (options->count_only || !events || !events[0] ||
+      (!events[1] && g_str_equal(events[0], "cpu-clock")))
+    return FALSE;
+  if (opf_error_is_refusal(error))
+    return opf_record_options_target(options) == OPF_TARGET_COMMAND &&
+           options->kernel != OPF_KERNEL_REQUIRED &&
+           opf_machine_read().paranoid < OPF_PARANOID_NOTHING;
+  return g_error_matches(error, OPF_ERROR, OPF_ERROR_UNSUPPORTED) || !events_are_known(options);
+}
+
 void opf_retry_report(OpfState *state, const OpfRecordOptions *options, const GError *error,
                       gboolean started)
 {
@@ -118,7 +164,9 @@ void opf_retry_report(OpfState *state, const OpfRecordOptions *options, const GE
 
   if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return;
-  if (opf_error_is_refusal(error) && opf_machine_read().paranoid < OPF_PARANOID_NOTHING) {
+  if (!started && timer_would_do(options, error)) {
+    *remedy++ = (OpfRemedy){_("Record with the Timer"), "win.record-with::timer"};
+  } else if (opf_error_is_refusal(error) && opf_machine_read().paranoid < OPF_PARANOID_NOTHING) {
     if (options->target == OPF_TARGET_SYSTEM)
       *remedy++ = (OpfRemedy){_("Record Only My Processes"), "win.record-with::own-processes"};
     else if (options->kernel != OPF_KERNEL_NEVER)
