@@ -175,6 +175,8 @@ def test_runs_compare_grow_get_names_and_go_to_the_trash(launch, workload, tmp_p
     window.key("F5")
     window.wait(lambda: window.find("Compare", "page tab").has("selected"), "the comparison")
     window.find("Runs", "list box").find("baseline", "label")
+    rows = window.find("Runs", "list box").find_all(role="list item")
+    assert [row.description for row in rows] == ["split 100"] * 2
     first, second = window.runs()
 
     before = samples(second)

@@ -55,6 +55,18 @@ static void show_open_run(OpfRunsView *self)
           opf_document_is_from(opf_state_get_baseline(self->state), document->path)));
 }
 
+static void set_header(GtkListBoxRow *row, GtkListBoxRow *before, gpointer data)
+{
+  OpfRunsView *self = data;
+
+  /* Rows past the end are about to go. */
+  if (!self->order || gtk_list_box_row_get_index(row) >= (int)self->order->len)
+    return;
+  const OpfListedRun *run = run_of_row(self, row);
+  gboolean leads = !before || !opf_listed_runs_share_group(run_of_row(self, before), run);
+  gtk_list_box_row_set_header(row, leads ? opf_run_group_header_new(run) : NULL);
+}
+
 /* Rows stay where they can, so that the focus and the scroll position do. */
 static void fill_list(OpfRunsView *self, guint wanted)
 {
@@ -73,13 +85,15 @@ static void fill_list(OpfRunsView *self, guint wanted)
   for (guint i = 0; i < self->n_rows; i++) {
     GtkListBoxRow *row = gtk_list_box_get_row_at_index(self->list, (int)i);
     const OpfListedRun *run = self->order->pdata[i];
-    gboolean leads = i == 0 || !opf_listed_runs_share_group(self->order->pdata[i - 1], run);
     g_autofree char *name = opf_listed_run_name(run);
-    gtk_list_box_row_set_header(row, leads ? opf_run_group_header_new(run) : NULL);
     opf_container_clear(row);
     gtk_container_add(GTK_CONTAINER(row), opf_run_row_new(run, self->state, before));
     opf_widget_set_accessible_name(row, name);
+    /* Screen readers do not get a list's headers. */
+    g_autofree char *group = opf_listed_run_group_title(run);
+    atk_object_set_description(gtk_widget_get_accessible(GTK_WIDGET(row)), group);
   }
+  gtk_list_box_invalidate_headers(self->list);
   show_open_run(self);
 }
 
@@ -204,16 +218,26 @@ GtkWidget *opf_runs_view_new(OpfState *state, OpfRuns *runs, GActionMap *actions
   opf_add_actions(menu_actions, entries, self);
   g_action_map_add_action_entries(G_ACTION_MAP(menu_actions), &(GActionEntry){"pin", pin}, 1, self);
   gtk_widget_insert_action_group(GTK_WIDGET(self), "run", G_ACTION_GROUP(menu_actions));
+  gtk_list_box_set_header_func(self->list, set_header, self, NULL);
+  /* A hidden list does not renew its headers. */
+  g_signal_connect(self->list, "map", G_CALLBACK(gtk_list_box_invalidate_headers), NULL);
   g_signal_connect_object(runs, "changed", G_CALLBACK(refill), self, G_CONNECT_SWAPPED);
   opf_view_watch_always(self, state, OPF_CHANGED_RUN | OPF_CHANGED_BASELINE | OPF_CHANGED_RECORDING,
                         update);
   return GTK_WIDGET(self);
 }
 
+/* The runs may be gone by the time that the rows are. */
+static void opf_runs_view_destroy(GtkWidget *widget)
+{
+  g_clear_pointer(&OPF_RUNS_VIEW(widget)->order, g_ptr_array_unref);
+  OPF_RUNS_VIEW(widget)->n_rows = 0;
+  GTK_WIDGET_CLASS(opf_runs_view_parent_class)->destroy(widget);
+}
+
 static void opf_runs_view_finalize(GObject *object)
 {
   opf_document_set(&OPF_RUNS_VIEW(object)->clicked, NULL);
-  g_clear_pointer(&OPF_RUNS_VIEW(object)->order, g_ptr_array_unref);
   G_OBJECT_CLASS(opf_runs_view_parent_class)->finalize(object);
 }
 
@@ -222,6 +246,7 @@ static void opf_runs_view_class_init(OpfRunsViewClass *class)
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
   G_OBJECT_CLASS(class)->finalize = opf_runs_view_finalize;
+  widget_class->destroy = opf_runs_view_destroy;
   gtk_widget_class_set_template_from_resource(widget_class,
                                               OPF_RESOURCE("views/runs/runs-view.ui"));
   gtk_widget_class_bind_template_child(widget_class, OpfRunsView, list);
