@@ -104,7 +104,7 @@ static void on_fatal_error(const char *domain, GLogLevelFlags level, const char 
                            gpointer unused)
 {
   fprintf(stderr, "%s: %s\n%s\n", program_invocation_short_name,
-          _("There is not enough memory, or of another resource, to go on."), message);
+          _("There is not enough memory to go on, or another resource is short."), message);
   _exit(EXIT_FAILURE);
 }
 

@@ -224,7 +224,8 @@ GStrv opf_comparison_notes(const OpfComparison *comparison)
         n_before, n_after);
     g_strv_builder_add(notes, note);
     if (!sides->is_by_run)
-      g_strv_builder_add(notes, _("Samples are those that the filter picks, and no mean."));
+      g_strv_builder_add(notes,
+                         _("Samples are those that the filter picks, and are not averaged."));
   }
   if (sides->unshared & OPF_UNSHARED_KERNEL)
     g_strv_builder_add(notes, _("One run saw more of the kernel than the other, so only samples "

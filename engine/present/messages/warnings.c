@@ -320,7 +320,7 @@ static void check_unsampled(OpfWarnings *warnings, const OpfProfile *profile, Op
   if (unsampled->kernel > MAX(NOTABLE_IN_KERNEL * all, START_UP_TIME)) {
     g_autofree char *share = opf_format_share(unsampled->kernel, all);
     add(warnings, OPF_WARNING_KERNEL_NOT_SAMPLED,
-        _("With permission it has stacks too: opflame-cli record --kernel …"),
+        _("To see its stacks, record with permission: opflame-cli record --kernel …"),
         _("%s of the CPU time is in the kernel, and cannot be traced to the code that caused it."),
         share);
   }

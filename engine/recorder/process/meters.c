@@ -206,23 +206,23 @@ static void turn(const OpfMeters *meters, const OpfOpenEvent *event)
 
 void opf_meters_set_enabled(OpfMeters *meters, gboolean enabled)
 {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&meters->lock);
-
+  g_mutex_lock(&meters->lock);
   meters->enabled = enabled;
   /* Backwards, so that a group's members are ready when its leader starts. */
   for (guint i = meters->events->len; i-- > 0;)
     if (role_of(meters, opf_meters_event(meters, i)) != OPF_METER_TRACKS)
       turn(meters, opf_meters_event(meters, i));
+  g_mutex_unlock(&meters->lock);
 }
 
 void opf_meters_hold(OpfMeters *meters, guint meter, gboolean held)
 {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&meters->lock);
-
+  g_mutex_lock(&meters->lock);
   meters->held[meter] = held;
   for (guint i = 0; i < meters->events->len; i++)
     if (opf_meters_event(meters, i)->meter == meter)
       turn(meters, opf_meters_event(meters, i));
+  g_mutex_unlock(&meters->lock);
 }
 
 void opf_meters_set_period(OpfMeters *meters, guint meter, guint64 period)

@@ -38,6 +38,6 @@ void opf_rings_watch(const OpfRings *rings, OpfRingReader reader, GArray *watche
 /* Hands `visit` the records up to `until`, in order of time and without copying them. Whatever
  * such a record depends on was written before `until`, so nothing has to be held back. Where
  * records are missing, OPF_RECORD_RING_FULL comes before the gap. */
-void opf_rings_drain(OpfRings *rings, OpfRingReader reader, const OpfPerfDecoder *decoder,
+void opf_rings_drain(OpfRings *rings, OpfRingReader who, const OpfPerfDecoder *decoder,
                      guint64 until, void (*visit)(const OpfPerfRecord *record, gpointer data),
                      gpointer data);

@@ -296,7 +296,7 @@ void opf_watcher_set_enabled(OpfWatcher *watcher, gboolean enabled)
 
 void opf_watcher_add_thread(OpfWatcher *watcher, guint32 pid, guint32 tid, guint64 asleep_since)
 {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watcher->lock);
+  g_mutex_lock(&watcher->lock);
   OpfWatched *thread = opf_news_thread(&watcher->news, pid, tid);
 
   if (asleep_since) {
@@ -307,19 +307,20 @@ void opf_watcher_add_thread(OpfWatcher *watcher, guint32 pid, guint32 tid, guint
     thread->running_since = watcher->news.until;
   }
   opf_news_list(&watcher->news, thread);
+  g_mutex_unlock(&watcher->lock);
 }
 
 void opf_watcher_fetch(OpfWatcher *watcher, GArray *items)
 {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watcher->lock);
-
+  g_mutex_lock(&watcher->lock);
   opf_news_catch_up(&watcher->news);
   opf_news_take(&watcher->news, items);
+  g_mutex_unlock(&watcher->lock);
 }
 
 void opf_watcher_set_stack_end(OpfWatcher *watcher, const OpfLook *look, guint64 end)
 {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watcher->lock);
+  g_mutex_lock(&watcher->lock);
   OpfWatched *thread = opf_news_thread(&watcher->news, look->pid, look->tid);
 
   if (end != G_MAXUINT64) {
@@ -331,4 +332,5 @@ void opf_watcher_set_stack_end(OpfWatcher *watcher, const OpfLook *look, guint64
     thread->was_looked_at = FALSE;
     opf_news_list(&watcher->news, thread);
   }
+  g_mutex_unlock(&watcher->lock);
 }
