@@ -91,10 +91,22 @@ def test_the_waiting_preset_opens_on_the_waits_of_a_busy_program(launch, workloa
         "Accessible", "Name") == "Waiting", "the waits to be shown")
 
 
+def keep_options(home, options):
+    (settings := home / ".config/glib-2.0/settings/keyfile").parent.mkdir(parents=True)
+    settings.write_text(f"[org/opflame/Opflame]\nrecord-options={{{options}}}\n")
+
+
+def test_the_counters_column_grows_with_a_long_name(launch, tmp_path):
+    name = "software/config=0x000000000000000000000002/u"
+    keep_options(tmp_path, f"'count_only': <true>, 'events': <[b'{name}']>")
+    window = launch(size=(1024, 600))
+    window.record("true")
+    cell = window.page("Counters").find("Counters", "table").find(name, "table cell")
+    assert cell.box[2] > 7 * len(name)
+
+
 def test_a_refused_event_gives_way_to_the_timer(launch, workload, tmp_path):
-    (settings := tmp_path / ".config/glib-2.0/settings/keyfile").parent.mkdir(parents=True)
-    settings.write_text("[org/opflame/Opflame]\n"
-                        "record-options={'events': <[b'no-such-event']>}\n")
+    keep_options(tmp_path, "'events': <[b'no-such-event']>")
     window = launch()
     window.type(f"{workload('split.c')} 30")
     window.key("Return")

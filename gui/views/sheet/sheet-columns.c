@@ -191,6 +191,11 @@ static char *heading_of(const OpfSheetView *self, const OpfSheetColumn *header)
   return opf_text_brief(is_brief ? "%" : header->title);
 }
 
+static gboolean has_figures(const OpfSheet *sheet)
+{
+  return sheet->columns->len > 1 && opf_sheet_column(sheet, 1)->kind == OPF_SHEET_FIGURE;
+}
+
 static int natural_width(OpfSheetView *self, guint index)
 {
   const OpfSheetColumn *header = opf_sheet_column(self->sheet, index);
@@ -209,8 +214,8 @@ static int natural_width(OpfSheetView *self, guint index)
     if (header->kind != OPF_SHEET_INTEGER && !opf_sheet_view_is_narrow(self))
       width = MAX(width, opf_string_width(self->list, text) + CELL_PADDING);
   }
-  /* A figure that is cut short would be misread. */
-  return header->kind == OPF_SHEET_FIGURE
+  /* A figure that is cut short would be misread, and the names of counters differ at their ends. */
+  return header->kind == OPF_SHEET_FIGURE || (index == 0 && has_figures(self->sheet))
              ? width
              : MIN(width,
                    (header->is_link ? 2 : 1) * MAX_COLUMN_LINES * opf_line_height(self->list));
@@ -335,7 +340,7 @@ void opf_sheet_view_update_columns(OpfSheetView *self, guint sort_column, OpfShe
   for (GList *each = columns; each; each = each->next) {
     guint index = index_of(each->data);
     /* Columns only grow, so that they do not tremble during a recording. */
-    if (index > 0 || widest_column(self->sheet) > 0)
+    if (index > 0 || widest_column(self->sheet) > 0 || has_figures(self->sheet))
       gtk_tree_view_column_set_fixed_width(
           each->data,
           MAX(gtk_tree_view_column_get_fixed_width(each->data), natural_width(self, index)));
