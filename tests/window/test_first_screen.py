@@ -70,7 +70,9 @@ def test_only_a_grave_warning_is_a_banner(launch, workload, tmp_path):
     assert not window.find_all("Hide Warnings", "push button")
     notes.click()
     window.find(re.compile("that have no name"), "label")
-    window.key("Escape")
+    window.find_all("Show Modules", "push button")[-1].click()
+    window.find("Modules", "table")
+    window.wait(lambda: not notes.has("checked"), "the notes to close")
 
     window.record("false")
     window.find(re.compile("^The program failed"), "label")

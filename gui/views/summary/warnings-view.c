@@ -43,6 +43,13 @@ static const struct {
     {"jit-names-missing", {N_("Record with JIT Names"), "win.record-with::jit"}},
 };
 
+static void close_list(GtkWidget *button)
+{
+  GtkWidget *popover = gtk_widget_get_ancestor(button, GTK_TYPE_POPOVER);
+  if (popover)
+    gtk_popover_popdown(GTK_POPOVER(popover));
+}
+
 static void add_remedy(GtkWidget *row, const char *code)
 {
   for (gsize i = 0; i < G_N_ELEMENTS(remedies); i++) {
@@ -50,6 +57,7 @@ static void add_remedy(GtkWidget *row, const char *code)
       continue;
     GtkWidget *button = gtk_button_new_with_label(_(remedies[i].remedy.label));
     gtk_actionable_set_detailed_action_name(GTK_ACTIONABLE(button), remedies[i].remedy.action);
+    g_signal_connect(button, "clicked", G_CALLBACK(close_list), NULL);
     gtk_widget_set_valign(button, GTK_ALIGN_CENTER);
     gtk_container_add(GTK_CONTAINER(row), button);
     g_object_bind_property(button, "sensitive", button, "visible", G_BINDING_SYNC_CREATE);
