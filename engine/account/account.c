@@ -354,6 +354,7 @@ void opf_account_exec(OpfAccount *account, const OpfMoment *at)
   thread->waits.last_place = thread->waits.last_seen = OPF_NONE;
   if (!thread->cpu.last_tick_was_missing)
     thread->cpu.n_ticks = 0;
+  thread->cpu.stack = OPF_NONE;
 }
 
 void opf_account_exit(OpfAccount *account, const OpfMoment *at)

@@ -9,7 +9,7 @@
 #define ADVANCE (20 * (gint64)OPF_NS_PER_US)
 /* Missing ticks are added in pieces of this length, so that each is at its own moment. */
 #define PIECE ((gint64)OPF_NS_PER_MS)
-/* With fewer ticks, the last one says too little about the rest of a thread's life. */
+/* In a life of fewer periods, the last tick says too little about the rest. */
 #define FEWEST_TICKS 2
 
 OpfStackId opf_cpu_time_unsampled_stack(OpfBuilder *builder, gboolean in_kernel)
@@ -147,7 +147,9 @@ static void pay_undecided(OpfCpuTime *time, const OpfCpuOutput *output, gint64 s
     return;
   amount -= amount % period;
   time->undecided -= amount;
+  gboolean last_tick_was_missing = time->last_tick_was_missing || time->stack == OPF_NONE;
   pay_missing(time, output, amount, time->mark, time->mark);
+  time->last_tick_was_missing = last_tick_was_missing;
 }
 
 void opf_cpu_time_run(OpfCpuTime *time, guint16 cpu, guint64 now, guint64 blind)
@@ -225,15 +227,18 @@ void opf_cpu_time_settle(OpfCpuTime *time, const OpfCpuOutput *output, guint64 n
   gint64 period = (gint64)time->period;
 
   pay_suspect(time, output);
-  pay_undecided(time, output, (slack(time) - 2 * period) / 2);
+  pay_undecided(time, output, slack(time) - period);
   if (time->balance <= 0)
     return;
 
+  gboolean is_known =
+      time->n_ticks >= FEWEST_TICKS || (time->n_ticks > 0 && time->total >= FEWEST_TICKS * period);
+
   /* No tick ends the last period, so it goes with the one before. */
   gint64 likely = MIN(time->balance, MAX(slack(time) + period, HEAVIEST_SAMPLE * period));
-  if (time->n_ticks >= FEWEST_TICKS && time->last_tick_was_missing)
+  if (is_known && (time->last_tick_was_missing || time->stack == OPF_NONE))
     pay_missing(time, output, likely, now, now);
-  else if (time->n_ticks >= FEWEST_TICKS)
+  else if (is_known)
     pay(time, output, time->stack, now, likely, 0);
   if (time->balance > 0)
     pay(time, output, opf_cpu_time_unsampled_stack(output->builder, FALSE), now, time->balance, 0);

@@ -226,6 +226,28 @@ static void test_lost_samples_skew_nothing(void)
   }
 }
 
+/* What a thread's timers still hold at its end must not be taken for ticks that went missing. */
+static void test_short_lives_invent_no_kernel_time(void)
+{
+  for (guint32 seed = 0; seed < N_SEEDS; seed++) {
+    World world = begin(seed, 200);
+    guint64 shared = PERIOD, start = world.now;
+
+    for (guint thread = 0; thread < 200; thread++) {
+      guint64 own = PERIOD;
+      for (guint turn = 0; turn < 20; turn++) {
+        switch_to(&world, thread, OPF_SWITCH_IN);
+        work(&world, thread, "compute", between(&world, 100 * US, 1500 * US),
+             seed & 1 ? &shared : &own);
+        switch_to(&world, thread, OPF_SWITCH_PREEMPTED);
+      }
+    }
+    double all = (double)(world.now - start);
+    g_autoptr(OpfProfile) profile = end(&world);
+    g_assert_cmpfloat(weight_of(profile, CPU_CLOCK, "compute", OPF_NONE) / all, >, 0.99);
+  }
+}
+
 static void sleep_in(World *world, const char *function, guint64 length)
 {
   guint64 until = world->now + length;
@@ -369,6 +391,7 @@ int main(int argc, char **argv)
   g_test_add_func("/simulation/kernel-time-is-at-its-moment", test_kernel_time_is_at_its_moment);
   g_test_add_func("/simulation/thread-without-a-tick", test_a_thread_without_a_tick_is_not_sampled);
   g_test_add_func("/simulation/lost-samples-skew-nothing", test_lost_samples_skew_nothing);
+  g_test_add_func("/simulation/short-lives", test_short_lives_invent_no_kernel_time);
   g_test_add_func("/simulation/short-waits", test_short_waits_have_stacks_in_proportion);
   g_test_add_func("/simulation/late-waking", test_a_late_waking_is_a_lack_of_a_cpu);
   g_test_add_func("/simulation/stolen-time", test_stolen_time_is_not_the_kernels);

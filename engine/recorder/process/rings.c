@@ -14,6 +14,7 @@
 #include "unwind/unwind.h"
 
 #define TASK_RING_BYTES (256 * OPF_KIB)
+#define TASK_WAKEUP_BYTES 256
 #define SMALLEST_TASK_RING (32 * OPF_KIB)
 #define SMALLEST_SAMPLE_RING (64 * OPF_KIB)
 #define USUAL_SAMPLE_RING (1 * OPF_MIB)
@@ -114,6 +115,13 @@ static gsize usual_wakeup(gsize size)
   return MIN(size >= ROOMY_RING ? size / 2 : size / 8, LARGEST_WAKEUP);
 }
 
+/* Each waking costs the program some microseconds. An exec always writes more than a few records of
+ * threads do, and the watcher sees to whatever is left. */
+static gsize task_wakeup(const OpfPlan *plan)
+{
+  return plan->wait_event == OPF_NONE ? 1 : TASK_WAKEUP_BYTES;
+}
+
 /* It takes what the other rings leave. */
 static gsize switch_ring_size(const OpfPlan *plan, gsize sample_ring_size, guint64 locked)
 {
@@ -143,7 +151,7 @@ static gboolean try_size(OpfRings *rings, const OpfPlan *plan, OpfAccess *access
   /* Counting opens no file, so it has no cause to wake up and disturb what it counts. */
   return locked <= plan->machine.lockable_bytes &&
          add_rings(rings, access, plan->online_cpus, OPF_RING_TASKS, for_tasks,
-                   samples ? 1 : for_tasks / 8, error) &&
+                   samples ? task_wakeup(plan) : for_tasks / 8, error) &&
          (!samples ||
           add_rings(rings, access, plan->cpus, OPF_RING_SAMPLES, size, wakeup, error)) &&
          (!for_switches || add_rings(rings, access, plan->cpus, OPF_RING_SWITCHES, for_switches,
@@ -237,6 +245,18 @@ void opf_rings_watch(const OpfRings *rings, OpfRingReader reader, GArray *watche
     if (reader_of(ring) == reader)
       g_array_append_vals(watched, &(struct pollfd){ring->fd, POLLIN}, 1);
   }
+}
+
+gboolean opf_rings_hold_tasks(const OpfRings *rings)
+{
+  for (guint i = 0; i < rings->rings->len; i++) {
+    const Ring *ring = &g_array_index(rings->rings, Ring, i);
+    if (ring->kind == OPF_RING_TASKS &&
+        __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED) !=
+            __atomic_load_n(&ring->control->data_tail, __ATOMIC_RELAXED))
+      return TRUE;
+  }
+  return FALSE;
 }
 
 static gsize record_size(const Ring *ring)

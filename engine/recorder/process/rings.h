@@ -1,5 +1,5 @@
 /* The kernel's ring buffers: for each CPU a large one for samples, a small one for mappings and
- * tasks that wakes the recorder at once and is never crowded out by samples, and one for switches.
+ * tasks that wakes the recorder soon and is never crowded out by samples, and one for switches.
  */
 #pragma once
 
@@ -34,6 +34,9 @@ int opf_rings_fd(const OpfRings *rings, OpfRingKind kind, guint32 cpu);
 
 /* Appends a struct pollfd for each ring. */
 void opf_rings_watch(const OpfRings *rings, OpfRingReader reader, GArray *watched);
+
+/* Whether reports of tasks or mappings are waiting. Any thread may ask. */
+gboolean opf_rings_hold_tasks(const OpfRings *rings);
 
 /* Hands `visit` the records up to `until`, in order of time and without copying them. Whatever
  * such a record depends on was written before `until`, so nothing has to be held back. Where

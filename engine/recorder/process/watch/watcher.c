@@ -233,7 +233,7 @@ static gpointer watch(gpointer data)
     else
       opf_dither_confirm(dither);
     make_round(watcher);
-    if (watcher->news.size >= SIZE_TO_WAKE_AT)
+    if (watcher->news.size >= SIZE_TO_WAKE_AT || opf_rings_hold_tasks(watcher->news.rings))
       eventfd_write(watcher->alarm, 1);
 
     due = MAX(now + next_interval(watcher), opf_now() + LONGEST_ROUND);
