@@ -4,8 +4,9 @@
 #include "base/units.h"
 #include "model/builder.h"
 
-/* The mean time between two looks at the threads. Any wait of twice this length meets one. */
-#define OPF_LOOK_INTERVAL OPF_NS_PER_MS
+/* The mean time between two looks at the threads. It is as long as it can be, if any wait of 2 ms
+ * is to meet one. */
+#define OPF_LOOK_INTERVAL (1350 * OPF_NS_PER_US)
 
 /* What a look found. */
 typedef struct {

@@ -29,15 +29,16 @@ def slowdown(folder, split, rounds, turns):
 
     pairs = [(seconds(), seconds(CLI, "record", "-o", folder / "c"),
               seconds(*PERF_RECORD, "-F", 999, "-o", folder / "p")) for _ in range(turns)]
-    alone, ours, perfs = map(statistics.median, zip(*pairs))
-    report(f"slowdown of a program of {alone:.1f} s", 100 * (ours / alone - 1),
-           f"perf with the same copies: {100 * (perfs / alone - 1):.2f} %", at_most=1.5, unit="%")
+    # The machine's speed drifts, so each run is held against the plain one just before it.
+    ours, perfs = (statistics.median(100 * (pair[side] / pair[0] - 1) for pair in pairs)
+                   for side in (1, 2))
+    report(f"slowdown of a program of {statistics.median(pair[0] for pair in pairs):.1f} s", ours,
+           f"perf with the same copies: {perfs:.2f} %", at_most=1.5, unit="%")
 
 
-def switching(folder, elusive, user, turns):
-    """Both threads share one CPU, as the time of a round trip between two varies threefold."""
+def switching(folder, where, command, user, turns):
     def seconds(*wrapper):
-        began, ended = span(*wrapper, command=["taskset", "-c", 0, elusive, "pingpong", 200000])
+        began, ended = span(*wrapper, command=command)
         return ended - began
 
     perf = [*user, "perf", "record", "-q", "--switch-events", "-e", "cpu-clock", "-F", 999]
@@ -45,7 +46,7 @@ def switching(folder, elusive, user, turns):
              seconds(*perf, "-o", folder / "switches.data")) for _ in range(turns)]
     alone, ours, perfs = map(statistics.median, zip(*runs))
     sizes = [(folder / name).stat().st_size // 1000 for name in ("switches", "switches.data")]
-    report("passing a byte between threads, against perf record --switch-events", ours / perfs,
+    report(f"passing a byte {where}, against perf record --switch-events", ours / perfs,
            f"{ours:.2f} s against {perfs:.2f} s, {alone:.2f} s alone; "
            f"{sizes[0]} kB against {sizes[1]} kB", at_most=1)
 
@@ -108,8 +109,10 @@ def main(folder):
 
     slowdown(folder, split, 200, 3 * ROUNDS)
     slowdown(folder, split, 1000, ROUNDS)
-    switching(folder, compile_program(WORKLOADS / "elusive.c", folder / "elusive"),
-              NOBODY if is_root else [], 2 * ROUNDS)
+    pingpong = [compile_program(WORKLOADS / "elusive.c", folder / "elusive"), "pingpong", 30000]
+    switching(folder, "on any CPU", pingpong, NOBODY if is_root else [], 3 * ROUNDS)
+    switching(folder, "on one CPU", ["taskset", "-c", 0, *pingpong], NOBODY if is_root else [],
+              3 * ROUNDS)
     steady_state(folder, "split.c", [split, 10**9])
     steady_state(folder, "python", [*JOBS["python"][:2], 10**9])
     losses(folder, "200 busy threads as an ordinary user", NOBODY if is_root else [],

@@ -254,7 +254,7 @@ static void sleep_in(World *world, const char *function, guint64 length)
 
   switch_to(world, 0, OPF_SWITCH_TO_SLEEP);
   while (world->next_look < world->now)
-    world->next_look += between(world, OPF_LOOK_INTERVAL * 3 / 4, OPF_LOOK_INTERVAL * 5 / 4);
+    world->next_look += between(world, OPF_LOOK_INTERVAL * 5 / 6, OPF_LOOK_INTERVAL * 7 / 6);
   if (world->next_look < until) {
     world->now = world->next_look;
     OpfMoment moment = at(world, 0);

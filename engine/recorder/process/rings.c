@@ -154,8 +154,9 @@ static gboolean try_size(OpfRings *rings, const OpfPlan *plan, OpfAccess *access
                    samples ? task_wakeup(plan) : for_tasks / 8, error) &&
          (!samples ||
           add_rings(rings, access, plan->cpus, OPF_RING_SAMPLES, size, wakeup, error)) &&
-         (!for_switches || add_rings(rings, access, plan->cpus, OPF_RING_SWITCHES, for_switches,
-                                     for_switches / 4, error));
+         (!for_switches ||
+          add_rings(rings, access, plan->cpus, OPF_RING_SWITCHES, for_switches,
+                    plan->wait_event == OPF_NONE ? for_switches / 4 : for_switches, error));
 }
 
 static void adapt_plan(OpfPlan *plan, gsize size, gboolean shrunk, OpfControl *control,

@@ -75,8 +75,12 @@ static void follow_switch(OpfNewsQueue *queue, const OpfPerfRecord *record, OpfS
     thread->n_refusals = 0;
     thread->holder_address = 0;
   }
-  if (kind != OPF_SWITCH_PREEMPTED)
+  if (kind == OPF_SWITCH_PREEMPTED) {
+    queue->preempted_at = record->time;
+    queue->preempted_on = record->cpu;
+  } else {
     opf_news_list(queue, thread);
+  }
 }
 
 static void take_record(const OpfPerfRecord *record, gpointer data)

@@ -53,9 +53,11 @@ typedef struct {
 typedef struct {
   OpfRings *rings;
   const OpfPerfDecoder *decoder;
-  GArray *items; /* OpfNews, in the order of time */
-  gsize size;    /* of the items and their looks, in bytes */
-  guint64 until; /* all switches up to here are in */
+  GArray *items;        /* OpfNews, in the order of time */
+  gsize size;           /* of the items and their looks, in bytes */
+  guint64 until;        /* all switches up to here are in */
+  guint64 preempted_at; /* the last time that a thread was, and where */
+  int preempted_on;
   GPtrArray *threads;
   OpfIdMap indexes;  /* in `threads`, by tid */
   GPtrArray *listed; /* the threads that may need the watcher's attention */

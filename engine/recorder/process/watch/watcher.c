@@ -1,5 +1,6 @@
 #include "recorder/process/watch/watcher.h"
 
+#include <sched.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -12,8 +13,8 @@
 #include "recorder/process/watch/system-calls.h"
 
 /* Rounds come at random moments, so that they keep step with nothing. */
-#define SHORTEST_INTERVAL (OPF_LOOK_INTERVAL * 3 / 4)
-#define LONGEST_INTERVAL (OPF_LOOK_INTERVAL * 5 / 4)
+#define SHORTEST_INTERVAL (OPF_LOOK_INTERVAL * 5 / 6)
+#define LONGEST_INTERVAL (OPF_LOOK_INTERVAL * 7 / 6)
 #define IDLE_INTERVAL (100 * OPF_NS_PER_MS)
 #define LONGEST_ROUND (OPF_LOOK_INTERVAL / 2)
 /* A thread that wakes so often in a round is looked at in only one of so many. */
@@ -27,6 +28,8 @@
 #define SUMS_INTERVAL (10 * OPF_NS_PER_MS)
 /* A process that is ending refuses too, but not for long. */
 #define MOST_REFUSALS 10
+#define JUST_NOW (100 * OPF_NS_PER_US)
+#define MOVING_INTERVAL (20 * OPF_NS_PER_MS)
 #define USUAL_STACK_COPY (64 * OPF_KIB)
 #define LARGEST_STACK_COPY (16 * OPF_MIB)
 #define STACK_GROWTH 16
@@ -39,6 +42,7 @@ struct OpfWatcher {
   GArray *polled;
   GRand *random;
   guint n_rounds;
+  guint64 moved_at;
   OpfDither dither;
 
   GMutex lock;
@@ -207,6 +211,28 @@ static void sleep_until(OpfWatcher *watcher, guint64 until)
     eventfd_read(watcher->bell, &count);
 }
 
+/* In a virtual machine the scheduler often wakes this thread on the program's CPU, although another
+ * is idle. Once it has been moved, it stays there. */
+static void get_out_of_the_way(OpfWatcher *watcher, guint64 now)
+{
+  int cpu = sched_getcpu();
+  cpu_set_t allowed, others;
+
+  if (cpu != watcher->news.preempted_on || now - watcher->news.preempted_at > JUST_NOW ||
+      now - watcher->moved_at < MOVING_INTERVAL ||
+      sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    return;
+  watcher->moved_at = now;
+  others = allowed;
+  CPU_CLR(cpu, &others);
+  if (CPU_COUNT(&others) == 0)
+    return;
+  g_mutex_unlock(&watcher->lock);
+  sched_setaffinity(0, sizeof others, &others);
+  sched_setaffinity(0, sizeof allowed, &allowed);
+  g_mutex_lock(&watcher->lock);
+}
+
 static guint64 next_interval(OpfWatcher *watcher)
 {
   if (!watcher->looks || !watcher->enabled)
@@ -237,7 +263,9 @@ static gpointer watch(gpointer data)
       eventfd_write(watcher->alarm, 1);
 
     due = MAX(now + next_interval(watcher), opf_now() + LONGEST_ROUND);
-    if (dither->held_since)
+    if (!dither->held_since)
+      get_out_of_the_way(watcher, now);
+    else
       due = MIN(due, dither->due);
     g_mutex_unlock(&watcher->lock);
     sleep_until(watcher, due);
