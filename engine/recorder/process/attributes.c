@@ -76,6 +76,9 @@ struct perf_event_attr opf_attributes_of_meter(const OpfPlan *plan, const OpfMet
   case OPF_METER_SWITCHES:
     attr.context_switch = 1;
     break;
+  case OPF_METER_DOORBELL:
+    attr.context_switch = attr.mmap = 1;
+    break;
   case OPF_METER_DENSE_SAMPLES:
     attr.sample_stack_user = MIN(attr.sample_stack_user, DENSE_STACK_BYTES);
     break;

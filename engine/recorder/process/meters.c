@@ -30,7 +30,7 @@ OpfMeters *opf_meters_new(const OpfPlan *plan, OpfAccess *access, const OpfRings
                             meter->role == OPF_METER_SAMPLES ? meter->row : OPF_NONE,
                             meter->role == OPF_METER_WAITS};
     source.is_for_account = source.marks_waits || i == plan->clock || i == plan->dense_clock;
-    meters->held[i] = i == plan->dense_clock;
+    meters->held[i] = i == plan->dense_clock || i == plan->doorbell;
     opf_perf_decoder_add_source(meters->decoder, &source);
   }
   return meters;
@@ -59,6 +59,14 @@ static int find_leader(const OpfMeters *meters, guint first, const OpfOpenEvent 
       return event->fd;
   }
   return -1;
+}
+
+static OpfRingKind ring_of(OpfMeterRole role)
+{
+  return role == OPF_METER_TRACKS || role == OPF_METER_COUNTS ? OPF_RING_TASKS
+         : role == OPF_METER_SWITCHES                         ? OPF_RING_SWITCHES
+         : role == OPF_METER_DOORBELL                         ? OPF_RING_DOORBELL
+                                                              : OPF_RING_SAMPLES;
 }
 
 static gboolean connect_to_ring(OpfMeters *meters, const OpfOpenEvent *event, OpfRingKind kind,
@@ -116,11 +124,7 @@ static gboolean open_one(OpfMeters *meters, guint first, OpfOpenEvent event, gbo
 
   if (meter->role == OPF_METER_COUNTS && !attr.inherit_stat)
     return TRUE;
-  if (!connect_to_ring(meters, &event,
-                       tracks || attr.inherit_stat ? OPF_RING_TASKS
-                       : attr.context_switch       ? OPF_RING_SWITCHES
-                                                   : OPF_RING_SAMPLES,
-                       error))
+  if (!connect_to_ring(meters, &event, ring_of(meter->role), error))
     return FALSE;
   if (tracks && !attr.enable_on_exec)
     ioctl(event.fd, PERF_EVENT_IOC_ENABLE, 0);
@@ -257,8 +261,8 @@ guint64 opf_meters_losses(const OpfMeters *meters, gboolean of_tracking)
     struct {
       guint64 value, lost;
     } reading;
-    if (role != OPF_METER_COUNTS && role != OPF_METER_SWITCHES &&
-        (role == OPF_METER_TRACKS) == of_tracking &&
+    if (role != OPF_METER_COUNTS &&
+        ring_of(role) == (of_tracking ? OPF_RING_TASKS : OPF_RING_SAMPLES) &&
         read(event->fd, &reading, sizeof reading) == sizeof reading)
       total += reading.lost;
   }

@@ -40,7 +40,7 @@ gboolean opf_meters_open(OpfMeters *meters, guint32 pid, guint32 tid, gboolean o
 void opf_meters_set_enabled(OpfMeters *meters, gboolean enabled);
 
 /* Keeps one meter stopped, or lets it run with the others. Any thread may call this. The dense
- * clock is held at first. */
+ * clock and the doorbell are held at first. */
 void opf_meters_hold(OpfMeters *meters, guint meter, gboolean held);
 
 /* Only threads that are born later take the new period. */

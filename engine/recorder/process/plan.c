@@ -233,8 +233,12 @@ static void plan_account(const OpfProber *prober)
   choose_clock(prober);
   if (plan->has_free_rate && plan->machine.max_sample_rate >= RATE_FOR_DENSE_CLOCK)
     add_dense_clock(plan);
-  if (wants_waits(plan))
+  if (wants_waits(plan)) {
     add_waits(prober);
+    OpfMeter meter = new_meter(plan, OPF_METER_DOORBELL, &dummy_event);
+    plan->doorbell = plan->meters->len;
+    g_array_append_val(plan->meters, meter);
+  }
   if (opf_plan_follows_switches(plan)) {
     OpfMeter meter = new_meter(plan, OPF_METER_SWITCHES, &dummy_event);
     g_array_append_val(plan->meters, meter);
@@ -345,6 +349,7 @@ OpfPlan *opf_plan_new(const OpfRecordOptions *options, OpfAccess *access, OpfCon
       .meters = g_array_new(FALSE, FALSE, sizeof(OpfMeter)),
       .clock = OPF_NONE,
       .dense_clock = OPF_NONE,
+      .doorbell = OPF_NONE,
       .wait_event = OPF_NONE,
       .event_lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
   };

@@ -14,7 +14,8 @@ typedef enum {
   OPF_METER_SAMPLES,
   OPF_METER_DENSE_SAMPLES, /* see instruments/dense-timer.h */
   OPF_METER_SWITCHES,
-  OPF_METER_WAITS, /* samples the stack at each switch, which takes privilege */
+  OPF_METER_DOORBELL, /* see watch/doorbell.h */
+  OPF_METER_WAITS,    /* samples the stack at each switch, which takes privilege */
   OPF_METER_COUNTS,
 } OpfMeterRole;
 
@@ -45,8 +46,8 @@ typedef struct {
   gboolean with_kernel;
   gboolean reads_losses; /* the kernel can tell an event's lost samples when asked */
 
-  /* For the account of each thread's time. Each of the first three may be OPF_NONE. */
-  guint clock, dense_clock; /* meters */
+  /* For the account of each thread's time. Each of the first four may be OPF_NONE. */
+  guint clock, dense_clock, doorbell; /* meters */
   OpfEventId wait_event;
   gboolean marks_waits;   /* there is a meter for OPF_METER_WAITS */
   gboolean has_free_rate; /* the user did not choose the clock's */

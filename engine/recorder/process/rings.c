@@ -60,7 +60,9 @@ struct OpfRings {
 
 static OpfRingReader reader_of(const Ring *ring)
 {
-  return ring->kind == OPF_RING_SWITCHES ? OPF_RINGS_OF_WATCHER : OPF_RINGS_OF_LOOP;
+  return ring->kind == OPF_RING_SWITCHES   ? OPF_RINGS_OF_WATCHER
+         : ring->kind == OPF_RING_DOORBELL ? OPF_RINGS_OF_DOORBELL
+                                           : OPF_RINGS_OF_LOOP;
 }
 
 static gsize page_size(void)
@@ -142,8 +144,10 @@ static gboolean try_size(OpfRings *rings, const OpfPlan *plan, OpfAccess *access
   gsize asked_wakeup = plan->options->wakeup_kib * OPF_KIB;
   gsize wakeup = asked_wakeup ? MIN(asked_wakeup, size / 2) : usual_wakeup(size);
   gboolean samples = !plan->options->count_only;
+  gboolean has_doorbell = plan->doorbell != OPF_NONE;
   guint64 locked = (for_tasks + page_size()) * plan->online_cpus->len +
-                   (samples ? (size + page_size()) * plan->cpus->len : 0);
+                   (samples ? (size + page_size()) * plan->cpus->len : 0) +
+                   (has_doorbell ? 2 * page_size() * plan->cpus->len : 0);
   gsize for_switches = opf_plan_follows_switches(plan) ? switch_ring_size(plan, size, locked) : 0;
 
   locked += for_switches ? (for_switches + page_size()) * plan->cpus->len : 0;
@@ -156,7 +160,9 @@ static gboolean try_size(OpfRings *rings, const OpfPlan *plan, OpfAccess *access
           add_rings(rings, access, plan->cpus, OPF_RING_SAMPLES, size, wakeup, error)) &&
          (!for_switches ||
           add_rings(rings, access, plan->cpus, OPF_RING_SWITCHES, for_switches,
-                    plan->wait_event == OPF_NONE ? for_switches / 4 : for_switches, error));
+                    plan->wait_event == OPF_NONE ? for_switches / 4 : for_switches, error)) &&
+         (!has_doorbell ||
+          add_rings(rings, access, plan->cpus, OPF_RING_DOORBELL, page_size(), 1, error));
 }
 
 static void adapt_plan(OpfPlan *plan, gsize size, gboolean shrunk, OpfControl *control,
@@ -258,6 +264,22 @@ gboolean opf_rings_hold_tasks(const OpfRings *rings)
       return TRUE;
   }
   return FALSE;
+}
+
+gboolean opf_rings_discard(OpfRings *rings, OpfRingReader who)
+{
+  gboolean had_records = FALSE;
+
+  for (guint i = 0; i < rings->rings->len; i++) {
+    Ring *ring = &g_array_index(rings->rings, Ring, i);
+    if (reader_of(ring) != who)
+      continue;
+    ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    had_records |= ring->head != ring->tail;
+    ring->tail = ring->head;
+    __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+  }
+  return had_records;
 }
 
 static gsize record_size(const Ring *ring)

@@ -12,12 +12,14 @@ typedef enum {
   OPF_RING_TASKS,
   OPF_RING_SAMPLES,
   OPF_RING_SWITCHES,
+  OPF_RING_DOORBELL, /* a page whose records are never read */
 } OpfRingKind;
 
 /* Each of these may be drained by another thread. */
 typedef enum {
   OPF_RINGS_OF_LOOP, /* tasks and samples */
   OPF_RINGS_OF_WATCHER,
+  OPF_RINGS_OF_DOORBELL,
   OPF_N_RING_READERS,
 } OpfRingReader;
 
@@ -37,6 +39,9 @@ void opf_rings_watch(const OpfRings *rings, OpfRingReader reader, GArray *watche
 
 /* Whether reports of tasks or mappings are waiting. Any thread may ask. */
 gboolean opf_rings_hold_tasks(const OpfRings *rings);
+
+/* Throws all records away. Returns whether there were any. */
+gboolean opf_rings_discard(OpfRings *rings, OpfRingReader who);
 
 /* Hands `visit` the records up to `until`, in order of time and without copying them. Whatever
  * such a record depends on was written before `until`, so nothing has to be held back. Where

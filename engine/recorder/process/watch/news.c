@@ -63,6 +63,7 @@ static void follow_switch(OpfNewsQueue *queue, const OpfPerfRecord *record, OpfS
 {
   OpfWatched *thread = opf_news_thread(queue, record->pid, record->tid);
 
+  queue->has_waits |= thread->asleep_since || kind == OPF_SWITCH_TO_SLEEP;
   if (thread->asleep_since) {
     thread->n_wakings++;
     thread->woke_from_long_wait |= record->time - thread->asleep_since >= OPF_LOOK_INTERVAL;

@@ -58,6 +58,7 @@ typedef struct {
   guint64 until;        /* all switches up to here are in */
   guint64 preempted_at; /* the last time that a thread was, and where */
   int preempted_on;
+  gboolean has_waits; /* a thread fell asleep or woke since this was last cleared */
   GPtrArray *threads;
   OpfIdMap indexes;  /* in `threads`, by tid */
   GPtrArray *listed; /* the threads that may need the watcher's attention */

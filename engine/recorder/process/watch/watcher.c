@@ -10,6 +10,7 @@
 #include "base/limits.h"
 #include "recorder/process/proc.h"
 #include "recorder/process/watch/dither.h"
+#include "recorder/process/watch/doorbell.h"
 #include "recorder/process/watch/system-calls.h"
 
 /* Rounds come at random moments, so that they keep step with nothing. */
@@ -38,12 +39,13 @@
 struct OpfWatcher {
   GThread *thread;
   gboolean looks, dithers;
-  int alarm, bell; /* eventfds to wake the main thread, and this one */
+  int alarm, nudge; /* eventfds to wake the main thread, and this one */
   GArray *polled;
   GRand *random;
   guint n_rounds;
   guint64 moved_at;
   OpfDither dither;
+  OpfDoorbell doorbell;
 
   GMutex lock;
   OpfNewsQueue news;
@@ -179,9 +181,12 @@ static void make_round(OpfWatcher *watcher)
   for (; n_done < n_due && opf_now() < end; n_done++) {
     OpfWatched *thread = listed->pdata[n_done];
     thread->is_listed = FALSE;
-    if (watcher->looks && watcher->enabled && attend_to(watcher, thread))
+    if (watcher->looks && watcher->enabled && attend_to(watcher, thread)) {
       opf_news_list(&watcher->news, thread);
+      watcher->news.has_waits |= thread->asleep_since != 0;
+    }
   }
+  watcher->news.has_waits |= n_done < n_due;
   g_ptr_array_remove_range(listed, 0, n_done);
 }
 
@@ -208,7 +213,7 @@ static void sleep_until(OpfWatcher *watcher, guint64 until)
   eventfd_t count;
 
   if (ppoll(polled, watcher->polled->len, &timeout, NULL) > 0 && polled[0].revents)
-    eventfd_read(watcher->bell, &count);
+    eventfd_read(watcher->nudge, &count);
 }
 
 /* In a virtual machine the scheduler often wakes this thread on the program's CPU, although another
@@ -233,10 +238,24 @@ static void get_out_of_the_way(OpfWatcher *watcher, guint64 now)
   g_mutex_lock(&watcher->lock);
 }
 
+/* Returns whether another round is due at once. */
+static gboolean tend_doorbell(OpfWatcher *watcher, guint64 now)
+{
+  gboolean is_quiet = !watcher->news.has_waits;
+
+  watcher->news.has_waits = FALSE;
+  g_mutex_unlock(&watcher->lock);
+  gboolean may_have_missed = opf_doorbell_update(&watcher->doorbell, is_quiet, now);
+  g_mutex_lock(&watcher->lock);
+  return may_have_missed;
+}
+
 static guint64 next_interval(OpfWatcher *watcher)
 {
   if (!watcher->looks || !watcher->enabled)
     return IDLE_INTERVAL;
+  if (watcher->doorbell.is_armed)
+    return watcher->news.listed->len > 0 ? RUNNING_SUMS_INTERVAL : IDLE_INTERVAL;
   return (guint64)g_rand_int_range(watcher->random, SHORTEST_INTERVAL, LONGEST_INTERVAL);
 }
 
@@ -262,11 +281,14 @@ static gpointer watch(gpointer data)
     if (watcher->news.size >= SIZE_TO_WAKE_AT || opf_rings_hold_tasks(watcher->news.rings))
       eventfd_write(watcher->alarm, 1);
 
+    if (watcher->looks && tend_doorbell(watcher, now))
+      continue;
     due = MAX(now + next_interval(watcher), opf_now() + LONGEST_ROUND);
     if (!dither->held_since)
       get_out_of_the_way(watcher, now);
-    else
-      due = MIN(due, dither->due);
+    if (dither->held_since ||
+        (watcher->dithers && watcher->doorbell.is_armed && watcher->news.listed->len > 0))
+      due = MIN(due, dither->is_unconfirmed ? now + OPF_LOOK_INTERVAL : dither->due);
     g_mutex_unlock(&watcher->lock);
     sleep_until(watcher, due);
     g_mutex_lock(&watcher->lock);
@@ -282,13 +304,14 @@ OpfWatcher *opf_watcher_new(OpfMeters *meters, OpfRings *rings, int alarm, guint
   *watcher = (OpfWatcher){.looks = meters->plan->wait_event != OPF_NONE,
                           .dithers = dithered != OPF_NONE,
                           .enabled = meters->enabled,
+                          .doorbell = {meters, rings},
                           .alarm = alarm,
-                          .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+                          .nudge = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                           .polled = g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
                           .random = g_rand_new()};
-  g_array_append_vals(watcher->polled, &(struct pollfd){watcher->bell, POLLIN}, 1);
-  if (!watcher->looks)
-    opf_rings_watch(rings, OPF_RINGS_OF_WATCHER, watcher->polled);
+  g_array_append_vals(watcher->polled, &(struct pollfd){watcher->nudge, POLLIN}, 1);
+  opf_rings_watch(rings, watcher->looks ? OPF_RINGS_OF_DOORBELL : OPF_RINGS_OF_WATCHER,
+                  watcher->polled);
   if (watcher->dithers)
     watcher->dither = opf_dither_new(meters, dithered, opf_now());
   g_mutex_init(&watcher->lock);
@@ -302,7 +325,7 @@ static void set_flag(OpfWatcher *watcher, gboolean *flag, gboolean value)
   g_mutex_lock(&watcher->lock);
   *flag = value;
   g_mutex_unlock(&watcher->lock);
-  eventfd_write(watcher->bell, 1);
+  eventfd_write(watcher->nudge, 1);
 }
 
 void opf_watcher_free(OpfWatcher *watcher)
@@ -311,7 +334,7 @@ void opf_watcher_free(OpfWatcher *watcher)
   g_thread_join(watcher->thread);
   opf_news_clear(&watcher->news);
   g_mutex_clear(&watcher->lock);
-  opf_fd_clear(&watcher->bell);
+  opf_fd_clear(&watcher->nudge);
   g_array_unref(watcher->polled);
   g_rand_free(watcher->random);
   g_free(watcher);
@@ -335,6 +358,8 @@ void opf_watcher_add_thread(OpfWatcher *watcher, guint32 pid, guint32 tid, guint
     thread->running_since = watcher->news.until;
   }
   opf_news_list(&watcher->news, thread);
+  if (asleep_since)
+    eventfd_write(watcher->nudge, 1);
   g_mutex_unlock(&watcher->lock);
 }
 
@@ -359,6 +384,7 @@ void opf_watcher_set_stack_end(OpfWatcher *watcher, const OpfLook *look, guint64
                                 MAX(thread->stack_limit, USUAL_STACK_COPY), LARGEST_STACK_COPY);
     thread->was_looked_at = FALSE;
     opf_news_list(&watcher->news, thread);
+    eventfd_write(watcher->nudge, 1);
   }
   g_mutex_unlock(&watcher->lock);
 }
