@@ -412,8 +412,9 @@ void opf_account_lose_switches(OpfAccount *account, const OpfMoment *at)
     lose_sight(account, occupant, at->time);
 }
 
-gboolean opf_account_wants_sample(OpfAccount *account, const OpfMoment *at, gboolean is_dense)
+gboolean opf_account_wants_sample(OpfAccount *account, const OpfMoment *at, guint64 dense_period)
 {
+  gboolean is_dense = dense_period > 0;
   Thread *thread = lookup(account, at);
 
   /* The kernel stops reporting on a thread at its exit, so this one's birth was lost. */
@@ -425,6 +426,8 @@ gboolean opf_account_wants_sample(OpfAccount *account, const OpfMoment *at, gboo
     thread->cpu.period = account->setup.period;
     thread->cpu.mark_is_tick = FALSE;
   }
+  if (thread->is_dense && is_dense)
+    thread->cpu.period = dense_period;
   return thread->is_dense == is_dense;
 }
 

@@ -68,12 +68,13 @@ void opf_account_lose_switches(OpfAccount *account, const OpfMoment *at);
 
 /* CPU time. */
 
-/* Threads that are born from now on have a second timer with this period, or with 0 none has. It
- * stands in for the usual one while they are young. */
+/* Threads that are born from now on have a second timer with at most this period, or with 0 none
+ * has. It stands in for the usual one while they are young. */
 void opf_account_set_dense_period(OpfAccount *account, guint64 period);
 
-/* Whether a sample of the usual or the dense timer counts. */
-gboolean opf_account_wants_sample(OpfAccount *account, const OpfMoment *at, gboolean is_dense);
+/* Whether a sample counts. `dense_period` is that of the dense timer that took it, as threads pass
+ * theirs on to each other; or 0 for the usual timer. */
+gboolean opf_account_wants_sample(OpfAccount *account, const OpfMoment *at, guint64 dense_period);
 void opf_account_sample(OpfAccount *account, const OpfMoment *at, OpfStackId stack);
 
 /* The CPU, or with OPF_NO_CPU every one, gives no samples from `at` until that time. A later call

@@ -95,7 +95,7 @@ static void work(World *world, guint thread, const char *function, guint64 lengt
     world->now += *timer;
     OpfMoment moment = at(world, thread);
     if (function && world->now >= world->blind_until &&
-        opf_account_wants_sample(world->account, &moment, FALSE))
+        opf_account_wants_sample(world->account, &moment, 0))
       opf_account_sample(world->account, &moment, stack_of(world, function));
   }
   *timer -= length;
@@ -350,7 +350,7 @@ static void test_any_order_of_news(void)
       moment.cpu = (guint16)between(&world, 0, 2);
       if (choice < 3)
         opf_account_switch(world.account, &moment, (OpfSwitch)choice);
-      else if (choice == 3 && opf_account_wants_sample(world.account, &moment, FALSE))
+      else if (choice == 3 && opf_account_wants_sample(world.account, &moment, 0))
         opf_account_sample(world.account, &moment, stack_of(&world, "f"));
       else if (choice == 4)
         opf_account_exit(world.account, &moment);

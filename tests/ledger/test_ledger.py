@@ -44,8 +44,11 @@ def test_time_in_the_kernel_is_charged_to_no_function(record, workload):
 
 
 @pytest.mark.alone
-def test_short_threads_are_sampled(record, workload):
-    capture, truth, charged = record(workload("elusive.c"), "short", 500)
+@pytest.mark.parametrize("n_cpus", [1, 2])
+def test_short_threads_are_sampled(record, workload, n_cpus):
+    """On one CPU the kernel hands each thread the timers of the one before."""
+    cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[:n_cpus]))
+    capture, truth, charged = record("taskset", "-c", cpus, workload("elusive.c"), "short", 500)
     assert share(folded(capture), lambda frames: "work" in frames) == pytest.approx(truth, abs=.08)
     assert cpu_time(capture) == pytest.approx(charged, rel=.03)
 

@@ -80,6 +80,7 @@ struct perf_event_attr opf_attributes_of_meter(const OpfPlan *plan, const OpfMet
     attr.context_switch = attr.mmap = 1;
     break;
   case OPF_METER_DENSE_SAMPLES:
+    attr.sample_type |= PERF_SAMPLE_PERIOD;
     attr.sample_stack_user = MIN(attr.sample_stack_user, DENSE_STACK_BYTES);
     break;
   case OPF_METER_COUNTS:

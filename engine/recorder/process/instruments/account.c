@@ -199,7 +199,8 @@ static void take_sample(Accountant *self, const OpfPerfRecord *record, const Opf
     return;
   if (source->marks_waits)
     opf_account_add_switch_stack(self->account, at, opf_perf_session_unwind(run->session, record));
-  else if (opf_account_wants_sample(self->account, at, source->event == OPF_NONE))
+  else if (opf_account_wants_sample(self->account, at,
+                                    source->event == OPF_NONE ? record->sample.period : 0))
     opf_account_sample(self->account, at, opf_perf_session_unwind(run->session, record));
 }
 

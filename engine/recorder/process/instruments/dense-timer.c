@@ -1,5 +1,7 @@
 #include "recorder/process/instruments/dense-timer.h"
 
+#define SHORTEST_PERIOD (OPF_DENSE_PERIOD * 2 / 3)
+#define LONGEST_PERIOD (OPF_DENSE_PERIOD * 4 / 3)
 #define JUDGING_TIME (200 * OPF_NS_PER_MS)
 #define VARYING_TIME (10 * OPF_NS_PER_MS)
 #define RESTING_TIME (100 * OPF_NS_PER_MS)
@@ -19,10 +21,9 @@ OpfDenseTimer opf_dense_timer_new(OpfMeters *meters, OpfAccount *account)
  * would all be sampled at the same few places. */
 static void vary(OpfDenseTimer *timer, guint64 now)
 {
-  guint64 period = (guint64)g_random_int_range(OPF_DENSE_PERIOD * 2 / 3, OPF_DENSE_PERIOD * 4 / 3);
+  guint64 period = (guint64)g_random_int_range(SHORTEST_PERIOD, LONGEST_PERIOD);
 
   opf_meters_set_period(timer->meters, timer->meters->plan->dense_clock, period);
-  opf_account_set_dense_period(timer->account, period);
   timer->varied_at = now;
 }
 
@@ -31,10 +32,9 @@ static void set_on(OpfDenseTimer *timer, gboolean is_on, guint64 now)
   if (is_on == timer->is_on)
     return;
   timer->is_on = is_on;
+  opf_account_set_dense_period(timer->account, is_on ? LONGEST_PERIOD : 0);
   if (is_on)
     vary(timer, now);
-  else
-    opf_account_set_dense_period(timer->account, 0);
   opf_meters_hold(timer->meters, timer->meters->plan->dense_clock, !is_on);
 }
 
