@@ -220,7 +220,9 @@ void opf_flame_graph_set_tree(OpfFlameGraph *self, const OpfTree *tree)
     opf_id_map_clear(&self->folds->opened);
     gtk_adjustment_set_value(self->scroll, 0);
   } else if (!old || old->filter->profile != tree->filter->profile) {
-    self->hues = opf_library_hues(tree->filter->profile);
+    self->hues = opf_library_hues(tree);
+  } else {
+    opf_library_hues_fit(&self->hues, tree);
   }
   opf_id_map_clear(&self->colour_indexes);
   g_array_set_size(self->colours, 0);

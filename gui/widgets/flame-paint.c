@@ -33,7 +33,8 @@ static OpfColour colour_of(OpfFlameGraph *self, guint32 node, gboolean dark)
 
   if (self->tree->changes || row->kind != OPF_NODE_FUNCTION)
     return opf_tree_colour(self->tree, &self->hues, node, dark);
-  guint64 key = opf_id_pair(row->id, (guint32)row->flags << 1 | !!dark);
+  guint32 shade = opf_tree_shade(self->tree, &self->hues, node);
+  guint64 key = opf_id_pair(row->id, shade << 8 | (guint32)row->flags << 1 | !!dark);
   guint32 index = opf_id_map_get(&self->colour_indexes, key);
   if (index == OPF_NONE) {
     OpfColour colour = opf_tree_colour(self->tree, &self->hues, node, dark);

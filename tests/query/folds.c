@@ -153,6 +153,34 @@ static void test_library_hues(void)
   }
 }
 
+static void test_branch_shades(void)
+{
+  MadeRuns runs = made_runs_new("program", 0);
+
+  made_run(&runs, 100, 100, 0, (OpfRun){0});
+  made_work(&runs, "compile;emit;write", 20);
+  made_work(&runs, "compile;optimise;fold", 25);
+  made_work(&runs, "compile;optimise;unroll", 25);
+  made_work(&runs, "compile;parse;lex", 28);
+  made_work(&runs, "compile;tidy", 2);
+  g_autoptr(OpfProfile) profile = made_runs_end(&runs);
+  g_autoptr(OpfTree) tree = tree_of(profile);
+  OpfLibraryHues hues = opf_library_hues(tree);
+  g_autoptr(GString) shades = g_string_new(NULL);
+
+  for (guint32 node = 1; node < tree->n_nodes; node++)
+    g_string_append_printf(shades, "%s:%u ", opf_tree_name(tree, node),
+                           opf_tree_shade(tree, &hues, node));
+  g_assert_cmpstr(shades->str, ==,
+                  "compile:0 emit:1 write:1 optimise:2 fold:0 unroll:1 parse:1 lex:1 tidy:0 ");
+  for (gboolean dark = FALSE; dark <= TRUE; dark++)
+    for (guint shade = 0; shade < OPF_N_BRANCH_SHADES; shade++)
+      for (guint other = 0; other < shade; other++)
+        g_assert_cmpfloat(distance_without_red_green(opf_palette_branch(shade, NULL, TRUE, dark),
+                                                     opf_palette_branch(other, NULL, FALSE, dark)),
+                          >, 0.08);
+}
+
 static void test_strings(void)
 {
 #define STRING "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >"
@@ -173,5 +201,6 @@ int main(int argc, char **argv)
   g_test_add_func("/names/threads", test_thread_names);
   g_test_add_func("/names/strings", test_strings);
   g_test_add_func("/colours/library-hues", test_library_hues);
+  g_test_add_func("/colours/branch-shades", test_branch_shades);
   return g_test_run();
 }

@@ -33,6 +33,15 @@ static const struct {
     {{0x2a62b0, 0x356fbd}, {0xa5cdf2, 0xbbdaf6}}, {{0xaebfce, 0xc0cdd9}, {0x44525f, 0x4e5e6d}},
 };
 
+/* Each range is narrow, so that a branch reads as one area. */
+static const struct {
+  guint32 light[2], dark[2];
+} branches[OPF_N_BRANCH_SHADES] = {
+    {{0x92bdf0, 0x9fc7f3}, {0x316194, 0x36699e}},
+    {{0xc9e1fa, 0xd5e8fb}, {0x1b3a60, 0x20436b}},
+    {{0x5593e0, 0x629de5}, {0x5f9bd9, 0x6ba4de}},
+};
+
 OpfCategory opf_function_category(const OpfProfile *profile, OpfFunctionId function)
 {
   if (function == OPF_NONE || (profile->functions[function].flags & OPF_FUNCTION_INFERRED))
@@ -86,6 +95,15 @@ OpfColour opf_palette_frame(OpfCategory category, const char *name, gboolean inl
 OpfColour opf_palette_library(guint hue, const char *name, gboolean inlined, gboolean dark)
 {
   return shade_between(dark ? libraries[hue].dark : libraries[hue].light, name, inlined, dark);
+}
+
+OpfColour opf_palette_branch(guint shade, const char *name, gboolean recedes, gboolean dark)
+{
+  const guint32 *ends = dark ? branches[shade].dark : branches[shade].light;
+
+  /* Only a little, or the frame would seem to be of another branch. */
+  return opf_colour_mix(shade_between(ends, name, FALSE, dark),
+                        opf_colour_from_hex(dark ? 0x242424 : 0xffffff), recedes ? 0.12 : 0);
 }
 
 OpfColour opf_palette_account(OpfAccountPart part, gboolean dark)

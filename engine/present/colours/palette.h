@@ -38,6 +38,12 @@ OpfColour opf_palette_frame(OpfCategory category, const char *name, gboolean inl
 /* The same for one of the largest libraries, or with OPF_N_LIBRARY_HUES for any other. */
 OpfColour opf_palette_library(guint hue, const char *name, gboolean inlined, gboolean dark);
 
+#define OPF_N_BRANCH_SHADES 3
+
+/* The same for a library that fills the graph: the first hue, from its usual shade at 0 to a paler
+ * and a deeper one. */
+OpfColour opf_palette_branch(guint shade, const char *name, gboolean recedes, gboolean dark);
+
 /* A part of the account has the colour of its frames. */
 OpfColour opf_palette_account(OpfAccountPart part, gboolean dark);
 

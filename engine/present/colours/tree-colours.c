@@ -8,27 +8,10 @@
 
 /* A library whose frames are all narrower than this share is left out of the legend. */
 #define NOTABLE_SHARE 0.01
-
-/* A library is as large as the number of its addresses that were seen. */
-OpfLibraryHues opf_library_hues(const OpfProfile *profile)
-{
-  g_autofree guint32 *sizes = g_new0(guint32, profile->n_modules + 1);
-  OpfLibraryHues hues;
-
-  for (OpfFrameId frame = 0; frame < profile->n_frames; frame++) {
-    OpfFunctionId function = profile->locations[profile->frames[frame].location].function;
-    if (opf_function_category(profile, function) == OPF_CATEGORY_LIBRARY)
-      sizes[profile->functions[function].module]++;
-  }
-  for (guint hue = 0; hue < OPF_N_LIBRARY_HUES; hue++) {
-    OpfModuleId largest = 0;
-    for (OpfModuleId module = 1; module < profile->n_modules; module++)
-      largest = sizes[module] > sizes[largest] ? module : largest;
-    hues.modules[hue] = sizes[largest] > 0 ? largest : OPF_NONE;
-    sizes[largest] = 0;
-  }
-  return hues;
-}
+/* With this share of all libraries' addresses, one hue would fill the graph. */
+#define DOMINANT_SHARE 0.67
+/* Of the whole tree. */
+#define BIG_BRANCH_SHARE 0.05
 
 OpfCategory opf_tree_category(const OpfTree *tree, guint32 node)
 {
@@ -52,6 +35,85 @@ static guint hue_of(const OpfTree *tree, const OpfLibraryHues *hues, guint32 nod
   return hue;
 }
 
+guint opf_tree_shade(const OpfTree *tree, const OpfLibraryHues *hues, guint32 node)
+{
+  for (guint i = hues->n_branches; i-- > 0;)
+    if (node >= hues->branches[i].node && node < tree->nodes[hues->branches[i].node].end)
+      return hues->branches[i].shade;
+  return 0;
+}
+
+static gboolean is_big(const OpfTree *tree, guint32 node)
+{
+  return tree->nodes[node].total > BIG_BRANCH_SHARE * tree->nodes[OPF_ROOT].total;
+}
+
+static gboolean has_big_sibling(const OpfTree *tree, guint32 node)
+{
+  guint32 parent = tree->nodes[node].parent;
+
+  for (guint32 other = parent + 1; other < tree->nodes[parent].end; other = tree->nodes[other].end)
+    if (other != node && is_big(tree, other))
+      return TRUE;
+  return FALSE;
+}
+
+/* A branch differs from what it stands on, and from the branch on its left. */
+static void add_branch(OpfLibraryHues *hues, const OpfTree *tree, guint32 node)
+{
+  guint below = opf_tree_shade(tree, hues, tree->nodes[node].parent), left = below, shade = 0;
+
+  for (guint i = 0; i < hues->n_branches; i++)
+    if (tree->nodes[hues->branches[i].node].parent == tree->nodes[node].parent)
+      left = hues->branches[i].shade;
+  while (shade == below || shade == left)
+    shade++;
+  hues->branches[hues->n_branches].node = node;
+  hues->branches[hues->n_branches++].shade = shade;
+}
+
+void opf_library_hues_fit(OpfLibraryHues *hues, const OpfTree *tree)
+{
+  hues->n_branches = 0;
+  if (!hues->first_dominates || tree->changes)
+    return;
+  for (guint32 node = 1; node < tree->n_nodes && hues->n_branches < OPF_MAX_SHADED_BRANCHES;
+       node = is_big(tree, node) ? node + 1 : tree->nodes[node].end)
+    if (is_big(tree, node) && opf_tree_category(tree, node) == OPF_CATEGORY_LIBRARY &&
+        hue_of(tree, hues, node) == 0 && has_big_sibling(tree, node))
+      add_branch(hues, tree, node);
+}
+
+/* A library is as large as the number of its addresses that were seen. */
+OpfLibraryHues opf_library_hues(const OpfTree *tree)
+{
+  const OpfProfile *profile = tree->filter->profile;
+  g_autofree guint32 *sizes = g_new0(guint32, profile->n_modules + 1);
+  OpfLibraryHues hues = {0};
+  guint32 sum = 0;
+
+  for (OpfFrameId frame = 0; frame < profile->n_frames; frame++) {
+    OpfFunctionId function = profile->locations[profile->frames[frame].location].function;
+    if (opf_function_category(profile, function) == OPF_CATEGORY_LIBRARY) {
+      sizes[profile->functions[function].module]++;
+      sum++;
+    }
+  }
+  for (guint hue = 0; hue < OPF_N_LIBRARY_HUES; hue++) {
+    OpfModuleId largest = 0;
+    for (OpfModuleId module = 1; module < profile->n_modules; module++)
+      largest = sizes[module] > sizes[largest] ? module : largest;
+    hues.modules[hue] = sizes[largest] > 0 ? largest : OPF_NONE;
+    hues.first_dominates |= sizes[largest] > DOMINANT_SHARE * sum;
+    sizes[largest] = 0;
+  }
+  /* The last hue is a blue too, and would pass for a shade of the first. */
+  if (hues.first_dominates)
+    hues.modules[OPF_N_LIBRARY_HUES - 1] = OPF_NONE;
+  opf_library_hues_fit(&hues, tree);
+  return hues;
+}
+
 OpfColour opf_tree_colour(const OpfTree *tree, const OpfLibraryHues *hues, guint32 node,
                           gboolean dark)
 {
@@ -66,8 +128,11 @@ OpfColour opf_tree_colour(const OpfTree *tree, const OpfLibraryHues *hues, guint
 
   /* Frames without a name recede, so that those of a stripped library that have one stand out. */
   guint32 flags = tree->filter->profile->functions[tree->nodes[node].id].flags;
-  return opf_palette_library(hue_of(tree, hues, node), name,
-                             inlined || (flags & OPF_FUNCTION_UNNAMED), dark);
+  gboolean recedes = inlined || (flags & OPF_FUNCTION_UNNAMED);
+  guint hue = hue_of(tree, hues, node);
+  if (hue == 0 && hues->n_branches > 0)
+    return opf_palette_branch(opf_tree_shade(tree, hues, node), name, recedes, dark);
+  return opf_palette_library(hue, name, recedes, dark);
 }
 
 static const char *library_title(const OpfProfile *profile, const OpfLibraryHues *hues, guint hue)

@@ -4,10 +4,18 @@
 #include "present/colours/palette.h"
 #include "query/tree/tree.h"
 
-/* The libraries that have a hue of their own, largest first; then OPF_NONE. They depend on the
- * profile alone, so a filter changes no colour. */
+#define OPF_MAX_SHADED_BRANCHES 32
+
 typedef struct {
+  /* The libraries that have a hue of their own, largest first; then OPF_NONE. They depend on the
+   * profile alone, so a filter changes no hue. */
   OpfModuleId modules[OPF_N_LIBRARY_HUES];
+  gboolean first_dominates;
+  /* If so, the big branches that it forks into, in the tree's order. */
+  struct {
+    guint32 node, shade;
+  } branches[OPF_MAX_SHADED_BRANCHES];
+  guint n_branches;
 } OpfLibraryHues;
 
 typedef struct {
@@ -15,7 +23,13 @@ typedef struct {
   OpfColour light, dark;
 } OpfLegendKey;
 
-OpfLibraryHues opf_library_hues(const OpfProfile *profile);
+OpfLibraryHues opf_library_hues(const OpfTree *tree);
+
+/* Fits the hues to another tree of the same profile, which is quicker than making new ones. */
+void opf_library_hues_fit(OpfLibraryHues *hues, const OpfTree *tree);
+
+/* The shade of the innermost big branch that a node is in, or 0. */
+guint opf_tree_shade(const OpfTree *tree, const OpfLibraryHues *hues, guint32 node);
 
 OpfCategory opf_tree_category(const OpfTree *tree, guint32 node);
 

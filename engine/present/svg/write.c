@@ -250,7 +250,7 @@ void opf_svg_write_tree(const OpfTree *tree, const char *title, gboolean icicle,
   g_autofree char *heading = opf_text_plain(title && *title ? title : _("Flame Graph"));
   guint n_rows = count_rows(boxes);
   guint height = HEADER_HEIGHT + n_rows * ROW_HEIGHT + FOOTER_HEIGHT;
-  OpfLibraryHues hues = opf_library_hues(tree->filter->profile);
+  OpfLibraryHues hues = opf_library_hues(tree);
   OpfColour match = opf_palette_match(FALSE);
 
   fprintf(stream,
@@ -313,7 +313,7 @@ gboolean opf_svg_write_figure(const OpfTree *tree, guint max_rows, FILE *stream)
   g_autoptr(OpfFolds) folds = opf_folds_new();
   g_autoptr(GArray) boxes =
       opf_flame_layout_folded(tree, OPF_ROOT, FIGURE_WIDTH, MIN_FIGURE_FRAME_WIDTH, folds);
-  OpfLibraryHues hues = opf_library_hues(tree->filter->profile);
+  OpfLibraryHues hues = opf_library_hues(tree);
   gboolean is_whole = count_rows(boxes) <= max_rows;
 
   g_array_set_size(boxes, opf_flame_row_start(boxes, max_rows));

@@ -43,7 +43,7 @@ static gpointer build_tree(gpointer filter, const OpfProgress *progress, GError 
     return NULL;
 
   Result *result = g_new0(Result, 1);
-  OpfLibraryHues hues = opf_library_hues(tree->filter->profile);
+  OpfLibraryHues hues = opf_library_hues(tree);
   *result = (Result){tree, opf_tree_legend(tree, &hues)};
   return result;
 }
