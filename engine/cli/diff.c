@@ -269,6 +269,8 @@ int opf_cli_diff(int argc, char **argv)
     return opf_cli_fail(error);
   if (format == FORMAT_HTML)
     opf_cli_input_keep_source(input);
+  if (format != FORMAT_CSV && format != FORMAT_JSON)
+    opf_cli_input_name_threads(input);
   const char *path = opf_cli_table_output(table);
   g_autoptr(OpfComparison) comparison = compare(&request, input, paths, path, &error);
   g_autoptr(OpfOutput) output = comparison ? opf_output_open(path, OPF_MODE_SHARED, &error) : NULL;

@@ -9,12 +9,14 @@
 #include "cli/command.h"
 #include "cli/query-options.h"
 #include "cli/warnings.h"
+#include "query/start-up.h"
 
 struct OpfCliInput {
   OpfCliQueryOptions *query_options;
   char *sysroot, *executable, *kallsyms, *vmlinux, *session_dir, *image_path;
   GStrv debug_dirs, source_dirs, image_dirs;
   OpfReadOptions read_options;
+  gboolean names_threads;
 };
 
 static void add_file_options(OpfCliInput *input, GOptionContext *context)
@@ -68,6 +70,11 @@ void opf_cli_input_free(OpfCliInput *input)
 void opf_cli_input_keep_source(OpfCliInput *input)
 {
   input->read_options.keep_source = TRUE;
+}
+
+void opf_cli_input_name_threads(OpfCliInput *input)
+{
+  input->names_threads = TRUE;
 }
 
 const OpfReadOptions *opf_cli_input_read_options(const OpfCliInput *input)
@@ -143,9 +150,11 @@ OpfProfile *opf_cli_input_open(OpfCliInput *input, const char *const *paths, con
     return NULL;
   const char *const *chosen = session ? (const char *const[]){session, NULL} : paths;
   fill_read_options(input);
-  return check_output(input, chosen, output, error)
-             ? opf_open_all(chosen, &input->read_options, NULL, error)
-             : NULL;
+  if (!check_output(input, chosen, output, error))
+    return NULL;
+  g_autoptr(OpfProfile) profile = opf_open_all(chosen, &input->read_options, NULL, error);
+  return profile && input->names_threads ? opf_profile_with_entry_names(profile)
+                                         : g_steal_pointer(&profile);
 }
 
 OpfProfile *opf_cli_input_open_one(OpfCliInput *input, const char *path, const char *output,

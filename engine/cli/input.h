@@ -14,6 +14,10 @@ void opf_cli_input_free(OpfCliInput *input);
 /* Has imports take their source and machine code along, for a profile that will be saved. */
 void opf_cli_input_keep_source(OpfCliInput *input);
 
+/* Calls threads without a name of their own after their entry functions, for output that people
+ * read. Programs get the names that the threads had. */
+void opf_cli_input_name_threads(OpfCliInput *input);
+
 /* Opens the paths as one profile; with none, OProfile's sample folder. Fails with OPF_ERROR_USAGE
  * if `output`, the file that the subcommand will write, is one that it reads. Pass NULL if there is
  * none, or if it is a capture, which may take its input's place. */

@@ -14,6 +14,7 @@
 #include "formats/formats.h"
 #include "present/messages/amounts.h"
 #include "present/messages/finding-text.h"
+#include "query/start-up.h"
 
 typedef struct {
   char *output;
@@ -151,8 +152,10 @@ static void print_summary(const OpfCliRecording *recording, const Series *series
                     : ngettext("%'lu sample of %s", "%'lu samples of %s", count),
                 count, profile->events[id].name);
   }
-  if (profile)
-    print_finding(profile);
+  if (profile) {
+    g_autoptr(OpfProfile) named = opf_profile_with_entry_names(profile);
+    print_finding(named);
+  }
   if (series->n_runs == 1)
     opf_cli_say(_("Recorded %s into %s (%s)"), duration, series->path, size);
   else

@@ -342,6 +342,8 @@ int opf_cli_report(int argc, char **argv)
   if (!paths || !parse_choices(&request, format, key, &error) ||
       !opf_cli_table_check(table, &error))
     return opf_cli_fail(error);
+  if (request.format == FORMAT_TEXT)
+    opf_cli_input_name_threads(input);
   g_autoptr(OpfFilter) filter =
       opf_cli_input_load(input, (const char *const *)paths, opf_cli_table_output(table), &error);
   return filter && report_on(filter, &request, table, &error) ? 0 : opf_cli_fail(error);

@@ -239,13 +239,14 @@ static gboolean sum_times(OpfCounterSummary *summary)
     if (profile->counters[i].run < profile->n_runs)
       counted[profile->counters[i].run] = TRUE;
 
-  Series elapsed = {0}, user = {0}, system = {0};
+  Series elapsed = {0}, paused = {0}, user = {0}, system = {0};
   gboolean whole_system = FALSE;
   for (OpfRunId i = 0; i < profile->n_runs; i++) {
     const OpfRun *run = &profile->runs[i];
     if ((!counted[i] && profile->n_counters > 0) || i == summary->cut_run)
       continue;
     series_add(&elapsed, elapsed_of(run));
+    series_add(&paused, (double)opf_profile_paused_time(profile, i));
     if (run->user_time > 0 || run->system_time > 0) {
       series_add(&user, (double)run->user_time);
       series_add(&system, (double)run->system_time);
@@ -254,6 +255,7 @@ static gboolean sum_times(OpfCounterSummary *summary)
   }
   summary->n_runs = elapsed.count;
   summary->elapsed = series_spread(&elapsed);
+  summary->paused = series_spread(&paused).mean;
   summary->user = series_spread(&user);
   summary->system = series_spread(&system);
   summary->has_cpu_times = user.count > 0;
@@ -310,7 +312,7 @@ OpfCounterSummary *opf_counter_summary_new(const OpfProfile *profile)
   summary->cpus = scopes_new();
   gboolean whole_system = sum_times(summary);
   /* The clocks of a whole system tick on idle CPUs too, so they tell nothing about its use. */
-  double elapsed = whole_system ? 0 : summary->elapsed.mean;
+  double elapsed = whole_system ? 0 : MAX(summary->elapsed.mean - summary->paused, 0);
   for (guint i = 0; i < scopes->len; i++) {
     OpfCounterScope scope = g_array_index(scopes, OpfCounterScope, i);
     scope.metrics = opf_metrics_derive(scope.figures, elapsed);

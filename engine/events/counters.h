@@ -46,6 +46,7 @@ typedef struct {
   guint n_runs;
   OpfRunId cut_run; /* the last of several if it was cut short, and so left out; else OPF_NONE */
   OpfSpread elapsed, user, system; /* nanoseconds */
+  double paused;                   /* of `elapsed`; the times include it, and the counters do not */
   gboolean has_cpu_times;          /* `user` and `system` are known */
   OpfCounterScope total;
   GArray *threads; /* OpfCounterScope; the nth thread of a name stands for those of all runs */

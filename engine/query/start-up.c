@@ -98,6 +98,21 @@ static const char *entry_name(OpfStringPool *strings, const OpfFunction *entry)
   return opf_string_pool_intern(strings, name);
 }
 
+/* The name for a thread with this stack, or NULL. A pool's many threads share a few stacks, so
+ * `known` keeps each answer. */
+static const char *name_by_stack(const OpfProfile *profile, OpfStackId stack, GHashTable *known,
+                                 OpfStringPool *strings)
+{
+  gpointer name;
+
+  if (g_hash_table_lookup_extended(known, GUINT_TO_POINTER(stack), NULL, &name))
+    return name;
+  OpfFunctionId entry = find_entry(profile, stack);
+  name = entry == OPF_NONE ? NULL : (gpointer)entry_name(strings, &profile->functions[entry]);
+  g_hash_table_insert(known, GUINT_TO_POINTER(stack), name);
+  return name;
+}
+
 OpfProfile *opf_profile_with_entry_names(const OpfProfile *profile)
 {
   g_autofree guint8 *tries = g_new0(guint8, profile->n_threads);
@@ -111,6 +126,7 @@ OpfProfile *opf_profile_with_entry_names(const OpfProfile *profile)
     return opf_profile_ref(profile);
 
   g_autofree OpfThread *threads = g_memdup2(profile->threads, profile->n_threads * sizeof *threads);
+  g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
   OpfStringPool *strings = opf_string_pool_new();
   for (OpfEventId event = 0; event < profile->n_events; event++) {
     const OpfSamples *samples = &profile->samples[event];
@@ -118,10 +134,10 @@ OpfProfile *opf_profile_with_entry_names(const OpfProfile *profile)
       OpfThreadId id = samples->thread[i];
       if (id == OPF_NONE || tries[id] == 0 || samples->stack[i] == OPF_NONE)
         continue;
-      OpfFunctionId entry = find_entry(profile, samples->stack[i]);
-      if (entry != OPF_NONE)
-        threads[id].name = entry_name(strings, &profile->functions[entry]);
-      tries[id] = entry == OPF_NONE ? tries[id] - 1 : 0;
+      const char *name = name_by_stack(profile, samples->stack[i], known, strings);
+      if (name)
+        threads[id].name = name;
+      tries[id] = name ? 0 : tries[id] - 1;
       n_left -= tries[id] == 0;
     }
   }

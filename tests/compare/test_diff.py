@@ -3,6 +3,7 @@
 import pytest
 
 from support.programs import cli, cli_json, record
+from support.reports import Report
 
 
 @pytest.fixture(scope="module")
@@ -62,3 +63,19 @@ def test_the_differential_graph_is_separated_by_name(tmp_path):
     picture = cli("diff", tmp_path / "before", tmp_path / "after", "--format=svg",
                   "--split=thread").stdout
     assert (picture.count(">reader</text>"), picture.count(">pool</text>")) == (1, 1)
+
+
+def test_tables_have_each_function_s_change_in_each_group(tmp_path):
+    for name, counts in (("before", {"reader 1": 300, "pool 2": 100}),
+                         ("after", {"reader 5": 100, "pool 7": 150, "pool 8": 150})):
+        (tmp_path / name).write_text("".join(
+            f"{thread} 1.5: 1 cycles:\n\t1234 work (/opt/app)\n\n" * count
+            for thread, count in counts.items()))
+    diff = ("diff", tmp_path / "before", tmp_path / "after", "--split=thread")
+    report = Report(cli(*diff, "--format=html").stdout)
+    cells = dict(zip(*report.rows("comparison")))
+    assert cells["Change: reader"].startswith("−200") and cells["Change: pool"].startswith("+200")
+    assert {"reader", "pool"} <= set(report.texts("g/text", "comparison"))
+    assert "Change: reader" in cli(*diff).stdout
+    assert "Change: reader" not in cli(*diff[:-1]).stdout
+    assert cli_json(*diff)["rows"] == cli_json(*diff[:-1])["rows"]

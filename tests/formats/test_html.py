@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import subprocess
 
 import pytest
 
@@ -31,7 +32,8 @@ def compared(search_runs):
 def test_a_report_of_one_run_agrees_with_the_text(search_runs):
     report = export(search_runs.before)
     table = cli_json("report", search_runs.before)
-    assert report.sections[-5:] == ["hot-lines", "flame-graph", "functions", "counters", "runs"]
+    assert [section for section in report.sections if section != "data-notes"][-5:] == [
+        "hot-lines", "flame-graph", "functions", "counters", "runs"]
     assert report.texts("p[@class='lead']") == [table["finding"]["message"]]
     [(share, line, code)] = report.rows("hot-lines", "hottest")
     hottest = cli_json("report", search_runs.before, "--by", "line", "--own-code")["rows"][0]
@@ -71,6 +73,24 @@ def test_warnings_are_stated_with_their_run(search_runs, tmp_path):
     report = export(search_runs.before, "--baseline", failed)
     assert report.texts("h3", "warnings")[0] == "Before"
     assert "exit status 3" in report.texts("li", "warnings")[0]
+
+
+def test_lesser_warnings_are_calm_and_no_line_is_hot_without_cause(workload, tmp_path):
+    stripped = tmp_path / "stripped"
+    subprocess.run(["strip", "-o", stripped, workload("split.c")], check=True)
+    report = export(record(tmp_path / "calm.opflame", "--", stripped, 400))
+    assert any("that have no name" in note for note in report.texts("li", "data-notes"))
+    assert not any("that have no name" in text for text in report.texts("li", "warnings"))
+    assert "hot-lines" not in report.sections
+
+
+def test_people_see_threads_by_their_entry_and_programs_by_their_name(tmp_path):
+    (path := tmp_path / "script").write_text("".join(
+        f"app 5/{tid} 1.5: 1 cycles:\n\t12 {entry} (/opt/app)\n\t34 {start} (/opt/libc.so.6)\n\n"
+        for tid, entry, start in ((5, "main", "_start"), (6, "serve", "start_thread"))))
+    assert "serve (6)" in export(path, "--split=thread").texts("g/text", "flame-graph")
+    assert "serve (6)" in cli("report", path, "--split=thread").stdout
+    assert [row["name"] for row in cli_json("report", path, "--by=thread")["rows"]] == ["app"] * 2
 
 
 def test_what_cannot_be_reported_is_refused_and_leaves_no_file(search_runs, tmp_path):

@@ -43,7 +43,7 @@ static GArray *choose_lines(const OpfReportSide *side)
   g_array_sort(chosen, compare_heat);
 
   guint n_hot = MIN(chosen->len, HOT_LINES);
-  while (n_hot > 1 && g_array_index(chosen, OpfLineCost, n_hot - 1).cost.heat <
+  while (n_hot > 0 && g_array_index(chosen, OpfLineCost, n_hot - 1).cost.heat <
                           LEAST_HOT_SHARE * side->filter->cost.weight)
     n_hot--;
   return g_array_set_size(chosen, n_hot);
@@ -113,8 +113,16 @@ static GArray *take_first_file(GArray *lines)
   return taken;
 }
 
+static gboolean has_hot_lines(const OpfReportSide *side)
+{
+  g_autoptr(GArray) lines = choose_lines(side);
+  return lines->len > 0;
+}
+
 void opf_html_hot_lines(const OpfReport *report, FILE *stream)
 {
+  if (!has_hot_lines(&report->sides[0]) && !has_hot_lines(&report->sides[report->n_sides - 1]))
+    return;
   opf_html_begin_section(stream, "hot-lines", _("Hot Lines"),
                          _("A line’s share includes the library code that it calls."));
   for (guint i = 0; i < report->n_sides; i++) {
@@ -125,7 +133,7 @@ void opf_html_hot_lines(const OpfReport *report, FILE *stream)
     if (report->comparison)
       opf_html_element(stream, "p", "finding", finding);
     if (lines->len == 0)
-      opf_html_element(stream, "p", "help", _("No sample has a source line."));
+      opf_html_element(stream, "p", "help", _("No line stands out."));
     while (lines->len > 0) {
       g_autoptr(GArray) of_file = take_first_file(lines);
       write_file(report, side, of_file, stream);

@@ -13,8 +13,10 @@
 #include "present/sheets/cost-sheet.h"
 #include "query/annotate/site-costs.h"
 
-static gboolean examine(OpfReportSide *side, GCancellable *cancellable, GError **error)
+static gboolean examine(OpfReport *report, guint index, GError **error)
 {
+  GCancellable *cancellable = report->request->cancellable;
+  OpfReportSide *side = &report->sides[index];
   const OpfFilter *filter = side->filter;
   OpfCosts *costs = opf_costs_new(filter, OPF_BY_FUNCTION, 0, cancellable, error);
 
@@ -23,7 +25,11 @@ static gboolean examine(OpfReportSide *side, GCancellable *cancellable, GError *
   side->functions = opf_cost_sheet_new(costs, FALSE);
   side->warnings = opf_warnings_new(filter->profile);
   side->counters = opf_counter_summary_new(filter->profile);
-  side->tree = opf_tree_new(filter, cancellable, error);
+  side->tree =
+      report->comparison
+          ? opf_comparison_side_tree(report->comparison, index,
+                                     report->request->filter->query->separation, cancellable, error)
+          : opf_tree_new(filter, cancellable, error);
   side->findings = side->tree ? opf_findings_new(filter, cancellable, error) : NULL;
   side->site_costs =
       side->findings ? opf_site_costs_for_events(filter, 1, cancellable, error) : NULL;
@@ -65,7 +71,7 @@ static gboolean gather(OpfReport *report, GError **error)
     report->n_sides = 1;
   }
   for (guint i = 0; i < report->n_sides; i++)
-    if (!examine(&report->sides[i], request->cancellable, error))
+    if (!examine(report, i, error))
       return FALSE;
   return TRUE;
 }
@@ -123,22 +129,31 @@ static void write_header(const OpfReport *report, const char *title, FILE *strea
   fputs("</header>\n", stream);
 }
 
-static void write_warnings(const OpfReport *report, FILE *stream)
+static gboolean has_warnings(const OpfReportSide *side, gboolean grave)
 {
-  gboolean has_any = FALSE;
+  for (guint i = 0; i < side->warnings->list->len; i++)
+    if (g_array_index(side->warnings->list, OpfShownWarning, i).is_grave == grave)
+      return TRUE;
+  return FALSE;
+}
 
-  for (guint i = 0; i < report->n_sides; i++)
-    has_any |= report->sides[i].warnings->list->len > 0;
-  if (!has_any)
+/* The grave warnings, or else the others. */
+static void write_warnings(const OpfReport *report, gboolean grave, FILE *stream)
+{
+  if (!has_warnings(&report->sides[0], grave) &&
+      !has_warnings(&report->sides[report->n_sides - 1], grave))
     return;
-  opf_html_begin_section(stream, "warnings", _("Warnings"), NULL);
+  opf_html_begin_section(stream, grave ? "warnings" : "data-notes",
+                         grave ? _("Warnings") : _("Notes on the Data"), NULL);
   for (guint i = 0; i < report->n_sides; i++) {
     const GArray *warnings = report->sides[i].warnings->list;
-    if (warnings->len == 0)
+    if (!has_warnings(&report->sides[i], grave))
       continue;
     opf_html_side_heading(stream, &report->sides[i]);
     fputs("<ul>\n", stream);
     for (guint k = 0; k < warnings->len; k++) {
+      if (g_array_index(warnings, OpfShownWarning, k).is_grave != grave)
+        continue;
       fputs("<li>", stream);
       opf_html_element(stream, "span", NULL, g_array_index(warnings, OpfShownWarning, k).message);
       fputc(' ', stream);
@@ -209,12 +224,13 @@ gboolean opf_html_write(const OpfExport *request, FILE *stream, GError **error)
   write_head(title, stream);
   fputs("<body>\n<main>\n", stream);
   write_header(&report, title, stream);
-  write_warnings(&report, stream);
+  write_warnings(&report, TRUE, stream);
   write_notes(request, stream);
   opf_html_comparison(&report, stream);
   opf_html_waits(&report, stream);
   write_samples(&report, stream);
   opf_html_counters(&report, stream);
+  write_warnings(&report, FALSE, stream);
   opf_html_runs(&report, stream);
   fputs("</main>\n<footer>Opflame " OPF_VERSION "</footer>\n</body>\n</html>\n", stream);
   return TRUE;

@@ -12,6 +12,10 @@
 #include "query/compare/noise.h"
 #include "query/names.h"
 
+/* With more samples lost, or more time without a whole stack, the headline is in doubt. */
+#define GRAVE_LOST_SHARE 0.05
+#define GRAVE_BLIND_SHARE 0.25
+
 /* With fewer, a share of a half is uncertain by more than ten points. */
 #define ENOUGH_SAMPLES 100
 /* Shares of an event's samples that are worth a warning. */
@@ -326,6 +330,31 @@ static void check_unsampled(OpfWarnings *warnings, const OpfProfile *profile, Op
   }
 }
 
+static double count_samples(const OpfProfile *profile)
+{
+  OpfEventId event = opf_profile_default_event(profile);
+  return event == OPF_NONE ? 0 : (double)profile->samples[event].total_count;
+}
+
+static gboolean is_grave(const OpfWarnings *warnings, const char *code, const OpfProfile *profile)
+{
+  static const char *const grave[] = {OPF_WARNING_PROGRAM_FAILED,
+                                      OPF_WARNING_FEW_SAMPLES,
+                                      OPF_WARNING_THROTTLED,
+                                      OPF_WARNING_ESTIMATE,
+                                      "ended-early",
+                                      "damaged",
+                                      NULL};
+
+  if (g_str_equal(code, OPF_WARNING_LOST_SAMPLES))
+    return (double)warnings->lost_samples > GRAVE_LOST_SHARE * count_samples(profile);
+  if (g_str_equal(code, OPF_WARNING_TRUNCATED_STACKS))
+    return (double)warnings->truncated_stacks > GRAVE_BLIND_SHARE * count_samples(profile);
+  if (g_str_equal(code, OPF_WARNING_SHORT_THREADS))
+    return warnings->unsampled_share > GRAVE_BLIND_SHARE;
+  return g_strv_contains(grave, code);
+}
+
 OpfWarnings *opf_warnings_new(const OpfProfile *profile)
 {
   OpfWarnings *warnings = g_new0(OpfWarnings, 1);
@@ -354,6 +383,10 @@ OpfWarnings *opf_warnings_new(const OpfProfile *profile)
   check_sources(warnings, profile);
   if (samples_matter)
     check_modules(warnings, profile, event);
+  for (guint i = 0; i < warnings->list->len; i++) {
+    OpfShownWarning *warning = &g_array_index(warnings->list, OpfShownWarning, i);
+    warning->is_grave = is_grave(warnings, warning->code, profile);
+  }
   return warnings;
 }
 

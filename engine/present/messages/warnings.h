@@ -22,6 +22,7 @@ typedef struct {
   char *remedy;        /* "" if there is none, or if the message has it */
   const char *subject; /* the path, event or program that it is about, or ""; stays the profile's */
   gboolean is_beyond_settings; /* the setting that helps with others of its code does not */
+  gboolean is_grave;           /* the shares are in doubt, and not only names, lines or callers */
 } OpfShownWarning;
 
 typedef struct {

@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#include "present/messages/titles.h"
 #include "query/names.h"
 
 /* A column's argument is the OpfComparedCost that it shows. */
@@ -17,6 +18,7 @@ typedef enum {
   FIELD_NOISE,
   FIELD_STATUS,
   FIELD_REMARK,
+  FIELD_GROUP, /* and one more for each further group */
 } Field;
 
 typedef struct {
@@ -63,6 +65,17 @@ static const char *get_remark(const OpfFunctionChange *row, OpfChange shown)
   return !shown.is_real && opf_change_amount(shown) != 0 ? _("noise") : NULL;
 }
 
+static OpfSheetValue get_in_group(const OpfComparison *comparison, guint group, guint32 id,
+                                  gboolean is_total)
+{
+  const OpfFunctionChange *part = opf_group_changes_find(comparison->by_group, group, id);
+
+  if (!part)
+    return (OpfSheetValue){.number = NAN};
+  OpfChange change = is_total ? part->total : part->self;
+  return (OpfSheetValue){NULL, opf_change_amount(change), !change.is_real};
+}
+
 static OpfSheetValue get(gconstpointer data, guint32 index, const OpfSheetColumn *column)
 {
   const Source *source = data;
@@ -71,6 +84,8 @@ static OpfSheetValue get(gconstpointer data, guint32 index, const OpfSheetColumn
                       (column->argument == OPF_COMPARED_CHARGED && row->is_entry);
   OpfChange change = is_total ? row->total : row->self;
 
+  if (column->field >= FIELD_GROUP)
+    return get_in_group(source->comparison, column->field - FIELD_GROUP, row->id, is_total);
   switch (column->field) {
   case FIELD_BEFORE:
     return (OpfSheetValue){.number = change.before.weight};
@@ -102,6 +117,32 @@ static OpfSheetSubject get_subject(gconstpointer data, guint32 row)
                            opf_function_category(profile, function), OPF_NONE};
 }
 
+static char *group_title(const OpfComparedGroup *group, OpfSeparation separation)
+{
+  if (!group->name)
+    return g_strdup(_("Others"));
+  /* A process has another id in each run. */
+  return separation == OPF_SEPARATE_PROCESS
+             ? g_strdup(group->name)
+             : opf_group_title(group->profile, separation, group->id);
+}
+
+/* They take their cost, unit and scale from `like`. */
+static void add_group_columns(OpfSheet *sheet, const OpfGroupChanges *changes, OpfSheetColumn like)
+{
+  for (guint i = 0; i < changes->groups->len; i++) {
+    g_autofree char *name =
+        group_title(&g_array_index(changes->groups, OpfComparedGroup, i), changes->separation);
+    /* Translators: a column's title. %s is a thread, a process, a CPU or the like. */
+    g_autofree char *title = g_strdup_printf(_("Change: %s"), name);
+    g_autofree char *key = g_strconcat("change: ", name, NULL);
+
+    opf_sheet_add_column(sheet,
+                         (OpfSheetColumn){key, title, OPF_SHEET_CHANGE, OPF_FOR_PEOPLE,
+                                          FIELD_GROUP + i, like.unit, like.whole, like.argument});
+  }
+}
+
 static OpfSheet *new_sheet(const OpfComparison *comparison, OpfComparedCost cost,
                            const OpfSheetColumn *columns, gsize n_columns)
 {
@@ -119,6 +160,8 @@ static OpfSheet *new_sheet(const OpfComparison *comparison, OpfComparedCost cost
     column.unit = comparison->after->unit;
     column.whole = fmax(comparison->before->cost.weight, comparison->after->cost.weight);
     opf_sheet_add_column(sheet, column);
+    if (column.field == FIELD_REMARK)
+      add_group_columns(sheet, comparison->by_group, column);
   }
   return sheet;
 }

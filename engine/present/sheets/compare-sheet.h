@@ -12,5 +12,6 @@ typedef enum {
   OPF_COMPARED_CHARGED,
 } OpfComparedCost;
 
-/* The functions, in the same order. People see `cost` before and after. */
+/* The functions, in the same order. People see `cost` before and after, and its change in each
+ * of the groups that the query separates. */
 OpfSheet *opf_comparison_sheet(const OpfComparison *comparison, OpfComparedCost cost);

@@ -126,7 +126,9 @@ static void add_times(OpfSheet *sheet, const OpfCounterSummary *summary, OpfMedi
   /* An unknown time keeps its row, so that two runs' rows are in one order. */
   for (gsize i = 0; i < G_N_ELEMENTS(times); i++) {
     gboolean is_known = times[i].is_known;
-    opf_grid_add_text(sheet, times[i].titles[medium]);
+    /* Translators: %s is a time's title, such as "User time". The recording was paused. */
+    g_autofree char *with_pauses = g_strdup_printf(_("%s, with pauses"), times[i].titles[medium]);
+    opf_grid_add_text(sheet, summary->paused > 0 ? with_pauses : times[i].titles[medium]);
     opf_grid_take_figure(sheet, is_known ? opf_format_duration(times[i].time.mean) : NULL,
                          times[i].time.mean);
     add_spread(sheet, summary, times[i].time);

@@ -344,6 +344,10 @@ OpfComparison *opf_comparison_new(const OpfProfile *before, const OpfProfile *af
   comparison->functions = opf_compare_function_costs(sides, &comparison->whole, cancellable, error);
   if (!comparison->functions)
     return NULL;
+  comparison->by_group =
+      opf_group_changes_new(sides, comparison->functions, query->separation, cancellable, error);
+  if (!comparison->by_group)
+    return NULL;
   comparison->figures = list_figures(comparison, query);
   return explain(comparison, cancellable, error) ? g_steal_pointer(&comparison) : NULL;
 }
@@ -360,6 +364,7 @@ static void clear_comparison(gpointer data)
   g_clear_pointer(&comparison->before, opf_filter_unref);
   g_clear_pointer(&comparison->after, opf_filter_unref);
   g_clear_pointer(&comparison->functions, g_array_unref);
+  g_clear_pointer(&comparison->by_group, opf_group_changes_free);
   g_clear_pointer(&comparison->figures, g_array_unref);
   for (guint side = 0; side < OPF_N_SIDES; side++)
     opf_repeats_free((OpfRepeats *)comparison->sides.repeats[side]);

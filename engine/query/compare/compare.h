@@ -3,6 +3,7 @@
 #pragma once
 
 #include "query/compare/figures.h"
+#include "query/compare/group-changes.h"
 #include "query/compare/main-change.h"
 #include "query/tree/tree.h"
 
@@ -12,7 +13,8 @@ typedef struct {
   OpfSides sides;
   OpfUnfairness unfairness;
   OpfChange whole;
-  GArray *functions; /* of OpfFunctionChange, the largest change in self cost first */
+  GArray *functions;         /* of OpfFunctionChange, the largest change in self cost first */
+  OpfGroupChanges *by_group; /* as the query separates */
   /* Of OpfFigureChange. The first leads: the elapsed time of commands that ran to their end, unless
    * the query asks about a part of them or about something other than time. */
   GArray *figures;
@@ -42,8 +44,7 @@ gboolean opf_comparison_is_unsure(const OpfComparison *comparison);
 /* Turns `id` into a function's id in the profile that is returned: `after`, if that has it. */
 const OpfProfile *opf_comparison_function(const OpfComparison *comparison, guint32 *id);
 
-/* One side's tree. Threads are separated by name, and runs not at all, as only names and mean runs
- * have a counterpart on the other side. */
+/* One side's tree, separated as far as opf_comparable_separation() allows. */
 OpfTree *opf_comparison_side_tree(const OpfComparison *comparison, guint side,
                                   OpfSeparation separation, GCancellable *cancellable,
                                   GError **error);

@@ -3,6 +3,7 @@ engine_sources += files(
   'compare.c',
   'figures.c',
   'functions.c',
+  'group-changes.c',
   'main-change.c',
   'matching.c',
   'noise.c',

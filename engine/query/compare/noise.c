@@ -4,6 +4,8 @@
 
 #include "base/units.h"
 
+#define LEAST_PART 0.2
+
 #define FEWEST_STACKS 8
 #define LIGHTEST_PERIOD 10000
 
@@ -52,4 +54,9 @@ double opf_change_strength(OpfChange change)
   if (!change.is_real)
     return 0;
   return opf_change_amount(change) / fmax(change.before.weight, change.after.weight);
+}
+
+gboolean opf_change_follows(OpfChange part, OpfChange whole)
+{
+  return whole.is_real && opf_change_amount(part) / opf_change_amount(whole) >= LEAST_PART;
 }

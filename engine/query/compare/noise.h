@@ -24,3 +24,7 @@ double opf_sample_weight(const OpfFilter *filter, guint n_runs);
 
 /* The change as a share of the larger weight: -1 if all is gone, 1 if all is new, 0 for noise. */
 double opf_change_strength(OpfChange change);
+
+/* Whether `part` has a fair share in a change that is beyond noise. Then it is no noise either, so
+ * that graphs, columns and rows agree. */
+gboolean opf_change_follows(OpfChange part, OpfChange whole);

@@ -5,8 +5,6 @@
 #include "query/preorder.h"
 #include "query/tree/builder.h"
 
-#define LEAST_PART 0.2
-
 typedef struct {
   const OpfComparison *comparison;
   GArray *nodes, *changes;
@@ -70,13 +68,6 @@ static void add_side(Union *both, const OpfTree *tree, guint side)
   }
 }
 
-/* Whether a node has a fair part in the change of its function's row, so that the graph and the
- * table agree. */
-static gboolean follows_row(OpfChange change, OpfChange row)
-{
-  return row.is_real && opf_change_amount(change) / opf_change_amount(row) >= LEAST_PART;
-}
-
 static void judge_nodes(Union *both)
 {
   const OpfComparison *comparison = both->comparison;
@@ -98,7 +89,8 @@ static void judge_nodes(Union *both)
     if ((comparison->sides.unshared & OPF_UNSHARED_CALLERS) && !is_leaf)
       continue;
     changes[i].is_real =
-        (row != OPF_NONE && follows_row(changes[i], is_leaf ? rows[row].self : rows[row].total)) ||
+        (row != OPF_NONE &&
+         opf_change_follows(changes[i], is_leaf ? rows[row].self : rows[row].total)) ||
         opf_change_stands_out(&test, changes[i]);
   }
 }
@@ -173,10 +165,10 @@ OpfTree *opf_comparison_side_tree(const OpfComparison *comparison, guint side,
 {
   const OpfFilter *merged = comparison->sides.filters[side];
 
-  if (separation == OPF_SEPARATE_NONE || separation == OPF_SEPARATE_RUN)
+  if (opf_comparable_separation(separation) == OPF_SEPARATE_NONE)
     return opf_tree_new(merged, cancellable, error);
   g_autoptr(OpfQuery) query = opf_query_copy(merged->query);
-  query->separation = separation == OPF_SEPARATE_THREAD ? OPF_SEPARATE_THREAD_NAME : separation;
+  query->separation = opf_comparable_separation(separation);
   g_autoptr(OpfFilter) filter = opf_filter_new(merged->profile, query, cancellable, error);
   return filter ? opf_tree_new(filter, cancellable, error) : NULL;
 }

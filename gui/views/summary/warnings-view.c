@@ -10,9 +10,6 @@
 
 /* A foreign file can hold any number. */
 #define MAX_LISTED 50
-/* With more samples lost, or more time without a whole stack, the headline is in doubt. */
-#define GRAVE_LOST_SHARE 0.05
-#define GRAVE_BLIND_SHARE 0.25
 
 G_DECLARE_FINAL_TYPE(OpfWarningsView, opf_warnings_view, OPF, WARNINGS_VIEW, GtkBox)
 
@@ -82,32 +79,6 @@ static void add_row(GtkWidget *list, const OpfShownWarning *warning, int lines)
     add_remedy(row, warning->code);
 }
 
-static double count_samples(const OpfProfile *profile)
-{
-  OpfEventId event = opf_profile_default_event(profile);
-  return event == OPF_NONE ? 0 : (double)profile->samples[event].total_count;
-}
-
-/* Whether the shares themselves are in doubt, and not only names, lines or callers. */
-static gboolean is_grave(const OpfWarnings *warnings, const char *code, const OpfProfile *profile)
-{
-  static const char *const grave[] = {OPF_WARNING_PROGRAM_FAILED,
-                                      OPF_WARNING_FEW_SAMPLES,
-                                      OPF_WARNING_THROTTLED,
-                                      OPF_WARNING_ESTIMATE,
-                                      "ended-early",
-                                      "damaged",
-                                      NULL};
-
-  if (g_str_equal(code, OPF_WARNING_LOST_SAMPLES))
-    return (double)warnings->lost_samples > GRAVE_LOST_SHARE * count_samples(profile);
-  if (g_str_equal(code, OPF_WARNING_TRUNCATED_STACKS))
-    return (double)warnings->truncated_stacks > GRAVE_BLIND_SHARE * count_samples(profile);
-  if (g_str_equal(code, OPF_WARNING_SHORT_THREADS))
-    return warnings->unsampled_share > GRAVE_BLIND_SHARE;
-  return g_strv_contains(grave, code);
-}
-
 static void on_warned(gpointer owner, gpointer result, gpointer profile)
 {
   OpfWarningsView *self = owner;
@@ -119,7 +90,7 @@ static void on_warned(gpointer owner, gpointer result, gpointer profile)
   opf_container_clear(self->all);
   for (guint i = 0; i < MIN(warnings->list->len, MAX_LISTED); i++) {
     const OpfShownWarning *warning = &g_array_index(warnings->list, OpfShownWarning, i);
-    gboolean leads = !has_banner && is_grave(warnings, warning->code, profile);
+    gboolean leads = !has_banner && warning->is_grave;
 
     add_row(leads ? self->first : self->all, warning, leads ? 2 : 8);
     has_banner |= leads;
