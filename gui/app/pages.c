@@ -22,6 +22,11 @@ static gboolean has_counters(OpfState *state, GtkWidget *view)
   return opf_state_get_profile(state)->n_counters > 0;
 }
 
+static gboolean only_counted(const OpfProfile *profile)
+{
+  return profile->n_events == 0 && profile->n_counters > 0;
+}
+
 static gboolean has_processes(OpfState *state, GtkWidget *view)
 {
   const OpfProfile *profile = opf_state_get_profile(state);
@@ -81,6 +86,7 @@ struct OpfPages {
   GtkNotebook *notebook;
   gpointer data;
   Page pages[N_PAGES];
+  gboolean only_counted; /* the run that is shown */
 };
 
 static int find_page(const char *name)
@@ -126,20 +132,44 @@ void opf_pages_go_to(OpfPages *self, const char *name)
   const Page *page = &self->pages[find_page(name)];
 
   gtk_widget_show(page->box);
+  gtk_widget_show(gtk_notebook_get_nth_page(self->notebook, page->tab));
   gtk_notebook_set_current_page(page->holder, gtk_notebook_page_num(page->holder, page->box));
   gtk_notebook_set_current_page(self->notebook, page->tab);
 }
 
+/* A run that only counts opens on its counters, and the next that has samples on its graph. */
+static void follow_kind_of_run(OpfPages *self)
+{
+  gboolean counted = only_counted(opf_state_get_profile(self->state));
+  gboolean was_on_counters = find_current(self) == find_page("counters");
+
+  if (counted && opf_pages_show_stacks(self))
+    opf_pages_go_to(self, "counters");
+  for (int i = 0; i < N_PAGES; i++)
+    if (kinds[i].shows_stacks && !kinds[i].applies)
+      gtk_widget_set_visible(gtk_notebook_get_nth_page(self->notebook, self->pages[i].tab),
+                             !counted);
+  if (!counted && self->only_counted && was_on_counters)
+    opf_pages_go_to(self, "flame");
+  self->only_counted = counted;
+}
+
 void opf_pages_update(OpfPages *self, OpfChanges changes)
 {
-  for (int i = 0; opf_state_get_findings(self->state) && i < N_PAGES; i++) {
+  if (!opf_state_get_findings(self->state))
+    return;
+  if (changes & (OPF_CHANGED_RUN | OPF_CHANGED_PROFILE))
+    follow_kind_of_run(self);
+  for (int i = 0; i < N_PAGES; i++) {
+    if (!kinds[i].applies)
+      continue;
     const Page *page = &self->pages[i];
     gboolean is_current = find_current(self) == i;
     /* A filter takes no page away, and only another run takes the one that is being read. */
     gboolean stays =
         gtk_widget_get_visible(page->box) &&
         !(changes & (is_current ? OPF_CHANGED_RUN : OPF_CHANGED_PROFILE | OPF_CHANGED_BASELINE));
-    gboolean applies = stays || !kinds[i].applies || kinds[i].applies(self->state, page->view);
+    gboolean applies = stays || kinds[i].applies(self->state, page->view);
 
     if (!applies && is_in_front(page))
       gtk_notebook_set_current_page(page->holder, 0);
@@ -157,6 +187,15 @@ static GtkNotebook *add_group(OpfPages *self, const char *title)
   return GTK_NOTEBOOK(group);
 }
 
+/* A notebook is as wide as its widest page, even one that is not in front. */
+static void let_buttons_shorten(GtkWidget *widget, gpointer unused)
+{
+  if (GTK_IS_LABEL(widget) && GTK_IS_BUTTON(gtk_widget_get_parent(widget)))
+    gtk_label_set_ellipsize(GTK_LABEL(widget), PANGO_ELLIPSIZE_END);
+  else if (GTK_IS_CONTAINER(widget))
+    gtk_container_foreach(GTK_CONTAINER(widget), let_buttons_shorten, NULL);
+}
+
 static void add_page(OpfPages *self, int index)
 {
   Page *page = &self->pages[index];
@@ -169,6 +208,7 @@ static void add_page(OpfPages *self, int index)
   else
     page->holder = add_group(self, _(group));
   page->view = kinds[index].create(self->state);
+  let_buttons_shorten(page->view, NULL);
   page->box = g_object_new(GTK_TYPE_BOX, "visible", TRUE, NULL);
   gtk_box_pack_start(GTK_BOX(page->box),
                      kinds[index].shows_stacks ? opf_samples_guard_new(self->state, page->view)

@@ -19,6 +19,8 @@
 
 /* From this width on, in heights of a line, the source stands beside the page. */
 #define WIDE_LINES 76
+/* Below this one, the callers leave their room to the source. */
+#define NARROW_LINES 30
 
 struct _OpfWorkspace {
   GtkBox parent;
@@ -29,6 +31,7 @@ struct _OpfWorkspace {
   GActionMap *actions;
   OpfPages *pages;
   gboolean details_wanted; /* once they are, they stay for the rest of the run */
+  gboolean is_narrow;
   guint opening, turning;
 };
 
@@ -83,9 +86,10 @@ static void show_panes(OpfWorkspace *self)
   gtk_widget_set_visible(self->timeline, filter && has_times(filter->profile) &&
                                              g_settings_get_boolean(settings, "show-timeline"));
   gtk_widget_set_visible(self->source, filter && has_code(filter->profile));
-  /* Source and assembly together need all of the pane. */
-  gtk_widget_set_visible(self->callers, !gtk_widget_get_visible(self->source) ||
-                                            !opf_source_view_shows_both(self->source));
+  /* Source and assembly together need all of the pane, as does either in a narrow window. */
+  gtk_widget_set_visible(self->callers,
+                         !gtk_widget_get_visible(self->source) ||
+                             !(self->is_narrow || opf_source_view_shows_both(self->source)));
   gtk_widget_set_visible(self->details, filter && filter->n_cells > 0 && self->details_wanted &&
                                             opf_pages_show_stacks(self->pages) &&
                                             g_settings_get_boolean(settings, "show-source"));
@@ -128,8 +132,9 @@ static void follow_selection(OpfWorkspace *self)
   if (!selection->automatic)
     open_details_after_click(self);
   else if (opf_function_is_own(profile, selection->function) ||
-           (file != OPF_NONE &&
-            (profile->files[file].text || (profile->files[file].flags & OPF_FILE_OWN))))
+           opf_location_is_own_line(profile,
+                                    &(OpfLocation){.file = file, .line = selection->line}) ||
+           (file != OPF_NONE && profile->files[file].text))
     open_details(self);
 }
 
@@ -156,6 +161,11 @@ static gboolean is_wide(OpfWorkspace *self)
   return gtk_widget_get_allocated_width(GTK_WIDGET(self)) >= WIDE_LINES * opf_line_height(self);
 }
 
+static gboolean is_narrow(OpfWorkspace *self)
+{
+  return gtk_widget_get_allocated_width(GTK_WIDGET(self)) < NARROW_LINES * opf_line_height(self);
+}
+
 static gboolean turn_panes(gpointer data)
 {
   OpfWorkspace *self = data;
@@ -166,13 +176,16 @@ static gboolean turn_panes(gpointer data)
                wide ? GTK_ORIENTATION_HORIZONTAL : GTK_ORIENTATION_VERTICAL, NULL);
   g_object_set(self->details, "orientation",
                wide ? GTK_ORIENTATION_VERTICAL : GTK_ORIENTATION_HORIZONTAL, NULL);
+  self->is_narrow = is_narrow(self);
+  show_panes(self);
   return G_SOURCE_REMOVE;
 }
 
 /* GTK ignores a new layout that is asked for in the middle of one. */
 static void on_allocated(OpfWorkspace *self)
 {
-  if (self->pages && !self->turning && is_wide(self) != is_beside(self))
+  if (self->pages && !self->turning &&
+      (is_wide(self) != is_beside(self) || is_narrow(self) != self->is_narrow))
     self->turning = g_idle_add_full(G_PRIORITY_HIGH_IDLE, turn_panes, self, NULL);
 }
 
@@ -223,7 +236,8 @@ static void add_views(OpfWorkspace *self, GActionMap *actions)
   self->source = opf_source_view_new(state);
   gtk_paned_pack1(GTK_PANED(self->details), self->source, TRUE, FALSE);
   self->callers = opf_callers_view_new(state);
-  gtk_paned_pack2(GTK_PANED(self->details), self->callers, TRUE, FALSE);
+  /* They may shrink, or the window could never become narrow enough to hide them. */
+  gtk_paned_pack2(GTK_PANED(self->details), self->callers, TRUE, TRUE);
   opf_show_children_late(GTK_CONTAINER(self->source));
   g_signal_connect_swapped(self->source, "arranged", G_CALLBACK(show_panes), self);
   self->pages = opf_pages_new(self->notebook, state, G_CALLBACK(show_panes), self);

@@ -5,8 +5,10 @@ import subprocess
 
 import pytest
 
+from support import captures as c
 from support.desktop import Desktop
 from support.programs import record
+from window.test_events import choose_preset
 
 DEEP = ";".join(f"step{i}" for i in range(80))
 
@@ -60,6 +62,46 @@ def test_source_leaves_the_graph_its_rows_and_moves_beside_it(launch, wide_deskt
     window.resize(1920, 1080)
     window.wait(lambda: source.box[0] >= graph.box[0] + graph.box[2] and
                 assembly.box[1] > source.box[1] + source.box[3], "the source beside the graph")
+
+
+def test_source_has_its_lines_in_a_low_window_and_fits_half_a_screen(launch, workload, tmp_path):
+    capture = record(tmp_path / "split.opflame", "--", workload("split.c"), 100)
+    window = launch(capture, size=(1024, 600))
+    source = window.find("Source code", "text")
+    window.wait(lambda: source.box[3] >= 100, "five lines of source")
+    window.find("Callers", "table")
+    window.resize(683, 768)
+    window.wait_gone("Callers", "table")
+    window.resize(1366, 768)
+    window.find("Callers", "table")
+
+
+def test_a_library_s_missing_source_opens_no_pane(launch, tmp_path):
+    (tmp_path / "libc.opflame").write_bytes(c.capture(
+        c.rows(c.EVENTS, ("cpu-clock", "nanoseconds")),
+        c.rows(c.MODULES, ("/usr/lib/libc.so.6", "libc.so.6", "", "", "", "", 1, 0, 62)),
+        c.rows(c.FILES, ("malloc/malloc.c", 0, 1)),
+        c.rows(c.FUNCTIONS, ("_int_malloc", 0, 0, 1)),
+        c.rows(c.LOCATIONS, (0, 0, 3929)),
+        c.rows(c.FRAMES, (16, 0, 0)),
+        c.rows(c.STACKS, (None, 0)),
+        c.samples(0, (1, 10**9, 0, None, 1000, 0, 0))))
+    window = launch("libc.opflame")
+    window.find(re.compile("^_int_malloc, "), "list item")
+    window.await_last_timer()
+    assert not window.find_all("Callers", "table")
+
+
+def test_a_run_that_only_counts_has_no_pages_of_stacks(launch):
+    window = launch()
+    choose_preset(window, "Count only")
+    window.record("true")
+    window.find("Counters", "table")
+    assert not {"Flame Graph", "Functions"} & set(tabs(window))
+
+    choose_preset(window, "Time")
+    window.record("true")
+    window.wait(lambda: tabs(window)[:2] == ["Flame Graph", "Functions"], "the pages of stacks")
 
 
 def test_only_a_grave_warning_is_a_banner(launch, workload, tmp_path):

@@ -6,6 +6,9 @@
 #include "query/costs/callers.h"
 #include "views/source/row-costs.h"
 
+/* Of the time that is shown. */
+#define LEAST_WAIT_SHARE 0.05
+
 OpfPlaceRequest *opf_place_request_new(OpfState *state, GPtrArray *events, GBytes *shown)
 {
   OpfPlaceRequest *request = g_new0(OpfPlaceRequest, 1);
@@ -98,6 +101,19 @@ static void read_source(OpfCodePlace *place, const OpfPlaceRequest *request)
   }
 }
 
+/* Large shares of next to no waiting would look like a cause. */
+static void drop_slight_waits(GPtrArray *events)
+{
+  const OpfFilter *shown = ((const OpfSiteCosts *)events->pdata[0])->filter;
+
+  for (guint i = events->len; i-- > 1;) {
+    const OpfFilter *other = ((const OpfSiteCosts *)events->pdata[i])->filter;
+    if (other->has_waits && g_str_equal(other->unit, shown->unit) &&
+        other->cost.weight < LEAST_WAIT_SHARE * shown->cost.weight)
+      g_ptr_array_remove_index(events, i);
+  }
+}
+
 gpointer opf_code_place_find(gpointer data, const OpfProgress *progress, GError **error)
 {
   const OpfPlaceRequest *request = data;
@@ -106,6 +122,8 @@ gpointer opf_code_place_find(gpointer data, const OpfProgress *progress, GError 
                                                                   progress->cancellable, error);
   if (!events)
     return NULL;
+  if (!request->events)
+    drop_slight_waits(events);
 
   OpfCodePlace *place = g_new(OpfCodePlace, 1);
   *place =
