@@ -71,3 +71,14 @@ def test_a_failed_run_and_another_command_are_no_gain(launch, workload, tmp_path
     window.wait_gone("Compare", "page tab")
     window.key("alt+5")
     window.find("No baseline yet", "label")
+
+
+def test_the_table_of_changes_has_a_column_for_each_thread_s_name(launch, workload):
+    window = launch()
+    window.record(f"{workload('crew.c')} 30")
+    run_again(window)
+    window.find("Changed functions", "table")
+    window.press("Filter and Split")
+    window.press("Thread")
+    window.find("Change: heavy worker", "table column header")
+    window.find("Change: light", "table column header")
