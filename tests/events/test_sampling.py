@@ -105,11 +105,11 @@ def test_preemption_is_told_from_sleep(workload, tmp_path):
 
 
 @pytest.mark.alone
-def test_without_privilege_waits_have_durations_and_a_reason(account, workload):  # noqa: F811
+def test_without_privilege_waits_have_durations_and_stacks(account, workload):  # noqa: F811
     need_refusing_kernel()
     user = account("guest")
     result = user.cli("record", "-o", "a", "--off-cpu", workload("crew.c"), 1)
-    assert "without stacks" in result.stderr
+    assert "sleeps in nap, crew.c" in result.stderr
     report = user.cli("report", "a", "--event", "off-cpu", "--by", "thread", "--state", "sleeping",
                       "--format", "json")
     waits = {row["name"]: row["self"] for row in json.loads(report.stdout)["rows"]}

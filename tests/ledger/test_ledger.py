@@ -7,7 +7,8 @@ import subprocess
 import pytest
 
 from support.accounts import need_refusing_kernel
-from support.programs import CLI, cli, cli_json, folded, need, share, warning_codes
+from support.programs import CLI, cli, cli_json, folded, need, warning_codes
+from support.programs import share_of_all as share
 
 # The kernel goes by capabilities, so root without any is refused like anyone else.
 POWERLESS = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []

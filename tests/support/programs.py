@@ -67,7 +67,13 @@ def folded(profile, *arguments):
 
 
 def share(stacks, wanted):
-    """The part of the weight, from 0 to 1, whose frames satisfy `wanted`."""
+    """The part of the sampled weight, from 0 to 1, whose frames satisfy `wanted`. Time without a
+    stack is left out, as it grows with the machine's load."""
+    return share_of_all([stack for stack in stacks
+                         if stack[0][1:] not in (["[kernel]"], ["[not sampled]"])], wanted)
+
+
+def share_of_all(stacks, wanted):
     return sum(w for frames, w in stacks if wanted(frames)) / sum(w for _, w in stacks)
 
 
