@@ -246,7 +246,8 @@ def test_a_stop_works_where_proc_is_of_another_namespace(script, saver, tmp_path
     private = ["unshare", "--pid", "--fork", *["--map-root-user"] * (os.geteuid() != 0)]
     if subprocess.run([*private, "true"], capture_output=True).returncode != 0:
         pytest.skip("this user cannot have a pid namespace")
-    process = script(*RECORD, "--duration", 1, "./saver", first=private)
+    process = script(*RECORD, "--duration", 1, "./saver",
+                     first=["env", "LSAN_OPTIONS=detect_leaks=0", *private])  # it needs /proc
     await_said(tmp_path, "Sent SIGTERM")
     (tmp_path / "ready").unlink()  # its pid means nothing here
     (tmp_path / "may-end").touch()

@@ -48,10 +48,11 @@ static void tell_both(Keeper *keeper, OpfKeeperNewsKind kind, int value)
   tell(RECORDER, &keeper->news);
 }
 
+/* A SIGTSTP would be lost if the terminal's, which the client ignores, is still pending there. */
 static void share_state(Keeper *keeper, int status)
 {
   if (keeper->sharer && (WIFSTOPPED(status) || keeper->sharer_is_stopped))
-    kill(keeper->sharer, WIFSTOPPED(status) ? WSTOPSIG(status) : SIGCONT);
+    kill(keeper->sharer, WIFSTOPPED(status) ? SIGSTOP : SIGCONT);
   keeper->sharer_is_stopped = WIFSTOPPED(status);
 }
 
