@@ -30,7 +30,8 @@ static long read_clock(clockid_t clock)
   return time.tv_sec * 1000 * MS + time.tv_nsec;
 }
 
-static inline __attribute__((always_inline)) void spin(long turns)
+/* One copy for all, as the speed of so short a loop depends on its address. */
+static APART void spin(long turns)
 {
   for (long i = 0; i < turns; i++)
     __asm__ volatile("" : "+r"(i));
@@ -46,6 +47,7 @@ static APART void calibrate(void)
 static APART void think(long ms)
 {
   spin(turns_a_ms * ms);
+  __asm__ volatile(""); /* keeps this frame on the stack */
 }
 
 static APART void work(long us)
@@ -74,7 +76,7 @@ static void *serve(void *unused)
 static void *join_crowd(void *unused)
 {
   pthread_barrier_wait(&barrier);
-  work(3000000 / argument);
+  work(4000000 / argument);
   return NULL;
 }
 
