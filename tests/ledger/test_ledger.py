@@ -44,6 +44,7 @@ def test_time_in_the_kernel_is_charged_to_no_function(record, workload):
     assert cpu_time(capture) == pytest.approx(charged, rel=.03)
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 @pytest.mark.parametrize("n_cpus", [1, 2])
 def test_short_threads_are_sampled(record, workload, n_cpus):
@@ -55,10 +56,10 @@ def test_short_threads_are_sampled(record, workload, n_cpus):
 
 
 def test_what_no_sample_reaches_makes_no_function_grow(record, workload):
-    capture, _, charged = record("-F", 500, workload("elusive.c"), "short", 500)
+    capture, truth, charged = record("-F", 500, workload("elusive.c"), "short", 500)
     stacks = folded(capture)
     assert share(stacks, lambda frames: frames[1:] == ["[not sampled]"]) > .4
-    assert share(stacks, lambda frames: "think" in frames) < .35
+    assert share(stacks, lambda frames: "think" in frames) < 1 - truth
     assert cpu_time(capture) == pytest.approx(charged, rel=.03)
 
 
@@ -70,12 +71,14 @@ def test_short_processes_count(record):
     assert share(folded(capture), lambda frames: frames[0] == "true") > .4
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_a_crowd_of_threads_skews_nothing(record, workload):
     capture, truth, _ = record(workload("elusive.c"), "crowd", 1000)
     assert share(folded(capture), lambda frames: "work" in frames) == pytest.approx(truth, abs=.03)
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_work_in_step_with_the_timer(record, workload):
     capture, _, _ = record(workload("elusive.c"), "periodic", 10**9 // 999)

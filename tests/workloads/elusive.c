@@ -53,7 +53,10 @@ static APART void think(long ms)
 static APART void work(long us)
 {
   long before = read_clock(CLOCK_THREAD_CPUTIME_ID);
-  spin(turns_a_ms * us / 1000);
+
+  /* The machine's speed varies too much for a fixed number of turns. */
+  while (read_clock(CLOCK_THREAD_CPUTIME_ID) - before < us * 1000)
+    spin(turns_a_ms / 8);
   measured += read_clock(CLOCK_THREAD_CPUTIME_ID) - before;
 }
 
@@ -76,7 +79,7 @@ static void *serve(void *unused)
 static void *join_crowd(void *unused)
 {
   pthread_barrier_wait(&barrier);
-  work(4000000 / argument);
+  work(3000000 / argument);
   return NULL;
 }
 

@@ -53,8 +53,12 @@ void opf_dense_timer_adjust(OpfDenseTimer *timer, guint64 now)
     set_on(timer, FALSE, now);
   else if (totals.n_short - timer->before.n_short >= FEWEST_THREADS && share >= WORTH_IT)
     set_on(timer, TRUE, now);
-  if (timer->is_on && now - timer->varied_at >= VARYING_TIME)
+  if (timer->is_on && now - timer->varied_at >= VARYING_TIME) {
     vary(timer, now);
+    /* A thread that was being made when it was turned on may have been left out, and passes that
+     * on. */
+    opf_meters_hold(timer->meters, plan->dense_clock, FALSE);
+  }
   if (is_due) {
     timer->before = totals;
     timer->judged_at = now;
