@@ -21,7 +21,9 @@ def test_a_removed_sleep_leads(naps):
 
 def test_the_function_that_waits_is_named(naps):
     finding = cli_json("diff", *naps)["finding"]
-    assert "nanosleep" in finding["function"] and finding["cost"] == "waiting"
+    # From glibc 2.41 on, one helper makes the system call for all functions that can be cancelled.
+    assert "nanosleep" in finding["function"] or "syscall_cancel" in finding["function"]
+    assert finding["cost"] == "waiting"
 
 
 def test_fail_above_stops_only_a_larger_regression(naps):

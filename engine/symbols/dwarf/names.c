@@ -239,8 +239,8 @@ OpfFunctionId opf_dwarf_body_function(OpfDwarfReader *reader, OpfUnit *unit, Opf
   if (g_ptr_array_find_with_equal_func(names, function.name, g_str_equal, &kept))
     g_ptr_array_insert(names, 0, g_ptr_array_steal_index(names, kept));
   for (guint i = 0; i < names->len; i++)
-    g_string_append(g_string_append(joined, i > 0 ? OPF_FOLDED_SEPARATOR : ""),
-                    i < MOST_FOLDED_NAMES ? names->pdata[i] : "…");
+    g_string_append_printf(joined, "%s%s", i > 0 ? OPF_FOLDED_SEPARATOR : "",
+                           i < MOST_FOLDED_NAMES ? (const char *)names->pdata[i] : "…");
   function.name = joined->str;
   return opf_builder_add(reader->builder, OPF_TABLE_FUNCTIONS, &function);
 }
