@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "query/timeline/marks.h"
+#include "query/timeline/highlights.h"
 #include "query/timeline/process-chart.h"
 #include "support/random-profile.h"
 
@@ -142,7 +142,7 @@ static void check_part(const OpfProfile *profile, const OpfLane *lane, const Opf
   g_assert_cmpfloat(part->total, ==, total);
 }
 
-static void test_marks(void)
+static void test_highlights(void)
 {
   g_autoptr(OpfQuery) query = opf_query_new();
 
@@ -153,10 +153,10 @@ static void test_marks(void)
     g_autofree guint8 *functions = g_new0(guint8, profile->n_functions);
 
     functions[seed % profile->n_functions] = functions[seed % 4] = TRUE;
-    g_autoptr(OpfMarks) marks = opf_marks_new(tracks, stacks, functions);
+    g_autoptr(OpfHighlights) highlights = opf_highlights_new(tracks, stacks, functions);
     for (guint32 i = 0; i < tracks->n_tracks; i++)
       for (OpfActivity activity = 0; activity < OPF_N_ACTIVITIES; activity++)
-        check_part(profile, &tracks->tracks[i].lanes[activity], &marks->lanes[i][activity],
+        check_part(profile, &tracks->tracks[i].lanes[activity], &highlights->lanes[i][activity],
                    functions);
   }
 }
@@ -252,7 +252,7 @@ int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/tracks/against-reference", test_against_reference);
-  g_test_add_func("/tracks/marks", test_marks);
+  g_test_add_func("/tracks/highlights", test_highlights);
   g_test_add_func("/tracks/missing-columns", test_missing_columns);
   g_test_add_func("/chart/order", test_chart_order);
   g_test_add_func("/chart/long-chain", test_chart_of_a_long_chain);

@@ -1,1 +1,1 @@
-engine_sources += files('lane.c', 'marks.c', 'process-chart.c', 'tracks.c')
+engine_sources += files('highlights.c', 'lane.c', 'process-chart.c', 'tracks.c')

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/timeline/process-chart.h"
-#include "views/timeline/time-chart.h"
+#include "views/timeline/time-rows.h"
 
 typedef enum {
   OPF_LOAD_CPU,
@@ -18,6 +18,6 @@ const char *opf_load_row_name(OpfLoadRow row);
 void opf_load_row_paint(const OpfProcessChart *chart, OpfLoadRow row, const OpfPlot *plot,
                         cairo_t *cr);
 
-/* Adds lines as for OpfChartRows.describe. */
+/* Adds lines as for OpfTimeRowSource.describe. */
 void opf_load_row_describe(const OpfProcessChart *chart, OpfLoadRow row, GPtrArray *lines);
 char *opf_load_row_describe_moment(const OpfProcessChart *chart, OpfLoadRow row, guint64 time);

@@ -16,7 +16,7 @@ G_DECLARE_FINAL_TYPE(OpfProcessesView, opf_processes_view, OPF, PROCESSES_VIEW, 
 struct _OpfProcessesView {
   GtkBox parent;
   OpfState *state;
-  OpfTimeChart *time_chart;
+  OpfTimeRows *time_rows;
   GtkWidget *count;
   OpfProcessChart *chart; /* or NULL */
   OpfTracksRequest asked;
@@ -24,13 +24,13 @@ struct _OpfProcessesView {
 
 G_DEFINE_FINAL_TYPE(OpfProcessesView, opf_processes_view, GTK_TYPE_BOX)
 
-static OpfChartRowInfo row_info(gpointer owner, guint32 row)
+static OpfTimeRowInfo row_info(gpointer owner, guint32 row)
 {
   const OpfProcessChart *chart = OPF_PROCESSES_VIEW(owner)->chart;
 
   if (row >= chart->n_rows)
-    return (OpfChartRowInfo){OPF_TRACK_ALL};
-  return (OpfChartRowInfo){OPF_TRACK_PROCESS, chart->rows[row].process, chart->rows[row].depth};
+    return (OpfTimeRowInfo){OPF_TRACK_ALL};
+  return (OpfTimeRowInfo){OPF_TRACK_PROCESS, chart->rows[row].process, chart->rows[row].depth};
 }
 
 static char *row_name(gpointer owner, guint32 row)
@@ -79,8 +79,8 @@ static void show_chart(gpointer owner, gpointer result, gpointer request)
 
   g_clear_pointer(&self->chart, opf_process_chart_free);
   self->chart = result;
-  opf_time_chart_set_rows(self->time_chart, profile, n_rows,
-                          profile && profile->n_loads > 0 ? OPF_N_LOAD_ROWS : 0);
+  opf_time_rows_set_rows(self->time_rows, profile, n_rows,
+                         profile && profile->n_loads > 0 ? OPF_N_LOAD_ROWS : 0);
   gtk_label_set_text(GTK_LABEL(self->count), chart ? count : "");
 }
 
@@ -101,7 +101,7 @@ static void update(gpointer view, OpfChanges changes)
   if (changes & OPF_CHANGED_RUN) {
     opf_jobs_cancel(opf_state_get_jobs(self->state), self, &building);
     show_chart(self, NULL, NULL);
-    opf_time_chart_reset(self->time_chart);
+    opf_time_rows_reset(self->time_rows);
   }
   if (request)
     opf_jobs_start(opf_state_get_jobs(self->state), self, &building, request);
@@ -109,17 +109,17 @@ static void update(gpointer view, OpfChanges changes)
 
 GtkWidget *opf_processes_view_new(OpfState *state)
 {
-  static const OpfChartRows rows = {row_info,        row_name,  describe_row,
-                                    describe_moment, paint_row, 8.0};
+  static const OpfTimeRowSource rows = {row_info,        row_name,  describe_row,
+                                        describe_moment, paint_row, 8.0};
   OpfProcessesView *self = g_object_new(OPF_TYPE_PROCESSES_VIEW, "visible", TRUE, "orientation",
                                         GTK_ORIENTATION_VERTICAL, NULL);
 
   self->state = state;
-  self->time_chart = opf_time_chart_new(state, _("Process chart"), &rows, self);
+  self->time_rows = opf_time_rows_new(state, _("Process chart"), &rows, self);
   self->count = g_object_new(GTK_TYPE_LABEL, "visible", TRUE, "margin-start", 8, NULL);
   opf_widget_set_class(self->count, "dim-label", TRUE);
-  opf_time_chart_add_control(self->time_chart, self->count);
-  gtk_box_pack_start(GTK_BOX(self), GTK_WIDGET(self->time_chart), TRUE, TRUE, 0);
+  opf_time_rows_add_control(self->time_rows, self->count);
+  gtk_box_pack_start(GTK_BOX(self), GTK_WIDGET(self->time_rows), TRUE, TRUE, 0);
   opf_view_watch(self, state, OPF_CHANGED_RUN | OPF_CHANGED_PROFILE | OPF_CHANGED_FILTER, update);
   return GTK_WIDGET(self);
 }

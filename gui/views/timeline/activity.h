@@ -1,7 +1,7 @@
 /* Paints and describes what a track did. */
 #pragma once
 
-#include "views/timeline/time-chart.h"
+#include "views/timeline/time-rows.h"
 
 OpfColour opf_activity_colour(OpfActivity activity, const OpfTheme *theme);
 
@@ -22,7 +22,7 @@ void opf_activity_fill(cairo_t *cr, const OpfPlot *plot, const double *floors,
 void opf_activity_paint_track(const OpfTracks *tracks, guint32 index, const OpfPlot *plot,
                               cairo_t *cr);
 
-/* As for OpfChartRows.describe and OpfChartRows.describe_moment. */
+/* As for OpfTimeRowSource.describe and OpfTimeRowSource.describe_moment. */
 void opf_activity_describe_track(const OpfTracks *tracks, guint32 index, GPtrArray *lines);
 char *opf_activity_describe_moment(const OpfTracks *tracks, guint32 index, const OpfPlot *plot,
                                    guint64 time);

@@ -1,13 +1,13 @@
 gui_sources += files(
   'activity.c',
-  'marking.c',
+  'highlighting.c',
   'request.c',
-  'time-chart-filter.c',
-  'time-chart-input.c',
-  'time-chart-items.c',
-  'time-chart-paint.c',
-  'time-chart-scale.c',
-  'time-chart.c',
+  'time-rows-filter.c',
+  'time-rows-input.c',
+  'time-rows-items.c',
+  'time-rows-paint.c',
+  'time-rows-scale.c',
+  'time-rows.c',
   'timeline-view.c',
 )
 gui_resources += 'views/timeline/style.css'

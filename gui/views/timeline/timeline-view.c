@@ -6,7 +6,7 @@
 
 #include "present/messages/titles.h"
 #include "views/timeline/activity.h"
-#include "views/timeline/marking.h"
+#include "views/timeline/highlighting.h"
 #include "views/timeline/request.h"
 #include "widgets/view.h"
 
@@ -16,19 +16,20 @@ G_DECLARE_FINAL_TYPE(OpfTimelineView, opf_timeline_view, OPF, TIMELINE_VIEW, Gtk
 struct _OpfTimelineView {
   GtkBox parent;
   OpfState *state;
-  OpfTimeChart *chart;
+  OpfTimeRows *rows;
   GtkWidget *grouping;
-  OpfTracks *tracks;   /* or NULL */
-  OpfMarking *marking; /* or NULL; until its successor is ready, it may be of earlier tracks */
+  OpfTracks *tracks; /* or NULL */
+  OpfHighlighting
+      *highlighting; /* or NULL; until its successor is ready, it may be of earlier tracks */
   OpfTracksRequest asked;
 };
 
 G_DEFINE_FINAL_TYPE(OpfTimelineView, opf_timeline_view, GTK_TYPE_BOX)
 
-static OpfChartRowInfo row_info(gpointer owner, guint32 row)
+static OpfTimeRowInfo row_info(gpointer owner, guint32 row)
 {
   const OpfTrack *track = &OPF_TIMELINE_VIEW(owner)->tracks->tracks[row];
-  return (OpfChartRowInfo){track->kind, track->id, (guint32)track->nested};
+  return (OpfTimeRowInfo){track->kind, track->id, (guint32)track->nested};
 }
 
 static char *row_name(gpointer owner, guint32 row)
@@ -37,14 +38,14 @@ static char *row_name(gpointer owner, guint32 row)
   return opf_track_title(tracks, &tracks->tracks[row]);
 }
 
-/* Marks of the previous snapshot stay while their row does, or a live view would flicker. */
-static gboolean has_marks(OpfTimelineView *self, guint32 row)
+/* Highlights of the previous snapshot stay while their row does, or a live view would flicker. */
+static gboolean has_highlights(OpfTimelineView *self, guint32 row)
 {
-  const OpfTracks *marked = self->marking ? self->marking->tracks : NULL;
+  const OpfTracks *highlighted = self->highlighting ? self->highlighting->tracks : NULL;
 
-  return marked && row < marked->n_tracks &&
-         marked->tracks[row].kind == self->tracks->tracks[row].kind &&
-         marked->tracks[row].id == self->tracks->tracks[row].id;
+  return highlighted && row < highlighted->n_tracks &&
+         highlighted->tracks[row].kind == self->tracks->tracks[row].kind &&
+         highlighted->tracks[row].id == self->tracks->tracks[row].id;
 }
 
 static void describe_row(gpointer owner, guint32 row, GPtrArray *lines)
@@ -52,8 +53,8 @@ static void describe_row(gpointer owner, guint32 row, GPtrArray *lines)
   OpfTimelineView *self = owner;
 
   opf_activity_describe_track(self->tracks, row, lines);
-  if (has_marks(self, row))
-    opf_marking_describe(self->marking, row, lines);
+  if (has_highlights(self, row))
+    opf_highlighting_describe(self->highlighting, row, lines);
 }
 
 static char *describe_moment(gpointer owner, guint32 row, const OpfPlot *plot, guint64 time)
@@ -66,8 +67,8 @@ static void paint_row(gpointer owner, guint32 row, const OpfPlot *plot, cairo_t 
   OpfTimelineView *self = owner;
 
   opf_activity_paint_track(self->tracks, row, plot, cr);
-  if (has_marks(self, row))
-    opf_marking_paint(self->marking, row, plot, cr);
+  if (has_highlights(self, row))
+    opf_highlighting_paint(self->highlighting, row, plot, cr);
 }
 
 static void show_legend(OpfTimelineView *self)
@@ -76,44 +77,45 @@ static void show_legend(OpfTimelineView *self)
   g_autoptr(GString) legend = g_string_new(NULL);
   OpfTheme theme = opf_theme_of(self);
 
-  if (self->marking)
-    opf_marking_append_legend(self->marking, &theme, legend);
+  if (self->highlighting)
+    opf_highlighting_append_legend(self->highlighting, &theme, legend);
   for (OpfActivity i = 0; self->tracks && self->tracks->has_waits && i < OPF_N_ACTIVITIES; i++)
     opf_legend_append(legend, opf_activity_colour(i, &theme), titles[i]);
-  opf_time_chart_set_legend(self->chart, legend->str);
+  opf_time_rows_set_legend(self->rows, legend->str);
 }
 
-static gpointer find_marks(gpointer marking, const OpfProgress *progress, GError **error)
+static gpointer find_highlights(gpointer highlighting, const OpfProgress *progress, GError **error)
 {
-  opf_marking_compute(marking);
-  return marking;
+  opf_highlighting_compute(highlighting);
+  return highlighting;
 }
 
-static void set_marking(OpfTimelineView *self, OpfMarking *marking)
+static void set_highlighting(OpfTimelineView *self, OpfHighlighting *highlighting)
 {
-  g_clear_pointer(&self->marking, opf_marking_free);
-  self->marking = marking;
+  g_clear_pointer(&self->highlighting, opf_highlighting_free);
+  self->highlighting = highlighting;
   show_legend(self);
 }
 
-static void show_marks(gpointer owner, gpointer result, gpointer input)
+static void show_highlights(gpointer owner, gpointer result, gpointer input)
 {
-  OpfMarking *marking = result;
+  OpfHighlighting *highlighting = result;
 
-  set_marking(owner, g_memdup2(marking, sizeof *marking));
-  *marking = (OpfMarking){0};
+  set_highlighting(owner, g_memdup2(highlighting, sizeof *highlighting));
+  *highlighting = (OpfHighlighting){0};
 }
 
-static void renew_marks(OpfTimelineView *self)
+static void renew_highlights(OpfTimelineView *self)
 {
-  static const OpfJobKind kind = {NULL, find_marks, show_marks, (GDestroyNotify)opf_marking_free};
-  OpfMarking *marking = opf_marking_new(self->state, self->tracks);
+  static const OpfJobKind kind = {NULL, find_highlights, show_highlights,
+                                  (GDestroyNotify)opf_highlighting_free};
+  OpfHighlighting *highlighting = opf_highlighting_new(self->state, self->tracks);
 
-  if (marking) {
-    opf_jobs_start(opf_state_get_jobs(self->state), self, &kind, marking);
+  if (highlighting) {
+    opf_jobs_start(opf_state_get_jobs(self->state), self, &kind, highlighting);
   } else {
     opf_jobs_cancel(opf_state_get_jobs(self->state), self, &kind);
-    set_marking(self, NULL);
+    set_highlighting(self, NULL);
   }
 }
 
@@ -124,10 +126,10 @@ static void show_tracks(gpointer owner, gpointer result, gpointer request)
 
   g_clear_pointer(&self->tracks, opf_tracks_unref);
   self->tracks = result;
-  opf_time_chart_set_rows(self->chart, tracks ? tracks->profile : NULL,
-                          tracks ? tracks->n_tracks : 0, 0);
+  opf_time_rows_set_rows(self->rows, tracks ? tracks->profile : NULL, tracks ? tracks->n_tracks : 0,
+                         0);
   show_legend(self);
-  renew_marks(self);
+  renew_highlights(self);
   if (tracks && tracks->event != OPF_NONE) {
     const OpfSamples *samples = &tracks->profile->samples[tracks->event];
     gtk_widget_set_visible(self->grouping, samples->has_cpus && samples->has_threads);
@@ -151,13 +153,13 @@ static void update(gpointer view, OpfChanges changes)
   if (changes & OPF_CHANGED_RUN) {
     opf_jobs_cancel(opf_state_get_jobs(self->state), self, &building);
     show_tracks(self, NULL, NULL);
-    opf_time_chart_reset(self->chart);
+    opf_time_rows_reset(self->rows);
   }
   OpfTracksRequest *request = opf_tracks_request_renew(&self->asked, self->state, changes, by_cpu);
   if (request)
     opf_jobs_start(opf_state_get_jobs(self->state), self, &building, request);
   else if (self->tracks && self->tracks->profile == opf_state_get_profile(self->state))
-    renew_marks(self);
+    renew_highlights(self);
 }
 
 static void on_by_cpu_changed(OpfTimelineView *self)
@@ -186,21 +188,21 @@ static GtkWidget *make_grouping(GSettings *settings)
 
 GtkWidget *opf_timeline_view_new(OpfState *state)
 {
-  static const OpfChartRows rows = {row_info,        row_name,  describe_row,
-                                    describe_moment, paint_row, 4.0};
+  static const OpfTimeRowSource rows = {row_info,        row_name,  describe_row,
+                                        describe_moment, paint_row, 4.0};
   OpfTimelineView *self = g_object_new(OPF_TYPE_TIMELINE_VIEW, "visible", TRUE, "orientation",
                                        GTK_ORIENTATION_VERTICAL, NULL);
   GSettings *settings = opf_state_get_settings(state);
 
   self->state = state;
-  self->chart = opf_time_chart_new(state, _("Timeline"), &rows, self);
+  self->rows = opf_time_rows_new(state, _("Timeline"), &rows, self);
   self->grouping = make_grouping(settings);
-  opf_time_chart_add_control(self->chart, self->grouping);
-  gtk_box_pack_start(GTK_BOX(self), GTK_WIDGET(self->chart), TRUE, TRUE, 0);
+  opf_time_rows_add_control(self->rows, self->grouping);
+  gtk_box_pack_start(GTK_BOX(self), GTK_WIDGET(self->rows), TRUE, TRUE, 0);
 
   g_signal_connect_object(settings, "changed::timeline-by-cpu", G_CALLBACK(on_by_cpu_changed), self,
                           G_CONNECT_SWAPPED);
-  g_signal_connect_swapped(self->chart, "style-updated", G_CALLBACK(show_legend), self);
+  g_signal_connect_swapped(self->rows, "style-updated", G_CALLBACK(show_legend), self);
   opf_view_watch(self, state,
                  OPF_CHANGED_RUN | OPF_CHANGED_PROFILE | OPF_CHANGED_FILTER |
                      OPF_CHANGED_SELECTION | OPF_CHANGED_SEARCH,
@@ -210,7 +212,7 @@ GtkWidget *opf_timeline_view_new(OpfState *state)
 
 static void opf_timeline_view_finalize(GObject *object)
 {
-  g_clear_pointer(&OPF_TIMELINE_VIEW(object)->marking, opf_marking_free);
+  g_clear_pointer(&OPF_TIMELINE_VIEW(object)->highlighting, opf_highlighting_free);
   g_clear_pointer(&OPF_TIMELINE_VIEW(object)->tracks, opf_tracks_unref);
   G_OBJECT_CLASS(opf_timeline_view_parent_class)->finalize(object);
 }

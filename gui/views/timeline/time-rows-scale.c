@@ -1,7 +1,7 @@
-/* Where times and rows are in the time chart, and zooming. */
+/* Where times and rows are, and zooming. */
 #include <math.h>
 
-#include "views/timeline/time-chart-private.h"
+#include "views/timeline/time-rows-private.h"
 
 #define ZOOM_STEP 3.0
 #define SHORTEST_VIEW_NS 1000.0
@@ -15,23 +15,23 @@ double opf_plot_x(const OpfPlot *plot, guint64 time)
 }
 
 /* Rows of load give way first in a low window. */
-static int pinned_height(OpfTimeChart *self)
+static int pinned_height(OpfTimeRows *self)
 {
   int room = gtk_widget_get_allocated_height(self->canvas) - self->ruler_height;
   return CLAMP(room / 12, self->line_height, 2 * self->line_height);
 }
 
-int opf_time_chart_pinned_top(OpfTimeChart *self)
+int opf_time_rows_pinned_top(OpfTimeRows *self)
 {
   int top =
       gtk_widget_get_allocated_height(self->canvas) - (int)self->n_pinned * pinned_height(self);
   return MAX(top, self->ruler_height + self->row_height * (self->n_pinned > 0));
 }
 
-OpfPlot opf_time_chart_plot(OpfTimeChart *self, guint32 row)
+OpfPlot opf_time_rows_plot(OpfTimeRows *self, guint32 row)
 {
   int width =
-      gtk_widget_get_allocated_width(self->canvas) - self->name_width - OPF_CHART_END_MARGIN;
+      gtk_widget_get_allocated_width(self->canvas) - self->name_width - OPF_TIME_ROWS_END_MARGIN;
   double y = self->ruler_height + (double)row * self->row_height -
              floor(gtk_adjustment_get_value(self->pixels));
   OpfPlot plot = {self->canvas, self->name_width, (int)CLAMP(y, -G_MAXINT16, G_MAXINT16),
@@ -43,14 +43,14 @@ OpfPlot opf_time_chart_plot(OpfTimeChart *self, guint32 row)
   plot.to = plot.from + MIN((guint64)gtk_adjustment_get_page_size(self->times), ~plot.from);
   if (row >= self->n_rows) {
     plot.height = pinned_height(self);
-    plot.y = opf_time_chart_pinned_top(self) + (int)(row - self->n_rows) * plot.height;
+    plot.y = opf_time_rows_pinned_top(self) + (int)(row - self->n_rows) * plot.height;
   }
   return plot;
 }
 
-guint32 opf_time_chart_row_at(OpfTimeChart *self, double y)
+guint32 opf_time_rows_row_at(OpfTimeRows *self, double y)
 {
-  int pinned_top = opf_time_chart_pinned_top(self);
+  int pinned_top = opf_time_rows_pinned_top(self);
 
   if (y < self->ruler_height)
     return OPF_NONE;
@@ -62,28 +62,28 @@ guint32 opf_time_chart_row_at(OpfTimeChart *self, double y)
   return row < self->n_rows ? (guint32)row : OPF_NONE;
 }
 
-guint64 opf_time_chart_time_at(OpfTimeChart *self, double x)
+guint64 opf_time_rows_time_at(OpfTimeRows *self, double x)
 {
-  OpfPlot plot = opf_time_chart_plot(self, 0);
+  OpfPlot plot = opf_time_rows_plot(self, 0);
   return (guint64)(gtk_adjustment_get_value(self->times) +
                    CLAMP((x - plot.x) / plot.width, 0, 1) *
                        gtk_adjustment_get_page_size(self->times));
 }
 
-double opf_time_chart_x(OpfTimeChart *self, guint64 time)
+double opf_time_rows_x(OpfTimeRows *self, guint64 time)
 {
-  OpfPlot plot = opf_time_chart_plot(self, 0);
+  OpfPlot plot = opf_time_rows_plot(self, 0);
   guint64 start = self->profile ? self->profile->start : 0;
   return opf_plot_x(&plot, start + MIN(time, ~start));
 }
 
-static double whole_span(OpfTimeChart *self)
+static double whole_span(OpfTimeRows *self)
 {
   guint64 span = self->profile ? self->profile->end - self->profile->start : 0;
   return (double)MIN(span, (guint64)G_MAXINT64) + 1;
 }
 
-void opf_time_chart_show_times(OpfTimeChart *self, double from, double length)
+void opf_time_rows_show_times(OpfTimeRows *self, double from, double length)
 {
   double span = whole_span(self);
 
@@ -93,17 +93,17 @@ void opf_time_chart_show_times(OpfTimeChart *self, double from, double length)
   gtk_widget_set_visible(self->time_bar, length < span);
 }
 
-void opf_time_chart_zoom(OpfTimeChart *self, double factor, guint64 around)
+void opf_time_rows_zoom(OpfTimeRows *self, double factor, guint64 around)
 {
   double from = gtk_adjustment_get_value(self->times);
   double length = gtk_adjustment_get_page_size(self->times);
   double wanted = MAX(length / factor, SHORTEST_VIEW_NS);
 
-  opf_time_chart_show_times(self, (double)around - ((double)around - from) * wanted / length,
-                            wanted);
+  opf_time_rows_show_times(self, (double)around - ((double)around - from) * wanted / length,
+                           wanted);
 }
 
-static guint64 focus_of_zoom(OpfTimeChart *self)
+static guint64 focus_of_zoom(OpfTimeRows *self)
 {
   if (self->shows_time_cursor)
     return self->cursor_time;
@@ -112,29 +112,29 @@ static guint64 focus_of_zoom(OpfTimeChart *self)
 }
 
 /* The first step in goes to the chosen range. */
-void opf_time_chart_zoom_in(OpfTimeChart *self)
+void opf_time_rows_zoom_in(OpfTimeRows *self)
 {
   guint64 from, to;
 
-  if (opf_time_chart_get_range(self, &from, &to) &&
+  if (opf_time_rows_get_range(self, &from, &to) &&
       MAX((double)(to - from) * 1.3, SHORTEST_VIEW_NS) < gtk_adjustment_get_page_size(self->times))
-    opf_time_chart_show_times(self, (double)from - (double)(to - from) * 0.05,
-                              (double)(to - from) * 1.1);
+    opf_time_rows_show_times(self, (double)from - (double)(to - from) * 0.05,
+                             (double)(to - from) * 1.1);
   else
-    opf_time_chart_zoom(self, ZOOM_STEP, focus_of_zoom(self));
+    opf_time_rows_zoom(self, ZOOM_STEP, focus_of_zoom(self));
 }
 
-void opf_time_chart_zoom_out(OpfTimeChart *self)
+void opf_time_rows_zoom_out(OpfTimeRows *self)
 {
-  opf_time_chart_zoom(self, 1 / ZOOM_STEP, focus_of_zoom(self));
+  opf_time_rows_zoom(self, 1 / ZOOM_STEP, focus_of_zoom(self));
 }
 
-void opf_time_chart_zoom_to_all(OpfTimeChart *self)
+void opf_time_rows_zoom_to_all(OpfTimeRows *self)
 {
-  opf_time_chart_show_times(self, 0, whole_span(self));
+  opf_time_rows_show_times(self, 0, whole_span(self));
 }
 
-void opf_time_chart_reveal_row(OpfTimeChart *self, guint32 row)
+void opf_time_rows_reveal_row(OpfTimeRows *self, guint32 row)
 {
   if (row < self->n_rows)
     gtk_adjustment_clamp_page(self->pixels, (double)row * self->row_height,

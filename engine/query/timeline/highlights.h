@@ -8,11 +8,11 @@
 typedef struct {
   OpfTracks *tracks;
   OpfLane (*lanes)[OPF_N_ACTIVITIES]; /* by track; each is a part of that track's lane */
-} OpfMarks;
+} OpfHighlights;
 
 /* `stacks` are of the tracks' profile, and `functions` has a flag for each of its functions. */
-OpfMarks *opf_marks_new(const OpfTracks *tracks, const OpfExpandedStacks *stacks,
-                        const guint8 *functions);
-void opf_marks_free(OpfMarks *marks);
+OpfHighlights *opf_highlights_new(const OpfTracks *tracks, const OpfExpandedStacks *stacks,
+                                  const guint8 *functions);
+void opf_highlights_free(OpfHighlights *highlights);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfMarks, opf_marks_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfHighlights, opf_highlights_free)

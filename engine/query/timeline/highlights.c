@@ -1,4 +1,4 @@
-#include "query/timeline/marks.h"
+#include "query/timeline/highlights.h"
 
 /* By stack plus one. */
 static guint8 *choose_stacks(const OpfExpandedStacks *stacks, const guint8 *functions)
@@ -15,26 +15,27 @@ static guint8 *choose_stacks(const OpfExpandedStacks *stacks, const guint8 *func
   return chosen;
 }
 
-OpfMarks *opf_marks_new(const OpfTracks *tracks, const OpfExpandedStacks *stacks,
-                        const guint8 *functions)
+OpfHighlights *opf_highlights_new(const OpfTracks *tracks, const OpfExpandedStacks *stacks,
+                                  const guint8 *functions)
 {
   g_autofree guint8 *chosen = choose_stacks(stacks, functions);
-  OpfMarks *marks = g_new(OpfMarks, 1);
+  OpfHighlights *highlights = g_new(OpfHighlights, 1);
 
-  marks->tracks = opf_tracks_ref(tracks);
-  marks->lanes = g_malloc_n(tracks->n_tracks, sizeof *marks->lanes);
+  highlights->tracks = opf_tracks_ref(tracks);
+  highlights->lanes = g_malloc_n(tracks->n_tracks, sizeof *highlights->lanes);
   for (guint32 i = 0; i < tracks->n_tracks; i++)
     for (OpfActivity activity = 0; activity < OPF_N_ACTIVITIES; activity++)
-      opf_lane_init_part(&marks->lanes[i][activity], &tracks->tracks[i].lanes[activity], chosen);
-  return marks;
+      opf_lane_init_part(&highlights->lanes[i][activity], &tracks->tracks[i].lanes[activity],
+                         chosen);
+  return highlights;
 }
 
-void opf_marks_free(OpfMarks *marks)
+void opf_highlights_free(OpfHighlights *highlights)
 {
-  for (guint32 i = 0; i < marks->tracks->n_tracks; i++)
+  for (guint32 i = 0; i < highlights->tracks->n_tracks; i++)
     for (OpfActivity activity = 0; activity < OPF_N_ACTIVITIES; activity++)
-      opf_lane_clear(&marks->lanes[i][activity]);
-  g_free(marks->lanes);
-  opf_tracks_unref(marks->tracks);
-  g_free(marks);
+      opf_lane_clear(&highlights->lanes[i][activity]);
+  g_free(highlights->lanes);
+  opf_tracks_unref(highlights->tracks);
+  g_free(highlights);
 }

@@ -1,4 +1,4 @@
-/* The time chart's rows in words, for tooltips and screen readers. */
+/* The rows in words, for tooltips and screen readers. */
 #include "config.h"
 
 #include <glib/gi18n.h>
@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "present/messages/amounts.h"
-#include "views/timeline/time-chart-private.h"
+#include "views/timeline/time-rows-private.h"
 
 /* Takes `lines`. */
 static char *join(GPtrArray *lines, const char *separator)
@@ -22,7 +22,7 @@ static char *join(GPtrArray *lines, const char *separator)
   return g_string_free(text, FALSE);
 }
 
-static GPtrArray *start_lines(OpfTimeChart *self, guint32 row)
+static GPtrArray *start_lines(OpfTimeRows *self, guint32 row)
 {
   GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
 
@@ -44,16 +44,16 @@ static char *describe_pause(const OpfProfile *profile, guint64 time)
   return NULL;
 }
 
-static char *describe_moment(OpfTimeChart *self, guint32 row, guint64 time)
+static char *describe_moment(OpfTimeRows *self, guint32 row, guint64 time)
 {
-  OpfPlot plot = opf_time_chart_plot(self, row);
+  OpfPlot plot = opf_time_rows_plot(self, row);
   guint64 moment = self->profile->start + time;
   char *pause = describe_pause(self->profile, moment);
 
   return pause ? pause : self->rows->describe_moment(self->owner, row, &plot, moment);
 }
 
-char *opf_time_chart_tooltip(OpfTimeChart *self, guint32 row, guint64 time)
+char *opf_time_rows_tooltip(OpfTimeRows *self, guint32 row, guint64 time)
 {
   GPtrArray *lines = start_lines(self, row);
 
@@ -63,22 +63,23 @@ char *opf_time_chart_tooltip(OpfTimeChart *self, guint32 row, guint64 time)
   return join(lines, "\n");
 }
 
-static char *format_time(OpfTimeChart *self, guint64 time)
+static char *format_time(OpfTimeRows *self, guint64 time)
 {
-  return opf_format_instant(time, gtk_adjustment_get_page_size(self->times) / OPF_CHART_KEY_STEPS);
+  return opf_format_instant(time,
+                            gtk_adjustment_get_page_size(self->times) / OPF_TIME_ROWS_KEY_STEPS);
 }
 
-static char *describe_range(OpfTimeChart *self)
+static char *describe_range(OpfTimeRows *self)
 {
   guint64 from, to;
 
-  if (!opf_time_chart_get_range(self, &from, &to))
+  if (!opf_time_rows_get_range(self, &from, &to))
     return NULL;
   g_autofree char *start = format_time(self, from), *end = format_time(self, to);
   return g_strdup_printf(_("Selected from %1$s to %2$s"), start, end);
 }
 
-static char *describe_cursor(OpfTimeChart *self)
+static char *describe_cursor(OpfTimeRows *self)
 {
   char *text = self->is_marking ? describe_range(self)
                                 : describe_moment(self, self->cursor_row, self->cursor_time);
@@ -92,18 +93,18 @@ static char *describe_cursor(OpfTimeChart *self)
 
 static guint count(gpointer chart)
 {
-  return ((OpfTimeChart *)chart)->n_rows + ((OpfTimeChart *)chart)->n_pinned;
+  return ((OpfTimeRows *)chart)->n_rows + ((OpfTimeRows *)chart)->n_pinned;
 }
 
 static guint find_cursor(gpointer chart)
 {
-  return ((OpfTimeChart *)chart)->cursor_row;
+  return ((OpfTimeRows *)chart)->cursor_row;
 }
 
 /* Along a row, each step is read out, so the totals give way to the moment. */
 static char *get_name(gpointer chart, guint row)
 {
-  OpfTimeChart *self = chart;
+  OpfTimeRows *self = chart;
   GPtrArray *lines = start_lines(self, row);
 
   if (self->shows_time_cursor && row == self->cursor_row)
@@ -115,7 +116,7 @@ static char *get_name(gpointer chart, guint row)
 
 static char *get_description(gpointer chart, guint row)
 {
-  OpfTimeChart *self = chart;
+  OpfTimeRows *self = chart;
   GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
 
   if (self->shows_time_cursor && row == self->cursor_row)
@@ -126,7 +127,7 @@ static char *get_description(gpointer chart, guint row)
 
 static guint find_parent(gpointer chart, guint row)
 {
-  OpfTimeChart *self = chart;
+  OpfTimeRows *self = chart;
   guint32 depth = self->rows->info(self->owner, row).depth;
 
   while (depth > 0 && row-- > 0)
@@ -138,37 +139,37 @@ static guint find_parent(gpointer chart, guint row)
 /* A row's place is that of its name, where a click picks it. */
 static gboolean locate(gpointer chart, guint row, GdkRectangle *area)
 {
-  OpfTimeChart *self = chart;
-  OpfPlot plot = opf_time_chart_plot(self, row);
+  OpfTimeRows *self = chart;
+  OpfPlot plot = opf_time_rows_plot(self, row);
 
   *area = (GdkRectangle){0, plot.y, plot.x, plot.height};
   return row >= self->n_rows ||
-         (plot.y + plot.height > self->ruler_height && plot.y < opf_time_chart_pinned_top(self));
+         (plot.y + plot.height > self->ruler_height && plot.y < opf_time_rows_pinned_top(self));
 }
 
 static gboolean is_selected(gpointer chart, guint row)
 {
-  return opf_time_chart_is_picked(chart, row);
+  return opf_time_rows_is_picked(chart, row);
 }
 
 static void go_to(gpointer chart, guint row)
 {
-  OpfTimeChart *self = chart;
+  OpfTimeRows *self = chart;
 
   self->cursor_row = self->anchor_row = row;
-  opf_time_chart_reveal_row(self, row);
+  opf_time_rows_reveal_row(self, row);
   opf_canvas_announce(OPF_CANVAS(self->canvas));
   gtk_widget_queue_draw(self->canvas);
 }
 
 static void pick_alone(gpointer chart, guint row)
 {
-  opf_time_chart_pick(chart, row, OPF_PICK_ALONE);
+  opf_time_rows_pick(chart, row, OPF_PICK_ALONE);
 }
 
 static void toggle(gpointer chart, guint row)
 {
-  opf_time_chart_pick(chart, row, OPF_PICK_TOGGLE);
+  opf_time_rows_pick(chart, row, OPF_PICK_TOGGLE);
 }
 
 static void set_selected(gpointer chart, guint row, gboolean selected)
@@ -176,7 +177,7 @@ static void set_selected(gpointer chart, guint row, gboolean selected)
   toggle(chart, row);
 }
 
-GtkWidget *opf_time_chart_new_canvas(OpfTimeChart *self, const char *name)
+GtkWidget *opf_time_rows_new_canvas(OpfTimeRows *self, const char *name)
 {
   static const OpfCanvasAction actions[] = {
       {"click", N_("Filter by this row alone"), "Return", pick_alone},

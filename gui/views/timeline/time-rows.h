@@ -21,40 +21,40 @@ typedef struct {
   OpfTrackKind kind; /* with `id`, what picking the row filters by; OPF_TRACK_ALL for nothing */
   guint32 id;
   guint32 depth;
-} OpfChartRowInfo;
+} OpfTimeRowInfo;
 
-/* Strings are plain text that may hold control characters. The chart frees them. */
+/* Strings are plain text that may hold control characters. The widget frees them. */
 typedef struct {
-  OpfChartRowInfo (*info)(gpointer owner, guint32 row);
+  OpfTimeRowInfo (*info)(gpointer owner, guint32 row);
   char *(*name)(gpointer owner, guint32 row);
   /* Adds lines on the row as a whole. */
   void (*describe)(gpointer owner, guint32 row, GPtrArray *lines);
   /* What the row has at `time`, or NULL. */
   char *(*describe_moment)(gpointer owner, guint32 row, const OpfPlot *plot, guint64 time);
   void (*paint)(gpointer owner, guint32 row, const OpfPlot *plot, cairo_t *cr);
-  double natural_rows; /* how many rows the chart asks room for, at most */
-} OpfChartRows;
+  double natural_rows; /* how many rows the widget asks room for, at most */
+} OpfTimeRowSource;
 
-#define OPF_TYPE_TIME_CHART (opf_time_chart_get_type())
-G_DECLARE_FINAL_TYPE(OpfTimeChart, opf_time_chart, OPF, TIME_CHART, GtkOverlay)
+#define OPF_TYPE_TIME_ROWS (opf_time_rows_get_type())
+G_DECLARE_FINAL_TYPE(OpfTimeRows, opf_time_rows, OPF, TIME_ROWS, GtkOverlay)
 
-/* `rows` is static, and `owner` outlives the chart. `name` is its accessible name. */
-OpfTimeChart *opf_time_chart_new(OpfState *state, const char *name, const OpfChartRows *rows,
-                                 gpointer owner);
+/* `rows` is static, and `owner` outlives the widget. `name` is its accessible name. */
+OpfTimeRows *opf_time_rows_new(OpfState *state, const char *name, const OpfTimeRowSource *rows,
+                               gpointer owner);
 
 /* Shows `n_rows` that scroll and, after them, `n_pinned` that stay at the bottom. `profile`, which
  * may be NULL, must last until the next call. The zoom stays. */
-void opf_time_chart_set_rows(OpfTimeChart *self, const OpfProfile *profile, guint32 n_rows,
-                             guint32 n_pinned);
+void opf_time_rows_set_rows(OpfTimeRows *self, const OpfProfile *profile, guint32 n_rows,
+                            guint32 n_pinned);
 
 /* Shows all of the time, from the first row. */
-void opf_time_chart_reset(OpfTimeChart *self);
+void opf_time_rows_reset(OpfTimeRows *self);
 
 /* Puts a widget before the zoom buttons. */
-void opf_time_chart_add_control(OpfTimeChart *self, GtkWidget *control);
+void opf_time_rows_add_control(OpfTimeRows *self, GtkWidget *control);
 
 /* Pango markup for the end of the ruler, or NULL. */
-void opf_time_chart_set_legend(OpfTimeChart *self, const char *markup);
+void opf_time_rows_set_legend(OpfTimeRows *self, const char *markup);
 
 /* Times far outside the plot are brought near, as cairo's coordinates have a narrow range. */
 double opf_plot_x(const OpfPlot *plot, guint64 time);

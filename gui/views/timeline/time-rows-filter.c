@@ -1,7 +1,7 @@
-/* Between the chart's rows and range, and the query. */
-#include "views/timeline/time-chart-private.h"
+/* Between the rows and the range, and the query. */
+#include "views/timeline/time-rows-private.h"
 
-gboolean opf_time_chart_get_range(OpfTimeChart *self, guint64 *from, guint64 *to)
+gboolean opf_time_rows_get_range(OpfTimeRows *self, guint64 *from, guint64 *to)
 {
   const OpfQuery *query = opf_state_get_query(self->state);
 
@@ -15,7 +15,7 @@ gboolean opf_time_chart_get_range(OpfTimeChart *self, guint64 *from, guint64 *to
   return query->from > 0 || query->to != OPF_TIME_END;
 }
 
-void opf_time_chart_set_range(OpfTimeChart *self, guint64 from, guint64 to)
+void opf_time_rows_set_range(OpfTimeRows *self, guint64 from, guint64 to)
 {
   g_autoptr(OpfQuery) query = opf_query_copy(opf_state_get_query(self->state));
 
@@ -24,20 +24,20 @@ void opf_time_chart_set_range(OpfTimeChart *self, guint64 from, guint64 to)
   opf_state_set_query(self->state, query);
 }
 
-void opf_time_chart_apply_mark(OpfTimeChart *self)
+void opf_time_rows_apply_mark(OpfTimeRows *self)
 {
   guint64 from, to;
 
   if (!self->is_marking)
     return;
-  opf_time_chart_get_range(self, &from, &to);
+  opf_time_rows_get_range(self, &from, &to);
   self->is_marking = FALSE;
   if (from < to)
-    opf_time_chart_set_range(self, from, to);
+    opf_time_rows_set_range(self, from, to);
   gtk_widget_queue_draw(self->canvas);
 }
 
-void opf_time_chart_note_picks(OpfTimeChart *self)
+void opf_time_rows_note_picks(OpfTimeRows *self)
 {
   const OpfProfile *profile = self->profile;
   const GArray *threads = opf_state_get_query(self->state)->sets[OPF_SET_THREADS];
@@ -51,20 +51,20 @@ void opf_time_chart_note_picks(OpfTimeChart *self)
   }
 }
 
-static OpfSet set_of(OpfChartRowInfo info)
+static OpfSet set_of(OpfTimeRowInfo info)
 {
   return info.kind == OPF_TRACK_CPU ? OPF_SET_CPUS : OPF_SET_THREADS;
 }
 
-static gboolean is_filtered(OpfTimeChart *self, OpfChartRowInfo info)
+static gboolean is_filtered(OpfTimeRows *self, OpfTimeRowInfo info)
 {
   return info.kind != OPF_TRACK_ALL &&
          opf_state_get_query(self->state)->sets[set_of(info)]->len > 0;
 }
 
-gboolean opf_time_chart_is_picked(OpfTimeChart *self, guint32 row)
+gboolean opf_time_rows_is_picked(OpfTimeRows *self, guint32 row)
 {
-  OpfChartRowInfo info = self->rows->info(self->owner, row);
+  OpfTimeRowInfo info = self->rows->info(self->owner, row);
 
   if (!is_filtered(self, info))
     return FALSE;
@@ -73,20 +73,20 @@ gboolean opf_time_chart_is_picked(OpfTimeChart *self, guint32 row)
   return opf_query_allows(opf_state_get_query(self->state), set_of(info), info.id);
 }
 
-gboolean opf_time_chart_is_left_out(OpfTimeChart *self, guint32 row)
+gboolean opf_time_rows_is_left_out(OpfTimeRows *self, guint32 row)
 {
   return is_filtered(self, self->rows->info(self->owner, row)) &&
-         !opf_time_chart_is_picked(self, row);
+         !opf_time_rows_is_picked(self, row);
 }
 
 /* Sets the flags of the threads or CPUs that rows `first` to `last` stand for. */
-static void flag_rows(OpfTimeChart *self, guint32 first, guint32 last, guint8 *flags, guint8 value)
+static void flag_rows(OpfTimeRows *self, guint32 first, guint32 last, guint8 *flags, guint8 value)
 {
   const OpfProfile *profile = self->profile;
   g_autofree guint8 *processes = g_new0(guint8, profile->n_processes);
 
   for (guint32 row = first; row <= last; row++) {
-    OpfChartRowInfo info = self->rows->info(self->owner, row);
+    OpfTimeRowInfo info = self->rows->info(self->owner, row);
     if (info.kind == OPF_TRACK_PROCESS)
       processes[info.id] = TRUE;
     else if (info.kind != OPF_TRACK_ALL)
@@ -97,9 +97,9 @@ static void flag_rows(OpfTimeChart *self, guint32 first, guint32 last, guint8 *f
       flags[thread] = value;
 }
 
-void opf_time_chart_pick(OpfTimeChart *self, guint32 row, OpfPick how)
+void opf_time_rows_pick(OpfTimeRows *self, guint32 row, OpfPick how)
 {
-  OpfChartRowInfo info = self->rows->info(self->owner, row);
+  OpfTimeRowInfo info = self->rows->info(self->owner, row);
   if (info.kind == OPF_TRACK_ALL)
     return;
 
@@ -115,7 +115,7 @@ void opf_time_chart_pick(OpfTimeChart *self, guint32 row, OpfPick how)
   if (how != OPF_PICK_RANGE)
     self->anchor_row = row;
   flag_rows(self, MIN(row, self->anchor_row), MAX(row, self->anchor_row), flags,
-            how != OPF_PICK_TOGGLE || !opf_time_chart_is_picked(self, row));
+            how != OPF_PICK_TOGGLE || !opf_time_rows_is_picked(self, row));
   for (guint32 id = 0; id < n_ids; id++)
     if (flags[id])
       g_array_append_val(ids, id);
@@ -127,7 +127,7 @@ void opf_time_chart_pick(OpfTimeChart *self, guint32 row, OpfPick how)
   opf_state_set_query(self->state, query);
 }
 
-gboolean opf_time_chart_clear_filter(OpfTimeChart *self)
+gboolean opf_time_rows_clear_filter(OpfTimeRows *self)
 {
   g_autoptr(OpfQuery) query = opf_query_copy(opf_state_get_query(self->state));
 

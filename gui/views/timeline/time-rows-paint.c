@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "views/timeline/time-chart-private.h"
+#include "views/timeline/time-rows-private.h"
 
 #define PADDING 8
 #define INDENT 10
@@ -20,7 +20,7 @@ static void fill(cairo_t *cr, OpfColour colour, double alpha, cairo_rectangle_t 
   cairo_fill(cr);
 }
 
-static void rule(OpfTimeChart *self, cairo_t *cr, double alpha, cairo_rectangle_t line)
+static void rule(OpfTimeRows *self, cairo_t *cr, double alpha, cairo_rectangle_t line)
 {
   opf_theme_set_ink(&self->theme, cr, alpha);
   cairo_rectangle(cr, line.x, line.y, line.width, line.height);
@@ -48,7 +48,7 @@ static guint64 round_step(double least)
 }
 
 /* Returns where the legend starts. */
-static int paint_legend(OpfTimeChart *self, cairo_t *cr, const OpfPlot *plot)
+static int paint_legend(OpfTimeRows *self, cairo_t *cr, const OpfPlot *plot)
 {
   g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(self->canvas, NULL);
   int width;
@@ -64,9 +64,9 @@ static int paint_legend(OpfTimeChart *self, cairo_t *cr, const OpfPlot *plot)
   return plot->x + plot->width - width;
 }
 
-static void paint_ruler(OpfTimeChart *self, cairo_t *cr, int height)
+static void paint_ruler(OpfTimeRows *self, cairo_t *cr, int height)
 {
-  OpfPlot plot = opf_time_chart_plot(self, 0);
+  OpfPlot plot = opf_time_rows_plot(self, 0);
   g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(self->canvas, NULL);
   guint64 from = plot.from - self->profile->start, to = plot.to - self->profile->start;
   guint64 step = round_step((double)(to - from) * TICK_LINES * self->line_height / plot.width);
@@ -74,7 +74,7 @@ static void paint_ruler(OpfTimeChart *self, cairo_t *cr, int height)
 
   for (guint64 tick = from / step + (from % step > 0); tick <= to / step; tick++) {
     g_autofree char *label = opf_format_instant(tick * step, (double)step);
-    double x = floor(opf_time_chart_x(self, tick * step));
+    double x = floor(opf_time_rows_x(self, tick * step));
     pango_layout_set_text(layout, label, -1);
     pango_layout_get_pixel_size(layout, &width, NULL);
     double top = x + width + PADDING < end ? 4 : self->ruler_height;
@@ -87,9 +87,9 @@ static void paint_ruler(OpfTimeChart *self, cairo_t *cr, int height)
   }
 }
 
-static void paint_name(OpfTimeChart *self, cairo_t *cr, guint32 row, const OpfPlot *plot)
+static void paint_name(OpfTimeRows *self, cairo_t *cr, guint32 row, const OpfPlot *plot)
 {
-  OpfChartRowInfo info = self->rows->info(self->owner, row);
+  OpfTimeRowInfo info = self->rows->info(self->owner, row);
   g_autofree char *name = self->rows->name(self->owner, row);
   g_autofree char *start = g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), plot->x));
   g_autofree char *plain = opf_text_plain(start);
@@ -103,12 +103,12 @@ static void paint_name(OpfTimeChart *self, cairo_t *cr, guint32 row, const OpfPl
   pango_cairo_show_layout(cr, layout);
 }
 
-static void paint_row(OpfTimeChart *self, cairo_t *cr, guint32 row)
+static void paint_row(OpfTimeRows *self, cairo_t *cr, guint32 row)
 {
-  OpfPlot plot = opf_time_chart_plot(self, row);
+  OpfPlot plot = opf_time_rows_plot(self, row);
   cairo_rectangle_t whole = {0, plot.y, plot.x + plot.width, plot.height};
 
-  if (opf_time_chart_is_picked(self, row)) {
+  if (opf_time_rows_is_picked(self, row)) {
     fill(cr, self->theme.accent, 0.22, (cairo_rectangle_t){0, plot.y, plot.x - 2, plot.height});
     fill(cr, self->theme.accent, 1, (cairo_rectangle_t){0, plot.y, 3, plot.height});
   }
@@ -123,7 +123,7 @@ static void paint_row(OpfTimeChart *self, cairo_t *cr, guint32 row)
   self->rows->paint(self->owner, row, &plot, cr);
   cairo_restore(cr);
 
-  if (opf_time_chart_is_left_out(self, row)) {
+  if (opf_time_rows_is_left_out(self, row)) {
     whole.x = self->theme.high_contrast ? plot.x : 0;
     fill(cr, self->theme.background, 0.55, whole);
   }
@@ -132,22 +132,22 @@ static void paint_row(OpfTimeChart *self, cairo_t *cr, guint32 row)
                      plot.height);
 }
 
-static void paint_rows(OpfTimeChart *self, cairo_t *cr, int width)
+static void paint_rows(OpfTimeRows *self, cairo_t *cr, int width)
 {
-  int bottom = opf_time_chart_pinned_top(self);
+  int bottom = opf_time_rows_pinned_top(self);
 
   cairo_save(cr);
   cairo_rectangle(cr, 0, self->ruler_height, width, bottom - self->ruler_height);
   cairo_clip(cr);
-  for (guint32 row = opf_time_chart_row_at(self, self->ruler_height);
-       row < self->n_rows && opf_time_chart_plot(self, row).y < bottom; row++)
+  for (guint32 row = opf_time_rows_row_at(self, self->ruler_height);
+       row < self->n_rows && opf_time_rows_plot(self, row).y < bottom; row++)
     paint_row(self, cr, row);
   cairo_restore(cr);
   for (guint32 i = 0; i < self->n_pinned; i++)
     paint_row(self, cr, self->n_rows + i);
 }
 
-static void hatch(OpfTimeChart *self, cairo_t *cr, cairo_rectangle_t area)
+static void hatch(OpfTimeRows *self, cairo_t *cr, cairo_rectangle_t area)
 {
   cairo_save(cr);
   cairo_rectangle(cr, area.x, area.y, area.width, area.height);
@@ -162,7 +162,7 @@ static void hatch(OpfTimeChart *self, cairo_t *cr, cairo_rectangle_t area)
   cairo_restore(cr);
 }
 
-static void paint_pause(OpfTimeChart *self, cairo_t *cr, cairo_rectangle_t area)
+static void paint_pause(OpfTimeRows *self, cairo_t *cr, cairo_rectangle_t area)
 {
   g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(self->canvas, _("Paused"));
   int width;
@@ -183,9 +183,9 @@ static void paint_pause(OpfTimeChart *self, cairo_t *cr, cairo_rectangle_t area)
   pango_cairo_show_layout(cr, layout);
 }
 
-static void paint_pauses(OpfTimeChart *self, cairo_t *cr, int height)
+static void paint_pauses(OpfTimeRows *self, cairo_t *cr, int height)
 {
-  OpfPlot plot = opf_time_chart_plot(self, 0);
+  OpfPlot plot = opf_time_rows_plot(self, 0);
 
   for (guint32 i = 0; i < self->profile->n_spans; i++) {
     const OpfSpan *span = &self->profile->spans[i];
@@ -199,16 +199,16 @@ static void paint_pauses(OpfTimeChart *self, cairo_t *cr, int height)
   }
 }
 
-static void paint_range(OpfTimeChart *self, cairo_t *cr, int height)
+static void paint_range(OpfTimeRows *self, cairo_t *cr, int height)
 {
-  OpfPlot plot = opf_time_chart_plot(self, 0);
+  OpfPlot plot = opf_time_rows_plot(self, 0);
   double top = self->ruler_height, end = plot.x + plot.width;
   guint64 from, to;
 
   cairo_rectangle(cr, plot.x, 0, plot.width + 1, height);
   cairo_clip(cr);
-  if (opf_time_chart_get_range(self, &from, &to)) {
-    double left = floor(opf_time_chart_x(self, from)), right = floor(opf_time_chart_x(self, to));
+  if (opf_time_rows_get_range(self, &from, &to)) {
+    double left = floor(opf_time_rows_x(self, from)), right = floor(opf_time_rows_x(self, to));
     fill(cr, self->theme.background, 0.6,
          (cairo_rectangle_t){plot.x, top, MAX(left - plot.x, 0), height});
     fill(cr, self->theme.background, 0.6,
@@ -219,10 +219,10 @@ static void paint_range(OpfTimeChart *self, cairo_t *cr, int height)
   }
   if (self->shows_time_cursor && gtk_widget_has_focus(self->canvas))
     rule(self, cr, 0.8,
-         (cairo_rectangle_t){floor(opf_time_chart_x(self, self->cursor_time)), 0, 1, height});
+         (cairo_rectangle_t){floor(opf_time_rows_x(self, self->cursor_time)), 0, 1, height});
 }
 
-gboolean opf_time_chart_draw(OpfTimeChart *self, cairo_t *cr)
+gboolean opf_time_rows_draw(OpfTimeRows *self, cairo_t *cr)
 {
   int width = gtk_widget_get_allocated_width(self->canvas);
   int height = gtk_widget_get_allocated_height(self->canvas);

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "views/timeline/time-chart-private.h"
+#include "views/timeline/time-rows-private.h"
 
 #define DRAG_PIXELS 3
 #define GRIP_PIXELS 5
@@ -15,20 +15,20 @@ static OpfPick pick_for(GdkModifierType modifiers, OpfPick plain)
 }
 
 /* If `x` is on an edge of the range, returns the other edge's time; else OPF_NO_TIME. */
-static guint64 opposite_edge(OpfTimeChart *self, double x)
+static guint64 opposite_edge(OpfTimeRows *self, double x)
 {
   guint64 from, to;
 
-  if (!opf_time_chart_get_range(self, &from, &to))
+  if (!opf_time_rows_get_range(self, &from, &to))
     return OPF_NO_TIME;
-  if (fabs(x - opf_time_chart_x(self, to)) < GRIP_PIXELS)
+  if (fabs(x - opf_time_rows_x(self, to)) < GRIP_PIXELS)
     return from;
-  return fabs(x - opf_time_chart_x(self, from)) < GRIP_PIXELS ? to : OPF_NO_TIME;
+  return fabs(x - opf_time_rows_x(self, from)) < GRIP_PIXELS ? to : OPF_NO_TIME;
 }
 
-static gboolean on_press(OpfTimeChart *self, const GdkEventButton *event)
+static gboolean on_press(OpfTimeRows *self, const GdkEventButton *event)
 {
-  guint32 row = opf_time_chart_row_at(self, event->y);
+  guint32 row = opf_time_rows_row_at(self, event->y);
 
   if (!self->profile || event->button != GDK_BUTTON_PRIMARY)
     return GDK_EVENT_PROPAGATE;
@@ -38,27 +38,27 @@ static gboolean on_press(OpfTimeChart *self, const GdkEventButton *event)
   gtk_widget_grab_focus(self->canvas);
   if (event->x < self->name_width) {
     if (row != OPF_NONE && event->type == GDK_BUTTON_PRESS)
-      opf_time_chart_pick(self, row, pick_for(event->state, OPF_PICK_ALONE));
+      opf_time_rows_pick(self, row, pick_for(event->state, OPF_PICK_ALONE));
   } else if (event->type == GDK_2BUTTON_PRESS) {
     self->is_pressed = FALSE;
-    opf_time_chart_zoom(self, 4, opf_time_chart_time_at(self, event->x));
+    opf_time_rows_zoom(self, 4, opf_time_rows_time_at(self, event->x));
   } else {
     guint64 edge = opposite_edge(self, event->x);
     self->is_pressed = TRUE;
     self->press_x = event->x;
-    self->anchor_time = edge != OPF_NO_TIME ? edge : opf_time_chart_time_at(self, event->x);
+    self->anchor_time = edge != OPF_NO_TIME ? edge : opf_time_rows_time_at(self, event->x);
   }
   gtk_widget_queue_draw(self->canvas);
   return GDK_EVENT_STOP;
 }
 
-static gboolean on_motion(OpfTimeChart *self, const GdkEventMotion *event)
+static gboolean on_motion(OpfTimeRows *self, const GdkEventMotion *event)
 {
   const char *shape = "default";
 
   if (self->is_pressed && (self->is_marking || fabs(event->x - self->press_x) >= DRAG_PIXELS)) {
     self->is_marking = TRUE;
-    self->cursor_time = opf_time_chart_time_at(self, event->x);
+    self->cursor_time = opf_time_rows_time_at(self, event->x);
     gtk_widget_queue_draw(self->canvas);
   }
   if (event->x >= self->name_width)
@@ -70,18 +70,18 @@ static gboolean on_motion(OpfTimeChart *self, const GdkEventMotion *event)
 }
 
 /* A click beside the range lets go of it. */
-static gboolean on_release(OpfTimeChart *self, const GdkEventButton *event)
+static gboolean on_release(OpfTimeRows *self, const GdkEventButton *event)
 {
-  guint64 from, to, time = opf_time_chart_time_at(self, event->x);
+  guint64 from, to, time = opf_time_rows_time_at(self, event->x);
 
   if (!self->is_pressed || event->button != GDK_BUTTON_PRIMARY)
     return GDK_EVENT_PROPAGATE;
   self->is_pressed = FALSE;
   self->cursor_time = time;
   if (self->is_marking)
-    opf_time_chart_apply_mark(self);
-  else if (opf_time_chart_get_range(self, &from, &to) && (time < from || time > to))
-    opf_time_chart_set_range(self, 0, OPF_TIME_END);
+    opf_time_rows_apply_mark(self);
+  else if (opf_time_rows_get_range(self, &from, &to) && (time < from || time > to))
+    opf_time_rows_set_range(self, 0, OPF_TIME_END);
   return GDK_EVENT_STOP;
 }
 
@@ -91,14 +91,14 @@ static void nudge(GtkAdjustment *adjustment, double steps)
                                            steps * gtk_adjustment_get_step_increment(adjustment));
 }
 
-static gboolean on_scroll(OpfTimeChart *self, const GdkEventScroll *event)
+static gboolean on_scroll(OpfTimeRows *self, const GdkEventScroll *event)
 {
   double across = (event->direction == GDK_SCROLL_RIGHT) - (event->direction == GDK_SCROLL_LEFT);
   double down = (event->direction == GDK_SCROLL_DOWN) - (event->direction == GDK_SCROLL_UP);
 
   gdk_event_get_scroll_deltas((const GdkEvent *)event, &across, &down);
   if (event->state & GDK_CONTROL_MASK) {
-    opf_time_chart_zoom(self, pow(WHEEL_ZOOM, -down), opf_time_chart_time_at(self, event->x));
+    opf_time_rows_zoom(self, pow(WHEEL_ZOOM, -down), opf_time_rows_time_at(self, event->x));
   } else if (event->state & GDK_SHIFT_MASK) {
     nudge(self->times, across + down);
   } else {
@@ -109,36 +109,35 @@ static gboolean on_scroll(OpfTimeChart *self, const GdkEventScroll *event)
   return GDK_EVENT_STOP;
 }
 
-static gboolean on_tooltip(OpfTimeChart *self, int x, int y, gboolean by_keyboard,
+static gboolean on_tooltip(OpfTimeRows *self, int x, int y, gboolean by_keyboard,
                            GtkTooltip *tooltip)
 {
-  guint32 row = by_keyboard ? self->cursor_row : opf_time_chart_row_at(self, y);
+  guint32 row = by_keyboard ? self->cursor_row : opf_time_rows_row_at(self, y);
 
   if (row >= self->n_rows + self->n_pinned || self->is_pressed)
     return FALSE;
-  guint64 time =
-      by_keyboard || x < self->name_width ? OPF_NO_TIME : opf_time_chart_time_at(self, x);
-  g_autofree char *text = opf_time_chart_tooltip(self, row, time);
+  guint64 time = by_keyboard || x < self->name_width ? OPF_NO_TIME : opf_time_rows_time_at(self, x);
+  g_autofree char *text = opf_time_rows_tooltip(self, row, time);
   g_autofree char *start =
       g_utf8_substring(text, 0, MIN(g_utf8_strlen(text, -1), TOOLTIP_CHARACTERS));
   gtk_tooltip_set_text(tooltip, start);
   return TRUE;
 }
 
-static void move_row(OpfTimeChart *self, gint64 steps, gboolean extend)
+static void move_row(OpfTimeRows *self, gint64 steps, gboolean extend)
 {
   gint64 last = (gint64)self->n_rows + self->n_pinned - 1;
 
   self->cursor_row = (guint32)CLAMP(self->cursor_row + steps, 0, last);
-  opf_time_chart_reveal_row(self, self->cursor_row);
+  opf_time_rows_reveal_row(self, self->cursor_row);
   if (extend)
-    opf_time_chart_pick(self, self->cursor_row, OPF_PICK_RANGE);
+    opf_time_rows_pick(self, self->cursor_row, OPF_PICK_RANGE);
   else
     self->anchor_row = self->cursor_row;
   opf_canvas_announce(OPF_CANVAS(self->canvas));
 }
 
-static void move_time(OpfTimeChart *self, int steps, gboolean extend)
+static void move_time(OpfTimeRows *self, int steps, gboolean extend)
 {
   double from = gtk_adjustment_get_value(self->times);
   double length = gtk_adjustment_get_page_size(self->times);
@@ -148,9 +147,9 @@ static void move_time(OpfTimeChart *self, int steps, gboolean extend)
   if (extend && !self->is_marking)
     self->anchor_time = (guint64)time;
   if (!extend)
-    opf_time_chart_apply_mark(self);
-  time =
-      CLAMP(time + steps * length / OPF_CHART_KEY_STEPS, 0, gtk_adjustment_get_upper(self->times));
+    opf_time_rows_apply_mark(self);
+  time = CLAMP(time + steps * length / OPF_TIME_ROWS_KEY_STEPS, 0,
+               gtk_adjustment_get_upper(self->times));
   self->cursor_time = (guint64)time;
   self->shows_time_cursor = TRUE;
   self->is_marking = extend;
@@ -158,18 +157,18 @@ static void move_time(OpfTimeChart *self, int steps, gboolean extend)
   opf_canvas_announce(OPF_CANVAS(self->canvas));
 }
 
-static gboolean back_out(OpfTimeChart *self)
+static gboolean back_out(OpfTimeRows *self)
 {
   if (self->is_marking)
     self->is_marking = self->is_pressed = FALSE;
   else if (gtk_widget_get_visible(self->time_bar))
-    opf_time_chart_zoom_to_all(self);
+    opf_time_rows_zoom_to_all(self);
   else
-    return opf_time_chart_clear_filter(self);
+    return opf_time_rows_clear_filter(self);
   return TRUE;
 }
 
-static gboolean on_movement_key(OpfTimeChart *self, guint key, gboolean shift)
+static gboolean on_movement_key(OpfTimeRows *self, guint key, gboolean shift)
 {
   gint64 page = MAX(1, (gint64)gtk_adjustment_get_page_size(self->pixels) / self->row_height);
 
@@ -186,7 +185,7 @@ static gboolean on_movement_key(OpfTimeChart *self, guint key, gboolean shift)
   return TRUE;
 }
 
-static gboolean on_key(OpfTimeChart *self, const GdkEventKey *event)
+static gboolean on_key(OpfTimeRows *self, const GdkEventKey *event)
 {
   guint key = event->keyval;
 
@@ -196,29 +195,29 @@ static gboolean on_key(OpfTimeChart *self, const GdkEventKey *event)
   if (key == GDK_KEY_Escape)
     return back_out(self);
   if (key == GDK_KEY_space)
-    opf_time_chart_pick(self, self->cursor_row, OPF_PICK_TOGGLE);
+    opf_time_rows_pick(self, self->cursor_row, OPF_PICK_TOGGLE);
   else if (key == GDK_KEY_Return || key == GDK_KEY_KP_Enter)
-    opf_time_chart_pick(self, self->cursor_row, pick_for(event->state, OPF_PICK_ALONE));
+    opf_time_rows_pick(self, self->cursor_row, pick_for(event->state, OPF_PICK_ALONE));
   else if (key == GDK_KEY_plus || key == GDK_KEY_equal || key == GDK_KEY_KP_Add)
-    opf_time_chart_zoom_in(self);
+    opf_time_rows_zoom_in(self);
   else if (key == GDK_KEY_minus || key == GDK_KEY_KP_Subtract)
-    opf_time_chart_zoom_out(self);
+    opf_time_rows_zoom_out(self);
   else if (key == GDK_KEY_0 || key == GDK_KEY_KP_0)
-    opf_time_chart_zoom_to_all(self);
+    opf_time_rows_zoom_to_all(self);
   else
     return on_movement_key(self, key, event->state & GDK_SHIFT_MASK);
   return GDK_EVENT_STOP;
 }
 
 /* A range that is marked with Shift and the arrows counts once Shift is let go. */
-static gboolean on_key_release(OpfTimeChart *self, const GdkEventKey *event)
+static gboolean on_key_release(OpfTimeRows *self, const GdkEventKey *event)
 {
   if (!self->is_pressed && (event->keyval == GDK_KEY_Shift_L || event->keyval == GDK_KEY_Shift_R))
-    opf_time_chart_apply_mark(self);
+    opf_time_rows_apply_mark(self);
   return GDK_EVENT_PROPAGATE;
 }
 
-void opf_time_chart_connect_input(OpfTimeChart *self)
+void opf_time_rows_connect_input(OpfTimeRows *self)
 {
   gtk_widget_set_has_tooltip(self->canvas, TRUE);
   gtk_widget_add_events(self->canvas, GDK_BUTTON_RELEASE_MASK | GDK_KEY_RELEASE_MASK);

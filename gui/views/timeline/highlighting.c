@@ -1,6 +1,6 @@
 #include "config.h"
 
-#include "views/timeline/marking.h"
+#include "views/timeline/highlighting.h"
 
 #include <glib/gi18n.h>
 
@@ -15,7 +15,7 @@
 #define WAIT_ALPHA 0.4
 #define LEGEND_CHARACTERS 28
 
-OpfMarking *opf_marking_new(OpfState *state, const OpfTracks *tracks)
+OpfHighlighting *opf_highlighting_new(OpfState *state, const OpfTracks *tracks)
 {
   const OpfFilter *filter = opf_state_get_filter(state);
   const OpfSelection *selection = opf_state_get_selection(state);
@@ -24,35 +24,37 @@ OpfMarking *opf_marking_new(OpfState *state, const OpfTracks *tracks)
   if (!tracks || !filter || filter->profile != tracks->profile ||
       (!search && (selection->automatic || selection->function == OPF_NONE)))
     return NULL;
-  OpfMarking marking = {opf_tracks_ref(tracks), opf_filter_ref(filter),
-                        search ? g_regex_ref(search) : NULL, selection->function};
-  return g_memdup2(&marking, sizeof marking);
+  OpfHighlighting highlighting = {opf_tracks_ref(tracks), opf_filter_ref(filter),
+                                  search ? g_regex_ref(search) : NULL, selection->function};
+  return g_memdup2(&highlighting, sizeof highlighting);
 }
 
-void opf_marking_free(OpfMarking *marking)
+void opf_highlighting_free(OpfHighlighting *highlighting)
 {
-  g_clear_pointer(&marking->marks, opf_marks_free);
-  g_clear_pointer(&marking->search, g_regex_unref);
-  g_clear_pointer(&marking->filter, opf_filter_unref);
-  g_clear_pointer(&marking->tracks, opf_tracks_unref);
-  g_free(marking);
+  g_clear_pointer(&highlighting->highlights, opf_highlights_free);
+  g_clear_pointer(&highlighting->search, g_regex_unref);
+  g_clear_pointer(&highlighting->filter, opf_filter_unref);
+  g_clear_pointer(&highlighting->tracks, opf_tracks_unref);
+  g_free(highlighting);
 }
 
-void opf_marking_compute(OpfMarking *marking)
+void opf_highlighting_compute(OpfHighlighting *highlighting)
 {
-  const OpfProfile *profile = marking->tracks->profile;
+  const OpfProfile *profile = highlighting->tracks->profile;
   g_autofree guint8 *functions = g_new(guint8, profile->n_functions);
 
   for (OpfFunctionId id = 0; id < profile->n_functions; id++)
-    functions[id] = marking->search
-                        ? (guint8)opf_search_matches(marking->search, profile->functions[id].name)
-                        : id == marking->function;
-  marking->marks = opf_marks_new(marking->tracks, marking->filter->stacks, functions);
+    functions[id] = highlighting->search ? (guint8)opf_search_matches(highlighting->search,
+                                                                      profile->functions[id].name)
+                                         : id == highlighting->function;
+  highlighting->highlights =
+      opf_highlights_new(highlighting->tracks, highlighting->filter->stacks, functions);
 }
 
-static OpfColour choose_colour(const OpfMarking *marking, const OpfTheme *theme)
+static OpfColour choose_colour(const OpfHighlighting *highlighting, const OpfTheme *theme)
 {
-  return opf_theme_mark(theme, marking->search ? opf_palette_match(theme->dark) : theme->accent);
+  return opf_theme_mark(theme,
+                        highlighting->search ? opf_palette_match(theme->dark) : theme->accent);
 }
 
 static void paint_waits(const OpfLane *parts, const OpfPlot *plot, cairo_t *cr)
@@ -71,10 +73,11 @@ static void paint_waits(const OpfLane *parts, const OpfPlot *plot, cairo_t *cr)
   opf_activity_fill(cr, plot, floors, sums);
 }
 
-void opf_marking_paint(const OpfMarking *marking, guint32 track, const OpfPlot *plot, cairo_t *cr)
+void opf_highlighting_paint(const OpfHighlighting *highlighting, guint32 track, const OpfPlot *plot,
+                            cairo_t *cr)
 {
-  const OpfLane *parts = marking->marks->lanes[track];
-  OpfColour colour = choose_colour(marking, plot->theme);
+  const OpfLane *parts = highlighting->highlights->lanes[track];
+  OpfColour colour = choose_colour(highlighting, plot->theme);
 
   opf_cairo_set_tint(cr, colour, WAIT_ALPHA);
   paint_waits(parts, plot, cr);
@@ -82,26 +85,26 @@ void opf_marking_paint(const OpfMarking *marking, guint32 track, const OpfPlot *
     return;
 
   g_autofree double *levels =
-      opf_activity_part_levels(marking->tracks, track, &parts[OPF_ACTIVITY_RUNNING], plot);
+      opf_activity_part_levels(highlighting->tracks, track, &parts[OPF_ACTIVITY_RUNNING], plot);
   for (int x = 0; x < plot->width; x++)
     levels[x] = levels[x] > 1e-6 ? MAX(levels[x], LEAST_LEVEL) : 0;
   opf_cairo_set_colour(cr, colour);
   opf_activity_fill(cr, plot, NULL, levels);
 }
 
-static char *new_title(const OpfMarking *marking)
+static char *new_title(const OpfHighlighting *highlighting)
 {
-  if (marking->search)
+  if (highlighting->search)
     return g_strdup(_("search matches"));
-  return opf_display_name(marking->tracks->profile->functions[marking->function].name);
+  return opf_display_name(highlighting->tracks->profile->functions[highlighting->function].name);
 }
 
-void opf_marking_describe(const OpfMarking *marking, guint32 track, GPtrArray *lines)
+void opf_highlighting_describe(const OpfHighlighting *highlighting, guint32 track, GPtrArray *lines)
 {
-  const OpfTracks *tracks = marking->tracks;
-  const OpfLane *parts = marking->marks->lanes[track];
+  const OpfTracks *tracks = highlighting->tracks;
+  const OpfLane *parts = highlighting->highlights->lanes[track];
   double waited = parts[OPF_ACTIVITY_PREEMPTED].total + parts[OPF_ACTIVITY_SLEEPING].total;
-  g_autofree char *title = new_title(marking);
+  g_autofree char *title = new_title(highlighting);
 
   if (parts[OPF_ACTIVITY_RUNNING].length > 0) {
     g_autofree char *weight = opf_format_weight(parts[OPF_ACTIVITY_RUNNING].total,
@@ -116,12 +119,13 @@ void opf_marking_describe(const OpfMarking *marking, guint32 track, GPtrArray *l
   }
 }
 
-void opf_marking_append_legend(const OpfMarking *marking, const OpfTheme *theme, GString *markup)
+void opf_highlighting_append_legend(const OpfHighlighting *highlighting, const OpfTheme *theme,
+                                    GString *markup)
 {
-  g_autofree char *title = new_title(marking);
+  g_autofree char *title = new_title(highlighting);
   glong length = g_utf8_strlen(title, -1);
   g_autofree char *end = g_utf8_substring(title, MAX(length - LEGEND_CHARACTERS, 0), length);
   g_autofree char *shown = g_strconcat(length > LEGEND_CHARACTERS ? "…" : "", end, NULL);
 
-  opf_legend_append(markup, choose_colour(marking, theme), shown);
+  opf_legend_append(markup, choose_colour(highlighting, theme), shown);
 }
