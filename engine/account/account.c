@@ -1,6 +1,7 @@
 #include "account/account.h"
 
 #include "account/crowd.h"
+#include "account/deaths.h"
 #include "account/wait-time.h"
 #include "base/limits.h"
 
@@ -12,12 +13,6 @@
 #define PIECE_DIVISOR 8
 /* After so long without a sign, a thread that seems to run may have lost its last record. */
 #define LONG_SILENCE (100 * OPF_NS_PER_MS)
-/* Guesses of what dying costs, which share out the time that is known to be missing. Giving memory
- * back takes a part of the kernel time that getting it took. */
-#define THREAD_DEATH (30 * OPF_NS_PER_US)
-#define PROCESS_DEATH (100 * OPF_NS_PER_US)
-#define KERNEL_TIME_DIVISOR 8
-#define LARGEST_CORRECTION 10.0
 #define DEAREST_SWITCH (30 * OPF_NS_PER_US)
 /* Less than this part of the CPU time is not worth a sample for each thread. */
 #define NEGLIGIBLE_DIVISOR 200
@@ -60,13 +55,6 @@ typedef struct {
   Blindness blindness;
 } Cpu;
 
-typedef struct {
-  OpfThreadId thread;
-  guint16 cpu;
-  guint64 time;
-  guint64 dying; /* a guess */
-} Death;
-
 struct OpfAccount {
   OpfAccountSetup setup;
   OpfCpuOutput cpu_output;
@@ -74,7 +62,7 @@ struct OpfAccount {
   GHashTable *threads;        /* the living, by tid */
   GHashTable *crowds;         /* by pid */
   Cpu cpus[OPF_MAX_CPUS + 1]; /* the last stands for all, or an unknown one */
-  GArray *deaths;
+  OpfDeaths *deaths;
   guint64 dense_period;
   OpfAccountTotals totals;
 };
@@ -88,7 +76,7 @@ OpfAccount *opf_account_new(OpfBuilder *builder, const OpfAccountSetup *setup)
   account->wait_output = (OpfWaitOutput){builder, setup->wait_event, opf_causes_new(builder)};
   account->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   account->crowds = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)opf_crowd_free);
-  account->deaths = g_array_new(FALSE, FALSE, sizeof(Death));
+  account->deaths = opf_deaths_new();
   return account;
 }
 
@@ -97,7 +85,7 @@ void opf_account_free(OpfAccount *account)
   opf_causes_free(account->wait_output.causes);
   g_hash_table_unref(account->threads);
   g_hash_table_unref(account->crowds);
-  g_array_unref(account->deaths);
+  opf_deaths_free(account->deaths);
   g_free(account);
 }
 
@@ -176,6 +164,7 @@ static void tally(OpfAccount *account, Thread *thread)
   if (cpu->in_kernel > thread->tallied_in_kernel && thread->tid != thread->pid)
     opf_crowd_add_ticks(thread->crowd, OPF_NONE,
                         (guint64)(cpu->in_kernel - thread->tallied_in_kernel) / cpu->period);
+  thread->crowd->kernel_time += (guint64)(cpu->in_kernel - thread->tallied_in_kernel);
   thread->tallied_in_kernel = cpu->in_kernel;
 }
 
@@ -371,15 +360,10 @@ void opf_account_exit(OpfAccount *account, const OpfMoment *at)
     account->totals.short_time += total;
     account->totals.n_short++;
   }
-  gboolean is_last = thread->crowd->n_living == 1;
-  Death death = {
-      thread->cpu.thread,
-      at->cpu,
-      at->time,
-      is_last ? PROCESS_DEATH + (guint64)thread->cpu.in_kernel / KERNEL_TIME_DIVISOR : THREAD_DEATH,
-  };
-  if (counts_cpu(account))
-    g_array_append_val(account->deaths, death);
+  if (counts_cpu(account) && thread->crowd->n_living > 1)
+    opf_deaths_add_thread(account->deaths, &thread->cpu, at->time);
+  else if (counts_cpu(account))
+    opf_deaths_add_process(account->deaths, &thread->cpu, at->time, thread->crowd->kernel_time);
   remove_thread(account, thread);
 }
 
@@ -516,7 +500,6 @@ void opf_account_reconcile(OpfAccount *account, const OpfMoment *at, OpfSchedule
 
 static void flush_running(OpfAccount *account, Thread *thread, guint64 now)
 {
-
   if (now - MIN(thread->cpu.mark, now) >= LONG_SILENCE &&
       !account->setup.is_running(thread->pid, thread->tid, account->setup.data))
     return;
@@ -555,53 +538,10 @@ void opf_account_close(OpfAccount *account, guint64 now)
   }
 }
 
-static void prolong(OpfBuilder *builder, OpfThreadId id, guint64 end)
-{
-  OpfThread thread = *(const OpfThread *)opf_builder_row(builder, OPF_TABLE_THREADS, id);
-  OpfProcess process =
-      *(const OpfProcess *)opf_builder_row(builder, OPF_TABLE_PROCESSES, thread.process);
-
-  thread.end = end;
-  opf_builder_set(builder, OPF_TABLE_THREADS, id, &thread);
-  if (process.end != 0 && process.end < end) {
-    process.end = end;
-    opf_builder_set(builder, OPF_TABLE_PROCESSES, thread.process, &process);
-  }
-}
-
 void opf_account_add_deaths(OpfAccount *account, guint64 charged, guint64 end)
 {
-  const OpfCpuOutput *output = &account->cpu_output;
-  const Death *deaths = (const Death *)account->deaths->data;
-  guint64 missing = charged - MIN(charged, account->totals.cpu_time), guessed = 0;
+  guint64 missing = charged - MIN(charged, account->totals.cpu_time);
 
-  if (missing <= MAX(charged / NEGLIGIBLE_DIVISOR, NEGLIGIBLE_TIME) || account->deaths->len == 0)
-    return;
-  for (guint i = 0; i < account->deaths->len; i++)
-    guessed += deaths[i].dying;
-  double scale = MIN((double)missing / (double)guessed, LARGEST_CORRECTION);
-  OpfStackId stack = opf_cpu_time_unsampled_stack(output->builder, output->hides_kernel);
-
-  for (const Death *death = deaths; death < deaths + account->deaths->len; death++) {
-    guint64 dying = (guint64)((double)death->dying * scale);
-    OpfSample sample = {.time = MAX(MIN(death->time + dying, end), death->time),
-                        .weight = (double)dying,
-                        .stack = stack,
-                        .thread = death->thread,
-                        .cpu = death->cpu};
-    opf_builder_add_sample(output->builder, output->event, &sample);
-    prolong(output->builder, death->thread, sample.time);
-  }
-
-  /* Dying cannot explain more. The rest went to something that the kernel did not report, such as
-   * a child with other privileges, and is put with the last thread to end. */
-  const Death *last = &deaths[account->deaths->len - 1];
-  if (scale == LARGEST_CORRECTION)
-    opf_builder_add_sample(
-        output->builder, output->event,
-        &(OpfSample){.time = last->time,
-                     .weight = (double)missing - scale * (double)guessed,
-                     .stack = opf_cpu_time_unsampled_stack(output->builder, FALSE),
-                     .thread = last->thread,
-                     .cpu = last->cpu});
+  if (missing > MAX(charged / NEGLIGIBLE_DIVISOR, NEGLIGIBLE_TIME))
+    opf_deaths_pay(account->deaths, &account->cpu_output, missing, end);
 }

@@ -2,7 +2,7 @@
  *
  * When hundreds of threads crowd the CPUs, samples get lost, and a thread may lose all of its own.
  * Which ones are lost does not depend on what the threads do, so its fellows' samples from about
- * the same time stand in for them. */
+ * the same time stand in for them, under the root "[inferred]". */
 #pragma once
 
 #include "account/cpu-time.h"
@@ -12,6 +12,7 @@
 /* All zeros is an empty one. */
 typedef struct {
   guint n_living, most_living;
+  guint64 kernel_time;
   OpfStackId *recent; /* a ring of the last ticks; OPF_NONE for one that was missing */
   guint64 n_ticks, n_lent;
 } OpfCrowd;

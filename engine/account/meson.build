@@ -3,6 +3,7 @@ engine_sources += files(
   'causes.c',
   'cpu-time.c',
   'crowd.c',
+  'deaths.c',
   'lock-names.c',
   'wait-time.c',
 )

@@ -102,8 +102,14 @@ static void work(World *world, guint thread, const char *function, guint64 lengt
   world->now += length;
 }
 
-/* Of the samples whose outermost frame has this name, or with NULL of all. */
-static double weight_of(const OpfProfile *profile, OpfEventId event, const char *root,
+static const OpfFunction *function_of(const OpfProfile *profile, OpfStackId stack)
+{
+  return &profile->functions[opf_profile_outer_location(profile, profile->stacks[stack].frame)
+                                 ->function];
+}
+
+/* Of the samples that have a frame of this name, or with NULL of all. */
+static double weight_of(const OpfProfile *profile, OpfEventId event, const char *name,
                         OpfThreadId thread)
 {
   const OpfSamples *samples = &profile->samples[event];
@@ -111,11 +117,9 @@ static double weight_of(const OpfProfile *profile, OpfEventId event, const char 
 
   for (gsize i = 0; i < samples->length; i++) {
     OpfStackId stack = samples->stack[i];
-    while (profile->stacks[stack].parent != OPF_NONE)
+    while (name && stack != OPF_NONE && !g_str_equal(function_of(profile, stack)->name, name))
       stack = profile->stacks[stack].parent;
-    const OpfLocation *location = opf_profile_outer_location(profile, profile->stacks[stack].frame);
-    if ((thread == OPF_NONE || samples->thread[i] == thread) &&
-        (!root || g_str_equal(profile->functions[location->function].name, root)))
+    if ((thread == OPF_NONE || samples->thread[i] == thread) && stack != OPF_NONE)
       total += samples->weight[i];
   }
   return total;
@@ -223,7 +227,32 @@ static void test_lost_samples_skew_nothing(void)
                                    0.03);
     g_assert_cmpfloat_with_epsilon(weight_of(profile, CPU_CLOCK, "seldom", OPF_NONE) / all, 0.25,
                                    0.03);
+    for (guint thread = 1; thread <= 1000; thread++)
+      g_assert_cmpfloat(weight_of(profile, CPU_CLOCK, thread % 4 ? "seldom" : "often", thread), <=,
+                        weight_of(profile, CPU_CLOCK, "[inferred]", thread));
   }
+}
+
+/* Workers get the memory, and the main thread gives it back after its last record. */
+static void test_freeing_a_large_process_is_kernel_time(void)
+{
+  World world = begin(0, 2);
+  guint64 timers[2] = {PERIOD, PERIOD}, start = world.now;
+
+  for (guint thread = 2; thread-- > 0;) {
+    switch_to(&world, thread, OPF_SWITCH_IN);
+    work(&world, thread, NULL, thread * 1000 * MS, &timers[thread]);
+    work(&world, thread, "compute", 10 * MS, &timers[thread]);
+    OpfMoment death = at(&world, thread);
+    opf_account_exit(world.account, &death);
+  }
+  world.now += 200 * MS;
+  opf_account_add_deaths(world.account, world.now - start, world.now);
+  g_autoptr(OpfProfile) profile = end(&world);
+
+  g_assert_cmpfloat_with_epsilon(weight_of(profile, CPU_CLOCK, OPF_FUNCTION_KERNEL, 0), 200 * MS,
+                                 MS);
+  g_assert_cmpfloat(weight_of(profile, CPU_CLOCK, OPF_FUNCTION_NOT_SAMPLED, OPF_NONE), ==, 0);
 }
 
 /* What a thread's timers still hold at its end must not be taken for ticks that went missing. */
@@ -391,6 +420,7 @@ int main(int argc, char **argv)
   g_test_add_func("/simulation/kernel-time-is-at-its-moment", test_kernel_time_is_at_its_moment);
   g_test_add_func("/simulation/thread-without-a-tick", test_a_thread_without_a_tick_is_not_sampled);
   g_test_add_func("/simulation/lost-samples-skew-nothing", test_lost_samples_skew_nothing);
+  g_test_add_func("/simulation/large-process", test_freeing_a_large_process_is_kernel_time);
   g_test_add_func("/simulation/short-lives", test_short_lives_invent_no_kernel_time);
   g_test_add_func("/simulation/short-waits", test_short_waits_have_stacks_in_proportion);
   g_test_add_func("/simulation/late-waking", test_a_late_waking_is_a_lack_of_a_cpu);

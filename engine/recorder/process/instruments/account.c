@@ -20,6 +20,7 @@ typedef struct {
   guint n_told;          /* of them */
   guint64 enabled_since; /* or 0 */
   guint64 disabled_at;
+  gboolean was_enabled;
   gboolean saw_all; /* of a command's life, so far */
   guint64 time_without_switches;
 } Accountant;
@@ -85,10 +86,12 @@ static void set_enabled(gpointer data, gboolean enabled, guint64 now)
   Accountant *self = data;
   const OpfRunState *run = self->run;
   /* A launched command is first heard of at its exec. */
-  gboolean is_launch = run->plan->target == OPF_TARGET_COMMAND && now == run->start;
+  gboolean is_launch =
+      run->plan->target == OPF_TARGET_COMMAND && run->options->delay == 0 && !self->was_enabled;
 
   opf_watcher_set_enabled(self->watcher, enabled);
   self->enabled_since = enabled ? now : 0;
+  self->was_enabled = TRUE;
   self->disabled_at = now;
   self->saw_all =
       enabled ? is_launch && !run->options->cpus : self->saw_all && run->command->pid == 0;
@@ -250,21 +253,15 @@ static void tick(gpointer data, guint64 now, gboolean writes)
   opf_causes_name_futexes(opf_account_causes(self->account), FALSE);
 }
 
-static guint64 nanoseconds_of(const struct timeval *time)
-{
-  return (guint64)time->tv_sec * OPF_NS_PER_SECOND + (guint64)time->tv_usec * OPF_NS_PER_US;
-}
-
 static void stop(gpointer data)
 {
   Accountant *self = data;
   OpfRunState *run = self->run;
 
   if (self->saw_all) {
-    const struct rusage *usage = &run->command->usage;
-    opf_account_add_deaths(self->account,
-                           nanoseconds_of(&usage->ru_utime) + nanoseconds_of(&usage->ru_stime),
-                           self->disabled_at - run->origin);
+    guint64 user, system;
+    opf_command_read_times(run->command, &user, &system);
+    opf_account_add_deaths(self->account, user + system, self->disabled_at - run->origin);
   }
   if (self->time_without_switches > (self->disabled_at - run->start) / TOLERATED_DIVISOR)
     opf_control_notice(run->control, run->builder, NULL, "lost-switches");
