@@ -21,8 +21,7 @@ def test_a_removed_sleep_leads(naps):
 
 def test_the_function_that_waits_is_named(naps):
     finding = cli_json("diff", *naps)["finding"]
-    # From glibc 2.41 on, one helper makes the system call for all functions that can be cancelled.
-    assert "nanosleep" in finding["function"] or "syscall_cancel" in finding["function"]
+    assert "nanosleep" in finding["function"]
     assert finding["cost"] == "waiting"
 
 

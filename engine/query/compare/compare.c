@@ -238,6 +238,8 @@ static OpfFilter *filter_sleep(const OpfFilter *filter, OpfTransformKind hiding,
   opf_query_set_event(query, OPF_EVENT_OFF_CPU);
   opf_query_set_ids(query, OPF_SET_STATES, &(guint32){OPF_THREAD_SLEEPING}, 1);
   opf_query_add_transform(query, hiding, NULL, NULL);
+  /* People know the function that was called, not the helper in which it makes its system call. */
+  opf_query_add_transform(query, OPF_TRANSFORM_FOLD_MODULE, NULL, "libc.so.6");
   return opf_filter_new(waits, query, cancellable, error);
 }
 
