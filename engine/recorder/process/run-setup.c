@@ -62,12 +62,15 @@ static gboolean fork_command(OpfRunState *run, GError **error)
 
 /* Where the kernel groups processes by session, one of its own gives the recorder a fair share of
  * the CPU beside a program with many busy threads. It also keeps the job's signals away. It cannot
- * launch another command after that, so it stays if a new recorder would ask for a password again.
- */
+ * launch another command after that, so in a series it stays if a new recorder would ask for a
+ * password again, or if it only counts and needs no CPU. */
 static void leave_session(const OpfRunState *run)
 {
-  if (run->options->is_shell_job &&
-      !(run->options->is_repeated && opf_access_scope(run->access) != OPF_SCOPE_NONE))
+  const OpfRecordOptions *options = run->options;
+  gboolean is_worth_keeping =
+      options->count_only || opf_access_scope(run->access) != OPF_SCOPE_NONE;
+
+  if (options->is_shell_job && !(options->is_repeated && is_worth_keeping))
     setsid();
 }
 
