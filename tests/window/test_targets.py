@@ -118,6 +118,24 @@ def test_refusals_then_one_password_for_two_runs(window_of):
              and not user.machine.processes("opflame-recorder"), "the helpers to end")
 
 
+def test_one_button_asks_for_permission_and_finds_the_kernels_callers(window_of, workload):
+    user, window = window_of("admin")
+    window.record(f"{workload('elusive.c')} kernel")
+    window.find(re.compile("is in the kernel"), "push button")
+    window.await_rest()
+    terminal = user.agent(*user.machine.processes("opflame-recorder"))
+    if not window.find_all("Record with Permission", "push button"):
+        window.press(re.compile(r"\d Notes?"))  # on a busy machine the kernel has less of the run
+    window.press("Record with Permission")
+    terminal.give_password()
+    window.wait(lambda: len(window.runs()) == 2, "a second run")
+    window.find("Record", "push button")
+    window.wait_gone("Record with Permission", "push button")
+    without, permitted = map(folded, sorted(window.runs(), key=os.path.getmtime))
+    assert sum(weight for frames, weight in permitted if "main" in frames) > 1.5 * sum(
+        weight for frames, weight in without if "main" in frames)
+
+
 def test_after_a_refusal_the_users_own_processes_still_work(window_of, workload):
     user, window = window_of("admin")
     user.daemon(workload("crew.c"), "1000000")

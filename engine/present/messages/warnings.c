@@ -323,6 +323,8 @@ static void check_unsampled(OpfWarnings *warnings, const OpfProfile *profile, Op
   }
   if (unsampled->kernel > MAX(NOTABLE_IN_KERNEL * all, START_UP_TIME)) {
     g_autofree char *share = opf_format_share(unsampled->kernel, all);
+    warnings->kernel_dominates =
+        unsampled->kernel > MAX(all, (double)(profile->end - profile->start)) / 2;
     add(warnings, OPF_WARNING_KERNEL_NOT_SAMPLED,
         _("To see its stacks, record with permission: opflame-cli record --kernel …"),
         _("%s of the CPU time is in the kernel, and cannot be traced to the code that caused it."),
@@ -352,6 +354,8 @@ static gboolean is_grave(const OpfWarnings *warnings, const char *code, const Op
     return (double)warnings->truncated_stacks > GRAVE_BLIND_SHARE * count_samples(profile);
   if (g_str_equal(code, OPF_WARNING_SHORT_THREADS))
     return warnings->unsampled_share > GRAVE_BLIND_SHARE;
+  if (g_str_equal(code, OPF_WARNING_KERNEL_NOT_SAMPLED))
+    return warnings->kernel_dominates;
   return g_strv_contains(grave, code);
 }
 

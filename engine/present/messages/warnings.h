@@ -31,6 +31,7 @@ typedef struct {
   guint64 truncated_stacks;    /* samples, of all events */
   guint64 resolving_frequency; /* the rate that OPF_WARNING_SHORT_THREADS advises */
   double unsampled_share;      /* of the CPU time, where that warning is given */
+  gboolean kernel_dominates;   /* time in it without stacks is most of the run */
 } OpfWarnings;
 
 /* Reads every sample, so keep it off the main thread. */
