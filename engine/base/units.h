@@ -10,6 +10,7 @@
 /* The units that Opflame records in. Imported profiles bring others. */
 #define OPF_UNIT_NANOSECONDS "nanoseconds"
 #define OPF_UNIT_EVENTS "events"
+#define OPF_UNIT_BYTES "bytes"
 
 /* Nanoseconds in one `unit`, or 0 if it is no unit of time. */
 double opf_unit_nanoseconds(const char *unit);

@@ -115,6 +115,7 @@ G_ALWAYS_INLINE static inline void get_field(Decoder *decoder, guint number, con
     *(guint64 *)member = get_difference(decoder, number);
     break;
   case OPF_FIELD_DOUBLE:
+  case OPF_FIELD_SIGNED_DOUBLE:
     *(double *)member = get_double(column);
     break;
   case OPF_FIELD_TEXT:

@@ -72,6 +72,7 @@ G_ALWAYS_INLINE static inline void put_field(OpfEncoder *encoder, guint column,
     put_difference(encoder, column, bits);
     break;
   case OPF_FIELD_DOUBLE:
+  case OPF_FIELD_SIGNED_DOUBLE:
     put_double(bytes, *(const double *)member);
     break;
   case OPF_FIELD_TEXT:

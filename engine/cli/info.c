@@ -100,7 +100,14 @@ static void write_run_json(OpfJsonWriter *json, const OpfProfile *profile, OpfRu
 /* Times count from the start of the span's run, so that its clock_origin can be added to them. */
 static void write_span_json(OpfJsonWriter *json, const OpfProfile *profile, const OpfSpan *span)
 {
-  static const char *const kinds[] = {[OPF_SPAN_PAUSE] = "pause"};
+  static const char *const kinds[] = {[OPF_SPAN_PAUSE] = "pause",
+                                      [OPF_SPAN_STALL] = "stall",
+                                      [OPF_SPAN_MARK] = "mark",
+                                      [OPF_SPAN_FRAME] = "frame",
+                                      [OPF_SPAN_LOG] = "log",
+                                      [OPF_SPAN_SLOW_TURN] = "slow-turn",
+                                      [OPF_SPAN_LONG_PERIOD] = "long-period",
+                                      [OPF_SPAN_LATE_WAKEUP] = "late-wakeup"};
   G_STATIC_ASSERT(G_N_ELEMENTS(kinds) == OPF_N_SPAN_KINDS);
   guint64 origin = profile->runs[span->run].start;
   OpfProcessId process =

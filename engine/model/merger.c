@@ -73,6 +73,8 @@ G_ALWAYS_INLINE static inline gboolean translate_field(const OpfMerger *merger,
     return *(guint16 *)member < OPF_MAX_CPUS || *(guint16 *)member == OPF_NO_CPU;
   case OPF_FIELD_DOUBLE:
     return is_amount(*(double *)member);
+  case OPF_FIELD_SIGNED_DOUBLE:
+    return isfinite(*(double *)member);
   case OPF_FIELD_REFERENCE:
     return *reference != OPF_NONE && translate_optional(merger, field->target, reference);
   case OPF_FIELD_OPTIONAL_REFERENCE:
@@ -105,6 +107,10 @@ static gboolean is_possible(OpfTable table, const OpfAnyRow *row)
     return row->span.kind < OPF_N_SPAN_KINDS && row->span.start <= row->span.end;
   case OPF_TABLE_CAUSES:
     return row->cause.kind < OPF_N_CAUSE_KINDS;
+  case OPF_TABLE_SERIES:
+    return row->series.kind < OPF_N_SERIES_KINDS;
+  case OPF_TABLE_TIMINGS:
+    return row->timing.kind < OPF_N_TIMING_KINDS;
   case OPF_TABLE_CODE:
     return row->code.bytes != NULL;
   case OPF_TABLE_COUNTERS:

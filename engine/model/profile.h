@@ -39,9 +39,13 @@ typedef struct {
   const OpfLabel *labels;
   const OpfSpan *spans;
   const OpfCause *causes;
+  const OpfSeries *series;
+  const OpfReading *readings;
+  const OpfHolding *holdings;
+  const OpfTiming *timings;
   guint32 n_runs, n_events, n_modules, n_files, n_functions, n_locations, n_frames, n_stacks,
       n_processes, n_threads, n_code, n_code_lines, n_arcs, n_counters, n_loads, n_warnings,
-      n_labels, n_spans, n_causes;
+      n_labels, n_spans, n_causes, n_series, n_readings, n_holdings, n_timings;
 
   const OpfSamples *samples; /* one for each event */
   guint64 start, end;        /* span all runs and samples; people see times from `start` */

@@ -24,6 +24,8 @@ static guint64 view_bytes(OpfTable table)
   case OPF_TABLE_LOCATIONS:
   case OPF_TABLE_CODE_LINES:
   case OPF_TABLE_ARCS:
+  case OPF_TABLE_READINGS:
+  case OPF_TABLE_HOLDINGS:
     return 64;
   case OPF_TABLE_MODULES:
   case OPF_TABLE_COUNTERS:

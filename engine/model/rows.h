@@ -21,6 +21,7 @@ typedef guint32 OpfFrameId;
 typedef guint32 OpfStackId;
 typedef guint32 OpfProcessId;
 typedef guint32 OpfThreadId;
+typedef guint32 OpfSeriesId;
 
 #define OPF_NO_ADDRESS G_MAXUINT64
 #define OPF_NO_CPU G_MAXUINT16
@@ -59,9 +60,19 @@ typedef struct {
   /* CLOCK_MONOTONIC at `start`, which lines up the times that other programs give; 0 if unknown. */
   guint64 clock_origin;
   guint32 is_redacted; /* `command` is only the harmless part: see base/redact.h */
+  /* Of a simulated run, such as "I1=32768,8,64 D1=32768,8,64 LL=8388608,16,64"; else "". */
+  const char *simulated_caches;
 } OpfRun;
 
 #define OPF_EVENT_OFF_CPU "off-cpu"
+
+/* The events of `record --allocations`. Their `period` is the mean distance between two sampled
+ * bytes, which is 1 if every allocation was counted. */
+#define OPF_EVENT_ALLOCATED "allocated"     /* bytes */
+#define OPF_EVENT_ALLOCATIONS "allocations" /* calls */
+#define OPF_EVENT_PEAK "peak"               /* bytes that were live when the heap was largest */
+#define OPF_EVENT_LEAKED "leaked"           /* bytes never freed, timed at their allocation */
+#define OPF_EVENT_TEMPORARY "temporary"     /* blocks freed before their thread's next allocation */
 
 typedef enum {
   OPF_EVENT_WITHOUT_KERNEL = 1 << 0,
@@ -70,6 +81,8 @@ typedef enum {
   /* Its weights add up to each thread's CPU time, with OPF_FUNCTION_UNSAMPLED for what samples
    * missed. With OPF_EVENT_WITHOUT_KERNEL that includes all of the time in the kernel. */
   OPF_EVENT_ACCOUNTED = 1 << 3,
+  OPF_EVENT_SIMULATED = 1 << 4, /* counted by a simulator such as Callgrind, not measured */
+  OPF_EVENT_OF_HEAP = 1 << 5,   /* one of the five above: a sample sums up many allocations */
 } OpfEventFlags;
 
 /* Unique by name and unit. */
@@ -246,7 +259,14 @@ typedef struct {
 } OpfLabel;
 
 typedef enum {
-  OPF_SPAN_PAUSE, /* the user paused the recording */
+  OPF_SPAN_PAUSE,       /* the user paused the recording */
+  OPF_SPAN_STALL,       /* a long turn of an event loop */
+  OPF_SPAN_MARK,        /* what the program itself marked */
+  OPF_SPAN_FRAME,       /* the making of one frame on the screen */
+  OPF_SPAN_LOG,         /* a line that the program logged, in `detail`; `name` is its level */
+  OPF_SPAN_SLOW_TURN,   /* a turn that is too long for a frame, and too short for a stall */
+  OPF_SPAN_LONG_PERIOD, /* one of a periodic thread's longest cycles */
+  OPF_SPAN_LATE_WAKEUP, /* a long delay from waking to running: `name` woke it, `detail` ran */
   OPF_N_SPAN_KINDS,
 } OpfSpanKind;
 
@@ -257,8 +277,10 @@ typedef struct {
   OpfProcessId process; /* or OPF_NONE */
   OpfThreadId thread;   /* or OPF_NONE */
   guint32 kind;         /* OpfSpanKind */
-  const char *name;     /* these two as the program gave them */
+  const char *name;     /* these three as the program gave them */
   const char *detail;
+  const char *group;
+  guint64 value; /* a number that its kind gives a meaning, or 0 */
 } OpfSpan;
 
 /* What the system call of a waiting thread showed. Whether it was idle is for a query to say. */
@@ -290,6 +312,58 @@ typedef struct {
   OpfThreadId thread; /* or OPF_NONE */
   guint64 address;    /* of a lock or condition in its process, or 0 */
 } OpfCause;
+
+typedef enum {
+  OPF_SERIES_COUNTER,  /* the program published it */
+  OPF_SERIES_RESIDENT, /* a process's resident size, in bytes */
+  /* The part of that which no file backs, where the heap lives. Only with allocations. */
+  OPF_SERIES_ANONYMOUS,
+  OPF_N_SERIES_KINDS,
+} OpfSeriesKind;
+
+/* Something that was read again and again, in a process or in a whole run. */
+typedef struct {
+  OpfRunId run;
+  OpfProcessId process; /* or OPF_NONE */
+  guint32 kind;         /* OpfSeriesKind */
+  const char *unit;     /* see base/units.h; "" if unknown */
+  const char *name;     /* these three as the program gave them */
+  const char *detail;
+  const char *group;
+} OpfSeries;
+
+/* A series has `value` from `time` until its next reading, or until its process ends. A recorder
+ * adds each series' readings in the order of their times, but a file may hold any order. */
+typedef struct {
+  OpfSeriesId series;
+  guint64 time;
+  double value; /* finite, and may be negative */
+} OpfReading;
+
+/* From `time` until the next row with the same thread and stack, the live blocks that this thread
+ * allocated at this stack add up to `bytes`. Rows with one time make up one picture of the heap. */
+typedef struct {
+  guint64 time;
+  OpfThreadId thread;
+  OpfStackId stack; /* or OPF_NONE */
+  double bytes;
+} OpfHolding;
+
+typedef enum {
+  OPF_TIMING_PERIOD,
+  OPF_TIMING_WAKEUP,
+  OPF_TIMING_WAKER,
+  OPF_N_TIMING_KINDS,
+} OpfTimingKind;
+
+/* A bin of a periodic thread's histogram. A waker has a name and no value. */
+typedef struct {
+  OpfThreadId thread;
+  guint32 kind; /* OpfTimingKind */
+  const char *name;
+  guint64 value; /* the largest in the bin, in nanoseconds */
+  guint64 count;
+} OpfTiming;
 
 typedef enum {
   OPF_SAMPLE_PREEMPTED = 1 << 0, /* off-cpu: the thread could have run */

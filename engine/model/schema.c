@@ -18,7 +18,7 @@ static const OpfField runs[] = {
     FIELD(OpfRun, end, U64),         FIELD(OpfRun, user_time, U64),
     FIELD(OpfRun, system_time, U64), FIELD(OpfRun, lost_samples, U64),
     FIELD(OpfRun, throttles, U64),   FIELD(OpfRun, clock_origin, U64),
-    FIELD(OpfRun, is_redacted, U32),
+    FIELD(OpfRun, is_redacted, U32), FIELD(OpfRun, simulated_caches, TEXT),
 };
 static const OpfField events[] = {
     FIELD(OpfEvent, name, TEXT),     FIELD(OpfEvent, unit, TEXT), FIELD(OpfEvent, period, U64),
@@ -111,10 +111,33 @@ static const OpfField spans[] = {
     REFERENCE(OpfSpan, run, RUNS),      OPTIONAL(OpfSpan, process, PROCESSES),
     OPTIONAL(OpfSpan, thread, THREADS), FIELD(OpfSpan, kind, U32),
     FIELD(OpfSpan, name, TEXT),         FIELD(OpfSpan, detail, TEXT),
+    FIELD(OpfSpan, group, TEXT),        FIELD(OpfSpan, value, U64),
 };
 static const OpfField causes[] = {
     REFERENCE(OpfCause, frame, FRAMES),  FIELD(OpfCause, kind, U32),    FIELD(OpfCause, name, TEXT),
     OPTIONAL(OpfCause, thread, THREADS), FIELD(OpfCause, address, U64),
+};
+static const OpfField series[] = {
+    REFERENCE(OpfSeries, run, RUNS), OPTIONAL(OpfSeries, process, PROCESSES),
+    FIELD(OpfSeries, kind, U32),     FIELD(OpfSeries, unit, TEXT),
+    FIELD(OpfSeries, name, TEXT),    FIELD(OpfSeries, detail, TEXT),
+    FIELD(OpfSeries, group, TEXT),
+};
+static const OpfField readings[] = {
+    REFERENCE(OpfReading, series, SERIES),
+    FIELD(OpfReading, time, TIME),
+    FIELD(OpfReading, value, SIGNED_DOUBLE),
+};
+static const OpfField holdings[] = {
+    FIELD(OpfHolding, time, TIME),
+    REFERENCE(OpfHolding, thread, THREADS),
+    OPTIONAL(OpfHolding, stack, STACKS),
+    FIELD(OpfHolding, bytes, DOUBLE),
+};
+static const OpfField timings[] = {
+    REFERENCE(OpfTiming, thread, THREADS), FIELD(OpfTiming, kind, U32),
+    FIELD(OpfTiming, name, TEXT),          FIELD(OpfTiming, value, U64),
+    FIELD(OpfTiming, count, U64),
 };
 
 static const OpfSchema schemas[OPF_N_TABLES] = {
@@ -137,6 +160,10 @@ static const OpfSchema schemas[OPF_N_TABLES] = {
     [OPF_TABLE_LABELS] = TABLE(OpfLabel, labels, 0),
     [OPF_TABLE_SPANS] = TABLE(OpfSpan, spans, 0),
     [OPF_TABLE_CAUSES] = TABLE(OpfCause, causes, 0),
+    [OPF_TABLE_SERIES] = TABLE(OpfSeries, series, 0),
+    [OPF_TABLE_READINGS] = TABLE(OpfReading, readings, 0),
+    [OPF_TABLE_HOLDINGS] = TABLE(OpfHolding, holdings, 0),
+    [OPF_TABLE_TIMINGS] = TABLE(OpfTiming, timings, 0),
 };
 
 const OpfSchema *opf_schema(OpfTable table)

@@ -29,6 +29,10 @@ typedef enum {
   OPF_TABLE_LABELS,
   OPF_TABLE_SPANS,
   OPF_TABLE_CAUSES,
+  OPF_TABLE_SERIES,
+  OPF_TABLE_READINGS,
+  OPF_TABLE_HOLDINGS,
+  OPF_TABLE_TIMINGS,
   OPF_N_TABLES,
 } OpfTable;
 
@@ -39,6 +43,7 @@ typedef enum {
   OPF_FIELD_U64,
   OPF_FIELD_TIME, /* a guint64 that moves when runs are joined, unless it is 0 */
   OPF_FIELD_DOUBLE,
+  OPF_FIELD_SIGNED_DOUBLE,
   OPF_FIELD_TEXT,
   OPF_FIELD_PATH,
   OPF_FIELD_BYTES,
@@ -89,6 +94,10 @@ typedef union {
   OpfLabel label;
   OpfSpan span;
   OpfCause cause;
+  OpfSeries series;
+  OpfReading reading;
+  OpfHolding holding;
+  OpfTiming timing;
 } OpfAnyRow;
 
 const OpfSchema *opf_schema(OpfTable table);

@@ -14,7 +14,7 @@ static void describe_field(GString *text, const OpfField *field, const void *row
     g_string_append_c(text, '-');
   } else if (field->kind == OPF_FIELD_TEXT || field->kind == OPF_FIELD_PATH) {
     g_string_append_printf(text, "\"%s\"", *(const char *const *)member);
-  } else if (field->kind == OPF_FIELD_DOUBLE) {
+  } else if (field->kind == OPF_FIELD_DOUBLE || field->kind == OPF_FIELD_SIGNED_DOUBLE) {
     opf_text_append_number(text, *(const double *)member);
   } else if (field->kind == OPF_FIELD_BYTES) {
     const guint8 *bytes = g_bytes_get_data(*(GBytes *const *)member, &size);

@@ -42,6 +42,26 @@ static void keep_referenced(Marks *marks)
   }
 }
 
+static void keep_measurements(Marks *marks, const OpfFilter *filter)
+{
+  const OpfProfile *profile = marks->profile;
+
+  for (OpfThreadId id = 0; id < profile->n_threads; id++)
+    if (is_kept(marks, OPF_TABLE_THREADS, id))
+      keep(marks, OPF_TABLE_PROCESSES, profile->threads[id].process);
+  for (guint32 i = 0; i < profile->n_readings; i++) {
+    OpfProcessId process = profile->series[profile->readings[i].series].process;
+    if (process == OPF_NONE || is_kept(marks, OPF_TABLE_PROCESSES, process))
+      keep(marks, OPF_TABLE_READINGS, i);
+  }
+  for (guint32 i = 0; i < profile->n_timings; i++)
+    if (is_kept(marks, OPF_TABLE_THREADS, profile->timings[i].thread))
+      keep(marks, OPF_TABLE_TIMINGS, i);
+  /* Holdings would bring back the stacks that a filter or a transform has taken out. */
+  for (guint32 i = 0; i < profile->n_holdings && opf_query_n_parts(filter->query) == 0; i++)
+    keep(marks, OPF_TABLE_HOLDINGS, i);
+}
+
 static void keep_roots(Marks *marks, const OpfFilter *filter)
 {
   static const OpfTable whole[] = {OPF_TABLE_RUNS,  OPF_TABLE_EVENTS,   OPF_TABLE_ARCS,
@@ -66,6 +86,7 @@ static void keep_roots(Marks *marks, const OpfFilter *filter)
         (span->process == OPF_NONE || span->thread != OPF_NONE || !filter->thread_passes))
       keep(marks, OPF_TABLE_SPANS, i);
   }
+  keep_measurements(marks, filter);
   for (OpfEventId event = 0; event < profile->n_events; event++)
     for (gsize i = 0; i < profile->samples[event].length; i++)
       keep(marks, OPF_TABLE_STACKS, profile->samples[event].stack[i]);
