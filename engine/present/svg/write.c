@@ -3,16 +3,14 @@
 #include "present/svg/svg.h"
 
 #include <glib/gi18n.h>
-#include <math.h>
 
 #include "base/text.h"
 #include "present/colours/tree-colours.h"
 #include "present/messages/amounts.h"
 #include "present/messages/query-text.h"
 #include "present/messages/titles.h"
-#include "present/svg/svg-resources.h"
+#include "present/svg/markup.h"
 #include "query/tree/flame.h"
-#include "symbols/names/short-name.h"
 
 /* In pixels. flame.css has the height of a frame, and flame.js the room for a label. */
 #define PAGE_WIDTH 1200
@@ -20,9 +18,6 @@
 #define ROW_HEIGHT 18
 #define HEADER_HEIGHT 84
 #define FOOTER_HEIGHT 32
-#define LETTER_WIDTH 6.8
-#define LABEL_PADDING 4
-#define MIN_LABEL_LETTERS 3
 /* Narrower frames than can be seen are there to be zoomed into, as long as they are few. */
 #define MIN_FRAME_WIDTH 0.02
 #define MIN_CROWDED_FRAME_WIDTH 0.25
@@ -32,52 +27,6 @@
 #define FIGURE_WIDTH 960
 #define MIN_FIGURE_FRAME_WIDTH 1.5
 #define FIGURE_LEGEND_HEIGHT 28
-
-/* Markup that is ready to write, in a buffer of its own. */
-typedef struct {
-  char text[G_ASCII_DTOSTR_BUF_SIZE];
-} Word;
-
-static Word decimal(const char *format, double value)
-{
-  Word word;
-  g_ascii_formatd(word.text, sizeof word.text, format, value);
-  return word;
-}
-
-static Word hexadecimal(OpfColour colour)
-{
-  Word word;
-  g_snprintf(word.text, sizeof word.text, "#%02lx%02lx%02lx", lround(colour.red * 255),
-             lround(colour.green * 255), lround(colour.blue * 255));
-  return word;
-}
-
-static void write_text(FILE *stream, const char *text)
-{
-  g_autofree char *markup = opf_text_markup(text);
-  fputs(markup, stream);
-}
-
-static void write_cut_text(FILE *stream, const char *text, glong n_letters)
-{
-  if (g_utf8_strlen(text, -1) <= n_letters) {
-    write_text(stream, text);
-    return;
-  }
-  g_autofree char *start = g_utf8_substring(text, 0, n_letters - 1);
-  write_text(stream, start);
-  fputs("…", stream);
-}
-
-static void write_resource(FILE *stream, const char *element, const char *name)
-{
-  g_autofree char *path = g_strconcat("/org/opflame/svg/", name, NULL);
-  g_autoptr(GBytes) bytes = g_resource_lookup_data(opf_svg_get_resource(), path, 0, NULL);
-
-  fprintf(stream, "<%s><![CDATA[\n%s]]></%s>\n", element,
-          (const char *)g_bytes_get_data(bytes, NULL), element);
-}
 
 /* "1.94 s (97.1%)", or the change in a differential tree. */
 static char *describe_cost(const OpfTree *tree, guint32 node)
@@ -101,88 +50,37 @@ static void write_tooltip(FILE *stream, const OpfTree *tree, guint32 node)
                          tree->nodes[node].flags & OPF_NODE_INLINED ? _("inlined") : ""};
 
   fputs("<title>", stream);
-  write_text(stream, opf_tree_title(tree, node));
+  opf_svg_write_text(stream, opf_tree_title(tree, node));
   for (gsize i = 0; i < G_N_ELEMENTS(lines); i++) {
     fputs(*lines[i] ? "\n" : "", stream);
-    write_text(stream, lines[i]);
+    opf_svg_write_text(stream, lines[i]);
   }
   fputs("</title>", stream);
-}
-
-/* The name, and then each shorter form of it. */
-static GPtrArray *labels_of(const OpfTree *tree, guint32 node)
-{
-  const char *name = opf_tree_title(tree, node);
-  GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
-
-  g_ptr_array_add(labels, g_strdup(name));
-  for (OpfNameStage stage = OPF_NAME_WHOLE + 1;
-       stage < OPF_N_NAME_STAGES && tree->nodes[node].kind == OPF_NODE_FUNCTION; stage++) {
-    g_autofree char *label = opf_short_name(name, stage);
-    if (!g_str_equal(label, labels->pdata[labels->len - 1]))
-      g_ptr_array_add(labels, g_steal_pointer(&label));
-  }
-  return labels;
-}
-
-static void write_label(FILE *stream, const GPtrArray *labels, double width)
-{
-  glong room = (glong)((width - 2 * LABEL_PADDING) / LETTER_WIDTH);
-  guint i = 0;
-
-  if (room < MIN_LABEL_LETTERS)
-    return;
-  while (i + 1 < labels->len && g_utf8_strlen(labels->pdata[i], -1) > room)
-    i++;
-  write_cut_text(stream, labels->pdata[i], room);
 }
 
 static void write_frame(FILE *stream, const OpfTree *tree, const OpfLibraryHues *hues,
                         const OpfFlameBox *box, guint y)
 {
-  g_autoptr(GPtrArray) labels = labels_of(tree, box->node);
+  g_autoptr(GPtrArray) labels = opf_svg_labels_of(tree, box->node);
   OpfColour fill = opf_tree_colour(tree, hues, box->node, FALSE);
   double x = box->x / GRAPH_WIDTH, width = box->width / GRAPH_WIDTH;
-  Word left = decimal("%.3f", 100 * x);
+  OpfSvgWord left = opf_svg_decimal("%.3f", 100 * x);
 
   fprintf(stream, "<g data-box=\"%u %u %s %s\"", box->node, tree->nodes[box->node].end,
-          decimal("%.9g", x).text, decimal("%.7g", width).text);
+          opf_svg_decimal("%.9g", x).text, opf_svg_decimal("%.7g", width).text);
   for (guint i = 1; i < labels->len; i++) {
     fputs(i == 1 ? " data-short=\"" : "&#10;", stream);
-    write_text(stream, labels->pdata[i]);
+    opf_svg_write_text(stream, labels->pdata[i]);
     fputs(i + 1 == labels->len ? "\"" : "", stream);
   }
   fputs(opf_palette_text(fill).green > 0.5 ? " class=\"on-dark\">" : ">", stream);
   write_tooltip(stream, tree, box->node);
   fprintf(stream, "<rect x=\"%s%%\" y=\"%u\" width=\"%s%%\" height=\"%d\" fill=\"%s\"/>", left.text,
-          y, decimal("%.3f", 100 * width).text, ROW_HEIGHT - 1, hexadecimal(fill).text);
-  fprintf(stream, "<text x=\"%s%%\" dx=\"%d\" y=\"%u\">", left.text, LABEL_PADDING, y + 13);
-  write_label(stream, labels, box->width);
+          y, opf_svg_decimal("%.3f", 100 * width).text, ROW_HEIGHT - 1,
+          opf_svg_hexadecimal(fill).text);
+  fprintf(stream, "<text x=\"%s%%\" dx=\"%d\" y=\"%u\">", left.text, OPF_SVG_LABEL_PADDING, y + 13);
+  opf_svg_write_label(stream, labels, box->width);
   fputs("</text></g>\n", stream);
-}
-
-static void write_legend_entry(FILE *stream, OpfColour light, OpfColour dark, const char *title,
-                               guint *x)
-{
-  fprintf(
-      stream,
-      "<rect x=\"%u\" width=\"12\" height=\"12\" rx=\"2\" fill=\"%s\" style=\"--dark-fill:%s\"/>",
-      *x, hexadecimal(light).text, hexadecimal(dark).text);
-  fprintf(stream, "<text x=\"%u\" y=\"10\">", *x + 17);
-  write_text(stream, title);
-  fputs("</text>\n", stream);
-  *x += 32 + (guint)((double)opf_text_width(title) * LETTER_WIDTH);
-}
-
-static void write_legend(FILE *stream, const OpfTree *tree, const OpfLibraryHues *hues)
-{
-  g_autoptr(GArray) legend = opf_tree_legend(tree, hues);
-  guint x = 0;
-
-  for (guint i = 0; i < legend->len; i++) {
-    const OpfLegendKey *key = &g_array_index(legend, OpfLegendKey, i);
-    write_legend_entry(stream, key->light, key->dark, key->title, &x);
-  }
 }
 
 static void write_heading(FILE *stream, const OpfTree *tree, const char *title)
@@ -201,9 +99,9 @@ static void write_heading(FILE *stream, const OpfTree *tree, const char *title)
     g_string_append_printf(summary, "  ·  %s", _("Stacks are estimated from call arcs"));
 
   fputs("<text id=\"title\" x=\"1%\" y=\"26\">", stream);
-  write_cut_text(stream, title, MAX_TITLE_LETTERS);
+  opf_svg_write_cut_text(stream, title, MAX_TITLE_LETTERS);
   fputs("</text>\n<text id=\"summary\" x=\"1%\" y=\"45\">", stream);
-  write_text(stream, summary->str);
+  opf_svg_write_text(stream, summary->str);
   fputs("</text>\n", stream);
 }
 
@@ -257,9 +155,9 @@ void opf_svg_write_tree(const OpfTree *tree, const char *title, gboolean icicle,
           "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
           "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
           "viewBox=\"0 0 %d %u\" style=\"--match: %s; --on-match: %s\">\n",
-          PAGE_WIDTH, height, PAGE_WIDTH, height, hexadecimal(match).text,
-          hexadecimal(opf_palette_text(match)).text);
-  write_resource(stream, "style", "flame.css");
+          PAGE_WIDTH, height, PAGE_WIDTH, height, opf_svg_hexadecimal(match).text,
+          opf_svg_hexadecimal(opf_palette_text(match)).text);
+  opf_svg_write_resource(stream, "style", "flame.css");
   fputs("<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", stream);
   fprintf(stream, "<svg id=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\" height=\"%u\">\n",
           HEADER_HEIGHT, n_rows * ROW_HEIGHT);
@@ -272,39 +170,40 @@ void opf_svg_write_tree(const OpfTree *tree, const char *title, gboolean icicle,
   begin_bar(stream, "header", 0, HEADER_HEIGHT);
   write_heading(stream, tree, heading);
   fputs("<svg id=\"legend\" x=\"1%\" y=\"59\">\n", stream);
-  write_legend(stream, tree, &hues);
+  opf_svg_write_legend(stream, tree, &hues);
   fputs("</svg>\n", stream);
   write_tools(stream);
   fputs("</svg>\n", stream);
   begin_bar(stream, "footer", height - FOOTER_HEIGHT, FOOTER_HEIGHT);
   fputs("<text id=\"details\" x=\"1%\" y=\"20\">", stream);
-  write_text(stream, _("Click a frame to zoom in. Press Escape to go back, and Ctrl+F to search."));
+  opf_svg_write_text(stream,
+                     _("Click a frame to zoom in. Press Escape to go back, and Ctrl+F to search."));
   fputs("</text></svg>\n", stream);
-  write_resource(stream, "script", "flame.js");
+  opf_svg_write_resource(stream, "script", "flame.js");
   fputs("</svg>\n", stream);
 }
 
 static void write_figure_frame(FILE *stream, const OpfTree *tree, const OpfLibraryHues *hues,
                                const OpfFlameBox *box, guint y)
 {
-  g_autoptr(GPtrArray) labels = labels_of(tree, box->node);
+  g_autoptr(GPtrArray) labels = opf_svg_labels_of(tree, box->node);
   guint32 coloured = box->fold == OPF_FOLD_START_UP ? OPF_ROOT : box->node;
   OpfColour light = opf_tree_colour(tree, hues, coloured, FALSE);
   OpfColour dark = opf_tree_colour(tree, hues, coloured, TRUE);
-  Word left = decimal("%.1f", box->x);
+  OpfSvgWord left = opf_svg_decimal("%.1f", box->x);
 
   if (box->fold != OPF_FOLD_NONE) {
     g_ptr_array_set_size(labels, 0);
     g_ptr_array_add(labels, opf_flame_box_title(tree, box));
   }
   fprintf(stream, "<g style=\"--fill:%s;--label:%s;--dark-fill:%s;--dark-label:%s\">",
-          hexadecimal(light).text, hexadecimal(opf_palette_text(light)).text,
-          hexadecimal(dark).text, hexadecimal(opf_palette_text(dark)).text);
+          opf_svg_hexadecimal(light).text, opf_svg_hexadecimal(opf_palette_text(light)).text,
+          opf_svg_hexadecimal(dark).text, opf_svg_hexadecimal(opf_palette_text(dark)).text);
   write_tooltip(stream, tree, box->node);
   fprintf(stream, "<rect x=\"%s\" y=\"%u\" width=\"%s\" height=\"%d\" rx=\"2\"/>", left.text, y,
-          decimal("%.1f", box->width).text, ROW_HEIGHT - 1);
-  fprintf(stream, "<text x=\"%s\" dx=\"%d\" y=\"%u\">", left.text, LABEL_PADDING, y + 13);
-  write_label(stream, labels, box->width);
+          opf_svg_decimal("%.1f", box->width).text, ROW_HEIGHT - 1);
+  fprintf(stream, "<text x=\"%s\" dx=\"%d\" y=\"%u\">", left.text, OPF_SVG_LABEL_PADDING, y + 13);
+  opf_svg_write_label(stream, labels, box->width);
   fputs("</text></g>\n", stream);
 }
 
@@ -324,7 +223,7 @@ gboolean opf_svg_write_figure(const OpfTree *tree, guint max_rows, FILE *stream)
     write_figure_frame(stream, tree, &hues, box, (n_rows - 1 - box->row) * ROW_HEIGHT);
   }
   fprintf(stream, "<svg y=\"%u\">\n", height - ROW_HEIGHT);
-  write_legend(stream, tree, &hues);
+  opf_svg_write_legend(stream, tree, &hues);
   fputs("</svg></svg>\n", stream);
   return is_whole;
 }
