@@ -11,6 +11,7 @@ typedef struct {
   const guint8 *bytes; /* from the stack pointer up */
   gsize size;
   gsize asked_size; /* of the kernel; 0 for a sleeping thread, whose copy the caller can enlarge */
+  const OpfPerfRecord *sample; /* or NULL */
 } OpfStackCopy;
 
 /* `draft` must outlive it. */
@@ -20,6 +21,9 @@ void opf_copies_free(OpfCopies *copies);
 /* Adds the copy's frames to the draft, and its callers or the mark of a cut. Returns where the copy
  * itself led. `last_sp` is as in OpfUnwinder. */
 OpfUnwindEnd opf_copies_unwind(OpfCopies *copies, const OpfStackCopy *copy, guint64 *last_sp);
+
+/* The process has just executed a program. */
+void opf_copies_begin_program(OpfCopies *copies, const OpfLiveProcess *process, guint64 time);
 
 /* As opf_perf_session_due(). */
 guint64 opf_copies_due(const OpfCopies *copies);

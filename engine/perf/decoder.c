@@ -274,3 +274,18 @@ guint64 opf_perf_decode_time(const OpfPerfDecoder *decoder, const void *bytes, g
   OpfPerfRecord record;
   return begin(decoder, &body, &record) ? record.time : 0;
 }
+
+gboolean opf_perf_sample_registers(const OpfPerfRecord *sample, guint machine,
+                                   OpfRegisters *registers)
+{
+  const struct perf_event_attr *attr = &sample->source->attr;
+  OpfCursor words = sample->sample.registers;
+  guint64 values[64];
+
+  if (!(attr->sample_type & PERF_SAMPLE_STACK_USER) || !sample->sample.registers_abi)
+    return FALSE;
+  for (guint i = 0; opf_cursor_left(&words) > 0; i++)
+    values[i] = opf_cursor_u64(&words);
+  return opf_registers_from_perf(registers, machine, sample->sample.registers_abi,
+                                 attr->sample_regs_user, values);
+}

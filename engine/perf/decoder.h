@@ -3,6 +3,7 @@
 #pragma once
 
 #include "perf/record.h"
+#include "unwind/registers.h"
 
 typedef struct OpfPerfDecoder OpfPerfDecoder;
 
@@ -26,5 +27,10 @@ gboolean opf_perf_decode(const OpfPerfDecoder *decoder, const void *bytes, gsize
 /* The time alone, for putting records in order; 0 if there is none. It touches only the first
  * bytes of a sample. */
 guint64 opf_perf_decode_time(const OpfPerfDecoder *decoder, const void *bytes, gsize size);
+
+/* The registers that go with a sample's stack copy. `machine` is the kernel's. Returns FALSE if it
+ * has none that can be unwound. */
+gboolean opf_perf_sample_registers(const OpfPerfRecord *sample, guint machine,
+                                   OpfRegisters *registers);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfPerfDecoder, opf_perf_decoder_free)

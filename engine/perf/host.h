@@ -2,7 +2,7 @@
  * files are at hand for perf.data. */
 #pragma once
 
-#include "perf/record.h"
+#include "perf/readings.h"
 #include "symbols/namer.h"
 
 /* Where a process's JIT files are. See opf_jit_follow_map(). */
@@ -42,8 +42,10 @@ typedef struct {
   char *(*read_command)(guint32 pid, gpointer data);
   gboolean redacts_commands; /* those, and the ones that the session is given */
 
-  /* Copies from the memory of a running thread, and returns how many bytes it could. */
+  /* Copies from the memory of a running thread, and returns how many bytes it could. Any thread may
+   * call it. */
   gsize (*read_memory)(guint32 tid, guint64 address, void *bytes, gsize size);
+  OpfReadings *readings;
 
   gpointer data;
 } OpfPerfHost;

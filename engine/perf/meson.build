@@ -7,7 +7,9 @@ engine_sources += files(
   'joiner.c',
   'live-memory.c',
   'marks.c',
+  'readings.c',
   'session.c',
+  'stack-reader.c',
   'stacks.c',
   'tasks.c',
 )

@@ -192,6 +192,15 @@ static void add_mapping(OpfPerfSession *session, const OpfPerfRecord *record)
   opf_address_space_map(&process->space, &map);
 }
 
+static void rename_task(OpfPerfSession *session, const OpfPerfRecord *record)
+{
+  opf_tasks_rename(session->tasks, record);
+  if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+    opf_stacks_begin_program(session->stacks,
+                             opf_tasks_thread(session->tasks, record->pid, record->tid)->process,
+                             record->time);
+}
+
 void opf_perf_session_add(OpfPerfSession *session, const OpfPerfRecord *record)
 {
   switch (record->type) {
@@ -203,7 +212,7 @@ void opf_perf_session_add(OpfPerfSession *session, const OpfPerfRecord *record)
     add_mapping(session, record);
     break;
   case PERF_RECORD_COMM:
-    opf_tasks_rename(session->tasks, record);
+    rename_task(session, record);
     break;
   case PERF_RECORD_FORK:
     opf_tasks_fork(session->tasks, record);

@@ -1,6 +1,7 @@
 #include "perf/stacks.h"
 
 #include "perf/copies.h"
+#include "perf/decoder.h"
 #include "unwind/frame-pointers.h"
 
 #define WORD sizeof(guint64)
@@ -37,6 +38,11 @@ void opf_stacks_free(OpfStacks *stacks)
 guint64 opf_stacks_due(const OpfStacks *stacks)
 {
   return opf_copies_due(stacks->copies);
+}
+
+void opf_stacks_begin_program(OpfStacks *stacks, const OpfLiveProcess *process, guint64 time)
+{
+  opf_copies_begin_program(stacks->copies, process, time);
 }
 
 static void push(OpfDraft *draft, Space space, guint64 address)
@@ -142,21 +148,6 @@ static void push_branches(OpfDraft *draft, OpfCursor branches)
   }
 }
 
-static gboolean read_registers(const OpfStacks *stacks, const OpfPerfRecord *record,
-                               OpfRegisters *registers)
-{
-  const struct perf_event_attr *attr = &record->source->attr;
-  OpfCursor words = record->sample.registers;
-  guint64 values[64];
-
-  if (!(attr->sample_type & PERF_SAMPLE_STACK_USER) || !record->sample.registers_abi)
-    return FALSE;
-  for (guint i = 0; opf_cursor_left(&words) > 0; i++)
-    values[i] = opf_cursor_u64(&words);
-  return opf_registers_from_perf(registers, stacks->draft.host->machine,
-                                 record->sample.registers_abi, attr->sample_regs_user, values);
-}
-
 OpfStackId opf_stacks_add(OpfStacks *stacks, OpfLiveProcess *process, const OpfPerfRecord *record)
 {
   const OpfPerfSample *sample = &record->sample;
@@ -164,8 +155,9 @@ OpfStackId opf_stacks_add(OpfStacks *stacks, OpfLiveProcess *process, const OpfP
   OpfDraft *draft = &stacks->draft;
   OpfStackCopy copy = {.bytes = sample->stack.at,
                        .size = opf_cursor_left(&sample->stack),
-                       .asked_size = MAX(attr->sample_stack_user, 1)};
-  gboolean unwinds = read_registers(stacks, record, &copy.registers);
+                       .asked_size = MAX(attr->sample_stack_user, 1),
+                       .sample = record};
+  gboolean unwinds = opf_perf_sample_registers(record, draft->host->machine, &copy.registers);
   gboolean has_branch_stack = !unwinds &&
                               (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) &&
                               opf_cursor_left(&sample->branches) > 0;

@@ -19,5 +19,8 @@ OpfStackId opf_stacks_add(OpfStacks *stacks, OpfLiveProcess *process, const OpfP
 OpfStackId opf_stacks_add_place(OpfStacks *stacks, OpfLiveProcess *process,
                                 const OpfPerfPlace *place, guint64 *stack_end);
 
+/* The process has just executed a program. */
+void opf_stacks_begin_program(OpfStacks *stacks, const OpfLiveProcess *process, guint64 time);
+
 /* As opf_perf_session_due(). */
 guint64 opf_stacks_due(const OpfStacks *stacks);

@@ -72,6 +72,8 @@ static void forget_code(OpfTasks *tasks, OpfLiveProcess *process, guint64 time)
   if (process->jit)
     opf_jit_refresh(process->jit, tasks->host->live ? time : 0);
   g_hash_table_remove(tasks->with_jit, process);
+  if (tasks->host->readings)
+    opf_readings_unsubscribe(tasks->host->readings, process->pid, NULL);
   g_clear_pointer(&process->jit, opf_jit_free);
   opf_address_space_clear(&process->space);
 }
@@ -252,6 +254,8 @@ void opf_tasks_exit(OpfTasks *tasks, const OpfPerfRecord *record)
   end_process_row(tasks, process, record->time);
   if (process->all_known)
     forget_code(tasks, process, record->time);
+  else if (tasks->host->readings)
+    opf_readings_unsubscribe(tasks->host->readings, process->pid, NULL);
 }
 
 void opf_tasks_set_command(OpfTasks *tasks, const OpfLiveProcess *process, const char *command)

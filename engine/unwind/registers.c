@@ -66,3 +66,8 @@ guint64 opf_registers_sp(const OpfRegisters *registers)
 {
   return registers->values[registers->architecture->instructions->sp];
 }
+
+guint64 opf_registers_fp(const OpfRegisters *registers)
+{
+  return registers->values[registers->architecture->instructions->fp];
+}

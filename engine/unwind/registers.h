@@ -29,3 +29,6 @@ gboolean opf_registers_from_perf(OpfRegisters *registers, guint machine, guint64
 gboolean opf_registers_from_place(OpfRegisters *registers, guint machine, guint64 sp, guint64 pc);
 
 guint64 opf_registers_sp(const OpfRegisters *registers);
+
+/* The register that holds the frame pointer, in code that keeps one. */
+guint64 opf_registers_fp(const OpfRegisters *registers);

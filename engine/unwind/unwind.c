@@ -35,6 +35,11 @@ static void add_tail_calls(OpfWalk *walk, const OpfCodeRange *range, OpfUnwinder
   *last = caller;
 }
 
+static gboolean reads_later(const OpfUnwinder *unwinder)
+{
+  return unwinder->read_stack && !unwinder->is_read_exactly;
+}
+
 static OpfUnwindEnd walk_stack(OpfWalk *walk, OpfUnwinder *unwinder)
 {
   gsize prefetched = 0;
@@ -57,8 +62,8 @@ static OpfUnwindEnd walk_stack(OpfWalk *walk, OpfUnwinder *unwinder)
     gboolean made_call = !walk->interrupted;
     gboolean stepped = opf_walk_step(walk, &range, &unwinder->frames[unwinder->n_frames++]) ||
                        opf_walk_step_by_distance(walk, &range) ||
-                       (!unwinder->read_stack && (opf_walk_step_by_search(walk, &range) ||
-                                                  opf_walk_step_by_scan(walk, &range)));
+                       (!reads_later(unwinder) && (opf_walk_step_by_search(walk, &range) ||
+                                                   opf_walk_step_by_scan(walk, &range)));
     if (unwinder->with_tail_calls && made_call && opf_code_range_has_file(&range))
       add_tail_calls(walk, &range, unwinder);
     if (!stepped)
@@ -72,7 +77,7 @@ OpfUnwindEnd opf_unwind(OpfUnwinder *unwinder, const OpfRegisters *registers, co
   const OpfInstructionSet *set = registers->architecture->instructions;
   const OpfWalk start = {.registers = *registers,
                          .interrupted = TRUE,
-                         .care = unwinder->read_stack ? OPF_CARE_REPAIR : OPF_CARE_NONE,
+                         .care = reads_later(unwinder) ? OPF_CARE_REPAIR : OPF_CARE_NONE,
                          .stack = stack,
                          .stack_start = registers->values[set->sp],
                          .stack_size = size,

@@ -42,10 +42,11 @@ typedef struct {
   OpfUnwoundFrame *frames;  /* filled with the innermost first */
   guint capacity;           /* at least 1 */
   gboolean with_tail_calls; /* add the functions that left by a jump, where the code proves it */
-  /* NULL, or reads the stack outside the copy, as it is now. Every return address is then checked.
-   */
+  /* NULL, or reads the stack outside the copy, as it is now. Every return address is then checked,
+   * unless the stack is read exactly as it was when the copy was made. */
   OpfReadMemory read_stack;
   gpointer stack_data;
+  gboolean is_read_exactly;
   guint n_frames;  /* set by opf_unwind(), to at least 1 */
   guint64 last_sp; /* set too: the stack pointer of the outermost frame reached */
   /* Set too: the innermost frame that is likely but not proven, or G_MAXUINT. */

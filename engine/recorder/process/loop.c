@@ -43,6 +43,7 @@ void opf_loop_drain(OpfLoop *loop)
   opf_rings_drain(run->rings, OPF_RINGS_OF_LOOP, run->meters->decoder, loop->now, take_record,
                   loop);
   opf_instruments_end_drain(run->instruments, loop->now);
+  opf_readings_end_drain(run->readings, loop->now);
   if (run->plan->target != OPF_TARGET_SYSTEM && !run->options->count_only)
     opf_relay_set_load(loop->relay,
                        opf_perf_session_totals(run->session).n_living / run->plan->cpus->len);
@@ -61,10 +62,11 @@ static struct pollfd *watch(const OpfLoop *loop, guint index)
 static void wait_and_drain(OpfLoop *loop, int milliseconds)
 {
   const OpfCommand *command = loop->run->command;
+  guint n_unwatched = opf_pinned_readers_are_on(loop->run->pinned) ? loop->run->plan->cpus->len : 0;
 
   watch(loop, WATCH_COMMAND)->fd = command && command->pid > 0 ? command->link : -1;
   opf_relay_leave(loop->relay);
-  poll(watch(loop, 0), loop->watched->len, milliseconds);
+  poll(watch(loop, 0), loop->watched->len - n_unwatched, milliseconds);
   opf_relay_enter(loop->relay);
   if (watch(loop, WATCH_CLIENT)->revents)
     loop->requests = opf_control_requests(loop->run->control);

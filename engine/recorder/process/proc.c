@@ -34,6 +34,18 @@ void opf_ask_for_prompt_service(void)
   }
 }
 
+void opf_ask_to_preempt(void)
+{
+  Scheduling scheduling = {0};
+
+  opf_ask_for_prompt_service();
+  if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof scheduling, 0) != 0 ||
+      scheduling.policy != 0)
+    return;
+  scheduling.runtime = DRAIN_SLICE;
+  syscall(SYS_sched_setattr, 0, &scheduling, 0);
+}
+
 /* "monotonic SECONDS NANOSECONDS", where a container has a clock of its own. */
 static gpointer read_clock_offset(gpointer offset)
 {

@@ -9,6 +9,9 @@
  */
 void opf_ask_for_prompt_service(void);
 
+/* The same for a thread that starts no others, and even if the user has chosen a priority. */
+void opf_ask_to_preempt(void);
+
 /* The kernel's own CLOCK_MONOTONIC, which records carry too, in nanoseconds. */
 guint64 opf_now(void);
 

@@ -39,7 +39,7 @@ typedef struct {
   guint32 cpu;
   struct perf_event_mmap_page *control;
   const guint8 *data;
-  gsize size;
+  gsize size, wakeup;
   guint64 head, tail;
   guint64 next_time; /* of the record at `tail` */
   guint64 released;  /* the kernel's idea of `tail` */
@@ -91,7 +91,7 @@ static gboolean add_rings(OpfRings *rings, OpfAccess *access, const GArray *cpus
     guint8 *memory = mmap(NULL, page_size() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED)
       return FALSE;
-    Ring ring = {g_steal_fd(&fd), kind, cpu, (void *)memory, memory + page_size(), size};
+    Ring ring = {g_steal_fd(&fd), kind, cpu, (void *)memory, memory + page_size(), size, wakeup};
     g_array_append_val(rings->rings, ring);
   }
   return TRUE;
@@ -235,14 +235,28 @@ void opf_rings_free(OpfRings *rings)
   g_free(rings);
 }
 
-int opf_rings_fd(const OpfRings *rings, OpfRingKind kind, guint32 cpu)
+static const Ring *find_ring(const OpfRings *rings, OpfRingKind kind, guint32 cpu)
 {
   for (guint i = 0; i < rings->rings->len; i++) {
     const Ring *ring = &g_array_index(rings->rings, Ring, i);
     if (ring->kind == kind && ring->cpu == cpu)
-      return ring->fd;
+      return ring;
   }
-  return -1;
+  return NULL;
+}
+
+int opf_rings_fd(const OpfRings *rings, OpfRingKind kind, guint32 cpu)
+{
+  const Ring *ring = find_ring(rings, kind, cpu);
+  return ring ? ring->fd : -1;
+}
+
+OpfRingView opf_rings_view(const OpfRings *rings, OpfRingKind kind, guint32 cpu)
+{
+  const Ring *ring = find_ring(rings, kind, cpu);
+
+  g_assert(ring);
+  return (OpfRingView){ring->control, ring->data, ring->size, ring->wakeup, cpu};
 }
 
 void opf_rings_watch(const OpfRings *rings, OpfRingReader reader, GArray *watched)

@@ -7,6 +7,7 @@
 
 #include "perf/decoder.h"
 #include "recorder/process/plan.h"
+#include "recorder/process/ring-view.h"
 
 typedef enum {
   OPF_RING_TASKS,
@@ -34,7 +35,10 @@ void opf_rings_free(OpfRings *rings);
 /* The descriptor for PERF_EVENT_IOC_SET_OUTPUT. */
 int opf_rings_fd(const OpfRings *rings, OpfRingKind kind, guint32 cpu);
 
-/* Appends a struct pollfd for each ring. */
+/* The ring must exist. */
+OpfRingView opf_rings_view(const OpfRings *rings, OpfRingKind kind, guint32 cpu);
+
+/* Appends a struct pollfd for each ring. Those of samples come last. */
 void opf_rings_watch(const OpfRings *rings, OpfRingReader reader, GArray *watched);
 
 /* Whether reports of tasks or mappings are waiting. Any thread may ask. */

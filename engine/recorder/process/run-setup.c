@@ -90,6 +90,8 @@ static gboolean open_events(OpfRunState *run, GError **error)
   run->origin = opf_now();
   OpfPerfHost host = opf_local_host_describe(run->host, run->origin);
   run->meters = opf_meters_new(run->plan, run->access, run->rings);
+  run->pinned = opf_pinned_readers_new(run->meters, run->alarm);
+  host.readings = run->readings = opf_pinned_readers_readings(run->pinned);
   run->session = opf_perf_session_new(run->builder, run->meters->decoder, &host, run->row);
 
   if (!(run->plan->target == OPF_TARGET_COMMAND ? open_on_command(run, error)
@@ -128,6 +130,7 @@ gboolean opf_run_set_up(OpfRunState *run, GError **error)
   if (!open_events(run, error) || !opf_control_check_wanted(run->control, error))
     return FALSE;
   run->instruments = opf_instruments_start(run);
+  opf_pinned_readers_start(run->pinned);
   opf_ask_for_prompt_service();
   /* A short command that only times the recording of something else must not be missed. */
   if (run->plan->target != OPF_TARGET_COMMAND && options->delay == 0)
@@ -141,6 +144,7 @@ void opf_run_tear_down(OpfRunState *run)
   g_clear_pointer(&run->command, opf_command_free);
   g_clear_pointer(&run->instruments, opf_instruments_free);
   g_clear_pointer(&run->session, opf_perf_session_free);
+  g_clear_pointer(&run->pinned, opf_pinned_readers_free);
   g_clear_pointer(&run->meters, opf_meters_free);
   g_clear_pointer(&run->rings, opf_rings_free);
   g_clear_pointer(&run->plan, opf_plan_free);

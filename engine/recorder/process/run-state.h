@@ -5,6 +5,7 @@
 #include "recorder/process/command.h"
 #include "recorder/process/local-host.h"
 #include "recorder/process/meters.h"
+#include "recorder/process/pinned/readers.h"
 #include "recorder/process/sink.h"
 
 typedef struct OpfInstruments OpfInstruments;
@@ -23,6 +24,8 @@ typedef struct {
   OpfPlan *plan;
   OpfRings *rings;
   OpfMeters *meters;
+  OpfPinnedReaders *pinned;
+  OpfReadings *readings; /* theirs */
   OpfPerfSession *session;
   OpfInstruments *instruments;
   int alarm;      /* an eventfd with which any thread can ask for a drain */

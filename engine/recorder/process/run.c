@@ -74,6 +74,7 @@ static OpfRecordResult drive(OpfRunState *run, char **path, GError **error)
 
   opf_loop_begin(&loop, run);
   opf_loop_record(&loop);
+  opf_pinned_readers_stop(run->pinned);
   OpfRun row = conclude(&loop);
   OpfRunControls requests = opf_control_requests(run->control);
   if (requests.discard) {

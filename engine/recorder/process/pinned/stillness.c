@@ -1,0 +1,96 @@
+#include "recorder/process/pinned/stillness.h"
+
+/* A sample's time is taken before its stack is copied, and the reader is woken after that. A thread
+ * that is not preempted by then runs on for far longer, mostly until the scheduler's next tick. */
+#define LONGEST_INTERRUPT (60 * OPF_NS_PER_US)
+#define MOST_RECORDS 64
+/* With less room than this, a ring may have dropped a record. */
+#define ROOM_BYTES 128
+
+/* How every record but a sample ends. See IDENTITY in attributes.c. */
+typedef struct {
+  guint32 pid, tid;
+  guint64 time, cpu, id;
+} Trailer;
+
+struct OpfStillness {
+  gsize record_size;
+  guint n_rings;
+  OpfRingView rings[];
+};
+
+typedef struct {
+  guint count;
+  guint64 left_at; /* when the earliest of them took the thread off the CPU, or 0 */
+} Switches;
+
+OpfStillness *opf_stillness_new(const OpfPlan *plan, const OpfRings *rings)
+{
+  /* On a CPU that is not measured, the thread could run unseen. */
+  guint n_rings = opf_plan_follows_switches(plan) && plan->cpus->len == plan->online_cpus->len
+                      ? plan->cpus->len
+                      : 0;
+  OpfStillness *stillness = g_malloc(sizeof *stillness + n_rings * sizeof(OpfRingView));
+
+  /* A record of a whole CPU also names the other thread. */
+  stillness->record_size = OPF_PERF_HEADER_SIZE + sizeof(Trailer) +
+                           (opf_plan_watches_cpus(plan) ? 2 * sizeof(guint32) : 0);
+  stillness->n_rings = n_rings;
+  for (guint i = 0; i < n_rings; i++)
+    stillness->rings[i] =
+        opf_rings_view(rings, OPF_RING_SWITCHES, g_array_index(plan->cpus, guint32, i));
+  return stillness;
+}
+
+void opf_stillness_free(OpfStillness *stillness)
+{
+  g_free(stillness);
+}
+
+/* Switch records all have one size, so they can be read from the newest backwards. Returns FALSE if
+ * some may be missing. */
+static gboolean find_switches(const OpfStillness *stillness, const OpfRingView *ring,
+                              const OpfPerfRecord *sample, Switches *switches)
+{
+  guint64 end = opf_ring_view_head(ring);
+
+  if (end - opf_ring_view_tail(ring) + ROOM_BYTES > ring->size)
+    return FALSE;
+  for (guint i = 0; i < MOST_RECORDS; i++, end -= stillness->record_size) {
+    struct perf_event_header header;
+    Trailer trailer;
+
+    if (end == 0)
+      return TRUE;
+    opf_ring_view_copy(ring, end - sizeof trailer, &trailer, sizeof trailer);
+    if (trailer.time < sample->time)
+      return TRUE;
+    opf_ring_view_copy(ring, end - stillness->record_size, &header, sizeof header);
+    if (header.size != stillness->record_size ||
+        (header.type != PERF_RECORD_SWITCH && header.type != PERF_RECORD_SWITCH_CPU_WIDE))
+      return FALSE;
+    if (trailer.tid == sample->tid) {
+      switches->count++;
+      switches->left_at = header.misc & PERF_RECORD_MISC_SWITCH_OUT ? trailer.time : 0;
+    }
+  }
+  return FALSE;
+}
+
+/* Another CPU may have taken the thread over, so each is asked. That costs two cache lines. */
+gboolean opf_stillness_is_proven(const OpfStillness *stillness, const OpfPerfRecord *sample)
+{
+  gboolean has_left = FALSE;
+
+  for (guint i = 0; i < stillness->n_rings; i++) {
+    const OpfRingView *ring = &stillness->rings[i];
+    Switches switches = {0};
+
+    if (!find_switches(stillness, ring, sample, &switches) || switches.count > 1 ||
+        (switches.count > 0 && (ring->cpu != sample->cpu || switches.left_at == 0 ||
+                                switches.left_at - sample->time > LONGEST_INTERRUPT)))
+      return FALSE;
+    has_left |= switches.count == 1;
+  }
+  return has_left;
+}
