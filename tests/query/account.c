@@ -379,6 +379,44 @@ static void test_branches_are_named_where_no_function_stands_out(void)
   assert_finds(&run, "60.0% of 1.00 s is under parse\n40.0% of 1.00 s is under emit");
 }
 
+static void compile(Run *run, const char *command, guint ms)
+{
+  static const char *const phases[] = {"c_parse_file()",
+                                       "c_parse_file()",
+                                       "c_parse_file()",
+                                       "c_parse_file();instantiate_pending_templates(int)",
+                                       "finish;instantiate_pending_templates(int)",
+                                       "finish;instantiate_pending_templates(int)",
+                                       "finish;instantiate_pending_templates(int)",
+                                       "finish;instantiate_pending_templates(int)",
+                                       "finish;instantiate_pending_templates(int)",
+                                       "exit"};
+
+  process(run, command, 0);
+  for (guint i = 0; i < G_N_ELEMENTS(phases); i++) {
+    g_autofree char *stack = g_strdup_printf("main;%s;f%u", phases[i], i);
+    works(run, ms / G_N_ELEMENTS(phases), stack);
+  }
+}
+
+static void test_phases_are_named_for_one_compiler_but_not_in_a_build(void)
+{
+  Run single = run_new(), build = run_new();
+
+  process(&single, "g++", 0);
+  waits(&single, 1000, "wait", OPF_CAUSE_CHILD);
+  compile(&single, "cc1plus a.cpp", 1000);
+  assert_finds(&single, "cc1plus a.cpp took 1.00 of 1.00 s\n"
+                        "60.0% of 1.00 s goes to instantiating templates\n"
+                        "30.0% of 1.00 s goes to parsing");
+
+  process(&build, "make", 0);
+  waits(&build, 1000, "wait", OPF_CAUSE_CHILD);
+  compile(&build, "cc1plus a.cpp", 1000);
+  compile(&build, "cc1plus b.cpp", 500);
+  assert_finds(&build, "cc1plus a.cpp took 1.00 of 1.00 s\ncc1plus b.cpp took 500 ms of 1.00 s");
+}
+
 static void test_the_account_adds_up(void)
 {
   static const char *const stacks[] = {"main:1", "main:2;memcpy", OPF_FUNCTION_KERNEL,
@@ -426,6 +464,7 @@ int main(int argc, char **argv)
   g_test_add_func("/account/lock", test_a_lock_names_what_its_holder_did_meanwhile);
   g_test_add_func("/account/short-waits", test_short_waits_blame_only_code_that_takes_the_lock);
   g_test_add_func("/account/build", test_a_build_names_its_longest_step_and_no_secret);
+  g_test_add_func("/account/phases", test_phases_are_named_for_one_compiler_but_not_in_a_build);
   g_test_add_func("/account/short", test_short_processes_add_up_and_ask_for_a_rate);
   g_test_add_func("/account/preempted", test_only_other_programs_make_the_cpu_the_cause);
   g_test_add_func("/account/branches", test_branches_are_named_where_no_function_stands_out);

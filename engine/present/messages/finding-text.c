@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
+#include "present/messages/phase-text.h"
 #include "present/messages/titles.h"
 #include "query/names.h"
 
@@ -156,8 +157,10 @@ static char *say(const OpfFindings *findings, const OpfFinding *finding)
    * function that may have its line. */
   switch (finding->kind) {
   case OPF_FINDING_OWN_LINE:
-  case OPF_FINDING_BRANCH:
-    return say_share(findings, finding, _("%s of %s is under %s"), place);
+  case OPF_FINDING_BRANCH: {
+    const char *phase = opf_phase_format(opf_function_phase(profile, finding->function));
+    return say_share(findings, finding, phase ? phase : _("%s of %s is under %s"), place);
+  }
   case OPF_FINDING_OWN_FUNCTION: {
     g_autofree char *name = opf_display_name(profile->functions[finding->function].name);
     g_autofree char *said = say_share(findings, finding, _("%s of %s is under %s"), name);

@@ -5,6 +5,7 @@ engine_sources += files(
   'counter-text.c',
   'cuts.c',
   'finding-text.c',
+  'phase-text.c',
   'query-text.c',
   'titles.c',
   'warnings.c',

@@ -2,6 +2,7 @@
 
 #include "model/own-code.h"
 #include "query/account/hot-code.h"
+#include "query/account/phases.h"
 #include "query/account/sites.h"
 #include "query/filter/groups.h"
 
@@ -111,6 +112,16 @@ static double least_weight(const OpfFindings *findings)
   return MAX(LEAST_SHARE * (findings->whole - preempted), LEAST_CROWDED_SHARE * findings->whole);
 }
 
+/* The phases of one compiler say why it is slow. In a build they would hide its longest steps. */
+static gboolean is_phase_of_one_program(const OpfFindings *findings, OpfFunctionId function)
+{
+  guint n_programs = 0;
+
+  for (guint i = 0; i < findings->length; i++)
+    n_programs += findings->list[i].kind == OPF_FINDING_PROCESSES;
+  return n_programs < 2 && opf_function_phase(findings->filter->profile, function);
+}
+
 /* `weights` is by stack plus one. */
 static gboolean offer_code(OpfFindings *findings, const double *weights, gboolean own_only,
                            GCancellable *cancellable, GError **error)
@@ -137,7 +148,8 @@ static gboolean offer_code(OpfFindings *findings, const double *weights, gboolea
 
     finding.function = branch->function;
     if (finding.weight >= least && !is_found(findings, branch->function) &&
-        (!own_only || opf_function_is_own(profile, branch->function)))
+        (!own_only || opf_function_is_own(profile, branch->function) ||
+         is_phase_of_one_program(findings, branch->function)))
       offer(findings, finding);
   }
   return branches != NULL;

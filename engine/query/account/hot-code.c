@@ -2,6 +2,7 @@
 
 #include "model/own-code.h"
 #include "query/account/ballot.h"
+#include "query/account/phases.h"
 #include "query/account/sites.h"
 #include "query/filter/expander.h"
 
@@ -9,6 +10,8 @@
 #define SAME_BRANCH_SHARE 0.8
 /* The least share of all weight that makes a branch. */
 #define LEAST_BRANCH_SHARE 0.1
+/* Known phases stand for the branches if they have this share of all weight together. */
+#define LEAST_PHASES_SHARE 0.33
 
 static int compare_hot_code(gconstpointer a, gconstpointer b)
 {
@@ -121,6 +124,38 @@ static void add_branch(const Branches *branches, guint32 row, GArray *found)
   g_array_append_val(found, code);
 }
 
+/* Each phase has the weight for which it is the innermost one, and its heaviest function. */
+static void add_phases(const Branches *branches, GArray *found)
+{
+  const OpfExpandedStacks *tree = branches->tree;
+  const OpfProfile *profile = tree->profile;
+  g_autofree guint8 *by_function = g_new(guint8, profile->n_functions);
+  g_autofree guint8 *by_row = g_new0(guint8, tree->n_rows);
+  g_autoptr(OpfBallot) functions = opf_ballot_new();
+  double weights[OPF_N_PHASES] = {branches->totals[OPF_ROOT]};
+
+  for (OpfFunctionId function = 0; function < profile->n_functions; function++)
+    by_function[function] = opf_function_phase(profile, function);
+  for (guint32 row = 1; row < tree->n_rows; row++) {
+    OpfFunctionId function = opf_expanded_function(tree, row);
+    OpfPhase outer = by_row[tree->rows[row].parent];
+
+    by_row[row] = by_function[function] ? by_function[function] : outer;
+    if (by_row[row] == outer || !(branches->totals[row] > 0))
+      continue;
+    weights[by_row[row]] += branches->totals[row];
+    weights[outer] -= branches->totals[row];
+    opf_ballot_add(functions, by_row[row], function, branches->totals[row]);
+  }
+  if (weights[OPF_PHASE_NONE] > (1 - LEAST_PHASES_SHARE) * branches->totals[OPF_ROOT])
+    return;
+  for (OpfPhase phase = OPF_PHASE_NONE + 1; phase < OPF_N_PHASES; phase++) {
+    OpfHotCode code = {opf_ballot_winner(functions, phase).candidate, weights[phase], OPF_NONE};
+    if (code.function != OPF_NONE && code.weight >= LEAST_BRANCH_SHARE * branches->totals[OPF_ROOT])
+      g_array_append_val(found, code);
+  }
+}
+
 GArray *opf_big_branches(const OpfExpandedStacks *stacks, const double *weights, guint limit,
                          GCancellable *cancellable, GError **error)
 {
@@ -140,6 +175,10 @@ GArray *opf_big_branches(const OpfExpandedStacks *stacks, const double *weights,
 
   const Branches branches = {tree, totals};
   GArray *found = g_array_new(FALSE, FALSE, sizeof(OpfHotCode));
+  add_phases(&branches, found);
+  if (found->len > 0)
+    return keep_heaviest(found, limit);
+
   guint32 trunk, named, fork = follow(&branches, OPF_ROOT, &trunk);
   for (guint32 child = fork + 1; child < tree->rows[fork].end; child = tree->rows[child].end) {
     if (!(totals[child] > 0 && totals[child] >= LEAST_BRANCH_SHARE * totals[OPF_ROOT]))

@@ -15,6 +15,7 @@ typedef struct {
 GArray *opf_hot_functions(const OpfExpandedStacks *stacks, const double *weights, guint limit);
 
 /* The functions under which the weight first splits into large branches, with their totals. Where
- * it splits only into small ones, that is the last function that holds them all. */
+ * it splits only into small ones, that is the last function that holds them all. Known phases
+ * take their place where they have much of the weight: see phases.h. */
 GArray *opf_big_branches(const OpfExpandedStacks *stacks, const double *weights, guint limit,
                          GCancellable *cancellable, GError **error);
