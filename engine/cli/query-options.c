@@ -21,6 +21,7 @@ struct OpfCliQueryOptions {
   GStrv pids, tids, cpus;
   GStrv names[N_NAMED_TRANSFORMS]; /* both by OpfTransformKind */
   gboolean switches[N_TRANSFORMS];
+  gboolean inside_stalls;
 };
 
 OpfCliQueryOptions *opf_cli_query_options_new(GOptionContext *context)
@@ -35,6 +36,8 @@ OpfCliQueryOptions *opf_cli_query_options_new(GOptionContext *context)
        N_("CPUS")},
       {"time", 0, 0, OPF_ARG_BYTES, &options->time,
        N_("Only these seconds from the start, such as 0.5-2"), N_("FROM-TO")},
+      {"inside-stalls", 0, 0, G_OPTION_ARG_NONE, &options->inside_stalls,
+       N_("Only the time inside the stalls of event loops")},
       {"state", 0, 0, OPF_ARG_BYTES, &options->state,
        N_("Only time spent running, sleeping or preempted"), N_("STATE")},
       {"split", 0, 0, OPF_ARG_BYTES, &options->split,
@@ -116,8 +119,7 @@ static gboolean parse_ids(OpfQuery *query, OpfSet set, const char *option, GStrv
   return TRUE;
 }
 
-/* Leaves `time` alone if the text is empty. */
-static gboolean parse_time(char *text, guint64 *time)
+gboolean opf_cli_parse_time(char *text, guint64 *time)
 {
   static const struct {
     const char *suffix;
@@ -149,8 +151,8 @@ static gboolean parse_time_range(OpfQuery *query, const char *text, GError **err
     return TRUE;
 
   g_auto(GStrv) ends = g_strsplit(text, "-", 2);
-  if (g_strv_length(ends) != 2 || !parse_time(ends[0], &query->from) ||
-      !parse_time(ends[1], &query->to))
+  if (g_strv_length(ends) != 2 || !opf_cli_parse_time(ends[0], &query->from) ||
+      !opf_cli_parse_time(ends[1], &query->to))
     return opf_fail(error, OPF_ERROR_USAGE,
                     _("--time takes seconds such as 0.5-2, 1.5- or 100ms-300ms, and not “%s”"),
                     text);
@@ -177,6 +179,8 @@ OpfQuery *opf_cli_query_options_parse(const OpfCliQueryOptions *options, GError 
   g_autoptr(OpfQuery) query = opf_query_new();
 
   opf_query_set_event(query, options->event);
+  if (options->inside_stalls)
+    opf_query_set_inside(query, &(OpfSpanChoice){OPF_SPAN_STALL});
   for (OpfTransformKind kind = 0; kind < N_TRANSFORMS; kind++) {
     gboolean names_module = kind == OPF_TRANSFORM_FOLD_MODULE;
     for (GStrv name = kind < N_NAMED_TRANSFORMS ? options->names[kind] : NULL; name && *name;

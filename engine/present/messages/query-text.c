@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "present/messages/account-text.h"
+#include "present/messages/amounts.h"
 #include "present/messages/titles.h"
 #include "symbols/names/short-name.h"
 
@@ -23,6 +24,20 @@ static char *describe_time(const OpfQuery *query, const OpfProfile *profile)
   int decimals = (int)MAX(digits, 1);
 
   return g_strdup_printf(_("%.*f–%.*f s"), decimals, from_seconds, decimals, to_seconds);
+}
+
+static char *describe_spans(const OpfSpanChoice *choice)
+{
+  g_autofree char *least = opf_format_duration((double)choice->longer_than);
+  /* Translators: %s is the name of a mark that the program made. */
+  g_autofree char *spans = choice->name ? g_strdup_printf(_("Inside “%s”"), choice->name)
+                           : choice->kind == OPF_SPAN_STALL ? g_strdup(_("Inside stalls"))
+                           : choice->kind == OPF_SPAN_FRAME ? g_strdup(_("Inside frames"))
+                                                            : g_strdup(_("Inside marks"));
+
+  /* Translators: a filter such as "Inside frames", and a duration. */
+  return choice->longer_than > 0 ? g_strdup_printf(_("%s longer than %s"), spans, least)
+                                 : g_steal_pointer(&spans);
 }
 
 static char *describe_id(const OpfProfile *profile, OpfSet set, guint32 id)
@@ -98,8 +113,9 @@ static char *describe_transform(const OpfTransform *transform)
 char *opf_query_describe_part(const OpfQuery *query, const OpfProfile *profile, guint part)
 {
   OpfQueryPart found = opf_query_get_part(query, part);
-  g_autofree char *text = found.kind == OPF_PART_TIME  ? describe_time(query, profile)
-                          : found.kind == OPF_PART_SET ? describe_set(query, profile, found.set)
-                                                       : describe_transform(found.transform);
+  g_autofree char *text = found.kind == OPF_PART_TIME    ? describe_time(query, profile)
+                          : found.kind == OPF_PART_SPANS ? describe_spans(&query->inside)
+                          : found.kind == OPF_PART_SET   ? describe_set(query, profile, found.set)
+                                                         : describe_transform(found.transform);
   return opf_text_plain(text);
 }

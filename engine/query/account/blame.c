@@ -172,7 +172,9 @@ static void add_sample(Sweep *sweep, Progress *threads, const OpfSource *source,
   const OpfFilter *filter = sweep->filter;
   OpfBlamedSample sample = {source, i, opf_filter_weight(filter, source, i)};
   Progress *progress = &threads[(guint32)(source->samples->thread[i] + 1)];
-  double end = MIN(since_origin(sweep, MIN(source->samples->time[i], filter->to)), sweep->length);
+  guint64 time = source->waits ? opf_filter_wait_end(filter, source->samples, i)
+                               : MIN(source->samples->time[i], filter->to);
+  double end = MIN(since_origin(sweep, time), sweep->length);
 
   if (!(sample.weight > 0))
     return;

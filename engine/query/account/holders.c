@@ -97,7 +97,7 @@ static void probe_wait(Search *search, const OpfSource *source, gsize i, guint32
   const OpfRunAccount *account = search->account;
   const OpfProfile *profile = account->filter->profile;
   double length = opf_filter_weight(account->filter, source, i);
-  double end = (double)MIN(source->samples->time[i], account->filter->to);
+  double end = (double)opf_filter_wait_end(account->filter, source->samples, i);
   gboolean is_pooled = length < SHORT_WAIT * MAX(source->samples->count[i], 1);
   guint n_probes = (guint)CLAMP(length / PROBE_INTERVAL, 1, MAX_PROBES);
 

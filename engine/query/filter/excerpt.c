@@ -95,7 +95,7 @@ static void copy_source(Copy *copy, const OpfFilter *filter, const OpfSource *so
                        : opf_merger_lookup(copy->merger, OPF_TABLE_STACKS, sample.stack);
     if (source->waits) {
       sample.weight = opf_filter_weight(filter, source, i);
-      sample.time = MIN(sample.time, filter->to);
+      sample.time = opf_filter_wait_end(filter, source->samples, i);
     }
     opf_builder_add_sample(copy->builder, event, &sample);
   }

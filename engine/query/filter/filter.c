@@ -190,11 +190,25 @@ static guint64 clock_time(const OpfProfile *profile, guint64 offset)
   return offset > OPF_TIME_END - profile->start ? OPF_TIME_END : profile->start + offset;
 }
 
-double opf_filter_clip_wait(const OpfFilter *filter, guint64 end, double length)
+double opf_filter_clip_wait(const OpfFilter *filter, const OpfSamples *waits, gsize i)
 {
+  guint64 end = waits->time[i];
+  double length = waits->weight[i];
+
+  if (filter->cover) {
+    guint64 start = length < (double)end ? end - (guint64)MAX(length, 0) : 0;
+    return (double)opf_span_cover_length(filter->cover, waits->thread[i], MAX(start, filter->from),
+                                         MIN(end, filter->to));
+  }
   double late = end > filter->to ? (double)(end - filter->to) : 0;
   double kept = filter->from > 0 ? MIN(length, (double)(end - filter->from)) : length;
   return MAX(kept - late, 0);
+}
+
+guint64 opf_filter_wait_end(const OpfFilter *filter, const OpfSamples *waits, gsize i)
+{
+  guint64 end = MIN(waits->time[i], filter->to);
+  return filter->cover ? opf_span_cover_last(filter->cover, waits->thread[i], end) : end;
 }
 
 /* `sums` is by stack plus one. This is the loop that a filter change waits for. */
@@ -204,14 +218,14 @@ static void add_running(const OpfFilter *filter, const OpfSource *source, gsize 
   const OpfSamples samples = *source->samples;
   const guint8 *threads = filter->thread_passes, *cpus = filter->cpu_passes;
   const double scale = source->scale;
-  const gboolean takes_all_parts = !filter->parts;
+  const gboolean needs_no_more = !filter->parts && !filter->cover;
 
   for (gsize i = first; i < end; i++) {
     if (i + OPF_PREFETCH_DISTANCE < end)
       __builtin_prefetch(&sums[(guint32)(samples.stack[i + OPF_PREFETCH_DISTANCE] + 1)], 1);
     if ((!threads || threads[(guint32)(samples.thread[i] + 1)]) &&
         (!cpus || cpus[(guint16)(samples.cpu[i] + 1)]) &&
-        (takes_all_parts || opf_filter_selects_part(filter, source, i)))
+        (needs_no_more || opf_filter_selects(filter, source, i)))
       opf_cost_add(&sums[(guint32)(samples.stack[i] + 1)],
                    (OpfCost){samples.weight[i] * scale, samples.count[i]});
   }
@@ -284,6 +298,8 @@ OpfFilter *opf_filter_new(const OpfProfile *profile, const OpfQuery *query,
     filter->part_passes[part] = opf_query_allows(query, OPF_SET_ACCOUNT_PARTS, part);
   if (query->sets[OPF_SET_ACCOUNT_PARTS]->len > 0)
     filter->parts = opf_account_parts_new(profile);
+  if (query->inside.kind != OPF_NONE)
+    filter->cover = opf_span_cover_new(profile, &query->inside);
 
   if (!choose_sources(filter, error))
     return NULL;
@@ -314,6 +330,7 @@ static void clear_filter(gpointer data)
   g_free((gpointer)filter->thread_passes);
   g_free((gpointer)filter->cpu_passes);
   g_clear_pointer(&filter->parts, opf_account_parts_free);
+  g_clear_pointer(&filter->cover, opf_span_cover_free);
   g_clear_pointer(&filter->stacks, opf_expanded_stacks_unref);
   opf_query_free(filter->query);
   opf_profile_unref(filter->profile);

@@ -4,6 +4,7 @@
 
 #include "query/filter/account-parts.h"
 #include "query/filter/expanded-stacks.h"
+#include "query/filter/span-cover.h"
 
 typedef struct {
   double weight;
@@ -51,6 +52,7 @@ typedef struct {
   guint8 state_passes[OPF_N_THREAD_STATES];
   OpfAccountParts *parts; /* NULL if all pass */
   guint8 part_passes[OPF_N_ACCOUNT_PARTS];
+  OpfSpanCover *cover; /* NULL if all time passes */
 } OpfFilter;
 
 /* A NULL query asks for everything. An event that the profile lacks is OPF_ERROR_NOT_FOUND. */
@@ -81,15 +83,15 @@ static inline OpfThreadState opf_source_state(const OpfSource *source, gsize i)
                                                           : OPF_THREAD_SLEEPING;
 }
 
-/* The part of a wait that lies in the time range. */
-double opf_filter_clip_wait(const OpfFilter *filter, guint64 end, double length);
+/* The part of a wait that lies in the time range and the spans, and when that part ends. */
+double opf_filter_clip_wait(const OpfFilter *filter, const OpfSamples *waits, gsize i);
+guint64 opf_filter_wait_end(const OpfFilter *filter, const OpfSamples *waits, gsize i);
 
 /* The weight of sample `i`, in the filter's unit. */
 static inline double opf_filter_weight(const OpfFilter *filter, const OpfSource *source, gsize i)
 {
-  double weight = source->samples->weight[i];
-  return source->waits ? opf_filter_clip_wait(filter, source->samples->time[i], weight)
-                       : weight * source->scale;
+  return source->waits ? opf_filter_clip_wait(filter, source->samples, i)
+                       : source->samples->weight[i] * source->scale;
 }
 
 static inline gboolean opf_filter_selects_part(const OpfFilter *filter, const OpfSource *source,
@@ -108,8 +110,10 @@ static inline gboolean opf_filter_selects(const OpfFilter *filter, const OpfSour
   return (!filter->thread_passes || filter->thread_passes[(guint32)(samples->thread[i] + 1)]) &&
          (!filter->cpu_passes || filter->cpu_passes[(guint16)(samples->cpu[i] + 1)]) &&
          opf_filter_selects_part(filter, source, i) &&
-         (!source->waits || (filter->state_passes[opf_source_state(source, i)] &&
-                             opf_filter_weight(filter, source, i) > 0));
+         (source->waits ? filter->state_passes[opf_source_state(source, i)] &&
+                              opf_filter_weight(filter, source, i) > 0
+                        : !filter->cover || opf_span_cover_holds(filter->cover, samples->thread[i],
+                                                                 samples->time[i]));
 }
 
 /* Whether sample `i`, which is between the source's `first` and `end`, counts. */

@@ -10,4 +10,5 @@ engine_sources += files(
   'query.c',
   'recursion.c',
   'rollup.c',
+  'span-cover.c',
 )

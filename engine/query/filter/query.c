@@ -39,6 +39,7 @@ OpfQuery *opf_query_new(void)
   query->transforms = g_array_new(FALSE, FALSE, sizeof(OpfTransform));
   g_array_set_clear_func(query->transforms, clear_transform);
   query->to = OPF_TIME_END;
+  query->inside.kind = OPF_NONE;
   return query;
 }
 
@@ -55,6 +56,7 @@ OpfQuery *opf_query_copy(const OpfQuery *query)
   }
   copy->from = query->from;
   copy->to = query->to;
+  opf_query_set_inside(copy, &query->inside);
   copy->separation = query->separation;
   copy->inverted = query->inverted;
   return copy;
@@ -66,6 +68,7 @@ void opf_query_free(OpfQuery *query)
   for (OpfSet set = 0; set < OPF_N_SETS; set++)
     g_array_unref(query->sets[set]);
   g_array_unref(query->transforms);
+  opf_query_set_inside(query, NULL);
   g_free(query);
 }
 
@@ -81,6 +84,12 @@ gboolean opf_query_transforms_equal(const OpfQuery *a, const OpfQuery *b)
   return TRUE;
 }
 
+static gboolean span_choices_equal(const OpfSpanChoice *a, const OpfSpanChoice *b)
+{
+  return a->kind == b->kind && a->longer_than == b->longer_than &&
+         g_strcmp0(a->group, b->group) == 0 && g_strcmp0(a->name, b->name) == 0;
+}
+
 gboolean opf_query_equal(const OpfQuery *a, const OpfQuery *b)
 {
   for (OpfSet set = 0; set < OPF_N_SETS; set++) {
@@ -91,7 +100,7 @@ gboolean opf_query_equal(const OpfQuery *a, const OpfQuery *b)
   }
   return g_strcmp0(a->event, b->event) == 0 && a->from == b->from && a->to == b->to &&
          a->separation == b->separation && !a->inverted == !b->inverted &&
-         opf_query_transforms_equal(a, b);
+         span_choices_equal(&a->inside, &b->inside) && opf_query_transforms_equal(a, b);
 }
 
 void opf_query_set_event(OpfQuery *query, const char *event)
@@ -99,6 +108,17 @@ void opf_query_set_event(OpfQuery *query, const char *event)
   char *copy = g_strdup(event);
   g_free(query->event);
   query->event = copy;
+}
+
+void opf_query_set_inside(OpfQuery *query, const OpfSpanChoice *choice)
+{
+  OpfSpanChoice copy = choice ? *choice : (OpfSpanChoice){OPF_NONE};
+
+  copy.group = g_strdup(copy.group);
+  copy.name = g_strdup(copy.name);
+  g_free((char *)query->inside.group);
+  g_free((char *)query->inside.name);
+  query->inside = copy;
 }
 
 void opf_query_set_ids(OpfQuery *query, OpfSet set, const guint32 *ids, guint n_ids)

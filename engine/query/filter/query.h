@@ -60,12 +60,20 @@ typedef enum {
   OPF_N_SETS,
 } OpfSet;
 
+/* Keeps only the time inside some of the profile's spans: see query/filter/span-cover.h. */
+typedef struct {
+  guint32 kind;             /* OpfSpanKind, or OPF_NONE to keep all time */
+  const char *group, *name; /* each may be NULL, for any */
+  guint64 longer_than;
+} OpfSpanChoice;
+
 /* Change the plain members directly, and the others through the functions below. */
 typedef struct {
   char *event;              /* NULL for the profile's default */
   GArray *sets[OPF_N_SETS]; /* of guint32, ascending */
   GArray *transforms;       /* of OpfTransform */
   guint64 from, to;         /* nanoseconds after the profile's start; `to` is left out */
+  OpfSpanChoice inside;
   OpfSeparation separation;
   gboolean inverted; /* trees are bottom-up */
 } OpfQuery;
@@ -81,6 +89,9 @@ gboolean opf_query_equal(const OpfQuery *a, const OpfQuery *b);
 gboolean opf_query_transforms_equal(const OpfQuery *a, const OpfQuery *b);
 
 void opf_query_set_event(OpfQuery *query, const char *event);
+
+/* Copies `choice`. NULL keeps all time. */
+void opf_query_set_inside(OpfQuery *query, const OpfSpanChoice *choice);
 
 /* Replaces a set. `ids` may be in any order. */
 void opf_query_set_ids(OpfQuery *query, OpfSet set, const guint32 *ids, guint n_ids);
@@ -98,10 +109,11 @@ void opf_query_add_function_transform(OpfQuery *query, OpfTransformKind kind,
 gboolean opf_query_has_transform(const OpfQuery *query, OpfTransformKind kind);
 void opf_query_remove_transforms(OpfQuery *query, OpfTransformKind kind);
 
-/* The parts are what chips show: the time range, each set in use, and each transform. */
+/* The parts are what chips show: the time range, the spans, each set in use, and each transform. */
 typedef struct {
   enum {
     OPF_PART_TIME,
+    OPF_PART_SPANS,
     OPF_PART_SET,
     OPF_PART_TRANSFORM
   } kind;
