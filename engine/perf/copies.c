@@ -313,7 +313,7 @@ static gboolean may_go_on(OpfUnwindEnd end)
 
 /* The callers of the last frame, as a reading that came late shows them; or OPF_NONE. */
 static OpfStackId find_read_callers(OpfCopies *copies, const OpfStackCopy *copy, const Stop *stop,
-                                    const OpfReading *reading)
+                                    const OpfStillReading *reading)
 {
   const OpfDraft *draft = copies->draft;
   OpfJoint cut = cut_of(stop);
@@ -325,7 +325,7 @@ static OpfStackId find_read_callers(OpfCopies *copies, const OpfStackCopy *copy,
 }
 
 static void infer_callers(OpfCopies *copies, const OpfStackCopy *copy, const Stop *stop,
-                          const OpfReading *reading)
+                          const OpfStillReading *reading)
 {
   OpfDraft *draft = copies->draft;
 
@@ -430,7 +430,7 @@ static void push_frames(OpfCopies *copies, const OpfUnwinder *unwinder)
 /* Unwinds the copy together with what was read while the thread stood still. Returns FALSE if that
  * ends too soon as well, and leaves the copy's own frames then. */
 static gboolean unwind_proven(OpfCopies *copies, const OpfStackCopy *copy, const Stop *stop,
-                              const OpfReading *reading)
+                              const OpfStillReading *reading)
 {
   OpfUnwinder unwinder = {.read_stack = opf_stack_reader_read,
                           .stack_data = (gpointer)reading,
@@ -456,9 +456,9 @@ static void go_beyond(OpfCopies *copies, const OpfStackCopy *copy, const OpfUnwi
                       const Stop *stop, OpfStackLesson *lesson)
 {
   const OpfDraft *draft = copies->draft;
-  const OpfReading *reading = may_go_on(stop->end) && copy->sample && draft->host->readings
-                                  ? opf_stack_reader_find(draft->host, copy->sample)
-                                  : NULL;
+  const OpfStillReading *reading = may_go_on(stop->end) && copy->sample && draft->host->readings
+                                       ? opf_stack_reader_find(draft->host, copy->sample)
+                                       : NULL;
 
   if (stop->end == OPF_UNWIND_OTHER_STACK)
     lesson->link = find_link(copy, copies->frames, stop->n_frames);

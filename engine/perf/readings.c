@@ -20,7 +20,7 @@ typedef struct {
   guint32 tid;
   OpfReader reader;
   GByteArray *bytes;
-  OpfReading reading;
+  OpfStillReading reading;
 } Kept;
 
 typedef struct {
@@ -152,8 +152,8 @@ static void drop_until(Shelf *shelf, guint64 time)
   }
 }
 
-const OpfReading *opf_readings_find(OpfReadings *readings, const OpfPerfRecord *sample,
-                                    OpfReader reader)
+const OpfStillReading *opf_readings_find(OpfReadings *readings, const OpfPerfRecord *sample,
+                                         OpfReader reader)
 {
   if (sample->cpu >= readings->n_cpus || sample->source->marks_waits ||
       !find_subscription(readings, sample->pid, reader))

@@ -19,7 +19,7 @@ typedef struct {
   /* The thread left its CPU with the sample's interrupt, and did not run until `time`. The
    * process's other threads may have. */
   gboolean is_proven;
-} OpfReading;
+} OpfStillReading;
 
 /* For the thread that drains the rings. */
 
@@ -37,8 +37,8 @@ gpointer opf_readings_subscription(const OpfReadings *readings, guint32 pid, Opf
 
 /* What `reader` read at `sample`, or NULL. It is valid until a later sample is asked for, or the
  * drain ends. Samples must be asked for in the order of their times. */
-const OpfReading *opf_readings_find(OpfReadings *readings, const OpfPerfRecord *sample,
-                                    OpfReader reader);
+const OpfStillReading *opf_readings_find(OpfReadings *readings, const OpfPerfRecord *sample,
+                                         OpfReader reader);
 
 /* The rest is for the recorder. */
 
@@ -54,7 +54,8 @@ void opf_readings_end_drain(OpfReadings *readings, guint64 time);
 /* These are for the thread on a sample's CPU. */
 
 /* Fills in the `time` and `is_proven` of what has just been read. */
-typedef void (*OpfJudgeReading)(const OpfPerfRecord *sample, OpfReading *reading, gpointer data);
+typedef void (*OpfJudgeReading)(const OpfPerfRecord *sample, OpfStillReading *reading,
+                                gpointer data);
 
 /* Calls the readers of the sample's process. Returns whether so much is kept that a drain is due.
  */

@@ -73,7 +73,7 @@ static const guint8 *find_bytes(const guint8 *pieces, gsize length, guint64 addr
 
 const guint8 *opf_stack_reader_read(guint64 address, gsize *size, gpointer data)
 {
-  const OpfReading *reading = data;
+  const OpfStillReading *reading = data;
   return find_bytes(reading->bytes, reading->size, address, size);
 }
 
@@ -235,7 +235,7 @@ void opf_stack_reader_learn(const OpfPerfHost *host, const OpfStackLesson *lesso
     opf_readings_unsubscribe(host->readings, lesson->pid, read_stacks);
 }
 
-const OpfReading *opf_stack_reader_find(const OpfPerfHost *host, const OpfPerfRecord *sample)
+const OpfStillReading *opf_stack_reader_find(const OpfPerfHost *host, const OpfPerfRecord *sample)
 {
   return opf_readings_find(host->readings, sample, read_stacks);
 }

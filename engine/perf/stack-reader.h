@@ -20,7 +20,7 @@ typedef struct {
 void opf_stack_reader_learn(const OpfPerfHost *host, const OpfStackLesson *lesson);
 
 /* What was read at `sample`, or NULL. */
-const OpfReading *opf_stack_reader_find(const OpfPerfHost *host, const OpfPerfRecord *sample);
+const OpfStillReading *opf_stack_reader_find(const OpfPerfHost *host, const OpfPerfRecord *sample);
 
 /* An OpfReadMemory, whose `data` is such a reading. */
 const guint8 *opf_stack_reader_read(guint64 address, gsize *size, gpointer data);

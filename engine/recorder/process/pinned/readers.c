@@ -43,7 +43,7 @@ static gboolean takes_samples(const OpfMeters *meters, const OpfOpenEvent *event
   return role == OPF_METER_SAMPLES || role == OPF_METER_DENSE_SAMPLES;
 }
 
-static void judge(const OpfPerfRecord *sample, OpfReading *reading, gpointer data)
+static void judge(const OpfPerfRecord *sample, OpfStillReading *reading, gpointer data)
 {
   reading->time = opf_now();
   reading->is_proven = opf_stillness_is_proven(data, sample);
