@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "present/messages/titles.h"
+#include "query/plain-name.h"
 
 typedef enum {
   UNTRIED,
@@ -23,7 +24,13 @@ GRegex *opf_search_new(const char *text, gboolean is_expression, GError **error)
 
 gboolean opf_search_matches(const GRegex *search, const char *name)
 {
-  return g_regex_match(search, name, 0, NULL);
+  if (g_regex_match(search, name, 0, NULL))
+    return TRUE;
+
+  /* People type what they see. */
+  g_autofree char *shown =
+      opf_name_may_be_reworded(name) ? opf_plain_name(name, OPF_NAME_NO_RETURN) : NULL;
+  return shown && g_regex_match(search, shown, 0, NULL);
 }
 
 OpfMatches *opf_matches_new(const OpfTree *tree, const GRegex *search, GCancellable *cancellable,

@@ -4,7 +4,7 @@
 
 #include "base/brief.h"
 #include "base/text.h"
-#include "symbols/names/short-name.h"
+#include "query/plain-name.h"
 
 #define FITTING_LENGTH 60
 /* Longer than the name of any real file. */
@@ -66,15 +66,22 @@ OpfLocationId *opf_line_keys(const OpfProfile *profile)
 
 char *opf_display_name(const char *name)
 {
-  g_autofree char *shortened = opf_short_name(name, OPF_NAME_NO_TEMPLATES);
+  g_autofree char *shortened = opf_plain_name(name, OPF_NAME_NO_TEMPLATES);
   return opf_text_brief(shortened);
+}
+
+/* Whether it has parts that the compiler made up, and that later stages leave out. */
+static gboolean is_cryptic(const char *name)
+{
+  return strstr(name, "[abi:") || strstr(name, "std::__cxx11::") || strstr(name, "std::__1::") ||
+         opf_name_is_lambda(name);
 }
 
 char *opf_fitted_name(const char *name)
 {
   for (OpfNameStage stage = OPF_NAME_WHOLE; stage < OPF_NAME_NO_TEMPLATES; stage++) {
-    g_autofree char *shortened = opf_short_name(name, stage);
-    if (strlen(shortened) <= FITTING_LENGTH && !strstr(shortened, "[abi:"))
+    g_autofree char *shortened = opf_plain_name(name, stage);
+    if (strlen(shortened) <= FITTING_LENGTH && !is_cryptic(shortened))
       return opf_text_plain(shortened);
   }
   return opf_display_name(name);

@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "base/brief.h"
 #include "model/own-code.h"
 #include "model/storage.h"
 #include "query/names.h"
+#include "query/plain-name.h"
 
 /* A thread whose first stacks are all cut short is not worth a search through the rest. */
 #define MAX_TRIES 16
@@ -54,7 +56,7 @@ gboolean opf_function_is_start_up(const OpfProfile *profile, OpfFunctionId funct
   if (row->flags & OPF_FUNCTION_UNNAMED)
     return has_any_prefix(profile->modules[row->module].name, runtime_prefixes,
                           G_N_ELEMENTS(runtime_prefixes));
-  g_autofree char *name = opf_display_name(row->name);
+  g_autofree char *name = opf_short_name(row->name, OPF_NAME_NO_TEMPLATES);
   return g_strv_contains(start_up_names, name) ||
          has_any_prefix(name, start_up_prefixes, G_N_ELEMENTS(start_up_prefixes));
 }
@@ -88,14 +90,20 @@ static gboolean lacks_name(const OpfProfile *profile, const OpfThread *thread)
          (!*thread->name || g_str_equal(thread->name, process->name));
 }
 
-static const char *entry_name(OpfStringPool *strings, const OpfFunction *entry)
+/* Scripts choose threads by name, so it is the same in every language. */
+static const char *entry_name(const OpfProfile *profile, OpfFunctionId id, OpfStringPool *strings)
 {
   static const char call[] = "::operator()";
-  g_autofree char *name = opf_display_name(entry->name);
+  const OpfFunction *entry = &profile->functions[id];
+  g_autofree char *name =
+      opf_name_is_lambda(entry->name) && entry->file != OPF_NONE && entry->line > 0
+          ? g_strdup_printf("lambda %s:%u", opf_file_name(profile, entry->file), entry->line)
+          : opf_short_name(entry->name, OPF_NAME_NO_TEMPLATES);
 
   if (g_str_has_suffix(name, call))
     name[strlen(name) - strlen(call)] = '\0';
-  return opf_string_pool_intern(strings, name);
+  g_autofree char *brief = opf_text_brief(name);
+  return opf_string_pool_intern(strings, brief);
 }
 
 /* The name for a thread with this stack, or NULL. A pool's many threads share a few stacks, so
@@ -108,7 +116,7 @@ static const char *name_by_stack(const OpfProfile *profile, OpfStackId stack, GH
   if (g_hash_table_lookup_extended(known, GUINT_TO_POINTER(stack), NULL, &name))
     return name;
   OpfFunctionId entry = find_entry(profile, stack);
-  name = entry == OPF_NONE ? NULL : (gpointer)entry_name(strings, &profile->functions[entry]);
+  name = entry == OPF_NONE ? NULL : (gpointer)entry_name(profile, entry, strings);
   g_hash_table_insert(known, GUINT_TO_POINTER(stack), name);
   return name;
 }

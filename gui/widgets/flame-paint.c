@@ -88,7 +88,9 @@ static PangoLayout *label_of(OpfFlameGraph *self, guint index, int width)
   gboolean is_inlined = self->tree->nodes[box->node].flags & OPF_NODE_INLINED;
   g_autofree char *title = opf_flame_box_title(self->tree, box);
   g_autofree char *label = g_strconcat(box->fold == OPF_FOLD_NONE ? "" : "▸ ", title, NULL);
-  layout = opf_layout_of_name(self->canvas, label, width,
+  /* A title in another language could no longer be shortened. */
+  const char *name = opf_tree_title(self->tree, box->node);
+  layout = opf_layout_of_name(self->canvas, *name == '[' && !box->fold ? name : label, width,
                               is_inlined ? PANGO_STYLE_ITALIC : PANGO_STYLE_NORMAL);
   g_hash_table_insert(self->labels, GUINT_TO_POINTER(index), layout);
   return layout;

@@ -8,6 +8,7 @@
 #include "present/messages/amounts.h"
 #include "present/messages/titles.h"
 #include "query/names.h"
+#include "query/plain-name.h"
 #include "widgets/flame-private.h"
 
 #define MAX_LISTED_FRAMES 8
@@ -79,8 +80,9 @@ char *opf_flame_tooltip_markup(const OpfTree *tree, guint32 node)
   g_autofree char *origin = describe_origin(tree, node);
   g_autofree char *total = describe_total(tree, node);
   g_autofree char *self = describe_self(tree, node);
+  g_autofree char *name = opf_plain_name(opf_tree_title(tree, node), OPF_NAME_WHOLE);
 
-  append_line(markup, "weight='bold'", opf_tree_title(tree, node));
+  append_line(markup, "weight='bold'", name);
   append_line(markup, "size='small' alpha='75%'", origin);
   append_line(markup, "", total);
   append_line(markup, "", self);

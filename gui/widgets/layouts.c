@@ -1,7 +1,7 @@
 #include "widgets/layouts.h"
 
 #include "base/text.h"
-#include "symbols/names/short-name.h"
+#include "query/plain-name.h"
 
 /* Several windows full of labels. */
 #define MOST_LAYOUTS 1500
@@ -117,8 +117,8 @@ PangoLayout *opf_layout_of_name(gpointer widget, const char *name, int width, Pa
   Cache *cache = cache_of(widget);
   g_autofree char *plain = NULL;
 
-  for (OpfNameStage stage = OPF_NAME_WHOLE; stage < OPF_N_NAME_STAGES; stage++) {
-    g_autofree char *shortened = opf_short_name(name, stage);
+  for (OpfNameStage stage = OPF_NAME_NO_RETURN; stage < OPF_N_NAME_STAGES; stage++) {
+    g_autofree char *shortened = opf_plain_name(name, stage);
     g_free(plain);
     plain = opf_text_plain(shortened);
     if (*end_within(cache, plain, width / TIGHTEST * PANGO_SCALE))

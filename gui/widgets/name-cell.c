@@ -1,6 +1,7 @@
 #include "widgets/cells.h"
 
 #include "base/text.h"
+#include "query/plain-name.h"
 #include "widgets/drawing.h"
 #include "widgets/layouts.h"
 
@@ -57,7 +58,8 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
   self->name = g_value_dup_string(value);
 
   /* The text is only measured, and read by screen readers. */
-  g_autofree char *plain = opf_text_plain(self->name ? self->name : "");
+  g_autofree char *whole = opf_plain_name(self->name ? self->name : "", OPF_NAME_WHOLE);
+  g_autofree char *plain = opf_text_plain(whole);
   if (g_utf8_strlen(plain, -1) > MAX_SPOKEN_LETTERS)
     *g_utf8_offset_to_pointer(plain, MAX_SPOKEN_LETTERS) = '\0';
   g_object_set(self, "text", plain, NULL);

@@ -14,7 +14,8 @@ from support.programs import cli, cli_json, need, record
 from support.reports import Report
 
 TAGS = set("html head meta title style body main header footer section h1 h2 h3 h4 p ul li div "
-           "span small i table thead tr th td figure figcaption svg g rect text".split())
+           "span small i table thead tr th td figure figcaption details summary svg g rect "
+           "text".split())
 ATTRIBUTES = set("lang charset http-equiv content name id class style viewbox x y dx width height "
                  "rx fill".split())
 

@@ -87,6 +87,42 @@ def test_the_inverted_icicle_has_the_leaves_at_the_top(browser, tmp_path):
     assert frames(browser)["exit"]["y"] < frames(browser)["print"]["y"]
 
 
+@pytest.mark.parametrize("options, rise", [([], -1), (["--icicle"], 1)])
+def test_start_up_is_folded_until_it_is_clicked(browser, tmp_path, options, rise):
+    def rows():
+        shown = frames(browser)
+        return {name: round(rise * (frame["y"] - shown["all"]["y"]) / 18)
+                for name, frame in shown.items()}
+
+    stacks = "clone3;start_thread;serve;read 6\nclone3;start_thread 1\nidle 3\n"
+    cli("export", write(tmp_path, stacks), *options, "-o", tmp_path / "graph.svg")
+    browser.open(tmp_path / "graph.svg")
+    fold = "start-up · 2 frames"
+    assert rows() == {"all": 0, fold: 1, "idle": 1, "serve": 2, "read": 3}
+    plain = frames(browser)[fold]["fill"]
+    browser.press("f", CONTROL)
+    browser.call("Input.insertText", text="start_thread")
+    assert frames(browser)[fold]["fill"] != plain and "70%" in text_of(browser, "matched")
+
+    browser.click(frames(browser)[fold])
+    assert rows() == {"all": 0, "clone3": 1, "idle": 1, "start_thread": 2, "serve": 3, "read": 4}
+    assert not browser.seen("Runtime.exceptionThrown")
+
+
+def test_the_report_s_folds_open_without_a_script(browser, tmp_path):
+    def boxes():
+        return {frame["tip"].split("\n")[0]: frame["y"]
+                for frame in browser.value(FRAMES.replace("#frames", ".flame")) if frame["width"]}
+
+    cli("export", write(tmp_path, "clone3;start_thread;serve 6\n"), "-o", tmp_path / "run.html")
+    browser.open(tmp_path / "run.html")
+    assert sorted(boxes(), key=boxes().get) == ["serve", "start-up · 2 frames", "all"]
+    summary = "document.querySelector('summary').getBoundingClientRect().toJSON()"
+    browser.click(browser.value(summary))
+    assert sorted(boxes(), key=boxes().get) == ["serve", "start_thread", "clone3", "all"]
+    assert boxes()["serve"] >= browser.value(summary)["bottom"] - 1
+
+
 def test_a_difference_is_drawn_in_red_and_blue(browser, tmp_path):
     before = write(tmp_path, "main;grew 1000\nmain;shrank 9000\n", "before")
     after = write(tmp_path, "main;grew 8000\nmain;shrank 2000\n", "after")

@@ -2,10 +2,12 @@
 #include <math.h>
 
 #include "present/colours/tree-colours.h"
+#include "present/search.h"
+#include "query/names.h"
+#include "query/plain-name.h"
 #include "query/start-up.h"
 #include "query/tree/flame.h"
 #include "support/made-runs.h"
-#include "symbols/names/short-name.h"
 
 #define WIDTH 1000
 
@@ -192,6 +194,52 @@ static void test_strings(void)
   g_assert_cmpstr(plain, ==, "std::string::append(std::string const&)");
 }
 
+static void test_plain_names(void)
+{
+  static const char *const cases[][2] = {
+      {"std::__cxx11::to_string(int)", "std::to_string(int)"},
+      {"std::__1::vector<int>::size() const", "std::vector<int>::size() const"},
+      {"main::{lambda:43}::operator()", "lambda in main (line 43)"},
+      {"ns::run(int)::{lambda(char)#2}::operator()(char) const", "lambda 2 in ns::run"},
+      {"main::{lambda:3}::operator()::{lambda:5}::operator()", "lambda in main (line 5)"},
+      {"main::$_0::operator()(int) const", "lambda 1 in main"},
+      {"main::{lambda:3}::~<lambda>", "main::{lambda:3}::~<lambda>"},
+      {"call<main::{lambda()#1}>()", "call<main::{lambda()#1}>()"},
+      {"libgtk-3.so.0.2406.32+0x44aa0", "libgtk-3.so+0x44aa0"},
+      {"[waiting for libc.so.6]", "[waiting for libc.so.6]"},
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autofree char *whole = opf_plain_name(cases[i][0], OPF_NAME_WHOLE);
+    g_autofree char *plain = opf_plain_name(cases[i][0], OPF_NAME_NO_RETURN);
+    g_autofree char *fitted = opf_fitted_name(cases[i][0]);
+    g_autoptr(GRegex) search = opf_search_new(plain, FALSE, NULL);
+
+    g_assert_cmpstr(whole, ==, cases[i][0]);
+    g_assert_cmpstr(plain, ==, cases[i][1]);
+    g_assert_true(opf_name_matches(plain, whole) && opf_name_matches(fitted, whole));
+    g_assert_true(opf_search_matches(search, whole));
+  }
+}
+
+static void test_any_name_stays_text(void)
+{
+  static const char *const parts[] = {"::{lambda",    ":",    "#",          "7", "}",
+                                      "::operator()", "::$_", "[",          "]", "é",
+                                      ".so.",         "+0x",  "std::__1::", "(", "[waiting for "};
+  g_autoptr(GRand) dice = g_rand_new_with_seed(18);
+
+  for (guint round = 0; round < 20000; round++) {
+    g_autoptr(GString) name = g_string_new(NULL);
+    for (int n = g_rand_int_range(dice, 1, 8); n > 0; n--)
+      g_string_append(name, parts[g_rand_int_range(dice, 0, G_N_ELEMENTS(parts))]);
+    g_autofree char *exact = g_strdup(name->str);
+    g_autofree char *plain = opf_plain_name(exact, round % OPF_N_NAME_STAGES);
+    g_assert_true(*plain && g_utf8_validate(plain, -1, NULL));
+    g_assert_true(opf_name_matches(plain, exact));
+  }
+}
+
 int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
@@ -200,6 +248,8 @@ int main(int argc, char **argv)
   g_test_add_func("/folds/lose-nothing", test_folds_lose_nothing);
   g_test_add_func("/names/threads", test_thread_names);
   g_test_add_func("/names/strings", test_strings);
+  g_test_add_func("/names/plain", test_plain_names);
+  g_test_add_func("/names/any", test_any_name_stays_text);
   g_test_add_func("/colours/library-hues", test_library_hues);
   g_test_add_func("/colours/branch-shades", test_branch_shades);
   return g_test_run();

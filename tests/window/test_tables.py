@@ -80,6 +80,18 @@ def test_the_call_tree_opens_both_ways(launch, small):
     wait_for_names(window, window.find("Callees", "table"), ["parse", "<b>draw &"])
 
 
+def test_the_call_tree_folds_start_up_code_until_it_is_activated(launch, tmp_path):
+    (tmp_path / "pool.folded").write_text("clone3;start_thread;serve;read 5\n"
+                                          "clone3;start_thread;index 2\n")
+    window = launch("pool.folded")
+    window.page("Call Tree")
+    tree = window.find("Call tree", "tree table")
+    wait_for_names(window, tree, ["all", "start-up · 2 frames folded", "serve", "read", "index"])
+    tree.find("serve", "table cell").click()
+    window.key("Left", "Left", "Return")
+    wait_for_names(window, tree, ["all", "clone3", "start_thread", "serve", "index"])
+
+
 def test_very_many_functions_and_a_very_deep_stack(launch, tmp_path):
     path = tmp_path / "large.folded"
     path.write_text("".join(f"main;f{i} {i + 1}\n" for i in range(100000))

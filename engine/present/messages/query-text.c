@@ -10,7 +10,7 @@
 #include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
 #include "present/messages/titles.h"
-#include "symbols/names/short-name.h"
+#include "query/plain-name.h"
 
 #define MAX_LISTED_IDS 3
 
@@ -86,7 +86,7 @@ static char *describe_set(const OpfQuery *query, const OpfProfile *profile, OpfS
 static char *describe_transform(const OpfTransform *transform)
 {
   g_autofree char *name =
-      transform->function ? opf_short_name(transform->function, OPF_NAME_NO_TEMPLATES) : NULL;
+      transform->function ? opf_plain_name(transform->function, OPF_NAME_NO_TEMPLATES) : NULL;
 
   switch (transform->kind) {
   case OPF_TRANSFORM_FOCUS:

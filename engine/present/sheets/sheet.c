@@ -6,12 +6,8 @@ OpfSheet *opf_sheet_new(const OpfSheetClass *class, gpointer source, guint32 n_r
 {
   OpfSheet *sheet = g_atomic_rc_box_new(OpfSheet);
 
-  *sheet = (OpfSheet){g_array_new(FALSE, FALSE, sizeof(OpfSheetColumn)),
-                      n_rows,
-                      class,
-                      source,
-                      NULL,
-                      g_string_chunk_new(4096)};
+  *sheet = (OpfSheet){g_array_new(FALSE, FALSE, sizeof(OpfSheetColumn)), n_rows, class, source,
+                      .texts = g_string_chunk_new(4096)};
   return sheet;
 }
 
@@ -112,8 +108,12 @@ GArray *opf_sheet_outline(const OpfSheet *sheet, const guint8 *expanded, guint c
     if (!expanded[node])
       continue;
     g_array_set_size(children, 0);
-    for (guint32 child = node + 1; child < nodes[node].end; child = nodes[child].end)
-      g_array_append_val(children, child);
+    for (guint32 child = node + 1; child < nodes[node].end;) {
+      gboolean is_folded = sheet->folded[child].first != child;
+      if (!is_folded)
+        g_array_append_val(children, child);
+      child = is_folded ? child + 1 : nodes[child].end;
+    }
     opf_sheet_sort(sheet, children, column, descending);
     for (guint i = children->len; i-- > 0;)
       g_array_append_val(waiting, g_array_index(children, guint32, i));

@@ -7,7 +7,7 @@
 
 #include "base/json-writer.h"
 #include "present/colours/palette.h"
-#include "query/tree/tree.h"
+#include "query/tree/folds.h"
 
 typedef enum {
   OPF_SHEET_FUNCTION, /* text, which people see shortened */
@@ -78,7 +78,8 @@ typedef struct {
   guint32 n_rows;
   const OpfSheetClass *class;
   gpointer source;
-  const OpfTree *tree; /* if the rows are its nodes, else NULL */
+  const OpfTree *tree;         /* if the rows are its nodes, else NULL */
+  const OpfFoldedNode *folded; /* by row, with a tree */
   GStringChunk *texts;
 } OpfSheet;
 
@@ -124,7 +125,7 @@ GArray *opf_sheet_all_rows(const OpfSheet *sheet);
 void opf_sheet_sort(const OpfSheet *sheet, GArray *rows, guint column, gboolean descending);
 
 /* The rows of a tree's sheet that show when those marked in `expanded` are open: each after its
- * parent, with siblings sorted. */
+ * parent, with siblings sorted. A fold is one row, and has the children of all its nodes. */
 GArray *opf_sheet_outline(const OpfSheet *sheet, const guint8 *expanded, guint column,
                           gboolean descending);
 

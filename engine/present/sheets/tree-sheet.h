@@ -3,4 +3,5 @@
 
 #include "present/sheets/sheet.h"
 
-OpfSheet *opf_tree_sheet_new(const OpfTree *tree);
+/* With NULL for `folds` nothing is folded. */
+OpfSheet *opf_tree_sheet_new(const OpfTree *tree, const OpfFolds *folds);

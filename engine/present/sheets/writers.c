@@ -133,7 +133,7 @@ void opf_sheet_write_text(const OpfSheet *sheet, const GArray *rows, FILE *strea
       fprintf(stream, "%*s%s%*s" COLUMN_GAP, before, "", text, padding - before, "");
     }
     g_autofree char *name = cell_text(sheet, row_at(rows, line), 0);
-    guint depth = sheet->tree && line > 0 ? sheet->tree->nodes[row_at(rows, line)].depth : 0;
+    guint depth = sheet->tree && line > 0 ? sheet->folded[row_at(rows, line)].depth : 0;
     fprintf(stream, "%*s%s\n", (int)MIN(depth, MAX_INDENT), "", name);
   }
   for (guint column = 1; column < sheet->columns->len; column++)

@@ -1,8 +1,10 @@
-// Zoom and search for a flame graph. Names are only ever set as text.
+// Zoom, folds and search for a flame graph. Names are only ever set as text.
 (function () {
   "use strict";
 
   const PADDING = 4;
+  const ROW_HEIGHT = 18;
+  const BASELINE = 13;
   const MIN_LABEL_WIDTH = 24;
   const graph = document.getElementById("frames");
   const page = graph.ownerSVGElement;
@@ -19,19 +21,23 @@
     const [node, end, x, width] = group.dataset.box.split(" ").map(Number);
     const tip = group.querySelector("title").textContent;
     const name = tip.slice(0, tip.indexOf("\n"));
-    const shorter = group.dataset.short ? group.dataset.short.split("\n") : [];
     return {
       group, node, end, x, width, tip, name,
-      labels: [name, ...shorter],
+      labels: group.dataset.labels ? group.dataset.labels.split("\n") : [name],
+      isFold: group.classList.contains("fold"),
+      // The first node of the closed fold that hides it.
+      fold: group.dataset.fold === undefined ? null : Number(group.dataset.fold),
       rect: group.querySelector("rect"),
       text: group.querySelector("text"),
     };
   });
   const byGroup = new Map(frames.map((frame) => [frame.group, frame]));
-  const inPreorder = frames.slice().sort((a, b) => a.node - b.node);
+  const inPreorder = frames.filter((frame) => !frame.isFold).sort((a, b) => a.node - b.node);
+  const closedFolds = new Map(frames.filter((frame) => frame.isFold).map((fold) => [fold.node, fold]));
   const trail = [frames[0]];
 
   const holds = (outer, inner) => outer.node <= inner.node && inner.node < outer.end;
+  const texts = (frame) => [frame.name, frame.labels[0]];
   const percent = (share) => `${(100 * share).toFixed(4)}%`;
 
   function fit(labels, room) {
@@ -73,6 +79,42 @@
     footer.setAttribute("y", bottom - footer.height.baseVal.value);
   }
 
+  // A closed fold's frames all have the row of its first.
+  function assignRows() {
+    const callers = [];
+    for (const frame of inPreorder) {
+      while (callers.length > 0 && !holds(callers[callers.length - 1], frame))
+        callers.pop();
+      const below = callers.length > 0 ? callers[callers.length - 1].row : -1;
+      frame.row = frame.fold === null || frame.fold === frame.node ? below + 1 : below;
+      if (frame.fold === frame.node)
+        closedFolds.get(frame.node).row = frame.row;
+      callers.push(frame);
+    }
+    return inPreorder.reduce((most, frame) => Math.max(most, frame.row + 1), 0);
+  }
+
+  function unfold(fold) {
+    closedFolds.delete(fold.node);
+    fold.group.classList.add("folded");
+    for (const frame of inPreorder.filter((each) => each.fold === fold.node)) {
+      frame.fold = null;
+      frame.group.classList.remove("folded");
+    }
+    const height = assignRows() * ROW_HEIGHT;
+    const growth = height - graph.height.baseVal.value;
+    const isIcicle = graph.classList.contains("icicle");
+    for (const frame of [...inPreorder, ...closedFolds.values()]) {
+      const y = isIcicle ? frame.row * ROW_HEIGHT : height - (frame.row + 1) * ROW_HEIGHT;
+      frame.rect.setAttribute("y", y);
+      frame.text.setAttribute("y", y + BASELINE);
+    }
+    graph.setAttribute("height", height);
+    page.setAttribute("height", page.height.baseVal.value + growth);
+    window.scrollBy(0, isIcicle ? 0 : growth);
+    keepBarsInView();
+  }
+
   function zoomTo(frame) {
     if (frame === frames[0])
       trail.length = 1;
@@ -85,7 +127,7 @@
   function matcher(typed) {
     const lower = typed.toLowerCase();
     const literal = (name) => name.toLowerCase().includes(lower);
-    if (frames.some((frame) => literal(frame.name)))
+    if (inPreorder.some((frame) => texts(frame).some(literal)))
       return literal;
     try {
       const expression = new RegExp(typed, "i");
@@ -99,9 +141,13 @@
     const matches = search.value ? matcher(search.value) : () => false;
     let share = 0;
     let counted = 0;
+    for (const fold of closedFolds.values())
+      fold.group.classList.remove("match");
     for (const frame of inPreorder) {
-      const hit = frame.node > 0 && matches(frame.name);
+      const hit = frame.node > 0 && texts(frame).some(matches);
       frame.group.classList.toggle("match", hit);
+      if (hit && frame.fold !== null)
+        closedFolds.get(frame.fold).group.classList.add("match");
       if (hit && frame.node >= counted) {
         share += frame.width;
         counted = frame.end;
@@ -127,7 +173,11 @@
 
   const frameOf = (event) => byGroup.get(event.target.parentNode);
   const hint = details.textContent;
-  graph.addEventListener("click", (event) => frameOf(event) && zoomTo(frameOf(event)));
+  graph.addEventListener("click", (event) => {
+    const frame = frameOf(event);
+    if (frame)
+      (frame.isFold ? unfold : zoomTo)(frame);
+  });
   graph.addEventListener("mouseover", (event) => {
     details.textContent = frameOf(event) ? frameOf(event).tip.replaceAll("\n", "  ·  ") : hint;
   });

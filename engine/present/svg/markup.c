@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "present/messages/titles.h"
 #include "present/svg/svg-resources.h"
-#include "symbols/names/short-name.h"
+#include "query/plain-name.h"
 
 #define MIN_LABEL_LETTERS 3
 
@@ -55,11 +55,13 @@ GPtrArray *opf_svg_labels_of(const OpfTree *tree, guint32 node)
   const char *name = opf_tree_title(tree, node);
   GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
 
-  g_ptr_array_add(labels, g_strdup(name));
-  for (OpfNameStage stage = OPF_NAME_WHOLE + 1;
-       stage < OPF_N_NAME_STAGES && tree->nodes[node].kind == OPF_NODE_FUNCTION; stage++) {
-    g_autofree char *label = opf_short_name(name, stage);
-    if (!g_str_equal(label, labels->pdata[labels->len - 1]))
+  if (tree->nodes[node].kind != OPF_NODE_FUNCTION) {
+    g_ptr_array_add(labels, g_strdup(name));
+    return labels;
+  }
+  for (OpfNameStage stage = OPF_NAME_NO_RETURN; stage < OPF_N_NAME_STAGES; stage++) {
+    g_autofree char *label = opf_plain_name(name, stage);
+    if (labels->len == 0 || !g_str_equal(label, labels->pdata[labels->len - 1]))
       g_ptr_array_add(labels, g_steal_pointer(&label));
   }
   return labels;

@@ -24,7 +24,7 @@ void opf_svg_write_cut_text(FILE *stream, const char *text, glong n_letters);
 /* Writes a file of svg.gresource.xml as the content of a style or a script element. */
 void opf_svg_write_resource(FILE *stream, const char *element, const char *name);
 
-/* A node's name, and then each shorter form of it. */
+/* A node's plain name, and then each shorter form of it. */
 GPtrArray *opf_svg_labels_of(const OpfTree *tree, guint32 node);
 
 /* Writes the first label that fits a box of this width, or else the start of the last. */

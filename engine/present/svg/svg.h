@@ -10,6 +10,7 @@ gboolean opf_svg_write(const OpfExport *request, FILE *stream, GError **error);
 void opf_svg_write_tree(const OpfTree *tree, const char *title, gboolean icicle, FILE *stream);
 
 /* Draws a tree as an element for an HTML page, without style or script: each frame has its colours
- * in --fill and --label, and in --dark-fill and --dark-label. Returns FALSE if there were more
- * rows than `max_rows`, which are left out. */
+ * in --fill and --label, and in --dark-fill and --dark-label. To open the folds, the page's style
+ * raises each frame by --lift, and makes room of --growth times the width above the picture.
+ * Returns FALSE if there were more rows than `max_rows`, which are left out. */
 gboolean opf_svg_write_figure(const OpfTree *tree, guint max_rows, FILE *stream);

@@ -10,9 +10,11 @@
 #include "present/messages/query-text.h"
 #include "present/messages/titles.h"
 #include "present/svg/markup.h"
+#include "query/plain-name.h"
 #include "query/tree/flame.h"
 
-/* In pixels. flame.css has the height of a frame, and flame.js the room for a label. */
+/* In pixels. flame.css has the height of a frame, and flame.js that of a row and the room for a
+ * label. */
 #define PAGE_WIDTH 1200
 #define GRAPH_WIDTH (PAGE_WIDTH * 0.98)
 #define ROW_HEIGHT 18
@@ -27,6 +29,79 @@
 #define FIGURE_WIDTH 960
 #define MIN_FIGURE_FRAME_WIDTH 1.5
 #define FIGURE_LEGEND_HEIGHT 28
+
+/* A picture has every frame, and besides them a box for each fold. It shows one or the others. */
+typedef struct {
+  OpfFlameBox box;  /* its `row` is the one that it has while all folds are closed */
+  guint32 open_row; /* and this, while all are open */
+  guint32 fold;     /* the first node of the fold that hides it, or OPF_NONE */
+} Frame;
+
+typedef struct {
+  GArray *frames;
+  guint n_rows, n_open_rows;
+  gboolean has_folds, is_whole;
+} Picture;
+
+static void clear_picture(Picture *picture)
+{
+  g_array_unref(picture->frames);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Picture, clear_picture)
+
+/* `boxes` are laid out without folds. */
+static Picture fold_boxes(const OpfTree *tree, const GArray *boxes, guint max_rows)
+{
+  g_autoptr(OpfFolds) folds = opf_folds_new();
+  g_autofree OpfFoldedNode *folded = opf_fold_tree(folds, tree);
+  Picture picture = {g_array_new(FALSE, FALSE, sizeof(Frame)), .is_whole = TRUE};
+
+  for (guint i = 0; i < boxes->len; i++) {
+    const OpfFlameBox *box = &g_array_index(boxes, OpfFlameBox, i);
+    const OpfFoldedNode *place = &folded[box->node];
+    Frame frame = {*box, box->row, folded[place->first].n_folded > 0 ? place->first : OPF_NONE};
+
+    if (place->depth >= max_rows) {
+      picture.is_whole = FALSE;
+      continue;
+    }
+    frame.box.row = place->depth;
+    picture.n_rows = MAX(picture.n_rows, frame.box.row + 1);
+    picture.n_open_rows = MAX(picture.n_open_rows, frame.open_row + 1);
+    g_array_append_val(picture.frames, frame);
+    if (place->n_folded > 0) {
+      frame.box.fold = place->kind;
+      frame.box.n_folded = place->n_folded;
+      frame.fold = OPF_NONE;
+      g_array_append_val(picture.frames, frame);
+      picture.has_folds = TRUE;
+    }
+  }
+  return picture;
+}
+
+static GPtrArray *labels_of(const OpfTree *tree, const OpfFlameBox *box)
+{
+  if (box->fold == OPF_FOLD_NONE)
+    return opf_svg_labels_of(tree, box->node);
+
+  g_autofree char *title = opf_flame_box_title(tree, box);
+  GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
+  g_ptr_array_add(labels, g_strconcat("▸ ", title, NULL));
+  return labels;
+}
+
+static OpfColour fill_of(const OpfTree *tree, const OpfLibraryHues *hues, const OpfFlameBox *box,
+                         gboolean dark)
+{
+  return opf_tree_colour(tree, hues, box->fold == OPF_FOLD_START_UP ? OPF_ROOT : box->node, dark);
+}
+
+static const char *class_of(const Frame *frame)
+{
+  return frame->box.fold != OPF_FOLD_NONE ? "fold" : frame->fold != OPF_NONE ? "folded" : "";
+}
 
 /* "1.94 s (97.1%)", or the change in a differential tree. */
 static char *describe_cost(const OpfTree *tree, guint32 node)
@@ -43,14 +118,18 @@ static char *describe_cost(const OpfTree *tree, guint32 node)
   return node == OPF_ROOT ? g_steal_pointer(&total) : g_strdup_printf("%s (%s)", total, share);
 }
 
-static void write_tooltip(FILE *stream, const OpfTree *tree, guint32 node)
+static void write_tooltip(FILE *stream, const OpfTree *tree, const OpfFlameBox *box)
 {
+  guint32 node = box->node;
+  g_autofree char *name = box->fold != OPF_FOLD_NONE
+                              ? opf_flame_box_title(tree, box)
+                              : opf_plain_name(opf_tree_title(tree, node), OPF_NAME_WHOLE);
   g_autofree char *cost = describe_cost(tree, node);
   const char *lines[] = {cost, opf_tree_module_name(tree, node),
                          tree->nodes[node].flags & OPF_NODE_INLINED ? _("inlined") : ""};
 
   fputs("<title>", stream);
-  opf_svg_write_text(stream, opf_tree_title(tree, node));
+  opf_svg_write_text(stream, name);
   for (gsize i = 0; i < G_N_ELEMENTS(lines); i++) {
     fputs(*lines[i] ? "\n" : "", stream);
     opf_svg_write_text(stream, lines[i]);
@@ -59,22 +138,30 @@ static void write_tooltip(FILE *stream, const OpfTree *tree, guint32 node)
 }
 
 static void write_frame(FILE *stream, const OpfTree *tree, const OpfLibraryHues *hues,
-                        const OpfFlameBox *box, guint y)
+                        const Frame *frame, guint y)
 {
-  g_autoptr(GPtrArray) labels = opf_svg_labels_of(tree, box->node);
-  OpfColour fill = opf_tree_colour(tree, hues, box->node, FALSE);
+  const OpfFlameBox *box = &frame->box;
+  g_autoptr(GPtrArray) labels = labels_of(tree, box);
+  gboolean label_is_name =
+      labels->len == 1 && g_str_equal(labels->pdata[0], opf_tree_title(tree, box->node));
+  OpfColour fill = fill_of(tree, hues, box, FALSE);
+  gboolean is_dark = opf_palette_text(fill).green > 0.5;
   double x = box->x / GRAPH_WIDTH, width = box->width / GRAPH_WIDTH;
   OpfSvgWord left = opf_svg_decimal("%.3f", 100 * x);
 
   fprintf(stream, "<g data-box=\"%u %u %s %s\"", box->node, tree->nodes[box->node].end,
           opf_svg_decimal("%.9g", x).text, opf_svg_decimal("%.7g", width).text);
-  for (guint i = 1; i < labels->len; i++) {
-    fputs(i == 1 ? " data-short=\"" : "&#10;", stream);
+  if (frame->fold != OPF_NONE)
+    fprintf(stream, " data-fold=\"%u\"", frame->fold);
+  for (guint i = 0; i < labels->len && !label_is_name; i++) {
+    fputs(i == 0 ? " data-labels=\"" : "&#10;", stream);
     opf_svg_write_text(stream, labels->pdata[i]);
     fputs(i + 1 == labels->len ? "\"" : "", stream);
   }
-  fputs(opf_palette_text(fill).green > 0.5 ? " class=\"on-dark\">" : ">", stream);
-  write_tooltip(stream, tree, box->node);
+  if (*class_of(frame) || is_dark)
+    fprintf(stream, " class=\"%s%s\"", class_of(frame), is_dark ? " on-dark" : "");
+  fputs(">", stream);
+  write_tooltip(stream, tree, box);
   fprintf(stream, "<rect x=\"%s%%\" y=\"%u\" width=\"%s%%\" height=\"%d\" fill=\"%s\"/>", left.text,
           y, opf_svg_decimal("%.3f", 100 * width).text, ROW_HEIGHT - 1,
           opf_svg_hexadecimal(fill).text);
@@ -137,16 +224,12 @@ static GArray *lay_out(const OpfTree *tree)
   return opf_flame_layout(tree, OPF_ROOT, GRAPH_WIDTH, MIN_CROWDED_FRAME_WIDTH);
 }
 
-static guint count_rows(const GArray *boxes)
-{
-  return boxes->len > 0 ? g_array_index(boxes, OpfFlameBox, boxes->len - 1).row + 1 : 0;
-}
-
 void opf_svg_write_tree(const OpfTree *tree, const char *title, gboolean icicle, FILE *stream)
 {
   g_autoptr(GArray) boxes = lay_out(tree);
   g_autofree char *heading = opf_text_plain(title && *title ? title : _("Flame Graph"));
-  guint n_rows = count_rows(boxes);
+  g_auto(Picture) picture = fold_boxes(tree, boxes, G_MAXUINT);
+  guint n_rows = picture.n_rows;
   guint height = HEADER_HEIGHT + n_rows * ROW_HEIGHT + FOOTER_HEIGHT;
   OpfLibraryHues hues = opf_library_hues(tree);
   OpfColour match = opf_palette_match(FALSE);
@@ -159,11 +242,12 @@ void opf_svg_write_tree(const OpfTree *tree, const char *title, gboolean icicle,
           opf_svg_hexadecimal(opf_palette_text(match)).text);
   opf_svg_write_resource(stream, "style", "flame.css");
   fputs("<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", stream);
-  fprintf(stream, "<svg id=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\" height=\"%u\">\n",
-          HEADER_HEIGHT, n_rows * ROW_HEIGHT);
-  for (guint i = 0; i < boxes->len; i++) {
-    const OpfFlameBox *box = &g_array_index(boxes, OpfFlameBox, i);
-    write_frame(stream, tree, &hues, box, (icicle ? box->row : n_rows - 1 - box->row) * ROW_HEIGHT);
+  fprintf(stream, "<svg id=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\" height=\"%u\"%s>\n",
+          HEADER_HEIGHT, n_rows * ROW_HEIGHT, icicle ? " class=\"icicle\"" : "");
+  for (guint i = 0; i < picture.frames->len; i++) {
+    const Frame *frame = &g_array_index(picture.frames, Frame, i);
+    guint row = frame->box.row;
+    write_frame(stream, tree, &hues, frame, (icicle ? row : n_rows - 1 - row) * ROW_HEIGHT);
   }
   fputs("</svg>\n", stream);
 
@@ -184,22 +268,20 @@ void opf_svg_write_tree(const OpfTree *tree, const char *title, gboolean icicle,
 }
 
 static void write_figure_frame(FILE *stream, const OpfTree *tree, const OpfLibraryHues *hues,
-                               const OpfFlameBox *box, guint y)
+                               const Frame *frame, guint y)
 {
-  g_autoptr(GPtrArray) labels = opf_svg_labels_of(tree, box->node);
-  guint32 coloured = box->fold == OPF_FOLD_START_UP ? OPF_ROOT : box->node;
-  OpfColour light = opf_tree_colour(tree, hues, coloured, FALSE);
-  OpfColour dark = opf_tree_colour(tree, hues, coloured, TRUE);
+  const OpfFlameBox *box = &frame->box;
+  g_autoptr(GPtrArray) labels = labels_of(tree, box);
+  OpfColour light = fill_of(tree, hues, box, FALSE), dark = fill_of(tree, hues, box, TRUE);
   OpfSvgWord left = opf_svg_decimal("%.1f", box->x);
 
-  if (box->fold != OPF_FOLD_NONE) {
-    g_ptr_array_set_size(labels, 0);
-    g_ptr_array_add(labels, opf_flame_box_title(tree, box));
-  }
-  fprintf(stream, "<g style=\"--fill:%s;--label:%s;--dark-fill:%s;--dark-label:%s\">",
-          opf_svg_hexadecimal(light).text, opf_svg_hexadecimal(opf_palette_text(light)).text,
-          opf_svg_hexadecimal(dark).text, opf_svg_hexadecimal(opf_palette_text(dark)).text);
-  write_tooltip(stream, tree, box->node);
+  fprintf(
+      stream,
+      "<g class=\"%s\" style=\"--fill:%s;--label:%s;--dark-fill:%s;--dark-label:%s;--lift:%upx\">",
+      class_of(frame), opf_svg_hexadecimal(light).text,
+      opf_svg_hexadecimal(opf_palette_text(light)).text, opf_svg_hexadecimal(dark).text,
+      opf_svg_hexadecimal(opf_palette_text(dark)).text, (frame->open_row - box->row) * ROW_HEIGHT);
+  write_tooltip(stream, tree, box);
   fprintf(stream, "<rect x=\"%s\" y=\"%u\" width=\"%s\" height=\"%d\" rx=\"2\"/>", left.text, y,
           opf_svg_decimal("%.1f", box->width).text, ROW_HEIGHT - 1);
   fprintf(stream, "<text x=\"%s\" dx=\"%d\" y=\"%u\">", left.text, OPF_SVG_LABEL_PADDING, y + 13);
@@ -209,23 +291,28 @@ static void write_figure_frame(FILE *stream, const OpfTree *tree, const OpfLibra
 
 gboolean opf_svg_write_figure(const OpfTree *tree, guint max_rows, FILE *stream)
 {
-  g_autoptr(OpfFolds) folds = opf_folds_new();
-  g_autoptr(GArray) boxes =
-      opf_flame_layout_folded(tree, OPF_ROOT, FIGURE_WIDTH, MIN_FIGURE_FRAME_WIDTH, folds);
+  g_autoptr(GArray) boxes = opf_flame_layout(tree, OPF_ROOT, FIGURE_WIDTH, MIN_FIGURE_FRAME_WIDTH);
+  g_auto(Picture) picture = fold_boxes(tree, boxes, max_rows);
   OpfLibraryHues hues = opf_library_hues(tree);
-  gboolean is_whole = count_rows(boxes) <= max_rows;
+  guint height = picture.n_rows * ROW_HEIGHT + FIGURE_LEGEND_HEIGHT;
+  double growth = (double)(picture.n_open_rows - picture.n_rows) * ROW_HEIGHT / FIGURE_WIDTH;
 
-  g_array_set_size(boxes, opf_flame_row_start(boxes, max_rows));
-  guint n_rows = count_rows(boxes), height = n_rows * ROW_HEIGHT + FIGURE_LEGEND_HEIGHT;
-  fprintf(stream, "<svg class=\"flame\" viewBox=\"0 0 %d %u\">\n", FIGURE_WIDTH, height);
-  for (guint i = 0; i < boxes->len; i++) {
-    const OpfFlameBox *box = &g_array_index(boxes, OpfFlameBox, i);
-    write_figure_frame(stream, tree, &hues, box, (n_rows - 1 - box->row) * ROW_HEIGHT);
+  if (picture.has_folds) {
+    fputs("<details class=\"unfold\"><summary>", stream);
+    opf_svg_write_text(stream, _("Show the folded frames"));
+    fputs("</summary></details>\n", stream);
+  }
+  fprintf(stream, "<svg class=\"flame\" viewBox=\"0 0 %d %u\" style=\"--growth:%s\">\n",
+          FIGURE_WIDTH, height, opf_svg_decimal("%.4f", growth).text);
+  for (guint i = 0; i < picture.frames->len; i++) {
+    const Frame *frame = &g_array_index(picture.frames, Frame, i);
+    write_figure_frame(stream, tree, &hues, frame,
+                       (picture.n_rows - 1 - frame->box.row) * ROW_HEIGHT);
   }
   fprintf(stream, "<svg y=\"%u\">\n", height - ROW_HEIGHT);
   opf_svg_write_legend(stream, tree, &hues);
   fputs("</svg></svg>\n", stream);
-  return is_whole;
+  return picture.is_whole;
 }
 
 gboolean opf_svg_write(const OpfExport *request, FILE *stream, GError **error)

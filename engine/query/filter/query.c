@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "symbols/names/short-name.h"
+#include "query/plain-name.h"
 
 static void clear_transform(gpointer data)
 {
@@ -178,6 +178,12 @@ gboolean opf_name_matches(const char *typed, const char *name)
 {
   if (g_str_equal(typed, name))
     return TRUE;
+  for (OpfNameStage stage = 0; stage < OPF_N_NAME_STAGES && opf_name_may_be_reworded(name);
+       stage++) {
+    g_autofree char *plain = opf_plain_name(name, stage);
+    if (g_str_equal(typed, plain))
+      return TRUE;
+  }
   /* Shortening only takes parts away, so most names are ruled out by the last word typed. */
   const char *last_word = strrchr(typed, ':');
   if (!strstr(name, last_word ? last_word + 1 : typed))

@@ -67,3 +67,21 @@ gboolean opf_fold_takes(const OpfFolds *folds, const OpfTree *tree, OpfFoldKind 
          tree->nodes[node].total >= CHAIN_SHARE * tree->nodes[parent].total &&
          g_str_equal(opf_tree_module_name(tree, node), opf_tree_module_name(tree, parent));
 }
+
+OpfFoldedNode *opf_fold_tree(const OpfFolds *folds, const OpfTree *tree)
+{
+  OpfFoldedNode *folded = g_new0(OpfFoldedNode, tree->n_nodes);
+
+  for (guint32 node = 1; node < tree->n_nodes; node++) {
+    OpfFoldedNode *above = &folded[folded[tree->nodes[node].parent].first];
+
+    if (opf_fold_takes(folds, tree, above->kind, node)) {
+      folded[node] = (OpfFoldedNode){above->first, above->depth};
+      above->n_folded++;
+    } else {
+      folded[node] =
+          (OpfFoldedNode){node, above->depth + 1, 0, opf_fold_begun_by(folds, tree, node)};
+    }
+  }
+  return folded;
+}

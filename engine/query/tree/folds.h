@@ -1,4 +1,5 @@
-/* Which frames share one row of a flame graph: start-up code, and chains of unnamed frames. */
+/* Which frames share one row of a flame graph or a call tree: start-up code, and chains of unnamed
+ * frames. */
 #pragma once
 
 #include "query/tree/tree.h"
@@ -23,5 +24,16 @@ OpfFoldKind opf_fold_begun_by(const OpfFolds *folds, const OpfTree *tree, guint3
 
 /* Whether `node` joins the fold of this kind that its parent is in. */
 gboolean opf_fold_takes(const OpfFolds *folds, const OpfTree *tree, OpfFoldKind kind, guint32 node);
+
+/* Where a node is in a tree whose folds are closed. */
+typedef struct {
+  guint32 first;    /* the node that its row stands for: itself, unless it is inside a fold */
+  guint32 depth;    /* of that row */
+  guint32 n_folded; /* in a fold's first node, the number of its others; else 0 */
+  OpfFoldKind kind; /* that it can begin */
+} OpfFoldedNode;
+
+/* One for each of the tree's nodes. The caller frees. */
+OpfFoldedNode *opf_fold_tree(const OpfFolds *folds, const OpfTree *tree);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfFolds, opf_folds_free)

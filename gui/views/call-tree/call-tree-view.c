@@ -16,26 +16,61 @@ struct _OpfCallTreeView {
   OpfSheetView *table;
   GtkWidget *bar;
   GtkToggleButton *top_down, *bottom_up;
+  GArray *unfolded; /* of OpfFunctionId */
 };
 
 G_DEFINE_FINAL_TYPE(OpfCallTreeView, opf_call_tree_view, GTK_TYPE_BOX)
 
-static gpointer build_sheet(gpointer filter, const OpfProgress *progress, GError **error)
+typedef struct {
+  OpfFilter *filter;
+  OpfFolds *folds;
+} Request;
+
+static void free_request(gpointer data)
 {
-  g_autoptr(OpfTree) tree = opf_tree_new(filter, progress->cancellable, error);
-  return tree ? opf_tree_sheet_new(tree) : NULL;
+  g_autofree Request *request = data;
+
+  opf_filter_unref(request->filter);
+  opf_folds_free(request->folds);
 }
 
-static void on_built(gpointer view, gpointer result, gpointer filter)
+static gpointer build_sheet(gpointer data, const OpfProgress *progress, GError **error)
+{
+  const Request *request = data;
+  g_autoptr(OpfTree) tree = opf_tree_new(request->filter, progress->cancellable, error);
+  return tree ? opf_tree_sheet_new(tree, request->folds) : NULL;
+}
+
+static void on_built(gpointer view, gpointer result, gpointer request)
 {
   g_autoptr(OpfSheet) sheet = result;
   opf_sheet_view_set_sheet(OPF_CALL_TREE_VIEW(view)->table, sheet);
 }
 
 static const OpfJobKind tree_job = {
-    N_("Building the call tree…"),   build_sheet, on_built, (GDestroyNotify)opf_filter_unref,
+    N_("Building the call tree…"),   build_sheet, on_built, free_request,
     (GDestroyNotify)opf_sheet_unref,
 };
+
+static void build(OpfCallTreeView *self)
+{
+  Request request = {opf_filter_ref(opf_state_get_filter(self->state)), opf_folds_new()};
+
+  for (guint i = 0; i < self->unfolded->len; i++)
+    opf_id_map_set(&request.folds->opened, g_array_index(self->unfolded, OpfFunctionId, i), TRUE);
+  opf_jobs_start(opf_state_get_jobs(self->state), self, &tree_job,
+                 g_memdup2(&request, sizeof request));
+}
+
+static void unfold(OpfCallTreeView *self, guint first)
+{
+  const OpfSheet *sheet = opf_sheet_view_get_sheet(self->table);
+
+  for (guint32 node = first; node < sheet->tree->nodes[first].end; node++)
+    if (sheet->folded[node].first == first)
+      g_array_append_val(self->unfolded, sheet->tree->nodes[node].id);
+  build(self);
+}
 
 static void update(gpointer view, OpfChanges changes)
 {
@@ -47,9 +82,10 @@ static void update(gpointer view, OpfChanges changes)
   if (changes & OPF_CHANGED_RUN) {
     opf_jobs_cancel(opf_state_get_jobs(self->state), self, &tree_job);
     opf_sheet_view_set_sheet(self->table, NULL);
+    g_array_set_size(self->unfolded, 0);
   }
   if (filter && (changes & OPF_CHANGED_FILTER))
-    opf_jobs_start(opf_state_get_jobs(self->state), self, &tree_job, opf_filter_ref(filter));
+    build(self);
 }
 
 static void on_direction_toggled(OpfCallTreeView *self)
@@ -76,6 +112,7 @@ GtkWidget *opf_call_tree_view_new(OpfState *state)
 
   self->state = state;
   self->table = opf_sheet_view_new(state, OPF_SHEET_VIEW_PAGE, _("Call tree"), "total");
+  g_signal_connect_swapped(self->table, "fold-activated", G_CALLBACK(unfold), self);
   gtk_box_pack_start(GTK_BOX(self), GTK_WIDGET(self->table), TRUE, TRUE, 0);
   gtk_container_add(GTK_CONTAINER(self->bar), opf_sheet_view_new_buttons(self->table));
   opf_view_watch(self, state, OPF_CHANGED_RUN | OPF_CHANGED_QUERY | OPF_CHANGED_FILTER, update);
@@ -87,10 +124,17 @@ static void grab_focus(GtkWidget *widget)
   gtk_widget_grab_focus(GTK_WIDGET(OPF_CALL_TREE_VIEW(widget)->table));
 }
 
+static void opf_call_tree_view_finalize(GObject *object)
+{
+  g_array_unref(OPF_CALL_TREE_VIEW(object)->unfolded);
+  G_OBJECT_CLASS(opf_call_tree_view_parent_class)->finalize(object);
+}
+
 static void opf_call_tree_view_class_init(OpfCallTreeViewClass *class)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
+  G_OBJECT_CLASS(class)->finalize = opf_call_tree_view_finalize;
   widget_class->grab_focus = grab_focus;
   gtk_widget_class_set_template_from_resource(widget_class,
                                               OPF_RESOURCE("views/call-tree/call-tree-view.ui"));
@@ -105,4 +149,5 @@ static void opf_call_tree_view_class_init(OpfCallTreeViewClass *class)
 static void opf_call_tree_view_init(OpfCallTreeView *self)
 {
   gtk_widget_init_template(GTK_WIDGET(self));
+  self->unfolded = g_array_new(FALSE, FALSE, sizeof(OpfFunctionId));
 }

@@ -15,8 +15,9 @@ guint8 *opf_sheet_view_carry_expansion(const OpfSheetView *self, const OpfTree *
   expanded[OPF_ROOT] = TRUE;
   for (guint32 node = 1; old && node < old->n_nodes;) {
     guint32 depth = old->nodes[node].depth;
-    by_depth[depth] =
-        self->expanded[node] ? opf_tree_find_like(tree, by_depth[depth - 1], old, node) : OPF_NONE;
+    /* A fold that is opened shows all its frames. */
+    gboolean is_open = self->expanded[opf_sheet_view_row_of_node(self, node)];
+    by_depth[depth] = is_open ? opf_tree_find_like(tree, by_depth[depth - 1], old, node) : OPF_NONE;
     if (by_depth[depth] != OPF_NONE)
       expanded[by_depth[depth]] = TRUE;
     node = by_depth[depth] != OPF_NONE ? node + 1 : old->nodes[node].end;

@@ -42,7 +42,7 @@ static guint32 row_of(const OpfSheetView *self, const GtkTreeIter *iter)
 
 static int indent_of(const OpfSheetView *self, guint32 row)
 {
-  guint32 depth = self->sheet->tree->nodes[row].depth;
+  guint32 depth = self->sheet->folded[row].depth;
   return INDENT * (int)MIN(depth - MIN(depth, self->first_indent), 200);
 }
 
@@ -69,7 +69,7 @@ void opf_sheet_view_make_room(OpfSheetView *self, guint32 row)
 {
   int width = gtk_tree_view_column_get_width(gtk_tree_view_get_column(self->list, 0));
   guint32 levels = (guint32)MAX(width, 2 * PAGE_NAME_WIDTH) / 2 / INDENT;
-  guint32 depth = self->sheet->tree->nodes[row].depth;
+  guint32 depth = self->sheet->folded[row].depth;
 
   if (depth > self->first_indent + levels || (depth <= self->first_indent + 1 && depth > 0)) {
     self->first_indent = depth <= levels ? 0 : depth - levels / 2;
@@ -85,7 +85,7 @@ static void fill_indent(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTre
   if (row == OPF_NONE)
     return;
 
-  gboolean is_leaf = self->sheet->tree->nodes[row].end == row + 1;
+  gboolean is_leaf = !opf_sheet_view_is_branch(self, row);
   const char *icon = self->expanded[row] ? "pan-down-symbolic" : "pan-end-symbolic";
   g_object_set(cell, "icon-name", is_leaf ? NULL : icon, "width",
                indent_of(self, row) + EXPANDER_WIDTH, NULL);

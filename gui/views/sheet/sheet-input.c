@@ -6,6 +6,7 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
+#include "query/plain-name.h"
 #include "views/sheet/sheet-model.h"
 #include "widgets/drawing.h"
 #include "widgets/function-menu.h"
@@ -39,10 +40,14 @@ static void on_activated(OpfSheetView *self, GtkTreePath *path)
   self->cursor = row_at_path(self, path);
   if (self->cursor == OPF_NONE)
     return;
-  if (self->sheet->tree)
+  if (self->sheet->tree && self->sheet->folded[self->cursor].n_folded > 0) {
+    opf_sheet_view_set_expanded(self, self->cursor, TRUE);
+    g_signal_emit_by_name(self, "fold-activated", self->cursor);
+  } else if (self->sheet->tree) {
     opf_sheet_view_set_expanded(self, self->cursor, !self->expanded[self->cursor]);
-  else
+  } else {
     opf_sheet_view_choose(self);
+  }
 }
 
 static void show_menu(OpfSheetView *self, const GdkRectangle *area)
@@ -110,6 +115,20 @@ static void move_to(OpfSheetView *self, guint32 row)
   }
 }
 
+static guint32 heaviest_row_under(const OpfSheetView *self, guint32 row)
+{
+  const OpfNode *nodes = self->sheet->tree->nodes;
+  guint32 heaviest = OPF_NONE;
+
+  for (guint32 node = row + 1; node < nodes[row].end;) {
+    gboolean is_folded = opf_sheet_view_row_of_node(self, node) == row;
+    if (!is_folded && (heaviest == OPF_NONE || nodes[node].total > nodes[heaviest].total))
+      heaviest = node;
+    node = is_folded ? node + 1 : nodes[node].end;
+  }
+  return heaviest;
+}
+
 static gboolean on_key_press(OpfSheetView *self, GdkEventKey *event)
 {
   const OpfTree *tree = self->sheet ? self->sheet->tree : NULL;
@@ -119,11 +138,11 @@ static gboolean on_key_press(OpfSheetView *self, GdkEventKey *event)
       !gtk_widget_has_focus(GTK_WIDGET(self->list)))
     return GDK_EVENT_PROPAGATE;
 
-  gboolean is_open = self->expanded[row] && tree->nodes[row].end > row + 1;
+  gboolean is_open = self->expanded[row] && opf_sheet_view_is_branch(self, row);
   switch (event->keyval) {
   case GDK_KEY_Right:
     if (is_open)
-      move_to(self, opf_tree_heaviest_child(tree, row));
+      move_to(self, heaviest_row_under(self, row));
     else
       opf_sheet_view_set_expanded(self, row, TRUE);
     return GDK_EVENT_STOP;
@@ -144,7 +163,8 @@ static gboolean on_key_press(OpfSheetView *self, GdkEventKey *event)
 
 static char *describe_row(const OpfSheetView *self, guint32 row)
 {
-  g_autofree char *name = opf_text_brief(opf_sheet_get(self->sheet, row, 0).text);
+  g_autofree char *whole = opf_plain_name(opf_sheet_get(self->sheet, row, 0).text, OPF_NAME_WHOLE);
+  g_autofree char *name = opf_text_brief(whole);
   GString *text = g_string_new(NULL);
 
   g_string_append(text, name);

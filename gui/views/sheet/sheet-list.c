@@ -46,7 +46,7 @@ static guint32 branch_of(GtkCellAccessibleParent *accessible, GtkCellAccessible 
 
   OpfSheetView *view = tree_view_of(accessible);
   guint32 row = opf_sheet_view_row_at(view, line);
-  return view->sheet->tree->nodes[row].end > row + 1 ? row : OPF_NONE;
+  return opf_sheet_view_is_branch(view, row) ? row : OPF_NONE;
 }
 
 static GtkCellRendererState get_cell_state(GtkCellAccessibleParent *accessible,
@@ -78,7 +78,7 @@ static void add_relations(GtkCellAccessibleParent *accessible, GtkCellAccessible
   if (line == OPF_NONE)
     return;
 
-  guint32 parent = view->sheet->tree->nodes[opf_sheet_view_row_at(view, line)].parent;
+  guint32 parent = opf_sheet_view_parent_row(view, opf_sheet_view_row_at(view, line));
   while (line > 0 && opf_sheet_view_row_at(view, line) != parent)
     line--;
   g_autoptr(AtkObject) target = opf_sheet_view_row_at(view, line) == parent

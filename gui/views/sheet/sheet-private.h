@@ -28,6 +28,23 @@ static inline guint32 opf_sheet_view_row_at(const OpfSheetView *self, guint line
   return self->rows && line < self->rows->len ? g_array_index(self->rows, guint32, line) : OPF_NONE;
 }
 
+/* The row that shows a tree's node: that of its fold, if it is in one. OPF_NONE gives OPF_NONE. */
+static inline guint32 opf_sheet_view_row_of_node(const OpfSheetView *self, guint32 node)
+{
+  return node == OPF_NONE ? OPF_NONE : self->sheet->folded[node].first;
+}
+
+static inline guint32 opf_sheet_view_parent_row(const OpfSheetView *self, guint32 row)
+{
+  return opf_sheet_view_row_of_node(self, self->sheet->tree->nodes[row].parent);
+}
+
+/* Whether a tree's row has rows under it. */
+static inline gboolean opf_sheet_view_is_branch(const OpfSheetView *self, guint32 row)
+{
+  return self->sheet->tree->nodes[row].end > row + 1 + self->sheet->folded[row].n_folded;
+}
+
 static inline gboolean opf_sheet_view_is_narrow(const OpfSheetView *self)
 {
   return self->style == OPF_SHEET_VIEW_LINKS || self->style == OPF_SHEET_VIEW_LINE_LINKS;

@@ -117,7 +117,8 @@ guint32 opf_sheet_view_find_selection(const OpfSheetView *self)
     guint32 node = selection->path
                        ? opf_tree_find_path(tree, (const char *const *)selection->path, &is_whole)
                        : OPF_NONE;
-    return is_whole ? node : opf_tree_find_function(tree, selection->function);
+    return opf_sheet_view_row_of_node(
+        self, is_whole ? node : opf_tree_find_function(tree, selection->function));
   }
   for (guint32 row = 0; row < self->sheet->n_rows; row++)
     if (row_is_selected(self, row))
@@ -228,9 +229,9 @@ static void open_branches(OpfSheetView *self, guint32 row)
 
 void opf_sheet_view_show_row(OpfSheetView *self, guint32 row)
 {
-  self->cursor = row;
+  self->cursor = self->sheet->tree ? opf_sheet_view_row_of_node(self, row) : row;
   if (self->sheet->tree && row != OPF_NONE)
-    open_branches(self, row);
+    open_branches(self, self->cursor);
   place_cursor(self, TRUE);
 }
 

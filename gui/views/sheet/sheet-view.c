@@ -128,6 +128,8 @@ static void opf_sheet_view_class_init(OpfSheetViewClass *class)
                G_TYPE_NONE, 0);
   g_signal_new("link-clicked", OPF_TYPE_SHEET_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                G_TYPE_NONE, 1, G_TYPE_UINT);
+  g_signal_new("fold-activated", OPF_TYPE_SHEET_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+               G_TYPE_NONE, 1, G_TYPE_UINT);
   g_signal_new("toggled", OPF_TYPE_SHEET_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
                1, G_TYPE_UINT);
 }

@@ -5,6 +5,7 @@
  *   "changed" ()   other rows are shown
  *   "cursor-moved" ()   the user has gone to another row
  *   "link-clicked" (guint row)   the user has clicked a cell of a column that `is_link`
+ *   "fold-activated" (guint row)   the user wants a tree's folded row unfolded
  *   "toggled" (guint row)   the user has clicked a row's check box */
 #pragma once
 

@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
-#include "symbols/names/short-name.h"
+#include "query/plain-name.h"
 #include "views/source/assembly-page.h"
 #include "views/source/editor.h"
 #include "views/source/locate.h"
@@ -86,7 +86,7 @@ static void show_titles(OpfSourceView *self)
   const OpfProfile *profile = opf_code_place_profile(place);
   const OpfFunction *function = &profile->functions[place->function];
   const char *whole_name = current_function(self);
-  g_autofree char *name = whole_name ? opf_short_name(whole_name, OPF_NAME_NO_TEMPLATES) : NULL;
+  g_autofree char *name = whole_name ? opf_plain_name(whole_name, OPF_NAME_NO_TEMPLATES) : NULL;
 
   set_label(self->subtitle, name, whole_name);
   if (place->file == OPF_NONE) {
