@@ -82,3 +82,15 @@ def test_the_table_of_changes_has_a_column_for_each_thread_s_name(launch, worklo
     window.press("Thread")
     window.find("Change: heavy worker", "table column header")
     window.find("Change: light", "table column header")
+
+
+def test_your_code_is_charged_with_the_libraries_that_it_calls(launch, search_runs):
+    window = launch(search_runs.before)
+    window.find("Flame graph", "list")
+    window.key("ctrl+b", "ctrl+o")
+    window.choose_file(search_runs.after)
+    window.page("Compare")
+    table = window.find("Changed functions", "table")
+    rows = window.wait(table.rows, "the changes")
+    assert rows[0][0] == "main" and rows[0][3].startswith("−")
+    assert not [row for row in rows if re.search(r"std::|memcmp|operator new|\.so", " ".join(row))]

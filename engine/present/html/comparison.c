@@ -8,6 +8,7 @@
 
 #include "present/messages/comparison-text.h"
 #include "present/sheets/compare-sheet.h"
+#include "query/compare/own-code.h"
 
 static void write_card(const OpfReport *report, const OpfFigureChange *figure, FILE *stream)
 {
@@ -34,6 +35,12 @@ static void write_functions(const OpfReport *report, FILE *stream)
       opf_comparison_tree(report->comparison, report->sides[0].tree, report->sides[1].tree);
   g_autoptr(OpfSheet) sheet = opf_comparison_sheet(report->comparison, OPF_COMPARED_SELF);
 
+  if (opf_comparison_has_own_code(report->comparison)) {
+    g_autoptr(OpfSheet) own = opf_comparison_sheet(report->own_comparison, OPF_COMPARED_OWN);
+    opf_html_element(stream, "h3", NULL, _("Your code"));
+    opf_html_element(stream, "p", "help", _("Each function has the library code that it calls."));
+    opf_html_sheet(stream, own);
+  }
   opf_html_element(stream, "h3", NULL, _("Differential flame graph"));
   opf_html_flame_graph(stream, tree);
   opf_html_element(stream, "h3", NULL, _("Changed functions"));

@@ -23,7 +23,8 @@ typedef struct {
 typedef struct {
   const OpfExport *request;
   OpfComparison *comparison; /* NULL in a report of one run */
-  OpfReportSide sides[2];    /* any baseline comes first */
+  OpfComparison *own_comparison;
+  OpfReportSide sides[2]; /* any baseline comes first */
   guint n_sides;
 } OpfReport;
 

@@ -12,6 +12,7 @@
 #include "present/messages/query-text.h"
 #include "present/sheets/cost-sheet.h"
 #include "query/annotate/site-costs.h"
+#include "query/compare/own-code.h"
 
 static gboolean examine(OpfReport *report, guint index, GError **error)
 {
@@ -48,6 +49,7 @@ static void clear_report(OpfReport *report)
     g_clear_pointer(&side->counters, opf_counter_summary_free);
   }
   g_clear_pointer(&report->comparison, opf_comparison_unref);
+  g_clear_pointer(&report->own_comparison, opf_comparison_unref);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OpfReport, clear_report)
@@ -61,6 +63,11 @@ static gboolean gather(OpfReport *report, GError **error)
     report->comparison = opf_comparison_new(request->baseline, filter->profile, filter->query,
                                             request->cancellable, error);
     if (!report->comparison)
+      return FALSE;
+    report->own_comparison =
+        opf_own_comparison_new(report->comparison, request->baseline, filter->profile,
+                               filter->query, request->cancellable, error);
+    if (!report->own_comparison)
       return FALSE;
     /* Translators: the titles of two runs, from before a change to the program and after it. */
     report->sides[0] = (OpfReportSide){C_("run", "Before"), report->comparison->before};

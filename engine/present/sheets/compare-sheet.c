@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#include "model/own-code.h"
 #include "present/messages/titles.h"
 #include "query/names.h"
 
@@ -80,8 +81,7 @@ static OpfSheetValue get(gconstpointer data, guint32 index, const OpfSheetColumn
 {
   const Source *source = data;
   const OpfFunctionChange *row = source->rows->pdata[index];
-  gboolean is_total = column->argument == OPF_COMPARED_TOTAL ||
-                      (column->argument == OPF_COMPARED_CHARGED && row->is_entry);
+  gboolean is_total = column->argument == OPF_COMPARED_TOTAL;
   OpfChange change = is_total ? row->total : row->self;
 
   if (column->field >= FIELD_GROUP)
@@ -143,6 +143,17 @@ static void add_group_columns(OpfSheet *sheet, const OpfGroupChanges *changes, O
   }
 }
 
+/* Waits and the kernel's time have rows too, as they are charged to no function. */
+static gboolean is_own_row(const OpfComparison *comparison, const OpfFunctionChange *row)
+{
+  guint32 id = row->id;
+
+  if (id == OPF_NONE || (is_absent(row->self.before) && is_absent(row->self.after)))
+    return FALSE;
+  const OpfProfile *profile = opf_comparison_function(comparison, &id);
+  return opf_function_is_own(profile, id) || !opf_function_is_code(profile, id);
+}
+
 static OpfSheet *new_sheet(const OpfComparison *comparison, OpfComparedCost cost,
                            const OpfSheetColumn *columns, gsize n_columns)
 {
@@ -151,7 +162,7 @@ static OpfSheet *new_sheet(const OpfComparison *comparison, OpfComparedCost cost
 
   for (guint i = 0; i < comparison->functions->len; i++) {
     OpfFunctionChange *row = &g_array_index(comparison->functions, OpfFunctionChange, i);
-    if (cost != OPF_COMPARED_CHARGED || row->is_charged || row->id == OPF_NONE)
+    if (cost != OPF_COMPARED_OWN || is_own_row(comparison, row))
       g_ptr_array_add(source.rows, row);
   }
   OpfSheet *sheet = opf_sheet_new(&class, g_memdup2(&source, sizeof source), source.rows->len);
@@ -166,9 +177,9 @@ static OpfSheet *new_sheet(const OpfComparison *comparison, OpfComparedCost cost
   return sheet;
 }
 
-static OpfSheet *new_charged_sheet(const OpfComparison *comparison)
+static OpfSheet *new_own_sheet(const OpfComparison *comparison)
 {
-  const OpfComparedCost cost = OPF_COMPARED_CHARGED;
+  const OpfComparedCost cost = OPF_COMPARED_OWN;
   const OpfSheetColumn columns[] = {
       {"name", _("Function"), OPF_SHEET_FUNCTION, OPF_FOR_ALL, FIELD_NAME},
       {"before", C_("run", "Before"), OPF_SHEET_WEIGHT, OPF_FOR_ALL, FIELD_BEFORE,
@@ -185,8 +196,8 @@ static OpfSheet *new_charged_sheet(const OpfComparison *comparison)
 
 OpfSheet *opf_comparison_sheet(const OpfComparison *comparison, OpfComparedCost cost)
 {
-  if (cost == OPF_COMPARED_CHARGED)
-    return new_charged_sheet(comparison);
+  if (cost == OPF_COMPARED_OWN)
+    return new_own_sheet(comparison);
 
   OpfSheetAudience self = cost == OPF_COMPARED_TOTAL ? OPF_FOR_PROGRAMS : OPF_FOR_ALL;
   OpfSheetAudience total = cost == OPF_COMPARED_TOTAL ? OPF_FOR_ALL : OPF_FOR_PROGRAMS;

@@ -7,9 +7,8 @@
 typedef enum {
   OPF_COMPARED_SELF,
   OPF_COMPARED_TOTAL,
-  /* Only own functions, with their self costs, and the library functions that they call, with their
-   * total costs. These are what the comparison's sentence chooses from. */
-  OPF_COMPARED_CHARGED,
+  /* Self costs, without the rows of libraries. For a comparison from opf_own_comparison_new(). */
+  OPF_COMPARED_OWN,
 } OpfComparedCost;
 
 /* The functions, in the same order. People see `cost` before and after, and its change in each

@@ -6,10 +6,9 @@
 typedef struct {
   guint32 id; /* see opf_comparison_function(); OPF_NONE for the samples without a frame */
   OpfChange self, total;
-  /* Set by opf_find_main_change(), which charges each sample to the last call that own code made.
-   */
-  gboolean is_charged;
-  gboolean is_entry; /* own code calls it in a library, so it is charged with all that it calls */
+  /* Set by opf_find_main_change() if own code calls it in a library, so that it is charged with all
+   * that it calls. */
+  gboolean is_entry;
 } OpfFunctionChange;
 
 /* Returns OpfFunctionChange items, the largest change in self cost first, and sets `whole` to the

@@ -73,7 +73,7 @@ static void add_side(const OpfSides *sides, guint side, GArray *places, OpfIdMap
   }
 }
 
-/* Marks the rows that have places, and returns the change in each row's places together. */
+/* Marks the rows that own code calls, and returns the change in each row's places together. */
 static double *charge_rows(GArray *rows, const GArray *places)
 {
   double *amounts = g_new0(double, rows->len);
@@ -88,7 +88,6 @@ static double *charge_rows(GArray *rows, const GArray *places)
       continue;
     OpfFunctionChange *row = &g_array_index(rows, OpfFunctionChange, index);
     amounts[index] += opf_change_amount(place->change);
-    row->is_charged = TRUE;
     row->is_entry |= place->caller_id != OPF_NONE;
   }
   return amounts;

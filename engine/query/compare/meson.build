@@ -8,6 +8,7 @@ engine_sources += files(
   'matching.c',
   'noise.c',
   'overlap.c',
+  'own-code.c',
   'repeats.c',
   'significance.c',
   'source-edits.c',

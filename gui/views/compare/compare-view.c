@@ -8,6 +8,7 @@
 #include "present/messages/amounts.h"
 #include "present/messages/comparison-text.h"
 #include "present/sheets/compare-sheet.h"
+#include "query/compare/own-code.h"
 #include "views/compare/change-bars.h"
 #include "views/compare/source-edits-view.h"
 #include "views/sheet/sheet-view.h"
@@ -27,7 +28,8 @@ G_DECLARE_FINAL_TYPE(OpfCompareView, opf_compare_view, OPF, COMPARE_VIEW, GtkSta
 struct _OpfCompareView {
   GtkStack parent;
   OpfState *state;
-  OpfComparison *comparison;
+  OpfComparison *comparison, *own;
+  gboolean lacks_own_code;
   OpfSheetView *table;
   GtkWidget *graphs[N_GRAPHS];
   GtkWidget *placeholder, *pin, *run_again;
@@ -45,7 +47,7 @@ typedef struct {
 } Request;
 
 typedef struct {
-  OpfComparison *comparison;
+  OpfComparison *comparison, *own;
   OpfTree *trees[N_GRAPHS];
   GPtrArray *edits; /* of OpfEditedFile */
 } Result;
@@ -63,6 +65,7 @@ static void free_result(gpointer data)
   g_autofree Result *result = data;
 
   g_clear_pointer(&result->comparison, opf_comparison_unref);
+  g_clear_pointer(&result->own, opf_comparison_unref);
   g_clear_pointer(&result->edits, g_ptr_array_unref);
   for (Graph graph = 0; graph < N_GRAPHS; graph++)
     g_clear_pointer(&result->trees[graph], opf_tree_unref);
@@ -80,6 +83,9 @@ static gpointer compare(gpointer data, const OpfProgress *progress, GError **err
 
   result->comparison = comparison;
   if (comparison)
+    result->own = opf_own_comparison_new(comparison, request->before, request->after->profile,
+                                         request->after->query, cancellable, error);
+  if (result->own)
     trees[GRAPH_BEFORE] =
         opf_comparison_side_tree(comparison, OPF_BEFORE, separation, cancellable, error);
   if (trees[GRAPH_BEFORE])
@@ -100,7 +106,7 @@ static const struct {
   OpfComparedCost cost;
   const char *sort_key;
 } costs[] = {
-    {OPF_COMPARED_CHARGED, "change"},
+    {OPF_COMPARED_OWN, "change"},
     {OPF_COMPARED_SELF, "self_change"},
     {OPF_COMPARED_TOTAL, "total_change"},
 };
@@ -108,8 +114,8 @@ static const struct {
 static void show_table(OpfCompareView *self)
 {
   OpfComparedCost cost = costs[gtk_combo_box_get_active(GTK_COMBO_BOX(self->cost))].cost;
-  g_autoptr(OpfSheet) sheet =
-      self->comparison ? opf_comparison_sheet(self->comparison, cost) : NULL;
+  const OpfComparison *comparison = cost == OPF_COMPARED_OWN ? self->own : self->comparison;
+  g_autoptr(OpfSheet) sheet = comparison ? opf_comparison_sheet(comparison, cost) : NULL;
 
   opf_sheet_view_set_sheet(self->table, sheet);
 }
@@ -191,10 +197,22 @@ static void show_side_title(GtkLabel *label, const char *format, const OpfFilter
   gtk_label_set_text(label, text);
 }
 
+/* Without code of the user's, the table opens on the self costs of all functions. */
+static void choose_cost(OpfCompareView *self)
+{
+  gboolean lacks_own_code = !opf_comparison_has_own_code(self->comparison);
+
+  if (lacks_own_code != self->lacks_own_code)
+    gtk_combo_box_set_active(GTK_COMBO_BOX(self->cost), lacks_own_code ? 1 : 0);
+  self->lacks_own_code = lacks_own_code;
+}
+
 static void show_result(OpfCompareView *self, const Result *result)
 {
   g_clear_pointer(&self->comparison, opf_comparison_unref);
   self->comparison = result->comparison ? opf_comparison_ref(result->comparison) : NULL;
+  g_clear_pointer(&self->own, opf_comparison_unref);
+  self->own = result->own ? opf_comparison_ref(result->own) : NULL;
   for (Graph graph = 0; graph < N_GRAPHS; graph++)
     opf_flame_graph_set_tree(OPF_FLAME_GRAPH(self->graphs[graph]), result->trees[graph]);
   opf_source_edits_view_set(self->edits, result->edits);
@@ -207,6 +225,7 @@ static void on_compared(gpointer view, gpointer result, gpointer request)
 
   show_result(self, result);
   free_result(result);
+  choose_cost(self);
   show_figures(self);
   show_words(self);
   show_side_title(self->before_title, _("Before: %s"), self->comparison->before);
@@ -306,6 +325,7 @@ static void grab_focus(GtkWidget *widget)
 static void opf_compare_view_finalize(GObject *object)
 {
   g_clear_pointer(&OPF_COMPARE_VIEW(object)->comparison, opf_comparison_unref);
+  g_clear_pointer(&OPF_COMPARE_VIEW(object)->own, opf_comparison_unref);
   G_OBJECT_CLASS(opf_compare_view_parent_class)->finalize(object);
 }
 
