@@ -6,6 +6,7 @@
 
 #include "base/brief.h"
 #include "model/redaction.h"
+#include "query/start-up.h"
 #include "state/command-line.h"
 
 void opf_document_set(OpfDocument *document, const OpfDocument *value)
@@ -17,6 +18,12 @@ void opf_document_set(OpfDocument *document, const OpfDocument *value)
   g_clear_pointer(&old.profile, opf_profile_unref);
   g_free(old.path);
   g_free(old.title);
+}
+
+OpfProfile *opf_document_name_threads(OpfProfile *taken)
+{
+  g_autoptr(OpfProfile) profile = taken;
+  return profile ? opf_profile_with_entry_names(profile) : NULL;
 }
 
 static char *choose_title(const OpfProfile *profile, const char *path)

@@ -28,3 +28,7 @@ char *opf_document_title_to_share(const OpfDocument *document);
 
 /* Whether both launched the same command in the same folder. */
 gboolean opf_documents_share_command(const OpfDocument *a, const OpfDocument *b);
+
+/* Takes a profile that was just read, or NULL, and returns it with its threads called after their
+ * entry functions. That may scan every sample, so the job that reads the profile calls this. */
+OpfProfile *opf_document_name_threads(OpfProfile *taken);

@@ -45,10 +45,10 @@ static gpointer read_more(gpointer input, const OpfProgress *progress, GError **
   Reader *reader = input;
 
   if (reader->anew)
-    return opf_open(reader->path, NULL, progress, error);
+    return opf_document_name_threads(opf_open(reader->path, NULL, progress, error));
   if (!reader->follower && !(reader->follower = opf_capture_follower_new(reader->path, error)))
     return NULL;
-  return opf_capture_follower_update(reader->follower, error);
+  return opf_document_name_threads(opf_capture_follower_update(reader->follower, error));
 }
 
 static void start_reading(OpfLive *self);

@@ -55,7 +55,8 @@ static gpointer read_paths(gpointer input, const OpfProgress *progress, GError *
       .vmlinux = job->vmlinux,
       .keep_source = TRUE,
   };
-  return opf_open_all((const char *const *)job->paths, &options, progress, error);
+  return opf_document_name_threads(
+      opf_open_all((const char *const *)job->paths, &options, progress, error));
 }
 
 static void hand_over(OpfState *state, OpfProfile *result, const Opening *job,

@@ -168,7 +168,7 @@ static gpointer write_label(gpointer input, const OpfProgress *progress, GError 
 
 static gpointer read_again(gpointer path, const OpfProgress *progress, GError **error)
 {
-  return opf_open(path, NULL, progress, error);
+  return opf_document_name_threads(opf_open(path, NULL, progress, error));
 }
 
 static void on_read_again(gpointer owner, gpointer result, gpointer path)

@@ -5,7 +5,6 @@
 #include <glib/gi18n.h>
 
 #include "query/filter/groups.h"
-#include "query/start-up.h"
 #include "state/binaries.h"
 #include "state/history.h"
 #include "state/kept-queries.h"
@@ -288,8 +287,8 @@ static void refilter(OpfState *self)
 
 static void adopt(OpfState *self, OpfDocument *place, const OpfDocument *document)
 {
-  g_autoptr(OpfProfile) named = document ? opf_profile_with_entry_names(document->profile) : NULL;
-  g_autoptr(OpfProfile) profile = named ? opf_binaries_apply_own(self->settings, named) : NULL;
+  g_autoptr(OpfProfile) profile =
+      document ? opf_binaries_apply_own(self->settings, document->profile) : NULL;
   opf_document_set(place,
                    document ? &(OpfDocument){profile, document->path, document->title} : NULL);
 }

@@ -38,8 +38,8 @@ static void free_request(gpointer data)
 static gpointer resolve(gpointer data, const OpfProgress *progress, GError **error)
 {
   const Request *request = data;
-  return opf_resolve_again(request->profile, request->module, request->path, request->locator,
-                           progress, error);
+  return opf_document_name_threads(opf_resolve_again(
+      request->profile, request->module, request->path, request->locator, progress, error));
 }
 
 static gpointer download(gpointer data, const OpfProgress *progress, GError **error)
