@@ -417,6 +417,19 @@ static void test_phases_are_named_for_one_compiler_but_not_in_a_build(void)
   assert_finds(&build, "cc1plus a.cpp took 1.00 of 1.00 s\ncc1plus b.cpp took 500 ms of 1.00 s");
 }
 
+static void test_a_step_whose_command_was_missed_has_its_id(void)
+{
+  Run run = run_new();
+
+  process(&run, "make", 0);
+  waits(&run, 1000, "wait", OPF_CAUSE_CHILD);
+  process(&run, "cc1 -o /tmp/ccFgWggp.s a.c", 0);
+  works(&run, 1000, "parse");
+  process(&run, "cc1", 0);
+  works(&run, 500, "parse");
+  assert_finds(&run, "cc1 a.c took 1.00 of 1.00 s\ncc1 (102) took 500 ms of 1.00 s");
+}
+
 static void test_the_account_adds_up(void)
 {
   static const char *const stacks[] = {"main:1", "main:2;memcpy", OPF_FUNCTION_KERNEL,
@@ -465,6 +478,7 @@ int main(int argc, char **argv)
   g_test_add_func("/account/short-waits", test_short_waits_blame_only_code_that_takes_the_lock);
   g_test_add_func("/account/build", test_a_build_names_its_longest_step_and_no_secret);
   g_test_add_func("/account/phases", test_phases_are_named_for_one_compiler_but_not_in_a_build);
+  g_test_add_func("/account/namesakes", test_a_step_whose_command_was_missed_has_its_id);
   g_test_add_func("/account/short", test_short_processes_add_up_and_ask_for_a_rate);
   g_test_add_func("/account/preempted", test_only_other_programs_make_the_cpu_the_cause);
   g_test_add_func("/account/branches", test_branches_are_named_where_no_function_stands_out);

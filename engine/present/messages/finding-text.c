@@ -123,7 +123,7 @@ static char *say_programs(const OpfFindings *findings, const OpfFinding *finding
     return g_strdup_printf(ngettext("%'u run of %s took %s", "%'u runs of %s took %s", n), n,
                            process->name, time);
 
-  g_autofree char *label = opf_process_label(process);
+  g_autofree char *label = opf_process_title(findings->filter->profile, finding->program.process);
   /* Translators: a command such as "cc1plus parser.cpp", and a duration: "4.70 of 5.10 s". */
   return g_strdup_printf(_("%s took %s"), label, time);
 }

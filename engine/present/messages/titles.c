@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "query/account/programs.h"
 #include "query/names.h"
 
 const char *opf_separation_title(OpfSeparation separation)
@@ -97,17 +98,41 @@ char *opf_flame_box_title(const OpfTree *tree, const OpfFlameBox *box)
   }
 }
 
+char *opf_process_title(const OpfProfile *profile, OpfProcessId process)
+{
+  const OpfProcess *row = &profile->processes[process];
+  g_autofree char *label = opf_process_label(row);
+
+  for (OpfProcessId other = 0; other < profile->n_processes && g_str_equal(label, row->name);
+       other++)
+    if (other != process && profile->processes[other].run == row->run &&
+        g_str_equal(profile->processes[other].name, row->name))
+      return opf_task_label(row->name, row->pid);
+  return g_steal_pointer(&label);
+}
+
+/* The many compilers of a build differ only in the files that they work on. */
+static char *task_title(const OpfProcess *process, const char *name, guint32 id)
+{
+  gboolean is_step =
+      process->parent != OPF_NONE && id == process->pid && g_str_equal(name, process->name);
+  g_autofree char *label = is_step ? opf_process_label(process) : g_strdup(name);
+  return g_strdup_printf("%s (%u)", label, id);
+}
+
 char *opf_track_title(const OpfTracks *tracks, const OpfTrack *track)
 {
   const OpfProfile *profile = tracks->profile;
 
   switch (track->kind) {
-  case OPF_TRACK_PROCESS:
-    return g_strdup_printf("%s (%u)", profile->processes[track->id].name,
-                           profile->processes[track->id].pid);
-  case OPF_TRACK_THREAD:
-    return g_strdup_printf("%s (%u)", profile->threads[track->id].name,
-                           profile->threads[track->id].tid);
+  case OPF_TRACK_PROCESS: {
+    const OpfProcess *process = &profile->processes[track->id];
+    return task_title(process, process->name, process->pid);
+  }
+  case OPF_TRACK_THREAD: {
+    const OpfThread *thread = &profile->threads[track->id];
+    return task_title(&profile->processes[thread->process], thread->name, thread->tid);
+  }
   case OPF_TRACK_CPU:
     return g_strdup_printf(_("CPU %u"), track->id);
   default:

@@ -15,6 +15,10 @@ char *opf_group_title(const OpfProfile *profile, OpfSeparation separation, guint
 char *opf_cost_column_title(const OpfCosts *costs, const OpfCostColumn *column);
 char *opf_track_title(const OpfTracks *tracks, const OpfTrack *track);
 
+/* "cc1 parser.c". Where no source file tells it from its namesakes, "cc1 (4121)". The caller
+ * frees. */
+char *opf_process_title(const OpfProfile *profile, OpfProcessId process);
+
 /* A function's whole name, or the title of another kind of node. It lives as long as the tree. */
 const char *opf_tree_title(const OpfTree *tree, guint32 node);
 

@@ -89,22 +89,39 @@ GArray *opf_long_programs(const OpfRunAccount *account, double least)
   return found;
 }
 
+/* A timeline asks for a label in each row that it paints, so this is compiled once. */
+static const GRegex *source_file_pattern(void)
+{
+  static GRegex *pattern;
+
+  if (g_once_init_enter(&pattern))
+    g_once_init_leave(
+        &pattern,
+        g_regex_new(
+            "^(?![-.]\\w)(?:[\\w.+-]*/)*(\\w[\\w.+-]*\\.(?:c|cc|cpp|cxx|C|m|mm|cu|s|S|f|f90|rs|go|"
+            "zig|d|hs|ml|java|kt|scala|swift|cs|vala|ts|js|py|rb|pl|sh|tex))$",
+            0, 0, NULL));
+  return pattern;
+}
+
+/* What a compiler's driver hands from one step to the next has a random name. */
+static gboolean is_intermediate(const char *file)
+{
+  return g_pattern_match_simple("cc??????.s", file);
+}
+
 char *opf_process_label(const OpfProcess *process)
 {
-  g_autoptr(GRegex) source = g_regex_new(
-      "^(?![-.]\\w)(?:[\\w.+-]*/)*(\\w[\\w.+-]*\\.(?:c|cc|cpp|cxx|C|m|mm|cu|s|S|f|f90|rs|go|"
-      "zig|d|hs|ml|java|kt|scala|swift|cs|vala|ts|js|py|rb|pl|sh|tex))$",
-      0, 0, NULL);
   g_auto(GStrv) words = NULL;
 
   if (!g_shell_parse_argv(process->command, NULL, &words, NULL))
     return g_strdup(process->name);
   for (char **word = words + 1; *word; word++) {
     g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(source, *word, 0, &match))
+    if (!g_regex_match(source_file_pattern(), *word, 0, &match))
       continue;
     g_autofree char *file = g_match_info_fetch(match, 1);
-    if (!g_str_equal(file, process->name))
+    if (!g_str_equal(file, process->name) && !is_intermediate(file))
       return g_strjoin(" ", process->name, file, NULL);
   }
   return g_strdup(process->name);
