@@ -10,6 +10,7 @@ gui_sources += files(
   'pages.c',
   'programs.c',
   'recording.c',
+  'sidebar.c',
   'theme.c',
   'window.c',
   'workspace.c',

@@ -17,14 +17,18 @@
 #include "views/waits/waits-view.h"
 #include "widgets/view.h"
 
-static gboolean has_counters(OpfState *state, GtkWidget *view)
+/* Counters are read when the run ends. Until then, only its options tell what kind it is. */
+static gboolean only_counts(OpfState *state)
 {
-  return opf_state_get_profile(state)->n_counters > 0;
+  const OpfProfile *profile = opf_state_get_profile(state);
+  return profile->n_events == 0 &&
+         (profile->n_counters > 0 ||
+          (opf_state_is_recording(state) && opf_state_get_options(state)->count_only));
 }
 
-static gboolean only_counted(const OpfProfile *profile)
+static gboolean has_counters(OpfState *state, GtkWidget *view)
 {
-  return profile->n_events == 0 && profile->n_counters > 0;
+  return opf_state_get_profile(state)->n_counters > 0 || only_counts(state);
 }
 
 static gboolean has_processes(OpfState *state, GtkWidget *view)
@@ -140,7 +144,7 @@ void opf_pages_go_to(OpfPages *self, const char *name)
 /* A run that only counts opens on its counters, and the next that has samples on its graph. */
 static void follow_kind_of_run(OpfPages *self)
 {
-  gboolean counted = only_counted(opf_state_get_profile(self->state));
+  gboolean counted = only_counts(self->state);
   gboolean was_on_counters = find_current(self) == find_page("counters");
 
   if (counted && opf_pages_show_stacks(self))

@@ -12,6 +12,7 @@
 #include "app/measure-again.h"
 #include "app/programs.h"
 #include "app/recording.h"
+#include "app/sidebar.h"
 #include "dialogs/events/preset-button.h"
 #include "dialogs/target/target-button.h"
 #include "views/labs/lab-pane.h"
@@ -131,15 +132,14 @@ static void add_labs(OpfWindow *self)
 
 static void restore_layout(OpfWindow *self, GSettings *settings)
 {
-  static const char *const switches[] = {"show-runs", "show-timeline", "show-source",
-                                         "flame-icicle"};
+  static const char *const switches[] = {"show-timeline", "show-source", "flame-icicle"};
   int width, height;
 
   for (gsize i = 0; i < G_N_ELEMENTS(switches); i++) {
     g_autoptr(GAction) action = g_settings_create_action(settings, switches[i]);
     g_action_map_add_action(G_ACTION_MAP(self), action);
   }
-  g_settings_bind(settings, "show-runs", self->sidebar, "visible", G_SETTINGS_BIND_GET);
+  opf_sidebar_install(GTK_APPLICATION_WINDOW(self), self->sidebar, settings);
   opf_split_remember_size(GTK_PANED(self->sidebar_split), settings, "runs-width");
   g_settings_get(settings, "window-size", "(ii)", &width, &height);
   gtk_window_set_default_size(GTK_WINDOW(self), width, height);

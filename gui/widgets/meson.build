@@ -23,5 +23,6 @@ gui_sources += files(
   'split.c',
   'view.c',
   'warm-up.c',
+  'wrap-box.c',
 )
 gui_resources += ['widgets/markdown.css', 'widgets/placeholder.ui']

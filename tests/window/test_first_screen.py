@@ -95,8 +95,13 @@ def test_a_library_s_missing_source_opens_no_pane(launch, tmp_path):
 def test_a_run_that_only_counts_has_no_pages_of_stacks(launch):
     window = launch()
     choose_preset(window, "Count only")
-    window.record("true")
+    window.find("Command", "text").fill("sleep 100")
+    window.key("Return")
+    window.find("Counting…", "label")
+    assert not {"Flame Graph", "Functions"} & set(tabs(window))
+    window.press("Stop")
     window.find("Counters", "table")
+    window.find("Record", "push button")
     assert not {"Flame Graph", "Functions"} & set(tabs(window))
 
     choose_preset(window, "Time")

@@ -92,8 +92,9 @@ static void explain_absence(OpfCountersView *self, gboolean has_counters)
   OpfPlaceholder *placeholder = OPF_PLACEHOLDER(self->placeholder);
   gboolean by_thread = chosen_split(self) == OPF_COUNT_PER_THREAD;
   if (!has_counters)
-    opf_placeholder_set_text(placeholder, _("No Counters"),
-                             _("Counters are read when a recording ends."));
+    opf_placeholder_set_text(
+        placeholder, opf_state_is_recording(self->state) ? _("Counting…") : _("No Counters"),
+        _("Counters are read when a recording ends."));
   else
     opf_placeholder_set_text(placeholder,
                              by_thread ? _("Not Counted by Thread") : _("Not Counted by CPU"),

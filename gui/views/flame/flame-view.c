@@ -12,14 +12,17 @@
 #include "widgets/drawing.h"
 #include "widgets/flame-graph.h"
 #include "widgets/view.h"
+#include "widgets/wrap-box.h"
 
 #define SWATCH_SIZE 10
+#define KEY_SPACING 12
+#define MAX_LEGEND_LINES 2
 
 struct _OpfFlameView {
   GtkBox parent;
   OpfState *state;
   OpfTree *tree;
-  GtkWidget *graph, *zoom_out, *zoom_label, *legend;
+  GtkWidget *graph, *zoom_out, *zoom_label, *legend_place, *legend;
 };
 
 typedef struct {
@@ -165,10 +168,12 @@ static void opf_flame_view_class_init(OpfFlameViewClass *class)
                                               OPF_RESOURCE("views/flame/flame-view.ui"));
   gtk_widget_class_bind_template_child(widget_class, OpfFlameView, zoom_out);
   gtk_widget_class_bind_template_child(widget_class, OpfFlameView, zoom_label);
-  gtk_widget_class_bind_template_child(widget_class, OpfFlameView, legend);
+  gtk_widget_class_bind_template_child(widget_class, OpfFlameView, legend_place);
 }
 
 static void opf_flame_view_init(OpfFlameView *self)
 {
   gtk_widget_init_template(GTK_WIDGET(self));
+  self->legend = opf_wrap_box_new(KEY_SPACING, GTK_ALIGN_END, MAX_LEGEND_LINES);
+  gtk_box_pack_start(GTK_BOX(self->legend_place), self->legend, TRUE, TRUE, 0);
 }

@@ -12,8 +12,10 @@
 #include "state/evidence.h"
 #include "views/summary/account-bar.h"
 #include "widgets/view.h"
+#include "widgets/wrap-box.h"
 
 #define MAX_COMMAND_LETTERS 60
+#define FINDING_SPACING 8
 
 G_DECLARE_FINAL_TYPE(OpfSummaryView, opf_summary_view, OPF, SUMMARY_VIEW, GtkBox)
 
@@ -21,7 +23,8 @@ struct _OpfSummaryView {
   GtkBox parent;
   OpfState *state;
   GtkWidget *finding_button, *finding, *facts, *events, *account, *further;
-  GtkWidget *holder_button, *further_buttons[OPF_MAX_FINDINGS]; /* the first is not used */
+  /* Each finding after the first has a button, and so may what is said in addition to one. */
+  GtkWidget *further_buttons[OPF_MAX_FINDINGS], *detail_buttons[OPF_MAX_FINDINGS];
   GStrv event_names;
 };
 
@@ -125,14 +128,14 @@ static void show_further_findings(OpfSummaryView *self)
   const OpfFindings *findings = opf_state_get_findings(self->state);
   guint detailed = detailed_finding(findings);
 
-  set_further_text(self->holder_button, opf_finding_detail(findings, detailed));
+  for (guint i = 0; i < OPF_MAX_FINDINGS; i++)
+    set_further_text(self->detail_buttons[i],
+                     i == detailed ? opf_finding_detail(findings, i) : NULL);
   for (guint i = 1; i < OPF_MAX_FINDINGS; i++)
     set_further_text(self->further_buttons[i],
                      i < findings->length ? opf_finding_text(findings, i) : NULL);
-  /* It follows the finding that it is about. */
-  gtk_box_reorder_child(GTK_BOX(self->further), self->holder_button, (int)detailed);
   gtk_widget_set_visible(self->further,
-                         findings->length > 1 || gtk_widget_get_visible(self->holder_button));
+                         findings->length > 1 || gtk_widget_get_visible(self->detail_buttons[0]));
 }
 
 static void update(gpointer view, OpfChanges changes)
@@ -184,7 +187,7 @@ static void on_holder_clicked(OpfSummaryView *self)
     show_finding(self, index);
 }
 
-static GtkWidget *add_further_button(OpfSummaryView *self, GCallback on_clicked)
+static GtkWidget *add_further_button(OpfSummaryView *self, GtkWidget *lines, GCallback on_clicked)
 {
   GtkWidget *button =
       g_object_new(GTK_TYPE_BUTTON, "relief", GTK_RELIEF_NONE, "focus-on-click", FALSE, NULL);
@@ -194,7 +197,7 @@ static GtkWidget *add_further_button(OpfSummaryView *self, GCallback on_clicked)
                                                      "pan-end-symbolic", NULL));
   gtk_container_add(GTK_CONTAINER(box), opf_label_new("", NULL));
   gtk_container_add(GTK_CONTAINER(button), box);
-  gtk_container_add(GTK_CONTAINER(self->further), button);
+  gtk_container_add(GTK_CONTAINER(lines), button);
   g_signal_connect_swapped(button, "clicked", on_clicked, self);
   return button;
 }
@@ -202,12 +205,16 @@ static GtkWidget *add_further_button(OpfSummaryView *self, GCallback on_clicked)
 GtkWidget *opf_summary_view_new(OpfState *state)
 {
   OpfSummaryView *self = g_object_new(opf_summary_view_get_type(), NULL);
+  GtkWidget *lines = opf_wrap_box_new(FINDING_SPACING, GTK_ALIGN_START, OPF_MAX_FINDINGS);
 
   self->state = state;
   gtk_box_pack_start(GTK_BOX(self->account), opf_account_bar_new(state), TRUE, TRUE, 0);
-  self->holder_button = add_further_button(self, G_CALLBACK(on_holder_clicked));
-  for (guint i = 1; i < OPF_MAX_FINDINGS; i++)
-    self->further_buttons[i] = add_further_button(self, G_CALLBACK(on_finding_clicked));
+  gtk_box_pack_start(GTK_BOX(self->further), lines, TRUE, TRUE, 0);
+  for (guint i = 0; i < OPF_MAX_FINDINGS; i++) {
+    if (i > 0)
+      self->further_buttons[i] = add_further_button(self, lines, G_CALLBACK(on_finding_clicked));
+    self->detail_buttons[i] = add_further_button(self, lines, G_CALLBACK(on_holder_clicked));
+  }
   opf_view_watch(self, state, OPF_CHANGED_FILTER | OPF_CHANGED_TITLE | OPF_CHANGED_RECORDING,
                  update);
   return GTK_WIDGET(self);
