@@ -19,6 +19,7 @@
     <file>labs.md</file>
     <file>languages.md</file>
     <file>limits.md</file>
+    <file>marks.md</file>
     <file>other-profilers.md</file>
     <file>performance.md</file>
     <file>permissions.md</file>

@@ -71,6 +71,17 @@
 #define OPF_MAX_PPROF_ROWS 10000000U
 /* One message between the recorder and its client, with the command's environment. */
 #define OPF_MAX_MESSAGE_BYTES (16 * OPF_MIB)
+/* The ring for the marks of one thread and library, and how many such rings are read at once. */
+#define OPF_MAX_MARK_RING_BYTES (8 * OPF_MIB)
+#define OPF_MAX_MARK_RINGS 1024U
+/* Marks and log lines in a recording, and likewise the readings of the program's counters. */
+#define OPF_MAX_MARKS 500000U
+/* Those that have one name, and all frames. */
+#define OPF_MAX_MARKS_OF_NAME 100000U
+#define OPF_MAX_MARK_COUNTERS 4096U
+/* The message of one mark or log line, and all messages of a recording. */
+#define OPF_MAX_MARK_MESSAGE_BYTES OPF_KIB
+#define OPF_MAX_MARK_TEXT_BYTES (16 * OPF_MIB)
 /* One CPU's ring of samples. */
 #define OPF_MAX_RING_BYTES (1024 * OPF_MIB)
 /* The stack that one sample copies: the kernel's limit. */

@@ -109,7 +109,7 @@ int opf_cli_export(int argc, char **argv)
       {"no-source", 0, 0, G_OPTION_ARG_NONE, &options.without_source,
        N_("Leave source files and machine code out of a capture or a report")},
       {"with-arguments", 0, 0, G_OPTION_ARG_NONE, &options.with_arguments,
-       N_("Keep whole command lines, which may hold secrets")},
+       N_("Keep whole command lines and log messages, which may hold secrets")},
       {"title", 0, 0, G_OPTION_ARG_FILENAME, &options.title,
        N_("The title of a flame graph or a report"), N_("TEXT")},
       {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &options.baseline,

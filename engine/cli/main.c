@@ -19,6 +19,7 @@ static const struct {
     {"info", opf_cli_info, N_("Describe a profile")},
     {"report", opf_cli_report, N_("List where the cost is")},
     {"annotate", opf_cli_annotate, N_("Show the cost of each source line or instruction")},
+    {"marks", opf_cli_marks, N_("List the frames and marks that the program sent")},
     {"export", opf_cli_export, N_("Write a profile in another format")},
     {"diff", opf_cli_diff, N_("Compare two profiles")},
     {"merge", opf_cli_merge, N_("Join profiles into one")},

@@ -28,7 +28,7 @@ int opf_cli_merge(int argc, char **argv)
   const GOptionEntry entries[] = {
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, N_("The capture to write"), N_("FILE")},
       {"with-arguments", 0, 0, G_OPTION_ARG_NONE, &with_arguments,
-       N_("Keep whole command lines, which may hold secrets")},
+       N_("Keep whole command lines and log messages, which may hold secrets")},
       {NULL},
   };
   g_autoptr(GOptionContext) context = opf_cli_context_new(_("-o FILE FILE…"), entries);

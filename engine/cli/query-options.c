@@ -22,6 +22,7 @@ struct OpfCliQueryOptions {
   GStrv names[N_NAMED_TRANSFORMS]; /* both by OpfTransformKind */
   gboolean switches[N_TRANSFORMS];
   gboolean inside_stalls;
+  char *inside, *least_length;
 };
 
 OpfCliQueryOptions *opf_cli_query_options_new(GOptionContext *context)
@@ -38,6 +39,10 @@ OpfCliQueryOptions *opf_cli_query_options_new(GOptionContext *context)
        N_("Only these seconds from the start, such as 0.5-2"), N_("FROM-TO")},
       {"inside-stalls", 0, 0, G_OPTION_ARG_NONE, &options->inside_stalls,
        N_("Only the time inside the stalls of event loops")},
+      {"inside", 0, 0, OPF_ARG_BYTES, &options->inside,
+       N_("Only the time inside the marks of this name"), N_("MARK")},
+      {"inside-longer-than", 0, 0, OPF_ARG_BYTES, &options->least_length,
+       N_("Only inside those that are longer, or by itself inside such frames"), N_("DURATION")},
       {"state", 0, 0, OPF_ARG_BYTES, &options->state,
        N_("Only time spent running, sleeping or preempted"), N_("STATE")},
       {"split", 0, 0, OPF_ARG_BYTES, &options->split,
@@ -69,6 +74,8 @@ void opf_cli_query_options_free(OpfCliQueryOptions *options)
 {
   g_free(options->event);
   g_free(options->time);
+  g_free(options->inside);
+  g_free(options->least_length);
   g_free(options->state);
   g_free(options->split);
   g_strfreev(options->pids);
@@ -174,13 +181,32 @@ static gboolean parse_choices(OpfQuery *query, const OpfCliQueryOptions *options
   return TRUE;
 }
 
+static gboolean parse_inside(OpfQuery *query, const OpfCliQueryOptions *options, GError **error)
+{
+  g_autofree char *length = g_strdup(options->least_length);
+  OpfSpanChoice choice = {options->inside_stalls ? OPF_SPAN_STALL
+                          : options->inside      ? OPF_SPAN_MARK
+                                                 : OPF_SPAN_FRAME,
+                          .name = options->inside};
+
+  if (options->inside && options->inside_stalls)
+    return opf_fail(error, OPF_ERROR_USAGE, _("Choose either --inside or --inside-stalls"));
+  if (length && !opf_cli_parse_time(length, &choice.longer_than))
+    return opf_fail(error, OPF_ERROR_USAGE,
+                    _("--inside-longer-than takes a duration such as 16.7ms, and not “%s”"),
+                    options->least_length);
+  if (options->inside || options->inside_stalls || length)
+    opf_query_set_inside(query, &choice);
+  return TRUE;
+}
+
 OpfQuery *opf_cli_query_options_parse(const OpfCliQueryOptions *options, GError **error)
 {
   g_autoptr(OpfQuery) query = opf_query_new();
 
   opf_query_set_event(query, options->event);
-  if (options->inside_stalls)
-    opf_query_set_inside(query, &(OpfSpanChoice){OPF_SPAN_STALL});
+  if (!parse_inside(query, options, error))
+    return NULL;
   for (OpfTransformKind kind = 0; kind < N_TRANSFORMS; kind++) {
     gboolean names_module = kind == OPF_TRANSFORM_FOLD_MODULE;
     for (GStrv name = kind < N_NAMED_TRANSFORMS ? options->names[kind] : NULL; name && *name;

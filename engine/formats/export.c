@@ -8,6 +8,7 @@
 #include "capture/replace.h"
 #include "capture/writer.h"
 #include "formats/callgrind/callgrind.h"
+#include "formats/firefox/firefox.h"
 #include "formats/folded/folded.h"
 #include "formats/gmon/gmon.h"
 #include "formats/pprof/pprof.h"
@@ -35,6 +36,7 @@ const OpfExportFormat opf_export_formats[] = {
      opf_pprof_write},
     {"speedscope", N_("speedscope"), ".speedscope.json", OPF_MODE_SHARED, FALSE,
      opf_speedscope_write},
+    {"firefox", N_("Firefox Profiler"), ".firefox.json", OPF_MODE_SHARED, FALSE, opf_firefox_write},
     {"callgrind", N_("Callgrind, for KCachegrind"), ".callgrind", OPF_MODE_SHARED, FALSE,
      opf_callgrind_write},
     {"gmon", N_("gmon.out, for gprof"), ".out", OPF_MODE_SHARED, TRUE, opf_gmon_write},
@@ -50,9 +52,17 @@ const OpfExportFormat *opf_export_format_named(const char *name)
   return NULL;
 }
 
-/* The last part of an extension is enough: ".json" for ".speedscope.json". */
+/* Where no whole extension fits, the last part of one is enough: ".json" for ".speedscope.json". */
 static const OpfExportFormat *find_by_extension(const char *name)
 {
+  const OpfExportFormat *longest = NULL;
+
+  for (const OpfExportFormat *format = opf_export_formats; format->name; format++)
+    if (g_str_has_suffix(name, format->extension) &&
+        (!longest || strlen(format->extension) > strlen(longest->extension)))
+      longest = format;
+  if (longest)
+    return longest;
   for (const OpfExportFormat *format = opf_export_formats; format->name; format++)
     if (g_str_has_suffix(name, strrchr(format->extension, '.')))
       return format;

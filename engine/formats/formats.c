@@ -18,6 +18,8 @@
 #include "formats/perf-script/perf-script.h"
 #include "formats/pprof/pprof.h"
 #include "formats/speedscope/speedscope.h"
+#include "formats/sysprof/sysprof.h"
+#include "formats/v8/v8.h"
 #include "model/join.h"
 #include "model/room.h"
 
@@ -40,10 +42,12 @@ static OpfProfile *read_capture(OpfImport *import, GError **error)
 static const Format formats[] = {
     {N_("Opflame’s captures"), opf_capture_recognise, read_capture},
     {N_("perf.data"), opf_perf_data_recognise, opf_perf_data_read},
+    {N_("Sysprof’s .syscap"), opf_sysprof_recognise, opf_sysprof_read},
     {N_("gprof’s gmon.out"), opf_gmon_recognise, opf_gmon_read, .sums = TRUE},
     {N_("OProfile’s sample folders"), NULL, opf_oprofile_read},
     {N_("gperftools’ CPU profiles"), opf_gperftools_recognise, opf_gperftools_read},
     {N_("pprof"), opf_pprof_recognise, opf_pprof_read},
+    {N_("V8’s .cpuprofile"), opf_v8_recognise, opf_v8_read},
     {N_("speedscope’s JSON"), opf_speedscope_recognise, opf_speedscope_read},
     {N_("perf script’s text"), opf_perf_script_recognise, opf_perf_script_read},
     {N_("folded stacks"), opf_folded_recognise, opf_folded_read},

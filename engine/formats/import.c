@@ -87,7 +87,8 @@ void opf_import_add_program(OpfImport *import, OpfRunId run, const char *path)
 static gboolean has_data(const OpfProfile *profile)
 {
   OpfEventId event = opf_profile_default_event(profile);
-  return profile->n_arcs > 0 || (event != OPF_NONE && profile->samples[event].length > 0);
+  return profile->n_arcs > 0 || profile->n_spans > 0 || profile->n_readings > 0 ||
+         (event != OPF_NONE && profile->samples[event].length > 0);
 }
 
 OpfProfile *opf_import_finish(OpfImport *import, GError **error)

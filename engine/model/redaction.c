@@ -95,6 +95,20 @@ static OpfLabel *redact_labels(const OpfProfile *profile, const OpfRun *runs,
   return labels;
 }
 
+/* A message may hold anything, such as a URL with a token. Names and groups are the program's fixed
+ * words, like the names of its functions. */
+static OpfSpan *redact_spans(const OpfProfile *profile, OpfStringPool *strings)
+{
+  OpfSpan *spans = g_memdup2(profile->spans, profile->n_spans * sizeof *spans);
+  const char *left_out = opf_string_pool_intern(strings, "…");
+
+  for (guint32 i = 0; i < profile->n_spans; i++)
+    if (*spans[i].detail && (spans[i].kind == OPF_SPAN_MARK || spans[i].kind == OPF_SPAN_FRAME ||
+                             spans[i].kind == OPF_SPAN_LOG))
+      spans[i].detail = left_out;
+  return spans;
+}
+
 OpfProfile *opf_profile_redact(const OpfProfile *profile)
 {
   g_autoptr(GHashTable) programs = list_programs(profile);
@@ -102,8 +116,11 @@ OpfProfile *opf_profile_redact(const OpfProfile *profile)
   g_autofree OpfRun *runs = redact_runs(profile, programs, strings);
   g_autofree OpfProcess *processes = redact_processes(profile, programs, strings);
   g_autofree OpfLabel *labels = redact_labels(profile, runs, strings);
-  const void *tables[OPF_N_TABLES] = {
-      [OPF_TABLE_RUNS] = runs, [OPF_TABLE_PROCESSES] = processes, [OPF_TABLE_LABELS] = labels};
+  g_autofree OpfSpan *spans = redact_spans(profile, strings);
+  const void *tables[OPF_N_TABLES] = {[OPF_TABLE_RUNS] = runs,
+                                      [OPF_TABLE_PROCESSES] = processes,
+                                      [OPF_TABLE_LABELS] = labels,
+                                      [OPF_TABLE_SPANS] = spans};
 
   return opf_profile_with_tables(profile, tables, strings);
 }

@@ -45,6 +45,10 @@ OPTION(gboolean, include_idle, FLAG, SAMPLING | ECHOED, .name = "idle",
        .help = N_("Keep the samples of idle CPUs"))
 OPTION(gboolean, jit_options, FLAG, SAMPLING | ECHOED | SETTING, .name = "jit",
        .help = N_("Tell Java and Node to publish their names"))
+OPTION(gboolean, no_marks, FLAG, SAMPLING | ECHOED, .name = "no-marks",
+       .help = N_("Do not collect the program’s marks"),
+       .manual = "By default a command inherits a socket and SYSPROF_CONTROL_FD, through which "
+                 "GTK 4 and other users of Sysprof’s library send their frames and marks.")
 
 /* Privilege. */
 OPTION(OpfKernelMode, kernel, CHOICE, MEASURING | ECHOED | SETTING, .name = "kernel",

@@ -121,7 +121,9 @@ static void ask_for_path(const OpfParts *parts, const char *question, Export val
       parts->window,
       &(OpfChoice){GTK_FILE_CHOOSER_ACTION_SAVE, question, g_strdelimit(name, "/", '-'), folder,
                    .check_box =
-                       job->format ? _("Keep whole command lines, which may hold secrets") : NULL},
+                       job->format
+                           ? _("Keep whole command lines and log messages, which may hold secrets")
+                           : NULL},
       on_path_chosen, parts->state);
 }
 

@@ -1,6 +1,6 @@
 fuzz_targets = declare_dependency(
   link_whole: static_library('fuzz-targets',
-    'profiles.c', 'requests.c', 'symbols.c', 'targets.c', '../../engine/broker/serve.c',
+    'mark-ring.c', 'profiles.c', 'requests.c', 'symbols.c', 'targets.c', '../../engine/broker/serve.c',
     include_directories: '..',
     dependencies: gui_state,
   ),

@@ -1,6 +1,7 @@
 """seeds.py FOLDER: writes each fuzz target's first inputs, and the program that they refer to."""
 
 import gzip
+import json
 import os
 import re
 import struct
@@ -9,7 +10,9 @@ import sys
 from pathlib import Path
 
 from formats import perf_files
-from support import captures
+from formats.test_sysprof import whole_file
+from formats.test_v8 import profile as v8_profile
+from support import captures, sysprof
 from support.hostile import extreme_capture
 from support.programs import SOURCE, WORKLOADS, cli
 
@@ -179,6 +182,12 @@ def make(folder):
                        b'"profiles":[{"type":"evented","name":"t","unit":"milliseconds","events":'
                        b'[{"type":"O","frame":0,"at":0},{"type":"C","frame":0,"at":1e1}]}]}',
                        *exports("speedscope")],
+        "syscap": [whole_file(), whole_file(">"), whole_file(packed=True),
+                   sysprof.syscap(sysprof.mapping(b"/program", 0, 0x4000),
+                                  sysprof.sample(sysprof.USER, at["spin"], at["main"] + 9))],
+        "cpuprofile": [json.dumps(v8_profile()).encode()],
+        "mark-ring": [struct.pack("<HHH", 0, len(records), len(records)) + records
+                      for records in [sysprof.program_records()]],
         "gmon": [gmon(at)],
         "oprofile": [sample_folder(at, MODIFIED)],
         "elf": elves,

@@ -21,6 +21,9 @@ void opf_fuzz_profile(const guint8 *data, gsize size);
 void opf_fuzz_capture(const guint8 *data, gsize size);
 /* The files of a sample folder, each as a path, a NUL, a 16-bit size and content. */
 void opf_fuzz_oprofile(const guint8 *data, gsize size);
+/* Steps of a program that writes to its ring for marks: a place, a new tail, a size and the bytes.
+ */
+void opf_fuzz_mark_ring(const guint8 *data, gsize size);
 
 void opf_fuzz_elf(const guint8 *data, gsize size);
 /* A 16-bit size, a .dwo file or, if the size is odd, a package; and then an ELF file. */

@@ -4,7 +4,7 @@
 
 #include "base/limits.h"
 #include "base/units.h"
-#include "formats/speedscope/json.h"
+#include "formats/json-reader.h"
 
 /* A frame that closes out of turn is looked for so far up the stack. */
 #define MOST_UNCLOSED_FRAMES 100
@@ -28,14 +28,20 @@ static gboolean contains(const guint8 *data, gsize size, const char *text)
   return memmem(data, size, text, strlen(text)) != NULL;
 }
 
+static gboolean has_member(const guint8 *start, gsize size, const char *name)
+{
+  return opf_json_find_member(&(OpfJsonReader){start, start + size}, name);
+}
+
 gboolean opf_speedscope_recognise(const guint8 *start, gsize size)
 {
   OpfJsonReader json = {start, start + size};
 
+  /* Other JSON may have these words as the names of functions. */
   opf_json_enter(&json, '{');
   return !json.failed &&
          (contains(start, size, "speedscope.app/file-format-schema") ||
-          (contains(start, size, "\"profiles\"") && contains(start, size, "\"shared\"")));
+          (has_member(start, size, "profiles") && contains(start, size, "\"shared\"")));
 }
 
 static gboolean check(Reader *reader, const OpfJsonReader *json)
@@ -70,17 +76,6 @@ static gboolean key_is(const Reader *reader, const char *key)
   return g_str_equal(reader->key->str, key);
 }
 
-/* The value of a member of the object at `json`. Members may come in any order. */
-static gboolean find_member(Reader *reader, OpfJsonReader json, const char *key,
-                            OpfJsonReader *value)
-{
-  opf_json_enter(&json, '{');
-  while (opf_json_next_member(&json, reader->key) && !key_is(reader, key))
-    opf_json_skip(&json);
-  *value = json;
-  return !json.failed && key_is(reader, key);
-}
-
 static OpfFrameId read_frame(Reader *reader, OpfJsonReader *json)
 {
   OpfBuilder *builder = reader->import->builder;
@@ -108,12 +103,9 @@ static OpfFrameId read_frame(Reader *reader, OpfJsonReader *json)
   return opf_builder_add(builder, OPF_TABLE_FRAMES, &frame);
 }
 
-static void read_frames(Reader *reader, OpfJsonReader document)
+static void read_frames(Reader *reader, OpfJsonReader json)
 {
-  OpfJsonReader json;
-
-  if (find_member(reader, document, "shared", &json) &&
-      find_member(reader, json, "frames", &json)) {
+  if (opf_json_find_member(&json, "shared") && opf_json_find_member(&json, "frames")) {
     for (opf_json_enter(&json, '['); opf_json_next_element(&json);) {
       OpfFrameId frame = read_frame(reader, &json);
       if (!json.failed)
@@ -350,10 +342,10 @@ OpfProfile *opf_speedscope_read(OpfImport *import, GError **error)
   g_autoptr(GString) name = g_string_new(NULL);
   g_autoptr(GString) text = g_string_new(NULL);
   Reader reader = {import, frames, FALSE, key, name, text};
-  OpfJsonReader document = {import->data, import->data + import->size}, json;
+  OpfJsonReader json = {import->data, import->data + import->size};
 
-  read_frames(&reader, document);
-  if (!find_member(&reader, document, "profiles", &json))
+  read_frames(&reader, json);
+  if (!opf_json_find_member(&json, "profiles"))
     json.failed = TRUE;
   for (opf_json_enter(&json, '['); opf_json_next_element(&json);)
     if (!read_profile(&reader, &json, error))

@@ -3,6 +3,7 @@ engine_sources += files(
   'comparison.c',
   'facts.c',
   'hot-lines.c',
+  'marks.c',
   'markup.c',
   'source-changes.c',
   'write.c',

@@ -39,6 +39,16 @@ static const OpfWording wordings[] = {
          "running.")},
     {"lost-mappings", N_("The kernel dropped reports of processes and libraries, so some may be "
                          "missing or have no names.")},
+    {"lost-marks/rings",
+     N_("Some of the program’s marks are missing. They came faster than Opflame could read them, "
+        "or a child process wrote over its parent’s.")},
+    {"lost-marks/limit", N_("Later marks were left out. A recording keeps %u of one name, and %u "
+                            "in all.")},
+    {"lost-marks/counters", N_("Only the first %u of the program’s counters are kept.")},
+    {"lost-marks/times", N_("Marks with times outside the run were left out. A mark’s time must be "
+                            "in nanoseconds of CLOCK_MONOTONIC.")},
+    {"allocations-ignored", N_("The file holds Sysprof’s allocations, which are not read.")},
+    {"bad-symbols/sysprof", N_("Names may be missing, as the symbols in the file are damaged.")},
     {"ended-early/helper",
      N_("The recording ended early, because the privileged helper was ended.")},
     {"ended-early/keeper",
@@ -96,6 +106,13 @@ static const OpfWording wordings[] = {
     {"speedscope-few-weights", N_("There are fewer weights than samples.")},
     {"speedscope-close", N_("A frame closes that is not open.")},
     {"speedscope-empty", N_("A profile has neither events nor samples with weights.")},
+    {"sysprof-length", N_("A record is cut, or has an impossible size.")},
+    {"sysprof-record", N_("A record is too short for its type, or has no time.")},
+    {"v8-json", N_("The JSON breaks off, or is not what V8 writes.")},
+    {"v8-type", N_("A value is not of the type that V8 writes.")},
+    {"v8-node", N_("A node has no id of its own, or is among its own callers.")},
+    {"v8-sample", N_("A sample names a node that is not there.")},
+    {"v8-times", N_("The samples do not have one time each.")},
     {"oprofile-file", N_("“%s” is damaged at offset %zu.")},
     {"oprofile-unreadable", "%s."},
     {NULL},

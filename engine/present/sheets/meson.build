@@ -6,6 +6,7 @@ engine_sources += files(
   'counter-sheets.c',
   'fact-sheet.c',
   'grid.c',
+  'mark-sheets.c',
   'module-sheet.c',
   'sheet.c',
   'tree-sheet.c',

@@ -22,8 +22,11 @@ static guint32 scope_of_span(const OpfProfile *profile, const OpfSpan *span)
 
 static gboolean is_chosen(const OpfSpan *span, const OpfSpanChoice *choice)
 {
-  return span->kind == choice->kind && span->end > span->start &&
-         span->end - span->start > choice->longer_than &&
+  /* A frame is a mark too. */
+  gboolean is_of_kind =
+      span->kind == choice->kind || (span->kind == OPF_SPAN_FRAME && choice->kind == OPF_SPAN_MARK);
+
+  return is_of_kind && span->end > span->start && span->end - span->start > choice->longer_than &&
          (!choice->group || g_str_equal(choice->group, span->group)) &&
          (!choice->name || g_str_equal(choice->name, span->name));
 }

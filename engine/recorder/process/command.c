@@ -18,6 +18,9 @@
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 #define EXEC_FAILED 127
+/* The numbers that an inherited socket may have. A higher one would make each fork slower. */
+#define LOWEST_SOCKET_NUMBER 255
+#define HIGHEST_SOCKET_NUMBER 4095
 
 static const int lifted[] = {RLIMIT_NOFILE, RLIMIT_MEMLOCK};
 static struct rlimit original_limits[G_N_ELEMENTS(lifted)];
@@ -114,7 +117,7 @@ OpfCommand *opf_command_new(const OpfRecordOptions *options, GError **error)
     return NULL;
   }
   OpfCommand *command = g_new(OpfCommand, 1);
-  *command = (OpfCommand){program, .link = -1, .gate = -1};
+  *command = (OpfCommand){program, .link = -1, .gate = -1, .socket = -1, .inherited_socket = -1};
   return command;
 }
 
@@ -130,6 +133,8 @@ void opf_command_free(OpfCommand *command)
 
   opf_fd_clear(&command->gate);
   opf_fd_clear(&command->link);
+  opf_fd_clear(&command->socket);
+  opf_fd_clear(&command->inherited_socket);
   if (keeper_stays)
     g_thread_unref(g_thread_new("reaper", reap, GINT_TO_POINTER(command->child)));
   else if (command->child > 0)
@@ -164,8 +169,31 @@ static GStrv arguments_for(const char **program, GStrv command)
   return g_strv_builder_end(words);
 }
 
+/* A program may close the socket and leave the variable that names it. If the number then went to
+ * a connection of its own, a library would write there and wait for an answer. So the number is
+ * high, and usually past the program's limit, where it cannot open anything. */
+static int socket_number(void)
+{
+  struct rlimit limit = {0};
+
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return (int)MIN(limit.rlim_cur, HIGHEST_SOCKET_NUMBER + 1) - 1;
+}
+
+int opf_command_add_socket(OpfCommand *command)
+{
+  int ends[2];
+
+  if (socket_number() < LOWEST_SOCKET_NUMBER ||
+      socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    return -1;
+  command->socket = ends[0];
+  command->inherited_socket = ends[1];
+  return socket_number();
+}
+
 /* Between fork and exec in a process with threads: system calls only. */
-static gboolean prepare_child(const OpfRequest *request, int gate)
+static gboolean prepare_child(const OpfCommand *command, const OpfRequest *request, int gate)
 {
   struct sigaction action;
   char go;
@@ -177,6 +205,8 @@ static gboolean prepare_child(const OpfRequest *request, int gate)
     if (dup2(request->streams[i], i) < 0)
       return FALSE;
   if (request->options->directory && chdir(request->options->directory) != 0)
+    return FALSE;
+  if (command->inherited_socket >= 0 && dup2(command->inherited_socket, socket_number()) < 0)
     return FALSE;
   for (gsize i = 0; i < G_N_ELEMENTS(lifted); i++)
     setrlimit(lifted[i], &original_limits[i]);
@@ -221,13 +251,14 @@ gboolean opf_command_fork(OpfCommand *command, OpfRequest *request, GStrv given_
     opf_keeper_fork(keepers_end, request->keepers_link,
                     request->own_terminal ? request->streams[STDIN_FILENO] : -1);
     close(keepers_end);
-    if (prepare_child(request, other_end))
+    if (prepare_child(command, request, other_end))
       execve(program, arguments, environment);
     int cause = errno;
     send(other_end, &cause, sizeof cause, MSG_NOSIGNAL);
     _exit(EXEC_FAILED);
   }
   opf_fd_clear(&keepers_end);
+  opf_fd_clear(&command->inherited_socket);
   opf_fd_clear(&request->keepers_link);
   return await_birth(command, error);
 }

@@ -13,6 +13,7 @@ typedef struct {
   pid_t child;   /* ours: the keeper, or the leader of its session */
   int link;      /* to the keeper; readable at the command's end */
   int gate;
+  int socket, inherited_socket; /* the ends from opf_command_add_socket(), or -1 */
   gboolean is_released;
   gboolean lost_keeper; /* it was killed, so the command's end will not be known */
 
@@ -31,6 +32,10 @@ OpfCommand *opf_command_new(const OpfRecordOptions *options, GError **error);
 
 /* A command that has been released goes on, and so does all that it started. */
 void opf_command_free(OpfCommand *command);
+
+/* Before the fork: makes a stream socket pair, of which the command inherits one end. Returns the
+ * number that it has there, or -1. The other end is `socket`. */
+int opf_command_add_socket(OpfCommand *command);
 
 gboolean opf_command_fork(OpfCommand *command, OpfRequest *request, GStrv given_environment,
                           GError **error);

@@ -9,6 +9,7 @@
   INSTRUMENT(runtimes)                                                                             \
   INSTRUMENT(account)                                                                              \
   INSTRUMENT(samples)                                                                              \
+  INSTRUMENT(marks)                                                                                \
   INSTRUMENT(counters)                                                                             \
   INSTRUMENT(load)
 

@@ -31,3 +31,6 @@ double opf_json_read_number(OpfJsonReader *json);
 
 /* Steps over a value of any depth, checking no more than it takes to find its end. */
 void opf_json_skip(OpfJsonReader *json);
+
+/* Steps into an object, and on to the value of one of its members, which may come in any order. */
+gboolean opf_json_find_member(OpfJsonReader *json, const char *name);

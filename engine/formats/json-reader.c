@@ -1,4 +1,4 @@
-#include "formats/speedscope/json.h"
+#include "formats/json-reader.h"
 
 #include <math.h>
 #include <string.h>
@@ -188,4 +188,14 @@ void opf_json_skip(OpfJsonReader *json)
       fail(json);
     }
   } while (depth > 0 && !json->failed);
+}
+
+gboolean opf_json_find_member(OpfJsonReader *json, const char *name)
+{
+  g_autoptr(GString) key = g_string_new(NULL);
+
+  for (opf_json_enter(json, '{'); opf_json_next_member(json, key); opf_json_skip(json))
+    if (g_str_equal(key->str, name))
+      return TRUE;
+  return FALSE;
 }

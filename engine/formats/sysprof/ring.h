@@ -1,0 +1,32 @@
+/* The ring in shared memory that a thread of the program writes Sysprof's records to.
+ *
+ * Sysprof's library waits for up to a second when its ring is full. This ring never looks full: its
+ * header names a reading position beyond the end, and the true one is private. So the writer goes
+ * round and round whatever becomes of the reader, and the reader finds out if it was overtaken.
+ *
+ * Nothing in the ring is trusted, and its size is sealed. The reader must never write to it: the
+ * library reads back the length of the record that it has just written, and aborts if that is 0. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct OpfSysprofRing OpfSysprofRing;
+
+/* These two return a descriptor or -1, and make system calls only, so they are safe after a fork.
+ * The first makes a ring whose `size` is a multiple of the page size. The second takes the name of
+ * that descriptor in /proc, and gives the one to send to the program. */
+int opf_sysprof_ring_create(guint32 size);
+int opf_sysprof_ring_open_for_writer(const char *path);
+
+/* The reader. It takes over the descriptor that the ring was made with, even if it returns NULL. */
+OpfSysprofRing *opf_sysprof_ring_new(int fd, guint32 size);
+void opf_sysprof_ring_free(OpfSysprofRing *ring);
+
+/* Moves the new records to the end of `records`. Returns FALSE, and adds nothing, if the writer has
+ * overwritten some or has damaged the header. Reading then goes on from where the writer is. */
+gboolean opf_sysprof_ring_read(OpfSysprofRing *ring, GByteArray *records);
+
+/* Whether no process can write to it any more. */
+gboolean opf_sysprof_ring_is_abandoned(const OpfSysprofRing *ring);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfSysprofRing, opf_sysprof_ring_free)

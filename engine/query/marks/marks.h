@@ -1,0 +1,63 @@
+/* What the program marked, within a filter's time range and processes. Immutable, and readable
+ * from any thread. */
+#pragma once
+
+#include "query/filter/filter.h"
+
+/* All marks, or all frames, that have one group and one name. */
+typedef struct {
+  const OpfSpan *worst; /* the longest */
+  guint32 count;
+  guint64 median, total;
+} OpfMarkSummary;
+
+/* One of the program's counters. */
+typedef struct {
+  const OpfSeries *series;
+  guint32 count;
+  double least, most, last;
+} OpfCounterRange;
+
+typedef struct {
+  guint64 budget;
+  guint32 n_late;
+  guint64 median, worst;
+} OpfFrameSummary;
+
+typedef struct {
+  OpfProfile *profile;
+  guint64 from, to;                      /* on the profile's clock */
+  GPtrArray *marks, *frames, *log_lines; /* of OpfSpan, by their starts; frames are marks too */
+  GArray *summaries;                     /* of OpfMarkSummary, the largest total first */
+  GArray *counters;                      /* of OpfCounterRange */
+  OpfFrameSummary frame_summary;
+} OpfMarks;
+
+/* Whether the profile has a mark, a frame, a log line or a counter of the program's. */
+gboolean opf_profile_has_marks(const OpfProfile *profile);
+
+/* With a `budget` of 0, frames have opf_frame_budget(). */
+OpfMarks *opf_marks_new(const OpfFilter *filter, guint64 budget);
+OpfMarks *opf_marks_ref(const OpfMarks *marks);
+void opf_marks_unref(OpfMarks *marks);
+
+static inline guint64 opf_mark_duration(const OpfSpan *mark)
+{
+  return mark->end > mark->start ? mark->end - mark->start : 0;
+}
+
+/* From the profile's start, as people see times. */
+static inline double opf_mark_start(const OpfMarks *marks, const OpfSpan *mark)
+{
+  return (double)mark->start - (double)marks->profile->start;
+}
+
+/* The longest of the frames in each of `n_slots` equal parts of the time from `from` to `to`, by
+ * where they start; NULL where none does. The caller frees the array. */
+const OpfSpan **opf_marks_worst_frames(const OpfMarks *marks, guint n_slots);
+
+/* How high a chart draws a frame of this duration, from 0 to 1. The budget is always in view, and a
+ * frame that is far longer is cut off, so that one slow start does not flatten the others. */
+double opf_frame_height(const OpfMarks *marks, guint64 duration);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfMarks, opf_marks_unref)

@@ -1,0 +1,99 @@
+"""The export for the Firefox Profiler."""
+
+import json
+import os
+import re
+import subprocess
+from collections import Counter
+
+import pytest
+
+from formats.test_sysprof import whole_file
+from formats.views import refusal, rows, write
+from support.programs import cli, folded, need
+
+
+def export(path, *options):
+    """Also checks what the profiler takes for granted."""
+    profile = json.loads(cli("export", path, "--format", "firefox", *options).stdout)
+    assert len({thread["tid"] for thread in profile["threads"]}) == len(profile["threads"]) > 0
+    for thread in profile["threads"]:
+        for table in (value for value in thread.values() if isinstance(value, dict)):
+            assert {len(column) for column in table.values() if isinstance(column, list)} == {
+                table["length"]}
+        assert all(parent is None or parent < row
+                   for row, parent in enumerate(thread["stackTable"]["prefix"]))
+        assert thread["samples"]["time"] == sorted(thread["samples"]["time"])
+    return profile
+
+
+def weights_by_stack(profile):
+    found = Counter()
+    for thread in profile["threads"]:
+        for stack, weight in zip(thread["samples"]["stack"], thread["samples"]["weight"]):
+            names = []
+            while stack is not None:
+                function = thread["frameTable"]["func"][thread["stackTable"]["frame"][stack]]
+                names.append(thread["stringArray"][thread["funcTable"]["name"][function]])
+                stack = thread["stackTable"]["prefix"][stack]
+            found[thread["processName"], *reversed(names)] += weight
+    return found
+
+
+@pytest.mark.parametrize("options", [[], ["-e", "wall-clock", "--own-code", "--time", "0.01-"]])
+def test_stacks_and_weights_are_those_of_the_profile(split_capture, options):
+    assert weights_by_stack(export(split_capture, *options)) == pytest.approx(
+        {tuple(frames): weight / 10**6 for frames, weight in folded(split_capture, *options)})
+
+
+def test_times_marks_and_counters(tmp_path):
+    path = write(tmp_path, whole_file())
+    thread, = export(path)["threads"]
+    markers = thread["markers"]
+    assert (thread["pid"], thread["tid"], thread["samples"]["time"]) == ("7", "7", [1, 1])
+    assert {thread["stringArray"][name]: (start, end, data.get("value")) for name, start, end, data
+            in zip(markers["name"], markers["startTime"], markers["endTime"], markers["data"])} == {
+        "parse": (1, 3, None), "frame": (3, 23, None), "warning": (1, None, None),
+        "depth": (1, None, -3)}
+    assert export(path, "--time", "0.01-")["threads"][0]["markers"]["length"] == 1
+    assert export(path, "--pid", 99)["threads"][0]["markers"]["length"] == 0
+
+
+def test_runs_with_the_same_ids_stay_apart(tmp_path):
+    path = write(tmp_path, whole_file())
+    assert len({thread["pid"] for thread in export(path, path)["threads"]}) == 2
+
+
+def test_a_profile_without_times_or_threads(tmp_path):
+    assert weights_by_stack(export(write(tmp_path, "main;a 3\nmain;b 4\n"))) == {
+        ("All", "main", "a"): 3, ("All", "main", "b"): 4}
+
+
+def test_its_name_chooses_it_and_it_is_taken_for_no_other_format(split_capture, tmp_path):
+    cli("export", split_capture, "-o", tmp_path / "run.firefox.json")
+    assert "threads" in json.loads((tmp_path / "run.firefox.json").read_text())
+    assert "not a profile" in refusal(tmp_path / "run.firefox.json")
+
+
+@pytest.mark.slow
+def test_the_profilers_own_reader_agrees(split_capture, tmp_path):
+    """profiler-cli is in npm's @firefox-devtools/profiler-cli."""
+    need("profiler-cli")
+
+    def ask(*arguments):
+        return subprocess.run(["profiler-cli", *arguments], check=True, capture_output=True,
+                              text=True, env={**os.environ, "HOME": str(tmp_path)}).stdout
+
+    marked = write(tmp_path, whole_file())
+    for source, command in ((split_capture, "functions"), (marked, "markers")):
+        cli("export", source, "-o", tmp_path / "run.firefox.json")
+        ask("load", tmp_path / "run.firefox.json")
+        try:
+            answer = ask("thread", command)
+        finally:
+            ask("stop")
+        if source is marked:
+            assert re.search(r"frame +1 markers +\(interval: min=20ms", answer), answer
+        else:
+            assert float(re.search(r"split!half - .* total: ([\d.]+)ms", answer)[1]) == pytest.approx(
+                rows(source)["half"]["total"] / 10**6, rel=0.01)

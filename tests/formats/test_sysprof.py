@@ -1,0 +1,89 @@
+"""Sysprof's .syscap files: made by hand, by its library's writer, and by sysprof-cli."""
+
+import gzip
+import random
+import subprocess
+
+import pytest
+
+from formats.views import events, refusal, stacks, warnings, write
+from support import sysprof
+from support.programs import cli, cli_json, compile_program, folded, need, share
+from support.sysprof import KERNEL, USER, embedded, mapping, record, sample, symbols, syscap
+
+KERNEL_CODE = 0xffffffff81000000
+KALLSYMS = b"ffffffff81000000 T do_read\nffffffff81001000 T _etext\n"
+
+
+def whole_file(order="<", packed=False):
+    def store(path, data):
+        return embedded(path + b".gz" * packed, gzip.compress(data, mtime=0) if packed else data, order)
+
+    return syscap(
+        record(sysprof.PROCESS, b"/opt/app --token=hunter2\0", order=order),
+        sample(KERNEL, KERNEL_CODE + 8, USER, 0x2010, 0x1010, order=order),
+        sample(USER, 0x1010, order=order), sysprof.program_records(order),
+        mapping(b"/opt/app", 0x1000, 0x2000, order), mapping(b"/lib/libc.so", 0x2000, 0x3000, order),
+        store(b"/proc/kallsyms", KALLSYMS),
+        store(b"__symbols__", symbols((0x1000, 0x1100, 7, b"main"), (0x2010, 0x2010, 7, b"read"),
+                                      (0x1000, 0x1100, 8, b"other"), order=order)), order=order)
+
+
+@pytest.mark.parametrize("order, packed", [("<", False), ("<", True), (">", False)])
+def test_samples_names_marks_and_counters_are_read(tmp_path, order, packed):
+    path = write(tmp_path, whole_file(order, packed))
+    assert stacks(path) == {"app;main": 1, "app;main;read;do_read": 1}
+    found = cli_json("marks", path)
+    assert [(mark["name"], mark["start"], mark["duration"], mark["pid"])
+            for mark in found["marks"]] == [("parse", 10**6, 2 * 10**6, 7),
+                                            ("frame", 3 * 10**6, 20 * 10**6, 7)]
+    assert (found["frames"]["late"], found["counters"][0]["last"]) == (1, -3)
+    assert found["log"][0]["message"] == "line"
+    assert not {"damaged", "bad-symbols", "lost-marks"} & set(warnings(path))
+    assert "hunter2" not in cli("export", path, "--format", "firefox").stdout
+
+
+def test_a_cut_file_keeps_what_came_before(tmp_path):
+    data = whole_file()
+    for length in random.Random(1).sample(range(500, len(data), 2), 6):
+        path = write(tmp_path, data[:length | 1])
+        assert events(path)["samples"]["samples"] == 2 and "offset" in warnings(path)["damaged"]
+    assert "damaged" in refusal(write(tmp_path, data[:100]))
+
+
+def test_damaged_symbols_cost_only_the_names(tmp_path):
+    path = write(tmp_path, syscap(sample(USER, 0x1010), embedded(b"__symbols__.gz", b"not gzip")))
+    assert events(path)["samples"]["samples"] == 1 and "bad-symbols" in warnings(path)
+
+
+WRITER = r"""
+#include <sysprof-capture.h>
+int main(int argc, char **argv)
+{
+  sysprof_clock_init();
+  SysprofCaptureWriter *out = sysprof_capture_writer_new(argv[1], 0);
+  int64_t now = SYSPROF_CAPTURE_CURRENT_TIME;
+  unsigned id = sysprof_capture_writer_request_counter(out, 1);
+  SysprofCaptureAddress stack[] = {sysprof_capture_writer_add_jitmap(out, "inner"),
+                                   sysprof_capture_writer_add_jitmap(out, "outer")};
+  sysprof_capture_writer_add_process(out, now, -1, 5, "/usr/bin/gjs app.js");
+  for (int i = 0; i < 3; i++)
+    sysprof_capture_writer_add_sample(out, now + i, 1, 5, 5 + i % 2, stack, 2);
+  sysprof_capture_writer_add_mark(out, now, -1, 5, 1000, "gjs", "collect", "");
+  sysprof_capture_writer_define_counters(out, now, -1, -1, &(SysprofCaptureCounter){
+      "CPU", "load", "", id, SYSPROF_CAPTURE_COUNTER_DOUBLE}, 1);
+  sysprof_capture_writer_set_counters(out, now, -1, -1, &id,
+                                      &(SysprofCaptureCounterValue){.vdbl = 0.5}, 1);
+  sysprof_capture_writer_unref(out);
+}
+"""
+
+
+def test_a_file_from_the_librarys_own_writer(tmp_path):
+    writer = compile_program(write(tmp_path, WRITER, "writer.c"), tmp_path / "writer",
+                             *sysprof.library_flags())
+    path = tmp_path / "out"
+    subprocess.run([writer, path], check=True)
+    assert stacks(path) == {"gjs;outer;inner": 3} and events(path)["samples"]["threads"] == 2
+    found = cli_json("marks", path)
+    assert (found["marks"][0]["duration"], found["counters"][0]["last"]) == (1000, 0.5)
