@@ -29,6 +29,7 @@
     <file>symbols.md</file>
     <file>tables.md</file>
     <file>testing.md</file>
+    <file>time-chart.md</file>
     <file>timeline.md</file>
     <file>troubleshooting.md</file>
     <file>user-guide.md</file>
@@ -39,6 +40,7 @@
     <file>flame-graph.png</file>
     <file>lab.png</file>
     <file>screenshot.png</file>
+    <file>time-chart.png</file>
     <!-- French -->
     <file>first-profile.fr.md</file>
     <file>flame-graphs.fr.md</file>

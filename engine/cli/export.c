@@ -67,7 +67,7 @@ static gboolean export(const Options *options, const OpfExportFormat *format, Op
   if (g_strv_contains((const char *const[]){"opflame", "html", NULL}, format->name) &&
       !options->without_source)
     opf_cli_input_keep_source(input);
-  if (g_strv_contains((const char *const[]){"svg", "html", NULL}, format->name))
+  if (g_strv_contains((const char *const[]){"svg", "time-chart", "html", NULL}, format->name))
     opf_cli_input_name_threads(input);
   if (options->baseline &&
       !(baseline = opf_cli_input_open_one(input, options->baseline, output, error)))

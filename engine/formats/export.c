@@ -16,6 +16,7 @@
 #include "model/redaction.h"
 #include "present/html/html.h"
 #include "present/svg/svg.h"
+#include "present/svg/time-chart-svg.h"
 #include "query/filter/excerpt.h"
 
 static gboolean write_capture(const OpfExport *request, FILE *stream, GError **error)
@@ -32,6 +33,8 @@ const OpfExportFormat opf_export_formats[] = {
     {"opflame", N_("Opflame capture"), ".opflame", OPF_MODE_PRIVATE, TRUE, write_capture},
     {"folded", N_("Folded stacks"), ".folded", OPF_MODE_SHARED, FALSE, opf_folded_write},
     {"svg", N_("Interactive flame graph"), ".svg", OPF_MODE_SHARED, FALSE, opf_svg_write},
+    {"time-chart", N_("Time chart"), ".time-chart.svg", OPF_MODE_SHARED, FALSE,
+     opf_time_chart_svg_write},
     {"pprof", N_("pprof, for Go, Parca and Pyroscope"), ".pb.gz", OPF_MODE_SHARED, TRUE,
      opf_pprof_write},
     {"speedscope", N_("speedscope"), ".speedscope.json", OPF_MODE_SHARED, FALSE,

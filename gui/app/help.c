@@ -30,6 +30,7 @@ static const struct {
     {"OpfSearchBar", "user-guide.md#finding-and-filtering"},
     {"OpfSourceView", "annotation.md"},
     {"OpfTargetPopover", "user-guide.md#choosing-what-to-record"},
+    {"OpfTimeChartView", "time-chart.md"},
     {"OpfTimelineView", "timeline.md"},
     {"OpfWaitsView", "waiting.md#waits"},
 };

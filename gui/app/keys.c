@@ -25,8 +25,13 @@ static const struct {
     {N_("Zoom in"), "Return"},
     {N_("Zoom out one level"), "BackSpace"},
     {N_("Back out"), "Escape"},
+    {N_("Time Chart")},
+    {N_("Walk the calls"), "Left Right Up Down"},
+    {N_("Zoom in or out"), "plus minus"},
+    {N_("Zoom to the call"), "Return"},
+    {N_("Filter by its time"), "space"},
     {N_("Exploring")},
-    {N_("Switch pages"), "<Alt>1...9"},
+    {N_("Switch pages"), "<Alt>0...9"},
     {N_("Find functions"), "<Primary>f", "win.find"},
     {N_("Next match"), "F3", "win.find-next"},
     {N_("Previous match"), "<Shift>F3", "win.find-previous"},
@@ -38,6 +43,7 @@ static const struct {
     {N_("Filter by the row"), "space"},
     {N_("Move in time"), "Left Right"},
     {N_("Select a range"), "<Shift>Left <Shift>Right"},
+    {N_("Next or previous stall"), "n p"},
     {N_("Zoom in or out"), "plus minus"},
     {N_("Call Tree and Source")},
     {N_("Close or open a branch"), "Left Right"},
@@ -132,7 +138,7 @@ void opf_keys_install(OpfParts *parts)
   }
   for (guint number = 1; opf_workspace_page_name(number); number++) {
     g_autofree char *action = g_strconcat("win.page::", opf_workspace_page_name(number), NULL);
-    g_autofree char *key = g_strdup_printf("<Alt>%u", number);
+    g_autofree char *key = g_strdup_printf("<Alt>%u", number % 10);
     gtk_application_set_accels_for_action(application, action, (const char *[]){key, NULL});
   }
   g_signal_connect_swapped(parts->window, "key-press-event", G_CALLBACK(before_widgets), parts);

@@ -14,6 +14,7 @@
 #include "views/modules/modules-view.h"
 #include "views/output/output-view.h"
 #include "views/processes/processes-view.h"
+#include "views/time-chart/time-chart-view.h"
 #include "views/waits/waits-view.h"
 #include "widgets/view.h"
 
@@ -64,8 +65,11 @@ static const struct {
   GtkWidget *(*create)(OpfState *state);
   gboolean shows_stacks;                                 /* so it needs samples */
   gboolean (*applies)(OpfState *state, GtkWidget *view); /* NULL if it always does */
+  gboolean adds_waits; /* so it may have something to show when no sample passes the filter */
 } kinds[] = {
     {"flame", NULL, N_("Flame Graph"), opf_flame_view_new, TRUE},
+    {"time-chart", NULL, N_("Time Chart"), opf_time_chart_view_new, TRUE,
+     opf_time_chart_view_applies, TRUE},
     {"functions", N_("Functions"), N_("List"), opf_functions_view_new, TRUE},
     {"call-tree", N_("Functions"), N_("Call Tree"), opf_call_tree_view_new, TRUE},
     {"waits", NULL, N_("Waits"), opf_waits_view_new, TRUE, has_waits},
@@ -215,8 +219,9 @@ static void add_page(OpfPages *self, int index)
   let_buttons_shorten(page->view, NULL);
   page->box = g_object_new(GTK_TYPE_BOX, "visible", TRUE, NULL);
   gtk_box_pack_start(GTK_BOX(page->box),
-                     kinds[index].shows_stacks ? opf_samples_guard_new(self->state, page->view)
-                                               : page->view,
+                     kinds[index].shows_stacks && !kinds[index].adds_waits
+                         ? opf_samples_guard_new(self->state, page->view)
+                         : page->view,
                      TRUE, TRUE, 0);
   gtk_notebook_append_page(page->holder, page->box,
                            g_object_new(GTK_TYPE_LABEL, "label", _(kinds[index].title), "xalign",

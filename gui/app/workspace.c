@@ -49,8 +49,9 @@ GtkWidget *opf_workspace_get_view(OpfWorkspace *self, const char *page)
 
 const char *opf_workspace_page_name(guint number)
 {
-  static const char *const by_number[] = {"flame",  "functions", "call-tree", "counters", "compare",
-                                          "output", "processes", "modules",   "waits"};
+  static const char *const by_number[] = {"flame",   "functions", "call-tree", "counters",
+                                          "compare", "output",    "processes", "modules",
+                                          "waits",   "time-chart"};
   return number <= G_N_ELEMENTS(by_number) ? by_number[number - 1] : NULL;
 }
 

@@ -1,5 +1,5 @@
-/* Usage: large-profile write FILE SAMPLES STACKS, or large-profile measure FILE.
- * Makes a profile with 1,000 threads, or prints what opening and querying one costs, as JSON. */
+/* Usage: large-profile write FILE SAMPLES STACKS THREADS, or large-profile measure FILE.
+ * Makes a profile, or prints what opening and querying one with 1,000 threads costs, as JSON. */
 #include <fcntl.h>
 #include <stdlib.h>
 
@@ -29,7 +29,7 @@ static void add_stacks(OpfBuilder *builder, GRand *random, guint32 n_stacks)
                       g_rand_int(random) % N_FUNCTIONS);
 }
 
-static int write_profile(const char *path, guint32 n_samples, guint32 n_stacks)
+static int write_profile(const char *path, guint32 n_samples, guint32 n_stacks, guint32 n_threads)
 {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   g_autoptr(OpfBuilder) builder = opf_builder_new();
@@ -38,14 +38,14 @@ static int write_profile(const char *path, guint32 n_samples, guint32 n_stacks)
   g_auto(OpfFd) fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
 
   opf_builder_add(builder, OPF_TABLE_PROCESSES, &process);
-  for (guint32 tid = 1; tid <= N_THREADS; tid++)
+  for (guint32 tid = 1; tid <= n_threads; tid++)
     opf_builder_add(builder, OPF_TABLE_THREADS, &(OpfThread){"worker", 0, tid});
   add_stacks(builder, random, n_stacks);
   for (guint32 i = 0; i < n_samples; i++) {
     OpfSample sample = {(i + 1) * (guint64)OPF_NS_PER_MS / 16, OPF_NS_PER_MS, .count = 1,
                         .cpu = i % 16};
     sample.stack = g_rand_int(random) % n_stacks;
-    sample.thread = g_rand_int(random) % N_THREADS;
+    sample.thread = g_rand_int(random) % n_threads;
     opf_builder_add_sample(builder, event, &sample);
   }
   g_autoptr(OpfProfile) profile = opf_builder_snapshot(builder);
@@ -121,7 +121,8 @@ static int measure(const char *path)
 
 int main(int argc, char **argv)
 {
-  if (argc == 5 && g_str_equal(argv[1], "write"))
-    return write_profile(argv[2], strtoul(argv[3], NULL, 10), strtoul(argv[4], NULL, 10));
+  if (argc == 6 && g_str_equal(argv[1], "write"))
+    return write_profile(argv[2], strtoul(argv[3], NULL, 10), strtoul(argv[4], NULL, 10),
+                         strtoul(argv[5], NULL, 10));
   return argc == 3 && g_str_equal(argv[1], "measure") ? measure(argv[2]) : 2;
 }

@@ -11,10 +11,10 @@ TOOL = BUILD / "tests" / "benchmarks" / "large-profile"
 MILLION = 10**6
 
 
-def make(folder, n_samples):
-    path = folder / f"{n_samples}.opflame"
+def make(folder, n_samples, n_threads=1000):
+    path = folder / f"{n_samples}-{n_threads}.opflame"
     if not path.exists():
-        run(TOOL, "write", path, n_samples, MILLION)
+        run(TOOL, "write", path, n_samples, MILLION, n_threads)
     return path
 
 

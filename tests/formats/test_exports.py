@@ -8,7 +8,8 @@ import pytest
 from formats.views import events, rows, stacks, write
 from support.programs import cli, cli_json, need, record
 
-FORMATS = ["opflame", "folded", "svg", "pprof", "speedscope", "callgrind", "gmon", "html"]
+FORMATS = ["opflame", "folded", "svg", "time-chart", "pprof", "speedscope",
+           "callgrind", "gmon", "html"]
 
 
 def callgrind_annotate(path, *options):

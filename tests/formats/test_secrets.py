@@ -15,7 +15,8 @@ from support.programs import SOURCE, cli, cli_json, record
 
 TOKEN = "hunter2Zq"
 OLD_CAPTURE = SOURCE / "tests/capture/fixtures/format-1.opflame"
-FORMATS = ["opflame", "folded", "svg", "pprof", "speedscope", "callgrind", "gmon", "html"]
+FORMATS = ["opflame", "folded", "svg", "time-chart", "pprof", "speedscope",
+           "callgrind", "gmon", "html"]
 
 
 def holds_token(path):

@@ -41,6 +41,7 @@ static const struct {
     {opf_cli_export, "--format folded --split thread"},
     {opf_cli_export, "--format svg --inverted"},
     {opf_cli_export, "--format pprof"},
+    {opf_cli_export, "--format time-chart"},
     {opf_cli_export, "--format speedscope"},
     {opf_cli_export, "--format firefox"},
     {opf_cli_export, "--format callgrind"},

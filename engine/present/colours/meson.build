@@ -1,5 +1,7 @@
 engine_sources += files(
+  'chart-colours.c',
   'colour.c',
   'palette.c',
+  'span-colours.c',
   'tree-colours.c',
 )

@@ -1,2 +1,2 @@
-engine_sources += files('markup.c', 'write.c')
+engine_sources += files('markup.c', 'time-chart-svg.c', 'write.c')
 engine_sources += gnome.compile_resources('svg-resources', 'svg.gresource.xml', c_name: 'opf_svg')

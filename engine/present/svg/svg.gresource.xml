@@ -3,5 +3,6 @@
   <gresource prefix="/org/opflame/svg">
     <file>flame.css</file>
     <file>flame.js</file>
+    <file>time-chart.css</file>
   </gresource>
 </gresources>

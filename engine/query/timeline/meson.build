@@ -1,1 +1,14 @@
-engine_sources += files('highlights.c', 'lane.c', 'process-chart.c', 'tracks.c')
+engine_sources += files(
+  'calls.c',
+  'chapters.c',
+  'curves.c',
+  'highlights.c',
+  'lane.c',
+  'placer.c',
+  'process-chart.c',
+  'slices.c',
+  'slicing.c',
+  'span-rows.c',
+  'time-chart.c',
+  'tracks.c',
+)

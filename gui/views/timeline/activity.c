@@ -99,26 +99,17 @@ static gboolean find_single_samples(const OpfLane *lane, const OpfPlot *plot, gu
   return period == 0 || period * plot->width >= (double)(plot->to - plot->from) * SAMPLE_PIXELS;
 }
 
-static gboolean paint_samples(const OpfTracks *tracks, const OpfLane *lane, const OpfPlot *plot,
-                              cairo_t *cr)
+static gboolean paint_samples(const OpfLane *lane, const OpfPlot *plot, cairo_t *cr)
 {
-  const OpfProfile *profile = tracks->profile;
   guint32 first, end;
 
   if (!find_single_samples(lane, plot, &first, &end))
     return FALSE;
   for (guint32 position = first; position < end; position++) {
     OpfLaneSpan span = opf_lane_span(lane, position);
-    OpfFunctionId function = sampled_function(profile, lane, span.index);
     double right = round(opf_plot_x(plot, span.end));
     double width = MAX(right - round(opf_plot_x(plot, span.start)) - 1, 2);
 
-    opf_cairo_set_colour(
-        cr, opf_theme_mark(
-                plot->theme,
-                opf_palette_frame(opf_function_category(profile, function),
-                                  function != OPF_NONE ? profile->functions[function].name : NULL,
-                                  FALSE, plot->theme->dark)));
     cairo_rectangle(cr, right - width, plot->y + MARGIN, width, plot->height - MARGIN);
     cairo_fill(cr);
   }
@@ -170,7 +161,7 @@ void opf_activity_paint_track(const OpfTracks *tracks, guint32 index, const OpfP
     opf_activity_fill(cr, plot, starts, levels);
   }
   opf_cairo_set_colour(cr, opf_activity_colour(OPF_ACTIVITY_RUNNING, plot->theme));
-  if (running->length == 0 || paint_samples(tracks, running, plot, cr))
+  if (running->length == 0 || paint_samples(running, plot, cr))
     return;
   g_autofree double *levels = opf_activity_levels(running, yardstick_for(tracks, track), plot);
   opf_activity_fill(cr, plot, NULL, levels);
@@ -241,10 +232,20 @@ void opf_activity_describe_track(const OpfTracks *tracks, guint32 index, GPtrArr
   }
 }
 
-void opf_legend_append(GString *markup, OpfColour colour, const char *title)
+static void append_key(GString *markup, const char *sign, OpfColour colour, const char *title)
 {
   g_autofree char *entry = g_markup_printf_escaped(
-      "  <span color=\"#%02x%02x%02x\">■</span> %s", (guint)(colour.red * 255),
-      (guint)(colour.green * 255), (guint)(colour.blue * 255), title);
+      "  <span color=\"#%02x%02x%02x\">%s</span> %s", (guint)(colour.red * 255),
+      (guint)(colour.green * 255), (guint)(colour.blue * 255), sign, title);
   g_string_append(markup, entry);
+}
+
+void opf_legend_append(GString *markup, OpfColour colour, const char *title)
+{
+  append_key(markup, "■", colour, title);
+}
+
+void opf_legend_append_line(GString *markup, OpfColour colour, const char *title)
+{
+  append_key(markup, "—", colour, title);
 }

@@ -21,6 +21,11 @@ void opf_time_rows_set_range(OpfTimeRows *self, guint64 from, guint64 to)
 
   query->from = from;
   query->to = to;
+  /* What the user marks here is in view already. */
+  if (to != OPF_TIME_END) {
+    self->known_from = from;
+    self->known_to = to;
+  }
   opf_state_set_query(self->state, query);
 }
 

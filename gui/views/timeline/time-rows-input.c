@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "views/timeline/show-span.h"
 #include "views/timeline/time-rows-private.h"
 
 #define DRAG_PIXELS 3
@@ -24,6 +25,52 @@ static guint64 opposite_edge(OpfTimeRows *self, double x)
   if (fabs(x - opf_time_rows_x(self, to)) < GRIP_PIXELS)
     return from;
   return fabs(x - opf_time_rows_x(self, from)) < GRIP_PIXELS ? to : OPF_NO_TIME;
+}
+
+static const OpfSpanRow *spans_of(OpfTimeRows *self, guint32 row)
+{
+  return self->rows->spans && row < self->n_rows ? self->rows->spans(self->owner, row) : NULL;
+}
+
+static const OpfRowSpan *span_at(OpfTimeRows *self, double x, double y)
+{
+  OpfPlot plot = opf_time_rows_plot(self, 0);
+
+  return self->profile ? opf_plot_span_at(&plot, spans_of(self, opf_time_rows_row_at(self, y)),
+                                          self->profile->start + opf_time_rows_time_at(self, x))
+                       : NULL;
+}
+
+static void show_span(OpfTimeRows *self, const OpfRowSpan *span)
+{
+  opf_span_show(self->state, &self->profile->spans[span->span]);
+  opf_time_rows_zoom_to_range(self);
+}
+
+/* Goes on from the keys' moment, or else from the range, in the first row that has spans. */
+static void step_to_span(OpfTimeRows *self, gboolean backward)
+{
+  guint32 row = self->cursor_row;
+  guint64 start = self->profile->start, time = backward ? OPF_NO_TIME : 0, from, to;
+
+  for (guint32 other = 0; !spans_of(self, row) && other < self->n_rows; other++)
+    row = other;
+  if (opf_time_rows_get_range(self, &from, &to))
+    time = start + from;
+  else if (self->shows_time_cursor)
+    time = start + self->cursor_time;
+
+  const OpfSpanRow *spans = spans_of(self, row);
+  const OpfRowSpan *span = spans ? opf_span_row_step(spans, time, backward) : NULL;
+  if (!span) {
+    gtk_widget_error_bell(self->canvas);
+    return;
+  }
+  self->cursor_row = self->anchor_row = row;
+  self->cursor_time = span->start - MIN(span->start, start);
+  self->shows_time_cursor = TRUE;
+  opf_time_rows_reveal_row(self, row);
+  show_span(self, span);
 }
 
 static gboolean on_press(OpfTimeRows *self, const GdkEventButton *event)
@@ -62,14 +109,16 @@ static gboolean on_motion(OpfTimeRows *self, const GdkEventMotion *event)
     gtk_widget_queue_draw(self->canvas);
   }
   if (event->x >= self->name_width)
-    shape = opposite_edge(self, event->x) != OPF_NO_TIME ? "ew-resize" : "text";
+    shape = opposite_edge(self, event->x) != OPF_NO_TIME ? "ew-resize"
+            : span_at(self, event->x, event->y)          ? "pointer"
+                                                         : "text";
   g_autoptr(GdkCursor) cursor =
       gdk_cursor_new_from_name(gtk_widget_get_display(self->canvas), shape);
   gdk_window_set_cursor(event->window, cursor);
   return GDK_EVENT_PROPAGATE;
 }
 
-/* A click beside the range lets go of it. */
+/* A click on a span chooses its time, and one beside the range lets go of that. */
 static gboolean on_release(OpfTimeRows *self, const GdkEventButton *event)
 {
   guint64 from, to, time = opf_time_rows_time_at(self, event->x);
@@ -78,8 +127,12 @@ static gboolean on_release(OpfTimeRows *self, const GdkEventButton *event)
     return GDK_EVENT_PROPAGATE;
   self->is_pressed = FALSE;
   self->cursor_time = time;
+
+  const OpfRowSpan *span = span_at(self, event->x, event->y);
   if (self->is_marking)
     opf_time_rows_apply_mark(self);
+  else if (span)
+    show_span(self, span);
   else if (opf_time_rows_get_range(self, &from, &to) && (time < from || time > to))
     opf_time_rows_set_range(self, 0, OPF_TIME_END);
   return GDK_EVENT_STOP;
@@ -96,7 +149,8 @@ static gboolean on_scroll(OpfTimeRows *self, const GdkEventScroll *event)
   double across = (event->direction == GDK_SCROLL_RIGHT) - (event->direction == GDK_SCROLL_LEFT);
   double down = (event->direction == GDK_SCROLL_DOWN) - (event->direction == GDK_SCROLL_UP);
 
-  gdk_event_get_scroll_deltas((const GdkEvent *)event, &across, &down);
+  if (event->direction == GDK_SCROLL_SMOOTH)
+    gdk_event_get_scroll_deltas((const GdkEvent *)event, &across, &down);
   if (event->state & GDK_CONTROL_MASK) {
     opf_time_rows_zoom(self, pow(WHEEL_ZOOM, -down), opf_time_rows_time_at(self, event->x));
   } else if (event->state & GDK_SHIFT_MASK) {
@@ -202,6 +256,8 @@ static gboolean on_key(OpfTimeRows *self, const GdkEventKey *event)
     opf_time_rows_zoom_in(self);
   else if (key == GDK_KEY_minus || key == GDK_KEY_KP_Subtract)
     opf_time_rows_zoom_out(self);
+  else if ((key == GDK_KEY_n || key == GDK_KEY_p) && !(event->state & GDK_CONTROL_MASK))
+    step_to_span(self, key == GDK_KEY_p);
   else if (key == GDK_KEY_0 || key == GDK_KEY_KP_0)
     opf_time_rows_zoom_to_all(self);
   else

@@ -30,11 +30,13 @@ static GPtrArray *start_lines(OpfTimeRows *self, guint32 row)
   return lines;
 }
 
-static char *describe_pause(const OpfProfile *profile, guint64 time)
+static char *describe_pause(OpfTimeRows *self, guint64 time)
 {
-  for (guint32 i = 0; i < profile->n_spans; i++) {
-    const OpfSpan *span = &profile->spans[i];
-    if (span->kind != OPF_SPAN_PAUSE || time < span->start || time >= span->end)
+  const OpfProfile *profile = self->profile;
+
+  for (guint i = 0; i < self->pauses->len; i++) {
+    const OpfSpan *span = &profile->spans[g_array_index(self->pauses, guint32, i)];
+    if (time < span->start || time >= span->end)
       continue;
     g_autofree char *length = opf_format_duration((double)(span->end - span->start));
     g_autofree char *start =
@@ -48,7 +50,7 @@ static char *describe_moment(OpfTimeRows *self, guint32 row, guint64 time)
 {
   OpfPlot plot = opf_time_rows_plot(self, row);
   guint64 moment = self->profile->start + time;
-  char *pause = describe_pause(self->profile, moment);
+  char *pause = describe_pause(self, moment);
 
   return pause ? pause : self->rows->describe_moment(self->owner, row, &plot, moment);
 }

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "base/units.h"
 #include "views/timeline/time-rows-private.h"
 
 #define PADDING 8
@@ -25,26 +24,6 @@ static void rule(OpfTimeRows *self, cairo_t *cr, double alpha, cairo_rectangle_t
   opf_theme_set_ink(&self->theme, cr, alpha);
   cairo_rectangle(cr, line.x, line.y, line.width, line.height);
   cairo_fill(cr);
-}
-
-char *opf_format_instant(guint64 nanoseconds, double step)
-{
-  gboolean in_seconds = nanoseconds >= OPF_NS_PER_SECOND || step >= 100 * OPF_NS_PER_MS;
-  double unit = in_seconds ? (double)OPF_NS_PER_SECOND : OPF_NS_PER_MS;
-  int decimals = nanoseconds == 0 ? 0 : (int)CLAMP(ceil(log10(unit / step) - 1e-9), 0, 9);
-  g_autofree char *number = g_strdup_printf("%.*f", decimals, (double)nanoseconds / unit);
-
-  return g_strdup_printf(in_seconds ? _("%s s") : _("%s ms"), number);
-}
-
-/* The next of 1, 2, 5, 10 and so on. */
-static guint64 round_step(double least)
-{
-  double power = pow(10, floor(log10(CLAMP(least, 1, 1e18))));
-  return (guint64)(power * (least <= power       ? 1
-                            : least <= 2 * power ? 2
-                            : least <= 5 * power ? 5
-                                                 : 10));
 }
 
 /* Returns where the legend starts. */
@@ -69,7 +48,7 @@ static void paint_ruler(OpfTimeRows *self, cairo_t *cr, int height)
   OpfPlot plot = opf_time_rows_plot(self, 0);
   g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(self->canvas, NULL);
   guint64 from = plot.from - self->profile->start, to = plot.to - self->profile->start;
-  guint64 step = round_step((double)(to - from) * TICK_LINES * self->line_height / plot.width);
+  guint64 step = opf_tick_step((double)(to - from) * TICK_LINES * self->line_height / plot.width);
   int end = paint_legend(self, cr, &plot), width;
 
   for (guint64 tick = from / step + (from % step > 0); tick <= to / step; tick++) {
@@ -187,9 +166,9 @@ static void paint_pauses(OpfTimeRows *self, cairo_t *cr, int height)
 {
   OpfPlot plot = opf_time_rows_plot(self, 0);
 
-  for (guint32 i = 0; i < self->profile->n_spans; i++) {
-    const OpfSpan *span = &self->profile->spans[i];
-    if (span->kind != OPF_SPAN_PAUSE || span->end <= plot.from || span->start >= plot.to)
+  for (guint i = 0; i < self->pauses->len; i++) {
+    const OpfSpan *span = &self->profile->spans[g_array_index(self->pauses, guint32, i)];
+    if (span->end <= plot.from || span->start >= plot.to)
       continue;
     double left = floor(opf_plot_x(&plot, MAX(span->start, plot.from)));
     double right = ceil(opf_plot_x(&plot, MIN(span->end, plot.to)));

@@ -30,6 +30,10 @@ struct _OpfTimeRows {
   guint32 n_rows, n_pinned;
   int line_height, ruler_height, row_height, name_width;
 
+  GArray *pauses; /* indexes into the profile's spans, of which there may be very many */
+  guint64 known_from, known_to; /* the query's range, as the zoom last followed it */
+  gboolean zoom_follows_range;  /* so it zooms out when the range is cleared */
+
   guint32 cursor_row, anchor_row;
   guint8 *picked_processes; /* those with a thread in the query's set */
 
@@ -52,6 +56,9 @@ void opf_time_rows_zoom(OpfTimeRows *self, double factor, guint64 around);
 void opf_time_rows_zoom_in(OpfTimeRows *self);
 void opf_time_rows_zoom_out(OpfTimeRows *self);
 void opf_time_rows_zoom_to_all(OpfTimeRows *self);
+void opf_time_rows_zoom_to_range(OpfTimeRows *self);
+/* Brings a range that was chosen elsewhere into view. */
+void opf_time_rows_follow_range(OpfTimeRows *self);
 void opf_time_rows_reveal_row(OpfTimeRows *self, guint32 row);
 
 /* time-rows-items.c */

@@ -6,12 +6,26 @@
 #define ZOOM_STEP 3.0
 #define SHORTEST_VIEW_NS 1000.0
 #define FAR_PIXELS 10000.0
+#define SPAN_SLACK_PIXELS 2
+/* A chosen range that is narrower is zoomed to, and then takes a third of the width. */
+#define LEAST_RANGE_PIXELS 24
 
 double opf_plot_x(const OpfPlot *plot, guint64 time)
 {
   double offset = time >= plot->from ? (double)(time - plot->from) : -(double)(plot->from - time);
   double x = offset / (double)MAX(plot->to - plot->from, 1) * plot->width;
   return plot->x + CLAMP(x, -FAR_PIXELS, plot->width + FAR_PIXELS);
+}
+
+OpfColumns opf_plot_columns(const OpfPlot *plot)
+{
+  return (OpfColumns){plot->from, plot->to, (guint)plot->width};
+}
+
+const OpfRowSpan *opf_plot_span_at(const OpfPlot *plot, const OpfSpanRow *row, guint64 time)
+{
+  guint64 pixel = (plot->to - plot->from) / (guint64)plot->width;
+  return row ? opf_span_row_at(row, time, SPAN_SLACK_PIXELS * pixel) : NULL;
 }
 
 /* Rows of load give way first in a low window. */
@@ -131,7 +145,37 @@ void opf_time_rows_zoom_out(OpfTimeRows *self)
 
 void opf_time_rows_zoom_to_all(OpfTimeRows *self)
 {
+  self->zoom_follows_range = FALSE;
   opf_time_rows_show_times(self, 0, whole_span(self));
+}
+
+void opf_time_rows_zoom_to_range(OpfTimeRows *self)
+{
+  guint64 from, to;
+
+  if (!opf_time_rows_get_range(self, &from, &to))
+    return;
+  opf_time_rows_show_times(self, (double)from - (double)(to - from), 3 * (double)(to - from));
+  self->zoom_follows_range = TRUE;
+}
+
+void opf_time_rows_follow_range(OpfTimeRows *self)
+{
+  const OpfQuery *query = opf_state_get_query(self->state);
+  OpfPlot plot = opf_time_rows_plot(self, 0);
+  guint64 from, to;
+
+  if (!self->profile || (query->from == self->known_from && query->to == self->known_to))
+    return;
+  self->known_from = query->from;
+  self->known_to = query->to;
+  if (opf_time_rows_get_range(self, &from, &to)) {
+    double left = opf_time_rows_x(self, from), right = opf_time_rows_x(self, to);
+    if (right - left < LEAST_RANGE_PIXELS || right < plot.x || left > plot.x + plot.width)
+      opf_time_rows_zoom_to_range(self);
+  } else if (self->zoom_follows_range) {
+    opf_time_rows_zoom_to_all(self);
+  }
 }
 
 void opf_time_rows_reveal_row(OpfTimeRows *self, guint32 row)

@@ -80,6 +80,10 @@ void opf_time_rows_set_rows(OpfTimeRows *self, const OpfProfile *profile, guint3
   self->profile = profile;
   self->n_rows = n_rows;
   self->n_pinned = n_pinned;
+  g_array_set_size(self->pauses, 0);
+  for (guint32 i = 0; profile && i < profile->n_spans; i++)
+    if (profile->spans[i].kind == OPF_SPAN_PAUSE)
+      g_array_append_val(self->pauses, i);
   if (self->cursor_row >= n_rows + n_pinned || self->anchor_row >= n_rows + n_pinned)
     self->cursor_row = self->anchor_row = 0;
   opf_time_rows_show_times(self, gtk_adjustment_get_value(self->times),
@@ -92,6 +96,8 @@ void opf_time_rows_set_rows(OpfTimeRows *self, const OpfProfile *profile, guint3
 
 void opf_time_rows_reset(OpfTimeRows *self)
 {
+  self->known_from = 0;
+  self->known_to = OPF_TIME_END;
   self->cursor_row = self->anchor_row = 0;
   self->is_marking = self->is_pressed = self->shows_time_cursor = FALSE;
   gtk_adjustment_set_value(self->pixels, 0);
@@ -112,6 +118,7 @@ void opf_time_rows_set_legend(OpfTimeRows *self, const char *markup)
 
 static void on_query_changed(gpointer view, OpfChanges changes)
 {
+  opf_time_rows_follow_range(view);
   opf_time_rows_note_picks(view);
   opf_canvas_announce(OPF_CANVAS(OPF_TIME_ROWS(view)->canvas));
   gtk_widget_queue_draw(view);
@@ -174,6 +181,7 @@ static void opf_time_rows_finalize(GObject *object)
 
   g_object_unref(self->times);
   g_object_unref(self->pixels);
+  g_array_unref(self->pauses);
   g_free(self->legend);
   g_free(self->picked_processes);
   G_OBJECT_CLASS(opf_time_rows_parent_class)->finalize(object);
@@ -191,5 +199,7 @@ static void opf_time_rows_init(OpfTimeRows *self)
 {
   self->times = g_object_ref_sink(gtk_adjustment_new(0, 0, 1, 1, 1, 1));
   self->pixels = g_object_ref_sink(gtk_adjustment_new(0, 0, 1, 1, 1, 1));
+  self->pauses = g_array_new(FALSE, FALSE, sizeof(guint32));
+  self->known_to = OPF_TIME_END;
   opf_widget_set_class(self, "time-rows", TRUE);
 }

@@ -5,6 +5,8 @@
 
 #include <gtk/gtk.h>
 
+#include "present/messages/instants.h"
+#include "query/timeline/span-rows.h"
 #include "query/timeline/tracks.h"
 #include "state/state.h"
 #include "widgets/drawing.h"
@@ -33,6 +35,8 @@ typedef struct {
   char *(*describe_moment)(gpointer owner, guint32 row, const OpfPlot *plot, guint64 time);
   void (*paint)(gpointer owner, guint32 row, const OpfPlot *plot, cairo_t *cr);
   double natural_rows; /* how many rows the widget asks room for, at most */
+  /* The spans in a row that a click filters by, or NULL. May itself be NULL. */
+  const OpfSpanRow *(*spans)(gpointer owner, guint32 row);
 } OpfTimeRowSource;
 
 #define OPF_TYPE_TIME_ROWS (opf_time_rows_get_type())
@@ -59,5 +63,7 @@ void opf_time_rows_set_legend(OpfTimeRows *self, const char *markup);
 /* Times far outside the plot are brought near, as cairo's coordinates have a narrow range. */
 double opf_plot_x(const OpfPlot *plot, guint64 time);
 
-/* A time after the profile's start, exact to `step` nanoseconds. The caller frees. */
-char *opf_format_instant(guint64 nanoseconds, double step);
+OpfColumns opf_plot_columns(const OpfPlot *plot);
+
+/* The span at `time` or a few pixels from it, or NULL. `row` may be NULL. */
+const OpfRowSpan *opf_plot_span_at(const OpfPlot *plot, const OpfSpanRow *row, guint64 time);

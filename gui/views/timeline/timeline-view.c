@@ -4,10 +4,15 @@
 
 #include <glib/gi18n.h>
 
+#include "present/colours/span-colours.h"
+#include "present/messages/amounts.h"
 #include "present/messages/titles.h"
 #include "views/timeline/activity.h"
+#include "views/timeline/curve-plot.h"
 #include "views/timeline/highlighting.h"
 #include "views/timeline/request.h"
+#include "views/timeline/span-plot.h"
+#include "views/timeline/timeline-data.h"
 #include "widgets/view.h"
 
 #define OPF_TYPE_TIMELINE_VIEW (opf_timeline_view_get_type())
@@ -18,7 +23,7 @@ struct _OpfTimelineView {
   OpfState *state;
   OpfTimeRows *rows;
   GtkWidget *grouping;
-  OpfTracks *tracks; /* or NULL */
+  OpfTimelineData *data; /* or NULL */
   OpfHighlighting
       *highlighting; /* or NULL; until its successor is ready, it may be of earlier tracks */
   OpfTracksRequest asked;
@@ -26,61 +31,173 @@ struct _OpfTimelineView {
 
 G_DEFINE_FINAL_TYPE(OpfTimelineView, opf_timeline_view, GTK_TYPE_BOX)
 
-static OpfTimeRowInfo row_info(gpointer owner, guint32 row)
+/* Exactly one of `frames`, `track` and `counter` is set. */
+typedef struct {
+  const OpfSpanRow *frames;
+  const OpfTrack *track;
+  const OpfSeries *counter;
+  guint32 index; /* of the track */
+  const OpfSpanRow *spans;
+  const OpfCurve *curve;
+} Row;
+
+static Row find_row(OpfTimelineView *self, guint32 index)
 {
-  const OpfTrack *track = &OPF_TIMELINE_VIEW(owner)->tracks->tracks[row];
-  return (OpfTimeRowInfo){track->kind, track->id, (guint32)track->nested};
+  const OpfTimelineData *data = self->data;
+
+  if (index < data->frames->len) {
+    const OpfSpanRow *frames = &g_array_index(data->frames, OpfSpanRow, index);
+    return (Row){.frames = frames, .spans = frames};
+  }
+  index -= data->frames->len;
+  if (index < data->tracks->n_tracks) {
+    const OpfTrack *track = &data->tracks->tracks[index];
+    return (Row){.track = track,
+                 .index = index,
+                 .spans = opf_timeline_stalls_of(data, track),
+                 .curve = opf_timeline_resident_of(data, track)};
+  }
+  OpfSeriesId series = g_array_index(data->counters, OpfSeriesId, index - data->tracks->n_tracks);
+  return (Row){.counter = &data->tracks->profile->series[series],
+               .curve = &g_array_index(data->curves, OpfCurve, series)};
 }
 
-static char *row_name(gpointer owner, guint32 row)
+static OpfTimeRowInfo row_info(gpointer owner, guint32 index)
 {
-  const OpfTracks *tracks = OPF_TIMELINE_VIEW(owner)->tracks;
-  return opf_track_title(tracks, &tracks->tracks[row]);
+  const OpfTrack *track = find_row(owner, index).track;
+
+  return track ? (OpfTimeRowInfo){track->kind, track->id, (guint32)track->nested}
+               : (OpfTimeRowInfo){OPF_TRACK_ALL};
 }
 
-/* Highlights of the previous snapshot stay while their row does, or a live view would flicker. */
-static gboolean has_highlights(OpfTimelineView *self, guint32 row)
+static char *row_name(gpointer owner, guint32 index)
 {
-  const OpfTracks *highlighted = self->highlighting ? self->highlighting->tracks : NULL;
+  const OpfTimelineData *data = OPF_TIMELINE_VIEW(owner)->data;
+  Row row = find_row(owner, index);
 
-  return highlighted && row < highlighted->n_tracks &&
-         highlighted->tracks[row].kind == self->tracks->tracks[row].kind &&
-         highlighted->tracks[row].id == self->tracks->tracks[row].id;
+  if (row.track)
+    return opf_track_title(data->tracks, row.track);
+  if (row.counter)
+    return *row.counter->group ? g_strdup_printf(_("%s: %s"), row.counter->group, row.counter->name)
+                               : g_strdup(row.counter->name);
+  if (data->frames->len == 1 || row.frames->owner == OPF_NONE)
+    return g_strdup(_("Frame times"));
+  return g_strdup_printf(_("Frames of %s"),
+                         data->tracks->profile->processes[row.frames->owner].name);
 }
 
-static void describe_row(gpointer owner, guint32 row, GPtrArray *lines)
+static const OpfSpanRow *row_spans(gpointer owner, guint32 index)
+{
+  return find_row(owner, index).spans;
+}
+
+/* Highlights of the previous snapshot stay while their track does, or a live view would flicker. */
+static gboolean has_highlights(OpfTimelineView *self, Row row)
+{
+  const OpfTracks *earlier = self->highlighting ? self->highlighting->tracks : NULL;
+
+  return earlier && row.track && row.index < earlier->n_tracks &&
+         earlier->tracks[row.index].kind == row.track->kind &&
+         earlier->tracks[row.index].id == row.track->id;
+}
+
+static void describe_row(gpointer owner, guint32 index, GPtrArray *lines)
 {
   OpfTimelineView *self = owner;
+  Row row = find_row(self, index);
 
-  opf_activity_describe_track(self->tracks, row, lines);
+  if (row.track)
+    opf_activity_describe_track(self->data->tracks, row.index, lines);
   if (has_highlights(self, row))
-    opf_highlighting_describe(self->highlighting, row, lines);
+    opf_highlighting_describe(self->highlighting, row.index, lines);
+  if (row.spans)
+    opf_span_row_describe(row.spans, self->data->frame_budget, lines);
+  if (row.counter)
+    opf_counter_describe(row.counter, row.curve, lines);
+  else if (row.curve)
+    opf_resident_describe(row.curve, lines);
 }
 
-static char *describe_moment(gpointer owner, guint32 row, const OpfPlot *plot, guint64 time)
+static char *describe_moment(gpointer owner, guint32 index, const OpfPlot *plot, guint64 time)
 {
-  return opf_activity_describe_moment(OPF_TIMELINE_VIEW(owner)->tracks, row, plot, time);
+  const OpfTimelineData *data = OPF_TIMELINE_VIEW(owner)->data;
+  const OpfProfile *profile = data->tracks->profile;
+  Row row = find_row(owner, index);
+
+  if (row.counter)
+    return opf_counter_describe_moment(profile, row.counter, row.curve, time);
+
+  char *parts[] = {opf_span_row_describe_moment(profile, row.spans, data->frame_budget, plot, time),
+                   row.track ? opf_activity_describe_moment(data->tracks, row.index, plot, time)
+                             : NULL,
+                   row.curve ? opf_resident_describe_moment(row.curve, time) : NULL};
+  GString *text = g_string_new(NULL);
+  for (gsize i = 0; i < G_N_ELEMENTS(parts); i++) {
+    if (parts[i])
+      g_string_append_printf(text, "%s%s", text->len > 0 ? " · " : "", parts[i]);
+    g_free(parts[i]);
+  }
+  return g_string_free(text, text->len == 0);
 }
 
-static void paint_row(gpointer owner, guint32 row, const OpfPlot *plot, cairo_t *cr)
+static void paint_track(OpfTimelineView *self, Row row, const OpfPlot *plot, cairo_t *cr)
+{
+  opf_activity_paint_track(self->data->tracks, row.index, plot, cr);
+  if (has_highlights(self, row))
+    opf_highlighting_paint(self->highlighting, row.index, plot, cr);
+  if (row.curve)
+    opf_resident_paint(row.curve, self->data->largest_resident, plot, cr);
+  if (row.spans)
+    opf_stalls_paint(row.spans, plot, cr);
+}
+
+static void paint_row(gpointer owner, guint32 index, const OpfPlot *plot, cairo_t *cr)
 {
   OpfTimelineView *self = owner;
+  Row row = find_row(self, index);
 
-  opf_activity_paint_track(self->tracks, row, plot, cr);
-  if (has_highlights(self, row))
-    opf_highlighting_paint(self->highlighting, row, plot, cr);
+  if (row.track)
+    paint_track(self, row, plot, cr);
+  else if (row.counter)
+    opf_counter_paint(row.curve, plot, cr);
+  else
+    opf_frames_paint(self->data->tracks->profile, row.frames, self->data->frame_budget, plot, cr);
+}
+
+static gboolean has_activity(const OpfTracks *tracks, OpfActivity activity)
+{
+  for (guint32 i = 0; i < tracks->n_tracks; i++)
+    if (tracks->tracks[i].lanes[activity].length > 0)
+      return TRUE;
+  return FALSE;
+}
+
+static void append_keys(const OpfTimelineData *data, const OpfTheme *theme, GString *legend)
+{
+  const char *const titles[] = {_("Running"), _("No CPU"), _("Waiting")};
+  g_autofree char *size = opf_format_weight(data->largest_resident, OPF_UNIT_BYTES);
+  g_autofree char *resident = g_strdup_printf(_("Memory, up to %s"), size);
+
+  if (data->tracks->by_cpu)
+    return;
+  for (OpfActivity i = 0; data->tracks->has_waits && i < OPF_N_ACTIVITIES; i++)
+    if (has_activity(data->tracks, i))
+      opf_legend_append(legend, opf_activity_colour(i, theme), titles[i]);
+  if (data->stalls->len > 0)
+    opf_legend_append(legend, opf_palette_late(theme->dark), _("Stall"));
+  if (data->largest_resident > 0)
+    opf_legend_append_line(legend, opf_palette_curve(OPF_SERIES_RESIDENT, theme->dark), resident);
 }
 
 static void show_legend(OpfTimelineView *self)
 {
-  const char *const titles[] = {_("running"), _("preempted"), _("asleep")};
   g_autoptr(GString) legend = g_string_new(NULL);
   OpfTheme theme = opf_theme_of(self);
 
   if (self->highlighting)
     opf_highlighting_append_legend(self->highlighting, &theme, legend);
-  for (OpfActivity i = 0; self->tracks && self->tracks->has_waits && i < OPF_N_ACTIVITIES; i++)
-    opf_legend_append(legend, opf_activity_colour(i, &theme), titles[i]);
+  if (self->data)
+    append_keys(self->data, &theme, legend);
   opf_time_rows_set_legend(self->rows, legend->str);
 }
 
@@ -109,7 +226,8 @@ static void renew_highlights(OpfTimelineView *self)
 {
   static const OpfJobKind kind = {NULL, find_highlights, show_highlights,
                                   (GDestroyNotify)opf_highlighting_free};
-  OpfHighlighting *highlighting = opf_highlighting_new(self->state, self->tracks);
+  OpfHighlighting *highlighting =
+      opf_highlighting_new(self->state, self->data ? self->data->tracks : NULL);
 
   if (highlighting) {
     opf_jobs_start(opf_state_get_jobs(self->state), self, &kind, highlighting);
@@ -122,11 +240,13 @@ static void renew_highlights(OpfTimelineView *self)
 static void show_tracks(gpointer owner, gpointer result, gpointer request)
 {
   OpfTimelineView *self = owner;
-  const OpfTracks *tracks = result;
+  const OpfTimelineData *data = result;
+  const OpfTracks *tracks = data ? data->tracks : NULL;
 
-  g_clear_pointer(&self->tracks, opf_tracks_unref);
-  self->tracks = result;
-  opf_time_rows_set_rows(self->rows, tracks ? tracks->profile : NULL, tracks ? tracks->n_tracks : 0,
+  g_clear_pointer(&self->data, opf_timeline_data_free);
+  self->data = result;
+  opf_time_rows_set_rows(self->rows, tracks ? tracks->profile : NULL,
+                         tracks ? data->frames->len + tracks->n_tracks + data->counters->len : 0,
                          0);
   show_legend(self);
   renew_highlights(self);
@@ -139,11 +259,12 @@ static void show_tracks(gpointer owner, gpointer result, gpointer request)
 static gpointer build_tracks(gpointer data, const OpfProgress *progress, GError **error)
 {
   const OpfTracksRequest *request = data;
-  return opf_tracks_new(request->profile, request->event, request->by_cpu);
+  return opf_timeline_data_new(request->profile, request->event, request->by_cpu);
 }
 
 static const OpfJobKind building = {N_("Laying out the timeline…"), build_tracks, show_tracks,
-                                    opf_tracks_request_free, (GDestroyNotify)opf_tracks_unref};
+                                    opf_tracks_request_free,
+                                    (GDestroyNotify)opf_timeline_data_free};
 
 static void update(gpointer view, OpfChanges changes)
 {
@@ -158,7 +279,7 @@ static void update(gpointer view, OpfChanges changes)
   OpfTracksRequest *request = opf_tracks_request_renew(&self->asked, self->state, changes, by_cpu);
   if (request)
     opf_jobs_start(opf_state_get_jobs(self->state), self, &building, request);
-  else if (self->tracks && self->tracks->profile == opf_state_get_profile(self->state))
+  else if (self->data && self->data->tracks->profile == opf_state_get_profile(self->state))
     renew_highlights(self);
 }
 
@@ -188,8 +309,8 @@ static GtkWidget *make_grouping(GSettings *settings)
 
 GtkWidget *opf_timeline_view_new(OpfState *state)
 {
-  static const OpfTimeRowSource rows = {row_info,        row_name,  describe_row,
-                                        describe_moment, paint_row, 4.0};
+  static const OpfTimeRowSource rows = {row_info,  row_name, describe_row, describe_moment,
+                                        paint_row, 4.0,      row_spans};
   OpfTimelineView *self = g_object_new(OPF_TYPE_TIMELINE_VIEW, "visible", TRUE, "orientation",
                                        GTK_ORIENTATION_VERTICAL, NULL);
   GSettings *settings = opf_state_get_settings(state);
@@ -213,7 +334,7 @@ GtkWidget *opf_timeline_view_new(OpfState *state)
 static void opf_timeline_view_finalize(GObject *object)
 {
   g_clear_pointer(&OPF_TIMELINE_VIEW(object)->highlighting, opf_highlighting_free);
-  g_clear_pointer(&OPF_TIMELINE_VIEW(object)->tracks, opf_tracks_unref);
+  g_clear_pointer(&OPF_TIMELINE_VIEW(object)->data, opf_timeline_data_free);
   G_OBJECT_CLASS(opf_timeline_view_parent_class)->finalize(object);
 }
 

@@ -1,0 +1,24 @@
+/* The Time Chart's picture with its scrollbars: a ruler, the spans, and a section for each thread.
+ *
+ * Signals:
+ *   "unfold" (guint node)   the user asks to see the functions that are folded into a box */
+#pragma once
+
+#include <gtk/gtk.h>
+
+#include "views/time-chart/chart-data.h"
+
+#define OPF_TYPE_CHART_AREA (opf_chart_area_get_type())
+G_DECLARE_FINAL_TYPE(OpfChartArea, opf_chart_area, OPF, CHART_AREA, GtkGrid)
+
+OpfChartArea *opf_chart_area_new(OpfState *state);
+
+/* The zoom stays. NULL clears all, for another run. */
+void opf_chart_area_set_data(OpfChartArea *self, OpfChartData *data);
+
+void opf_chart_area_zoom_in(OpfChartArea *self);
+void opf_chart_area_zoom_out(OpfChartArea *self);
+void opf_chart_area_zoom_to_all(OpfChartArea *self);
+
+/* Sets the query's time range to the times in view. */
+void opf_chart_area_limit_query(OpfChartArea *self, OpfQuery *query);

@@ -1,0 +1,168 @@
+#include "config.h"
+
+#include "views/time-chart/time-chart-view.h"
+
+#include <glib/gi18n.h>
+
+#include "base/brief.h"
+#include "present/messages/time-chart-text.h"
+#include "views/time-chart/chart-area.h"
+#include "views/time-chart/chart-export.h"
+#include "views/timeline/activity.h"
+#include "widgets/view.h"
+
+#define OPF_TYPE_TIME_CHART_VIEW (opf_time_chart_view_get_type())
+G_DECLARE_FINAL_TYPE(OpfTimeChartView, opf_time_chart_view, OPF, TIME_CHART_VIEW, GtkBox)
+
+struct _OpfTimeChartView {
+  GtkBox parent;
+  OpfState *state;
+  OpfChartArea *area;
+  GtkWidget *origin, *legend;
+  OpfChartData *data; /* or NULL */
+  GArray *unfolded;   /* of OpfFunctionId */
+};
+
+G_DEFINE_FINAL_TYPE(OpfTimeChartView, opf_time_chart_view, GTK_TYPE_BOX)
+
+static void show_legend(OpfTimeChartView *self)
+{
+  g_autoptr(GString) markup = g_string_new(NULL);
+  OpfTheme theme = opf_theme_of(self);
+
+  for (guint i = 0; self->data && i < self->data->legend->len; i++) {
+    const OpfLegendKey *key = &g_array_index(self->data->legend, OpfLegendKey, i);
+    g_autofree char *title = opf_text_brief(key->title);
+    opf_legend_append(markup, opf_theme_text_fill(&theme, theme.dark ? key->dark : key->light),
+                      title);
+  }
+  gtk_label_set_markup(GTK_LABEL(self->legend), markup->str);
+}
+
+static void show_data(OpfTimeChartView *self, OpfChartData *data)
+{
+  g_autofree char *origin = data ? opf_time_chart_origin(data->chart) : NULL;
+
+  g_clear_pointer(&self->data, opf_chart_data_unref);
+  self->data = data ? opf_chart_data_ref(data) : NULL;
+  opf_chart_area_set_data(self->area, data);
+  gtk_label_set_text(GTK_LABEL(self->origin), origin ? origin : "");
+  show_legend(self);
+}
+
+static gpointer compute(gpointer data, const OpfProgress *progress, GError **error)
+{
+  return opf_chart_data_compute(data, progress->cancellable, error) ? data : NULL;
+}
+
+static void on_computed(gpointer owner, gpointer result, gpointer input)
+{
+  show_data(owner, result);
+}
+
+static void update(gpointer view, OpfChanges changes)
+{
+  static const OpfJobKind kind = {N_("Building the time chart…"), compute, on_computed,
+                                  (GDestroyNotify)opf_chart_data_unref};
+  OpfTimeChartView *self = view;
+  OpfJobs *jobs = opf_state_get_jobs(self->state);
+
+  if (changes & OPF_CHANGED_RUN) {
+    g_array_set_size(self->unfolded, 0);
+    show_data(self, NULL);
+  }
+  OpfChartData *data = opf_state_get_filter(self->state)
+                           ? opf_chart_data_new(self->state, self->unfolded, self->data)
+                           : NULL;
+  if (data)
+    opf_jobs_start(jobs, self, &kind, data);
+  else
+    opf_jobs_cancel(jobs, self, &kind);
+}
+
+static void unfold(OpfTimeChartView *self, guint node)
+{
+  opf_time_chart_unfold(self->data->chart, node, self->unfolded);
+  update(self, 0);
+}
+
+static void zoom_in(GSimpleAction *action, GVariant *parameter, gpointer view)
+{
+  opf_chart_area_zoom_in(OPF_TIME_CHART_VIEW(view)->area);
+}
+
+static void zoom_out(GSimpleAction *action, GVariant *parameter, gpointer view)
+{
+  opf_chart_area_zoom_out(OPF_TIME_CHART_VIEW(view)->area);
+}
+
+static void zoom_to_all(GSimpleAction *action, GVariant *parameter, gpointer view)
+{
+  opf_chart_area_zoom_to_all(OPF_TIME_CHART_VIEW(view)->area);
+}
+
+static void export(GSimpleAction *action, GVariant *parameter, gpointer view)
+{
+  OpfTimeChartView *self = view;
+  g_autoptr(OpfQuery) query = opf_query_copy(opf_state_get_query(self->state));
+
+  opf_chart_area_limit_query(self->area, query);
+  if (self->data)
+    opf_chart_export(view, self->state, query);
+}
+
+GtkWidget *opf_time_chart_view_new(OpfState *state)
+{
+  static const GActionEntry entries[] = {{"zoom-in", zoom_in},
+                                         {"zoom-out", zoom_out},
+                                         {"zoom-to-all", zoom_to_all},
+                                         {"export", export}};
+  OpfTimeChartView *self = g_object_new(OPF_TYPE_TIME_CHART_VIEW, NULL);
+  g_autoptr(GSimpleActionGroup) actions = g_simple_action_group_new();
+
+  self->state = state;
+  self->area = opf_chart_area_new(state);
+  gtk_container_add(GTK_CONTAINER(self), GTK_WIDGET(self->area));
+  gtk_widget_set_tooltip_text(self->origin, opf_time_chart_caveat());
+  opf_add_actions(actions, entries, self);
+  gtk_widget_insert_action_group(GTK_WIDGET(self), "time-chart", G_ACTION_GROUP(actions));
+  g_signal_connect_swapped(self->area, "unfold", G_CALLBACK(unfold), self);
+  g_signal_connect_swapped(self->area, "style-updated", G_CALLBACK(show_legend), self);
+  opf_view_watch(self, state, OPF_CHANGED_RUN | OPF_CHANGED_FILTER | OPF_CHANGED_SEARCH, update);
+  return GTK_WIDGET(self);
+}
+
+gboolean opf_time_chart_view_applies(OpfState *state, GtkWidget *view)
+{
+  return opf_time_chart_applies(opf_state_get_filter(state));
+}
+
+static void grab_focus(GtkWidget *widget)
+{
+  gtk_widget_grab_focus(GTK_WIDGET(OPF_TIME_CHART_VIEW(widget)->area));
+}
+
+static void opf_time_chart_view_finalize(GObject *object)
+{
+  g_clear_pointer(&OPF_TIME_CHART_VIEW(object)->data, opf_chart_data_unref);
+  g_array_unref(OPF_TIME_CHART_VIEW(object)->unfolded);
+  G_OBJECT_CLASS(opf_time_chart_view_parent_class)->finalize(object);
+}
+
+static void opf_time_chart_view_class_init(OpfTimeChartViewClass *class)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+  G_OBJECT_CLASS(class)->finalize = opf_time_chart_view_finalize;
+  widget_class->grab_focus = grab_focus;
+  gtk_widget_class_set_template_from_resource(widget_class,
+                                              OPF_RESOURCE("views/time-chart/time-chart-view.ui"));
+  gtk_widget_class_bind_template_child(widget_class, OpfTimeChartView, origin);
+  gtk_widget_class_bind_template_child(widget_class, OpfTimeChartView, legend);
+}
+
+static void opf_time_chart_view_init(OpfTimeChartView *self)
+{
+  self->unfolded = g_array_new(FALSE, FALSE, sizeof(OpfFunctionId));
+  gtk_widget_init_template(GTK_WIDGET(self));
+}
