@@ -26,6 +26,7 @@
     <file>recording.md</file>
     <file>reports.md</file>
     <file>security.md</file>
+    <file>simulation.md</file>
     <file>symbols.md</file>
     <file>tables.md</file>
     <file>testing.md</file>

@@ -23,6 +23,10 @@
 /* Threads or CPUs with a column of their own in a table. The lighter ones share a column. */
 #define OPF_MAX_TABLE_COLUMNS 256U
 #define OPF_MAX_EVENTS 1024U
+/* Events in a file of Callgrind's format, each of whose lines has a cost for all. */
+#define OPF_MAX_CALLGRIND_EVENTS 64U
+/* A cache that Valgrind simulates. */
+#define OPF_MAX_SIMULATED_CACHE_BYTES (1024 * OPF_MIB)
 /* The specification of one event. */
 #define OPF_MAX_EVENT_SPEC_BYTES (4 * OPF_KIB)
 /* Runs of one command for a mean. */

@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/text.h"
+#include "events/simulated.h"
 #include "present/messages/amounts.h"
 
 #define COLUMN_WIDTH 8
@@ -26,7 +27,10 @@ static void write_titles(const OpfAnnotation *annotation, FILE *stream)
 {
   for (guint event = 0; annotation->events->len > 1 && event < annotation->events->len; event++) {
     g_autofree char *name = opf_text_plain(opf_annotation_filter(annotation, event)->event);
-    write_at_right(stream, name, 2 * COLUMN_WIDTH);
+    /* The totals above have the whole names, which would not fit here. */
+    write_at_right(stream,
+                   name + (g_str_has_prefix(name, OPF_SIMULATED) ? strlen(OPF_SIMULATED) : 0),
+                   2 * COLUMN_WIDTH);
   }
   if (annotation->events->len > 1)
     fputc('\n', stream);

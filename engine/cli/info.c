@@ -7,6 +7,7 @@
 #include "cli/command-list.h"
 #include "cli/command.h"
 #include "cli/input.h"
+#include "events/simulated.h"
 #include "present/messages/amounts.h"
 #include "present/messages/warnings.h"
 #include "present/sheets/fact-sheet.h"
@@ -79,6 +80,7 @@ static void write_run_json(OpfJsonWriter *json, const OpfProfile *profile, OpfRu
   put_text(json, "directory", run->directory);
   put_text(json, "host", run->host);
   put_text(json, "rank", run->rank);
+  put_text(json, "simulated_caches", run->simulated_caches);
   put_text(json, "kernel", run->kernel);
   put_text(json, "processor", run->processor);
   if (run->n_cpus > 0)
@@ -184,11 +186,14 @@ static void add_event(OpfSheet *facts, const EventSummary *event)
   g_autofree char *weight = opf_format_weight(event->cost.weight, event->unit);
   g_autoptr(GString) line = g_string_new(NULL);
 
-  g_string_printf(line,
-                  /* Translators: an event, its amount such as "1.94 s", and a count. */
-                  ngettext("%s: %s in %'.0f sample", "%s: %s in %'.0f samples",
-                           (gulong)MIN(event->cost.samples, G_MAXINT)),
-                  event->name, weight, event->cost.samples);
+  if (g_str_has_prefix(event->name, OPF_SIMULATED))
+    g_string_printf(line, _("%s: %s"), event->name, weight);
+  else
+    g_string_printf(line,
+                    /* Translators: an event, its amount such as "1.94 s", and a count. */
+                    ngettext("%s: %s in %'.0f sample", "%s: %s in %'.0f samples",
+                             (gulong)MIN(event->cost.samples, G_MAXINT)),
+                    event->name, weight, event->cost.samples);
   if (event->n_threads > 0)
     /* Translators: follows "cpu-clock: 1.94 s in 1,940 samples". */
     g_string_append_printf(line, ngettext(", %u thread", ", %u threads", event->n_threads),

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/recording.h"
+#include "cli/simulation.h"
 #include "cli/target-options.h"
 #include "cli/warnings.h"
 #include "formats/formats.h"
@@ -108,8 +109,9 @@ static OpfRecordOptions *parse(int argc, char **argv, Arguments *arguments, GErr
   g_autoptr(OpfRecordOptions) options =
       opf_cli_parse_target(OPF_CLI_SAMPLING, entries, argc, argv, error);
 
-  if (!options || !opf_record_options_check(options, error) ||
-      !choose_output(options, arguments, error) || !choose_repeats(options, arguments->runs, error))
+  if (!options || !opf_cli_check_caches(options, error) ||
+      !opf_record_options_check(options, error) || !choose_output(options, arguments, error) ||
+      !choose_repeats(options, arguments->runs, error))
     return NULL;
   return g_steal_pointer(&options);
 }
@@ -146,6 +148,10 @@ static void print_summary(const OpfCliRecording *recording, const Series *series
     gulong count = (gulong)profile->samples[id].total_count;
     if (g_str_equal(profile->events[id].name, OPF_EVENT_OFF_CPU))
       continue;
+    if (profile->events[id].flags & OPF_EVENT_SIMULATED) {
+      opf_cli_say_simulated_total(profile, id);
+      continue;
+    }
     opf_cli_say(profile->events[id].flags & OPF_EVENT_WITHOUT_KERNEL
                     ? ngettext("%'lu sample of %s, in user space only",
                                "%'lu samples of %s, in user space only", count)
@@ -217,10 +223,13 @@ int opf_cli_record(int argc, char **argv)
   recording->verbose = arguments.verbose;
   if (!arguments.quiet && !options->command[0])
     g_signal_connect(recording->recorder, "started", G_CALLBACK(on_started), NULL);
+  if (!arguments.quiet && options->simulate)
+    opf_cli_show_simulation(recording->recorder);
 
   Series series = {0};
   if (!record_series(recording, options, arguments.runs, &series, &error)) {
     opf_cli_recording_fail(options, error);
+    opf_cli_offer_simulation(options, error);
     if (series.path)
       opf_cli_say(_("What was recorded until then is in %s"), series.path);
   } else if (!arguments.quiet && series.path) {

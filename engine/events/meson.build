@@ -13,6 +13,7 @@ engine_sources += files(
   'pmu.c',
   'probe.c',
   'resolver.c',
+  'simulated.c',
   'sources.c',
   'spec.c',
   'unknown.c',

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "events/generic.h"
+#include "events/simulated.h"
 
 typedef struct {
   const char *key;
@@ -65,6 +66,21 @@ static void derive(GArray *metrics, const Ratio *ratio, const GArray *figures,
   }
 }
 
+static void derive_simulated(GArray *metrics, const GArray *figures, guint index)
+{
+  const OpfCounterFigure *misses = &g_array_index(figures, OpfCounterFigure, index);
+  const OpfSimulatedEvent *event = opf_simulated_event(misses->name);
+
+  for (guint i = 0; event && event->base && i < figures->len; i++) {
+    const OpfCounterFigure *base = &g_array_index(figures, OpfCounterFigure, i);
+    if (g_str_equal(base->name, event->base) && base->value.mean > 0) {
+      OpfMetric metric = {event->rate_key, index, TRUE, misses->value.mean / base->value.mean};
+      g_array_append_val(metrics, metric);
+      return;
+    }
+  }
+}
+
 GArray *opf_metrics_derive(const GArray *figures, double elapsed)
 {
   g_autofree const OpfGenericEvent **events = g_new0(const OpfGenericEvent *, figures->len + 1);
@@ -76,5 +92,7 @@ GArray *opf_metrics_derive(const GArray *figures, double elapsed)
   GArray *metrics = g_array_new(FALSE, FALSE, sizeof(OpfMetric));
   for (gsize i = 0; i < G_N_ELEMENTS(ratios); i++)
     derive(metrics, &ratios[i], figures, events, elapsed);
+  for (guint i = 0; i < figures->len; i++)
+    derive_simulated(metrics, figures, i);
   return metrics;
 }

@@ -11,6 +11,7 @@
 #include "base/fd.h"
 #include "base/limits.h"
 #include "capture/reader.h"
+#include "formats/callgrind/callgrind.h"
 #include "formats/folded/folded.h"
 #include "formats/gmon/gmon.h"
 #include "formats/oprofile/oprofile.h"
@@ -49,6 +50,7 @@ static const Format formats[] = {
     {N_("pprof"), opf_pprof_recognise, opf_pprof_read},
     {N_("V8’s .cpuprofile"), opf_v8_recognise, opf_v8_read},
     {N_("speedscope’s JSON"), opf_speedscope_recognise, opf_speedscope_read},
+    {N_("Callgrind’s and Cachegrind’s files"), opf_callgrind_recognise, opf_callgrind_read},
     {N_("perf script’s text"), opf_perf_script_recognise, opf_perf_script_read},
     {N_("folded stacks"), opf_folded_recognise, opf_folded_read},
 };

@@ -1,4 +1,10 @@
 engine_sources += files(
+  'callgrind/dump.c',
+  'callgrind/frames.c',
+  'callgrind/graph.c',
+  'callgrind/loader.c',
+  'callgrind/parse.c',
+  'callgrind/read.c',
   'callgrind/write.c',
   'contents.c',
   'estimate.c',

@@ -14,6 +14,7 @@
 #define MAX_DEPTH 64
 
 static const char *const start_up_names[] = {"_start",
+                                             "_dl_start_user",
                                              "__libc_start_main",
                                              "__libc_start_main_impl",
                                              "__libc_start_main_alias_2",
@@ -39,7 +40,8 @@ static const char *const start_up_prefixes[] = {
     "core::ops::function::", "__libc_start_main@"};
 
 /* Where they are stripped, these have the code that starts a thread and no name for it. */
-static const char *const runtime_prefixes[] = {"libc.so", "libpthread", "libstdc++", "libc++"};
+static const char *const runtime_prefixes[] = {"ld-linux", "libc.so", "libpthread", "libstdc++",
+                                               "libc++"};
 
 static gboolean has_any_prefix(const char *text, const char *const *prefixes, gsize n_prefixes)
 {

@@ -150,13 +150,15 @@ void opf_channel_take_fds(OpfChannel *channel, int *fds)
 GVariant *opf_record_status_to_variant(const OpfRecordStatus *status)
 {
   return g_variant_new(OPF_STATUS_TYPE, status->elapsed, status->samples, status->lost_samples,
-                       status->size, status->samples_per_second, status->paused, status->finishing);
+                       status->size, status->samples_per_second, status->paused, status->finishing,
+                       status->simulating);
 }
 
 OpfRecordStatus opf_record_status_from_variant(GVariant *variant)
 {
   OpfRecordStatus status;
   g_variant_get(variant, OPF_STATUS_TYPE, &status.elapsed, &status.samples, &status.lost_samples,
-                &status.size, &status.samples_per_second, &status.paused, &status.finishing);
+                &status.size, &status.samples_per_second, &status.paused, &status.finishing,
+                &status.simulating);
   return status;
 }

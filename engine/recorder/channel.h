@@ -9,7 +9,7 @@
 #define OPF_N_STREAMS 3
 /* The command's streams, and then the keeper's end of its link to the client. */
 #define OPF_N_DESCRIPTORS (OPF_N_STREAMS + 1)
-#define OPF_STATUS_TYPE "(ttttdbb)"
+#define OPF_STATUS_TYPE "(ttttdbbb)"
 
 typedef enum {
   /* From the client. */

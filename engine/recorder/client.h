@@ -27,7 +27,8 @@ typedef struct {
   guint64 size; /* of the capture, in bytes */
   double samples_per_second;
   gboolean paused;
-  gboolean finishing; /* sampling is over, and names are being resolved */
+  gboolean finishing;  /* sampling is over, and names are being resolved */
+  gboolean simulating; /* `samples` are the instructions so far */
 } OpfRecordStatus;
 
 typedef struct {

@@ -17,6 +17,16 @@ OPTION(GStrv, events, WORDS, MEASURING | ECHOED | OF_PRESET, .name = "events", .
 OPTION(gboolean, count_only, FLAG, OF_PRESET, .name = NULL) /* count `events`, and sample nothing */
 OPTION(OpfCountSplit, count_split, CHOICE, SETTING, .name = NULL)
 
+/* Simulation, in place of all that is sampled. */
+OPTION(gboolean, simulate, FLAG, SAMPLING | ECHOED | OF_PRESET, .name = "simulate",
+       .help = N_("Simulate cache and branch misses with Valgrind, slowly"),
+       .manual = "It needs no counters and no permission. The command runs 20 to 100 times "
+                 "slower. An event such as cache-misses after -e becomes the first.")
+OPTION(char *, caches, TEXT, SAMPLING | ECHOED | SETTING, .name = "caches", .value = N_("CACHES"),
+       .help = N_("The caches to simulate, such as “D1=64K LL=2M”"),
+       .manual = "Each is I1, D1 or LL with its size, and perhaps its ways and the bytes of a "
+                 "line. The default is I1=32K,8,64 D1=32K,8,64 LL=8M,16,64.")
+
 /* How to sample. The rate and the period apply to events that name neither. */
 OPTION(guint64, frequency, LARGE_NUMBER, SAMPLING | ECHOED | SETTING, .name = "freq", .letter = 'F',
        .value = N_("HZ"), .help = N_("Samples a second (default 999)"))
@@ -83,6 +93,7 @@ OPTION(char *, directory, TEXT, MEASURING, .name = "directory", .value = N_("DIR
 OPTION(GStrv, environment, WORDS, 0, .name = NULL)
 OPTION(gboolean, is_shell_job, FLAG, 0, .name = NULL) /* it shares the client's process group */
 OPTION(gboolean, is_repeated, FLAG, 0, .name = NULL)  /* the run is one of a series */
+OPTION(guint32, wrong_answer_status, NUMBER, 0, .name = NULL) /* of a lab's program, or 0 */
 
 /* The capture. */
 OPTION(gboolean, with_arguments, FLAG, SAMPLING | ECHOED | SETTING, .name = "with-arguments",

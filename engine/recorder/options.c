@@ -168,12 +168,46 @@ static gboolean check_target(const OpfRecordOptions *options, GError **error)
   return TRUE;
 }
 
+static const OpfSimulatedEvent *find_simulated_event(const OpfRecordOptions *options)
+{
+  const OpfSimulatedEvent *found = NULL;
+
+  for (char **events = options->events; events && *events && !found; events++) {
+    g_auto(GStrv) names = g_strsplit_set(*events, ",:", -1);
+    for (char **name = names; *name && !found; name++)
+      found = opf_simulated_event_for(*name);
+  }
+  return found;
+}
+
+const OpfSimulatedEvent *opf_record_options_simulated_event(const OpfRecordOptions *options)
+{
+  return find_simulated_event(options) ?: &opf_simulated_events[0];
+}
+
+static gboolean check_simulation(const OpfRecordOptions *options, GError **error)
+{
+  if (opf_record_options_target(options) != OPF_TARGET_COMMAND)
+    return opf_fail(error, OPF_ERROR_USAGE,
+                    _("Only a command that Opflame launches can be simulated"));
+  if (options->count_only || options->off_cpu || options->delay > 0 || options->cpus)
+    return opf_fail(error, OPF_ERROR_USAGE,
+                    _("A simulation follows the program’s own instructions from its start. It "
+                      "cannot have waits, a delay or a choice of CPUs, or only count"));
+  if (options->events && options->events[0] && !find_simulated_event(options))
+    return opf_fail(error, OPF_ERROR_USAGE,
+                    _("None of these events can be simulated. Choose instructions, cache-misses, "
+                      "L1-dcache-load-misses or branch-misses"));
+  g_autofree char *caches = opf_simulated_caches_parse(options->caches, error);
+  return caches != NULL;
+}
+
 gboolean opf_record_options_check(const OpfRecordOptions *options, GError **error)
 {
   if (options->target > OPF_TARGET_SYSTEM || options->count_split > OPF_COUNT_PER_CPU ||
       options->call_graph > OPF_CALL_GRAPH_NONE || options->kernel > OPF_KERNEL_NEVER)
     return opf_fail(error, OPF_ERROR_USAGE, _("The settings are from a newer version of Opflame"));
-  if (!check_target(options, error))
+  if (!check_target(options, error) || (options->simulate && !check_simulation(options, error)))
     return FALSE;
   if (options->frequency && options->period)
     return opf_fail(error, OPF_ERROR_USAGE, _("Give a rate or a period, not both"));

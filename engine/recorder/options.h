@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "model/rows.h"
+#include "events/simulated.h"
 #include "recorder/option-words.h"
 
 #define OPF_DEFAULT_FREQUENCY 999
@@ -45,6 +45,10 @@ void opf_record_options_take(OpfRecordOptions *to, const OpfRecordOptions *from,
 
 /* The target, which if unknown follows from `pids` and `command`. */
 OpfTarget opf_record_options_target(const OpfRecordOptions *options);
+
+/* The event that a simulation opens on: the first of `events` that it has, else the instructions.
+ */
+const OpfSimulatedEvent *opf_record_options_simulated_event(const OpfRecordOptions *options);
 
 /* Refuses impossible values and combinations with OPF_ERROR_USAGE. */
 gboolean opf_record_options_check(const OpfRecordOptions *options, GError **error);

@@ -389,7 +389,7 @@ static void enable_actions(OpfRecording *self)
   opf_enable_action(window, "repeat", !recording);
   opf_enable_action(window, "append", !recording && saved);
   opf_enable_action(window, "demo", !recording);
-  opf_enable_action(window, "pause", recording);
+  opf_enable_action(window, "pause", recording && !self->options->simulate);
   opf_enable_action(window, "leave-running", recording && self->options->command);
   opf_enable_action(window, "discard", recording);
   if (!recording)

@@ -113,7 +113,11 @@ void opf_retry_adjust(OpfState *state, OpfRecordOptions *options, const char *wa
   } else if (g_str_equal(way, "waits")) {
     options->kernel = OPF_KERNEL_REQUIRED;
     options->off_cpu = TRUE;
+  } else if (g_str_equal(way, "simulate")) {
+    options->simulate = TRUE;
+    options->off_cpu = FALSE;
   } else if (g_str_equal(way, "timer")) {
+    options->simulate = FALSE;
     g_clear_pointer(&options->events, g_strfreev);
     options->period = 0; /* it counted another event */
   } else {
@@ -156,6 +160,12 @@ static gboolean timer_would_do(const OpfRecordOptions *options, const GError *er
   return g_error_matches(error, OPF_ERROR, OPF_ERROR_UNSUPPORTED) || !events_are_known(options);
 }
 
+static gboolean simulation_would_do(const OpfRecordOptions *options)
+{
+  return !options->simulate && opf_record_options_simulated_event(options)->base &&
+         opf_record_options_target(options) == OPF_TARGET_COMMAND && opf_simulator_check(NULL);
+}
+
 void opf_retry_report(OpfState *state, const OpfRecordOptions *options, const GError *error,
                       gboolean started)
 {
@@ -166,14 +176,17 @@ void opf_retry_report(OpfState *state, const OpfRecordOptions *options, const GE
     return;
   if (!started && timer_would_do(options, error)) {
     *remedy++ = (OpfRemedy){_("Record with the Timer"), "win.record-with::timer"};
+    if (simulation_would_do(options))
+      *remedy++ = (OpfRemedy){_("Simulate"), "win.record-with::simulate"};
   } else if (opf_error_is_refusal(error) && opf_machine_read().paranoid < OPF_PARANOID_NOTHING) {
     if (options->target == OPF_TARGET_SYSTEM)
       *remedy++ = (OpfRemedy){_("Record Only My Processes"), "win.record-with::own-processes"};
     else if (options->kernel != OPF_KERNEL_NEVER)
       *remedy++ = (OpfRemedy){_("Record User Space Only"), "win.record-with::user-space"};
   }
-  if (opf_error_is_refusal(error) || g_error_matches(error, OPF_ERROR, OPF_ERROR_UNSUPPORTED) ||
-      options->no_privilege)
+  if (remedy < problem.remedies + G_N_ELEMENTS(problem.remedies) &&
+      (opf_error_is_refusal(error) || g_error_matches(error, OPF_ERROR, OPF_ERROR_UNSUPPORTED) ||
+       options->no_privilege))
     *remedy = (OpfRemedy){_("Diagnostics"), "win.diagnostics"};
   opf_state_report(state, &problem);
 }

@@ -98,10 +98,9 @@ def test_a_table_with_semicolons_is_refused(tmp_path):
     assert "not a profile" in refusal(write(tmp_path, "fruit; shop; kilos\na; b; 1\nc; d; 2\n"))
 
 
-@pytest.mark.parametrize("tool", ["cachegrind", "callgrind", "massif"])
-def test_the_files_of_valgrind_are_refused(tmp_path, tool):
+def test_the_files_of_massif_are_refused(tmp_path):
     need("valgrind")
-    subprocess.run(["valgrind", "-q", f"--tool={tool}", f"--{tool}-out-file=out", "true"],
+    subprocess.run(["valgrind", "-q", "--tool=massif", "--massif-out-file=out", "true"],
                    cwd=tmp_path, check=True, capture_output=True)
     assert "not a profile" in refusal(tmp_path / "out")
 

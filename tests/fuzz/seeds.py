@@ -35,6 +35,14 @@ __asm__(".text\n.cfi_startproc\n.cfi_signal_frame\n.cfi_escape 0x0f,6,0x77,8,0x1
         ".cfi_escape 0x10,16,2,0x77,16\n.cfi_escape 0x16,6,5,0x31,0x28,1,0,0x96\n"
         ".fill 32,1,0\n.cfi_endproc");
 """
+CALLGRIND = (b"# callgrind format\ncreator: callgrind-3\npid: 7\ncmd: ./program a\nthread: 2\n"
+             b"desc: LL cache: 8192 B, 64 B, 8-way associative\npositions: instr line\n"
+             b"event: Ir : Fetches\nevents: Ir Dr DLmr Bc Bcm\nsummary: 99 9\n"
+             b"ob=(1) /program\nfl=(1) a.c\nfn=(1) main\n0x1100 3 5 1\ncob=(1)\ncfi=(2) b.c\n"
+             b"cfn=(2) f'2'main\ncalls=2 +9 *\n+4 +1 80 7 3\njcnd=1/2 +2 *\n* *\n"
+             b"fl=(2)\nfn=(2)\nfi=(1)\n-2 -1 80 7 3 4 1\ncfn=(1)\ncalls=0 1 1\n* * 1\ntotals: 85\n")
+CACHEGRIND = (b"desc: I1 cache: 4096 B, 64 B, direct-mapped\ncmd: ./a\nevents: Ir Dr D1mr\n"
+              b"fl=a.c\nfn=main\n1 5 . 2\n2 -1 3\nsummary: 4 3 2\n")
 BINARIES = [
     ["-gdwarf-5"], ["-gdwarf-4", "-gz"], ["-g", "-m32", "-fno-asynchronous-unwind-tables"],
     ["-g", "--target=aarch64-linux-gnu"], ["-g0", "-fno-omit-frame-pointer"],
@@ -188,6 +196,7 @@ def make(folder):
         "cpuprofile": [json.dumps(v8_profile()).encode()],
         "mark-ring": [struct.pack("<HHH", 0, len(records), len(records)) + records
                       for records in [sysprof.program_records()]],
+        "callgrind": [CALLGRIND, CACHEGRIND, *exports("callgrind")],
         "gmon": [gmon(at)],
         "oprofile": [sample_folder(at, MODIFIED)],
         "elf": elves,

@@ -22,6 +22,7 @@ static const struct {
     {"syscap", opf_fuzz_profile},
     {"cpuprofile", opf_fuzz_profile},
     {"mark-ring", opf_fuzz_mark_ring},
+    {"callgrind", opf_fuzz_profile},
     {"gmon", opf_fuzz_profile},
     {"oprofile", opf_fuzz_oprofile},
     {"elf", opf_fuzz_elf},

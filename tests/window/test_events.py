@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.events import need_event, need_no_counters, skylake  # noqa: F401
-from support.programs import cli_json, folded, share
+from support.programs import cli_json, folded, need, share
 
 DAEMONRC = """CHOSEN_EVENTS_0=CPU_CLK_UNHALTED:500000:0:0:1
 NR_CHOSEN=1
@@ -148,7 +148,7 @@ def test_mistakes_and_missing_counters_are_explained(launch):
     need_no_counters()
     window = launch()
     window.press("What to measure")
-    window.wait(lambda: not window.find("Cache misses", "list item").has("sensitive"))
+    window.wait(lambda: not window.find("Cycles", "list item").has("sensitive"))
     window.key("Escape")
 
     dialog = open_dialog(window)
@@ -286,3 +286,23 @@ def test_time_is_the_default_with_counters_too_and_cycles_are_a_preset(launch, w
     window.record()
     assert [cli_json("info", run)["events"][0]["name"] for run in window.runs()] == [
         "cpu-clock", "cycles"]
+
+
+@pytest.mark.slow
+def test_without_counters_the_cache_preset_simulates(launch, workload):
+    need_no_counters()
+    need("valgrind")
+    window = launch()
+    window.press("What to measure")
+    window.find("Simulated cache misses", "list item").click()
+    window.find("Command", "text").fill(f"{workload('misses.c')} endless")
+    window.key("Return")
+    window.find("Simulating", "label")
+    window.find(re.compile(r"[1-9].* M instructions"), "label")
+    assert not window.find("Pause").has("sensitive")
+    window.press("Stop")
+    window.find("Record", "push button")
+    window.find(re.compile(r"simulated-cache-misses is under stride, misses\.c"), "push button")
+    window.find(re.compile(r"^Miss rate 100%"), "label")
+    window.page("List")
+    assert "Miss rate" in [header.name for header in window.find_all(role="table column header")]

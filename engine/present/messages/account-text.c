@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "events/simulated.h"
 #include "query/names.h"
 
 #define LEAST_SHOWN_SHARE 0.005
@@ -39,6 +40,8 @@ gboolean opf_account_part_shows(const OpfRunAccount *account, OpfAccountPart par
 
 const char *opf_event_title(const char *event)
 {
+  if (opf_simulated_event(event))
+    return _(opf_simulated_event(event)->title);
   if (g_str_equal(event, "cpu-clock"))
     return _("CPU time");
   if (g_str_equal(event, OPF_EVENT_OFF_CPU))

@@ -7,7 +7,10 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "events/simulated.h"
 #include "present/messages/amounts.h"
+#include "present/messages/warnings.h"
+#include "query/compare/simulated.h"
 #include "query/names.h"
 
 /* From here on, "3.0 times" reads better than "200%". */
@@ -15,6 +18,8 @@
 
 char *opf_figure_title(const OpfFigureChange *figure)
 {
+  if (opf_simulated_event(figure->name))
+    return g_strdup(_(opf_simulated_event(figure->name)->title));
   switch (figure->kind) {
   case OPF_FIGURE_ELAPSED:
     return g_strdup(_("Elapsed time"));
@@ -177,6 +182,10 @@ static char *describe_failure(const OpfComparison *comparison, guint side)
           ? _("The earlier run failed with exit status %u, so it may not have done all its work")
           : _("The later run failed with exit status %u, so it may not have done all its work");
 
+  if (opf_profile_has_wrong_answer(profile))
+    return g_strdup(side == OPF_BEFORE
+                        ? _("The earlier run’s answer is wrong, so it does not count")
+                        : _("The later run’s answer is wrong, so it does not count"));
   return g_strdup_printf(run->outcome == OPF_OUTCOME_KILLED ? killed : exited, run->status);
 }
 
@@ -227,6 +236,9 @@ GStrv opf_comparison_notes(const OpfComparison *comparison)
       g_strv_builder_add(notes,
                          _("Samples are those that the filter picks, and are not averaged."));
   }
+  if (opf_simulated_caches_differ(comparison->before->profile, comparison->after->profile))
+    g_strv_builder_add(notes, _("The runs simulated different caches, which alone changes their "
+                                "misses."));
   if (sides->unshared & OPF_UNSHARED_KERNEL)
     g_strv_builder_add(notes, _("One run saw more of the kernel than the other, so only samples "
                                 "outside the kernel are compared."));

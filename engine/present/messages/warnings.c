@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "base/message.h"
 #include "base/text.h"
 #include "present/messages/amounts.h"
 #include "present/messages/cuts.h"
@@ -70,6 +71,14 @@ static gboolean is_stored(const OpfProfile *profile, const char *code)
   return FALSE;
 }
 
+gboolean opf_profile_has_wrong_answer(const OpfProfile *profile)
+{
+  for (guint32 i = 0; i < profile->n_warnings; i++)
+    if (g_str_equal(profile->warnings[i].message, OPF_MESSAGE("program-failed/wrong-answer")))
+      return TRUE;
+  return FALSE;
+}
+
 static void add_stored(OpfWarnings *warnings, const OpfProfile *profile)
 {
   for (guint32 i = 0; i < profile->n_warnings; i++) {
@@ -84,6 +93,8 @@ static void check_outcome(OpfWarnings *warnings, const OpfProfile *profile)
 {
   const char *remedy = _("The profile may show only its way to the error. Read its output.");
 
+  if (is_stored(profile, OPF_WARNING_PROGRAM_FAILED))
+    return;
   for (OpfRunId id = 0; id < profile->n_runs; id++) {
     const OpfRun *run = &profile->runs[id];
     if (run->outcome == OPF_OUTCOME_KILLED)

@@ -34,6 +34,9 @@ typedef struct {
   gboolean kernel_dominates;   /* time in it without stacks is most of the run */
 } OpfWarnings;
 
+/* Whether a lab's program has said that its result is wrong. */
+gboolean opf_profile_has_wrong_answer(const OpfProfile *profile);
+
 /* Reads every sample, so keep it off the main thread. */
 OpfWarnings *opf_warnings_new(const OpfProfile *profile);
 void opf_warnings_free(OpfWarnings *warnings);

@@ -54,6 +54,17 @@ static const OpfWording wordings[] = {
     {"ended-early/keeper",
      N_("The recording ended early, because the command’s parent, opflame-keeper, was ended.")},
     {"ended-in-delay", N_("The recording ended before its start delay had passed.")},
+    {"simulated/run",
+     N_("Valgrind simulates this run, which makes the program 20 to 100 times slower. The counts "
+        "are those of a simple model, and cannot be compared with measured ones.")},
+    {"simulated/file", N_("Valgrind simulated these counts. They are those of a simple model, and "
+                          "cannot be compared with measured ones.")},
+    {"program-failed/instruction",
+     N_("The program has an instruction that Valgrind does not know, such as one of AVX-512. "
+        "Build it without -march=native.")},
+    {"program-failed/wrong-answer",
+     N_("The answer is wrong: the program ran to its end, but its result is not the one that the "
+        "lab expects. Your change has altered what it computes.")},
     {"jit-names-missing", "%s"},
     {"damaged/capture", N_("The capture is damaged at byte %zu. Only what comes before is shown.")},
     {"ended-early/capture",
@@ -86,6 +97,8 @@ static const OpfWording wordings[] = {
     {"damaged-at", N_("The file is damaged at offset %zu. %s")},
     {"damaged-on-line", N_("The file is damaged on line %llu. %s")},
     {"compressed-data-cut", N_("The compressed data breaks off.")},
+    {"callgrind-line",
+     N_("The line is neither a cost, a name nor a header of Callgrind’s format.")},
     {"folded-line", N_("A line should be a stack, a space and a weight.")},
     {"gmon-record", N_("A record is cut, or the file belongs to another program.")},
     {"perf-header", N_("perf’s header is cut or impossible.")},

@@ -5,7 +5,9 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#include "events/simulated.h"
 #include "present/messages/titles.h"
+#include "present/sheets/miss-rates.h"
 #include "query/names.h"
 
 typedef enum {
@@ -16,6 +18,7 @@ typedef enum {
   FIELD_CALLS,
   FIELD_COLUMN_SELF,
   FIELD_COLUMN_TOTAL,
+  FIELD_MISS_RATE,
   FIELD_MODULE,
   FIELD_FUNCTION,
   FIELD_FILE,
@@ -27,6 +30,7 @@ typedef enum {
 typedef struct {
   OpfCosts *costs;
   GPtrArray *names; /* by row; NULL where the profile has them ready */
+  OpfMissRates *rates;
 } CostSource;
 
 static OpfSheetValue text(const char *value)
@@ -107,6 +111,8 @@ static OpfSheetValue get_cost(gconstpointer data, guint32 row, const OpfSheetCol
     return number_unless_zero(opf_cost_column_get(&costs->columns[column->argument], row).self);
   case FIELD_COLUMN_TOTAL:
     return number_unless_zero(opf_cost_column_get(&costs->columns[column->argument], row).total);
+  case FIELD_MISS_RATE:
+    return opf_miss_rates_get(source->rates, column->argument, row);
   default:
     return get_detail(costs, row, column->field);
   }
@@ -127,6 +133,7 @@ static void free_cost_source(gpointer data)
 
   opf_costs_free(source->costs);
   g_ptr_array_unref(source->names);
+  opf_miss_rates_free(source->rates);
   g_free(source);
 }
 
@@ -142,6 +149,38 @@ static void add_share(OpfSheet *sheet, const char *key, const char *title, Field
   opf_sheet_add_column(sheet, (OpfSheetColumn){key, title, OPF_SHEET_SHARE,
                                                title ? OPF_FOR_ALL : OPF_FOR_PROGRAMS, field,
                                                filter->unit, filter->cost.weight});
+}
+
+/* Adds a column if the costs have what it takes for a rate of this event. */
+static void add_miss_rate(OpfSheet *sheet, const char *name, gboolean shows_totals)
+{
+  const CostSource *source = sheet->source;
+  guint rate = opf_miss_rates_add(source->rates, name, shows_totals);
+
+  if (rate != OPF_NONE)
+    opf_sheet_add_column(sheet, (OpfSheetColumn){opf_simulated_event(name)->rate_key,
+                                                 _("Miss rate"), OPF_SHEET_FIGURE, OPF_FOR_ALL,
+                                                 FIELD_MISS_RATE, .argument = rate});
+}
+
+/* Beside one simulated event people see the main others, each with its rate and not its share. */
+static void add_simulated_columns(OpfSheet *sheet, const OpfCosts *costs, gboolean shows_totals)
+{
+  add_miss_rate(sheet, costs->filter->event, shows_totals);
+  for (guint32 i = 0; i < costs->n_columns; i++) {
+    const OpfCostColumn *side = &costs->columns[i];
+    const OpfSimulatedEvent *event = opf_simulated_event(side->name);
+    gboolean is_shown = event && !event->is_base;
+    for (int is_total = FALSE; is_total <= TRUE; is_total++) {
+      g_autofree char *key = g_strconcat(is_total ? "total: " : "self: ", side->name, NULL);
+      opf_sheet_add_column(
+          sheet, (OpfSheetColumn){
+                     key, is_shown ? _(event->heading) : side->name, OPF_SHEET_WEIGHT,
+                     OPF_FOR_CSV | (is_shown && is_total == !!shows_totals ? OPF_FOR_PEOPLE : 0),
+                     is_total ? FIELD_COLUMN_TOTAL : FIELD_COLUMN_SELF, "", side->weight, i});
+    }
+    add_miss_rate(sheet, side->name, shows_totals);
+  }
 }
 
 static void add_side_columns(OpfSheet *sheet, const OpfCosts *costs, gboolean shows_totals)
@@ -188,7 +227,8 @@ OpfSheet *opf_cost_sheet_new(OpfCosts *costs, gboolean shows_totals)
   OpfSheet *sheet = opf_sheet_new(&class, source, costs->n_rows);
   gboolean has_stacks = costs->key != OPF_BY_GROUP;
 
-  *source = (CostSource){costs, g_ptr_array_new_full(costs->n_rows, g_free)};
+  *source =
+      (CostSource){costs, g_ptr_array_new_full(costs->n_rows, g_free), opf_miss_rates_new(costs)};
   for (guint32 row = 0; row < costs->n_rows; row++) {
     gboolean is_ready = costs->key == OPF_BY_FUNCTION && costs->rows[row].id != OPF_NONE;
     g_ptr_array_add(source->names, is_ready ? NULL : opf_costs_name(costs, row));
@@ -202,7 +242,11 @@ OpfSheet *opf_cost_sheet_new(OpfCosts *costs, gboolean shows_totals)
   add(sheet, "samples", NULL, OPF_SHEET_INTEGER, FIELD_SAMPLES);
   if (costs->has_calls)
     add(sheet, "calls", _("Calls"), OPF_SHEET_INTEGER, FIELD_CALLS);
-  add_side_columns(sheet, costs, shows_totals);
+  if (costs->separation == OPF_SEPARATE_NONE &&
+      g_str_has_prefix(costs->filter->event, OPF_SIMULATED))
+    add_simulated_columns(sheet, costs, shows_totals);
+  else
+    add_side_columns(sheet, costs, shows_totals);
   add_detail_columns(sheet, costs);
   return sheet;
 }

@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
+#include "events/simulated.h"
 #include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
 #include "present/sheets/grid.h"
@@ -72,7 +73,9 @@ static char *elapsed(const Subject *subject)
 
 static char *elapsed_phrase(const Subject *subject)
 {
-  return time_text(_("%s elapsed"), subject->elapsed);
+  return time_text(opf_profile_is_simulated(subject->filter->profile) ? _("simulated in %s")
+                                                                      : _("%s elapsed"),
+                   subject->elapsed);
 }
 
 static char *paused(const Subject *subject)
@@ -125,6 +128,26 @@ static char *kernel(const Subject *subject)
   return g_strdup(subject->run.kernel);
 }
 
+static char *caches(const Subject *subject)
+{
+  return g_strdup(subject->run.simulated_caches);
+}
+
+/* Of the whole profile, so a filter hides it. */
+static char *miss_rate(const Subject *subject)
+{
+  const OpfFilter *filter = subject->filter;
+  double rate = opf_simulated_miss_rate(filter->profile, filter->event);
+
+  return rate >= 0 && opf_query_n_parts(filter->query) == 0 ? opf_format_share(rate, 1) : NULL;
+}
+
+static char *miss_rate_phrase(const Subject *subject)
+{
+  g_autofree char *rate = miss_rate(subject);
+  return rate ? g_strdup_printf(_("miss rate %s"), rate) : NULL;
+}
+
 static char *samples_phrase(const Subject *subject)
 {
   const OpfFilter *filter = subject->filter;
@@ -160,6 +183,8 @@ static const struct {
     {N_("Paused"), {paused, paused, paused_phrase}},
     {N_("Event"), {NULL, event}},
     {N_("Samples"), {NULL, samples, samples_phrase}},
+    {N_("Miss rate"), {NULL, miss_rate, miss_rate_phrase}},
+    {N_("Simulated caches"), {caches, caches}},
     {N_("Host"), {host, host}},
     {N_("Rank"), {rank}},
     {N_("Kernel"), {kernel, kernel}},

@@ -7,6 +7,7 @@ engine_sources += files(
   'fact-sheet.c',
   'grid.c',
   'mark-sheets.c',
+  'miss-rates.c',
   'module-sheet.c',
   'sheet.c',
   'tree-sheet.c',

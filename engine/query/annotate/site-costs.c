@@ -1,5 +1,6 @@
 #include "query/annotate/site-costs.h"
 
+#include "events/simulated.h"
 #include "model/own-code.h"
 #include "query/filter/rollup.h"
 
@@ -172,6 +173,19 @@ static void site_costs_free(gpointer data)
   g_free(costs);
 }
 
+/* Misses say little without the accesses or the branches that they are a share of. */
+static void put_base_first(const char **names, const char *event)
+{
+  const OpfSimulatedEvent *misses = opf_simulated_event(event);
+
+  for (guint i = 0; misses && misses->base && names[i]; i++) {
+    if (g_str_equal(names[i], misses->base)) {
+      memmove(names + 1, names, i * sizeof *names);
+      names[0] = misses->base;
+    }
+  }
+}
+
 GPtrArray *opf_site_costs_for_events(const OpfFilter *filter, guint max_events,
                                      GCancellable *cancellable, GError **error)
 {
@@ -180,6 +194,7 @@ GPtrArray *opf_site_costs_for_events(const OpfFilter *filter, guint max_events,
   g_autoptr(OpfQuery) query = opf_query_copy(filter->query);
 
   g_ptr_array_add(events, site_costs_new(filter));
+  put_base_first(names, filter->event);
   for (guint i = 0; names[i] && events->len < max_events; i++) {
     if (g_str_equal(names[i], filter->event) || g_str_equal(names[i], OPF_EVENT_WALL_CLOCK))
       continue;

@@ -6,8 +6,10 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "events/simulated.h"
 #include "query/compare/figures.h"
 #include "query/compare/significance.h"
+#include "query/compare/simulated.h"
 
 /* How often each test may find a change in a program that has none. Functions split that risk by
  * their shares of the cost, so it is the same however many there are. */
@@ -23,7 +25,9 @@
 
 OpfChangeTest opf_change_test_new(const OpfSides *sides)
 {
-  OpfChangeTest test = {.has_waits = sides->filters[OPF_AFTER]->has_waits};
+  OpfChangeTest test = {.has_waits = sides->filters[OPF_AFTER]->has_waits,
+                        .is_simulated =
+                            opf_profile_is_simulated(sides->filters[OPF_AFTER]->profile)};
 
   for (guint side = 0; side < OPF_N_SIDES; side++) {
     const OpfFilter *filter = sides->filters[side];
@@ -104,6 +108,8 @@ static double share_of_both(const OpfChangeTest *test, OpfChange change)
 /* `sums` has an item for each side, or is NULL. */
 static double chance_of_cost(const OpfChangeTest *test, OpfChange change, const OpfRunSums *sums)
 {
+  if (test->is_simulated)
+    return opf_simulated_costs_differ(change.before.weight, change.after.weight) ? 0 : 1;
   return opf_chance_of_difference(
       measure_cost(test, OPF_BEFORE, change.before.weight, sums ? &sums[OPF_BEFORE] : NULL),
       measure_cost(test, OPF_AFTER, change.after.weight, sums ? &sums[OPF_AFTER] : NULL));

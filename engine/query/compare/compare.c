@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "model/own-code.h"
 #include "query/compare/significance.h"
+#include "query/compare/simulated.h"
 
 /* A change explains another if it is no less than this part of it. */
 #define MOST 0.5
@@ -341,7 +342,8 @@ OpfComparison *opf_comparison_new(const OpfProfile *before, const OpfProfile *af
   sides->repeats[OPF_AFTER] = opf_repeats_new(after);
   comparison->unfairness =
       opf_find_unfairness(sides->repeats[OPF_BEFORE], sides->repeats[OPF_AFTER]);
-  if (!apply_query(comparison, before, after, query, cancellable, error))
+  if (!opf_check_both_simulated(before, after, error) ||
+      !apply_query(comparison, before, after, query, cancellable, error))
     return NULL;
   comparison->functions = opf_compare_function_costs(sides, &comparison->whole, cancellable, error);
   if (!comparison->functions)

@@ -4,7 +4,9 @@
 
 #include "base/units.h"
 #include "events/counters.h"
+#include "events/simulated.h"
 #include "query/compare/significance.h"
+#include "query/compare/simulated.h"
 
 /* The kernel splits CPU time into user and system time by ticks of this length, and hands out the
  * CPU in slices of about the same. Starting a process varies by as much. */
@@ -160,6 +162,9 @@ void opf_add_counter_figures(GArray *figures, const OpfProfile *const profiles[2
     OpfFigureChange figure = {OPF_FIGURE_COUNTER, later->name,
                               later->unit,        before.mean,
                               after.mean,         judge(repeats, before, after, OPF_FIGURE_RISK)};
+    if (figure.verdict == OPF_VERDICT_NOISE && g_str_has_prefix(later->name, OPF_SIMULATED) &&
+        opf_simulated_costs_differ(before.mean, after.mean))
+      figure.verdict = OPF_VERDICT_REAL;
     g_array_append_val(figures, figure);
   }
 }

@@ -11,6 +11,7 @@ engine_sources += files(
   'own-code.c',
   'repeats.c',
   'significance.c',
+  'simulated.c',
   'source-edits.c',
   'tree.c',
 )

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "events/counters.h"
+#include "events/simulated.h"
 
 gboolean opf_run_failed(const OpfRun *run)
 {
@@ -52,7 +53,9 @@ static void add_run(OpfRepeats *repeats, const OpfProfile *profile, OpfRunId id)
 {
   const OpfRun *run = &profile->runs[id];
   OpfRepeatTimes *times = &repeats->times[repeats->of_run[id]];
-  double length = run->end > run->start ? (double)(run->end - run->start) : 0;
+  /* A simulation takes the simulator's time, which says nothing about the program. */
+  double length =
+      run->end > run->start && !opf_run_is_simulated(run) ? (double)(run->end - run->start) : 0;
   double elapsed = length - (double)opf_profile_paused_time(profile, id);
 
   times->elapsed = MAX(times->elapsed, elapsed);

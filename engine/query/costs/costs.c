@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "events/simulated.h"
 #include "query/costs/tally.h"
 #include "query/names.h"
 
@@ -170,7 +171,8 @@ static gboolean add_columns(Maker *maker, OpfCostColumns wanted, GError **error)
   if ((wanted & OPF_COLUMNS_GROUPS) && filter->has_waits &&
       maker->costs->grouping != OPF_SEPARATE_STATE)
     return add_state_columns(maker, error);
-  return !(wanted & OPF_COLUMNS_EVENTS) ||
+  /* A miss rate takes a second event. */
+  return !((wanted & OPF_COLUMNS_EVENTS) || (wanted && opf_simulated_event(filter->event))) ||
          add_event_columns(maker, wanted & OPF_COLUMNS_OFF_CPU, error);
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "events/simulated.h"
 #include "query/work.h"
 
 /* Samples to add between two looks at the cancellable. */
@@ -90,7 +91,7 @@ OpfEventId opf_find_event(const OpfProfile *profile, const char *name)
       best_score = score;
     }
   }
-  return best;
+  return best != OPF_NONE ? best : opf_find_valgrind_event(profile, name);
 }
 
 static gsize first_sample_from(const OpfSamples *samples, guint64 time)

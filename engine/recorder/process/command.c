@@ -303,6 +303,29 @@ gboolean opf_command_poll(OpfCommand *command)
   return command->pid == 0;
 }
 
+gboolean opf_command_was_interrupted(const OpfCommand *command, gboolean is_repeated)
+{
+  int status = command->wait_status, number = command->interruption;
+
+  return number != 0 && (is_repeated || (WIFSIGNALED(status) ? WTERMSIG(status) == number
+                                                             : WEXITSTATUS(status) ==
+                                                                   OPF_SHELL_SIGNAL_BASE + number));
+}
+
+void opf_command_set_outcome(const OpfCommand *command, gboolean was_stopped, OpfRun *row)
+{
+  row->outcome = was_stopped ? OPF_OUTCOME_STOPPED : OPF_OUTCOME_UNKNOWN;
+  if (!command || command->pid != 0)
+    return;
+  gboolean killed = WIFSIGNALED(command->wait_status);
+  row->status =
+      (guint32)(killed ? WTERMSIG(command->wait_status) : WEXITSTATUS(command->wait_status));
+  if (!was_stopped)
+    row->outcome = killed ? OPF_OUTCOME_KILLED : OPF_OUTCOME_EXITED;
+  else if (killed)
+    row->status += OPF_SHELL_SIGNAL_BASE;
+}
+
 static guint64 nanoseconds_of(const struct timeval *time)
 {
   return (guint64)time->tv_sec * OPF_NS_PER_SECOND + (guint64)time->tv_usec * OPF_NS_PER_US;

@@ -46,5 +46,12 @@ gboolean opf_command_release(OpfCommand *command, GError **error);
 /* Returns whether it has ended. */
 gboolean opf_command_poll(OpfCommand *command);
 
+/* Whether its end was the doing of a signal to its job, such as Ctrl+C. A command that catches the
+ * signal ends in its own way, but if it `is_repeated` that run is still not like the others. */
+gboolean opf_command_was_interrupted(const OpfCommand *command, gboolean is_repeated);
+
+/* Sets the outcome and the status of a run that `was_stopped`, or not. `command` may be NULL. */
+void opf_command_set_outcome(const OpfCommand *command, gboolean was_stopped, OpfRun *row);
+
 /* The CPU time so far of the command and all that it started, in nanoseconds. */
 void opf_command_read_times(const OpfCommand *command, guint64 *user, guint64 *system);

@@ -2,7 +2,6 @@
 
 #include <signal.h>
 #include <sys/eventfd.h>
-#include <sys/wait.h>
 
 #include "base/fd.h"
 #include "base/units.h"
@@ -222,18 +221,6 @@ static int time_to_wait(const OpfLoop *loop)
   return until > now ? (int)((until - now + OPF_NS_PER_MS - 1) / OPF_NS_PER_MS) : 0;
 }
 
-/* Whether the command's end was the doing of a signal to its job, such as Ctrl+C. A command that
- * catches the signal ends in its own way, but in a series that run is still not like the others. */
-static gboolean was_interrupted(const OpfRunState *run)
-{
-  int status = run->command->wait_status, number = run->command->interruption;
-
-  return number != 0 &&
-         (run->options->is_repeated ||
-          (WIFSIGNALED(status) ? WTERMSIG(status) == number
-                               : WEXITSTATUS(status) == OPF_SHELL_SIGNAL_BASE + number));
-}
-
 /* A window that goes hangs up its terminal, which may end the command before the socket tells. */
 static void await_hang_up(OpfLoop *loop)
 {
@@ -252,7 +239,7 @@ void opf_loop_record(OpfLoop *loop)
   while (!loop->stopped) {
     wait_and_drain(loop, time_to_wait(loop));
     if (run->command && opf_command_poll(run->command)) {
-      loop->stopped = was_interrupted(run);
+      loop->stopped = opf_command_was_interrupted(run->command, run->options->is_repeated);
       await_hang_up(loop);
       break;
     }

@@ -8,6 +8,7 @@
 
 #include "base/install.h"
 #include "recorder/process/run.h"
+#include "recorder/process/simulation/simulation.h"
 
 static gboolean find_socket(int argc, char **argv, int *socket)
 {
@@ -34,7 +35,11 @@ int main(int argc, char **argv)
 
   g_autoptr(OpfControl) control = opf_control_new(socket);
   g_autoptr(OpfAccess) access = opf_access_new();
-  for (OpfRequest *request; (request = opf_control_next_request(control));)
-    opf_run(control, access, request);
+  for (OpfRequest *request; (request = opf_control_next_request(control));) {
+    if (request->options->simulate)
+      opf_simulate(control, request);
+    else
+      opf_run(control, access, request);
+  }
   return 0;
 }

@@ -1,7 +1,6 @@
 #include "recorder/process/run.h"
 
-#include <sys/wait.h>
-
+#include "recorder/process/answer.h"
 #include "recorder/process/instruments/instruments.h"
 #include "recorder/process/loop.h"
 #include "recorder/process/run-setup.h"
@@ -10,18 +9,9 @@ static void set_outcome(const OpfLoop *loop, OpfRun *row)
 {
   const OpfCommand *command = loop->run->command;
 
-  row->outcome = loop->stopped ? OPF_OUTCOME_STOPPED : OPF_OUTCOME_UNKNOWN;
+  opf_command_set_outcome(command, loop->stopped, row);
   if (command && loop->run->plan->target == OPF_TARGET_COMMAND)
     opf_command_read_times(command, &row->user_time, &row->system_time);
-  if (!command || command->pid != 0)
-    return;
-  gboolean killed = WIFSIGNALED(command->wait_status);
-  row->status =
-      (guint32)(killed ? WTERMSIG(command->wait_status) : WEXITSTATUS(command->wait_status));
-  if (!loop->stopped)
-    row->outcome = killed ? OPF_OUTCOME_KILLED : OPF_OUTCOME_EXITED;
-  else if (killed)
-    row->status += OPF_SHELL_SIGNAL_BASE;
 }
 
 static void add_closing_notices(const OpfLoop *loop)
@@ -39,6 +29,7 @@ static void add_closing_notices(const OpfLoop *loop)
     opf_control_notice(run->control, run->builder, NULL, "ended-early/keeper");
   if (loop->end < loop->begin)
     opf_control_notice(run->control, run->builder, NULL, "ended-in-delay");
+  opf_note_wrong_answer(run->control, run->builder, run->options, run->row);
 }
 
 static OpfRun conclude(OpfLoop *loop)

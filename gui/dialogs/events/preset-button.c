@@ -86,6 +86,24 @@ static GtkWidget *make_row(OpfPresetButton *self, const OpfPreset *preset, gbool
   return row;
 }
 
+static gboolean simulates(const OpfPreset *preset)
+{
+  return !preset->is_saved && preset->options->simulate;
+}
+
+/* A preset that simulates takes the place of the one before it, if the machine cannot record that.
+ * Without Valgrind both show, each with its obstacle. */
+static gboolean is_offered(OpfPresetButton *self, guint index)
+{
+  OpfPreset *const *presets = (OpfPreset *const *)self->presets->pdata;
+
+  if (simulates(presets[index]))
+    return g_hash_table_contains(self->obstacles, presets[index - 1]->name);
+  return index + 1 == self->presets->len || !simulates(presets[index + 1]) ||
+         !g_hash_table_contains(self->obstacles, presets[index]->name) ||
+         g_hash_table_contains(self->obstacles, presets[index + 1]->name);
+}
+
 static void refresh(OpfPresetButton *self)
 {
   gtk_container_foreach(GTK_CONTAINER(self->list), (GtkCallback)(GCallback)gtk_widget_destroy,
@@ -94,9 +112,12 @@ static void refresh(OpfPresetButton *self)
   self->presets = opf_presets_list(self->state);
 
   const OpfPreset *current = opf_presets_find_current(self->presets, self->state);
-  for (guint i = 0; i < self->presets->len; i++)
-    gtk_container_add(GTK_CONTAINER(self->list),
-                      make_row(self, self->presets->pdata[i], self->presets->pdata[i] == current));
+  for (guint i = 0; i < self->presets->len; i++) {
+    gboolean is_current = self->presets->pdata[i] == current;
+    GtkWidget *row = make_row(self, self->presets->pdata[i], is_current);
+    gtk_container_add(GTK_CONTAINER(self->list), row);
+    gtk_widget_set_visible(row, is_current || is_offered(self, i));
+  }
 
   const char *name = current ? current->name : C_("events", "Custom");
   g_autofree char *tooltip = g_strdup_printf(_("What to measure: %s"), name);
@@ -120,7 +141,10 @@ static gpointer find_obstacles(gpointer input, const OpfProgress *progress, GErr
   GHashTable *obstacles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
   for (guint i = 0; i < presets->len; i++) {
     const OpfPreset *preset = presets->pdata[i];
-    if (preset->is_saved || !preset->options->events)
+    g_autoptr(GError) absence = NULL;
+    if (simulates(preset) && !opf_simulator_check(&absence))
+      g_hash_table_insert(obstacles, g_strdup(preset->name), g_strdup(absence->message));
+    if (preset->is_saved || !preset->options->events || simulates(preset))
       continue;
     g_autoptr(OpfEventReview) review = opf_events_review(
         (const char *const *)preset->options->events, OPF_EVENTS_SAMPLED, access, NULL);

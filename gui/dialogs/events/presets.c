@@ -9,14 +9,24 @@
 static const struct {
   const char *name, *question;
   const char *events[3];
-  gboolean off_cpu, count_only;
+  gboolean simulate, off_cpu, count_only;
 } built_in[] = {
     {N_("Time"), N_("Where does the program spend its time?")},
     {N_("Waiting"), N_("Where does it wait? With the kernel, even the shortest waits are exact."),
      .off_cpu = TRUE},
     {N_("Cycles"), N_("Where does the processor work, whatever its clock speed?"), {"cycles"}},
     {N_("Cache misses"), N_("Which code waits for memory?"), {"cache-misses", "cycles"}},
+    {N_("Simulated cache misses"),
+     N_("Which code misses the cache? There are no counters here, so Valgrind simulates them, 20 "
+        "to 100 times slower."),
+     {"cache-misses"},
+     .simulate = TRUE},
     {N_("Branch misses"), N_("Which conditions are hard to guess?"), {"branch-misses", "cycles"}},
+    {N_("Simulated branch misses"),
+     N_("Which conditions are hard to guess? There are no counters here, so Valgrind simulates "
+        "them, 20 to 100 times slower."),
+     {"branch-misses"},
+     .simulate = TRUE},
     {N_("Page faults"), N_("Where is memory first touched?"), {"page-faults"}},
     {N_("Count only"), N_("How much of everything, in all?"), .count_only = TRUE},
 };
@@ -70,6 +80,7 @@ GPtrArray *opf_presets_list(OpfState *state)
     OpfPreset preset = {g_strdup(_(built_in[i].name)), g_strdup(_(built_in[i].question)),
                         opf_record_options_new()};
     opf_options_set_events(preset.options, built_in[i].events);
+    preset.options->simulate = built_in[i].simulate;
     preset.options->off_cpu = built_in[i].off_cpu;
     preset.options->count_only = built_in[i].count_only;
     g_ptr_array_add(presets, g_memdup2(&preset, sizeof preset));

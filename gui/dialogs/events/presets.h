@@ -13,7 +13,8 @@ typedef struct {
   gboolean is_saved; /* then it holds the settings too, and not only what to measure */
 } OpfPreset;
 
-/* An array that owns its OpfPreset pointers, with the saved ones last. */
+/* An array that owns its OpfPreset pointers, with the saved ones last. One that simulates
+ * follows the one that it stands in for. */
 GPtrArray *opf_presets_list(OpfState *state);
 
 /* The one of `presets` that the state's options amount to, or NULL. */

@@ -20,12 +20,25 @@ struct _OpfSettingsPage {
 
   GtkSpinButton *rate, *stack_bytes, *depth, *ring, *wakeup;
   GtkComboBox *call_graph, *kernel, *separation;
-  GtkToggleButton *jit, *with_arguments;
+  GtkToggleButton *simulate, *jit, *with_arguments;
   GtkLabel *image_name;
+  GtkEntry *caches;
   GtkWidget *forget_image;
 };
 
 G_DEFINE_FINAL_TYPE(OpfSettingsPage, opf_settings_page, GTK_TYPE_SCROLLED_WINDOW)
+
+static void show_caches(OpfSettingsPage *self, const char *typed)
+{
+  g_autoptr(GError) error = NULL;
+  g_autofree char *whole = opf_simulated_caches_parse(typed, &error);
+  g_autofree char *valid = g_utf8_make_valid(typed, -1);
+
+  if (!g_str_equal(gtk_entry_get_text(self->caches), valid))
+    gtk_entry_set_text(self->caches, valid);
+  opf_widget_set_class(self->caches, GTK_STYLE_CLASS_ERROR, !whole);
+  gtk_widget_set_tooltip_text(GTK_WIDGET(self->caches), whole ? whole : error->message);
+}
 
 static void update(gpointer view, OpfChanges changes)
 {
@@ -43,6 +56,8 @@ static void update(gpointer view, OpfChanges changes)
   gtk_combo_box_set_active(self->kernel, (int)MIN(options->kernel, OPF_KERNEL_NEVER));
   gtk_toggle_button_set_active(self->jit, options->jit_options);
   gtk_toggle_button_set_active(self->with_arguments, options->with_arguments);
+  gtk_toggle_button_set_active(self->simulate, options->simulate);
+  show_caches(self, options->caches ?: "");
   self->loading = FALSE;
 
   gtk_widget_set_sensitive(GTK_WIDGET(self->stack_bytes),
@@ -67,6 +82,10 @@ static void on_changed(OpfSettingsPage *self)
   options->kernel = gtk_combo_box_get_active(self->kernel);
   options->jit_options = gtk_toggle_button_get_active(self->jit);
   options->with_arguments = gtk_toggle_button_get_active(self->with_arguments);
+  options->simulate = gtk_toggle_button_get_active(self->simulate);
+  g_free(options->caches);
+  options->caches =
+      *gtk_entry_get_text(self->caches) ? g_strdup(gtk_entry_get_text(self->caches)) : NULL;
   opf_state_set_options(self->state, options);
 }
 
@@ -128,6 +147,8 @@ static void opf_settings_page_class_init(OpfSettingsPageClass *class)
   gtk_widget_class_bind_template_child(widget, OpfSettingsPage, separation);
   gtk_widget_class_bind_template_child(widget, OpfSettingsPage, jit);
   gtk_widget_class_bind_template_child(widget, OpfSettingsPage, with_arguments);
+  gtk_widget_class_bind_template_child(widget, OpfSettingsPage, simulate);
+  gtk_widget_class_bind_template_child(widget, OpfSettingsPage, caches);
   gtk_widget_class_bind_template_child(widget, OpfSettingsPage, image_name);
   gtk_widget_class_bind_template_child(widget, OpfSettingsPage, forget_image);
   gtk_widget_class_bind_template_callback(widget, on_changed);

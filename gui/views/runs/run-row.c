@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "base/brief.h"
+#include "events/simulated.h"
 #include "present/messages/amounts.h"
 #include "query/compare/figures.h"
 #include "state/command-line.h"
@@ -45,8 +46,11 @@ static char *new_tooltip(const OpfListedRun *run)
 
 static char *describe(const OpfListedRun *run, const OpfRepeats *repeats)
 {
+  const OpfRun *launch = opf_document_launch(&run->document);
+  gboolean is_simulated = launch && opf_run_is_simulated(launch);
   double duration = opf_repeats_mean(repeats).elapsed;
-  g_autofree char *time = opf_format_duration(duration);
+  g_autofree char *time =
+      is_simulated ? g_strdup(C_("run", "Simulated")) : opf_format_duration(duration);
 
   if (run->growing)
     return g_strdup(_("Recording…"));
@@ -57,7 +61,7 @@ static char *describe(const OpfListedRun *run, const OpfRepeats *repeats)
   if (duration > 0 && repeats->length > 1)
     /* Translators: the number of runs, and their mean time. */
     return g_strdup_printf(_("%u × %s"), repeats->length, time);
-  return duration > 0 ? g_steal_pointer(&time) : g_strdup(_("Opened file"));
+  return duration > 0 || is_simulated ? g_steal_pointer(&time) : g_strdup(_("Opened file"));
 }
 
 /* The change in elapsed time, with a colour only where the Compare page would call it one. */

@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/text.h"
+#include "events/simulated.h"
 #include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
 #include "widgets/drawing.h"
@@ -98,7 +99,9 @@ void opf_heat_paint_titles(GtkWidget *view, GtkWidget *titles, cairo_t *cr,
     show_at_right(cr, layout, _("Self"), x + width, y, width);
     if (n_events > 1) {
       const OpfSiteCosts *sites = costs->events->pdata[event];
-      g_autofree char *name = opf_text_plain(opf_event_title(sites->filter->event));
+      const OpfSimulatedEvent *simulated = opf_simulated_event(sites->filter->event);
+      g_autofree char *name =
+          opf_text_plain(simulated ? _(simulated->heading) : opf_event_title(sites->filter->event));
       show_at_right(cr, layout, name, x, y - height, 2 * width);
     }
   }

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "events/simulated.h"
 #include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
 
@@ -115,10 +116,25 @@ double opf_row_costs_whole(const OpfRowCosts *costs, guint event)
   return ((const OpfSiteCosts *)costs->events->pdata[event])->filter->cost.weight;
 }
 
+/* The events start with the misses and their base, if those are what is shown. */
+static void append_miss_rate(GString *text, const OpfRowCosts *costs, const OpfRowCost *row)
+{
+  const OpfSiteCosts *const *events = (const OpfSiteCosts *const *)costs->events->pdata;
+  const OpfSimulatedEvent *misses = opf_simulated_event(events[0]->filter->event);
+
+  if (!misses || costs->events->len < 2 || g_strcmp0(misses->base, events[1]->filter->event) != 0 ||
+      row->costs[1].total <= 0)
+    return;
+  g_autofree char *rate = opf_format_share(row->costs[0].total, row->costs[1].total);
+  /* Translators: it starts the costs of a line. %s is a percentage. */
+  g_string_append_printf(text, _("Miss rate %s. "), rate);
+}
+
 char *opf_row_costs_describe(const OpfRowCosts *costs, const OpfRowCost *row, guint n_events)
 {
   GString *text = g_string_new(NULL);
 
+  append_miss_rate(text, costs, row);
   for (guint event = 0; event < MIN(n_events, costs->events->len); event++) {
     const OpfFilter *filter = ((const OpfSiteCosts *)costs->events->pdata[event])->filter;
     OpfSiteCost cost = row->costs[event];

@@ -25,7 +25,20 @@ static void show_phase(OpfStatusBar *self, const char *phase, gboolean is_sampli
   opf_widget_set_class(self, "sampling", is_sampling);
 }
 
-static void on_status(OpfStatusBar *self, const OpfRecordStatus *status)
+static void show_simulation(OpfStatusBar *self, const OpfRecordStatus *status)
+{
+  guint seconds = (guint)(status->elapsed / OPF_NS_PER_SECOND);
+  g_autofree char *count = opf_format_count((double)status->samples);
+  g_autofree char *figures =
+      /* Translators: minutes and seconds, and a count such as "812 M". */
+      g_strdup_printf(_("%1$u:%2$02u  ·  %3$s instructions"), seconds / 60, seconds % 60, count);
+
+  gtk_label_set_text(self->figures, figures);
+  show_phase(self, status->finishing ? _("Naming functions…") : _("Simulating"),
+             !status->finishing);
+}
+
+static void show_sampling(OpfStatusBar *self, const OpfRecordStatus *status)
 {
   guint seconds = (guint)(status->elapsed / OPF_NS_PER_SECOND);
   g_autofree char *rate = opf_format_count((double)(guint64)(status->samples_per_second + 0.5));
@@ -42,6 +55,14 @@ static void on_status(OpfStatusBar *self, const OpfRecordStatus *status)
              : status->paused  ? _("Paused")
                                : C_("what is going on", "Recording"),
              !status->finishing && !status->paused);
+}
+
+static void on_status(OpfStatusBar *self, const OpfRecordStatus *status)
+{
+  if (status->simulating)
+    show_simulation(self, status);
+  else
+    show_sampling(self, status);
 }
 
 static void on_authorizing(OpfStatusBar *self)
