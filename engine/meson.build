@@ -10,6 +10,7 @@ engine_sources = []
 
 # Includes point one way: a folder uses only those above it.
 subdir('broker')
+subdir('preload')
 subdir('base')
 subdir('access')
 subdir('model')
@@ -18,6 +19,7 @@ subdir('symbols')
 subdir('unwind')
 subdir('perf')
 subdir('account')
+subdir('heap')
 subdir('events')
 subdir('query')
 subdir('present')

@@ -44,7 +44,9 @@ static void put_option(const OpfOptionWords *words)
     printf("\\fB\\-%c\\fR, ", words->letter);
   fputs("\\fB\\-\\-", stdout);
   put_text(words->name);
-  if (words->value)
+  if (words->value && *words->value == '[')
+    printf("\\fR[=\\fI%.*s\\fR]", (int)strlen(words->value) - 2, words->value + 1);
+  else if (words->value)
     printf("\\fR \\fI%s", words->value);
   puts("\\fR");
   put_text(words->help);

@@ -40,6 +40,9 @@ static GStrv split_attached_values(int n_words, char **argv)
   for (int i = 0; i < n_words; i++) {
     if (has_attached_value(argv[i]))
       g_strv_builder_add_many(words, (char[]){'-', argv[i][1], 0}, argv[i] + 2, NULL);
+    /* GOption would take the command for an optional value. */
+    else if (g_str_equal(argv[i], "--allocations"))
+      g_strv_builder_add(words, "--allocations=");
     else
       g_strv_builder_add(words, argv[i]);
   }

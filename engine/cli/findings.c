@@ -28,9 +28,10 @@ static void write_account(const OpfRunAccount *account, FILE *stream)
 
 void opf_cli_write_findings(const OpfFindings *findings, FILE *stream)
 {
-  g_autofree char *event = opf_text_plain(findings->is_whole_run ? "" : findings->filter->event);
+  gboolean says_all = findings->is_whole_run || findings->list[0].kind == OPF_FINDING_HEAP;
+  g_autofree char *event = opf_text_plain(says_all ? "" : findings->filter->event);
   /* Further findings about the same event would only repeat the table's first rows. */
-  guint length = findings->is_whole_run ? MAX(findings->length, 1) : 1;
+  guint length = says_all ? MAX(findings->length, 1) : 1;
 
   for (guint i = 0; i < length; i++) {
     g_autofree char *text = opf_finding_text(findings, i);
@@ -83,7 +84,12 @@ static void write_finding_json(const OpfFindings *findings, guint index, const c
   if (finding->kind != OPF_FINDING_NONE) {
     opf_json_string(json, "kind", opf_finding_kind_name(finding->kind));
     opf_json_number(json, "weight", finding->weight);
-    opf_json_number(json, "whole", findings->whole);
+    opf_json_number(json, "whole",
+                    finding->kind == OPF_FINDING_HEAP ? finding->heap.whole : findings->whole);
+  }
+  if (finding->kind == OPF_FINDING_HEAP) {
+    opf_json_string(json, "event", finding->heap.event);
+    opf_json_boolean(json, "leak", finding->heap.is_leak);
   }
   if (finding->function != OPF_NONE)
     opf_json_string(json, "function", profile->functions[finding->function].name);

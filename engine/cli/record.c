@@ -15,6 +15,7 @@
 #include "formats/formats.h"
 #include "present/messages/amounts.h"
 #include "present/messages/finding-text.h"
+#include "present/messages/heap-text.h"
 #include "query/start-up.h"
 
 typedef struct {
@@ -127,7 +128,17 @@ static void print_finding(const OpfProfile *profile)
 {
   g_autoptr(OpfFilter) filter = opf_filter_new(profile, NULL, NULL, NULL);
   g_autoptr(OpfFindings) findings = filter ? opf_findings_new(filter, NULL, NULL) : NULL;
-  g_autofree char *text = findings && findings->length > 0 ? opf_finding_text(findings, 0) : NULL;
+
+  for (guint i = 0; findings && i < findings->length && (i == 0 || findings->list[i].heap.is_leak);
+       i++) {
+    g_autofree char *text = opf_finding_text(findings, i);
+    opf_cli_say("%s", text);
+  }
+}
+
+static void print_allocations(const OpfProfile *profile)
+{
+  g_autofree char *text = opf_heap_summary_text(profile);
 
   if (text)
     opf_cli_say("%s", text);
@@ -146,7 +157,8 @@ static void print_summary(const OpfCliRecording *recording, const Series *series
     opf_cli_print_warnings(profile, NULL, recording->notices);
   for (OpfEventId id = 0; profile && id < profile->n_events; id++) {
     gulong count = (gulong)profile->samples[id].total_count;
-    if (g_str_equal(profile->events[id].name, OPF_EVENT_OFF_CPU))
+    if (g_str_equal(profile->events[id].name, OPF_EVENT_OFF_CPU) ||
+        (profile->events[id].flags & OPF_EVENT_OF_HEAP))
       continue;
     if (profile->events[id].flags & OPF_EVENT_SIMULATED) {
       opf_cli_say_simulated_total(profile, id);
@@ -159,6 +171,7 @@ static void print_summary(const OpfCliRecording *recording, const Series *series
                 count, profile->events[id].name);
   }
   if (profile) {
+    print_allocations(profile);
     g_autoptr(OpfProfile) named = opf_profile_with_entry_names(profile);
     print_finding(named);
   }

@@ -70,6 +70,19 @@ static gboolean read_call_graph(const char *option, const char *text, OpfRecordO
   return choice >= 0;
 }
 
+static gboolean read_allocations(const char *option, const char *text, guint64 *mean,
+                                 GError **error)
+{
+  if (!*text || g_str_equal(text, "all")) {
+    *mean = *text ? OPF_ALLOCATIONS_ALL : OPF_ALLOCATIONS_AUTOMATIC;
+    return TRUE;
+  }
+  return g_ascii_string_to_unsigned(text, 10, 1, G_MAXUINT32, mean, NULL) ||
+         opf_fail(error, OPF_ERROR_USAGE,
+                  _("%s takes “all” or a number of bytes from 1 to %u, not “%s”"), option,
+                  G_MAXUINT32, text);
+}
+
 /* `typed` is "-F" or "--freq", and GOption has matched it already. */
 static const OpfOption *find_option(const char *typed)
 {
@@ -96,6 +109,8 @@ static gboolean on_option(const char *typed, const char *text, gpointer options,
     return read_seconds(typed, text, option->kind == OPF_OPTION_SECONDS, member, error);
   case OPF_OPTION_PIDS:
     return read_pids(typed, text, member, error);
+  case OPF_OPTION_ALLOCATIONS:
+    return read_allocations(typed, text, member, error);
   case OPF_OPTION_CALL_GRAPH:
     return read_call_graph(typed, text, options, error);
   default:

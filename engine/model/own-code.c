@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "preload/protocol.h"
+
 static const char *const system_prefixes[] = {
     "/usr/",    "/lib/",       "/lib32/",     "/lib64/",           "/bin/",    "/sbin/",
     "/snap/",   "/nix/store/", "/gnu/store/", "/var/lib/flatpak/", "/opt/rh/", "/opt/conda/",
@@ -35,6 +37,9 @@ static gboolean belongs_to_a_package(const char *path)
   if (g_str_equal(path, OPF_HELPER_DIR "/opflame-demo") ||
       g_str_has_prefix(path, OPF_DATA_DIR "/demo/"))
     return FALSE;
+  /* Opflame loads this into the program, also from its own build folder. */
+  if (g_str_has_suffix(path, "/" OPF_HEAP_LIBRARY))
+    return TRUE;
   /* People do build their own programs here. */
   if (g_str_has_prefix(path, "/usr/src/") && !g_str_has_prefix(path, "/usr/src/debug/") &&
       !g_str_has_prefix(path, "/usr/src/rustc-"))

@@ -3,6 +3,7 @@ engine_sources += files('names.c', 'plain-name.c', 'preorder.c', 'start-up.c', '
 subdir('filter')
 subdir('costs')
 subdir('account')
+subdir('memory')
 subdir('tree')
 subdir('compare')
 subdir('annotate')

@@ -36,6 +36,14 @@ OPTION(gboolean, off_cpu, FLAG, SAMPLING | ECHOED | OF_PRESET, .name = "off-cpu"
        .help = N_("Measure where threads wait, too"),
        .manual = "That is the default, unless you choose events, CPUs or the whole system. Where "
                  "the kernel is included, this option also takes the stack of every single wait.")
+OPTION(
+    guint64, allocations, ALLOCATIONS, SAMPLING | ECHOED | OF_PRESET, .name = "allocations",
+    .value = "[MEAN_BYTES|all]", .help = N_("Measure a command’s heap, too"),
+    .manual =
+        "This adds the events allocated, allocations, peak, leaked and temporary, and takes no "
+        "privilege. A "
+        "small run is counted exactly, and a larger one is sampled. MEAN_BYTES fixes the distance "
+        "between samples, and all counts every allocation.")
 OPTION(OpfCallGraph, call_graph, CALL_GRAPH, SAMPLING | ECHOED | SETTING, .name = "call-graph",
        .value = "dwarf[,BYTES]|fp|none", .help = N_("How to follow stacks (default dwarf,32768)"),
        .manual = "dwarf unwinds a copy of so many bytes of the stack, fp follows frame pointers, "

@@ -12,7 +12,8 @@ typedef enum {
   OPF_OPTION_TEXT,
   OPF_OPTION_WORDS, /* one more each time that it is given */
   OPF_OPTION_PIDS,
-  OPF_OPTION_CALL_GRAPH, /* sets `stack_bytes` too */
+  OPF_OPTION_CALL_GRAPH,  /* sets `stack_bytes` too */
+  OPF_OPTION_ALLOCATIONS, /* has its value after an equals sign, or none */
 } OpfOptionKind;
 
 typedef enum {

@@ -33,6 +33,16 @@ static char *format_call_graph(const OpfRecordOptions *options)
   return options->stack_bytes ? g_strdup_printf("dwarf,%u", options->stack_bytes) : NULL;
 }
 
+static void add_allocations(GStrvBuilder *words, const char *name, guint64 mean)
+{
+  g_autofree char *word = mean == OPF_ALLOCATIONS_AUTOMATIC ? g_strdup(name)
+                          : mean == OPF_ALLOCATIONS_ALL
+                              ? g_strconcat(name, "=all", NULL)
+                              : g_strdup_printf("%s=%" G_GUINT64_FORMAT, name, mean);
+  if (mean)
+    g_strv_builder_add(words, word);
+}
+
 static void add_option(GStrvBuilder *words, const OpfRecordOptions *options,
                        const OpfOption *option)
 {
@@ -68,6 +78,9 @@ static void add_option(GStrvBuilder *words, const OpfRecordOptions *options,
     break;
   case OPF_OPTION_PIDS:
     value = format_pids(options);
+    break;
+  case OPF_OPTION_ALLOCATIONS:
+    add_allocations(words, name, options->allocations);
     break;
   case OPF_OPTION_CALL_GRAPH:
     value = format_call_graph(options);

@@ -14,7 +14,7 @@ static const char *const variant_types[] = {
     [OPF_OPTION_FLAG] = "b",   [OPF_OPTION_CHOICE] = "u",       [OPF_OPTION_CALL_GRAPH] = "u",
     [OPF_OPTION_NUMBER] = "u", [OPF_OPTION_LARGE_NUMBER] = "t", [OPF_OPTION_SECONDS] = "d",
     [OPF_OPTION_TEXT] = "ay",  [OPF_OPTION_LONG_SECONDS] = "d", [OPF_OPTION_WORDS] = "aay",
-    [OPF_OPTION_PIDS] = "au",
+    [OPF_OPTION_PIDS] = "au",  [OPF_OPTION_ALLOCATIONS] = "t",
 };
 
 OpfRecordOptions *opf_record_options_new(void)
@@ -216,6 +216,10 @@ gboolean opf_record_options_check(const OpfRecordOptions *options, GError **erro
   if (options->ring_kib > OPF_MAX_RING_BYTES / OPF_KIB)
     return opf_fail(error, OPF_ERROR_USAGE, _("A ring can hold %zu KiB at most"),
                     OPF_MAX_RING_BYTES / OPF_KIB);
+  if (options->allocations &&
+      (options->count_only || opf_record_options_target(options) != OPF_TARGET_COMMAND))
+    return opf_fail(error, OPF_ERROR_USAGE,
+                    _("Allocations can only be recorded in a command that Opflame launches"));
   if (options->count_only && options->off_cpu)
     return opf_fail(error, OPF_ERROR_USAGE, _("Waiting time is sampled, so it cannot be counted"));
   return TRUE;

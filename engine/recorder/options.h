@@ -9,6 +9,10 @@
 #define OPF_DEFAULT_FREQUENCY 999
 #define OPF_DEFAULT_STACK_BYTES 32768
 
+/* Besides these, `allocations` may be 0 for none, or the mean bytes between two samples. */
+#define OPF_ALLOCATIONS_ALL 1
+#define OPF_ALLOCATIONS_AUTOMATIC G_MAXUINT64
+
 typedef enum {
   OPF_CALL_GRAPH_DWARF,
   OPF_CALL_GRAPH_FRAME_POINTERS,

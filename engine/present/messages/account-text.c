@@ -46,6 +46,16 @@ const char *opf_event_title(const char *event)
     return _("CPU time");
   if (g_str_equal(event, OPF_EVENT_OFF_CPU))
     return _("Waiting");
+  if (g_str_equal(event, OPF_EVENT_ALLOCATED))
+    return _("Bytes allocated");
+  if (g_str_equal(event, OPF_EVENT_ALLOCATIONS))
+    return _("Allocations");
+  if (g_str_equal(event, OPF_EVENT_PEAK))
+    return _("Peak memory");
+  if (g_str_equal(event, OPF_EVENT_LEAKED))
+    return _("Never freed");
+  if (g_str_equal(event, OPF_EVENT_TEMPORARY))
+    return _("Temporary allocations");
   return g_str_equal(event, OPF_EVENT_WALL_CLOCK) ? _("All time") : event;
 }
 

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
+#include "present/messages/heap-text.h"
 #include "present/messages/phase-text.h"
 #include "present/messages/titles.h"
 #include "query/names.h"
@@ -173,6 +174,8 @@ static char *say(const OpfFindings *findings, const OpfFinding *finding)
     return say_share(findings, finding, _("%s of %s is in %s itself"), place);
   case OPF_FINDING_THREAD:
     return say_share(findings, finding, _("%s of %s is in the thread %s"), place);
+  case OPF_FINDING_HEAP:
+    return opf_heap_finding_text(profile, &finding->heap);
   case OPF_FINDING_KERNEL:
     return say_share(findings, finding,
                      !place               ? _("%s of %s is in the kernel")
@@ -212,6 +215,8 @@ static char *describe_holder(const OpfProfile *profile, const OpfWait *wait)
 
 static char *say_more(const OpfProfile *profile, const OpfFinding *finding)
 {
+  if (finding->kind == OPF_FINDING_HEAP)
+    return opf_heap_finding_detail(&finding->heap);
   if (finding->kind == OPF_FINDING_WAITING && finding->wait.holder != OPF_NONE)
     return describe_holder(profile, &finding->wait);
   if (finding->kind != OPF_FINDING_PROCESSES || finding->program.n_processes < 2)

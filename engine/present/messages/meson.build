@@ -5,6 +5,7 @@ engine_sources += files(
   'counter-text.c',
   'cuts.c',
   'finding-text.c',
+  'heap-text.c',
   'phase-text.c',
   'instants.c',
   'query-text.c',

@@ -11,6 +11,7 @@
 #include "present/messages/wordings.h"
 #include "query/account/unsampled.h"
 #include "query/compare/noise.h"
+#include "query/memory/heap-history.h"
 #include "query/names.h"
 
 /* With more samples lost, or more time without a whole stack, the headline is in doubt. */
@@ -133,7 +134,9 @@ static OpfEventId find_rough_event(const OpfProfile *profile)
 static void check_sample_count(OpfWarnings *warnings, const OpfProfile *profile, OpfEventId first)
 {
   OpfEventId id = has_few_samples(profile, first) ? first : find_rough_event(profile);
-  if (id == OPF_NONE)
+  /* A run that is too short for its time is just right for its heap, which is then exact. */
+  if (id == OPF_NONE || (profile->events[id].flags & OPF_EVENT_OF_HEAP) ||
+      opf_profile_has_heap(profile))
     return;
 
   guint64 count = profile->samples[id].total_count;

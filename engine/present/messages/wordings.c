@@ -53,6 +53,28 @@ static const OpfWording wordings[] = {
      N_("The recording ended early, because the privileged helper was ended.")},
     {"ended-early/keeper",
      N_("The recording ended early, because the command’s parent, opflame-keeper, was ended.")},
+    {"heap-only", N_("The kernel does not let you measure time here, so only memory is recorded. "
+                     "Add “--kernel” to record both; it may ask for a password.")},
+    {"heap-unseen/static", N_("The allocations of “%s” cannot be seen, because it is linked "
+                              "statically. Link it without “-static”.")},
+    {"heap-unseen/go", N_("The allocations of “%s” cannot be seen, because Go manages its own "
+                          "heap. Opflame opens the heap profiles that Go’s runtime/pprof writes.")},
+    {"heap-unseen/sanitizer", N_("The allocations of “%s” cannot be seen, because a sanitizer has "
+                                 "replaced its allocator. Build it without “-fsanitize”.")},
+    {"heap-unseen/built-in",
+     N_("“%s” has an allocator built in, so only the large pieces that this takes from the system "
+        "are seen. Link the allocator as a shared library, or leave it out.")},
+    {"heap-unseen/machine", N_("The allocations of “%s” cannot be seen, because it is built for "
+                               "another type of processor than Opflame.")},
+    {"heap-unseen/shielded",
+     N_("The allocations of “%s” cannot be seen. It ran in a sandbox, as another user, or without "
+        "the variable LD_PRELOAD that Opflame had set.")},
+    {"heap-unseen/library", N_("Allocations cannot be recorded without “%s”. It must be readable, "
+                               "and its path must have no space or colon.")},
+    {"heap-unseen/memory",
+     N_("Allocations cannot be recorded, because there is no memory to share with the program.")},
+    {"lost-allocations", N_("The recorder was held up and missed some allocations or their "
+                            "release, so the figures for memory may be wrong.")},
     {"ended-in-delay", N_("The recording ended before its start delay had passed.")},
     {"simulated/run",
      N_("Valgrind simulates this run, which makes the program 20 to 100 times slower. The counts "

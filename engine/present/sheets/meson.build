@@ -8,6 +8,7 @@ engine_sources += files(
   'grid.c',
   'mark-sheets.c',
   'miss-rates.c',
+  'heap-sheet.c',
   'module-sheet.c',
   'sheet.c',
   'tree-sheet.c',

@@ -343,6 +343,24 @@ static gboolean explain_event(OpfFindings *findings, const double *weights,
          offer_heaviest_thread(findings, cancellable, error);
 }
 
+/* One who has recorded allocations wants to hear of them first. */
+static gboolean offer_heap(OpfFindings *findings, GCancellable *cancellable, GError **error)
+{
+  OpfHeapFinding list[OPF_MAX_HEAP_FINDINGS];
+  int length = opf_heap_findings(findings->filter, list, cancellable, error);
+
+  if (length > 0 && opf_filter_is_of_heap(findings->filter))
+    findings->length = 0;
+  for (int i = length; i-- > 0;) {
+    memmove(findings->list + 1, findings->list, (OPF_MAX_FINDINGS - 1) * sizeof *findings->list);
+    findings->list[0] = finding_of(OPF_FINDING_HEAP, list[i].weight);
+    findings->list[0].heap = list[i];
+    set_place(&findings->list[0], findings->filter->profile, list[i].owner);
+    findings->length = MIN(findings->length + 1, OPF_MAX_FINDINGS);
+  }
+  return length >= 0;
+}
+
 static OpfWaits *find_waits(const OpfFilter *filter, GCancellable *cancellable, GError **error)
 {
   g_autoptr(OpfRunAccount) account = opf_run_account_new(filter, cancellable, error);
@@ -379,7 +397,7 @@ OpfFindings *opf_findings_new_reusing(const OpfFilter *filter, const OpfWaits *w
 
   gboolean is_done = findings->is_whole_run ? explain_run(findings, cancellable, error)
                                             : explain_event(findings, weights, cancellable, error);
-  return is_done ? g_steal_pointer(&findings) : NULL;
+  return is_done && offer_heap(findings, cancellable, error) ? g_steal_pointer(&findings) : NULL;
 }
 
 void opf_findings_free(OpfFindings *findings)
@@ -393,6 +411,8 @@ void opf_findings_free(OpfFindings *findings)
 const char *opf_finding_kind_name(OpfFindingKind kind)
 {
   switch (kind) {
+  case OPF_FINDING_HEAP:
+    return "memory";
   case OPF_FINDING_KERNEL:
     return "kernel";
   case OPF_FINDING_WAITING:
@@ -414,6 +434,8 @@ static gboolean has_evidence(const OpfFilter *filter, const OpfFinding *finding)
   gboolean has_event =
       finding->kind == OPF_FINDING_WAITING ? filter->has_waits : !filter->sources[0].waits;
 
+  if (finding->kind == OPF_FINDING_HEAP)
+    return g_str_equal(finding->heap.event, filter->event);
   return finding->function != OPF_NONE && finding->kind != OPF_FINDING_PREEMPTED && has_event &&
          opf_query_allows(filter->query, OPF_SET_ACCOUNT_PARTS, part);
 }

@@ -3,6 +3,7 @@
 
 #include "query/account/programs.h"
 #include "query/account/waits.h"
+#include "query/memory/heap-findings.h"
 
 #define OPF_MAX_FINDINGS 3
 
@@ -13,6 +14,7 @@ typedef enum {
   OPF_FINDING_FUNCTION,     /* self cost that no code of the user's led to */
   OPF_FINDING_BRANCH,       /* no function stands out, so this is a total of many */
   OPF_FINDING_THREAD,       /* no sample has a frame */
+  OPF_FINDING_HEAP,         /* about memory: its `weight` is no part of `whole` */
   OPF_FINDING_KERNEL,
   OPF_FINDING_NOT_SAMPLED,
   OPF_FINDING_WAITING,
@@ -33,6 +35,7 @@ typedef struct {
   OpfThreadId thread;
   OpfWait wait;           /* of OPF_FINDING_WAITING */
   OpfProgramTime program; /* of OPF_FINDING_PROCESSES */
+  OpfHeapFinding heap;    /* of OPF_FINDING_HEAP */
 } OpfFinding;
 
 typedef struct {

@@ -317,6 +317,19 @@ static gboolean plan_sampling(const OpfProber *prober, const GPtrArray *named, G
   return TRUE;
 }
 
+/* Allocations need no events. They are worth a password only to one who has asked for more. */
+static gboolean goes_without_events(const OpfProber *prober)
+{
+  const OpfRecordOptions *options = prober->plan->options;
+  OpfMeter tracker = {OPF_METER_TRACKS, &dummy_event, .exclude_kernel = TRUE, .row = OPF_NONE};
+
+  if (!options->allocations || (options->events && options->events[0]) || options->off_cpu ||
+      options->kernel == OPF_KERNEL_REQUIRED || opf_prober_try(prober, &tracker, FALSE, NULL))
+    return FALSE;
+  opf_control_notice(prober->control, prober->builder, NULL, "heap-only");
+  return TRUE;
+}
+
 static gboolean make_plan(OpfProber *prober, GError **error)
 {
   OpfPlan *plan = prober->plan;
@@ -326,6 +339,8 @@ static gboolean make_plan(OpfProber *prober, GError **error)
 
   if (!(plan->cpus = opf_cpus_choose(options->cpus, error)) || !choose_processes(prober, error))
     return FALSE;
+  if ((plan->without_events = goes_without_events(prober)))
+    return TRUE;
   if (options->events && options->events[0] &&
       !(named = opf_prober_parse(prober, (const char *const *)options->events, use, error)))
     return FALSE;

@@ -39,12 +39,13 @@ typedef struct {
   GArray *cpus;        /* to measure on */
   GArray *online_cpus; /* to follow processes on */
   GArray *pids;        /* to attach to */
-  GArray *meters;      /* OpfMeter; the first one tracks */
+  GArray *meters;      /* OpfMeter; the first one, if any, tracks */
   GPtrArray *event_lists;
   OpfCallGraph call_graph;
   guint32 stack_bytes;
   gboolean with_kernel;
-  gboolean reads_losses; /* the kernel can tell an event's lost samples when asked */
+  gboolean without_events; /* there are no meters and no rings, not even for tracking */
+  gboolean reads_losses;   /* the kernel can tell an event's lost samples when asked */
 
   /* For the account of each thread's time. Each of the first four may be OPF_NONE. */
   guint clock, dense_clock, doorbell; /* meters */

@@ -59,13 +59,18 @@ static gpointer read_clock_offset(gpointer offset)
   return offset;
 }
 
-guint64 opf_now(void)
+guint64 opf_clock_offset(void)
 {
   static GOnce once = G_ONCE_INIT;
   static gint64 offset;
 
   g_once(&once, read_clock_offset, &offset);
-  return opf_read_clock(CLOCK_MONOTONIC) - (guint64)offset;
+  return (guint64)offset;
+}
+
+guint64 opf_now(void)
+{
+  return opf_read_clock(CLOCK_MONOTONIC) - opf_clock_offset();
 }
 
 guint64 opf_wall_time(guint64 monotonic)

@@ -208,6 +208,8 @@ OpfRings *opf_rings_new(OpfPlan *plan, OpfAccess *access, OpfControl *control, O
 
   rings->rings = g_array_new(FALSE, FALSE, sizeof(Ring));
   g_array_set_clear_func(rings->rings, clear_ring);
+  if (plan->without_events)
+    return rings;
   /* The user's other recordings share the allowance, so only trying tells. */
   for (gsize size = wanted; !cause && size >= MAX(SMALLEST_SAMPLE_RING, page_size()); size /= 2) {
     if (try_size(rings, plan, access, size, &cause)) {

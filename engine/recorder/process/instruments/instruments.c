@@ -7,9 +7,11 @@
 #define INSTRUMENTS(INSTRUMENT)                                                                    \
   INSTRUMENT(privilege)                                                                            \
   INSTRUMENT(runtimes)                                                                             \
+  INSTRUMENT(allocations)                                                                          \
   INSTRUMENT(account)                                                                              \
   INSTRUMENT(samples)                                                                              \
   INSTRUMENT(marks)                                                                                \
+  INSTRUMENT(resident)                                                                             \
   INSTRUMENT(counters)                                                                             \
   INSTRUMENT(load)
 

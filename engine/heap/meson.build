@@ -1,0 +1,5 @@
+engine_sources += files(
+  'blocks.c',
+  'lanes.c',
+  'tally.c',
+)

@@ -1,0 +1,114 @@
+#include "config.h"
+
+#include "present/messages/heap-text.h"
+
+#include <glib/gi18n.h>
+
+#include "base/text.h"
+#include "model/own-code.h"
+#include "present/messages/account-text.h"
+#include "present/messages/amounts.h"
+#include "query/names.h"
+
+char *opf_heap_owner_text(const OpfProfile *profile, OpfLocationId owner)
+{
+  if (owner == OPF_NONE)
+    return g_strdup(OPF_NO_FRAME_NAME);
+
+  OpfFunctionId id = profile->locations[owner].function;
+  const OpfFunction *function = &profile->functions[id];
+  if (opf_function_is_own(profile, id))
+    return opf_site_text(profile, owner);
+
+  g_autofree char *name = opf_display_name(function->name);
+  g_autofree char *module = opf_library_stem(profile->modules[function->module].name);
+  if (!*module || (function->flags & OPF_FUNCTION_UNNAMED))
+    return g_steal_pointer(&name);
+  /* Translators: a function, and the library or program that it is a part of. */
+  g_autofree char *text = g_strdup_printf(C_("function in library", "%s in %s"), name, module);
+  return opf_text_plain(text);
+}
+
+static const char *format_of(const char *event)
+{
+  /* Translators: in these, a share; a size such as "480 MB" or a count such as "3.20 M"; and a
+   * function that may have its line. */
+  if (g_str_equal(event, OPF_EVENT_PEAK))
+    return _("%s of the %s peak is from %s");
+  if (g_str_equal(event, OPF_EVENT_LEAKED))
+    return _("%s of the %s still held at the end is from %s");
+  if (g_str_equal(event, OPF_EVENT_ALLOCATIONS))
+    return _("%s of the allocations (%s) are from %s");
+  if (g_str_equal(event, OPF_EVENT_TEMPORARY))
+    return _("%s of the temporary allocations (%s) are from %s");
+  return _("%s of the %s allocated in all is from %s");
+}
+
+char *opf_heap_finding_text(const OpfProfile *profile, const OpfHeapFinding *finding)
+{
+  gboolean is_count = g_str_equal(finding->event, OPF_EVENT_ALLOCATIONS) ||
+                      g_str_equal(finding->event, OPF_EVENT_TEMPORARY);
+  g_autofree char *owner = opf_heap_owner_text(profile, finding->owner);
+  g_autofree char *share = opf_format_share(finding->weight, finding->whole);
+  g_autofree char *amount = opf_format_weight(finding->is_leak ? finding->weight : finding->whole,
+                                              is_count ? "" : OPF_UNIT_BYTES);
+
+  if (finding->is_leak)
+    /* Translators: a size such as "12.0 MB", and a function that may have its line. */
+    return g_strdup_printf(_("%s leaked from %s"), amount, owner);
+  return g_strdup_printf(format_of(finding->event), share, amount, owner);
+}
+
+char *opf_heap_finding_detail(const OpfHeapFinding *finding)
+{
+  return finding->is_leak ? g_strdup(_("It kept growing, and was never freed")) : NULL;
+}
+
+char *opf_heap_summary_text(const OpfProfile *profile)
+{
+  OpfEventId calls = opf_find_event(profile, OPF_EVENT_ALLOCATIONS);
+  OpfEventId bytes = opf_find_event(profile, OPF_EVENT_ALLOCATED);
+  if (!opf_profile_has_heap(profile) || calls == OPF_NONE || bytes == OPF_NONE)
+    return NULL;
+
+  double n_calls = profile->samples[calls].total_weight;
+  g_autofree char *count = opf_format_count(n_calls);
+  g_autofree char *size = opf_format_weight(profile->samples[bytes].total_weight, OPF_UNIT_BYTES);
+  gulong plural = opf_count_plural(n_calls);
+  /* Translators: in these, a count such as "3.20 M", and a size such as "480 MB". */
+  return g_strdup_printf(profile->events[bytes].period == 1
+                             ? ngettext("%s allocation of %s in all, counted exactly",
+                                        "%s allocations of %s in all, counted exactly", plural)
+                             : ngettext("%s allocation of %s in all, estimated from samples",
+                                        "%s allocations of %s in all, estimated from samples",
+                                        plural),
+                         count, size);
+}
+
+static void add_sentence(GString *text, const char *format, double bytes)
+{
+  g_autofree char *size = opf_format_weight(bytes, OPF_UNIT_BYTES);
+
+  if (bytes > 0)
+    g_string_append_printf(text->len > 0 ? g_string_append_c(text, ' ') : text, format, size);
+}
+
+char *opf_memory_gap_text(const OpfMemoryGap *gap)
+{
+  GString *text = g_string_new(NULL);
+
+  /* Translators: in these, %s is a size such as "480 MB". They follow each other. */
+  add_sentence(text,
+               gap->unwritten > 0 ? _("Only %s is resident.")
+                                  : _("%s is resident, far more than the heap."),
+               gap->resident);
+  add_sentence(
+      text,
+      _("%s of the heap was allocated but never written, or is swapped out, so it takes no room."),
+      gap->unwritten);
+  add_sentence(text, _("%s was freed earlier, and the allocator keeps it for later use."),
+               gap->kept);
+  add_sentence(text, _("%s is code, mapped files and shared memory."), gap->files);
+  add_sentence(text, _("%s is the allocator’s overhead, stacks and global variables."), gap->other);
+  return g_string_free(text, FALSE);
+}

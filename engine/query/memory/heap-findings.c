@@ -1,0 +1,203 @@
+#include "query/memory/heap-findings.h"
+
+#include "query/account/ballot.h"
+#include "query/memory/heap-history.h"
+#include "query/memory/owners.h"
+
+#define LEAST_SHARE 0.05
+#define N_SUSPECTS 16
+/* A leak is worth a word if it is either: this share of the peak, or this large. */
+#define LEAST_LEAK_SHARE 0.01
+#define LEAST_LEAK_BYTES 65536
+/* A process's life is cut into parts. An owner kept growing if it rose in enough of them, each time
+ * by this share of what it never freed, and did so in one of the last. */
+#define N_PARTS 8
+#define LEAST_RISES 4
+#define N_LAST_PARTS 3
+#define LEAST_RISE 0.02
+
+gboolean opf_filter_is_of_heap(const OpfFilter *filter)
+{
+  return filter->n_sources > 0 &&
+         (filter->profile->events[filter->sources[0].event].flags & OPF_EVENT_OF_HEAP);
+}
+
+static int compare_weights(gconstpointer a, gconstpointer b)
+{
+  const OpfHeapFinding *first = a, *second = b;
+  return (first->weight < second->weight) - (first->weight > second->weight);
+}
+
+/* Each run has a peak of its own, and the event holds them all. */
+static guint count_peaks(const OpfFilter *filter)
+{
+  const OpfProfile *profile = filter->profile;
+  const OpfSource *source = &filter->sources[0];
+  g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL);
+
+  for (gsize i = source->first; i < source->end; i++)
+    if (source->samples->thread[i] != OPF_NONE && opf_filter_passes(filter, source, i))
+      g_hash_table_add(
+          runs, GUINT_TO_POINTER(
+                    profile->processes[profile->threads[source->samples->thread[i]].process].run));
+  return MAX(g_hash_table_size(runs), 1);
+}
+
+/* OpfHeapFinding, the heaviest first. */
+static GArray *rank_owners(const OpfFilter *filter, const OpfLocationId *owners)
+{
+  g_autofree double *weights = g_new0(double, (gsize)filter->profile->n_locations + 1);
+  GArray *ranked = g_array_new(FALSE, FALSE, sizeof(OpfHeapFinding));
+  double n_runs = g_str_equal(filter->event, OPF_EVENT_PEAK) ? count_peaks(filter) : 1;
+  const char *event = filter->profile->events[filter->sources[0].event].name;
+
+  for (const OpfCell *cell = filter->cells; cell < filter->cells + filter->n_cells; cell++) {
+    guint32 row = opf_expanded_of_stack(filter->stacks, cell->stack);
+    weights[row == OPF_NONE ? 0 : (guint32)(owners[row] + 1)] += cell->cost.weight;
+  }
+  for (OpfLocationId owner = 0; owner < filter->profile->n_locations; owner++) {
+    OpfHeapFinding finding = {event, owner, weights[owner + 1] / n_runs,
+                              filter->cost.weight / n_runs};
+    if (finding.weight > 0)
+      g_array_append_val(ranked, finding);
+  }
+  g_array_sort(ranked, compare_weights);
+  return ranked;
+}
+
+/* The process in which an owner left the most behind, and how much that was. */
+static OpfWinner find_worst_process(const OpfFilter *leaked, const OpfLocationId *owners,
+                                    OpfLocationId owner)
+{
+  const OpfSource *source = &leaked->sources[0];
+  g_autoptr(OpfBallot) processes = opf_ballot_new();
+
+  for (gsize i = source->first; i < source->end; i++) {
+    OpfSample sample = opf_samples_get(source->samples, i);
+    if (sample.thread != OPF_NONE && opf_filter_passes(leaked, source, i) &&
+        owners[opf_expanded_of_stack(leaked->stacks, sample.stack)] == owner)
+      opf_ballot_add(processes, 0, leaked->profile->threads[sample.thread].process, sample.weight);
+  }
+  return opf_ballot_winner(processes, 0);
+}
+
+static gboolean kept_growing(const OpfFilter *leaked, const OpfHeapHistory *history,
+                             OpfLocationId owner)
+{
+  const OpfProfile *profile = leaked->profile;
+  const OpfHeapChange *changes = (const OpfHeapChange *)history->changes->data;
+  OpfWinner worst = find_worst_process(leaked, history->owners, owner);
+  if (worst.candidate == OPF_NONE)
+    return FALSE;
+
+  const OpfProcess *process = &profile->processes[worst.candidate];
+  double end = (double)(process->end
+                            ?: process->run == OPF_NONE ? profile->end
+                                                        : profile->runs[process->run].end);
+  double start = 0, gains[N_PARTS] = {0};
+  for (guint i = 0; i < history->changes->len; i++) {
+    if (changes[i].process != worst.candidate)
+      continue;
+    start = start > 0 ? start : (double)changes[i].time;
+    double part = N_PARTS * ((double)changes[i].time - start) / MAX(end - start, 1);
+    if (changes[i].owner == owner && part < N_PARTS)
+      gains[(guint)part] += changes[i].bytes;
+  }
+
+  double level = 0, highest = 0;
+  guint n_rises = 0, last_rise = 0;
+  for (guint part = 0; part < N_PARTS; part++) {
+    /* The last part has the end of the process, which takes everything away. */
+    level = part + 1 < N_PARTS ? level + gains[part] : worst.weight;
+    if (level >= highest + LEAST_RISE * worst.weight) {
+      n_rises++;
+      last_rise = part;
+      highest = level;
+    }
+  }
+  return n_rises >= LEAST_RISES && last_rise >= N_PARTS - N_LAST_PARTS;
+}
+
+/* Marks the leaks among `ranked`, and moves them to its front. */
+static void find_leaks(const OpfFilter *leaked, const OpfHeapHistory *history, GArray *ranked)
+{
+  OpfHeapFinding *list = (OpfHeapFinding *)ranked->data;
+
+  /* Of a part of the run, it cannot be said. */
+  if (history->pictures->len == 0 || leaked->query->from > 0 || leaked->query->to != OPF_TIME_END ||
+      leaked->cover)
+    return;
+  double peak = g_array_index(history->pictures, OpfHeapPicture, history->peak).bytes;
+  for (guint i = 0, n_leaks = 0; i < MIN(ranked->len, N_SUSPECTS); i++) {
+    OpfHeapFinding finding = list[i];
+    finding.is_leak = finding.weight >= MIN(LEAST_LEAK_BYTES, LEAST_LEAK_SHARE * peak) &&
+                      kept_growing(leaked, history, finding.owner);
+    if (finding.is_leak) {
+      memmove(list + n_leaks + 1, list + n_leaks, (i - n_leaks) * sizeof *list);
+      list[n_leaks++] = finding;
+    }
+  }
+}
+
+static GArray *rank_event(const OpfFilter *filter, const OpfHeapHistory *history, const char *event,
+                          GCancellable *cancellable, GError **error)
+{
+  if (opf_find_event(filter->profile, event) == OPF_NONE)
+    return g_array_new(FALSE, FALSE, sizeof(OpfHeapFinding));
+
+  g_autoptr(OpfFilter) asked = opf_filter_new_for_event(filter, event, cancellable, error);
+  GArray *ranked = asked ? rank_owners(asked, history->owners) : NULL;
+  if (ranked && g_str_equal(event, OPF_EVENT_LEAKED))
+    find_leaks(asked, history, ranked);
+  return ranked;
+}
+
+/* The first is named however little it has, as the user has asked for memory. */
+static int take(OpfHeapFinding *list, const GArray *ranked, guint most)
+{
+  int length = 0;
+
+  for (guint i = 0; i < MIN(ranked->len, most); i++) {
+    const OpfHeapFinding *finding = &g_array_index(ranked, OpfHeapFinding, i);
+    if (i == 0 || finding->is_leak || finding->weight >= LEAST_SHARE * finding->whole)
+      list[length++] = *finding;
+  }
+  return length;
+}
+
+int opf_heap_findings(const OpfFilter *filter, OpfHeapFinding list[OPF_MAX_HEAP_FINDINGS],
+                      GCancellable *cancellable, GError **error)
+{
+  gboolean is_overview = !filter->query->event;
+
+  if (is_overview ? !opf_profile_has_heap(filter->profile) : !opf_filter_is_of_heap(filter))
+    return 0;
+  g_autoptr(OpfHeapHistory) history = opf_heap_history_new(filter);
+  g_autoptr(GArray) ranked =
+      rank_event(filter, history, is_overview ? OPF_EVENT_PEAK : filter->event, cancellable, error);
+  /* The peak is known only at the end of a recording. */
+  if (ranked && ranked->len == 0 && is_overview) {
+    g_array_unref(ranked);
+    ranked = rank_event(filter, history, OPF_EVENT_ALLOCATED, cancellable, error);
+  }
+  if (!ranked)
+    return -1;
+  if (!is_overview && !g_str_equal(filter->event, OPF_EVENT_PEAK))
+    return take(list, ranked, OPF_MAX_HEAP_FINDINGS);
+
+  g_autoptr(GArray) leaks = rank_event(filter, history, OPF_EVENT_LEAKED, cancellable, error);
+  if (!leaks)
+    return -1;
+  gboolean has_leak = leaks->len > 0 && g_array_index(leaks, OpfHeapFinding, 0).is_leak;
+  int length = take(list, ranked, is_overview ? 1 : OPF_MAX_HEAP_FINDINGS - has_leak);
+  if (!has_leak)
+    return length;
+  list[length] = g_array_index(leaks, OpfHeapFinding, 0);
+  /* The leak comes second, where it is seen. */
+  if (length > 1) {
+    OpfHeapFinding second = list[1];
+    list[1] = list[length];
+    list[length] = second;
+  }
+  return length + 1;
+}

@@ -1,0 +1,6 @@
+engine_sources += files(
+  'gap.c',
+  'heap-findings.c',
+  'heap-history.c',
+  'owners.c',
+)
