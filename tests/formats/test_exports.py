@@ -8,7 +8,7 @@ import pytest
 from formats.views import events, rows, stacks, write
 from support.programs import cli, cli_json, need, record
 
-FORMATS = ["opflame", "folded", "svg", "time-chart", "pprof", "speedscope",
+FORMATS = ["opflame", "folded", "svg", "time-chart", "pprof", "speedscope", "firefox",
            "callgrind", "gmon", "html"]
 
 

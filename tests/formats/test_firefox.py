@@ -55,6 +55,7 @@ def test_times_marks_and_counters(tmp_path):
             in zip(markers["name"], markers["startTime"], markers["endTime"], markers["data"])} == {
         "parse": (1, 3, None), "frame": (3, 23, None), "warning": (1, None, None),
         "depth": (1, None, -3)}
+    assert export(path)["meta"]["profilingEndTime"] == 100
     assert export(path, "--time", "0.01-")["threads"][0]["markers"]["length"] == 1
     assert export(path, "--pid", 99)["threads"][0]["markers"]["length"] == 0
 

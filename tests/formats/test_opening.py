@@ -23,7 +23,7 @@ EXPECTED = {"main;parse": 3, "main;print": 4}
 def test_an_unknown_file_is_refused_with_the_list_of_formats(tmp_path, contents):
     message = refusal(write(tmp_path, contents, "mystery.folded"))
     for word in ("mystery.folded", "perf.data", "perf script", "folded stacks", "pprof",
-                 "speedscope", "gmon.out", "OProfile"):
+                 "speedscope", ".syscap", ".cpuprofile", "gmon.out", "OProfile"):
         assert word in message
 
 

@@ -15,7 +15,7 @@ from support.programs import SOURCE, cli, cli_json, record
 
 TOKEN = "hunter2Zq"
 OLD_CAPTURE = SOURCE / "tests/capture/fixtures/format-1.opflame"
-FORMATS = ["opflame", "folded", "svg", "time-chart", "pprof", "speedscope",
+FORMATS = ["opflame", "folded", "svg", "time-chart", "pprof", "speedscope", "firefox",
            "callgrind", "gmon", "html"]
 
 

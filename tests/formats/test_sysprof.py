@@ -8,6 +8,7 @@ import pytest
 
 from formats.views import events, refusal, stacks, warnings, write
 from support import sysprof
+from support.accounts import machine  # noqa: F401
 from support.programs import cli, cli_json, compile_program, folded, need, share
 from support.sysprof import KERNEL, USER, embedded, mapping, record, sample, symbols, syscap
 
@@ -87,3 +88,23 @@ def test_a_file_from_the_librarys_own_writer(tmp_path):
     assert stacks(path) == {"gjs;outer;inner": 3} and events(path)["samples"]["threads"] == 2
     found = cli_json("marks", path)
     assert (found["marks"][0]["duration"], found["counters"][0]["last"]) == (1000, 0.5)
+
+
+@pytest.mark.slow
+def test_a_recording_by_sysprof_itself(machine, workload):  # noqa: F811
+    """It wants polkit. The private machine has no sysprofd, which would change a sysctl."""
+    need("sysprof-cli")
+    marker = workload("marker.c", "-fno-omit-frame-pointer", *sysprof.library_flags())
+    folder = machine.home("root")
+    process = machine.start("root", folder, "sysprof-cli", "out", "--", marker, "work",
+                            stdout=subprocess.PIPE, text=True)
+    sent = [line.split() for line in process.communicate(timeout=120)[0].splitlines()]
+    assert process.returncode == 0
+    found = cli_json("marks", folder / "out")
+    marks = [mark for mark in found["marks"] if mark["group"] == "demo"]
+    assert [mark["duration"] for mark in marks] == [
+        int(words[2]) for words in sent if words[0] in ("parse", "frame")] != []
+    assert {row["name"]: row["last"] for row in found["counters"]}["balance"] == -5
+    assert "damaged" not in warnings(folder / "out")
+    own = folded(folder / "out", "--pid", marks[0]["pid"], "--inside", "parse")
+    assert share(own, lambda frames: frames[0] == "marker" and "parse" in frames) > 0.7

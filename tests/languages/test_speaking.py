@@ -97,7 +97,7 @@ def test_columns_align(run, capture):
         "report A --split thread --time 0-0.5", "diff A B")),
     "info B --format json", "annotate A --assembly --format json", "annotate A --format json",
     "events --format json", "diagnose --format json",
-    *(f"export A --format {kind}" for kind in ("folded", "speedscope", "callgrind")),
+    *(f"export A --format {kind}" for kind in ("folded", "speedscope", "firefox", "callgrind")),
 ])
 def test_programs_get_the_same_bytes_in_any_language(run, capture, tmp_path, command):
     files = {"A": capture, "B": write_capture(tmp_path / "few", 9)}

@@ -4,7 +4,7 @@ from formats.test_secrets import TOKEN, holds_token
 from formats.views import write
 from support.programs import cli
 
-CHECK_BOX = "Keep whole command lines, which may hold secrets"
+CHECK_BOX = "Keep whole command lines and log messages, which may hold secrets"
 
 
 def test_each_way_of_saving_asks_anew(launch, tmp_path):

@@ -200,6 +200,12 @@ static void write_meta(Writer *writer)
   opf_json_number(json, "interval", find_interval(writer->filter));
   opf_json_number(json, "startTime",
                   profile->n_runs > 0 ? (double)profile->runs[0].date / 1000 : 0);
+  /* Without these, the profiler shows only from the first sample to the last. */
+  if (profile->end > profile->start) {
+    opf_json_number(json, "profilingStartTime", milliseconds_at(writer, writer->filter->from));
+    opf_json_number(json, "profilingEndTime",
+                    milliseconds_at(writer, MIN(writer->filter->to, profile->end)));
+  }
   opf_json_number(json, "processType", 0);
   opf_json_number(json, "stackwalk", 1);
   opf_json_boolean(json, "symbolicated", TRUE);
