@@ -23,6 +23,7 @@
     <file>other-profilers.md</file>
     <file>performance.md</file>
     <file>permissions.md</file>
+    <file>python.md</file>
     <file>recording.md</file>
     <file>reports.md</file>
     <file>security.md</file>

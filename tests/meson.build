@@ -12,12 +12,14 @@ subdir('ledger')
 subdir('manual')
 subdir('marks')
 subdir('perf')
+subdir('python')
 subdir('query')
 subdir('state')
 subdir('symbols')
 subdir('timeline')
 
 test_support = static_library('test-support',
+  'support/made-python.c',
   'support/made-runs.c',
   'support/query-reference.c',
   'support/random-profile.c',

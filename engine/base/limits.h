@@ -102,5 +102,15 @@
 #define OPF_MAX_EXPRESSION_STEPS 256U
 /* The instructions that are followed to find one frame in code without unwind tables. */
 #define OPF_MAX_TRACED_INSTRUCTIONS 30000U
+/* The innermost frames of one Python stack that are read. */
+#define OPF_MAX_PYTHON_FRAMES 10000U
+/* The threads of a Python process that are searched for a sampled one. */
+#define OPF_MAX_PYTHON_THREADS 10000U
+/* The characters of a Python function's name or path. */
+#define OPF_MAX_PYTHON_NAME_LENGTH (4 * OPF_KIB)
+/* What is read of a Python process for one stack. */
+#define OPF_MAX_PYTHON_READ_BYTES (16 * OPF_MIB)
+/* The names and paths of all the Python functions of one recording. */
+#define OPF_MAX_PYTHON_NAMES_BYTES (64 * OPF_MIB)
 /* How much of a sleeping thread's stack is searched for the end of a frame of varying size. */
 #define OPF_MAX_SEARCHED_BYTES OPF_MIB

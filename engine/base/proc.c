@@ -62,6 +62,16 @@ GArray *opf_proc_list(const char *folder)
   return numbers;
 }
 
+guint32 opf_proc_inner_tid(guint32 pid, guint32 tid)
+{
+  g_autofree char *status = opf_proc_read(NULL, "/proc/%u/task/%u/status", pid, tid);
+  char *at = status ? strstr(status, "\nNSpid:") : NULL;
+
+  for (at = at ? at + strlen("\nNSpid:") : NULL; at && *at == '\t' && g_ascii_isdigit(at[1]);)
+    tid = (guint32)g_ascii_strtoull(at, &at, 10);
+  return tid;
+}
+
 GArray *opf_proc_children(guint32 pid)
 {
   g_autofree char *folder = g_strdup_printf("/proc/%u/task", pid);

@@ -14,7 +14,7 @@
 #define MAX_ID 4194304U
 
 #define N_NAMED_TRANSFORMS (OPF_TRANSFORM_FOLD_MODULE + 1)
-#define N_TRANSFORMS (OPF_TRANSFORM_COLLAPSE_RECURSION + 1)
+#define N_TRANSFORMS (OPF_TRANSFORM_SHOW_INTERPRETER + 1)
 
 struct OpfCliQueryOptions {
   char *event, *time, *state, *split;
@@ -64,6 +64,9 @@ OpfCliQueryOptions *opf_cli_query_options_new(GOptionContext *context)
        N_("Charge all but your own code to its callers")},
       {"collapse-recursion", 0, 0, G_OPTION_ARG_NONE,
        &options->switches[OPF_TRANSFORM_COLLAPSE_RECURSION], N_("Show recursive functions once")},
+      {"interpreter-frames", 0, 0, G_OPTION_ARG_NONE,
+       &options->switches[OPF_TRANSFORM_SHOW_INTERPRETER],
+       N_("Show the interpreter’s own functions among Python’s")},
       {NULL},
   };
   g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);

@@ -102,7 +102,7 @@ static gboolean is_possible(OpfTable table, const OpfAnyRow *row)
     return row->run.n_cpus <= OPF_MAX_CPUS && row->run.target <= OPF_TARGET_SYSTEM &&
            row->run.outcome <= OPF_OUTCOME_STOPPED;
   case OPF_TABLE_MODULES:
-    return row->module.kind <= OPF_MODULE_JIT;
+    return row->module.kind <= OPF_MODULE_SCRIPT;
   case OPF_TABLE_SPANS:
     return row->span.kind < OPF_N_SPAN_KINDS && row->span.start <= row->span.end;
   case OPF_TABLE_CAUSES:

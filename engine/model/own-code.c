@@ -26,6 +26,9 @@ static const char *const package_folders[] = {
     "/miniforge3/",
     "/.linuxbrew/",
     "/site-packages/",
+    "/dist-packages/",
+    "/lib/python3.",
+    "/lib64/python3.",
     "/node_modules/",
     "/go/pkg/mod/",
     "/.local/share/flatpak/",
@@ -71,6 +74,19 @@ gboolean opf_location_is_own_line(const OpfProfile *profile, const OpfLocation *
   return (file->flags & OPF_FILE_OWN) && (profile->modules[file->module].flags & OPF_MODULE_OWN);
 }
 
+gboolean opf_function_is_interpreter(const OpfProfile *profile, OpfFunctionId function)
+{
+  const OpfFunction *row = &profile->functions[function];
+  guint32 flags = profile->modules[row->module].flags;
+
+  if (!(flags & OPF_MODULE_INTERPRETER) || !(flags & OPF_MODULE_OWN))
+    return (flags & OPF_MODULE_INTERPRETER) != 0;
+  if (g_str_has_prefix(row->name, "Py") || g_str_has_prefix(row->name, "_Py"))
+    return TRUE;
+  return (flags & OPF_MODULE_HAS_LINES) &&
+         (row->file == OPF_NONE || !(profile->files[row->file].flags & OPF_FILE_OWN));
+}
+
 gboolean opf_function_is_own(const OpfProfile *profile, OpfFunctionId function)
 {
   const OpfFunction *row = &profile->functions[function];
@@ -80,5 +96,6 @@ gboolean opf_function_is_own(const OpfProfile *profile, OpfFunctionId function)
       (g_str_has_suffix(row->name, "@plt") || g_str_equal(row->name, "_start")))
     return FALSE;
   return (profile->modules[row->module].flags & OPF_MODULE_OWN) &&
-         (row->file == OPF_NONE || (profile->files[row->file].flags & OPF_FILE_OWN));
+         (row->file == OPF_NONE || (profile->files[row->file].flags & OPF_FILE_OWN)) &&
+         !opf_function_is_interpreter(profile, function);
 }

@@ -99,6 +99,7 @@ typedef enum {
   OPF_MODULE_BINARY, /* a program, a library or the vdso */
   OPF_MODULE_KERNEL, /* the kernel or one of its modules */
   OPF_MODULE_JIT,
+  OPF_MODULE_SCRIPT, /* a file or a package that an interpreter runs; its frames have no address */
 } OpfModuleKind;
 
 typedef enum {
@@ -107,6 +108,7 @@ typedef enum {
   OPF_MODULE_HAS_SYMBOLS = 1 << 2,
   OPF_MODULE_HAS_LINES = 1 << 3,
   OPF_MODULE_HAS_UNWIND = 1 << 4,
+  OPF_MODULE_INTERPRETER = 1 << 5, /* of scripts: see model/folding.h */
 } OpfModuleFlags;
 
 /* Unique by path and build id. */

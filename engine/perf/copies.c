@@ -423,7 +423,7 @@ static void push_frames(OpfCopies *copies, const OpfUnwinder *unwinder)
   for (guint i = 0; i < unwinder->n_frames; i++) {
     if (G_UNLIKELY(i == unwinder->first_inferred))
       opf_draft_push(draft, opf_marks_inferred(&draft->marks));
-    opf_draft_push(draft, frame_of(copies, i));
+    opf_draft_push_at(draft, frame_of(copies, i), copies->frames[i].sp);
   }
 }
 

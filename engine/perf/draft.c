@@ -16,6 +16,7 @@ void opf_draft_init(OpfDraft *draft, OpfBuilder *builder, const OpfPerfHost *hos
 void opf_draft_clear(OpfDraft *draft)
 {
   opf_column_clear(&draft->frames);
+  opf_column_clear(&draft->sps);
 }
 
 void opf_draft_begin(OpfDraft *draft, OpfLiveProcess *process, guint32 tid, guint64 time)
@@ -23,7 +24,7 @@ void opf_draft_begin(OpfDraft *draft, OpfLiveProcess *process, guint32 tid, guin
   draft->process = process;
   draft->tid = tid;
   draft->time = time;
-  draft->frames.length = 0;
+  draft->frames.length = draft->sps.length = 0;
   draft->root = OPF_NONE;
 }
 
@@ -49,6 +50,20 @@ OpfFrameId opf_draft_user_frame(OpfDraft *draft, OpfMap *map, guint64 address, g
   if (!map->image)
     return opf_jit_frame(opf_tasks_jit(draft->tasks, draft->process), address, draft->time);
   return opf_images_frame(draft->images, map, address, key);
+}
+
+void opf_draft_replace_frames(OpfDraft *draft, OpfColumn *frames)
+{
+  OpfColumn old = draft->frames;
+
+  draft->frames.length = draft->sps.length = 0;
+  gsize room = opf_draft_room(draft);
+  draft->frames = *frames;
+  *frames = old;
+  if (draft->frames.length > room) {
+    draft->frames.length = room;
+    draft->root = opf_marks_root(&draft->marks, OPF_CUT_DEPTH_LIMIT);
+  }
 }
 
 void opf_draft_cut(OpfDraft *draft, OpfCut cause)

@@ -27,6 +27,7 @@ typedef struct {
   guint32 tid;
   guint64 time;
   OpfColumn frames; /* OpfFrameId, the innermost first */
+  OpfColumn sps;    /* guint64, for the first of the frames: see opf_draft_sp() */
   OpfStackId root;  /* what the outermost frame is under, or OPF_NONE */
 } OpfDraft;
 
@@ -50,6 +51,24 @@ static inline void opf_draft_push(OpfDraft *draft, OpfFrameId frame)
 {
   OPF_COLUMN_PUSH(&draft->frames, OpfFrameId, frame);
 }
+
+/* The same for a frame whose stack pointer is known. */
+static inline void opf_draft_push_at(OpfDraft *draft, OpfFrameId frame, guint64 sp)
+{
+  while (draft->sps.length < draft->frames.length)
+    OPF_COLUMN_PUSH(&draft->sps, guint64, 0);
+  OPF_COLUMN_PUSH(&draft->sps, guint64, sp);
+  opf_draft_push(draft, frame);
+}
+
+/* The stack pointer of a frame, or 0. */
+static inline guint64 opf_draft_sp(const OpfDraft *draft, gsize index)
+{
+  return index < draft->sps.length ? ((const guint64 *)draft->sps.data)[index] : 0;
+}
+
+/* Swaps the frames with those of `frames`, and cuts them at the limit on depth. */
+void opf_draft_replace_frames(OpfDraft *draft, OpfColumn *frames);
 
 /* Marks the stack as truncated, unless it is already. */
 void opf_draft_cut(OpfDraft *draft, OpfCut cause);

@@ -2,7 +2,7 @@
 
 void opf_marks_init(OpfMarks *marks, OpfBuilder *builder)
 {
-  *marks = (OpfMarks){builder, .inferred = OPF_NONE, .gap = OPF_NONE};
+  *marks = (OpfMarks){builder, .inferred = OPF_NONE, .gap = OPF_NONE, .late = OPF_NONE};
   memset(marks->roots, 0xff, sizeof marks->roots);
 }
 
@@ -28,6 +28,13 @@ OpfFrameId opf_marks_inferred(OpfMarks *marks)
   if (marks->inferred == OPF_NONE)
     marks->inferred = add_mark(marks, "[inferred]", OPF_FUNCTION_INFERRED, OPF_NO_ADDRESS);
   return marks->inferred;
+}
+
+OpfFrameId opf_marks_late(OpfMarks *marks)
+{
+  if (marks->late == OPF_NONE)
+    marks->late = add_mark(marks, "[read late]", OPF_FUNCTION_INFERRED, OPF_NO_ADDRESS);
+  return marks->late;
 }
 
 OpfFrameId opf_marks_gap(OpfMarks *marks)

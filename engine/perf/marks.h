@@ -8,7 +8,7 @@
 typedef struct {
   OpfBuilder *builder;
   OpfStackId roots[OPF_N_CUTS];
-  OpfFrameId inferred, gap;
+  OpfFrameId inferred, gap, late;
 } OpfMarks;
 
 void opf_marks_init(OpfMarks *marks, OpfBuilder *builder);
@@ -18,6 +18,9 @@ OpfStackId opf_marks_root(OpfMarks *marks, OpfCut cause);
 
 /* "[inferred]", whose callers are likely but not proven. */
 OpfFrameId opf_marks_inferred(OpfMarks *marks);
+
+/* "[read late]", under which the Python frames are likely but not proven. */
+OpfFrameId opf_marks_late(OpfMarks *marks);
 
 /* "[missing callers]", in the place of one or more frames that are known to be left out. */
 OpfFrameId opf_marks_gap(OpfMarks *marks);

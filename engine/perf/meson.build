@@ -7,6 +7,8 @@ engine_sources += files(
   'joiner.c',
   'live-memory.c',
   'marks.c',
+  'python-processes.c',
+  'python-stacks.c',
   'readings.c',
   'session.c',
   'stack-reader.c',

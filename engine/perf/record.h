@@ -49,6 +49,8 @@ typedef struct {
   guint64 registers_abi;
   OpfCursor registers;
   OpfCursor stack; /* the part that the kernel filled */
+  /* NULL, or for a sample of the recorder's own making as in OpfPerfPlace. */
+  const struct OpfPythonStack *python;
 } OpfPerfSample;
 
 typedef struct {
@@ -81,4 +83,5 @@ typedef struct {
   const guint8 *stack;
   gsize stack_size;
   gboolean without_callers;
+  const struct OpfPythonStack *python; /* or NULL: see opf_python_processes_read() */
 } OpfPerfPlace;

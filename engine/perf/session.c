@@ -17,6 +17,7 @@ struct OpfPerfSession {
   OpfImages *images;
   OpfTasks *tasks;
   OpfStacks *stacks;
+  OpfPythonProcesses *pythons; /* only for live recordings */
   OpfEventId off_cpu;
   OpfIdMap reading_indexes; /* by id */
   OpfColumn readings;       /* the last value of each counter that samples carry */
@@ -36,13 +37,16 @@ OpfPerfSession *opf_perf_session_new(OpfBuilder *builder, const OpfPerfDecoder *
   session->namer = opf_namer_new(builder, host->locator, host->naming);
   session->images = opf_images_new(builder, session->namer, &session->host);
   session->tasks = opf_tasks_new(builder, &session->host, run);
-  session->stacks = opf_stacks_new(builder, &session->host, session->images, session->tasks);
+  session->pythons = host->readings ? opf_python_processes_new(builder, &session->host) : NULL;
+  session->stacks =
+      opf_stacks_new(builder, &session->host, session->images, session->tasks, session->pythons);
   return session;
 }
 
 void opf_perf_session_free(OpfPerfSession *session)
 {
   opf_stacks_free(session->stacks);
+  g_clear_pointer(&session->pythons, opf_python_processes_free);
   opf_tasks_free(session->tasks);
   opf_images_free(session->images);
   opf_namer_free(session->namer);
@@ -190,6 +194,23 @@ static void add_mapping(OpfPerfSession *session, const OpfPerfRecord *record)
   opf_tasks_complete_command(session->tasks, process);
   OpfMap map = opf_images_map(session->images, record);
   opf_address_space_map(&process->space, &map);
+  OpfBinary *binary = session->pythons ? opf_images_binary(session->images, &map) : NULL;
+  if (binary)
+    opf_python_processes_map(session->pythons, process->pid, binary, map.bias);
+}
+
+/* Call it once the tasks have taken the record. */
+static void follow_pythons(OpfPerfSession *session, const OpfPerfRecord *record)
+{
+  const OpfLiveThread *thread = opf_tasks_find_thread(session->tasks, record->tid);
+
+  if (!session->pythons || !thread)
+    return;
+  if (record->type == PERF_RECORD_FORK)
+    opf_python_processes_fork(session->pythons, record);
+  else if (record->type == PERF_RECORD_EXIT ? thread->process->n_living == 0
+                                            : record->misc & PERF_RECORD_MISC_COMM_EXEC)
+    opf_python_processes_forget(session->pythons, thread->process->pid);
 }
 
 static void rename_task(OpfPerfSession *session, const OpfPerfRecord *record)
@@ -213,12 +234,15 @@ void opf_perf_session_add(OpfPerfSession *session, const OpfPerfRecord *record)
     break;
   case PERF_RECORD_COMM:
     rename_task(session, record);
+    follow_pythons(session, record);
     break;
   case PERF_RECORD_FORK:
     opf_tasks_fork(session->tasks, record);
+    follow_pythons(session, record);
     break;
   case PERF_RECORD_EXIT:
     opf_tasks_exit(session->tasks, record);
+    follow_pythons(session, record);
     break;
   case PERF_RECORD_SWITCH:
   case PERF_RECORD_SWITCH_CPU_WIDE:
@@ -295,6 +319,18 @@ OpfStackId opf_perf_session_unwind_place(OpfPerfSession *session, const OpfPerfP
 {
   const OpfLiveThread *thread = opf_tasks_thread(session->tasks, place->pid, place->tid);
   return opf_stacks_add_place(session->stacks, thread->process, place, stack_end);
+}
+
+OpfPythonProcesses *opf_perf_session_pythons(const OpfPerfSession *session)
+{
+  return session->pythons;
+}
+
+gboolean opf_perf_session_explain_python_wait(OpfPerfSession *session, const OpfPerfPlace *place,
+                                              OpfCauseKind seen, OpfPythonWait *wait)
+{
+  return place->python && opf_python_stacks_explain_wait(opf_stacks_python(session->stacks),
+                                                         place->pid, place->python, seen, wait);
 }
 
 typedef struct {

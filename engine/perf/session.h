@@ -4,6 +4,8 @@
 
 #include "perf/decoder.h"
 #include "perf/host.h"
+#include "perf/python-processes.h"
+#include "python/waits.h"
 
 typedef struct OpfPerfSession OpfPerfSession;
 
@@ -49,6 +51,13 @@ OpfStackId opf_perf_session_unwind(OpfPerfSession *session, const OpfPerfRecord 
  * or to G_MAXUINT64 if this one was too short. */
 OpfStackId opf_perf_session_unwind_place(OpfPerfSession *session, const OpfPerfPlace *place,
                                          guint64 *stack_end);
+
+/* Valid as long as the session. */
+OpfPythonProcesses *opf_perf_session_pythons(const OpfPerfSession *session);
+
+/* As opf_python_waits_explain(). */
+gboolean opf_perf_session_explain_python_wait(OpfPerfSession *session, const OpfPerfPlace *place,
+                                              OpfCauseKind seen, OpfPythonWait *wait);
 
 /* The name of the global variable that holds a lock at `address`, or NULL. `is_container` says that
  * it holds more than that. The session owns it. */

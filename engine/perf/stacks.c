@@ -17,22 +17,30 @@ typedef enum {
 struct OpfStacks {
   OpfDraft draft;
   OpfCopies *copies;
+  OpfPythonStacks *python; /* only for live recordings */
 };
 
 OpfStacks *opf_stacks_new(OpfBuilder *builder, const OpfPerfHost *host, OpfImages *images,
-                          OpfTasks *tasks)
+                          OpfTasks *tasks, OpfPythonProcesses *pythons)
 {
   OpfStacks *stacks = g_new(OpfStacks, 1);
   opf_draft_init(&stacks->draft, builder, host, images, tasks);
   stacks->copies = opf_copies_new(&stacks->draft);
+  stacks->python = pythons ? opf_python_stacks_new(&stacks->draft, pythons) : NULL;
   return stacks;
 }
 
 void opf_stacks_free(OpfStacks *stacks)
 {
+  g_clear_pointer(&stacks->python, opf_python_stacks_free);
   opf_copies_free(stacks->copies);
   opf_draft_clear(&stacks->draft);
   g_free(stacks);
+}
+
+OpfPythonStacks *opf_stacks_python(OpfStacks *stacks)
+{
+  return stacks->python;
 }
 
 guint64 opf_stacks_due(const OpfStacks *stacks)
@@ -173,6 +181,8 @@ OpfStackId opf_stacks_add(OpfStacks *stacks, OpfLiveProcess *process, const OpfP
     opf_copies_unwind(stacks->copies, &copy, &last_sp);
   else if (has_branch_stack)
     push_branches(draft, sample->branches);
+  if (stacks->python && (attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)))
+    opf_python_stacks_merge_sample(stacks->python, record);
   return opf_draft_finish(draft);
 }
 
@@ -200,5 +210,7 @@ OpfStackId opf_stacks_add_place(OpfStacks *stacks, OpfLiveProcess *process,
   OpfUnwindEnd end = opf_copies_unwind(stacks->copies, &copy, &last_sp);
   if (end == OPF_UNWIND_ROOT || end == OPF_UNWIND_OUT_OF_STACK)
     *stack_end = end == OPF_UNWIND_ROOT ? last_sp + ROOT_FRAME_BYTES : G_MAXUINT64;
+  if (stacks->python)
+    opf_python_stacks_merge(stacks->python, place->python);
   return opf_draft_finish(draft);
 }

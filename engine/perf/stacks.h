@@ -3,13 +3,14 @@
 #pragma once
 
 #include "perf/images.h"
+#include "perf/python-stacks.h"
 #include "perf/tasks.h"
 
 typedef struct OpfStacks OpfStacks;
 
-/* All four must outlive it. */
+/* All must outlive it. `pythons` may be NULL. */
 OpfStacks *opf_stacks_new(OpfBuilder *builder, const OpfPerfHost *host, OpfImages *images,
-                          OpfTasks *tasks);
+                          OpfTasks *tasks, OpfPythonProcesses *pythons);
 void opf_stacks_free(OpfStacks *stacks);
 
 /* `process` may be NULL. Returns OPF_NONE for a sample without any address. */
@@ -21,6 +22,9 @@ OpfStackId opf_stacks_add_place(OpfStacks *stacks, OpfLiveProcess *process,
 
 /* The process has just executed a program. */
 void opf_stacks_begin_program(OpfStacks *stacks, const OpfLiveProcess *process, guint64 time);
+
+/* NULL without `pythons`. */
+OpfPythonStacks *opf_stacks_python(OpfStacks *stacks);
 
 /* As opf_perf_session_due(). */
 guint64 opf_stacks_due(const OpfStacks *stacks);

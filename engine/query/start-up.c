@@ -63,6 +63,29 @@ gboolean opf_function_is_start_up(const OpfProfile *profile, OpfFunctionId funct
          has_any_prefix(name, start_up_prefixes, G_N_ELEMENTS(start_up_prefixes));
 }
 
+/* Python's threads come to their function through the interpreter and its module threading. */
+static gboolean leads_to_script(const OpfProfile *profile, OpfFunctionId function)
+{
+  const OpfFunction *row = &profile->functions[function];
+
+  return opf_function_is_interpreter(profile, function) ||
+         (profile->modules[row->module].kind == OPF_MODULE_SCRIPT &&
+          g_str_equal(profile->modules[row->module].name, "threading.py") &&
+          g_str_has_prefix(row->name, "Thread."));
+}
+
+/* Start-up code also calls a few functions of its own, before and after the thread's. */
+static gboolean may_be_entry(const OpfProfile *profile, OpfFunctionId caller,
+                             OpfFunctionId function)
+{
+  const OpfFunction *row = &profile->functions[function];
+
+  if (g_str_has_prefix(profile->functions[caller].name, "Thread._"))
+    return g_str_has_suffix(row->name, ".run");
+  return opf_function_is_code(profile, function) && !(row->flags & OPF_FUNCTION_UNNAMED) &&
+         !g_str_has_prefix(profile->modules[row->module].name, "libc.so");
+}
+
 /* The first function after a stack's start-up code, or OPF_NONE if the stack does not show it. */
 static OpfFunctionId find_entry(const OpfProfile *profile, OpfStackId stack)
 {
@@ -76,9 +99,8 @@ static OpfFunctionId find_entry(const OpfProfile *profile, OpfStackId stack)
 
   for (gsize depth = 0; depth < MIN(count, MAX_DEPTH); depth++) {
     OpfFunctionId function = outermost[(count - 1 - depth) % MAX_DEPTH];
-    if (!opf_function_is_start_up(profile, function))
-      return depth > 0 && opf_function_is_code(profile, function) &&
-                     !(profile->functions[function].flags & OPF_FUNCTION_UNNAMED)
+    if (!opf_function_is_start_up(profile, function) && !leads_to_script(profile, function))
+      return depth > 0 && may_be_entry(profile, outermost[(count - depth) % MAX_DEPTH], function)
                  ? function
                  : OPF_NONE;
   }

@@ -138,8 +138,8 @@ static void describe_module(const OpfBacking *backing, OpfBuilder *builder)
                                        : NULL;
   row.lines_path = has_lines ? opf_binary_path(files->debug) : NULL;
   row.problem = problem ?: "";
-  row.flags = (row.flags & (OPF_MODULE_OWN | OPF_MODULE_HAS_UNWIND)) | OPF_MODULE_EXAMINED |
-              (row.symbols_path ? OPF_MODULE_HAS_SYMBOLS : 0) |
+  row.flags = (row.flags & (OPF_MODULE_OWN | OPF_MODULE_HAS_UNWIND | OPF_MODULE_INTERPRETER)) |
+              OPF_MODULE_EXAMINED | (row.symbols_path ? OPF_MODULE_HAS_SYMBOLS : 0) |
               (has_lines ? OPF_MODULE_HAS_LINES : 0) |
               (has_unwind_tables(files) ? OPF_MODULE_HAS_UNWIND : 0);
   row.machine = any ? opf_binary_machine(any) : row.machine;

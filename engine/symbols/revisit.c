@@ -231,7 +231,8 @@ OpfProfile *opf_resolve_again(const OpfProfile *profile, OpfModuleId module, con
 
 static OpfModuleFiles *open_module(const OpfModule *module, OpfLocator *locator, GError **error)
 {
-  if (module->kind == OPF_MODULE_KERNEL || module->kind == OPF_MODULE_JIT || !*module->path) {
+  if (module->kind == OPF_MODULE_KERNEL || module->kind == OPF_MODULE_JIT ||
+      module->kind == OPF_MODULE_SCRIPT || !*module->path) {
     opf_fail(error, OPF_ERROR_UNSUPPORTED, _("The machine code of this function is in no file"));
     return NULL;
   }

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import re
+import random
 import struct
 import subprocess
 import sys
@@ -204,6 +205,8 @@ def make(folder):
         "unwind": [with_stack(binary) for binary in elves[2:]],
         "symbol-list": [jitdump(), b"0x10000 0x40 int A.f(long)\n10020 400 LazyCompile:~g a.js:1\n",
                         b"0000000000010000 T _text\n0000000000010040 t work\t[ext4]\n"],
+        "python": [bytes([seed % 4]) + random.Random(seed).randbytes(8 * (seed // 4))
+                   for seed in range(200)],
         "name": [b"_ZNK2ns3BoxIiE3getIlEEiT_.constprop.0", b"_RNvCs1234_7mycrate3foo",
                  b"_ZN4core3ptr13drop_in_place17h0123456789abcdefE", b"f@@V2", b"La/B;::c(I)V",
                  b"auto a::operator<<<b>(c (*)(d))::{lambda(e)#1}::operator()() const [abi:x]",

@@ -29,6 +29,7 @@ static const struct {
     {"split-dwarf", opf_fuzz_split_dwarf},
     {"unwind", opf_fuzz_unwind},
     {"symbol-list", opf_fuzz_symbol_list},
+    {"python", opf_fuzz_python},
     {"name", opf_fuzz_name},
     {"event", opf_fuzz_event},
     {"typed", opf_fuzz_typed},

@@ -33,6 +33,8 @@ void opf_fuzz_unwind(const guint8 *data, gsize size);
 /* A perf map, a jitdump or kallsyms. */
 void opf_fuzz_symbol_list(const guint8 *data, gsize size);
 void opf_fuzz_name(const guint8 *data, gsize size);
+/* A version, and then edits to the memory of a Python process. All of it is also a line table. */
+void opf_fuzz_python(const guint8 *data, gsize size);
 
 void opf_fuzz_event(const guint8 *data, gsize size);
 /* A list of CPUs, or a command line. */

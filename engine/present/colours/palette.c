@@ -57,6 +57,7 @@ OpfCategory opf_function_category(const OpfProfile *profile, OpfFunctionId funct
 
   switch (profile->modules[profile->functions[function].module].kind) {
   case OPF_MODULE_BINARY:
+  case OPF_MODULE_SCRIPT:
     return OPF_CATEGORY_LIBRARY;
   case OPF_MODULE_KERNEL:
     return OPF_CATEGORY_KERNEL;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/own-code.h"
 #include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
 #include "present/messages/heap-text.h"
@@ -74,6 +75,8 @@ static const char *wait_format(const OpfWait *wait)
    * the name of a lock, a file or the like. A place in the code may follow. */
   switch (wait->cause_kind) {
   case OPF_CAUSE_LOCK:
+    if (g_str_equal(wait->name, OPF_LOCK_GIL))
+      return _("%s waits for the GIL");
     return *wait->name ? _("%s waits for the lock %s") : _("%s waits for a lock");
   case OPF_CAUSE_CONDITION:
     return *wait->name ? _("%s waits for the condition %s") : _("%s waits for a condition");

@@ -103,6 +103,8 @@ static char *describe_transform(const OpfTransform *transform)
     return g_strdup(_("Kernel hidden"));
   case OPF_TRANSFORM_HIDE_INLINED:
     return g_strdup(_("Inlined frames hidden"));
+  case OPF_TRANSFORM_SHOW_INTERPRETER:
+    return g_strdup(_("Interpreter frames shown"));
   case OPF_TRANSFORM_OWN_CODE:
     return g_strdup(_("Own code only"));
   default:

@@ -6,6 +6,7 @@
 
 #include "base/message.h"
 #include "base/text.h"
+#include "model/folding.h"
 #include "present/messages/amounts.h"
 #include "present/messages/cuts.h"
 #include "present/messages/wordings.h"
@@ -210,6 +211,7 @@ static ModuleSamples *count_by_module(const OpfProfile *profile, const OpfSample
   ModuleSamples *modules = g_new0(ModuleSamples, profile->n_modules);
   g_autofree double *counts = g_new0(double, profile->n_stacks);
   g_autofree OpfModuleId *own = g_new(OpfModuleId, profile->n_stacks);
+  g_autofree guint8 *is_folded = opf_find_folded_stacks(profile);
 
   for (gsize i = 0; i < samples->length; i++)
     if (samples->stack[i] != OPF_NONE)
@@ -219,12 +221,12 @@ static ModuleSamples *count_by_module(const OpfProfile *profile, const OpfSample
     const OpfFrame *frame = &profile->frames[stack->frame];
 
     own[id] = stack->parent == OPF_NONE ? OPF_NONE : own[stack->parent];
-    if (profile->modules[frame->module].flags & OPF_MODULE_OWN)
+    if (!is_folded[id] && (profile->modules[frame->module].flags & OPF_MODULE_OWN))
       own[id] = frame->module;
     if (own[id] != OPF_NONE)
       modules[own[id]].innermost_own += counts[id];
-    if (profile->functions[profile->locations[frame->location].function].flags &
-        OPF_FUNCTION_UNNAMED)
+    if (!is_folded[id] && (profile->functions[profile->locations[frame->location].function].flags &
+                           OPF_FUNCTION_UNNAMED))
       modules[frame->module].unnamed += counts[id];
   }
   return modules;

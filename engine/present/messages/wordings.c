@@ -87,6 +87,13 @@ static const OpfWording wordings[] = {
     {"program-failed/wrong-answer",
      N_("The answer is wrong: the program ran to its end, but its result is not the one that the "
         "lab expects. Your change has altered what it computes.")},
+    {"python-unsupported",
+     N_("Python’s functions in “%s” cannot be named, so the interpreter’s own are shown. Opflame "
+        "reads CPython 3.11 to 3.14, in 64-bit builds that have a GIL.")},
+    {"python-unreadable",
+     N_("Python’s functions cannot be named, because the system does not let you look into that "
+        "process. It often allows this only for programs that Opflame launches. Launch the "
+        "program from Opflame.")},
     {"jit-names-missing", "%s"},
     {"damaged/capture", N_("The capture is damaged at byte %zu. Only what comes before is shown.")},
     {"ended-early/capture",

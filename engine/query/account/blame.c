@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/own-code.h"
 #include "query/work.h"
 
 /* The run is cut into slices of equal length. All that happens in one counts as simultaneous. */
@@ -91,8 +92,12 @@ static Claim claim_of(const Sweep *sweep, const OpfSource *source, gsize i)
 {
   if (!source->waits)
     return CLAIM_RUNNING;
-  return claims[opf_wait_cause_kind(sweep->parts, source->samples, i)]
-               [opf_thread_leads(sweep->parts, source->samples->thread[i])];
+  OpfCauseKind kind = opf_wait_cause_kind(sweep->parts, source->samples, i);
+  /* All Python code holds the GIL, so holding it says nothing about the code that runs. */
+  if (kind == OPF_CAUSE_LOCK &&
+      opf_cause_is_gil(opf_stack_cause(sweep->parts, source->samples->stack[i])))
+    return CLAIM_BLOCKED;
+  return claims[kind][opf_thread_leads(sweep->parts, source->samples->thread[i])];
 }
 
 static void add_edge(Sweep *sweep, Claim claim, double place, double sign)

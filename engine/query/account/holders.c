@@ -1,5 +1,6 @@
 #include "query/account/holders.h"
 
+#include "model/own-code.h"
 #include "query/account/sites.h"
 #include "query/work.h"
 
@@ -107,7 +108,8 @@ static void probe_wait(Search *search, const OpfSource *source, gsize i, guint32
     OpfLocationId site = site_of(search, stack);
 
     /* While it waits for the same lock, it does not hold it. */
-    if (site == OPF_NONE || (own_wait && cause->address && own_wait->address == cause->address))
+    if (site == OPF_NONE || (own_wait && cause->address && own_wait->address == cause->address) ||
+        (opf_cause_is_gil(cause) && opf_cause_is_gil(own_wait)))
       continue;
     OpfFunctionId function = profile->locations[site].function;
     double weight = length / n_probes;

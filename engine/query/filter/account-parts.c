@@ -1,5 +1,6 @@
 #include "query/filter/account-parts.h"
 
+#include "model/folding.h"
 #include "model/own-code.h"
 
 /* A thread leads if others waited for its end for this share of its life. */
@@ -24,6 +25,7 @@ static void classify_stacks(OpfAccountParts *parts)
 {
   const OpfProfile *profile = parts->profile;
   g_autofree guint8 *by_function = g_new(guint8, profile->n_functions);
+  g_autofree guint8 *is_folded = opf_find_folded_stacks(profile);
 
   for (OpfFunctionId function = 0; function < profile->n_functions; function++)
     by_function[function] = part_of_function(profile, function);
@@ -35,7 +37,9 @@ static void classify_stacks(OpfAccountParts *parts)
                                 ? opf_stack_cause(parts, stack)
                                 : NULL;
 
-    parts->running_parts[stack + 1] = by_function[function];
+    parts->running_parts[stack + 1] = is_folded[stack]
+                                          ? parts->running_parts[profile->stacks[stack].parent + 1]
+                                          : by_function[function];
     if (cause)
       parts->cause_kinds[stack + 1] = MIN(cause->kind, OPF_N_CAUSE_KINDS - 1);
   }

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "model/folding.h"
 #include "model/own-code.h"
 #include "model/room.h"
 #include "query/filter/recursion.h"
@@ -80,7 +81,7 @@ typedef struct {
   const OpfProfile *profile;
   guint8 *rules;      /* by function */
   GPtrArray *focuses; /* of OpfTransform, each to be met under the one before */
-  gboolean hides_inlined;
+  gboolean hides_inlined, folds_interpreter;
   Draft draft;
 } Expansion;
 
@@ -123,6 +124,7 @@ static Expansion expansion_new(const OpfProfile *profile, const OpfQuery *query)
       .rules = g_new0(guint8, profile->n_functions),
       .focuses = g_ptr_array_new(),
       .hides_inlined = opf_query_has_transform(query, OPF_TRANSFORM_HIDE_INLINED),
+      .folds_interpreter = !opf_query_has_transform(query, OPF_TRANSFORM_SHOW_INTERPRETER),
       .draft = draft_new(profile),
   };
   for (guint i = 0; i < query->transforms->len; i++) {
@@ -137,7 +139,7 @@ static Expansion expansion_new(const OpfProfile *profile, const OpfQuery *query)
 
 /* Extends the stack `expanded` by one location. Returns OPF_NONE if a transform drops it. */
 static guint32 descend(Expansion *expansion, guint32 expanded, guint32 *n_focused, OpfLocationId id,
-                       OpfFrameId frame)
+                       OpfFrameId frame, gboolean is_folded)
 {
   const OpfProfile *profile = expansion->profile;
   const OpfLocation *location = &profile->locations[id];
@@ -150,7 +152,7 @@ static guint32 descend(Expansion *expansion, guint32 expanded, guint32 *n_focuse
   while ((rule & RULE_FOCUS) && *n_focused < focuses->len &&
          opf_transform_matches(focuses->pdata[*n_focused], profile, location->function))
     ++*n_focused;
-  if (*n_focused < focuses->len || (rule & RULE_HIDE) ||
+  if (*n_focused < focuses->len || (rule & RULE_HIDE) || (is_folded && !(rule & RULE_FOCUS)) ||
       (expansion->hides_inlined && location->inlined_into != OPF_NONE))
     return expanded;
 
@@ -162,8 +164,24 @@ static guint32 descend(Expansion *expansion, guint32 expanded, guint32 *n_focuse
   return draft_add(draft, expanded, id, frame);
 }
 
+/* Takes back the frames through which an interpreter came to run a script. */
+static guint32 leave_interpreter(const Expansion *expansion, guint32 expanded)
+{
+  const OpfProfile *profile = expansion->profile;
+  const Draft *draft = &expansion->draft;
+
+  while (expanded != OPF_ROOT && expanded != OPF_NONE) {
+    OpfFunctionId function = profile->locations[items(&draft->locations)[expanded]].function;
+    if (!opf_function_is_interpreter(profile, function) ||
+        (expansion->rules[function] & RULE_FOCUS))
+      break;
+    expanded = items(&draft->parents)[expanded];
+  }
+  return expanded;
+}
+
 static guint32 descend_frame(Expansion *expansion, guint32 expanded, guint32 *n_focused,
-                             OpfFrameId frame)
+                             OpfFrameId frame, gboolean is_folded)
 {
   const OpfProfile *profile = expansion->profile;
   OpfLocationId chain[OPF_MAX_INLINE_DEPTH + 1];
@@ -172,8 +190,11 @@ static guint32 descend_frame(Expansion *expansion, guint32 expanded, guint32 *n_
   for (OpfLocationId id = profile->frames[frame].location;
        id != OPF_NONE && length < G_N_ELEMENTS(chain); id = profile->locations[id].inlined_into)
     chain[length++] = id;
+  if (expansion->folds_interpreter && opf_frame_is_script(profile, frame))
+    expanded = leave_interpreter(expansion, expanded);
   while (length > 0 && expanded != OPF_NONE)
-    expanded = descend(expansion, expanded, n_focused, chain[--length], frame);
+    expanded = descend(expansion, expanded, n_focused, chain[--length], frame,
+                       is_folded && expansion->folds_interpreter);
   return expanded;
 }
 
@@ -204,6 +225,7 @@ gboolean opf_expand_stacks(OpfExpandedStacks *result, const OpfQuery *query,
   /* Both by stack plus one, so that OPF_NONE has the first place. */
   g_autofree guint32 *n_focused = g_new0(guint32, (gsize)profile->n_stacks + 1);
   guint32 *by_stack = expansion.draft.by_stack;
+  g_autofree guint8 *is_folded = opf_find_folded_stacks(profile);
 
   if (!expansion.hides_inlined && !check_inlined_frames(profile, error))
     return FALSE;
@@ -213,7 +235,7 @@ gboolean opf_expand_stacks(OpfExpandedStacks *result, const OpfQuery *query,
     guint32 parent = profile->stacks[stack].parent + 1;
     n_focused[stack + 1] = n_focused[parent];
     by_stack[stack + 1] = descend_frame(&expansion, by_stack[parent], &n_focused[stack + 1],
-                                        profile->stacks[stack].frame);
+                                        profile->stacks[stack].frame, is_folded[stack]);
   }
   for (gsize i = 0; i <= profile->n_stacks; i++)
     if (n_focused[i] < expansion.focuses->len)

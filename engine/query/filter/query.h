@@ -40,6 +40,7 @@ typedef enum {
   OPF_TRANSFORM_HIDE_INLINED,
   OPF_TRANSFORM_OWN_CODE,
   OPF_TRANSFORM_COLLAPSE_RECURSION, /* of functions that call themselves or each other */
+  OPF_TRANSFORM_SHOW_INTERPRETER,   /* its frames are otherwise hidden: see model/folding.h */
 } OpfTransformKind;
 
 /* Without a module, `function` was typed, and matches shortened names too. */

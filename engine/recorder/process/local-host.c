@@ -86,7 +86,7 @@ static gboolean locate_jit(guint32 pid, OpfJitPlace *place, gpointer data)
 
   g_hash_table_add(local->jit_users, GUINT_TO_POINTER(pid));
   place->root = opf_mapped_files_root(local->files, pid);
-  place->pid = opf_proc_inner_pid(pid);
+  place->pid = opf_proc_inner_tid(pid, pid);
   /* Files are timed by a coarser clock. */
   place->not_before = (opf_proc_task(pid, pid, &facts) ? facts.started : local->started) - 1;
   return TRUE;

@@ -117,14 +117,6 @@ static char *rest_of_line(char *text, const char *key)
   return found;
 }
 
-guint32 opf_proc_inner_pid(guint32 pid)
-{
-  g_autofree char *status = opf_proc_read(NULL, "/proc/%u/status", pid);
-  const char *pids = rest_of_line(status, "\nNStgid:");
-  const char *last = pids ? strrchr(pids, '\t') : NULL;
-  return last ? (guint32)g_ascii_strtoull(last, NULL, 10) : pid;
-}
-
 char *opf_proc_processor_name(void)
 {
   g_autofree char *text = opf_proc_read(NULL, "/proc/cpuinfo");

@@ -30,7 +30,4 @@ GArray *opf_proc_descendants(guint32 pid);
 /* The process that a thread belongs to, or 0 if there is no such thread. */
 guint32 opf_proc_group_of(guint32 tid);
 
-/* The pid that a process has in its own namespace. */
-guint32 opf_proc_inner_pid(guint32 pid);
-
 char *opf_proc_processor_name(void);

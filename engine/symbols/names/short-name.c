@@ -153,7 +153,10 @@ static void append_part(GString *text, const Part *part, OpfNameStage stage)
 {
   if (stage >= OPF_NAME_NO_ARGUMENTS && strncmp(part->start, "[abi:", 5) == 0)
     return;
-  if (stage < OPF_NAME_NO_TEMPLATES || (part->kind != PART_TEMPLATE && part->kind != PART_CLOSURE))
+  /* Python has names such as outer.<locals>.<lambda>. */
+  gboolean follows_dot = text->len > 0 && text->str[text->len - 1] == '.';
+  if (stage < OPF_NAME_NO_TEMPLATES || (part->kind == PART_TEMPLATE && follows_dot) ||
+      (part->kind != PART_TEMPLATE && part->kind != PART_CLOSURE))
     g_string_append_len(text, part->start, part->end - part->start);
   else if (part->kind == PART_CLOSURE)
     append_without_inner(text, part, '(');

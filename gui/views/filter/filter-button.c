@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "model/folding.h"
 #include "present/messages/titles.h"
 #include "query/filter/groups.h"
 #include "widgets/view.h"
@@ -25,6 +26,7 @@ static const NamedTransform switches[] = {
     {"hide-kernel", OPF_TRANSFORM_HIDE_KERNEL},
     {"hide-inlined", OPF_TRANSFORM_HIDE_INLINED},
     {"collapse-recursion", OPF_TRANSFORM_COLLAPSE_RECURSION},
+    {"interpreter-frames", OPF_TRANSFORM_SHOW_INTERPRETER},
 };
 
 G_DECLARE_FINAL_TYPE(OpfFilterButton, opf_filter_button, OPF, FILTER_BUTTON, GtkMenuButton)
@@ -153,15 +155,18 @@ static void update(gpointer view, OpfChanges changes)
 {
   OpfFilterButton *self = view;
   const OpfQuery *query = opf_state_get_query(self->state);
+  const OpfProfile *profile = opf_state_get_profile(self->state);
   gboolean has_function = opf_state_get_selection(self->state)->function != OPF_NONE;
 
   if (changes & OPF_CHANGED_PROFILE)
-    offer_separations(self, opf_state_get_profile(self->state));
+    offer_separations(self, profile);
   for (gsize i = 0; i < G_N_ELEMENTS(switches); i++)
     opf_show_action_state(self->actions, switches[i].name,
                           g_variant_new_boolean(opf_query_has_transform(query, switches[i].kind)));
   opf_show_action_state(self->actions, "invert", g_variant_new_boolean(query->inverted));
   opf_show_action_state(self->actions, "separate", g_variant_new_int32((int)query->separation));
+  opf_enable_action(self->actions, "interpreter-frames",
+                    profile && opf_profile_has_scripts(profile));
   opf_enable_action(self->actions, "transform", has_function);
   opf_enable_action(self->actions, "copy-name", has_function);
   opf_enable_action(self->actions, "back", opf_state_can_travel(self->state, -1));

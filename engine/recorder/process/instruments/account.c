@@ -62,7 +62,8 @@ static gpointer start(OpfRunState *run)
   Accountant *self = g_new(Accountant, 1);
   *self = (Accountant){run, opf_account_new(run->builder, &setup),
                        opf_watcher_new(run->meters, run->rings, run->alarm,
-                                       plan->has_free_rate ? plan->clock : OPF_NONE),
+                                       plan->has_free_rate ? plan->clock : OPF_NONE,
+                                       opf_perf_session_pythons(run->session)),
                        .news = g_array_new(FALSE, FALSE, sizeof(OpfNews))};
   self->peers = opf_peers_new();
   self->dense_timer = opf_dense_timer_new(run->meters, self->account);
@@ -101,6 +102,31 @@ static void set_enabled(gpointer data, gboolean enabled, guint64 now)
     opf_perf_session_foreach_thread(run->session, find_living, self);
 }
 
+/* The watcher may have looked at a new process before it was known to run Python. */
+static OpfPythonStack *read_python_again(const OpfPerfSession *session, const OpfLook *look)
+{
+  g_autofree OpfPythonStack *stack = opf_python_processes_read(opf_perf_session_pythons(session),
+                                                               look->pid, look->tid, look->futex);
+  OpfSystemCall call;
+
+  return stack && opf_look_read_call(look->pid, look->tid, &call) == OPF_LOOK_ASLEEP &&
+                 memcmp(&call, &look->call, sizeof call) == 0
+             ? g_steal_pointer(&stack)
+             : NULL;
+}
+
+static void explain_python_wait(OpfPerfSession *session, const OpfPerfPlace *place,
+                                OpfSeenCause *cause)
+{
+  OpfPythonWait wait;
+
+  if (!opf_perf_session_explain_python_wait(session, place, cause->kind, &wait))
+    return;
+  *cause = (OpfSeenCause){wait.kind, wait.name, OPF_NONE};
+  if (place->python->awaited)
+    cause->thread = opf_perf_session_find_thread(session, place->python->awaited, NULL);
+}
+
 static void tell_look(Accountant *self, const OpfMoment *at, const OpfNews *item)
 {
   OpfPerfSession *session = self->run->session;
@@ -111,6 +137,8 @@ static void tell_look(Accountant *self, const OpfMoment *at, const OpfNews *item
   gboolean listens = FALSE;
   guint64 stack_end;
 
+  g_autofree OpfPythonStack *python = look->python ? NULL : read_python_again(session, look);
+  place.python = look->python ?: python;
   place.without_callers = self->run->plan->call_graph == OPF_CALL_GRAPH_NONE;
   OpfStackId stack = opf_perf_session_unwind_place(session, &place, &stack_end);
   if (look->stack_may_go_on && stack_end != look->call.sp + look->stack_size)
@@ -124,6 +152,7 @@ static void tell_look(Accountant *self, const OpfMoment *at, const OpfNews *item
     cause.name = opf_peers_find(self->peers, look->pid, &look->socket, &listens);
   if (listens)
     cause.kind = OPF_CAUSE_EVENTS;
+  explain_python_wait(session, &place, &cause);
   opf_account_see_wait(self->account, at, stack, &cause, item->kind == OPF_NEWS_WAIT);
 }
 
@@ -199,6 +228,10 @@ static void take_sample(Accountant *self, const OpfPerfRecord *record, const Opf
 
   if (!source->is_for_account || record->tid == 0 || record->tid == G_MAXUINT32 ||
       opf_meters_is_echo(run->meters, record))
+    return;
+  /* Only a look can read the Python frames of a wait. */
+  if (source->marks_waits &&
+      opf_python_processes_find(opf_perf_session_pythons(run->session), record->pid))
     return;
   if (source->marks_waits)
     opf_account_add_switch_stack(self->account, at, opf_perf_session_unwind(run->session, record));

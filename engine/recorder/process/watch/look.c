@@ -76,6 +76,7 @@ OpfSchedulerSums opf_look_read_sums(guint32 pid, guint32 tid)
 void opf_look_free(OpfLook *look)
 {
   g_free(look->stack);
+  g_free(look->python);
   g_free(look->name);
   g_free(look);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "account/account.h"
+#include "python/reader.h"
 #include "recorder/process/watch/descriptors.h"
 
 typedef enum {
@@ -23,6 +24,7 @@ typedef struct {
   guint8 *stack;
   gsize stack_size;
   gboolean stack_may_go_on;
+  OpfPythonStack *python; /* or NULL */
 
   OpfCauseKind kind;
   char *name;             /* or NULL */

@@ -126,7 +126,8 @@ void opf_news_add_look(OpfNewsQueue *queue, OpfNewsKind kind, OpfLook *look)
     opf_look_free(look);
     return;
   }
-  queue->size += sizeof *look + look->stack_size;
+  queue->size +=
+      sizeof *look + look->stack_size + (look->python ? opf_python_stack_size(look->python) : 0);
   push(queue, &(OpfNews){queue->until, look->pid, look->tid, OPF_NO_CPU, kind, .look = look});
 }
 

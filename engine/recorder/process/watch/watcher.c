@@ -39,6 +39,7 @@
 struct OpfWatcher {
   GThread *thread;
   gboolean looks, dithers;
+  OpfPythonProcesses *pythons;
   int alarm, nudge; /* eventfds to wake the main thread, and this one */
   GArray *polled;
   GRand *random;
@@ -62,7 +63,8 @@ static gsize stack_size_of(const OpfWatched *thread, guint64 sp)
 
 /* A restless thread has been through other waits by the end of a look. If it is then in the same
  * call with the same stack pointer, the copy is taken to be whole. */
-static OpfLookResult take_look(OpfLook *look, const OpfWatched *thread, gboolean is_restless)
+static OpfLookResult take_look(OpfLook *look, const OpfWatched *thread, gboolean is_restless,
+                               OpfPythonProcesses *pythons)
 {
   OpfLookResult result = opf_look_read_call(look->pid, look->tid, &look->call);
   OpfSystemCall again;
@@ -72,8 +74,10 @@ static OpfLookResult take_look(OpfLook *look, const OpfWatched *thread, gboolean
   /* A timed wait that was stopped and continued goes on under another number. */
   if (look->call.number == SYS_restart_syscall && look->call.pc == thread->last_call.pc)
     look->call.number = thread->last_call.number;
-  if (result == OPF_LOOK_ASLEEP)
+  if (result == OPF_LOOK_ASLEEP) {
     opf_look_find_cause(look);
+    look->python = opf_python_processes_read(pythons, look->pid, look->tid, look->futex);
+  }
   if (result == OPF_LOOK_ASLEEP && is_restless &&
       (opf_look_read_call(look->pid, look->tid, &again) != OPF_LOOK_ASLEEP ||
        again.sp != look->call.sp || again.pc != look->call.pc))
@@ -88,7 +92,7 @@ static void look_at(OpfWatcher *watcher, OpfWatched *thread, gboolean is_restles
 
   *look = (OpfLook){thread->pid, thread->tid};
   g_mutex_unlock(&watcher->lock);
-  OpfLookResult result = take_look(look, &before, is_restless);
+  OpfLookResult result = take_look(look, &before, is_restless, watcher->pythons);
   g_mutex_lock(&watcher->lock);
   opf_news_catch_up(&watcher->news);
 
@@ -297,12 +301,14 @@ static gpointer watch(gpointer data)
   return NULL;
 }
 
-OpfWatcher *opf_watcher_new(OpfMeters *meters, OpfRings *rings, int alarm, guint dithered)
+OpfWatcher *opf_watcher_new(OpfMeters *meters, OpfRings *rings, int alarm, guint dithered,
+                            OpfPythonProcesses *pythons)
 {
   OpfWatcher *watcher = g_new(OpfWatcher, 1);
 
   *watcher = (OpfWatcher){.looks = meters->plan->wait_event != OPF_NONE,
                           .dithers = dithered != OPF_NONE,
+                          .pythons = pythons,
                           .enabled = meters->enabled,
                           .doorbell = {meters, rings},
                           .alarm = alarm,

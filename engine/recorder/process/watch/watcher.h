@@ -3,6 +3,7 @@
  * far longer than that on opening a file. */
 #pragma once
 
+#include "perf/python-processes.h"
 #include "recorder/process/meters.h"
 #include "recorder/process/watch/news.h"
 
@@ -10,7 +11,8 @@ typedef struct OpfWatcher OpfWatcher;
 
 /* `meters` must outlive it. It writes to the eventfd `alarm` when news should be fetched soon.
  * `dithered` is the meter to keep out of step with the program, or OPF_NONE. */
-OpfWatcher *opf_watcher_new(OpfMeters *meters, OpfRings *rings, int alarm, guint dithered);
+OpfWatcher *opf_watcher_new(OpfMeters *meters, OpfRings *rings, int alarm, guint dithered,
+                            OpfPythonProcesses *pythons);
 void opf_watcher_free(OpfWatcher *watcher);
 
 /* It begins as the meters are. */
