@@ -93,6 +93,9 @@ static char *name_lambda(const char *name, OpfNameStage stage)
   if (!read_lambda(brief, &lambda))
     return NULL;
   brief[lambda.function_length] = '\0';
+  if (lambda.line > 0 && stage == OPF_NAME_NO_SCOPE)
+    /* Translators: a C++ function without a name. */
+    return g_strdup_printf(_("lambda (line %u)"), (guint)lambda.line);
   if (lambda.line > 0)
     /* Translators: a C++ function without a name, inside the function %s. */
     return g_strdup_printf(_("lambda in %s (line %u)"), brief, (guint)lambda.line);

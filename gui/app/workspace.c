@@ -20,7 +20,7 @@
 /* From this width on, in heights of a line, the source stands beside the page. */
 #define WIDE_LINES 76
 /* Below this one, the callers leave their room to the source. */
-#define NARROW_LINES 30
+#define NARROW_LINES 38
 
 struct _OpfWorkspace {
   GtkBox parent;

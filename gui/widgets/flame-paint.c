@@ -134,6 +134,8 @@ static void paint_outline(const Painter *painter, guint32 node, cairo_rectangle_
       (selected == OPF_NONE || opf_tree_function(self->tree, node) != selected))
     return;
   double line = (node == self->cursor ? 2 : 1) + painter->theme.high_contrast;
+  /* It takes the gap around the frame, or it would cover the label's underscores. */
+  place = (cairo_rectangle_t){place.x - 1, place.y - 1, place.width + 2, place.height + 2};
   opf_cairo_set_colour(painter->cr, opf_colour_mix(painter->theme.text, painter->theme.background,
                                                    node == self->cursor ? 0.15 : 0.4));
   cairo_set_line_width(painter->cr, line);
@@ -161,6 +163,11 @@ static void paint(const Painter *painter)
   opf_cairo_set_colour(painter->cr, painter->theme.background);
   cairo_paint(painter->cr);
   cairo_clip_extents(painter->cr, &left, &top, &right, &bottom);
+  /* A neighbour's outline reaches one pixel beyond its frame. */
+  left--;
+  top--;
+  right++;
+  bottom++;
   double near = (self->icicle ? top : painter->height - bottom) + painter->scrolled;
   guint32 first_row = (guint32)(MAX(near - OPF_FLAME_MARGIN, 0) / self->row_height);
   guint32 last_row = (guint32)((near + bottom - top) / self->row_height);

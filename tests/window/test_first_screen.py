@@ -76,6 +76,20 @@ def test_source_has_its_lines_in_a_low_window_and_fits_half_a_screen(launch, wor
     window.find("Callers", "table")
 
 
+def test_a_narrow_window_hides_the_runs_until_they_are_asked_for(launch, tmp_path):
+    (tmp_path / "small.folded").write_text("main;work 5\n")
+    window = launch("small.folded", size=(1366, 768))
+    window.find("Opened files", "label")
+    window.resize(683, 768)
+    window.wait_gone("Opened files", "label")
+    window.key("F9")
+    window.find("Opened files", "label")
+    window.key("F9")
+    window.wait_gone("Opened files", "label")
+    window.resize(1366, 768)
+    window.find("Opened files", "label")
+
+
 def test_a_library_s_missing_source_opens_no_pane(launch, tmp_path):
     (tmp_path / "libc.opflame").write_bytes(c.capture(
         c.rows(c.EVENTS, ("cpu-clock", "nanoseconds")),

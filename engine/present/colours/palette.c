@@ -13,7 +13,7 @@ static const struct {
   const char *title;
   guint32 light[2], dark[2];
 } categories[OPF_N_CATEGORIES] = {
-    [OPF_CATEGORY_OWN] = {N_("Own code"), {0xffa348, 0xfbcf5c}, {0xe8913a, 0xe6b84a}},
+    [OPF_CATEGORY_OWN] = {N_("Your code"), {0xffa348, 0xfbcf5c}, {0xe8913a, 0xe6b84a}},
     [OPF_CATEGORY_LIBRARY] = {N_("Library"), {0x8fbbee, 0xb1d5f4}, {0x31608f, 0x3b72a6}},
     [OPF_CATEGORY_KERNEL] = {N_("Kernel"), {0x7459ab, 0x8562b0}, {0x4a3572, 0x5d3f80}},
     [OPF_CATEGORY_JIT] = {N_("JIT code"), {0x4dba9a, 0x6ec9a2}, {0x1d7a63, 0x2b7d58}},
