@@ -2,17 +2,9 @@
  * Private to engine/perf. */
 #pragma once
 
-#include "perf/draft.h"
+#include "perf/unwound.h"
 
 typedef struct OpfCopies OpfCopies;
-
-typedef struct {
-  OpfRegisters registers;
-  const guint8 *bytes; /* from the stack pointer up */
-  gsize size;
-  gsize asked_size; /* of the kernel; 0 for a sleeping thread, whose copy the caller can enlarge */
-  const OpfPerfRecord *sample; /* or NULL */
-} OpfStackCopy;
 
 /* `draft` must outlive it. */
 OpfCopies *opf_copies_new(OpfDraft *draft);

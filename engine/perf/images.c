@@ -1,7 +1,10 @@
 #include "perf/images.h"
 
 #include "base/column.h"
+#include "model/own-code.h"
 #include "symbols/elf/sections.h"
+#include "symbols/names/folded.h"
+#include "unwind/rule.h"
 
 #define COMPARED_BYTES 256
 #define KERNEL_NAME "[kernel]"
@@ -19,6 +22,9 @@ struct OpfImage {
   OpfLocationId unnamed;
   OpfIdMap frames;         /* by address in the file */
   OpfColumn frames_by_key; /* the same again, for those that the unwinder has numbered */
+  gboolean may_be_folded;
+  OpfIdMap is_folded; /* by frame */
+  OpfIdMap called;    /* the frames of folded functions, by plain frame and caller */
 };
 
 struct OpfImages {
@@ -44,6 +50,8 @@ static void free_image(gpointer data)
   g_clear_error(&image->error);
   opf_id_map_clear(&image->frames);
   opf_column_clear(&image->frames_by_key);
+  opf_id_map_clear(&image->is_folded);
+  opf_id_map_clear(&image->called);
   g_free(image);
 }
 
@@ -110,6 +118,21 @@ static OpfImage *open_now(OpfImages *images, const OpfPerfRecord *mapped, const 
   return image;
 }
 
+/* With lld and mold, code lies further from the first segment in memory than it does in the file.
+ */
+static guint64 offset_of_code(const OpfBinary *binary, guint64 distance)
+{
+  const GElf_Phdr *first = opf_binary_segment(binary, PT_LOAD);
+  guint count;
+  const GElf_Phdr *segments = opf_binary_segments(binary, &count);
+
+  for (guint i = 0; i < count; i++)
+    if (segments[i].p_type == PT_LOAD && (segments[i].p_flags & PF_X))
+      return distance + (first->p_vaddr - first->p_offset) -
+             (segments[i].p_vaddr - segments[i].p_offset);
+  return distance;
+}
+
 OpfMap opf_images_map(OpfImages *images, const OpfPerfRecord *mapped)
 {
   const OpfPerfMapping *mapping = &mapped->mapping;
@@ -121,6 +144,8 @@ OpfMap opf_images_map(OpfImages *images, const OpfPerfRecord *mapped)
     map.image = open_now(images, mapped, path);
   else if (!has_no_file(path))
     map.image = find_image(images, path, mapping->build_id, mapping->build_id);
+  if (mapping->offset_is_distance && map.image && map.image->binary)
+    map.offset = offset_of_code(map.image->binary, map.offset);
   return map;
 }
 
@@ -201,6 +226,8 @@ static void add_module(OpfImages *images, OpfImage *image)
     g_autofree char *numbered = g_strdup_printf("%s (%u)", image->path, n);
     image->module = opf_builder_module(builder, numbered, NULL, kind);
   }
+  image->may_be_folded = image->binary && opf_binary_path_is_own(image->path) &&
+                         opf_binary_has_debug_section(image->binary, ".debug_info");
   image->unnamed = opf_builder_unknown_location(builder, image->module);
 
   if (image->is_kernel && images->kernel)
@@ -209,6 +236,14 @@ static void add_module(OpfImages *images, OpfImage *image)
     opf_namer_set_binary(images->namer, image->module, image->binary);
   else if (image->error)
     opf_namer_set_missing(images->namer, image->module, image->error);
+}
+
+static gboolean is_folded(OpfImage *image, guint64 address)
+{
+  g_autoptr(GPtrArray) symbols = opf_machine_code_names(image->table->code, address);
+  g_autoptr(GPtrArray) names = opf_folded_names(symbols);
+
+  return names->len > 0;
 }
 
 static OpfFrameId frame_at(OpfImages *images, OpfImage *image, guint64 address)
@@ -221,6 +256,8 @@ static OpfFrameId frame_at(OpfImages *images, OpfImage *image, guint64 address)
     frame = opf_builder_append(images->builder, OPF_TABLE_FRAMES,
                                &(OpfFrame){address, image->module, image->unnamed});
     opf_id_map_set(&image->frames, address, frame);
+    if (image->may_be_folded && image->table && is_folded(image, address))
+      opf_id_map_set(&image->is_folded, frame, TRUE);
   }
   return frame;
 }
@@ -240,6 +277,24 @@ OpfFrameId opf_images_frame(OpfImages *images, OpfMap *map, guint64 address, gui
   if (*frame == OPF_NONE)
     *frame = frame_at(images, image, address - map->bias);
   return *frame;
+}
+
+OpfFrameId opf_images_frame_called_from(OpfImages *images, OpfMap *map, OpfFrameId frame,
+                                        guint64 caller)
+{
+  OpfImage *image = map->image;
+
+  if (G_LIKELY(opf_id_map_get(&image->is_folded, frame) == OPF_NONE))
+    return frame;
+  guint64 key = opf_id_pair(frame, (guint32)(caller - map->bias));
+  OpfFrameId called = opf_id_map_get(&image->called, key);
+  if (called == OPF_NONE) {
+    OpfFrame row = *(const OpfFrame *)opf_builder_row(images->builder, OPF_TABLE_FRAMES, frame);
+    called = opf_builder_append(images->builder, OPF_TABLE_FRAMES, &row);
+    opf_id_map_set(&image->called, key, called);
+    opf_namer_set_caller(images->namer, called, caller - map->bias);
+  }
+  return called;
 }
 
 /* "/lib/modules/.../snd-pcm.ko.xz" is what kallsyms calls "[snd_pcm]". */

@@ -29,6 +29,11 @@ OpfBinary *opf_images_binary(OpfImages *images, OpfMap *map);
 /* The frame at a run-time address in a map that has a file. `key` is as in OpfUnwoundFrame. */
 OpfFrameId opf_images_frame(OpfImages *images, OpfMap *map, guint64 address, guint32 key);
 
+/* The same frame as it is called from `caller` in the same map. It is another one only in functions
+ * that the linker folded, whose name depends on the call. */
+OpfFrameId opf_images_frame_called_from(OpfImages *images, OpfMap *map, OpfFrameId frame,
+                                        guint64 caller);
+
 OpfFrameId opf_images_kernel_frame(OpfImages *images, guint64 address);
 
 /* The one frame for all addresses that nothing is mapped at. */

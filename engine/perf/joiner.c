@@ -12,19 +12,28 @@
 #define UNSEEN_CHANGES 0.7
 /* The most changes of callers that may be expected between the two sights around a sample. Both
  * agree wrongly only after two changes. */
-#define MOST_EXPECTED_CHANGES 0.2
+#define MOST_EXPECTED_CHANGES 0.05
+/* With one sight, a single change is enough to mislead. */
+#define MOST_EXPECTED_CHANGES_AFTER 0.003
+/* Where the stack's end is known, two sights may be this much further apart than its other callers
+ * have been watched. */
+#define FIRST_GAP (10 * OPF_NS_PER_MS)
 /* The frames on a signal's or Go's system stack come first, and are out of order. */
 #define UNORDERED_JOINTS 256
 
 typedef struct {
-  guint64 time;     /* 0 if there is none */
+  guint64 time; /* at which it began; 0 if there is none */
+  guint64 until;
   OpfColumn joints; /* OpfJoint */
   gboolean is_distinctive;
+  guint64 noted; /* the key of the last frame whose history it was added to */
 } Sight;
 
 typedef struct {
   guint32 tid;
   Sight earlier, later;
+  Sight ahead; /* one of the running program, while those of older samples are still coming in */
+  gboolean changes_within; /* callers have been seen to change while the stack's end did not */
 } Thread;
 
 /* What has been seen of the callers of one frame. */
@@ -56,6 +65,7 @@ void opf_joiner_free(OpfJoiner *joiner)
   for (guint i = 0; i < N_THREADS; i++) {
     opf_column_clear(&joiner->threads[i].earlier.joints);
     opf_column_clear(&joiner->threads[i].later.joints);
+    opf_column_clear(&joiner->threads[i].ahead.joints);
   }
   forget_histories(joiner);
   g_free(joiner);
@@ -67,7 +77,29 @@ static Thread *thread_of(OpfJoiner *joiner, guint32 tid)
 
   if (thread->tid != tid) {
     thread->tid = tid;
-    thread->earlier.time = thread->later.time = 0;
+    thread->earlier.time = thread->later.time = thread->ahead.time = 0;
+    thread->changes_within = FALSE;
+  }
+  return thread;
+}
+
+static void swap_sights(Sight *a, Sight *b)
+{
+  Sight kept = *a;
+
+  *a = *b;
+  *b = kept;
+}
+
+/* The thread, with a later sight from `time` or after if there is any. */
+static Thread *thread_at(OpfJoiner *joiner, guint32 tid, guint64 time)
+{
+  Thread *thread = thread_of(joiner, tid);
+
+  if (thread->later.time < time && thread->ahead.time >= time) {
+    swap_sights(&thread->earlier, &thread->later);
+    swap_sights(&thread->later, &thread->ahead);
+    thread->ahead.time = 0;
   }
   return thread;
 }
@@ -102,11 +134,9 @@ static guint64 key_of(guint32 tid, const OpfJoint *joint)
   return opf_hash_mix(opf_hash_mix(joint->sp + tid) ^ joint->address);
 }
 
-/* Notes that a frame had these callers at `time`. */
-static const History *note(OpfJoiner *joiner, guint32 tid, guint64 time, const OpfJoint *joint)
+/* The history of a frame, which begins with `joint` at `time` if it has none. */
+static History *history_of(OpfJoiner *joiner, guint64 key, guint64 time, const OpfJoint *joint)
 {
-  guint64 key = key_of(tid, joint);
-
   if (joiner->histories.length == MOST_HISTORIES)
     forget_histories(joiner);
   guint32 index = opf_id_map_get(&joiner->keys, key);
@@ -115,64 +145,151 @@ static const History *note(OpfJoiner *joiner, guint32 tid, guint64 time, const O
     opf_id_map_set(&joiner->keys, key, index);
     OPF_COLUMN_PUSH(&joiner->histories, History, ((History){joint->callers, 0, time}));
   }
-  History *history = (History *)joiner->histories.data + index;
-  if (time > history->last_time) {
+  return (History *)joiner->histories.data + index;
+}
+
+/* Notes that a frame had these callers in `sight`. */
+static const History *note(OpfJoiner *joiner, guint32 tid, Sight *sight, const OpfJoint *joint)
+{
+  guint64 key = key_of(tid, joint);
+  History *history = history_of(joiner, key, sight->time, joint);
+
+  if (sight->noted != key) {
     history->n_changes += history->callers != joint->callers;
-    history->watched_for += MIN(time - history->last_time, LONGEST_WATCH);
+    if (sight->time > history->last_time)
+      history->watched_for += MIN(sight->time - history->last_time, LONGEST_WATCH);
     history->callers = joint->callers;
-    history->last_time = time;
+    history->last_time = MAX(history->last_time, sight->time);
   }
+  sight->noted = key;
   return history;
 }
 
-void opf_joiner_add(OpfJoiner *joiner, guint32 tid, guint64 time, const OpfJoint *joints,
-                    guint n_joints, gboolean is_distinctive)
+void opf_joiner_add(OpfJoiner *joiner, guint32 tid, const OpfSight *seen, const OpfJoint *joints,
+                    guint n_joints)
 {
   Thread *thread = thread_of(joiner, tid);
-  Sight sight = thread->earlier;
+  Sight *sight = &thread->later;
 
-  thread->earlier = thread->later;
-  sight.time = time;
-  sight.is_distinctive = is_distinctive;
-  sight.joints.length = 0;
+  swap_sights(sight, seen->from < sight->time ? &thread->ahead : &thread->earlier);
+  *sight = (Sight){seen->from, seen->until, sight->joints, seen->is_distinctive};
+  sight->joints.length = 0;
   for (guint i = 0; i < n_joints; i++)
-    OPF_COLUMN_PUSH(&sight.joints, OpfJoint, joints[i]);
-  thread->later = sight;
+    OPF_COLUMN_PUSH(&sight->joints, OpfJoint, joints[i]);
 }
 
 gboolean opf_joiner_has_seen(OpfJoiner *joiner, guint32 tid, guint64 time, const OpfJoint *cut)
 {
-  const Sight *later = &thread_of(joiner, tid)->later;
+  const Sight *later = &thread_at(joiner, tid, time)->later;
   return later->time >= time && callers_in(later, cut) != OPF_NONE;
+}
+
+/* Returns the frame's history, or NULL if the later sight lacks it. */
+static const History *note_sights(OpfJoiner *joiner, Thread *thread, const OpfJoint *cut)
+{
+  OpfJoint before = {cut->sp, cut->address, callers_in(&thread->earlier, cut)};
+  OpfJoint after = {cut->sp, cut->address, callers_in(&thread->later, cut)};
+
+  if (before.callers != OPF_NONE)
+    note(joiner, thread->tid, &thread->earlier, &before);
+  return after.callers == OPF_NONE ? NULL : note(joiner, thread->tid, &thread->later, &after);
+}
+
+/* Whether the two sights differ only further in than a reader's look at the stack's end reaches. */
+static gboolean differ_only_within(const Thread *thread, const OpfJoint *cut)
+{
+  OpfStackId before = callers_in(&thread->earlier, cut), after = callers_in(&thread->later, cut);
+  const OpfJoint *joints = thread->later.joints.data;
+
+  if (before == OPF_NONE || after == OPF_NONE || before == after)
+    return FALSE;
+  gsize last = thread->later.joints.length - 1, index = last;
+  while (index > 0 && joints[last].sp - joints[index].sp < OPF_STACK_END_BYTES / 2)
+    index--;
+  return callers_in(&thread->earlier, &joints[index]) == joints[index].callers;
+}
+
+void opf_joiner_note(OpfJoiner *joiner, guint32 tid, const OpfJoint *cut)
+{
+  Thread *thread = thread_of(joiner, tid);
+
+  thread->changes_within |= differ_only_within(thread, cut);
+  note_sights(joiner, thread, cut);
 }
 
 OpfStackId opf_joiner_callers(OpfJoiner *joiner, guint32 tid, guint64 time, const OpfJoint *cut)
 {
-  const Thread *thread = thread_of(joiner, tid);
-  OpfJoint before = *cut, after = *cut;
+  Thread *thread = thread_at(joiner, tid, time);
+  const History *history = thread->later.time >= time ? note_sights(joiner, thread, cut) : NULL;
+  OpfStackId before = callers_in(&thread->earlier, cut), after = callers_in(&thread->later, cut);
 
-  before.callers = callers_in(&thread->earlier, cut);
-  after.callers = thread->later.time >= time ? callers_in(&thread->later, cut) : OPF_NONE;
-  if (after.callers == OPF_NONE)
+  if (!history || (before != OPF_NONE && before != after))
     return OPF_NONE;
-  if (before.callers != OPF_NONE)
-    note(joiner, tid, thread->earlier.time, &before);
-  const History *history = note(joiner, tid, thread->later.time, &after);
-  if (before.callers != OPF_NONE && before.callers != after.callers)
-    return OPF_NONE;
-
-  /* With one sight, a single change is enough to mislead. */
-  gboolean is_between = before.callers != OPF_NONE && thread->earlier.time <= time;
-  guint64 gap = thread->later.time - (is_between ? thread->earlier.time : time);
+  gboolean is_between = before != OPF_NONE && thread->earlier.until <= time;
+  guint64 gap = thread->later.until - (is_between ? thread->earlier.time : time);
   double changes = history->n_changes + (thread->later.is_distinctive ? 0 : UNSEEN_CHANGES);
-  double allowed = is_between ? MOST_EXPECTED_CHANGES : MOST_EXPECTED_CHANGES / 20;
-  return changes * (double)gap <= allowed * (double)history->watched_for ? after.callers : OPF_NONE;
+  double allowed = is_between ? MOST_EXPECTED_CHANGES : MOST_EXPECTED_CHANGES_AFTER;
+  return changes * (double)gap <= allowed * (double)history->watched_for ? after : OPF_NONE;
+}
+
+/* On every machine the low half of a return address is somewhere in the frame that was called. A
+ * signal leaves the address itself, and not the one after. */
+static gboolean holds_return(const OpfStackEnd *end, guint64 callee_sp, const OpfJoint *caller)
+{
+  guint32 word;
+
+  for (guint64 at = MIN(caller->sp - end->address, end->size);
+       at >= callee_sp - end->address + sizeof word; at -= sizeof word) {
+    memcpy(&word, end->bytes + at - sizeof word, sizeof word);
+    if (word - (guint32)caller->address <= 1)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static OpfStackId callers_if_end_fits(const Sight *sight, const OpfJoint *cut,
+                                      const OpfStackEnd *end)
+{
+  OpfStackId callers = callers_in(sight, cut);
+  const OpfJoint *joints = sight->joints.data;
+
+  if (callers == OPF_NONE)
+    return OPF_NONE;
+  const OpfJoint *caller = &joints[sight->joints.length - 1];
+  if (caller->sp - end->address > end->size)
+    return OPF_NONE;
+  for (gsize i = sight->joints.length - 1; i-- > 0 && joints[i].sp - end->address <= end->size;) {
+    /* A function that left by a jump has no frame, and is given an odd place. */
+    if (joints[i].sp % 2 != 0)
+      continue;
+    if (!holds_return(end, joints[i].sp, caller))
+      return OPF_NONE;
+    caller = &joints[i];
+  }
+  return callers;
+}
+
+OpfStackId opf_joiner_callers_above(OpfJoiner *joiner, guint32 tid, guint64 time,
+                                    const OpfJoint *cut, const OpfStackEnd *end, gboolean is_last)
+{
+  Thread *thread = thread_at(joiner, tid, time);
+  OpfStackId before = callers_if_end_fits(&thread->earlier, cut, end);
+  OpfStackId after = callers_if_end_fits(&thread->later, cut, end);
+  const History *history = note_sights(joiner, thread, cut);
+
+  thread->changes_within |= differ_only_within(thread, cut);
+  if (thread->changes_within)
+    return after == OPF_NONE ? OPF_NONE : opf_joiner_callers(joiner, tid, time, cut);
+  if (!history || (thread->later.time < time && !is_last))
+    return OPF_NONE;
+  guint64 gap = MAX(thread->later.until, time) - MIN(thread->earlier.time ?: time, time);
+  return gap > history->watched_for + FIRST_GAP ? OPF_NONE : after != OPF_NONE ? after : before;
 }
 
 /* The outer frames are mostly those of the sight before. */
 void opf_joiner_note_all(OpfJoiner *joiner, guint32 tid)
 {
-  const Thread *thread = thread_of(joiner, tid);
+  Thread *thread = thread_of(joiner, tid);
   const OpfJoint *joints = thread->later.joints.data, *earlier = thread->earlier.joints.data;
   gsize length = thread->later.joints.length;
   gsize n_earlier = thread->earlier.time ? thread->earlier.joints.length : 0;
@@ -184,7 +301,7 @@ void opf_joiner_note_all(OpfJoiner *joiner, guint32 tid)
     n_earlier--;
   }
   for (gsize i = 0; i < length; i++)
-    note(joiner, tid, thread->later.time, &joints[i]);
+    note(joiner, tid, &thread->later, &joints[i]);
 }
 
 OpfStackId opf_joiner_only_callers(const OpfJoiner *joiner, guint32 tid, const OpfJoint *cut)

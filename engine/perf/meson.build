@@ -4,6 +4,7 @@ engine_sources += files(
   'decoder.c',
   'draft.c',
   'images.c',
+  'inference.c',
   'joiner.c',
   'live-memory.c',
   'marks.c',
@@ -14,4 +15,5 @@ engine_sources += files(
   'stack-reader.c',
   'stacks.c',
   'tasks.c',
+  'unwound.c',
 )

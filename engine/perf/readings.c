@@ -8,6 +8,9 @@
 /* Of each CPU's readings. Above the second, none are taken. */
 #define BYTES_TO_DRAIN_AT (2 * OPF_MIB)
 #define MOST_BYTES (64 * OPF_MIB)
+/* Fresh memory takes longer to fault in than to fill, so this much is used again. */
+#define MOST_SPARE_BYTES (3 * OPF_MIB)
+#define MOST_SPARES 256
 
 typedef struct {
   OpfReader reader;
@@ -26,8 +29,9 @@ typedef struct {
 typedef struct {
   GMutex lock;
   GCond has_passed;
-  GQueue kept; /* the earliest first */
-  gsize n_bytes;
+  GQueue kept;   /* the earliest first */
+  GQueue spares; /* GByteArray, each as long as when it was last used */
+  gsize n_bytes, n_spare_bytes;
   guint64 passed;
 } Shelf;
 
@@ -71,6 +75,7 @@ void opf_readings_free(OpfReadings *readings)
 {
   opf_readings_end_drain(readings, G_MAXUINT64);
   for (guint cpu = 0; cpu < readings->n_cpus; cpu++) {
+    g_queue_clear_full(&readings->shelves[cpu].spares, (GDestroyNotify)g_byte_array_unref);
     g_mutex_clear(&readings->shelves[cpu].lock);
     g_cond_clear(&readings->shelves[cpu].has_passed);
   }
@@ -143,11 +148,21 @@ gpointer opf_readings_subscription(const OpfReadings *readings, guint32 pid, Opf
   return subscription ? subscription->data : NULL;
 }
 
+static void put_aside(Shelf *shelf, GByteArray *bytes)
+{
+  if (shelf->spares.length == MOST_SPARES || shelf->n_spare_bytes + bytes->len > MOST_SPARE_BYTES) {
+    g_byte_array_unref(bytes);
+    return;
+  }
+  shelf->n_spare_bytes += bytes->len;
+  g_queue_push_head(&shelf->spares, bytes);
+}
+
 static void drop_until(Shelf *shelf, guint64 time)
 {
   for (Kept *kept; (kept = g_queue_peek_head(&shelf->kept)) && kept->sample_time <= time;) {
     shelf->n_bytes -= sizeof *kept + kept->reading.size;
-    g_byte_array_unref(kept->bytes);
+    put_aside(shelf, kept->bytes);
     g_free(g_queue_pop_head(&shelf->kept));
   }
 }
@@ -185,41 +200,52 @@ void opf_readings_end_drain(OpfReadings *readings, guint64 time)
   }
 }
 
-/* Returns how many bytes the shelf holds. */
-static gsize shelve(Shelf *shelf, const Kept *kept)
+/* An empty array, or NULL if the shelf is full. */
+static GByteArray *find_room(Shelf *shelf)
 {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shelf->lock);
 
-  if (kept) {
-    g_queue_push_tail(&shelf->kept, g_memdup2(kept, sizeof *kept));
-    shelf->n_bytes += sizeof *kept + kept->reading.size;
+  if (shelf->n_bytes >= MOST_BYTES)
+    return NULL;
+  GByteArray *bytes = g_queue_pop_head(&shelf->spares) ?: g_byte_array_new();
+  shelf->n_spare_bytes -= bytes->len;
+  return g_byte_array_set_size(bytes, 0);
+}
+
+/* Returns whether a drain is due. */
+static gboolean shelve(Shelf *shelf, const Kept *kept)
+{
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shelf->lock);
+
+  if (kept->reading.size == 0) {
+    put_aside(shelf, kept->bytes);
+    return FALSE;
   }
-  return shelf->n_bytes;
+  g_queue_push_tail(&shelf->kept, g_memdup2(kept, sizeof *kept));
+  shelf->n_bytes += sizeof *kept + kept->reading.size;
+  return shelf->n_bytes >= BYTES_TO_DRAIN_AT;
 }
 
 gboolean opf_readings_take(OpfReadings *readings, const OpfPerfRecord *sample,
                            OpfJudgeReading judge, gpointer data)
 {
   Shelf *shelf = &readings->shelves[sample->cpu];
-  gsize n_bytes = shelve(shelf, NULL);
+  gboolean holds_much = FALSE;
+  GByteArray *bytes;
 
   g_rw_lock_reader_lock(&readings->lock);
   const GArray *all = subscriptions_of(readings, sample->pid);
-  for (guint i = 0; all && i < all->len && n_bytes < MOST_BYTES; i++) {
+  for (guint i = 0; all && i < all->len && (bytes = find_room(shelf)); i++) {
     const Subscription *subscription = &g_array_index(all, Subscription, i);
-    GByteArray *bytes = g_byte_array_new();
 
     subscription->reader(sample, bytes, subscription->data);
-    if (bytes->len == 0) {
-      g_byte_array_unref(bytes);
-      continue;
-    }
     Kept kept = {sample->time, sample->tid, subscription->reader, bytes, {bytes->data, bytes->len}};
-    judge(sample, &kept.reading, data);
-    n_bytes = shelve(shelf, &kept);
+    if (bytes->len > 0)
+      judge(sample, &kept.reading, data);
+    holds_much |= shelve(shelf, &kept);
   }
   g_rw_lock_reader_unlock(&readings->lock);
-  return n_bytes >= BYTES_TO_DRAIN_AT;
+  return holds_much;
 }
 
 void opf_readings_pass(OpfReadings *readings, guint cpu, guint64 time)

@@ -27,6 +27,7 @@ typedef struct {
   guint64 inode;                                 /* 0 if unknown */
   char build_id[2 * OPF_PERF_BUILD_ID_SIZE + 1]; /* "" if unknown */
   gboolean executable;
+  gboolean offset_is_distance; /* in memory, from the file's first mapping */
 } OpfPerfMapping;
 
 #define OPF_PERF_DELETED_SUFFIX " (deleted)"

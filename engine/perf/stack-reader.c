@@ -11,7 +11,9 @@
 #define NEEDED_FOR (5 * OPF_NS_PER_SECOND)
 #define ROOT_FRAME_BYTES 256
 #define FIRST_READ (128 * OPF_KIB)
-#define LONGEST_READ (32 * OPF_MIB)
+/* Of a larger stack only the end is read, or the program would wait for milliseconds. */
+#define LONGEST_READ OPF_MIB
+#define LARGEST_STACK (256 * OPF_MIB)
 /* Where stacks are the program's own, as coroutines' are, their ends are not known. */
 #define USUAL_OTHER_STACK (16 * OPF_KIB)
 #define LARGEST_OTHER_STACK OPF_MIB
@@ -19,7 +21,7 @@
 /* A byte takes about a tenth of a nanosecond to read, so a thread loses some 4% of its time at
  * most. It may save up for a few reads of a whole stack. */
 #define NANOSECONDS_A_BYTE 3
-#define MOST_SAVED_TIME (100 * OPF_NS_PER_MS)
+#define MOST_SAVED_TIME (50 * OPF_NS_PER_MS)
 
 typedef struct {
   guint32 tid;
@@ -77,6 +79,13 @@ const guint8 *opf_stack_reader_read(guint64 address, gsize *size, gpointer data)
   return find_bytes(reading->bytes, reading->size, address, size);
 }
 
+gboolean opf_stack_reader_end(const OpfStillReading *reading, guint64 root_sp, OpfStackEnd *end)
+{
+  end->address = root_sp + ROOT_FRAME_BYTES - OPF_STACK_END_BYTES;
+  end->bytes = find_bytes(reading->bytes, reading->size, end->address, &end->size);
+  return end->bytes && end->size >= root_sp - end->address;
+}
+
 /* Reads up to `size` bytes, in growing steps, since the memory may end long before. */
 static gboolean add_piece(const Process *process, guint32 tid, guint64 address, gsize size,
                           gsize step, GByteArray *bytes)
@@ -97,6 +106,13 @@ static gboolean add_piece(const Process *process, guint32 tid, guint64 address, 
   return piece.size > 0;
 }
 
+static void add_end(const Process *process, const Thread *thread, GByteArray *bytes)
+{
+  if (thread->root_sp && !thread->has_many_roots)
+    add_piece(process, thread->tid, thread->root_sp + ROOT_FRAME_BYTES - OPF_STACK_END_BYTES,
+              OPF_STACK_END_BYTES, OPF_STACK_END_BYTES, bytes);
+}
+
 static void add_own_stack(const Process *process, const Thread *thread, const Needs *needs,
                           guint64 sp, gsize copied, GByteArray *bytes)
 {
@@ -106,11 +122,13 @@ static void add_own_stack(const Process *process, const Thread *thread, const Ne
     return;
   if (thread->root_sp == 0)
     add_piece(process, thread->tid, sp, LONGEST_READ, FIRST_READ, bytes);
-  else if (!thread->has_many_roots && depth <= LONGEST_READ)
-    add_piece(process, thread->tid, sp, depth, depth, bytes);
-  else
+  else if (thread->has_many_roots || depth > LARGEST_STACK)
     add_piece(process, thread->tid, sp, MAX(needs->other_stack_size, FIRST_READ), FIRST_READ,
               bytes);
+  else if (depth <= LONGEST_READ)
+    add_piece(process, thread->tid, sp, depth, depth, bytes);
+  else
+    add_end(process, thread, bytes);
 }
 
 static gboolean read_copy(const OpfCursor *copy, guint64 sp, guint64 address, guint64 *value)
@@ -163,9 +181,12 @@ static void read_stacks(const OpfPerfRecord *sample, GByteArray *bytes, gpointer
   Needs needs = process->needs;
   g_mutex_unlock(&process->lock);
 
-  if (thread.paid_until > sample->time ||
-      !opf_perf_sample_registers(sample, process->host.machine, &registers))
+  if (!opf_perf_sample_registers(sample, process->host.machine, &registers))
     return;
+  if (thread.paid_until > sample->time) {
+    add_end(process, &thread, bytes);
+    return;
+  }
   if (needs.is_deep)
     add_own_stack(process, &thread, &needs, opf_registers_sp(&registers),
                   opf_cursor_left(&sample->sample.stack), bytes);

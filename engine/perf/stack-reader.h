@@ -4,6 +4,7 @@
 #pragma once
 
 #include "perf/host.h"
+#include "perf/joiner.h"
 
 /* What unwinding a sample has shown. */
 typedef struct {
@@ -21,6 +22,10 @@ void opf_stack_reader_learn(const OpfPerfHost *host, const OpfStackLesson *lesso
 
 /* What was read at `sample`, or NULL. */
 const OpfStillReading *opf_stack_reader_find(const OpfPerfHost *host, const OpfPerfRecord *sample);
+
+/* Of a stack that is too large to read at every sample, a reading may have only the end. Returns
+ * FALSE if it does not have that. */
+gboolean opf_stack_reader_end(const OpfStillReading *reading, guint64 root_sp, OpfStackEnd *end);
 
 /* An OpfReadMemory, whose `data` is such a reading. */
 const guint8 *opf_stack_reader_read(guint64 address, gsize *size, gpointer data);

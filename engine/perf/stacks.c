@@ -2,6 +2,7 @@
 
 #include "perf/copies.h"
 #include "perf/decoder.h"
+#include "symbols/elf/sections.h"
 #include "unwind/frame-pointers.h"
 
 #define WORD sizeof(guint64)
@@ -114,6 +115,23 @@ static void push_checked_chain(OpfDraft *draft, OpfCursor chain, gboolean is_at_
                                                                      : OPF_CUT_NO_FRAME_POINTER);
 }
 
+/* The chains of a file stay as they are unless the code of their frames is at hand. */
+static gboolean can_check(OpfDraft *draft, OpfCursor chain)
+{
+  if (opf_cursor_left(&chain) < WORD)
+    return FALSE;
+  for (gboolean is_caller = FALSE; !draft->host->live && opf_cursor_left(&chain) >= WORD;
+       is_caller = TRUE) {
+    OpfMap *map = opf_draft_find_map(draft, opf_cursor_u64(&chain) - is_caller);
+    if (!map)
+      return is_caller;
+    const OpfBinary *binary = opf_images_binary(draft->images, map);
+    if (map->image && !(binary && opf_binary_holds_code(binary)))
+      return FALSE;
+  }
+  return TRUE;
+}
+
 /* Pushes the kernel's part of the call chain, and up to `n_user` frames of the rest. */
 static void push_callchain(OpfDraft *draft, const OpfPerfRecord *record, guint n_user)
 {
@@ -125,8 +143,7 @@ static void push_callchain(OpfDraft *draft, const OpfPerfRecord *record, guint n
 
   while (opf_cursor_left(&chain) >= WORD) {
     guint64 address = opf_cursor_u64(&chain);
-    if (address == (guint64)PERF_CONTEXT_USER && n_user == G_MAXUINT && draft->host->live &&
-        opf_cursor_left(&chain) >= WORD) {
+    if (address == (guint64)PERF_CONTEXT_USER && n_user == G_MAXUINT && can_check(draft, chain)) {
       push_checked_chain(draft, chain, length + opf_cursor_left(&chain) / WORD >= limit);
       return;
     }

@@ -142,6 +142,8 @@ void opf_work_answer(OpfWork *work, OpfNameRequest *request)
   request->location = opf_resolver_locate(resolver, request->address - backing->bias);
   if (backing->flags & OPF_NAMER_KEEP_CODE)
     opf_resolver_keep_code(resolver, request->address);
+  if (request->caller)
+    request->location = opf_resolver_locate_called(resolver, request->address, request->caller);
 }
 
 /* A relative path is left by -ffile-prefix-map, and most often starts at the binary's folder. */

@@ -34,6 +34,7 @@ typedef struct {
   OpfFrameId frame;
   guint32 shard;          /* or OPF_NONE for a kernel's symbol */
   OpfLocationId location; /* in the shard's builder */
+  guint64 caller;         /* see opf_namer_set_caller(); or 0 */
 } OpfNameRequest;
 
 typedef struct {

@@ -25,6 +25,7 @@ struct OpfNamer {
   OpfNamerFlags flags;
   GHashTable *backings; /* by module */
   OpfFrameId n_collected;
+  GHashTable *callers; /* guint64, by frame */
 
   Job *background; /* or NULL */
   GThreadPool
@@ -48,6 +49,7 @@ OpfNamer *opf_namer_new(OpfBuilder *builder, OpfLocator *locator, OpfNamerFlags 
   namer->locator = opf_locator_ref(locator);
   namer->flags = flags;
   namer->backings = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)opf_backing_free);
+  namer->callers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   namer->abandoned = g_cancellable_new();
   return namer;
 }
@@ -65,6 +67,7 @@ void opf_namer_free(OpfNamer *namer)
   g_clear_pointer(&namer->background, free_job);
   g_object_unref(namer->abandoned);
   g_hash_table_unref(namer->backings);
+  g_hash_table_unref(namer->callers);
   opf_locator_unref(namer->locator);
   g_free(namer);
 }
@@ -100,6 +103,11 @@ void opf_namer_set_kernel(OpfNamer *namer, OpfModuleId module, OpfKernel *kernel
     backing->kernel = opf_kernel_ref(kernel);
 }
 
+void opf_namer_set_caller(OpfNamer *namer, OpfFrameId frame, guint64 caller)
+{
+  g_hash_table_insert(namer->callers, GUINT_TO_POINTER(frame), g_memdup2(&caller, sizeof caller));
+}
+
 static int compare_sizes(gconstpointer a, gconstpointer b)
 {
   guint left = (*(OpfWork *const *)a)->requests->len, right = (*(OpfWork *const *)b)->requests->len;
@@ -126,7 +134,10 @@ static Job *collect_job(OpfNamer *namer)
       g_ptr_array_add(job->works, opf_work_new(backing));
     }
     OpfWork *work = job->works->pdata[opf_id_map_get(&by_module, frame->module)];
-    OpfNameRequest request = {frame->address, namer->n_collected, OPF_NONE, OPF_NONE};
+    const guint64 *caller =
+        g_hash_table_lookup(namer->callers, GUINT_TO_POINTER(namer->n_collected));
+    OpfNameRequest request = {frame->address, namer->n_collected, OPF_NONE, OPF_NONE,
+                              caller ? *caller : 0};
     g_array_append_val(work->requests, request);
     job->n_requests++;
   }

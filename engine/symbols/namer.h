@@ -37,6 +37,10 @@ void opf_namer_set_missing(OpfNamer *namer, OpfModuleId module, const GError *er
  * to a module of that name. A vmlinux with another build id than the module's is not used. */
 void opf_namer_set_kernel(OpfNamer *namer, OpfModuleId module, OpfKernel *kernel);
 
+/* Says that a frame which is not yet named is called from the address `caller` of its module. Of
+ * functions that the linker folded, the one that is called there is then named first. */
+void opf_namer_set_caller(OpfNamer *namer, OpfFrameId frame, guint64 caller);
+
 /* Applies the names that the background thread has found. Returns FALSE if it is still at work. */
 gboolean opf_namer_apply(OpfNamer *namer);
 

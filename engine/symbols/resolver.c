@@ -7,6 +7,7 @@
 #include "symbols/elf/linkage.h"
 #include "symbols/elf/sections.h"
 #include "symbols/names/demangle.h"
+#include "symbols/names/folded.h"
 
 struct OpfResolver {
   const OpfModuleFiles *files;
@@ -202,6 +203,57 @@ static OpfFunctionId outermost_function(OpfResolver *resolver, guint64 address)
   while (locations[id].inlined_into != OPF_NONE)
     id = locations[id].inlined_into;
   return locations[id].function;
+}
+
+static OpfLocationId move_to_function(OpfResolver *resolver, OpfLocationId id,
+                                      OpfFunctionId function)
+{
+  g_autoptr(GArray) chain = g_array_new(FALSE, FALSE, sizeof(OpfLocation));
+
+  for (; id != OPF_NONE; id = g_array_index(chain, OpfLocation, 0).inlined_into)
+    g_array_prepend_vals(chain, opf_builder_row(resolver->builder, OPF_TABLE_LOCATIONS, id), 1);
+  g_array_index(chain, OpfLocation, 0).function = function;
+  for (guint i = 0; i < chain->len; i++) {
+    g_array_index(chain, OpfLocation, i).inlined_into = id;
+    id = add_location(resolver, &g_array_index(chain, OpfLocation, i));
+  }
+  return id;
+}
+
+static void share_code(OpfResolver *resolver, OpfFunctionId owner, OpfFunctionId function)
+{
+  for (guint32 i = opf_builder_length(resolver->builder, OPF_TABLE_CODE); i-- > 0;) {
+    OpfCode code = *(const OpfCode *)opf_builder_row(resolver->builder, OPF_TABLE_CODE, i);
+    if (code.function == owner) {
+      code.function = function;
+      opf_builder_add(resolver->builder, OPF_TABLE_CODE, &code);
+    }
+  }
+}
+
+OpfLocationId opf_resolver_locate_called(OpfResolver *resolver, guint64 address, guint64 caller)
+{
+  OpfLocationId location = opf_resolver_locate(resolver, address);
+  const OpfSymbol *symbol = opf_symbol_table_find(resolver->files->symbols, address);
+  g_autofree char *called = resolver->dwarf ? opf_dwarf_called_name(resolver->dwarf, caller) : NULL;
+
+  if (!symbol || !called)
+    return location;
+  OpfFunctionId plain = outermost_function(resolver, address);
+  OpfFunction function =
+      *(const OpfFunction *)opf_builder_row(resolver->builder, OPF_TABLE_FUNCTIONS, plain);
+  g_autoptr(GPtrArray) symbols = opf_symbol_table_names(resolver->files->symbols, symbol);
+  g_autoptr(GPtrArray) names = opf_folded_names(symbols);
+  if (!opf_folded_put_first(names, called))
+    return location;
+
+  g_autofree char *name = opf_folded_join(names);
+  guint32 n_functions = opf_builder_length(resolver->builder, OPF_TABLE_FUNCTIONS);
+  function.name = name;
+  OpfFunctionId id = opf_builder_add(resolver->builder, OPF_TABLE_FUNCTIONS, &function);
+  if (id >= n_functions)
+    share_code(resolver, plain, id);
+  return move_to_function(resolver, location, id);
 }
 
 void opf_resolver_keep_bytes(OpfResolver *resolver, guint64 start, GBytes *code)

@@ -16,6 +16,10 @@ OpfBuilder *opf_resolver_builder(OpfResolver *resolver);
 
 OpfLocationId opf_resolver_locate(OpfResolver *resolver, guint64 address);
 
+/* The same, with the name that the call at `caller` uses first among those of a folded function.
+ * Code that was kept is kept under that name too. */
+OpfLocationId opf_resolver_locate_called(OpfResolver *resolver, guint64 address, guint64 caller);
+
 /* Adds OpfCode rows for the function at `address`, and OpfCodeLine rows for its instructions and
  * for what they call. Does nothing the second time. */
 void opf_resolver_keep_code(OpfResolver *resolver, guint64 address);

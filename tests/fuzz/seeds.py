@@ -201,6 +201,7 @@ def make(folder):
         "gmon": [gmon(at)],
         "oprofile": [sample_folder(at, MODIFIED)],
         "elf": elves,
+        "loaded-elf": elves,
         "split-dwarf": list(split_binaries(folder)),
         "unwind": [with_stack(binary) for binary in elves[2:]],
         "symbol-list": [jitdump(), b"0x10000 0x40 int A.f(long)\n10020 400 LazyCompile:~g a.js:1\n",

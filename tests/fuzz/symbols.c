@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "fuzz/targets.h"
+#include "symbols/elf/loaded.h"
 #include "symbols/jit/code.h"
 #include "symbols/namer.h"
 #include "symbols/names/demangle.h"
@@ -14,6 +15,7 @@
 #define CODE_START 0x10000
 #define CODE_BYTES 0x200
 #define ADDRESS_STEP 7
+#define LOADED_AT 0x7f0000000000
 
 /* The current folder is the root of its machine. */
 #define BINARY_PATH "/binary"
@@ -45,8 +47,17 @@ void opf_fuzz_elf(const guint8 *data, gsize size)
   opf_binary_offset_to_address(binary, CODE_BYTES, &ignored);
   opf_namer_set_binary(namer, module, binary);
   for (; frame.address < CODE_START + CODE_BYTES; frame.address += ADDRESS_STEP)
-    opf_builder_append(builder, OPF_TABLE_FRAMES, &frame);
+    opf_namer_set_caller(namer, opf_builder_append(builder, OPF_TABLE_FRAMES, &frame),
+                         frame.address);
   g_assert_true(opf_namer_name_all(namer, NULL, NULL));
+}
+
+void opf_fuzz_loaded_elf(const guint8 *data, gsize size)
+{
+  g_autoptr(GByteArray) image = g_byte_array_append(g_byte_array_new(), data, (guint)size);
+
+  if (opf_elf_complete_loaded(image, LOADED_AT))
+    opf_fuzz_elf(image->data, image->len);
 }
 
 void opf_fuzz_split_dwarf(const guint8 *data, gsize size)

@@ -26,6 +26,7 @@ static const struct {
     {"gmon", opf_fuzz_profile},
     {"oprofile", opf_fuzz_oprofile},
     {"elf", opf_fuzz_elf},
+    {"loaded-elf", opf_fuzz_loaded_elf},
     {"split-dwarf", opf_fuzz_split_dwarf},
     {"unwind", opf_fuzz_unwind},
     {"symbol-list", opf_fuzz_symbol_list},

@@ -26,6 +26,8 @@ void opf_fuzz_oprofile(const guint8 *data, gsize size);
 void opf_fuzz_mark_ring(const guint8 *data, gsize size);
 
 void opf_fuzz_elf(const guint8 *data, gsize size);
+/* What a loader has mapped of an ELF file. */
+void opf_fuzz_loaded_elf(const guint8 *data, gsize size);
 /* A 16-bit size, a .dwo file or, if the size is odd, a package; and then an ELF file. */
 void opf_fuzz_split_dwarf(const guint8 *data, gsize size);
 /* Registers, stack bytes and then an ELF file. */

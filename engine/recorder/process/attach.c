@@ -3,10 +3,9 @@
 #include "recorder/process/attach.h"
 
 #include <glib/gi18n.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "base/error.h"
+#include "recorder/process/maps.h"
 #include "recorder/process/proc.h"
 
 /* By then a new thread's creator is all but sure to be covered, and it inherits the events. */
@@ -31,24 +30,35 @@ static void declare_thread(OpfPerfSession *session, guint32 pid, guint32 tid)
   opf_attach_declare(session, pid, tid, facts.parent, facts.name);
 }
 
-/* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" */
-static gboolean parse_mapping(char *line, OpfPerfMapping *mapping)
+static gboolean is_anonymous(const OpfPerfMapping *mapping)
 {
-  char *at = line;
+  return mapping->inode == 0 ? *mapping->path == '\0' || g_str_has_prefix(mapping->path, "[anon")
+                             : g_str_has_prefix(mapping->path, "/anon_hugepage");
+}
 
-  line[strcspn(line, "\n")] = '\0';
-  mapping->start = g_ascii_strtoull(at, &at, 16);
-  if (*at != '-')
+/* Anonymous code between the parts of a file, or in the place of its first part, may be that file's
+ * own code, moved to huge pages. This gives the mapping that it would have replaced. */
+static gboolean find_replaced(const GArray *mappings, guint index, OpfPerfMapping *replaced)
+{
+  const OpfPerfMapping *all = (const OpfPerfMapping *)mappings->data, *code = &all[index];
+  guint next = index + 1, first = index;
+
+  while (next < mappings->len && is_anonymous(&all[next]) && all[next].executable)
+    next++;
+  if (!is_anonymous(code) || next == mappings->len || all[next].inode == 0)
     return FALSE;
-  mapping->size = g_ascii_strtoull(at + 1, &at, 16) - mapping->start;
-  if (strlen(at) < strlen(" r-xp ") || at[3] != 'x')
+  while (first > 0 && (all[first - 1].inode == all[next].inode ||
+                       (is_anonymous(&all[first - 1]) && all[first - 1].executable)))
+    first--;
+  while (all[first].inode != all[next].inode && first < index)
+    first++;
+  if (first == index && all[next].offset == 0)
     return FALSE;
-  mapping->offset = g_ascii_strtoull(at + strlen(" r-xp "), &at, 16);
-  if (!*at || !(at = strchr(at + 1, ' ')))
-    return FALSE;
-  mapping->inode = g_ascii_strtoull(at, &at, 10);
-  mapping->path = at + strspn(at, " ");
-  mapping->executable = TRUE;
+  *replaced = *code;
+  replaced->offset = code->start - all[first].start;
+  replaced->offset_is_distance = TRUE;
+  replaced->path = all[next].path;
+  replaced->inode = all[next].inode;
   return TRUE;
 }
 
@@ -56,18 +66,16 @@ static void declare_mappings(OpfAccess *access, OpfPerfSession *session, guint32
 {
   OpfPerfRecord record = {PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, .pid = pid, .tid = tid,
                           .has_thread = TRUE};
-  int fd = opf_access_open_maps(access, (pid_t)tid, NULL);
-  FILE *maps = fd >= 0 ? fdopen(fd, "r") : NULL;
-  g_autofree char *line = NULL;
-  gsize room = 0;
+  g_autoptr(GArray) mappings = opf_maps_read(access, tid);
 
-  if (!maps)
-    return;
-  record.mapping = (OpfPerfMapping){0};
-  while (getline(&line, &room, maps) > 0)
-    if (parse_mapping(line, &record.mapping))
+  for (guint i = 0; i < mappings->len; i++) {
+    if (!g_array_index(mappings, OpfPerfMapping, i).executable)
+      continue;
+    if (find_replaced(mappings, i, &record.mapping))
       opf_perf_session_add(session, &record);
-  fclose(maps);
+    record.mapping = g_array_index(mappings, OpfPerfMapping, i);
+    opf_perf_session_add(session, &record);
+  }
 }
 
 /* `tid` is a living thread: the first one's maps are empty once it has ended. */

@@ -12,7 +12,10 @@
 #include "base/limits.h"
 #include "base/units.h"
 #include "model/own-code.h"
+#include "recorder/process/maps.h"
 #include "recorder/process/proc.h"
+#include "recorder/process/watch/look.h"
+#include "symbols/elf/loaded.h"
 
 /* A longer copy would keep the rings waiting. Linkers replace their output and do not write into
  * it, so a file that is not copied is at risk only from the likes of cp. */
@@ -29,6 +32,7 @@ struct OpfMappedFiles {
   guint machine;
   GHashTable *by_status;  /* binaries by device, inode, size and time */
   GHashTable *by_mapping; /* the last of them, by inode and path */
+  GHashTable *rebuilt;    /* memfds by inode and path, with NULL for those that hold no ELF file */
   GHashTable *roots;
   char *own_root;
   OpfBinary *vdsos[2];
@@ -42,6 +46,12 @@ static void free_root(gpointer data)
   opf_fd_clear(&root->namespace);
   g_free(root->path);
   g_free(root);
+}
+
+static void free_rebuilt(gpointer binary)
+{
+  if (binary)
+    opf_binary_unref(binary);
 }
 
 static int open_of_process(guint32 pid, const char *name, int flags)
@@ -71,6 +81,7 @@ OpfMappedFiles *opf_mapped_files_new(OpfAccess *access, guint machine)
   files->by_status =
       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)opf_binary_unref);
   files->by_mapping = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  files->rebuilt = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_rebuilt);
   files->roots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_root);
   files->own_root = identify_root(folder, namespace);
   return files;
@@ -82,6 +93,7 @@ void opf_mapped_files_free(OpfMappedFiles *files)
     g_clear_pointer(&files->vdsos[i], opf_binary_unref);
   g_hash_table_unref(files->by_mapping);
   g_hash_table_unref(files->by_status);
+  g_hash_table_unref(files->rebuilt);
   g_hash_table_unref(files->roots);
   g_free(files->own_root);
   g_free(files);
@@ -226,6 +238,50 @@ static OpfBinary *read_file(OpfMappedFiles *files, int fd, const struct stat *st
   return binary;
 }
 
+/* Puts the mapped parts of a file back at their offsets. Returns the address of the first, or 0. */
+static guint64 gather_parts(OpfMappedFiles *files, const OpfPerfRecord *mapped, GByteArray *image)
+{
+  g_autoptr(GArray) mappings = opf_maps_read(files->access, mapped->tid);
+  guint64 base = 0;
+  char magic[SELFMAG];
+
+  for (guint i = 0; i < mappings->len; i++) {
+    const OpfPerfMapping *part = &g_array_index(mappings, OpfPerfMapping, i);
+    guint length = image->len;
+
+    if (part->inode != mapped->mapping.inode || !g_str_equal(part->path, mapped->mapping.path))
+      continue;
+    if (part->offset > LARGEST_COPY || part->size > LARGEST_COPY - part->offset ||
+        (!base && (opf_look_read_memory(mapped->tid, part->start, magic, SELFMAG) != SELFMAG ||
+                   memcmp(magic, ELFMAG, SELFMAG) != 0)))
+      return 0;
+    base = base ?: part->start;
+    g_byte_array_set_size(image, MAX(length, (guint)(part->offset + part->size)));
+    memset(image->data + length, 0, image->len - length);
+    opf_look_read_memory(mapped->tid, part->start, image->data + part->offset, part->size);
+  }
+  return base;
+}
+
+/* Once a memfd is closed, only the process's memory still holds any of it. */
+static OpfBinary *rebuild_memfd(OpfMappedFiles *files, const OpfPerfRecord *mapped,
+                                const char *path, const char *key)
+{
+  OpfBinary *binary = NULL;
+
+  if (g_hash_table_lookup_extended(files->rebuilt, key, NULL, (gpointer *)&binary))
+    return binary;
+  GByteArray *image = g_byte_array_new();
+  guint64 base = files->copied < ALL_COPIES ? gather_parts(files, mapped, image) : 0;
+  gboolean is_elf = base && opf_elf_complete_loaded(image, base);
+  g_autoptr(GBytes) bytes = g_byte_array_free_to_bytes(image);
+
+  if (is_elf && (binary = opf_binary_new_from_bytes(bytes, path, NULL)))
+    files->copied += g_bytes_get_size(bytes);
+  g_hash_table_insert(files->rebuilt, g_strdup(key), binary);
+  return binary;
+}
+
 OpfBinary *opf_mapped_files_open(OpfMappedFiles *files, const OpfPerfRecord *mapped, GError **error)
 {
   const OpfPerfMapping *mapping = &mapped->mapping;
@@ -241,6 +297,8 @@ OpfBinary *opf_mapped_files_open(OpfMappedFiles *files, const OpfPerfRecord *map
   /* A process that was quick to go may have mapped a file that we know from another. */
   OpfBinary *binary = fd >= 0 ? read_file(files, fd, &status, path, mapped->pid, &cause)
                               : g_hash_table_lookup(files->by_mapping, key);
+  if (!binary && fd < 0 && g_str_has_prefix(path, "/memfd:"))
+    binary = rebuild_memfd(files, mapped, path, key);
   if (!binary) {
     g_propagate_error(error, g_steal_pointer(&cause));
     return NULL;

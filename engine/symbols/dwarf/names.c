@@ -4,12 +4,12 @@
 
 #include "symbols/dwarf/reader.h"
 #include "symbols/names/demangle.h"
+#include "symbols/names/folded.h"
 #include "symbols/names/short-name.h"
 
 /* Real chains have three links; damaged ones can be circles. */
 #define LONGEST_CHAIN 16
 #define DEEPEST_SCOPE 64
-#define MOST_FOLDED_NAMES 4
 
 typedef struct {
   const char *name, *linkage_name;
@@ -168,6 +168,12 @@ static char *choose_name(OpfDwarfReader *reader, OpfUnit *unit, Declaration *fun
   return has_scopes(language) ? qualify(reader, function) : opf_demangle(function->name);
 }
 
+char *opf_dwarf_function_name(OpfDwarfReader *reader, OpfUnit *unit, Dwarf_Die *die)
+{
+  Declaration declaration = read_declaration(*die);
+  return choose_name(reader, unit, &declaration);
+}
+
 /* gcc says where a lambda is only in its class. */
 static void borrow_place(OpfDwarfReader *reader, Declaration *function)
 {
@@ -202,22 +208,6 @@ OpfFunctionId opf_dwarf_function(OpfDwarfReader *reader, OpfUnit *unit, Dwarf_Di
   return id;
 }
 
-/* The different names of a symbol's code, without the private aliases that C libraries have. */
-static GPtrArray *list_folded(const OpfSymbolTable *table, const OpfSymbol *symbol)
-{
-  g_autoptr(GPtrArray) symbols = opf_symbol_table_names(table, symbol);
-  GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-
-  for (guint i = 0; symbols->len > 1 && i < symbols->len && names->len <= MOST_FOLDED_NAMES; i++) {
-    const char *raw = symbols->pdata[i];
-    g_autofree char *name = opf_demangle(raw);
-    if ((*raw != '_' || opf_symbol_is_mangled(raw)) &&
-        !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-      g_ptr_array_add(names, g_steal_pointer(&name));
-  }
-  return names;
-}
-
 /* A library's several names for one function are mostly aliases, of which one is enough. */
 OpfFunctionId opf_dwarf_body_function(OpfDwarfReader *reader, OpfUnit *unit, OpfBody *body)
 {
@@ -227,20 +217,16 @@ OpfFunctionId opf_dwarf_body_function(OpfDwarfReader *reader, OpfUnit *unit, Opf
 
   if (id == OPF_NONE || !symbol || !(module->flags & OPF_MODULE_OWN))
     return id;
-  g_autoptr(GPtrArray) names = list_folded(reader->files->symbols, symbol);
-  if (names->len < 2)
+  g_autoptr(GPtrArray) symbols = opf_symbol_table_names(reader->files->symbols, symbol);
+  g_autoptr(GPtrArray) names = opf_folded_names(symbols);
+  if (names->len == 0)
     return id;
 
   /* The lines are those of the function that the debug information kept, so it comes first. */
   OpfFunction function =
       *(const OpfFunction *)opf_builder_row(reader->builder, OPF_TABLE_FUNCTIONS, id);
-  g_autoptr(GString) joined = g_string_new(NULL);
-  guint kept;
-  if (g_ptr_array_find_with_equal_func(names, function.name, g_str_equal, &kept))
-    g_ptr_array_insert(names, 0, g_ptr_array_steal_index(names, kept));
-  for (guint i = 0; i < names->len; i++)
-    g_string_append_printf(joined, "%s%s", i > 0 ? OPF_FOLDED_SEPARATOR : "",
-                           i < MOST_FOLDED_NAMES ? (const char *)names->pdata[i] : "…");
-  function.name = joined->str;
+  opf_folded_put_first(names, function.name);
+  g_autofree char *joined = opf_folded_join(names);
+  function.name = joined;
   return opf_builder_add(reader->builder, OPF_TABLE_FUNCTIONS, &function);
 }

@@ -62,6 +62,10 @@ void opf_dwarf_locate(OpfDwarfReader *reader, guint64 address, gboolean with_inl
 /* Adds all parts of the function at `address`, cold ones too. */
 void opf_dwarf_add_parts(OpfDwarfReader *reader, guint64 address, OpfRangeIndex *parts);
 
+/* The name of the function that the call at `address` was written to call, or NULL. Compilers say
+ * so for optimised code. The caller frees. */
+char *opf_dwarf_called_name(OpfDwarfReader *reader, guint64 address);
+
 /* What the reader's own files share: */
 
 /* The unit whose code holds `address`, or NULL. */
@@ -75,6 +79,9 @@ void opf_dwarf_open_split(OpfDwarfReader *reader, OpfUnit *unit, guint64 id);
 
 /* Follows abstract origins and specifications to where a function was first declared. */
 Dwarf_Die opf_die_first_declaration(Dwarf_Die die);
+
+/* A new string, or NULL. */
+char *opf_dwarf_function_name(OpfDwarfReader *reader, OpfUnit *unit, Dwarf_Die *die);
 
 /* The function that `die`, in `unit`, is a copy of; OPF_NONE if it has no name. */
 OpfFunctionId opf_dwarf_function(OpfDwarfReader *reader, OpfUnit *unit, Dwarf_Die *die);

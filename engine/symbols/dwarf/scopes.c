@@ -4,6 +4,8 @@
 #include "base/limits.h"
 #include "symbols/dwarf/reader.h"
 
+#define LONGEST_JUMP 6
+
 /* Most functions are declared in namespaces alone, which is far quicker to search than types and
  * function bodies are. */
 enum {
@@ -19,6 +21,8 @@ typedef struct {
   OpfDwarfReader *reader;
   OpfUnit *unit;
   OpfBody *body;
+  guint64 call;     /* an address in a call that is searched for */
+  Dwarf_Die called; /* what it calls, once that is found */
 } Search;
 
 typedef struct {
@@ -218,4 +222,44 @@ void opf_dwarf_add_parts(OpfDwarfReader *reader, guint64 address, OpfRangeIndex 
   OpfBody *body = search.unit ? find_body(&search, address) : NULL;
   if (body)
     add_ranges(&search, &body->die, parts, 0);
+}
+
+/* A call is known by the address after it, or by its own if it is a jump. */
+static gboolean is_call_at(Dwarf_Die *die, guint64 address)
+{
+  gboolean is_jump =
+      dwarf_hasattr(die, DW_AT_call_tail_call) || dwarf_hasattr(die, DW_AT_GNU_tail_call);
+  Dwarf_Attribute attribute;
+  Dwarf_Addr value;
+
+  if (dwarf_formaddr(dwarf_attr(die, DW_AT_call_pc, &attribute), &value) == 0 && value == address)
+    return TRUE;
+  return dwarf_formaddr(dwarf_attr(die, DW_AT_call_return_pc, &attribute)
+                            ?: dwarf_attr(die, DW_AT_low_pc, &attribute),
+                        &value) == 0 &&
+         value - address - 1 < (is_jump ? LONGEST_JUMP : 1);
+}
+
+static guint32 visit_for_call(Dwarf_Die *die, int tag, guint32 unused, gpointer data)
+{
+  Search *search = data;
+  Dwarf_Attribute origin;
+
+  if ((tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) && !search->called.addr &&
+      is_call_at(die, search->call) &&
+      (dwarf_attr(die, DW_AT_call_origin, &origin) ||
+       dwarf_attr(die, DW_AT_abstract_origin, &origin)) &&
+      !dwarf_formref_die(&origin, &search->called))
+    search->called.addr = NULL;
+  return tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ? 0 : OPF_NONE;
+}
+
+char *opf_dwarf_called_name(OpfDwarfReader *reader, guint64 address)
+{
+  Search search = {reader, opf_dwarf_unit_at(reader, address), .call = address};
+  OpfBody *body = search.unit ? find_body(&search, address) : NULL;
+
+  if (body)
+    walk_below(&search, &body->die, visit_for_call);
+  return search.called.addr ? opf_dwarf_function_name(reader, search.unit, &search.called) : NULL;
 }

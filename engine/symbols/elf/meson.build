@@ -6,6 +6,7 @@ engine_sources += files(
   'go.c',
   'layout.c',
   'linkage.c',
+  'loaded.c',
   'locator.c',
   'symbol-table.c',
   'unpack.c',

@@ -1,1 +1,1 @@
-engine_sources += files('demangle.c', 'short-name.c')
+engine_sources += files('demangle.c', 'folded.c', 'short-name.c')

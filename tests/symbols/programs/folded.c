@@ -1,22 +1,32 @@
 /* Two functions with the same code, which a linker can fold into one. */
 volatile unsigned long sink;
 
-__attribute__((noipa)) void never_called(long rounds)
+__attribute__((noinline)) void twin(long rounds)
 {
   for (long i = 0; i < rounds; i++)
     sink += i;
 }
 
-__attribute__((noipa)) void really_hot(long rounds)
+__attribute__((noinline)) void other_twin(long rounds)
 {
   for (long i = 0; i < rounds; i++)
     sink += i;
 }
 
-int main(int argc, char **argv)
+__attribute__((noinline)) static void by_call(void)
 {
-  if (argc > 5)
-    never_called(7);
-  really_hot(7);
+  other_twin(50000000);
+  sink++;
+}
+
+__attribute__((noinline)) static void by_jump(void)
+{
+  twin(50000000);
+}
+
+int main(void)
+{
+  by_call();
+  by_jump();
   return 0;
 }

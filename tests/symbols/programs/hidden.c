@@ -65,14 +65,17 @@ KEEP static void tail_calls(void)
   last_hop();
 }
 
-KEEP static void memfd_library(const char *path)
+KEEP static void memfd_library(const char *path, int closes)
 {
   int fd = memfd_create("library", 0);
   char name[64];
 
   sendfile(fd, open(path, O_RDONLY), NULL, 1 << 28);
   snprintf(name, sizeof name, "/proc/self/fd/%d", fd);
-  ((void (*)(const char *))dlsym(dlopen(name, RTLD_NOW), "run"))("unwritten_frame");
+  void *library = dlopen(name, RTLD_NOW);
+  if (closes)
+    close(fd);
+  ((void (*)(const char *))dlsym(library, "run"))("unwritten_frame");
   sink++;
 }
 
@@ -150,7 +153,7 @@ __attribute__((section("movable"), aligned(PAGE), noipa)) static void moved_leaf
 __asm__(".section movable, \"ax\"; .subsection 1; .balign 4096; .text");
 
 /* As programs do to put their code on huge pages. */
-KEEP static void moved_code(void)
+static void move_code(void)
 {
   static char saved[PAGE];
 
@@ -158,8 +161,22 @@ KEEP static void moved_code(void)
   void *page = mmap(moved_leaf, PAGE, PROT_READ | PROT_WRITE,
                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
   mprotect(memcpy(page, saved, PAGE), PAGE, PROT_READ | PROT_EXEC);
+}
+
+KEEP static void moved_code(void)
+{
+  move_code();
   moved_leaf();
   sink++;
+}
+
+/* It says when it is ready to be attached to, and goes on until it is killed. */
+KEEP static void moved_before(void)
+{
+  move_code();
+  write(STDOUT_FILENO, "\n", 1);
+  for (;;)
+    moved_leaf();
 }
 
 #define KIND(name)                                                                                 \
@@ -173,6 +190,7 @@ KEEP void run(const char *kind)
   KIND(signal_stack);
   KIND(tail_calls);
   KIND(moved_code);
+  KIND(moved_before);
 #ifdef __x86_64__
   KIND(no_rules);
   KIND(false_rules);
@@ -186,7 +204,7 @@ KEEP void run(const char *kind)
 int main(int argc, char **argv)
 {
   if (argc > 2)
-    memfd_library(argv[2]);
+    memfd_library(argv[2], strcmp(argv[1], "closed_memfd") == 0);
   else
     run(argv[1]);
   return 0;

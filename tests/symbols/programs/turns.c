@@ -1,7 +1,7 @@
 /* Two callers with frames of one size take turns above the same recursion. The function at the
  * bottom tells which of them it really runs under.
  *
- * turns DEPTH MILLISECONDS_A_TURN MILLISECONDS */
+ * turns DEPTH MILLISECONDS_A_TURN MILLISECONDS [DEPTH_ABOVE_THEM] */
 #include <stdlib.h>
 #include <time.h>
 
@@ -59,12 +59,25 @@ KEEP static void second(int depth)
   sink++;
 }
 
-int main(int argc, char **argv)
+KEEP static void take_turns(char **argv, int depth_above)
 {
+  volatile char room[240];
+
+  room[0] = 1;
+  if (depth_above > 0) {
+    take_turns(argv, depth_above - 1);
+    sink += room[0];
+    return;
+  }
   turn = atol(argv[2]) * 1000;
   for (long end = microseconds() + atol(argv[3]) * 1000; microseconds() < end;) {
     first(atoi(argv[1]));
     second(atoi(argv[1]));
   }
+}
+
+int main(int argc, char **argv)
+{
+  take_turns(argv, argc > 4 ? atoi(argv[4]) : 0);
   return 0;
 }
