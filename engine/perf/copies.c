@@ -136,7 +136,7 @@ static void push_frames(OpfCopies *copies, const OpfUnwinder *unwinder)
 /* Unwinds the copy together with what was read while the thread stood still. Returns FALSE if that
  * ends too soon as well, and leaves the copy's own frames then. */
 static gboolean unwind_proven(OpfCopies *copies, const OpfStackCopy *copy, const OpfStop *stop,
-                              const OpfStillReading *reading)
+                              const OpfStillReading *reading, OpfStackLesson *lesson)
 {
   OpfUnwound *unwound = &copies->unwound;
   OpfUnwinder unwinder = {.read_stack = opf_stack_reader_read,
@@ -145,6 +145,7 @@ static gboolean unwind_proven(OpfCopies *copies, const OpfStackCopy *copy, const
   OpfUnwindEnd end = opf_unwound_attempt(unwound, &unwinder, copy, copy->size, stop->room);
 
   if (opf_unwind_may_go_on(end)) {
+    lesson->needed_more = unwinder.n_frames > stop->n_frames;
     opf_unwound_attempt(unwound, &(OpfUnwinder){0}, copy, copy->size, stop->room);
     return FALSE;
   }
@@ -168,12 +169,8 @@ static void go_beyond(OpfCopies *copies, const OpfStackCopy *copy, const OpfUnwi
 
   if (stop->end == OPF_UNWIND_OTHER_STACK)
     lesson->link = find_link(copy, copies->unwound.frames, stop->n_frames);
-  if (reading && reading->is_proven) {
-    if (unwind_proven(copies, copy, stop, reading))
-      return;
-    lesson->needed_more = opf_stack_reader_read(opf_stop_last_frame(stop)->sp, &(gsize){0},
-                                                (gpointer)reading) != NULL;
-  }
+  if (reading && reading->is_proven && unwind_proven(copies, copy, stop, reading, lesson))
+    return;
   push_frames(copies, unwinder);
   if (draft->root != OPF_NONE)
     return;

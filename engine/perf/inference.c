@@ -228,9 +228,12 @@ static OpfStackId find_live_callers(OpfInference *inference, const OpfStackCopy 
 
   /* A reading that came late is still the closest look that there will be. */
   if (reading && !reading->is_proven &&
-      look(inference, copy, stop,
-           &(LaterMemory){opf_stack_reader_read, (gpointer)reading, draft->time, reading->time}))
-    return opf_joiner_callers(inference->joiner, draft->tid, draft->time, &cut);
+      opf_stack_reader_read(cut.sp, &(gsize){0}, (gpointer)reading))
+    return look(
+               inference, copy, stop,
+               &(LaterMemory){opf_stack_reader_read, (gpointer)reading, draft->time, reading->time})
+               ? opf_joiner_callers(inference->joiner, draft->tid, draft->time, &cut)
+               : OPF_NONE;
 
   gboolean is_running = look_at_running_program(inference, copy, stop);
   if (reading && reading->is_proven &&
