@@ -32,6 +32,7 @@ static const struct {
     {"OpfTargetPopover", "user-guide.md#choosing-what-to-record"},
     {"OpfTimeChartView", "time-chart.md"},
     {"OpfTimelineView", "timeline.md"},
+    {"OpfMarksView", "marks.md"},
     {"OpfWaitsView", "waiting.md#waits"},
 };
 

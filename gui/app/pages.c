@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "query/marks/marks.h"
 #include "views/call-tree/call-tree-view.h"
 #include "views/compare/compare-view.h"
 #include "views/counters/counters-view.h"
@@ -11,6 +12,7 @@
 #include "views/filter/samples-guard.h"
 #include "views/flame/flame-view.h"
 #include "views/functions/functions-view.h"
+#include "views/marks/marks-view.h"
 #include "views/modules/modules-view.h"
 #include "views/output/output-view.h"
 #include "views/processes/processes-view.h"
@@ -49,6 +51,11 @@ static gboolean has_waits(OpfState *state, GtkWidget *view)
   return opf_waits_are_notable(opf_state_get_findings(state)->waits);
 }
 
+static gboolean has_marks(OpfState *state, GtkWidget *view)
+{
+  return opf_profile_has_marks(opf_state_get_profile(state));
+}
+
 static gboolean has_baseline(OpfState *state, GtkWidget *view)
 {
   return opf_state_get_baseline(state)->profile != NULL;
@@ -73,6 +80,7 @@ static const struct {
     {"functions", N_("Functions"), N_("List"), opf_functions_view_new, TRUE},
     {"call-tree", N_("Functions"), N_("Call Tree"), opf_call_tree_view_new, TRUE},
     {"waits", NULL, N_("Waits"), opf_waits_view_new, TRUE, has_waits},
+    {"marks", NULL, N_("Marks"), opf_marks_view_new, FALSE, has_marks},
     {"processes", NULL, N_("Processes"), opf_processes_view_new, FALSE, has_processes},
     {"compare", NULL, N_("Compare"), opf_compare_view_new, FALSE, has_baseline},
     {"facts", N_("Details"), N_("Summary"), opf_facts_view_new},

@@ -2,14 +2,21 @@
 
 import gzip
 import random
+import shutil
+import struct
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from formats.views import events, refusal, stacks, warnings, write
+from hardening.test_text import CONTROLS
 from support import sysprof
 from support.accounts import machine  # noqa: F401
+from support.desktop import wait_for
+from support.hostile import NAMES
 from support.programs import cli, cli_json, compile_program, folded, need, share
+from support.reports import Report
 from support.sysprof import KERNEL, USER, embedded, mapping, record, sample, symbols, syscap
 
 KERNEL_CODE = 0xffffffff81000000
@@ -57,6 +64,16 @@ def test_damaged_symbols_cost_only_the_names(tmp_path):
     assert events(path)["samples"]["samples"] == 1 and "bad-symbols" in warnings(path)
 
 
+def test_the_names_and_messages_of_marks_stay_text(tmp_path):
+    path = write(tmp_path, syscap(*(
+        record(kind, struct.pack(head, 1, *[name] * head.count("s")) + name + b"\0")
+        for name in NAMES for kind, head in ((sysprof.MARK, "<q24s40s"), (sysprof.LOG, "<H6x32s")))))
+    for options in ([], ["--list", "marks"], ["--list", "log"], ["--format", "json"]):
+        assert not CONTROLS.search(cli("marks", path, *options).stdout)
+    report = Report(cli("export", path, "--format", "html").stdout)
+    assert len(report.rows("marks")) > 2 and not report.find_all("script")
+
+
 WRITER = r"""
 #include <sysprof-capture.h>
 int main(int argc, char **argv)
@@ -90,21 +107,51 @@ def test_a_file_from_the_librarys_own_writer(tmp_path):
     assert (found["marks"][0]["duration"], found["counters"][0]["last"]) == (1000, 0.5)
 
 
-@pytest.mark.slow
-def test_a_recording_by_sysprof_itself(machine, workload):  # noqa: F811
-    """It wants polkit. The private machine has no sysprofd, which would change a sysctl."""
-    need("sysprof-cli")
-    marker = workload("marker.c", "-fno-omit-frame-pointer", *sysprof.library_flags())
+POLICY = Path("/usr/share/polkit-1/actions/org.gnome.sysprof3.policy")
+DAEMON = Path("/usr/libexec/sysprofd")
+# Sysprof's daemon would change perf_event_paranoid and the CPUs' governor.
+READ_ONLY = ["unshare", "--mount", "sh", "-ec", """
+    for folder in /proc/sys /sys; do mount --bind -o ro $folder $folder; done
+    test ! -w /proc/sys/kernel/perf_event_paranoid
+    exec "$@" """, "sh"]
+
+
+@pytest.fixture
+def run_sysprof(machine):  # noqa: F811
+    """run_sysprof(*command) is the file that sysprof-cli wrote, and the command's output."""
+    need("sysprof-cli", DAEMON)
+    policy = Path(shutil.copy(POLICY, f"/proc/{machine.init}/root/{POLICY.parent}"))
     folder = machine.home("root")
-    process = machine.start("root", folder, "sysprof-cli", "out", "--", marker, "work",
-                            stdout=subprocess.PIPE, text=True)
-    sent = [line.split() for line in process.communicate(timeout=120)[0].splitlines()]
-    assert process.returncode == 0
-    found = cli_json("marks", folder / "out")
-    marks = [mark for mark in found["marks"] if mark["group"] == "demo"]
-    assert [mark["duration"] for mark in marks] == [
-        int(words[2]) for words in sent if words[0] in ("parse", "frame")] != []
+
+    def start(*command):
+        return machine.start("root", folder, *command, first=READ_ONLY, stdout=subprocess.PIPE,
+                             text=True)
+
+    def run(*command):
+        process = start("sysprof-cli", "out", "--", *command)
+        output = process.communicate(timeout=120)[0]
+        assert process.returncode == 0
+        return folder / "out", output
+
+    start(DAEMON)
+    assert start("gdbus", "wait", "--system", "--timeout=60", "org.gnome.Sysprof3").wait() == 0
+    wait_for(lambda: "sysprof" in start("pkaction").communicate()[0], "polkit to read the policy")
+    yield run
+    machine.clean_up()
+    policy.unlink()
+
+
+@pytest.mark.slow
+def test_a_recording_by_sysprof_itself(run_sysprof, workload):
+    marker = workload("marker.c", "-fno-omit-frame-pointer", *sysprof.library_flags())
+    # Sysprof starts to sample some time after it has launched the command.
+    path, output = run_sysprof("sh", "-c", 'sleep 3; exec "$0" work', marker)
+    sent = [words for words in map(str.split, output.splitlines())
+            if words[:1] in (["parse"], ["frame"])]
+    found = cli_json("marks", path)
+    marks = [mark for mark in found["marks"] if mark["name"] in ("parse", "frame")]
+    assert [mark["duration"] for mark in marks] == [int(words[2]) for words in sent] != []
     assert {row["name"]: row["last"] for row in found["counters"]}["balance"] == -5
-    assert "damaged" not in warnings(folder / "out")
-    own = folded(folder / "out", "--pid", marks[0]["pid"], "--inside", "parse")
+    assert "damaged" not in warnings(path)
+    own = folded(path, "--pid", marks[0]["pid"], "--inside", "parse")
     assert share(own, lambda frames: frames[0] == "marker" and "parse" in frames) > 0.7

@@ -199,6 +199,10 @@ static void add_reading(OpfSysprofMarks *marks, Counter *counter, guint64 bits, 
   if (!isfinite(value) || (counter->series != OPF_NONE && value == counter->value) ||
       !place(marks, sender, time, 0, &moment))
     return;
+  /* Sysprof has counters for every disk and network device, most of which stay at 0. */
+  if (!marks->is_limited && counter->process == OPF_NONE && counter->series == OPF_NONE &&
+      value == 0)
+    return;
   if (marks->is_limited &&
       (counter->n_readings >= OPF_MAX_MARKS_OF_NAME || marks->n_readings >= OPF_MAX_MARKS)) {
     marks->losses.past_limits++;
@@ -238,7 +242,8 @@ static gboolean define_counters(OpfSysprofMarks *marks, const OpfSysprofRecord *
     opf_sysprof_take_text(&body, COUNTER_NAME_BYTES, counter.name);
     opf_sysprof_take_text(&body, DESCRIPTION_BYTES, counter.description);
     guint32 word = opf_cursor_u32(&body), id = is_big_endian ? word >> 8 : word & COUNTER_ID_MASK;
-    guint64 first_value = opf_cursor_u64(&body);
+    /* Programs leave anything in the first value, as Sysprof ignores it. */
+    opf_cursor_u64(&body);
     if (body.failed)
       return FALSE;
     if (marks->counters->len >= OPF_MAX_MARK_COUNTERS) {
@@ -246,8 +251,6 @@ static gboolean define_counters(OpfSysprofMarks *marks, const OpfSysprofRecord *
       continue;
     }
     counter.is_real = (is_big_endian ? word & 0xff : word >> 24) == COUNTER_IS_REAL;
-    if (first_value != 0 && !sender->is_paused)
-      add_reading(marks, &counter, first_value, record->time, sender);
     opf_id_map_set(&marks->counter_of_ring, opf_id_pair(sender->ring, id), marks->counters->len);
     opf_id_map_set(&marks->counter_of_pid, opf_id_pair(record->pid, id), marks->counters->len);
     g_array_append_val(marks->counters, counter);

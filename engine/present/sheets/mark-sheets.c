@@ -58,7 +58,7 @@ static OpfSheetValue get_of_span(const OpfMarks *marks, const OpfSpan *span, Fie
   case MESSAGE:
     return text(span->detail);
   case START:
-    return number(MAX(opf_mark_start(marks, span), 0));
+    return number(opf_mark_start(marks, span));
   case PID:
     return pid_of(marks, span->process);
   case IS_FRAME:

@@ -49,7 +49,7 @@ static inline guint64 opf_mark_duration(const OpfSpan *mark)
 /* From the profile's start, as people see times. */
 static inline double opf_mark_start(const OpfMarks *marks, const OpfSpan *mark)
 {
-  return (double)mark->start - (double)marks->profile->start;
+  return (double)(MAX(mark->start, marks->profile->start) - marks->profile->start);
 }
 
 /* The longest of the frames in each of `n_slots` equal parts of the time from `from` to `to`, by
