@@ -28,6 +28,7 @@
     <file>reports.md</file>
     <file>security.md</file>
     <file>simulation.md</file>
+    <file>stalls.md</file>
     <file>symbols.md</file>
     <file>tables.md</file>
     <file>testing.md</file>

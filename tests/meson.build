@@ -17,6 +17,7 @@ subdir('query')
 subdir('state')
 subdir('symbols')
 subdir('timeline')
+subdir('timing')
 
 test_support = static_library('test-support',
   'support/made-python.c',

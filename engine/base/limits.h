@@ -33,6 +33,8 @@
 #define OPF_MAX_REPEATS 1000
 /* OProfile's settings file. */
 #define OPF_MAX_DAEMONRC_BYTES OPF_MIB
+/* Threads whose event loops are followed at one time. Half of them are kept for main threads. */
+#define OPF_MAX_LOOP_THREADS 64U
 /* CPUs are numbered below this. */
 #define OPF_MAX_CPUS 8192U
 

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <limits.h>
+#include <linux/hw_breakpoint.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,6 +40,7 @@ static bool has_only_known_fields(const struct perf_event_attr *attr)
   known.sample_type = attr->sample_type & SAMPLE_FIELDS;
   known.read_format = attr->read_format & READ_FIELDS;
   known.clockid = attr->use_clockid ? CLOCK_MONOTONIC : 0;
+  known.bp_type = attr->type == PERF_TYPE_BREAKPOINT ? HW_BREAKPOINT_X : 0;
 #define KEEP(field) (known.field = attr->field)
   KEEP(type), KEEP(config), KEEP(config1), KEEP(config2), KEEP(precise_ip), KEEP(pinned);
   KEEP(freq), KEEP(sample_period), KEEP(watermark), KEEP(wakeup_watermark), KEEP(use_clockid);
@@ -105,7 +107,7 @@ static OpfBrokerRefusal judge_numbered_pmu(const struct perf_event_attr *attr)
   return refusal;
 }
 
-static OpfBrokerRefusal judge_source(const struct perf_event_attr *attr)
+static OpfBrokerRefusal judge_source(const struct perf_event_attr *attr, pid_t pid)
 {
   switch (attr->type) {
   case PERF_TYPE_HARDWARE:
@@ -119,7 +121,9 @@ static OpfBrokerRefusal judge_source(const struct perf_event_attr *attr)
     /* Many fire in, or on behalf of, other processes, and a filter on one reveals its fields. */
     return OPF_BROKER_NEEDS_SYSTEM;
   case PERF_TYPE_BREAKPOINT:
-    return OPF_BROKER_NEVER;
+    /* With exclude_kernel the kernel refuses its own addresses, also in a later change. */
+    return attr->exclude_kernel && !attr->inherit && pid > 0 ? OPF_BROKER_NOT_REFUSED
+                                                             : OPF_BROKER_NEVER;
   default:
     return judge_numbered_pmu(attr);
   }
@@ -131,7 +135,7 @@ OpfBrokerRefusal opf_broker_judge_event(const struct perf_event_attr *attr, pid_
   if (pid == 0 || pid < -1 || cpu < -1 || !has_only_known_fields(attr))
     return OPF_BROKER_NEVER;
 
-  OpfBrokerRefusal refusal = judge_source(attr);
+  OpfBrokerRefusal refusal = judge_source(attr, pid);
   return refusal == OPF_BROKER_NOT_REFUSED && pid == -1 ? OPF_BROKER_NEEDS_SYSTEM : refusal;
 }
 

@@ -23,6 +23,7 @@ int opf_cli_marks(int argc, char **argv);
 int opf_cli_merge(int argc, char **argv);
 int opf_cli_record(int argc, char **argv);
 int opf_cli_report(int argc, char **argv);
+int opf_cli_stalls(int argc, char **argv);
 int opf_cli_stat(int argc, char **argv);
 int opf_cli_top(int argc, char **argv);
 

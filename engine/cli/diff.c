@@ -123,6 +123,26 @@ static void write_notes_json(OpfJsonWriter *json, const OpfComparison *compariso
   opf_json_end_array(json);
 }
 
+static void write_stalls_json(OpfJsonWriter *json, const OpfComparison *comparison)
+{
+  static const char *const keys[OPF_N_SIDES] = {[OPF_BEFORE] = "before", [OPF_AFTER] = "after"};
+
+  if (!comparison->stalls[OPF_BEFORE])
+    return;
+  opf_json_begin_object(json, "stalls");
+  for (guint side = 0; side < OPF_N_SIDES; side++) {
+    const OpfStalls *stalls = comparison->stalls[side];
+    double n_runs = MAX(stalls->filter->profile->n_runs, 1);
+
+    opf_json_begin_object(json, keys[side]);
+    opf_json_number(json, "count", stalls->length / n_runs);
+    opf_json_number(json, "total", (double)stalls->total / n_runs);
+    opf_json_number(json, "max", (double)stalls->longest);
+    opf_json_end_object(json);
+  }
+  opf_json_end_object(json);
+}
+
 static void write_json(const OpfComparison *comparison, const OpfSheet *sheet, const GArray *rows,
                        FILE *stream)
 {
@@ -136,6 +156,7 @@ static void write_json(const OpfComparison *comparison, const OpfSheet *sheet, c
   write_notes_json(&json, comparison);
   write_figures_json(&json, comparison);
   write_finding_json(&json, comparison);
+  write_stalls_json(&json, comparison);
   opf_sheet_write_json(sheet, rows, "rows", &json);
   opf_json_end_object(&json);
 }

@@ -103,6 +103,8 @@ static void write_finding_json(const OpfFindings *findings, guint index, const c
     g_autofree char *label = opf_process_label(&profile->processes[finding->program.process]);
     opf_json_string(json, "command", label);
     opf_json_number(json, "processes", finding->program.n_processes);
+  } else if (finding->kind == OPF_FINDING_STALLS) {
+    opf_json_number(json, "stalls", findings->stalls->length);
   }
   opf_json_end_object(json);
 }

@@ -372,6 +372,21 @@ const char *opf_perf_session_variable(OpfPerfSession *session, guint32 pid, guin
   return *variable->name ? variable->name : NULL;
 }
 
+void opf_perf_session_foreach_binary(OpfPerfSession *session, guint32 pid,
+                                     void (*visit)(OpfBinary *binary, guint64 bias, gpointer data),
+                                     gpointer data)
+{
+  const OpfLiveThread *thread = opf_tasks_find_thread(session->tasks, pid);
+  OpfAddressSpace *space = thread ? thread->process->space : NULL;
+
+  for (OpfMap *map = opf_address_space_find_before(space, G_MAXUINT64); map;
+       map = opf_address_space_find_before(space, map->start)) {
+    OpfBinary *binary = opf_images_binary(session->images, map);
+    if (binary)
+      visit(binary, map->bias, data);
+  }
+}
+
 OpfThreadId opf_perf_session_find_thread(const OpfPerfSession *session, guint32 tid,
                                          gboolean *is_living)
 {

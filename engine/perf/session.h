@@ -64,6 +64,11 @@ gboolean opf_perf_session_explain_python_wait(OpfPerfSession *session, const Opf
 const char *opf_perf_session_variable(OpfPerfSession *session, guint32 pid, guint64 address,
                                       gboolean *is_container);
 
+/* Calls `visit` for each file with code in a process. `bias` is as in opf_binary_mapping_bias(). */
+void opf_perf_session_foreach_binary(OpfPerfSession *session, guint32 pid,
+                                     void (*visit)(OpfBinary *binary, guint64 bias, gpointer data),
+                                     gpointer data);
+
 /* The last thread that had `tid`, or OPF_NONE. `is_living` may be NULL. */
 OpfThreadId opf_perf_session_find_thread(const OpfPerfSession *session, guint32 tid,
                                          gboolean *is_living);

@@ -29,6 +29,7 @@ static const struct {
     {"OpfRunsView", "user-guide.md#runs-and-comparing"},
     {"OpfSearchBar", "user-guide.md#finding-and-filtering"},
     {"OpfSourceView", "annotation.md"},
+    {"OpfStallsView", "stalls.md"},
     {"OpfTargetPopover", "user-guide.md#choosing-what-to-record"},
     {"OpfTimeChartView", "time-chart.md"},
     {"OpfTimelineView", "timeline.md"},

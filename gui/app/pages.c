@@ -16,6 +16,7 @@
 #include "views/modules/modules-view.h"
 #include "views/output/output-view.h"
 #include "views/processes/processes-view.h"
+#include "views/stalls/stalls-view.h"
 #include "views/time-chart/time-chart-view.h"
 #include "views/waits/waits-view.h"
 #include "widgets/view.h"
@@ -79,6 +80,7 @@ static const struct {
      opf_time_chart_view_applies, TRUE},
     {"functions", N_("Functions"), N_("List"), opf_functions_view_new, TRUE},
     {"call-tree", N_("Functions"), N_("Call Tree"), opf_call_tree_view_new, TRUE},
+    {"stalls", NULL, N_("Stalls"), opf_stalls_view_new, TRUE, opf_stalls_view_applies},
     {"waits", NULL, N_("Waits"), opf_waits_view_new, TRUE, has_waits},
     {"marks", NULL, N_("Marks"), opf_marks_view_new, FALSE, has_marks},
     {"processes", NULL, N_("Processes"), opf_processes_view_new, FALSE, has_processes},

@@ -12,6 +12,7 @@ state_sources = files(
   'lab-work.c',
   'labs.c',
   'live.c',
+  'moments.c',
   'opening.c',
   'repeatable.c',
   'retry.c',

@@ -122,7 +122,8 @@ static void follow_findings(OpfQuery *query, const OpfFindings *findings, gboole
 
   if (first->kind == OPF_FINDING_PREEMPTED && findings->length > 1)
     first++;
-  gboolean shows_waits = may_show_waits && first->kind == OPF_FINDING_WAITING;
+  gboolean shows_waits =
+      may_show_waits && (first->kind == OPF_FINDING_WAITING || first->kind == OPF_FINDING_STALLS);
   gboolean hides_idle = shows_waits && threads->parts[OPF_ACCOUNT_IDLE] > threads->total / 20;
   for (guint32 part = 0; part < G_N_ELEMENTS(busy_parts); part++)
     busy_parts[part] = part;

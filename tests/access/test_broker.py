@@ -3,6 +3,7 @@
 import errno
 import mmap
 import os
+import platform
 import random
 import re
 import select
@@ -23,7 +24,8 @@ EVENT, KALLSYMS, MAPS, MAPPED_FILE, TRACEPOINTS, TRACEPOINT_ID = range(1, 7)
 GRANTED, MALFORMED, NEVER, NEEDS_SYSTEM, NOT_YOURS = range(5)
 SOFTWARE, TRACEPOINT, BREAKPOINT = 1, 2, 5
 SAMPLE_IP, SAMPLE_RAW = 1, 1 << 10
-INHERIT = 1 << 1
+INHERIT, EXCLUDE_KERNEL = 1 << 1, 1 << 5
+EXECUTION = 4
 STUDENT = USERS["student"]
 
 
@@ -295,6 +297,23 @@ def test_no_grant_covers_probes_raw_data_or_the_broker_itself(system):
     probes = Path("/sys/bus/event_source/devices").glob("[ku]probe/type")
     for kind in (BREAKPOINT, 0x7fffffff, *(int(path.read_text()) for path in probes)):
         assert system.event(-1, cpu=0, type=kind)[0] == NEVER
+
+
+def test_a_breakpoint_is_only_for_an_instruction_in_user_space(account, own, system):
+    pid = account("student").daemon("sleep", "1000")
+
+    def ask(broker, pid=pid, flags=EXCLUDE_KERNEL, kind=EXECUTION, address=0x1000):
+        attr = bytearray(broker.attr(type=BREAKPOINT, flags=flags, period=1))
+        length = 8 if platform.machine() == "x86_64" else 4
+        struct.pack_into("=IQQ", attr, 52, kind, address, length)
+        return broker.ask(EVENT, pid=pid, cpu=-1 if pid > 0 else 0, attr=bytes(attr))
+
+    assert ask(own)[0] == GRANTED
+    assert ask(own, pid=account("guest").daemon("sleep", "1000"))[0] == NOT_YOURS
+    for broker in own, system:
+        assert ask(broker, address=0xffffffff81000000)[2] is None
+        for other in {"flags": 0}, {"flags": EXCLUDE_KERNEL | INHERIT}, {"kind": 2}, {"pid": -1}:
+            assert ask(broker, **other)[0] == NEVER
 
 
 def test_every_bit_outside_the_known_fields_is_refused(system):

@@ -1,4 +1,5 @@
 /* Targets that read what a user types, and what the helper programs are asked. */
+#include <linux/hw_breakpoint.h>
 #include <sys/socket.h>
 
 #include "access/cpus.h"
@@ -102,7 +103,8 @@ void opf_fuzz_broker(const guint8 *data, gsize size)
     return;
   /* What the narrow grant must never cover. */
   g_assert_cmpint(request.pid, >, 0);
-  g_assert_cmpuint(request.attr.type, !=, PERF_TYPE_BREAKPOINT);
+  if (request.attr.type == PERF_TYPE_BREAKPOINT)
+    g_assert_true(request.attr.bp_type == HW_BREAKPOINT_X && request.attr.exclude_kernel);
   g_assert_cmpuint(request.attr.sample_type & (PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_INTR |
                                                PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR),
                    ==, 0);

@@ -6,6 +6,7 @@ engine_sources += files(
   'marks.c',
   'markup.c',
   'source-changes.c',
+  'timing.c',
   'write.c',
 )
 engine_sources += gnome.compile_resources('html-resources', 'html.gresource.xml', c_name: 'opf_html')

@@ -234,6 +234,7 @@ gboolean opf_html_write(const OpfExport *request, FILE *stream, GError **error)
   write_warnings(&report, TRUE, stream);
   write_notes(request, stream);
   opf_html_comparison(&report, stream);
+  opf_html_stalls(&report, stream);
   opf_html_waits(&report, stream);
   opf_html_marks(&report, stream);
   write_samples(&report, stream);

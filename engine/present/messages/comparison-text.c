@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "events/simulated.h"
 #include "present/messages/amounts.h"
+#include "present/messages/stall-text.h"
 #include "present/messages/warnings.h"
 #include "query/compare/simulated.h"
 #include "query/names.h"
@@ -202,7 +203,7 @@ static gboolean is_down_to_waiting(const OpfComparison *comparison)
              fabs(lead->after - lead->before) / 2;
 }
 
-char *opf_comparison_sentence(const OpfComparison *comparison)
+static char *describe_change(const OpfComparison *comparison)
 {
   if (comparison->unfairness == OPF_UNFAIR_STOPPED)
     return g_strdup(_("A run was stopped early, so the two may not have done the same work"));
@@ -218,6 +219,19 @@ char *opf_comparison_sentence(const OpfComparison *comparison)
                       "is done at once"));
   return g_strdup(comparison->functions->len > 0 ? _("No function changed by more than noise")
                                                  : "");
+}
+
+char *opf_comparison_sentence(const OpfComparison *comparison)
+{
+  OpfStalls *const *sides = comparison->stalls;
+  g_autofree char *change = describe_change(comparison);
+  g_autofree char *stalls =
+      sides[OPF_BEFORE] ? opf_stall_change_text(sides[OPF_BEFORE], sides[OPF_AFTER]) : NULL;
+
+  if (!stalls || !*change)
+    return stalls ? g_steal_pointer(&stalls) : g_steal_pointer(&change);
+  /* Translators: two sentences, neither of which ends in a full stop. */
+  return g_strdup_printf(C_("two sentences", "%s. %s"), stalls, change);
 }
 
 GStrv opf_comparison_notes(const OpfComparison *comparison)

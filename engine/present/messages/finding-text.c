@@ -11,6 +11,7 @@
 #include "present/messages/amounts.h"
 #include "present/messages/heap-text.h"
 #include "present/messages/phase-text.h"
+#include "present/messages/stall-text.h"
 #include "present/messages/titles.h"
 #include "query/names.h"
 
@@ -193,6 +194,8 @@ static char *say(const OpfFindings *findings, const OpfFinding *finding)
     return say_wait(findings, finding, place);
   case OPF_FINDING_PROCESSES:
     return say_programs(findings, finding);
+  case OPF_FINDING_STALLS:
+    return opf_stalls_text(findings->stalls);
   default:
     return explain_absence(findings);
   }

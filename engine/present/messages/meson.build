@@ -11,6 +11,7 @@ engine_sources += files(
   'query-text.c',
   'span-text.c',
   'time-chart-text.c',
+  'stall-text.c',
   'titles.c',
   'warnings.c',
   'wordings.c',

@@ -18,6 +18,13 @@ static const OpfWording wordings[] = {
         "program from Opflame, or record with permission: “--off-cpu --kernel”.")},
     {"lost-switches", N_("Threads changed places faster than Opflame could follow, so some of "
                          "their running time counts as waiting.")},
+    {"stalls-missed/breakpoints",
+     N_("Stalls could not be looked for, as the processor’s breakpoints are missing or in use. A "
+        "debugger may have taken them.")},
+    {"stalls-missed/memory", N_("Locked memory is short, so stalls could not be looked for in some "
+                                "processes. “ulimit -l” sets the limit.")},
+    {"stalls-missed/threads",
+     N_("So many threads poll that stalls could not be looked for in all of them.")},
     {"user-space-only",
      N_("Only user space was counted, as counting in the kernel takes privilege.")},
     {"stack-copy-clamped", N_("Stack copies were cut to the kernel’s limit of %u bytes.")},

@@ -11,6 +11,7 @@ engine_sources += files(
   'heap-sheet.c',
   'module-sheet.c',
   'sheet.c',
+  'stall-sheets.c',
   'tree-sheet.c',
   'writers.c',
 )

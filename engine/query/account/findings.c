@@ -16,6 +16,10 @@
 /* A line or a name stands for a finding if it has this much of it. */
 #define MOST 0.75
 
+/* People notice stalls of a main thread that are so long, or so many. */
+#define NOTICED_STALL (100 * OPF_NS_PER_MS)
+#define NOTICED_STALLS 3
+
 static const OpfFinding no_finding = {
     .kind = OPF_FINDING_NONE,
     .function = OPF_NONE,
@@ -272,6 +276,55 @@ static gboolean offer_programs(OpfFindings *findings)
   return programs->len > 0;
 }
 
+static gboolean stalls_matter(const OpfFindings *findings)
+{
+  const OpfStalls *stalls = findings->stalls;
+  guint n_leading = 0;
+
+  for (const OpfStall *stall = stalls->list; stall < stalls->list + stalls->length; stall++)
+    if (opf_thread_leads(findings->account->parts, stall->span->thread) &&
+        (++n_leading >= NOTICED_STALLS || opf_stall_length(stall) >= NOTICED_STALL))
+      return TRUE;
+  return stalls->length >= NOTICED_STALLS &&
+         (double)stalls->total >= LEAST_VAGUE_SHARE * findings->whole;
+}
+
+/* One who has chosen stalls, or some code or part of the account, wants to see inside that. */
+static gboolean asks_about_stalls(const OpfFilter *filter)
+{
+  const OpfQuery *query = filter->query;
+
+  return query->inside.kind == OPF_NONE && query->transforms->len == 0 &&
+         query->sets[OPF_SET_STATES]->len == 0 && query->sets[OPF_SET_CPUS]->len == 0 &&
+         (query->sets[OPF_SET_ACCOUNT_PARTS]->len == 0 ||
+          query->sets[OPF_SET_ACCOUNT_PARTS]->len == OPF_N_ACCOUNT_PARTS - 1);
+}
+
+/* Stalls that matter come first, however little of the time they have. */
+static gboolean offer_stalls(OpfFindings *findings, GCancellable *cancellable, GError **error)
+{
+  const OpfFilter *filter = findings->filter;
+
+  if (!asks_about_stalls(filter))
+    return TRUE;
+  const OpfStalls *stalls = findings->stalls =
+      opf_stalls_new(filter, OPF_STALL_TIME, cancellable, error);
+  if (!stalls || stalls->length == 0 ||
+      (double)stalls->longest > MOST * (double)(filter->to - filter->from))
+    return stalls != NULL;
+
+  OpfFinding finding = finding_of(OPF_FINDING_STALLS, (double)stalls->total);
+  set_place(&finding, filter->profile, stalls->groups[0].worst->cause.site);
+  if (stalls_matter(findings)) {
+    memmove(findings->list + 1, findings->list, (OPF_MAX_FINDINGS - 1) * sizeof finding);
+    findings->list[0] = finding;
+    findings->length = MIN(findings->length + 1, OPF_MAX_FINDINGS);
+  } else if (finding.weight >= least_weight(findings) && findings->length < OPF_MAX_FINDINGS) {
+    findings->list[findings->length++] = finding;
+  }
+  return TRUE;
+}
+
 static gboolean explain_run(OpfFindings *findings, GCancellable *cancellable, GError **error)
 {
   const OpfRunAccount *account = findings->account;
@@ -292,7 +345,8 @@ static gboolean explain_run(OpfFindings *findings, GCancellable *cancellable, GE
   offer_kernel(findings, weights);
   if (run->parts[OPF_ACCOUNT_NOT_SAMPLED] >= LEAST_VAGUE_SHARE * findings->whole)
     offer(findings, finding_of(OPF_FINDING_NOT_SAMPLED, run->parts[OPF_ACCOUNT_NOT_SAMPLED]));
-  return offer_code(findings, weights, has_programs, cancellable, error);
+  return offer_code(findings, weights, has_programs, cancellable, error) &&
+         offer_stalls(findings, cancellable, error);
 }
 
 static gboolean offer_heaviest_thread(OpfFindings *findings, GCancellable *cancellable,
@@ -402,6 +456,7 @@ OpfFindings *opf_findings_new_reusing(const OpfFilter *filter, const OpfWaits *w
 
 void opf_findings_free(OpfFindings *findings)
 {
+  g_clear_pointer(&findings->stalls, opf_stalls_unref);
   g_clear_pointer(&findings->waits, opf_waits_unref);
   g_clear_pointer(&findings->account, opf_run_account_unref);
   g_clear_pointer(&findings->filter, opf_filter_unref);
@@ -421,18 +476,23 @@ const char *opf_finding_kind_name(OpfFindingKind kind)
     return "preempted";
   case OPF_FINDING_PROCESSES:
     return "processes";
+  case OPF_FINDING_STALLS:
+    return "stalls";
   default:
     return "running";
   }
 }
 
-static gboolean has_evidence(const OpfFilter *filter, const OpfFinding *finding)
+static gboolean has_evidence(const OpfFindings *findings, const OpfFinding *finding)
 {
-  OpfAccountPart part = finding->kind == OPF_FINDING_WAITING  ? OPF_ACCOUNT_WAITING
+  const OpfFilter *filter = findings->filter;
+  gboolean is_wait = finding->kind == OPF_FINDING_WAITING ||
+                     (finding->kind == OPF_FINDING_STALLS &&
+                      findings->stalls->groups[0].worst->cause.state == OPF_THREAD_SLEEPING);
+  OpfAccountPart part = is_wait                               ? OPF_ACCOUNT_WAITING
                         : finding->kind == OPF_FINDING_KERNEL ? OPF_ACCOUNT_KERNEL
                                                               : OPF_ACCOUNT_OWN;
-  gboolean has_event =
-      finding->kind == OPF_FINDING_WAITING ? filter->has_waits : !filter->sources[0].waits;
+  gboolean has_event = is_wait ? filter->has_waits : !filter->sources[0].waits;
 
   if (finding->kind == OPF_FINDING_HEAP)
     return g_str_equal(finding->heap.event, filter->event);
@@ -443,7 +503,7 @@ static gboolean has_evidence(const OpfFilter *filter, const OpfFinding *finding)
 const OpfFinding *opf_findings_shown_code(const OpfFindings *findings)
 {
   for (guint i = 0; i < findings->length; i++)
-    if (has_evidence(findings->filter, &findings->list[i]))
+    if (has_evidence(findings, &findings->list[i]))
       return &findings->list[i];
   /* Beside the kernel's time, the hottest code may be a stray sample. */
   gboolean is_stray = findings->is_whole_run &&

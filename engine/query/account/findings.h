@@ -4,6 +4,7 @@
 #include "query/account/programs.h"
 #include "query/account/waits.h"
 #include "query/memory/heap-findings.h"
+#include "query/timing/stalls.h"
 
 #define OPF_MAX_FINDINGS 3
 
@@ -20,6 +21,7 @@ typedef enum {
   OPF_FINDING_WAITING,
   OPF_FINDING_PREEMPTED,
   OPF_FINDING_PROCESSES,
+  OPF_FINDING_STALLS, /* all of `stalls`; the place is that of their heaviest cause */
   OPF_FINDING_NONE,
 } OpfFindingKind;
 
@@ -42,6 +44,7 @@ typedef struct {
   OpfFilter *filter;
   OpfRunAccount *account;
   OpfWaits *waits;
+  OpfStalls *stalls; /* NULL if they were not asked about */
 
   /* The findings are about the run's wall-clock time if the account is, and the filter's event is
    * a part of it. Else they are about that event. */
@@ -63,7 +66,7 @@ void opf_findings_free(OpfFindings *findings);
 OpfFindings *opf_findings_new_reusing(const OpfFilter *filter, const OpfWaits *waits,
                                       GCancellable *cancellable, GError **error);
 
-/* For scripts: running, kernel, waiting, preempted or processes. */
+/* For scripts: running, kernel, waiting, preempted, processes or stalls. */
 const char *opf_finding_kind_name(OpfFindingKind kind);
 
 /* The code to show first: that of the first finding that the filter has samples of. */

@@ -188,7 +188,8 @@ static gboolean asks_about_whole_time(const OpfQuery *query, const OpfFilter *fi
   for (OpfSet set = 0; set < OPF_N_SETS; set++)
     if (query->sets[set]->len > 0)
       return FALSE;
-  return spans_runs(query) && !opf_query_has_transform(query, OPF_TRANSFORM_FOCUS) &&
+  return spans_runs(query) && query->inside.kind == OPF_NONE &&
+         !opf_query_has_transform(query, OPF_TRANSFORM_FOCUS) &&
          !opf_query_has_transform(query, OPF_TRANSFORM_DROP) &&
          (!query->event || opf_unit_nanoseconds(filter->unit) > 0);
 }
@@ -332,6 +333,18 @@ static gboolean explain(OpfComparison *comparison, GCancellable *cancellable, GE
   return TRUE;
 }
 
+static gboolean count_stalls(OpfComparison *comparison, GCancellable *cancellable, GError **error)
+{
+  if (!opf_profile_knows_stalls(comparison->before->profile) ||
+      !opf_profile_knows_stalls(comparison->after->profile))
+    return TRUE;
+  for (guint side = 0; side < OPF_N_SIDES; side++)
+    if (!(comparison->stalls[side] =
+              opf_stalls_new(comparison->sides.filters[side], OPF_STALL_TIME, cancellable, error)))
+      return FALSE;
+  return TRUE;
+}
+
 OpfComparison *opf_comparison_new(const OpfProfile *before, const OpfProfile *after,
                                   const OpfQuery *query, GCancellable *cancellable, GError **error)
 {
@@ -350,7 +363,7 @@ OpfComparison *opf_comparison_new(const OpfProfile *before, const OpfProfile *af
     return NULL;
   comparison->by_group =
       opf_group_changes_new(sides, comparison->functions, query->separation, cancellable, error);
-  if (!comparison->by_group)
+  if (!comparison->by_group || !count_stalls(comparison, cancellable, error))
     return NULL;
   comparison->figures = list_figures(comparison, query);
   return explain(comparison, cancellable, error) ? g_steal_pointer(&comparison) : NULL;
@@ -370,8 +383,10 @@ static void clear_comparison(gpointer data)
   g_clear_pointer(&comparison->functions, g_array_unref);
   g_clear_pointer(&comparison->by_group, opf_group_changes_free);
   g_clear_pointer(&comparison->figures, g_array_unref);
-  for (guint side = 0; side < OPF_N_SIDES; side++)
+  for (guint side = 0; side < OPF_N_SIDES; side++) {
     opf_repeats_free((OpfRepeats *)comparison->sides.repeats[side]);
+    g_clear_pointer(&comparison->stalls[side], opf_stalls_unref);
+  }
   g_free((gpointer)comparison->sides.before_ids);
 }
 

@@ -5,6 +5,7 @@
 #include "query/compare/figures.h"
 #include "query/compare/group-changes.h"
 #include "query/compare/main-change.h"
+#include "query/timing/stalls.h"
 #include "query/tree/tree.h"
 
 typedef struct {
@@ -19,7 +20,8 @@ typedef struct {
    * the query asks about a part of them or about something other than time. */
   GArray *figures;
   OpfMainChange main_change;
-  gboolean is_in_kernel; /* no function is named, as the change is in unseen kernel time */
+  gboolean is_in_kernel;          /* no function is named, as the change is in unseen kernel time */
+  OpfStalls *stalls[OPF_N_SIDES]; /* NULL unless both sides looked for them */
 } OpfComparison;
 
 /* The query is one for `after`; its threads are looked up in `before` by name. Profiles with

@@ -3,6 +3,7 @@
 
 #include "perf/session.h"
 #include "recorder/process/command.h"
+#include "recorder/process/listeners.h"
 #include "recorder/process/local-host.h"
 #include "recorder/process/meters.h"
 #include "recorder/process/pinned/readers.h"
@@ -28,6 +29,7 @@ typedef struct {
   OpfReadings *readings; /* theirs */
   OpfPerfSession *session;
   OpfInstruments *instruments;
+  OpfListeners listeners;
   int alarm;      /* an eventfd with which any thread can ask for a drain */
   guint64 origin; /* of the profile's clock */
   guint64 start;  /* when the command was released */

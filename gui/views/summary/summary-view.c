@@ -10,6 +10,7 @@
 #include "present/sheets/fact-sheet.h"
 #include "state/command-line.h"
 #include "state/evidence.h"
+#include "state/moments.h"
 #include "views/summary/account-bar.h"
 #include "widgets/view.h"
 #include "widgets/wrap-box.h"
@@ -161,10 +162,15 @@ static void show_finding(OpfSummaryView *self, guint index)
     return;
 
   const OpfFinding *finding = &findings->list[index];
-  if (finding->kind == OPF_FINDING_PROCESSES && finding->program.n_processes > 1)
+  if (finding->kind == OPF_FINDING_PROCESSES && finding->program.n_processes > 1) {
     opf_widget_activate_action(self, "win.page::processes");
-  else
+  } else if (finding->kind == OPF_FINDING_STALLS) {
+    const OpfStall *worst = findings->stalls->groups[0].worst;
+    opf_moments_show(self->state, worst->span, worst->cause.site);
+    opf_widget_activate_action(self, "win.page::stalls");
+  } else {
     opf_evidence_show_finding(self->state, index);
+  }
 }
 
 static void on_finding_clicked(OpfSummaryView *self, GtkWidget *button)

@@ -154,6 +154,8 @@ static void tell_look(Accountant *self, const OpfMoment *at, const OpfNews *item
     cause.kind = OPF_CAUSE_EVENTS;
   explain_python_wait(session, &place, &cause);
   opf_account_see_wait(self->account, at, stack, &cause, item->kind == OPF_NEWS_WAIT);
+  if (item->kind == OPF_NEWS_WAIT)
+    OPF_TELL_LISTENERS(&self->run->listeners, see_wait, at, look, stack);
 }
 
 /* Of the whole system's threads, only those that do something are followed. */
@@ -166,6 +168,7 @@ static void tell_switch(Accountant *self, const OpfMoment *at, OpfSwitch kind)
   if (is_living)
     opf_account_add_living(self->account, at, FALSE, (OpfSchedulerSums){0});
   opf_account_switch(self->account, at, kind);
+  OPF_TELL_LISTENERS(&self->run->listeners, hear_switch, at, kind);
 }
 
 static void tell(Accountant *self, const OpfNews *item)
@@ -179,6 +182,7 @@ static void tell(Accountant *self, const OpfNews *item)
     break;
   case OPF_NEWS_SWITCHES_LOST:
     opf_account_lose_switches(self->account, &at);
+    OPF_TELL_LISTENERS(&run->listeners, lose_switches);
     self->time_without_switches += item->value;
     break;
   case OPF_NEWS_WAIT:
@@ -233,11 +237,14 @@ static void take_sample(Accountant *self, const OpfPerfRecord *record, const Opf
   if (source->marks_waits &&
       opf_python_processes_find(opf_perf_session_pythons(run->session), record->pid))
     return;
-  if (source->marks_waits)
+  if (source->marks_waits) {
     opf_account_add_switch_stack(self->account, at, opf_perf_session_unwind(run->session, record));
-  else if (opf_account_wants_sample(self->account, at,
-                                    source->event == OPF_NONE ? record->sample.period : 0))
-    opf_account_sample(self->account, at, opf_perf_session_unwind(run->session, record));
+  } else if (opf_account_wants_sample(self->account, at,
+                                      source->event == OPF_NONE ? record->sample.period : 0)) {
+    OpfStackId stack = opf_perf_session_unwind(run->session, record);
+    opf_account_sample(self->account, at, stack);
+    OPF_TELL_LISTENERS(&run->listeners, see_sample, at, stack);
+  }
 }
 
 static void take(gpointer data, const OpfPerfRecord *record)

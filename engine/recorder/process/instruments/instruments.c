@@ -9,6 +9,7 @@
   INSTRUMENT(runtimes)                                                                             \
   INSTRUMENT(allocations)                                                                          \
   INSTRUMENT(account)                                                                              \
+  INSTRUMENT(stalls)                                                                               \
   INSTRUMENT(samples)                                                                              \
   INSTRUMENT(marks)                                                                                \
   INSTRUMENT(resident)                                                                             \

@@ -1,0 +1,104 @@
+#include "config.h"
+
+#include <glib/gi18n.h>
+
+#include "base/error.h"
+#include "base/output.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/query-options.h"
+#include "present/messages/stall-text.h"
+#include "present/sheets/stall-sheets.h"
+
+static void write_sheet(const OpfSheet *sheet, FILE *stream)
+{
+  g_autoptr(GArray) rows = opf_sheet_all_rows(sheet);
+
+  fputc('\n', stream);
+  opf_sheet_write_text(sheet, rows, stream);
+}
+
+static void write_text(const OpfStalls *stalls, FILE *stream)
+{
+  g_autoptr(OpfSheet) groups = opf_stall_group_sheet_new(stalls);
+  g_autoptr(OpfSheet) list = opf_stall_sheet_new(stalls);
+  g_autofree char *summary = opf_stalls_text(stalls);
+  g_autofree char *plain = opf_text_plain(summary);
+
+  fprintf(stream, "%s\n", plain);
+  if (stalls->n_groups < stalls->length)
+    write_sheet(groups, stream);
+  if (stalls->length > 0)
+    write_sheet(list, stream);
+}
+
+static void write_csv(const OpfStalls *stalls, FILE *stream)
+{
+  g_autoptr(OpfSheet) list = opf_stall_sheet_new(stalls);
+  g_autoptr(GArray) rows = opf_sheet_all_rows(list);
+
+  opf_sheet_write_csv(list, rows, stream);
+}
+
+static void write_json(const OpfStalls *stalls, FILE *stream)
+{
+  g_autoptr(OpfSheet) groups = opf_stall_group_sheet_new(stalls);
+  g_autoptr(OpfSheet) list = opf_stall_sheet_new(stalls);
+  g_autoptr(GArray) group_rows = opf_sheet_all_rows(groups), rows = opf_sheet_all_rows(list);
+  OpfJsonWriter json = {.stream = stream};
+
+  opf_json_begin_object(&json, NULL);
+  opf_sheet_write_json(list, rows, "stalls", &json);
+  opf_sheet_write_json(groups, group_rows, "causes", &json);
+  opf_json_end_object(&json);
+}
+
+static gboolean parse_length(char *text, guint64 *length, GError **error)
+{
+  if (text && !(*g_strstrip(text) && opf_cli_parse_time(text, length)))
+    return opf_fail(error, OPF_ERROR_USAGE,
+                    _("--longer-than takes a duration such as 100ms or 0.5, and not “%s”"), text);
+  if (*length < OPF_SLOW_TURN_TIME)
+    opf_cli_say(_("Turns of %u ms or less are not recorded."),
+                (guint)(OPF_SLOW_TURN_TIME / OPF_NS_PER_MS));
+  return TRUE;
+}
+
+int opf_cli_stalls(int argc, char **argv)
+{
+  static const char *const formats[] = {"text", "csv", "json", NULL};
+  static void (*const writers[])(const OpfStalls *, FILE *) = {write_text, write_csv, write_json};
+  g_autofree char *format_name = NULL, *length_text = NULL, *path = NULL;
+  const GOptionEntry entries[] = {
+      {"longer-than", 0, 0, G_OPTION_ARG_STRING, &length_text,
+       N_("List the turns that took longer than this (default 50ms)"), N_("DURATION")},
+      {"format", 0, 0, G_OPTION_ARG_STRING, &format_name, N_("text (default), csv or json"),
+       N_("FORMAT")},
+      {"output", 'o', 0, OPF_ARG_BYTES, &path, N_("Write to this file"), N_("FILE")},
+      {NULL},
+  };
+  g_autoptr(GOptionContext) context = opf_cli_context_new(_("FILE…"), entries);
+  g_autoptr(OpfCliInput) input = opf_cli_input_new(context);
+  g_autoptr(GError) error = NULL;
+  g_auto(GStrv) paths = opf_cli_parse(context, argc, argv, &error);
+  int format = paths ? opf_cli_choice("--format", format_name, formats, &error) : -1;
+  guint64 length = OPF_STALL_TIME;
+
+  if (format < 0 || !parse_length(length_text, &length, &error))
+    return opf_cli_fail(error);
+  if (writers[format] == write_text)
+    opf_cli_input_name_threads(input);
+  g_autoptr(OpfFilter) filter = opf_cli_input_load(input, (const char *const *)paths, path, &error);
+  g_autoptr(OpfStalls) stalls = filter ? opf_stalls_new(filter, length, NULL, &error) : NULL;
+  g_autoptr(OpfOutput) output = stalls ? opf_output_open(path, OPF_MODE_SHARED, &error) : NULL;
+  if (!output)
+    return opf_cli_fail(error);
+
+  if (!opf_profile_knows_stalls(filter->profile))
+    opf_cli_say("%s", _("Stalls were not looked for. Record the program with default settings."));
+  opf_cli_write_for_programs(writers[format] != write_text);
+  writers[format](stalls, opf_output_stream(output));
+  opf_cli_write_for_programs(FALSE);
+  return opf_output_commit(output, &error) ? 0 : opf_cli_fail(error);
+}

@@ -1,0 +1,1 @@
+engine_sources += files('stall-sites.c', 'stalls.c')

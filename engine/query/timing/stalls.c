@@ -1,0 +1,316 @@
+#include "query/timing/stalls.h"
+
+#include <stdlib.h>
+
+#include "query/account/ballot.h"
+#include "query/timing/stall-sites.h"
+
+/* The time of one stall in one state and at one stack. */
+typedef struct {
+  guint32 stall, state;
+  gboolean is_pooled;
+  OpfWeighedStack weighed;
+} Piece;
+
+#define POOLED_WAIT (2.0 * OPF_NS_PER_MS)
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static gboolean is_turn(const OpfSpan *span, guint64 longer_than)
+{
+  return (span->kind == OPF_SPAN_STALL || span->kind == OPF_SPAN_SLOW_TURN) &&
+         span->thread != OPF_NONE && span->end > span->start &&
+         span->end - span->start > longer_than;
+}
+
+gboolean opf_profile_has_stalls(const OpfProfile *profile)
+{
+  for (guint32 i = 0; i < profile->n_spans; i++)
+    if (is_turn(&profile->spans[i], OPF_STALL_TIME))
+      return TRUE;
+  return FALSE;
+}
+
+gboolean opf_profile_knows_stalls(const OpfProfile *profile)
+{
+  OpfEventId waiting = opf_find_event(profile, OPF_EVENT_OFF_CPU);
+  /* Other tools' waits have no causes. */
+  gboolean knows =
+      waiting != OPF_NONE && (profile->n_causes > 0 || profile->samples[waiting].length == 0);
+
+  for (OpfRunId run = 0; run < profile->n_runs; run++)
+    knows &= profile->runs[run].target != OPF_TARGET_SYSTEM;
+  for (guint32 i = 0; i < profile->n_warnings; i++)
+    knows &= !g_str_equal(profile->warnings[i].code, "stalls-missed");
+  return knows || opf_profile_has_stalls(profile);
+}
+
+static int compare_by_time(const void *a, const void *b)
+{
+  const OpfSpan *first = ((const OpfStall *)a)->span, *second = ((const OpfStall *)b)->span;
+  return first->start != second->start ? COMPARE(first->start, second->start)
+                                       : COMPARE(first, second);
+}
+
+static void choose(OpfStalls *stalls, guint64 longer_than)
+{
+  const OpfFilter *filter = stalls->filter;
+  GArray *list = g_array_new(FALSE, FALSE, sizeof(OpfStall));
+
+  for (guint32 i = 0; i < filter->profile->n_spans; i++) {
+    const OpfSpan *span = &filter->profile->spans[i];
+    OpfStall stall = {span, {.site = OPF_NONE, .callee = OPF_NONE, .name = ""}};
+
+    if (is_turn(span, longer_than) && span->start >= filter->from && span->end <= filter->to &&
+        (!filter->thread_passes || filter->thread_passes[span->thread + 1]))
+      g_array_append_val(list, stall);
+  }
+  g_array_sort(list, compare_by_time);
+  stalls->length = list->len;
+  stalls->list = (OpfStall *)g_array_free(list, FALSE);
+}
+
+/* A thread's stalls do not overlap, so one pass over the samples meets them in order. */
+static void add_pieces(OpfStalls *stalls, OpfEventId event, gboolean waits, GArray *pieces)
+{
+  const OpfProfile *profile = stalls->filter->profile;
+  const OpfSamples *samples = &profile->samples[event];
+  /* These lead to stalls, plus one: from a thread plus one, and from a stall to its thread's next.
+   */
+  g_autofree guint32 *current = g_new0(guint32, (gsize)profile->n_threads + 1);
+  g_autofree guint32 *next = g_new(guint32, stalls->length);
+
+  for (guint32 i = stalls->length; i-- > 0;) {
+    next[i] = current[stalls->list[i].span->thread + 1];
+    current[stalls->list[i].span->thread + 1] = i + 1;
+  }
+  for (gsize i = 0; i < samples->length; i++) {
+    guint32 *place = &current[(guint32)(samples->thread[i] + 1)];
+    double end = (double)samples->time[i], start = end - samples->weight[i];
+
+    while (*place && (double)stalls->list[*place - 1].span->end <= start)
+      *place = next[*place - 1];
+    if (!*place)
+      continue;
+    OpfStall *stall = &stalls->list[*place - 1];
+    Piece piece = {*place - 1,
+                   !waits                                     ? OPF_THREAD_RUNNING
+                   : samples->flags[i] & OPF_SAMPLE_PREEMPTED ? OPF_THREAD_PREEMPTED
+                                                              : OPF_THREAD_SLEEPING,
+                   waits && samples->weight[i] < POOLED_WAIT * samples->count[i],
+                   {samples->stack[i],
+                    MIN(end, (double)stall->span->end) - MAX(start, (double)stall->span->start)}};
+    if (piece.weighed.weight > 0)
+      g_array_append_val(pieces, piece);
+  }
+}
+
+static int compare_pieces(gconstpointer a, gconstpointer b)
+{
+  const Piece *first = a, *second = b;
+  return first->stall != second->stall ? COMPARE(first->stall, second->stall)
+                                       : COMPARE(first->weighed.stack, second->weighed.stack);
+}
+
+static void name_wait(OpfStallCause *cause, const OpfAccountParts *parts, const GArray *stacks)
+{
+  g_autoptr(OpfBallot) ballot = opf_ballot_new();
+  const OpfCause *causes = parts->profile->causes;
+
+  /* Group 0 weighs the kinds, and each other one the causes of a kind. */
+  for (guint i = 0; i < stacks->len; i++) {
+    const OpfWeighedStack *weighed = &g_array_index(stacks, OpfWeighedStack, i);
+    const OpfCause *row = opf_stack_cause(parts, weighed->stack);
+    guint32 kind = parts->cause_kinds[(guint32)(weighed->stack + 1)];
+
+    opf_ballot_add(ballot, 0, kind, weighed->weight);
+    opf_ballot_add(ballot, 1 + kind, row ? (guint32)(row - causes) : OPF_NONE, weighed->weight);
+  }
+  OpfWinner kind = opf_ballot_winner(ballot, 0);
+  if (kind.candidate == OPF_NONE)
+    return;
+  OpfWinner row = opf_ballot_winner(ballot, 1 + kind.candidate);
+  cause->wait = kind.candidate;
+  if (row.weight > kind.weight / 2)
+    cause->name = causes[row.candidate].name;
+}
+
+/* Short waits are pooled, and a pool may hold those from before the stall too. So they get only
+ * the time that the rest leaves. */
+static void add_up(OpfStall *stall, Piece *pieces, guint n_pieces)
+{
+  double left = (double)opf_stall_length(stall), pooled = 0;
+
+  for (const Piece *piece = pieces; piece < pieces + n_pieces; piece++) {
+    left -= piece->is_pooled ? 0 : piece->weighed.weight;
+    pooled += piece->is_pooled ? piece->weighed.weight : 0;
+  }
+  for (Piece *piece = pieces; piece < pieces + n_pieces; piece++) {
+    if (piece->is_pooled)
+      piece->weighed.weight *= CLAMP(left / pooled, 0, 1);
+    stall->times[piece->state] += piece->weighed.weight;
+  }
+}
+
+/* `pieces` are all of this stall's, by stack. */
+static void explain(OpfStall *stall, const Piece *pieces, guint n_pieces, OpfSiteFinder *finder,
+                    const OpfAccountParts *parts)
+{
+  g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(OpfWeighedStack));
+  OpfStallCause *cause = &stall->cause;
+
+  for (OpfThreadState state = 0; state < OPF_N_THREAD_STATES; state++)
+    if (stall->times[state] > stall->times[cause->state])
+      cause->state = state;
+  for (const Piece *piece = pieces; piece < pieces + n_pieces; piece++) {
+    OpfWeighedStack *last =
+        stacks->len > 0 ? &g_array_index(stacks, OpfWeighedStack, stacks->len - 1) : NULL;
+
+    /* The code that a thread ran is also where it lacked a CPU. */
+    if ((piece->state == OPF_THREAD_SLEEPING) != (cause->state == OPF_THREAD_SLEEPING))
+      continue;
+    if (last && last->stack == piece->weighed.stack)
+      last->weight += piece->weighed.weight;
+    else
+      g_array_append_val(stacks, piece->weighed);
+  }
+  cause->site = opf_site_finder_find(finder, (const OpfWeighedStack *)stacks->data, stacks->len,
+                                     &cause->callee);
+  if (cause->state != OPF_THREAD_RUNNING)
+    cause->callee = OPF_NONE;
+  if (cause->state == OPF_THREAD_SLEEPING)
+    name_wait(cause, parts, stacks);
+}
+
+/* The first event of CPU time that has samples, or OPF_NONE. */
+static OpfEventId find_cpu_time(const OpfProfile *profile, OpfEventId waiting)
+{
+  for (OpfEventId event = 0; event < profile->n_events; event++)
+    if (event != waiting && profile->samples[event].length > 0 &&
+        g_str_equal(profile->events[event].unit, OPF_UNIT_NANOSECONDS))
+      return event;
+  return OPF_NONE;
+}
+
+static gboolean explain_all(OpfStalls *stalls, GCancellable *cancellable, GError **error)
+{
+  const OpfProfile *profile = stalls->filter->profile;
+  g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(Piece));
+  g_autoptr(OpfSiteFinder) finder = opf_site_finder_new(profile);
+  g_autoptr(OpfAccountParts) parts = opf_account_parts_new(profile);
+  OpfEventId waiting = opf_find_event(profile, OPF_EVENT_OFF_CPU);
+  OpfEventId running = find_cpu_time(profile, waiting);
+
+  if (waiting != OPF_NONE)
+    add_pieces(stalls, waiting, TRUE, pieces);
+  if (running != OPF_NONE)
+    add_pieces(stalls, running, FALSE, pieces);
+  g_array_sort(pieces, compare_pieces);
+
+  Piece *all = (Piece *)pieces->data;
+  for (guint32 i = 0, first = 0, end = 0; i < stalls->length; i++, first = end) {
+    OpfStall *stall = &stalls->list[i];
+    double *times = stall->times;
+    if (g_cancellable_set_error_if_cancelled(cancellable, error))
+      return FALSE;
+    while (end < pieces->len && all[end].stall == i)
+      end++;
+    if (end > first)
+      add_up(stall, all + first, end - first);
+    if (running == OPF_NONE)
+      times[OPF_THREAD_RUNNING] = MAX((double)opf_stall_length(stall) - times[OPF_THREAD_SLEEPING] -
+                                          times[OPF_THREAD_PREEMPTED],
+                                      0);
+    if (end > first)
+      explain(stall, all + first, end - first, finder, parts);
+  }
+  return TRUE;
+}
+
+static guint64 key_of(const OpfProfile *profile, const OpfStallCause *cause)
+{
+  return opf_id_pair(cause->site == OPF_NONE ? OPF_NONE : profile->locations[cause->site].function,
+                     cause->wait * OPF_N_THREAD_STATES + cause->state);
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+  const OpfStallGroup *first = a, *second = b;
+  return first->total != second->total ? COMPARE(second->total, first->total)
+                                       : COMPARE(first->worst, second->worst);
+}
+
+static void make_groups(OpfStalls *stalls)
+{
+  const OpfProfile *profile = stalls->filter->profile;
+  g_auto(OpfIdMap) indexes = {0};
+
+  stalls->groups = g_new0(OpfStallGroup, stalls->length);
+  for (const OpfStall *stall = stalls->list; stall < stalls->list + stalls->length; stall++) {
+    guint64 key = key_of(profile, &stall->cause);
+    if (opf_id_map_get(&indexes, key) == OPF_NONE)
+      opf_id_map_set(&indexes, key, stalls->n_groups++);
+
+    OpfStallGroup *group = &stalls->groups[opf_id_map_get(&indexes, key)];
+    group->count++;
+    group->total += opf_stall_length(stall);
+    if (!group->worst || opf_stall_length(stall) > opf_stall_length(group->worst))
+      group->worst = stall;
+  }
+  qsort(stalls->groups, stalls->n_groups, sizeof *stalls->groups, compare_groups);
+  for (guint32 i = 0; i < stalls->n_groups; i++)
+    opf_id_map_set(&indexes, key_of(profile, &stalls->groups[i].worst->cause), i);
+  for (OpfStall *stall = stalls->list; stall < stalls->list + stalls->length; stall++)
+    stall->group = opf_id_map_get(&indexes, key_of(profile, &stall->cause));
+}
+
+static int compare_lengths(const void *a, const void *b)
+{
+  return COMPARE(*(const guint64 *)a, *(const guint64 *)b);
+}
+
+static void sum_up(OpfStalls *stalls)
+{
+  g_autofree guint64 *lengths = g_new(guint64, stalls->length);
+
+  for (guint32 i = 0; i < stalls->length; i++)
+    stalls->total += lengths[i] = opf_stall_length(&stalls->list[i]);
+  qsort(lengths, stalls->length, sizeof *lengths, compare_lengths);
+  stalls->shortest = lengths[0];
+  stalls->median = lengths[(stalls->length - 1) / 2];
+  stalls->longest = lengths[stalls->length - 1];
+}
+
+OpfStalls *opf_stalls_new(const OpfFilter *filter, guint64 longer_than, GCancellable *cancellable,
+                          GError **error)
+{
+  g_autoptr(OpfStalls) stalls = g_atomic_rc_box_new0(OpfStalls);
+
+  stalls->filter = opf_filter_ref(filter);
+  choose(stalls, longer_than);
+  if (stalls->length > 0) {
+    if (!explain_all(stalls, cancellable, error))
+      return NULL;
+    make_groups(stalls);
+    sum_up(stalls);
+  }
+  return g_steal_pointer(&stalls);
+}
+
+OpfStalls *opf_stalls_ref(const OpfStalls *stalls)
+{
+  return g_atomic_rc_box_acquire((OpfStalls *)stalls);
+}
+
+static void clear_stalls(gpointer data)
+{
+  OpfStalls *stalls = data;
+
+  g_free(stalls->list);
+  g_free(stalls->groups);
+  opf_filter_unref(stalls->filter);
+}
+
+void opf_stalls_unref(OpfStalls *stalls)
+{
+  g_atomic_rc_box_release_full(stalls, clear_stalls);
+}

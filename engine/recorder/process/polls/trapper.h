@@ -1,0 +1,20 @@
+/* A thread that tends the traps of all threads. It must not wait for the main thread, as a loop is
+ * slow for as long as its traps do not rest. */
+#pragma once
+
+#include "recorder/process/polls/traps.h"
+
+typedef struct OpfTrapper OpfTrapper;
+
+OpfTrapper *opf_trapper_new(void);
+void opf_trapper_free(OpfTrapper *trapper);
+
+/* The first takes `traps`, and the second frees them. */
+void opf_trapper_add(OpfTrapper *trapper, OpfTraps *traps);
+void opf_trapper_remove(OpfTrapper *trapper, OpfTraps *traps);
+
+/* How many it has. */
+guint opf_trapper_count(const OpfTrapper *trapper);
+
+/* Hold this lock to call a function of traps that have been added. */
+GMutex *opf_trapper_lock(OpfTrapper *trapper);

@@ -1,0 +1,91 @@
+/* The filter by spans against a count of nanoseconds, and what is said of stalls. */
+#include "present/messages/stall-text.h"
+#include "query/account/findings.h"
+#include "support/made-runs.h"
+
+#define MS ((guint64)OPF_NS_PER_MS)
+#define LENGTH 300
+#define N_THREADS 3
+
+static void test_the_filter_keeps_the_covered_time(void)
+{
+  for (guint32 seed = 0; seed < 200; seed++) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_autoptr(OpfBuilder) builder = opf_builder_new();
+    g_autoptr(OpfQuery) query = opf_query_new();
+    OpfEventId running = opf_builder_event(builder, "cpu-clock", OPF_UNIT_NANOSECONDS);
+    OpfEventId waiting = opf_builder_event(builder, OPF_EVENT_OFF_CPU, OPF_UNIT_NANOSECONDS);
+    gboolean is_covered[N_THREADS][LENGTH + 1] = {{0}};
+    guint scope = seed % 3;
+    double expected = 0;
+
+    opf_builder_add(builder, OPF_TABLE_RUNS, &(OpfRun){.end = LENGTH});
+    for (guint32 i = 0; i < N_THREADS; i++) {
+      opf_builder_add(builder, OPF_TABLE_PROCESSES, &(OpfProcess){.parent = OPF_NONE, .pid = i});
+      opf_builder_add(builder, OPF_TABLE_THREADS, &(OpfThread){.process = i / 2, .tid = i});
+    }
+    for (guint i = 0; i < 12; i++) {
+      guint32 owner = (guint32)g_rand_int_range(random, 0, N_THREADS);
+      OpfSpan span = {(guint64)g_rand_int_range(random, 0, LENGTH - 40),
+                      .process = scope > 0 ? owner / 2 : OPF_NONE,
+                      .thread = scope > 1 ? owner : OPF_NONE, .kind = OPF_SPAN_MARK,
+                      .name = i % 4 ? "wanted" : "other"};
+
+      span.end = span.start + (guint64)g_rand_int_range(random, 0, 40);
+      opf_builder_add(builder, OPF_TABLE_SPANS, &span);
+      for (guint32 thread = 0; thread < N_THREADS && i % 4 && span.end - span.start > 5; thread++)
+        for (guint64 time = span.start + 1; time <= span.end; time++)
+          is_covered[thread][time] |=
+              scope == 0 || (scope == 1 ? thread / 2 == owner / 2 : thread == owner);
+    }
+    for (guint i = 0; i < 60; i++) {
+      gint32 time = g_rand_int_range(random, 1, LENGTH);
+      gint32 length = i % 2 ? g_rand_int_range(random, 1, time + 1) : 1;
+      OpfSample sample = {(guint64)time, length, OPF_NONE, i % N_THREADS, 1, OPF_NO_CPU};
+
+      opf_builder_add_sample(builder, i % 2 ? waiting : running, &sample);
+      for (gint32 back = 0; back < length; back++)
+        expected += is_covered[sample.thread][time - back];
+    }
+    opf_query_set_event(query, OPF_EVENT_WALL_CLOCK);
+    opf_query_set_inside(query, &(OpfSpanChoice){OPF_SPAN_MARK, NULL, "wanted", 5});
+
+    g_autoptr(OpfProfile) profile = opf_builder_snapshot(builder);
+    g_autoptr(OpfFilter) filter = opf_filter_new(profile, query, NULL, NULL);
+    g_assert_cmpfloat(filter->cost.weight, ==, expected);
+  }
+}
+
+static void test_a_stall_is_blamed_on_the_function_that_has_most_of_it(void)
+{
+  MadeRuns runs = made_runs_new("app", 0);
+
+  /* A made run's samples all end with it. */
+  for (guint i = 0; i < 2; i++) {
+    made_run(&runs, 120, 120, 0, (OpfRun){0});
+    made_work(&runs, "main:1;on_click:10;a:20", 40);
+    made_work(&runs, "main:1;on_click:11;b:30", 50);
+    made_work(&runs, "main:1;on_click:12;c:40;memcpy", 30);
+    opf_builder_add(
+        runs.builder, OPF_TABLE_SPANS,
+        &(OpfSpan){runs.now - 120 * MS, runs.now, runs.run, i, runs.thread, OPF_SPAN_STALL});
+  }
+  g_autoptr(OpfProfile) profile = made_runs_end(&runs);
+  g_autoptr(OpfFilter) filter = opf_filter_new(profile, NULL, NULL, NULL);
+  g_autoptr(OpfStalls) stalls = opf_stalls_new(filter, OPF_STALL_TIME, NULL, NULL);
+  g_autoptr(OpfStalls) longer = opf_stalls_new(filter, 120 * MS, NULL, NULL);
+  g_autofree char *text = opf_stalls_text(stalls);
+
+  g_assert_cmpuint(stalls->n_groups, ==, 1);
+  g_assert_cmpuint(profile->locations[stalls->list[1].cause.site].line, ==, 11);
+  g_assert_true(g_pattern_match_simple("2 stalls of about 120*ms, in on_click, *:11", text));
+  g_assert_cmpuint(longer->length, ==, 0);
+}
+
+int main(int argc, char **argv)
+{
+  g_test_init(&argc, &argv, NULL);
+  g_test_add_func("/spans/filter", test_the_filter_keeps_the_covered_time);
+  g_test_add_func("/spans/blame", test_a_stall_is_blamed_on_the_function_that_has_most_of_it);
+  return g_test_run();
+}

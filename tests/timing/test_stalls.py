@@ -1,0 +1,186 @@
+"""Stalls of real event loops, against the programs' own clocks."""
+
+import csv
+import ctypes.util
+import re
+import subprocess
+import sys
+
+import pytest
+
+from access.conftest import strict_kernel  # noqa: F401
+from support.accounts import account, machine, need_refusing_kernel  # noqa: F401
+from support.desktop import Desktop
+from support.polkit import inner_pid
+from support.programs import WORKLOADS, cli, cli_json, warning_codes
+
+MS = 1e6
+FOUR = ["computes", "sleeps", "awaits_reply", "chatters"]
+GLIB = "-l:libglib-2.0.so.0"
+LIBRARIES = {"plain": (), "glib": ("-DGLIB", GLIB), "gtk-3": ("-DGTK3", GLIB, "-l:libgtk-3.so.0"),
+             "gtk-4": ("-DGTK4", GLIB, "-l:libgtk-4.so.1"),
+             "SDL2-2.0": ("-DSDL", "-l:libSDL2-2.0.so.0")}
+slow = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def loops(workload):
+    def build(library="plain"):
+        if library not in ("plain", "glib") and not ctypes.util.find_library(library):
+            pytest.skip(f"lib{library} is not installed")
+        return workload("loops.c", *LIBRARIES[library])
+
+    return build
+
+
+@pytest.fixture(scope="module")
+def display(tmp_path_factory):
+    with Desktop(tmp_path_factory.mktemp("desktop")) as desktop:
+        yield {**desktop.environment(), "GSK_RENDERER": "cairo", "NO_AT_BRIDGE": "1"}
+
+
+def stalls_of(capture, moments=()):
+    """Without those that a busy machine made of short turns, unless they hold one of `moments`."""
+    if "stalls-missed" in warning_codes(capture):
+        pytest.skip("this machine has no hardware breakpoints")
+    return [stall for stall in cli_json("stalls", capture)["stalls"]
+            if stall["duration"] - stall["preempted"] > 20 * MS
+            or any(0 < moment - stall["start"] < stall["duration"] for moment in moments)]
+
+
+def assert_true_to_life(capture, output, names=None):
+    """Each stall that the program reports is found, and no other after the first of them."""
+    origin = cli_json("info", capture)["runs"][0]["clock_origin"]
+    truths = [(name, *(int(time) - origin for time in times)) for _, name, *times in
+              (line.split() for line in output.splitlines() if line.startswith("TRUTH"))]
+    found = [stall for stall in stalls_of(capture, [end - MS for *_, end in truths])
+             if stall["start"] + stall["duration"] > truths[0][2]]
+    assert len(found) == len(truths), (found, truths)
+    for stall, (name, earlier, start, end) in zip(found, truths):
+        # A turn may lack a CPU just before the program reads its clock, or just after.
+        slack = 5 * MS + stall["preempted"]
+        assert earlier - 5 * MS < stall["start"] < start + slack, (stall, name)
+        assert abs(stall["duration"] - (end - start)) < slack, (stall, name)
+        assert (stall["state"] == "sleeping") == (name in ("sleeps", "awaits_reply")), stall
+    if names:
+        assert [stall["function"] for stall in found] == names
+        assert all(stall["file"].endswith("loops.c") and stall["line"] for stall in found)
+
+
+@pytest.fixture(scope="module")
+def stutter(loops, tmp_path_factory):
+    capture = tmp_path_factory.mktemp("stutter") / "run.opflame"
+    return capture, cli("record", "-o", capture, loops("glib"), "-", "stutter", 200).stdout
+
+
+def test_a_glib_loop_has_its_stalls_and_neither_its_start_nor_its_end_is_one(stutter):
+    assert_true_to_life(*stutter, FOUR)
+    assert len(stalls_of(stutter[0])) <= len(FOUR)
+
+
+@pytest.mark.parametrize("library, way, scene", [
+    ("plain", "epoll", "stutter-busily"), ("plain", "poll", "stutter-in-thread"),
+    *(pytest.param("plain", way, scene, marks=slow) for way in ("poll", "ppoll", "select")
+      for scene in ("stutter", "stutter-busily")),
+    pytest.param("plain", "epoll", "stutter", marks=slow),
+    pytest.param("glib", "-", "stutter-busily", marks=slow)])
+def test_loops_without_a_window(loops, tmp_path, library, way, scene):
+    capture = tmp_path / "run.opflame"
+    # The traps of a thread other than the main one are set at a tick of the recorder.
+    length = 1200 if scene.endswith("thread") else 200
+    assert_true_to_life(capture, cli("record", "-o", capture, loops(library), way, scene,
+                                     length).stdout, FOUR)
+
+
+@pytest.mark.parametrize("library, way", [
+    ("gtk-3", "-"), *(pytest.param(*each, marks=slow) for each in (
+        ("gtk-4", "-"), ("SDL2-2.0", "poll"), ("SDL2-2.0", "wait")))])
+def test_toolkits(loops, display, tmp_path, library, way):
+    capture = tmp_path / "run.opflame"
+    output = cli("record", "-o", capture, loops(library), way, "stutter", env=display).stdout
+    assert_true_to_life(capture, output, FOUR)
+
+
+@slow
+@pytest.mark.parametrize("loop, variables", [
+    ("qt", {}), ("qt", {"QT_NO_GLIB": "1"}), ("asyncio", {})], ids=["Qt", "Qt alone", "asyncio"])
+def test_loops_in_python(display, tmp_path, loop, variables):
+    if loop == "qt":
+        pytest.importorskip("PyQt5.QtCore")
+    capture = tmp_path / "run.opflame"
+    output = cli("record", "-o", capture, sys.executable, WORKLOADS / "loops.py", loop,
+                 env={**display, **variables}).stdout
+    assert_true_to_life(capture, output)
+
+
+@pytest.mark.parametrize("library, way, scene", [
+    ("plain", "poll", "spin"), ("glib", "-", "chatter"), ("plain", "poll", "no-loop"),
+    *(pytest.param(*each, marks=slow) for each in (
+        ("plain", "epoll", "idle"), ("plain", "poll", "work"), ("plain", "poll", "chatter"),
+        ("glib", "-", "dialog"), ("glib", "-", "work"), ("SDL2-2.0", "wait", "idle"),
+        ("SDL2-2.0", "poll", "work")))])
+def test_no_stalls(loops, display, tmp_path, library, way, scene):
+    capture = tmp_path / "run.opflame"
+    cli("record", "-o", capture, loops(library), way, scene, 250, env=display)
+    assert stalls_of(capture) == []
+
+
+def test_the_turn_that_ends_a_toolkit_s_loop_counts(loops, tmp_path):
+    capture = tmp_path / "run.opflame"
+    cli("record", "-o", capture, loops("glib"), "-", "stall-and-quit", 500)
+    (stall,) = stalls_of(capture)
+    assert stall["function"] == "computes"
+    assert abs(stall["duration"] - 80 * MS) < 5 * MS + max(stall["preempted"], 20 * MS)
+
+
+def test_stalls_lead_the_findings_and_filter_the_samples(stutter):
+    capture, stalls = stutter[0], cli_json("stalls", stutter[0])["stalls"]
+    finding = cli_json("report", capture)["finding"]
+    assert finding["kind"] == "stalls" and finding["function"] in FOUR
+    assert re.match(r"\d stalls of (about|up to) [\d.]+\sms, in \w+, ", finding["message"])
+    total = sum(stall["duration"] for stall in stalls)
+    assert finding["weight"] == total
+
+    inside = cli_json("report", capture, "--inside-stalls", "-e", "wall-clock")
+    assert inside["weight"] == pytest.approx(total, rel=0.05)
+    assert inside["finding"]["kind"] != "stalls"
+
+
+def test_listing_and_comparing(stutter, loops, tmp_path):
+    capture, count = stutter[0], len(cli_json("stalls", stutter[0])["stalls"])
+    assert re.search(r"Sleeps +sleeps, loops\.c:\d+", cli("stalls", capture).stdout)
+    rows = list(csv.DictReader(cli("stalls", capture, "--format", "csv").stdout.splitlines()))
+    assert len(rows) == count and rows[1]["tid"].isdigit()
+    assert cli("stalls", capture, "--longer-than", "5s").stdout == "No stalls\n"
+    assert "not “soon”" in cli("stalls", capture, "--longer-than", "soon", status=2).stderr
+    assert 'id="stalls"' in cli("export", capture, "--format", "html").stdout
+
+    calm = tmp_path / "calm.opflame"
+    cli("record", "-o", calm, loops("glib"), "-", "no-loop")
+    assert 'id="stalls"' not in cli("export", calm, "--format", "html").stdout
+    difference = cli_json("diff", capture, calm)
+    assert [difference["stalls"][side]["count"] for side in ("before", "after")] == [count, 0]
+    assert re.match(rf"Stalls: from {count} \(.*\) to none", difference["finding"]["message"])
+
+
+def test_a_recording_without_waits_says_that_it_did_not_look(loops, tmp_path):
+    cli("record", "-o", tmp_path / "run.opflame", "-e", "cpu-clock", loops(), "poll", "no-loop")
+    assert "not looked for" in cli("stalls", tmp_path / "run.opflame").stderr
+
+
+@pytest.mark.parametrize("attaches", [False, True], ids=["launching", "attaching"])
+@pytest.mark.parametrize("is_strict", [pytest.param(False, marks=slow), True],
+                         ids=["directly", "through the broker"])
+def test_an_ordinary_user_gets_them(account, strict_kernel, loops,  # noqa: F811
+                                    is_strict, attaches):
+    need_refusing_kernel()
+    student, first = account("student"), strict_kernel if is_strict else ()
+    record, command = ("record", "-o", "run.opflame"), (loops("glib"), "-", "stutter")
+    if attaches:
+        program = student.start(*command, 2400, stdout=subprocess.PIPE, text=True)
+        student.cli(*record, "-p", inner_pid(program.pid), first=first)
+        # On a busy machine the first stalls may be over by the time that the recording begins.
+        output = "\n".join(program.stdout.read().splitlines()[2:])
+    else:
+        output = student.cli(*record, *command, 200, first=first).stdout
+    assert_true_to_life(student.home / "run.opflame", output, FOUR[2:] if attaches else FOUR)
