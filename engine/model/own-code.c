@@ -34,6 +34,8 @@ static const char *const package_folders[] = {
     "/.local/share/flatpak/",
 };
 
+static const char *const cpython_folders[] = {"/Include/", "/Modules/", "/Objects/", "/Parser/", "/Python/"};
+
 static gboolean belongs_to_a_package(const char *path)
 {
   /* The demo stands in for a program of the user's. */
@@ -83,8 +85,12 @@ gboolean opf_function_is_interpreter(const OpfProfile *profile, OpfFunctionId fu
     return (flags & OPF_MODULE_INTERPRETER) != 0;
   if (g_str_has_prefix(row->name, "Py") || g_str_has_prefix(row->name, "_Py"))
     return TRUE;
-  return (flags & OPF_MODULE_HAS_LINES) &&
-         (row->file == OPF_NONE || !(profile->files[row->file].flags & OPF_FILE_OWN));
+  if (row->file == OPF_NONE)
+    return (flags & OPF_MODULE_HAS_LINES) != 0;
+  for (gsize i = 0; i < G_N_ELEMENTS(cpython_folders); i++)
+    if (strstr(profile->files[row->file].path, cpython_folders[i]))
+      return TRUE;
+  return FALSE;
 }
 
 gboolean opf_function_is_own(const OpfProfile *profile, OpfFunctionId function)

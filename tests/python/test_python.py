@@ -1,6 +1,7 @@
 """Default recordings of Python programs, made without privilege, have Python's own frames."""
 
 import functools
+import re
 import shutil
 import subprocess
 
@@ -128,7 +129,8 @@ def test_only_the_script_is_own_code(recorded):
     assert {name for frames in under(stacks, "use_library") for name in frames} == set()
     assert {frames[1] for frames in stacks if "spin" in frames} >= {"<module>", "in_thread"}
     folds = under(exact_stacks(recorded("tour.py"), "--fold", "json"), "use_library")
-    assert ["dumps"] in folds
+    assert any(frames[:1] == ["dumps"] for frames in folds)
+    assert not any("JSONEncoder.encode" in frames for frames in folds)
 
 
 @pytest.fixture(scope="module")
@@ -158,7 +160,9 @@ def test_pythons_waits_have_their_causes(recorded, causes, function, kind, last_
 
 def test_a_join_and_the_gil_name_the_other_thread(recorded, causes):
     assert causes["join_thread"]["holder"]["function"] == "dawdle"
-    assert "“dawdle” in dawdle" in cli("report", recorded("waits.py"), "--by", "cause").stdout
+    # From 3.14, Python names its threads itself.
+    assert re.search("“(dawdle|Thread-.*)” in dawdle",
+                     cli("report", recorded("waits.py"), "--by", "cause").stdout)
     assert causes["GIL"]["kind"] == "lock"
     assert causes["GIL"]["function"] == causes["GIL"]["holder"]["function"] == "count"
 

@@ -17,6 +17,8 @@ SYSTEM_PYTHON = "/usr/bin/python3"
 LATE = "[read late]"
 # The kernel goes by capabilities, so root without any is refused like anyone else.
 POWERLESS = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+# Giving memory back and getting it again is kernel time, which has no stacks.
+KEEPING_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "100000000", "MALLOC_MMAP_THRESHOLD_": "10000000"}
 Exactness = namedtuple("Exactness", "n_samples exact marked wrong_unmarked")
 Overload = namedtuple("Overload", "error marked")
 
@@ -108,10 +110,12 @@ def measure_exactness(python, folder, seconds):
 def measure_overload(python, folder, seconds):
     """The largest error in a function's share of the CPU time, beside eight busy processes for
     each CPU. It covers both their totals and what they do not leave to native code."""
-    hogs = [subprocess.Popen(["sh", "-c", "while :; do :; done"])
-            for _ in range(8 * len(os.sched_getaffinity(0)))]
+    # The kernel may share the CPUs among sessions first, so half of the rivals have their own.
+    hogs = [subprocess.Popen(["sh", "-c", "while :; do :; done"], start_new_session=i % 2 == 0)
+            for i in range(8 * len(os.sched_getaffinity(0)))]
     try:
-        printed = record_powerless(folder / "overload", python, PROGRAMS / "shares.py", seconds)
+        printed = record_powerless(folder / "overload", python, PROGRAMS / "shares.py", seconds,
+                                   env=os.environ | KEEPING_MEMORY)
     finally:
         for hog in hogs:
             hog.kill()
