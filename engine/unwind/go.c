@@ -50,8 +50,13 @@ gboolean opf_walk_leave_system_stack(OpfWalk *walk, OpfUnwoundFrame *frame)
       break;
     if (opf_walk_link(walk, address, frame->address) == OPF_LINK_PROVEN &&
         (slot > record || fits_record(walk, slot, address, record))) {
+      guint64 outer = record;
+      /* The goroutine may be on a visit itself, when it asks for the time. */
+      gboolean has_outer = slot < record || opf_walk_read(walk, record, &outer);
       walk->registers = (OpfRegisters){walk->registers.architecture, address};
       opf_walk_set(walk, set->sp, slot + word);
+      if (has_outer)
+        opf_walk_set(walk, set->fp, outer);
       walk->interrupted = FALSE;
       return TRUE;
     }

@@ -20,6 +20,9 @@ static const struct {
     {"runtime.morestack", OPF_RULE_SWITCH},
     {"runtime.systemstack", OPF_RULE_SWITCH},
     {"runtime.asmcgocall", OPF_RULE_SWITCH},
+    {"runtime.nanotime1", OPF_RULE_SWITCH},
+    {"runtime.walltime", OPF_RULE_SWITCH},
+    {"time.now", OPF_RULE_SWITCH},
 };
 
 OpfUnwindTable *opf_unwind_table_new(OpfBinary *binary, OpfLocator *locator)

@@ -1,8 +1,13 @@
 #include "recorder/process/pinned/stillness.h"
 
+#include "recorder/process/local-host.h"
+#include "recorder/process/watch/look.h"
+
 /* A sample's time is taken before its stack is copied, and the reader is woken after that. A thread
- * that is not preempted by then runs on for far longer, mostly until the scheduler's next tick. */
+ * that is not preempted by then runs on for far longer, mostly until the scheduler's next tick.
+ * If it falls asleep or wakes another soon after, that shows in the record or on its stack. */
 #define LONGEST_INTERRUPT (60 * OPF_NS_PER_US)
+#define COMPARED_STACK_BYTES 1024
 #define MOST_RECORDS 64
 /* With less room than this, a ring may have dropped a record. */
 #define ROOM_BYTES 128
@@ -21,7 +26,7 @@ struct OpfStillness {
 
 typedef struct {
   guint count;
-  guint64 left_at; /* when the earliest of them took the thread off the CPU, or 0 */
+  guint64 left_at; /* when the earliest of them preempted the thread, or 0 */
 } Switches;
 
 OpfStillness *opf_stillness_new(const OpfPlan *plan, const OpfRings *rings)
@@ -71,10 +76,22 @@ static gboolean find_switches(const OpfStillness *stillness, const OpfRingView *
       return FALSE;
     if (trailer.tid == sample->tid) {
       switches->count++;
-      switches->left_at = header.misc & PERF_RECORD_MISC_SWITCH_OUT ? trailer.time : 0;
+      switches->left_at = header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? trailer.time : 0;
     }
   }
   return FALSE;
+}
+
+static gboolean has_same_stack(const OpfPerfRecord *sample)
+{
+  const OpfCursor *copy = &sample->sample.stack;
+  gsize size = MIN(opf_cursor_left(copy), COMPARED_STACK_BYTES);
+  guint8 live[COMPARED_STACK_BYTES];
+  OpfRegisters registers;
+
+  return size == 0 || !opf_perf_sample_registers(sample, opf_local_machine(), &registers) ||
+         (opf_look_read_memory(sample->tid, opf_registers_sp(&registers), live, size) == size &&
+          memcmp(live, copy->at, size) == 0);
 }
 
 /* Another CPU may have taken the thread over, so each is asked. That costs two cache lines. */
@@ -92,5 +109,5 @@ gboolean opf_stillness_is_proven(const OpfStillness *stillness, const OpfPerfRec
       return FALSE;
     has_left |= switches.count == 1;
   }
-  return has_left;
+  return has_left && has_same_stack(sample);
 }
