@@ -12,7 +12,7 @@
 #define UNSEEN_CHANGES 0.7
 /* The most changes of callers that may be expected between the two sights around a sample. Both
  * agree wrongly only after two changes. */
-#define MOST_EXPECTED_CHANGES 0.05
+#define MOST_EXPECTED_CHANGES 0.1
 /* With one sight, a single change is enough to mislead. */
 #define MOST_EXPECTED_CHANGES_AFTER 0.003
 /* Where the stack's end is known, two sights may be this much further apart than its other callers
