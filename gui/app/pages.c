@@ -32,7 +32,7 @@ static gboolean only_counts(OpfState *state)
 
 static gboolean has_counters(OpfState *state, GtkWidget *view)
 {
-  return opf_state_get_profile(state)->n_counters > 0 || only_counts(state);
+  return opf_state_get_profile(state)->n_counters > 0;
 }
 
 static gboolean has_processes(OpfState *state, GtkWidget *view)

@@ -430,6 +430,21 @@ static void test_a_step_whose_command_was_missed_has_its_id(void)
   assert_finds(&run, "cc1 a.c took 1.00 of 1.00 s\ncc1 (102) took 500 ms of 1.00 s");
 }
 
+static void test_no_small_function_of_a_build_is_selected(void)
+{
+  Run run = run_new();
+
+  process(&run, "make", 0);
+  waits(&run, 500, "wait", OPF_CAUSE_CHILD);
+  process(&run, "cc1 a.c", 0);
+  for (guint i = 0; i < 50; i++) {
+    g_autofree char *stack = g_strdup_printf("main;f%u", i);
+    works(&run, 10, stack);
+  }
+  g_autoptr(OpfFindings) findings = find_with(&run, NULL);
+  g_assert_cmpuint(opf_findings_shown_code(findings)->function, ==, OPF_NONE);
+}
+
 static void test_the_account_adds_up(void)
 {
   static const char *const stacks[] = {"main:1", "main:2;memcpy", OPF_FUNCTION_KERNEL,
@@ -479,6 +494,7 @@ int main(int argc, char **argv)
   g_test_add_func("/account/build", test_a_build_names_its_longest_step_and_no_secret);
   g_test_add_func("/account/phases", test_phases_are_named_for_one_compiler_but_not_in_a_build);
   g_test_add_func("/account/namesakes", test_a_step_whose_command_was_missed_has_its_id);
+  g_test_add_func("/account/stray", test_no_small_function_of_a_build_is_selected);
   g_test_add_func("/account/short", test_short_processes_add_up_and_ask_for_a_rate);
   g_test_add_func("/account/preempted", test_only_other_programs_make_the_cpu_the_cause);
   g_test_add_func("/account/branches", test_branches_are_named_where_no_function_stands_out);

@@ -79,15 +79,15 @@ def test_source_has_its_lines_in_a_low_window_and_fits_half_a_screen(launch, wor
 def test_a_narrow_window_hides_the_runs_until_they_are_asked_for(launch, tmp_path):
     (tmp_path / "small.folded").write_text("main;work 5\n")
     window = launch("small.folded", size=(1366, 768))
-    window.find("Opened files", "label")
+    window.find("Runs", "list box")
     window.resize(683, 768)
-    window.wait_gone("Opened files", "label")
+    window.wait_gone("Runs", "list box")
     window.key("F9")
-    window.find("Opened files", "label")
+    window.find("Runs", "list box")
     window.key("F9")
-    window.wait_gone("Opened files", "label")
+    window.wait_gone("Runs", "list box")
     window.resize(1366, 768)
-    window.find("Opened files", "label")
+    window.find("Runs", "list box")
 
 
 def test_a_library_s_missing_source_opens_no_pane(launch, tmp_path):
@@ -111,8 +111,8 @@ def test_a_run_that_only_counts_has_no_pages_of_stacks(launch):
     choose_preset(window, "Count only")
     window.find("Command", "text").fill("sleep 100")
     window.key("Return")
-    window.find("Counting…", "label")
-    assert not {"Flame Graph", "Functions"} & set(tabs(window))
+    window.find("Stop", "push button")
+    window.wait(lambda: tabs(window) == ["Details", "Summary", "Output"], "only pages with content")
     window.press("Stop")
     window.find("Counters", "table")
     window.find("Record", "push button")

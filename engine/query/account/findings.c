@@ -505,8 +505,10 @@ const OpfFinding *opf_findings_shown_code(const OpfFindings *findings)
   for (guint i = 0; i < findings->length; i++)
     if (has_evidence(findings, &findings->list[i]))
       return &findings->list[i];
-  /* Beside the kernel's time, the hottest code may be a stray sample. */
-  gboolean is_stray = findings->is_whole_run &&
-                      findings->hottest.weight < STRAY_SHARE * findings->filter->cost.weight;
+  /* Beside the kernel's time, the hottest code may be a stray sample. In a build it is some small
+   * function of the compiler's. */
+  double least = findings->hottest.kind == OPF_FINDING_FUNCTION ? LEAST_SHARE : STRAY_SHARE;
+  gboolean is_stray =
+      findings->is_whole_run && findings->hottest.weight < least * findings->filter->cost.weight;
   return is_stray ? &no_finding : &findings->hottest;
 }

@@ -49,7 +49,10 @@ static void show_sampling(OpfStatusBar *self, const OpfRecordStatus *status)
       g_strdup_printf(_("%1$u:%2$02u  ·  %3$s samples/s  ·  %4$s lost  ·  %5$s"), seconds / 60,
                       seconds % 60, rate, lost, size);
 
-  gtk_label_set_text(self->figures, figures);
+  /* A run that only counts has no samples to speak of. */
+  g_autofree char *time = g_strdup_printf("%u:%02u", seconds / 60, seconds % 60);
+  gtk_label_set_text(self->figures,
+                     opf_state_get_options(self->state)->count_only ? time : figures);
   show_phase(self,
              status->finishing ? _("Naming functions…")
              : status->paused  ? _("Paused")
