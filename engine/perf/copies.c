@@ -6,6 +6,9 @@
 
 /* A stack that fills one part in so many of its copy may soon outgrow it. */
 #define NEARLY_DEEP_DIVISOR 2
+/* A program is large by its code, or by the number of its libraries. */
+#define LARGE_PROGRAM (20 * OPF_MIB)
+#define WEIGHT_OF_A_LIBRARY (512 * OPF_KIB)
 /* The saved registers lie within this much of the frame that a signal has pushed. */
 #define LARGEST_SIGNAL_FRAME OPF_KIB
 
@@ -112,14 +115,22 @@ static void teach_reader(OpfCopies *copies, const OpfStackCopy *copy, OpfUnwindE
     g_hash_table_add(copies->deep_programs, g_strdup(program_of(copies, draft->process)));
 }
 
-void opf_copies_begin_program(OpfCopies *copies, const OpfLiveProcess *process, guint64 time)
+/* Samples are drained late, so waiting for the first deep stack would lose the first few. Large
+ * programs mostly have some soon after they start, and so do those that had them before. */
+void opf_copies_add_code(OpfCopies *copies, OpfLiveProcess *process, const OpfPerfRecord *mapped)
 {
   const OpfPerfHost *host = copies->draft->host;
+  OpfStackLesson lesson = {process->pid, mapped->tid, mapped->time};
+  guint64 size = process->code_size;
 
-  opf_inference_forget_thread(copies->inference, process->pid);
-  if (host->readings && g_hash_table_contains(copies->deep_programs, program_of(copies, process)))
-    opf_stack_reader_learn(host,
-                           &(OpfStackLesson){process->pid, process->pid, time, .is_deep = TRUE});
+  process->code_size += mapped->mapping.size + WEIGHT_OF_A_LIBRARY;
+  if (size == 0)
+    opf_inference_forget_thread(copies->inference, mapped->tid);
+  lesson.is_deep =
+      size == 0 && g_hash_table_contains(copies->deep_programs, program_of(copies, process));
+  lesson.may_be_deep = size < LARGE_PROGRAM && process->code_size >= LARGE_PROGRAM;
+  if (host->readings && host->copies_stacks && (lesson.is_deep || lesson.may_be_deep))
+    opf_stack_reader_learn(host, &lesson);
 }
 
 static void push_frames(OpfCopies *copies, const OpfUnwinder *unwinder)

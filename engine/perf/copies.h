@@ -14,8 +14,8 @@ void opf_copies_free(OpfCopies *copies);
  * itself led. `last_sp` is as in OpfUnwinder. */
 OpfUnwindEnd opf_copies_unwind(OpfCopies *copies, const OpfStackCopy *copy, guint64 *last_sp);
 
-/* The process has just executed a program. */
-void opf_copies_begin_program(OpfCopies *copies, const OpfLiveProcess *process, guint64 time);
+/* Takes the MMAP record of a file's code. */
+void opf_copies_add_code(OpfCopies *copies, OpfLiveProcess *process, const OpfPerfRecord *mapped);
 
 /* As opf_perf_session_due(). */
 guint64 opf_copies_due(const OpfCopies *copies);

@@ -46,6 +46,7 @@ typedef struct {
    * call it. */
   gsize (*read_memory)(guint32 tid, guint64 address, void *bytes, gsize size);
   OpfReadings *readings;
+  gboolean copies_stacks; /* its samples do */
 
   gpointer data;
 } OpfPerfHost;

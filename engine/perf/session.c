@@ -194,6 +194,8 @@ static void add_mapping(OpfPerfSession *session, const OpfPerfRecord *record)
   opf_tasks_complete_command(session->tasks, process);
   OpfMap map = opf_images_map(session->images, record);
   opf_address_space_map(&process->space, &map);
+  if (map.image)
+    opf_stacks_add_code(session->stacks, process, record);
   OpfBinary *binary = session->pythons ? opf_images_binary(session->images, &map) : NULL;
   if (binary)
     opf_python_processes_map(session->pythons, process->pid, binary, map.bias);
@@ -213,15 +215,6 @@ static void follow_pythons(OpfPerfSession *session, const OpfPerfRecord *record)
     opf_python_processes_forget(session->pythons, thread->process->pid);
 }
 
-static void rename_task(OpfPerfSession *session, const OpfPerfRecord *record)
-{
-  opf_tasks_rename(session->tasks, record);
-  if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
-    opf_stacks_begin_program(session->stacks,
-                             opf_tasks_thread(session->tasks, record->pid, record->tid)->process,
-                             record->time);
-}
-
 void opf_perf_session_add(OpfPerfSession *session, const OpfPerfRecord *record)
 {
   switch (record->type) {
@@ -233,7 +226,7 @@ void opf_perf_session_add(OpfPerfSession *session, const OpfPerfRecord *record)
     add_mapping(session, record);
     break;
   case PERF_RECORD_COMM:
-    rename_task(session, record);
+    opf_tasks_rename(session->tasks, record);
     follow_pythons(session, record);
     break;
   case PERF_RECORD_FORK:

@@ -9,6 +9,7 @@
 #define N_THREADS 128
 #define N_LINKS 8
 #define NEEDED_FOR (5 * OPF_NS_PER_SECOND)
+#define TRIED_FOR OPF_NS_PER_SECOND
 #define ROOT_FRAME_BYTES 256
 #define FIRST_READ (128 * OPF_KIB)
 /* Of a larger stack only the end is read, or the program would wait for milliseconds. */
@@ -39,7 +40,7 @@ typedef struct {
 
 typedef struct {
   OpfPerfHost host;
-  guint64 needed_at;
+  guint64 needed_until;
   GMutex lock; /* for the rest */
   Needs needs;
   Thread threads[N_THREADS];
@@ -221,14 +222,13 @@ static void learn(Process *process, const OpfStackLesson *lesson)
   Needs *needs = &process->needs;
 
   if (lesson->root_sp) {
-    thread->has_many_roots = thread->root_sp && (MAX(thread->root_sp, lesson->root_sp) -
-                                                     MIN(thread->root_sp, lesson->root_sp) >
-                                                 ROOT_FRAME_BYTES);
+    thread->has_many_roots |=
+        thread->root_sp && ABS((gint64)(thread->root_sp - lesson->root_sp)) > (gint64)PAGE_BYTES;
     thread->root_sp = lesson->root_sp;
   }
   if (lesson->link)
     learn_link(thread, lesson->link);
-  needs->is_deep |= lesson->is_deep;
+  needs->is_deep |= lesson->is_deep || lesson->may_be_deep;
   needs->switches |= lesson->switched;
   if (lesson->needed_more)
     needs->other_stack_size = MIN(needs->other_stack_size * 2, LARGEST_OTHER_STACK);
@@ -238,21 +238,23 @@ void opf_stack_reader_learn(const OpfPerfHost *host, const OpfStackLesson *lesso
 {
   Process *known = opf_readings_subscription(host->readings, lesson->pid, read_stacks);
   Process *process = known;
+  gboolean is_needed = lesson->is_deep || lesson->switched;
 
-  if (lesson->is_deep || lesson->switched) {
+  if (is_needed || lesson->may_be_deep) {
     if (!known) {
       process = g_new(Process, 1);
       *process = (Process){*host, .needs.other_stack_size = USUAL_OTHER_STACK};
       g_mutex_init(&process->lock);
     }
-    process->needed_at = lesson->time;
+    process->needed_until =
+        MAX(process->needed_until, lesson->time + (is_needed ? NEEDED_FOR : TRIED_FOR));
   }
   if (!process)
     return;
   learn(process, lesson);
   if (!known)
     opf_readings_subscribe(host->readings, lesson->pid, read_stacks, process, free_process);
-  else if (lesson->time > process->needed_at + NEEDED_FOR)
+  else if (lesson->time > process->needed_until)
     opf_readings_unsubscribe(host->readings, lesson->pid, read_stacks);
 }
 

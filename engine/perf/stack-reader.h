@@ -6,12 +6,13 @@
 #include "perf/host.h"
 #include "perf/joiner.h"
 
-/* What unwinding a sample has shown. */
+/* What has become known of a thread. */
 typedef struct {
   guint32 pid, tid;
   guint64 time;
   guint64 root_sp;      /* of the thread's outermost frame, or 0 if that is not known */
   gboolean is_deep;     /* the stack has outgrown its copy, or nearly */
+  gboolean may_be_deep; /* no stack has shown it yet */
   gboolean switched;    /* its callers are on another stack */
   guint64 link;         /* where the copy holds the address of that, or 0 */
   gboolean needed_more; /* than was read of it */

@@ -49,9 +49,9 @@ guint64 opf_stacks_due(const OpfStacks *stacks)
   return opf_copies_due(stacks->copies);
 }
 
-void opf_stacks_begin_program(OpfStacks *stacks, const OpfLiveProcess *process, guint64 time)
+void opf_stacks_add_code(OpfStacks *stacks, OpfLiveProcess *process, const OpfPerfRecord *mapped)
 {
-  opf_copies_begin_program(stacks->copies, process, time);
+  opf_copies_add_code(stacks->copies, process, mapped);
 }
 
 static void push(OpfDraft *draft, Space space, guint64 address)

@@ -20,8 +20,8 @@ OpfStackId opf_stacks_add(OpfStacks *stacks, OpfLiveProcess *process, const OpfP
 OpfStackId opf_stacks_add_place(OpfStacks *stacks, OpfLiveProcess *process,
                                 const OpfPerfPlace *place, guint64 *stack_end);
 
-/* The process has just executed a program. */
-void opf_stacks_begin_program(OpfStacks *stacks, const OpfLiveProcess *process, guint64 time);
+/* Takes the MMAP record of a file's code. */
+void opf_stacks_add_code(OpfStacks *stacks, OpfLiveProcess *process, const OpfPerfRecord *mapped);
 
 /* NULL without `pythons`. */
 OpfPythonStacks *opf_stacks_python(OpfStacks *stacks);

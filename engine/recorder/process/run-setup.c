@@ -92,6 +92,7 @@ static gboolean open_events(OpfRunState *run, GError **error)
   run->meters = opf_meters_new(run->plan, run->access, run->rings);
   run->pinned = opf_pinned_readers_new(run->meters, run->alarm);
   host.readings = run->readings = opf_pinned_readers_readings(run->pinned);
+  host.copies_stacks = run->plan->call_graph == OPF_CALL_GRAPH_DWARF;
   run->session = opf_perf_session_new(run->builder, run->meters->decoder, &host, run->row);
 
   if (!(run->plan->target == OPF_TARGET_COMMAND ? open_on_command(run, error)
