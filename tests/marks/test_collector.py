@@ -74,11 +74,17 @@ def test_frames_are_held_against_their_budget(worked):
     assert "--budget takes" in cli("marks", capture, "--budget", "soon", status=2).stderr
 
 
-def test_a_time_range_chooses_marks(worked):
+def test_a_time_range_and_a_process_choose_marks_and_a_copy_has_the_same(worked, tmp_path):
     third, fourth = cli_json("marks", worked[0])["marks"][2:4]
-    chosen = cli_json("marks", worked[0], "--time", f"{third['start']}ns-{fourth['start'] + 1}ns")
+    options = ["--time", f"{third['start']}ns-{fourth['start'] + 1}ns", "--pid", third["pid"]]
+    chosen = cli_json("marks", worked[0], *options)
     assert chosen["marks"] == [third, fourth]
     assert chosen["counters"][0]["max"] == chosen["counters"][0]["min"] == 3
+    assert not cli_json("marks", worked[0], "--pid", 1)["marks"]
+
+    cli("export", worked[0], *options, "-o", tmp_path / "part.opflame")
+    copied = cli_json("marks", tmp_path / "part.opflame")
+    assert (copied["summary"], copied["counters"]) == (chosen["summary"], chosen["counters"])
 
 
 def test_a_mark_filters_the_samples(worked):

@@ -51,7 +51,8 @@ static void keep_measurements(Marks *marks, const OpfFilter *filter)
       keep(marks, OPF_TABLE_PROCESSES, profile->threads[id].process);
   for (guint32 i = 0; i < profile->n_readings; i++) {
     OpfProcessId process = profile->series[profile->readings[i].series].process;
-    if (process == OPF_NONE || is_kept(marks, OPF_TABLE_PROCESSES, process))
+    if (profile->readings[i].time < filter->to &&
+        (process == OPF_NONE || is_kept(marks, OPF_TABLE_PROCESSES, process)))
       keep(marks, OPF_TABLE_READINGS, i);
   }
   for (guint32 i = 0; i < profile->n_timings; i++)
@@ -60,6 +61,22 @@ static void keep_measurements(Marks *marks, const OpfFilter *filter)
   /* Holdings would bring back the stacks that a filter or a transform has taken out. */
   for (guint32 i = 0; i < profile->n_holdings && opf_query_n_parts(filter->query) == 0; i++)
     keep(marks, OPF_TABLE_HOLDINGS, i);
+}
+
+/* Call it once the threads and their processes are chosen. */
+static void keep_spans(Marks *marks, const OpfFilter *filter)
+{
+  for (guint32 i = 0; i < marks->profile->n_spans; i++) {
+    const OpfSpan *span = &marks->profile->spans[i];
+    gboolean has_owner =
+        span->thread != OPF_NONE
+            ? is_kept(marks, OPF_TABLE_THREADS, span->thread)
+            : span->process == OPF_NONE || is_kept(marks, OPF_TABLE_PROCESSES, span->process);
+    gboolean is_in_range =
+        span->start < filter->to && (span->end > filter->from || span->start >= filter->from);
+    if (has_owner && (span->kind == OPF_SPAN_PAUSE || is_in_range))
+      keep(marks, OPF_TABLE_SPANS, i);
+  }
 }
 
 static void keep_roots(Marks *marks, const OpfFilter *filter)
@@ -80,13 +97,8 @@ static void keep_roots(Marks *marks, const OpfFilter *filter)
     if (profile->counters[i].thread == OPF_NONE ||
         is_kept(marks, OPF_TABLE_THREADS, profile->counters[i].thread))
       keep(marks, OPF_TABLE_COUNTERS, i);
-  for (guint32 i = 0; i < profile->n_spans; i++) {
-    const OpfSpan *span = &profile->spans[i];
-    if ((span->thread == OPF_NONE || is_kept(marks, OPF_TABLE_THREADS, span->thread)) &&
-        (span->process == OPF_NONE || span->thread != OPF_NONE || !filter->thread_passes))
-      keep(marks, OPF_TABLE_SPANS, i);
-  }
   keep_measurements(marks, filter);
+  keep_spans(marks, filter);
   for (OpfEventId event = 0; event < profile->n_events; event++)
     for (gsize i = 0; i < profile->samples[event].length; i++)
       keep(marks, OPF_TABLE_STACKS, profile->samples[event].stack[i]);

@@ -153,7 +153,7 @@ static void summarise_counters(OpfMarks *marks, const OpfFilter *filter, const g
     if (reading->time >= filter->to)
       continue;
     keep_later(&counter->last, reading);
-    if (reading->time <= filter->from)
+    if (reading->time <= marks->from)
       keep_later(&counter->before, reading);
     else
       note_value(&counter->range, reading->value);
