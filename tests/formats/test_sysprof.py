@@ -128,7 +128,8 @@ def run_sysprof(machine):  # noqa: F811
                              text=True)
 
     def run(*command):
-        process = start("sysprof-cli", "out", "--", *command)
+        # It logs a critical when it has no terminal to ask for a password in.
+        process = start("env", "-u", "G_DEBUG", "sysprof-cli", "out", "--", *command)
         output = process.communicate(timeout=120)[0]
         assert process.returncode == 0
         return folder / "out", output

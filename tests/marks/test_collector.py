@@ -209,7 +209,7 @@ def test_the_program_never_waits_for_us(marker, tmp_path, victims, number, n_thr
         # A library that waits for a full ring sleeps a thousand times.
         assert word == "done" and int(n_waits) < 100
         if number == signal.SIGSTOP:
-            for pid in pids:
+            for pid in reversed(pids):
                 os.kill(pid, signal.SIGCONT)
             assert process.wait() == 0 and "lost-marks" in warning_codes(tmp_path / "c")
 
