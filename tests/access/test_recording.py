@@ -90,7 +90,7 @@ def test_the_command_runs_as_the_user(account):
     script = "grep -E '^(Uid|Gid|CapPrm|NoNewPrivs):' /proc/self/status; ls /proc/$$/fd"
     plain = user.run("sh", "-c", script).stdout
     assert f"Uid:\t{user.uid}\t{user.uid}\t{user.uid}" in plain
-    assert user.cli(*RECORD, "-a", "--", "sh", "-c", script).stdout == plain
+    assert user.cli(*RECORD, "-a", "--no-marks", "--", "sh", "-c", script).stdout == plain
 
 
 def test_a_lab_student_records_on_a_kernel_that_refuses_everything(account, strict_kernel):

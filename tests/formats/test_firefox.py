@@ -96,5 +96,5 @@ def test_the_profilers_own_reader_agrees(split_capture, tmp_path):
         if source is marked:
             assert re.search(r"frame +1 markers +\(interval: min=20ms", answer), answer
         else:
-            assert float(re.search(r"split!half - .* total: ([\d.]+)ms", answer)[1]) == pytest.approx(
-                rows(source)["half"]["total"] / 10**6, rel=0.01)
+            total = float(re.search(r"split!half - .* total: ([\d.]+)ms", answer)[1])
+            assert total == pytest.approx(rows(source)["half"]["total"] / 10**6, rel=0.01)

@@ -25,13 +25,15 @@ KALLSYMS = b"ffffffff81000000 T do_read\nffffffff81001000 T _etext\n"
 
 def whole_file(order="<", packed=False):
     def store(path, data):
-        return embedded(path + b".gz" * packed, gzip.compress(data, mtime=0) if packed else data, order)
+        stored = gzip.compress(data, mtime=0) if packed else data
+        return embedded(path + b".gz" * packed, stored, order)
 
     return syscap(
         record(sysprof.PROCESS, b"/opt/app --token=hunter2\0", order=order),
         sample(KERNEL, KERNEL_CODE + 8, USER, 0x2010, 0x1010, order=order),
         sample(USER, 0x1010, order=order), sysprof.program_records(order),
-        mapping(b"/opt/app", 0x1000, 0x2000, order), mapping(b"/lib/libc.so", 0x2000, 0x3000, order),
+        mapping(b"/opt/app", 0x1000, 0x2000, order),
+        mapping(b"/lib/libc.so", 0x2000, 0x3000, order),
         store(b"/proc/kallsyms", KALLSYMS),
         store(b"__symbols__", symbols((0x1000, 0x1100, 7, b"main"), (0x2010, 0x2010, 7, b"read"),
                                       (0x1000, 0x1100, 8, b"other"), order=order)), order=order)
@@ -67,7 +69,8 @@ def test_damaged_symbols_cost_only_the_names(tmp_path):
 def test_the_names_and_messages_of_marks_stay_text(tmp_path):
     path = write(tmp_path, syscap(*(
         record(kind, struct.pack(head, 1, *[name] * head.count("s")) + name + b"\0")
-        for name in NAMES for kind, head in ((sysprof.MARK, "<q24s40s"), (sysprof.LOG, "<H6x32s")))))
+        for name in NAMES
+        for kind, head in ((sysprof.MARK, "<q24s40s"), (sysprof.LOG, "<H6x32s")))))
     for options in ([], ["--list", "marks"], ["--list", "log"], ["--format", "json"]):
         assert not CONTROLS.search(cli("marks", path, *options).stdout)
     report = Report(cli("export", path, "--format", "html").stdout)

@@ -41,7 +41,8 @@ def test_samples_last_until_the_next_and_idle_time_is_a_wait(tmp_path, style):
 
 def test_lines_and_own_code(tmp_path):
     path = write(tmp_path, json.dumps(profile()))
-    lines = {(row["file"], row["line"]): row["samples"] for row in rows(path, "--by", "line").values()}
+    lines = {(row["file"], row["line"]): row["samples"]
+             for row in rows(path, "--by", "line").values()}
     assert (lines["/home/me/a b.js", 6], lines["/home/me/a b.js", 8]) == (2, 1)
     assert stacks(path, "--own-code")["JavaScript;main"] == 200000
 
@@ -87,7 +88,8 @@ def test_speedscopes_json_may_have_the_same_words(tmp_path):
 @pytest.mark.slow
 def test_nodes_own_file(tmp_path):
     need("node")
-    write(tmp_path, "function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2) }\nfib(36)", "a.js")
+    script = "function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2) }\nfib(36)"
+    write(tmp_path, script, "a.js")
     subprocess.run(["node", "--cpu-prof", "--cpu-prof-name=out", "a.js"], cwd=tmp_path, check=True)
     written = json.loads((tmp_path / "out").read_text())
     names = {each["id"]: each["callFrame"]["functionName"] for each in written["nodes"]}

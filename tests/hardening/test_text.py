@@ -20,7 +20,8 @@ OTHERS = ["info", "annotate --source --assembly"]
 FOR_PROGRAMS = [
     *(f"{command} --format {kind}" for command in REPORTS for kind in ("csv", "json")),
     *(f"{command} --format json" for command in OTHERS), "diff --format svg",
-    *(f"export --format {kind}" for kind in ("folded", "svg", "speedscope", "firefox", "callgrind")),
+    *(f"export --format {kind}"
+      for kind in ("folded", "svg", "speedscope", "firefox", "callgrind")),
 ]
 
 

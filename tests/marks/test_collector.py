@@ -36,7 +36,8 @@ def worked(marker, tmp_path_factory):
     """The capture, and the marks as the program itself printed them."""
     capture = tmp_path_factory.mktemp("marks") / "run.opflame"
     lines = cli("record", "-o", capture, marker, "work").stdout.splitlines()[:-1]
-    return capture, [(name, int(start), int(length)) for name, start, length in map(str.split, lines)]
+    return capture, [(name, int(start), int(length))
+                     for name, start, length in map(str.split, lines)]
 
 
 def test_marks_arrive_to_the_nanosecond(worked):
@@ -122,8 +123,8 @@ def test_the_report_has_marks_only_if_there_are_some(worked, marker, tmp_path):
 
 def test_each_thread_and_child_gets_a_ring(marker, tmp_path):
     capture = record(tmp_path / "c", "sh", "-c", '"$0" threads=40 & "$0" threads=30; wait', marker)
-    assert sorted(Counter(mark["pid"] for mark in cli_json("marks", capture)["marks"]).values()) == [
-        30, 40]
+    by_pid = Counter(mark["pid"] for mark in cli_json("marks", capture)["marks"])
+    assert sorted(by_pid.values()) == [30, 40]
 
 
 def test_odd_marks_cost_only_themselves(marker, tmp_path):
@@ -159,7 +160,8 @@ def test_a_steady_stream_goes_round_the_ring_and_leaves_room_for_others(marker, 
 
 def test_a_program_that_closes_the_socket_does_not_get_its_number_again(marker, tmp_path):
     def lower_limit():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (256, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, hard))
 
     result = cli("record", "-o", tmp_path / "c", marker, "reuse", "flood=3", preexec_fn=lower_limit,
                  timeout=60)

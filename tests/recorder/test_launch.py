@@ -44,7 +44,11 @@ def test_the_command_inherits_what_it_would_without_us(tmp_path, ignored):
         options = {"pass_fds": [extra.fileno()], "stdin": subprocess.DEVNULL,
                    "preexec_fn": prepare}
         alone = subprocess.check_output(["sh", "-c", script], text=True, **options)
-        assert cli("record", "-o", tmp_path / "c", "sh", "-c", script, **options).stdout == alone
+        command = ["-o", tmp_path / "c", "sh", "-c", script]
+        assert cli("record", "--no-marks", *command, **options).stdout == alone
+        # The socket for marks has the highest number that the hard limit allows.
+        assert sorted(cli("record", *command, **options).stdout.split()) == sorted(
+            [*alone.split(), "999"])
 
 
 @pytest.mark.parametrize("script, status", [("exit 0", 0), ("exit 3", 3),
