@@ -3,6 +3,9 @@
 
 #include "model/profile.h"
 
+/* The mark under which a script's frames are likely, but not proven. */
+#define OPF_FUNCTION_READ_LATE "[read late]"
+
 static inline gboolean opf_frame_is_script(const OpfProfile *profile, OpfFrameId frame)
 {
   return profile->modules[profile->frames[frame].module].kind == OPF_MODULE_SCRIPT;

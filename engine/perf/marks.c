@@ -1,5 +1,7 @@
 #include "perf/marks.h"
 
+#include "model/folding.h"
+
 void opf_marks_init(OpfMarks *marks, OpfBuilder *builder)
 {
   *marks = (OpfMarks){builder, .inferred = OPF_NONE, .gap = OPF_NONE, .late = OPF_NONE};
@@ -33,7 +35,7 @@ OpfFrameId opf_marks_inferred(OpfMarks *marks)
 OpfFrameId opf_marks_late(OpfMarks *marks)
 {
   if (marks->late == OPF_NONE)
-    marks->late = add_mark(marks, "[read late]", OPF_FUNCTION_INFERRED, OPF_NO_ADDRESS);
+    marks->late = add_mark(marks, OPF_FUNCTION_READ_LATE, OPF_FUNCTION_INFERRED, OPF_NO_ADDRESS);
   return marks->late;
 }
 

@@ -164,7 +164,22 @@ static gsize find_last_place(OpfPythonStacks *stacks)
   return length;
 }
 
-static void weave(OpfPythonStacks *stacks, const OpfPythonStack *stack)
+/* Callers that were inferred are in the root, and may be the interpreter's too. */
+static void mark_root_as_late(OpfDraft *draft)
+{
+  while (draft->root != OPF_NONE) {
+    const OpfStack *outer = opf_builder_row(draft->builder, OPF_TABLE_STACKS, draft->root);
+    if (outer->parent == OPF_NONE)
+      break;
+    opf_draft_push(draft, outer->frame);
+    draft->root = outer->parent;
+  }
+  opf_draft_push(draft, opf_marks_late(&draft->marks));
+}
+
+/* The mark of a late stack goes outside the interpreter's frames that lead to the outermost Python
+ * frame, so that those are still folded. */
+static void weave(OpfPythonStacks *stacks, const OpfPythonStack *stack, gboolean is_late)
 {
   OpfDraft *draft = stacks->draft;
   const OpfFrameId *native = draft->frames.data;
@@ -178,12 +193,19 @@ static void weave(OpfPythonStacks *stacks, const OpfPythonStack *stack)
       break;
     while (next < end && (i >= last_place || has_reached(stacks, i, next)))
       add_python_frame(stacks, next++);
+    if (is_late && next == end && i < draft->frames.length &&
+        role_at(stacks, i) != ROLE_INTERPRETER) {
+      OPF_COLUMN_PUSH(&stacks->merged, OpfFrameId, opf_marks_late(&draft->marks));
+      is_late = FALSE;
+    }
     if (i < draft->frames.length)
       OPF_COLUMN_PUSH(&stacks->merged, OpfFrameId, native[i]);
   }
   opf_draft_replace_frames(draft, &stacks->merged);
   if (stack->state == OPF_PYTHON_STACK_CUT)
     draft->root = opf_marks_root(&draft->marks, OPF_CUT_DEPTH_LIMIT);
+  if (is_late)
+    mark_root_as_late(draft);
 }
 
 static gboolean begin(OpfPythonStacks *stacks)
@@ -207,7 +229,7 @@ void opf_python_stacks_merge(OpfPythonStacks *stacks, const OpfPythonStack *stac
     return;
   guint64 route = find_route(stacks);
   if (is_usable(stack) && (route || stacks->draft->root != OPF_NONE))
-    weave(stacks, stack);
+    weave(stacks, stack, FALSE);
 }
 
 static OpfFrameId innermost_frame(OpfPythonStacks *stacks, const OpfPythonStack *stack)
@@ -244,20 +266,6 @@ static const OpfPythonStack *guess(OpfPythonStacks *stacks, Memory *memory, guin
   return memory->stack;
 }
 
-/* The mark goes outside all of the interpreter's frames, also those of callers that were inferred.
- */
-static void mark_as_late(OpfDraft *draft)
-{
-  while (draft->root != OPF_NONE) {
-    const OpfStack *outer = opf_builder_row(draft->builder, OPF_TABLE_STACKS, draft->root);
-    if (outer->parent == OPF_NONE)
-      break;
-    opf_draft_push(draft, outer->frame);
-    draft->root = outer->parent;
-  }
-  opf_draft_push(draft, opf_marks_late(&draft->marks));
-}
-
 void opf_python_stacks_merge_sample(OpfPythonStacks *stacks, const OpfPerfRecord *sample)
 {
   if (!begin(stacks))
@@ -272,11 +280,10 @@ void opf_python_stacks_merge_sample(OpfPythonStacks *stacks, const OpfPerfRecord
 
   if (is_proven && is_usable(stack)) {
     remember(stacks, memory, route, stack);
-    weave(stacks, stack);
+    weave(stacks, stack, FALSE);
   } else if ((route || draft->root != OPF_NONE) && (stack = guess(stacks, memory, route, stack)) &&
              stack->n_frames > 0) {
-    weave(stacks, stack);
-    mark_as_late(draft);
+    weave(stacks, stack, TRUE);
   }
 }
 

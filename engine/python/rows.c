@@ -66,7 +66,7 @@ static GBytes *read_source(const OpfPythonPlace *place, const char *path, gboole
 static gboolean is_launcher(const char *path, GBytes *text)
 {
   static const char pattern[] =
-      "^from [\\w.]+ import \\w+\\nif __name__ == .__main__.:\\n"
+      "^from [\\w.]+ import \\w+\\n+if __name__ == .__main__.:\\n"
       "(?: .*sys\\.argv\\[0\\].*\\n)* +sys\\.exit\\([\\w.]+\\(\\)\\)\\s*\\z";
   g_autofree char *folder = g_path_get_dirname(path);
   gsize size = g_bytes_get_size(text);

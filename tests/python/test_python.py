@@ -91,6 +91,8 @@ def test_the_finding_is_a_line_of_the_script(tmp_path, script):
     assert share(shown, lambda frames: has_in_order(
         frames, "Py_BytesMain", "_PyEval_EvalFrameDefault", "<module>", "dedupe")) > .7
     assert share(shown, lambda frames: frames[-1] == "dedupe") < .3
+    assert {frames[frames.index("dedupe") - 2] for frames, _ in shown
+            if "dedupe" in frames and LATE not in frames} == {"_PyEval_EvalFrameDefault"}
 
 
 @pytest.mark.parametrize("chain", [
@@ -210,12 +212,18 @@ def test_a_virtual_environments_packages_and_launchers_are_libraries(tmp_path, s
     subprocess.run([SYSTEM_PYTHON, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
     packages = next((tmp_path / "env").glob("lib/python3*/site-packages"))
     script("def main():\n    sum(range(8000000))\n", packages / "tool" / "__init__.py")
-    launcher = script(f"#!{tmp_path}/env/bin/python\nimport sys\nfrom tool import main\n"
+    launcher = script(f"#!{tmp_path}/env/bin/python\nimport sys\nfrom tool import main\n\n"
                       "if __name__ == '__main__':\n    sys.exit(main())\n", "env/bin/tool")
     record_powerless(tmp_path / "c", launcher)
     rows = cli_json("report", tmp_path / "c")["rows"]
     assert next(row for row in rows if row["name"] == "main")["module"] == "tool"
     assert cli_json("report", tmp_path / "c")["account"]["own"] == 0
+    assert "main (__init__.py)" in cli("report", tmp_path / "c").stdout
+
+
+def test_time_for_imports_is_called_that(tmp_path):
+    record_powerless(tmp_path / "c", SYSTEM_PYTHON, "-c", "import asyncio, pydoc, unittest")
+    assert "goes to importing modules" in cli("report", tmp_path / "c").stdout
 
 
 def test_threads_in_a_container_have_other_ids(tmp_path):

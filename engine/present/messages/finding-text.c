@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 #include <string.h>
 
+#include "base/brief.h"
 #include "base/text.h"
 #include "model/own-code.h"
 #include "present/messages/account-text.h"
@@ -65,9 +66,16 @@ static char *describe_place(const OpfProfile *profile, const OpfFinding *finding
 {
   if (finding->location != OPF_NONE)
     return opf_site_text(profile, finding->location);
-  return finding->function == OPF_NONE
-             ? NULL
-             : opf_display_name(profile->functions[finding->function].name);
+  if (finding->function == OPF_NONE)
+    return NULL;
+
+  const OpfFunction *function = &profile->functions[finding->function];
+  g_autofree char *name = opf_display_name(function->name);
+  /* Python's names, such as "run" and "<module>", mean little without their files. */
+  if (profile->modules[function->module].kind != OPF_MODULE_SCRIPT || function->file == OPF_NONE)
+    return g_steal_pointer(&name);
+  g_autofree char *file = opf_text_brief(opf_file_name(profile, function->file));
+  return g_strdup_printf("%s (%s)", name, file);
 }
 
 static const char *wait_format(const OpfWait *wait)

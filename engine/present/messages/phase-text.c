@@ -14,6 +14,7 @@ const char *opf_phase_format(OpfPhase phase)
       [OPF_PHASE_BUILDING_WIDGETS] = N_("%s of %s goes to building widgets"),
       [OPF_PHASE_LAYOUT] = N_("%s of %s goes to laying out widgets"),
       [OPF_PHASE_DRAWING] = N_("%s of %s goes to drawing widgets"),
+      [OPF_PHASE_IMPORTING] = N_("%s of %s goes to importing modules"),
   };
   return formats[phase] ? _(formats[phase]) : NULL;
 }

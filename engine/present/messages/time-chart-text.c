@@ -60,6 +60,7 @@ const char *opf_chapter_title(OpfChapter chapter)
       [OPF_PHASE_BUILDING_WIDGETS] = N_("Building widgets"),
       [OPF_PHASE_LAYOUT] = N_("Laying out"),
       [OPF_PHASE_DRAWING] = N_("Drawing"),
+      [OPF_PHASE_IMPORTING] = N_("Importing modules"),
       [OPF_CHAPTER_LIBRARIES] = N_("Loading libraries"),
       [OPF_CHAPTER_TOOLKIT] = N_("Starting the toolkit"),
       [OPF_CHAPTER_STYLES] = N_("Loading styles"),

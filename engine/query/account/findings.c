@@ -1,5 +1,6 @@
 #include "query/account/findings.h"
 
+#include "model/folding.h"
 #include "model/own-code.h"
 #include "query/account/hot-code.h"
 #include "query/account/phases.h"
@@ -126,6 +127,19 @@ static gboolean is_phase_of_one_program(const OpfFindings *findings, OpfFunction
   return n_programs < 2 && opf_function_phase(findings->filter->profile, function);
 }
 
+/* Stacks that were read late would otherwise be a branch of their own. */
+static GArray *find_branches(const OpfFilter *filter, const double *weights,
+                             GCancellable *cancellable, GError **error)
+{
+  g_autoptr(OpfQuery) query = opf_query_copy(filter->query);
+
+  if (opf_profile_has_scripts(filter->profile))
+    opf_query_add_transform(query, OPF_TRANSFORM_MERGE, OPF_FUNCTION_READ_LATE, NULL);
+  g_autoptr(OpfExpandedStacks) stacks =
+      opf_expanded_stacks_get(filter->profile, query, cancellable, error);
+  return stacks ? opf_big_branches(stacks, weights, OPF_MAX_FINDINGS, cancellable, error) : NULL;
+}
+
 /* `weights` is by stack plus one. */
 static gboolean offer_code(OpfFindings *findings, const double *weights, gboolean own_only,
                            GCancellable *cancellable, GError **error)
@@ -144,8 +158,7 @@ static gboolean offer_code(OpfFindings *findings, const double *weights, gboolea
   if (hot->len == 0 || g_array_index(hot, OpfHotCode, 0).weight >= DOMINANT_SHARE * running)
     return TRUE;
 
-  g_autoptr(GArray) branches =
-      opf_big_branches(stacks, weights, OPF_MAX_FINDINGS, cancellable, error);
+  g_autoptr(GArray) branches = find_branches(findings->filter, weights, cancellable, error);
   for (guint i = 0; branches && i < branches->len; i++) {
     const OpfHotCode *branch = &g_array_index(branches, OpfHotCode, i);
     OpfFinding finding = finding_of(OPF_FINDING_BRANCH, branch->weight);

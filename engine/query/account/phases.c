@@ -26,6 +26,7 @@ static const struct {
     {"gtk_container_propagate_draw", OPF_PHASE_DRAWING},
     {"gtk_widget_snapshot_child", OPF_PHASE_DRAWING},
     {"gsk_renderer_render", OPF_PHASE_DRAWING},
+    {"_find_and_load", OPF_PHASE_IMPORTING},
 };
 
 OpfPhase opf_function_phase(const OpfProfile *profile, OpfFunctionId function)

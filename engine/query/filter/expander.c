@@ -164,6 +164,18 @@ static guint32 descend(Expansion *expansion, guint32 expanded, guint32 *n_focuse
   return draft_add(draft, expanded, id, frame);
 }
 
+/* Fills `chain` with a frame's locations, the innermost first. Returns their number, at least 1. */
+static guint list_inlined(const OpfProfile *profile, OpfFrameId frame,
+                          OpfLocationId chain[OPF_MAX_INLINE_DEPTH + 1])
+{
+  guint length = 0;
+
+  for (OpfLocationId id = profile->frames[frame].location;
+       id != OPF_NONE && length <= OPF_MAX_INLINE_DEPTH; id = profile->locations[id].inlined_into)
+    chain[length++] = id;
+  return length;
+}
+
 /* Takes back the frames through which an interpreter came to run a script. */
 static guint32 leave_interpreter(const Expansion *expansion, guint32 expanded)
 {
@@ -185,16 +197,44 @@ static guint32 descend_frame(Expansion *expansion, guint32 expanded, guint32 *n_
 {
   const OpfProfile *profile = expansion->profile;
   OpfLocationId chain[OPF_MAX_INLINE_DEPTH + 1];
-  guint length = 0;
+  guint length = list_inlined(profile, frame, chain);
 
-  for (OpfLocationId id = profile->frames[frame].location;
-       id != OPF_NONE && length < G_N_ELEMENTS(chain); id = profile->locations[id].inlined_into)
-    chain[length++] = id;
   if (expansion->folds_interpreter && opf_frame_is_script(profile, frame))
     expanded = leave_interpreter(expansion, expanded);
   while (length > 0 && expanded != OPF_NONE)
     expanded = descend(expansion, expanded, n_focused, chain[--length], frame,
                        is_folded && expansion->folds_interpreter);
+  return expanded;
+}
+
+/* A script runs inside a native frame of the interpreter. What is inlined into that frame was
+ * called by the script, so where it is shown it comes last. */
+typedef struct {
+  OpfFrameId host; /* that frame */
+  guint32 row;     /* of the script's last frame */
+} Script;
+
+static guint32 descend_hosted(Expansion *expansion, guint32 expanded, guint32 *n_focused,
+                              OpfStackId id, Script *scripts)
+{
+  const OpfProfile *profile = expansion->profile;
+  const Draft *draft = &expansion->draft;
+  const OpfStack *stack = &profile->stacks[id], *outer = &profile->stacks[stack->parent];
+  Script *script = &scripts[id];
+  OpfLocationId chain[OPF_MAX_INLINE_DEPTH + 1];
+
+  if (opf_frame_is_script(profile, outer->frame) && outer->parent != OPF_NONE) {
+    *script = scripts[stack->parent];
+  } else {
+    *script = (Script){outer->frame, expanded};
+    while (script->row != OPF_NONE && items(&draft->frames)[script->row] == script->host &&
+           profile->locations[items(&draft->locations)[script->row]].inlined_into != OPF_NONE)
+      script->row = items(&draft->parents)[script->row];
+  }
+  expanded = script->row = descend_frame(expansion, script->row, n_focused, stack->frame, FALSE);
+  for (guint length = list_inlined(profile, script->host, chain) - 1;
+       length > 0 && expanded != OPF_NONE;)
+    expanded = descend(expansion, expanded, n_focused, chain[--length], script->host, FALSE);
   return expanded;
 }
 
@@ -226,6 +266,8 @@ gboolean opf_expand_stacks(OpfExpandedStacks *result, const OpfQuery *query,
   g_autofree guint32 *n_focused = g_new0(guint32, (gsize)profile->n_stacks + 1);
   guint32 *by_stack = expansion.draft.by_stack;
   g_autofree guint8 *is_folded = opf_find_folded_stacks(profile);
+  g_autofree Script *scripts =
+      expansion.folds_interpreter ? NULL : g_new0(Script, profile->n_stacks);
 
   if (!expansion.hides_inlined && !check_inlined_frames(profile, error))
     return FALSE;
@@ -234,8 +276,12 @@ gboolean opf_expand_stacks(OpfExpandedStacks *result, const OpfQuery *query,
       return FALSE;
     guint32 parent = profile->stacks[stack].parent + 1;
     n_focused[stack + 1] = n_focused[parent];
-    by_stack[stack + 1] = descend_frame(&expansion, by_stack[parent], &n_focused[stack + 1],
-                                        profile->stacks[stack].frame, is_folded[stack]);
+    if (scripts && parent != 0 && opf_frame_is_script(profile, profile->stacks[stack].frame))
+      by_stack[stack + 1] =
+          descend_hosted(&expansion, by_stack[parent], &n_focused[stack + 1], stack, scripts);
+    else
+      by_stack[stack + 1] = descend_frame(&expansion, by_stack[parent], &n_focused[stack + 1],
+                                          profile->stacks[stack].frame, is_folded[stack]);
   }
   for (gsize i = 0; i <= profile->n_stacks; i++)
     if (n_focused[i] < expansion.focuses->len)
