@@ -27,10 +27,12 @@ def test_calls_waits_and_spans_are_in_their_places(tmp_path):
     boxes, text = boxes_of(write_story(tmp_path))
     for name, edges in {"main": (0, 1), "load": (0, 0.5), "parse": (0, 0.3), "read": (0.3, 0.5),
                         "[sleeping]": (0.3, 0.5), "paint": (0.5, 1), "<b>&odd": (0.9, 1),
-                        "Stall": (0.3, 0.5), "Frame": (0.6, 0.61), "Late frame": (0.7, 0.75),
+                        "Stall in parse": (0.1, 0.2), "Stall in read": (0.3, 0.5),
+                        "Frame": (0.6, 0.61), "Late frame": (0.7, 0.75),
                         "layout <i>": (0.7, 0.74)}.items():
         assert boxes[name][:2] == pytest.approx(edges, abs=0.002), name
-    downward = ["Stall", "Frame", "layout <i>", "main", "load", "read", "[sleeping]", "work"]
+    downward = ["Stall in read", "Frame", "layout <i>",
+                "main", "load", "read", "[sleeping]", "work"]
     assert all(boxes[a][2] < boxes[b][2] for a, b in zip(downward, downward[1:]))
     assert "Drawn from 900 samples" in text and "About 300 ms, from 300 samples" in text
 

@@ -448,11 +448,15 @@ static void test_layout(void)
     for (guint32 node = 1; node < chart->tree->n_nodes; node++) {
       guint32 first = 0;
       while (first < lane->slices.length &&
-             !is_under(chart->tree, lane->slices.items[first].graft, node) &&
-             !is_under(chart->tree, lane->slices.items[first].node, node))
+             (lane->slices.items[first].end <= from ||
+              (!is_under(chart->tree, lane->slices.items[first].graft, node) &&
+               !is_under(chart->tree, lane->slices.items[first].node, node))))
         first++;
-      g_assert_cmpuint(opf_slices_find_node(&lane->slices, chart->tree, node), ==,
-                       first < lane->slices.length ? first : OPF_NONE);
+      g_assert_cmpuint(opf_slices_find_node(&lane->slices, chart->tree, node, from, columns.to), ==,
+                       first < lane->slices.length &&
+                               opf_slice_start(&lane->slices, first) < columns.to
+                           ? first
+                           : OPF_NONE);
     }
   }
 }

@@ -120,7 +120,7 @@ def test_a_run_that_only_counts_has_no_pages_of_stacks(launch):
 
     choose_preset(window, "Time")
     window.record("true")
-    window.wait(lambda: tabs(window)[:2] == ["Flame Graph", "Functions"], "the pages of stacks")
+    window.wait(lambda: {"Flame Graph", "Functions"} <= set(tabs(window)), "the pages of stacks")
 
 
 def test_only_a_grave_warning_is_a_banner(launch, workload, tmp_path):

@@ -81,7 +81,7 @@ def test_stalls_frames_and_curves_in_the_timeline(launch, tmp_path):
     expect_calls(chart, "main", "load", "parse")
     # The next stall has no sample of CPU time, and must show all the same.
     window.key("n")
-    timeline.find(re.compile("Stall of 200 ms"))
+    timeline.find(re.compile("Stall in read, for 200 ms"))
     box(chart, "read")
     window.page("Flame Graph")
     flame = window.find("Flame graph", "list")

@@ -4,8 +4,11 @@
 
 #include <glib/gi18n.h>
 
+#include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
 #include "present/messages/instants.h"
+#include "present/messages/stall-text.h"
+#include "query/names.h"
 
 /* The ends of a stretch are given to this part of its length. */
 #define PRECISION 0.05
@@ -15,16 +18,27 @@ static guint64 length_of(const OpfSpan *span)
   return span->end - MIN(span->start, span->end);
 }
 
-char *opf_span_title(const OpfSpan *span, guint64 frame_budget)
+static char *stall_title(const OpfProfile *profile, OpfLocationId site)
+{
+  if (site == OPF_NONE)
+    return g_strdup(_("Stall"));
+  g_autofree char *name =
+      opf_display_name(profile->functions[profile->locations[site].function].name);
+  /* Translators: %s is a function. */
+  return g_strdup_printf(_("Stall in %s"), name);
+}
+
+char *opf_span_title(const OpfSpanNotes *notes, const OpfSpan *span)
 {
   switch (span->kind) {
   case OPF_SPAN_PAUSE:
     return g_strdup(_("Paused"));
   case OPF_SPAN_STALL:
-    return g_strdup(_("Stall"));
+    return stall_title(notes->profile, opf_span_site(notes, span));
   case OPF_SPAN_FRAME:
     /* Translators: a frame is here one picture on the screen. */
-    return g_strdup(length_of(span) > frame_budget ? _("Late frame") : C_("on screen", "Frame"));
+    return g_strdup(length_of(span) > notes->frame_budget ? _("Late frame")
+                                                          : C_("on screen", "Frame"));
   default:
     return g_strdup(span->name);
   }
@@ -40,12 +54,24 @@ char *opf_stretch_text(const OpfProfile *profile, guint64 start, guint64 end)
                      : g_strdup_printf(_("At %s"), from);
 }
 
-void opf_span_box_describe(const OpfProfile *profile, const OpfSpanBox *box, guint64 frame_budget,
-                           GPtrArray *lines)
+char *opf_span_cause_text(const OpfSpanNotes *notes, const OpfSpan *span)
 {
+  const OpfStallCause *cause = opf_span_cause(notes, span);
+  if (!cause)
+    return NULL;
+
+  g_autofree char *what = opf_stall_cause_text(notes->profile, cause);
+  g_autofree char *where = opf_site_text(notes->profile, cause->site);
+  return where ? g_strdup_printf(_("%s: %s"), what, where) : g_steal_pointer(&what);
+}
+
+void opf_span_box_describe(const OpfSpanNotes *notes, const OpfSpanBox *box, GPtrArray *lines)
+{
+  const OpfProfile *profile = notes->profile;
   const OpfSpan *span = &profile->spans[box->span];
+  char *cause = opf_span_cause_text(notes, span);
   g_autofree char *length = opf_format_duration((double)length_of(span));
-  g_autofree char *budget = opf_format_duration((double)frame_budget);
+  g_autofree char *budget = opf_format_duration((double)notes->frame_budget);
   guint n_others = box->count - 1;
 
   if (span->kind == OPF_SPAN_FRAME)
@@ -53,6 +79,8 @@ void opf_span_box_describe(const OpfProfile *profile, const OpfSpanBox *box, gui
   else if (length_of(span) > 0)
     g_ptr_array_add(lines, g_steal_pointer(&length));
   g_ptr_array_add(lines, opf_stretch_text(profile, span->start, span->end));
+  if (cause)
+    g_ptr_array_add(lines, cause);
   if (span->thread != OPF_NONE)
     g_ptr_array_add(lines, g_strdup_printf("%s (%u)", profile->threads[span->thread].name,
                                            profile->threads[span->thread].tid));

@@ -172,20 +172,19 @@ static guint write_lane(const Writer *writer, const ShownLane *shown, guint y)
 
 static void write_span_row(const Writer *writer, const OpfSpanRow *row, guint y)
 {
-  const OpfProfile *profile = writer->chart->tree->filter->profile;
   g_autoptr(GArray) boxes = opf_span_row_lay_out(row, writer->columns);
-  guint64 budget = writer->chart->frame_budget;
+  const OpfSpanNotes *notes = &writer->chart->span_notes;
 
   for (guint i = 0; i < boxes->len; i++) {
     const OpfSpanBox *box = &g_array_index(boxes, OpfSpanBox, i);
-    const OpfSpan *span = &profile->spans[box->span];
+    const OpfSpan *span = &notes->profile->spans[box->span];
     double x = x_of(writer, box->start);
-    g_autoptr(GPtrArray) labels = list_of(opf_span_title(span, budget));
-    g_autoptr(GPtrArray) lines = list_of(opf_span_title(span, budget));
+    g_autoptr(GPtrArray) labels = list_of(opf_span_title(notes, span));
+    g_autoptr(GPtrArray) lines = list_of(opf_span_title(notes, span));
 
-    opf_span_box_describe(profile, box, budget, lines);
-    write_box(writer, x, y, x_of(writer, box->end) - x, opf_palette_span(span, budget, FALSE),
-              labels, lines);
+    opf_span_box_describe(notes, box, lines);
+    write_box(writer, x, y, x_of(writer, box->end) - x,
+              opf_palette_span(span, notes->frame_budget, FALSE), labels, lines);
   }
 }
 

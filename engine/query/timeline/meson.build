@@ -8,6 +8,7 @@ engine_sources += files(
   'process-chart.c',
   'slices.c',
   'slicing.c',
+  'span-notes.c',
   'span-rows.c',
   'time-chart.c',
   'tracks.c',

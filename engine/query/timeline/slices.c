@@ -102,9 +102,11 @@ static gboolean may_have(OpfSliceBlock block, const OpfTree *tree, guint32 node)
          (block.greatest_graft >= node && block.least_graft < tree->nodes[node].end);
 }
 
-guint32 opf_slices_find_node(const OpfSlices *slices, const OpfTree *tree, guint32 node)
+guint32 opf_slices_find_node(const OpfSlices *slices, const OpfTree *tree, guint32 node,
+                             guint64 from, guint64 to)
 {
-  for (guint32 i = 0; i < slices->length; i++) {
+  for (guint32 i = opf_slices_find(slices, 0, from);
+       i < slices->length && opf_slice_start(slices, i) < to; i++) {
     if (i % BLOCK_LENGTH == 0 && !may_have(slices->blocks[i / BLOCK_LENGTH], tree, node))
       i += BLOCK_LENGTH - 1;
     else if (may_have(block_of_one(&slices->items[i]), tree, node))

@@ -63,5 +63,7 @@ guint32 opf_slices_find(const OpfSlices *slices, guint32 low, guint64 time);
 OpfStretch opf_slices_stretch(const OpfSlices *slices, const OpfTree *tree, OpfCallee callee,
                               guint32 index);
 
-/* The first slice that has `node` or a callee of it, as its node or its graft, or OPF_NONE. */
-guint32 opf_slices_find_node(const OpfSlices *slices, const OpfTree *tree, guint32 node);
+/* The first slice between two times that has `node` or a callee of it, as its node or its graft, or
+ * OPF_NONE. */
+guint32 opf_slices_find_node(const OpfSlices *slices, const OpfTree *tree, guint32 node,
+                             guint64 from, guint64 to);

@@ -1,6 +1,5 @@
 #include "query/timeline/time-chart.h"
 
-#include "query/marks/frames.h"
 #include "query/timeline/slicing.h"
 #include "query/work.h"
 
@@ -133,7 +132,7 @@ OpfTimeChart *opf_time_chart_new(const OpfFilter *filter, const GArray *unfolded
     measure_lane(&g_array_index(lanes, OpfChartLane, i), nodes);
   g_array_sort(lanes, compare_busy);
   *stored = (StoredChart){{opf_tree_ref(tree), nodes, (const OpfChartLane *)lanes->data, lanes->len,
-                           opf_span_rows_stacked(filter), opf_frame_budget(filter->profile)},
+                           opf_span_rows_stacked(filter), opf_span_notes_of(filter->profile)},
                           lanes};
   return &stored->chart;
 }
@@ -149,6 +148,7 @@ static void clear_chart(gpointer data)
 
   g_array_unref(stored->lanes);
   g_array_unref(stored->chart.span_rows);
+  opf_span_notes_clear(&stored->chart.span_notes);
   g_free(stored->chart.nodes);
   opf_tree_unref(stored->chart.tree);
 }

@@ -4,6 +4,7 @@
 
 #include "query/timeline/chapters.h"
 #include "query/timeline/slices.h"
+#include "query/timeline/span-notes.h"
 #include "query/timeline/span-rows.h"
 #include "query/tree/folds.h"
 
@@ -33,7 +34,7 @@ typedef struct {
   const OpfChartLane *lanes; /* busiest first */
   guint32 n_lanes;
   GArray *span_rows; /* of OpfSpanRow */
-  guint64 frame_budget;
+  OpfSpanNotes span_notes;
 } OpfTimeChart;
 
 /* The rows that a slice's stack takes. */

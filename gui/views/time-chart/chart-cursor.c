@@ -3,8 +3,8 @@
 
 #include <glib/gi18n.h>
 
+#include "state/moments.h"
 #include "views/time-chart/chart-private.h"
-#include "views/timeline/show-span.h"
 #include "widgets/function-menu.h"
 
 guint32 opf_chart_find_section(OpfChartArea *self, guint32 key)
@@ -90,10 +90,17 @@ void opf_chart_filter_by_box(OpfChartArea *self, OpfChartBox box)
   if (box.kind == OPF_BOX_HEADING)
     return;
   get_true_times(self, &box, &start, &end);
-  if (box.kind == OPF_BOX_SPAN && box.span.count == 1 && start < end)
-    opf_span_show(self->state, &opf_chart_profile(self)->spans[box.span.span]);
-  else
+  if (box.kind == OPF_BOX_SPAN && box.span.count == 1 && start < end) {
+    const OpfSpanNotes *notes = &self->data->chart->span_notes;
+    const OpfSpan *span = &notes->profile->spans[box.span.span];
+
+    /* The cursor stays on the span, though its function is selected. */
+    self->is_selecting = TRUE;
+    opf_moments_show(self->state, span, opf_span_site(notes, span));
+    self->is_selecting = FALSE;
+  } else {
     opf_chart_filter_by_time(self, start, end);
+  }
 }
 
 void opf_chart_activate(OpfChartArea *self, OpfChartBox box)
@@ -169,26 +176,40 @@ static void point_at_slice(OpfChartArea *self, guint32 index, guint32 slice, gui
   opf_chart_reveal_row(self, index, row);
   if (point_at_box_of(self, head))
     return;
-  if (time < columns.from || time >= columns.to)
+  if (first->end <= columns.from || time >= columns.to)
     opf_chart_show_times(self, (double)(time - opf_chart_profile(self)->start) - length / 4,
                          length);
   self->cursor = (OpfChartPlace){TRUE, section.key, row, time};
 }
 
-/* Goes to the first call of a function that was chosen elsewhere, unless one is in view. */
+/* Goes to the first call of `node` between two times. */
+static gboolean point_at_first_call(OpfChartArea *self, guint32 node, guint64 from, guint64 to)
+{
+  const OpfTimeChart *chart = self->data->chart;
+
+  for (guint32 i = 0; i < self->sections->len; i++) {
+    const OpfChartLane *lane = opf_chart_section(self, i)->lane;
+    guint32 slice =
+        lane ? opf_slices_find_node(&lane->slices, chart->tree, node, from, to) : OPF_NONE;
+    if (slice != OPF_NONE) {
+      point_at_slice(self, i, slice, chart->nodes[node].head);
+      return TRUE;
+    }
+  }
+  return FALSE;
+}
+
+/* For a function that was chosen elsewhere. It leaves the times in view only if it must, and never
+ * while they are a range that the user chose. */
 void opf_chart_reveal_selection(OpfChartArea *self)
 {
   const OpfTimeChart *chart = self->data->chart;
   guint32 node = find_selected_node(self);
+  OpfColumns columns = opf_chart_columns(self);
 
-  if (node == OPF_NONE || node == OPF_ROOT || point_at_box_of(self, chart->nodes[node].head))
+  if (node == OPF_NONE || node == OPF_ROOT || point_at_box_of(self, chart->nodes[node].head) ||
+      point_at_first_call(self, node, columns.from, columns.to))
     return;
-  for (guint32 i = 0; i < self->sections->len; i++) {
-    const OpfChartLane *lane = opf_chart_section(self, i)->lane;
-    guint32 slice = lane ? opf_slices_find_node(&lane->slices, chart->tree, node) : OPF_NONE;
-    if (slice != OPF_NONE) {
-      point_at_slice(self, i, slice, chart->nodes[node].head);
-      return;
-    }
-  }
+  if (self->query_from == 0 && self->query_to == OPF_TIME_END)
+    point_at_first_call(self, node, 0, OPF_TIME_END);
 }

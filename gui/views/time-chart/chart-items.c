@@ -52,8 +52,8 @@ static GPtrArray *describe(OpfChartArea *self, const OpfChartBox *box)
     if (chart->nodes[opf_call_node(&box->call)].n_folded > 0)
       g_ptr_array_add(lines, g_strdup(_("Click or press Enter to unfold.")));
   } else {
-    g_ptr_array_add(lines, opf_span_title(&profile->spans[box->span.span], chart->frame_budget));
-    opf_span_box_describe(profile, &box->span, chart->frame_budget, lines);
+    g_ptr_array_add(lines, opf_span_title(&chart->span_notes, &profile->spans[box->span.span]));
+    opf_span_box_describe(&chart->span_notes, &box->span, lines);
   }
   return lines;
 }

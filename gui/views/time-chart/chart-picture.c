@@ -55,7 +55,7 @@ static OpfColour fill_of(const Painter *painter, const OpfChartBox *box)
       box->kind == OPF_BOX_CALL ? call_colour(painter, &box->call)
       : box->kind == OPF_BOX_CHAPTER
           ? opf_palette_chapter(box->chapter, dark)
-          : opf_palette_span(span_of(painter, box), painter->chart->frame_budget, dark);
+          : opf_palette_span(span_of(painter, box), painter->chart->span_notes.frame_budget, dark);
 
   return opf_theme_text_fill(painter->theme, fill);
 }
@@ -116,7 +116,7 @@ static char *new_title(const Painter *painter, const OpfChartBox *box)
   if (box->kind == OPF_BOX_CHAPTER)
     return g_strdup(opf_chapter_title(box->chapter));
   if (box->kind == OPF_BOX_SPAN) {
-    g_autofree char *title = opf_span_title(span_of(painter, box), painter->chart->frame_budget);
+    g_autofree char *title = opf_span_title(&painter->chart->span_notes, span_of(painter, box));
     return opf_text_brief(title);
   }
   g_autofree char *title = opf_call_title(painter->chart, &box->call);

@@ -3,7 +3,6 @@ gui_sources += files(
   'curve-plot.c',
   'highlighting.c',
   'request.c',
-  'show-span.c',
   'span-plot.c',
   'time-rows-filter.c',
   'time-rows-input.c',

@@ -44,21 +44,22 @@ void opf_stalls_paint(const OpfSpanRow *stalls, const OpfPlot *plot, cairo_t *cr
   cairo_fill(cr);
 }
 
-void opf_frames_paint(const OpfProfile *profile, const OpfSpanRow *frames, guint64 budget,
-                      const OpfPlot *plot, cairo_t *cr)
+void opf_frames_paint(const OpfSpanNotes *notes, const OpfSpanRow *frames, const OpfPlot *plot,
+                      cairo_t *cr)
 {
   g_autoptr(GArray) boxes = opf_span_row_lay_out(frames, opf_plot_columns(plot));
   int room = plot->height - 2, bottom = plot->y + plot->height;
 
   for (guint i = 0; i < boxes->len; i++) {
     const OpfSpanBox *box = &g_array_index(boxes, OpfSpanBox, i);
-    const OpfSpan *span = &profile->spans[box->span];
+    const OpfSpan *span = &notes->profile->spans[box->span];
     double length = (double)(span->end - MIN(span->start, span->end));
-    double height = CLAMP(round(room * length / (FULL_BUDGETS * (double)budget)), 2, room);
+    double height =
+        CLAMP(round(room * length / (FULL_BUDGETS * (double)notes->frame_budget)), 2, room);
     cairo_rectangle_t place = place_of(plot, box);
 
-    opf_cairo_set_colour(
-        cr, opf_theme_mark(plot->theme, opf_palette_span(span, budget, plot->theme->dark)));
+    opf_cairo_set_colour(cr, opf_theme_mark(plot->theme, opf_palette_span(span, notes->frame_budget,
+                                                                          plot->theme->dark)));
     cairo_rectangle(cr, place.x, bottom - height, place.width - (place.width > 3), height);
     cairo_fill(cr);
   }
@@ -70,7 +71,7 @@ void opf_frames_paint(const OpfProfile *profile, const OpfSpanRow *frames, guint
   cairo_stroke(cr);
 }
 
-void opf_span_row_describe(const OpfSpanRow *row, guint64 budget, GPtrArray *lines)
+void opf_span_row_describe(const OpfSpanNotes *notes, const OpfSpanRow *row, GPtrArray *lines)
 {
   guint count = row->spans->len, n_late = 0;
   guint64 longest = 0;
@@ -78,11 +79,11 @@ void opf_span_row_describe(const OpfSpanRow *row, guint64 budget, GPtrArray *lin
   for (guint i = 0; i < count; i++) {
     const OpfRowSpan *span = &g_array_index(row->spans, OpfRowSpan, i);
     longest = MAX(longest, span->end - span->start);
-    n_late += span->end - span->start > budget;
+    n_late += span->end - span->start > notes->frame_budget;
   }
 
   g_autofree char *worst = opf_format_duration((double)longest);
-  g_autofree char *allowed = opf_format_duration((double)budget);
+  g_autofree char *allowed = opf_format_duration((double)notes->frame_budget);
   g_ptr_array_add(
       lines,
       g_strdup_printf(row->kind == OPF_SPAN_STALL
@@ -96,17 +97,17 @@ void opf_span_row_describe(const OpfSpanRow *row, guint64 budget, GPtrArray *lin
                                            n_late, allowed));
 }
 
-char *opf_span_row_describe_moment(const OpfProfile *profile, const OpfSpanRow *row, guint64 budget,
+char *opf_span_row_describe_moment(const OpfSpanNotes *notes, const OpfSpanRow *row,
                                    const OpfPlot *plot, guint64 time)
 {
   const OpfRowSpan *found = opf_plot_span_at(plot, row, time);
   if (!found)
     return NULL;
 
-  g_autofree char *title = opf_span_title(&profile->spans[found->span], budget);
+  g_autofree char *title = opf_span_title(notes, &notes->profile->spans[found->span]);
   g_autofree char *length = opf_format_duration((double)(found->end - found->start));
   g_autofree char *start =
-      opf_format_instant(found->start - MIN(found->start, profile->start), OPF_NS_PER_MS);
-  /* Translators: "Stall" or "Late frame", its length, and when it began. */
-  return g_strdup_printf(_("%1$s of %2$s from %3$s"), title, length, start);
+      opf_format_instant(found->start - MIN(found->start, notes->profile->start), OPF_NS_PER_MS);
+  /* Translators: "Stall in autosave" or "Late frame", its length, and when it began. */
+  return g_strdup_printf(_("%1$s, for %2$s from %3$s"), title, length, start);
 }

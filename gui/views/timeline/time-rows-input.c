@@ -1,6 +1,5 @@
 #include <math.h>
 
-#include "views/timeline/show-span.h"
 #include "views/timeline/time-rows-private.h"
 
 #define DRAG_PIXELS 3
@@ -43,7 +42,7 @@ static const OpfRowSpan *span_at(OpfTimeRows *self, double x, double y)
 
 static void show_span(OpfTimeRows *self, const OpfRowSpan *span)
 {
-  opf_span_show(self->state, &self->profile->spans[span->span]);
+  self->rows->show_span(self->owner, &self->profile->spans[span->span]);
   opf_time_rows_zoom_to_range(self);
 }
 

@@ -35,8 +35,9 @@ typedef struct {
   char *(*describe_moment)(gpointer owner, guint32 row, const OpfPlot *plot, guint64 time);
   void (*paint)(gpointer owner, guint32 row, const OpfPlot *plot, cairo_t *cr);
   double natural_rows; /* how many rows the widget asks room for, at most */
-  /* The spans in a row that a click filters by, or NULL. May itself be NULL. */
+  /* The spans that can be clicked in a row, or NULL; and what a click does. Both may be NULL. */
   const OpfSpanRow *(*spans)(gpointer owner, guint32 row);
+  void (*show_span)(gpointer owner, const OpfSpan *span);
 } OpfTimeRowSource;
 
 #define OPF_TYPE_TIME_ROWS (opf_time_rows_get_type())

@@ -1,7 +1,5 @@
 #include "views/timeline/timeline-data.h"
 
-#include "query/marks/frames.h"
-
 static void sort_series(OpfTimelineData *data, const OpfProfile *profile)
 {
   for (OpfProcessId process = 0; process < profile->n_processes; process++)
@@ -24,7 +22,7 @@ OpfTimelineData *opf_timeline_data_new(const OpfProfile *profile, OpfEventId eve
   OpfTimelineData data = {opf_tracks_new(profile, event, by_cpu),
                           opf_span_rows_by_owner(profile, OPF_SPAN_STALL, TRUE),
                           opf_span_rows_by_owner(profile, OPF_SPAN_FRAME, FALSE),
-                          opf_frame_budget(profile),
+                          opf_span_notes_of(profile),
                           opf_curves_new(profile),
                           g_array_new(FALSE, FALSE, sizeof(OpfSeriesId)),
                           g_new(OpfSeriesId, profile->n_processes)};
@@ -35,6 +33,7 @@ OpfTimelineData *opf_timeline_data_new(const OpfProfile *profile, OpfEventId eve
 
 void opf_timeline_data_free(OpfTimelineData *data)
 {
+  opf_span_notes_clear(&data->notes);
   opf_tracks_unref(data->tracks);
   g_array_unref(data->stalls);
   g_array_unref(data->frames);

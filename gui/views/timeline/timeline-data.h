@@ -3,6 +3,7 @@
 #pragma once
 
 #include "query/timeline/curves.h"
+#include "query/timeline/span-notes.h"
 #include "query/timeline/span-rows.h"
 #include "query/timeline/tracks.h"
 
@@ -10,7 +11,7 @@ typedef struct {
   OpfTracks *tracks;
   GArray *stalls; /* of OpfSpanRow, by thread */
   GArray *frames; /* the same by process */
-  guint64 frame_budget;
+  OpfSpanNotes notes;
   GArray *curves;         /* of OpfCurve, by series */
   GArray *counters;       /* of OpfSeriesId */
   OpfSeriesId *residents; /* by process; OPF_NONE if its size was never read */

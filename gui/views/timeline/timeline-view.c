@@ -7,6 +7,7 @@
 #include "present/colours/span-colours.h"
 #include "present/messages/amounts.h"
 #include "present/messages/titles.h"
+#include "state/moments.h"
 #include "views/timeline/activity.h"
 #include "views/timeline/curve-plot.h"
 #include "views/timeline/highlighting.h"
@@ -91,6 +92,12 @@ static const OpfSpanRow *row_spans(gpointer owner, guint32 index)
   return find_row(owner, index).spans;
 }
 
+static void show_span(gpointer owner, const OpfSpan *span)
+{
+  OpfTimelineView *self = owner;
+  opf_moments_show(self->state, span, opf_span_site(&self->data->notes, span));
+}
+
 /* Highlights of the previous snapshot stay while their track does, or a live view would flicker. */
 static gboolean has_highlights(OpfTimelineView *self, Row row)
 {
@@ -111,7 +118,7 @@ static void describe_row(gpointer owner, guint32 index, GPtrArray *lines)
   if (has_highlights(self, row))
     opf_highlighting_describe(self->highlighting, row.index, lines);
   if (row.spans)
-    opf_span_row_describe(row.spans, self->data->frame_budget, lines);
+    opf_span_row_describe(&self->data->notes, row.spans, lines);
   if (row.counter)
     opf_counter_describe(row.counter, row.curve, lines);
   else if (row.curve)
@@ -127,7 +134,7 @@ static char *describe_moment(gpointer owner, guint32 index, const OpfPlot *plot,
   if (row.counter)
     return opf_counter_describe_moment(profile, row.counter, row.curve, time);
 
-  char *parts[] = {opf_span_row_describe_moment(profile, row.spans, data->frame_budget, plot, time),
+  char *parts[] = {opf_span_row_describe_moment(&data->notes, row.spans, plot, time),
                    row.track ? opf_activity_describe_moment(data->tracks, row.index, plot, time)
                              : NULL,
                    row.curve ? opf_resident_describe_moment(row.curve, time) : NULL};
@@ -161,7 +168,7 @@ static void paint_row(gpointer owner, guint32 index, const OpfPlot *plot, cairo_
   else if (row.counter)
     opf_counter_paint(row.curve, plot, cr);
   else
-    opf_frames_paint(self->data->tracks->profile, row.frames, self->data->frame_budget, plot, cr);
+    opf_frames_paint(&self->data->notes, row.frames, plot, cr);
 }
 
 static gboolean has_activity(const OpfTracks *tracks, OpfActivity activity)
@@ -310,7 +317,7 @@ static GtkWidget *make_grouping(GSettings *settings)
 GtkWidget *opf_timeline_view_new(OpfState *state)
 {
   static const OpfTimeRowSource rows = {row_info,  row_name, describe_row, describe_moment,
-                                        paint_row, 4.0,      row_spans};
+                                        paint_row, 4.0,      row_spans,    show_span};
   OpfTimelineView *self = g_object_new(OPF_TYPE_TIMELINE_VIEW, "visible", TRUE, "orientation",
                                        GTK_ORIENTATION_VERTICAL, NULL);
   GSettings *settings = opf_state_get_settings(state);
