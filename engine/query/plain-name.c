@@ -7,6 +7,7 @@
 
 #define WAIT_PREFIX "[waiting for "
 #define CALL_OPERATOR "::operator()"
+#define ABI_TAG "[abi:cxx11]"
 #define GCC_LAMBDA "::{lambda"
 #define CLANG_LAMBDA "::$_"
 
@@ -116,17 +117,19 @@ static void drop_library_version(GString *name)
     g_string_erase(name, version - name->str, (gssize)length);
 }
 
-static char *drop_namespace(char *taken, const char *hidden)
+/* g_string_replace() moves the rest of the text each time, which a very long name would make slow.
+ */
+static char *replace_all(char *taken, const char *old, const char *replacement)
 {
   g_autofree char *name = taken;
-  g_auto(GStrv) pieces = g_strsplit(name, hidden, -1);
-  return g_strjoinv("std::", pieces);
+  g_auto(GStrv) pieces = g_strsplit(name, old, -1);
+  return g_strjoinv(replacement, pieces);
 }
 
 gboolean opf_name_may_be_reworded(const char *name)
 {
   return *name == '[' || may_be_lambda(name) || strstr(name, "std::__cxx11::") ||
-         strstr(name, "std::__1::") || strstr(name, ".so.");
+         strstr(name, "std::__1::") || strstr(name, ABI_TAG) || strstr(name, ".so.");
 }
 
 char *opf_plain_name(const char *name, OpfNameStage stage)
@@ -139,9 +142,10 @@ char *opf_plain_name(const char *name, OpfNameStage stage)
     return opf_short_name(name, stage);
 
   char *lambda = may_be_lambda(name) ? name_lambda(name, stage) : NULL;
-  g_autofree char *brief = drop_namespace(
-      drop_namespace(lambda ? lambda : opf_short_name(name, stage), "std::__cxx11::"),
-      "std::__1::");
+  g_autofree char *brief = lambda ? lambda : opf_short_name(name, stage);
+  brief = replace_all(brief, "std::__cxx11::", "std::");
+  brief = replace_all(brief, "std::__1::", "std::");
+  brief = replace_all(brief, ABI_TAG "(", "(");
   GString *plain = g_string_new(brief);
   drop_library_version(plain);
   return g_string_free(plain, FALSE);

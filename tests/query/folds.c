@@ -199,6 +199,7 @@ static void test_plain_names(void)
   static const char *const cases[][2] = {
       {"std::__cxx11::to_string(int)", "std::to_string(int)"},
       {"std::__1::vector<int>::size() const", "std::vector<int>::size() const"},
+      {"make_key[abi:cxx11](int)", "make_key(int)"},
       {"main::{lambda:43}::operator()", "lambda in main (line 43)"},
       {"ns::run(int)::{lambda(char)#2}::operator()(char) const", "lambda 2 in ns::run"},
       {"main::{lambda:3}::operator()::{lambda:5}::operator()", "lambda in main (line 5)"},
