@@ -40,6 +40,7 @@ typedef struct {
 
 typedef struct {
   OpfPerfHost host;
+  guint32 pid;
   guint64 needed_until;
   GMutex lock; /* for the rest */
   Needs needs;
@@ -114,15 +115,18 @@ static void add_end(const Process *process, const Thread *thread, GByteArray *by
               OPF_STACK_END_BYTES, OPF_STACK_END_BYTES, bytes);
 }
 
+/* Nothing follows the first thread's stack, so a read stops at its end. */
 static void add_own_stack(const Process *process, const Thread *thread, const Needs *needs,
                           guint64 sp, gsize copied, GByteArray *bytes)
 {
   guint64 depth = thread->root_sp + ROOT_FRAME_BYTES - sp;
+  gboolean is_first_thread = thread->tid == process->pid;
 
   if (depth <= copied)
     return;
   if (thread->root_sp == 0)
-    add_piece(process, thread->tid, sp, LONGEST_READ, FIRST_READ, bytes);
+    add_piece(process, thread->tid, sp, is_first_thread ? LONGEST_READ : 2 * FIRST_READ, FIRST_READ,
+              bytes);
   else if (thread->has_many_roots || depth > LARGEST_STACK)
     add_piece(process, thread->tid, sp, MAX(needs->other_stack_size, FIRST_READ), FIRST_READ,
               bytes);
@@ -243,7 +247,7 @@ void opf_stack_reader_learn(const OpfPerfHost *host, const OpfStackLesson *lesso
   if (is_needed || lesson->may_be_deep) {
     if (!known) {
       process = g_new(Process, 1);
-      *process = (Process){*host, .needs.other_stack_size = USUAL_OTHER_STACK};
+      *process = (Process){*host, lesson->pid, .needs.other_stack_size = USUAL_OTHER_STACK};
       g_mutex_init(&process->lock);
     }
     process->needed_until =
