@@ -1,6 +1,5 @@
 """What Python's frames cost beside py-spy, and how exact they are."""
 
-import os
 import statistics
 
 import pytest
@@ -8,7 +7,8 @@ import pytest
 from benchmarks.measuring import ROUNDS, report, skip
 from benchmarks.recording import span
 from support.programs import CLI, WORKLOADS
-from support.pythons import POWERLESS, from_conda, measure_exactness, measure_overload, python_of
+from support.pythons import (POWERLESS, RIVALS_PER_CPU, from_conda, measure_exactness,
+                             measure_overload, python_of)
 
 
 def cost(folder, python):
@@ -39,7 +39,7 @@ def exactness(folder, version):
 
 def overload(folder, python):
     found = measure_overload(python, folder, 3)
-    report(f"largest error of a share beside {8 * os.cpu_count()} busy processes",
+    report(f"largest error of a share, beside {RIVALS_PER_CPU} busy processes for each CPU",
            100 * found.error, f"{found.marked:.0%} marked", at_most=5, unit="points")
 
 

@@ -19,6 +19,7 @@ LATE = "[read late]"
 POWERLESS = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
 # Giving memory back and getting it again is kernel time, which has no stacks.
 KEEPING_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "100000000", "MALLOC_MMAP_THRESHOLD_": "10000000"}
+RIVALS_PER_CPU = 6
 Exactness = namedtuple("Exactness", "n_samples exact marked wrong_unmarked")
 Overload = namedtuple("Overload", "error marked")
 
@@ -108,18 +109,20 @@ def measure_exactness(python, folder, seconds):
 
 
 def measure_overload(python, folder, seconds):
-    """The largest error in a function's share of the CPU time, beside eight busy processes for
-    each CPU. It covers both their totals and what they do not leave to native code."""
-    # The kernel may share the CPUs among sessions first, so half of the rivals have their own.
-    hogs = [subprocess.Popen(["sh", "-c", "while :; do :; done"], start_new_session=i % 2 == 0)
-            for i in range(8 * len(os.sched_getaffinity(0)))]
+    """The largest error in a function's share of the CPU time, beside busy processes. Native code
+    under the wrong caller is an error too."""
+    need("setpriv")
+    # The kernel may share the CPUs among sessions first, which would favour the recorder's.
+    hog = ["setpriv", "--pdeathsig", "KILL", "sh", "-c", "while :; do :; done"]
+    hogs = [subprocess.Popen(hog, start_new_session=True)
+            for _ in range(RIVALS_PER_CPU * len(os.sched_getaffinity(0)))]
     try:
         printed = record_powerless(folder / "overload", python, PROGRAMS / "shares.py", seconds,
                                    env=os.environ | KEEPING_MEMORY)
     finally:
-        for hog in hogs:
-            hog.kill()
-            hog.wait()
+        for each in hogs:
+            each.kill()
+            each.wait()
     truths = dict(zip(["count", "add", "squeeze"], map(float, printed.split())))
     stacks = [stack for stack in folded(folder / "overload") if {*truths, "nap"} & set(stack[0])]
     errors = [share(stacks, lambda frames: name in frames) - truth for name, truth in truths.items()]
