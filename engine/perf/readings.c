@@ -16,6 +16,7 @@ typedef struct {
   OpfReader reader;
   gpointer data;
   GDestroyNotify free_data;
+  guint64 until; /* or 0 */
 } Subscription;
 
 typedef struct {
@@ -38,6 +39,7 @@ typedef struct {
 struct OpfReadings {
   GRWLock lock;              /* the draining thread, which alone writes, reads without it */
   GHashTable *subscriptions; /* a GArray of them for each pid */
+  guint64 next_end;          /* none of them runs out before this */
   Shelf *shelves;
   guint n_cpus;
   void (*set_wanted)(gboolean wanted, gpointer data);
@@ -90,8 +92,7 @@ static GArray *subscriptions_of(const OpfReadings *readings, guint32 pid)
   return g_hash_table_lookup(readings->subscriptions, GUINT_TO_POINTER(pid));
 }
 
-static const Subscription *find_subscription(const OpfReadings *readings, guint32 pid,
-                                             OpfReader reader)
+static Subscription *find_subscription(const OpfReadings *readings, guint32 pid, OpfReader reader)
 {
   const GArray *all = subscriptions_of(readings, pid);
 
@@ -140,6 +141,33 @@ void opf_readings_unsubscribe(OpfReadings *readings, guint32 pid, OpfReader read
   g_rw_lock_writer_unlock(&readings->lock);
   if (g_hash_table_size(readings->subscriptions) == 0)
     readings->set_wanted(FALSE, readings->data);
+}
+
+void opf_readings_keep_until(OpfReadings *readings, guint32 pid, OpfReader reader, guint64 time)
+{
+  Subscription *subscription = find_subscription(readings, pid, reader);
+
+  subscription->until = MAX(subscription->until, time);
+  readings->next_end = MIN(readings->next_end, time);
+}
+
+static void end_subscriptions(OpfReadings *readings, guint64 time)
+{
+  g_autoptr(GList) pids = g_hash_table_get_keys(readings->subscriptions);
+
+  readings->next_end = G_MAXUINT64;
+  for (const GList *item = pids; item; item = item->next) {
+    guint32 pid = GPOINTER_TO_UINT(item->data);
+    const GArray *all = subscriptions_of(readings, pid);
+
+    for (guint i = all->len; i-- > 0;) {
+      const Subscription *subscription = &g_array_index(all, Subscription, i);
+      if (subscription->until > time)
+        readings->next_end = MIN(readings->next_end, subscription->until);
+      else if (subscription->until != 0)
+        opf_readings_unsubscribe(readings, pid, subscription->reader);
+    }
+  }
 }
 
 gpointer opf_readings_subscription(const OpfReadings *readings, guint32 pid, OpfReader reader)
@@ -198,6 +226,8 @@ void opf_readings_end_drain(OpfReadings *readings, guint64 time)
     drop_until(shelf, time);
     g_mutex_unlock(&shelf->lock);
   }
+  if (time >= readings->next_end)
+    end_subscriptions(readings, time);
 }
 
 /* An empty array, or NULL if the shelf is full. */

@@ -29,6 +29,11 @@ typedef struct {
 void opf_readings_subscribe(OpfReadings *readings, guint32 pid, OpfReader reader, gpointer data,
                             GDestroyNotify free_data);
 
+/* Has a subscription end with the first drain after `time`, or after a later time that it was
+ * given.
+ */
+void opf_readings_keep_until(OpfReadings *readings, guint32 pid, OpfReader reader, guint64 time);
+
 /* A NULL `reader` stands for all. */
 void opf_readings_unsubscribe(OpfReadings *readings, guint32 pid, OpfReader reader);
 
@@ -48,7 +53,7 @@ OpfReadings *opf_readings_new(guint n_cpus, void (*set_wanted)(gboolean wanted, 
                               gpointer data);
 void opf_readings_free(OpfReadings *readings);
 
-/* Drops the readings of samples up to `time`. */
+/* Drops the readings of samples up to `time`, and the subscriptions that have run out. */
 void opf_readings_end_drain(OpfReadings *readings, guint64 time);
 
 /* These are for the thread on a sample's CPU. */

@@ -41,7 +41,6 @@ typedef struct {
 typedef struct {
   OpfPerfHost host;
   guint32 pid;
-  guint64 needed_until;
   GMutex lock; /* for the rest */
   Needs needs;
   Thread threads[N_THREADS];
@@ -240,26 +239,21 @@ static void learn(Process *process, const OpfStackLesson *lesson)
 
 void opf_stack_reader_learn(const OpfPerfHost *host, const OpfStackLesson *lesson)
 {
-  Process *known = opf_readings_subscription(host->readings, lesson->pid, read_stacks);
-  Process *process = known;
-  gboolean is_needed = lesson->is_deep || lesson->switched;
+  Process *process = opf_readings_subscription(host->readings, lesson->pid, read_stacks);
+  guint64 duration = lesson->is_deep || lesson->switched ? NEEDED_FOR
+                     : lesson->may_be_deep               ? TRIED_FOR
+                                                         : 0;
 
-  if (is_needed || lesson->may_be_deep) {
-    if (!known) {
-      process = g_new(Process, 1);
-      *process = (Process){*host, lesson->pid, .needs.other_stack_size = USUAL_OTHER_STACK};
-      g_mutex_init(&process->lock);
-    }
-    process->needed_until =
-        MAX(process->needed_until, lesson->time + (is_needed ? NEEDED_FOR : TRIED_FOR));
-  }
-  if (!process)
-    return;
-  learn(process, lesson);
-  if (!known)
+  if (!process && duration > 0) {
+    process = g_new(Process, 1);
+    *process = (Process){*host, lesson->pid, .needs.other_stack_size = USUAL_OTHER_STACK};
+    g_mutex_init(&process->lock);
     opf_readings_subscribe(host->readings, lesson->pid, read_stacks, process, free_process);
-  else if (lesson->time > process->needed_until)
-    opf_readings_unsubscribe(host->readings, lesson->pid, read_stacks);
+  }
+  if (process)
+    learn(process, lesson);
+  if (duration > 0)
+    opf_readings_keep_until(host->readings, lesson->pid, read_stacks, lesson->time + duration);
 }
 
 const OpfStillReading *opf_stack_reader_find(const OpfPerfHost *host, const OpfPerfRecord *sample)

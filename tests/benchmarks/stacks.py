@@ -29,7 +29,7 @@ def programs(folder):
                ["env", *variables, "sh", "-c", "timeout 3 gtk3-widget-factory; true"], 99.9)
     yield "assembly without tables", "gcc", [hidden, "no_rules"], 95
     yield "generated code without frame pointers", "gcc", [hidden, "generated_code"], 95
-    yield "callers that alternate every millisecond above 100 KB", "gcc", [turns, 400, 1, 4000], 99.9
+    yield "a stack of 100 KB whose callers alternate", "gcc", [turns, 400, 1, 4000], 99.9
     yield "a stack of 8 MB", "gcc", [turns, 30000, 5000, 1], 99.9
     if shutil.which("musl-gcc"):
         musl = build(folder / "musl", "chain.c", compiler="musl-gcc")

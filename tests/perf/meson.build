@@ -1,1 +1,1 @@
-unit_tests += ['perf/address-space.c', 'perf/session.c']
+unit_tests += ['perf/address-space.c', 'perf/joiner.c', 'perf/readings.c', 'perf/session.c']
