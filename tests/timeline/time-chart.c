@@ -47,6 +47,7 @@ static OpfStackId add_stack(const Maker *maker, const char *names)
   for (char **name = parts; *name; name++) {
     guint32 flags = g_str_equal(*name, OPF_FUNCTION_KERNEL) ? OPF_FUNCTION_UNSAMPLED
                     : g_str_equal(*name, "[truncated]")     ? OPF_FUNCTION_TRUNCATED
+                    : g_str_equal(*name, "[events]")        ? OPF_FUNCTION_WAIT
                     : **name == '?'                         ? OPF_FUNCTION_UNNAMED
                                                             : 0;
     OpfFrame frame = {OPF_NO_ADDRESS, module,
@@ -108,6 +109,37 @@ static void test_waits_are_in_place(void)
 
   expect_calls(chart, "main@0 0-13, load@1 0-12.5, read@2 2.5-12.5, [sleeping]@3 2.5-12.5, "
                       "draw@1 12.5-13");
+
+  /* A filter leaves a hole, and moves nothing. */
+  g_autoptr(OpfQuery) query = opf_query_new();
+  opf_query_set_ids(query, OPF_SET_STATES, &(guint32){OPF_THREAD_RUNNING}, 1);
+  g_autoptr(OpfTimeChart) running = chart_of(profile, query);
+  expect_calls(running, "main@0 0-2, load@1 0-2, main@0 12.5-13, draw@1 12.5-13");
+}
+
+static void test_idle_time_always_shows(void)
+{
+  Maker maker = start_profile(12 * MS);
+  OpfStackId poll = add_stack(&maker, "main;[events]");
+  g_autoptr(OpfQuery) query = opf_query_new();
+  guint32 busy[OPF_ACCOUNT_IDLE];
+
+  add(&maker, maker.running, "main", 1 * MS, MS, 1);
+  add(&maker, maker.waiting, "main;[events]", 11 * MS, 10 * MS, 1);
+  add(&maker, maker.running, "main", 12 * MS, MS, 1);
+  g_autoptr(OpfProfile) earlier = opf_builder_snapshot(maker.builder);
+  opf_builder_add(maker.builder, OPF_TABLE_CAUSES,
+                  &(OpfCause){earlier->stacks[poll].frame, OPF_CAUSE_EVENTS, "", OPF_NONE});
+  g_autoptr(OpfProfile) profile = end_profile(&maker);
+  for (guint32 part = 0; part < G_N_ELEMENTS(busy); part++)
+    busy[part] = part;
+  opf_query_set_event(query, OPF_EVENT_WALL_CLOCK);
+  opf_query_set_ids(query, OPF_SET_ACCOUNT_PARTS, busy, G_N_ELEMENTS(busy));
+  g_autoptr(OpfFilter) filter = opf_filter_new(profile, query, NULL, NULL);
+  g_autoptr(OpfTimeChart) chart = opf_time_chart_new(filter, NULL, NULL, NULL);
+
+  g_assert_cmpfloat(filter->cost.weight, ==, 2 * MS);
+  expect_calls(chart, "main@0 0-12, [events]@1 1-11");
 }
 
 static void test_time_without_a_stack_cuts_no_call(void)
@@ -486,6 +518,7 @@ int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/time-chart/waits-are-in-place", test_waits_are_in_place);
+  g_test_add_func("/time-chart/idle-time", test_idle_time_always_shows);
   g_test_add_func("/time-chart/stackless-time", test_time_without_a_stack_cuts_no_call);
   g_test_add_func("/time-chart/truncated", test_a_truncated_stack_cuts_no_call);
   g_test_add_func("/time-chart/chapters", test_chapters);

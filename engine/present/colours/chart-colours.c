@@ -43,7 +43,7 @@ OpfChartColours *opf_chart_colours_new(const OpfTimeChart *chart, const OpfFilte
   OpfLibraryHues hues = opf_library_hues(tree);
   g_auto(OpfIdMap) known = {0};
 
-  if (hues.first_dominates && !g_str_equal(filter->event, tree->filter->event)) {
+  if (hues.first_dominates && filter != tree->filter) {
     g_autoptr(OpfTree) flame = opf_time_chart_plain_tree(filter, cancellable, error);
     if (!flame)
       return NULL;

@@ -42,6 +42,10 @@ static OpfFilter *ask(const OpfFilter *filter, const char *event, GCancellable *
 
   if (event)
     opf_query_set_event(query, event);
+  /* Idle time takes its room in a chart anyway, and without it every call would be in shreds. */
+  if (query->sets[OPF_SET_ACCOUNT_PARTS]->len == OPF_N_ACCOUNT_PARTS - 1 && event &&
+      !opf_query_allows(query, OPF_SET_ACCOUNT_PARTS, OPF_ACCOUNT_IDLE))
+    opf_query_set_ids(query, OPF_SET_ACCOUNT_PARTS, NULL, 0);
   return opf_query_equal(query, filter->query)
              ? opf_filter_ref(filter)
              : opf_filter_new(filter->profile, query, cancellable, error);
@@ -54,14 +58,17 @@ OpfTree *opf_time_chart_plain_tree(const OpfFilter *filter, GCancellable *cancel
   return plain ? opf_tree_new(plain, cancellable, error) : NULL;
 }
 
-/* CPU time and waits are always shown together. Another event is shown alone. */
+/* CPU time and waits are always shown together. They also stand in for the heap's events, whose
+ * samples are sums and have no length. Another event is shown alone. */
 static OpfTree *new_tree(const OpfFilter *filter, GCancellable *cancellable, GError **error)
 {
   if (filter->n_sources > 0 && opf_has_wall_clock(filter->profile)) {
     g_autoptr(OpfFilter) both = ask(filter, OPF_EVENT_WALL_CLOCK, cancellable, error);
     if (!both)
       return NULL;
-    if (filter->has_waits || both->sources[0].event == filter->sources[0].event)
+    if (filter->has_waits ||
+        (filter->profile->events[filter->sources[0].event].flags & OPF_EVENT_OF_HEAP) ||
+        both->sources[0].event == filter->sources[0].event)
       return opf_tree_new(both, cancellable, error);
   }
   return opf_time_chart_plain_tree(filter, cancellable, error);

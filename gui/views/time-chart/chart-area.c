@@ -16,8 +16,8 @@ static void follow_range(OpfChartArea *self)
     return;
   self->query_from = query->from;
   self->query_to = query->to;
-  opf_chart_zoom_to(self, profile->start + MIN(query->from, length),
-                    profile->start + MIN(MAX(query->from, query->to), length));
+  opf_chart_show_times(self, (double)query->from,
+                       (double)MIN(query->to, length) - (double)query->from);
 }
 
 static void follow_selection(OpfChartArea *self)
@@ -92,8 +92,14 @@ static void on_allocated(OpfChartArea *self, const GdkRectangle *allocation)
 {
   if (allocation->width == self->size.width && allocation->height == self->size.height)
     return;
+  /* The boxes are still those of the old size. A pane that opens must not cover the chosen one. */
+  guint cursor = self->is_laid_out ? opf_chart_find_cursor(self) : OPF_NO_ITEM;
+  guint32 section = cursor != OPF_NO_ITEM ? opf_chart_box(self, cursor)->section : OPF_NONE;
+
   self->size = *allocation;
   opf_chart_arrange_sections(self);
+  if (section != OPF_NONE && self->cursor.row < opf_chart_section(self, section)->n_rows)
+    opf_chart_reveal_row(self, section, self->cursor.row);
 }
 
 static void filter_by_cursor(GSimpleAction *action, GVariant *parameter, gpointer self)

@@ -169,6 +169,27 @@ static void write_label(const Painter *painter, const OpfChartBox *box)
   opf_lettering_write_at_end(self->upright, painter->cr, figure, room - taken);
 }
 
+/* In a long run a stall is narrow, and mostly has room beside it. */
+static gboolean write_label_beside(const Painter *painter, guint index)
+{
+  OpfChartArea *self = painter->area;
+  const OpfChartBox *box = opf_chart_box(self, index);
+  const OpfChartBox *next = index + 1 < self->boxes->len ? box + 1 : NULL;
+  GdkRectangle area = opf_chart_box_area(self, box);
+  int end =
+      next && next->kind == OPF_BOX_SPAN && next->row == box->row ? next->left : self->size.width;
+  int room = end - box->right - 2 * LABEL_PADDING;
+
+  if (box->kind != OPF_BOX_SPAN || span_of(painter, box)->kind != OPF_SPAN_STALL ||
+      area.width >= MIN_FIGURE_WIDTH || room <= area.width)
+    return FALSE;
+  g_autofree char *title = new_title(painter, box);
+  opf_theme_set_ink(painter->theme, painter->cr, 1);
+  cairo_move_to(painter->cr, box->right + LABEL_PADDING, area.y);
+  opf_lettering_write(self->upright, painter->cr, title, FALSE, room);
+  return TRUE;
+}
+
 /* A tick at the moment of each sample, and a line through each wait. */
 static void fill_strip(const Painter *painter, const OpfChartSection *section, int top)
 {
@@ -290,7 +311,8 @@ void opf_chart_paint_picture(OpfChartArea *self)
   cairo_surface_mark_dirty(self->picture);
   for (guint i = 0; i < self->boxes->len; i++) {
     const OpfChartBox *box = opf_chart_box(self, i);
-    if (box->kind != OPF_BOX_HEADING && box->right - box->left >= MIN_LABEL_WIDTH)
+    if (box->kind != OPF_BOX_HEADING && !write_label_beside(&painter, i) &&
+        box->right - box->left >= MIN_LABEL_WIDTH)
       write_label(&painter, box);
   }
   for (guint i = 0; i < self->boxes->len; i++)

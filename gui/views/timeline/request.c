@@ -8,6 +8,9 @@ OpfTracksRequest *opf_tracks_request_renew(OpfTracksRequest *asked, OpfState *st
     return NULL;
 
   OpfEventId event = filter->n_sources > 0 ? filter->sources[0].event : OPF_NONE;
+  /* The heap's events are sums, which say nothing of when a thread ran. */
+  if (event != OPF_NONE && (filter->profile->events[event].flags & OPF_EVENT_OF_HEAP))
+    event = opf_profile_default_event(filter->profile);
   if (!(changes & (OPF_CHANGED_RUN | OPF_CHANGED_PROFILE)) && asked->event == event &&
       asked->by_cpu == by_cpu)
     return NULL;
