@@ -127,6 +127,12 @@ def test_each_thread_and_child_gets_a_ring(marker, tmp_path):
     assert sorted(by_pid.values()) == [30, 40]
 
 
+@pytest.mark.slow
+def test_the_rings_of_threads_that_have_ended_are_given_up(marker, tmp_path):
+    steps = ["threads=200", "stream=1"] * 8
+    assert counts(record(tmp_path / "c", marker, *steps)) == {"thread": 1600, "stream": 8}
+
+
 def test_odd_marks_cost_only_themselves(marker, tmp_path):
     capture = record(tmp_path / "c", marker, "long", "microseconds", "flood=3")
     assert counts(capture) == {"long": 2, "flood": 3}
@@ -255,12 +261,18 @@ def await_frames(capture, count):
     wait_for(has_enough, "frames")
 
 
+def await_drawing(pid):
+    """A program that draws sleeps after each frame, and one that hangs sleeps once."""
+    def n_sleeps():
+        return int(status_of(pid, "voluntary_ctxt_switches")[0])
+
+    before = n_sleeps()
+    wait_for(lambda: n_sleeps() > before + 400, "more frames")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
 def test_gtk_4_sends_its_frames_and_goes_on_drawing_without_us(gtk4, tmp_path, number):
-    def n_sleeps():
-        return int(status_of(program, "voluntary_ctxt_switches")[0])
-
     with running(tmp_path, "gtk4-demo", "--run=spinner", **gtk4):
         await_frames(tmp_path / "c", 20)
         found = cli_json("marks", tmp_path / "c")
@@ -268,9 +280,21 @@ def test_gtk_4_sends_its_frames_and_goes_on_drawing_without_us(gtk4, tmp_path, n
         assert {mark["pid"] for mark in found["marks"]} == {program}
         assert "frameclock paint" in {row["name"].lower() for row in found["summary"]}
 
-        recorder, before = send(tmp_path, "opflame-recorder", number), n_sleeps()
-        wait_for(lambda: n_sleeps() > before + 100, "more frames")
+        recorder = send(tmp_path, "opflame-recorder", number)
+        await_drawing(program)
         if number == signal.SIGSTOP:
             os.kill(recorder, signal.SIGCONT)
             await_frames(tmp_path / "c", found["frames"]["count"] + 20)
+        os.kill(program, signal.SIGKILL)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("launcher", [
+    ["sh", "-c", '"$@" &', "sh"],
+    [sys.executable, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:])"],
+], ids=["after the recording", "with the socket closed"])
+def test_gtk_4_starts_where_nobody_answers(gtk4, tmp_path, launcher):
+    with running(tmp_path, *launcher, "gtk4-demo", "--run=spinner", **gtk4):
+        program = wait_for(lambda: named(carriers_of(tmp_path), "gtk4-demo"), "the program")
+        await_drawing(program)
         os.kill(program, signal.SIGKILL)

@@ -103,7 +103,7 @@ static void write_optional(OpfJsonWriter *json, gboolean is_known, double number
   {                                                                                                \
     opf_json_begin_array(json, key);                                                               \
     for (guint i = 0; i < (length); i++)                                                           \
-      statement;                                                                                   \
+      (statement);                                                                                 \
     opf_json_end_array(json);                                                                      \
   }                                                                                                \
   G_STMT_END

@@ -115,6 +115,11 @@ gboolean opf_sysprof_ring_read(OpfSysprofRing *ring, GByteArray *records)
   return is_whole;
 }
 
+gboolean opf_sysprof_ring_has_news(const OpfSysprofRing *ring)
+{
+  return read_tail(ring) != ring->head;
+}
+
 gboolean opf_sysprof_ring_is_abandoned(const OpfSysprofRing *ring)
 {
   return flock(ring->fd, LOCK_EX | LOCK_NB) == 0;

@@ -26,6 +26,10 @@ void opf_sysprof_ring_free(OpfSysprofRing *ring);
  * overwritten some or has damaged the header. Reading then goes on from where the writer is. */
 gboolean opf_sysprof_ring_read(OpfSysprofRing *ring, GByteArray *records);
 
+/* Whether the writer has moved since the last reading. It takes no system call, but misses a writer
+ * that has gone exactly once round. */
+gboolean opf_sysprof_ring_has_news(const OpfSysprofRing *ring);
+
 /* Whether no process can write to it any more. */
 gboolean opf_sysprof_ring_is_abandoned(const OpfSysprofRing *ring);
 

@@ -13,6 +13,8 @@
 
 /* The rings are read along with the samples, but no more often than this. */
 #define READING_INTERVAL (5 * OPF_NS_PER_MS)
+/* Quiet rings are looked at only so often. */
+#define SWEEP_INTERVAL (200 * OPF_NS_PER_MS)
 /* The samples must not wait long, so further rings wait for the next reading. */
 #define MOST_BYTES_AT_ONCE (2 * OPF_MAX_MARK_RING_BYTES)
 #define MOST_LAST_READINGS 16
@@ -36,7 +38,7 @@ typedef struct {
   guint32 n_rings;
   GByteArray *records;
   GArray *batches;
-  guint64 next_reading;
+  guint64 next_reading, next_sweep;
   gboolean is_enabled;
   gboolean has_lost, told_of_losses, told_of_limits, told_of_counters, told_of_times;
 } Collector;
@@ -89,15 +91,19 @@ static void take_new_rings(Collector *collector)
   collector->has_lost |= opf_ring_server_has_refused(collector->server);
 }
 
-static void read_rings(Collector *collector)
+static void read_rings(Collector *collector, gboolean quiet_ones_too)
 {
   GByteArray *records = collector->records;
 
   take_new_rings(collector);
   for (guint n = collector->sources.length; n > 0 && records->len < MOST_BYTES_AT_ONCE; n--) {
     Source *source = g_queue_pop_head(&collector->sources);
-    gboolean is_last_reading = opf_sysprof_ring_is_abandoned(source->ring);
+    if (!quiet_ones_too && !opf_sysprof_ring_has_news(source->ring)) {
+      g_queue_push_tail(&collector->sources, source);
+      continue;
+    }
 
+    gboolean is_last_reading = opf_sysprof_ring_is_abandoned(source->ring);
     if (!opf_sysprof_ring_read(source->ring, records))
       collector->has_lost |= collector->is_enabled;
     g_array_append_vals(collector->batches, &(Batch){source->number, records->len}, 1);
@@ -182,7 +188,9 @@ static void begin_drain(gpointer self, guint64 until)
   if (until < collector->next_reading)
     return;
   collector->next_reading = until + READING_INTERVAL;
-  read_rings(collector);
+  read_rings(collector, until >= collector->next_sweep);
+  if (until >= collector->next_sweep)
+    collector->next_sweep = until + SWEEP_INTERVAL;
 }
 
 static void end_drain(gpointer self, guint64 until)
@@ -196,7 +204,7 @@ static void set_enabled(gpointer self, gboolean enabled, guint64 now)
 
   /* What the rings hold belongs to the time before the change. At the start there is none. */
   for (guint round = 0; collector->next_reading > 0 && round < MOST_LAST_READINGS; round++) {
-    read_rings(collector);
+    read_rings(collector, TRUE);
     gboolean is_all = collector->records->len < MOST_BYTES_AT_ONCE;
     add_records(collector);
     if (is_all)
