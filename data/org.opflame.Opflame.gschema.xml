@@ -51,6 +51,11 @@
       <default>0.7</default>
       <summary>Share of the height that the source takes above the callers, in a wide window</summary>
     </key>
+    <key name="heap-chart-share" type="d">
+      <range min="0" max="1"/>
+      <default>0.6</default>
+      <summary>Share of the width that the chart of the heap takes beside its owners</summary>
+    </key>
     <key name="color-scheme" type="s">
       <choices>
         <choice value="system"/>

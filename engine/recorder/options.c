@@ -220,6 +220,8 @@ gboolean opf_record_options_check(const OpfRecordOptions *options, GError **erro
       (options->count_only || opf_record_options_target(options) != OPF_TARGET_COMMAND))
     return opf_fail(error, OPF_ERROR_USAGE,
                     _("Allocations can only be recorded in a command that Opflame launches"));
+  if (options->allocations && options->simulate)
+    return opf_fail(error, OPF_ERROR_USAGE, _("Allocations cannot be recorded in a simulation"));
   if (options->count_only && options->off_cpu)
     return opf_fail(error, OPF_ERROR_USAGE, _("Waiting time is sampled, so it cannot be counted"));
   return TRUE;

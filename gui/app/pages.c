@@ -13,6 +13,7 @@
 #include "views/flame/flame-view.h"
 #include "views/functions/functions-view.h"
 #include "views/marks/marks-view.h"
+#include "views/memory/memory-view.h"
 #include "views/modules/modules-view.h"
 #include "views/output/output-view.h"
 #include "views/processes/processes-view.h"
@@ -81,6 +82,7 @@ static const struct {
     {"functions", N_("Functions"), N_("List"), opf_functions_view_new, TRUE},
     {"call-tree", N_("Functions"), N_("Call Tree"), opf_call_tree_view_new, TRUE},
     {"stalls", NULL, N_("Stalls"), opf_stalls_view_new, TRUE, opf_stalls_view_applies},
+    {"memory", NULL, N_("Memory"), opf_memory_view_new, TRUE, opf_memory_view_applies, TRUE},
     {"waits", NULL, N_("Waits"), opf_waits_view_new, TRUE, has_waits},
     {"marks", NULL, N_("Marks"), opf_marks_view_new, FALSE, has_marks},
     {"processes", NULL, N_("Processes"), opf_processes_view_new, FALSE, has_processes},
@@ -104,7 +106,7 @@ struct OpfPages {
   GtkNotebook *notebook;
   gpointer data;
   Page pages[N_PAGES];
-  gboolean only_counted; /* the run that is shown */
+  gboolean only_counted, had_heap; /* the run that is shown */
 };
 
 static int find_page(const char *name)
@@ -155,7 +157,8 @@ void opf_pages_go_to(OpfPages *self, const char *name)
   gtk_notebook_set_current_page(self->notebook, page->tab);
 }
 
-/* A run that only counts opens on its counters, and the next that has samples on its graph. */
+/* A run that only counts opens on its counters, and the next that has samples on its graph. The
+ * first with allocations opens on its heap. */
 static void follow_kind_of_run(OpfPages *self)
 {
   gboolean counted = only_counts(self->state);
@@ -170,6 +173,11 @@ static void follow_kind_of_run(OpfPages *self)
   if (!counted && self->only_counted && was_on_counters)
     opf_pages_go_to(self, "flame");
   self->only_counted = counted;
+
+  gboolean has_heap = opf_memory_view_applies(self->state, NULL);
+  if (has_heap && !self->had_heap && find_current(self) == find_page("flame"))
+    opf_pages_go_to(self, "memory");
+  self->had_heap = has_heap;
 }
 
 void opf_pages_update(OpfPages *self, OpfChanges changes)

@@ -78,7 +78,9 @@ void opf_evidence_show_finding(OpfState *state, guint index)
   const OpfFinding finding = findings->list[index];
   g_autoptr(OpfQuery) query = opf_query_copy(opf_state_get_query(state));
 
-  if (findings->is_whole_run && finding.kind != OPF_FINDING_NONE)
+  if (finding.kind == OPF_FINDING_HEAP)
+    opf_query_set_event(query, finding.heap.event);
+  else if (findings->is_whole_run && finding.kind != OPF_FINDING_NONE)
     choose_evidence(query, findings, &finding);
   opf_state_set_query(state, query);
   /* The first is what the selection follows by itself. */

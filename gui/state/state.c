@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "query/filter/groups.h"
+#include "query/memory/heap-history.h"
 #include "state/binaries.h"
 #include "state/history.h"
 #include "state/kept-queries.h"
@@ -142,6 +143,11 @@ static gpointer apply_query(gpointer input, const OpfProgress *progress, GError 
 {
   Filtering *job = input;
 
+  /* The peak is known only at the end of a recording. */
+  if (job->follows_findings && has_event(job->profile, OPF_EVENT_ALLOCATED) &&
+      opf_profile_has_heap(job->profile))
+    opf_query_set_event(job->query, has_event(job->profile, OPF_EVENT_PEAK) ? OPF_EVENT_PEAK
+                                                                            : OPF_EVENT_ALLOCATED);
   if (!run_query(job, progress->cancellable, error))
     return NULL;
   if (job->follows_findings && job->findings->is_whole_run) {

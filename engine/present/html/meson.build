@@ -5,6 +5,7 @@ engine_sources += files(
   'hot-lines.c',
   'marks.c',
   'markup.c',
+  'memory.c',
   'source-changes.c',
   'timing.c',
   'write.c',

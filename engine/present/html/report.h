@@ -31,6 +31,7 @@ typedef struct {
 /* The parts. Each writes nothing if it has nothing to say. */
 void opf_html_findings(const OpfFindings *findings, FILE *stream);
 void opf_html_stalls(const OpfReport *report, FILE *stream);
+void opf_html_memory(const OpfReport *report, FILE *stream);
 void opf_html_waits(const OpfReport *report, FILE *stream);
 void opf_html_marks(const OpfReport *report, FILE *stream);
 void opf_html_comparison(const OpfReport *report, FILE *stream);

@@ -3,11 +3,14 @@
 #include "present/messages/heap-text.h"
 
 #include <glib/gi18n.h>
+#include <locale.h>
+#include <math.h>
 
 #include "base/text.h"
 #include "model/own-code.h"
 #include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
+#include "query/memory/gap.h"
 #include "query/names.h"
 
 char *opf_heap_owner_text(const OpfProfile *profile, OpfLocationId owner)
@@ -85,6 +88,51 @@ char *opf_heap_summary_text(const OpfProfile *profile)
                          count, size);
 }
 
+char *opf_heap_layer_text(const OpfHeapHistory *history, guint layer)
+{
+  return layer < history->n_layers
+             ? opf_heap_owner_text(history->filter->profile, history->layers[layer])
+             : g_strdup(_("Others"));
+}
+
+char *opf_heap_choice_text(const OpfHeapHistory *history, guint64 from, guint64 to)
+{
+  guint64 origin = history->filter->profile->start;
+  double after = opf_heap_picture_at(history, to).bytes;
+  double change = from < to ? after - opf_heap_picture_at(history, from).bytes : after;
+  g_autofree char *size = opf_format_weight(fabs(change), OPF_UNIT_BYTES);
+  g_autofree char *start = opf_format_duration((double)(from - MIN(from, origin)));
+  g_autofree char *end = opf_format_duration((double)(to - MIN(to, origin)));
+
+  /* Translators: in these, a size such as "480 MB", and times after the start such as "1.20 s". */
+  if (from < to)
+    return g_strdup_printf(change < 0 ? _("The heap shrank by %s from %s to %s")
+                                      : _("The heap grew by %s from %s to %s"),
+                           size, start, end);
+  gboolean is_peak =
+      after > 0 && after >= g_array_index(history->pictures, OpfHeapPicture, history->peak).bytes;
+  return g_strdup_printf(is_peak ? _("%s live at the peak, after %s") : _("%s live after %s"), size,
+                         end);
+}
+
+char *opf_heap_resident_text(const OpfHeapHistory *history)
+{
+  g_autofree char *size = opf_format_weight(history->most_resident, OPF_UNIT_BYTES);
+
+  /* Translators: the memory of a process that is in RAM. %s is a size such as "480 MB". */
+  return history->most_resident > 0 ? g_strdup_printf(_("Resident, up to %s"), size) : NULL;
+}
+
+char *opf_heap_tick_text(double bytes)
+{
+  g_autofree char *size = opf_format_weight(bytes, OPF_UNIT_BYTES);
+  g_autofree char *no_fraction = g_strconcat(localeconv()->decimal_point, "0", NULL);
+  GString *text = g_string_new(bytes > 0 ? size : "0");
+
+  g_string_replace(text, no_fraction, "", 1);
+  return g_string_free(text, FALSE);
+}
+
 static void add_sentence(GString *text, const char *format, double bytes)
 {
   g_autofree char *size = opf_format_weight(bytes, OPF_UNIT_BYTES);
@@ -93,22 +141,26 @@ static void add_sentence(GString *text, const char *format, double bytes)
     g_string_append_printf(text->len > 0 ? g_string_append_c(text, ' ') : text, format, size);
 }
 
-char *opf_memory_gap_text(const OpfMemoryGap *gap)
+char *opf_memory_gap_text(const OpfHeapHistory *history, guint64 time)
 {
+  OpfMemoryGap gap;
+  if (!opf_memory_gap_at(history, time, &gap))
+    return NULL;
+
   GString *text = g_string_new(NULL);
 
   /* Translators: in these, %s is a size such as "480 MB". They follow each other. */
   add_sentence(text,
-               gap->unwritten > 0 ? _("Only %s is resident.")
-                                  : _("%s is resident, far more than the heap."),
-               gap->resident);
+               gap.unwritten > 0 ? _("Only %s is resident.")
+                                 : _("%s is resident, far more than the heap."),
+               gap.resident);
   add_sentence(
       text,
       _("%s of the heap was allocated but never written, or is swapped out, so it takes no room."),
-      gap->unwritten);
+      gap.unwritten);
   add_sentence(text, _("%s was freed earlier, and the allocator keeps it for later use."),
-               gap->kept);
-  add_sentence(text, _("%s is code, mapped files and shared memory."), gap->files);
-  add_sentence(text, _("%s is the allocator’s overhead, stacks and global variables."), gap->other);
+               gap.kept);
+  add_sentence(text, _("%s is code, mapped files and shared memory."), gap.files);
+  add_sentence(text, _("%s is the allocator’s overhead, stacks and global variables."), gap.other);
   return g_string_free(text, FALSE);
 }

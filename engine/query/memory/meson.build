@@ -2,5 +2,6 @@ engine_sources += files(
   'gap.c',
   'heap-findings.c',
   'heap-history.c',
+  'heap-plot.c',
   'owners.c',
 )

@@ -56,6 +56,7 @@ static void on_mode(OpfEventsDialog *self)
   g_autoptr(OpfRecordOptions) options = opf_record_options_copy(opf_state_get_options(self->state));
   options->count_only = gtk_toggle_button_get_active(self->count);
   options->off_cpu = !options->count_only && gtk_toggle_button_get_active(self->waiting);
+  options->allocations = options->count_only ? 0 : options->allocations;
   options->count_split = gtk_combo_box_get_active(self->split);
   opf_state_set_options(self->state, options);
 }

@@ -9,11 +9,12 @@
 static const struct {
   const char *name, *question;
   const char *events[3];
-  gboolean simulate, off_cpu, count_only;
+  gboolean simulate, off_cpu, count_only, allocations;
 } built_in[] = {
     {N_("Time"), N_("Where does the program spend its time?")},
     {N_("Waiting"), N_("Where does it wait? With the kernel, even the shortest waits are exact."),
      .off_cpu = TRUE},
+    {N_("Memory"), N_("Who allocates, what fills the peak, and what leaks?"), .allocations = TRUE},
     {N_("Cycles"), N_("Where does the processor work, whatever its clock speed?"), {"cycles"}},
     {N_("Cache misses"), N_("Which code waits for memory?"), {"cache-misses", "cycles"}},
     {N_("Simulated cache misses"),
@@ -82,6 +83,7 @@ GPtrArray *opf_presets_list(OpfState *state)
     opf_options_set_events(preset.options, built_in[i].events);
     preset.options->simulate = built_in[i].simulate;
     preset.options->off_cpu = built_in[i].off_cpu;
+    preset.options->allocations = built_in[i].allocations ? OPF_ALLOCATIONS_AUTOMATIC : 0;
     preset.options->count_only = built_in[i].count_only;
     g_ptr_array_add(presets, g_memdup2(&preset, sizeof preset));
   }

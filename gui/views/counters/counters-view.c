@@ -181,6 +181,7 @@ static void on_count_again(OpfCountersView *self)
   g_autoptr(OpfRecordOptions) options = opf_record_options_copy(opf_state_get_options(self->state));
   options->count_only = TRUE;
   options->off_cpu = FALSE;
+  options->allocations = 0;
   options->count_split = chosen_split(self);
   opf_state_set_options(self->state, options);
   opf_widget_activate_action(self, "win.record");
