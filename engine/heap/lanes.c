@@ -1,5 +1,9 @@
 #include "heap/lanes.h"
 
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "base/units.h"
 
 /* The writers' cache line is disturbed no more often than this. */
@@ -14,6 +18,12 @@ static void release(OpfLaneReader *reader, guint index)
 {
   __atomic_store_n(&reader->shared->lanes[index].tail, reader->lanes[index].tail, __ATOMIC_RELEASE);
   opf_lane_reader_pulse(reader);
+}
+
+static void answer(OpfHeapLane *lane)
+{
+  __atomic_fetch_add(&lane->n_answers, 1, __ATOMIC_SEQ_CST);
+  syscall(SYS_futex, &lane->n_answers, FUTEX_WAKE, G_MAXINT, NULL);
 }
 
 static const guint8 *at_tail(const OpfLaneReader *reader, guint index)
@@ -90,8 +100,10 @@ void opf_lane_reader_read(OpfLaneReader *reader, guint64 until, OpfHeapVisit vis
           opf_cursor(at_tail(reader, *first) + sizeof *record, record->length - sizeof *record),
           data);
     lane->tail += record->length;
-    if (lane->tail % RELEASED_BYTES < record->length)
+    if (record->waits || lane->tail % RELEASED_BYTES < record->length)
       release(reader, *first);
+    if (record->waits)
+      answer(&reader->shared->lanes[*first]);
     if (!fetch_next(reader, *first))
       *first = reader->waiting[--reader->n_waiting];
   }

@@ -312,6 +312,12 @@ const OpfPythonInterpreter *opf_python_processes_find(const OpfPythonProcesses *
   return process && process->state == READABLE ? &process->interpreter : NULL;
 }
 
+const OpfPythonLayout *opf_python_processes_layout(const OpfPythonProcesses *processes, guint32 pid)
+{
+  const Process *process = process_of(processes, pid);
+  return process && process->state == READABLE ? &process->runtime.layout : NULL;
+}
+
 void opf_python_processes_go_without(OpfPythonProcesses *processes, guint32 pid)
 {
   Process *process = process_of(processes, pid);

@@ -38,6 +38,10 @@ void opf_python_processes_forget(OpfPythonProcesses *processes, guint32 pid);
 const OpfPythonInterpreter *opf_python_processes_find(const OpfPythonProcesses *processes,
                                                       guint32 pid);
 
+/* Likewise. */
+const OpfPythonLayout *opf_python_processes_layout(const OpfPythonProcesses *processes,
+                                                   guint32 pid);
+
 /* Notes a stack of any other process. One that runs Python after all gets a warning. */
 void opf_python_processes_go_without(OpfPythonProcesses *processes, guint32 pid);
 

@@ -6,9 +6,9 @@
 #include <time.h>
 
 #define LONGEST_NAME 128
-#define NAP_NANOSECONDS 200000
+#define NAP_NANOSECONDS 1000000
 /* About two seconds without a pulse mean that the recorder was stopped or killed. */
-#define PATIENCE 8000
+#define PATIENCE 2000
 /* A recorder that has a pulse and makes no room is given up too, in the end. */
 #define MOST_NAPS (16 * PATIENCE)
 #define DOORBELL_BYTES (OPF_HEAP_LANE_BYTES / 8)
@@ -105,26 +105,60 @@ static bool try_lanes(OpfSlot *slot, uint32_t tid, uint32_t payload_size, bool i
   return false;
 }
 
+typedef struct {
+  uint32_t pulse;
+  unsigned n_naps, n_silent;
+} Patience;
+
+static bool has_given_up(const OpfHeapHeader *header)
+{
+  return LOAD(header->pulse) == LOAD(header->dead_pulse);
+}
+
+/* Sleeps for a moment, or until the recorder answers on the slot's lane. */
+static void nap(const OpfSlot *slot, uint32_t n_answers, Patience *patience)
+{
+  OpfHeapHeader *header = slot->header;
+
+  ring_doorbell(header);
+  syscall(SYS_futex, &header->lanes[slot->lane].n_answers, FUTEX_WAIT, n_answers,
+          &(struct timespec){0, NAP_NANOSECONDS});
+  patience->n_silent = patience->pulse == LOAD(header->pulse) ? patience->n_silent + 1 : 0;
+  patience->pulse = LOAD(header->pulse);
+  if (patience->n_silent >= PATIENCE)
+    STORE(header->dead_pulse, patience->pulse);
+}
+
 bool opf_slot_take(OpfSlot *slot, OpfHeapHeader *header, uint32_t tid, uint32_t payload_size)
 {
-  uint32_t pulse = LOAD(header->pulse);
-
   slot->header = header;
-  for (unsigned n_naps = 0, n_silent = 0; LOAD(header->state) != OPF_HEAP_CLOSED; n_naps++) {
-    bool gives_up = pulse == LOAD(header->dead_pulse);
-    if (try_lanes(slot, tid, payload_size, gives_up))
+  for (Patience patience = {0}; LOAD(header->state) != OPF_HEAP_CLOSED; patience.n_naps++) {
+    bool is_last_try = has_given_up(header) || patience.n_naps >= MOST_NAPS;
+    if (try_lanes(slot, tid, payload_size, is_last_try))
       return true;
-    if (gives_up) {
+    if (is_last_try) {
       ADD(header->n_lost, 1);
       return false;
     }
-    ring_doorbell(header);
-    syscall(SYS_nanosleep, &(struct timespec){0, NAP_NANOSECONDS}, NULL);
-    n_silent = pulse == LOAD(header->pulse) ? n_silent + 1 : 0;
-    pulse = LOAD(header->pulse);
-    if (n_silent >= PATIENCE || n_naps >= MOST_NAPS)
-      STORE(header->dead_pulse, pulse);
+    nap(slot, LOAD(header->lanes[slot->lane].n_answers), &patience);
   }
+  return false;
+}
+
+bool opf_slot_await(const OpfSlot *slot)
+{
+  OpfHeapHeader *header = slot->header;
+  const OpfHeapLane *lane = &header->lanes[slot->lane];
+
+  for (Patience patience = {0}; LOAD(header->state) != OPF_HEAP_CLOSED && !has_given_up(header) &&
+                                patience.n_naps < MOST_NAPS;
+       patience.n_naps++) {
+    uint32_t n_answers = LOAD(lane->n_answers);
+    if (LOAD(lane->tail) > slot->head)
+      return true;
+    nap(slot, n_answers, &patience);
+  }
+  ADD(header->n_lost, 1);
   return false;
 }
 

@@ -21,3 +21,7 @@ bool opf_slot_take(OpfSlot *slot, OpfHeapHeader *header, uint32_t tid, uint32_t 
 /* Fills in the record's length, sequence and time, and publishes it. `payload_size` is a multiple
  * of 8, and no more than was taken. */
 void opf_slot_publish(const OpfSlot *slot, const OpfHeapRecord *record, uint32_t payload_size);
+
+/* Waits, as patiently as for room, until a published record has been read. Returns whether it was.
+ */
+bool opf_slot_await(const OpfSlot *slot);

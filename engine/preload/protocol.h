@@ -27,7 +27,28 @@ typedef struct {
   _Alignas(64) uint32_t writer; /* a thread's id, or 0 */
   uint64_t head;                /* the bytes written so far */
   _Alignas(64) uint64_t tail;   /* the bytes read so far */
+  uint32_t n_answers;           /* a futex, raised after a record that waits has been read */
 } OpfHeapLane;
+
+#define OPF_HEAP_PYTHONS 256U
+#define OPF_HEAP_PYTHON_KEYS 65536U
+
+typedef enum {
+  OPF_HEAP_PYTHON_UNKNOWN,
+  OPF_HEAP_PYTHON_UNREADABLE,
+  OPF_HEAP_PYTHON_WITH_RECORDS,
+  OPF_HEAP_PYTHON_WITHOUT_RECORDS,
+} OpfHeapPythonKind;
+
+/* What the recorder knows of a process's Python. The offsets are as in python/layout.h. */
+typedef union {
+  struct {
+    uint16_t process; /* the low bits of its number */
+    uint8_t kind;     /* OpfHeapPythonKind */
+    uint8_t thread_frame, record_frame, frame_code, frame_previous, frame_instruction;
+  };
+  uint64_t word;
+} OpfHeapPython;
 
 typedef struct {
   /* The recorder writes these. */
@@ -36,6 +57,7 @@ typedef struct {
   uint64_t mean_bytes;     /* between two samples, or 0 to leave it to the library */
   uint64_t pid_namespace;  /* its inode */
   uint32_t pulse;          /* changes for as long as the recorder works */
+  OpfHeapPython pythons[OPF_HEAP_PYTHONS]; /* by the process's number */
 
   /* The library writes these. */
   _Alignas(64) uint32_t doorbell; /* a futex, raised to ask for a drain */
@@ -69,9 +91,10 @@ typedef struct {
 
 /* A record that allocates is followed by the stack's bytes from `caller.sp` on. */
 typedef struct {
-  uint32_t length;       /* with what follows; a multiple of 8 */
-  uint16_t kind;         /* OpfHeapKind */
-  uint16_t is_temporary; /* the freed block was the thread's last allocation */
+  uint32_t length;      /* with what follows; a multiple of 8 */
+  uint16_t kind;        /* OpfHeapKind */
+  uint8_t is_temporary; /* the freed block was the thread's last allocation */
+  uint8_t waits;        /* the thread stands still until this has been read */
   uint32_t pid, tid;
   uint64_t sequence; /* orders the records of all lanes */
   uint64_t time;     /* CLOCK_MONOTONIC */
@@ -84,6 +107,9 @@ typedef struct {
     uint64_t old_address; /* of OPF_HEAP_REMAP */
   };
   uint64_t old_size;
+  uint64_t python_key; /* see preload/python.h; or 0 */
+  uint32_t process;    /* a number that is new after each fork and exec */
+  uint32_t unused;
   OpfHeapCaller caller;
 } OpfHeapRecord;
 

@@ -9,6 +9,7 @@
 
 #include "preload/lanes.h"
 #include "preload/objects.h"
+#include "preload/python.h"
 #include "preload/stack.h"
 
 #define MAPS_BUFFER_BYTES 65536
@@ -16,9 +17,9 @@
 /* Only a sanitizer's runtime has this. It must be the first to see the heap and the stack. */
 extern size_t __sanitizer_get_allocated_size(const void *block) __attribute__((weak));
 
-/* A forked child finds it zeroed, however it was forked. */
+/* A forked child finds it zeroed. */
 typedef struct {
-  uint32_t pid;
+  uint32_t pid, number;
 } Process;
 
 PER_THREAD const void *opf_last_block;
@@ -40,6 +41,7 @@ static OpfRange allocator, library;
 static void identify(OpfHeapRecord *record)
 {
   record->pid = LOAD(process->pid);
+  record->process = LOAD(process->number);
   /* A child of vfork() works in its parent's memory, and must leave no id of its own there. */
   if (thread.pid != record->pid && syscall(SYS_getpid) == (long)record->pid) {
     thread.tid = (uint32_t)syscall(SYS_gettid);
@@ -114,8 +116,8 @@ static void announce(OpfHeapKind kind, uint32_t parent)
     return;
   }
   last_pid = (uint32_t)syscall(SYS_getpid);
+  STORE(process->number, ADD(header->n_processes, 1));
   STORE(process->pid, last_pid);
-  ADD(header->n_processes, 1);
   send((OpfHeapRecord){.kind = kind, .address = parent}, program,
        program ? strnlen(program, PATH_MAX) : 0);
   if (header->wants_mappings)
@@ -126,8 +128,8 @@ static void connect_to_recorder(void)
 {
   OpfHeapHeader *found = __sanitizer_get_allocated_size ? NULL : opf_lanes_open();
 
-  if (!found || !opf_sampler_init() || !(process = opf_map_zeros(sizeof *process)) ||
-      syscall(SYS_madvise, process, sizeof *process, MADV_WIPEONFORK) != 0)
+  if (!found || !opf_sampler_init() || !opf_python_init() ||
+      !(process = opf_map_wiped_by_fork(sizeof *process)))
     return;
   opf_stack_init();
   allocator = opf_object_of_allocator();
@@ -196,10 +198,13 @@ static bool send_with_stack(OpfHeapRecord *record)
       __atomic_exchange_n(&opf_mappings_changed, false, __ATOMIC_SEQ_CST))
     send_mappings();
   identify(record);
+  opf_python_describe(header, record);
   if (!opf_slot_take(&slot, header, record->tid, size))
     return false;
   opf_slot_publish(&slot, record,
                    opf_stack_copy(slot.payload, record->caller.sp, size, record->pid));
+  if (record->waits && opf_slot_await(&slot))
+    opf_python_remember(record);
   return true;
 }
 

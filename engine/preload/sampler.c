@@ -28,8 +28,7 @@ static Strata *all;
 
 bool opf_sampler_init(void)
 {
-  return (all = opf_map_zeros(sizeof *all)) &&
-         syscall(SYS_madvise, all, sizeof *all, MADV_WIPEONFORK) == 0;
+  return (all = opf_map_wiped_by_fork(sizeof *all));
 }
 
 /* SplitMix64. */

@@ -57,3 +57,10 @@ static inline void *opf_map_zeros(size_t size)
   syscall(SYS_madvise, memory, size, MADV_NOHUGEPAGE);
   return memory;
 }
+
+/* The same, but a forked child finds zeros there again, however it was forked. */
+static inline void *opf_map_wiped_by_fork(size_t size)
+{
+  void *memory = opf_map_zeros(size);
+  return memory && syscall(SYS_madvise, memory, size, MADV_WIPEONFORK) == 0 ? memory : NULL;
+}

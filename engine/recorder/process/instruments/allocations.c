@@ -7,6 +7,7 @@
 #include "heap/lanes.h"
 #include "recorder/process/heap/channel.h"
 #include "recorder/process/heap/escapes.h"
+#include "recorder/process/heap/python-keys.h"
 #include "recorder/process/heap/untracked.h"
 #include "recorder/process/instruments/instrument.h"
 #include "recorder/process/proc.h"
@@ -16,12 +17,17 @@
 #define AARCH64_REGISTERS (1ULL << 29 | 1ULL << 31 | 1ULL << 32)
 
 typedef struct {
+  OpfBlocks *blocks;
+  OpfPythonKeys *python;
+} Heap;
+
+typedef struct {
   OpfRunState *run;
   OpfHeapChannel *channel;
   OpfLaneReader reader;
   OpfPerfSource source; /* of the samples that are made for the unwinder */
   OpfTally *tally;
-  GHashTable *heaps; /* OpfBlocks by pid */
+  GHashTable *heaps; /* by pid */
   OpfEscapes *escapes;
   guint64 clock_offset; /* of a container's clock, which the library reads, from the kernel's */
   guint64 drained_until;
@@ -78,6 +84,24 @@ static void explain_absence(const OpfRunState *run)
     opf_control_notice(run->control, run->builder, library, "heap-unseen/library %s", shown);
 }
 
+static Heap *new_heap(const Meter *meter)
+{
+  Heap *heap = g_new(Heap, 1);
+
+  *heap = (Heap){
+      opf_blocks_new(meter->tally),
+      opf_python_keys_new(opf_perf_session_pythons(meter->run->session), meter->reader.shared)};
+  return heap;
+}
+
+static void free_heap(gpointer data)
+{
+  g_autofree Heap *heap = data;
+
+  opf_blocks_free(heap->blocks);
+  opf_python_keys_free(heap->python);
+}
+
 static gpointer start(OpfRunState *run)
 {
   const OpfRecordOptions *options = run->options;
@@ -97,7 +121,7 @@ static gpointer start(OpfRunState *run)
   meter->source.attr.sample_regs_user =
       opf_local_machine() == EM_AARCH64 ? AARCH64_REGISTERS : X86_REGISTERS;
   meter->tally = opf_tally_new(run->builder, has_stacks ? 0 : OPF_EVENT_WITHOUT_STACKS);
-  meter->heaps = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)opf_blocks_free);
+  meter->heaps = g_hash_table_new_full(NULL, NULL, NULL, free_heap);
   meter->escapes = opf_escapes_new(run);
   meter->just_executed = g_hash_table_new(NULL, NULL);
   meter->clock_offset = opf_clock_offset();
@@ -124,17 +148,18 @@ static void advance(const Meter *meter, guint64 time)
 
 static void end_heap(Meter *meter, guint32 pid, guint64 time)
 {
-  OpfBlocks *blocks = g_hash_table_lookup(meter->heaps, GUINT_TO_POINTER(pid));
+  const Heap *heap = g_hash_table_lookup(meter->heaps, GUINT_TO_POINTER(pid));
 
-  if (!blocks)
+  if (!heap)
     return;
   advance(meter, time);
-  opf_blocks_leave(blocks);
-  opf_blocks_report_leaks(blocks);
+  opf_blocks_leave(heap->blocks);
+  opf_blocks_report_leaks(heap->blocks);
   g_hash_table_remove(meter->heaps, GUINT_TO_POINTER(pid));
 }
 
-static OpfSiteId find_site(Meter *meter, const OpfHeapRecord *record, OpfCursor stack)
+static OpfSiteId find_site(Meter *meter, const Heap *heap, const OpfHeapRecord *record,
+                           OpfCursor stack)
 {
   OpfPerfSession *session = meter->run->session;
   /* As in any caller, the place is inside the call instruction. */
@@ -148,19 +173,22 @@ static OpfSiteId find_site(Meter *meter, const OpfHeapRecord *record, OpfCursor 
                                   .registers_abi = sizeof(void *) == 8 ? PERF_SAMPLE_REGS_ABI_64
                                                                        : PERF_SAMPLE_REGS_ABI_32,
                                   .registers = opf_cursor(registers, sizeof registers),
-                                  .stack = stack};
+                                  .stack = stack,
+                                  .python = opf_python_keys_find(heap->python, record)};
   meter->source.attr.sample_stack_user = (guint32)opf_cursor_left(&stack);
   OpfStackId unwound = opf_perf_session_unwind(session, &sample);
   return opf_tally_site(meter->tally, opf_perf_session_thread(session, record->pid, record->tid),
                         unwound);
 }
 
-static void change_heap(Meter *meter, OpfBlocks *blocks, const OpfHeapRecord *record,
+static void change_heap(Meter *meter, const Heap *heap, const OpfHeapRecord *record,
                         OpfCursor stack)
 {
+  OpfBlocks *blocks = heap->blocks;
+
   switch (record->kind) {
   case OPF_HEAP_ALLOCATE:
-    opf_blocks_allocate(blocks, record, find_site(meter, record, stack));
+    opf_blocks_allocate(blocks, record, find_site(meter, heap, record, stack));
     break;
   case OPF_HEAP_FREE:
     opf_blocks_release(blocks, record);
@@ -169,7 +197,7 @@ static void change_heap(Meter *meter, OpfBlocks *blocks, const OpfHeapRecord *re
   case OPF_HEAP_REMAP:
     if (record->kind == OPF_HEAP_MAP ||
         opf_blocks_unmap(blocks, record->old_address, record->old_size, record->released_at))
-      opf_blocks_map(blocks, record, find_site(meter, record, stack));
+      opf_blocks_map(blocks, record, find_site(meter, heap, record, stack));
     break;
   case OPF_HEAP_UNMAP:
     opf_blocks_unmap(blocks, record->address, record->size, record->released_at);
@@ -213,14 +241,14 @@ static void take_report(const OpfHeapRecord *written, OpfCursor payload, gpointe
   if ((record.kind == OPF_HEAP_EXEC || record.kind == OPF_HEAP_FORK) &&
       !g_hash_table_contains(meter->heaps, pid) &&
       opf_perf_session_find_thread(meter->run->session, record.pid, NULL) != OPF_NONE) {
-    g_hash_table_insert(meter->heaps, pid, opf_blocks_new(meter->tally));
+    g_hash_table_insert(meter->heaps, pid, new_heap(meter));
     opf_escapes_note_report(meter->escapes, record.pid);
   }
 
-  OpfBlocks *blocks = g_hash_table_lookup(meter->heaps, pid);
+  const Heap *heap = g_hash_table_lookup(meter->heaps, pid);
   advance(meter, record.time);
-  if (blocks)
-    change_heap(meter, blocks, &record, payload);
+  if (heap)
+    change_heap(meter, heap, &record, payload);
 }
 
 static void end_process(Meter *meter, guint32 pid, guint64 time)
@@ -297,9 +325,9 @@ static void tick(gpointer self, guint64 now, gboolean writes)
   opf_heap_channel_reclaim_lanes(((Meter *)self)->channel);
 }
 
-static void report_leaks(gpointer pid, gpointer blocks, gpointer unused)
+static void report_leaks(gpointer pid, gpointer heap, gpointer unused)
 {
-  opf_blocks_report_leaks(blocks);
+  opf_blocks_report_leaks(((Heap *)heap)->blocks);
 }
 
 static void stop(gpointer self)
