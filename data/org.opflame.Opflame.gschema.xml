@@ -53,7 +53,7 @@
     </key>
     <key name="heap-chart-share" type="d">
       <range min="0" max="1"/>
-      <default>0.6</default>
+      <default>0.56</default>
       <summary>Share of the width that the chart of the heap takes beside its owners</summary>
     </key>
     <key name="color-scheme" type="s">

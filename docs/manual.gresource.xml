@@ -20,6 +20,7 @@
     <file>languages.md</file>
     <file>limits.md</file>
     <file>marks.md</file>
+    <file>memory.md</file>
     <file>other-profilers.md</file>
     <file>performance.md</file>
     <file>permissions.md</file>

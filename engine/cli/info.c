@@ -11,6 +11,7 @@
 #include "present/messages/amounts.h"
 #include "present/messages/warnings.h"
 #include "present/sheets/fact-sheet.h"
+#include "query/timeline/curves.h"
 
 /* What the filter leaves of an event. */
 typedef struct {
@@ -148,6 +149,24 @@ static void write_warnings_json(OpfJsonWriter *json, const OpfProfile *profile)
   opf_json_end_array(json);
 }
 
+static void write_resident_json(OpfJsonWriter *json, const OpfProfile *profile)
+{
+  g_autoptr(GArray) curves = opf_curves_new(profile);
+
+  opf_json_begin_array(json, "resident");
+  for (OpfSeriesId id = 0; id < profile->n_series; id++) {
+    const OpfSeries *series = &profile->series[id];
+    if (series->kind != OPF_SERIES_RESIDENT || series->process == OPF_NONE)
+      continue;
+    opf_json_begin_object(json, NULL);
+    opf_json_string(json, "name", profile->processes[series->process].name);
+    opf_json_number(json, "pid", profile->processes[series->process].pid);
+    opf_json_number(json, "most", g_array_index(curves, OpfCurve, id).greatest);
+    opf_json_end_object(json);
+  }
+  opf_json_end_array(json);
+}
+
 static void write_json(const OpfFilter *filter, const GArray *events, FILE *stream)
 {
   const OpfProfile *profile = filter->profile;
@@ -176,6 +195,7 @@ static void write_json(const OpfFilter *filter, const GArray *events, FILE *stre
     opf_json_end_object(&json);
   }
   opf_json_end_array(&json);
+  write_resident_json(&json, profile);
   write_warnings_json(&json, profile);
   opf_cli_write_commands_json(profile, &json);
   opf_json_end_object(&json);

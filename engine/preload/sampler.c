@@ -49,6 +49,7 @@ static void stir(void)
   random_state ^= (uint64_t)now.tv_nsec << 20 ^ (uintptr_t)&random_state;
 }
 
+/* Floating point is avoided, as it would change flags that the program can read. */
 static uint64_t choose_cell(const OpfHeapHeader *header, const OpfStratum *stratum)
 {
   uint64_t cell = LOAD(header->mean_bytes);
@@ -56,11 +57,11 @@ static uint64_t choose_cell(const OpfHeapHeader *header, const OpfStratum *strat
   if (!cell && LOAD(header->n_samples) >= EXACT_SAMPLES) {
     uint64_t crowd =
         LOAD(all->n_strata) * (1 + (uint64_t)LOAD(header->n_processes) / FEW_PROCESSES);
-    double share = (double)crowd / CELLS_OF_STRATA;
-    double own = (double)stratum->bytes *
-                 (share * MOST_CELLS_OF_STRATUM > 1 ? share : 1.0 / MOST_CELLS_OF_STRATUM);
+    uint64_t own = crowd * MOST_CELLS_OF_STRATUM > CELLS_OF_STRATA
+                       ? stratum->bytes * crowd / CELLS_OF_STRATA
+                       : stratum->bytes / MOST_CELLS_OF_STRATUM;
     cell = LOAD(header->n_bytes) / CELLS_OF_RUN;
-    cell = own < (double)cell ? (uint64_t)own : cell;
+    cell = own < cell ? own : cell;
   }
   return cell < 1 ? 1 : cell < LARGEST_CELL ? cell : LARGEST_CELL;
 }

@@ -23,7 +23,10 @@ INTERNAL extern PER_THREAD OpfStratum *opf_strata;
 
 static inline OpfStratum *opf_stratum_of(OpfHeapCaller caller, size_t size)
 {
-  uint64_t key = (caller.pc << 16) + caller.sp + ((uint64_t)__builtin_clzll(size) << 40);
+  /* Counting the leading zeros would be slower on some processors. */
+  uint64_t size_class = (size > 32) + (size > 128) + (size > 512) + (size > 2048);
+  uint64_t key = (caller.pc << 16) + caller.sp + (size_class << 40);
+
   return &opf_strata[key * 0x9e3779b97f4a7c15U >> (64 - OPF_STRATUM_BITS)];
 }
 

@@ -21,6 +21,7 @@ static const struct {
     {"OpfFlameView", "flame-graphs.md"},
     {"OpfFunctionsView", "tables.md#functions"},
     {"OpfLabPane", "labs.md"},
+    {"OpfMemoryView", "memory.md#the-memory-page"},
     {"OpfModulesView", "annotation.md#the-modules-page"},
     {"OpfOutputView", "user-guide.md#while-it-records"},
     {"OpfPresetButton", "events.md#presets"},

@@ -153,6 +153,15 @@ def start_message(**members):
     return struct.pack("=I", len(message)) + message
 
 
+def heap_lane(words_to_end, kinds, first):
+    """A record of each kind, about overlapping addresses, after padding up to the lane's end."""
+    data = struct.pack("=I", 8 * words_to_end).ljust(8 * words_to_end, b"\0")[:8 * words_to_end]
+    for place, kind in enumerate(kinds, first):
+        data += struct.pack("=IHBBII8QII3Q8x", 120, kind, 1, 0, 7, 7, place, 10**5 * place,
+                            4096 * (place % 3), 8192, 99, 20000, 0, 0, 0, 0, 1, 2, place)
+    return struct.pack("=BQH", words_to_end, 0, len(data)) + data
+
+
 def make(folder):
     """The seeds of each target, by its name."""
     program = folder / "program"
@@ -218,6 +227,7 @@ def make(folder):
         "typed": [b"0,2-3", b"A='b c' ./d \"e f\" g\\ h", b"/bin/sh -c 'a | b >c'"],
         "daemonrc": [b"SESSION_DIR=/v\nCHOSEN_EVENTS_0=CPU_CLK_UNHALTED:500000:0:1:1\nNR_CHOSEN=1\n"
                      b"SEPARATE_LIB=1\nSEPARATE_CPU=0\nVMLINUX=\"none\"\nCALLGRAPH=16\n# note\n"],
+        "heap-lanes": [heap_lane(0, (5, 5, 7, 6), 0) + heap_lane(20, (7, 8, 5, 3, 6), 9) + b"\x20"],
         "broker": [broker_request(1, 9, attr=struct.pack("=II3Q", kind, size, 1, 999, 7))
                    for kind in (1, 2, 9) for size in (128, 136)]
         + [broker_request(4, 9), broker_request(6, name=b"sched:sched_switch")],

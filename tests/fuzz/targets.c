@@ -35,6 +35,7 @@ static const struct {
     {"event", opf_fuzz_event},
     {"typed", opf_fuzz_typed},
     {"daemonrc", opf_fuzz_daemonrc},
+    {"heap-lanes", opf_fuzz_heap_lanes},
     {"broker", opf_fuzz_broker},
     {"recorder", opf_fuzz_recorder},
 };

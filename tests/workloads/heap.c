@@ -221,6 +221,24 @@ static void share_out(long n_rounds)
   }
 }
 
+static void leak_slowly(void)
+{
+  load_once();
+  for (int i = 0; i < 300; i++) {
+    drip();
+    usleep(1000);
+  }
+}
+
+FUNCTION keep_secret(void)
+{
+  char secret[64];
+
+  check(read(STDIN_FILENO, secret, sizeof secret) > 0, "input");
+  drip();
+  check(secret[0] != 0, "the secret");
+}
+
 /* Threads pass blocks to each other until standard input ends, and check what is in them. */
 static void *swap_blocks(void *done)
 {
@@ -245,7 +263,7 @@ static void serve(void)
   for (int i = 0; i < N_THREADS; i++)
     pthread_create(&threads[i], NULL, swap_blocks, &done);
   do {
-    for (int i = 0; i < 200; i++)
+    for (int i = 0; i < 20; i++)
       churn();
     if (fork() == 0) {
       churn();
@@ -261,11 +279,9 @@ static void serve(void)
   puts("ended");
 }
 
-FUNCTION fill(size_t size, int is_written)
+FUNCTION fill(size_t size)
 {
-  use(malloc(size));
-  if (is_written)
-    memset(kept, 1, size);
+  use(memset(malloc(size), 1, size));
   usleep(450000);
 }
 
@@ -277,10 +293,14 @@ int main(int argc, char **argv)
     after_exec();
   else if (strcmp(way, "shares") == 0)
     share_out(atol(argv[2]));
+  else if (strcmp(way, "leak") == 0)
+    leak_slowly();
+  else if (strcmp(way, "secret") == 0)
+    keep_secret();
   else if (strcmp(way, "serve") == 0)
     serve();
-  else if (strcmp(way, "written") == 0 || strcmp(way, "unwritten") == 0)
-    fill(64 * MIB, *way == 'w');
+  else if (strcmp(way, "written") == 0)
+    fill(64 * MIB);
   else
     do_everything(argv[0]);
   return 0;

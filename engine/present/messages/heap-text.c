@@ -90,9 +90,14 @@ char *opf_heap_summary_text(const OpfProfile *profile)
 
 char *opf_heap_layer_text(const OpfHeapHistory *history, guint layer)
 {
-  return layer < history->n_layers
-             ? opf_heap_owner_text(history->filter->profile, history->layers[layer])
-             : g_strdup(_("Others"));
+  const OpfProfile *profile = history->filter->profile;
+
+  if (layer >= history->n_layers)
+    return g_strdup(_("Others"));
+  OpfFunctionId function = profile->locations[history->layers[layer]].function;
+  return opf_function_is_own(profile, function)
+             ? opf_site_text(profile, history->layers[layer])
+             : opf_display_name(profile->functions[function].name);
 }
 
 char *opf_heap_choice_text(const OpfHeapHistory *history, guint64 from, guint64 to)

@@ -17,7 +17,7 @@ char *opf_heap_finding_detail(const OpfHeapFinding *finding);
 /* "1.20 M allocations of 3.1 GB in all, sampled", or NULL if there are none. */
 char *opf_heap_summary_text(const OpfProfile *profile);
 
-/* A layer's owner. The layer after the last stands for all others. */
+/* A layer's owner, in short. The layer after the last stands for all others. */
 char *opf_heap_layer_text(const OpfHeapHistory *history, guint layer);
 
 /* What was live at `to`, or if `from` is earlier, how much the heap grew between the two. */

@@ -91,7 +91,7 @@ static const char *keep_place(OpfSheet *sheet, const OpfProfile *profile, OpfLoc
   g_autofree char *place =
       opf_location_is_own_line(profile, location)
           ? opf_location_label(profile, owner)
-          : g_strdup(profile->modules[profile->functions[location->function].module].name);
+          : opf_library_stem(profile->modules[profile->functions[location->function].module].name);
 
   return g_string_chunk_insert_const(sheet->texts, place);
 }
@@ -109,7 +109,7 @@ static void add_columns(OpfSheet *sheet, gboolean is_range, double whole)
       {"change", _("Growth"), OPF_SHEET_CHANGE, of_range, CHANGE, unit, whole},
       {"before", _("Before"), OPF_SHEET_WEIGHT, of_range, BEFORE, unit},
       {"after", _("After"), OPF_SHEET_WEIGHT, of_range, AFTER, unit},
-      {"place", _("Where"), OPF_SHEET_TEXT, OPF_FOR_PEOPLE, PLACE},
+      {"place", _("Where"), OPF_SHEET_NOTE, OPF_FOR_PEOPLE, PLACE},
       {"file", NULL, OPF_SHEET_TEXT, OPF_FOR_PROGRAMS, PATH},
       {"line", NULL, OPF_SHEET_INTEGER, OPF_FOR_PROGRAMS, LINE},
   };

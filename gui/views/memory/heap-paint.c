@@ -267,7 +267,6 @@ void opf_heap_scene_paint(const OpfHeapScene *scene, cairo_t *cr)
   cairo_new_path(cr);
   paint_layers(scene, &theme, cr);
   paint_resident(scene, &theme, cr);
-  paint_names(scene, &theme, cr);
-  cairo_new_path(cr);
   paint_choice(scene, &theme, cr);
+  paint_names(scene, &theme, cr);
 }

@@ -9,6 +9,10 @@
 
 #include "base/fd.h"
 #include "base/proc.h"
+#include "base/units.h"
+
+/* The resident size is read at each drain, and is drawn beside a heap that changes quickly. */
+#define LONGEST_SILENCE (20L * OPF_NS_PER_MS)
 
 struct OpfHeapChannel {
   OpfFd fd;
@@ -84,12 +88,9 @@ static gpointer listen_to_doorbell(gpointer data)
   guint32 *doorbell = &channel->header->doorbell, heard = 0;
 
   while (!g_atomic_int_get(&channel->is_closing)) {
-    /* The program can write to the doorbell too, so the last ring might be missed. */
-    syscall(SYS_futex, doorbell, FUTEX_WAIT, heard, &(struct timespec){1});
-    guint32 rung = __atomic_load_n(doorbell, __ATOMIC_SEQ_CST);
-    if (rung != heard)
-      eventfd_write(channel->alarm, 1);
-    heard = rung;
+    syscall(SYS_futex, doorbell, FUTEX_WAIT, heard, &(struct timespec){0, LONGEST_SILENCE});
+    heard = __atomic_load_n(doorbell, __ATOMIC_SEQ_CST);
+    eventfd_write(channel->alarm, 1);
   }
   return NULL;
 }

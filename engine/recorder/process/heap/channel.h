@@ -19,7 +19,8 @@ GStrv opf_heap_channel_advertise(const OpfHeapChannel *channel, const char *libr
 
 OpfHeapHeader *opf_heap_channel_header(const OpfHeapChannel *channel);
 
-/* From now on, writes to the eventfd `alarm` whenever a program asks for a drain. */
+/* From now on, writes to the eventfd `alarm` whenever a program asks for a drain, and often
+ * besides. */
 void opf_heap_channel_listen(OpfHeapChannel *channel, int alarm);
 
 /* Frees the lanes of threads that were killed while they wrote. */

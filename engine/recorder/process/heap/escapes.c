@@ -7,6 +7,14 @@
 /* A build may run hundreds of such programs. */
 #define MOST_NOTICES 5
 
+/* A program has loaded its libraries by then. */
+#define TIME_TO_START ((gint64)G_USEC_PER_SEC / 2)
+
+typedef struct {
+  char *path;
+  gint64 added_at;
+} Silent;
+
 struct OpfEscapes {
   OpfRunState *run;
   GHashTable *reasons; /* by path; NULL for a program that has none */
@@ -14,12 +22,18 @@ struct OpfEscapes {
   GHashTable *named;   /* the programs that have a notice */
 };
 
+static void free_silent(gpointer data)
+{
+  g_free(((Silent *)data)->path);
+  g_free(data);
+}
+
 OpfEscapes *opf_escapes_new(OpfRunState *run)
 {
   OpfEscapes *escapes = g_new(OpfEscapes, 1);
 
   *escapes = (OpfEscapes){run, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                          g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                          g_hash_table_new_full(NULL, NULL, NULL, free_silent),
                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
   return escapes;
 }
@@ -111,7 +125,9 @@ void opf_escapes_add_program(OpfEscapes *escapes, guint32 pid, const char *path)
   if (reason)
     give_reason(escapes, path, reason);
   else
-    g_hash_table_insert(escapes->silent, GUINT_TO_POINTER(pid), g_strdup(path));
+    g_hash_table_insert(
+        escapes->silent, GUINT_TO_POINTER(pid),
+        g_memdup2(&(Silent){g_strdup(path), g_get_monotonic_time()}, sizeof(Silent)));
 }
 
 void opf_escapes_note_report(OpfEscapes *escapes, guint32 pid)
@@ -121,9 +137,20 @@ void opf_escapes_note_report(OpfEscapes *escapes, guint32 pid)
 
 void opf_escapes_end_program(OpfEscapes *escapes, guint32 pid)
 {
-  const char *path = g_hash_table_lookup(escapes->silent, GUINT_TO_POINTER(pid));
+  const Silent *silent = g_hash_table_lookup(escapes->silent, GUINT_TO_POINTER(pid));
 
-  if (path)
-    give_reason(escapes, path, "heap-unseen/shielded %s");
+  if (silent)
+    give_reason(escapes, silent->path, "heap-unseen/shielded %s");
   opf_escapes_note_report(escapes, pid);
+}
+
+void opf_escapes_finish(OpfEscapes *escapes)
+{
+  GHashTableIter iterator;
+  const Silent *silent;
+
+  g_hash_table_iter_init(&iterator, escapes->silent);
+  while (g_hash_table_iter_next(&iterator, NULL, (gpointer *)&silent))
+    if (g_get_monotonic_time() - silent->added_at > TIME_TO_START)
+      give_reason(escapes, silent->path, "heap-unseen/shielded %s");
 }

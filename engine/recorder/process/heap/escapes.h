@@ -19,3 +19,6 @@ void opf_escapes_note_report(OpfEscapes *escapes, guint32 pid);
 
 /* The program has ended, or has executed another. */
 void opf_escapes_end_program(OpfEscapes *escapes, guint32 pid);
+
+/* The recording ends, and some programs may still run. */
+void opf_escapes_finish(OpfEscapes *escapes);

@@ -337,6 +337,7 @@ static void stop(gpointer self)
   set_state(meter, OPF_HEAP_CLOSED);
   g_hash_table_foreach(meter->heaps, report_leaks, NULL);
   opf_tally_finish(meter->tally);
+  opf_escapes_finish(meter->escapes);
   if (meter->reader.n_garbled > 0 ||
       __atomic_load_n(&meter->reader.shared->n_lost, __ATOMIC_RELAXED) > 0)
     opf_control_notice(meter->run->control, meter->run->builder, NULL, "lost-allocations");

@@ -222,7 +222,8 @@ OpfReadings *opf_pinned_readers_readings(const OpfPinnedReaders *readers)
 
 void opf_pinned_readers_start(OpfPinnedReaders *readers)
 {
-  readers->may_start = !readers->meters->plan->options->count_only;
+  readers->may_start =
+      !readers->meters->plan->options->count_only && !readers->meters->plan->without_events;
   follow_wish(readers);
 }
 
