@@ -90,6 +90,14 @@ def test_all_counts_everything_and_the_capture_does_not_grow(workload, tmp_path)
     assert sizes[1] - sizes[0] < 20 * 4500 / 2
 
 
+def test_a_comparison_tells_a_small_change_from_none(workload, tmp_path):
+    before, same, after = (record(tmp_path / name, "--allocations", workload("heap.c"), "shares", n)
+                           for name, n in (("before", 100), ("same", 100), ("after", 80)))
+    assert cli_json("diff", before, after, "-e", "allocated")["finding"]["function"] == "wrapper"
+    assert "No function changed" in cli("diff", before, same, "--event", "allocated").stdout
+    assert re.search(r"Allocations +2\.00.k to 1\.60.k, 20", cli("diff", before, after).stdout)
+
+
 def test_a_chosen_mean_is_kept(workload, tmp_path):
     capture = record(tmp_path / "c", "--allocations=100000", workload("heap.c"), "shares", 20000)
     event = next(e for e in cli_json("info", capture)["events"] if e["name"] == "allocated")

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "events/simulated.h"
+#include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
 #include "present/messages/stall-text.h"
 #include "present/messages/warnings.h"
@@ -16,6 +17,12 @@
 
 /* From here on, "3.0 times" reads better than "200%". */
 #define LARGE_RATIO 2
+
+static gboolean has_title(const OpfFigureChange *figure)
+{
+  return g_str_equal(figure->unit, OPF_UNIT_BYTES) || g_str_equal(figure->unit, "count") ||
+         (figure->kind == OPF_FIGURE_SAMPLED && g_str_equal(figure->name, "cpu-clock"));
+}
 
 char *opf_figure_title(const OpfFigureChange *figure)
 {
@@ -29,9 +36,7 @@ char *opf_figure_title(const OpfFigureChange *figure)
   case OPF_FIGURE_SYSTEM:
     return g_strdup(_("System time"));
   default:
-    return figure->kind == OPF_FIGURE_SAMPLED && g_str_equal(figure->name, "cpu-clock")
-               ? g_strdup(_("CPU time"))
-               : opf_text_plain(figure->name);
+    return opf_text_plain(has_title(figure) ? opf_event_title(figure->name) : figure->name);
   }
 }
 

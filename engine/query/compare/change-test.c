@@ -10,6 +10,7 @@
 #include "query/compare/figures.h"
 #include "query/compare/significance.h"
 #include "query/compare/simulated.h"
+#include "query/memory/heap-findings.h"
 
 /* How often each test may find a change in a program that has none. Functions split that risk by
  * their shares of the cost, so it is the same however many there are. */
@@ -27,7 +28,8 @@ OpfChangeTest opf_change_test_new(const OpfSides *sides)
 {
   OpfChangeTest test = {.has_waits = sides->filters[OPF_AFTER]->has_waits,
                         .is_simulated =
-                            opf_profile_is_simulated(sides->filters[OPF_AFTER]->profile)};
+                            opf_profile_is_simulated(sides->filters[OPF_AFTER]->profile),
+                        .is_of_heap = opf_filter_is_of_heap(sides->filters[OPF_AFTER])};
 
   for (guint side = 0; side < OPF_N_SIDES; side++) {
     const OpfFilter *filter = sides->filters[side];
@@ -64,6 +66,8 @@ static OpfMeasure measure_cost(const OpfChangeTest *test, guint side, double wei
   double squares =
       sums && scale->knows_runs ? sums->squares - scale->n_runs * weight * weight : NAN;
 
+  if (test->is_of_heap)
+    return opf_measure_heap(scale->n_runs, weight, squares, weight * scale->sample_weight);
   return opf_measure_cost(scale->n_runs, weight, squares,
                           weight * scale->sample_weight + scale->stray);
 }

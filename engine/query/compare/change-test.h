@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
   OpfSideScale scales[OPF_N_SIDES];
   gboolean has_waits;
-  gboolean is_simulated;
+  gboolean is_simulated, is_of_heap;
   double usual_ratio; /* the logarithm of what most functions' costs were multiplied by */
 } OpfChangeTest;
 

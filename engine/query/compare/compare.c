@@ -216,6 +216,9 @@ static GArray *list_figures(const OpfComparison *comparison, const OpfQuery *que
          comparison->unfairness != OPF_FAIR);
     g_array_insert_val(figures, elapsed_leads ? 1 : 0, sampled);
   }
+  opf_add_heap_figures(figures,
+                       (const OpfProfile *[]){comparison->before->profile, filter->profile},
+                       sides->repeats, filter->event);
   opf_add_counter_figures(figures,
                           (const OpfProfile *[]){comparison->before->profile, filter->profile},
                           sides->repeats, sides->unshared & OPF_UNSHARED_KERNEL);

@@ -168,3 +168,33 @@ void opf_add_counter_figures(GArray *figures, const OpfProfile *const profiles[2
     g_array_append_val(figures, figure);
   }
 }
+
+static OpfMeasure measure_heap(const OpfProfile *profile, OpfEventId event)
+{
+  const OpfSamples *samples = &profile->samples[event];
+  guint n_runs = MAX(profile->n_runs, 1);
+  double mean = samples->total_weight / n_runs;
+  double grain = fmin(samples->total_weight / (double)MAX(samples->total_count, 1),
+                      (double)profile->events[event].period);
+
+  return opf_measure_heap(n_runs, mean, NAN, mean * grain);
+}
+
+void opf_add_heap_figures(GArray *figures, const OpfProfile *const profiles[2],
+                          const OpfRepeats *const repeats[2], const char *shown_event)
+{
+  static const char *const names[] = {OPF_EVENT_PEAK, OPF_EVENT_LEAKED, OPF_EVENT_ALLOCATIONS};
+
+  for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+    OpfEventId first = opf_find_event(profiles[0], names[i]),
+               second = opf_find_event(profiles[1], names[i]);
+    if (first == OPF_NONE || second == OPF_NONE || g_str_equal(names[i], shown_event) ||
+        !(profiles[0]->events[first].flags & profiles[1]->events[second].flags & OPF_EVENT_OF_HEAP))
+      continue;
+    OpfMeasure before = measure_heap(profiles[0], first), after = measure_heap(profiles[1], second);
+    OpfFigureChange figure = {
+        OPF_FIGURE_COUNTER, names[i],   profiles[1]->events[second].unit,
+        before.mean,        after.mean, judge(repeats, before, after, OPF_FIGURE_RISK)};
+    g_array_append_val(figures, figure);
+  }
+}

@@ -49,3 +49,7 @@ OpfFigureChange opf_compare_elapsed(const OpfRepeats *before, const OpfRepeats *
 void opf_add_time_figures(GArray *figures, const OpfRepeats *before, const OpfRepeats *after);
 void opf_add_counter_figures(GArray *figures, const OpfProfile *const profiles[2],
                              const OpfRepeats *const repeats[2], gboolean differ_in_kernel);
+
+/* The heap's chief measures, if both runs have them, but for the event that is compared anyway. */
+void opf_add_heap_figures(GArray *figures, const OpfProfile *const profiles[2],
+                          const OpfRepeats *const repeats[2], const char *shown_event);

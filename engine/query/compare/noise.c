@@ -44,6 +44,9 @@ double opf_sample_weight(const OpfFilter *filter, guint n_runs)
     return (double)OPF_NS_PER_SECOND / (double)event->frequency;
   if (filter->cost.samples <= 0)
     return 0;
+  /* Blocks that are larger than the period are all recorded, so they add no noise. */
+  if (event->flags & OPF_EVENT_OF_HEAP)
+    return fmin(n_runs * filter->cost.weight / filter->cost.samples, (double)event->period);
   if (!opf_event_counts_samples(filter->profile, filter->sources[0].event))
     return n_runs * lightest_weight(filter);
   return n_runs * filter->cost.weight / filter->cost.samples;

@@ -27,6 +27,15 @@ static inline OpfMeasure opf_measure_cost(guint n_runs, double mean, double squa
   return (OpfMeasure){n_runs, mean, squares, sampling, OPF_SPREAD * mean, OPF_DRIFT * mean};
 }
 
+/* What a program allocates does not depend on the machine's speed, and varies far less. */
+#define OPF_HEAP_SPREAD 0.015
+
+static inline OpfMeasure opf_measure_heap(guint n_runs, double mean, double squares,
+                                          double sampling)
+{
+  return (OpfMeasure){n_runs, mean, squares, sampling, OPF_HEAP_SPREAD * mean, 0};
+}
+
 /* Whether so many runs tell their own spread, so that it need not be assumed. */
 gboolean opf_runs_tell_spread(guint n_before, guint n_after);
 

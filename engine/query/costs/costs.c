@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "events/simulated.h"
 #include "query/costs/tally.h"
+#include "query/memory/heap-findings.h"
 #include "query/names.h"
 
 /* Until the rows are sorted, the columns' entries hold ids where they will hold rows. */
@@ -76,6 +77,15 @@ static gboolean add_filter_column(Maker *maker, const char *name, guint32 group,
   return rows != NULL;
 }
 
+/* Beside time, the heap gets one column and not five. */
+static gboolean is_worth_a_column(const OpfFilter *filter, const char *name)
+{
+  OpfEventId event = opf_find_event(filter->profile, name);
+
+  return event == OPF_NONE || !(filter->profile->events[event].flags & OPF_EVENT_OF_HEAP) ||
+         opf_filter_is_of_heap(filter) || g_str_equal(name, OPF_EVENT_ALLOCATED);
+}
+
 static gboolean add_event_columns(Maker *maker, gboolean with_off_cpu, GError **error)
 {
   const OpfFilter *filter = maker->costs->filter;
@@ -84,6 +94,7 @@ static gboolean add_event_columns(Maker *maker, gboolean with_off_cpu, GError **
   for (gsize i = 0; events[i] && maker->columns->len < OPF_MAX_TABLE_COLUMNS; i++)
     if (!g_str_equal(events[i], filter->event) && !g_str_equal(events[i], OPF_EVENT_WALL_CLOCK) &&
         (with_off_cpu || !g_str_equal(events[i], OPF_EVENT_OFF_CPU)) &&
+        is_worth_a_column(filter, events[i]) &&
         !add_filter_column(maker, events[i], OPF_NONE,
                            opf_filter_new_for_event(filter, events[i], maker->cancellable, error),
                            error))
