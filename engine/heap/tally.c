@@ -56,7 +56,6 @@ struct OpfTally {
   OpfIdMap site_ids;
   guint64 live;
   Tide tides[N_TIDES];
-  guint64 period; /* the most that a sample has stood for, where that was more than itself */
   guint64 now, first, last; /* the last two are of changes */
   guint64 interval_start;
 };
@@ -70,9 +69,8 @@ OpfTally *opf_tally_new(OpfBuilder *builder, OpfEventFlags flags)
   };
   OpfTally *tally = g_new(OpfTally, 1);
 
-  *tally =
-      (OpfTally){builder, .sites = g_array_new(FALSE, FALSE, sizeof(Site)),
-                 .touched = g_array_new(FALSE, FALSE, sizeof(OpfSiteId)), .period = 1, .now = 1};
+  *tally = (OpfTally){builder, .sites = g_array_new(FALSE, FALSE, sizeof(Site)),
+                      .touched = g_array_new(FALSE, FALSE, sizeof(OpfSiteId)), .now = 1};
   for (Measure measure = 0; measure < N_MEASURES; measure++) {
     OpfEvent row = {events[measure].name, events[measure].unit, 1, 0, flags | OPF_EVENT_OF_HEAP};
     tally->events[measure] = opf_builder_add(builder, OPF_TABLE_EVENTS, &row);
@@ -126,12 +124,14 @@ static void add_holding(OpfTally *tally, Site *site, guint64 time, guint64 bytes
   site->written = bytes;
 }
 
-static void write_period(OpfTally *tally)
+void opf_tally_set_period(OpfTally *tally, guint64 period)
 {
   for (Measure measure = 0; measure < N_MEASURES; measure++) {
     OpfEvent row = *(const OpfEvent *)opf_builder_row(tally->builder, OPF_TABLE_EVENTS,
                                                       tally->events[measure]);
-    row.period = tally->period;
+    if (row.period >= period)
+      continue;
+    row.period = period;
     opf_builder_set(tally->builder, OPF_TABLE_EVENTS, tally->events[measure], &row);
   }
 }
@@ -202,12 +202,6 @@ void opf_tally_allocation(OpfTally *tally, OpfSiteId id, guint64 bytes, double n
   site->bytes += (double)bytes;
   site->n_blocks += n_blocks;
   site->n_samples++;
-  if (n_blocks > 1 && bytes > tally->period) {
-    gboolean was_exact = tally->period == 1;
-    tally->period = bytes;
-    if (was_exact)
-      write_period(tally);
-  }
 }
 
 void opf_tally_temporary(OpfTally *tally, OpfSiteId id, double n_blocks)
@@ -242,7 +236,6 @@ void opf_tally_leak(OpfTally *tally, OpfSiteId site, guint64 time, guint64 bytes
 void opf_tally_finish(OpfTally *tally)
 {
   write_interval(tally);
-  write_period(tally);
   for (OpfSiteId id = 0; id < tally->sites->len; id++) {
     Level level = level_at_tide(tally, site_at(tally, id), OF_RUN);
     add_sample(tally, PEAK, site_at(tally, id), tally->tides[OF_RUN].time, (double)level.bytes,

@@ -12,6 +12,9 @@ typedef guint32 OpfSiteId;
 OpfTally *opf_tally_new(OpfBuilder *builder, OpfEventFlags flags);
 void opf_tally_free(OpfTally *tally);
 
+/* Raises the events' period, which is 1 for as long as every allocation is recorded. */
+void opf_tally_set_period(OpfTally *tally, guint64 period);
+
 /* `stack` may be OPF_NONE. */
 OpfSiteId opf_tally_site(OpfTally *tally, OpfThreadId thread, OpfStackId stack);
 

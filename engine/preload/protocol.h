@@ -64,6 +64,7 @@ typedef struct {
   uint32_t dead_pulse;            /* a pulse that somebody has waited on in vain */
   uint32_t n_processes;
   uint64_t n_lost;
+  uint64_t largest_cell;          /* see preload/sampler.h */
   _Alignas(64) uint64_t sequence; /* of the next record */
   uint64_t n_samples, n_bytes;    /* what the samples so far stand for */
 

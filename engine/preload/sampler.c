@@ -107,6 +107,8 @@ uint64_t opf_sampler_weigh(OpfHeapHeader *header, OpfHeapCaller caller, size_t s
     }
   }
   *shared = stratum;
+  if (stratum.cell > LOAD(header->largest_cell))
+    STORE(header->largest_cell, stratum.cell);
   if (LOAD(header->state) != OPF_HEAP_RECORDING)
     return 0;
   ADD(header->n_bytes, weight);

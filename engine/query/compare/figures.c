@@ -7,6 +7,7 @@
 #include "events/simulated.h"
 #include "query/compare/significance.h"
 #include "query/compare/simulated.h"
+#include "query/filter/filter.h"
 
 /* The kernel splits CPU time into user and system time by ticks of this length, and hands out the
  * CPU in slices of about the same. Starting a process varies by as much. */

@@ -320,9 +320,18 @@ static void end_drain(gpointer self, guint64 until)
   advance(meter, until);
 }
 
+static void note_period(const Meter *meter)
+{
+  opf_tally_set_period(meter->tally,
+                       __atomic_load_n(&meter->reader.shared->largest_cell, __ATOMIC_RELAXED));
+}
+
 static void tick(gpointer self, guint64 now, gboolean writes)
 {
-  opf_heap_channel_reclaim_lanes(((Meter *)self)->channel);
+  const Meter *meter = self;
+
+  opf_heap_channel_reclaim_lanes(meter->channel);
+  note_period(meter);
 }
 
 static void report_leaks(gpointer pid, gpointer heap, gpointer unused)
@@ -336,6 +345,7 @@ static void stop(gpointer self)
 
   set_state(meter, OPF_HEAP_CLOSED);
   g_hash_table_foreach(meter->heaps, report_leaks, NULL);
+  note_period(meter);
   opf_tally_finish(meter->tally);
   opf_escapes_finish(meter->escapes);
   if (meter->reader.n_garbled > 0 ||
