@@ -25,7 +25,7 @@ typedef struct {
 } Block;
 
 struct OpfBlocks {
-  OpfTally *tally;
+  OpfHeapTally *tally;
   GHashTable *blocks;    /* by address */
   GTree *mappings;       /* of blocks, which do not overlap */
   GHashTable *nurseries; /* by tid */
@@ -38,7 +38,7 @@ static int compare_addresses(gconstpointer a, gconstpointer b, gpointer unused)
   return (first > second) - (first < second);
 }
 
-OpfBlocks *opf_blocks_new(OpfTally *tally)
+OpfBlocks *opf_blocks_new(OpfHeapTally *tally)
 {
   OpfBlocks *blocks = g_new(OpfBlocks, 1);
 
@@ -60,8 +60,8 @@ static void count_as(const OpfBlocks *blocks, Block *block, guint64 bytes)
 {
   bytes = blocks->is_leaving ? 0 : bytes;
   if (bytes != block->counted)
-    opf_tally_change(blocks->tally, block->site, (gint64)(bytes - block->counted),
-                     (bytes > 0) - (block->counted > 0));
+    opf_heap_tally_change(blocks->tally, block->site, (gint64)(bytes - block->counted),
+                          (bytes > 0) - (block->counted > 0));
   block->counted = bytes;
 }
 
@@ -102,14 +102,14 @@ static Block *new_block(const OpfBlocks *blocks, const OpfHeapRecord *record, Op
 
   /* An empty block is sampled as if it had one byte. */
   weight = CLAMP(weight, MAX(size, 1), MOST_BYTES);
-  opf_tally_allocation(blocks->tally, site, size ? weight : 0,
-                       (double)weight / (double)MAX(size, 1));
+  opf_heap_tally_allocation(blocks->tally, site, size ? weight : 0,
+                            (double)weight / (double)MAX(size, 1));
   *block = (Block){record->address,
                    size,
                    size ? weight : 0,
                    0,
                    record->sequence,
-                   opf_tally_interval(blocks->tally),
+                   opf_heap_tally_interval(blocks->tally),
                    site};
   return block;
 }
@@ -140,8 +140,8 @@ void opf_blocks_release(OpfBlocks *blocks, const OpfHeapRecord *record)
   if (!block || block->sequence >= record->released_at)
     return;
   if (record->is_temporary)
-    opf_tally_temporary(blocks->tally, block->site,
-                        block->size ? (double)block->weight / (double)block->size : 1);
+    opf_heap_tally_temporary(blocks->tally, block->site,
+                             block->size ? (double)block->weight / (double)block->size : 1);
   remove_block(blocks, block);
 }
 
@@ -254,7 +254,7 @@ void opf_blocks_report_leaks(OpfBlocks *blocks)
     bytes += block->weight;
     n_samples++;
     if (i + 1 == all->len || compare_origins(&all->pdata[i], &all->pdata[i + 1]) != 0) {
-      opf_tally_leak(blocks->tally, block->site, block->interval, bytes, n_samples);
+      opf_heap_tally_leak(blocks->tally, block->site, block->interval, bytes, n_samples);
       bytes = n_samples = 0;
     }
   }

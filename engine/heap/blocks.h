@@ -8,7 +8,7 @@
 typedef struct OpfBlocks OpfBlocks;
 
 /* The tally must outlive it. */
-OpfBlocks *opf_blocks_new(OpfTally *tally);
+OpfBlocks *opf_blocks_new(OpfHeapTally *tally);
 void opf_blocks_free(OpfBlocks *blocks);
 
 /* Each takes a record of the kind that it is named for. */

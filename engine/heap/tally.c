@@ -49,7 +49,7 @@ typedef struct {
   guint32 n_samples, n_temporary_samples;
 } Site;
 
-struct OpfTally {
+struct OpfHeapTally {
   OpfBuilder *builder;
   OpfEventId events[N_MEASURES];
   GArray *sites, *touched;
@@ -60,17 +60,17 @@ struct OpfTally {
   guint64 interval_start;
 };
 
-OpfTally *opf_tally_new(OpfBuilder *builder, OpfEventFlags flags)
+OpfHeapTally *opf_heap_tally_new(OpfBuilder *builder, OpfEventFlags flags)
 {
   static const OpfEvent events[N_MEASURES] = {
       {OPF_EVENT_ALLOCATED, OPF_UNIT_BYTES}, {OPF_EVENT_ALLOCATIONS, "count"},
       {OPF_EVENT_PEAK, OPF_UNIT_BYTES},      {OPF_EVENT_LEAKED, OPF_UNIT_BYTES},
       {OPF_EVENT_TEMPORARY, "count"},
   };
-  OpfTally *tally = g_new(OpfTally, 1);
+  OpfHeapTally *tally = g_new(OpfHeapTally, 1);
 
-  *tally = (OpfTally){builder, .sites = g_array_new(FALSE, FALSE, sizeof(Site)),
-                      .touched = g_array_new(FALSE, FALSE, sizeof(OpfSiteId)), .now = 1};
+  *tally = (OpfHeapTally){builder, .sites = g_array_new(FALSE, FALSE, sizeof(Site)),
+                          .touched = g_array_new(FALSE, FALSE, sizeof(OpfSiteId)), .now = 1};
   for (Measure measure = 0; measure < N_MEASURES; measure++) {
     OpfEvent row = {events[measure].name, events[measure].unit, 1, 0, flags | OPF_EVENT_OF_HEAP};
     tally->events[measure] = opf_builder_add(builder, OPF_TABLE_EVENTS, &row);
@@ -78,7 +78,7 @@ OpfTally *opf_tally_new(OpfBuilder *builder, OpfEventFlags flags)
   return tally;
 }
 
-void opf_tally_free(OpfTally *tally)
+void opf_heap_tally_free(OpfHeapTally *tally)
 {
   g_array_unref(tally->sites);
   g_array_unref(tally->touched);
@@ -86,7 +86,7 @@ void opf_tally_free(OpfTally *tally)
   g_free(tally);
 }
 
-OpfSiteId opf_tally_site(OpfTally *tally, OpfThreadId thread, OpfStackId stack)
+OpfSiteId opf_heap_tally_site(OpfHeapTally *tally, OpfThreadId thread, OpfStackId stack)
 {
   OpfSiteId id = opf_id_map_get(&tally->site_ids, opf_id_pair(thread, stack));
 
@@ -97,17 +97,17 @@ OpfSiteId opf_tally_site(OpfTally *tally, OpfThreadId thread, OpfStackId stack)
   return id;
 }
 
-static Site *site_at(const OpfTally *tally, OpfSiteId id)
+static Site *site_at(const OpfHeapTally *tally, OpfSiteId id)
 {
   return &g_array_index(tally->sites, Site, id);
 }
 
-static Level level_at_tide(const OpfTally *tally, const Site *site, TideKind kind)
+static Level level_at_tide(const OpfHeapTally *tally, const Site *site, TideKind kind)
 {
   return site->saved_at[kind] == tally->tides[kind].number ? site->saved[kind] : site->live;
 }
 
-static void add_sample(OpfTally *tally, Measure measure, const Site *site, guint64 time,
+static void add_sample(OpfHeapTally *tally, Measure measure, const Site *site, guint64 time,
                        double weight, guint32 count)
 {
   if (count > 0)
@@ -116,7 +116,7 @@ static void add_sample(OpfTally *tally, Measure measure, const Site *site, guint
         &(OpfSample){time, weight, site->stack, site->thread, count, OPF_NO_CPU});
 }
 
-static void add_holding(OpfTally *tally, Site *site, guint64 time, guint64 bytes)
+static void add_holding(OpfHeapTally *tally, Site *site, guint64 time, guint64 bytes)
 {
   if (bytes != site->written)
     opf_builder_add(tally->builder, OPF_TABLE_HOLDINGS,
@@ -124,7 +124,7 @@ static void add_holding(OpfTally *tally, Site *site, guint64 time, guint64 bytes
   site->written = bytes;
 }
 
-void opf_tally_set_period(OpfTally *tally, guint64 period)
+void opf_heap_tally_set_period(OpfHeapTally *tally, guint64 period)
 {
   for (Measure measure = 0; measure < N_MEASURES; measure++) {
     OpfEvent row = *(const OpfEvent *)opf_builder_row(tally->builder, OPF_TABLE_EVENTS,
@@ -138,7 +138,7 @@ void opf_tally_set_period(OpfTally *tally, guint64 period)
 
 /* There is a picture of the interval's highest moment, so that no spike is missed, and one of its
  * end. */
-static void write_interval(OpfTally *tally)
+static void write_interval(OpfHeapTally *tally)
 {
   const OpfSiteId *touched = (const OpfSiteId *)tally->touched->data;
   Tide *tide = &tally->tides[OF_INTERVAL];
@@ -165,7 +165,7 @@ static void write_interval(OpfTally *tally)
   *tide = (Tide){tide->number + 1, tally->live};
 }
 
-void opf_tally_advance(OpfTally *tally, guint64 time)
+void opf_heap_tally_advance(OpfHeapTally *tally, guint64 time)
 {
   guint64 length = CLAMP((tally->interval_start - tally->first) / INTERVAL_DIVISOR,
                          SHORTEST_INTERVAL, LONGEST_INTERVAL);
@@ -175,12 +175,12 @@ void opf_tally_advance(OpfTally *tally, guint64 time)
     write_interval(tally);
 }
 
-guint64 opf_tally_interval(const OpfTally *tally)
+guint64 opf_heap_tally_interval(const OpfHeapTally *tally)
 {
   return tally->interval_start;
 }
 
-static Site *touch(OpfTally *tally, OpfSiteId id)
+static Site *touch(OpfHeapTally *tally, OpfSiteId id)
 {
   Site *site = site_at(tally, id);
 
@@ -195,7 +195,7 @@ static Site *touch(OpfTally *tally, OpfSiteId id)
   return site;
 }
 
-void opf_tally_allocation(OpfTally *tally, OpfSiteId id, guint64 bytes, double n_blocks)
+void opf_heap_tally_allocation(OpfHeapTally *tally, OpfSiteId id, guint64 bytes, double n_blocks)
 {
   Site *site = touch(tally, id);
 
@@ -204,7 +204,7 @@ void opf_tally_allocation(OpfTally *tally, OpfSiteId id, guint64 bytes, double n
   site->n_samples++;
 }
 
-void opf_tally_temporary(OpfTally *tally, OpfSiteId id, double n_blocks)
+void opf_heap_tally_temporary(OpfHeapTally *tally, OpfSiteId id, double n_blocks)
 {
   Site *site = touch(tally, id);
 
@@ -212,7 +212,7 @@ void opf_tally_temporary(OpfTally *tally, OpfSiteId id, double n_blocks)
   site->n_temporary_samples++;
 }
 
-void opf_tally_change(OpfTally *tally, OpfSiteId id, gint64 bytes, int n_samples)
+void opf_heap_tally_change(OpfHeapTally *tally, OpfSiteId id, gint64 bytes, int n_samples)
 {
   Site *site = touch(tally, id);
 
@@ -228,12 +228,13 @@ void opf_tally_change(OpfTally *tally, OpfSiteId id, gint64 bytes, int n_samples
       tally->tides[kind] = (Tide){tally->tides[kind].number + 1, tally->live, tally->now};
 }
 
-void opf_tally_leak(OpfTally *tally, OpfSiteId site, guint64 time, guint64 bytes, guint32 n_samples)
+void opf_heap_tally_leak(OpfHeapTally *tally, OpfSiteId site, guint64 time, guint64 bytes,
+                         guint32 n_samples)
 {
   add_sample(tally, LEAKED, site_at(tally, site), time, (double)bytes, n_samples);
 }
 
-void opf_tally_finish(OpfTally *tally)
+void opf_heap_tally_finish(OpfHeapTally *tally)
 {
   write_interval(tally);
   for (OpfSiteId id = 0; id < tally->sites->len; id++) {

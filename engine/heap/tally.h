@@ -5,36 +5,36 @@
 
 #include "model/builder.h"
 
-typedef struct OpfTally OpfTally;
+typedef struct OpfHeapTally OpfHeapTally;
 typedef guint32 OpfSiteId;
 
 /* Adds the events. The builder must outlive the tally. */
-OpfTally *opf_tally_new(OpfBuilder *builder, OpfEventFlags flags);
-void opf_tally_free(OpfTally *tally);
+OpfHeapTally *opf_heap_tally_new(OpfBuilder *builder, OpfEventFlags flags);
+void opf_heap_tally_free(OpfHeapTally *tally);
 
 /* Raises the events' period, which is 1 for as long as every allocation is recorded. */
-void opf_tally_set_period(OpfTally *tally, guint64 period);
+void opf_heap_tally_set_period(OpfHeapTally *tally, guint64 period);
 
 /* `stack` may be OPF_NONE. */
-OpfSiteId opf_tally_site(OpfTally *tally, OpfThreadId thread, OpfStackId stack);
+OpfSiteId opf_heap_tally_site(OpfHeapTally *tally, OpfThreadId thread, OpfStackId stack);
 
 /* Sets the time of the calls that follow, and writes what is due. Time never goes back. */
-void opf_tally_advance(OpfTally *tally, guint64 time);
+void opf_heap_tally_advance(OpfHeapTally *tally, guint64 time);
 
 /* When the present interval began. */
-guint64 opf_tally_interval(const OpfTally *tally);
+guint64 opf_heap_tally_interval(const OpfHeapTally *tally);
 
 /* A sample that stands for `bytes` in `n_blocks`. */
-void opf_tally_allocation(OpfTally *tally, OpfSiteId site, guint64 bytes, double n_blocks);
-void opf_tally_temporary(OpfTally *tally, OpfSiteId site, double n_blocks);
+void opf_heap_tally_allocation(OpfHeapTally *tally, OpfSiteId site, guint64 bytes, double n_blocks);
+void opf_heap_tally_temporary(OpfHeapTally *tally, OpfSiteId site, double n_blocks);
 
 /* Changes what is live at a site, and the number of samples behind that. */
-void opf_tally_change(OpfTally *tally, OpfSiteId site, gint64 bytes, int n_samples);
+void opf_heap_tally_change(OpfHeapTally *tally, OpfSiteId site, gint64 bytes, int n_samples);
 
-void opf_tally_leak(OpfTally *tally, OpfSiteId site, guint64 time, guint64 bytes,
-                    guint32 n_samples);
+void opf_heap_tally_leak(OpfHeapTally *tally, OpfSiteId site, guint64 time, guint64 bytes,
+                         guint32 n_samples);
 
 /* Writes the last interval, and the peak. */
-void opf_tally_finish(OpfTally *tally);
+void opf_heap_tally_finish(OpfHeapTally *tally);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfTally, opf_tally_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfHeapTally, opf_heap_tally_free)

@@ -8,7 +8,7 @@
 
 typedef struct {
   const OpfHeapHeader *shared;
-  OpfTally *tally;
+  OpfHeapTally *tally;
   OpfBlocks *blocks;
 } Heap;
 
@@ -16,11 +16,11 @@ static void take(const OpfHeapRecord *record, OpfCursor payload, gpointer data)
 {
   const Heap *heap = data;
   const guint8 *lanes = (const guint8 *)heap->shared + OPF_HEAP_HEADER_BYTES;
-  OpfSiteId site = opf_tally_site(heap->tally, record->caller.pc % 2, OPF_NONE);
+  OpfSiteId site = opf_heap_tally_site(heap->tally, record->caller.pc % 2, OPF_NONE);
 
   g_assert_true(payload.at > lanes && payload.end <= lanes + OPF_HEAP_LANES * OPF_HEAP_LANE_BYTES);
   g_assert_cmpuint(opf_cursor_left(&payload), <=, OPF_HEAP_PAYLOAD_BYTES);
-  opf_tally_advance(heap->tally, record->time);
+  opf_heap_tally_advance(heap->tally, record->time);
   if (record->kind == OPF_HEAP_ALLOCATE)
     opf_blocks_allocate(heap->blocks, record, site);
   else if (record->kind == OPF_HEAP_FREE)
@@ -49,7 +49,7 @@ void opf_fuzz_heap_lanes(const guint8 *data, gsize size)
 {
   static OpfHeapHeader *shared;
   g_autoptr(OpfBuilder) builder = opf_builder_new();
-  g_autoptr(OpfTally) tally = opf_tally_new(builder, 0);
+  g_autoptr(OpfHeapTally) tally = opf_heap_tally_new(builder, 0);
   g_autoptr(OpfBlocks) blocks = opf_blocks_new(tally);
   OpfCursor input = opf_cursor(data, size);
 
@@ -64,7 +64,7 @@ void opf_fuzz_heap_lanes(const guint8 *data, gsize size)
   opf_lane_reader_begin(&reader, NOW);
   opf_lane_reader_read(&reader, NOW, take, &(Heap){shared, tally, blocks});
   opf_blocks_report_leaks(blocks);
-  opf_tally_finish(tally);
+  opf_heap_tally_finish(tally);
 
   /* Whatever came, the capture must be one that opens. */
   g_autoptr(OpfProfile) profile = opf_builder_snapshot(builder);

@@ -12,7 +12,7 @@
 
 typedef struct {
   OpfBuilder *builder;
-  OpfTally *tally;
+  OpfHeapTally *tally;
   OpfBlocks *blocks;
   OpfSiteId sites[N_SITES];
   guint64 sequence;
@@ -25,7 +25,7 @@ static Run begin_run(void)
   OpfModuleId app = opf_builder_module(builder, "/home/u/app", NULL, OPF_MODULE_BINARY);
   OpfStackId root =
       opf_builder_stack(builder, OPF_NONE, opf_builder_named_frame(builder, app, 1, "main"));
-  Run run = {builder, opf_tally_new(builder, 0)};
+  Run run = {builder, opf_heap_tally_new(builder, 0)};
   OpfStackId stacks[N_SITES];
 
   opf_builder_add(builder, OPF_TABLE_RUNS, &(OpfRun){.start = 1, .end = LENGTH});
@@ -40,7 +40,7 @@ static Run begin_run(void)
       opf_builder_named_frame(builder, app, 20, "void std::vector<int>::push_back(int)");
   OpfFrameId new = opf_builder_named_frame(builder, app, 21, "operator new(unsigned long)");
   for (guint i = 0; i < N_SITES; i++)
-    run.sites[i] = opf_tally_site(
+    run.sites[i] = opf_heap_tally_site(
         run.tally, 0,
         opf_builder_stack(builder, opf_builder_stack(builder, stacks[i], vector), new));
   run.blocks = opf_blocks_new(run.tally);
@@ -52,10 +52,10 @@ static OpfFilter *end_run(Run *run, const char *event)
   g_autoptr(OpfQuery) query = opf_query_new();
 
   opf_blocks_report_leaks(run->blocks);
-  opf_tally_finish(run->tally);
+  opf_heap_tally_finish(run->tally);
   g_autoptr(OpfProfile) profile = opf_builder_snapshot(run->builder);
   opf_blocks_free(run->blocks);
-  opf_tally_free(run->tally);
+  opf_heap_tally_free(run->tally);
   opf_builder_free(run->builder);
   opf_query_set_event(query, event);
   return opf_filter_new(profile, query, NULL, NULL);
@@ -133,7 +133,7 @@ static void test_random_runs(void)
 
     for (guint64 step = 1; step < 2000; step++) {
       double total = 0;
-      opf_tally_advance(run.tally, step * (1 + seed * seed * 100));
+      opf_heap_tally_advance(run.tally, step * (1 + seed * seed * 100));
       take_step(&run, random, blocks, pages, live, allocated);
       for (guint i = 0; i < N_SITES; i++)
         total += live[i];
@@ -188,7 +188,7 @@ static void test_only_growth_is_a_leak(void)
   OpfHeapFinding found[OPF_MAX_HEAP_FINDINGS];
 
   for (guint64 i = 0; i < 1000; i++) {
-    opf_tally_advance(run.tally, 1 + i * LENGTH / 1000);
+    opf_heap_tally_advance(run.tally, 1 + i * LENGTH / 1000);
     if (i < 100 || i >= 900)
       allocate(&run, i >= 900, 10000 + i, MB, MB);
     allocate(&run, 2, 20000 + i * i % 97, MB, MB);
@@ -209,7 +209,7 @@ static gboolean find_gap(guint64 early, guint64 late, double files, double anony
   Run run = begin_run();
 
   allocate(&run, 0, 8, early * MB, early * MB);
-  opf_tally_advance(run.tally, LENGTH / 2);
+  opf_heap_tally_advance(run.tally, LENGTH / 2);
   allocate(&run, 0, 8, late * MB, late * MB);
   for (OpfSeriesKind kind = OPF_SERIES_RESIDENT; kind <= OPF_SERIES_ANONYMOUS; kind++) {
     OpfSeriesId series = opf_builder_add(run.builder, OPF_TABLE_SERIES, &(OpfSeries){.kind = kind});

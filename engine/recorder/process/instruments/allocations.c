@@ -26,7 +26,7 @@ typedef struct {
   OpfHeapChannel *channel;
   OpfLaneReader reader;
   OpfPerfSource source; /* of the samples that are made for the unwinder */
-  OpfTally *tally;
+  OpfHeapTally *tally;
   GHashTable *heaps; /* by pid */
   OpfEscapes *escapes;
   guint64 clock_offset; /* of a container's clock, which the library reads, from the kernel's */
@@ -120,7 +120,7 @@ static gpointer start(OpfRunState *run)
   meter->source.attr.sample_type = has_stacks ? PERF_SAMPLE_STACK_USER : 0;
   meter->source.attr.sample_regs_user =
       opf_local_machine() == EM_AARCH64 ? AARCH64_REGISTERS : X86_REGISTERS;
-  meter->tally = opf_tally_new(run->builder, has_stacks ? 0 : OPF_EVENT_WITHOUT_STACKS);
+  meter->tally = opf_heap_tally_new(run->builder, has_stacks ? 0 : OPF_EVENT_WITHOUT_STACKS);
   meter->heaps = g_hash_table_new_full(NULL, NULL, NULL, free_heap);
   meter->escapes = opf_escapes_new(run);
   meter->just_executed = g_hash_table_new(NULL, NULL);
@@ -143,7 +143,7 @@ static void set_enabled(gpointer self, gboolean enabled, guint64 now)
 
 static void advance(const Meter *meter, guint64 time)
 {
-  opf_tally_advance(meter->tally, time - MIN(time, meter->run->origin));
+  opf_heap_tally_advance(meter->tally, time - MIN(time, meter->run->origin));
 }
 
 static void end_heap(Meter *meter, guint32 pid, guint64 time)
@@ -177,8 +177,8 @@ static OpfSiteId find_site(Meter *meter, const Heap *heap, const OpfHeapRecord *
                                   .python = opf_python_keys_find(heap->python, record)};
   meter->source.attr.sample_stack_user = (guint32)opf_cursor_left(&stack);
   OpfStackId unwound = opf_perf_session_unwind(session, &sample);
-  return opf_tally_site(meter->tally, opf_perf_session_thread(session, record->pid, record->tid),
-                        unwound);
+  return opf_heap_tally_site(meter->tally,
+                             opf_perf_session_thread(session, record->pid, record->tid), unwound);
 }
 
 static void change_heap(Meter *meter, const Heap *heap, const OpfHeapRecord *record,
@@ -322,8 +322,8 @@ static void end_drain(gpointer self, guint64 until)
 
 static void note_period(const Meter *meter)
 {
-  opf_tally_set_period(meter->tally,
-                       __atomic_load_n(&meter->reader.shared->largest_cell, __ATOMIC_RELAXED));
+  opf_heap_tally_set_period(meter->tally,
+                            __atomic_load_n(&meter->reader.shared->largest_cell, __ATOMIC_RELAXED));
 }
 
 static void tick(gpointer self, guint64 now, gboolean writes)
@@ -346,7 +346,7 @@ static void stop(gpointer self)
   set_state(meter, OPF_HEAP_CLOSED);
   g_hash_table_foreach(meter->heaps, report_leaks, NULL);
   note_period(meter);
-  opf_tally_finish(meter->tally);
+  opf_heap_tally_finish(meter->tally);
   opf_escapes_finish(meter->escapes);
   if (meter->reader.n_garbled > 0 ||
       __atomic_load_n(&meter->reader.shared->n_lost, __ATOMIC_RELAXED) > 0)
@@ -359,7 +359,7 @@ static void free_meter(gpointer self)
 
   opf_heap_channel_free(meter->channel);
   g_hash_table_unref(meter->heaps);
-  opf_tally_free(meter->tally);
+  opf_heap_tally_free(meter->tally);
   opf_escapes_free(meter->escapes);
   g_hash_table_unref(meter->just_executed);
   g_clear_pointer(&meter->untracked, opf_untracked_free);
