@@ -42,6 +42,12 @@ static void show_page(OpfRecording *self, const char *page)
                                  g_variant_new_string(page));
 }
 
+static const char *page_of_samples(OpfRecording *self)
+{
+  const OpfProfile *profile = opf_state_get_profile(self->parts.state);
+  return profile && profile->n_holdings > 0 ? "memory" : "flame";
+}
+
 static VtePty *open_terminal(OpfRecording *self, GError **error)
 {
   g_autoptr(VtePty) pty = vte_pty_new_sync(VTE_PTY_DEFAULT, NULL, error);
@@ -194,7 +200,7 @@ static const char *choose_last_page(OpfRecording *self)
     return "output";
   if (self->compares && opf_state_get_baseline(self->parts.state)->profile)
     return "compare";
-  return self->options->count_only ? "counters" : "flame";
+  return self->options->count_only ? "counters" : page_of_samples(self);
 }
 
 static void end(OpfRecording *self)
@@ -242,7 +248,7 @@ static void on_status(OpfRecording *self, const OpfRecordStatus *status)
   self->steers = FALSE;
   if (opf_workspace_shows(self->parts.workspace, "output") &&
       !opf_output_view_was_typed_in(self->output))
-    show_page(self, "flame");
+    show_page(self, page_of_samples(self));
 }
 
 /* Repeats share a terminal, unless one has left something running in it. */

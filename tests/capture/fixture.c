@@ -32,7 +32,7 @@ typedef struct {
 
 static const Format formats[] = {
     {"format-1", {17, 5, 10, 4, 5, 4, 3, 2, 7, 5, 3, 3, 4, 9, 8, 2, 2}},
-    {"format-2", {19, 5, 10, 4, 5, 4, 3, 2, 8, 5, 3, 3, 4, 9, 8, 3, 2, 8, 5}},
+    {"format-2", {20, 5, 10, 4, 5, 4, 3, 2, 8, 5, 3, 3, 4, 9, 8, 3, 2, 10, 5, 7, 3, 4, 5}},
 };
 
 static char *describe(const OpfProfile *profile, const guint *n_fields)

@@ -34,7 +34,10 @@ def test_format_2_has_its_waits_pauses_and_messages(tmp_path, saved_again):
     assert (lock["name"], lock["self"], lock["function"]) == ("table_mutex", 190e6, "work")
     assert lock["holder"]["thread"] == "worker"
 
+    assert cli_json("report", capture, "--event", "peak")["finding"]["weight"] == 3000
+
     info = cli_json("info", capture)
+    assert info["resident"] == [{"name": "app", "pid": 100, "most": 8192000}]
     assert (info["runs"][0]["paused"], info["runs"][0]["clock_origin"]) == (50e6, 5e9)
     assert any(warning["code"] == "rate-clamped" and "999 samples" in warning["message"]
                for warning in info["warnings"])

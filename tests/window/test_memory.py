@@ -11,7 +11,7 @@ def test_the_preset_leads_to_the_peak_a_moment_and_a_range(launch, workload):
     window.record(f"{workload('heap.c')} leak")
     window.find(re.compile(r"of the 214\.4.kB peak is from load_once, heap\.c:\d+$"), "push button")
     window.find(re.compile(r"^14\.4.kB leaked from drip"), "push button")
-    assert window.find("Memory", "page tab").has("selected")
+    window.wait(lambda: window.find("Memory", "page tab").has("selected"), "the page")
     window.find(re.compile(r"^214\.4.kB live at the peak"), "label")
 
     chart, owners = window.find("The heap over time"), window.find("Owners of the heap")

@@ -153,11 +153,11 @@ static GArray *rank_event(const OpfFilter *filter, const OpfHeapHistory *history
 }
 
 /* The first is named however little it has, as the user has asked for memory. */
-static int take(OpfHeapFinding *list, const GArray *ranked, guint most)
+static int take(OpfHeapFinding *list, const GArray *ranked)
 {
   int length = 0;
 
-  for (guint i = 0; i < MIN(ranked->len, most); i++) {
+  for (guint i = 0; i < MIN(ranked->len, OPF_MAX_HEAP_FINDINGS); i++) {
     const OpfHeapFinding *finding = &g_array_index(ranked, OpfHeapFinding, i);
     if (i == 0 || finding->is_leak || finding->weight >= LEAST_SHARE * finding->whole)
       list[length++] = *finding;
@@ -183,21 +183,18 @@ int opf_heap_findings(const OpfFilter *filter, OpfHeapFinding list[OPF_MAX_HEAP_
   if (!ranked)
     return -1;
   if (!is_overview && !g_str_equal(filter->event, OPF_EVENT_PEAK))
-    return take(list, ranked, OPF_MAX_HEAP_FINDINGS);
+    return take(list, ranked);
 
   g_autoptr(GArray) leaks = rank_event(filter, history, OPF_EVENT_LEAKED, cancellable, error);
   if (!leaks)
     return -1;
-  gboolean has_leak = leaks->len > 0 && g_array_index(leaks, OpfHeapFinding, 0).is_leak;
-  int length = take(list, ranked, is_overview ? 1 : OPF_MAX_HEAP_FINDINGS - has_leak);
-  if (!has_leak)
-    return length;
-  list[length] = g_array_index(leaks, OpfHeapFinding, 0);
-  /* The leak comes second, where it is seen. */
-  if (length > 1) {
-    OpfHeapFinding second = list[1];
-    list[1] = list[length];
-    list[length] = second;
+  const OpfHeapFinding *worst = leaks->len > 0 ? &g_array_index(leaks, OpfHeapFinding, 0) : NULL;
+  g_array_set_size(ranked, MIN(ranked->len, is_overview ? 1 : OPF_MAX_HEAP_FINDINGS));
+  if (worst && worst->is_leak) {
+    /* The leak comes second, in place of its own share of the peak. */
+    if (ranked->len > 1 && g_array_index(ranked, OpfHeapFinding, 1).owner == worst->owner)
+      g_array_remove_index(ranked, 1);
+    g_array_insert_vals(ranked, MIN(ranked->len, 1), worst, 1);
   }
-  return length + 1;
+  return take(list, ranked);
 }
