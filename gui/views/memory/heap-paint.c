@@ -236,17 +236,9 @@ static void paint_choice(const OpfHeapScene *scene, const OpfTheme *theme, cairo
 {
   const GdkRectangle *area = &scene->area;
   const guint64 ends[] = {scene->chosen_from, scene->chosen_to};
-  double left = round(opf_heap_scene_x(scene, ends[0])),
-         right = round(opf_heap_scene_x(scene, ends[1]));
 
-  if (ends[0] < ends[1]) {
-    opf_cairo_set_tint(cr, theme->background, 0.55);
-    cairo_rectangle(cr, area->x, area->y, left - area->x, area->height);
-    cairo_rectangle(cr, right, area->y, area->x + area->width - right, area->height);
-    cairo_fill(cr);
-  }
   for (gsize i = 0; i < G_N_ELEMENTS(ends); i++) {
-    double x = i == 0 ? left : right;
+    double x = round(opf_heap_scene_x(scene, ends[i]));
     double y = opf_heap_scene_y(scene, opf_heap_picture_at(scene->history, ends[i]).bytes);
     opf_cairo_set_colour(cr, theme->accent);
     cairo_rectangle(cr, x - 1, area->y, 2, area->height);
@@ -259,6 +251,18 @@ static void paint_choice(const OpfHeapScene *scene, const OpfTheme *theme, cairo
   }
 }
 
+static void fade_outside_range(const OpfHeapScene *scene, const OpfTheme *theme, cairo_t *cr)
+{
+  const GdkRectangle *area = &scene->area;
+  double left = round(opf_heap_scene_x(scene, scene->chosen_from)) - 1;
+  double right = round(opf_heap_scene_x(scene, scene->chosen_to)) + 1;
+
+  opf_cairo_set_tint(cr, theme->background, theme->high_contrast ? 0 : 0.45);
+  cairo_rectangle(cr, area->x, area->y, MAX(left - area->x, 0), area->height);
+  cairo_rectangle(cr, right, area->y, MAX(area->x + area->width - right, 0), area->height);
+  cairo_fill(cr);
+}
+
 void opf_heap_scene_paint(const OpfHeapScene *scene, cairo_t *cr)
 {
   OpfTheme theme = opf_theme_of(scene->widget);
@@ -269,4 +273,6 @@ void opf_heap_scene_paint(const OpfHeapScene *scene, cairo_t *cr)
   paint_resident(scene, &theme, cr);
   paint_choice(scene, &theme, cr);
   paint_names(scene, &theme, cr);
+  if (scene->chosen_from < scene->chosen_to)
+    fade_outside_range(scene, &theme, cr);
 }
