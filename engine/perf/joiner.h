@@ -33,7 +33,7 @@ OpfJoiner *opf_joiner_new(void);
 void opf_joiner_free(OpfJoiner *joiner);
 
 /* Tells of a whole stack, or of its outer part. The innermost is first. */
-void opf_joiner_add(OpfJoiner *joiner, guint32 tid, const OpfSight *sight, const OpfJoint *joints,
+void opf_joiner_add(OpfJoiner *joiner, guint32 tid, const OpfSight *seen, const OpfJoint *joints,
                     guint n_joints);
 
 /* Notes the callers of `cut` in the last two sights. */

@@ -204,7 +204,7 @@ const OpfStillReading *opf_readings_find(OpfReadings *readings, const OpfPerfRec
   Shelf *shelf = &readings->shelves[sample->cpu];
   gint64 deadline =
       MIN((gint64)(sample->time / OPF_NS_PER_US), g_get_monotonic_time()) + LONGEST_WAIT_US;
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shelf->lock);
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shelf->lock);
 
   while (shelf->passed < sample->time && g_get_monotonic_time() < deadline)
     g_cond_wait_until(&shelf->has_passed, &shelf->lock, deadline);
@@ -233,7 +233,7 @@ void opf_readings_end_drain(OpfReadings *readings, guint64 time)
 /* An empty array, or NULL if the shelf is full. */
 static GByteArray *find_room(Shelf *shelf)
 {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shelf->lock);
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shelf->lock);
 
   if (shelf->n_bytes >= MOST_BYTES)
     return NULL;
@@ -245,7 +245,7 @@ static GByteArray *find_room(Shelf *shelf)
 /* Returns whether a drain is due. */
 static gboolean shelve(Shelf *shelf, const Kept *kept)
 {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shelf->lock);
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shelf->lock);
 
   if (kept->reading.size == 0) {
     put_aside(shelf, kept->bytes);

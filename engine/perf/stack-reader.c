@@ -220,7 +220,7 @@ static void learn_link(Thread *thread, guint64 link)
 
 static void learn(Process *process, const OpfStackLesson *lesson)
 {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&process->lock);
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&process->lock);
   Thread *thread = thread_of(process, lesson->tid);
   Needs *needs = &process->needs;
 
