@@ -4,7 +4,7 @@
 #include "perf/inference.h"
 #include "perf/stack-reader.h"
 
-/* A stack that fills one part in so many of its copy may soon outgrow it. */
+/* A stack that is still growing, and fills one part in so many of its copy, may soon outgrow it. */
 #define NEARLY_DEEP_DIVISOR 2
 /* A program is large by its code, or by the number of its libraries. */
 #define LARGE_PROGRAM (20 * OPF_MIB)
@@ -106,9 +106,11 @@ static void teach_reader(OpfCopies *copies, const OpfStackCopy *copy, OpfUnwindE
   lesson->time = draft->time;
   lesson->root_sp = root_sp;
   lesson->switched = end == OPF_UNWIND_OTHER_STACK;
-  lesson->is_deep =
-      end == OPF_UNWIND_OUT_OF_STACK || (end == OPF_UNWIND_ROOT && depth <= copy->size &&
-                                         depth > copy->asked_size / NEARLY_DEEP_DIVISOR);
+  lesson->is_deep = end == OPF_UNWIND_OUT_OF_STACK;
+  if (end == OPF_UNWIND_ROOT && depth <= copy->size && depth > draft->process->deepest_stack) {
+    draft->process->deepest_stack = depth;
+    lesson->is_deep = depth > copy->asked_size / NEARLY_DEEP_DIVISOR;
+  }
   opf_stack_reader_learn(draft->host, lesson);
   if (end == OPF_UNWIND_OUT_OF_STACK &&
       !g_hash_table_contains(copies->deep_programs, program_of(copies, draft->process)))

@@ -76,7 +76,7 @@ static void forget_code(OpfTasks *tasks, OpfLiveProcess *process, guint64 time)
     opf_readings_unsubscribe(tasks->host->readings, process->pid, NULL);
   g_clear_pointer(&process->jit, opf_jit_free);
   opf_address_space_clear(&process->space);
-  process->code_size = 0;
+  process->code_size = process->deepest_stack = 0;
 }
 
 static OpfLiveProcess *begin_process(OpfTasks *tasks, OpfProcess row, guint64 time)

@@ -12,6 +12,7 @@ typedef struct {
   OpfAddressSpace *space;
   OpfJit *jit;
   guint64 code_size;       /* a measure of what it has mapped since its exec; see copies.c */
+  guint64 deepest_stack;   /* in bytes, of those that fitted their copies */
   guint n_living;          /* threads */
   gboolean all_known;      /* it was seen to begin, so it has no threads but the counted ones */
   gboolean has_samples;    /* since `row` began */
