@@ -6,7 +6,9 @@
 /* Recent exact stacks are kept for so many pairs of a thread and a route. */
 #define N_MEMORIES 256
 /* An exact stack stands in for so many samples, before a late reading is the better guess. */
-#define MOST_REUSES 6
+#define MOST_REUSES 3
+/* No route has this number. */
+#define ASLEEP 0
 
 typedef enum {
   ROLE_UNKNOWN,
@@ -18,7 +20,7 @@ typedef enum {
 /* A stack's route is the series of its native modules, such as the interpreter and then zlib. */
 typedef struct {
   guint32 tid;
-  guint64 route;
+  guint32 route;
   guint n_reuses;
   OpfPythonStack *stack; /* or NULL */
 } Memory;
@@ -31,7 +33,7 @@ struct OpfPythonStacks {
   const OpfPythonInterpreter *interpreter; /* of the draft's process */
   GByteArray *roles;                       /* by module */
   OpfColumn merged;                        /* OpfFrameId */
-  OpfIdMap routes; /* by innermost Python frame: the low bits of the route that it last had */
+  OpfIdMap routes; /* by innermost Python frame: the route that it last had, or ASLEEP */
   Memory memories[N_MEMORIES];
 };
 
@@ -113,21 +115,21 @@ static Role role_at(OpfPythonStacks *stacks, gsize index)
 }
 
 /* Returns 0 if the interpreter is not on it. */
-static guint64 find_route(OpfPythonStacks *stacks)
+static guint32 find_route(OpfPythonStacks *stacks)
 {
   gboolean has_interpreter = FALSE;
   OpfModuleId last = OPF_NONE;
-  guint64 route = 0;
+  guint64 hash = 0;
 
   for (gsize i = 0; i < stacks->draft->frames.length; i++) {
     Role role = role_at(stacks, i);
     has_interpreter |= role == ROLE_INTERPRETER;
     if (role != ROLE_NEUTRAL && module_at(stacks, i) != last) {
       last = module_at(stacks, i);
-      route = opf_hash_mix(route + last + 1);
+      hash = opf_hash_mix(hash + last + 1);
     }
   }
-  return has_interpreter ? route | 1 : 0;
+  return has_interpreter ? (guint32)(hash & G_MAXINT32) | 1 : 0;
 }
 
 /* Whether native frame `index` is the one that runs a Python frame, or is further out. A frame
@@ -223,47 +225,56 @@ static gboolean is_usable(const OpfPythonStack *stack)
   return stack && stack->state != OPF_PYTHON_STACK_TORN;
 }
 
-void opf_python_stacks_merge(OpfPythonStacks *stacks, const OpfPythonStack *stack)
-{
-  if (!begin(stacks))
-    return;
-  guint64 route = find_route(stacks);
-  if (is_usable(stack) && (route || stacks->draft->root != OPF_NONE))
-    weave(stacks, stack, FALSE);
-}
-
 static OpfFrameId innermost_frame(OpfPythonStacks *stacks, const OpfPythonStack *stack)
 {
   return opf_python_rows_frame(stacks->rows, &stacks->interpreter->place, stack->frames);
 }
 
-static void remember(OpfPythonStacks *stacks, Memory *memory, guint64 route,
+void opf_python_stacks_merge(OpfPythonStacks *stacks, const OpfPythonStack *stack)
+{
+  if (!begin(stacks))
+    return;
+  guint32 route = find_route(stacks);
+  if (!is_usable(stack) || stack->n_frames == 0 || (!route && stacks->draft->root == OPF_NONE))
+    return;
+  weave(stacks, stack, FALSE);
+  OpfFrameId line = innermost_frame(stacks, stack);
+  if (!stack->waits_for_gil && opf_id_map_get(&stacks->routes, line) == OPF_NONE)
+    opf_id_map_set(&stacks->routes, line, ASLEEP);
+}
+
+static void remember(OpfPythonStacks *stacks, Memory *memory, guint32 route,
                      const OpfPythonStack *stack)
 {
   g_free(memory->stack);
   *memory = (Memory){stacks->draft->tid, route, 0, g_memdup2(stack, opf_python_stack_size(stack))};
-  if (stack->n_frames > 0)
-    opf_id_map_set(&stacks->routes, innermost_frame(stacks, stack), (guint32)route >> 1);
 }
 
 /* A late reading shows where the thread went next, which is as good a sample as any if it is still
- * the same kind of work. But the thread may have gone to sleep, or into a native library. So a line
- * must have been seen at work on this route. */
-static gboolean is_plausible(OpfPythonStacks *stacks, const OpfPythonStack *late, guint64 route)
+ * the same kind of work. But its line may be known for sleeping, or for another library. */
+static gboolean is_plausible(OpfPythonStacks *stacks, const OpfPythonStack *late, guint32 route)
 {
-  return is_usable(late) && late->n_frames > 0 &&
-         opf_id_map_get(&stacks->routes, innermost_frame(stacks, late)) == (guint32)route >> 1;
+  if (!is_usable(late) || late->n_frames == 0)
+    return FALSE;
+  guint32 known = opf_id_map_get(&stacks->routes, innermost_frame(stacks, late));
+  return known == OPF_NONE || known == route;
 }
 
 /* The best guess for a sample that has no exact stack, or NULL. */
-static const OpfPythonStack *guess(OpfPythonStacks *stacks, Memory *memory, guint64 route,
+static const OpfPythonStack *guess(OpfPythonStacks *stacks, Memory *memory, guint32 route,
                                    const OpfPythonStack *late)
 {
-  if (!memory->stack || memory->tid != stacks->draft->tid || memory->route != route)
-    return is_usable(late) ? late : NULL;
-  if (++memory->n_reuses > MOST_REUSES && is_plausible(stacks, late, route))
-    return late;
-  return memory->stack;
+  gboolean is_remembered =
+      memory->stack && memory->tid == stacks->draft->tid && memory->route == route;
+
+  if (is_remembered && (++memory->n_reuses <= MOST_REUSES || !is_plausible(stacks, late, route)))
+    return memory->stack;
+  if (!is_usable(late))
+    return NULL;
+  /* It is nearer to the next samples, which may have no reading at all. */
+  remember(stacks, memory, route, late);
+  memory->n_reuses = MOST_REUSES;
+  return late;
 }
 
 void opf_python_stacks_merge_sample(OpfPythonStacks *stacks, const OpfPerfRecord *sample)
@@ -275,11 +286,13 @@ void opf_python_stacks_merge_sample(OpfPythonStacks *stacks, const OpfPerfRecord
   const OpfPythonStack *stack =
       sample->sample.python
           ?: opf_python_processes_at_sample(stacks->processes, sample, &is_proven);
-  guint64 route = find_route(stacks);
-  Memory *memory = &stacks->memories[opf_hash_mix(route + draft->tid) % N_MEMORIES];
+  guint32 route = find_route(stacks);
+  Memory *memory = &stacks->memories[opf_hash_mix(opf_id_pair(route, draft->tid)) % N_MEMORIES];
 
   if (is_proven && is_usable(stack)) {
     remember(stacks, memory, route, stack);
+    if (stack->n_frames > 0)
+      opf_id_map_set(&stacks->routes, innermost_frame(stacks, stack), route);
     weave(stacks, stack, FALSE);
   } else if ((route || draft->root != OPF_NONE) && (stack = guess(stacks, memory, route, stack)) &&
              stack->n_frames > 0) {

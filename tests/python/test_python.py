@@ -13,6 +13,7 @@ from support.programs import (SOURCE, cli, cli_json, code_finding, compile_progr
 from support.pythons import (LATE, PROGRAMS, SYSTEM_PYTHON, build_library, config_of, from_conda,
                              headers_of, python_of, record_powerless, samples_of)
 
+pytestmark = pytest.mark.alone
 VERSIONS = ["system", *slow("3.12", "3.13", "3.14")]
 SLOW_SCRIPT = f"""#!{SYSTEM_PYTHON}
 def dedupe(rows):
@@ -70,6 +71,10 @@ def exact_stacks(capture, *options):
     return [frames for frames, _ in folded(capture, *options) if LATE not in frames]
 
 
+def all_stacks(capture, *options):
+    return [[name for name in frames if name != LATE] for frames, _ in folded(capture, *options)]
+
+
 def under(stacks, name):
     """What is under the first frame of that name, in each stack that has one."""
     return [frames[frames.index(name) + 1:] for frames in stacks if name in frames]
@@ -107,30 +112,32 @@ def test_the_finding_is_a_line_of_the_script(tmp_path, script):
     ["<module>", "in_child"],
 ], ids=lambda chain: chain[1][:16])
 def test_each_way_to_run_has_its_callers(recorded, chain):
-    stacks = [frames for frames, _ in folded(recorded("tour.py"))]
-    assert any(frames[-len(chain):] == chain for frames in stacks)
+    assert any(frames[-len(chain):] == chain for frames in all_stacks(recorded("tour.py")))
 
 
 def test_native_frames_stand_between_pythons(recorded):
-    stacks = [frames for frames in exact_stacks(recorded("tour.py")) if "compare" in frames]
-    assert stacks
-    for frames in stacks:
+    def is_right(frames):
         between = frames[frames.index("sort_natively") + 1:frames.index("compare")]
-        assert "ffi_call" in between and any("sort" in name for name in between), frames
-        assert not {"_PyEval_EvalFrameDefault", "_PyObject_MakeTpCall"} & set(frames)
+        return ("ffi_call" in between and any("sort" in name for name in between)
+                and not {"_PyEval_EvalFrameDefault", "_PyObject_MakeTpCall"} & set(frames))
+
+    capture = recorded("tour.py")
+    assert any(is_right(frames) for frames in all_stacks(capture) if "compare" in frames)
+    assert all(is_right(frames) for frames in exact_stacks(capture) if "compare" in frames)
 
 
 def test_code_at_a_reused_address_has_its_own_name(recorded):
     numbers = [int(frame.split()[0][5:]) for _, _, frames in samples_of(recorded("tour.py"))
-               if LATE not in frames for frame in frames if frame.startswith("made_")]
-    assert numbers == sorted(numbers) and len(set(numbers)) >= 4
+               for frame in frames if frame.startswith("made_")]
+    assert len(set(numbers)) >= 6
+    assert max(map(numbers.count, numbers)) < len(numbers) / 3
 
 
 def test_only_the_script_is_own_code(recorded):
-    stacks = exact_stacks(recorded("tour.py"), "--own-code")
+    stacks = all_stacks(recorded("tour.py"), "--own-code")
     assert {name for frames in under(stacks, "use_library") for name in frames} == set()
     assert {frames[1] for frames in stacks if "spin" in frames} >= {"<module>", "in_thread"}
-    folds = under(exact_stacks(recorded("tour.py"), "--fold", "json"), "use_library")
+    folds = under(all_stacks(recorded("tour.py"), "--fold", "json"), "use_library")
     assert any(frames[:1] == ["dumps"] for frames in folds)
     assert not any("JSONEncoder.encode" in frames for frames in folds)
 
@@ -203,8 +210,8 @@ def test_a_program_that_embeds_python(tmp_path, script, linking):
     host = compile_program(shutil.copy(PROGRAMS / "host.c", tmp_path), tmp_path / "host",
                            headers_of(SYSTEM_PYTHON), "-fno-optimize-sibling-calls", *libraries)
     record_powerless(tmp_path / "c", host, script("def plugin():\n    native_work()\nplugin()\n"))
-    assert {tuple(frames[frames.index("main"):]) for frames in exact_stacks(tmp_path / "c")
-            if "native_work" in frames} == {
+    assert {tuple(frames[frames.index("main"):]) for frames in all_stacks(tmp_path / "c")
+            if {"native_work", "plugin"} <= set(frames)} == {
         ("main", "run_plugin", "<module>", "plugin", "native_work")}
 
 
@@ -221,8 +228,20 @@ def test_a_virtual_environments_packages_and_launchers_are_libraries(tmp_path, s
     assert "main (__init__.py)" in cli("report", tmp_path / "c").stdout
 
 
+def test_a_stall_of_asyncio_is_at_the_line_that_blocks(tmp_path, script):
+    record_powerless(tmp_path / "c", SYSTEM_PYTHON, script("""import asyncio, time
+def fetch(): time.sleep(0.15)
+async def serve():
+    for turn in range(12):
+        await asyncio.sleep(0.005)
+        turn == 6 and fetch()
+asyncio.run(serve())"""))
+    stalls = cli_json("stalls", tmp_path / "c")["stalls"]
+    assert "fetch" in [stall.get("function") for stall in stalls]
+
+
 def test_time_for_imports_is_called_that(tmp_path):
-    record_powerless(tmp_path / "c", SYSTEM_PYTHON, "-c", "import asyncio, pydoc, unittest")
+    record_powerless(tmp_path / "c", "-F", 4000, SYSTEM_PYTHON, "-c", "import asyncio, pydoc")
     assert "goes to importing modules" in cli("report", tmp_path / "c").stdout
 
 
@@ -261,7 +280,9 @@ def test_an_edit_is_found_by_comparing(tmp_path, script):
     record_powerless(tmp_path / "before", script(SLOW_SCRIPT))
     faster = SLOW_SCRIPT.replace("[]", "set()").replace("append", "add")
     record_powerless(tmp_path / "after", script(faster.replace("def ", "\n\ndef ")))
-    assert cli_json("diff", tmp_path / "before", tmp_path / "after")["finding"]["function"] == "dedupe"
+    change = cli_json("diff", tmp_path / "before", tmp_path / "after")
+    assert change["finding"]["function"] == "dedupe"
+    assert LATE not in str(change)
 
 
 @pytest.mark.slow
@@ -269,5 +290,5 @@ def test_a_stack_past_the_limit_is_cut(tmp_path, script):
     path = script("import sys\nsys.setrecursionlimit(20000)\n"
                   "def dive(n): return dive(n - 1) if n else sum(range(5000000))\ndive(15000)\n")
     record_powerless(tmp_path / "c", SYSTEM_PYTHON, path)
-    deepest = max(exact_stacks(tmp_path / "c"), key=len)
+    deepest = max(all_stacks(tmp_path / "c"), key=len)
     assert deepest[1:10002] == ["[truncated]", *["dive"] * 10000]

@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "model/folding.h"
 #include "present/messages/amounts.h"
 #include "query/names.h"
 
@@ -12,6 +13,14 @@ typedef struct {
   OpfCut cause;
   OpfModuleId module; /* of the frame under the innermost mark; OPF_NONE in the mark itself */
 } Cut;
+
+/* A script's frames are not found by unwinding, so they can stand outside the place where it
+ * failed. */
+static gboolean is_added_later(const OpfProfile *profile, const Cut *cut, OpfFrameId frame)
+{
+  return (opf_frame_is_script(profile, frame) && cut->cause != OPF_CUT_DEPTH_LIMIT) ||
+         (profile->functions[opf_frame_function(profile, frame)].flags & OPF_FUNCTION_INFERRED);
+}
 
 static Cut *find_cuts(const OpfProfile *profile)
 {
@@ -27,7 +36,7 @@ static Cut *find_cuts(const OpfProfile *profile)
         OPF_FUNCTION_TRUNCATED)
       *cut = (Cut){TRUE, frame->address < OPF_N_CUTS ? (OpfCut)frame->address : OPF_CUT_UNKNOWN,
                    OPF_NONE};
-    else if (cut->is_cut && cut->module == OPF_NONE)
+    else if (cut->is_cut && cut->module == OPF_NONE && !is_added_later(profile, cut, stack->frame))
       cut->module = frame->module;
   }
   return cuts;

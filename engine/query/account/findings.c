@@ -1,6 +1,5 @@
 #include "query/account/findings.h"
 
-#include "model/folding.h"
 #include "model/own-code.h"
 #include "query/account/hot-code.h"
 #include "query/account/phases.h"
@@ -127,14 +126,10 @@ static gboolean is_phase_of_one_program(const OpfFindings *findings, OpfFunction
   return n_programs < 2 && opf_function_phase(findings->filter->profile, function);
 }
 
-/* Stacks that were read late would otherwise be a branch of their own. */
 static GArray *find_branches(const OpfFilter *filter, const double *weights,
                              GCancellable *cancellable, GError **error)
 {
-  g_autoptr(OpfQuery) query = opf_query_copy(filter->query);
-
-  if (opf_profile_has_scripts(filter->profile))
-    opf_query_add_transform(query, OPF_TRANSFORM_MERGE, OPF_FUNCTION_READ_LATE, NULL);
+  g_autoptr(OpfQuery) query = opf_query_without_late_mark(filter->query, filter->profile);
   g_autoptr(OpfExpandedStacks) stacks =
       opf_expanded_stacks_get(filter->profile, query, cancellable, error);
   return stacks ? opf_big_branches(stacks, weights, OPF_MAX_FINDINGS, cancellable, error) : NULL;

@@ -146,7 +146,8 @@ static OpfFilter *filter_side(const OpfSides *sides, guint side, const OpfProfil
 {
   g_autoptr(OpfProfile) comparable = opf_comparable_profile(
       profile, sides->is_by_run ? sides->repeats[side] : NULL, sides->unshared);
-  g_autoptr(OpfFilter) filter = opf_filter_new(comparable, query, cancellable, error);
+  g_autoptr(OpfQuery) unmarked = opf_query_without_late_mark(query, profile);
+  g_autoptr(OpfFilter) filter = opf_filter_new(comparable, unmarked, cancellable, error);
 
   /* A filter turns cycles into time by the number of their samples, which is that of all runs. */
   if (filter && filter->n_sources > 1 && opf_sides_n_runs(sides, side) > 1 &&

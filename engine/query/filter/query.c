@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/folding.h"
 #include "query/plain-name.h"
 
 static void clear_transform(gpointer data)
@@ -157,6 +158,17 @@ void opf_query_add_function_transform(OpfQuery *query, OpfTransformKind kind,
   const OpfFunction *row = &profile->functions[function];
   opf_query_add_transform(query, kind, kind == OPF_TRANSFORM_FOLD_MODULE ? NULL : row->name,
                           profile->modules[row->module].name);
+}
+
+OpfQuery *opf_query_without_late_mark(const OpfQuery *query, const OpfProfile *profile)
+{
+  OpfQuery *copy = opf_query_copy(query);
+
+  for (OpfFunctionId id = 0; id < profile->n_functions; id++)
+    if ((profile->functions[id].flags & OPF_FUNCTION_INFERRED) &&
+        g_str_equal(profile->functions[id].name, OPF_FUNCTION_READ_LATE))
+      opf_query_add_transform(copy, OPF_TRANSFORM_MERGE, OPF_FUNCTION_READ_LATE, NULL);
+  return copy;
 }
 
 gboolean opf_query_has_transform(const OpfQuery *query, OpfTransformKind kind)

@@ -107,6 +107,11 @@ void opf_query_add_transform(OpfQuery *query, OpfTransformKind kind, const char 
 /* The same, aimed at one of a profile's functions, or at its module. */
 void opf_query_add_function_transform(OpfQuery *query, OpfTransformKind kind,
                                       const OpfProfile *profile, OpfFunctionId function);
+
+/* A copy that hides the mark "[read late]", whose share says more of the machine's load than of the
+ * program. It would split each function's subtree in two. */
+OpfQuery *opf_query_without_late_mark(const OpfQuery *query, const OpfProfile *profile);
+
 gboolean opf_query_has_transform(const OpfQuery *query, OpfTransformKind kind);
 void opf_query_remove_transforms(OpfQuery *query, OpfTransformKind kind);
 

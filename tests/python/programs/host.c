@@ -5,7 +5,7 @@ static volatile unsigned long sink;
 
 __attribute__((noinline)) static PyObject *native_work(PyObject *self, PyObject *unused)
 {
-  for (unsigned long i = 0; i < 30000000; i++)
+  for (unsigned long i = 0; i < 100000000; i++)
     sink += i;
   Py_RETURN_NONE;
 }
