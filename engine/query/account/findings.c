@@ -126,6 +126,14 @@ static gboolean is_phase_of_one_program(const OpfFindings *findings, OpfFunction
   return n_programs < 2 && opf_function_phase(findings->filter->profile, function);
 }
 
+/* The inside of Python's import means little, however much it takes. Its phase is named instead. */
+static gboolean says_enough(const OpfProfile *profile, const OpfHotCode *hottest, double running)
+{
+  const OpfModule *module = &profile->modules[profile->functions[hottest->function].module];
+  return hottest->weight >= DOMINANT_SHARE * running &&
+         !g_str_has_prefix(module->name, "<frozen importlib");
+}
+
 static GArray *find_branches(const OpfFilter *filter, const double *weights,
                              GCancellable *cancellable, GError **error)
 {
@@ -150,7 +158,7 @@ static gboolean offer_code(OpfFindings *findings, const double *weights, gboolea
         !(own_only && finding.kind == OPF_FINDING_FUNCTION))
       offer(findings, finding);
   }
-  if (hot->len == 0 || g_array_index(hot, OpfHotCode, 0).weight >= DOMINANT_SHARE * running)
+  if (hot->len == 0 || says_enough(profile, (const OpfHotCode *)hot->data, running))
     return TRUE;
 
   g_autoptr(GArray) branches = find_branches(findings->filter, weights, cancellable, error);
