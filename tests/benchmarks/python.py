@@ -33,8 +33,8 @@ def cost(folder, python):
 def exactness(folder, version):
     found = measure_exactness(python_of(version), folder, 3)
     report(f"exact stacks of Python ({version})", 100 * found.exact,
-           f"{found.n_samples} samples; {found.marked:.2%} marked, {found.wrong_unmarked:.2%} wrong "
-           "without a mark", at_least=99, unit="%")
+           f"{found.n_samples} samples; {found.marked:.2%} marked, "
+           f"{found.wrong_unmarked:.2%} wrong without a mark", at_least=99, unit="%")
 
 
 def overload(folder, python):

@@ -125,6 +125,7 @@ def measure_overload(python, folder, seconds):
             each.wait()
     truths = dict(zip(["count", "add", "squeeze"], map(float, printed.split())))
     stacks = [stack for stack in folded(folder / "overload") if {*truths, "nap"} & set(stack[0])]
-    errors = [share(stacks, lambda frames: name in frames) - truth for name, truth in truths.items()]
+    errors = [share(stacks, lambda frames: name in frames) - truth
+              for name, truth in truths.items()]
     errors.append(share(stacks, lambda frames: "squeeze" not in frames and "deflate" in frames))
     return Overload(max(map(abs, errors)), share(stacks, lambda frames: LATE in frames))
