@@ -46,6 +46,8 @@
 #define OPF_MAX_GZIPPED_CAPTURE_RATIO 4U
 /* A source file that is shown, or stored in a capture. */
 #define OPF_MAX_SOURCE_BYTES (32 * OPF_MIB)
+/* A source file that is edited in the window. */
+#define OPF_MAX_EDITED_BYTES OPF_MIB
 /* The window cuts a longer line of source, and ends it in an ellipsis. */
 #define OPF_MAX_SHOWN_LINE_CHARACTERS 2000U
 /* Rows of a flame graph in an HTML report. */
@@ -53,6 +55,12 @@
 /* Edited source files that a report shows, and the lines from the first edit in one to the last. */
 #define OPF_MAX_REPORT_EDITED_FILES 50U
 #define OPF_MAX_REPORT_EDITED_LINES 3000U
+/* A report that is handed in, its header or a section that is read, and its questions. */
+#define OPF_MAX_REPORT_BYTES (64 * OPF_MIB)
+#define OPF_MAX_REPORT_PART_BYTES OPF_MIB
+#define OPF_MAX_QUESTIONS 100U
+/* A longer answer or name in one is cut. It is about what a spreadsheet's cell holds. */
+#define OPF_MAX_ANSWER_BYTES (30 * OPF_KIB)
 /* The machine code of one function that is shown, or stored in a capture. */
 #define OPF_MAX_FUNCTION_BYTES (4 * OPF_MIB)
 /* One line of a text format. */

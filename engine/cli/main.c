@@ -24,6 +24,7 @@ static const struct {
     {"export", opf_cli_export, N_("Write a profile in another format")},
     {"diff", opf_cli_diff, N_("Compare two profiles")},
     {"merge", opf_cli_merge, N_("Join profiles into one")},
+    {"collect", opf_cli_collect, N_("Make a table of the lab reports that students handed in")},
 };
 
 static void print_usage(FILE *stream)

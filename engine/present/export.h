@@ -5,6 +5,8 @@
 
 #include "query/filter/filter.h"
 
+#include "present/hand-in.h"
+
 /* What to write. Members after `filter` may be left zero. */
 typedef struct {
   const OpfFilter *filter; /* has the profile and the query */
@@ -17,8 +19,9 @@ typedef struct {
   const char *author;         /* html */
   const char *notes;          /* html: in place of the profile's own */
   GCancellable *cancellable;
-  gboolean with_arguments; /* keep whole command lines, though they may hold secrets */
-  gboolean is_confirmed;   /* opflame: the user has agreed to replace whatever is at the path */
+  gboolean with_arguments;  /* keep whole command lines, though they may hold secrets */
+  gboolean is_confirmed;    /* opflame: the user has agreed to replace whatever is at the path */
+  const OpfHandIn *hand_in; /* html: the report is that of a lab */
 } OpfExport;
 
 /* The request's title, or its default. It lives as long as the request. */

@@ -1,4 +1,4 @@
-engine_sources += files('export.c', 'search.c')
+engine_sources += files('export.c', 'hand-in.c', 'search.c')
 
 subdir('colours')
 subdir('messages')

@@ -190,10 +190,12 @@ static gboolean check_simulation(const OpfRecordOptions *options, GError **error
   if (opf_record_options_target(options) != OPF_TARGET_COMMAND)
     return opf_fail(error, OPF_ERROR_USAGE,
                     _("Only a command that Opflame launches can be simulated"));
-  if (options->count_only || options->off_cpu || options->delay > 0 || options->cpus)
-    return opf_fail(error, OPF_ERROR_USAGE,
-                    _("A simulation follows the program’s own instructions from its start. It "
-                      "cannot have waits, a delay or a choice of CPUs, or only count"));
+  if (options->count_only || options->off_cpu || options->allocations || options->delay > 0 ||
+      options->cpus)
+    return opf_fail(
+        error, OPF_ERROR_USAGE,
+        _("A simulation follows the program’s own instructions from its start. It "
+          "cannot have waits, allocations, a delay or a choice of CPUs, or only count"));
   if (options->events && options->events[0] && !find_simulated_event(options))
     return opf_fail(error, OPF_ERROR_USAGE,
                     _("None of these events can be simulated. Choose instructions, cache-misses, "

@@ -8,8 +8,10 @@
 #include "base/output.h"
 #include "dialogs/report/report-dialog.h"
 #include "formats/export.h"
+#include "state/lab-answers.h"
 #include "views/flame/flame-view.h"
 #include "views/labs/lab-cards.h"
+#include "views/labs/lab-outline.h"
 #include "widgets/choose.h"
 #include "widgets/view.h"
 
@@ -18,6 +20,7 @@ typedef struct {
   const OpfExportFormat *format; /* NULL for a picture */
   cairo_surface_t *picture;
   OpfProfile *baseline;
+  OpfHandIn *hand_in;
   char *title, *author, *notes, *path;
   gboolean unfiltered, without_source, with_arguments, icicle;
 } Export;
@@ -28,6 +31,7 @@ static void free_export(gpointer data)
   opf_filter_unref(job->filter);
   g_clear_pointer(&job->picture, cairo_surface_destroy);
   g_clear_pointer(&job->baseline, opf_profile_unref);
+  g_clear_pointer(&job->hand_in, opf_hand_in_free);
   g_free(job->title);
   g_free(job->author);
   g_free(job->notes);
@@ -71,6 +75,7 @@ static gpointer write_file(gpointer input, const OpfProgress *progress, GError *
                        .baseline = job->baseline,
                        .author = job->author,
                        .notes = job->notes,
+                       .hand_in = job->hand_in,
                        .cancellable = progress->cancellable,
                        .with_arguments = job->with_arguments,
                        .is_confirmed = TRUE};
@@ -146,6 +151,29 @@ static const OpfDocument *find_other_run(OpfState *state)
   return baseline->profile && !is_open ? baseline : NULL;
 }
 
+/* NULL unless the open run is the lab's. The lab remembers the student's name. */
+static OpfHandIn *hand_in_lab(const OpfParts *parts, const char *author)
+{
+  if (!opf_lab_work_has_run(parts->lab, opf_state_get_document(parts->state)))
+    return NULL;
+  opf_lab_work_save(parts->lab);
+  opf_lab_answer_set(opf_lab_work_get_folder(parts->lab), OPF_ANSWER_NAME, NULL, author, NULL);
+  return opf_lab_hand_in_new(parts->lab);
+}
+
+static void tell_of_lab(const OpfParts *parts, OpfReportDialog *dialog)
+{
+  if (!opf_lab_work_has_run(parts->lab, opf_state_get_document(parts->state))) {
+    opf_report_dialog_set_lab(dialog, NULL, "");
+    return;
+  }
+  opf_lab_work_save(parts->lab);
+  OpfHandIn *hand_in = opf_lab_hand_in_new(parts->lab);
+  g_autofree char *name = opf_lab_answer_get(opf_lab_work_get_folder(parts->lab), OPF_ANSWER_NAME);
+  opf_report_dialog_set_lab(dialog, hand_in, name);
+  opf_hand_in_free(hand_in);
+}
+
 static void on_report_answered(OpfReportDialog *dialog, int response, const OpfParts *parts)
 {
   if (response != GTK_RESPONSE_ACCEPT || !opf_state_get_filter(parts->state))
@@ -161,6 +189,7 @@ static void on_report_answered(OpfReportDialog *dialog, int response, const OpfP
                         .title = answers.title,
                         .author = answers.author,
                         .notes = answers.notes,
+                        .hand_in = hand_in_lab(parts, answers.author),
                         .without_source = !answers.with_source});
 }
 
@@ -178,6 +207,7 @@ static void ask_about_report(OpfParts *parts)
     g_signal_connect(dialog, "response", G_CALLBACK(on_report_answered), parts);
     g_object_set_data(G_OBJECT(parts->window), "report-dialog", dialog);
   }
+  tell_of_lab(parts, dialog);
   opf_report_dialog_ask(dialog, title, opf_profile_label(open->profile).notes,
                         baseline ? baseline->title : NULL);
 }

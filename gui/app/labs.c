@@ -46,6 +46,8 @@ static void run_lab(GSimpleAction *action, GVariant *parameter, gpointer data)
     opf_lab_work_aim(parts->lab);
     fill_in_command(parts);
   }
+  opf_lab_work_set_simulating(parts->lab,
+                              g_str_equal(g_action_get_name(G_ACTION(action)), "simulate-lab"));
   opf_widget_activate_action(parts->window,
                              opf_lab_work_has_run(parts->lab, opf_state_get_baseline(parts->state))
                                  ? "win.run-again"
@@ -68,6 +70,7 @@ static void enable_actions(const OpfParts *parts)
 
   opf_enable_action(parts->window, "lab", is_idle);
   opf_enable_action(parts->window, "run-lab", is_idle && opf_lab_work_get_lab(parts->lab));
+  opf_enable_action(parts->window, "simulate-lab", is_idle && opf_lab_work_get_lab(parts->lab));
 }
 
 static void make_room(Labs *self)
@@ -108,8 +111,10 @@ static void fill_menu(const Labs *self, GMenu *menu)
 
 GtkWidget *opf_labs_add_to_window(OpfParts *parts, GMenu *menu)
 {
-  static const GActionEntry entries[] = {
-      {"lab", open_lab, "s"}, {"run-lab", run_lab}, {"close-lab", close_lab}};
+  static const GActionEntry entries[] = {{"lab", open_lab, "s"},
+                                         {"run-lab", run_lab},
+                                         {"simulate-lab", run_lab},
+                                         {"close-lab", close_lab}};
   Labs *self = g_memdup2(&(Labs){parts, opf_labs_list()}, sizeof(Labs));
 
   g_object_set_data_full(G_OBJECT(parts->window), "labs", self, free_labs);

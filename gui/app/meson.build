@@ -1,5 +1,6 @@
 gui_sources += files(
   'dialogs.c',
+  'editing.c',
   'files-export.c',
   'files-open.c',
   'help.c',

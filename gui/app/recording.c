@@ -162,10 +162,13 @@ static void begin(OpfRecording *self)
 static void start(OpfRecording *self)
 {
   self->awaits_build = opf_lab_work_has_options(self->parts.lab, self->options);
-  if (self->awaits_build)
-    opf_lab_work_build(self->parts.lab);
-  else
+  if (!self->awaits_build) {
     begin(self);
+    return;
+  }
+  self->options->wrong_answer_status =
+      opf_lab_work_get_lab(self->parts.lab)->goal.wrong_answer_status;
+  opf_lab_work_build(self->parts.lab);
 }
 
 static void on_built(OpfRecording *self)

@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "app/dialogs.h"
+#include "app/editing.h"
 #include "app/files.h"
 #include "app/help.h"
 #include "app/keys.h"
@@ -163,6 +164,7 @@ OpfWindow *opf_window_new(GtkApplication *application, OpfState *state)
 
   add_parts(self, state);
   add_labs(self);
+  opf_editing_install(&self->parts, self->overlay);
   self->recording = opf_recording_new(&self->parts);
   self->programs = opf_programs_new(&self->parts, GTK_CONTAINER(self->content));
   self->measuring = opf_measuring_new(&self->parts, self->recording);

@@ -21,6 +21,8 @@
 #define WIDE_LINES 76
 /* Below this one, the callers leave their room to the source. */
 #define NARROW_LINES 38
+/* In a window that is lower, the pages leave their room to a file that is edited. */
+#define SHORT_LINES 34
 
 struct _OpfWorkspace {
   GtkBox parent;
@@ -31,7 +33,7 @@ struct _OpfWorkspace {
   GActionMap *actions;
   OpfPages *pages;
   gboolean details_wanted; /* once they are, they stay for the rest of the run */
-  gboolean is_narrow;
+  gboolean is_narrow, is_editing;
   guint opening, turning;
 };
 
@@ -84,7 +86,8 @@ static void show_panes(OpfWorkspace *self)
 
   if (!self->pages)
     return;
-  gtk_widget_set_visible(self->timeline, filter && has_times(filter->profile) &&
+  gtk_widget_set_visible(self->timeline, filter && !self->is_editing &&
+                                             has_times(filter->profile) &&
                                              g_settings_get_boolean(settings, "show-timeline"));
   gtk_widget_set_visible(self->source, filter && has_code(filter->profile));
   /* Source and assembly together need all of the pane, as does either in a narrow window. */
@@ -92,8 +95,19 @@ static void show_panes(OpfWorkspace *self)
                          !gtk_widget_get_visible(self->source) ||
                              !(self->is_narrow || opf_source_view_shows_both(self->source)));
   gtk_widget_set_visible(self->details, filter && filter->n_cells > 0 && self->details_wanted &&
+                                            !self->is_editing &&
                                             opf_pages_show_stacks(self->pages) &&
                                             g_settings_get_boolean(settings, "show-source"));
+}
+
+void opf_workspace_set_editing(OpfWorkspace *self, gboolean is_editing)
+{
+  int height = gtk_widget_get_allocated_height(gtk_widget_get_toplevel(GTK_WIDGET(self)));
+
+  self->is_editing = is_editing;
+  gtk_widget_set_visible(self->timeline_split,
+                         !is_editing || height >= SHORT_LINES * opf_line_height(self));
+  show_panes(self);
 }
 
 static void open_details(OpfWorkspace *self)

@@ -16,3 +16,7 @@ GtkWidget *opf_workspace_get_view(OpfWorkspace *self, const char *page);
 
 /* The name of the page that Alt and this digit, from 1, lead to; NULL past the last. */
 const char *opf_workspace_page_name(guint number);
+
+/* While a file is edited under the workspace, its own source pane and its timeline make way,
+ * and in a low window its pages too. */
+void opf_workspace_set_editing(OpfWorkspace *self, gboolean is_editing);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "events/event-info.h"
-#include "state/opening.h"
+#include "state/lab-progress.h"
 
 struct _OpfLabWork {
   GObject parent;
@@ -15,13 +15,16 @@ struct _OpfLabWork {
   OpfLab *lab;
   char *folder;
   OpfLabBuild *build;
+  OpfLabProgress *progress;
+  OpfRecordOptions *measuring; /* the options that the lab chose */
   OpfRecordOptions *set_aside; /* the options from before the lab */
   gboolean is_building;
   gboolean is_awaited; /* a recording follows the build */
-  gboolean wants_baseline;
+  gboolean is_stale;   /* files were saved after the build began */
 };
 
-static guint changed_signal, opened_signal, built_signal;
+static guint changed_signal, opened_signal, leaving_signal, saving_signal, built_signal,
+    failed_signal;
 
 G_DEFINE_FINAL_TYPE(OpfLabWork, opf_lab_work, G_TYPE_OBJECT)
 
@@ -48,38 +51,17 @@ gboolean opf_lab_work_has_options(OpfLabWork *self, const OpfRecordOptions *opti
 
 gboolean opf_lab_work_has_run(OpfLabWork *self, const OpfDocument *document)
 {
-  const OpfRun *run = opf_document_launch(document);
-  return self->lab && run && g_str_equal(run->directory, self->folder);
+  return self->progress && opf_lab_progress_has_run(self->progress, document);
 }
 
-static gboolean is_whole_run(OpfLabWork *self, const OpfListedRun *run)
+gboolean opf_lab_work_has_baseline(OpfLabWork *self)
 {
-  return run->saved && !run->growing && opf_lab_work_has_run(self, &run->document);
+  return self->progress && opf_lab_progress_has_baseline(self->progress);
 }
 
-static void pin_first_run(OpfLabWork *self)
+const OpfLabResult *opf_lab_work_get_result(OpfLabWork *self)
 {
-  if (opf_state_is_recording(self->state))
-    return;
-  for (guint i = opf_runs_get_length(self->runs); self->wants_baseline && i-- > 0;) {
-    const OpfListedRun *run = opf_runs_get(self->runs, i);
-    const OpfRun *launch = opf_document_launch(&run->document);
-    if (is_whole_run(self, run) && launch->outcome == OPF_OUTCOME_EXITED && launch->status == 0) {
-      self->wants_baseline = FALSE;
-      opf_offer_run(self->state, run);
-    }
-  }
-}
-
-static void show_latest_run(OpfLabWork *self)
-{
-  for (guint i = 0; i < opf_runs_get_length(self->runs); i++) {
-    if (is_whole_run(self, opf_runs_get(self->runs, i))) {
-      opf_open_run(self->state, opf_runs_get(self->runs, i));
-      return;
-    }
-  }
-  opf_state_close(self->state);
+  return self->progress ? opf_lab_progress_get_result(self->progress) : NULL;
 }
 
 /* Takes from `chosen` what a lab decides: what to measure, and in which folder. */
@@ -87,10 +69,7 @@ static void choose_options(OpfLabWork *self, const OpfRecordOptions *chosen)
 {
   g_autoptr(OpfRecordOptions) options = opf_record_options_copy(opf_state_get_options(self->state));
 
-  g_strfreev(options->events);
-  options->events = g_strdupv(chosen->events);
-  options->off_cpu = chosen->off_cpu;
-  options->count_only = chosen->count_only;
+  opf_record_options_take(options, chosen, OPF_OPTION_OF_PRESET);
   g_free(options->directory);
   options->directory = g_strdup(chosen->directory);
   opf_state_set_options(self->state, options);
@@ -106,6 +85,28 @@ void opf_lab_work_aim(OpfLabWork *self)
   g_free(options->directory);
   options->directory = g_strdup(self->folder);
   opf_state_set_options(self->state, options);
+}
+
+void opf_lab_work_set_simulating(OpfLabWork *self, gboolean simulates)
+{
+  const OpfRecordOptions *options = opf_state_get_options(self->state);
+  OpfRecordOptions chosen = *self->measuring;
+  char *events[] = {self->lab->simulated_event, NULL};
+
+  if (simulates == options->simulate)
+    return;
+  if (simulates)
+    chosen = (OpfRecordOptions){.events = events, .simulate = TRUE};
+  chosen.directory = options->directory;
+  choose_options(self, &chosen);
+}
+
+gboolean opf_lab_work_save(OpfLabWork *self)
+{
+  gboolean has_failed = FALSE;
+
+  g_signal_emit(self, saving_signal, 0, &has_failed);
+  return !has_failed;
 }
 
 typedef struct {
@@ -130,14 +131,17 @@ static void free_job(gpointer data)
 static gpointer build(gpointer input, const OpfProgress *progress, GError **error)
 {
   const Job *job = input;
-  return opf_lab_build_new(job->folder, job->lab->source, progress->cancellable, error);
+  return opf_lab_build_new(job->lab, job->folder, progress->cancellable, error);
 }
 
 static gboolean shows_baseline(OpfLabWork *self)
 {
   const OpfDocument *open = opf_state_get_document(self->state);
-  return open->path && opf_document_is_from(opf_state_get_baseline(self->state), open->path);
+  return open->path && opf_document_is_from(opf_state_get_baseline(self->state), open->path) &&
+         opf_profile_is_simulated(open->profile) == opf_state_get_options(self->state)->simulate;
 }
+
+static void start_building(OpfLabWork *self, gboolean is_awaited);
 
 static void on_built(gpointer owner, gpointer result, gpointer input)
 {
@@ -147,11 +151,15 @@ static void on_built(gpointer owner, gpointer result, gpointer input)
   self->build = result;
   self->is_building = FALSE;
   g_signal_emit(self, changed_signal, 0);
-  if (!self->build->succeeded || !self->is_awaited)
+  if (self->is_stale) {
+    start_building(self, self->is_awaited);
+    return;
+  }
+  if (!self->is_awaited)
     return;
   if (!self->build->was_needed && shows_baseline(self))
     opf_state_notify(self->state, "%s", _("The program has not changed. Did you save the file?"));
-  g_signal_emit(self, built_signal, 0);
+  g_signal_emit(self, self->build->succeeded ? built_signal : failed_signal, 0);
 }
 
 static void on_not_built(gpointer owner, const GError *error, gpointer input)
@@ -169,13 +177,15 @@ static void start_building(OpfLabWork *self, gboolean is_awaited)
   if (!self->is_building)
     opf_jobs_start(opf_state_get_jobs(self->state), self, &building,
                    new_job(self->lab, self->folder));
+  self->is_stale = self->is_building;
   self->is_building = TRUE;
   self->is_awaited = is_awaited;
 }
 
 void opf_lab_work_build(OpfLabWork *self)
 {
-  start_building(self, TRUE);
+  if (opf_lab_work_save(self))
+    start_building(self, TRUE);
 }
 
 static gboolean can_sample(const char *const *events)
@@ -209,7 +219,14 @@ static void forget_lab(OpfLabWork *self)
   g_clear_pointer(&self->lab, opf_lab_unref);
   g_clear_pointer(&self->folder, g_free);
   g_clear_pointer(&self->build, opf_lab_build_free);
-  self->is_building = self->wants_baseline = FALSE;
+  g_clear_object(&self->progress);
+  g_clear_pointer(&self->measuring, opf_record_options_free);
+  self->is_building = FALSE;
+}
+
+static void on_progress(OpfLabWork *self)
+{
+  g_signal_emit(self, changed_signal, 0);
 }
 
 static void on_copied(gpointer owner, gpointer folder, gpointer input)
@@ -217,20 +234,21 @@ static void on_copied(gpointer owner, gpointer folder, gpointer input)
   OpfLabWork *self = owner;
   const Job *job = input;
   OpfRecordOptions wanted = {.events = job->has_events ? job->lab->events : NULL,
-                             .off_cpu = job->lab->records_waiting};
+                             .off_cpu = job->lab->records_waiting,
+                             .allocations =
+                                 job->lab->records_allocations ? OPF_ALLOCATIONS_AUTOMATIC : 0};
 
+  g_signal_emit(self, leaving_signal, 0);
   forget_lab(self);
   self->lab = opf_lab_ref(job->lab);
+  self->measuring = opf_record_options_copy(&wanted);
   self->folder = folder;
   if (!self->set_aside)
     self->set_aside = opf_record_options_copy(opf_state_get_options(self->state));
   choose_options(self, &wanted);
   opf_lab_work_aim(self);
-  opf_state_set_baseline(self->state, NULL);
-  if (!opf_state_is_recording(self->state))
-    show_latest_run(self);
-  self->wants_baseline = TRUE;
-  pin_first_run(self);
+  self->progress = opf_lab_progress_new(self->state, self->runs, self->lab, self->folder);
+  g_signal_connect_swapped(self->progress, "changed", G_CALLBACK(on_progress), self);
   start_building(self, FALSE);
   g_signal_emit(self, opened_signal, 0);
   g_signal_emit(self, changed_signal, 0);
@@ -260,6 +278,7 @@ void opf_lab_work_close(OpfLabWork *self)
   g_autoptr(OpfRecordOptions) earlier = g_steal_pointer(&self->set_aside);
 
   opf_jobs_cancel(opf_state_get_jobs(self->state), self, &copying);
+  g_signal_emit(self, leaving_signal, 0);
   if (opf_lab_work_has_run(self, opf_state_get_baseline(self->state)))
     opf_state_set_baseline(self->state, NULL);
   forget_lab(self);
@@ -268,20 +287,12 @@ void opf_lab_work_close(OpfLabWork *self)
   g_signal_emit(self, changed_signal, 0);
 }
 
-static void on_state_changed(OpfLabWork *self, guint changes)
-{
-  if (changes & OPF_CHANGED_RECORDING)
-    pin_first_run(self);
-}
-
 OpfLabWork *opf_lab_work_new(OpfState *state, OpfRuns *runs)
 {
   OpfLabWork *self = g_object_new(OPF_TYPE_LAB_WORK, NULL);
 
   self->state = state;
   self->runs = runs;
-  g_signal_connect_object(runs, "changed", G_CALLBACK(pin_first_run), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object(state, "changed", G_CALLBACK(on_state_changed), self, G_CONNECT_SWAPPED);
   return self;
 }
 
@@ -304,6 +315,10 @@ static void opf_lab_work_class_init(OpfLabWorkClass *class)
   changed_signal = add_signal("changed");
   opened_signal = add_signal("opened");
   built_signal = add_signal("built");
+  failed_signal = add_signal("failed");
+  leaving_signal = add_signal("leaving");
+  saving_signal = g_signal_new("saving", OPF_TYPE_LAB_WORK, G_SIGNAL_RUN_LAST, 0,
+                               g_signal_accumulator_true_handled, NULL, NULL, G_TYPE_BOOLEAN, 0);
 }
 
 static void opf_lab_work_init(OpfLabWork *self)

@@ -16,6 +16,7 @@
 #define GROUP "Lab"
 #define GUIDE "guide.md"
 #define ICON "icon-symbolic.svg"
+#define EDITION ".edition"
 
 static void clear_lab(gpointer data)
 {
@@ -25,6 +26,9 @@ static void clear_lab(gpointer data)
   g_free(lab->folder);
   g_free(lab->command);
   g_free(lab->source);
+  g_free(lab->build);
+  g_free(lab->interpreter);
+  g_free(lab->simulated_event);
   g_strfreev(lab->events);
 }
 
@@ -44,6 +48,16 @@ static char *read_text(GKeyFile *keys, const char *key, GError **error)
   return text ? g_strstrip(text) : NULL;
 }
 
+static OpfLabGoal read_goal(GKeyFile *keys)
+{
+  g_autofree char *measure = read_text(keys, "Measure", NULL);
+  double gain = g_key_file_get_double(keys, GROUP, "Gain", NULL);
+  int status = g_key_file_get_integer(keys, GROUP, "WrongAnswer", NULL);
+
+  return (OpfLabGoal){g_intern_string(measure ?: OPF_MEASURE_CPU_TIME), gain >= 1 ? gain : 0,
+                      (guint32)MAX(status, 0)};
+}
+
 static OpfLab *read_lab(const char *path, GError **error)
 {
   g_autoptr(GKeyFile) keys = g_key_file_new();
@@ -58,7 +72,13 @@ static OpfLab *read_lab(const char *path, GError **error)
   lab->folder = g_path_get_dirname(path);
   lab->id = g_path_get_basename(lab->folder);
   lab->events = g_key_file_get_string_list(keys, GROUP, "Events", NULL, NULL);
+  lab->build = read_text(keys, "Build", NULL);
+  lab->interpreter = read_text(keys, "Interpreter", NULL);
+  lab->simulated_event = read_text(keys, "Simulate", NULL);
+  lab->goal = read_goal(keys);
+  lab->edition = g_key_file_get_integer(keys, GROUP, "Edition", NULL);
   lab->records_waiting = g_key_file_get_boolean(keys, GROUP, "Waiting", NULL);
+  lab->records_allocations = g_key_file_get_boolean(keys, GROUP, "Allocations", NULL);
   lab->order = g_key_file_has_key(keys, GROUP, "Order", NULL)
                    ? g_key_file_get_integer(keys, GROUP, "Order", NULL)
                    : G_MAXINT;
@@ -119,6 +139,18 @@ GFile *opf_lab_guide(const OpfLab *lab)
   return g_file_new_build_filename(lab->folder, GUIDE, NULL);
 }
 
+GFile *opf_lab_guide_for_copy(const OpfLab *lab, const char *folder)
+{
+  g_autofree char *path = g_build_filename(folder, EDITION, NULL);
+  g_autoptr(GFile) own = g_file_new_build_filename(folder, GUIDE, NULL);
+  g_autofree char *text = NULL;
+
+  g_file_get_contents(path, &text, NULL, NULL);
+  return lab->edition > 1 && g_ascii_strtoll(text ?: "1", NULL, 10) < lab->edition
+             ? g_steal_pointer(&own)
+             : opf_lab_guide(lab);
+}
+
 GIcon *opf_lab_icon(const OpfLab *lab)
 {
   g_autoptr(GFile) file = g_file_new_build_filename(lab->folder, ICON, NULL);
@@ -152,6 +184,17 @@ static gboolean is_for_student(const char *name)
          !opf_text_matches("guide.*.md", name);
 }
 
+/* A copy is of the edition that its source file came from. */
+static gboolean note_edition(const OpfLab *lab, const char *folder, GError **error)
+{
+  g_autofree char *source = g_build_filename(folder, lab->source, NULL);
+  g_autofree char *path = g_build_filename(folder, EDITION, NULL);
+  g_autofree char *text = g_strdup_printf("%d\n", lab->edition);
+
+  return lab->edition <= 1 || g_file_test(source, G_FILE_TEST_EXISTS) ||
+         g_file_set_contents(path, text, -1, error);
+}
+
 gboolean opf_lab_copy(const OpfLab *lab, const char *folder, GError **error)
 {
   g_autoptr(GDir) files = g_dir_open(lab->folder, 0, error);
@@ -161,6 +204,8 @@ gboolean opf_lab_copy(const OpfLab *lab, const char *folder, GError **error)
     return FALSE;
   if (g_mkdir_with_parents(folder, 0777) != 0)
     return opf_fail_errno(error, errno, _("Cannot write “%s”"), folder);
+  if (!note_edition(lab, folder, error))
+    return FALSE;
   while ((name = g_dir_read_name(files))) {
     g_autofree char *original = g_build_filename(lab->folder, name, NULL);
     g_autofree char *translation = g_str_equal(name, GUIDE) ? opf_translation_find(original) : NULL;

@@ -116,6 +116,7 @@ void opf_retry_adjust(OpfState *state, OpfRecordOptions *options, const char *wa
   } else if (g_str_equal(way, "simulate")) {
     options->simulate = TRUE;
     options->off_cpu = FALSE;
+    options->allocations = 0;
   } else if (g_str_equal(way, "timer")) {
     options->simulate = FALSE;
     g_clear_pointer(&options->events, g_strfreev);

@@ -146,6 +146,11 @@ void opf_markdown_view_go_to(OpfMarkdownView *self, guint block)
   gtk_widget_queue_resize(GTK_WIDGET(self));
 }
 
+GtkWidget *opf_markdown_view_get_row(OpfMarkdownView *self, guint block)
+{
+  return gtk_widget_get_parent(self->widgets->pdata[block]);
+}
+
 static int get_top(OpfMarkdownView *self, guint block)
 {
   int x, y = 0;

@@ -22,6 +22,10 @@ void opf_markdown_view_set_page(OpfMarkdownView *self, OpfMarkdown *page);
 /* Scrolls to one of the page's blocks. The focus goes there too, if it is in the view. */
 void opf_markdown_view_go_to(OpfMarkdownView *self, guint block);
 
+/* The GtkBox that holds a block of text, and is a child of a vertical one. More may go into either,
+ * until the next page is set. */
+GtkWidget *opf_markdown_view_get_row(OpfMarkdownView *self, guint block);
+
 /* The index of the first block in sight. */
 guint opf_markdown_view_get_place(OpfMarkdownView *self);
 

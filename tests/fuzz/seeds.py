@@ -15,6 +15,7 @@ from formats.test_sysprof import whole_file
 from formats.test_v8 import profile as v8_profile
 from support import captures, sysprof
 from support.hostile import extreme_capture
+from support.labs import handed_in
 from support.programs import SOURCE, WORKLOADS, cli
 
 CODE = 0x10000
@@ -228,6 +229,7 @@ def make(folder):
         "daemonrc": [b"SESSION_DIR=/v\nCHOSEN_EVENTS_0=CPU_CLK_UNHALTED:500000:0:1:1\nNR_CHOSEN=1\n"
                      b"SEPARATE_LIB=1\nSEPARATE_CPU=0\nVMLINUX=\"none\"\nCALLGRAPH=16\n# note\n"],
         "heap-lanes": [heap_lane(0, (5, 5, 7, 6), 0) + heap_lane(20, (7, 8, 5, 3, 6), 9) + b"\x20"],
+        "hand-in": [handed_in("Sam &lt;script&gt;", answers=["=1;+2", ""], notes="x").encode()],
         "broker": [broker_request(1, 9, attr=struct.pack("=II3Q", kind, size, 1, 999, 7))
                    for kind in (1, 2, 9) for size in (128, 136)]
         + [broker_request(4, 9), broker_request(6, name=b"sched:sched_switch")],

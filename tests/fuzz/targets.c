@@ -36,6 +36,7 @@ static const struct {
     {"typed", opf_fuzz_typed},
     {"daemonrc", opf_fuzz_daemonrc},
     {"heap-lanes", opf_fuzz_heap_lanes},
+    {"hand-in", opf_fuzz_hand_in},
     {"broker", opf_fuzz_broker},
     {"recorder", opf_fuzz_recorder},
 };

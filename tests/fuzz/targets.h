@@ -45,5 +45,7 @@ void opf_fuzz_daemonrc(const guint8 *data, gsize size);
 /* Two lanes, each as a byte that places it, 64 bits to add to its head, a 16-bit size and records.
  * A byte with the next place in their sequence follows. */
 void opf_fuzz_heap_lanes(const guint8 *data, gsize size);
+/* A student's report. */
+void opf_fuzz_hand_in(const guint8 *data, gsize size);
 void opf_fuzz_broker(const guint8 *data, gsize size);
 void opf_fuzz_recorder(const guint8 *data, gsize size);

@@ -1,77 +1,191 @@
-"""Each lab as a student without privilege or counters does it: measure, find, fix, compare.
+"""Each lab as an ordinary user without counters does it: measure, find, fix, compare.
 
-The gain is judged in samples of CPU time, which other load on the machine barely changes.
+Gains are judged by what other load on the machine barely changes, such as CPU time.
 """
 
+import os
 import re
+import shlex
 import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
 from support.labs import ANSWERS, LABS
 from support.marks import slow
-from support.programs import cli, cli_json, code_finding, need
+from support.programs import CLI, cli, cli_json, code_finding, folded, need
 
-LEAST_GAIN = 2
-
-
-def build(folder, compiler):
-    need("make", compiler)
-    made = subprocess.run(["make", "-s", f"CC={compiler}"], cwd=folder, capture_output=True,
-                          text=True)
-    assert (made.returncode, made.stdout + made.stderr) == (0, "")
+NOBODY = 65534
+AS_STUDENT = (["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+              if os.geteuid() == 0 else [])
 
 
-def measure(answer, folder, compiler, name):
-    build(folder, compiler)
-    waiting = ["--off-cpu"] * ("Waiting=true" in (folder / "lab.ini").read_text())
-    said = cli("record", "--no-kernel", "--no-privilege", "-e", "cpu-clock", *waiting, "-o", name,
-               f"./{answer.program}", cwd=folder).stdout
-    assert re.search("^checksum [0-9a-f]{8}: right$", said, re.M)
-    return folder / name
+class Student:
+    def __init__(self, home, lab, compiler):
+        self.answer, self.keys = ANSWERS[lab], ANSWERS[lab].keys
+        self.folder = shutil.copytree(LABS / lab, home / lab)
+        self.env = {**os.environ, "HOME": str(home), "XDG_CACHE_HOME": str(home), "CC": compiler,
+                    "PATH": os.defpath, "TMPDIR": str(home)}
+        need(self.keys.get("Interpreter", compiler))
+        if AS_STUDENT:
+            for path in (home, self.folder):
+                os.chown(path, NOBODY, NOBODY)
+        if self.run("test", "-x", CLI).returncode != 0:
+            pytest.skip("an ordinary user cannot reach the build")
+
+    def run(self, *command):
+        return subprocess.run([*AS_STUDENT, *command], cwd=self.folder, env=self.env,
+                              capture_output=True, text=True)
+
+    def build(self):
+        made = self.run("sh", "-c", self.keys["Build"])
+        assert (made.returncode, made.stdout + made.stderr) == (0, "")
+
+    def measure(self, name, *options):
+        self.build()
+        options = options or [option for key, option in (("Waiting", "--off-cpu"),
+                                                         ("Allocations", "--allocations"))
+                              if self.keys.getboolean(key)]
+        said = cli("record", "--no-privilege", *options, "-o", name,
+                   *shlex.split(self.keys["Command"]), program=[*AS_STUDENT, CLI], cwd=self.folder,
+                   env=self.env).stdout
+        assert re.search("^checksum [0-9a-f]{8}: right$", said, re.M)
+        return self.folder / name
+
+    def measure_fixed(self, *options):
+        self.answer.fix(self.folder)
+        return self.measure("after.opflame", *options)
+
+    def expect_line(self, finding):
+        assert (finding["function"], finding["file"]) == (
+            self.answer.function, str(self.folder / self.answer.source))
+        assert finding["line"] in self.answer.lines
+
+    def expect_gain(self, before, after):
+        assert before > self.keys.getfloat("Gain") * after >= 0
 
 
-def test_every_lab_has_an_answer_and_a_guide_of_four_steps():
+@pytest.fixture
+def student():
+    with tempfile.TemporaryDirectory(prefix="opflame-student-") as home:
+        yield lambda lab, compiler="gcc": Student(Path(home), lab, compiler)
+
+
+def weight(capture, event):
+    return cli_json("report", capture, "-e", event)["weight"]
+
+
+def test_every_lab_has_an_answer_a_goal_and_a_guide_of_four_steps():
     assert {path.parent.name for path in LABS.glob("*/lab.ini")} == set(ANSWERS)
+    assert all(f"'{lab}'" in (LABS / "meson.build").read_text() for lab in ANSWERS)
     for answer in ANSWERS.values():
         guide = (LABS / answer.lab / "guide.md").read_text()
-        assert re.findall("^## (.*)", guide, re.M)[:5] == [
-            "1. Measure", "2. Find", "3. Fix", "4. Compare", "With hardware counters"]
-        assert f"`{answer.source}`" in guide
-        for code in re.findall("```c\n(.*?)```", guide, re.S):
+        assert re.findall("^## (.*)", guide, re.M)[:4] == [
+            "1. Measure", "2. Find", "3. Fix", "4. Compare"]
+        assert f"`{answer.source}`" in guide and answer.keys.getfloat("Gain") >= 2
+        for code in re.findall(r"```\w+\n(.*?)```", guide, re.S):
             assert all(any(line in new for _, new in answer.edits) for line in code.splitlines())
 
 
-@pytest.mark.parametrize("compiler", ["gcc", *slow("clang")])
 @pytest.mark.parametrize("lab", ANSWERS)
-def test_the_lab_leads_to_its_line_and_the_fix_gains(tmp_path, lab, compiler):
-    answer = ANSWERS[lab]
-    folder = shutil.copytree(LABS / lab, tmp_path / lab)
-    before = measure(answer, folder, compiler, "before.opflame")
-    finding = code_finding(before)
-    assert (finding["function"], finding["file"]) == (answer.function, str(folder / answer.source))
-    assert finding["line"] in answer.lines
+def test_each_translation_has_the_same_questions(lab):
+    def question_lines(path):
+        lines = [line for line in path.read_text().splitlines() if line[:4] not in ("", "<!--")]
+        return [number for number, line in enumerate(lines)
+                if line.endswith("?") or line.startswith("- ") and "?" in line]
 
-    answer.fix(folder)
-    after = measure(answer, folder, compiler, "after.opflame")
-    change = cli_json("diff", before, after)
-    assert change["weight_before"] > LEAST_GAIN * change["weight_after"] > 0
-    assert "times faster" in change["figures"][0]["message"]
-    assert answer.function in (change["finding"]["function"], change["finding"].get("caller"))
+    english = question_lines(LABS / lab / "guide.md")
+    assert len(english) >= 5
+    assert [question_lines(path) for path in (LABS / lab).glob("guide.*.md")] == [english] * 3
 
 
-@pytest.mark.parametrize("lab, old, new", [
-    ("search", "return set_add(", "return !set_add("),
-    ("cache", "row < ROWS; row++) {", "row < ROWS - 1; row++) {"),
-    ("branch", "count += reading >= limit", "count += reading > limit"),
-    ("lock", "tally[sum] += mine", "tally[sum] = mine")])
-def test_the_checksum_tells_of_a_wrong_fix(tmp_path, lab, old, new):
-    answer = ANSWERS[lab]
-    folder = shutil.copytree(LABS / lab, tmp_path / lab)
-    answer.fix(folder)
-    source = folder / answer.source
-    source.write_text(source.read_text().replace(old, new))
-    build(folder, "gcc")
-    result = subprocess.run([folder / answer.program], capture_output=True, text=True)
-    assert result.returncode == 1 and result.stdout.endswith(": WRONG\n")
+@pytest.mark.parametrize("makefile", sorted(LABS.glob("*/Makefile")), ids=lambda p: p.parent.name)
+def test_a_lab_is_built_the_same_way_without_make(makefile):
+    need("make")
+    said = subprocess.run(["make", "-nBs", "CC=$$CC"], cwd=makefile.parent, capture_output=True,
+                          text=True, check=True).stdout
+    assert said.strip() == ANSWERS[makefile.parent.name].keys["Build"]
+
+
+@pytest.mark.parametrize("lab, compiler", [
+    *((lab, "gcc") for lab in ("search", "cache", "branch")),
+    *slow(("writes", "gcc"), ("python", "gcc"), *((lab, "clang") for lab in (
+        "search", "cache", "branch")))])
+def test_the_lab_leads_to_its_line_and_the_fix_saves_cpu_time(student, lab, compiler):
+    student = student(lab, compiler)
+    before = student.measure("before.opflame")
+    student.expect_line(code_finding(before))
+    after = student.measure_fixed()
+    student.expect_gain(weight(before, "cpu-clock"), weight(after, "cpu-clock"))
+
+
+def test_the_lock_lab_shows_the_wait_and_its_holder(student):
+    student = student("lock")
+    before = student.measure("before.opflame")
+
+    def lock_waits(capture):
+        rows = cli_json("report", capture, "-e", "off-cpu", "--by", "cause")["rows"]
+        return [row for row in rows if row["name"] == "tally_lock"]
+
+    wait = lock_waits(before)[0]
+    assert (wait["kind"], wait["function"]) == ("lock", "play")
+    assert wait["holder"]["function"] in ("send_to_board", "announce")
+    assert any("play" in frames for frames, _ in folded(before, "-e", "off-cpu"))
+    student.expect_gain(wait["self"],
+                        sum(row["self"] for row in lock_waits(student.measure_fixed())))
+
+
+@pytest.mark.slow
+def test_the_leak_lab_tells_the_leak_from_the_larger_allocations(student):
+    student = student("leak")
+    before = student.measure("before.opflame")
+    student.expect_line(next(finding for finding in cli_json("report", before)["findings"]
+                             if finding.get("leak")))
+    assert cli_json("report", before, "-e", "allocated")["finding"]["function"] == "send_page"
+    after = student.measure_fixed()
+    student.expect_gain(weight(before, "leaked"), weight(after, "leaked"))
+    assert weight(after, "allocated") == pytest.approx(weight(before, "allocated"), rel=0.01)
+
+
+@pytest.mark.slow
+def test_the_stutter_lab_ends_the_stalls_and_saves_no_work(student):
+    student = student("stutter")
+
+    def computing(capture):
+        # On a busy machine a stall has waits for a CPU in it, and others consist of them.
+        return [stall for stall in cli_json("stalls", capture)["stalls"] if stall["running"] > 4e7]
+
+    before = student.measure("before.opflame")
+    assert len(computing(before)) == 5
+    for stall in computing(before):
+        student.expect_line(stall)
+    after = student.measure_fixed()
+    assert not computing(after)
+    assert weight(after, "cpu-clock") > weight(before, "cpu-clock") / 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lab", [lab for lab in ANSWERS if "Simulate" in ANSWERS[lab].keys])
+def test_a_simulation_shows_the_misses_and_their_end(student, lab):
+    need("valgrind")
+    student = student(lab)
+    options = "--simulate", "-e", student.keys["Simulate"]
+    before = cli_json("report", student.measure("before.opflame", *options))
+    assert before["finding"]["function"] == student.answer.function
+    assert before["event"] == "simulated-" + student.keys["Simulate"]
+    # Valgrind does some 50 million instructions a second, and a run must take under 15 s.
+    assert weight(student.folder / "before.opflame", "simulated-instructions") < 4e8
+    student.expect_gain(before["weight"], weight(student.measure_fixed(*options), before["event"]))
+
+
+@pytest.mark.parametrize("lab", [lab if lab in ("search", "cache", "branch", "lock") else
+                                 slow(lab)[0] for lab in ANSWERS])
+def test_the_checksum_tells_of_a_wrong_fix(student, lab):
+    student = student(lab)
+    student.answer.fix(student.folder, student.answer.mistake)
+    student.build()
+    result = student.run(*shlex.split(student.keys["Command"]))
+    assert result.returncode == student.keys.getint("WrongAnswer")
+    assert result.stdout.endswith(": WRONG\n")

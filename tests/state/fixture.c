@@ -106,7 +106,7 @@ void add_test(const char *path, void (*test)(Fixture *))
 
 OpfChanges settle(Fixture *fixture)
 {
-  AWAIT(!opf_jobs_are_running(opf_state_get_jobs(fixture->state)));
+  AWAIT(!opf_jobs_are_running(opf_state_get_jobs(fixture->state)) && !g_main_context_pending(NULL));
   OpfChanges changes = fixture->changes;
   fixture->changes = 0;
   return changes;

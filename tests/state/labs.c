@@ -1,7 +1,11 @@
 /* A student's work on a lab that a teacher has added. */
+#include <unistd.h>
+
 #include "events/event-info.h"
 #include "fixture.h"
+#include "state/lab-answers.h"
 #include "state/lab-work.h"
+#include "state/opening.h"
 
 #define PROGRAM "int main(void)\n{\n  return 0;\n}\n"
 #define BROKEN_PROGRAM "int main(void)\n{\n  return missing;\n}\n"
@@ -75,7 +79,7 @@ static void test_only_a_good_build_leads_to_a_recording(Fixture *fixture)
   opf_lab_work_build(work);
   settle(fixture);
   g_assert_cmpuint(n_builds, ==, 0);
-  g_assert_cmpuint(opf_lab_work_get_build(work)->error_line, ==, 3);
+  g_assert_cmpuint(opf_lab_build_first_error(opf_lab_work_get_build(work))->line, ==, 3);
   ASSERT_CONTAINS(opf_lab_work_get_build(work)->messages, "missing");
 
   g_free(write_file("opflame-labs/own/go.c", PROGRAM));
@@ -163,6 +167,87 @@ static void test_a_file_in_the_way_is_named(Fixture *fixture)
   ASSERT_CONTAINS(fixture->problems->str, "Not a directory");
 }
 
+static void test_errors_have_their_lines_in_any_of_the_labs_files(Fixture *fixture)
+{
+  static const struct {
+    const char *said, *name;
+    guint32 line;
+  } cases[] = {
+      {"go.c:1:2: warning: w\ngo.c:2:1: note: n\ngo.h:7:3: error: e", "go.h", 7},
+      {"/usr/include/stdio.h:9:1: error: e\n./go.c:4:1: erreur: e", "go.c", 4},
+      {"/usr/bin/ld: go.c:5: undefined reference to f", "go.c", 5},
+      {"  File \"<string>\", line 1\n  File \"go.c\", line 6\nSyntaxError: e", "go.c", 6},
+  };
+  g_autoptr(OpfLabWork) work = opf_lab_work_new(fixture->state, fixture->runs);
+
+  add_lab("own", "Build=cat said; false\n");
+  write_lab_file("own", "go.h", "");
+  open_lab(fixture, work, "own");
+  g_autofree char *makefile = g_build_filename(opf_lab_work_get_folder(work), "Makefile", NULL);
+  g_assert_cmpint(unlink(makefile), ==, 0);
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_free(write_file("opflame-labs/own/said", cases[i].said));
+    opf_lab_work_build(work);
+    settle(fixture);
+    const OpfDiagnostic *error = opf_lab_build_first_error(opf_lab_work_get_build(work));
+    g_assert_true(g_str_has_suffix(error->path, cases[i].name));
+    g_assert_cmpuint(error->line, ==, cases[i].line);
+  }
+}
+
+static void test_runs_are_judged_against_the_first_of_their_kind(Fixture *fixture)
+{
+  static const struct {
+    guint64 time;
+    guint32 status;
+    const char *caches, *baseline;
+    OpfLabOutcome outcome;
+  } runs[] = {
+      {900, 0, "", "0.opflame", OPF_LAB_MEASURED},
+      {400, 0, "", "0.opflame", OPF_LAB_SHORT_OF_GOAL},
+      {1, 7, "", "0.opflame", OPF_LAB_WRONG},
+      {1, 2, "", "0.opflame", OPF_LAB_FAILED},
+      {1, 0, "LL=1", "4.opflame", OPF_LAB_MEASURED},
+      {300, 0, "", "0.opflame", OPF_LAB_REACHED},
+  };
+  g_autoptr(OpfLabWork) work = opf_lab_work_new(fixture->state, fixture->runs);
+
+  add_lab("own", "Gain=3\nWrongAnswer=7\n");
+  open_lab(fixture, work, "own");
+  g_assert_false(opf_lab_work_has_baseline(work));
+  for (guint i = 0; i < G_N_ELEMENTS(runs); i++) {
+    g_autofree char *name = g_strdup_printf("%u.opflame", i);
+    OpfRun run = {"./go",
+                  opf_lab_work_get_folder(work),
+                  .target = OPF_TARGET_COMMAND,
+                  .outcome = OPF_OUTCOME_EXITED,
+                  .status = runs[i].status,
+                  .date = i + 1,
+                  .user_time = runs[i].time,
+                  .simulated_caches = runs[i].caches};
+    g_free(save_run(fixture, name, &run, "main 1"));
+    settle(fixture);
+    opf_open_run(fixture->state, opf_runs_get(fixture->runs, 0));
+    settle(fixture);
+    g_assert_true(g_str_has_suffix(opf_state_get_baseline(fixture->state)->path, runs[i].baseline));
+    g_assert_cmpint(opf_lab_work_get_result(work)->outcome, ==, runs[i].outcome);
+  }
+}
+
+static void test_answers_come_back_whole_and_a_damaged_file_is_kept(Fixture *fixture)
+{
+  static const char answer[] = " two lines\n[with] = signs; \\ # é\t";
+  g_autofree char *path = write_file("lab/answers.ini", "not a key file");
+  g_autofree char *folder = g_path_get_dirname(path);
+  g_autofree char *old = g_strconcat(path, ".old", NULL);
+
+  g_assert_true(opf_lab_answer_set(folder, "2-find 1", "Why?", answer, NULL));
+  g_assert_true(opf_lab_answer_set(folder, "2-find 2", "How?", "so", NULL));
+  g_autofree char *kept = opf_lab_answer_get(folder, "2-find 1");
+  g_assert_cmpstr(kept, ==, answer);
+  g_assert_true(g_file_test(old, G_FILE_TEST_EXISTS));
+}
+
 int main(int argc, char **argv)
 {
   init_tests(&argc, &argv);
@@ -171,5 +256,8 @@ int main(int argc, char **argv)
   add_test("/labs/events", test_a_lab_samples_only_events_that_exist_and_gives_the_old_ones_back);
   add_test("/labs/baseline", test_the_first_good_run_is_the_baseline);
   add_test("/labs/in-the-way", test_a_file_in_the_way_is_named);
+  add_test("/labs/errors", test_errors_have_their_lines_in_any_of_the_labs_files);
+  add_test("/labs/goal", test_runs_are_judged_against_the_first_of_their_kind);
+  add_test("/labs/answers", test_answers_come_back_whole_and_a_damaged_file_is_kept);
   return g_test_run();
 }

@@ -6,6 +6,9 @@
 #define COLUMNS 4096
 #define ROUNDS 10
 #define RIGHT_CHECKSUM 0x111a97b0u
+/* A simulation is slow, so it gets less work. */
+#define SIMULATED_ROUNDS 1
+#define SIMULATED_CHECKSUM 0x01b5dbf8u
 
 /* Compiled on its own, as in a library: the compiler cannot tell that `table` and `totals` are
  * apart, so it must keep the loops in the order in which they are written. */
@@ -26,12 +29,13 @@ static void fill(unsigned table[][COLUMNS])
 int main(void)
 {
   static unsigned table[ROWS][COLUMNS], totals[COLUMNS];
-  unsigned checksum = 0;
+  int rounds = getenv("OPFLAME_SIMULATED") ? SIMULATED_ROUNDS : ROUNDS;
+  unsigned checksum = 0, right = rounds == ROUNDS ? RIGHT_CHECKSUM : SIMULATED_CHECKSUM;
 
   fill(table);
-  for (int round = 0; round < ROUNDS; round++) add_columns(table, totals);
+  for (int round = 0; round < rounds; round++) add_columns(table, totals);
   for (int column = 0; column < COLUMNS; column++) checksum = checksum * 31 + totals[column];
 
-  printf("checksum %08x: %s\n", checksum, checksum == RIGHT_CHECKSUM ? "right" : "WRONG");
-  return checksum == RIGHT_CHECKSUM ? EXIT_SUCCESS : EXIT_FAILURE;
+  printf("checksum %08x: %s\n", checksum, checksum == right ? "right" : "WRONG");
+  return checksum == right ? EXIT_SUCCESS : EXIT_FAILURE;
 }

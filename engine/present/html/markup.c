@@ -8,6 +8,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "present/html/html-resources.h"
 #include "present/messages/amounts.h"
 #include "present/svg/svg.h"
 #include "query/annotate/source-text.h"
@@ -22,6 +23,32 @@ void opf_html_element(FILE *stream, const char *tag, const char *class, const ch
     fprintf(stream, "<%s class=\"%s\">%s</%s>", tag, class, markup, tag);
   else
     fprintf(stream, "<%s>%s</%s>", tag, markup, tag);
+}
+
+void opf_html_head(FILE *stream, const char *title, const char *class)
+{
+  g_autoptr(GBytes) style =
+      g_resource_lookup_data(opf_html_get_resource(), "/org/opflame/html/report.css", 0, NULL);
+  /* Translators: not a word, but the code of your language, such as "fr". */
+  g_autofree char *language = opf_text_markup(C_("language code", "en"));
+
+  fprintf(stream,
+          "<!DOCTYPE html>\n<html class=\"%s\" lang=\"%s\">\n<head>\n<meta charset=\"utf-8\">\n"
+          "<meta http-equiv=\"Content-Security-Policy\" "
+          "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+          "<meta name=\"generator\" content=\"Opflame " OPF_VERSION "\">\n",
+          class, language);
+  opf_html_element(stream, "title", NULL, title);
+  fprintf(stream, "\n<style>\n%s</style>\n</head>\n", (const char *)g_bytes_get_data(style, NULL));
+}
+
+void opf_html_paragraphs(FILE *stream, const char *text)
+{
+  g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+
+  for (char **line = lines; *line; line++)
+    opf_html_element(stream, "p", NULL, g_strchomp(g_strdelimit(*line, "\t", ' ')));
 }
 
 void opf_html_begin_section(FILE *stream, const char *id, const char *title, const char *help)

@@ -4,6 +4,7 @@ engine_sources += files(
   'facts.c',
   'hot-lines.c',
   'marks.c',
+  'lab.c',
   'markup.c',
   'memory.c',
   'source-changes.c',

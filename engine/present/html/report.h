@@ -32,6 +32,7 @@ typedef struct {
 void opf_html_findings(const OpfFindings *findings, FILE *stream);
 void opf_html_stalls(const OpfReport *report, FILE *stream);
 void opf_html_memory(const OpfReport *report, FILE *stream);
+void opf_html_lab(const OpfReport *report, FILE *stream);
 void opf_html_waits(const OpfReport *report, FILE *stream);
 void opf_html_marks(const OpfReport *report, FILE *stream);
 void opf_html_comparison(const OpfReport *report, FILE *stream);
@@ -42,6 +43,12 @@ void opf_html_runs(const OpfReport *report, FILE *stream);
 
 /* Writes an element around any text. `class` may be NULL. */
 void opf_html_element(FILE *stream, const char *tag, const char *class, const char *text);
+
+/* All that comes before the <body>. `class` is that of the whole page. */
+void opf_html_head(FILE *stream, const char *title, const char *class);
+
+/* A <p> for each line of what a person has typed. */
+void opf_html_paragraphs(FILE *stream, const char *text);
 
 /* Opens a <section> with a heading and, unless that is NULL, a line on how to read it. */
 void opf_html_begin_section(FILE *stream, const char *id, const char *title, const char *help);

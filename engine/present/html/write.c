@@ -6,7 +6,6 @@
 #include <glib/gi18n.h>
 
 #include "base/text.h"
-#include "present/html/html-resources.h"
 #include "present/html/report.h"
 #include "present/messages/comparison-text.h"
 #include "present/messages/query-text.h"
@@ -81,24 +80,6 @@ static gboolean gather(OpfReport *report, GError **error)
     if (!examine(report, i, error))
       return FALSE;
   return TRUE;
-}
-
-static void write_head(const char *title, FILE *stream)
-{
-  g_autoptr(GBytes) style =
-      g_resource_lookup_data(opf_html_get_resource(), "/org/opflame/html/report.css", 0, NULL);
-  /* Translators: not a word, but the code of your language, such as "fr". */
-  g_autofree char *language = opf_text_markup(C_("language code", "en"));
-
-  fprintf(stream,
-          "<!DOCTYPE html>\n<html lang=\"%s\">\n<head>\n<meta charset=\"utf-8\">\n"
-          "<meta http-equiv=\"Content-Security-Policy\" "
-          "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-          "<meta name=\"generator\" content=\"Opflame " OPF_VERSION "\">\n",
-          language);
-  opf_html_element(stream, "title", NULL, title);
-  fprintf(stream, "\n<style>\n%s</style>\n</head>\n", (const char *)g_bytes_get_data(style, NULL));
 }
 
 static void write_filter(const OpfFilter *filter, FILE *stream)
@@ -176,13 +157,11 @@ static void write_notes(const OpfExport *request, FILE *stream)
 {
   const char *notes =
       request->notes ? request->notes : opf_profile_label(request->filter->profile).notes;
-  g_auto(GStrv) lines = g_strsplit(notes, "\n", -1);
 
   if (!*notes)
     return;
   opf_html_begin_section(stream, "notes", _("Notes"), NULL);
-  for (char **line = lines; *line; line++)
-    opf_html_element(stream, "p", NULL, g_strchomp(g_strdelimit(*line, "\t", ' ')));
+  opf_html_paragraphs(stream, notes);
   fputs("</section>\n", stream);
 }
 
@@ -228,10 +207,11 @@ gboolean opf_html_write(const OpfExport *request, FILE *stream, GError **error)
 
   if (!gather(&report, error))
     return FALSE;
-  write_head(title, stream);
+  opf_html_head(stream, title, "report");
   fputs("<body>\n<main>\n", stream);
   write_header(&report, title, stream);
   write_warnings(&report, TRUE, stream);
+  opf_html_lab(&report, stream);
   write_notes(request, stream);
   opf_html_comparison(&report, stream);
   opf_html_stalls(&report, stream);

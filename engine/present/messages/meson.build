@@ -8,6 +8,7 @@ engine_sources += files(
   'heap-text.c',
   'phase-text.c',
   'instants.c',
+  'lab-text.c',
   'query-text.c',
   'span-text.c',
   'time-chart-text.c',

@@ -11,6 +11,7 @@ struct _OpfReportDialog {
   char *suggestion; /* the last title and notes */
   GtkEntry *title, *author;
   GtkTextBuffer *notes;
+  GtkWidget *answered;
   GtkToggleButton *compares, *with_source;
 };
 
@@ -49,6 +50,21 @@ void opf_report_dialog_ask(OpfReportDialog *self, const char *title, const char 
   gtk_window_present(GTK_WINDOW(self));
 }
 
+void opf_report_dialog_set_lab(OpfReportDialog *self, const OpfHandIn *hand_in, const char *author)
+{
+  guint n_questions = 0, n_answered = 0;
+
+  for (; hand_in && hand_in->answers[n_questions]; n_questions++)
+    n_answered += *hand_in->answers[n_questions] != '\0';
+  g_autofree char *text = g_strdup_printf(
+      ngettext("The report has your answers to %u of the guide’s %u question.",
+               "The report has your answers to %u of the guide’s %u questions.", n_questions),
+      n_answered, n_questions);
+  g_object_set(self->answered, "label", text, "visible", n_questions > 0, NULL);
+  if (*author)
+    gtk_entry_set_text(self->author, author);
+}
+
 OpfReportAnswers opf_report_dialog_get_answers(OpfReportDialog *self)
 {
   char *notes = NULL;
@@ -76,6 +92,7 @@ static void opf_report_dialog_class_init(OpfReportDialogClass *class)
   gtk_widget_class_bind_template_child(widget_class, OpfReportDialog, title);
   gtk_widget_class_bind_template_child(widget_class, OpfReportDialog, author);
   gtk_widget_class_bind_template_child(widget_class, OpfReportDialog, notes);
+  gtk_widget_class_bind_template_child(widget_class, OpfReportDialog, answered);
   gtk_widget_class_bind_template_child(widget_class, OpfReportDialog, compares);
   gtk_widget_class_bind_template_child(widget_class, OpfReportDialog, with_source);
   gtk_widget_class_bind_template_callback(widget_class, gtk_widget_hide);

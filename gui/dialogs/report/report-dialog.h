@@ -3,6 +3,8 @@
 
 #include <gtk/gtk.h>
 
+#include "present/hand-in.h"
+
 #define OPF_TYPE_REPORT_DIALOG (opf_report_dialog_get_type())
 G_DECLARE_FINAL_TYPE(OpfReportDialog, opf_report_dialog, OPF, REPORT_DIALOG, GtkDialog)
 
@@ -20,6 +22,10 @@ OpfReportDialog *opf_report_dialog_new(GtkWindow *parent);
  * `baseline` is the title of the run to compare with, or NULL. */
 void opf_report_dialog_ask(OpfReportDialog *self, const char *title, const char *notes,
                            const char *baseline);
+
+/* Says how many of a lab's questions are answered, or nothing if `hand_in` is NULL. `author` is the
+ * name that the student gave last time, or "". */
+void opf_report_dialog_set_lab(OpfReportDialog *self, const OpfHandIn *hand_in, const char *author);
 
 /* The caller frees the strings. */
 OpfReportAnswers opf_report_dialog_get_answers(OpfReportDialog *self);

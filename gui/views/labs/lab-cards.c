@@ -7,8 +7,8 @@
 #include "widgets/markdown.h"
 #include "widgets/view.h"
 
-#define CARDS_IN_A_ROW 4
-#define CARD_CHARACTERS 23
+#define CARDS_IN_A_ROW 3
+#define CARD_CHARACTERS 30
 
 static OpfMarkdown *load_guide(const OpfLab *lab)
 {
@@ -37,9 +37,9 @@ static const char *summary_of(const OpfMarkdown *guide)
 
 static void add_label(GtkWidget *box, const char *text, const char *css_class)
 {
-  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "visible", TRUE, "label", text, "wrap", TRUE,
-                                  "wrap-mode", PANGO_WRAP_WORD_CHAR, "justify", GTK_JUSTIFY_CENTER,
-                                  "max-width-chars", CARD_CHARACTERS, NULL);
+  GtkWidget *label =
+      g_object_new(GTK_TYPE_LABEL, "visible", TRUE, "label", text, "wrap", TRUE, "wrap-mode",
+                   PANGO_WRAP_WORD_CHAR, "xalign", 0.0, "max-width-chars", CARD_CHARACTERS, NULL);
 
   opf_widget_set_class(label, css_class, TRUE);
   gtk_container_add(GTK_CONTAINER(box), label);
@@ -50,11 +50,13 @@ static GtkWidget *new_card(const OpfLab *lab)
   g_autoptr(OpfMarkdown) guide = load_guide(lab);
   g_autoptr(GIcon) icon = opf_lab_icon(lab);
   GtkWidget *box = g_object_new(GTK_TYPE_BOX, "visible", TRUE, "orientation",
-                                GTK_ORIENTATION_VERTICAL, "spacing", 3, NULL);
-  GtkWidget *card = g_object_new(GTK_TYPE_BUTTON, "visible", TRUE, "child", box, NULL);
+                                GTK_ORIENTATION_VERTICAL, "valign", GTK_ALIGN_CENTER, NULL);
+  GtkWidget *row = g_object_new(GTK_TYPE_BOX, "visible", TRUE, "spacing", 10, NULL);
+  GtkWidget *card = g_object_new(GTK_TYPE_BUTTON, "visible", TRUE, "child", row, NULL);
 
-  gtk_container_add(GTK_CONTAINER(box), g_object_new(GTK_TYPE_IMAGE, "visible", TRUE, "gicon", icon,
+  gtk_container_add(GTK_CONTAINER(row), g_object_new(GTK_TYPE_IMAGE, "visible", TRUE, "gicon", icon,
                                                      "pixel-size", 24, NULL));
+  gtk_container_add(GTK_CONTAINER(row), box);
   add_label(box, title_of(lab, guide), "heading");
   add_label(box, summary_of(guide), "caption");
   gtk_actionable_set_action_target(GTK_ACTIONABLE(card), "s", lab->id);
@@ -72,8 +74,9 @@ GtkWidget *opf_lab_cards_new(const GPtrArray *labs)
   GtkWidget *heading = g_object_new(GTK_TYPE_LABEL, "visible", TRUE, "label",
                                     _("Learn with a lab: measure, find, fix and compare"), "wrap",
                                     TRUE, "justify", GTK_JUSTIFY_CENTER, NULL);
-  GtkWidget *cards = g_object_new(GTK_TYPE_GRID, "visible", TRUE, "column-homogeneous", TRUE,
-                                  "column-spacing", 10, "row-spacing", 10, NULL);
+  GtkWidget *cards =
+      g_object_new(GTK_TYPE_GRID, "visible", TRUE, "column-homogeneous", TRUE, "row-homogeneous",
+                   TRUE, "column-spacing", 8, "row-spacing", 8, NULL);
 
   for (int i = 0; i < (int)labs->len; i++)
     gtk_grid_attach(GTK_GRID(cards), new_card(labs->pdata[i]), i % CARDS_IN_A_ROW,

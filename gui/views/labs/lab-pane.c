@@ -4,9 +4,10 @@
 
 #include <glib/gi18n.h>
 
+#include "present/messages/lab-text.h"
 #include "query/names.h"
+#include "views/labs/guide-view.h"
 #include "views/source/editor.h"
-#include "widgets/markdown-view.h"
 #include "widgets/view.h"
 
 G_DECLARE_FINAL_TYPE(OpfLabPane, opf_lab_pane, OPF, LAB_PANE, GtkBox)
@@ -15,21 +16,29 @@ struct _OpfLabPane {
   GtkBox parent;
   OpfState *state;
   OpfLabWork *work;
-  GtkWidget *guide, *guide_box, *build, *edit;
-  GtkLabel *folder, *verdict, *messages;
+  GtkWidget *steps, *folder, *guide_box, *status, *detail, *message_box, *simulate, *edit;
+  GtkLabel *verdict, *messages;
 };
 
 G_DEFINE_FINAL_TYPE(OpfLabPane, opf_lab_pane, GTK_TYPE_BOX)
 
-/* The line that did not compile, or else the hottest one. */
-static guint32 line_to_edit(OpfLabPane *self, const char *source)
+/* A student who has set an editor command gets that editor. */
+static void edit(OpfLabPane *self, const char *path, guint32 line)
 {
-  const OpfLabBuild *build = opf_lab_work_get_build(self->work);
+  g_autofree char *command =
+      g_settings_get_string(opf_state_get_settings(self->state), "editor-command");
+
+  if (*command)
+    opf_editor_open(self, self->state, path, line);
+  else
+    opf_editor_open_here(self, path, line);
+}
+
+static guint32 hottest_line(OpfLabPane *self, const char *source)
+{
   const OpfFindings *findings = opf_state_get_findings(self->state);
   const OpfFinding *finding = findings ? opf_findings_shown_code(findings) : NULL;
 
-  if (build && build->error_line > 0)
-    return build->error_line;
   if (finding && finding->file != OPF_NONE &&
       g_str_equal(opf_file_name(opf_state_get_profile(self->state), finding->file), source))
     return finding->line;
@@ -38,10 +47,27 @@ static guint32 line_to_edit(OpfLabPane *self, const char *source)
 
 static void on_edit(OpfLabPane *self)
 {
+  const OpfDiagnostic *error = opf_lab_build_first_error(opf_lab_work_get_build(self->work));
   const char *source = opf_lab_work_get_lab(self->work)->source;
   g_autofree char *path = g_build_filename(opf_lab_work_get_folder(self->work), source, NULL);
 
-  opf_editor_open(self, self->state, path, line_to_edit(self, source));
+  if (error)
+    edit(self, error->path, error->line);
+  else
+    edit(self, path, hottest_line(self, source));
+}
+
+/* A link is the index of a diagnostic. */
+static gboolean on_message_chosen(OpfLabPane *self, const char *link)
+{
+  const OpfLabBuild *build = opf_lab_work_get_build(self->work);
+  guint64 index = g_ascii_strtoull(link, NULL, 10);
+
+  if (build && index < build->diagnostics->len) {
+    const OpfDiagnostic *diagnostic = &g_array_index(build->diagnostics, OpfDiagnostic, index);
+    edit(self, diagnostic->path, diagnostic->line);
+  }
+  return GDK_EVENT_STOP;
 }
 
 static void on_show_folder(OpfLabPane *self)
@@ -57,37 +83,71 @@ static void on_show_folder(OpfLabPane *self)
 static void on_opened(OpfLabPane *self)
 {
   const OpfLab *lab = opf_lab_work_get_lab(self->work);
-  g_autoptr(GFile) file = opf_lab_guide(lab);
-  g_autoptr(GError) error = NULL;
-  g_autoptr(OpfMarkdown) guide = opf_markdown_load(file, &error);
-  g_autoptr(GFile) home = g_file_new_for_path(g_get_home_dir());
-  g_autoptr(GFile) folder = g_file_new_for_path(opf_lab_work_get_folder(self->work));
-  g_autofree char *in_home = g_file_get_relative_path(home, folder);
-  g_autofree char *path = in_home ? g_build_filename("~", in_home, NULL) : g_file_get_path(folder);
-  g_autofree char *shown = g_filename_display_name(path);
-  g_autofree char *tooltip = g_strdup_printf(_("Open %s in your editor"), lab->source);
+  g_autofree char *path = g_filename_display_name(opf_lab_work_get_folder(self->work));
+  g_autofree char *show = g_strdup_printf(_("Show the folder %s"), path);
+  g_autofree char *edit_source = g_strdup_printf(_("Edit %s"), lab->source);
 
-  gtk_label_set_text(self->folder, shown);
-  gtk_widget_set_tooltip_text(self->edit, tooltip);
-  gtk_widget_set_visible(self->guide, guide != NULL);
-  if (guide)
-    opf_markdown_view_set_page(OPF_MARKDOWN_VIEW(self->guide), guide);
+  gtk_widget_set_tooltip_text(self->folder, show);
+  gtk_widget_set_tooltip_text(self->edit, edit_source);
+  gtk_widget_set_visible(self->simulate, lab->simulated_event != NULL);
+}
+
+/* The messages that have a line, each as a link to it; or else all, as they came. */
+static void show_messages(OpfLabPane *self, const OpfLabBuild *build)
+{
+  g_autoptr(GString) markup = g_string_new(NULL);
+
+  for (guint i = 0; i < build->diagnostics->len; i++) {
+    const char *text = g_array_index(build->diagnostics, OpfDiagnostic, i).text;
+    const char *rest = strchrnul(text, ' ');
+    g_autofree char *place = g_strndup(text, (gsize)(rest - text));
+    g_autofree char *line = g_markup_printf_escaped("<a href='%u'>%s</a>%s", i, place, rest);
+    g_string_append_printf(markup, i ? "\n%s" : "%s", line);
+  }
+  if (build->succeeded ? markup->len > 0 : opf_lab_build_first_error(build) != NULL)
+    gtk_label_set_markup(self->messages, markup->str);
   else
-    opf_state_report_error(self->state, NULL, error);
+    gtk_label_set_text(self->messages, build->messages);
+}
+
+static void show_status(OpfLabPane *self, const char *verdict, const char *detail, const char *tone)
+{
+  static const char *const tones[] = {"failed", "warned", "reached"};
+
+  gtk_widget_set_visible(self->status, verdict != NULL);
+  gtk_label_set_text(self->verdict, verdict);
+  g_object_set(self->detail, "label", detail, "visible", detail != NULL, NULL);
+  for (gsize i = 0; i < G_N_ELEMENTS(tones); i++)
+    opf_widget_set_class(self->status, tones[i], g_strcmp0(tone, tones[i]) == 0);
+}
+
+static void show_result(OpfLabPane *self, const OpfLabResult *result)
+{
+  static const char *const tones[OPF_N_LAB_OUTCOMES] = {
+      [OPF_LAB_FAILED] = "failed", [OPF_LAB_WRONG] = "failed", [OPF_LAB_REACHED] = "reached"};
+  g_autofree char *detail = opf_lab_result_text(result);
+
+  show_status(self, opf_lab_outcome_title(result->outcome), detail, tones[result->outcome]);
 }
 
 static void on_changed(OpfLabPane *self)
 {
   const OpfLabBuild *build = opf_lab_work_get_build(self->work);
+  const OpfLabResult *result = opf_lab_work_get_result(self->work);
+  gboolean has_messages = build && (!build->succeeded || *build->messages);
 
   gtk_widget_set_visible(GTK_WIDGET(self), opf_lab_work_get_lab(self->work) != NULL);
-  gtk_widget_set_visible(self->build, build && (!build->succeeded || *build->messages));
-  if (!build)
-    return;
-  gtk_label_set_text(self->verdict,
-                     build->succeeded ? _("Built with warnings") : _("The program did not build"));
-  gtk_label_set_text(self->messages, build->messages);
-  opf_widget_set_class(self->build, "failed", !build->succeeded);
+  gtk_widget_set_visible(self->message_box, has_messages);
+  if (has_messages)
+    show_messages(self, build);
+  else
+    gtk_label_set_text(self->messages, "");
+  if (build && !build->succeeded)
+    show_status(self, _("The program did not build"), NULL, "failed");
+  else if (result)
+    show_result(self, result);
+  else
+    show_status(self, has_messages ? _("Built with warnings") : NULL, NULL, "warned");
 }
 
 GtkWidget *opf_lab_pane_new(OpfState *state, OpfLabWork *work)
@@ -96,10 +156,8 @@ GtkWidget *opf_lab_pane_new(OpfState *state, OpfLabWork *work)
 
   self->state = state;
   self->work = work;
-  self->guide = opf_markdown_view_new();
-  opf_widget_set_class(self->guide, "compact", TRUE);
-  opf_widget_set_accessible_name(self->guide, _("Guide"));
-  gtk_box_pack_start(GTK_BOX(self->guide_box), self->guide, TRUE, TRUE, 0);
+  gtk_box_pack_start(GTK_BOX(self->guide_box),
+                     opf_guide_view_new(state, work, GTK_CONTAINER(self->steps)), TRUE, TRUE, 0);
   g_signal_connect_object(work, "opened", G_CALLBACK(on_opened), self, G_CONNECT_SWAPPED);
   g_signal_connect_object(work, "changed", G_CALLBACK(on_changed), self, G_CONNECT_SWAPPED);
   return GTK_WIDGET(self);
@@ -110,12 +168,16 @@ static void opf_lab_pane_class_init(OpfLabPaneClass *class)
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
   gtk_widget_class_set_template_from_resource(widget_class, OPF_RESOURCE("views/labs/lab-pane.ui"));
-  gtk_widget_class_bind_template_child(widget_class, OpfLabPane, guide_box);
-  gtk_widget_class_bind_template_child(widget_class, OpfLabPane, build);
-  gtk_widget_class_bind_template_child(widget_class, OpfLabPane, edit);
+  gtk_widget_class_bind_template_child(widget_class, OpfLabPane, steps);
   gtk_widget_class_bind_template_child(widget_class, OpfLabPane, folder);
+  gtk_widget_class_bind_template_child(widget_class, OpfLabPane, guide_box);
+  gtk_widget_class_bind_template_child(widget_class, OpfLabPane, status);
   gtk_widget_class_bind_template_child(widget_class, OpfLabPane, verdict);
+  gtk_widget_class_bind_template_child(widget_class, OpfLabPane, detail);
+  gtk_widget_class_bind_template_child(widget_class, OpfLabPane, message_box);
   gtk_widget_class_bind_template_child(widget_class, OpfLabPane, messages);
+  gtk_widget_class_bind_template_child(widget_class, OpfLabPane, simulate);
+  gtk_widget_class_bind_template_child(widget_class, OpfLabPane, edit);
   gtk_widget_class_bind_template_callback(widget_class, on_edit);
   gtk_widget_class_bind_template_callback(widget_class, on_show_folder);
 }
@@ -123,5 +185,6 @@ static void opf_lab_pane_class_init(OpfLabPaneClass *class)
 static void opf_lab_pane_init(OpfLabPane *self)
 {
   gtk_widget_init_template(GTK_WIDGET(self));
-  atk_object_set_role(gtk_widget_get_accessible(self->build), ATK_ROLE_ALERT);
+  atk_object_set_role(gtk_widget_get_accessible(self->status), ATK_ROLE_ALERT);
+  g_signal_connect_swapped(self->messages, "activate-link", G_CALLBACK(on_message_chosen), self);
 }

@@ -5,6 +5,7 @@
 #include "base/brief.h"
 #include "views/source/gutter.h"
 #include "views/source/heat.h"
+#include "views/source/highlight.h"
 #include "widgets/drawing.h"
 #include "widgets/view.h"
 
@@ -289,13 +290,7 @@ static void on_style_updated(OpfCodeView *self)
 {
   if (!self->columns)
     return;
-
-  OpfTheme theme = opf_theme_of(self);
-  GtkSourceStyleScheme *scheme = gtk_source_style_scheme_manager_get_scheme(
-      gtk_source_style_scheme_manager_get_default(), theme.dark ? "oblivion" : "tango");
-  /* None of the schemes has colours that are strong enough for high contrast. */
-  g_object_set(self->buffer, "style-scheme", scheme, "highlight-syntax", !theme.high_contrast,
-               NULL);
+  opf_highlight_for_theme(GTK_TEXT_VIEW(self->text));
   fit_columns(self);
 }
 

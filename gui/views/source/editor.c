@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "widgets/view.h"
 
 /* The desktop can only ask an editor for a file. These are known to take a line as well. */
 static const char *const known_editors[] = {
@@ -95,13 +96,27 @@ static gboolean launch(GtkWidget *widget, const char *command, const char *path,
   return g_app_info_launch(editor, &(GList){file}, G_APP_LAUNCH_CONTEXT(context), error);
 }
 
+static char *action_to_edit_here(const char *path, guint32 line)
+{
+  g_autoptr(GVariant) place = g_variant_ref_sink(g_variant_new("(^ayu)", path, line));
+  return g_action_print_detailed_name("win.edit-file", place);
+}
+
+void opf_editor_open_here(gpointer widget, const char *path, guint32 line)
+{
+  g_autofree char *action = action_to_edit_here(path, line);
+  opf_widget_activate_action(widget, action);
+}
+
 void opf_editor_open(gpointer widget, OpfState *state, const char *path, guint32 line)
 {
   g_autofree char *command = g_settings_get_string(opf_state_get_settings(state), "editor-command");
+  g_autofree char *here = action_to_edit_here(path, line);
   g_autoptr(GError) error = NULL;
 
   if (!launch(widget, command, path, line, &error))
-    opf_state_report(state, &(OpfProblem){_("Cannot Open the Editor"),
-                                          error->message,
-                                          {{_("Preferences"), "win.preferences"}}});
+    opf_state_report(
+        state, &(OpfProblem){_("Cannot Open the Editor"),
+                             error->message,
+                             {{_("Edit Here"), here}, {_("Preferences"), "win.preferences"}}});
 }

@@ -6,6 +6,7 @@
 
 #include "base/brief.h"
 #include "query/names.h"
+#include "views/source/highlight.h"
 #include "widgets/placeholder.h"
 #include "widgets/view.h"
 
@@ -89,20 +90,6 @@ static void show_note(OpfSourcePage *self, const OpfCodePlace *place)
   opf_code_view_set_note(self->code, text, type, remedy);
 }
 
-static void set_language(OpfSourcePage *self, const char *path)
-{
-  GtkSourceLanguageManager *languages = gtk_source_language_manager_get_default();
-  GtkTextView *view = GTK_TEXT_VIEW(opf_code_view_get_text_view(self->code));
-  g_autofree char *name = g_filename_display_basename(path);
-  /* The C++ library's own headers have no ending, or one that nothing else uses. */
-  GtkSourceLanguage *language =
-      strstr(path, "/c++/") || !*name
-          ? gtk_source_language_manager_get_language(languages, "cpp")
-          : gtk_source_language_manager_guess_language(languages, name, NULL);
-
-  gtk_source_buffer_set_language(GTK_SOURCE_BUFFER(gtk_text_view_get_buffer(view)), language);
-}
-
 static void show_absence(OpfSourcePage *self, const OpfCodePlace *place)
 {
   gboolean has_function = place && place->function != OPF_NONE;
@@ -125,7 +112,8 @@ void opf_source_page_show(OpfSourcePage *self, OpfCodePlace *place, gboolean jum
   gtk_stack_set_visible_child(GTK_STACK(self), GTK_WIDGET(self->code));
   if (place->text) {
     opf_code_view_take_text(self->code, g_steal_pointer(&place->text));
-    set_language(self, opf_code_place_profile(place)->files[place->file].path);
+    opf_highlight_as(GTK_TEXT_VIEW(opf_code_view_get_text_view(self->code)),
+                     opf_code_place_profile(place)->files[place->file].path);
     jump = TRUE;
   }
   opf_code_view_take_costs(self->code, opf_row_costs_for_file(place->events, place->file));

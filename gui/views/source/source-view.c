@@ -267,19 +267,21 @@ static void on_assembly_moved(OpfSourceView *self)
   show_titles(self);
 }
 
-static void edit_line(OpfSourceView *self, const OpfCodePlace *place, guint32 line)
+static void edit_line(OpfSourceView *self, const OpfCodePlace *place, guint32 line, gboolean here)
 {
   if (!place->source)
     opf_state_notify(self->state, _("There is no source file to open"));
   else if (!place->source->path)
     opf_state_notify(self->state, _("This file is in the capture, but not on this computer"));
+  else if (here)
+    opf_editor_open_here(self, place->source->path, line);
   else
     opf_editor_open(self, self->state, place->source->path, MAX(line, 1));
 }
 
 static void on_found_to_edit(gpointer owner, gpointer place, gpointer request)
 {
-  edit_line(owner, place, ((OpfCodePlace *)place)->line);
+  edit_line(owner, place, ((OpfCodePlace *)place)->line, FALSE);
   opf_code_place_free(place);
 }
 
@@ -290,7 +292,7 @@ void opf_source_view_open_editor(GtkWidget *view)
   OpfSourceView *self = OPF_SOURCE_VIEW(view);
 
   if (gtk_widget_get_mapped(view) && self->place && !self->should_jump)
-    edit_line(self, self->place, current_line(self));
+    edit_line(self, self->place, current_line(self), FALSE);
   else if (opf_state_get_filter(self->state))
     opf_jobs_start(opf_state_get_jobs(self->state), self, &finding_to_edit,
                    opf_place_request_new(self->state, NULL, NULL));
@@ -299,6 +301,14 @@ void opf_source_view_open_editor(GtkWidget *view)
 static void on_edit(GSimpleAction *action, GVariant *parameter, gpointer self)
 {
   opf_source_view_open_editor(self);
+}
+
+static void on_edit_here(GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+  OpfSourceView *self = data;
+
+  if (self->place)
+    edit_line(self, self->place, current_line(self), TRUE);
 }
 
 /* The recorded path of the file that is missing or else shown, or NULL. */
@@ -349,8 +359,8 @@ static gboolean on_key(OpfSourceView *self, const GdkEventKey *event)
 static void add_actions(OpfSourceView *self)
 {
   static const GActionEntry entries[] = {
-      {"edit", on_edit}, {"locate", on_locate}, {"caller", on_caller},
-      {"next", on_step}, {"previous", on_step},
+      {"edit", on_edit},     {"edit-here", on_edit_here}, {"locate", on_locate},
+      {"caller", on_caller}, {"next", on_step},           {"previous", on_step},
   };
   g_autoptr(GSimpleActionGroup) actions = g_simple_action_group_new();
   g_autoptr(GAction) syntax =
