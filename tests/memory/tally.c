@@ -202,6 +202,22 @@ static void test_only_growth_is_a_leak(void)
   g_assert_false(found[2].is_leak);
 }
 
+static void test_what_is_tidied_up_is_no_leak(void)
+{
+  Run run = begin_run();
+  OpfHeapFinding found[OPF_MAX_HEAP_FINDINGS];
+
+  for (guint64 i = 0; i < 100; i++) {
+    opf_heap_tally_advance(run.tally, 1 + i * LENGTH / 100);
+    allocate(&run, 0, i, MB, MB);
+  }
+  for (guint64 i = 1; i < 100; i++)
+    release(&run, i);
+  g_autoptr(OpfFilter) filter = end_run(&run, OPF_EVENT_LEAKED);
+  g_assert_cmpint(opf_heap_findings(filter, found, NULL, NULL), ==, 1);
+  g_assert_false(found[0].is_leak);
+}
+
 /* The heap has `early` megabytes at first and `late` from the middle on. */
 static gboolean find_gap(guint64 early, guint64 late, double files, double anonymous,
                          OpfMemoryGap *gap)
@@ -242,6 +258,7 @@ int main(int argc, char **argv)
   g_test_add_func("/memory/late-release", test_late_release);
   g_test_add_func("/memory/sampled-churn-makes-no-peak", test_sampled_churn_makes_no_peak);
   g_test_add_func("/memory/only-growth-is-a-leak", test_only_growth_is_a_leak);
+  g_test_add_func("/memory/what-is-tidied-up-is-no-leak", test_what_is_tidied_up_is_no_leak);
   g_test_add_func("/memory/gaps", test_gaps);
   return g_test_run();
 }

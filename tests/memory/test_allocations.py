@@ -146,6 +146,8 @@ def test_a_cleared_environment_gets_a_reason(workload, tmp_path):
     result = cli("record", "-o", tmp_path / "c", "--allocations", "env", "-i", workload("heap.c"),
                  "child")
     assert "“heap” cannot be seen" in result.stderr and "LD_PRELOAD" in result.stderr
+    # The few microseconds in which env sets up its locale are no steady growth.
+    assert "leaked" not in result.stderr
 
 
 def test_the_program_gets_no_descriptor_and_keeps_its_own_preloads(tmp_path):

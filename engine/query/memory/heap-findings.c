@@ -1,8 +1,9 @@
 #include "query/memory/heap-findings.h"
 
+#include "base/units.h"
+#include "model/own-code.h"
 #include "query/account/ballot.h"
 #include "query/memory/heap-history.h"
-#include "query/memory/owners.h"
 
 #define LEAST_SHARE 0.05
 #define N_SUSPECTS 16
@@ -15,6 +16,10 @@
 #define LEAST_RISES 4
 #define N_LAST_PARTS 3
 #define LEAST_RISE 0.02
+/* An owner that gave back more than this share of what it held was tidied up. */
+#define MOST_FREED_SHARE 0.5
+/* In a shorter process, the libraries only set themselves up. */
+#define SHORTEST_LIFE_FOR_LIBRARY (100.0 * OPF_NS_PER_MS)
 
 gboolean opf_filter_is_of_heap(const OpfFilter *filter)
 {
@@ -28,8 +33,8 @@ static int compare_weights(gconstpointer a, gconstpointer b)
   return (first->weight < second->weight) - (first->weight > second->weight);
 }
 
-/* Each run has a peak of its own, and the event holds them all. */
-static guint count_peaks(const OpfFilter *filter)
+/* Each run has a peak and an end of its own, and an event holds those of all runs. */
+static guint count_runs(const OpfFilter *filter)
 {
   const OpfProfile *profile = filter->profile;
   const OpfSource *source = &filter->sources[0];
@@ -48,7 +53,9 @@ static GArray *rank_owners(const OpfFilter *filter, const OpfLocationId *owners)
 {
   g_autofree double *weights = g_new0(double, (gsize)filter->profile->n_locations + 1);
   GArray *ranked = g_array_new(FALSE, FALSE, sizeof(OpfHeapFinding));
-  double n_runs = g_str_equal(filter->event, OPF_EVENT_PEAK) ? count_peaks(filter) : 1;
+  gboolean is_level =
+      g_str_equal(filter->event, OPF_EVENT_PEAK) || g_str_equal(filter->event, OPF_EVENT_LEAKED);
+  double n_runs = is_level ? count_runs(filter) : 1;
   const char *event = filter->profile->events[filter->sources[0].event].name;
 
   for (const OpfCell *cell = filter->cells; cell < filter->cells + filter->n_cells; cell++) {
@@ -81,6 +88,23 @@ static OpfWinner find_worst_process(const OpfFilter *leaked, const OpfLocationId
   return opf_ballot_winner(processes, 0);
 }
 
+static gboolean rose_throughout(const double gains[N_PARTS], double never_freed)
+{
+  double level = 0, highest = 0;
+  guint n_rises = 0, last_rise = 0;
+  for (guint part = 0; part < N_PARTS; part++) {
+    /* The last part has the end of the process, which takes everything away. */
+    level = part + 1 < N_PARTS ? level + gains[part] : never_freed;
+    if (level >= highest + LEAST_RISE * never_freed) {
+      n_rises++;
+      last_rise = part;
+      highest = level;
+    }
+  }
+  return n_rises >= LEAST_RISES && last_rise >= N_PARTS - N_LAST_PARTS &&
+         never_freed >= (1 - MOST_FREED_SHARE) * highest;
+}
+
 static gboolean kept_growing(const OpfFilter *leaked, const OpfHeapHistory *history,
                              OpfLocationId owner)
 {
@@ -104,18 +128,10 @@ static gboolean kept_growing(const OpfFilter *leaked, const OpfHeapHistory *hist
       gains[(guint)part] += changes[i].bytes;
   }
 
-  double level = 0, highest = 0;
-  guint n_rises = 0, last_rise = 0;
-  for (guint part = 0; part < N_PARTS; part++) {
-    /* The last part has the end of the process, which takes everything away. */
-    level = part + 1 < N_PARTS ? level + gains[part] : worst.weight;
-    if (level >= highest + LEAST_RISE * worst.weight) {
-      n_rises++;
-      last_rise = part;
-      highest = level;
-    }
-  }
-  return n_rises >= LEAST_RISES && last_rise >= N_PARTS - N_LAST_PARTS;
+  if (!opf_function_is_own(profile, profile->locations[owner].function) &&
+      (end - start < SHORTEST_LIFE_FOR_LIBRARY || worst.weight < LEAST_LEAK_BYTES))
+    return FALSE;
+  return rose_throughout(gains, worst.weight);
 }
 
 /* Marks the leaks among `ranked`, and moves them to its front. */

@@ -8,7 +8,7 @@
 typedef struct {
   const char *event;    /* one of the heap's; NULL in a finding about something else */
   OpfLocationId owner;  /* see query/memory/owners.h */
-  double weight, whole; /* for the peak, of one run */
+  double weight, whole; /* for `peak` and `leaked`, of one run */
   gboolean is_leak;     /* it was never freed, and it kept growing */
 } OpfHeapFinding;
 
