@@ -25,11 +25,11 @@ void opf_heap_tally_advance(OpfHeapTally *tally, guint64 time);
 guint64 opf_heap_tally_interval(const OpfHeapTally *tally);
 
 /* A sample that stands for `bytes` in `n_blocks`. */
-void opf_heap_tally_allocation(OpfHeapTally *tally, OpfSiteId site, guint64 bytes, double n_blocks);
-void opf_heap_tally_temporary(OpfHeapTally *tally, OpfSiteId site, double n_blocks);
+void opf_heap_tally_allocation(OpfHeapTally *tally, OpfSiteId id, guint64 bytes, double n_blocks);
+void opf_heap_tally_temporary(OpfHeapTally *tally, OpfSiteId id, double n_blocks);
 
 /* Changes what is live at a site, and the number of samples behind that. */
-void opf_heap_tally_change(OpfHeapTally *tally, OpfSiteId site, gint64 bytes, int n_samples);
+void opf_heap_tally_change(OpfHeapTally *tally, OpfSiteId id, gint64 bytes, int n_samples);
 
 void opf_heap_tally_leak(OpfHeapTally *tally, OpfSiteId site, guint64 time, guint64 bytes,
                          guint32 n_samples);

@@ -153,7 +153,7 @@ static void leave(const Entry *entry)
 
 /* Until the end of the block, the library is busy. */
 #define ENTER                                                                                      \
-  __attribute__((cleanup(leave))) const Entry entry = {errno, opf_is_busy};                        \
+  __attribute__((cleanup(leave), unused)) const Entry entry = {errno, opf_is_busy};                \
   opf_is_busy = true
 
 /* Other libraries' constructors allocate before ours runs, and the loader before there is an

@@ -34,7 +34,7 @@ __attribute__((noipa)) static void fill_vector()
 {
   static std::vector<int> &numbers = *use(new std::vector<int>);
 
-  numbers.resize((4000000 - sizeof numbers) / sizeof(int));
+  numbers.resize((4000000 - sizeof(std::vector<int>)) / sizeof(int));
 }
 
 static void give_up()
