@@ -4,10 +4,17 @@
 #include "preload/sampler.h"
 #include "preload/watched.h"
 
+/* On AArch64, clang's __builtin_dwarf_cfa() gives the frame pointer instead. */
+#if defined(__clang__) && defined(__aarch64__)
+#define OPF_CALLERS_SP __builtin_sponentry()
+#else
+#define OPF_CALLERS_SP __builtin_dwarf_cfa()
+#endif
+
 /* The code that called the function in which this is written. */
 #define OPF_CALLER                                                                                 \
-  ((OpfHeapCaller){*(const uintptr_t *)__builtin_frame_address(0),                                 \
-                   (uintptr_t)__builtin_dwarf_cfa(), (uintptr_t)__builtin_return_address(0)})
+  ((OpfHeapCaller){*(const uintptr_t *)__builtin_frame_address(0), (uintptr_t)OPF_CALLERS_SP,      \
+                   (uintptr_t)__builtin_return_address(0)})
 
 INTERNAL extern PER_THREAD const void *opf_last_block;
 /* While this is set, the thread's allocations are the library's own. */
