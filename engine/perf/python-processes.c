@@ -4,9 +4,14 @@
 
 #include "base/proc.h"
 #include "base/units.h"
+#include "perf/decoder.h"
 
 /* A process that cannot be read is worth a warning once it has so many stacks. */
 #define NOTABLE_STACKS 20
+/* A reading that begins later than this after its sample may find another stack. */
+#define PROMPT (100 * OPF_NS_PER_US)
+/* A deeper stack would slow the program too much, and is read at only some of its samples. */
+#define FRAMES_PER_SAMPLE 1500
 
 typedef struct {
   OpfPythonPresence presence;
@@ -28,6 +33,8 @@ typedef struct {
   OpfPythonNames *names;
   gsize (*read_memory)(guint32 tid, guint64 address, void *bytes, gsize size);
   guint n_stacks; /* that went without Python's frames; only the session's thread counts */
+  guint machine;
+  gint n_to_skip[8]; /* samples, by tid; atomic */
   guint32 pid;
   guint32 forker;     /* the id of the thread that forked it, or 0 */
   gboolean is_nested; /* in a namespace of its own, where its threads have other ids */
@@ -52,6 +59,8 @@ struct OpfPythonProcesses {
 typedef struct {
   const Process *process;
   guint32 tid;
+  guint64 sp;
+  OpfCursor stack; /* the kernel's copy from `sp` up, or empty */
 } Target;
 
 static void clear_process(gpointer data)
@@ -143,11 +152,23 @@ static guint32 tid_of(Process *process, guint32 inner_id)
 static gsize read_target(guint64 address, void *bytes, gsize size, gpointer data)
 {
   const Target *target = data;
+  guint64 end = address + size - target->sp;
+
+  /* What lies below the stack pointer in its page is not in use. */
+  if (address >= target->sp - target->sp % OPF_PYTHON_PAGE_BYTES && end > 0 &&
+      end <= opf_cursor_left(&target->stack)) {
+    gsize n_copied = MIN(end, size);
+    memset(bytes, 0, size - n_copied);
+    memcpy((guint8 *)bytes + size - n_copied, target->stack.at + end - n_copied, n_copied);
+    return size;
+  }
   return target->process->read_memory(target->tid, address, bytes, size);
 }
 
-static void read_stack(Process *process, guint32 tid, guint64 futex, GByteArray *bytes)
+static void read_stack(Process *process, Target target, guint64 futex, GByteArray *bytes)
 {
+  guint32 tid = target.tid;
+
   g_mutex_lock(&process->lock);
   OpfPythonReader *reader =
       process->readers->len > 0
@@ -155,8 +176,8 @@ static void read_stack(Process *process, guint32 tid, guint64 futex, GByteArray 
           : opf_python_reader_new(&process->runtime, process->names);
   g_mutex_unlock(&process->lock);
 
-  OpfPythonRequest request = {read_target, &(Target){process, tid}, inner_id_of(process, tid),
-                              futex, opf_read_clock(CLOCK_MONOTONIC)};
+  OpfPythonRequest request = {read_target, &target, inner_id_of(process, tid), futex,
+                              opf_read_clock(CLOCK_MONOTONIC)};
   OpfPythonStack *stack = opf_python_reader_read(reader, &request, bytes);
   /* A forked process learns its new id a little later, and before Python 3.11.2 never. */
   if (stack->state == OPF_PYTHON_STACK_WHOLE && stack->n_frames == 0 && tid == process->pid &&
@@ -173,9 +194,26 @@ static void read_stack(Process *process, guint32 tid, guint64 futex, GByteArray 
   g_mutex_unlock(&process->lock);
 }
 
-static void read_at_sample(const OpfPerfRecord *sample, GByteArray *bytes, gpointer process)
+static void read_at_sample(const OpfPerfRecord *sample, GByteArray *bytes, gpointer data)
 {
-  read_stack(process, sample->tid, 0, bytes);
+  Process *process = data;
+  gint *n_to_skip = &process->n_to_skip[sample->tid % G_N_ELEMENTS(process->n_to_skip)];
+  Target target = {process, sample->tid};
+  OpfRegisters registers;
+
+  if (g_atomic_int_get(n_to_skip) > 0) {
+    g_atomic_int_add(n_to_skip, -1);
+    return;
+  }
+  /* Some of what is read is on the C stack, which the sample has already. */
+  if (opf_read_clock(CLOCK_MONOTONIC) - sample->time < PROMPT &&
+      opf_perf_sample_registers(sample, process->machine, &registers)) {
+    target.sp = opf_registers_sp(&registers);
+    target.stack = sample->sample.stack;
+  }
+  read_stack(process, target, 0, bytes);
+  g_atomic_int_set(n_to_skip,
+                   (gint)(((const OpfPythonStack *)bytes->data)->n_frames / FRAMES_PER_SAMPLE));
 }
 
 OpfPythonStack *opf_python_processes_read(OpfPythonProcesses *processes, guint32 pid, guint32 tid,
@@ -189,7 +227,7 @@ OpfPythonStack *opf_python_processes_read(OpfPythonProcesses *processes, guint32
     return NULL;
 
   GByteArray *bytes = g_byte_array_new();
-  read_stack(process, tid, futex, bytes);
+  read_stack(process, (Target){process, tid}, futex, bytes);
   unref_process(process);
   return (OpfPythonStack *)g_byte_array_free(bytes, FALSE);
 }
@@ -215,6 +253,7 @@ static void add_process(OpfPythonProcesses *processes, guint32 pid, const Proces
                 model->state,
                 opf_python_names_ref(processes->names),
                 processes->host->read_memory,
+                .machine = processes->host->machine,
                 .pid = pid,
                 .forker = model->forker,
                 .is_nested = opf_proc_inner_tid(pid, pid) != pid,

@@ -5,9 +5,8 @@
 
 #define MOST_REMEMBERED_BYTES (16 * OPF_MIB)
 /* A check holds for a part of the time for which the object has been the same, up to a limit. */
-#define TRUSTED_PART 16
-#define HEAD_TRUSTED_FOR (5 * OPF_NS_PER_MS)
-#define NAMES_TRUSTED_FOR (100 * OPF_NS_PER_MS)
+#define TRUSTED_PART 8
+#define LONGEST_TRUST (100 * OPF_NS_PER_MS)
 
 /* The members that never change in a code object. */
 typedef struct {
@@ -20,6 +19,7 @@ typedef struct {
   guint64 address;
   Head head;
   guint64 loaded_at, head_checked_at, names_checked_at;
+  guint64 instruction;              /* where its frame last was */
   gboolean runs_once, is_generated; /* both are freed early */
 } Entry;
 
@@ -114,19 +114,25 @@ static Entry *load(OpfPythonCodes *codes, guint64 address, const Head *head, con
   return entry;
 }
 
-static gboolean still_holds(const Entry *entry, guint64 checked_at, guint64 limit, guint64 now)
+static gboolean still_holds(const Entry *entry, guint64 checked_at, guint64 now)
 {
-  return now - checked_at <= MIN((checked_at - entry->loaded_at) / TRUSTED_PART, limit);
+  return now - checked_at <= MIN((checked_at - entry->loaded_at) / TRUSTED_PART, LONGEST_TRUST);
 }
 
-const OpfPythonCode *opf_python_codes_find(OpfPythonCodes *codes, guint64 address, guint64 now,
-                                           gboolean is_inner)
+static gboolean needs_no_check(const Entry *entry, guint64 instruction, guint64 now)
+{
+  return entry->head_checked_at == now ||
+         (!entry->is_generated && !(entry->runs_once && instruction != entry->instruction) &&
+          still_holds(entry, entry->head_checked_at, now));
+}
+
+const OpfPythonCode *opf_python_codes_find(OpfPythonCodes *codes, guint64 address,
+                                           guint64 instruction, guint64 now)
 {
   Entry *entry = g_hash_table_lookup(codes->entries, &address);
   Head head;
 
-  if (entry && still_holds(entry, entry->head_checked_at,
-                           is_inner || entry->runs_once ? 0 : HEAD_TRUSTED_FOR, now))
+  if (entry && needs_no_check(entry, instruction, now))
     return &entry->code;
   if (!read_head(codes, address, &head))
     return NULL;
@@ -135,8 +141,7 @@ const OpfPythonCode *opf_python_codes_find(OpfPythonCodes *codes, guint64 addres
 
   /* Python gives the next object of a size the memory of the last, so even the strings of a new
    * code object may be where those of the old one were. */
-  if (!entry || !still_holds(entry, entry->names_checked_at,
-                             entry->is_generated ? 0 : NAMES_TRUSTED_FOR, now)) {
+  if (!entry || entry->is_generated || !still_holds(entry, entry->names_checked_at, now)) {
     g_autofree char *name = opf_python_memory_string(codes->memory, codes->layout, head.name);
     g_autofree char *path = opf_python_memory_string(codes->memory, codes->layout, head.file);
     if (!name || !path)
@@ -149,5 +154,6 @@ const OpfPythonCode *opf_python_codes_find(OpfPythonCodes *codes, guint64 addres
     entry->names_checked_at = now;
   }
   entry->head_checked_at = now;
+  entry->instruction = instruction;
   return &entry->code;
 }

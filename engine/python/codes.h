@@ -19,8 +19,8 @@ OpfPythonCodes *opf_python_codes_new(const OpfPythonLayout *layout, OpfPythonMem
                                      OpfPythonNames *names);
 void opf_python_codes_free(OpfPythonCodes *codes);
 
-/* The code object at `address`, valid until the next call; or NULL if none is there. It is checked
- * at most once for each value of `now`. Without `is_inner`, a check of a few milliseconds ago will
- * do, as the outer frames of a stack seldom change. */
-const OpfPythonCode *opf_python_codes_find(OpfPythonCodes *codes, guint64 address, guint64 now,
-                                           gboolean is_inner);
+/* The code object at `address`, valid until the next call; or NULL if none is there. `instruction`
+ * is where its frame is. Each check costs the program time, so a function from a file that has long
+ * been the same is checked only now and then. */
+const OpfPythonCode *opf_python_codes_find(OpfPythonCodes *codes, guint64 address,
+                                           guint64 instruction, guint64 now);

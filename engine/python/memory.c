@@ -19,8 +19,8 @@ void opf_python_memory_begin(OpfPythonMemory *memory, OpfPythonRead read, gpoint
   memory->read = read;
   memory->data = data;
   memory->bytes_left = OPF_MAX_PYTHON_READ_BYTES;
-  for (guint i = 0; i < OPF_PYTHON_PAGES; i++)
-    memory->pages[i].size = 0;
+  for (guint i = 0; i < OPF_PYTHON_WINDOWS; i++)
+    memory->windows[i].size = 0;
 }
 
 static gsize read_some(OpfPythonMemory *memory, guint64 address, void *bytes, gsize size)
@@ -44,31 +44,39 @@ guint64 opf_python_memory_pointer(OpfPythonMemory *memory, guint64 address)
   return opf_python_memory_copy(memory, address, &pointer, sizeof pointer) ? pointer : 0;
 }
 
+/* Reads `n_pages` up to the one that holds the frame at `address`, and all of that frame. */
+static gboolean fill(OpfPythonMemory *memory, OpfPythonWindow *window, guint64 address,
+                     gsize n_pages)
+{
+  gsize whole = n_pages * OPF_PYTHON_PAGE_BYTES;
+
+  window->start = address - address % OPF_PYTHON_PAGE_BYTES + OPF_PYTHON_PAGE_BYTES - whole;
+  window->size = MAX(whole, address - window->start + OPF_PY_FRAME_BYTES);
+  /* A short frame may end with its mapping. What is missing of it then stays zero. */
+  memset(window->bytes + whole, 0, OPF_PY_FRAME_BYTES);
+  if (read_some(memory, window->start, window->bytes, window->size) < whole)
+    window->size = 0;
+  return window->size > 0;
+}
+
 const guint8 *opf_python_memory_frame(OpfPythonMemory *memory, guint64 address)
 {
-  guint64 offset = address % OPF_PYTHON_PAGE_BYTES, start = address - offset;
-  OpfPythonPage *page = NULL, *oldest = memory->pages;
+  OpfPythonWindow *window = memory->windows;
+  gboolean is_found = FALSE, descends = FALSE;
 
-  for (OpfPythonPage *each = memory->pages; each < memory->pages + OPF_PYTHON_PAGES; each++) {
-    if (each->size > 0 && each->start == start)
-      page = each;
-    if (each->used_at < oldest->used_at)
-      oldest = each;
+  for (guint i = 0; i < OPF_PYTHON_WINDOWS && !is_found; i++) {
+    OpfPythonWindow *each = &memory->windows[i];
+    is_found = each->size > 0 && address - each->start <= each->size - OPF_PY_FRAME_BYTES;
+    descends |= each->size > 0 && each->start - address < OPF_PYTHON_PAGE_BYTES;
+    if (is_found || each->used_at < window->used_at)
+      window = each;
   }
-  if (!page) {
-    page = oldest;
-    page->start = start;
-    page->size = read_some(memory, start, page->bytes, OPF_PYTHON_PAGE_BYTES);
-    memset(page->bytes + OPF_PYTHON_PAGE_BYTES, 0, OPF_PY_FRAME_BYTES);
-  }
-  page->used_at = ++memory->n_uses;
-  /* A short frame may end with its mapping. What is missing of it then stays zero. */
-  if (page->size == OPF_PYTHON_PAGE_BYTES && offset + OPF_PY_FRAME_BYTES > page->size)
-    page->size +=
-        read_some(memory, start + page->size, page->bytes + page->size, OPF_PY_FRAME_BYTES);
-  return page->size >= MIN(offset + OPF_PY_FRAME_BYTES, OPF_PYTHON_PAGE_BYTES)
-             ? page->bytes + offset
-             : NULL;
+  /* Callers lie at lower addresses, so a deep stack is read ahead. */
+  if (!is_found && !(descends && fill(memory, window, address, OPF_PYTHON_WINDOW_PAGES)) &&
+      !fill(memory, window, address, 1))
+    return NULL;
+  window->used_at = ++memory->n_uses;
+  return window->bytes + (address - window->start);
 }
 
 static char *encode(const guint8 *characters, gsize length, guint width)

@@ -8,21 +8,22 @@
 typedef gsize (*OpfPythonRead)(guint64 address, void *bytes, gsize size, gpointer data);
 
 #define OPF_PYTHON_PAGE_BYTES (4 * OPF_KIB)
-#define OPF_PYTHON_PAGES 4
+#define OPF_PYTHON_WINDOWS 3
+#define OPF_PYTHON_WINDOW_PAGES 4
 
-/* It goes on into the next page, for a frame that lies across the border. */
+/* Some pages, and the start of the next for a frame that lies across the border. */
 typedef struct {
   guint64 start, used_at;
   gsize size;
-  guint8 bytes[OPF_PYTHON_PAGE_BYTES + OPF_PY_FRAME_BYTES];
-} OpfPythonPage;
+  guint8 bytes[OPF_PYTHON_WINDOW_PAGES * OPF_PYTHON_PAGE_BYTES + OPF_PY_FRAME_BYTES];
+} OpfPythonWindow;
 
 typedef struct {
   OpfPythonRead read;
   gpointer data;
   gsize bytes_left;
   guint64 n_uses;
-  OpfPythonPage pages[OPF_PYTHON_PAGES];
+  OpfPythonWindow windows[OPF_PYTHON_WINDOWS];
 } OpfPythonMemory;
 
 /* Forgets all that was read. Reads fail once they add up to OPF_MAX_PYTHON_READ_BYTES. */

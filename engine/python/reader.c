@@ -4,9 +4,9 @@
 #include "python/line-table.h"
 #include "python/threads.h"
 
-/* The code objects of so many frames are checked in every stack. */
-#define INNER_FRAMES 6
 #define MOST_SEARCHED_FRAMES 100000
+/* Thread.join() is among so many innermost frames while it waits. */
+#define JOIN_DEPTH 2
 #define INSTRUCTION_BYTES 2
 /* From 3.14, a frame's references have flags in their lowest bits. */
 #define POINTER_MASK (~(guint64)7)
@@ -24,10 +24,11 @@ typedef struct {
   guint64 now;
   GByteArray *bytes;
   guint n_frames;
-  guint n_placed;   /* of them, those that have their `stack_address` */
-  guint64 record;   /* of the present call of the interpreter, in 3.11 */
-  guint64 joined;   /* the Thread object that it joins, or 0 */
-  guint n_searched; /* frames, for that object's thread */
+  guint n_placed;     /* of them, those that have their `stack_address` */
+  guint64 record;     /* of the present call of the interpreter, in 3.11 */
+  guint64 joined;     /* the Thread object that it joins, or 0 */
+  guint n_searched;   /* frames, for that object's thread */
+  guint64 last_place; /* the instruction of the last frame, which a recursion repeats */
 } Walk;
 
 OpfPythonReader *opf_python_reader_new(const OpfPythonRuntime *runtime, OpfPythonNames *names)
@@ -67,12 +68,17 @@ static gboolean add_frame(Walk *walk, const guint8 *frame)
 {
   const OpfPythonLayout *layout = &walk->reader->runtime.layout;
   guint64 address = opf_python_word(frame, layout->frame_code) & POINTER_MASK;
-  const OpfPythonCode *code =
-      opf_python_codes_find(walk->reader->codes, address, walk->now, walk->n_frames < INNER_FRAMES);
+  guint64 place = opf_python_word(frame, OPF_PY_FRAME_INSTRUCTION);
+
+  if (place == walk->last_place && walk->n_frames > JOIN_DEPTH) {
+    OpfPythonFrame again = stack_of(walk->bytes)->frames[walk->n_frames++ - 1];
+    again.stack_address = G_MAXUINT64;
+    g_byte_array_append(walk->bytes, (const guint8 *)&again, sizeof again);
+    return TRUE;
+  }
+  const OpfPythonCode *code = opf_python_codes_find(walk->reader->codes, address, place, walk->now);
   /* Before 3.13, a frame that has not begun is one instruction before its first. */
-  gint64 instruction = (gint64)(opf_python_word(frame, OPF_PY_FRAME_INSTRUCTION) - address -
-                                layout->code_instructions) /
-                       INSTRUCTION_BYTES;
+  gint64 instruction = (gint64)(place - address - layout->code_instructions) / INSTRUCTION_BYTES;
 
   if (!code || instruction < -1 || instruction >= (gint64)MIN(code->n_instructions, G_MAXINT32))
     return FALSE;
@@ -84,7 +90,8 @@ static gboolean add_frame(Walk *walk, const guint8 *frame)
                           opf_python_line_at(code->lines, (guint32)MAX(instruction, 0))
                               ?: code->function->line};
   g_byte_array_append(walk->bytes, (const guint8 *)&added, sizeof added);
-  if (walk->n_frames++ < 2 && g_str_equal(code->function->name, "Thread.join"))
+  walk->last_place = place;
+  if (walk->n_frames++ < JOIN_DEPTH && g_str_equal(code->function->name, "Thread.join"))
     walk->joined = first_local(layout, frame);
   return TRUE;
 }

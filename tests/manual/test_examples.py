@@ -76,6 +76,7 @@ def examples_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
     (folder / "myprog.c").write_text(PROGRAM)
     compile_program(folder / "myprog.c", folder / "myprog")
+    (folder / "slow.py").write_text("sum(range(1000000))\n")
     run = record(folder / "run.opflame", "--off-cpu", "./myprog", cwd=folder)
     (folder / "oprofile_data").mkdir()
     for name in ("before.opflame", "after.opflame", "oprofile_data/current.opflame"):

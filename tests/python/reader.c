@@ -80,6 +80,24 @@ static void test_frames_know_their_native_frame(Fixture *f, gconstpointer versio
   g_assert_cmphex(stack->frames[2].stack_address, ==, outer);
 }
 
+static void test_a_stack_of_many_pages(Fixture *f, gconstpointer version)
+{
+  guint64 code = opf_made_python_code(f->python, "dive", "a.py", 0);
+
+  for (guint depth = 0; depth < 700; depth++) {
+    if (depth % 37 == 0)
+      opf_made_python_enter(f->python, f->thread);
+    opf_made_python_call(f->python, f->thread, code, 1 + depth / 3 % 15);
+  }
+  const OpfPythonStack *stack = read_stack(f, MAIN, 0);
+  g_assert_cmpuint(stack->n_frames, ==, 700);
+  for (guint depth = 1; depth < 700; depth++) {
+    const OpfPythonFrame *frame = &stack->frames[699 - depth];
+    g_assert_cmpuint(frame->line, ==, 1 + depth / 3 % 15);
+    g_assert_cmpint(frame->stack_address != frame[1].stack_address, ==, depth % 37 == 0);
+  }
+}
+
 static void test_a_thread_that_begins_late_is_found(Fixture *f, gconstpointer version)
 {
   for (guint i = 0; i < 20; i++)
@@ -109,6 +127,21 @@ static void test_reused_addresses_get_new_names(Fixture *f, gconstpointer versio
   g_assert_cmpstr(describe(f, MAIN), ==, "onx <string>:8;");
   opf_made_python_set(f->python, code + OPF_PY_OBJECT_TYPE, f->thread, sizeof(guint64));
   g_assert_cmpstr(describe(f, MAIN), ==, "torn");
+}
+
+static void test_code_from_a_file_is_checked_in_time(Fixture *f, gconstpointer version)
+{
+  opf_made_python_enter(f->python, f->thread);
+  guint64 frame = call(f, f->thread, "old", 1);
+  guint64 code = opf_made_python_get(f->python, frame + f->layout->frame_code);
+  guint n_stale = 0;
+
+  for (guint i = 0; i < 80; i++)
+    describe(f, MAIN);
+  opf_made_python_set(f->python, code + f->layout->code_first_line, 20, sizeof(guint32));
+  for (guint i = 0; i < 80; i++)
+    n_stale += !g_str_equal(describe(f, MAIN), "old a.py:21;");
+  g_assert_cmpuint(n_stale, <=, 10);
 }
 
 static void test_half_made_chains_are_torn(Fixture *f, gconstpointer version)
@@ -195,6 +228,8 @@ int main(int argc, char **argv)
   } tests[] = {{"frames", test_frames_know_their_native_frame},
                {"late-thread", test_a_thread_that_begins_late_is_found},
                {"reuse", test_reused_addresses_get_new_names},
+               {"trust", test_code_from_a_file_is_checked_in_time},
+               {"deep", test_a_stack_of_many_pages},
                {"torn", test_half_made_chains_are_torn},
                {"circles", test_circles_end},
                {"gil", test_the_gil_tells_its_holder},
