@@ -2,6 +2,7 @@
 
 /* A chapter goes on through an interruption of up to so many columns. */
 #define CHAPTER_GAP 5
+#define FETCHED_CALLERS 24
 
 /* A box that reaches up to the latest slice. */
 typedef struct {
@@ -96,6 +97,22 @@ static guint32 write_path(Stacker *stacker, const OpfSlice *slice)
   return row;
 }
 
+/* The way from a node to its root is a chain of cache misses. Taking one step for all slices at a
+ * time lets them overlap, and leaves the nodes in the cache for write_path(). */
+static void fetch_paths(const OpfChartNode *nodes, const OpfSlices *slices, const GArray *shown)
+{
+  g_autofree guint32 *steps = g_new(guint32, shown->len);
+
+  for (guint i = 0; i < shown->len; i++)
+    steps[i] = slices->items[g_array_index(shown, OpfShownSlice, i).slice].node;
+  for (guint round = 0; round < FETCHED_CALLERS; round++) {
+    for (guint i = 0; i < shown->len; i++) {
+      steps[i] = nodes[steps[i]].caller;
+      __builtin_prefetch(&nodes[steps[i]]);
+    }
+  }
+}
+
 OpfLaneLayout opf_lane_lay_out(const OpfTimeChart *chart, const OpfChartLane *lane,
                                OpfColumns columns, guint32 first_row, guint32 end_row)
 {
@@ -105,6 +122,7 @@ OpfLaneLayout opf_lane_lay_out(const OpfTimeChart *chart, const OpfChartLane *la
   Stacker stacker = {chart, layout.calls, first_row, end_row, open};
   const OpfShownSlice *shown = NULL;
 
+  fetch_paths(chart->nodes, &lane->slices, layout.slices);
   for (guint i = 0; i < layout.slices->len; i++) {
     const OpfShownSlice *next = &g_array_index(layout.slices, OpfShownSlice, i);
     const OpfSlice *slice = &lane->slices.items[next->slice];

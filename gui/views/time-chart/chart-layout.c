@@ -92,11 +92,6 @@ void opf_chart_toggle_section(OpfChartArea *self, guint32 index)
   opf_chart_reveal_row(self, index, 0);
 }
 
-static double scrolled(OpfChartArea *self)
-{
-  return floor(gtk_adjustment_get_value(self->pixels));
-}
-
 static double row_top(OpfChartArea *self, const OpfChartSection *section, guint32 row)
 {
   return section->top + heading_height(self, section) + (double)row * self->row_height;
@@ -170,7 +165,7 @@ static void add_spans(OpfChartArea *self, guint32 index, guint32 row)
 static void add_boxes(OpfChartArea *self, guint32 index)
 {
   const OpfChartSection *section = opf_chart_section(self, index);
-  double hidden = scrolled(self) - row_top(self, section, 0);
+  double hidden = self->scrolled - row_top(self, section, 0);
   guint32 first_row = (guint32)MAX(hidden / self->row_height, 0);
   guint32 end_row =
       (guint32)CLAMP(ceil((hidden + page_height(self)) / self->row_height), 0, section->n_rows);
@@ -185,11 +180,12 @@ static void add_boxes(OpfChartArea *self, guint32 index)
 
 void opf_chart_lay_out(OpfChartArea *self)
 {
-  double top = scrolled(self), bottom = top + page_height(self);
+  double top = floor(gtk_adjustment_get_value(self->pixels)), bottom = top + page_height(self);
 
   if (self->is_laid_out)
     return;
   self->is_laid_out = TRUE;
+  self->scrolled = top;
   g_array_set_size(self->boxes, 0);
   g_array_set_size(self->slivers, 0);
   for (guint32 i = 0; i < self->sections->len; i++) {
@@ -205,7 +201,7 @@ GdkRectangle opf_chart_box_area(OpfChartArea *self, const OpfChartBox *box)
 {
   const OpfChartSection *section = opf_chart_section(self, box->section);
   int height = box->kind == OPF_BOX_HEADING ? heading_height(self, section) : self->row_height;
-  double shown = scrolled(self);
+  double shown = self->scrolled;
   double top = box->kind == OPF_BOX_HEADING ? CLAMP(shown, section->top, section->bottom - height)
                                             : row_top(self, section, box->row);
 

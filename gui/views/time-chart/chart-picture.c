@@ -4,6 +4,7 @@
 #include "present/messages/amounts.h"
 #include "present/messages/span-text.h"
 #include "present/messages/time-chart-text.h"
+#include "query/work.h"
 #include "views/time-chart/chart-private.h"
 #include "views/time-chart/raster.h"
 #include "views/timeline/activity.h"
@@ -67,18 +68,40 @@ static gboolean is_selected(const Painter *painter, const OpfChartBox *box)
 }
 
 /* Slivers recede, so that the calls that took long stand out. */
-static void fill_sliver(const Painter *painter, const OpfChartBox *box)
+static OpfColour sliver_colour(const Painter *painter, const OpfChartBox *box)
 {
-  const guint8 *matched = painter->area->data->matched;
-  GdkRectangle area = opf_chart_box_area(painter->area, box);
   OpfColour fill = call_colour(painter, &box->call);
 
   if (is_selected(painter, box))
-    fill = faint(painter, 0.6);
-  else if (!matched && !painter->theme->high_contrast)
-    fill = opf_colour_mix(fill, painter->theme->background, 0.45);
-  area.height--;
-  opf_raster_fill(&painter->raster, area, 0, fill);
+    return faint(painter, 0.6);
+  if (painter->area->data->matched || painter->theme->high_contrast)
+    return fill;
+  return opf_colour_mix(fill, painter->theme->background, 0.45);
+}
+
+/* Filling narrow boxes one by one would miss the cache at every pixel. So each gets only its top
+ * line, and whole lines are then copied down. */
+static void fill_slivers(const Painter *painter, int height)
+{
+  OpfChartArea *self = painter->area;
+  const OpfChartBox *boxes = (const OpfChartBox *)self->slivers->data;
+  g_autofree guint8 *is_top = g_new0(guint8, height);
+
+  for (guint i = 0; i < self->slivers->len; i++) {
+    GdkRectangle area = opf_chart_box_area(self, &boxes[i]);
+
+    if (i + OPF_PREFETCH_DISTANCE < self->slivers->len)
+      __builtin_prefetch(
+          &self->data->colours->indexes[opf_call_node(&boxes[i + OPF_PREFETCH_DISTANCE].call)]);
+    if (area.y < 0 || area.y >= height)
+      continue;
+    area.height = 1;
+    opf_raster_fill(&painter->raster, area, 0, sliver_colour(painter, &boxes[i]));
+    is_top[area.y] = TRUE;
+  }
+  for (int y = 0; y < height; y++)
+    if (is_top[y])
+      opf_raster_repeat_line(&painter->raster, y, self->row_height - 2);
 }
 
 static void fill_box(const Painter *painter, const OpfChartBox *box)
@@ -303,8 +326,7 @@ void opf_chart_paint_picture(OpfChartArea *self)
 
   opf_raster_fill(&painter.raster, (GdkRectangle){0, 0, width, height}, 0, self->theme.background);
   fill_grid(&painter, height);
-  for (guint i = 0; i < self->slivers->len; i++)
-    fill_sliver(&painter, &g_array_index(self->slivers, OpfChartBox, i));
+  fill_slivers(&painter, height);
   for (guint i = 0; i < self->boxes->len; i++)
     if (opf_chart_box(self, i)->kind != OPF_BOX_HEADING)
       fill_box(&painter, opf_chart_box(self, i));

@@ -74,6 +74,7 @@ struct _OpfChartArea {
   OpfIdMap choices; /* by a section's key: whether the user wants all of its rows */
 
   gboolean is_laid_out;
+  double scrolled; /* whole pixels, as of the layout */
   GArray *boxes;   /* of OpfChartBox: those in view that the keys can reach */
   GArray *slivers; /* the same for calls that are too narrow for that */
   cairo_surface_t *picture;
@@ -127,8 +128,8 @@ void opf_chart_invalidate(OpfChartArea *self);
 void opf_chart_lay_out(OpfChartArea *self); /* does nothing if the boxes are up to date */
 GdkRectangle opf_chart_box_area(OpfChartArea *self, const OpfChartBox *box);
 const OpfChartBox *opf_chart_box_at(OpfChartArea *self, double x, double y);
-void opf_chart_reveal_row(OpfChartArea *self, guint32 section, guint32 row);
-void opf_chart_toggle_section(OpfChartArea *self, guint32 section);
+void opf_chart_reveal_row(OpfChartArea *self, guint32 index, guint32 row);
+void opf_chart_toggle_section(OpfChartArea *self, guint32 index);
 
 /* chart-cursor.c; boxes are passed by value, as these may lay out anew */
 guint32 opf_chart_find_section(OpfChartArea *self, guint32 key);

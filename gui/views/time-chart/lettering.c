@@ -123,7 +123,7 @@ static const char *choose_form(OpfLettering *self, const char *name, int room)
 {
   char **forms = find_forms(self, name);
 
-  for (OpfNameStage stage = OPF_N_NAME_STAGES; stage-- > 0;) {
+  for (OpfNameStage stage = OPF_N_NAME_STAGES; stage-- > OPF_NAME_NO_RETURN;) {
     if (!forms[stage])
       forms[stage] = opf_plain_name(name, stage);
     int count = count_fitting(self, forms[stage], room);
@@ -132,7 +132,7 @@ static const char *choose_form(OpfLettering *self, const char *name, int room)
     if (forms[stage][count])
       return forms[MIN(stage + 1, OPF_N_NAME_STAGES - 1)];
   }
-  return forms[OPF_NAME_WHOLE];
+  return forms[OPF_NAME_NO_RETURN];
 }
 
 /* Sets the text, or its start. Returns the width, or -1 if only Pango can do it. */

@@ -54,3 +54,12 @@ void opf_raster_fill(const OpfRaster *raster, GdkRectangle box, int radius, OpfC
     }
   }
 }
+
+void opf_raster_repeat_line(const OpfRaster *raster, int y, int count)
+{
+  gsize stride = (gsize)raster->stride, first = (gsize)y * (gsize)raster->scale;
+
+  for (int line = (y + 1) * raster->scale;
+       line < MIN((y + 1 + count) * raster->scale, raster->height); line++)
+    memcpy(raster->pixels + (gsize)line * stride, raster->pixels + first * stride, stride);
+}

@@ -17,3 +17,6 @@ OpfRaster opf_raster_of(cairo_surface_t *image, int scale);
 
 /* `box` and the `radius` of its corners are in the widget's pixels. */
 void opf_raster_fill(const OpfRaster *raster, GdkRectangle box, int radius, OpfColour colour);
+
+/* Copies the line at `y` over the `count` lines below it. */
+void opf_raster_repeat_line(const OpfRaster *raster, int y, int count);
