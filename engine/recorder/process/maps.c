@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 /* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" */
-static gboolean parse_mapping(char *line, OpfPerfMapping *mapping)
+gboolean opf_maps_parse_line(char *line, OpfPerfMapping *mapping)
 {
   char *at = line;
 
@@ -41,7 +41,7 @@ GArray *opf_maps_read(OpfAccess *access, guint32 tid)
   if (!maps)
     return mappings;
   while (getline(&line, &room, maps) > 0)
-    if (parse_mapping(line, &mapping))
+    if (opf_maps_parse_line(line, &mapping))
       g_array_append_val(mappings, mapping);
   fclose(maps);
   return mappings;

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 
+#include "recorder/process/maps.h"
 #include "recorder/process/proc.h"
 
 typedef struct {
@@ -96,15 +96,13 @@ static void add_mapping(OpfUntracked *untracked, Process *process, const OpfHeap
                         const char *text)
 {
   OpfPerfRecord mapped = report_of(PERF_RECORD_MMAP2, record, record->tid);
-  uintmax_t start = 0, end = 0, offset = 0, inode = 0;
-  int path_at = 0;
+  g_autofree char *line = g_strdup(text);
 
-  sscanf(text, "%jx-%jx %*s %jx %*s %ju %n", &start, &end, &offset, &inode, &path_at);
   mapped.misc = PERF_RECORD_MISC_USER;
-  mapped.mapping =
-      (OpfPerfMapping){start, end - start, offset, text + path_at, inode, .executable = TRUE};
-  if (path_at == 0 ||
-      g_strcmp0(text, g_hash_table_lookup(process->mappings,
+  if (!opf_maps_parse_line(line, &mapped.mapping))
+    return;
+  G_GNUC_UNUSED g_autofree char *path = (char *)mapped.mapping.path;
+  if (g_strcmp0(text, g_hash_table_lookup(process->mappings,
                                           GSIZE_TO_POINTER(mapped.mapping.start))) == 0)
     return;
   g_hash_table_insert(process->mappings, GSIZE_TO_POINTER(mapped.mapping.start), g_strdup(text));
