@@ -5,7 +5,7 @@
 /* So many allocations of a run are all recorded. */
 #define EXACT_SAMPLES 30000
 /* After that, a cell is at most this part of the run's bytes so far. A function with 5% of the
- * bytes then has a standard error of 3% at worst. */
+ * bytes then has a standard error of about 3% at worst. */
 #define CELLS_OF_RUN 10000
 /* It is also at most a part of its stratum's bytes. The strata of a process share these cells. */
 #define CELLS_OF_STRATA 2048

@@ -10,6 +10,8 @@
 /* A leak is worth a word if it is either: this share of the peak, or this large. */
 #define LEAST_LEAK_SHARE 0.01
 #define LEAST_LEAK_BYTES 65536
+/* Less may be what a few threads had in hand when their process ended. */
+#define LEAST_BYTES_IN_PROCESS 1000
 /* A process's life is cut into parts. An owner kept growing if it rose in enough of them, each time
  * by this share of what it never freed, and did so in one of the last. */
 #define N_PARTS 8
@@ -111,7 +113,7 @@ static gboolean kept_growing(const OpfFilter *leaked, const OpfHeapHistory *hist
   const OpfProfile *profile = leaked->profile;
   const OpfHeapChange *changes = (const OpfHeapChange *)history->changes->data;
   OpfWinner worst = find_worst_process(leaked, history->owners, owner);
-  if (worst.candidate == OPF_NONE)
+  if (worst.candidate == OPF_NONE || worst.weight < LEAST_BYTES_IN_PROCESS)
     return FALSE;
 
   const OpfProcess *process = &profile->processes[worst.candidate];
