@@ -1,5 +1,6 @@
 # It runs inside the user's program: libc alone, no sanitizer, and optimised in every build, since
-# the operators rely on tail calls. Exceptions pass through it.
+# the operators rely on tail calls. Exceptions pass through it. A child that uses musl loads it too,
+# and musl lacks the functions that _FORTIFY_SOURCE calls.
 opflame_heap_library = shared_library('opflame-heap',
   'allocator.c',
   'lanes.c',
@@ -12,8 +13,9 @@ opflame_heap_library = shared_library('opflame-heap',
   'stack.c',
   'watched.c',
   include_directories: engine_includes,
-  c_args: ['-fno-sanitize=all', '-U_FILE_OFFSET_BITS', '-U_TIME_BITS', '-fno-builtin-malloc',
-           '-fno-builtin-free', '-fasynchronous-unwind-tables', '-fno-plt']
+  c_args: ['-fno-sanitize=all', '-U_FILE_OFFSET_BITS', '-U_TIME_BITS', '-U_FORTIFY_SOURCE',
+           '-fno-builtin-malloc', '-fno-builtin-free', '-fno-lto',
+           '-fasynchronous-unwind-tables', '-fno-plt']
     + (get_option('fuzz') ? ['-fno-sanitize=fuzzer-no-link'] : []),
   link_args: ['-fno-sanitize=all', '-Wl,-z,now,-z,nodelete'],
   gnu_symbol_visibility: 'hidden',
