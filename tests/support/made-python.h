@@ -17,8 +17,8 @@ typedef struct {
 OpfMadePython *opf_made_python_new(guint version);
 void opf_made_python_free(OpfMadePython *python);
 
-/* An OpfPythonRead. */
-gsize opf_made_python_read(guint64 address, void *bytes, gsize size, gpointer python);
+/* An OpfPythonRead, whose `data` is an OpfMadePython. */
+gsize opf_made_python_read(guint64 address, void *bytes, gsize size, gpointer data);
 
 void opf_made_python_set(OpfMadePython *python, guint64 address, guint64 value, gsize size);
 guint64 opf_made_python_get(const OpfMadePython *python, guint64 address);

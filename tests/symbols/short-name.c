@@ -33,6 +33,8 @@ static const char *const stages[][OPF_N_NAME_STAGES] = {
     {"void (*get<int>(int))(long)", "get<int>(int)", "get<int>", "get"},
     {"A::name[abi:cxx11]() const", NULL, "A::name", NULL, "name"},
     {"A::~A()@plt", NULL, "A::~A@plt", NULL, "~A@plt"},
+    {"score.<locals>.<genexpr>"},
+    {"<module>"},
     {"work::f<[u8; 2]>", NULL, NULL, "work::f", "f"},
     {"work::f::<fn(u8) -> u8>::{closure#0}", NULL, NULL, "work::f::{closure#0}", "f::{closure#0}"},
     {"<alloc::vec::Vec<T,A> as core::ops::drop::Drop>::drop", NULL, NULL,
