@@ -109,6 +109,8 @@ static gboolean is_possible(OpfTable table, const OpfAnyRow *row)
     return row->cause.kind < OPF_N_CAUSE_KINDS;
   case OPF_TABLE_SERIES:
     return row->series.kind < OPF_N_SERIES_KINDS;
+  case OPF_TABLE_HOLDINGS:
+    return row->holding.bytes <= OPF_MAX_WEIGHT;
   case OPF_TABLE_TIMINGS:
     return row->timing.kind < OPF_N_TIMING_KINDS;
   case OPF_TABLE_CODE:

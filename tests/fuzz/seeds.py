@@ -180,7 +180,8 @@ def make(folder):
         return [cli("export", profile, "--sysroot", folder, "--format", kind, encoding=None).stdout
                 for profile in profiles]
 
-    saved = [exports("opflame")[0], FIXTURE.read_bytes()]
+    saved = [exports("opflame")[0], FIXTURE.read_bytes(),
+             FIXTURE.with_name("format-2.opflame").read_bytes()]
     return {
         "capture": [b"".join(struct.pack("<HH", kind, len(content)) + content
                              for kind, content in captures.chunks(capture) if len(content) < 4096)

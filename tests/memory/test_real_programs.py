@@ -110,6 +110,20 @@ def test_go_gets_a_reason(tmp_path):
                                             "version").stderr
 
 
+def test_a_built_in_allocator_and_another_word_size_get_reasons(workload, tmp_path):
+    (tmp_path / "own.c").write_text("void *__libc_malloc(unsigned long);\n"
+                                    "void *malloc(unsigned long n) { return __libc_malloc(n); }\n")
+    for flag, reason in (tmp_path / "own.c", "has an allocator built in"), ("-m32", "another type"):
+        assert reason in cli("record", "-o", tmp_path / "c", "--allocations",
+                             workload("split.c", flag), 1).stderr
+
+
+def test_threads_that_are_killed_while_they_report_block_nobody(workload, tmp_path):
+    capture = record(tmp_path / "c", "--allocations=all", workload("heap.c"), "killed")
+    assert totals(folded(capture, "--event", "allocations"))["churn"] == 1000
+    assert "lost-allocations" not in warning_codes(capture)
+
+
 def test_a_compiler_makes_the_same_file(tmp_path, either_cli):
     need("g++")
     command = ["g++", "-c", WORKLOADS / "operators.cpp", "-std=c++17", "-o"]

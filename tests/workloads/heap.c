@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -279,6 +280,21 @@ static void serve(void)
   puts("ended");
 }
 
+static void kill_busy_children(void)
+{
+  for (int i = 0; i < 100; i++) {
+    if (fork() == 0) {
+      int done = 0;
+      for (int j = 0; j < N_THREADS; j++)
+        pthread_create(&(pthread_t){0}, NULL, swap_blocks, &done);
+      usleep(2000);
+      raise(SIGKILL);
+    }
+    wait(NULL);
+  }
+  churn();
+}
+
 FUNCTION fill(size_t size)
 {
   use(memset(malloc(size), 1, size));
@@ -297,6 +313,8 @@ int main(int argc, char **argv)
     leak_slowly();
   else if (strcmp(way, "secret") == 0)
     keep_secret();
+  else if (strcmp(way, "killed") == 0)
+    kill_busy_children();
   else if (strcmp(way, "serve") == 0)
     serve();
   else if (strcmp(way, "written") == 0)

@@ -1,5 +1,6 @@
 #include "query/memory/heap-history.h"
 
+#include "base/limits.h"
 #include "query/memory/owners.h"
 
 /* An owner that never had this share of the peak would be too thin to see. */
@@ -160,7 +161,7 @@ static GArray *find_resident_changes(const OpfFilter *filter)
        row++) {
     const OpfSeries *series = &profile->series[row->series];
     if (series->kind == OPF_SERIES_COUNTER || series->process == OPF_NONE ||
-        !passes[series->process])
+        !passes[series->process] || row->value < 0 || row->value > OPF_MAX_WEIGHT)
       continue;
     add_resident_change(changes, series, row->time, row->value - last[row->series].value, TRUE);
     last[row->series] = *row;
