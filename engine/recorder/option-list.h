@@ -66,7 +66,7 @@ OPTION(gboolean, jit_options, FLAG, SAMPLING | ECHOED | SETTING, .name = "jit",
 OPTION(gboolean, no_marks, FLAG, SAMPLING | ECHOED, .name = "no-marks",
        .help = N_("Do not collect the program’s marks"),
        .manual = "By default a command inherits a socket and SYSPROF_CONTROL_FD, through which "
-                 "GTK 4 and other users of Sysprof’s library send their frames and marks.")
+                 "GTK 4 and other users of Sysprof's library send their frames and marks.")
 
 /* Privilege. */
 OPTION(OpfKernelMode, kernel, CHOICE, MEASURING | ECHOED | SETTING, .name = "kernel",
