@@ -32,7 +32,7 @@ def open_chart(launch, tmp_path):
     return window, chart
 
 
-def test_keys_go_from_the_whole_run_to_one_sample(launch, tmp_path):
+def test_keys_walk_zoom_and_filter(launch, tmp_path):
     window, chart = open_chart(launch, tmp_path)
     window.find("Drawn from 900 samples", "label")
     window.key("Down", "Down", "Right")
