@@ -282,11 +282,16 @@ void opf_python_stacks_merge_sample(OpfPythonStacks *stacks, const OpfPerfRecord
   if (!begin(stacks))
     return;
   OpfDraft *draft = stacks->draft;
-  gboolean is_proven = TRUE;
-  const OpfPythonStack *stack =
-      sample->sample.python
-          ?: opf_python_processes_at_sample(stacks->processes, sample, &is_proven);
   guint32 route = find_route(stacks);
+
+  /* Such a sample is of an allocation, so its stack must not stand in for those of time. */
+  if (sample->sample.python) {
+    weave(stacks, sample->sample.python, FALSE);
+    return;
+  }
+  gboolean is_proven;
+  const OpfPythonStack *stack =
+      opf_python_processes_at_sample(stacks->processes, sample, &is_proven);
   Memory *memory = &stacks->memories[opf_hash_mix(opf_id_pair(route, draft->tid)) % N_MEMORIES];
 
   if (is_proven && is_usable(stack)) {

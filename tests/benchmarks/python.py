@@ -1,11 +1,13 @@
 """What Python's frames cost beside py-spy, and how exact they are."""
 
+import re
 import statistics
+import subprocess
 
 import pytest
 
 from benchmarks.measuring import ROUNDS, report, skip
-from benchmarks.recording import span
+from benchmarks.recording import TIMED
 from support.programs import CLI, WORKLOADS
 from support.pythons import (POWERLESS, RIVALS_PER_CPU, from_conda, measure_exactness,
                              measure_overload, python_of)
@@ -18,8 +20,11 @@ def cost(folder, python):
            "raw", "--output", folder / "spy"]
 
     def seconds(*wrapper):
-        began, ended = span(*wrapper, command=command)
-        return ended - began
+        # py-spy has its own output, and fails if the command ends during a sample.
+        done = subprocess.run(list(map(str, [*wrapper, *TIMED, *command])), capture_output=True,
+                              text=True)
+        began, ended = re.search(r"^([\d.]+) ([\d.]+)$", done.stdout, re.MULTILINE).groups()
+        return float(ended) - float(began)
 
     def slowdown(turns, *wrapper):
         pairs = [(seconds(), seconds(*wrapper)) for _ in range(turns)]
