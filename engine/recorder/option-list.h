@@ -23,8 +23,9 @@ OPTION(gboolean, simulate, FLAG, SAMPLING | ECHOED | OF_PRESET, .name = "simulat
        .manual = "It needs no counters and no permission. The command runs 20 to 100 times "
                  "slower. An event such as cache-misses after -e becomes the first.")
 OPTION(char *, caches, TEXT, SAMPLING | ECHOED | SETTING, .name = "caches", .value = N_("CACHES"),
-       .help = N_("The caches to simulate, such as “D1=64K LL=2M”"),
-       .manual = "Each is I1, D1 or LL with its size, and perhaps its ways and the bytes of a "
+       .help = N_("The caches to simulate, such as LL=2M"),
+       .manual = "Separate them by spaces. Each is I1, D1 or LL with its size, and perhaps its "
+                 "ways and the bytes of a "
                  "line. The default is I1=32K,8,64 D1=32K,8,64 LL=8M,16,64.")
 
 /* How to sample. The rate and the period apply to events that name neither. */
