@@ -7,6 +7,8 @@
 /* A check holds for a part of the time for which the object has been the same, up to a limit. */
 #define TRUSTED_PART 8
 #define LONGEST_TRUST (100 * OPF_NS_PER_MS)
+/* Until a process is seen to replace code in place, one check in so many reads the names. */
+#define CHECKS_PER_NAMES 8
 
 /* The members that never change in a code object. */
 typedef struct {
@@ -18,7 +20,8 @@ typedef struct {
   OpfPythonCode code;
   guint64 address;
   Head head;
-  guint64 loaded_at, head_checked_at, names_checked_at;
+  guint64 loaded_at, checked_at;
+  guint n_checks;
   guint64 instruction;              /* where its frame last was */
   gboolean runs_once, is_generated; /* both are freed early */
 } Entry;
@@ -30,6 +33,7 @@ struct OpfPythonCodes {
   GHashTable *entries; /* by address */
   gsize size;
   guint64 code_type;
+  gboolean replaces_in_place;
 };
 
 static void free_entry(gpointer data)
@@ -114,16 +118,13 @@ static Entry *load(OpfPythonCodes *codes, guint64 address, const Head *head, con
   return entry;
 }
 
-static gboolean still_holds(const Entry *entry, guint64 checked_at, guint64 now)
-{
-  return now - checked_at <= MIN((checked_at - entry->loaded_at) / TRUSTED_PART, LONGEST_TRUST);
-}
-
 static gboolean needs_no_check(const Entry *entry, guint64 instruction, guint64 now)
 {
-  return entry->head_checked_at == now ||
-         (!entry->is_generated && !(entry->runs_once && instruction != entry->instruction) &&
-          still_holds(entry, entry->head_checked_at, now));
+  guint64 trust = MIN((entry->checked_at - entry->loaded_at) / TRUSTED_PART, LONGEST_TRUST);
+
+  if (entry->is_generated || (entry->runs_once && instruction != entry->instruction))
+    trust = 0;
+  return now - entry->checked_at <= trust;
 }
 
 const OpfPythonCode *opf_python_codes_find(OpfPythonCodes *codes, guint64 address,
@@ -141,19 +142,21 @@ const OpfPythonCode *opf_python_codes_find(OpfPythonCodes *codes, guint64 addres
 
   /* Python gives the next object of a size the memory of the last, so even the strings of a new
    * code object may be where those of the old one were. */
-  if (!entry || entry->is_generated || !still_holds(entry, entry->names_checked_at, now)) {
+  if (!entry || entry->is_generated || entry->runs_once || codes->replaces_in_place ||
+      ++entry->n_checks % CHECKS_PER_NAMES == 0) {
     g_autofree char *name = opf_python_memory_string(codes->memory, codes->layout, head.name);
     g_autofree char *path = opf_python_memory_string(codes->memory, codes->layout, head.file);
     if (!name || !path)
       return NULL;
-    if (!entry || !g_str_equal(name, entry->code.function->name) ||
-        !g_str_equal(path, entry->code.function->path))
-      entry = load(codes, address, &head, name, path, now);
-    if (!entry)
+    if (entry && (!g_str_equal(name, entry->code.function->name) ||
+                  !g_str_equal(path, entry->code.function->path))) {
+      codes->replaces_in_place |= !entry->is_generated && !entry->runs_once;
+      entry = NULL;
+    }
+    if (!entry && !(entry = load(codes, address, &head, name, path, now)))
       return NULL;
-    entry->names_checked_at = now;
   }
-  entry->head_checked_at = now;
+  entry->checked_at = now;
   entry->instruction = instruction;
   return &entry->code;
 }

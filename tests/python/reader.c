@@ -144,6 +144,21 @@ static void test_code_from_a_file_is_checked_in_time(Fixture *f, gconstpointer v
   g_assert_cmpuint(n_stale, <=, 10);
 }
 
+static void test_code_from_a_file_that_is_replaced_in_place(Fixture *f, gconstpointer version)
+{
+  opf_made_python_enter(f->python, f->thread);
+  guint64 code = opf_made_python_get(f->python, call(f, f->thread, "?", 1) + f->layout->frame_code);
+  guint64 name = opf_made_python_get(f->python, code + OPF_PY_CODE_NAME) + f->layout->ascii_data;
+  guint n_stale = 0;
+
+  for (guint i = 0; i < 100; i++) {
+    guint letter = 'a' + i / 4;
+    opf_made_python_set(f->python, name, letter, 1);
+    n_stale += (guint)*describe(f, MAIN) != letter;
+  }
+  g_assert_cmpuint(n_stale, <=, 8);
+}
+
 static void test_half_made_chains_are_torn(Fixture *f, gconstpointer version)
 {
   opf_made_python_enter(f->python, f->thread);
@@ -230,6 +245,7 @@ int main(int argc, char **argv)
                {"reuse", test_reused_addresses_get_new_names},
                {"trust", test_code_from_a_file_is_checked_in_time},
                {"deep", test_a_stack_of_many_pages},
+               {"in-place", test_code_from_a_file_that_is_replaced_in_place},
                {"torn", test_half_made_chains_are_torn},
                {"circles", test_circles_end},
                {"gil", test_the_gil_tells_its_holder},
