@@ -157,7 +157,7 @@ char *opf_memory_gap_text(const OpfHeapHistory *history, guint64 time)
   /* Translators: in these, %s is a size such as "480 MB". They follow each other. */
   add_sentence(text,
                gap.unwritten > 0 ? _("Only %s is resident.")
-                                 : _("%s is resident, far more than the heap."),
+                                 : _("%s is resident, more than the heap."),
                gap.resident);
   add_sentence(
       text,
