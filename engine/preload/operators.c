@@ -55,6 +55,7 @@ static const char *const symbols[] = {OPERATORS(SYMBOL)};
 static struct {
   void *function;       /* NULL if the program started without C++ */
   bool bypasses_malloc; /* so we count its blocks here */
+  void *usual;          /* the function, unless it does that */
 } next[N_OPERATORS];
 static bool are_found;
 
@@ -70,6 +71,7 @@ __attribute__((constructor)) static void find_operators(void)
   for (int i = 0; i < N_OPERATORS && (i == 0 || next[0].function); i++) {
     next[i].function = dlsym(RTLD_NEXT, symbols[i]);
     next[i].bypasses_malloc = opf_range_holds(allocator, (uintptr_t)next[i].function);
+    next[i].usual = next[i].bypasses_malloc ? NULL : next[i].function;
   }
   while (dlerror()) {
     /* The first call gives the program's next one nothing to report, and the second frees it. */
@@ -112,9 +114,9 @@ static void *allocate_alone(int number, size_t size, size_t alignment, size_t se
   return opf_report_allocation(block, size, caller);
 }
 
+/* The usual case is one jump. The other is a tail call too, so it finds the program's own frame. */
 #define DEFINE_NEW(name, symbol, alone)                                                            \
-  EXPORTED New name __asm__(symbol);                                                               \
-  void *name(size_t size, size_t second, size_t third)                                             \
+  __attribute__((noinline)) static void *count_##name(size_t size, size_t second, size_t third)    \
   {                                                                                                \
     if (UNLIKELY(!LOAD(are_found)))                                                                \
       find_operators();                                                                            \
@@ -122,6 +124,12 @@ static void *allocate_alone(int number, size_t size, size_t alignment, size_t se
     if (next[NUMBER_OF_##name].bypasses_malloc)                                                    \
       return opf_report_allocation(function(size, second, third), size, OPF_CALLER);               \
     return function ? function(size, second, third) : (alone);                                     \
+  }                                                                                                \
+  EXPORTED New name __asm__(symbol);                                                               \
+  void *name(size_t size, size_t second, size_t third)                                             \
+  {                                                                                                \
+    New *usual = next[NUMBER_OF_##name].usual;                                                     \
+    return (LIKELY(usual) ? usual : count_##name)(size, second, third);                            \
   }
 #define DEFINE_BASIC_NEW(name, symbol, alignment)                                                  \
   DEFINE_NEW(name, symbol,                                                                         \
@@ -129,8 +137,7 @@ static void *allocate_alone(int number, size_t size, size_t alignment, size_t se
 #define DEFINE_DERIVED_NEW(name, symbol, basic) DEFINE_NEW(name, symbol, basic(size, second, 0))
 
 #define DEFINE_DELETE(name, symbol, alone)                                                         \
-  EXPORTED Delete name __asm__(symbol);                                                            \
-  void name(void *block, size_t second, size_t third)                                              \
+  __attribute__((noinline)) static void count_##name(void *block, size_t second, size_t third)     \
   {                                                                                                \
     if (UNLIKELY(!LOAD(are_found)))                                                                \
       find_operators();                                                                            \
@@ -141,6 +148,12 @@ static void *allocate_alone(int number, size_t size, size_t alignment, size_t se
       function(block, second, third);                                                              \
     else                                                                                           \
       alone;                                                                                       \
+  }                                                                                                \
+  EXPORTED Delete name __asm__(symbol);                                                            \
+  void name(void *block, size_t second, size_t third)                                              \
+  {                                                                                                \
+    Delete *usual = next[NUMBER_OF_##name].usual;                                                  \
+    (LIKELY(usual) ? usual : count_##name)(block, second, third);                                  \
   }
 
 BASIC_NEWS(DEFINE_BASIC_NEW)
