@@ -42,7 +42,7 @@ OpfCliQueryOptions *opf_cli_query_options_new(GOptionContext *context)
       {"inside", 0, 0, OPF_ARG_BYTES, &options->inside,
        N_("Only the time inside the marks of this name"), N_("MARK")},
       {"inside-longer-than", 0, 0, OPF_ARG_BYTES, &options->least_length,
-       N_("Only inside those that are longer, or by itself inside such frames"), N_("DURATION")},
+       N_("Only inside longer marks or stalls; alone, inside longer frames"), N_("DURATION")},
       {"state", 0, 0, OPF_ARG_BYTES, &options->state,
        N_("Only time spent running, sleeping or preempted"), N_("STATE")},
       {"split", 0, 0, OPF_ARG_BYTES, &options->split,

@@ -38,7 +38,7 @@ static void write_functions(const OpfReport *report, FILE *stream)
   if (opf_comparison_has_own_code(report->comparison)) {
     g_autoptr(OpfSheet) own = opf_comparison_sheet(report->own_comparison, OPF_COMPARED_OWN);
     opf_html_element(stream, "h3", NULL, _("Your code"));
-    opf_html_element(stream, "p", "help", _("Each function has the library code that it calls."));
+    opf_html_element(stream, "p", "help", _("Each function includes the library code it calls."));
     opf_html_sheet(stream, own);
   }
   opf_html_element(stream, "h3", NULL, _("Differential flame graph"));
