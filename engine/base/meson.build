@@ -1,5 +1,6 @@
 engine_sources += files(
   'brief.c',
+  'clock.c',
   'column.c',
   'encoding.c',
   'error.c',

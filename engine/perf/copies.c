@@ -1,5 +1,6 @@
 #include "perf/copies.h"
 
+#include "base/clock.h"
 #include "base/limits.h"
 #include "perf/inference.h"
 #include "perf/stack-reader.h"
@@ -122,7 +123,7 @@ static void teach_reader(OpfCopies *copies, const OpfStackCopy *copy, OpfUnwindE
 void opf_copies_add_code(OpfCopies *copies, OpfLiveProcess *process, const OpfPerfRecord *mapped)
 {
   const OpfPerfHost *host = copies->draft->host;
-  OpfStackLesson lesson = {process->pid, mapped->tid, mapped->time ?: opf_live_memory_now()};
+  OpfStackLesson lesson = {process->pid, mapped->tid, mapped->time ?: opf_now()};
   guint64 size = process->code_size;
 
   process->code_size += mapped->mapping.size + WEIGHT_OF_A_LIBRARY;

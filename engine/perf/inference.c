@@ -1,5 +1,6 @@
 #include "perf/inference.h"
 
+#include "base/clock.h"
 #include "base/units.h"
 #include "perf/stack-reader.h"
 
@@ -48,9 +49,9 @@ OpfInference *opf_inference_new(OpfUnwound *unwound)
 {
   OpfInference *inference = g_new(OpfInference, 1);
 
-  *inference = (OpfInference){unwound, unwound->draft, .joiner = opf_joiner_new(),
-                              .joints = g_array_new(FALSE, FALSE, sizeof(OpfJoint)),
-                              .started = opf_live_memory_now()};
+  *inference =
+      (OpfInference){unwound, unwound->draft, .joiner = opf_joiner_new(),
+                     .joints = g_array_new(FALSE, FALSE, sizeof(OpfJoint)), .started = opf_now()};
   return inference;
 }
 
@@ -63,7 +64,7 @@ void opf_inference_free(OpfInference *inference)
 
 guint64 opf_inference_due(const OpfInference *inference)
 {
-  guint64 now = opf_live_memory_now();
+  guint64 now = opf_now();
 
   if (now < inference->hurried_until)
     return MAX(now + SHORTEST_PAUSE, inference->paid_until);
@@ -169,10 +170,10 @@ static gboolean try_sight(OpfInference *inference, const OpfStackCopy *copy, con
     if (unwinder.frames[first + i].address != checked[i].address)
       return FALSE;
   thread_of(inference)->root_sp = unwinder.last_sp;
-  add_sight(inference,
-            (OpfSight){memory->from, memory->until ?: opf_live_memory_now(),
-                       n_checked > 1 && is_distinctive(stop)},
-            first);
+  add_sight(
+      inference,
+      (OpfSight){memory->from, memory->until ?: opf_now(), n_checked > 1 && is_distinctive(stop)},
+      first);
   return TRUE;
 }
 
@@ -199,7 +200,7 @@ static gboolean look_at_running_program(OpfInference *inference, const OpfStackC
   OpfLiveMemory *memory = inference->unwound->memory;
   OpfJoint cut = cut_of(stop);
   Thread *thread = thread_of(inference);
-  guint64 now = opf_live_memory_now(), sp = opf_registers_sp(&copy->registers);
+  guint64 now = opf_now(), sp = opf_registers_sp(&copy->registers);
 
   if (!draft->host->read_memory(draft->tid, sp, &(guint8){0}, 1))
     return FALSE;

@@ -1,5 +1,6 @@
 #include "perf/live-memory.h"
 
+#include "base/clock.h"
 #include "base/limits.h"
 
 #define PAGE_BYTES (4 * OPF_KIB)
@@ -72,7 +73,7 @@ static const guint8 *read_code(guint64 address, gsize *size, gpointer data)
     if (n_read > 0 || page->address != start)
       page->size = n_read;
     page->address = start;
-    page->time = opf_live_memory_now();
+    page->time = opf_now();
   }
   *size = page->size - MIN(offset, page->size);
   return *size > 0 ? page->bytes + offset : NULL;

@@ -27,9 +27,3 @@ const guint8 *opf_live_memory_read_stack(guint64 address, gsize *size, gpointer 
  * the kernel map its shared page of zeros there, so later copies go on. This reads the pages around
  * `sp`. */
 void opf_live_memory_touch_stack(OpfLiveMemory *memory, guint32 tid, guint64 sp);
-
-/* The present moment, on the clock of live records. */
-static inline guint64 opf_live_memory_now(void)
-{
-  return (guint64)g_get_monotonic_time() * 1000;
-}

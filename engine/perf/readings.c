@@ -1,5 +1,6 @@
 #include "perf/readings.h"
 
+#include "base/clock.h"
 #include "base/limits.h"
 #include "base/units.h"
 
@@ -202,8 +203,8 @@ const OpfStillReading *opf_readings_find(OpfReadings *readings, const OpfPerfRec
       !find_subscription(readings, sample->pid, reader))
     return NULL;
   Shelf *shelf = &readings->shelves[sample->cpu];
-  gint64 deadline =
-      MIN((gint64)(sample->time / OPF_NS_PER_US), g_get_monotonic_time()) + LONGEST_WAIT_US;
+  gint64 age = (gint64)(opf_now() - sample->time) / (gint64)OPF_NS_PER_US;
+  gint64 deadline = g_get_monotonic_time() + LONGEST_WAIT_US - MAX(age, 0);
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shelf->lock);
 
   while (shelf->passed < sample->time && g_get_monotonic_time() < deadline)

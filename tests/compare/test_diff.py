@@ -74,7 +74,7 @@ def test_tables_have_each_function_s_change_in_each_group(tmp_path):
             for thread, count in counts.items()))
     diff = ("diff", tmp_path / "before", tmp_path / "after", "--split=thread")
     report = Report(cli(*diff, "--format=html").stdout)
-    cells = dict(zip(*report.rows("comparison")))
+    cells = dict(zip(*report.rows("comparison")[:2]))
     assert cells["Change: reader"].startswith("−200") and cells["Change: pool"].startswith("+200")
     assert {"reader", "pool"} <= set(report.texts("g/text", "comparison"))
     assert "Change: reader" in cli(*diff).stdout

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from support.accounts import need_refusing_kernel
-from support.programs import CLI, cli, cli_json, folded, need, warning_codes
+from support.programs import CLI, cli, cli_json, folded, need, shifted_clock, warning_codes
 from support.programs import share_of_all as share
 
 # The kernel goes by capabilities, so root without any is refused like anyone else.
@@ -97,10 +97,7 @@ def test_very_many_switches_make_a_small_capture(record, workload):
 
 
 def test_a_container_may_have_a_clock_of_its_own(tmp_path):
-    shifted = ["unshare", "--time", "--fork", "--monotonic", "1000"]
-    if subprocess.run([*shifted, "true"], capture_output=True).returncode != 0:
-        pytest.skip("a time namespace cannot be made here")
-    cli("record", "-o", tmp_path / "c", "sleep", .2, program=[*shifted, CLI])
+    cli("record", "-o", tmp_path / "c", "sleep", .2, program=[*shifted_clock(), CLI])
     frames, weight = max(sleeps(tmp_path / "c"), key=lambda stack: stack[1])
     assert frames[-1] == "[sleeping]" and .15e9 < weight < .25e9
 

@@ -18,7 +18,8 @@ from support.faults import carriers_of, leaving_no_process, named
 from support.marks import slow
 from support.pages import DOCS, Page
 from support.polkit import status_of
-from support.programs import CLI, cli, cli_json, folded, need, record, share, warning_codes
+from support.programs import (CLI, cli, cli_json, folded, need, record, share, shifted_clock,
+                              warning_codes)
 from support.reports import Report
 from support.sysprof import library_flags
 
@@ -53,6 +54,13 @@ def test_marks_arrive_to_the_nanosecond(worked):
         assert (row["count"], row["median"], row["worst"], row["total"]) == (
             9, statistics.median(lengths), max(lengths), sum(lengths))
     assert "lost-marks" not in warning_codes(capture)
+
+
+def test_marks_arrive_in_a_container_with_a_clock_of_its_own(marker, tmp_path):
+    sent = cli("record", "-o", tmp_path / "c", marker, "work", program=[*shifted_clock(), CLI])
+    origin = cli_json("info", tmp_path / "c")["runs"][0]["clock_origin"]
+    assert [mark["start"] + origin for mark in cli_json("marks", tmp_path / "c")["marks"]] == [
+        int(line.split()[1]) for line in sent.stdout.splitlines()[:-1]]
 
 
 def test_counters_and_log_lines_arrive(worked):

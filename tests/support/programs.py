@@ -36,6 +36,14 @@ def perf_command():
     return (*private, "perf") if allowed else ("perf",)
 
 
+def shifted_clock():
+    """The start of a command that runs the rest with a monotonic clock of its own."""
+    shifted = ["unshare", "--time", "--fork", "--monotonic", "1000"]
+    if subprocess.run([*shifted, "true"], capture_output=True).returncode != 0:
+        pytest.skip("a time namespace cannot be made here")
+    return shifted
+
+
 def cli(*arguments, status=0, **options):
     """Runs opflame-cli, checks its exit status unless that is None, and returns the result."""
     options = {"timeout": 300, "encoding": "utf-8", **options}

@@ -16,6 +16,8 @@
 #define EARLY_TICKS 20
 /* For what no descriptor reports. */
 #define SHORT_WAIT_MS 5
+/* A pinned reader gives no alarm while a real-time thread keeps it from its CPU. */
+#define LONGEST_UNWATCHED_MS 20
 #define HANG_UP_GRACE_MS 1000
 
 enum {
@@ -61,8 +63,13 @@ static struct pollfd *watch(const OpfLoop *loop, guint index)
 static void wait_and_drain(OpfLoop *loop, int milliseconds)
 {
   const OpfCommand *command = loop->run->command;
-  guint n_unwatched = opf_pinned_readers_are_on(loop->run->pinned) ? loop->run->plan->cpus->len : 0;
+  const OpfPlan *plan = loop->run->plan;
+  /* The stacks of switches wake no pinned reader, so none would see them fill a ring. */
+  guint n_unwatched =
+      opf_pinned_readers_are_on(loop->run->pinned) && !plan->marks_waits ? plan->cpus->len : 0;
 
+  if (n_unwatched > 0)
+    milliseconds = MIN(milliseconds, LONGEST_UNWATCHED_MS);
   watch(loop, WATCH_COMMAND)->fd = command && command->pid > 0 ? command->link : -1;
   opf_relay_leave(loop->relay);
   poll(watch(loop, 0), loop->watched->len - n_unwatched, milliseconds);
@@ -145,7 +152,7 @@ OpfRun opf_loop_current_row(const OpfLoop *loop)
 
   row.end = (loop->end ? loop->end : loop->now) - run->origin;
   row.start = MIN(loop->begin - run->origin, row.end);
-  row.clock_origin = run->origin + row.start;
+  row.clock_origin = run->origin + opf_clock_offset() + row.start;
   row.lost_samples = MAX(row.lost_samples, totals.lost_samples);
   row.throttles = totals.throttles;
   return row;

@@ -63,7 +63,8 @@ static gpointer start(OpfRunState *run)
 
   Collector *collector = g_new(Collector, 1);
   *collector = (Collector){
-      run, server, opf_sysprof_marks_new(run->builder, run->row, run->origin, TRUE),
+      run, server,
+      opf_sysprof_marks_new(run->builder, run->row, run->origin + opf_clock_offset(), TRUE),
       .records = g_byte_array_new(), .batches = g_array_new(FALSE, FALSE, sizeof(Batch))};
   return collector;
 }
@@ -126,7 +127,8 @@ static OpfProcessId find_process(const OpfRunState *run, guint32 pid)
 
 static void add_batch(Collector *collector, OpfCursor records, guint32 ring)
 {
-  OpfSysprofSender sender = {OPF_NONE, ring, opf_now(), !collector->is_enabled};
+  OpfSysprofSender sender = {OPF_NONE, ring, opf_now() + opf_clock_offset(),
+                             !collector->is_enabled};
   OpfSysprofRecord record;
 
   while (opf_sysprof_next_record(&records, &record)) {
