@@ -18,6 +18,7 @@
     <file>installing.md</file>
     <file>labs.md</file>
     <file>languages.md</file>
+    <file>latency.md</file>
     <file>limits.md</file>
     <file>marks.md</file>
     <file>memory.md</file>

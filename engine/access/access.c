@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "access/broker-link.h"
+#include "access/filtered.h"
 #include "access/refusal.h"
 #include "base/error.h"
 #include "broker/event.h"
@@ -113,6 +114,18 @@ int opf_access_open_event(OpfAccess *access, const struct perf_event_attr *attr,
   int fd = opf_broker_open_event(&request.attr, pid, cpu, group_fd);
 
   fd = or_ask_broker(access, fd, &request, group_fd, &refusal);
+  return fd >= 0 ? fd : opf_refusal_of_event(error, errno, refusal, attr, pid);
+}
+
+int opf_access_open_filtered_event(OpfAccess *access, const struct perf_event_attr *attr, pid_t pid,
+                                   int cpu, guint64 filter, GError **error)
+{
+  OpfBrokerRequest request = event_request(attr, pid, cpu);
+  OpfBrokerRefusal refusal = OPF_BROKER_NOT_REFUSED;
+  int fd = opf_broker_set_filter(opf_broker_open_event(&request.attr, pid, cpu, -1), filter);
+
+  request.address = filter;
+  fd = or_ask_broker(access, fd, &request, -1, &refusal);
   return fd >= 0 ? fd : opf_refusal_of_event(error, errno, refusal, attr, pid);
 }
 

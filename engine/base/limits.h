@@ -35,6 +35,12 @@
 #define OPF_MAX_DAEMONRC_BYTES OPF_MIB
 /* Threads whose event loops are followed at one time. Half of them are kept for main threads. */
 #define OPF_MAX_LOOP_THREADS 64U
+/* Threads of one run whose periods are kept, and those whose wake-ups are traced at one time. */
+#define OPF_MAX_PERIODIC_THREADS 256U
+#define OPF_MAX_WOKEN_THREADS 64U
+/* For each of those: its longest periods and wake-ups, and the names of those that woke it. */
+#define OPF_MAX_OUTLIERS 10U
+#define OPF_MAX_WAKERS 16U
 /* CPUs are numbered below this. */
 #define OPF_MAX_CPUS 8192U
 

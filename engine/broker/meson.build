@@ -1,5 +1,5 @@
 # The client opens events and files in the same way, with its own rights.
-broker_shared_sources = files('event.c', 'files.c', 'protocol.c')
+broker_shared_sources = files('event.c', 'files.c', 'filter.c', 'protocol.c')
 engine_sources += broker_shared_sources
 
 opflame_broker = executable('opflame-broker', 'main.c', 'serve.c', broker_shared_sources,

@@ -32,7 +32,7 @@ typedef struct {
   uint32_t operation;
   int32_t pid;
   int32_t cpu;
-  uint64_t address;
+  uint64_t address; /* or in the event of a tracepoint, a filter: see broker/filter.h */
   char name[OPF_BROKER_MAX_NAME_BYTES];
   struct perf_event_attr attr;
 } OpfBrokerRequest;

@@ -10,6 +10,7 @@
 
 #include "broker/event.h"
 #include "broker/files.h"
+#include "broker/filter.h"
 
 bool opf_broker_is_well_formed(const OpfBrokerRequest *request, int fd)
 {
@@ -24,6 +25,8 @@ bool opf_broker_is_well_formed(const OpfBrokerRequest *request, int fd)
     used.attr = request->attr;
     used.pid = request->pid;
     used.cpu = request->cpu;
+    if (request->attr.type == PERF_TYPE_TRACEPOINT && opf_broker_is_filter(request->address))
+      used.address = request->address;
     valid = true;
     break;
   case OPF_BROKER_MAPPED_FILE:
@@ -159,7 +162,9 @@ static int serve_event(const OpfBrokerGrant *grant, const OpfBrokerRequest *requ
   OpfBrokerRefusal verdict = opf_broker_judge_event(&request->attr, request->pid, request->cpu);
 
   if (grant->whole_system && verdict != OPF_BROKER_NEVER)
-    return opf_broker_open_event(&request->attr, request->pid, request->cpu, group_fd);
+    return opf_broker_set_filter(
+        opf_broker_open_event(&request->attr, request->pid, request->cpu, group_fd),
+        request->address);
   if (verdict == OPF_BROKER_NOT_REFUSED)
     return serve_process(grant, request, group_fd, refusal);
   *refusal = verdict;

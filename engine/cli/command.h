@@ -21,6 +21,7 @@ int opf_cli_events(int argc, char **argv);
 int opf_cli_export(int argc, char **argv);
 int opf_cli_info(int argc, char **argv);
 int opf_cli_marks(int argc, char **argv);
+int opf_cli_latency(int argc, char **argv);
 int opf_cli_merge(int argc, char **argv);
 int opf_cli_record(int argc, char **argv);
 int opf_cli_report(int argc, char **argv);

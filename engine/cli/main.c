@@ -19,6 +19,7 @@ static const struct {
     {"info", opf_cli_info, N_("Describe a profile")},
     {"report", opf_cli_report, N_("List where the cost is")},
     {"stalls", opf_cli_stalls, N_("List the turns of event loops that took too long")},
+    {"latency", opf_cli_latency, N_("Show how regularly periodic threads ran")},
     {"annotate", opf_cli_annotate, N_("Show the cost of each source line or instruction")},
     {"marks", opf_cli_marks, N_("List the frames and marks that the program sent")},
     {"export", opf_cli_export, N_("Write a profile in another format")},

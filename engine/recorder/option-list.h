@@ -45,6 +45,10 @@ OPTION(
         "privilege. A "
         "small run is counted exactly, and a larger one is sampled. MEAN_BYTES fixes the distance "
         "between samples, and all counts every allocation.")
+OPTION(gboolean, latency, FLAG, SAMPLING | ECHOED, .name = "latency",
+       .help = N_("Measure the wake-ups of periodic threads, even if that takes a password"),
+       .manual = "It takes the permission for the whole system. By default they are measured where "
+                 "that takes no password, from the moment that a thread is found to be periodic.")
 OPTION(OpfCallGraph, call_graph, CALL_GRAPH, SAMPLING | ECHOED | SETTING, .name = "call-graph",
        .value = "dwarf[,BYTES]|fp|none", .help = N_("How to follow stacks (default dwarf,32768)"),
        .manual = "dwarf unwinds a copy of so many bytes of the stack, fp follows frame pointers, "

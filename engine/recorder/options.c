@@ -224,6 +224,9 @@ gboolean opf_record_options_check(const OpfRecordOptions *options, GError **erro
                     _("Allocations can only be recorded in a command that Opflame launches"));
   if (options->allocations && options->simulate)
     return opf_fail(error, OPF_ERROR_USAGE, _("Allocations cannot be recorded in a simulation"));
+  if (options->latency && (options->count_only || options->cpus || options->simulate))
+    return opf_fail(error, OPF_ERROR_USAGE,
+                    _("Wake-ups can only be measured in an ordinary recording on all CPUs"));
   if (options->count_only && options->off_cpu)
     return opf_fail(error, OPF_ERROR_USAGE, _("Waiting time is sampled, so it cannot be counted"));
   return TRUE;

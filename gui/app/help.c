@@ -22,6 +22,7 @@ static const struct {
     {"OpfFunctionsView", "tables.md#functions"},
     {"OpfLabPane", "labs.md"},
     {"OpfMemoryView", "memory.md#the-memory-page"},
+    {"OpfLatencyView", "latency.md"},
     {"OpfModulesView", "annotation.md#the-modules-page"},
     {"OpfOutputView", "user-guide.md#while-it-records"},
     {"OpfPresetButton", "events.md#presets"},

@@ -12,6 +12,7 @@
 #include "views/filter/samples-guard.h"
 #include "views/flame/flame-view.h"
 #include "views/functions/functions-view.h"
+#include "views/latency/latency-view.h"
 #include "views/marks/marks-view.h"
 #include "views/memory/memory-view.h"
 #include "views/modules/modules-view.h"
@@ -83,6 +84,8 @@ static const struct {
     {"call-tree", N_("Functions"), N_("Call Tree"), opf_call_tree_view_new, TRUE},
     {"stalls", NULL, N_("Stalls"), opf_stalls_view_new, TRUE, opf_stalls_view_applies},
     {"memory", NULL, N_("Memory"), opf_memory_view_new, TRUE, opf_memory_view_applies, TRUE},
+    {"stalls", NULL, N_("Stalls"), opf_stalls_view_new, TRUE, opf_stalls_view_applies, TRUE},
+    {"latency", NULL, N_("Latency"), opf_latency_view_new, FALSE, opf_latency_view_applies},
     {"waits", NULL, N_("Waits"), opf_waits_view_new, TRUE, has_waits},
     {"marks", NULL, N_("Marks"), opf_marks_view_new, FALSE, has_marks},
     {"processes", NULL, N_("Processes"), opf_processes_view_new, FALSE, has_processes},

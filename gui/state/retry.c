@@ -113,6 +113,8 @@ void opf_retry_adjust(OpfState *state, OpfRecordOptions *options, const char *wa
   } else if (g_str_equal(way, "waits")) {
     options->kernel = OPF_KERNEL_REQUIRED;
     options->off_cpu = TRUE;
+  } else if (g_str_equal(way, "latency")) {
+    options->latency = TRUE;
   } else if (g_str_equal(way, "simulate")) {
     options->simulate = TRUE;
     options->off_cpu = FALSE;

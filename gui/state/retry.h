@@ -3,7 +3,7 @@
 
 #include "state/state.h"
 
-/* `way` is "rate", "resolve", "less", "stack", "jit", "kernel", "waits", "timer",
+/* `way` is "rate", "resolve", "less", "stack", "jit", "kernel", "waits", "latency", "timer",
  * "user-space" or "own-processes". "resolve" takes the rate at which the short threads of the
  * state's profile get samples. */
 void opf_retry_adjust(OpfState *state, OpfRecordOptions *options, const char *way);

@@ -316,6 +316,22 @@ def test_a_breakpoint_is_only_for_an_instruction_in_user_space(account, own, sys
             assert ask(broker, **other)[0] == NEVER
 
 
+def test_only_the_system_grant_filters_and_only_in_the_known_ways(account, own, system):
+    pid = account("student").daemon("sleep", "1000")
+    waking = int(own.read(TRACEPOINT_ID, name=b"sched:sched_waking"))
+
+    def ask(broker, kind, type=TRACEPOINT):
+        attr = broker.attr(type=type, config=waking)
+        return broker.ask(EVENT, pid=pid, cpu=-1, address=kind << 32 | 7, attr=attr)[:2]
+
+    for kind in 1, 2, 3:
+        assert ask(system, kind) == (GRANTED, 0)
+        assert ask(own, kind)[0] == NEEDS_SYSTEM
+        assert ask(system, kind, SOFTWARE)[0] == MALFORMED
+    for kind in 0, 4, 0xffffffff:
+        assert ask(system, kind)[0] == MALFORMED
+
+
 def test_every_bit_outside_the_known_fields_is_refused(system):
     """Byte 40 starts the flags, of which bit 32 is cgroup. From 96 on only the depth is known."""
     unknown_flags = [3, 17, 27, 28, 29, 30, 31, 32, 33, *range(35, 64)]

@@ -33,6 +33,7 @@ void opf_html_findings(const OpfFindings *findings, FILE *stream);
 void opf_html_stalls(const OpfReport *report, FILE *stream);
 void opf_html_memory(const OpfReport *report, FILE *stream);
 void opf_html_lab(const OpfReport *report, FILE *stream);
+void opf_html_latency(const OpfReport *report, FILE *stream);
 void opf_html_waits(const OpfReport *report, FILE *stream);
 void opf_html_marks(const OpfReport *report, FILE *stream);
 void opf_html_comparison(const OpfReport *report, FILE *stream);

@@ -216,6 +216,7 @@ gboolean opf_html_write(const OpfExport *request, FILE *stream, GError **error)
   opf_html_comparison(&report, stream);
   opf_html_stalls(&report, stream);
   opf_html_memory(&report, stream);
+  opf_html_latency(&report, stream);
   opf_html_waits(&report, stream);
   opf_html_marks(&report, stream);
   write_samples(&report, stream);

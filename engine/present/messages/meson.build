@@ -6,6 +6,7 @@ engine_sources += files(
   'cuts.c',
   'finding-text.c',
   'heap-text.c',
+  'latency-text.c',
   'phase-text.c',
   'instants.c',
   'lab-text.c',

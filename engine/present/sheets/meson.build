@@ -6,6 +6,7 @@ engine_sources += files(
   'counter-sheets.c',
   'fact-sheet.c',
   'grid.c',
+  'latency-sheets.c',
   'mark-sheets.c',
   'miss-rates.c',
   'heap-sheet.c',

@@ -1,1 +1,1 @@
-engine_sources += files('stall-sites.c', 'stalls.c')
+engine_sources += files('latency.c', 'stall-sites.c', 'stalls.c')

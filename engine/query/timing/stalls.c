@@ -51,7 +51,12 @@ static int compare_by_time(const void *a, const void *b)
                                        : COMPARE(first, second);
 }
 
-static void choose(OpfStalls *stalls, guint64 longer_than)
+static gboolean is_long_period(const OpfSpan *span)
+{
+  return span->kind == OPF_SPAN_LONG_PERIOD && span->thread != OPF_NONE && span->end > span->start;
+}
+
+static void choose(OpfStalls *stalls, gboolean of_periods, guint64 longer_than)
 {
   const OpfFilter *filter = stalls->filter;
   GArray *list = g_array_new(FALSE, FALSE, sizeof(OpfStall));
@@ -60,8 +65,11 @@ static void choose(OpfStalls *stalls, guint64 longer_than)
     const OpfSpan *span = &filter->profile->spans[i];
     OpfStall stall = {span, {.site = OPF_NONE, .callee = OPF_NONE, .name = ""}};
 
-    if (is_turn(span, longer_than) && span->start >= filter->from && span->end <= filter->to &&
-        (!filter->thread_passes || filter->thread_passes[span->thread + 1]))
+    gboolean is_wanted = of_periods ? is_long_period(span)
+                                    : is_turn(span, longer_than) && span->start >= filter->from &&
+                                          span->end <= filter->to;
+
+    if (is_wanted && (!filter->thread_passes || filter->thread_passes[span->thread + 1]))
       g_array_append_val(list, stall);
   }
   g_array_sort(list, compare_by_time);
@@ -220,6 +228,9 @@ static gboolean explain_all(OpfStalls *stalls, GCancellable *cancellable, GError
       times[OPF_THREAD_RUNNING] = MAX((double)opf_stall_length(stall) - times[OPF_THREAD_SLEEPING] -
                                           times[OPF_THREAD_PREEMPTED],
                                       0);
+    stall->cause.is_doubtful =
+        times[OPF_THREAD_RUNNING] + times[OPF_THREAD_SLEEPING] + times[OPF_THREAD_PREEMPTED] <
+        (double)opf_stall_length(stall) / 2;
     if (end > first)
       explain(stall, all + first, end - first, finder, parts);
   }
@@ -280,13 +291,13 @@ static void sum_up(OpfStalls *stalls)
   stalls->longest = lengths[stalls->length - 1];
 }
 
-OpfStalls *opf_stalls_new(const OpfFilter *filter, guint64 longer_than, GCancellable *cancellable,
-                          GError **error)
+static OpfStalls *find(const OpfFilter *filter, gboolean of_periods, guint64 longer_than,
+                       GCancellable *cancellable, GError **error)
 {
   g_autoptr(OpfStalls) stalls = g_atomic_rc_box_new0(OpfStalls);
 
   stalls->filter = opf_filter_ref(filter);
-  choose(stalls, longer_than);
+  choose(stalls, of_periods, longer_than);
   if (stalls->length > 0) {
     if (!explain_all(stalls, cancellable, error))
       return NULL;
@@ -294,6 +305,18 @@ OpfStalls *opf_stalls_new(const OpfFilter *filter, guint64 longer_than, GCancell
     sum_up(stalls);
   }
   return g_steal_pointer(&stalls);
+}
+
+OpfStalls *opf_stalls_new(const OpfFilter *filter, guint64 longer_than, GCancellable *cancellable,
+                          GError **error)
+{
+  return find(filter, FALSE, longer_than, cancellable, error);
+}
+
+OpfStalls *opf_stalls_new_of_long_periods(const OpfFilter *filter, GCancellable *cancellable,
+                                          GError **error)
+{
+  return find(filter, TRUE, 0, cancellable, error);
 }
 
 OpfStalls *opf_stalls_ref(const OpfStalls *stalls)

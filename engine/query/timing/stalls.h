@@ -13,6 +13,7 @@ typedef struct {
   OpfFunctionId callee; /* a library's function that ran for most of it, or OPF_NONE */
   OpfCauseKind wait;    /* these two are of a thread that slept */
   const char *name;     /* of the lock, file or peer, or "" */
+  gboolean is_doubtful; /* samples cover under half of it, as pooled waits have no exact moments */
 } OpfStallCause;
 
 typedef struct {
@@ -48,6 +49,11 @@ gboolean opf_profile_knows_stalls(const OpfProfile *profile);
  * OPF_STALL_TIME gives the stalls. The filter's other parts make no difference. */
 OpfStalls *opf_stalls_new(const OpfFilter *filter, guint64 longer_than, GCancellable *cancellable,
                           GError **error);
+
+/* The same for the longest periods of periodic threads, whatever the time range. */
+OpfStalls *opf_stalls_new_of_long_periods(const OpfFilter *filter, GCancellable *cancellable,
+                                          GError **error);
+
 OpfStalls *opf_stalls_ref(const OpfStalls *stalls);
 void opf_stalls_unref(OpfStalls *stalls);
 

@@ -206,8 +206,9 @@ static gboolean wants_waits(const OpfPlan *plan)
 {
   const OpfRecordOptions *options = plan->options;
 
-  return options->off_cpu || (!(options->events && options->events[0]) &&
-                              plan->target != OPF_TARGET_SYSTEM && !options->cpus);
+  return options->off_cpu || options->latency ||
+         (!(options->events && options->events[0]) && plan->target != OPF_TARGET_SYSTEM &&
+          !options->cpus);
 }
 
 static void add_waits(const OpfProber *prober)
@@ -338,6 +339,8 @@ static gboolean make_plan(OpfProber *prober, GError **error)
   const GPtrArray *named = NULL;
 
   if (!(plan->cpus = opf_cpus_choose(options->cpus, error)) || !choose_processes(prober, error))
+    return FALSE;
+  if (options->latency && !opf_prober_try_wakeups(prober, error))
     return FALSE;
   if ((plan->without_events = goes_without_events(prober)))
     return TRUE;

@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "events/probe.h"
 #include "recorder/process/attributes.h"
+#include "recorder/process/wakeups/events.h"
 
 static gboolean may_elevate(const OpfProber *prober, OpfScope scope, const GError *refusal)
 {
@@ -101,6 +102,20 @@ gboolean opf_prober_try(const OpfProber *prober, OpfMeter *meter, gboolean neede
     opf_control_notice(prober->control, prober->builder, event->name, "some-cores-only %s %s",
                        lacking, event->name);
   return opens;
+}
+
+gboolean opf_prober_try_wakeups(const OpfProber *prober, GError **error)
+{
+  guint32 cpu = g_array_index(prober->plan->cpus, guint32, 0);
+  g_autoptr(GError) cause = NULL;
+
+  if (opf_wakeup_events_try(prober->access, cpu, &cause))
+    return TRUE;
+  if (geteuid() != 0 && may_elevate(prober, OPF_SCOPE_SYSTEM, cause))
+    return elevate(prober, OPF_SCOPE_SYSTEM, cause, error) &&
+           opf_wakeup_events_try(prober->access, cpu, error);
+  g_propagate_error(error, g_steal_pointer(&cause));
+  return FALSE;
 }
 
 const GPtrArray *opf_prober_parse(const OpfProber *prober, const char *const *specifications,

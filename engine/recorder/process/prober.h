@@ -15,6 +15,9 @@ typedef struct {
  */
 gboolean opf_prober_try(const OpfProber *prober, OpfMeter *meter, gboolean needed, GError **error);
 
+/* Whether the events of wakeups/events.h open. A refusal is taken to polkit. */
+gboolean opf_prober_try_wakeups(const OpfProber *prober, GError **error);
+
 /* Parses, with privilege if a tracepoint needs it. The plan keeps the result. */
 const GPtrArray *opf_prober_parse(const OpfProber *prober, const char *const *specifications,
                                   OpfEventUse use, GError **error);

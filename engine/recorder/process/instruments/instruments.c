@@ -10,6 +10,7 @@
   INSTRUMENT(allocations)                                                                          \
   INSTRUMENT(account)                                                                              \
   INSTRUMENT(stalls)                                                                               \
+  INSTRUMENT(latency)                                                                              \
   INSTRUMENT(samples)                                                                              \
   INSTRUMENT(marks)                                                                                \
   INSTRUMENT(resident)                                                                             \

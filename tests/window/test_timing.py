@@ -1,4 +1,4 @@
-"""The Stalls page, and the finding that leads to it."""
+"""The Stalls and Latency pages, and the finding that leads to the first."""
 
 import re
 
@@ -21,3 +21,12 @@ def test_a_click_zooms_to_a_stall_and_a_check_keeps_them_all(launch, workload, t
 
     window.find("Only Inside Stalls", "check box").click()
     window.find(re.compile("Inside stalls"), "push button")
+
+
+def test_a_click_on_an_outlier_goes_to_that_moment(launch, workload, tmp_path):
+    window = launch(record(tmp_path / "run.opflame", workload("beats.c"), 400))
+    assert not window.find_all("Stalls", "page tab")
+    window.page("Latency")
+    window.find(re.compile(r"^Period: median [\d.]+\s[mµ]s, 99% within"), "label")
+    window.find(re.compile("^Waits for the lock settings"), "table cell").click()
+    window.find(re.compile(r"ms waits for the lock settings in read_settings"), "push button")
