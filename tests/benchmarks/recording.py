@@ -51,6 +51,19 @@ def switching(folder, where, command, user, turns):
            f"{sizes[0]} kB against {sizes[1]} kB", at_most=1)
 
 
+def spinning(folder, turns):
+    """The worst case for the breakpoints that find stalls: a loop whose turns do nothing."""
+    command = [compile_program(WORKLOADS / "loops.c", folder / "loops"), "poll", "spin", 1000]
+
+    def n_turns(*wrapper):
+        done = subprocess.run(list(map(str, [*wrapper, *command])), check=True, capture_output=True)
+        return int(done.stdout.split()[-1])
+
+    ratios = [n_turns() / n_turns(CLI, "record", "-o", folder / "c") for _ in range(turns)]
+    report("slowdown of an event loop with empty turns", 100 * (statistics.median(ratios) - 1),
+           "against the turns that it makes alone", at_most=5, unit="%")
+
+
 def child_of(pid):
     return next(int(name) for name in os.listdir("/proc")
                 if name.isdigit() and status_of(name, "PPid") == [str(pid)])
@@ -113,6 +126,7 @@ def main(folder):
     switching(folder, "on any CPU", pingpong, NOBODY if is_root else [], 3 * ROUNDS)
     switching(folder, "on one CPU", ["taskset", "-c", 0, *pingpong], NOBODY if is_root else [],
               3 * ROUNDS)
+    spinning(folder, ROUNDS)
     steady_state(folder, "split.c", [split, 10**9])
     steady_state(folder, "python", [*JOBS["python"][:2], 10**9])
     losses(folder, "200 busy threads as an ordinary user", NOBODY if is_root else [],

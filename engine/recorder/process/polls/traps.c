@@ -17,12 +17,16 @@
  * be woken after many. */
 #define SPINNING_TIME (25 * OPF_NS_PER_US)
 #define SKIPPED_SPINS 15
+/* On a crowded machine the next rest may come late. So in a loop whose hits come that fast, the
+ * kernel itself turns the trap off after this many. */
+#define CAP (3 * OPF_HITS_TO_WAKE_AT)
 
 typedef struct {
   OpfFd fd; /* or -1 */
   guint64 address;
-  gboolean is_on, was_hit;
-  guint n_hits; /* since the last rest, or since it last had a budget to spare */
+  gboolean is_on, was_hit, is_capped;
+  guint allowance; /* the hits that are left to a capped one */
+  guint n_hits;    /* since the last rest, or since it last had a budget to spare */
 } Trap;
 
 struct OpfTraps {
@@ -37,6 +41,8 @@ struct OpfTraps {
   gint64 budget; /* in nanoseconds */
   guint64 budget_time, rests_until, last_hit;
   guint n_spins_to_skip;
+  gboolean is_busy_loop;     /* the loop's own polls brought the last rest about */
+  gboolean needs_rest;       /* a capped trap is running out */
   gboolean is_hot;           /* the last two hits were closer than SPINNING_TIME */
   guint n_hits, n_loop_hits; /* counted as in a trap: of all, and of the loop's polls */
 };
@@ -88,6 +94,12 @@ static void turn(Trap *trap, gboolean is_on)
   trap->is_on = trap->fd >= 0 && is_on;
 }
 
+static void add_sight(OpfTraps *traps, guint64 time, OpfSight sight)
+{
+  OpfSighting sighting = {OPF_SIGHTING_SIGHT, {time, traps->loop.address}, .sight = sight};
+  g_array_append_val(traps->sightings, sighting);
+}
+
 static void take_hit(const void *record, gsize size, gpointer data)
 {
   OpfTraps *traps = data;
@@ -113,12 +125,9 @@ static void take_hit(const void *record, gsize size, gpointer data)
   traps->is_hot = sighting.hit.time - traps->last_hit < SPINNING_TIME;
   traps->last_hit = sighting.hit.time;
   g_array_append_val(traps->sightings, sighting);
-}
-
-static void add_sight(OpfTraps *traps, guint64 time, OpfSight sight)
-{
-  OpfSighting sighting = {OPF_SIGHTING_SIGHT, {time, traps->loop.address}, .sight = sight};
-  g_array_append_val(traps->sightings, sighting);
+  if (trap->allowance > 0 && --trap->allowance == 0)
+    add_sight(traps, sighting.hit.time, traps->sight = OPF_SIGHT_NONE);
+  traps->needs_rest |= trap->is_capped && trap->allowance < CAP / 2;
 }
 
 static void drain(OpfTraps *traps)
@@ -148,11 +157,39 @@ static void forget_hits(OpfTraps *traps)
   traps->n_hits = traps->n_loop_hits = 0;
 }
 
+/* A cap cannot be taken off, and some kernels never revive a trap that has reached it. So either
+ * takes a new one. Returns whether the trap works. */
+static gboolean wake_trap(const OpfTraps *traps, Trap *trap)
+{
+  gboolean wants_cap = traps->is_hot && traps->is_busy_loop && trap->was_hit;
+
+  if (trap->is_capped && (trap->allowance == 0 || !wants_cap)) {
+    opf_fd_clear(&trap->fd);
+    trap->fd = opf_breakpoint_open(traps->access, traps->tid, trap->address, traps->ring.fd, NULL);
+    trap->allowance = 0;
+    if ((trap->is_capped = trap->fd < 0))
+      return FALSE;
+  }
+  if (wants_cap && trap->allowance < CAP) {
+    trap->is_capped = trap->is_on =
+        ioctl(trap->fd, PERF_EVENT_IOC_REFRESH, CAP - trap->allowance) == 0;
+    trap->allowance = trap->is_capped ? CAP : 0;
+  }
+  turn(trap, TRUE);
+  return TRUE;
+}
+
 static void resume(OpfTraps *traps)
 {
+  gboolean sees_all = TRUE;
+
+  traps->needs_rest = FALSE;
   for (guint i = 0; i < OPF_N_POLL_FUNCTIONS; i++)
-    turn(&traps->entries[i], TRUE);
-  set_sight(traps, OPF_SIGHT_ALL);
+    if (!traps->entries[i].is_on)
+      sees_all &= wake_trap(traps, &traps->entries[i]);
+  /* The first hits may reach a cap at once, so the sight has to come before them. */
+  if (traps->sight != OPF_SIGHT_ALL || !sees_all)
+    add_sight(traps, opf_now(), traps->sight = sees_all ? OPF_SIGHT_ALL : OPF_SIGHT_NONE);
   traps->rests_until = 0;
 }
 
@@ -218,12 +255,12 @@ static gboolean watch_loop(OpfTraps *traps)
 
 static void rest(OpfTraps *traps, guint64 now)
 {
-  gboolean is_busy_loop = traps->n_loop_hits * 2 >= traps->n_hits;
-  gboolean watches_loop = !is_busy_loop && watch_loop(traps);
+  traps->is_busy_loop = traps->n_loop_hits * 2 >= traps->n_hits || !traps->loop_address;
+  gboolean watches_loop = !traps->is_busy_loop && watch_loop(traps);
 
   set_sight(traps, watches_loop ? OPF_SIGHT_RETURNS : OPF_SIGHT_NONE);
   for (guint i = 0; i < OPF_N_POLL_FUNCTIONS; i++)
-    if (traps->entries[i].n_hits > 0)
+    if (traps->entries[i].n_hits > 0 || traps->entries[i].is_capped)
       turn(&traps->entries[i], FALSE);
   turn(&traps->loop, watches_loop);
   drain(traps);
@@ -263,7 +300,8 @@ guint64 opf_traps_tend(OpfTraps *traps)
       traps->n_spins_to_skip--;
     traps->is_hot |= was_hot && traps->budget < 0;
   }
-  if (traps->rests_until ? traps->loop.n_hits >= OPF_HITS_TO_WAKE_AT : traps->budget < 0) {
+  if (traps->rests_until ? traps->loop.n_hits >= OPF_HITS_TO_WAKE_AT
+                         : traps->budget < 0 || traps->needs_rest) {
     rest(traps, now);
   } else if (!traps->rests_until && traps->budget > LARGEST_BUDGET / 2) {
     turn(&traps->loop, traps->loop.is_on && traps->n_loop_hits == 0);
