@@ -82,7 +82,6 @@ static const struct {
      opf_time_chart_view_applies, TRUE},
     {"functions", N_("Functions"), N_("List"), opf_functions_view_new, TRUE},
     {"call-tree", N_("Functions"), N_("Call Tree"), opf_call_tree_view_new, TRUE},
-    {"stalls", NULL, N_("Stalls"), opf_stalls_view_new, TRUE, opf_stalls_view_applies},
     {"memory", NULL, N_("Memory"), opf_memory_view_new, TRUE, opf_memory_view_applies, TRUE},
     {"stalls", NULL, N_("Stalls"), opf_stalls_view_new, TRUE, opf_stalls_view_applies, TRUE},
     {"latency", NULL, N_("Latency"), opf_latency_view_new, FALSE, opf_latency_view_applies},
