@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include "recorder/process/ring-view.h"
+
 #define LARGEST_RECORD 256
 
 static gsize page_size(void)
@@ -27,33 +29,31 @@ void opf_small_ring_close(OpfSmallRing *ring)
   opf_fd_clear(&ring->fd);
 }
 
-static guint64 head_of(const OpfSmallRing *ring)
+static OpfRingView view_of(const OpfSmallRing *ring)
 {
-  return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+  return (OpfRingView){ring->control, (const guint8 *)ring->control + page_size(), ring->size};
 }
 
 gboolean opf_small_ring_is_empty(const OpfSmallRing *ring)
 {
-  return head_of(ring) == ring->control->data_tail;
+  OpfRingView view = view_of(ring);
+  return opf_ring_view_head(&view) == opf_ring_view_tail(&view);
 }
 
 gboolean opf_small_ring_drain(OpfSmallRing *ring,
                               void (*visit)(const void *record, gsize size, gpointer data),
                               gpointer data)
 {
-  const guint8 *bytes = (const guint8 *)ring->control + page_size();
-  guint64 head = head_of(ring), first = ring->control->data_tail;
+  OpfRingView view = view_of(ring);
+  guint64 head = opf_ring_view_head(&view), first = opf_ring_view_tail(&view);
   guint8 record[LARGEST_RECORD];
 
   for (guint64 tail = first; tail < head;) {
-    gsize offset = tail % ring->size;
     struct perf_event_header header;
 
-    memcpy(&header, bytes + offset, sizeof header);
+    opf_ring_view_copy(&view, tail, &header, sizeof header);
     if (header.size <= sizeof record) {
-      gsize before_end = MIN(header.size, ring->size - offset);
-      memcpy(record, bytes + offset, before_end);
-      memcpy(record + before_end, bytes, header.size - before_end);
+      opf_ring_view_copy(&view, tail, record, header.size);
       visit(record, header.size, data);
     }
     tail += MAX(header.size, sizeof header);

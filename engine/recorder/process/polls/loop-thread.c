@@ -92,12 +92,19 @@ static guint32 choose_functions(const OpfLoopThread *thread, const OpfPollPlaces
   return chosen;
 }
 
+static guint32 find_watched(const OpfLoopThread *thread)
+{
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker =
+      g_mutex_locker_new(opf_trapper_lock(thread->trapper));
+  return thread->traps ? opf_traps_watched(thread->traps) : 0;
+}
+
 gboolean opf_loop_thread_set_traps(OpfLoopThread *thread, const OpfPollPlaces *places,
                                    GError **error)
 {
   guint32 chosen = choose_functions(thread, places);
-  gboolean is_same = chosen == thread->chosen;
-  gboolean was_blind = (chosen & ~thread->chosen & thread->seen) != 0;
+  gboolean was_blind = (chosen & thread->seen & ~find_watched(thread)) != 0;
+  gboolean is_same = chosen == thread->chosen && !was_blind;
 
   for (guint i = 0; i < OPF_N_POLL_FUNCTIONS; i++)
     is_same &= !(chosen & 1U << i) || places->addresses[i] == thread->places.addresses[i];

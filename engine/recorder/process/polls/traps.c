@@ -38,7 +38,8 @@ struct OpfTraps {
   GArray *sightings;
 
   OpfSight sight;
-  gint64 budget; /* in nanoseconds */
+  gboolean is_incomplete; /* a chosen trap could not be opened */
+  gint64 budget;          /* in nanoseconds */
   guint64 budget_time, rests_until, last_hit;
   guint n_spins_to_skip;
   gboolean is_busy_loop;     /* the loop's own polls brought the last rest about */
@@ -181,7 +182,7 @@ static gboolean wake_trap(const OpfTraps *traps, Trap *trap)
 
 static void resume(OpfTraps *traps)
 {
-  gboolean sees_all = TRUE;
+  gboolean sees_all = !traps->is_incomplete;
 
   traps->needs_rest = FALSE;
   for (guint i = 0; i < OPF_N_POLL_FUNCTIONS; i++)
@@ -211,11 +212,18 @@ gboolean opf_traps_choose(OpfTraps *traps, const OpfPollPlaces *places, guint32 
     trap->fd = opf_breakpoint_open(traps->access, traps->tid, trap->address, traps->ring.fd, error);
     is_done = trap->fd >= 0;
   }
-  if (is_done)
-    resume(traps);
-  else
-    set_sight(traps, OPF_SIGHT_NONE);
+  traps->is_incomplete = !is_done;
+  resume(traps);
   return is_done;
+}
+
+guint32 opf_traps_watched(const OpfTraps *traps)
+{
+  guint32 watched = 0;
+
+  for (guint i = 0; i < OPF_N_POLL_FUNCTIONS; i++)
+    watched |= traps->entries[i].fd >= 0 ? 1U << i : 0;
+  return watched;
 }
 
 void opf_traps_set_loop(OpfTraps *traps, guint64 return_address)

@@ -34,6 +34,9 @@ int opf_traps_fd(const OpfTraps *traps);
 gboolean opf_traps_choose(OpfTraps *traps, const OpfPollPlaces *places, guint32 chosen,
                           gboolean was_blind, GError **error);
 
+/* A bit for each function that has a trap. An unused one may have made room for the loop's. */
+guint32 opf_traps_watched(const OpfTraps *traps);
+
 /* Says where the loop's poll returns to. If other polls spend the budget, that place is watched
  * while the functions rest. */
 void opf_traps_set_loop(OpfTraps *traps, guint64 return_address);
