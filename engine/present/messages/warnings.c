@@ -6,6 +6,7 @@
 
 #include "base/message.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "model/folding.h"
 #include "present/messages/amounts.h"
 #include "present/messages/cuts.h"
@@ -32,7 +33,7 @@
 /* Nanoseconds of CPU time that any program may need to start. */
 #define START_UP_TIME 2e7
 
-/* Samples of the default event, by module. */
+/* The weight of the default event's samples, by module. */
 typedef struct {
   double unnamed;       /* whose innermost frame is in the module and has no name */
   double innermost_own; /* whose innermost frame of own code is in the module */
@@ -117,9 +118,23 @@ static gboolean is_off_cpu(const OpfProfile *profile, OpfEventId id)
   return g_str_equal(profile->events[id].name, OPF_EVENT_OFF_CPU);
 }
 
+/* How many samples of equal weight would be as exact. To reach a rate, the kernel starts with a
+ * period of 1, so the first samples of any event but a clock weigh almost nothing. */
+static double effective_count(const OpfProfile *profile, OpfEventId id)
+{
+  const OpfSamples *samples = &profile->samples[id];
+  double squares = 0;
+
+  if (profile->events[id].frequency == 0 || opf_unit_nanoseconds(profile->events[id].unit) > 0)
+    return (double)samples->total_count;
+  for (gsize i = 0; i < samples->length; i++)
+    squares += samples->weight[i] * samples->weight[i] / MAX(samples->count[i], 1);
+  return squares > 0 ? samples->total_weight * samples->total_weight / squares : 0;
+}
+
 static gboolean has_few_samples(const OpfProfile *profile, OpfEventId id)
 {
-  return profile->samples[id].total_count < ENOUGH_SAMPLES && !is_off_cpu(profile, id);
+  return effective_count(profile, id) < ENOUGH_SAMPLES && !is_off_cpu(profile, id);
 }
 
 /* The first event whose shares rest on few samples. With a period of 1 they are exact. */
@@ -146,7 +161,11 @@ static void check_sample_count(OpfWarnings *warnings, const OpfProfile *profile,
   const char *remedy = has_every_occurrence
                            ? _("Every occurrence was recorded, so give the program more work.")
                            : _("Give the program more work, or sample at a higher rate.");
-  if (id != first)
+  if (count >= ENOUGH_SAMPLES)
+    add(warnings, OPF_WARNING_FEW_SAMPLES, remedy,
+        _("A few samples of %s carry most of its weight, so its shares are rough."),
+        profile->events[id].name);
+  else if (id != first)
     add(warnings, OPF_WARNING_FEW_SAMPLES, remedy,
         ngettext("The event %s has only %u sample, so its shares are rough.",
                  "The event %s has only %u samples, so its shares are rough.", count),
@@ -206,16 +225,22 @@ static void check_truncation(OpfWarnings *warnings, const OpfProfile *profile)
       !opf_cut_stacks_want_larger_copy(&cuts);
 }
 
-static ModuleSamples *count_by_module(const OpfProfile *profile, const OpfSamples *samples)
+/* Time that no sample fell in is left out: it has warnings of its own. */
+static double sampled_weight(const OpfSamples *samples, gsize i)
+{
+  return samples->count[i] > 0 ? samples->weight[i] : 0;
+}
+
+static ModuleSamples *weigh_by_module(const OpfProfile *profile, const OpfSamples *samples)
 {
   ModuleSamples *modules = g_new0(ModuleSamples, profile->n_modules);
-  g_autofree double *counts = g_new0(double, profile->n_stacks);
+  g_autofree double *weights = g_new0(double, profile->n_stacks);
   g_autofree OpfModuleId *own = g_new(OpfModuleId, profile->n_stacks);
   g_autofree guint8 *is_folded = opf_find_folded_stacks(profile);
 
   for (gsize i = 0; i < samples->length; i++)
     if (samples->stack[i] != OPF_NONE)
-      counts[samples->stack[i]] += samples->count[i];
+      weights[samples->stack[i]] += sampled_weight(samples, i);
   for (OpfStackId id = 0; id < profile->n_stacks; id++) {
     const OpfStack *stack = &profile->stacks[id];
     const OpfFrame *frame = &profile->frames[stack->frame];
@@ -224,10 +249,10 @@ static ModuleSamples *count_by_module(const OpfProfile *profile, const OpfSample
     if (!is_folded[id] && (profile->modules[frame->module].flags & OPF_MODULE_OWN))
       own[id] = frame->module;
     if (own[id] != OPF_NONE)
-      modules[own[id]].innermost_own += counts[id];
+      modules[own[id]].innermost_own += weights[id];
     if (!is_folded[id] && (profile->functions[profile->locations[frame->location].function].flags &
                            OPF_FUNCTION_UNNAMED))
-      modules[frame->module].unnamed += counts[id];
+      modules[frame->module].unnamed += weights[id];
   }
   return modules;
 }
@@ -245,21 +270,24 @@ static const char *symbols_remedy(const OpfModule *module)
 
 static void check_modules(OpfWarnings *warnings, const OpfProfile *profile, OpfEventId event)
 {
-  double n_samples = (double)profile->samples[event].total_count;
-  g_autofree ModuleSamples *counts = count_by_module(profile, &profile->samples[event]);
+  const OpfSamples *samples = &profile->samples[event];
+  g_autofree ModuleSamples *weights = weigh_by_module(profile, samples);
+  double all = 0;
 
-  for (OpfModuleId id = 0; id < profile->n_modules && n_samples > 0; id++) {
+  for (gsize i = 0; i < samples->length; i++)
+    all += sampled_weight(samples, i);
+  for (OpfModuleId id = 0; id < profile->n_modules && all > 0; id++) {
     const OpfModule *module = &profile->modules[id];
     g_autofree char *share = NULL;
 
-    if (counts[id].unnamed >= NOTABLE_IN_MODULE * n_samples) {
-      share = opf_format_share(counts[id].unnamed, n_samples);
+    if (weights[id].unnamed >= NOTABLE_IN_MODULE * all) {
+      share = opf_format_share(weights[id].unnamed, all);
       g_autofree char *problem = opf_message_text(module->problem);
       add(warnings, OPF_WARNING_MISSING_SYMBOLS, *problem ? problem : symbols_remedy(module),
-          _("%s of the samples are in functions of %s that have no name."), share,
+          _("%s of what was sampled is in functions of %s that have no name."), share,
           opf_module_name(profile, id));
       set_last_subject(warnings, module->path);
-    } else if (counts[id].innermost_own >= NOTABLE_IN_MODULE * n_samples &&
+    } else if (weights[id].innermost_own >= NOTABLE_IN_MODULE * all &&
                (module->flags & OPF_MODULE_EXAMINED) && !(module->flags & OPF_MODULE_HAS_LINES)) {
       g_autofree char *problem = opf_message_text(module->problem);
       add(warnings, OPF_WARNING_MISSING_LINES, *problem ? problem : _("Build it with -g."),
