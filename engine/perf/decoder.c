@@ -1,6 +1,7 @@
 #include "perf/decoder.h"
 
 #include "base/limits.h"
+#include "perf/skid.h"
 
 #define WORD sizeof(guint64)
 #define BRANCH_ENTRY_WORDS 3
@@ -238,6 +239,7 @@ gboolean opf_perf_decode(const OpfPerfDecoder *decoder, const void *bytes, gsize
   switch (record->type) {
   case PERF_RECORD_SAMPLE:
     read_sample(&body, &record->source->attr, &record->sample);
+    opf_perf_undo_skid(record);
     break;
   case PERF_RECORD_MMAP:
   case PERF_RECORD_MMAP2:

@@ -12,6 +12,7 @@ engine_sources += files(
   'python-stacks.c',
   'readings.c',
   'session.c',
+  'skid.c',
   'stack-reader.c',
   'stacks.c',
   'tasks.c',
