@@ -30,6 +30,8 @@ engine_sources += files(
   'oprofile/read.c',
   'oprofile/sample-file.c',
   'pager.c',
+  'perf-data/cores.c',
+  'perf-data/deferred.c',
   'perf-data/event-names.c',
   'perf-data/header.c',
   'perf-data/machine.c',

@@ -11,7 +11,9 @@ KERNEL, USER = 1, 2
 MMAP, LOST, COMM, SAMPLE, SWITCH = 1, 2, 3, 9, 14
 ROUND, COMPRESSED, COMPRESSED2 = 68, 81, 83
 BUILD_IDS, HOST, ARCHITECTURE, DESCRIPTIONS = 2, 3, 6, 12
-SAMPLE_ID_ALL = 18
+EXCLUDE_KERNEL, FREQUENCY, SAMPLE_ID_ALL = 5, 10, 18
+DEFERRED_CHAIN = 22
+IN_KERNEL, IN_USER, IN_USER_DEFERRED = (2**64 - mark for mark in (128, 512, 640))
 
 
 def padded(text):
@@ -34,8 +36,8 @@ class PerfFile:
     def string(self, text):
         return self.pack("I", len(padded(text))) + padded(text)
 
-    def event(self, name=None, kind=0, config=0, period=1000, registers=0):
-        flags = 1 << (SAMPLE_ID_ALL if self.order == "<" else 63 - SAMPLE_ID_ALL)
+    def event(self, name=None, kind=0, config=0, period=1000, registers=0, bits=()):
+        flags = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in (SAMPLE_ID_ALL, *bits))
         attr = self.pack("II5Q24xQQ", kind, self.attr_size, config, period, self.fields,
                          self.read_format, flags, self.branch_type, registers)
         self.attrs.append(attr.ljust(self.attr_size, b"\0")[:self.attr_size])

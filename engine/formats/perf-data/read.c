@@ -8,6 +8,8 @@
 #include "base/limits.h"
 #include "base/units.h"
 #include "formats/naming.h"
+#include "formats/perf-data/cores.h"
+#include "formats/perf-data/deferred.h"
 #include "formats/perf-data/machine.h"
 #include "formats/perf-data/queue.h"
 #include "perf/session.h"
@@ -22,6 +24,7 @@ typedef struct {
   OpfPerfDecoder *decoder;
   OpfPerfSession *session;
   OpfRecordWalk *walk;
+  OpfDeferredChains *deferred;
   GError **error;
 
   guint n_sources;
@@ -62,14 +65,14 @@ static OpfEventId add_event(OpfBuilder *builder, const char *name,
   return opf_builder_add(builder, OPF_TABLE_EVENTS, &event);
 }
 
-static void add_source(Reader *reader, guint index)
+/* `row` is where the samples go, or OPF_NONE for a row of their own. Returns the row. */
+static OpfEventId add_source(Reader *reader, guint index, const char *name, OpfEventId row)
 {
   const OpfPerfDataEvent *event = &g_array_index(reader->header->events, OpfPerfDataEvent, index);
-  g_autofree char *name = opf_perf_data_event_name(reader->header, index);
-  OpfPerfSource source = {event->attr, OPF_NONE};
+  OpfPerfSource source = {event->attr, row};
   gboolean is_software = source.attr.type == PERF_TYPE_SOFTWARE;
 
-  if (!is_software || source.attr.config != PERF_COUNT_SW_DUMMY)
+  if (row == OPF_NONE && (!is_software || source.attr.config != PERF_COUNT_SW_DUMMY))
     source.event = add_event(reader->import->builder, name, &source.attr);
   source.marks_waits = g_str_has_prefix(name, "sched:sched_switch") ||
                        (is_software && source.attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES);
@@ -78,14 +81,23 @@ static void add_source(Reader *reader, guint index)
     opf_perf_decoder_add_id(reader->decoder, index, opf_cursor_u64(&ids));
   if (index == 0)
     reader->all_have_times = source.attr.sample_id_all;
+  return source.event;
 }
 
 static gboolean add_new_sources(Reader *reader)
 {
   if (reader->header->events->len >= OPF_MAX_EVENTS)
     return opf_import_refuse_events(reader->error);
-  while (reader->n_sources < reader->header->events->len)
-    add_source(reader, reader->n_sources++);
+  if (reader->n_sources == reader->header->events->len)
+    return TRUE;
+
+  g_autoptr(GArray) names = opf_perf_data_merge_cores(reader->header, reader->n_sources);
+  g_autofree OpfEventId *rows = g_new(OpfEventId, names->len);
+  for (guint i = 0; i < names->len; i++) {
+    const OpfPerfDataName *name = &g_array_index(names, OpfPerfDataName, i);
+    rows[i] = add_source(reader, reader->n_sources++, name->name,
+                         name->first < i ? rows[name->first] : OPF_NONE);
+  }
   return TRUE;
 }
 
@@ -128,6 +140,9 @@ static gboolean deliver(const OpfRawRecord *raw, gpointer data)
   /* Older versions do not mark the forks that they make up for what was running already. */
   if (record.type == PERF_RECORD_FORK && record.time == 0 && reader->all_have_times)
     record.misc |= PERF_RECORD_MISC_FORK_EXEC;
+  if (record.type == PERF_RECORD_SAMPLE &&
+      !opf_deferred_chains_join(reader->deferred, &record, reader->error))
+    return FALSE;
   if (record.type == PERF_RECORD_MMAP2)
     opf_perf_machine_see(reader->machine, &record.mapping);
   if (record.type == PERF_RECORD_SAMPLE && reader->first_time == 0)
@@ -227,7 +242,8 @@ OpfProfile *opf_perf_data_read(OpfImport *import, GError **error)
   g_autoptr(OpfPerfDecoder) decoder = opf_perf_decoder_new(header.swapped);
   g_autoptr(OpfPerfSession) session = opf_perf_session_new(import->builder, decoder, &host, RUN);
   g_auto(OpfRecordWalk) walk = {import, header.data};
-  Reader reader = {import, &header, &machine, decoder, session, &walk, error};
+  g_auto(OpfDeferredChains) deferred = {import, header.data};
+  Reader reader = {import, &header, &machine, decoder, session, &walk, &deferred, error};
 
   opf_builder_add(import->builder, OPF_TABLE_RUNS, &(OpfRun){0});
   if (!read_records(&reader, header_end))
