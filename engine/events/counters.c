@@ -262,6 +262,19 @@ static gboolean sum_times(OpfCounterSummary *summary)
   return whole_system;
 }
 
+/* A counter's name does not show that the kernel was left out of a whole run. A run that only
+ * counts has a warning, and in one that samples, cpu-migrations was refused. */
+static gboolean was_kernel_left_out(const OpfProfile *profile)
+{
+  for (guint32 i = 0; i < profile->n_warnings; i++)
+    if (g_str_equal(profile->warnings[i].code, "user-space-only"))
+      return TRUE;
+  for (guint32 i = 0; i < profile->n_counters; i++)
+    if (g_str_equal(profile->counters[i].problem, OPF_MESSAGE("needs-kernel-grant")))
+      return TRUE;
+  return FALSE;
+}
+
 static void clear_scope(gpointer scope)
 {
   g_array_unref(((OpfCounterScope *)scope)->figures);
@@ -313,9 +326,10 @@ OpfCounterSummary *opf_counter_summary_new(const OpfProfile *profile)
   gboolean whole_system = sum_times(summary);
   /* The clocks of a whole system tick on idle CPUs too, so they tell nothing about its use. */
   double elapsed = whole_system ? 0 : MAX(summary->elapsed.mean - summary->paused, 0);
+  gboolean without_kernel = was_kernel_left_out(profile);
   for (guint i = 0; i < scopes->len; i++) {
     OpfCounterScope scope = g_array_index(scopes, OpfCounterScope, i);
-    scope.metrics = opf_metrics_derive(scope.figures, elapsed);
+    scope.metrics = opf_metrics_derive(scope.figures, elapsed, without_kernel);
     if (i == 0)
       summary->total = scope;
     else if (whole_system && scope.thread && !has_any_count(&scope))

@@ -34,30 +34,32 @@ typedef enum {
 } Reach;
 
 /* Only counts of the same code can be divided. Clocks run in both, whatever their names say. */
-static Reach reach_of(const char *name, const OpfGenericEvent *event)
+static Reach reach_of(const char *name, const OpfGenericEvent *event, Reach usual)
 {
   const char *modifiers = strchr(name, ':');
   gboolean user = modifiers && strchr(modifiers, 'u');
   gboolean kernel = modifiers && strchr(modifiers, 'k');
-  if (user == kernel || g_str_has_suffix(event->name, "-clock"))
+  if ((user && kernel) || g_str_has_suffix(event->name, "-clock"))
     return IN_BOTH;
+  if (!user && !kernel)
+    return usual;
   return user ? IN_USER_ONLY : IN_KERNEL_ONLY;
 }
 
 static void derive(GArray *metrics, const Ratio *ratio, const GArray *figures,
-                   const OpfGenericEvent **events, double elapsed)
+                   const OpfGenericEvent **events, double elapsed, Reach usual)
 {
   double wholes[IN_BOTH + 1] = {[IN_BOTH] = ratio->whole ? 0 : elapsed};
   for (guint i = figures->len; ratio->whole && i-- > 0;) {
     const OpfCounterFigure *figure = &g_array_index(figures, OpfCounterFigure, i);
     if (events[i] && g_str_equal(events[i]->name, ratio->whole))
-      wholes[reach_of(figure->name, events[i])] = figure->value.mean;
+      wholes[reach_of(figure->name, events[i], usual)] = figure->value.mean;
   }
   for (guint i = 0; i < figures->len; i++) {
     const OpfCounterFigure *figure = &g_array_index(figures, OpfCounterFigure, i);
     if (!events[i] || !g_str_equal(events[i]->name, ratio->part))
       continue;
-    double whole = wholes[reach_of(figure->name, events[i])];
+    double whole = wholes[reach_of(figure->name, events[i], usual)];
     if (whole > 0) {
       OpfMetric metric = {ratio->key, i, ratio->is_share, figure->value.mean / whole};
       g_array_append_val(metrics, metric);
@@ -81,7 +83,7 @@ static void derive_simulated(GArray *metrics, const GArray *figures, guint index
   }
 }
 
-GArray *opf_metrics_derive(const GArray *figures, double elapsed)
+GArray *opf_metrics_derive(const GArray *figures, double elapsed, gboolean without_kernel)
 {
   g_autofree const OpfGenericEvent **events = g_new0(const OpfGenericEvent *, figures->len + 1);
   for (guint i = 0; i < figures->len; i++) {
@@ -91,7 +93,7 @@ GArray *opf_metrics_derive(const GArray *figures, double elapsed)
   }
   GArray *metrics = g_array_new(FALSE, FALSE, sizeof(OpfMetric));
   for (gsize i = 0; i < G_N_ELEMENTS(ratios); i++)
-    derive(metrics, &ratios[i], figures, events, elapsed);
+    derive(metrics, &ratios[i], figures, events, elapsed, without_kernel ? IN_USER_ONLY : IN_BOTH);
   for (guint i = 0; i < figures->len; i++)
     derive_simulated(metrics, figures, i);
   return metrics;

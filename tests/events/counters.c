@@ -1,6 +1,7 @@
 /* Scaling, means, spreads and ratios, on made-up readings. */
 #include <math.h>
 
+#include "base/message.h"
 #include "base/units.h"
 #include "model/builder.h"
 #include "present/messages/counter-text.h"
@@ -86,6 +87,28 @@ static void test_ratios(void)
   g_assert_cmpstr(rate, ==, "2.5%");
 }
 
+static void test_ratios_without_kernel(void)
+{
+  for (int is_sampled = 0; is_sampled < 2; is_sampled++) {
+    g_autoptr(OpfBuilder) builder = opf_builder_new();
+    OpfRunId run = add_run(builder, 1000);
+    OpfCounter refused = reading("cpu-migrations", run, 0);
+    refused.problem = OPF_MESSAGE("needs-kernel-grant");
+    if (is_sampled)
+      add(builder, refused);
+    else
+      opf_builder_warn(builder, NULL, "user-space-only");
+    add(builder, reading("task-clock", run, 500));
+    add(builder, reading("cycles", run, 200));
+    add(builder, reading("instructions:u", run, 300));
+
+    g_autoptr(OpfCounterSummary) summary = summarize(builder);
+    g_assert_null(opf_counter_scope_metric(&summary->total, "ghz"));
+    g_assert_cmpfloat(opf_counter_scope_metric(&summary->total, "ipc")->value, ==, 1.5);
+    g_assert_cmpfloat(opf_counter_scope_metric(&summary->total, "cpus-used")->value, ==, 0.5);
+  }
+}
+
 static void test_threads_match_across_runs(void)
 {
   g_autoptr(OpfBuilder) builder = opf_builder_new();
@@ -163,6 +186,7 @@ int main(int argc, char **argv)
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/counters/states", test_states);
   g_test_add_func("/counters/ratios", test_ratios);
+  g_test_add_func("/counters/ratios-without-kernel", test_ratios_without_kernel);
   g_test_add_func("/counters/threads-match-across-runs", test_threads_match_across_runs);
   g_test_add_func("/counters/random-runs", test_random_runs);
   g_test_add_func("/counters/empty-and-sparse", test_empty_and_sparse);

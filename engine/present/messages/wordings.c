@@ -30,6 +30,7 @@ static const OpfWording wordings[] = {
      N_("Locked memory is short, so wake-ups could not be measured. “ulimit -l” sets the limit.")},
     {"user-space-only",
      N_("Only user space was counted, as counting in the kernel takes privilege.")},
+    {"user-space-only/asked", N_("Only user space was counted, as the recording asked.")},
     {"stack-copy-clamped", N_("Stack copies were cut to the kernel’s limit of %u bytes.")},
     {"frame-pointers-only",
      N_("On this type of processor, stacks are followed by frame pointers alone.")},

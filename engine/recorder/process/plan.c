@@ -269,6 +269,16 @@ static void add_counters(const OpfProber *prober, const GPtrArray *events)
   }
 }
 
+static gboolean counts_hardware(const OpfPlan *plan)
+{
+  for (guint i = 0; i < plan->meters->len; i++) {
+    const OpfMeter *meter = opf_plan_meter(plan, i);
+    if ((meter->event->flags & OPF_PARSED_HARDWARE) && !meter->problem)
+      return TRUE;
+  }
+  return FALSE;
+}
+
 static gboolean plan_counting(const OpfProber *prober, const GPtrArray *named, GError **error)
 {
   const OpfPlan *plan = prober->plan;
@@ -279,6 +289,8 @@ static gboolean plan_counting(const OpfProber *prober, const GPtrArray *named, G
   add_counters(prober, named);
   if (!plan->with_kernel && plan->options->kernel != OPF_KERNEL_NEVER)
     opf_control_notice(prober->control, prober->builder, NULL, "user-space-only");
+  else if (!plan->with_kernel && counts_hardware(plan))
+    opf_builder_warn(prober->builder, NULL, "user-space-only/asked"); /* ratios depend on it */
   return TRUE;
 }
 
