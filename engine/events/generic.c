@@ -46,11 +46,13 @@ static const OpfGenericEvent plain_events[] = {
         "code runs: a desktop processor can finish four or more in a cycle, and fewer than one "
         "usually means waiting for memory.")},
     {"cache-references", NULL, HARDWARE(CACHE_REFERENCES),
-     N_("Memory accesses that the small, fast caches could not serve, and that reached a large "
-        "outer one. Count it with cache-misses to get the miss rate.")},
+     N_("Memory accesses that reached a cache: the last level on Intel, the second on AMD and the "
+        "first on Arm. Count it with cache-misses to get the miss rate.")},
     {"cache-misses", NULL, HARDWARE(CACHE_MISSES),
-     N_("Memory accesses that the outer cache could not serve either. A trip to main memory takes "
-        "hundreds of cycles. Walking arrays in order and keeping data small make them rarer.")},
+     N_("Memory accesses that a cache could not serve. On Intel it is the last level, and a miss "
+        "takes hundreds of cycles in main memory. On AMD it is the second level and on Arm the "
+        "first, so a larger cache may still have the data. Walking arrays in order and keeping "
+        "data small make them rarer.")},
     {"branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS),
      N_("Jumps, calls and returns: every if and every turn of a loop. Count it with branch-misses "
         "to get the miss rate.")},

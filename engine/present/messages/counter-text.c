@@ -30,7 +30,8 @@ static const struct {
       N_("The share of branches that were guessed wrongly. More than a few percent is costly.")}},
     {"cache-miss-rate",
      {N_("Cache miss rate"),
-      N_("The share of the accesses to the outer cache that it could not serve.")}},
+      N_("The share of the accesses to a cache that it could not serve: the last level on Intel, "
+         "the second on AMD and the first on Arm.")}},
     {"l1d-miss-rate",
      {N_("L1 data miss rate"), N_("The share of reads whose data was not in the fastest cache.")}},
     {"l1i-miss-rate",
