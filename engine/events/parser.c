@@ -41,7 +41,7 @@ static void apply_modifiers(struct perf_event_attr *attr, const OpfEventSpec *sp
   gboolean guest = strchr(spec->flags->str, 'G') != NULL;
   gboolean host = strchr(spec->flags->str, 'H') != NULL;
   attr->exclude_host = guest && !host;
-  attr->exclude_guest = host && !guest;
+  attr->exclude_guest = (host || attr->exclude_guest) && !guest;
   attr->pinned = leads && strchr(spec->flags->str, 'D');
   attr->precise_ip = MIN(spec->precision, OPF_MAX_PRECISION);
 }

@@ -36,8 +36,15 @@ static void replace(char **text, const char *replacement)
   *text = copy;
 }
 
-/* A hybrid processor takes a raw code as each core unit's own, and a generic event with the unit's
- * type in the upper half. */
+/* Intel's hybrid processors take a generic event with the unit's type in the upper half. Arm's do
+ * so only from Linux 6.6, but have always chosen the unit by the CPU that the event is opened on.
+ */
+static guint64 type_in_config(const OpfPmu *pmu)
+{
+  return g_str_has_prefix(pmu->name, "cpu_") ? (guint64)pmu->type << PERF_PMU_TYPE_SHIFT : 0;
+}
+
+/* A hybrid processor takes a raw code as each core unit's own. */
 static void add_for_all_cores(const Lookup *lookup, guint32 type, guint64 config)
 {
   const GArray *pmus = lookup->sources->pmus;
@@ -51,8 +58,7 @@ static void add_for_all_cores(const Lookup *lookup, guint32 type, guint64 config
     if (pmu->is_core && type == PERF_TYPE_RAW)
       opf_encodings_add(lookup->encodings, pmu->type, config, pmu->cpus);
     else if (pmu->is_core)
-      opf_encodings_add(lookup->encodings, type, config | (guint64)pmu->type << PERF_PMU_TYPE_SHIFT,
-                        pmu->cpus);
+      opf_encodings_add(lookup->encodings, type, config | type_in_config(pmu), pmu->cpus);
   }
 }
 
@@ -241,6 +247,22 @@ static char *name_event(const Lookup *lookup)
   return opf_event_spec_name(spec);
 }
 
+/* The driver of Apple's cores may refuse any event that includes virtual machines. */
+static void exclude_guests_on_apple(const Lookup *lookup)
+{
+  const GArray *pmus = lookup->sources->pmus;
+  gboolean is_apple = FALSE;
+
+  for (guint i = 0; i < pmus->len; i++) {
+    const OpfPmu *pmu = &g_array_index(pmus, OpfPmu, i);
+    is_apple |= pmu->is_core && g_str_has_prefix(pmu->name, "apple_");
+  }
+  if (!is_apple || !(lookup->event->flags & OPF_PARSED_HARDWARE))
+    return;
+  for (guint i = 0; i < lookup->encodings->len; i++)
+    g_array_index(lookup->encodings, OpfEncoding, i).attr.exclude_guest = 1;
+}
+
 OpfParsedEvent *opf_resolve(OpfEventSources *sources, OpfEventSpec *spec, OpfEventUse use,
                             GError **error)
 {
@@ -271,6 +293,7 @@ OpfParsedEvent *opf_resolve(OpfEventSources *sources, OpfEventSpec *spec, OpfEve
   }
   if (!event->name)
     event->name = name_event(&lookup);
+  exclude_guests_on_apple(&lookup);
   event->n_encodings = encodings->len;
   event->encodings = g_array_steal(encodings, NULL);
   return g_steal_pointer(&event);

@@ -131,6 +131,23 @@ static gboolean open_one(OpfMeters *meters, guint first, OpfOpenEvent event, gbo
   return TRUE;
 }
 
+/* A generic event that does not name its type of core gets it from the CPU that it is opened on. */
+static gboolean needs_cpu(const OpfEncoding *encoding)
+{
+  const struct perf_event_attr *attr = &encoding->attr;
+  return encoding->cpus && (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE) &&
+         attr->config >> PERF_PMU_TYPE_SHIFT == 0;
+}
+
+/* The members of a group must all be opened in the same way. */
+static gboolean group_needs_cpu(const OpfPlan *plan, guint leader)
+{
+  for (guint i = leader; i < plan->meters->len && opf_plan_meter(plan, i)->leader == leader; i++)
+    if (needs_cpu(&opf_plan_meter(plan, i)->event->encodings[0]))
+      return TRUE;
+  return FALSE;
+}
+
 static gboolean open_encoding(OpfMeters *meters, guint first, OpfOpenEvent event, gboolean on_exec,
                               GError **error)
 {
@@ -142,7 +159,8 @@ static gboolean open_encoding(OpfMeters *meters, guint first, OpfOpenEvent event
 
   /* An inherited event can write to a ring only if it is bound to a CPU; a plain count need not. */
   if (meter->role == OPF_METER_COUNTS && plan->target != OPF_TARGET_SYSTEM &&
-      !plan->options->cpus && plan->options->count_split == OPF_COUNT_TOTAL)
+      !plan->options->cpus && plan->options->count_split == OPF_COUNT_TOTAL &&
+      !group_needs_cpu(plan, meter->leader))
     return open_one(meters, first, event, on_exec, error);
 
   for (guint i = 0; i < cpus->len; i++) {
