@@ -86,6 +86,8 @@ static int open_trial(OpfEncoding encoding, guint32 flags, OpfEventUse use, int 
   int cpu = encoding.cpus ? (int)strtol(encoding.cpus, NULL, 10) : pid < 0 ? 0 : -1;
   /* The kernel sees whether a group fits only for members that are switched on. */
   attr->disabled = group_fd < 0;
+  /* Arm leaves out the leader too, unless an exec would start it. */
+  attr->enable_on_exec = attr->disabled;
   attr->pinned = 0;
   if (use == OPF_EVENTS_SAMPLED)
     attr->sample_period = TRIAL_PERIOD;

@@ -58,3 +58,20 @@ def test_where_no_chosen_core_has_it_nothing_reads_zero(hybrid, arguments, tmp_p
     assert counter["status"] == "not supported"
     result = cli("record", *arguments, "true", env=hybrid, status=125, cwd=tmp_path)
     assert counter["reason"] in result.stderr
+
+
+@pytest.mark.parametrize("big, small, kind", [
+    ("armv8_cortex_a76", "armv8_cortex_a55", {}),
+    ("apple_firestorm_pmu", "apple_icestorm_pmu", {"COUNTERS_APPLE": "1"})])
+def test_arm_cores_are_all_measured_before_linux_6_6(hybrid, workload, tmp_path, big, small, kind):
+    machine = hybrid | kind | made_up_units(tmp_path / "units", {
+        f"{big}/type": 8, f"{big}/cpus": BIG, f"{small}/type": 9, f"{small}/cpus": SMALL},
+        COUNTERS_ARM=str(BIG))
+    command = ["taskset", "-c", SMALL, workload("pages.c")]
+    result = stat("-e", "{task-clock,cycles},instructions", *command, env=machine)
+    for name in "cycles", "instructions":
+        assert count(result, name) == pytest.approx(count(result, "task-clock"), 0.1)
+        assert result["counters"][name]["counted"] > 0.9
+    capture = record(tmp_path / "a", "-e", "cycles", *command, env=machine)
+    assert cli_json("info", capture)["events"][0]["samples"] > 0
+    assert not {"some-cores-only", "took-turns"} & set(warning_codes(capture))

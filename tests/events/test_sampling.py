@@ -1,12 +1,14 @@
 """Recording chosen events, and where a program waits."""
 
 import json
+import os
+import re
 from pathlib import Path
 
 import pytest
 
 from support.accounts import account, machine, need_refusing_kernel  # noqa: F401
-from support.events import need_event, need_no_counters
+from support.events import need_event, need_no_counters, skylake  # noqa: F401
 from support.programs import cli, cli_json, folded, record, share, warning_codes
 
 SECOND = 1e9
@@ -37,6 +39,23 @@ def test_a_group_is_sampled(workload, tmp_path):
     events = events_of(capture)
     assert events["cpu-clock"]["samples"] > 0
     assert events["faults"]["weight"] == pytest.approx(40000, 0.05)
+
+
+def test_a_sampled_group_must_fit(skylake, tmp_path):  # noqa: F811
+    result = cli("record", "-e", "{cycles,instructions,branches}", "touch", "ran", status=125,
+                 env=os.environ | skylake, cwd=tmp_path)
+    assert "“branches” cannot be measured together" in result.stderr
+    assert not (tmp_path / "ran").exists()
+
+
+def test_an_event_that_took_turns_is_warned_of(skylake, workload, tmp_path):  # noqa: F811
+    arguments = ["-e", "cycles,cpu-clock", workload("pages.c")]
+    alone = record(tmp_path / "a", *arguments, env=os.environ | skylake)
+    assert "took-turns" not in warning_codes(alone)
+    shared = record(tmp_path / "b", *arguments, env=os.environ | skylake | {"COUNTERS_SHARED": "1"})
+    warning, = (warning for warning in cli_json("info", shared)["warnings"]
+                if warning["code"] == "took-turns")
+    assert re.search("only (49|50|51)% of the time was sampled for “cycles”", warning["message"])
 
 
 def test_a_tracepoint_is_sampled_each_time(workload, tmp_path):

@@ -221,6 +221,20 @@ def test_ratios_are_shown_and_a_group_must_fit(skylake, workload):  # noqa: F811
     assert "“L2_RQSTS:MISS” cannot be measured together" in result.stderr
 
 
+def test_a_group_waits_for_its_leader():
+    result = stat("--delay", 30, "-e", "{task-clock,faults}", "true")
+    assert {counter["status"] for counter in result["counters"].values()} == {"not counted"}
+
+
+@pytest.mark.parametrize("options", [[], ["--no-kernel"]])
+def test_cycles_without_the_kernel_give_no_clock_rate(skylake, options):  # noqa: F811
+    result = stat(*options, "-e", "task-clock,cycles,instructions", "true",
+                  env=os.environ | skylake)
+    without_kernel = "user-space-only" in [warning["code"] for warning in result["warnings"]]
+    assert without_kernel or not options
+    assert "ipc" in result["metrics"] and ("ghz" in result["metrics"]) != without_kernel
+
+
 def test_real_counters_give_ratios(workload):
     need_event("cycles")
     result = stat("-e", "{cycles,instructions},branches,branch-misses", workload("crew.c"), 5)

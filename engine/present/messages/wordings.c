@@ -10,6 +10,8 @@
 static const OpfWording wordings[] = {
     /* Warnings. Scripts see the code up to its slash. */
     {"some-cores-only", N_("CPUs %s do not have the event “%s”, so what ran there is left out.")},
+    {"took-turns", N_("For lack of counters, only %u%% of the time was sampled for “%s”, so its "
+                      "total is too low. Choose fewer events.")},
     {"rate-clamped",
      N_("The rate of “%s” was lowered to the kernel’s limit of %lu samples a second.")},
     {"off-cpu-without-stacks",

@@ -7,6 +7,7 @@
 #include "unwind/registers.h"
 
 #define IDENTITY (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+#define TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 #define TYPICAL_RECORD_BYTES 400
 /* For events whose rate depends on the program. */
 #define GUESSED_FREQUENCY 4000
@@ -67,7 +68,7 @@ struct perf_event_attr opf_attributes_of_meter(const OpfPlan *plan, const OpfMet
     attr.exclude_kernel = attr.exclude_hv = 1;
   if (meter->frequency || meter->period)
     set_sampling(&attr, plan, meter);
-  attr.read_format = plan->reads_losses ? PERF_FORMAT_LOST : 0;
+  attr.read_format = TIMES | (plan->reads_losses ? PERF_FORMAT_LOST : 0);
 
   switch (meter->role) {
   case OPF_METER_TRACKS:
@@ -84,7 +85,7 @@ struct perf_event_attr opf_attributes_of_meter(const OpfPlan *plan, const OpfMet
     attr.sample_stack_user = MIN(attr.sample_stack_user, DENSE_STACK_BYTES);
     break;
   case OPF_METER_COUNTS:
-    attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    attr.read_format = TIMES;
     attr.inherit_stat = attr.inherit && plan->options->count_split == OPF_COUNT_PER_THREAD;
     attr.precise_ip = 0;
     break;

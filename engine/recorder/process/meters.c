@@ -114,6 +114,9 @@ static gboolean open_one(OpfMeters *meters, guint first, OpfOpenEvent event, gbo
   int leader = find_leader(meters, first, &event);
   GError *cause = NULL;
 
+  /* The kernel sees whether a group fits only for members that are switched on. They wait for
+   * their leader all the same. */
+  attr.disabled = leader < 0;
   attr.enable_on_exec =
       tracks ? meters->plan->target == OPF_TARGET_COMMAND : on_exec && !meters->held[event.meter];
   event.fd = opf_access_open_event(meters->access, &attr, (pid_t)event.tid,
@@ -277,7 +280,7 @@ guint64 opf_meters_losses(const OpfMeters *meters, gboolean of_tracking)
     const OpfOpenEvent *event = opf_meters_event(meters, i);
     OpfMeterRole role = role_of(meters, event);
     struct {
-      guint64 value, lost;
+      guint64 value, enabled, running, lost;
     } reading;
     if (role != OPF_METER_COUNTS &&
         ring_of(role) == (of_tracking ? OPF_RING_TASKS : OPF_RING_SAMPLES) &&
