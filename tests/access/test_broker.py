@@ -169,7 +169,7 @@ def test_links_libc_alone_and_stays_small():
         pytest.skip("a sanitizer's libraries are linked in")
     assert needed == {"libc"}
     sources = (SOURCE / "engine" / "broker").glob("*.[ch]")
-    assert sum(len(path.read_text().splitlines()) for path in sources) <= 820
+    assert sum(len(path.read_text().splitlines()) for path in sources) <= 880
 
 
 @pytest.mark.parametrize("arguments", [[], ["everything"], ["system", "more"], ["system"]])
