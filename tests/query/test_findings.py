@@ -60,15 +60,17 @@ def slow_server():
 
 
 def findings(capture):
-    """The findings, but for the one about the CPUs, which the other tests keep busy."""
+    """The findings, but for those that come of the other tests keeping the CPUs busy: the lack of
+    a CPU, and the stalls that this makes of a loop's short turns."""
     report = cli_json("report", capture)
     assert report["finding"] == report["findings"][0]
-    weights = [finding["weight"] for finding in report["findings"]]
+    weights = [finding["weight"] for finding in report["findings"] if finding["kind"] != "stalls"]
     assert weights == sorted(weights, reverse=True) and len(weights) <= 3
     for finding in report["findings"]:
         print(finding["message"])
         assert "function" not in finding or finding["weight"] > 0.02 * finding["whole"]
-    return [finding for finding in report["findings"] if finding["kind"] != "preempted"]
+    return [finding for finding in report["findings"]
+            if finding["kind"] not in ("preempted", "stalls")]
 
 
 def assert_first(capture, **expected):
