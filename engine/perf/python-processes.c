@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/clock.h"
 #include "base/proc.h"
 #include "base/units.h"
 #include "perf/decoder.h"
@@ -176,8 +177,7 @@ static void read_stack(Process *process, Target target, guint64 futex, GByteArra
           : opf_python_reader_new(&process->runtime, process->names);
   g_mutex_unlock(&process->lock);
 
-  OpfPythonRequest request = {read_target, &target, inner_id_of(process, tid), futex,
-                              opf_read_clock(CLOCK_MONOTONIC)};
+  OpfPythonRequest request = {read_target, &target, inner_id_of(process, tid), futex, opf_now()};
   OpfPythonStack *stack = opf_python_reader_read(reader, &request, bytes);
   /* A forked process learns its new id a little later, and before Python 3.11.2 never. */
   if (stack->state == OPF_PYTHON_STACK_WHOLE && stack->n_frames == 0 && tid == process->pid &&
@@ -206,7 +206,7 @@ static void read_at_sample(const OpfPerfRecord *sample, GByteArray *bytes, gpoin
     return;
   }
   /* Some of what is read is on the C stack, which the sample has already. */
-  if (opf_read_clock(CLOCK_MONOTONIC) - sample->time < PROMPT &&
+  if (opf_now() - sample->time < PROMPT &&
       opf_perf_sample_registers(sample, process->machine, &registers)) {
     target.sp = opf_registers_sp(&registers);
     target.stack = sample->sample.stack;
