@@ -128,5 +128,11 @@
 #define OPF_MAX_PYTHON_READ_BYTES (16 * OPF_MIB)
 /* The names and paths of all the Python functions of one recording. */
 #define OPF_MAX_PYTHON_NAMES_BYTES (64 * OPF_MIB)
+/* The characters of a name or a path in a JVM or in Node. */
+#define OPF_MAX_VM_NAME_LENGTH OPF_KIB
+/* What is read of such a process for one stack. */
+#define OPF_MAX_VM_READ_BYTES (64 * OPF_MIB)
+/* What is remembered of its code, its functions or its scripts. */
+#define OPF_MAX_VM_KEPT_BYTES (128 * OPF_MIB)
 /* How much of a sleeping thread's stack is searched for the end of a frame of varying size. */
 #define OPF_MAX_SEARCHED_BYTES OPF_MIB

@@ -199,6 +199,10 @@ static void add_mapping(OpfPerfSession *session, const OpfPerfRecord *record)
   OpfBinary *binary = session->pythons ? opf_images_binary(session->images, &map) : NULL;
   if (binary)
     opf_python_processes_map(session->pythons, process->pid, binary, map.bias);
+  if (binary && !process->vm)
+    process->vm =
+        opf_vm_new(session->builder, binary, map.bias, process->pid, session->host.read_memory,
+                   (session->host.naming & OPF_NAMER_KEEP_SOURCE) != 0);
 }
 
 /* Call it once the tasks have taken the record. */

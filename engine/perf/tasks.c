@@ -21,6 +21,7 @@ static void free_process(gpointer data)
   OpfLiveProcess *process = data;
   opf_address_space_clear(&process->space);
   g_clear_pointer(&process->jit, opf_jit_free);
+  g_clear_pointer(&process->vm, opf_vm_free);
   g_free(process);
 }
 
@@ -75,6 +76,7 @@ static void forget_code(OpfTasks *tasks, OpfLiveProcess *process, guint64 time)
   if (tasks->host->readings)
     opf_readings_unsubscribe(tasks->host->readings, process->pid, NULL);
   g_clear_pointer(&process->jit, opf_jit_free);
+  g_clear_pointer(&process->vm, opf_vm_free);
   opf_address_space_clear(&process->space);
   process->code_size = process->deepest_stack = 0;
 }

@@ -4,6 +4,7 @@
 #include "perf/address-space.h"
 #include "perf/host.h"
 #include "symbols/jit/jit.h"
+#include "symbols/jit/vm.h"
 
 /* What a pid is at the moment. */
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
   OpfProcessId row;
   OpfAddressSpace *space;
   OpfJit *jit;
+  OpfVm *vm; /* only in live recordings */
   guint64 code_size;       /* a measure of what it has mapped since its exec; see copies.c */
   guint64 deepest_stack;   /* in bytes, of those that fitted their copies */
   guint n_living;          /* threads */

@@ -40,6 +40,9 @@ OpfUnwindEnd opf_unwound_attempt(OpfUnwound *unwound, OpfUnwinder *unwinder,
   unwinder->find_code = find_code;
   unwinder->data = unwound;
   unwinder->with_tail_calls = unwound->draft->host->live;
+  unwinder->vm = unwound->draft->process ? unwound->draft->process->vm : NULL;
+  if (unwinder->vm)
+    opf_vm_begin_stack(unwinder->vm, unwound->draft->tid, unwound->draft->time);
   for (;;) {
     unwinder->frames = unwound->frames;
     unwinder->capacity = MIN(unwound->capacity, room);
@@ -68,6 +71,9 @@ OpfFrameId opf_unwound_frame(const OpfUnwound *unwound, guint index)
 {
   const OpfUnwoundFrame *frame = &unwound->frames[index];
   OpfMap *map = frame->owner;
+
+  if (frame->named)
+    return frame->named - 1;
   OpfFrameId id = opf_draft_user_frame(unwound->draft, map, frame->address, frame->key);
 
   if (map && map->image && index + 1 < unwound->n_frames && frame[1].owner == map)

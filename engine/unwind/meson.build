@@ -11,6 +11,7 @@ engine_sources += files(
   'frame-pointers.c',
   'go.c',
   'link.c',
+  'managed.c',
   'registers.c',
   'search.c',
   'step.c',

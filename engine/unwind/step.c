@@ -3,6 +3,7 @@
 #include "unwind/follow.h"
 #include "unwind/go.h"
 #include "unwind/link.h"
+#include "unwind/managed.h"
 #include "unwind/traced.h"
 #include "unwind/untabled.h"
 
@@ -82,7 +83,7 @@ static gboolean follow_with_care(OpfWalk *walk, const OpfCodeRange *range, OpfRu
   return FALSE;
 }
 
-gboolean opf_walk_step(OpfWalk *walk, const OpfCodeRange *range, OpfUnwoundFrame *frame)
+static gboolean step_native(OpfWalk *walk, const OpfCodeRange *range, OpfUnwoundFrame *frame)
 {
   const OpfRule *rule;
 
@@ -108,6 +109,24 @@ gboolean opf_walk_step(OpfWalk *walk, const OpfCodeRange *range, OpfUnwoundFrame
     return opf_walk_without_tables(walk, range, rule->kind);
   return rule->kind == OPF_RULE_ROOT ? opf_walk_end(walk, OPF_UNWIND_ROOT)
                                      : opf_walk_leave_system_stack(walk, frame);
+}
+
+gboolean opf_walk_step(OpfWalk *walk, const OpfCodeRange *range, OpfUnwoundFrame *frame)
+{
+  guint32 named = 0;
+
+  if (G_UNLIKELY(walk->unwinder->vm)) {
+    if (opf_walk_step_in_vm(walk, range, frame, &named))
+      return TRUE;
+    /* The machine knew the frame, but its end is beyond the copy. */
+    if (named && walk->end == OPF_UNWIND_OUT_OF_STACK && !walk->interrupted) {
+      walk->missing = OPF_NO_REGISTER;
+      return FALSE;
+    }
+  }
+  gboolean stepped = step_native(walk, range, frame);
+  frame->named = named;
+  return stepped;
 }
 
 gboolean opf_walk_step_assuming(OpfWalk *walk, const OpfCodeRange *range, guint number,

@@ -64,7 +64,8 @@ static OpfUnwindEnd walk_stack(OpfWalk *walk, OpfUnwinder *unwinder)
                        opf_walk_step_by_distance(walk, &range) ||
                        (!reads_later(unwinder) && (opf_walk_step_by_search(walk, &range) ||
                                                    opf_walk_step_by_scan(walk, &range)));
-    if (unwinder->with_tail_calls && made_call && opf_code_range_has_file(&range))
+    if (unwinder->with_tail_calls && made_call && opf_code_range_has_file(&range) &&
+        !unwinder->frames[unwinder->n_frames - 1].named)
       add_tail_calls(walk, &range, unwinder);
     if (!stepped)
       return walk->end;

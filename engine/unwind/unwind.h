@@ -1,6 +1,7 @@
 /* Follows a stack from registers and a copy of its top. It knows nothing of processes. */
 #pragma once
 
+#include "symbols/jit/vm.h"
 #include "unwind/registers.h"
 #include "unwind/table.h"
 
@@ -25,6 +26,7 @@ typedef struct {
    * the caller knows of each. G_MAXUINT32 without a file. */
   guint32 key;
   guint64 sp;
+  guint32 named; /* the OpfFrameId that a virtual machine gave it, plus one; or 0 */
 } OpfUnwoundFrame;
 
 typedef enum {
@@ -39,6 +41,7 @@ typedef enum {
 typedef struct {
   OpfFindCode find_code;
   gpointer data;
+  OpfVm *vm; /* that runs in the process, or NULL */
   OpfUnwoundFrame *frames;  /* filled with the innermost first */
   guint capacity;           /* at least 1 */
   gboolean with_tail_calls; /* add the functions that left by a jump, where the code proves it */

@@ -100,6 +100,14 @@ static const OpfWording wordings[] = {
     {"program-failed/wrong-answer",
      N_("The answer is wrong: the program ran to its end, but its result is not the one that the "
         "lab expects. Your change has altered what it computes.")},
+    {"runtime-unsupported",
+     /* Translators: %s is Java or Node. */
+     N_("Opflame cannot read the names of functions from this version of %s. With --jit it asks "
+        "the program for them.")},
+    {"runtime-unreadable",
+     /* Translators: %s is Java or Node. */
+     N_("Opflame cannot read the names of functions from %s, because the system does not let you "
+        "look into that program. Let Opflame start it, or give --jit to ask it for them.")},
     {"python-unsupported",
      N_("Python’s functions in “%s” cannot be named, so the interpreter’s own are shown. Opflame "
         "reads CPython 3.11 to 3.14, in 64-bit builds that have a GIL.")},

@@ -1,1 +1,16 @@
-engine_sources += files('code.c', 'jit.c', 'runtimes.c')
+engine_sources += files(
+  'code.c',
+  'hotspot-layout.c',
+  'hotspot-methods.c',
+  'hotspot.c',
+  'java-sources.c',
+  'jit.c',
+  'pieces.c',
+  'remote.c',
+  'rows.c',
+  'runtimes.c',
+  'v8-heap.c',
+  'v8-layout.c',
+  'v8.c',
+  'vm.c',
+)
