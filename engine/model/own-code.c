@@ -30,8 +30,19 @@ static const char *const package_folders[] = {
     "/lib/python3.",
     "/lib64/python3.",
     "/node_modules/",
+    "/libnode.so",
+    "/.m2/repository/",
+    "/.gradle/caches/",
+    "/.rbenv/",
+    "/.rvm/",
     "/go/pkg/mod/",
     "/.local/share/flatpak/",
+};
+
+/* People unpack Java and Node anywhere. */
+static const char *const runtime_files[] = {
+    "/bin/node", "/bin/java", "/bin/javac", "/libjvm.so", "/lib/libjli.so", "/lib/libjava.so",
+    "/lib/libjimage.so", "/lib/libnio.so", "/lib/libverify.so",
 };
 
 static const char *const cpython_folders[] = {"/Include/", "/Modules/", "/Objects/", "/Parser/", "/Python/"};
@@ -60,6 +71,9 @@ static gboolean belongs_to_a_package(const char *path)
 
 gboolean opf_binary_path_is_own(const char *path)
 {
+  for (gsize i = 0; i < G_N_ELEMENTS(runtime_files); i++)
+    if (g_str_has_suffix(path, runtime_files[i]))
+      return FALSE;
   return *path && *path != '[' && !belongs_to_a_package(path);
 }
 

@@ -1,6 +1,7 @@
 #include "perf/session.h"
 
 #include "base/column.h"
+#include "base/proc.h"
 #include "base/units.h"
 #include "perf/stacks.h"
 #include "symbols/elf/symbol-table.h"
@@ -8,6 +9,9 @@
 
 /* The size of a pthread_rwlock_t. */
 #define LARGEST_LOCK 56
+/* A virtual machine's names can be read only while it lives, so its samples must not wait long. */
+#define VM_DRAIN_TIME (4 * OPF_NS_PER_MS)
+#define VM_QUIET_TIME OPF_NS_PER_SECOND
 
 struct OpfPerfSession {
   OpfBuilder *builder;
@@ -24,6 +28,7 @@ struct OpfPerfSession {
   GHashTable *variables;    /* by binary and address */
   OpfPerfTotals totals;
   guint64 lost_by_events;
+  guint64 vm_time; /* when a virtual machine was last seen to run */
 };
 
 OpfPerfSession *opf_perf_session_new(OpfBuilder *builder, const OpfPerfDecoder *decoder,
@@ -109,6 +114,8 @@ static OpfLiveThread *sampled_thread(OpfPerfSession *session, const OpfPerfRecor
 {
   OpfLiveThread *thread = opf_tasks_thread(session->tasks, sample->pid, sample->tid);
 
+  if (thread->process->vm)
+    session->vm_time = sample->time;
   /* What runs in the kernel is not yet the program's own work. */
   thread->process->has_samples |=
       (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL;
@@ -203,6 +210,8 @@ static void add_mapping(OpfPerfSession *session, const OpfPerfRecord *record)
     process->vm =
         opf_vm_new(session->builder, binary, map.bias, process->pid, session->host.read_memory,
                    (session->host.naming & OPF_NAMER_KEEP_SOURCE) != 0);
+  if (process->vm)
+    session->vm_time = opf_read_clock(CLOCK_MONOTONIC);
 }
 
 /* Call it once the tasks have taken the record. */
@@ -296,7 +305,8 @@ void opf_perf_session_refresh(OpfPerfSession *session, guint64 now)
 
 guint64 opf_perf_session_due(const OpfPerfSession *session)
 {
-  return opf_stacks_due(session->stacks);
+  guint64 due = opf_stacks_due(session->stacks), now = opf_read_clock(CLOCK_MONOTONIC);
+  return now < session->vm_time + VM_QUIET_TIME ? MIN(due, now + VM_DRAIN_TIME) : due;
 }
 
 void opf_perf_session_set_command(OpfPerfSession *session, guint32 pid, const char *command)

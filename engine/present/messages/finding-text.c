@@ -184,6 +184,11 @@ static char *say(const OpfFindings *findings, const OpfFinding *finding)
   }
   case OPF_FINDING_FUNCTION:
     return say_share(findings, finding, _("%s of %s is in %s itself"), place);
+  case OPF_FINDING_INTERPRETED:
+    /* Translators: the third %s is a language, such as Perl. */
+    return say_share(findings, finding,
+                     _("%s of %s is in %s code, whose functions Opflame cannot name"),
+                     finding->language);
   case OPF_FINDING_THREAD:
     return say_share(findings, finding, _("%s of %s is in the thread %s"), place);
   case OPF_FINDING_HEAP:
@@ -231,6 +236,8 @@ static char *say_more(const OpfProfile *profile, const OpfFinding *finding)
 {
   if (finding->kind == OPF_FINDING_HEAP)
     return opf_heap_finding_detail(&finding->heap);
+  if (finding->kind == OPF_FINDING_INTERPRETED)
+    return g_strdup(_("The stacks show the interpreter’s functions, not those of the script"));
   if (finding->kind == OPF_FINDING_WAITING && finding->wait.holder != OPF_NONE)
     return describe_holder(profile, &finding->wait);
   if (finding->kind != OPF_FINDING_PROCESSES || finding->program.n_processes < 2)

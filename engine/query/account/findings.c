@@ -2,6 +2,7 @@
 
 #include "model/own-code.h"
 #include "query/account/hot-code.h"
+#include "query/account/interpreted.h"
 #include "query/account/phases.h"
 #include "query/account/sites.h"
 #include "query/filter/groups.h"
@@ -144,14 +145,20 @@ static GArray *find_branches(const OpfFilter *filter, const double *weights,
 }
 
 /* `weights` is by stack plus one. */
-static gboolean offer_code(OpfFindings *findings, const double *weights, gboolean own_only,
+static gboolean offer_code(OpfFindings *findings, double *weights, gboolean own_only,
                            GCancellable *cancellable, GError **error)
 {
   const OpfExpandedStacks *stacks = findings->filter->stacks;
   const OpfProfile *profile = stacks->profile;
-  g_autoptr(GArray) hot = opf_hot_functions(stacks, weights, OPF_MAX_FINDINGS);
   double running = sum_of(profile, weights), least = least_weight(findings);
+  OpfInterpreted interpreted = opf_take_interpreted(stacks, weights);
+  g_autoptr(GArray) hot = opf_hot_functions(stacks, weights, OPF_MAX_FINDINGS);
 
+  if (interpreted.weight >= least && !own_only) {
+    OpfFinding finding = finding_of(OPF_FINDING_INTERPRETED, interpreted.weight);
+    finding.language = interpreted.language;
+    offer(findings, finding);
+  }
   for (guint i = 0; i < hot->len; i++) {
     OpfFinding finding = finding_of_code(profile, &g_array_index(hot, OpfHotCode, i));
     if (finding.weight >= MAX(least, i > 0 ? LEAST_VAGUE_SHARE * running : 0) &&
@@ -177,13 +184,14 @@ static gboolean offer_code(OpfFindings *findings, const double *weights, gboolea
 
 /* A finding about a part of the account, at the code that has most of `weights`, if any has. */
 static OpfFinding finding_of_part(const OpfFindings *findings, OpfFindingKind kind,
-                                  const double *weights)
+                                  double *weights)
 {
   const OpfProfile *profile = findings->filter->profile;
-  g_autoptr(GArray) hot = opf_hot_functions(findings->filter->stacks, weights, 1);
-  const OpfHotCode *code = (const OpfHotCode *)hot->data;
   OpfFinding finding = finding_of(kind, sum_of(profile, weights));
 
+  opf_take_interpreted(findings->filter->stacks, weights);
+  g_autoptr(GArray) hot = opf_hot_functions(findings->filter->stacks, weights, 1);
+  const OpfHotCode *code = (const OpfHotCode *)hot->data;
   if (hot->len > 0 && code->weight >= MAX(finding.weight / 3, least_weight(findings))) {
     finding.function = code->function;
     finding.is_spread = code->weight < MOST * finding.weight;
@@ -402,7 +410,7 @@ static void offer_unsampled(OpfFindings *findings, const double *weights)
     offer(findings, finding_of(OPF_FINDING_NOT_SAMPLED, sums[OPF_ACCOUNT_NOT_SAMPLED]));
 }
 
-static gboolean explain_event(OpfFindings *findings, const double *weights,
+static gboolean explain_event(OpfFindings *findings, double *weights,
                               GCancellable *cancellable, GError **error)
 {
   findings->whole = findings->filter->cost.weight;
@@ -518,9 +526,12 @@ static gboolean has_evidence(const OpfFindings *findings, const OpfFinding *find
 
 const OpfFinding *opf_findings_shown_code(const OpfFindings *findings)
 {
-  for (guint i = 0; i < findings->length; i++)
+  for (guint i = 0; i < findings->length; i++) {
+    if (findings->list[i].kind == OPF_FINDING_INTERPRETED)
+      return &no_finding;
     if (has_evidence(findings, &findings->list[i]))
       return &findings->list[i];
+  }
   /* Beside the kernel's time, the hottest code may be a stray sample. In a build it is some small
    * function of the compiler's. */
   double least = findings->hottest.kind == OPF_FINDING_FUNCTION ? LEAST_SHARE : STRAY_SHARE;

@@ -16,6 +16,7 @@ typedef enum {
   OPF_FINDING_BRANCH,       /* no function stands out, so this is a total of many */
   OPF_FINDING_THREAD,       /* no sample has a frame */
   OPF_FINDING_HEAP,         /* about memory: its `weight` is no part of `whole` */
+  OPF_FINDING_INTERPRETED,  /* in scripts whose functions have no names */
   OPF_FINDING_KERNEL,
   OPF_FINDING_NOT_SAMPLED,
   OPF_FINDING_WAITING,
@@ -38,6 +39,7 @@ typedef struct {
   OpfWait wait;           /* of OPF_FINDING_WAITING */
   OpfProgramTime program; /* of OPF_FINDING_PROCESSES */
   OpfHeapFinding heap;    /* of OPF_FINDING_HEAP */
+  const char *language;   /* of OPF_FINDING_INTERPRETED */
 } OpfFinding;
 
 typedef struct {

@@ -4,6 +4,7 @@ engine_sources += files(
   'findings.c',
   'holders.c',
   'hot-code.c',
+  'interpreted.c',
   'phases.c',
   'programs.c',
   'run-account.c',

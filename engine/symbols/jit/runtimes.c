@@ -14,7 +14,7 @@
 /* Older JVMs do not know the last option. Without frame pointers, stacks end at compiled code. */
 #define JAVA_OPTIONS                                                                               \
   "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "     \
-  "-XX:+DumpPerfMapAtExit"
+  "-XX:+DebugNonSafepoints -XX:+DumpPerfMapAtExit"
 #define NODE_OPTIONS "--perf-basic-prof --interpreted-frames-native-stack"
 
 #define LISTENER_WAIT_SECONDS 5

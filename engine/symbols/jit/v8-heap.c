@@ -222,10 +222,16 @@ static char *read_scope(const OpfV8Heap *heap, guint64 scope, gint64 *position)
     guint64 word = scope_slot(heap, scope, index);
 
     if (opf_v8_is_integer(word)) {
-      *position = has_fixed_position ? *position : last_number;
-      last_number = (gint64)(word >> 32);
-    } else if (!is_string(opf_v8_type(heap, word))) {
-      break;
+      gint64 number = (gint32)(word >> 32);
+      if (!has_fixed_position && last_number >= 0 && number > last_number)
+        *position = last_number;
+      last_number = number;
+      continue;
+    }
+    last_number = -1;
+    if (!is_string(opf_v8_type(heap, word))) {
+      if (*position >= 0)
+        break;
     } else if (!*name) {
       g_free(name);
       name = read_name(heap, word);

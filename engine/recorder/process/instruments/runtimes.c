@@ -9,14 +9,14 @@ static GStrv prepare(const OpfRunState *run, GStrv environment)
   return run->options->jit_options ? opf_runtimes_add_options(environment) : environment;
 }
 
-/* A launched JVM writes its names at its exit, which a stop does not wait for. */
+/* A launched JVM writes its map at its exit, which a stop does not wait for. Asking takes a signal,
+ * so it is never done without the option. */
 static void ask_running_jvms(OpfRunState *run)
 {
   g_autoptr(GError) error = NULL;
-  gboolean is_cut_short = run->options->jit_options && run->plan->target == OPF_TARGET_COMMAND &&
-                          run->command->pid != 0;
+  gboolean is_cut_short = run->plan->target == OPF_TARGET_COMMAND && run->command->pid != 0;
 
-  if ((run->plan->target == OPF_TARGET_PROCESSES || is_cut_short) &&
+  if (run->options->jit_options && (run->plan->target == OPF_TARGET_PROCESSES || is_cut_short) &&
       !opf_local_host_ask_jvms(run->host, &error)) {
     g_autofree char *reason = opf_error_reason(error);
     opf_control_notice(run->control, run->builder, NULL, "jit-names-missing {%s}", reason);
