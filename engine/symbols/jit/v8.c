@@ -197,8 +197,7 @@ static guint64 find_code_start(OpfV8 *v8, guint64 address)
 {
   guint64 words[PAGE_BYTES / sizeof(guint64)], page = 1;
 
-  for (guint64 at = address - address % CODE_ALIGNMENT; address - at < LARGEST_CODE;
-       at -= CODE_ALIGNMENT) {
+  for (guint64 at = address - address % WORD; address - at < LARGEST_CODE; at -= WORD) {
     if (page != at - at % PAGE_BYTES) {
       page = at - at % PAGE_BYTES;
       if (opf_remote_read(v8->heap.remote, page, words, sizeof words) != sizeof words)
@@ -265,8 +264,8 @@ static OpfPiece *find_code(OpfV8 *v8, guint64 address)
   if (known)
     return known;
   guint64 start = find_code_start(v8, address);
-  OpfPiece code = {.start = start ? start : address - address % CODE_ALIGNMENT,
-                   .end = (address | (CODE_ALIGNMENT - 1)) + 1,
+  OpfPiece code = {.start = start ? start : address - address % WORD,
+                   .end = (address | (WORD - 1)) + 1,
                    .row = OPF_NONE,
                    .stamp_size = OPF_PIECE_STAMP_BYTES};
 
