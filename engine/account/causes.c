@@ -1,5 +1,6 @@
 #include "account/causes.h"
 
+#include "account/java-waits.h"
 #include "account/lock-names.h"
 #include "model/own-code.h"
 
@@ -177,6 +178,7 @@ static void name_site(OpfBuilder *builder, Site *site)
   /* A wait for a condition ends with one for its mutex, which a holder gives away. */
   OpfCauseKind kind =
       site->had_holder ? OPF_CAUSE_LOCK : opf_futex_kind_at(builder, site->place, site->kind);
+  kind = opf_java_wait_kind(builder, site->place, kind);
   char *name = site->has_own_name ? NULL : opf_futex_name_at(builder, site->place, kind);
 
   if (name) {

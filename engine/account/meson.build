@@ -4,6 +4,7 @@ engine_sources += files(
   'cpu-time.c',
   'crowd.c',
   'deaths.c',
+  'java-waits.c',
   'lock-names.c',
   'wait-time.c',
 )

@@ -41,11 +41,12 @@ static const char *const package_folders[] = {
 
 /* People unpack Java and Node anywhere. */
 static const char *const runtime_files[] = {
-    "/bin/node", "/bin/java", "/bin/javac", "/libjvm.so", "/lib/libjli.so", "/lib/libjava.so",
-    "/lib/libjimage.so", "/lib/libnio.so", "/lib/libverify.so",
+    "/bin/node",       "/bin/java",         "/bin/javac",     "/libjvm.so",        "/lib/libjli.so",
+    "/lib/libjava.so", "/lib/libjimage.so", "/lib/libnio.so", "/lib/libverify.so",
 };
 
-static const char *const cpython_folders[] = {"/Include/", "/Modules/", "/Objects/", "/Parser/", "/Python/"};
+static const char *const cpython_folders[] = {"/Include/", "/Modules/", "/Objects/", "/Parser/",
+                                              "/Python/"};
 
 static gboolean belongs_to_a_package(const char *path)
 {

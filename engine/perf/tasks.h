@@ -12,7 +12,7 @@ typedef struct {
   OpfProcessId row;
   OpfAddressSpace *space;
   OpfJit *jit;
-  OpfVm *vm; /* only in live recordings */
+  OpfVm *vm;               /* only in live recordings */
   guint64 code_size;       /* a measure of what it has mapped since its exec; see copies.c */
   guint64 deepest_stack;   /* in bytes, of those that fitted their copies */
   guint n_living;          /* threads */

@@ -41,7 +41,7 @@ typedef enum {
 typedef struct {
   OpfFindCode find_code;
   gpointer data;
-  OpfVm *vm; /* that runs in the process, or NULL */
+  OpfVm *vm;                /* that runs in the process, or NULL */
   OpfUnwoundFrame *frames;  /* filled with the innermost first */
   guint capacity;           /* at least 1 */
   gboolean with_tail_calls; /* add the functions that left by a jump, where the code proves it */

@@ -2,7 +2,7 @@ fuzz_targets = declare_dependency(
   link_whole: static_library('fuzz-targets',
     'hand-in.c',
     'heap-lanes.c', 'mark-ring.c', 'profiles.c', 'requests.c', 'symbols.c', 'targets.c', '../../engine/broker/serve.c',
-    'python.c', '../support/made-python.c',
+    'python.c', 'runtimes.c', '../support/made-python.c',
     include_directories: '..',
     dependencies: gui_state,
   ),

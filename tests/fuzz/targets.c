@@ -31,6 +31,7 @@ static const struct {
     {"unwind", opf_fuzz_unwind},
     {"symbol-list", opf_fuzz_symbol_list},
     {"python", opf_fuzz_python},
+    {"runtimes", opf_fuzz_runtimes},
     {"name", opf_fuzz_name},
     {"event", opf_fuzz_event},
     {"typed", opf_fuzz_typed},

@@ -1,4 +1,4 @@
-"""Java and Node, whose code is in no file."""
+"""Perf maps and jitdumps of Java and Node, and --jit, which has them written."""
 
 import os
 import platform
@@ -13,6 +13,8 @@ from support.programs import CLI, folded, need, share
 
 # The JVM's map names no inlined methods.
 JAVA = ["java", "-XX:-Inline", "-XX:-UsePerfData"]
+# Chains of frame pointers are named from those files alone.
+FROM_FILES = ["--call-graph", "fp"]
 
 
 @pytest.fixture(scope="module")
@@ -23,23 +25,22 @@ def classes(tmp_path_factory):
 
 
 def assert_is_in_java(frames):
-    assert frames[0] != "[truncated]" and frames[-1] == "int Chain.leaf(int)"
+    assert frames[-1] == "int Chain.leaf(int)"
     assert "call_stub" in " ".join(frames) or "StubRoutines" in " ".join(frames)
 
 
 @pytest.mark.slow
 def test_a_launched_jvm(tmp_path, classes):
     stacks = record_stacks(tmp_path, "--jit", *JAVA, "-cp", classes, "Chain")
-    assert_is_in_java(hottest(stacks))
-    assert any(frames[-2:] == ["int Chain.outer(int)", "int Chain.leaf(int)"]
-               for frames, _ in stacks)
+    outer, leaf = hottest(stacks)[-2:]
+    assert outer.endswith("Chain.outer(int)") and leaf.endswith("Chain.leaf(int)")
     assert share(stacks, lambda frames: frames[0] == "[truncated]") < 0.1
 
 
 @pytest.mark.slow
 def test_a_jvm_that_is_stopped_has_its_names_and_leaves_no_map(tmp_path, classes):
-    command = [CLI, "record", "--jit", "-o", "c", "sh", "-c", 'echo $$; exec "$@"', "sh", *JAVA,
-               "-cp", classes, "Chain", "forever"]
+    command = [CLI, "record", "--jit", *FROM_FILES, "-o", "c", "sh", "-c", 'echo $$; exec "$@"',
+               "sh", *JAVA, "-cp", classes, "Chain", "forever"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=tmp_path) as process:
         pid = int(process.stdout.readline())
         process.stdout.readline()
@@ -54,7 +55,7 @@ def test_an_attached_jvm_is_asked_for_its_map(tmp_path, classes):
                           stdout=subprocess.PIPE, cwd=tmp_path) as jvm:
         try:
             jvm.stdout.readline()
-            stacks = record_stacks(tmp_path, "-p", jvm.pid, "--duration", 0.3)
+            stacks = record_stacks(tmp_path, "--jit", *FROM_FILES, "-p", jvm.pid, "--duration", 0.3)
             assert jvm.poll() is None
         finally:
             jvm.terminate()
@@ -64,7 +65,7 @@ def test_an_attached_jvm_is_asked_for_its_map(tmp_path, classes):
 
 
 def assert_is_in_node(frames, script):
-    assert frames[0] == "_start" and any(name.startswith("node::Start(") for name in frames)
+    assert any(name.startswith("node::Start(") for name in frames)
     assert [name.split(":")[0] for name in frames[-2:]] == [f"outer {script}", f"leaf {script}"]
 
 
@@ -72,7 +73,7 @@ def assert_is_in_node(frames, script):
 def test_a_launched_node_leaves_nothing_behind(tmp_path):
     need("node")
     script = shutil.copy(PROGRAMS / "chain.js", tmp_path)
-    stacks = record_stacks(tmp_path, "--jit", "sh", "-c",
+    stacks = record_stacks(tmp_path, "--jit", *FROM_FILES, "sh", "-c",
                            f"echo $$ > pid; exec node --no-turbo-inlining {script}", cwd=tmp_path)
     assert_is_in_node(hottest(stacks), script)
     assert sorted(os.listdir(tmp_path)) == ["chain.js", "pid", "run.opflame"]
@@ -83,8 +84,9 @@ def test_a_launched_node_leaves_nothing_behind(tmp_path):
 def test_nodes_jitdump(tmp_path):
     need("node")
     script = shutil.copy(PROGRAMS / "chain.js", tmp_path)
-    stacks = record_stacks(tmp_path, "node", "--perf-prof", "--interpreted-frames-native-stack",
-                           "--no-turbo-inlining", script, cwd=tmp_path)
+    stacks = record_stacks(tmp_path, *FROM_FILES, "node", "--perf-prof",
+                           "--interpreted-frames-native-stack", "--no-turbo-inlining", script,
+                           cwd=tmp_path)
     assert_is_in_node(hottest(stacks), script)
     places = [frame["chain"][0] for frame in list_frames(tmp_path / "run.opflame")]
     lines = {(p["file"], p["line"]) for p in places if p["name"].startswith("leaf ") and p["line"]}

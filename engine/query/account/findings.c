@@ -183,8 +183,7 @@ static gboolean offer_code(OpfFindings *findings, double *weights, gboolean own_
 }
 
 /* A finding about a part of the account, at the code that has most of `weights`, if any has. */
-static OpfFinding finding_of_part(const OpfFindings *findings, OpfFindingKind kind,
-                                  double *weights)
+static OpfFinding finding_of_part(const OpfFindings *findings, OpfFindingKind kind, double *weights)
 {
   const OpfProfile *profile = findings->filter->profile;
   OpfFinding finding = finding_of(kind, sum_of(profile, weights));
@@ -410,8 +409,8 @@ static void offer_unsampled(OpfFindings *findings, const double *weights)
     offer(findings, finding_of(OPF_FINDING_NOT_SAMPLED, sums[OPF_ACCOUNT_NOT_SAMPLED]));
 }
 
-static gboolean explain_event(OpfFindings *findings, double *weights,
-                              GCancellable *cancellable, GError **error)
+static gboolean explain_event(OpfFindings *findings, double *weights, GCancellable *cancellable,
+                              GError **error)
 {
   findings->whole = findings->filter->cost.weight;
   offer_unsampled(findings, weights);

@@ -6,14 +6,17 @@
 static const struct {
   const char *file, *language;
 } interpreters[] = {
-    {"perl", "Perl"},   {"ruby", "Ruby"},     {"php", "PHP"},     {"php-fpm", "PHP"},
-    {"php-cgi", "PHP"}, {"lua", "Lua"},       {"luajit", "Lua"},  {"python", "Python"},
-    {"pypy", "Python"}, {"tcl", "Tcl"},       {"tclsh", "Tcl"},   {"R", "R"},
+    {"perl", "Perl"},   {"ruby", "Ruby"},        {"php", "PHP"},    {"php-fpm", "PHP"},
+    {"php-cgi", "PHP"}, {"lua", "Lua"},          {"luajit", "Lua"}, {"python", "Python"},
+    {"pypy", "Python"}, {"tcl", "Tcl"},          {"tclsh", "Tcl"},  {"R", "R"},
     {"guile", "Guile"}, {"mozjs", "JavaScript"},
 };
 
 /* What a row is under. The values before these are indexes of `interpreters`. */
-enum { NATIVE = G_N_ELEMENTS(interpreters), NAMED };
+enum {
+  NATIVE = G_N_ELEMENTS(interpreters),
+  NAMED
+};
 
 static guint8 interpreter_of(const OpfModule *module)
 {
@@ -41,7 +44,8 @@ static guint8 descend(const OpfProfile *profile, const guint8 *by_module, guint8
 
   /* Some interpreters can be told to publish their scripts' names in a perf map. */
   if (outer == NAMED || kind == OPF_MODULE_SCRIPT ||
-      (kind == OPF_MODULE_JIT && !(function->flags & OPF_FUNCTION_UNNAMED) && *function->name != '['))
+      (kind == OPF_MODULE_JIT && !(function->flags & OPF_FUNCTION_UNNAMED) &&
+       *function->name != '['))
     return NAMED;
   /* One who has the interpreter's source at hand is working on it. */
   if (by_module[function->module] != NATIVE &&

@@ -35,7 +35,8 @@ static CodeKind kind_of(const OpfProfile *profile, OpfFunctionId id)
   if (opf_function_is_own(profile, id))
     return CODE_OWN;
   return function->flags & OPF_FUNCTION_UNNAMED || module->kind == OPF_MODULE_KERNEL ||
-                 g_str_has_prefix(module->name, "libc.so") || *module->name == '['
+                 g_str_has_prefix(module->name, "libc.so") || *module->name == '[' ||
+                 opf_function_is_interpreter(profile, id)
              ? CODE_NONE
              : CODE_LIBRARY;
 }

@@ -23,7 +23,8 @@ static const struct {
   const char *name, *other_name;
   gboolean is_needed;
 } wanted[] = {
-#define NEEDED(member, name, other_name) {offsetof(OpfHotspotLayout, member), name, other_name, TRUE},
+#define NEEDED(member, name, other_name)                                                           \
+  {offsetof(OpfHotspotLayout, member), name, other_name, TRUE},
 #define OPTIONAL(member, name, other_name) {offsetof(OpfHotspotLayout, member), name, other_name},
     OPF_HOTSPOT_FIELDS(NEEDED, OPTIONAL)};
 

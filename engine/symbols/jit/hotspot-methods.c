@@ -7,7 +7,9 @@
 #define LONG_STEP 0xff
 #define LONGEST_LINE_TABLE (64 * OPF_KIB)
 
-enum { LINES };
+enum {
+  LINES
+};
 
 static char *read_symbol(const OpfHotspotMethods *methods, guint64 symbol)
 {
@@ -74,11 +76,10 @@ static OpfFunctionId add_function(const OpfHotspotMethods *methods, guint64 fixe
   guint64 holder = opf_remote_word(methods->remote, pool + layout->pool_holder);
   g_autofree char *class_name =
       read_symbol(methods, opf_remote_word(methods->remote, holder + layout->class_name));
-  g_autofree char *file_name =
-      read_constant(methods, pool,
-                    layout->pool_file_index != OPF_HOTSPOT_ABSENT
-                        ? pool + layout->pool_file_index
-                        : holder + layout->class_file_index);
+  g_autofree char *file_name = read_constant(methods, pool,
+                                             layout->pool_file_index != OPF_HOTSPOT_ABSENT
+                                                 ? pool + layout->pool_file_index
+                                                 : holder + layout->class_file_index);
   g_autofree char *name = read_constant(methods, pool, fixed + layout->name_index);
   g_autofree char *signature = read_constant(methods, pool, fixed + layout->signature_index);
 

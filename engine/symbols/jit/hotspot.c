@@ -18,7 +18,12 @@
 #define SLOT_BYTECODE (8 * WORD)
 
 /* The tables of a compiled method. Other code has only its name. */
-enum { PCS, SCOPES, METADATA, NAME = PCS };
+enum {
+  PCS,
+  SCOPES,
+  METADATA,
+  NAME = PCS
+};
 
 typedef struct {
   guint32 pc_offset, scope, objects, flags;
@@ -229,7 +234,8 @@ static OpfFrameId name_stub(OpfHotspot *jvm, const char *name)
 {
   OpfModule module = {.path = "[jvm]",
                       .kind = OPF_MODULE_JIT,
-                      .flags = OPF_MODULE_EXAMINED | OPF_MODULE_HAS_SYMBOLS};
+                      .flags =
+                          OPF_MODULE_EXAMINED | OPF_MODULE_HAS_SYMBOLS | OPF_MODULE_INTERPRETER};
   return opf_builder_named_frame(jvm->builder,
                                  opf_builder_add(jvm->builder, OPF_TABLE_MODULES, &module),
                                  OPF_NO_ADDRESS, *name ? name : "stub");
@@ -323,7 +329,8 @@ static OpfVmStep step_interpreted(OpfHotspot *jvm, const OpfVmFrame *frame)
   else if (is_on_stack(frame, frame->fp - SLOT_BYTECODE))
     read_slot(frame, frame->fp - SLOT_BYTECODE, &bytecode);
 
-  guint32 index = bytecode - method->code < method->code_size ? (guint32)(bytecode - method->code) : 0;
+  guint32 index =
+      bytecode - method->code < method->code_size ? (guint32)(bytecode - method->code) : 0;
   if ((step.frame = opf_id_map_get(&method->frames, index)) == OPF_NONE) {
     OpfVmPlace place = {method->row, opf_hotspot_line(&jvm->methods, method, index)};
     step.frame = opf_vm_add_frame(jvm->builder, &place, 1);

@@ -182,12 +182,13 @@ OpfJavaSources *opf_java_sources_new(OpfBuilder *builder, const char *root, cons
 {
   OpfJavaSources *sources = g_new(OpfJavaSources, 1);
 
-  *sources = (OpfJavaSources){builder,
-                              g_strdup(root),
-                              keeps_source,
-                              g_ptr_array_new_with_free_func(g_free),
-                              g_ptr_array_new_with_free_func(g_free),
-                              .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+  *sources =
+      (OpfJavaSources){builder,
+                       g_strdup(root),
+                       keeps_source,
+                       g_ptr_array_new_with_free_func(g_free),
+                       g_ptr_array_new_with_free_func(g_free),
+                       .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
   /* The arguments of javac and other launchers mean something else. */
   if (*arguments && (g_str_equal(*arguments, "java") || g_str_has_suffix(*arguments, "/java")))
     read_arguments(sources, arguments + 1, directory);
@@ -239,7 +240,8 @@ static gboolean is_of_the_jdk(const char *class_name)
 
 static char *find_source(const OpfJavaSources *sources, const char *name)
 {
-  g_autofree char *ending = g_strconcat("/", strrchr(name, '/') ? strrchr(name, '/') + 1 : name, NULL);
+  g_autofree char *ending =
+      g_strconcat("/", strrchr(name, '/') ? strrchr(name, '/') + 1 : name, NULL);
   struct stat status;
 
   if (sources->single_file && g_str_has_suffix(sources->single_file, ending))
@@ -262,7 +264,8 @@ static OpfFileId add_own_file(OpfJavaSources *sources, const char *path, gint64 
 
 static OpfFileId add_file(OpfJavaSources *sources, const char *class_name, const char *name)
 {
-  g_autofree char *library = package_of(class_name, is_of_the_jdk(class_name) ? OWNER_PARTS : LIBRARY_PARTS);
+  g_autofree char *library =
+      package_of(class_name, is_of_the_jdk(class_name) ? OWNER_PARTS : LIBRARY_PARTS);
 
   if (!is_of_the_jdk(class_name) && names_source(name)) {
     struct stat status;
@@ -283,10 +286,10 @@ OpfFileId opf_java_sources_file(OpfJavaSources *sources, const char *class_name,
                                 const char *file_name)
 {
   const char *slash = strrchr(class_name, '/');
-  g_autofree char *name =
-      *file_name ? g_strdup_printf("%.*s%s", slash ? (int)(slash + 1 - class_name) : 0, class_name,
-                                   file_name)
-                 : g_strconcat(class_name, ".class", NULL);
+  g_autofree char *name = *file_name
+                              ? g_strdup_printf("%.*s%s", slash ? (int)(slash + 1 - class_name) : 0,
+                                                class_name, file_name)
+                              : g_strconcat(class_name, ".class", NULL);
   gpointer known;
 
   if (g_hash_table_lookup_extended(sources->files, name, NULL, &known))

@@ -6,8 +6,8 @@
 
 typedef struct OpfJavaSources OpfJavaSources;
 
-/* `arguments` are the JVM's command line, and `directory` is where it runs, inside `root`, which may
- * be NULL. */
+/* `arguments` are the JVM's command line, and `directory` is where it runs, inside `root`, which
+ * may be NULL. */
 OpfJavaSources *opf_java_sources_new(OpfBuilder *builder, const char *root, const char *directory,
                                      const char *const *arguments, gboolean keeps_source);
 void opf_java_sources_free(OpfJavaSources *sources);

@@ -11,9 +11,9 @@
 /* Compiled code, a method or a script. */
 typedef struct {
   guint64 start, end;
-  guint64 code; /* where its instructions or bytecodes begin */
+  guint64 code;  /* where its instructions or bytecodes begin */
   guint64 owner; /* the object that it belongs to */
-  guint32 row;  /* its function or its file, or OPF_NONE */
+  guint32 row;   /* its function or its file, or OPF_NONE */
   guint32 code_size;
   guint32 frame_size, frame_complete;
   GBytes *tables[OPF_PIECE_TABLES]; /* each reader has its own names for these */

@@ -16,7 +16,13 @@
 #define STRING_SECOND 24
 #define DEEPEST_STRING 16
 
-enum { FORM_PLAIN, FORM_JOINED, FORM_EXTERNAL, FORM_SLICE, FORM_ALIAS = 5 };
+enum {
+  FORM_PLAIN,
+  FORM_JOINED,
+  FORM_EXTERNAL,
+  FORM_SLICE,
+  FORM_ALIAS = 5
+};
 
 /* From so many variables on, a scope has a table in place of their names. */
 #define MANY_LOCALS 75
@@ -24,7 +30,9 @@ enum { FORM_PLAIN, FORM_JOINED, FORM_EXTERNAL, FORM_SLICE, FORM_ALIAS = 5 };
 #define SCOPE_POSITION 3
 #define SCOPE_TAIL_SLOTS 8
 
-enum { LINE_STARTS };
+enum {
+  LINE_STARTS
+};
 
 guint64 opf_v8_field(const OpfV8Heap *heap, guint64 object, gint64 offset)
 {
@@ -259,13 +267,13 @@ static const OpfPiece *find_function(OpfV8Heap *heap, guint64 shared)
     return NULL;
   guint32 line = line_at(script, position);
   g_autofree char *anonymous = g_strdup_printf(line > 0 ? "(anonymous:%u)" : "(anonymous)", line);
-  return opf_pieces_add(
-      heap->functions,
-      &(OpfPiece){.start = shared,
-                  .owner = owner,
-                  .row = opf_vm_add_function(heap->builder, *name ? name : anonymous, script->row, line),
-                  .stamp_address = shared - 1 + (guint64)layout->shared_name,
-                  .stamp_size = 3 * WORD});
+  return opf_pieces_add(heap->functions,
+                        &(OpfPiece){.start = shared,
+                                    .owner = owner,
+                                    .row = opf_vm_add_function(
+                                        heap->builder, *name ? name : anonymous, script->row, line),
+                                    .stamp_address = shared - 1 + (guint64)layout->shared_name,
+                                    .stamp_size = 3 * WORD});
 }
 
 OpfVmPlace opf_v8_place(OpfV8Heap *heap, guint64 shared, gint64 position)

@@ -17,7 +17,11 @@
 #define INLINING_OF(position) ((position) >> 31 & 0xffff)
 #define INLINING_BYTES 16
 
-enum { POSITIONS, INLININGS, LITERALS };
+enum {
+  POSITIONS,
+  INLININGS,
+  LITERALS
+};
 
 struct OpfV8 {
   OpfV8Heap heap;
@@ -104,9 +108,10 @@ static OpfFrameId name_place(OpfV8 *v8, OpfPiece *code, guint64 offset)
 
   if (id != OPF_NONE)
     return id;
-  guint length = offset == G_MAXUINT64
-                     ? 0
-                     : read_places(v8, code, position_at(code->tables[POSITIONS], offset, &end), places);
+  guint length =
+      offset == G_MAXUINT64
+          ? 0
+          : read_places(v8, code, position_at(code->tables[POSITIONS], offset, &end), places);
   id = opf_vm_add_frame(v8->heap.builder, length ? places : &(OpfVmPlace){code->row},
                         MAX(length, 1));
   opf_id_map_set(&code->frames, offset, id);
@@ -141,14 +146,14 @@ static OpfPiece *find_bytecode(OpfV8 *v8, guint64 bytecode, guint64 function)
 
   /* V8 makes the table only when it needs it, which changes the stamp. */
   gint64 table = (layout->bytecode_wrapper == OPF_V8_ABSENT ? 4 : 3) * WORD;
-  return opf_pieces_add(
-      v8->bytecodes,
-      &(OpfPiece){.start = bytecode,
-                  .owner = shared,
-                  .row = row,
-                  .tables = {[POSITIONS] = opf_v8_array(heap, opf_v8_field(heap, bytecode, table), 1)},
-                  .stamp_address = bytecode - 1 + WORD,
-                  .stamp_size = OPF_PIECE_STAMP_BYTES});
+  return opf_pieces_add(v8->bytecodes,
+                        &(OpfPiece){.start = bytecode,
+                                    .owner = shared,
+                                    .row = row,
+                                    .tables = {[POSITIONS] = opf_v8_array(
+                                                   heap, opf_v8_field(heap, bytecode, table), 1)},
+                                    .stamp_address = bytecode - 1 + WORD,
+                                    .stamp_size = OPF_PIECE_STAMP_BYTES});
 }
 
 static gboolean read_slot(const OpfVmFrame *frame, gint64 offset, guint64 *word)
@@ -230,7 +235,8 @@ static guint64 find_description(const OpfV8Heap *heap, OpfPiece *code)
   return code->code ? description : 0;
 }
 
-/* Optimized code has a list of what is needed to go back to the interpreter. */
+/* Optimized code has a list of what is needed to go back to the interpreter. The first compiler's
+ * code has its bytecode in that place, which becomes its owner. */
 static void read_optimized(OpfV8 *v8, OpfPiece *code)
 {
   OpfV8Heap *heap = &v8->heap;
@@ -239,7 +245,11 @@ static void read_optimized(OpfV8 *v8, OpfPiece *code)
   gint64 first = (layout->code_wrapper == OPF_V8_ABSENT ? 2 : 1) * WORD;
   guint64 list = opf_v8_field(heap, description, first), end;
 
-  if (opf_v8_type(heap, list) == layout->type_bytecode || opf_v8_field(heap, list, WORD) == 0)
+  if (opf_v8_type(heap, list) == layout->type_bytecode) {
+    code->owner = list;
+    return;
+  }
+  if (opf_v8_field(heap, list, WORD) == 0)
     return;
   code->owner = opf_v8_field(heap, list, (2 + layout->optimized_shared) * WORD);
   if (opf_v8_type(heap, code->owner) != layout->type_shared)
@@ -288,6 +298,10 @@ OpfVmStep opf_v8_step(OpfV8 *v8, const OpfVmFrame *frame)
   OpfVmStep step = {is_optimized ? name_place(v8, code, address - code->code)
                                  : name_unoptimized(v8, frame)};
 
+  /* The first compiler's code has no frame yet. */
+  OpfPiece *bytecode = code && !is_optimized ? opf_pieces_find(v8->bytecodes, code->owner) : NULL;
+  if (bytecode && step.frame == OPF_NONE)
+    return (OpfVmStep){name_place(v8, bytecode, G_MAXUINT64)};
   /* Optimized code may be interrupted before it has made its frame, or after it has left it. */
   if (step.frame == OPF_NONE || (is_optimized && frame->interrupted) ||
       !read_slot(frame, 0, &step.fp) || !read_slot(frame, WORD, &step.pc))

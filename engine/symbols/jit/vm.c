@@ -26,6 +26,7 @@ struct OpfVm {
   guint32 pid;
   gboolean keeps_source, is_java;
   OpfRemote remote;
+  OpfModuleId n_modules_seen;
   State state;
   guint n_unnamed;
   OpfHotspot *jvm;
@@ -106,13 +107,29 @@ static State open_machine(OpfVm *vm, guint64 code)
              : UNSUPPORTED;
 }
 
+/* Its own functions then count as the work of the Java or JavaScript that called them. */
+static void mark_as_interpreter(OpfVm *vm)
+{
+  while (vm->n_modules_seen < opf_builder_length(vm->builder, OPF_TABLE_MODULES)) {
+    OpfModuleId id = vm->n_modules_seen++;
+    OpfModule row = *(const OpfModule *)opf_builder_row(vm->builder, OPF_TABLE_MODULES, id);
+
+    if (g_str_equal(row.path, opf_binary_path(vm->binary))) {
+      row.flags = (row.flags & ~(guint32)OPF_MODULE_OWN) | OPF_MODULE_INTERPRETER;
+      opf_builder_set(vm->builder, OPF_TABLE_MODULES, id, &row);
+    }
+  }
+}
+
 OpfVmStep opf_vm_step(OpfVm *vm, const OpfVmFrame *frame)
 {
   /* A JVM's tables are ready by the time that it runs generated code. */
   if (vm->state == UNOPENED && (frame->is_generated || !vm->is_java))
     vm->state = open_machine(vm, frame->pc);
-  if (vm->state == READABLE)
+  if (vm->state == READABLE) {
+    mark_as_interpreter(vm);
     return vm->is_java ? opf_hotspot_step(vm->jvm, frame) : opf_v8_step(vm->v8, frame);
+  }
 
   if (vm->state != UNOPENED && frame->is_generated && ++vm->n_unnamed == NOTABLE_FRAMES)
     opf_builder_warn(vm->builder, NULL,

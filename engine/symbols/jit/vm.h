@@ -21,8 +21,8 @@ typedef struct {
 } OpfVmFrame;
 
 typedef struct {
-  OpfFrameId frame;     /* OPF_NONE if the machine has no name for it */
-  guint64 pc, sp, fp;   /* the caller's; `pc` is 0 if the machine does not tell them */
+  OpfFrameId frame;   /* OPF_NONE if the machine has no name for it */
+  guint64 pc, sp, fp; /* the caller's; `pc` is 0 if the machine does not tell them */
 } OpfVmStep;
 
 /* The machine in a binary that a process has mapped with `bias`, or NULL. `builder` must outlive

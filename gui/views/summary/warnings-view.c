@@ -37,6 +37,8 @@ static const struct {
     {"off-cpu-without-stacks", {N_("Record with Permission"), "win.record-with::waits"}},
     {OPF_WARNING_KERNEL_NOT_SAMPLED, {N_("Record with Permission"), "win.record-with::kernel"}},
     {OPF_WARNING_SHORT_THREADS, {N_("Sample Faster"), "win.record-with::resolve"}},
+    {"runtime-unsupported", {N_("Record with JIT Names"), "win.record-with::jit"}},
+    {"runtime-unreadable", {N_("Record with JIT Names"), "win.record-with::jit"}},
     {"jit-names-missing", {N_("Record with JIT Names"), "win.record-with::jit"}},
 };
 
