@@ -26,6 +26,7 @@
     <file>performance.md</file>
     <file>permissions.md</file>
     <file>python.md</file>
+    <file>java-and-node.md</file>
     <file>recording.md</file>
     <file>reports.md</file>
     <file>security.md</file>
