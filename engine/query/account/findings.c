@@ -289,6 +289,12 @@ static gboolean offer_programs(OpfFindings *findings)
   g_autoptr(GArray) programs =
       opf_long_programs(findings->account, LEAST_VAGUE_SHARE * findings->whole);
 
+  /* A script that only starts Java, Node or Python has nothing to tell. */
+  const OpfProgramTime *only = programs->len == 1 ? (const OpfProgramTime *)programs->data : NULL;
+  if (only && only->n_processes == 1 && only->time >= MOST * findings->whole &&
+      opf_process_has_scripts(findings->filter->profile, only->process))
+    return FALSE;
+
   for (guint i = 0; i < programs->len; i++) {
     const OpfProgramTime *program = &g_array_index(programs, OpfProgramTime, i);
     OpfFinding finding = finding_of(OPF_FINDING_PROCESSES, MIN(program->time, findings->whole));

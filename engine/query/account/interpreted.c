@@ -1,5 +1,6 @@
 #include "query/account/interpreted.h"
 
+#include "model/folding.h"
 #include "model/own-code.h"
 
 /* The names of their programs and libraries, without "lib" and a version. */
@@ -84,4 +85,22 @@ OpfInterpreted opf_take_interpreted(const OpfExpandedStacks *stacks, double *wei
       most = (OpfInterpreted){interpreters[index].language, sums[index]};
   }
   return most;
+}
+
+gboolean opf_process_has_scripts(const OpfProfile *profile, OpfProcessId process)
+{
+  if (!opf_profile_has_scripts(profile))
+    return FALSE;
+
+  g_autofree guint8 *has_script = g_new0(guint8, (gsize)profile->n_stacks + 1);
+  for (OpfStackId id = 0; id < profile->n_stacks; id++)
+    has_script[id + 1] = has_script[(guint32)(profile->stacks[id].parent + 1)] ||
+                         opf_frame_is_script(profile, profile->stacks[id].frame);
+  for (const OpfSamples *samples = profile->samples; samples < profile->samples + profile->n_events;
+       samples++)
+    for (gsize i = 0; i < samples->length; i++)
+      if (has_script[(guint32)(samples->stack[i] + 1)] && samples->thread[i] != OPF_NONE &&
+          profile->threads[samples->thread[i]].process == process)
+        return TRUE;
+  return FALSE;
 }

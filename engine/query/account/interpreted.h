@@ -11,3 +11,6 @@ typedef struct {
 
 /* Takes all such time out of `weights`, which are self weights by stack plus one. */
 OpfInterpreted opf_take_interpreted(const OpfExpandedStacks *stacks, double *weights);
+
+/* Whether some stack of the process has a named function of Python, Java or JavaScript. */
+gboolean opf_process_has_scripts(const OpfProfile *profile, OpfProcessId process);
