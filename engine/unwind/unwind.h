@@ -41,7 +41,6 @@ typedef enum {
 typedef struct {
   OpfFindCode find_code;
   gpointer data;
-  OpfVm *vm;                /* that runs in the process, or NULL */
   OpfUnwoundFrame *frames;  /* filled with the innermost first */
   guint capacity;           /* at least 1 */
   gboolean with_tail_calls; /* add the functions that left by a jump, where the code proves it */
@@ -55,6 +54,7 @@ typedef struct {
   /* Set too: the innermost frame that is likely but not proven, or G_MAXUINT. */
   guint first_inferred;
   guint64 unread; /* set too: after OPF_UNWIND_OUT_OF_STACK, an address that was needed */
+  OpfVm *vm;      /* given: the one that runs in the process, or NULL */
 } OpfUnwinder;
 
 /* `stack` holds `size` bytes from the stack pointer up. Only the words that are needed are read. */
