@@ -47,7 +47,7 @@ static char *describe_gain(const OpfHandedIn *report)
   if (isnan(gain))
     return NULL;
   /* Translators: how many times smaller a time or a count has become. */
-  return isinf(gain) ? g_strdup("∞") : g_strdup_printf(_("%.1f×"), gain);
+  return isinf(gain) ? g_strdup("∞") : g_strdup_printf(_("%.*f×"), gain < 100, gain);
 }
 
 static char *describe_figures(const OpfHandedIn *report)
