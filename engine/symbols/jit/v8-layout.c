@@ -60,5 +60,11 @@ gboolean opf_v8_layout_read(OpfV8Layout *layout, const OpfBinary *binary)
   for (gsize i = 0; i < G_N_ELEMENTS(wanted); i++)
     if (wanted[i].is_needed && G_STRUCT_MEMBER(gint64, layout, wanted[i].place) == OPF_V8_ABSENT)
       return FALSE;
+  /* Node 18 has the same list as Node 20, and does not export its indexes. */
+  if (layout->type_instructions == OPF_V8_ABSENT && layout->optimized_shared == OPF_V8_ABSENT) {
+    layout->optimized_literals = 2;
+    layout->optimized_shared = 6;
+    layout->optimized_inlinings = 7;
+  }
   return layout->tagged_size == sizeof(guint64);
 }
