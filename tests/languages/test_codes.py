@@ -32,4 +32,7 @@ def test_each_ratio_has_a_title():
     def keys(name):
         return set(re.findall(r'^    \{"([a-z0-9-]+)",', (ENGINE / name).read_text(), re.M))
 
-    assert keys("events/metrics.c") == keys("present/messages/counter-text.c") != set()
+    rates = re.findall(r'OPF_SIMULATED "([a-z0-9-]+-rate)"',
+                       (ENGINE / "events/simulated.c").read_text())
+    simulated = {f"simulated-{rate}" for rate in rates}
+    assert keys("events/metrics.c") | simulated == keys("present/messages/counter-text.c") != set()
