@@ -7,6 +7,7 @@
 #include "query/compare/repeats.h"
 #include "query/compare/source-edits.h"
 #include "query/filter/filter.h"
+#include "query/timing/latency.h"
 #include "query/timing/stalls.h"
 
 const char *const opf_lab_outcome_names[OPF_N_LAB_OUTCOMES] = {
@@ -25,6 +26,29 @@ static double measure_stalls(const OpfProfile *profile)
   return stalls ? total : NAN;
 }
 
+static double find_quantile(const OpfDistribution *distribution, double share)
+{
+  double seen = 0;
+
+  for (guint i = 0; i < distribution->bins->len; i++) {
+    const OpfTiming *bin = distribution->bins->pdata[i];
+    if ((seen += (double)bin->count) >= share * distribution->count)
+      return (double)bin->value;
+  }
+  return NAN;
+}
+
+/* The longest periods are the machine's doing as much as the program's, so they do not count. */
+static double measure_jitter(const OpfProfile *profile)
+{
+  g_autoptr(OpfFilter) filter = opf_filter_new(profile, NULL, NULL, NULL);
+  g_autoptr(OpfLatency) latency = filter ? opf_latency_new(filter, NULL, NULL) : NULL;
+  const OpfDistribution *periods =
+      latency && latency->n_threads > 0 ? &latency->threads[0].period : NULL;
+
+  return periods ? find_quantile(periods, 0.75) - find_quantile(periods, 0.25) : NAN;
+}
+
 /* NAN if the profile does not have it. */
 static double measure_profile(const OpfProfile *profile, const char *measure, const char **unit)
 {
@@ -38,6 +62,8 @@ static double measure_profile(const OpfProfile *profile, const char *measure, co
     return times.elapsed > 0 ? times.elapsed : NAN;
   if (g_str_equal(measure, OPF_MEASURE_STALLS))
     return measure_stalls(profile) / repeats->length;
+  if (g_str_equal(measure, OPF_MEASURE_JITTER))
+    return measure_jitter(profile);
 
   OpfEventId event = opf_find_event(profile, measure);
   if (event == OPF_NONE)

@@ -7,6 +7,7 @@
 #define OPF_MEASURE_CPU_TIME "cpu-time"
 #define OPF_MEASURE_ELAPSED "elapsed"
 #define OPF_MEASURE_STALLS "stalls" /* their time, without those that lacked a CPU */
+#define OPF_MEASURE_JITTER "jitter" /* the width of the middle half of a thread's periods */
 
 /* The strings stay the caller's. */
 typedef struct {

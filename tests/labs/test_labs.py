@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import shutil
+import statistics
 import subprocess
 import tempfile
 from pathlib import Path
@@ -164,6 +165,21 @@ def test_the_stutter_lab_ends_the_stalls_and_saves_no_work(student):
     after = student.measure_fixed()
     assert not computing(after)
     assert weight(after, "cpu-clock") > weight(before, "cpu-clock") / 2
+
+
+@pytest.mark.slow
+@pytest.mark.alone
+def test_the_jitter_lab_brings_the_periods_together(student):
+    student = student("jitter")
+
+    def quartiles(capture):
+        bins = cli_json("latency", capture)["threads"][0]["period"]["histogram"]
+        return statistics.quantiles(each["value"] for each in bins for _ in range(each["count"]))
+
+    before = quartiles(student.measure("before.opflame"))
+    after = quartiles(student.measure_fixed())
+    assert before[1] > 4.4e6 and after[1] == pytest.approx(4e6, rel=0.02)
+    student.expect_gain(before[2] - before[0], after[2] - after[0])
 
 
 @pytest.mark.slow

@@ -84,6 +84,14 @@ SAVING_ALL = """\
     for (unsigned page = 0; page < PAGES; page++) save_page(page);
   }
 """
+PAUSING = """\
+  struct timespec pause = to_timespec(PERIOD_NS);
+  clock_nanosleep(CLOCK_MONOTONIC, 0, &pause, NULL);
+"""
+SLEEPING_UNTIL = """\
+  struct timespec due = to_timespec(start + cycle * PERIOD_NS);
+  clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+"""
 
 ANSWERS = {answer.lab: answer for answer in (
     Answer("search", "is_new", ("strcmp(seen[i]",),
@@ -111,6 +119,8 @@ ANSWERS = {answer.lab: answer for answer in (
     Answer("stutter", "save_page", ("page = (page ^",),
            ((SAVING_ALL, "  save_page(frame % PAGES);\n"),),
            ("save_page(frame % PAGES)", "save_page(0)")),
+    Answer("jitter", "wait_for_cycle", ("clock_nanosleep(",), ((PAUSING, SLEEPING_UNTIL),),
+           ("start + cycle * PERIOD_NS", "cycle * PERIOD_NS")),
 )}
 
 

@@ -29,6 +29,8 @@ const char *opf_lab_measure_title(const char *measure)
     return _("CPU time");
   if (g_str_equal(measure, OPF_MEASURE_STALLS))
     return _("Time in stalls");
+  if (g_str_equal(measure, OPF_MEASURE_JITTER))
+    return _("Jitter");
   return g_str_equal(measure, OPF_MEASURE_ELAPSED) ? _("Elapsed time") : opf_event_title(measure);
 }
 
