@@ -137,16 +137,6 @@ def jar():
     return packed.getvalue()
 
 
-def runtime_memory(seed):
-    """Pointers, with V8's tag and without, small numbers, and the names that a JVM needs."""
-    chance = random.Random(seed)
-    words = [0, 1, 8, 2 << 32, 0x10001, 0x10001, 0x10009, 0x10020, 0x10100]
-    names = [b"nmethod\0", b"([ILa;)V"]
-    memory = b"".join(chance.choice(names) if chance.random() < 0.15 else
-                      chance.choice(words).to_bytes(8, "little") for _ in range(32))
-    return memory[:-1] + bytes([seed])
-
-
 def jitdump():
     def record(kind, body):
         return struct.pack("<IIQ", kind, 16 + len(body), 5) + body
@@ -237,7 +227,8 @@ def make(folder):
         "symbol-list": [jitdump(), b"0x10000 0x40 int A.f(long)\n10020 400 LazyCompile:~g a.js:1\n",
                         b"0000000000010000 T _text\n0000000000010040 t work\t[ext4]\n"],
         "runtimes": [b"java -cp a:b --source 17 -jar a.jar", b"java -p a m/a.B", jar(),
-                     *map(runtime_memory, range(40))],
+                     *(bytes([seed]) + random.Random(seed).randbytes(seed // 2 * 4)
+                       for seed in range(40))],
         "python": [bytes([seed % 4]) + random.Random(seed).randbytes(8 * (seed // 4))
                    for seed in range(200)],
         "name": [b"_ZNK2ns3BoxIiE3getIlEEiT_.constprop.0", b"_RNvCs1234_7mycrate3foo",

@@ -38,7 +38,7 @@ void opf_fuzz_name(const guint8 *data, gsize size);
 /* A version, and then edits to the memory of a Python process. All of it is also a line table. */
 void opf_fuzz_python(const guint8 *data, gsize size);
 
-/* The memory of a JVM and of Node. It is also a jar, and the command line of a JVM. */
+/* A runtime, and then edits to its memory. All of it is also a jar, and a JVM's command line. */
 void opf_fuzz_runtimes(const guint8 *data, gsize size);
 
 void opf_fuzz_event(const guint8 *data, gsize size);
