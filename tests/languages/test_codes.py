@@ -15,7 +15,7 @@ def read_wordings():
     """How many arguments each code's wording takes."""
     text = "".join((ENGINE / name).read_text()
                    for name in ("base/reasons.c", "present/messages/wordings.c"))
-    rows = re.findall(rf'\{{"([^"]+)",\s*(?:NP?_\()?((?:{STRING}\s*)+)', text)
+    rows = re.findall(rf'\{{"([^"]+)",\s*(?:/\*.*?\*/\s*)?(?:NP?_\()?((?:{STRING}\s*)+)', text)
     assert len(rows) == len(dict(rows))
     return {code: wording.replace("%%", "").count("%") for code, wording in rows}
 

@@ -78,6 +78,7 @@ def examples_folder(tmp_path_factory):
     compile_program(folder / "myprog.c", folder / "myprog")
     (folder / "slow.py").write_text("sum(range(1000000))\n")
     run = record(folder / "run.opflame", "--off-cpu", "./myprog", cwd=folder)
+    record(folder / "heap.opflame", "--allocations", "sort", "myprog.c", cwd=folder)
     (folder / "oprofile_data").mkdir()
     for name in ("before.opflame", "after.opflame", "oprofile_data/current.opflame"):
         shutil.copy(run, folder / name)

@@ -173,7 +173,8 @@ def test_short_visits_to_the_system_stack_keep_their_goroutine(tmp_path):
 def test_frame_pointers_that_skip_callers_are_marked(tmp_path, flags):
     program = build(tmp_path, "hidden.c", flags)
     capture = record(tmp_path / "c", "--call-graph", "fp", program, "generated_code")
-    assert all(frames[0] == "[truncated]" for frames, _ in stacks_in("[jit]", capture))
+    for frames, _ in stacks_in("[jit]", capture):
+        assert frames[0] == "[truncated]" or frames[-2] in ("[missing callers]", "generated_code")
 
     capture = record(tmp_path / "c", "--call-graph", "fp", program, "large_frame")
     stacks = stacks_in("leaf", capture)

@@ -229,7 +229,7 @@ def test_dialogs_open_and_the_layout_is_remembered(launch, profile):
 
 DRAG_SOURCE = """
 import sys, gi
-gi.require_version("Gtk", "3.0")
+gi.require_versions({"Gdk": "3.0", "Gtk": "3.0"})
 from gi.repository import Gdk, Gtk
 button = Gtk.Button(label="file")
 button.drag_source_set(Gdk.ModifierType.BUTTON1_MASK, [], Gdk.DragAction.COPY)
