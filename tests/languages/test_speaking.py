@@ -10,7 +10,8 @@ import pytest
 from support.languages import LOCALES, fill, read_catalogue, translations, write_capture
 from support.programs import SOURCE, cli, record
 
-SUBCOMMANDS = "record stat top events diagnose info report annotate export diff merge".split()
+SUBCOMMANDS = ("record stat top events diagnose info report annotate export diff merge "
+               "stalls latency marks collect").split()
 
 
 @pytest.fixture(params=LOCALES)
