@@ -14,6 +14,7 @@ typedef struct {
   const char *base;       /* for misses, the event that they are a share of; else NULL */
   const char *rate_key;   /* for scripts, if it has a base */
   const char *measured;   /* the processor's event that it stands in for */
+  const char *amount;     /* a format for a count of it, still to be translated */
   gboolean is_base;       /* it mostly serves for the rates of others */
 } OpfSimulatedEvent;
 

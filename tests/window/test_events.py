@@ -302,7 +302,7 @@ def test_without_counters_the_cache_preset_simulates(launch, workload):
     assert not window.find("Pause").has("sensitive")
     window.press("Stop")
     window.find("Record", "push button")
-    window.find(re.compile(r"simulated-cache-misses is under stride, misses\.c"), "push button")
+    window.find(re.compile(r"simulated cache misses is under stride, misses\.c"), "push button")
     window.find(re.compile(r"^Miss rate 100%"), "label")
     window.page("List")
     assert "Miss rate" in [header.name for header in window.find_all(role="table column header")]

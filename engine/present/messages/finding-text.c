@@ -7,6 +7,7 @@
 
 #include "base/brief.h"
 #include "base/text.h"
+#include "events/simulated.h"
 #include "model/own-code.h"
 #include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
@@ -28,6 +29,9 @@ static char *describe_whole(const OpfFindings *findings)
   }
   if (g_str_equal(filter->unit, OPF_UNIT_EVENTS)) {
     g_autofree char *count = opf_format_count(findings->whole);
+    const OpfSimulatedEvent *simulated = opf_simulated_event(filter->event);
+    if (simulated)
+      return g_strdup_printf(_(simulated->amount), count);
     /* Translators: a count such as "3.20 M", and an event's name such as "page-faults". */
     return g_strdup_printf(C_("amount of an event", "%s %s"), count, filter->event);
   }

@@ -4,13 +4,13 @@
 
 #include <glib/gi18n.h>
 #include <sys/eventfd.h>
-#include <sys/utsname.h>
 
 #include "base/fd.h"
 #include "base/text.h"
 #include "recorder/process/attach.h"
 #include "recorder/process/instruments/instruments.h"
 #include "recorder/process/proc.h"
+#include "recorder/process/run-row.h"
 
 static char *describe_target(const OpfRunState *run)
 {
@@ -32,23 +32,10 @@ static char *describe_target(const OpfRunState *run)
 static void add_run_row(OpfRunState *run)
 {
   g_autofree char *command = describe_target(run);
-  g_autofree char *current = g_get_current_dir();
-  g_autofree char *directory =
-      g_canonicalize_filename(run->options->directory ? run->options->directory : ".", current);
-  g_autofree char *processor = opf_proc_processor_name();
-  struct utsname system = {0};
+  OpfRun row = {
+      .command = command, .n_cpus = run->plan->machine.n_cpus, .target = run->plan->target};
 
-  uname(&system);
-  OpfRun row = {.command = command,
-                .directory = run->command ? directory : NULL,
-                .host = system.nodename,
-                .rank = opf_record_rank(),
-                .kernel = system.release,
-                .processor = processor,
-                .n_cpus = run->plan->machine.n_cpus,
-                .target = run->plan->target,
-                .date = (guint64)g_get_real_time()};
-  run->row = opf_builder_add(run->builder, OPF_TABLE_RUNS, &row);
+  run->row = opf_add_run_row(run->builder, run->options, row);
 }
 
 static gboolean fork_command(OpfRunState *run, GError **error)

@@ -4,7 +4,6 @@
 
 #include <glib/gi18n.h>
 #include <poll.h>
-#include <sys/utsname.h>
 
 #include "base/error.h"
 #include "base/fd.h"
@@ -16,6 +15,7 @@
 #include "recorder/process/answer.h"
 #include "recorder/process/command.h"
 #include "recorder/process/proc.h"
+#include "recorder/process/run-row.h"
 #include "recorder/process/simulation/valgrind.h"
 #include "recorder/process/sink.h"
 
@@ -50,21 +50,9 @@ static void add_run_row(Simulation *self, const char *caches)
 {
   const OpfRecordOptions *options = self->request->options;
   g_autofree char *command = opf_text_join_command((const char *const *)options->command);
-  g_autofree char *directory = g_canonicalize_filename(options->directory ?: ".", NULL);
-  g_autofree char *processor = opf_proc_processor_name();
-  struct utsname system = {0};
+  OpfRun row = {.command = command, .target = OPF_TARGET_COMMAND, .simulated_caches = caches};
 
-  uname(&system);
-  OpfRun row = {.command = command,
-                .directory = directory,
-                .host = system.nodename,
-                .rank = opf_record_rank(),
-                .kernel = system.release,
-                .processor = processor,
-                .target = OPF_TARGET_COMMAND,
-                .date = (guint64)g_get_real_time(),
-                .simulated_caches = caches};
-  self->row = opf_builder_add(self->import.builder, OPF_TABLE_RUNS, &row);
+  self->row = opf_add_run_row(self->import.builder, options, row);
 }
 
 static void start_loader(Simulation *self)
