@@ -1,13 +1,10 @@
 #include "account/java-waits.h"
 
+#include "account/waiters.h"
+
 #define DEEPEST_FRAME 16
 
-#define ROW(type, table, index) ((const type *)opf_builder_row(builder, OPF_TABLE_##table, index))
-
-static const struct {
-  const char *start;
-  OpfCauseKind kind;
-} waiters[] = {
+static const OpfWaiter waiters[] = {
     {"java.lang.Thread.sleep", OPF_CAUSE_SLEEP},
     {"java.lang.Thread.join(", OPF_CAUSE_THREAD},
     /* After main() it waits for the program's other threads. */
@@ -16,25 +13,12 @@ static const struct {
     {"ObjectMonitor::enter", OPF_CAUSE_LOCK},
     {"java.util.concurrent.locks.ReentrantLock.lock(", OPF_CAUSE_LOCK},
     {"java.util.concurrent.locks.ReentrantReadWriteLock$", OPF_CAUSE_LOCK},
+    {NULL},
 };
 
 OpfCauseKind opf_java_wait_kind(const OpfBuilder *builder, OpfStackId place, OpfCauseKind seen)
 {
-  for (guint depth = 0;
-       seen == OPF_CAUSE_CONDITION && place != OPF_NONE && depth < DEEPEST_FRAME;) {
-    const OpfStack *stack = ROW(OpfStack, STACKS, place);
-    const OpfFrame *frame = ROW(OpfFrame, FRAMES, stack->frame);
-
-    for (OpfLocationId id = frame->location; id != OPF_NONE;) {
-      const OpfLocation *location = ROW(OpfLocation, LOCATIONS, id);
-      const char *name = ROW(OpfFunction, FUNCTIONS, location->function)->name;
-      for (gsize i = 0; i < G_N_ELEMENTS(waiters); i++)
-        if (g_str_has_prefix(name, waiters[i].start))
-          return waiters[i].kind;
-      id = location->inlined_into;
-    }
-    depth += ROW(OpfModule, MODULES, frame->module)->kind != OPF_MODULE_KERNEL;
-    place = stack->parent;
-  }
-  return seen;
+  return seen == OPF_CAUSE_CONDITION
+             ? opf_waiters_find(waiters, DEEPEST_FRAME, builder, place, seen)
+             : seen;
 }

@@ -1,15 +1,14 @@
 #include "account/lock-names.h"
 
+#include "account/waiters.h"
+
 /* Only so many frames above the system call are searched for a known function. */
 #define DEEPEST_FRAME 8
 #define LONGEST_LINE 400
 
 #define ROW(type, table, index) ((const type *)opf_builder_row(builder, OPF_TABLE_##table, index))
 
-static const struct {
-  const char *part;
-  OpfCauseKind kind;
-} waiters[] = {
+static const OpfWaiter waiters[] = {
     {"pthread_mutex_", OPF_CAUSE_LOCK},
     {"lll_lock_wait", OPF_CAUSE_LOCK},
     {"pthread_rwlock_", OPF_CAUSE_LOCK},
@@ -31,26 +30,12 @@ static const struct {
     {"pthread_clockjoin", OPF_CAUSE_THREAD},
     {"pthread_timedjoin", OPF_CAUSE_THREAD},
     {"thread::join", OPF_CAUSE_THREAD},
+    {NULL},
 };
 
 OpfCauseKind opf_futex_kind_at(const OpfBuilder *builder, OpfStackId place, OpfCauseKind guess)
 {
-  for (guint depth = 0; place != OPF_NONE && depth < DEEPEST_FRAME;) {
-    const OpfStack *stack = ROW(OpfStack, STACKS, place);
-    const OpfFrame *frame = ROW(OpfFrame, FRAMES, stack->frame);
-
-    for (OpfLocationId id = frame->location; id != OPF_NONE;) {
-      const OpfLocation *location = ROW(OpfLocation, LOCATIONS, id);
-      const char *name = ROW(OpfFunction, FUNCTIONS, location->function)->name;
-      for (gsize i = 0; i < G_N_ELEMENTS(waiters); i++)
-        if (strstr(name, waiters[i].part))
-          return waiters[i].kind;
-      id = location->inlined_into;
-    }
-    depth += ROW(OpfModule, MODULES, frame->module)->kind != OPF_MODULE_KERNEL;
-    place = stack->parent;
-  }
-  return guess;
+  return opf_waiters_find(waiters, DEEPEST_FRAME, builder, place, guess);
 }
 
 /* Such as `cache->shards[i].lock`. */

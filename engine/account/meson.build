@@ -7,4 +7,5 @@ engine_sources += files(
   'java-waits.c',
   'lock-names.c',
   'wait-time.c',
+  'waiters.c',
 )

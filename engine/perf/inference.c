@@ -1,6 +1,7 @@
 #include "perf/inference.h"
 
 #include "base/clock.h"
+#include "base/proc.h"
 #include "base/units.h"
 #include "perf/stack-reader.h"
 
@@ -185,13 +186,6 @@ static gboolean look(OpfInference *inference, const OpfStackCopy *copy, const Op
          (stop->n_overlapping > 1 && try_sight(inference, copy, stop, memory, 1));
 }
 
-static guint64 thread_cpu_time(void)
-{
-  struct timespec time;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return (guint64)time.tv_sec * OPF_NS_PER_SECOND + (guint64)time.tv_nsec;
-}
-
 /* Returns FALSE if the thread cannot be read, as when it has ended. */
 static gboolean look_at_running_program(OpfInference *inference, const OpfStackCopy *copy,
                                         const OpfStop *stop)
@@ -211,11 +205,11 @@ static gboolean look_at_running_program(OpfInference *inference, const OpfStackC
   }
   if (!opf_joiner_has_seen(inference->joiner, draft->tid, draft->time, &cut) &&
       inference->paid_until < now + MOST_SAVED_TIME) {
-    guint64 before = thread_cpu_time();
+    guint64 before = opf_read_clock(CLOCK_THREAD_CPUTIME_ID);
     opf_live_memory_begin_stack(memory, draft->tid);
     look(inference, copy, stop, &(LaterMemory){opf_live_memory_read_stack, memory, now});
-    inference->paid_until =
-        MAX(inference->paid_until, now) + (thread_cpu_time() - before) * TIME_SHARE;
+    inference->paid_until = MAX(inference->paid_until, now) +
+                            (opf_read_clock(CLOCK_THREAD_CPUTIME_ID) - before) * TIME_SHARE;
   }
   return TRUE;
 }

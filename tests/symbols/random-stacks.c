@@ -83,7 +83,8 @@ static void test_random_stacks(void)
     g_autoptr(OpfUnwindTable) table = opf_unwind_table_new(binary, NULL);
     OpfCodeRange code = {text->address, text->address + text->size, 0, table};
 
-    for (guint i = 0; i < 100; i++) {
+    /* Few random stacks get far, and fewer still once the tables are damaged. */
+    for (guint i = 0; i < (round < 3 ? 2000 : 100); i++) {
       guint depth =
           unwind_at_random(dice, &code, round % 3 ? EM_X86_64 : EM_AARCH64,
                            round % 3 == 1 ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64);

@@ -166,7 +166,7 @@ OpfHandedIn *opf_handed_in_parse(const char *file, const char *html, gsize size)
   static const char generator[] = "<meta name=\"generator\" content=\"Opflame ";
   g_autoptr(OpfHandedIn) report = new_report(file);
   g_autoptr(GError) error = NULL;
-  gboolean is_report = size > 0 && memmem(html, size, generator, strlen(generator));
+  gboolean is_report = html && memmem(html, size, generator, strlen(generator));
   gboolean is_whole = is_report && memmem(html, size, "</main>", strlen("</main>"));
 
   if (is_whole && read_part(report, html, size, "<header>", "</header>", &error) &&
