@@ -157,7 +157,8 @@ def test_it_shows_progress_and_a_stop_keeps_the_counts(misses, tmp_path, stop):
     said, capture = tmp_path / "said", tmp_path / "a.opflame"
     with said.open("w") as errors:
         process = subprocess.Popen([CLI, "record", "--simulate", "-o", capture, misses, "endless"],
-                                   stdout=subprocess.DEVNULL, stderr=errors, start_new_session=True)
+                                   stdout=subprocess.DEVNULL, stderr=errors, start_new_session=True,
+                                   preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     try:
         wait_for(lambda: re.search(r"Simulated \d.* instructions in", said.read_text()), "progress")
         wait_for(lambda: cli_json("report", capture)["weight"] > 0, "the first counts")

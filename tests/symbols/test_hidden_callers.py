@@ -107,8 +107,7 @@ def is_mixed_up(frames):
 @pytest.mark.parametrize("depth, turn, above, on_one_cpu, least_whole", [
     (400, 1, 0, False, 0.4),
     *slow((400, 10, 0, False, 0.4), (400, 100, 0, False, 0.6), (400, 1, 0, True, 0.1),
-          (400, 10, 400, True, 0.1), (30000, 500, 0, False, 0.4), (30000, 10, 0, False, 0.1),
-          (12000, 10, 12000, False, 0))])
+          (400, 10, 400, True, 0.1), (30000, 500, 0, False, 0.4), (30000, 10, 0, False, 0.1))])
 def test_callers_that_take_turns_are_not_mixed_up(tmp_path, depth, turn, above, on_one_cpu,
                                                   least_whole):
     confined = ["taskset", "-c", str(min(os.sched_getaffinity(0)))] * on_one_cpu
@@ -118,6 +117,15 @@ def test_callers_that_take_turns_are_not_mixed_up(tmp_path, depth, turn, above, 
     assert share(stacks, is_mixed_up) < 0.001
     assert share(stacks, lambda frames: frames[0] == "_start") >= least_whole
     assert all(frames.count("descend") == depth + 1 for frames, _ in stacks if "main" in frames)
+
+
+@pytest.mark.slow
+def test_a_change_in_the_middle_of_a_huge_stack_is_never_shown_as_proven(tmp_path):
+    """Neither end of such a stack shows the change, and whole readings are too dear to be many."""
+    capture = record(tmp_path / "c", build(tmp_path, "turns.c"), 12000, 10, 600, 12000)
+    stacks = stacks_in("under_first", capture) + stacks_in("under_second", capture)
+    assert all("[inferred]" in frames or frames[0] == "[truncated]" for frames, _ in stacks)
+    assert share(stacks, lambda frames: frames[0] == "[truncated]") > 0.5
 
 
 @pytest.mark.parametrize("depth, is_pinned", [(1, False), (400, True)])

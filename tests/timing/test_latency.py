@@ -84,6 +84,7 @@ def test_wake_ups_take_the_permission_for_the_system(account, workload):  # noqa
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_the_thread_that_ran_instead_is_named(workload, tmp_path):
     need_root()
     need("chrt", "taskset")
