@@ -62,6 +62,8 @@ def annotate(script, path, *options):
     text = subprocess.run([script, "--auto=no", "--show-percs=no", "--threshold=0" if
                            script == "cg_annotate" else "--threshold=100", *options, path],
                           capture_output=True, text=True, check=True, cwd="/").stdout
+    # From Valgrind 3.21 on, cg_annotate writes a function before its file.
+    text = re.sub(r"(?m)  (\w+):(\S*misses\.c)$", r"  \2:\1", text)
     events = re.search("^Events shown: +(.*)", text, re.M)[1].split()
     numbers = rf"((?: +[\d,.]+){{{len(events)}}}) +"
     found = re.findall(rf"^[ <>]*?{numbers}(PROGRAM TOTALS|\S*misses\.c:\w+)", f" {text}".replace(
