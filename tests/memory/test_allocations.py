@@ -98,6 +98,11 @@ def test_a_comparison_tells_a_small_change_from_none(workload, tmp_path):
     assert re.search(r"Allocations +2\.00.k to 1\.60.k, 20", cli("diff", before, after).stdout)
 
 
+def test_the_code_that_starts_a_stripped_program_owns_nothing(tmp_path):
+    capture = record(tmp_path / "c", "--allocations", "sort", "-o", os.devnull, __file__)
+    assert "start" not in cli_json("report", capture, "-e", "peak")["finding"]["function"]
+
+
 def test_a_chosen_mean_is_kept(workload, tmp_path):
     capture = record(tmp_path / "c", "--allocations=100000", workload("heap.c"), "shares", 20000)
     event = next(e for e in cli_json("info", capture)["events"] if e["name"] == "allocated")

@@ -5,6 +5,7 @@
 #include "model/own-code.h"
 #include "query/filter/expander.h"
 #include "query/names.h"
+#include "query/start-up.h"
 
 /* The beginnings of their names. Without debug information, the templates among them would pass for
  * the user's own code. */
@@ -90,7 +91,7 @@ static const char *const allocators[] = {
 
 typedef enum {
   UNRATED,
-  ALLOCATOR,
+  PLUMBING, /* it allocates for others, or starts a thread */
   NAMELESS,
   LIBRARY,
   OWN,
@@ -113,11 +114,11 @@ static Rating rate(const OpfProfile *profile, OpfFunctionId function)
   gboolean is_own = opf_function_is_own(profile, function);
 
   /* In the user's own source, only the usual wrappers of malloc() are passed over. */
-  if (!opf_function_is_code(profile, function) ||
+  if (!opf_function_is_code(profile, function) || opf_function_is_start_up(profile, function) ||
       ((!is_own || row->file == OPF_NONE || *row->name == 'x' || *row->name == '_' ||
         g_str_has_prefix(row->name, "operator new")) &&
        is_allocator(row->name)))
-    return ALLOCATOR;
+    return PLUMBING;
   return is_own ? OWN : row->flags & OPF_FUNCTION_UNNAMED ? NAMELESS : LIBRARY;
 }
 
