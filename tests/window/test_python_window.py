@@ -23,7 +23,8 @@ def test_it_opens_on_the_scripts_line_and_can_show_the_interpreter(launch, tmp_p
     window.find("slow.py:4", "label")
     assert window.find("Source code", "text").text.splitlines() == SCRIPT.splitlines()
 
-    interpreter = re.compile("^_PyRun_AnyFileObject")
+    # It may have a sample or two in any case, from before the script has a frame.
+    interpreter = re.compile(r"^_PyRun_AnyFileObject.*\(\d{2,3}[.%]")
     window.find(re.compile(r"^dedupe\b"), "list item")
     assert not window.find_all(interpreter, "list item")
     window.press("Filter and Split")
