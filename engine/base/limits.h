@@ -108,6 +108,9 @@
 #define OPF_MAX_STACK_COPY_BYTES 65528U
 /* The duration of a recording, and its delay: a year. */
 #define OPF_MAX_RECORD_SECONDS 31536000U
+/* The duration of a boot's recording, and what the recorder writes of it. */
+#define OPF_MAX_BOOT_SECONDS 600U
+#define OPF_MAX_BOOT_BYTES (48 * OPF_MIB)
 /* What is read of a copy of kallsyms, a perf map or a jitdump at one time. */
 #define OPF_MAX_SYMBOL_LIST_BYTES (256 * OPF_MIB)
 /* Only so much of a longer build id is kept. */

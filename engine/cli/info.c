@@ -110,7 +110,9 @@ static void write_span_json(OpfJsonWriter *json, const OpfProfile *profile, cons
                                       [OPF_SPAN_LOG] = "log",
                                       [OPF_SPAN_SLOW_TURN] = "slow-turn",
                                       [OPF_SPAN_LONG_PERIOD] = "long-period",
-                                      [OPF_SPAN_LATE_WAKEUP] = "late-wakeup"};
+                                      [OPF_SPAN_LATE_WAKEUP] = "late-wakeup",
+                                      [OPF_SPAN_BOOT_STAGE] = "boot-stage",
+                                      [OPF_SPAN_UNIT] = "unit"};
   G_STATIC_ASSERT(G_N_ELEMENTS(kinds) == OPF_N_SPAN_KINDS);
   guint64 origin = profile->runs[span->run].start;
   OpfProcessId process =

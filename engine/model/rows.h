@@ -192,6 +192,7 @@ typedef struct {
   guint32 pid;
   guint64 start, end;  /* 0 if before, and after, the recording */
   guint32 is_redacted; /* as in a run */
+  const char *unit;    /* of systemd; known only in a recorded boot */
 } OpfProcess;
 
 /* A lifetime too, with the last name that the thread had. */
@@ -269,8 +270,29 @@ typedef enum {
   OPF_SPAN_SLOW_TURN,   /* a turn that is too long for a frame, and too short for a stall */
   OPF_SPAN_LONG_PERIOD, /* one of a periodic thread's longest cycles */
   OPF_SPAN_LATE_WAKEUP, /* a long delay from waking to running: `name` woke it, `detail` ran */
+  OPF_SPAN_BOOT_STAGE,  /* `name` is one of the stages below */
+  /* The start of the systemd unit `name`. `detail` describes it, `group` is the unit that it waited
+   * for last, and `value` is an OpfStartOutcome. */
+  OPF_SPAN_UNIT,
   OPF_N_SPAN_KINDS,
 } OpfSpanKind;
+
+/* A boot's clock starts with the kernel. The first two stages are over by then, so they have their
+ * lengths in `value`. */
+#define OPF_STAGE_FIRMWARE "firmware"
+#define OPF_STAGE_LOADER "loader"
+#define OPF_STAGE_KERNEL "kernel"
+#define OPF_STAGE_INITRD "initrd"
+#define OPF_STAGE_USERSPACE "userspace" /* `group` is the default target */
+#define OPF_STAGE_RECORDING "recording" /* the time that has samples */
+
+typedef enum {
+  OPF_START_DONE,
+  OPF_START_FAILED,
+  OPF_START_UNFINISHED, /* by the end of the recording */
+  OPF_START_MISSING,    /* a device that never appeared */
+  OPF_N_START_OUTCOMES,
+} OpfStartOutcome;
 
 /* A stretch of time in a thread, in a process, or without either in a whole run. */
 typedef struct {

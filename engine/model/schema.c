@@ -62,6 +62,7 @@ static const OpfField processes[] = {
     OPTIONAL(OpfProcess, run, RUNS), OPTIONAL(OpfProcess, parent, PROCESSES),
     FIELD(OpfProcess, pid, U32),     FIELD(OpfProcess, start, TIME),
     FIELD(OpfProcess, end, TIME),    FIELD(OpfProcess, is_redacted, U32),
+    FIELD(OpfProcess, unit, TEXT),
 };
 static const OpfField threads[] = {
     FIELD(OpfThread, name, TEXT), REFERENCE(OpfThread, process, PROCESSES),

@@ -98,6 +98,7 @@ OPTION(GArray *, pids, PIDS, MEASURING | ECHOED, .name = "pid", .letter = 'p', .
        .manual = "They go on afterwards. A command then only decides how long to measure.")
 OPTION(OpfTarget, target, CHOICE, MEASURING | ECHOED, .name = "system-wide", .letter = 'a',
        SETS(OPF_TARGET_SYSTEM), .help = N_("Measure the whole system"))
+OPTION(gboolean, is_boot, FLAG, 0, .name = NULL) /* of the whole system, for recorder/boot */
 
 /* The command. Without a folder or an environment it gets the client's. */
 OPTION(GStrv, command, WORDS, 0, .name = NULL)

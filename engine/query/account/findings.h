@@ -23,6 +23,7 @@ typedef enum {
   OPF_FINDING_PREEMPTED,
   OPF_FINDING_PROCESSES,
   OPF_FINDING_STALLS, /* all of `stalls`; the place is that of their heaviest cause */
+  OPF_FINDING_BOOT,   /* a step of `boot` that the rest had to wait for */
   OPF_FINDING_NONE,
 } OpfFindingKind;
 
@@ -40,13 +41,15 @@ typedef struct {
   OpfProgramTime program; /* of OPF_FINDING_PROCESSES */
   OpfHeapFinding heap;    /* of OPF_FINDING_HEAP */
   const char *language;   /* of OPF_FINDING_INTERPRETED */
+  guint32 step;           /* of OPF_FINDING_BOOT: an index into the boot's chain */
 } OpfFinding;
 
 typedef struct {
   OpfFilter *filter;
   OpfRunAccount *account;
   OpfWaits *waits;
-  OpfStalls *stalls; /* NULL if they were not asked about */
+  OpfStalls *stalls;    /* NULL if they were not asked about */
+  struct OpfBoot *boot; /* of query/boot/boot.h, or NULL likewise */
 
   /* The findings are about the run's wall-clock time if the account is, and the filter's event is
    * a part of it. Else they are about that event. */
