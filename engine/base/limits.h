@@ -91,6 +91,12 @@
 #define OPF_MAX_PPROF_ROWS 10000000U
 /* One message between the recorder and its client, with the command's environment. */
 #define OPF_MAX_MESSAGE_BYTES (16 * OPF_MIB)
+/* One message from another machine. */
+#define OPF_MAX_REMOTE_MESSAGE_BYTES OPF_MIB
+/* How long either end of a connection waits for a sign of life from the other. */
+#define OPF_MAX_REMOTE_SILENCE_SECONDS 30
+/* The entries that are looked at in one folder and below it, to find a remote program's build. */
+#define OPF_MAX_SEARCHED_FILES 200000U
 /* The ring for the marks of one thread and library, and how many such rings are read at once. */
 #define OPF_MAX_MARK_RING_BYTES (8 * OPF_MIB)
 #define OPF_MAX_MARK_RINGS 1024U

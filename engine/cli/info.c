@@ -80,6 +80,7 @@ static void write_run_json(OpfJsonWriter *json, const OpfProfile *profile, OpfRu
   put_text(json, "command", run->command);
   put_text(json, "directory", run->directory);
   put_text(json, "host", run->host);
+  put_text(json, "remote", run->remote);
   put_text(json, "rank", run->rank);
   put_text(json, "simulated_caches", run->simulated_caches);
   put_text(json, "kernel", run->kernel);

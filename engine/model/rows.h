@@ -62,6 +62,7 @@ typedef struct {
   guint32 is_redacted; /* `command` is only the harmless part: see base/redact.h */
   /* Of a simulated run, such as "I1=32768,8,64 D1=32768,8,64 LL=8388608,16,64"; else "". */
   const char *simulated_caches;
+  const char *remote; /* the ssh destination that it was recorded on, as typed; else "" */
 } OpfRun;
 
 #define OPF_EVENT_OFF_CPU "off-cpu"
@@ -128,6 +129,7 @@ typedef struct {
 typedef enum {
   OPF_FILE_OWN = 1 << 0,     /* not a system header or a package's source */
   OPF_FILE_CHANGED = 1 << 1, /* `text` was already newer than the binary when it was stored */
+  OPF_FILE_REMOTE = 1 << 2,  /* another machine named it, so it is not looked for on this one */
 } OpfFileFlags;
 
 /* A source file, unique by path and module: two builds have a row each, with their own text. */

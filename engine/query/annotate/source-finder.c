@@ -146,9 +146,11 @@ OpfSourceFile *opf_source_file_find(const OpfProfile *profile, OpfFileId file,
   const OpfFile *row = &profile->files[file];
   g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GError) cause = NULL;
+  gboolean has_path = *row->path && strlen(row->path) < PATH_MAX;
 
-  if (*row->path && strlen(row->path) < PATH_MAX) {
+  if (has_path)
     add_mapped(candidates, row->path, search->mappings);
+  if (has_path && !(row->flags & OPF_FILE_REMOTE)) {
     add_recorded(candidates, profile, row);
     add_searched(candidates, row->path, search->folders);
   }
