@@ -3,10 +3,10 @@
 #include <glib/gi18n.h>
 
 #include "base/json-writer.h"
-#include "base/output.h"
 #include "cli/command-list.h"
 #include "cli/command.h"
 #include "cli/input.h"
+#include "cli/printout.h"
 #include "events/simulated.h"
 #include "present/messages/amounts.h"
 #include "present/messages/warnings.h"
@@ -248,32 +248,27 @@ static void write_text(const OpfFilter *filter, const GArray *events, FILE *stre
 
 int opf_cli_info(int argc, char **argv)
 {
-  static const char *const formats[] = {"text", "json", NULL};
-  g_autofree char *format = NULL, *path = NULL;
+  /* Like the capture, it has whole command lines and the messages of marks. */
+  g_auto(OpfCliPrintout) printout = {OPF_MODE_PRIVATE, .lacks_csv = TRUE};
   gboolean lists_commands = FALSE;
   const GOptionEntry entries[] = {
-      {"format", 0, 0, G_OPTION_ARG_STRING, &format, N_("text (default) or json"), N_("FORMAT")},
       {"commands", 0, 0, G_OPTION_ARG_NONE, &lists_commands,
        N_("List every command line that the file holds")},
-      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, N_("Write to this file"), N_("FILE")},
       {NULL},
   };
   g_autoptr(GOptionContext) context = opf_cli_context_new(_("FILE…"), entries);
   g_autoptr(OpfCliInput) input = opf_cli_input_new(context);
   g_autoptr(GError) error = NULL;
-  g_auto(GStrv) paths = opf_cli_parse(context, argc, argv, &error);
-  int is_json = paths ? opf_cli_choice("--format", format, formats, &error) : -1;
+  g_auto(GStrv) paths = opf_cli_printout_parse(&printout, context, argc, argv, &error);
   g_autoptr(OpfFilter) filter =
-      is_json < 0 ? NULL : opf_cli_input_load(input, (const char *const *)paths, path, &error);
+      paths ? opf_cli_input_load(input, (const char *const *)paths, printout.path, &error) : NULL;
   g_autoptr(GArray) events = filter ? summarise_events(filter, &error) : NULL;
-  g_autoptr(OpfOutput) output = events ? opf_output_open(path, OPF_MODE_SHARED, &error) : NULL;
+  FILE *stream = events ? opf_cli_printout_begin(&printout, &error) : NULL;
 
-  if (!output)
+  if (!stream)
     return opf_cli_fail(error);
-  opf_cli_write_for_programs(is_json);
-  (is_json ? write_json : write_text)(filter, events, opf_output_stream(output));
-  opf_cli_write_for_programs(FALSE);
-  if (lists_commands && !is_json)
-    opf_cli_write_commands_text(filter->profile, opf_output_stream(output));
-  return opf_output_commit(output, &error) ? 0 : opf_cli_fail(error);
+  (printout.format == OPF_CLI_JSON ? write_json : write_text)(filter, events, stream);
+  if (lists_commands && printout.format == OPF_CLI_TEXT)
+    opf_cli_write_commands_text(filter->profile, stream);
+  return opf_cli_printout_end(&printout);
 }

@@ -3,10 +3,10 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-#include "base/output.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/input.h"
+#include "cli/printout.h"
 #include "present/messages/latency-text.h"
 #include "present/sheets/latency-sheets.h"
 #include "query/filter/groups.h"
@@ -47,6 +47,7 @@ static void write_distribution(const OpfDistribution *times, OpfTimingKind kind,
 static void write_text(const OpfLatency *latency, FILE *stream)
 {
   const OpfProfile *profile = latency->filter->profile;
+  gboolean has_wakeups = FALSE;
 
   if (latency->n_threads == 0)
     fprintf(stream, "%s\n", _("No thread wakes at regular times"));
@@ -62,8 +63,9 @@ static void write_text(const OpfLatency *latency, FILE *stream)
     write_distribution(&thread->wakeup, OPF_TIMING_WAKEUP, stream);
     fputs(rows->len > 0 ? "\n" : "", stream);
     opf_sheet_write_text(outliers, rows, stream);
+    has_wakeups |= thread->wakeup.count > 0;
   }
-  if (latency->n_threads > 0 && latency->threads[0].wakeup.count == 0)
+  if (latency->n_threads > 0 && !has_wakeups)
     opf_cli_say("%s",
                 _("Record with --latency to see the delays from waking to running too. It may "
                   "ask for a password."));
@@ -168,35 +170,27 @@ static void write_json(const OpfLatency *latency, FILE *stream)
 
 int opf_cli_latency(int argc, char **argv)
 {
-  static const char *const formats[] = {"text", "csv", "json", NULL};
-  static void (*const writers[])(const OpfLatency *, FILE *) = {write_text, write_csv, write_json};
-  g_autofree char *format_name = NULL, *path = NULL;
-  const GOptionEntry entries[] = {
-      {"format", 0, 0, G_OPTION_ARG_STRING, &format_name, N_("text (default), csv or json"),
-       N_("FORMAT")},
-      {"output", 'o', 0, OPF_ARG_BYTES, &path, N_("Write to this file"), N_("FILE")},
-      {NULL},
-  };
-  g_autoptr(GOptionContext) context = opf_cli_context_new(_("FILE…"), entries);
+  static void (*const writers[])(const OpfLatency *, FILE *) = {
+      [OPF_CLI_TEXT] = write_text, [OPF_CLI_JSON] = write_json, [OPF_CLI_CSV] = write_csv};
+  g_auto(OpfCliPrintout) printout = {OPF_MODE_SHARED};
+  g_autoptr(GOptionContext) context = opf_cli_context_new(_("FILE…"), NULL);
   g_autoptr(OpfCliInput) input = opf_cli_input_new(context);
   g_autoptr(GError) error = NULL;
-  g_auto(GStrv) paths = opf_cli_parse(context, argc, argv, &error);
-  int format = paths ? opf_cli_choice("--format", format_name, formats, &error) : -1;
+  g_auto(GStrv) paths = opf_cli_printout_parse(&printout, context, argc, argv, &error);
 
-  if (format < 0)
+  if (!paths)
     return opf_cli_fail(error);
-  if (writers[format] == write_text)
+  if (printout.format == OPF_CLI_TEXT)
     opf_cli_input_name_threads(input);
-  g_autoptr(OpfFilter) filter = opf_cli_input_load(input, (const char *const *)paths, path, &error);
+  g_autoptr(OpfFilter) filter =
+      opf_cli_input_load(input, (const char *const *)paths, printout.path, &error);
+  if (filter && opf_find_event(filter->profile, OPF_EVENT_OFF_CPU) == OPF_NONE)
+    opf_cli_say("%s", _("Periods were not measured. Record the program with default settings."));
   g_autoptr(OpfLatency) latency = filter ? opf_latency_new(filter, NULL, &error) : NULL;
-  g_autoptr(OpfOutput) output = latency ? opf_output_open(path, OPF_MODE_SHARED, &error) : NULL;
-  if (!output)
+  FILE *stream = latency ? opf_cli_printout_begin(&printout, &error) : NULL;
+  if (!stream)
     return opf_cli_fail(error);
 
-  if (opf_find_event(filter->profile, OPF_EVENT_OFF_CPU) == OPF_NONE)
-    opf_cli_say("%s", _("Periods were not measured. Record the program with default settings."));
-  opf_cli_write_for_programs(writers[format] != write_text);
-  writers[format](latency, opf_output_stream(output));
-  opf_cli_write_for_programs(FALSE);
-  return opf_output_commit(output, &error) ? 0 : opf_cli_fail(error);
+  writers[printout.format](latency, stream);
+  return opf_cli_printout_end(&printout);
 }

@@ -3,17 +3,11 @@
 #include <glib/gi18n.h>
 
 #include "base/error.h"
-#include "base/output.h"
 #include "cli/command.h"
 #include "cli/input.h"
+#include "cli/printout.h"
 #include "cli/query-options.h"
 #include "present/sheets/mark-sheets.h"
-
-enum {
-  TEXT,
-  CSV,
-  JSON
-};
 
 typedef OpfSheet *(*MakeSheet)(const OpfMarks *marks);
 
@@ -54,12 +48,12 @@ static void write_json(const OpfMarks *marks, FILE *stream)
   opf_json_end_object(&json);
 }
 
-static void write_sheet(const OpfMarks *marks, MakeSheet make, int format, FILE *stream)
+static void write_sheet(const OpfMarks *marks, MakeSheet make, OpfCliFormat format, FILE *stream)
 {
   g_autoptr(OpfSheet) sheet = make(marks);
   g_autoptr(GArray) rows = opf_sheet_all_rows(sheet);
 
-  (format == CSV ? opf_sheet_write_csv : opf_sheet_write_text)(sheet, rows, stream);
+  (format == OPF_CLI_CSV ? opf_sheet_write_csv : opf_sheet_write_text)(sheet, rows, stream);
 }
 
 static void write_overview(const OpfMarks *marks, FILE *stream)
@@ -71,10 +65,10 @@ static void write_overview(const OpfMarks *marks, FILE *stream)
     g_autofree char *detail = opf_frames_detail(marks);
     fprintf(stream, "%s\n%s\n\n", headline, detail);
   }
-  write_sheet(marks, opf_mark_summary_sheet_new, TEXT, stream);
+  write_sheet(marks, opf_mark_summary_sheet_new, OPF_CLI_TEXT, stream);
   if (marks->counters->len > 0 && marks->marks->len > 0)
     fputc('\n', stream);
-  write_sheet(marks, opf_mark_counter_sheet_new, TEXT, stream);
+  write_sheet(marks, opf_mark_counter_sheet_new, OPF_CLI_TEXT, stream);
   if (n_lines > 0) {
     fputs(marks->counters->len + marks->marks->len > 0 ? "\n" : "", stream);
     fprintf(stream,
@@ -101,42 +95,37 @@ static gboolean parse_budget(const char *text, guint64 *budget, GError **error)
 
 int opf_cli_marks(int argc, char **argv)
 {
-  static const char *const formats[] = {[TEXT] = "text", [CSV] = "csv", [JSON] = "json", NULL};
-  g_autofree char *format_name = NULL, *list_name = NULL, *budget_text = NULL, *path = NULL;
+  /* Like the capture, the messages may hold secrets. */
+  g_auto(OpfCliPrintout) printout = {OPF_MODE_PRIVATE};
+  g_autofree char *list_name = NULL, *budget_text = NULL;
   const GOptionEntry entries[] = {
       {"list", 0, 0, G_OPTION_ARG_STRING, &list_name,
        N_("Only this table: summary, marks, frames, log or counters"), N_("TABLE")},
       {"budget", 0, 0, OPF_ARG_BYTES, &budget_text,
        N_("The time for one frame, such as 8.3ms (default: by the screen’s rate)"), N_("DURATION")},
-      {"format", 0, 0, G_OPTION_ARG_STRING, &format_name, N_("text (default), csv or json"),
-       N_("FORMAT")},
-      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, N_("Write to this file"), N_("FILE")},
       {NULL},
   };
   g_autoptr(GOptionContext) context = opf_cli_context_new(_("FILE…"), entries);
   g_autoptr(OpfCliInput) input = opf_cli_input_new(context);
   g_autoptr(GError) error = NULL;
-  g_auto(GStrv) paths = opf_cli_parse(context, argc, argv, &error);
-  int format = paths ? opf_cli_choice("--format", format_name, formats, &error) : -1;
-  int list = format < 0 ? -1 : opf_cli_choice("--list", list_name, list_names, &error);
+  g_auto(GStrv) paths = opf_cli_printout_parse(&printout, context, argc, argv, &error);
+  int list = paths ? opf_cli_choice("--list", list_name, list_names, &error) : -1;
   guint64 budget = 0;
+
+  if (list < 0 || !parse_budget(budget_text, &budget, &error))
+    return opf_cli_fail(error);
   g_autoptr(OpfFilter) filter =
-      list < 0 || !parse_budget(budget_text, &budget, &error)
-          ? NULL
-          : opf_cli_input_load(input, (const char *const *)paths, path, &error);
-  g_autoptr(OpfOutput) output = filter ? opf_output_open(path, OPF_MODE_PRIVATE, &error) : NULL;
-  if (!output)
+      opf_cli_input_load(input, (const char *const *)paths, printout.path, &error);
+  FILE *stream = filter ? opf_cli_printout_begin(&printout, &error) : NULL;
+  if (!stream)
     return opf_cli_fail(error);
 
   g_autoptr(OpfMarks) marks = opf_marks_new(filter, budget);
-  FILE *stream = opf_output_stream(output);
-  opf_cli_write_for_programs(format != TEXT);
-  if (format == JSON)
+  if (printout.format == OPF_CLI_JSON)
     write_json(marks, stream);
-  else if (format == CSV || list_name)
-    write_sheet(marks, lists[list], format, stream);
+  else if (printout.format == OPF_CLI_CSV || list_name)
+    write_sheet(marks, lists[list], printout.format, stream);
   else
     write_overview(marks, stream);
-  opf_cli_write_for_programs(FALSE);
-  return opf_output_commit(output, &error) ? 0 : opf_cli_fail(error);
+  return opf_cli_printout_end(&printout);
 }

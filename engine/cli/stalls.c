@@ -3,10 +3,10 @@
 #include <glib/gi18n.h>
 
 #include "base/error.h"
-#include "base/output.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/input.h"
+#include "cli/printout.h"
 #include "cli/query-options.h"
 #include "present/messages/stall-text.h"
 #include "present/sheets/stall-sheets.h"
@@ -67,38 +67,34 @@ static gboolean parse_length(char *text, guint64 *length, GError **error)
 
 int opf_cli_stalls(int argc, char **argv)
 {
-  static const char *const formats[] = {"text", "csv", "json", NULL};
-  static void (*const writers[])(const OpfStalls *, FILE *) = {write_text, write_csv, write_json};
-  g_autofree char *format_name = NULL, *length_text = NULL, *path = NULL;
+  static void (*const writers[])(const OpfStalls *, FILE *) = {
+      [OPF_CLI_TEXT] = write_text, [OPF_CLI_JSON] = write_json, [OPF_CLI_CSV] = write_csv};
+  g_auto(OpfCliPrintout) printout = {OPF_MODE_SHARED};
+  g_autofree char *length_text = NULL;
   const GOptionEntry entries[] = {
       {"longer-than", 0, 0, G_OPTION_ARG_STRING, &length_text,
        N_("List the turns that took longer than this (default 50ms)"), N_("DURATION")},
-      {"format", 0, 0, G_OPTION_ARG_STRING, &format_name, N_("text (default), csv or json"),
-       N_("FORMAT")},
-      {"output", 'o', 0, OPF_ARG_BYTES, &path, N_("Write to this file"), N_("FILE")},
       {NULL},
   };
   g_autoptr(GOptionContext) context = opf_cli_context_new(_("FILE…"), entries);
   g_autoptr(OpfCliInput) input = opf_cli_input_new(context);
   g_autoptr(GError) error = NULL;
-  g_auto(GStrv) paths = opf_cli_parse(context, argc, argv, &error);
-  int format = paths ? opf_cli_choice("--format", format_name, formats, &error) : -1;
+  g_auto(GStrv) paths = opf_cli_printout_parse(&printout, context, argc, argv, &error);
   guint64 length = OPF_STALL_TIME;
 
-  if (format < 0 || !parse_length(length_text, &length, &error))
+  if (!paths || !parse_length(length_text, &length, &error))
     return opf_cli_fail(error);
-  if (writers[format] == write_text)
+  if (printout.format == OPF_CLI_TEXT)
     opf_cli_input_name_threads(input);
-  g_autoptr(OpfFilter) filter = opf_cli_input_load(input, (const char *const *)paths, path, &error);
+  g_autoptr(OpfFilter) filter =
+      opf_cli_input_load(input, (const char *const *)paths, printout.path, &error);
+  if (filter && !opf_profile_knows_stalls(filter->profile))
+    opf_cli_say("%s", _("Stalls were not looked for. Record the program with default settings."));
   g_autoptr(OpfStalls) stalls = filter ? opf_stalls_new(filter, length, NULL, &error) : NULL;
-  g_autoptr(OpfOutput) output = stalls ? opf_output_open(path, OPF_MODE_SHARED, &error) : NULL;
-  if (!output)
+  FILE *stream = stalls ? opf_cli_printout_begin(&printout, &error) : NULL;
+  if (!stream)
     return opf_cli_fail(error);
 
-  if (!opf_profile_knows_stalls(filter->profile))
-    opf_cli_say("%s", _("Stalls were not looked for. Record the program with default settings."));
-  opf_cli_write_for_programs(writers[format] != write_text);
-  writers[format](stalls, opf_output_stream(output));
-  opf_cli_write_for_programs(FALSE);
-  return opf_output_commit(output, &error) ? 0 : opf_cli_fail(error);
+  writers[printout.format](stalls, stream);
+  return opf_cli_printout_end(&printout);
 }

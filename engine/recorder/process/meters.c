@@ -272,6 +272,51 @@ gboolean opf_meters_is_echo(OpfMeters *meters, const OpfPerfRecord *sample)
   return first != OPF_NONE && first != index;
 }
 
+/* `lost` comes only from newer kernels. */
+typedef struct {
+  OpfMeterReading reading;
+  guint64 lost;
+} EventReading;
+
+OpfMeterReading opf_meters_read(const OpfMeters *meters, guint meter, OpfEventValueFunc visit,
+                                gpointer data)
+{
+  OpfMeterReading total = {0};
+  guint64 enabled_for_thread = 0;
+  guint32 tid = OPF_NONE;
+
+  for (guint i = 0; i < meters->events->len; i++) {
+    const OpfOpenEvent *event = opf_meters_event(meters, i);
+    EventReading one;
+
+    if (event->meter != meter || read(event->fd, &one, sizeof one) < (gssize)sizeof one.reading)
+      continue;
+    if (visit)
+      visit(i, one.reading.value, data);
+    total.value += one.reading.value;
+    total.running += one.reading.running;
+    /* A thread's events on several CPUs are all enabled for the same time, and share the running.
+     */
+    if (event->tid != tid || tid == OPF_NONE)
+      enabled_for_thread = 0;
+    tid = event->tid;
+    total.enabled += one.reading.enabled - MIN(one.reading.enabled, enabled_for_thread);
+    enabled_for_thread = MAX(enabled_for_thread, one.reading.enabled);
+  }
+  return total;
+}
+
+gboolean opf_meters_take_turns(const OpfMeters *meters, guint meter)
+{
+  const OpfPlan *plan = meters->plan;
+  const OpfParsedEvent *event = opf_plan_meter(plan, meter)->event;
+  /* For a thread, time on a CPU that is left out looks just like a missed turn. */
+  gboolean on_some_cpus = plan->options->cpus || opf_plan_meter(plan, meter)->unusable ||
+                          (event->n_encodings == 1 && event->encodings[0].cpus);
+
+  return (event->flags & OPF_PARSED_HARDWARE) && (opf_plan_watches_cpus(plan) || !on_some_cpus);
+}
+
 guint64 opf_meters_losses(const OpfMeters *meters, gboolean of_tracking)
 {
   guint64 total = 0;
@@ -279,9 +324,7 @@ guint64 opf_meters_losses(const OpfMeters *meters, gboolean of_tracking)
   for (guint i = 0; meters->plan->reads_losses && i < meters->events->len; i++) {
     const OpfOpenEvent *event = opf_meters_event(meters, i);
     OpfMeterRole role = role_of(meters, event);
-    struct {
-      guint64 value, enabled, running, lost;
-    } reading;
+    EventReading reading;
     if (role != OPF_METER_COUNTS &&
         ring_of(role) == (of_tracking ? OPF_RING_TASKS : OPF_RING_SAMPLES) &&
         read(event->fd, &reading, sizeof reading) == sizeof reading)

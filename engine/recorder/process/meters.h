@@ -49,6 +49,21 @@ void opf_meters_set_period(OpfMeters *meters, guint meter, guint64 period);
 /* Whether a sample repeats what another event of the same meter reports for its thread. */
 gboolean opf_meters_is_echo(OpfMeters *meters, const OpfPerfRecord *sample);
 
+/* A count, and the nanoseconds for which its event was enabled and had a counter. */
+typedef struct {
+  guint64 value, enabled, running;
+} OpfMeterReading;
+
+typedef void (*OpfEventValueFunc)(guint event, guint64 value, gpointer data);
+
+/* Adds up a meter's open events. `visit`, which may be NULL, gets the count of each. */
+OpfMeterReading opf_meters_read(const OpfMeters *meters, guint meter, OpfEventValueFunc visit,
+                                gpointer data);
+
+/* Whether a meter that ran for less than it was enabled has had to share the processor's counters.
+ */
+gboolean opf_meters_take_turns(const OpfMeters *meters, guint meter);
+
 /* The records that the kernel could not write for the tracking meter, or for the samples. The rings
  * tell of a loss only once there is room again, which at the end may be never. */
 guint64 opf_meters_losses(const OpfMeters *meters, gboolean of_tracking);

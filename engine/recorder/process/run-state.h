@@ -34,3 +34,6 @@ typedef struct {
   guint64 origin; /* of the profile's clock */
   guint64 start;  /* when the command was released */
 } OpfRunState;
+
+/* The last process that had `pid`, or OPF_NONE. */
+OpfProcessId opf_run_find_process(const OpfRunState *run, guint32 pid);

@@ -261,15 +261,11 @@ static void end_process(Meter *meter, guint32 pid, guint64 time)
 static void settle_exit(Meter *meter)
 {
   const OpfRunState *run = meter->run;
-  OpfThreadId leader =
-      meter->exiting ? opf_perf_session_find_thread(run->session, meter->exiting, NULL) : OPF_NONE;
+  OpfProcessId id = meter->exiting ? opf_run_find_process(run, meter->exiting) : OPF_NONE;
 
-  if (leader != OPF_NONE) {
-    const OpfThread *thread = opf_builder_row(run->builder, OPF_TABLE_THREADS, leader);
-    if (((const OpfProcess *)opf_builder_row(run->builder, OPF_TABLE_PROCESSES, thread->process))
-            ->end)
-      end_process(meter, meter->exiting, meter->exit_time);
-  }
+  if (id != OPF_NONE &&
+      ((const OpfProcess *)opf_builder_row(run->builder, OPF_TABLE_PROCESSES, id))->end)
+    end_process(meter, meter->exiting, meter->exit_time);
   meter->exiting = 0;
 }
 

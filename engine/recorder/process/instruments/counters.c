@@ -1,12 +1,6 @@
 /* Reads a run's counters into the profile. */
-#include <unistd.h>
-
 #include "base/message.h"
 #include "recorder/process/instruments/instrument.h"
-
-typedef struct {
-  guint64 value, enabled, running;
-} Reading;
 
 typedef struct {
   guint32 key; /* a thread's row, or a CPU */
@@ -89,8 +83,9 @@ static void take(gpointer self, const OpfPerfRecord *record)
            opf_perf_session_thread(counters->session, record->pid, record->tid), value);
 }
 
-static void split_reading(Counters *counters, guint index, guint64 value)
+static void split_reading(guint index, guint64 value, gpointer data)
 {
+  Counters *counters = data;
   const OpfOpenEvent *event = opf_meters_event(counters->meters, index);
   Split *split = &counters->splits[event->meter];
   OpfCountSplit kind = counters->meters->plan->options->count_split;
@@ -102,34 +97,11 @@ static void split_reading(Counters *counters, guint index, guint64 value)
              value - MIN(value, *exited_total(counters, index)));
 }
 
-static Reading read_meter(Counters *counters, guint meter)
+static OpfMeterReading read_meter(Counters *counters, guint meter)
 {
-  const OpfMeters *meters = counters->meters;
-  Reading total = {0}, reading;
-  guint64 enabled_for_thread = 0;
-  guint32 tid = OPF_NONE;
+  OpfMeterReading total = opf_meters_read(counters->meters, meter, split_reading, counters);
+  gboolean takes_turns = opf_meters_take_turns(counters->meters, meter);
 
-  for (guint i = 0; i < meters->events->len; i++) {
-    const OpfOpenEvent *event = opf_meters_event(meters, i);
-    if (event->meter != meter || read(event->fd, &reading, sizeof reading) != sizeof reading)
-      continue;
-    split_reading(counters, i, reading.value);
-    total.value += reading.value;
-    total.running += reading.running;
-    /* A thread's events on several CPUs are all enabled for the same time, and share the running.
-     */
-    if (event->tid != tid || tid == OPF_NONE)
-      enabled_for_thread = 0;
-    tid = event->tid;
-    total.enabled += reading.enabled - MIN(reading.enabled, enabled_for_thread);
-    enabled_for_thread = MAX(enabled_for_thread, reading.enabled);
-  }
-  const OpfParsedEvent *parsed = opf_plan_meter(meters->plan, meter)->event;
-  gboolean on_some_cores = opf_plan_meter(meters->plan, meter)->unusable ||
-                           (parsed->n_encodings == 1 && parsed->encodings[0].cpus);
-  /* Time on other CPUs than the chosen ones is not a turn that the counter missed. */
-  gboolean takes_turns = (parsed->flags & OPF_PARSED_HARDWARE) &&
-                         (tid == OPF_NONE || !(meters->plan->options->cpus || on_some_cores));
   total.enabled = takes_turns ? MAX(total.enabled, total.running) : total.running;
   return total;
 }
@@ -161,8 +133,8 @@ static void stop(gpointer self)
     const OpfMeter *meter = opf_plan_meter(plan, i);
     if (meter->role != OPF_METER_COUNTS)
       continue;
-    Reading total = meter->from_usage && usage
-                        ? (Reading){(guint64)(usage->ru_nvcsw + usage->ru_nivcsw), 1, 1}
+    OpfMeterReading total = meter->from_usage && usage
+                        ? (OpfMeterReading){(guint64)(usage->ru_nvcsw + usage->ru_nivcsw), 1, 1}
                         : read_meter(counters, i);
     OpfCounter row = {meter->event->name, meter->event->unit, meter->problem, run,
                       OPF_NONE,           OPF_NO_CPU,         total.value,    total.enabled,

@@ -115,16 +115,6 @@ static void read_rings(Collector *collector, gboolean quiet_ones_too)
   }
 }
 
-/* OPF_NONE for a process in a container, which knows itself by another pid. */
-static OpfProcessId find_process(const OpfRunState *run, guint32 pid)
-{
-  OpfThreadId id = opf_perf_session_find_thread(run->session, pid, NULL);
-
-  return id == OPF_NONE
-             ? OPF_NONE
-             : ((const OpfThread *)opf_builder_row(run->builder, OPF_TABLE_THREADS, id))->process;
-}
-
 static void add_batch(Collector *collector, OpfCursor records, guint32 ring)
 {
   OpfSysprofSender sender = {OPF_NONE, ring, opf_now() + opf_clock_offset(),
@@ -134,7 +124,7 @@ static void add_batch(Collector *collector, OpfCursor records, guint32 ring)
   while (opf_sysprof_next_record(&records, &record)) {
     if (!opf_sysprof_is_for_marks(&record))
       continue;
-    sender.process = find_process(collector->run, record.pid);
+    sender.process = opf_run_find_process(collector->run, record.pid);
     collector->has_lost |= !opf_sysprof_marks_add(collector->marks, &record, &sender);
   }
   collector->has_lost |= records.failed;
