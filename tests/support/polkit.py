@@ -61,10 +61,14 @@ def replace_folder(path, files):
         Path(path, name).write_bytes(text)
 
 
-def add_users():
+def hashed_password():
     crypt = ctypes.CDLL("libcrypt.so.1").crypt
     crypt.restype = ctypes.c_char_p
-    hashed = crypt(PASSWORD.encode(), b"$6$opflame$").decode()
+    return crypt(PASSWORD.encode(), b"$6$opflame$").decode()
+
+
+def add_users():
+    hashed = hashed_password()
     system = [pwd.getpwnam(name) for name in ("root", "polkitd")]
     users = [(user.pw_name, user.pw_uid, user.pw_gid) for user in system]
     users += [(name, uid, uid) for name, uid in USERS.items()]
