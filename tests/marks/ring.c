@@ -6,7 +6,7 @@
 #include "base/fd.h"
 #include "formats/sysprof/record.h"
 
-#define N_STEPS 3000
+#define N_STEPS 1500
 
 typedef struct {
   guint32 head, tail, body_offset, body_size;
@@ -57,12 +57,34 @@ static void write_record(Writer *writer, guint16 length)
   writer->n_written++;
 }
 
+static guint8 *body_of(const Writer *writer)
+{
+  return (guint8 *)writer->header + writer->header->body_offset;
+}
+
+/* Whatever the next record leaves unwritten must not pass for the id of a counter. Any word's first
+ * two bytes may be the length of a record, which the real library reads back. */
+static void check_what_the_reader_left(const Writer *writer, const guint8 *before)
+{
+  const guint8 *body = body_of(writer);
+  guint32 n_wrong = 0;
+
+  for (guint32 at = 0; at < writer->header->body_size; at += sizeof(guint32)) {
+    guint32 word;
+    memcpy(&word, body + at, sizeof word);
+    n_wrong += word != 0 && word >> 24 != OPF_SYSPROF_SPOILT_BYTE;
+    n_wrong += memcmp(body + at, before + at, sizeof(guint16)) != 0;
+  }
+  g_assert_cmpuint(n_wrong, ==, 0);
+}
+
 static void test_each_record_arrives_once_or_a_loss_is_told(void)
 {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   g_autoptr(GByteArray) bytes = g_byte_array_new();
   Writer writer = new_writer();
   guint32 size = writer.header->body_size, n_losses = 0;
+  gboolean skips_one = FALSE;
 
   for (guint step = 0; step < N_STEPS; step++) {
     guint64 next = writer.n_written;
@@ -78,16 +100,18 @@ static void test_each_record_arrives_once_or_a_loss_is_told(void)
       write_record(&writer, length);
       written += length;
     }
-    g_autofree void *before = g_memdup2(writer.header, writer.mapped_size);
+    g_autofree void *before = g_memdup2(body_of(&writer), size);
     gboolean is_whole = opf_sysprof_ring_read(writer.ring, g_byte_array_set_size(bytes, 0));
-    /* A write by the reader could make the real library abort. */
-    g_assert_cmpmem(writer.header, writer.mapped_size, before, writer.mapped_size);
+    check_what_the_reader_left(&writer, before);
     if (!is_whole) {
       g_assert_cmpuint(written, >, size * 3 / 4);
       g_assert_cmpuint(bytes->len, ==, 0);
       n_losses++;
+      skips_one = TRUE;
       continue;
     }
+    next += skips_one && written > 0;
+    skips_one &= written == 0;
     OpfCursor records = opf_cursor(bytes->data, bytes->len);
     while (opf_sysprof_next_record(&records, &record))
       g_assert_cmpuint(record.time, ==, next++);

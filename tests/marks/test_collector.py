@@ -9,6 +9,7 @@ import signal
 import statistics
 import subprocess
 import sys
+import time
 from collections import Counter
 
 import pytest
@@ -177,9 +178,46 @@ def test_a_program_that_closes_the_socket_does_not_get_its_number_again(marker, 
         hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (256, hard))
 
-    result = cli("record", "-o", tmp_path / "c", marker, "reuse", "flood=3", preexec_fn=lower_limit,
-                 timeout=60)
+    result = cli("record", "-o", tmp_path / "c", marker, "close", "sockets=1000", "flood=3",
+                 preexec_fn=lower_limit, timeout=60)
     assert result.stdout.startswith("done") and not counts(tmp_path / "c")
+
+
+def test_a_program_that_gets_the_sockets_number_again_asks_nothing_there(marker, tmp_path):
+    def lower_limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (512, 512))
+
+    result = cli("record", "-o", tmp_path / "c", marker, "flood=1", "close", "sockets=201",
+                 "forgotten", "sockets=1000", "threads=2", preexec_fn=lower_limit, timeout=60)
+    assert result.stdout.startswith("done") and counts(tmp_path / "c") == {"flood": 1}
+
+
+@pytest.mark.slow
+def test_a_program_with_many_files_and_the_socket_keeps_sending(marker, tmp_path):
+    capture = record(tmp_path / "c", marker, "sockets=1100", *["stream=1"] * 8, "threads=2")
+    assert counts(capture) == {"stream": 8, "thread": 2}
+
+
+@pytest.mark.slow
+def test_counters_have_no_stray_values_once_the_ring_has_gone_round(marker, tmp_path):
+    capture = record(tmp_path / "c", marker, "counters=600")
+    assert [(row["name"], row["last"]) for row in cli_json("marks", capture)["counters"]] == [
+        ("often", 599), ("seldom", 149)]
+
+
+def test_marks_from_containers_belong_to_their_processes(marker, tmp_path):
+    contained = "unshare --user --pid --fork"
+    if subprocess.run([*contained.split(), "true"], capture_output=True).returncode:
+        pytest.skip("pid namespaces are not allowed here")
+    script = (f'{contained} "$0" flood=2 await="$1" & {contained} "$0" flood=3 await="$1"; wait')
+    with running(tmp_path, "sh", "-c", script, marker, tmp_path / "go") as process:
+        wait_for(lambda: cli("marks", tmp_path / "c", "--format", "csv", status=None)
+                 .stdout.count("flood") == 5, "the marks")
+        pids = [pid for pid in carriers_of(tmp_path) if named([pid], "marker")]
+        (tmp_path / "go").touch()
+        assert process.wait() == 0
+    assert sorted(len(cli_json("marks", tmp_path / "c", "--pid", pid)["marks"])
+                  for pid in pids) == [2, 3]
 
 
 def test_nonsense_on_the_socket_does_no_harm(marker, tmp_path):
@@ -211,8 +249,8 @@ def send(folder, name, number):
 
 @pytest.mark.parametrize("victims, number, n_threads", [
     (["opflame-recorder"], signal.SIGKILL, 700), (["opflame-recorder"], signal.SIGSTOP, 700),
-    *slow((["opflame-marks"], signal.SIGKILL, 700), (["opflame-cli"], signal.SIGKILL, 700),
-          (["opflame-recorder", "opflame-marks"], signal.SIGSTOP, 2))])
+    (["opflame-recorder", "opflame-marks"], signal.SIGSTOP, 700),
+    *slow((["opflame-marks"], signal.SIGKILL, 700), (["opflame-cli"], signal.SIGKILL, 700))])
 def test_the_program_never_waits_for_us(marker, tmp_path, victims, number, n_threads):
     """The flood is more than a ring holds, and the threads are more than a socket's queue."""
     with running(tmp_path, marker, "flood=1", f"await={tmp_path}/go", "flood=200000",
@@ -228,6 +266,21 @@ def test_the_program_never_waits_for_us(marker, tmp_path, victims, number, n_thr
             for pid in reversed(pids):
                 os.kill(pid, signal.SIGCONT)
             assert process.wait() == 0 and "lost-marks" in warning_codes(tmp_path / "c")
+
+
+@pytest.mark.slow
+def test_a_stop_in_the_middle_of_many_requests_holds_up_none(marker, tmp_path):
+    with running(tmp_path, marker, f"await={tmp_path}/go", "threads=3000") as process:
+        assert process.stdout.readline() == "waiting\n"
+        server = named(carriers_of(tmp_path), "opflame-marks")
+        recorder = send(tmp_path, "opflame-recorder", signal.SIGSTOP)
+        (tmp_path / "go").touch()
+        for _ in range(200):
+            os.kill(server, signal.SIGSTOP)
+            time.sleep(0.0005)
+        wait_for(lambda: not named(carriers_of(tmp_path), "marker"), "the program to finish")
+        os.kill(recorder, signal.SIGCONT)
+        assert process.wait() == 0
 
 
 def test_a_program_that_outlives_the_recording_goes_on(marker, tmp_path):

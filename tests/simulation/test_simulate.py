@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from support.desktop import wait_for
+from support.faults import carriers_of, leaving_no_process, named
 from support.programs import CLI, WORKLOADS, cli, cli_json, folded, need, record, warning_codes
 
 CACHE, BRANCH, L1 = (f"simulated-{name}-misses" for name in ("cache", "branch", "l1"))
@@ -171,3 +172,28 @@ def test_it_shows_progress_and_a_stop_keeps_the_counts(misses, tmp_path, stop):
     assert rows(capture, CACHE)["stride"]["self"] == near(80000)
     table = rows(capture, "simulated-instructions")
     assert table["main"]["total"] > table["guess"]["self"] > 5e7
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kills_recorder", [False, True], ids=["left behind", "recorder killed"])
+def test_a_program_that_runs_on_leaves_no_files(misses, tmp_path, kills_recorder):
+    def files():
+        return set(tmp_path.glob("opflame-simulation-*/*"))
+
+    script = '"$0" endless & echo $!' + "; wait" * kills_recorder
+    with leaving_no_process(tmp_path), subprocess.Popen(
+            [CLI, "record", "--simulate", "-o", tmp_path / "a.opflame", "sh", "-c", script, misses],
+            stdout=subprocess.PIPE, env={**os.environ, "TMPDIR": str(tmp_path)}) as process:
+        program = int(process.stdout.readline())
+        try:
+            if kills_recorder:
+                # The sweeper is the same program, and has its name for a moment.
+                wait_for(lambda: named(carriers_of(tmp_path), "opflame-sweeper"), "the sweeper")
+                os.kill(named(carriers_of(tmp_path), "opflame-recorder"), signal.SIGKILL)
+            wait_for(lambda: not named(carriers_of(tmp_path), "opflame-recorder"), "the end")
+            dumps = wait_for(lambda: {path for path in files() if path.name.count(".") > 1}, "dumps")
+            wait_for(lambda: not dumps & files(), "the dumps to go")
+            assert program in carriers_of(tmp_path)
+        finally:
+            os.kill(program, signal.SIGKILL)
+    assert [path.name for path in tmp_path.iterdir()] == ["a.opflame"]

@@ -7,7 +7,10 @@
  *   long           messages of about 64 KiB, whose length wraps around in the record
  *   microseconds   a mark on the wrong scale
  *   fork           a child and its parent flood the ring that they share
- *   reuse          closes all descriptors, and opens sockets that never answer, as many as it may
+ *   close          closes all descriptors
+ *   sockets=N      opens N sockets that never answer, or as many as it may
+ *   forgotten      goes on once the variable that names the socket for marks is gone
+ *   counters=N     N rounds of a long mark and of counters
  *   await=PATH     says "waiting", and goes on once that file exists
  *
  * At the end it prints "done" and how often it slept or waited inside a flood. */
@@ -145,13 +148,34 @@ static void share_ring(void)
   waitpid(child, NULL, 0);
 }
 
-static void reuse_descriptors(void)
+static void open_sockets(long count)
 {
   int ends[2];
 
-  closefrom(3);
-  for (int i = 0; i < 500 && socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0; i++)
+  for (; count > 0 && socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0; count -= 2)
     continue;
+}
+
+/* Each is set to the number of the round, but the second only in the first quarter. */
+static void set_counters(long count)
+{
+  static char message[30000];
+  unsigned id = sysprof_collector_request_counters(2);
+  const SysprofCaptureCounter counters[] = {
+      {"demo", "often", "", id, SYSPROF_CAPTURE_COUNTER_INT64},
+      {"demo", "seldom", "", id + 1, SYSPROF_CAPTURE_COUNTER_INT64}};
+
+  sysprof_collector_define_counters(counters, 2);
+  for (long i = 0; i < count; i++) {
+    /* With a record of counters, this makes 16 KiB, which divides the ring evenly. */
+    memset(message, 'x', 16384 - 128 - 96 - 1);
+    instant("filler", message);
+    sysprof_collector_set_counters((unsigned[]){id, id + 1},
+                                   (SysprofCaptureCounterValue[]){{.v64 = i}, {.v64 = i}},
+                                   i < count / 4 ? 2 : 1);
+    if (i % 64 == 0)
+      usleep(60000);
+  }
 }
 
 static void await(const char *path)
@@ -183,8 +207,15 @@ int main(int argc, char **argv)
       sysprof_collector_mark(SYSPROF_CAPTURE_CURRENT_TIME / 1000, 5, "demo", "wrong", NULL);
     else if (strcmp(*step, "fork") == 0)
       share_ring();
-    else if (strcmp(*step, "reuse") == 0)
-      reuse_descriptors();
+    else if (strcmp(*step, "close") == 0)
+      closefrom(3);
+    else if (strcmp(*step, "sockets") == 0)
+      open_sockets(atol(value));
+    else if (strcmp(*step, "forgotten") == 0)
+      while (getenv("SYSPROF_CONTROL_FD"))
+        usleep(5000);
+    else if (strcmp(*step, "counters") == 0)
+      set_counters(atol(value));
     else if (strcmp(*step, "await") == 0)
       await(value);
     else

@@ -281,7 +281,7 @@ static void set_block(OpfSysprofMarks *marks, const OpfSysprofRecord *record,
     for (guint earlier = 0; earlier < i; earlier++)
       if (indexes[earlier] == indexes[i])
         return;
-    if (id == 0 || indexes[i] == OPF_NONE)
+    if (id == 0 || id >> 24 == OPF_SYSPROF_SPOILT_BYTE || indexes[i] == OPF_NONE)
       return;
     add_reading(marks, &g_array_index(marks->counters, Counter, indexes[i]),
                 opf_cursor_u64(&values), record->time, sender);

@@ -5,6 +5,8 @@
 
 #define OPF_SYSPROF_HEADER_BYTES 24
 #define OPF_SYSPROF_ALIGNMENT 8
+/* An id of a counter with this as its highest byte is an unused place: see ring.h. */
+#define OPF_SYSPROF_SPOILT_BYTE 0xffU
 
 typedef enum {
   OPF_SYSPROF_SAMPLE = 2,

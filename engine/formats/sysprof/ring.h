@@ -4,8 +4,12 @@
  * header names a reading position beyond the end, and the true one is private. So the writer goes
  * round and round whatever becomes of the reader, and the reader finds out if it was overtaken.
  *
- * Nothing in the ring is trusted, and its size is sealed. The reader must never write to it: the
- * library reads back the length of the record that it has just written, and aborts if that is 0. */
+ * The library does not clear the unused places in a record of counters, where the old bytes of an
+ * earlier round could pass for values. So the reader spoils what it has read. It cannot use zeros:
+ * the library reads back the length of the record that it has just written, and aborts if that is
+ * 0.
+ *
+ * Nothing in the ring is trusted, and its size is sealed. */
 #pragma once
 
 #include <glib.h>
@@ -23,7 +27,8 @@ OpfSysprofRing *opf_sysprof_ring_new(int fd, guint32 size);
 void opf_sysprof_ring_free(OpfSysprofRing *ring);
 
 /* Moves the new records to the end of `records`. Returns FALSE, and adds nothing, if the writer has
- * overwritten some or has damaged the header. Reading then goes on from where the writer is. */
+ * overwritten some or has damaged the header. Reading then goes on after the writer's next record.
+ */
 gboolean opf_sysprof_ring_read(OpfSysprofRing *ring, GByteArray *records);
 
 /* Whether the writer has moved since the last reading. It takes no system call, but misses a writer

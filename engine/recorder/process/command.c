@@ -169,9 +169,8 @@ static GStrv arguments_for(const char **program, GStrv command)
   return g_strv_builder_end(words);
 }
 
-/* A program may close the socket and leave the variable that names it. If the number then went to
- * a connection of its own, a library would write there and wait for an answer. So the number is
- * high, and usually past the program's limit, where it cannot open anything. */
+/* No file of the program's own should get this number once the socket is closed. So it is high, and
+ * usually past the program's limit, where it cannot open anything. */
 static int socket_number(void)
 {
   struct rlimit limit = {0};
@@ -182,6 +181,7 @@ static int socket_number(void)
 
 int opf_command_add_socket(OpfCommand *command)
 {
+  struct stat status = {0};
   int ends[2];
 
   if (socket_number() < LOWEST_SOCKET_NUMBER ||
@@ -189,7 +189,9 @@ int opf_command_add_socket(OpfCommand *command)
     return -1;
   command->socket = ends[0];
   command->inherited_socket = ends[1];
-  return socket_number();
+  fstat(ends[1], &status);
+  command->socket_inode = status.st_ino;
+  return command->socket_number = socket_number();
 }
 
 /* Between fork and exec in a process with threads: system calls only. */
@@ -206,7 +208,7 @@ static gboolean prepare_child(const OpfCommand *command, const OpfRequest *reque
       return FALSE;
   if (request->options->directory && chdir(request->options->directory) != 0)
     return FALSE;
-  if (command->inherited_socket >= 0 && dup2(command->inherited_socket, socket_number()) < 0)
+  if (command->inherited_socket >= 0 && dup2(command->inherited_socket, command->socket_number) < 0)
     return FALSE;
   for (gsize i = 0; i < G_N_ELEMENTS(lifted); i++)
     setrlimit(lifted[i], &original_limits[i]);

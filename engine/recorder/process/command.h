@@ -14,6 +14,8 @@ typedef struct {
   int link;      /* to the keeper; readable at the command's end */
   int gate;
   int socket, inherited_socket; /* the ends from opf_command_add_socket(), or -1 */
+  int socket_number;            /* these two are of the inherited one, in the command */
+  guint64 socket_inode;
   gboolean is_released;
   gboolean lost_keeper; /* it was killed, so the command's end will not be known */
 

@@ -9,6 +9,7 @@
 #include "base/install.h"
 #include "recorder/process/run.h"
 #include "recorder/process/simulation/simulation.h"
+#include "recorder/process/simulation/sweeper.h"
 
 static gboolean find_socket(int argc, char **argv, int *socket)
 {
@@ -27,6 +28,8 @@ int main(int argc, char **argv)
   int socket;
 
   opf_install_init();
+  if (argc == 2 && g_str_equal(argv[1], OPF_SWEEPER_OPTION))
+    return opf_sweeper_main();
   if (!find_socket(argc, argv, &socket)) {
     fprintf(stderr, "%s\n", _("This program is a part of Opflame. Run opflame or opflame-cli."));
     return 2;

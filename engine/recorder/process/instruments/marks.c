@@ -1,15 +1,18 @@
 /* Collects the marks, frames, counters and log lines that a launched program sends by Sysprof's
  * collector protocol. */
 #include "formats/sysprof/marks.h"
+
+#include <sys/stat.h>
+
 #include "base/fd.h"
 #include "base/limits.h"
 #include "base/units.h"
 #include "formats/sysprof/ring.h"
 #include "recorder/process/instruments/instrument.h"
+#include "recorder/process/marks/ring-server.h"
+#include "recorder/process/marks/senders.h"
+#include "recorder/process/marks/variable.h"
 #include "recorder/process/proc.h"
-#include "recorder/process/ring-server.h"
-
-#define SOCKET_VARIABLE "SYSPROF_CONTROL_FD"
 
 /* The rings are read along with the samples, but no more often than this. */
 #define READING_INTERVAL (5 * OPF_NS_PER_MS)
@@ -22,19 +25,24 @@
 typedef struct {
   OpfSysprofRing *ring;
   guint32 number;
+  guint64 inode;
+  gboolean knows_process;
+  OpfProcessId process;
 } Source;
 
 /* The records of one ring, up to `end` in the bytes that were read. */
 typedef struct {
-  guint32 ring;
+  Source *source;
   guint end;
+  gboolean is_last; /* it then owns the source */
 } Batch;
 
 typedef struct {
   OpfRunState *run;
   OpfRingServer *server;
   OpfSysprofMarks *marks;
-  GQueue sources; /* the one that was read longest ago comes first */
+  guint32 command; /* its pid */
+  GQueue sources;  /* the one that was read longest ago comes first */
   guint32 n_rings;
   GByteArray *records;
   GArray *batches;
@@ -51,7 +59,7 @@ static GStrv prepare(const OpfRunState *run, GStrv environment)
 
   int number = opf_command_add_socket(run->command);
   g_autofree char *text = g_strdup_printf("%d", number);
-  return number < 0 ? environment : g_environ_setenv(environment, SOCKET_VARIABLE, text, TRUE);
+  return number < 0 ? environment : g_environ_setenv(environment, OPF_MARKS_VARIABLE, text, TRUE);
 }
 
 static gpointer start(OpfRunState *run)
@@ -63,9 +71,12 @@ static gpointer start(OpfRunState *run)
 
   Collector *collector = g_new(Collector, 1);
   *collector = (Collector){
-      run, server,
+      run,
+      server,
       opf_sysprof_marks_new(run->builder, run->row, run->origin + opf_clock_offset(), TRUE),
-      .records = g_byte_array_new(), .batches = g_array_new(FALSE, FALSE, sizeof(Batch))};
+      (guint32)run->command->pid,
+      .records = g_byte_array_new(),
+      .batches = g_array_new(FALSE, FALSE, sizeof(Batch))};
   return collector;
 }
 
@@ -77,6 +88,7 @@ static void free_source(gpointer data)
 
 static void take_new_rings(Collector *collector)
 {
+  struct stat status = {0};
   int fd;
 
   for (guint i = 0; i < OPF_MAX_MARK_RINGS && (fd = opf_ring_server_take(collector->server)) >= 0;
@@ -86,7 +98,8 @@ static void take_new_rings(Collector *collector)
       collector->has_lost = TRUE;
       continue;
     }
-    Source source = {g_steal_pointer(&ring), ++collector->n_rings};
+    fstat(fd, &status);
+    Source source = {g_steal_pointer(&ring), ++collector->n_rings, status.st_ino};
     g_queue_push_tail(&collector->sources, g_memdup2(&source, sizeof source));
   }
   collector->has_lost |= opf_ring_server_has_refused(collector->server);
@@ -104,27 +117,29 @@ static void read_rings(Collector *collector, gboolean quiet_ones_too)
       continue;
     }
 
-    gboolean is_last_reading = opf_sysprof_ring_is_abandoned(source->ring);
+    gboolean is_last = opf_sysprof_ring_is_abandoned(source->ring);
     if (!opf_sysprof_ring_read(source->ring, records))
       collector->has_lost |= collector->is_enabled;
-    g_array_append_vals(collector->batches, &(Batch){source->number, records->len}, 1);
-    if (is_last_reading)
-      free_source(source);
-    else
+    g_array_append_vals(collector->batches, &(Batch){source, records->len, is_last}, 1);
+    if (!is_last)
       g_queue_push_tail(&collector->sources, source);
   }
 }
 
-static void add_batch(Collector *collector, OpfCursor records, guint32 ring)
+static void add_batch(Collector *collector, OpfCursor records, Source *source)
 {
-  OpfSysprofSender sender = {OPF_NONE, ring, opf_now() + opf_clock_offset(),
+  OpfSysprofSender sender = {OPF_NONE, source->number, opf_now() + opf_clock_offset(),
                              !collector->is_enabled};
   OpfSysprofRecord record;
 
   while (opf_sysprof_next_record(&records, &record)) {
     if (!opf_sysprof_is_for_marks(&record))
       continue;
-    sender.process = opf_run_find_process(collector->run, record.pid);
+    if (!source->knows_process)
+      source->process =
+          opf_find_mark_sender(collector->run, collector->command, record.pid, source->inode);
+    source->knows_process = TRUE;
+    sender.process = source->process;
     collector->has_lost |= !opf_sysprof_marks_add(collector->marks, &record, &sender);
   }
   collector->has_lost |= records.failed;
@@ -163,7 +178,9 @@ static void add_records(Collector *collector)
     Batch batch = g_array_index(collector->batches, Batch, i);
     if (batch.end > start)
       add_batch(collector, opf_cursor(collector->records->data + start, batch.end - start),
-                batch.ring);
+                batch.source);
+    if (batch.is_last)
+      free_source(batch.source);
     start = batch.end;
   }
   g_array_set_size(collector->batches, 0);
@@ -188,6 +205,19 @@ static void begin_drain(gpointer self, guint64 until)
 static void end_drain(gpointer self, guint64 until)
 {
   add_records(self);
+}
+
+static void tick(gpointer self, guint64 now, gboolean writes)
+{
+  const Collector *collector = self;
+  const OpfRunState *run = collector->run;
+  g_autoptr(GArray) living = opf_perf_session_living(run->session);
+
+  for (guint i = 0; i < living->len; i++) {
+    guint32 pid = g_array_index(living, guint32, i);
+    if (opf_may_send_marks(run, collector->command, opf_run_find_process(run, pid)))
+      opf_marks_variable_withdraw_if_stale(run->command, pid);
+  }
 }
 
 static void set_enabled(gpointer self, gboolean enabled, guint64 now)
@@ -222,4 +252,5 @@ const OpfInstrument opf_marks_instrument = {.prepare = prepare,
                                             .set_enabled = set_enabled,
                                             .begin_drain = begin_drain,
                                             .end_drain = end_drain,
+                                            .tick = tick,
                                             .free = free_collector};

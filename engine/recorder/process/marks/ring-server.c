@@ -1,4 +1,4 @@
-#include "recorder/process/ring-server.h"
+#include "recorder/process/marks/ring-server.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -7,13 +7,17 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <time.h>
 
 #include "base/fd.h"
 #include "base/limits.h"
+#include "base/units.h"
 #include "formats/sysprof/ring.h"
 
 #define REQUEST_BYTES sizeof "CreatRing"
 #define ANSWERS_AHEAD 4
+/* The server runs at least so often, and is taken to be stopped after twice as long. */
+#define PULSE_MS 100
 
 /* The server's only descriptors. */
 enum {
@@ -71,6 +75,39 @@ static gboolean answer(void)
   return FALSE;
 }
 
+static void go_on(int number)
+{
+}
+
+/* SIGSTOP cannot be blocked, and a stopped server would hold up the program. So the kernel is told
+ * to send it SIGCONT with each request, and by a timer for those that came before the stop. */
+static timer_t guard_against_stops(void)
+{
+  timer_t timer = NULL;
+  sigset_t continuing;
+
+  /* The signal has to be taken, or it would pile up. */
+  sigemptyset(&continuing);
+  sigaddset(&continuing, SIGCONT);
+  signal(SIGCONT, go_on);
+  sigprocmask(SIG_UNBLOCK, &continuing, NULL);
+  fcntl(PROGRAM, F_SETOWN, getpid());
+  fcntl(PROGRAM, F_SETSIG, SIGCONT);
+  fcntl(PROGRAM, F_SETFL, O_ASYNC);
+  timer_create(CLOCK_MONOTONIC,
+               &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT}, &timer);
+  return timer;
+}
+
+/* A stop discards a SIGCONT that is pending, and the timer would then never fire again. So it is
+ * put off for as long as the server runs. */
+static void put_off(timer_t timer)
+{
+  const struct timespec later = {.tv_nsec = PULSE_MS * (long)OPF_NS_PER_MS * 2};
+
+  timer_settime(timer, 0, &(struct itimerspec){later, later}, NULL);
+}
+
 /* This is a fork of a process with threads, and so makes system calls only. */
 static G_NORETURN void serve(int program, int recorder)
 {
@@ -85,14 +122,16 @@ static G_NORETURN void serve(int program, int recorder)
   /* The signals that stop the job are not for us. */
   setsid();
   prctl(PR_SET_NAME, "opflame-marks");
+  timer_t timer = guard_against_stops();
   for (guint i = 0; i < ANSWERS_AHEAD; i++)
     give_ring();
   for (;;) {
+    put_off(timer);
     for (; n_unanswered_bytes >= REQUEST_BYTES; n_unanswered_bytes -= REQUEST_BYTES)
       has_refused |= !answer();
     /* A byte without a ring tells the recorder of that, once its queue has room. */
     watched[RECORDER].events = has_refused && !has_told ? POLLOUT : 0;
-    if (poll(watched, G_N_ELEMENTS(watched), -1) < 0)
+    if (poll(watched, G_N_ELEMENTS(watched), PULSE_MS) < 0)
       continue;
     if (watched[RECORDER].revents & ~POLLOUT)
       _exit(0);
@@ -132,7 +171,7 @@ OpfRingServer *opf_ring_server_new(int socket)
 
 void opf_ring_server_free(OpfRingServer *server)
 {
-  /* It would not see the link close if someone has stopped it. */
+  /* A debugger may be holding it. */
   kill(server->pid, SIGKILL);
   TEMP_FAILURE_RETRY(waitpid(server->pid, NULL, 0));
   opf_fd_clear(&server->link);

@@ -1,7 +1,7 @@
 /* opflame-marks, the process that gives the program its rings for marks. A thread that makes its
  * first mark waits for an answer with no time limit, so the answers must not depend on a recorder
- * that may be busy or stopped. A few are always sent ahead. Once the server has ended, which it
- * does with the recorder, the program's requests fail at once. */
+ * that may be busy or stopped. A few are always sent ahead, and the server goes on by itself if
+ * it is stopped. Once it has ended, which it does with the recorder, requests fail at once. */
 #pragma once
 
 #include <glib.h>
