@@ -2,6 +2,7 @@
 
 import csv
 import ctypes.util
+import os
 import re
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from access.conftest import strict_kernel  # noqa: F401
 from support.accounts import account, machine, need_refusing_kernel  # noqa: F401
 from support.desktop import Desktop
 from support.polkit import inner_pid
-from support.programs import WORKLOADS, cli, cli_json, warning_codes
+from support.programs import WORKLOADS, cli, cli_json, need, warning_codes
 
 MS = 1e6
 FOUR = ["computes", "sleeps", "awaits_reply", "chatters"]
@@ -92,6 +93,26 @@ def test_loops_without_a_window(loops, tmp_path, library, way, scene):
                                      length).stdout, FOUR)
 
 
+@slow
+@pytest.mark.alone
+def test_a_real_time_loop_that_never_sleeps_on_a_full_machine(loops, tmp_path):
+    need("chrt")
+    n_cpus = len(os.sched_getaffinity(0))
+    if n_cpus < 2 or subprocess.run(["chrt", "-f", "10", "true"], capture_output=True).returncode:
+        pytest.skip("it takes two CPUs, and the right to a real-time priority")
+    capture, program = tmp_path / "run.opflame", loops()
+    rivals = [subprocess.Popen([program, "poll", "spin", "60000"]) for _ in range(n_cpus)]
+    try:
+        for way in ("poll", "epoll", "select"):
+            output = cli("record", "-o", capture, "chrt", "-f", 10, program, way, "stutter-busily",
+                         200).stdout
+            assert_true_to_life(capture, output, FOUR)
+    finally:
+        for rival in rivals:
+            rival.kill()
+            rival.wait()
+
+
 @pytest.mark.parametrize("library, way", [
     ("gtk-3", "-"), *(pytest.param(*each, marks=slow) for each in (
         ("gtk-4", "-"), ("SDL2-2.0", "poll"), ("SDL2-2.0", "wait")))])
@@ -150,7 +171,7 @@ def test_listing_and_comparing(stutter, loops, tmp_path):
     capture, count = stutter[0], len(cli_json("stalls", stutter[0])["stalls"])
     assert re.search(r"Sleeps +sleeps, loops\.c:\d+", cli("stalls", capture).stdout)
     rows = list(csv.DictReader(cli("stalls", capture, "--format", "csv").stdout.splitlines()))
-    assert len(rows) == count and rows[1]["tid"].isdigit()
+    assert len(rows) == count and rows[1]["tid"].isdigit() and all(rows[1])
     assert cli("stalls", capture, "--longer-than", "5s").stdout == "No stalls\n"
     assert "not “soon”" in cli("stalls", capture, "--longer-than", "soon", status=2).stderr
     assert 'id="stalls"' in cli("export", capture, "--format", "html").stdout

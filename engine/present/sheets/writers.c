@@ -219,9 +219,9 @@ void opf_sheet_write_csv(const OpfSheet *sheet, const GArray *rows, FILE *stream
 
   for (guint line = 0; line <= rows->len; line++) {
     g_string_truncate(text, 0);
-    for (guint column = 0; column < sheet->columns->len; column++) {
+    for (guint column = 0, n_cells = 0; column < sheet->columns->len; column++) {
       if (opf_sheet_column(sheet, column)->audience & OPF_FOR_CSV) {
-        g_string_append(text, column > 0 ? "," : "");
+        g_string_append(text, n_cells++ > 0 ? "," : "");
         append_csv_cell(text, sheet, row_at(rows, line), column);
       }
     }

@@ -237,6 +237,8 @@ static void tick(gpointer data, guint64 now, gboolean writes)
 
   for (const GList *item = tids; item; item = item->next) {
     Followed *followed = lookup(self, GPOINTER_TO_UINT(item->data));
+
+    opf_trapper_keep_up_with(self->trapper, GPOINTER_TO_UINT(item->data));
     if (followed->n_switches > MOST_SWITCHES && !opf_loop_thread_has_polled(followed->thread))
       forget(self, GPOINTER_TO_UINT(item->data), now);
     else

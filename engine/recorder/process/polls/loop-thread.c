@@ -113,6 +113,7 @@ gboolean opf_loop_thread_set_traps(OpfLoopThread *thread, const OpfPollPlaces *p
   thread->places = *places;
   if (is_same)
     return TRUE;
+  opf_trapper_keep_up_with(thread->trapper, thread->tid);
   if (!thread->traps) {
     gboolean is_roomy =
         thread->pid == thread->tid && opf_trapper_count(thread->trapper) < FEW_TRAPS;

@@ -1,5 +1,6 @@
 #include "recorder/process/polls/trapper.h"
 
+#include <sched.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
@@ -9,13 +10,28 @@
 #define EVENTS_AT_ONCE 16
 
 struct OpfTrapper {
-  GThread *thread; /* NULL until there are traps */
+  GThread *thread;
   OpfFd epoll, nudge;
 
   GMutex lock;
   GPtrArray *traps;
-  gboolean ends;
+  pid_t tid; /* of `thread`, once it runs */
+  gboolean is_real_time, ends;
 };
+
+static gboolean is_real_time(guint32 tid)
+{
+  int policy = sched_getscheduler((pid_t)tid) & ~SCHED_RESET_ON_FORK;
+  return policy == SCHED_FIFO || policy == SCHED_RR || policy == SCHED_DEADLINE;
+}
+
+/* Call it with the lock. The lowest real-time priority takes no CPU from the program's threads, but
+ * makes the kernel wake this one on a CPU that they leave free. */
+static void become_real_time(const OpfTrapper *trapper)
+{
+  if (trapper->tid && trapper->is_real_time && !is_real_time((guint32)trapper->tid))
+    sched_setscheduler(trapper->tid, SCHED_FIFO | SCHED_RESET_ON_FORK, &(struct sched_param){1});
+}
 
 static gpointer tend(gpointer data)
 {
@@ -24,6 +40,8 @@ static gpointer tend(gpointer data)
 
   opf_ask_for_prompt_service();
   g_mutex_lock(&trapper->lock);
+  trapper->tid = gettid();
+  become_real_time(trapper);
   while (!trapper->ends) {
     guint64 due = G_MAXUINT64;
 
@@ -56,6 +74,8 @@ OpfTrapper *opf_trapper_new(void)
                           .traps = g_ptr_array_new_with_free_func((GDestroyNotify)opf_traps_free)};
   g_mutex_init(&trapper->lock);
   watch(trapper, trapper->nudge);
+  /* Later it might be born on a CPU that a real-time thread never leaves. */
+  trapper->thread = g_thread_new("trapper", tend, trapper);
   return trapper;
 }
 
@@ -65,7 +85,7 @@ void opf_trapper_free(OpfTrapper *trapper)
   trapper->ends = TRUE;
   g_mutex_unlock(&trapper->lock);
   eventfd_write(trapper->nudge, 1);
-  g_clear_pointer(&trapper->thread, g_thread_join);
+  g_thread_join(trapper->thread);
   g_ptr_array_unref(trapper->traps);
   g_mutex_clear(&trapper->lock);
   opf_fd_clear(&trapper->epoll);
@@ -79,8 +99,16 @@ void opf_trapper_add(OpfTrapper *trapper, OpfTraps *traps)
 
   g_ptr_array_add(trapper->traps, traps);
   watch(trapper, opf_traps_fd(traps));
-  if (!trapper->thread)
-    trapper->thread = g_thread_new("trapper", tend, trapper);
+}
+
+void opf_trapper_keep_up_with(OpfTrapper *trapper, guint32 tid)
+{
+  if (trapper->is_real_time || !is_real_time(tid))
+    return;
+
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&trapper->lock);
+  trapper->is_real_time = TRUE;
+  become_real_time(trapper);
 }
 
 void opf_trapper_remove(OpfTrapper *trapper, OpfTraps *traps)

@@ -13,6 +13,10 @@ void opf_trapper_free(OpfTrapper *trapper);
 void opf_trapper_add(OpfTrapper *trapper, OpfTraps *traps);
 void opf_trapper_remove(OpfTrapper *trapper, OpfTraps *traps);
 
+/* If that thread has a real-time priority, the trapper takes one too, where it may. Else it could
+ * be kept waiting behind the very loop whose traps it has to tend. */
+void opf_trapper_keep_up_with(OpfTrapper *trapper, guint32 tid);
+
 /* How many it has. */
 guint opf_trapper_count(const OpfTrapper *trapper);
 
