@@ -1,3 +1,23 @@
+# The recorder's readers of its small rings, with kernel-rings.c in the place of the kernel.
+kernel_ring_readers = static_library('fuzz-kernel-rings',
+  'kernel-rings.c',
+  '../../engine/recorder/process/polls/breakpoints.c',
+  '../../engine/recorder/process/polls/traps.c',
+  '../../engine/recorder/process/small-ring.c',
+  '../../engine/recorder/process/wakeups/events.c',
+  '../../engine/recorder/process/wakeups/tracer.c',
+  c_args: [
+    '-Dopf_access_open_event=opf_fuzz_open_event',
+    '-Dopf_access_open_filtered_event=opf_fuzz_open_filtered_event',
+    '-Dopf_access_tracepoint_id=opf_fuzz_tracepoint_id',
+    '-Dioctl=opf_fuzz_ioctl',
+    '-U_FILE_OFFSET_BITS',
+    '-Dmmap=opf_fuzz_mmap',
+  ],
+  include_directories: '..',
+  dependencies: engine,
+)
+
 fuzz_targets = declare_dependency(
   link_whole: static_library('fuzz-targets',
     'hand-in.c',
@@ -6,7 +26,7 @@ fuzz_targets = declare_dependency(
     include_directories: '..',
     dependencies: gui_state,
   ),
-  link_with: cli_commands,
+  link_with: [cli_commands, kernel_ring_readers],
   link_args: '-Wl,--wrap=opf_broker_open_event',
   include_directories: '..',
   dependencies: gui_state,

@@ -172,6 +172,32 @@ def heap_lane(words_to_end, kinds, first):
     return struct.pack("=BQH", words_to_end, 0, len(data)) + data
 
 
+def ring_step(action, *records):
+    """Each record is a type, its `misc` and its body."""
+    data = b"".join(struct.pack("=IHH", kind, misc, 8 + len(body)) + body
+                    for kind, misc, body in records)
+    return struct.pack("=BH", action, len(data)) + data
+
+
+def trap_steps(gap):
+    """Hits of the first four functions, as x86-64 has them, and each action in turn."""
+    def hit(number):
+        return 9, 0, struct.pack("=10Q", 10**9 + number * gap, 2, 0, 5, 2, 0x5000, STACK,
+                                 CODE + 16 * (number // 30), 8, CODE + 999)
+
+    return b"".join(ring_step(step, *map(hit, range(step * 5, step * 5 + 5))) for step in range(18))
+
+
+def wakeup_steps():
+    """Thread 7 is woken through each event, and then gets a CPU from thread 8."""
+    def switch(time, previous, tid):
+        return 15, 0, struct.pack("=4I2Q", 7, previous, 7, tid, time, 1)
+
+    return b"".join(ring_step(step, switch(10**6 * step + 1, 7, 8),
+                              (9, 0, struct.pack("=2I2Q", 7, 8, 10**6 * step + 900, 1 + step % 4)),
+                              switch(10**6 * step + 5000, 8, 7)) for step in range(16))
+
+
 def make(folder):
     """The seeds of each target, by its name."""
     program = folder / "program"
@@ -217,6 +243,8 @@ def make(folder):
         "cpuprofile": [json.dumps(v8_profile()).encode()],
         "mark-ring": [struct.pack("<HHH", 0, len(records), len(records)) + records
                       for records in [sysprof.program_records()]],
+        "traps": [trap_steps(gap) for gap in (10**4, 10**6, 6 * 10**7)],
+        "wakeups": [wakeup_steps()],
         "callgrind": [CALLGRIND, CACHEGRIND, *exports("callgrind")],
         "gmon": [gmon(at)],
         "oprofile": [sample_folder(at, MODIFIED)],

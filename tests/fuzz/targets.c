@@ -22,6 +22,8 @@ static const struct {
     {"syscap", opf_fuzz_profile},
     {"cpuprofile", opf_fuzz_profile},
     {"mark-ring", opf_fuzz_mark_ring},
+    {"traps", opf_fuzz_traps},
+    {"wakeups", opf_fuzz_wakeups},
     {"callgrind", opf_fuzz_profile},
     {"gmon", opf_fuzz_profile},
     {"oprofile", opf_fuzz_oprofile},

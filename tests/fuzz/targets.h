@@ -24,6 +24,10 @@ void opf_fuzz_oprofile(const guint8 *data, gsize size);
 /* Steps of a program that writes to its ring for marks: a place, a new tail, a size and the bytes.
  */
 void opf_fuzz_mark_ring(const guint8 *data, gsize size);
+/* Steps, each as a byte that says what the recorder does next, a 16-bit size and the bytes that the
+ * kernel adds to a ring before that. */
+void opf_fuzz_traps(const guint8 *data, gsize size);
+void opf_fuzz_wakeups(const guint8 *data, gsize size);
 
 void opf_fuzz_elf(const guint8 *data, gsize size);
 /* What a loader has mapped of an ELF file. */
