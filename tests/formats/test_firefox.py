@@ -4,13 +4,16 @@ import json
 import os
 import re
 import subprocess
+import urllib.parse
+import urllib.request
 from collections import Counter
 
 import pytest
 
 from formats.test_sysprof import whole_file
 from formats.views import refusal, rows, write
-from support.programs import cli, folded, need
+from support.programs import cli, folded, need, perf_command
+from support.pythons import from_conda
 
 
 def export(path, *options):
@@ -74,6 +77,48 @@ def test_its_name_chooses_it_and_it_is_taken_for_no_other_format(split_capture, 
     cli("export", split_capture, "-o", tmp_path / "run.firefox.json")
     assert "threads" in json.loads((tmp_path / "run.firefox.json").read_text())
     assert "not a profile" in refusal(tmp_path / "run.firefox.json")
+
+
+@pytest.mark.slow
+def test_samply_loads_it_and_finds_its_binaries(split_capture, tmp_path):
+    path = tmp_path / "run.firefox.json"
+    cli("export", split_capture, "-o", path)
+    library = next(each for each in export(split_capture)["libs"] if each["name"] == "split")
+    symbols = subprocess.run(["nm", library["path"]], capture_output=True, text=True).stdout
+    address = int(re.search(r"^(\w+) T half$", symbols, re.M)[1], 16)
+    question = {"memoryMap": [[library["debugName"], library["breakpadId"]]],
+                "stacks": [[[0, address]]]}
+    with subprocess.Popen([from_conda("samply", "samply"), "load", "--no-open", path],
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+                          env={"HOME": str(tmp_path)}) as samply:
+        try:
+            link = next(line for line in samply.stdout if "symbolServer=" in line)
+            server = urllib.parse.unquote(link.partition("symbolServer=")[2].strip())
+            assert server.startswith("http://127.0.0.1:")
+            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            answer = json.load(opener.open(f"{server}/symbolicate/v5",
+                                           json.dumps(question).encode()))
+        finally:
+            samply.kill()
+    assert answer["results"][0]["stacks"][0][0].get("function") == "half", answer
+
+
+@pytest.mark.slow
+def test_it_has_the_tables_and_columns_that_samply_writes(split_capture, workload, tmp_path):
+    def columns(profile):
+        return {(name, column) for name, table in profile["threads"][0].items()
+                if isinstance(table, dict) for column in table}
+
+    perf = perf_command()
+    subprocess.run([*perf, "record", "-g", "-e", "cpu-clock:u", "-o", "perf.data",
+                    workload("loops.c"), "-", "no-loop"], cwd=tmp_path, check=True)
+    subprocess.run([from_conda("samply", "samply"), "import", "--save-only", "-o", "theirs.json",
+                    "perf.data"], cwd=tmp_path, env={"HOME": str(tmp_path)}, check=True)
+    theirs, ours = json.loads((tmp_path / "theirs.json").read_text()), export(split_capture)
+    assert set(theirs["libs"][0]) == set(ours["libs"][0])
+    # samply writes an older version of the format, which had these too.
+    assert columns(theirs) - columns(ours) <= {
+        ("stackTable", "category"), ("stackTable", "subcategory"), ("frameTable", "implementation")}
 
 
 @pytest.mark.slow

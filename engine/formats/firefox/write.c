@@ -224,6 +224,21 @@ static void write_meta(Writer *writer)
   opf_json_end_object(json);
 }
 
+/* A server of symbols, such as samply's, knows a library by the start of its build id, which is
+ * read as a GUID with three little-endian fields, and an age of 0. */
+static char *make_breakpad_id(const char *build_id)
+{
+  static const guint8 order[] = {3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15};
+  GString *id = g_string_new(NULL);
+
+  for (gsize i = 0; *build_id && i < G_N_ELEMENTS(order); i++) {
+    gsize at = 2 * (gsize)order[i];
+    g_string_append_len(id, at + 2 <= strlen(build_id) ? build_id + at : "00", 2);
+  }
+  g_string_append(id, *build_id ? "0" : "");
+  return g_string_free(g_string_ascii_up(id), FALSE);
+}
+
 static void write_libraries(Writer *writer)
 {
   OpfJsonWriter *json = &writer->json;
@@ -231,12 +246,14 @@ static void write_libraries(Writer *writer)
   opf_json_begin_array(json, "libs");
   for (OpfModuleId id = 0; id < writer->profile->n_modules; id++) {
     const OpfModule *module = &writer->profile->modules[id];
+    g_autofree char *breakpad_id = make_breakpad_id(module->build_id);
+
     opf_json_begin_object(json, NULL);
     opf_json_string(json, "name", module->name);
     opf_json_string(json, "path", module->path);
     opf_json_string(json, "debugName", module->name);
     opf_json_string(json, "debugPath", module->path);
-    opf_json_string(json, "breakpadId", "");
+    opf_json_string(json, "breakpadId", breakpad_id);
     opf_json_string(json, "codeId", *module->build_id ? module->build_id : NULL);
     opf_json_string(json, "arch", "");
     opf_json_end_object(json);
