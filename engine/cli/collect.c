@@ -25,7 +25,7 @@ static gboolean check_output(const GPtrArray *reports, const char *output, GErro
 {
   for (guint i = 0; output && i < reports->len; i++) {
     const OpfHandedIn *report = reports->pdata[i];
-    if (opf_is_same_file(report->file, output))
+    if (opf_is_same_file(report->path, output))
       return opf_fail(error, OPF_ERROR_USAGE, _("The table would replace “%s”"), report->file);
   }
   return TRUE;

@@ -10,6 +10,10 @@
 #include "query/timing/latency.h"
 #include "query/timing/stalls.h"
 
+/* A program that lacks a CPU for this share of its run cannot keep a beat, however it is written.
+ */
+#define CROWDED_SHARE 0.01
+
 const char *const opf_lab_outcome_names[OPF_N_LAB_OUTCOMES] = {
     "measured", "failed", "wrong-answer", "unchanged", "short-of-goal", "goal-reached"};
 
@@ -26,18 +30,6 @@ static double measure_stalls(const OpfProfile *profile)
   return stalls ? total : NAN;
 }
 
-static double find_quantile(const OpfDistribution *distribution, double share)
-{
-  double seen = 0;
-
-  for (guint i = 0; i < distribution->bins->len; i++) {
-    const OpfTiming *bin = distribution->bins->pdata[i];
-    if ((seen += (double)bin->count) >= share * distribution->count)
-      return (double)bin->value;
-  }
-  return NAN;
-}
-
 /* The longest periods are the machine's doing as much as the program's, so they do not count. */
 static double measure_jitter(const OpfProfile *profile)
 {
@@ -46,11 +38,31 @@ static double measure_jitter(const OpfProfile *profile)
   const OpfDistribution *periods =
       latency && latency->n_threads > 0 ? &latency->threads[0].period : NULL;
 
-  return periods ? find_quantile(periods, 0.75) - find_quantile(periods, 0.25) : NAN;
+  return periods ? (double)(opf_distribution_quantile(periods, 0.75) -
+                            opf_distribution_quantile(periods, 0.25))
+                 : NAN;
+}
+
+static double sum_time_without_cpu(const OpfProfile *profile)
+{
+  OpfEventId event = opf_find_event(profile, OPF_EVENT_OFF_CPU);
+  const OpfSamples *waits = event == OPF_NONE ? NULL : &profile->samples[event];
+  double total = 0;
+
+  for (gsize i = 0; waits && i < waits->length; i++)
+    total += waits->flags[i] & OPF_SAMPLE_PREEMPTED ? waits->weight[i] : 0;
+  return total;
+}
+
+static gboolean was_crowded(const OpfProfile *profile)
+{
+  return profile &&
+         sum_time_without_cpu(profile) > CROWDED_SHARE * (double)(profile->end - profile->start);
 }
 
 /* NAN if the profile does not have it. */
-static double measure_profile(const OpfProfile *profile, const char *measure, const char **unit)
+static double measure_profile(const OpfProfile *profile, const OpfLabGoal *goal,
+                              const char *measure, const char **unit)
 {
   g_autoptr(OpfRepeats) repeats = opf_repeats_new(profile);
   OpfRepeatTimes times = opf_repeats_mean(repeats);
@@ -64,6 +76,8 @@ static double measure_profile(const OpfProfile *profile, const char *measure, co
     return measure_stalls(profile) / repeats->length;
   if (g_str_equal(measure, OPF_MEASURE_JITTER))
     return measure_jitter(profile);
+  if (g_str_equal(measure, OPF_MEASURE_LATENESS))
+    return MAX(times.elapsed - goal->schedule - sum_time_without_cpu(profile) / repeats->length, 0);
 
   OpfEventId event = opf_find_event(profile, measure);
   if (event == OPF_NONE)
@@ -109,21 +123,18 @@ static OpfLabOutcome judge_ending(const OpfLabGoal *goal, const OpfProfile *prof
              : OPF_LAB_FAILED;
 }
 
-OpfLabResult opf_lab_judge(const OpfLabGoal *goal, const OpfProfile *baseline,
-                           const OpfProfile *profile)
+static OpfLabResult judge_by(const char *measure, const OpfLabGoal *goal,
+                             const OpfProfile *baseline, const OpfProfile *profile)
 {
-  const char *measure = opf_profile_is_simulated(profile)
-                            ? profile->events[opf_profile_default_event(profile)].name
-                            : goal->measure;
   OpfLabResult result = {judge_ending(goal, profile), g_intern_string(measure), "", NAN, NAN, NAN};
   const char *earlier_unit;
 
   if (result.outcome != OPF_LAB_MEASURED)
     return result;
-  result.after = measure_profile(profile, measure, &result.unit);
+  result.after = measure_profile(profile, goal, measure, &result.unit);
   if (baseline && judge_ending(goal, baseline) == OPF_LAB_MEASURED &&
       opf_profile_is_simulated(baseline) == opf_profile_is_simulated(profile))
-    result.before = measure_profile(baseline, measure, &earlier_unit);
+    result.before = measure_profile(baseline, goal, measure, &earlier_unit);
   if (goal->gain > 0)
     result.goal = (isnan(result.before) ? result.after : result.before) / goal->gain;
   if (isnan(result.before) || isnan(result.after))
@@ -134,5 +145,20 @@ OpfLabResult opf_lab_judge(const OpfLabGoal *goal, const OpfProfile *baseline,
     result.outcome = result.after <= result.goal && result.after < result.before
                          ? OPF_LAB_REACHED
                          : OPF_LAB_SHORT_OF_GOAL;
+  return result;
+}
+
+OpfLabResult opf_lab_judge(const OpfLabGoal *goal, const OpfProfile *baseline,
+                           const OpfProfile *profile)
+{
+  const char *measure = opf_profile_is_simulated(profile)
+                            ? profile->events[opf_profile_default_event(profile)].name
+                            : goal->measure;
+  OpfLabResult result = judge_by(measure, goal, baseline, profile);
+  gboolean has_stand_in = g_str_equal(measure, OPF_MEASURE_JITTER) && goal->schedule > 0;
+
+  if (has_stand_in &&
+      (was_crowded(baseline) || (result.outcome != OPF_LAB_REACHED && was_crowded(profile))))
+    return judge_by(OPF_MEASURE_LATENESS, goal, baseline, profile);
   return result;
 }

@@ -8,12 +8,17 @@
 #define OPF_MEASURE_ELAPSED "elapsed"
 #define OPF_MEASURE_STALLS "stalls" /* their time, without those that lacked a CPU */
 #define OPF_MEASURE_JITTER "jitter" /* the width of the middle half of a thread's periods */
+/* How long after its schedule the program ended, without the time for which it lacked a CPU. */
+#define OPF_MEASURE_LATENESS "lateness"
 
 /* The strings stay the caller's. */
 typedef struct {
   const char *measure;
   double gain;                 /* how many times smaller that must become; 0 for no goal */
   guint32 wrong_answer_status; /* with which the program ends if its result is wrong, or 0 */
+  /* The nanoseconds that a run takes if it keeps time, or 0. With it, lateness stands in for jitter
+   * where other programs have made that. */
+  double schedule;
 } OpfLabGoal;
 
 typedef enum {

@@ -11,6 +11,7 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "base/translation.h"
+#include "base/units.h"
 
 #define DESCRIPTION "lab.ini"
 #define GROUP "Lab"
@@ -53,9 +54,10 @@ static OpfLabGoal read_goal(GKeyFile *keys)
   g_autofree char *measure = read_text(keys, "Measure", NULL);
   double gain = g_key_file_get_double(keys, GROUP, "Gain", NULL);
   int status = g_key_file_get_integer(keys, GROUP, "WrongAnswer", NULL);
+  double seconds = g_key_file_get_double(keys, GROUP, "Schedule", NULL);
 
   return (OpfLabGoal){g_intern_string(measure ?: OPF_MEASURE_CPU_TIME), gain >= 1 ? gain : 0,
-                      (guint32)MAX(status, 0)};
+                      (guint32)MAX(status, 0), seconds * OPF_NS_PER_SECOND};
 }
 
 static OpfLab *read_lab(const char *path, GError **error)

@@ -86,15 +86,19 @@ def test_a_bad_file_gets_a_row_and_spoils_no_other(tmp_path):
                 "deep": good.replace("Yes", "<i>" * 100000), "entity": good.replace("Yes", "&x;")}
     for name, text in contents.items():
         (folder / f"{name}.html").write_text(text)
+    (folder / "packed.ZIP").write_bytes(b"PK")
+    (folder / "printed.pdf").write_bytes(b"%PDF")
+    (folder / "program.c").write_text("int main;")
     with (folder / "huge.html").open("w") as huge:
         huge.truncate(1 << 32)
     rows = {os.path.basename(row["file"]): row for row in table(folder)}
     assert rows.pop("good.html")["answer_1"] == "Yes"
-    assert len(rows) == 11
+    assert len(rows) == 13
     assert {(row["outcome"], row["name"]) for row in rows.values()} == {("unreadable", "")}
     assert "limit of 64 MiB" in rows["huge.html"]["summary"]
+    assert "Unpack it" in rows["packed.ZIP"]["summary"]
     assert "limit of 100" in rows["many.html"]["summary"]
-    assert cli("collect", folder).stderr.count("warning") == 11
+    assert cli("collect", folder).stderr.count("warning") == 13
 
 
 def test_scrambled_reports_always_give_a_whole_table(tmp_path):
@@ -108,6 +112,12 @@ def test_scrambled_reports_always_give_a_whole_table(tmp_path):
     rows = table(tmp_path)
     assert len(rows) == 300 and all(None not in row and None not in row.values() for row in rows)
     assert len(Report(cli("collect", tmp_path, "--format", "html").stdout).rows("class")) == 301
+
+
+def test_no_report_is_replaced_whatever_its_name(tmp_path):
+    path = tmp_path / os.fsdecode(b"Ren\xe9.html")
+    path.write_text(handed_in("René"))
+    assert "would replace" in cli("collect", tmp_path, "-o", path, status=2).stderr
 
 
 @pytest.mark.parametrize("arguments, status, cause", [

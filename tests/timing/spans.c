@@ -82,10 +82,37 @@ static void test_a_stall_is_blamed_on_the_function_that_has_most_of_it(void)
   g_assert_cmpuint(longer->length, ==, 0);
 }
 
+static void test_neighbouring_periods_share_a_sample(void)
+{
+  MadeRuns runs = made_runs_new("app", 0);
+
+  made_run(&runs, 30, 30, 0, (OpfRun){0});
+  opf_builder_add_sample(runs.builder,
+                         opf_builder_event(runs.builder, OPF_EVENT_OFF_CPU, OPF_UNIT_NANOSECONDS),
+                         &(OpfSample){.time = runs.now,
+                                      .weight = 30.0 * MS,
+                                      .stack = OPF_NONE,
+                                      .thread = runs.thread,
+                                      .count = 1});
+  for (guint64 i = 0; i < 3; i++)
+    opf_builder_add(runs.builder, OPF_TABLE_SPANS,
+                    &(OpfSpan){runs.now - (i + 1) * 10 * MS, runs.now - i * 10 * MS, runs.run, 0,
+                               runs.thread, OPF_SPAN_LONG_PERIOD});
+  g_autoptr(OpfProfile) profile = made_runs_end(&runs);
+  g_autoptr(OpfFilter) filter = opf_filter_new(profile, NULL, NULL, NULL);
+  g_autoptr(OpfStalls) periods = opf_stalls_new_of_long_periods(filter, NULL, NULL);
+
+  g_assert_cmpuint(profile->n_spans, ==, 3);
+  for (guint32 i = 0; i < profile->n_spans; i++)
+    g_assert_cmpfloat(opf_stalls_find(periods, &profile->spans[i])->times[OPF_THREAD_SLEEPING], ==,
+                      10.0 * MS);
+}
+
 int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/spans/filter", test_the_filter_keeps_the_covered_time);
   g_test_add_func("/spans/blame", test_a_stall_is_blamed_on_the_function_that_has_most_of_it);
+  g_test_add_func("/spans/neighbours", test_neighbouring_periods_share_a_sample);
   return g_test_run();
 }

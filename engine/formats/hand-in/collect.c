@@ -10,6 +10,11 @@
 #include "base/limits.h"
 #include "formats/hand-in/class-table.h"
 
+static const char *const pages[] = {"html", "htm", NULL};
+/* Whoever hands in one of these must not be missing from the table. */
+static const char *const archives[] = {"zip", "7z", "rar", "tar", "gz", "tgz", "xz", NULL};
+static const char *const printouts[] = {"pdf", "mht", "mhtml", "webarchive", NULL};
+
 /* Takes `problem`. */
 static void add_problem(GPtrArray *reports, const char *path, char *problem)
 {
@@ -45,13 +50,13 @@ static void add_file(GPtrArray *reports, const char *path)
     g_ptr_array_add(reports, opf_handed_in_parse(path, html, size));
 }
 
-static gboolean is_html(const char *name)
+static gboolean has_extension(const char *name, const char *const *extensions)
 {
-  const char *extension = strrchr(name, '.');
+  const char *dot = strrchr(name, '.');
+  g_autofree char *extension = g_ascii_strdown(dot ? dot + 1 : "", -1);
 
   /* macOS packs a second file for each, whose name starts so. */
-  return extension && !g_str_has_prefix(name, "._") &&
-         (!g_ascii_strcasecmp(extension, ".html") || !g_ascii_strcasecmp(extension, ".htm"));
+  return !g_str_has_prefix(name, "._") && g_strv_contains(extensions, extension);
 }
 
 /* Its subfolders join `folders`. */
@@ -71,7 +76,9 @@ static void add_folder(GPtrArray *reports, const char *path, GQueue *folders)
       g_queue_push_tail(folders, g_steal_pointer(&inner));
     else if (S_ISLNK(status.st_mode))
       add_problem(reports, inner, g_strdup(_("It is a link, and is not followed.")));
-    else if (is_html(name))
+    else if (has_extension(name, archives))
+      add_problem(reports, inner, g_strdup(_("It is an archive. Unpack it first.")));
+    else if (has_extension(name, pages) || has_extension(name, printouts))
       add_file(reports, inner);
   }
 }

@@ -4,9 +4,10 @@
 
 #include "query/lab-goal.h"
 
-/* Its strings are valid UTF-8, and "" if the report does not have them. */
+/* Its strings but `path` are valid UTF-8, and "" if the report does not have them. */
 typedef struct {
-  char *file;    /* as it is shown */
+  char *path;
+  char *file;    /* the same as it is shown */
   char *problem; /* why it could not be read; else NULL */
   char *name, *title, *headline, *notes;
 

@@ -145,7 +145,8 @@ static gboolean read_part(OpfHandedIn *report, const char *html, gsize size, con
 
 static OpfHandedIn *new_report(const char *file)
 {
-  OpfHandedIn report = {g_filename_display_name(file),
+  OpfHandedIn report = {g_strdup(file),
+                        g_filename_display_name(file),
                         .name = g_strdup(""),
                         .title = g_strdup(""),
                         .headline = g_strdup(""),
@@ -190,8 +191,8 @@ double opf_handed_in_gain(const OpfHandedIn *report)
 
 void opf_handed_in_free(OpfHandedIn *report)
 {
-  char *texts[] = {report->file,  report->problem, report->name,    report->title, report->headline,
-                   report->notes, report->lab,     report->measure, report->unit};
+  char *texts[] = {report->path,     report->file,  report->problem, report->name,    report->title,
+                   report->headline, report->notes, report->lab,     report->measure, report->unit};
 
   for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
     g_free(texts[i]);

@@ -22,15 +22,14 @@ gboolean opf_profile_has_marks(const OpfProfile *profile)
   return FALSE;
 }
 
-/* By id plus one. Marks have no thread, so a process passes if any of its threads does. */
-static guint8 *find_passing_processes(const OpfFilter *filter)
+guint8 *opf_marks_passing_processes(const OpfFilter *filter)
 {
   const OpfProfile *profile = filter->profile;
   guint8 *passes = g_malloc((gsize)profile->n_processes + 1);
 
   memset(passes, !filter->thread_passes, (gsize)profile->n_processes + 1);
   for (OpfThreadId id = 0; filter->thread_passes && id < profile->n_threads; id++)
-    passes[(guint32)(profile->threads[id].process + 1)] |= filter->thread_passes[id + 1];
+    passes[profile->threads[id].process + 1] |= filter->thread_passes[id + 1];
   return passes;
 }
 
@@ -174,7 +173,7 @@ static void summarise_counters(OpfMarks *marks, const OpfFilter *filter, const g
 OpfMarks *opf_marks_new(const OpfFilter *filter, guint64 budget)
 {
   const OpfProfile *profile = filter->profile;
-  g_autofree guint8 *passes = find_passing_processes(filter);
+  g_autofree guint8 *passes = opf_marks_passing_processes(filter);
   OpfMarks *marks = g_atomic_rc_box_new(OpfMarks);
 
   *marks = (OpfMarks){opf_profile_ref(profile),

@@ -36,6 +36,10 @@ typedef struct {
 /* Whether the profile has a mark, a frame, a log line or a counter of the program's. */
 gboolean opf_profile_has_marks(const OpfProfile *profile);
 
+/* By process plus one. Marks have no thread, so a process passes if any of its threads does. The
+ * caller frees. */
+guint8 *opf_marks_passing_processes(const OpfFilter *filter);
+
 /* With a `budget` of 0, frames have opf_frame_budget(). */
 OpfMarks *opf_marks_new(const OpfFilter *filter, guint64 budget);
 OpfMarks *opf_marks_ref(const OpfMarks *marks);

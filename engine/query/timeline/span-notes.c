@@ -18,11 +18,8 @@ void opf_span_notes_clear(OpfSpanNotes *notes)
 
 const OpfStallCause *opf_span_cause(const OpfSpanNotes *notes, const OpfSpan *span)
 {
-  for (guint32 i = 0; span->kind == OPF_SPAN_STALL && notes->stalls && i < notes->stalls->length;
-       i++)
-    if (notes->stalls->list[i].span == span)
-      return &notes->stalls->list[i].cause;
-  return NULL;
+  const OpfStall *stall = notes->stalls ? opf_stalls_find(notes->stalls, span) : NULL;
+  return stall ? &stall->cause : NULL;
 }
 
 OpfLocationId opf_span_site(const OpfSpanNotes *notes, const OpfSpan *span)

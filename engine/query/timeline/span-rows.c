@@ -1,5 +1,7 @@
 #include "query/timeline/span-rows.h"
 
+#include "query/marks/marks.h"
+
 static const struct {
   OpfSpanKind kind;
   guint most_rows;
@@ -66,28 +68,16 @@ static GArray *sort_spans(const OpfProfile *profile, OpfSpanKind kind)
   return spans;
 }
 
-/* By process: whether any of its threads passes. */
-static guint8 *choose_processes(const OpfFilter *filter)
-{
-  const OpfProfile *profile = filter->profile;
-  guint8 *passes = g_new0(guint8, profile->n_processes + 1);
-
-  for (OpfThreadId thread = 0; filter->thread_passes && thread < profile->n_threads; thread++)
-    if (profile->threads[thread].process != OPF_NONE && filter->thread_passes[thread + 1])
-      passes[profile->threads[thread].process] = TRUE;
-  return passes;
-}
-
 static gboolean passes(const OpfFilter *filter, const guint8 *processes, const OpfSpan *span)
 {
   if (filter->thread_passes && span->thread != OPF_NONE)
     return filter->thread_passes[span->thread + 1];
-  return !filter->thread_passes || span->process == OPF_NONE || processes[span->process];
+  return span->process == OPF_NONE || processes[span->process + 1];
 }
 
 GArray *opf_span_rows_stacked(const OpfFilter *filter)
 {
-  g_autofree guint8 *processes = choose_processes(filter);
+  g_autofree guint8 *processes = opf_marks_passing_processes(filter);
   GArray *rows = new_rows();
 
   for (gsize k = 0; k < G_N_ELEMENTS(stacked_kinds); k++) {

@@ -28,7 +28,7 @@ static int compare_counts(gconstpointer a, gconstpointer b)
   return COMPARE((*(const OpfTiming *const *)b)->count, (*(const OpfTiming *const *)a)->count);
 }
 
-static guint64 percentile(const OpfDistribution *distribution, double share)
+guint64 opf_distribution_quantile(const OpfDistribution *distribution, double share)
 {
   double left = distribution->count * share;
   guint i = 0;
@@ -47,8 +47,8 @@ static void sum_up(OpfDistribution *distribution)
   for (guint i = 0; i < distribution->bins->len; i++)
     distribution->count += (double)timing_at(distribution->bins, i)->count;
   distribution->min = timing_at(distribution->bins, 0)->value;
-  distribution->median = percentile(distribution, 0.5);
-  distribution->p99 = percentile(distribution, 0.99);
+  distribution->median = opf_distribution_quantile(distribution, 0.5);
+  distribution->p99 = opf_distribution_quantile(distribution, 0.99);
   distribution->max = timing_at(distribution->bins, distribution->bins->len - 1)->value;
 }
 

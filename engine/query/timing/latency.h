@@ -38,6 +38,9 @@ void opf_latency_unref(OpfLatency *latency);
 /* Whether a thread was periodic for so much of the profile that it is worth showing unasked. */
 gboolean opf_profile_has_notable_latency(const OpfProfile *profile);
 
+/* The time that `share` of them do not exceed, for a distribution that is not empty. */
+guint64 opf_distribution_quantile(const OpfDistribution *distribution, double share);
+
 /* A distribution in bars of one round width. */
 typedef struct {
   guint64 start, width;

@@ -97,18 +97,19 @@ static void add_pieces(OpfStalls *stalls, OpfEventId event, gboolean waits, GArr
 
     while (*place && (double)stalls->list[*place - 1].span->end <= start)
       *place = next[*place - 1];
-    if (!*place)
-      continue;
-    OpfStall *stall = &stalls->list[*place - 1];
-    Piece piece = {*place - 1,
-                   !waits                                     ? OPF_THREAD_RUNNING
-                   : samples->flags[i] & OPF_SAMPLE_PREEMPTED ? OPF_THREAD_PREEMPTED
-                                                              : OPF_THREAD_SLEEPING,
-                   waits && samples->weight[i] < POOLED_WAIT * samples->count[i],
-                   {samples->stack[i],
-                    MIN(end, (double)stall->span->end) - MAX(start, (double)stall->span->start)}};
-    if (piece.weighed.weight > 0)
-      g_array_append_val(pieces, piece);
+    /* Long periods may follow each other without a gap, and so share a sample. */
+    for (guint32 k = *place; k && (double)stalls->list[k - 1].span->start < end; k = next[k - 1]) {
+      const OpfSpan *span = stalls->list[k - 1].span;
+      Piece piece = {
+          k - 1,
+          !waits                                     ? OPF_THREAD_RUNNING
+          : samples->flags[i] & OPF_SAMPLE_PREEMPTED ? OPF_THREAD_PREEMPTED
+                                                     : OPF_THREAD_SLEEPING,
+          waits && samples->weight[i] < POOLED_WAIT * samples->count[i],
+          {samples->stack[i], MIN(end, (double)span->end) - MAX(start, (double)span->start)}};
+      if (piece.weighed.weight > 0)
+        g_array_append_val(pieces, piece);
+    }
   }
 }
 
@@ -317,6 +318,13 @@ OpfStalls *opf_stalls_new_of_long_periods(const OpfFilter *filter, GCancellable 
                                           GError **error)
 {
   return find(filter, TRUE, 0, cancellable, error);
+}
+
+const OpfStall *opf_stalls_find(const OpfStalls *stalls, const OpfSpan *span)
+{
+  return stalls->length == 0 ? NULL
+                             : bsearch(&(OpfStall){span}, stalls->list, stalls->length,
+                                       sizeof *stalls->list, compare_by_time);
 }
 
 OpfStalls *opf_stalls_ref(const OpfStalls *stalls)

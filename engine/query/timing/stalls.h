@@ -54,6 +54,9 @@ OpfStalls *opf_stalls_new(const OpfFilter *filter, guint64 longer_than, GCancell
 OpfStalls *opf_stalls_new_of_long_periods(const OpfFilter *filter, GCancellable *cancellable,
                                           GError **error);
 
+/* The one of the list that has this span, or NULL. */
+const OpfStall *opf_stalls_find(const OpfStalls *stalls, const OpfSpan *span);
+
 OpfStalls *opf_stalls_ref(const OpfStalls *stalls);
 void opf_stalls_unref(OpfStalls *stalls);
 

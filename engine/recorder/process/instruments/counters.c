@@ -133,9 +133,10 @@ static void stop(gpointer self)
     const OpfMeter *meter = opf_plan_meter(plan, i);
     if (meter->role != OPF_METER_COUNTS)
       continue;
-    OpfMeterReading total = meter->from_usage && usage
-                        ? (OpfMeterReading){(guint64)(usage->ru_nvcsw + usage->ru_nivcsw), 1, 1}
-                        : read_meter(counters, i);
+    OpfMeterReading total =
+        meter->from_usage && usage
+            ? (OpfMeterReading){(guint64)(usage->ru_nvcsw + usage->ru_nivcsw), 1, 1}
+            : read_meter(counters, i);
     OpfCounter row = {meter->event->name, meter->event->unit, meter->problem, run,
                       OPF_NONE,           OPF_NO_CPU,         total.value,    total.enabled,
                       total.running};
