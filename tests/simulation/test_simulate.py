@@ -178,7 +178,7 @@ def test_it_shows_progress_and_a_stop_keeps_the_counts(misses, tmp_path, stop):
 @pytest.mark.parametrize("kills_recorder", [False, True], ids=["left behind", "recorder killed"])
 def test_a_program_that_runs_on_leaves_no_files(misses, tmp_path, kills_recorder):
     def files():
-        return set(tmp_path.glob("opflame-simulation-*/*"))
+        return set(tmp_path.glob("opflame-simulation-*/dump.*.*"))
 
     script = '"$0" endless & echo $!' + "; wait" * kills_recorder
     with leaving_no_process(tmp_path), subprocess.Popen(
@@ -191,7 +191,7 @@ def test_a_program_that_runs_on_leaves_no_files(misses, tmp_path, kills_recorder
                 wait_for(lambda: named(carriers_of(tmp_path), "opflame-sweeper"), "the sweeper")
                 os.kill(named(carriers_of(tmp_path), "opflame-recorder"), signal.SIGKILL)
             wait_for(lambda: not named(carriers_of(tmp_path), "opflame-recorder"), "the end")
-            dumps = wait_for(lambda: {path for path in files() if path.name.count(".") > 1}, "dumps")
+            dumps = wait_for(files, "dumps")
             wait_for(lambda: not dumps & files(), "the dumps to go")
             assert program in carriers_of(tmp_path)
         finally:
