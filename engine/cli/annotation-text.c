@@ -175,7 +175,7 @@ void opf_annotation_write_text(OpfAnnotation *annotation, FILE *stream)
 
   for (guint event = 0; event < annotation->events->len; event++) {
     const OpfFilter *filter = opf_annotation_filter(annotation, event);
-    g_autofree char *weight = opf_format_weight(filter->cost.weight, filter->unit);
+    g_autofree char *weight = opf_format_cost(filter, filter->cost.weight);
     g_autofree char *line = g_strdup_printf(_("%s: %s"), filter->event, weight);
     write_plain(stream, "%s\n", line);
   }

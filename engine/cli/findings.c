@@ -20,7 +20,8 @@ static void write_account(const OpfRunAccount *account, FILE *stream)
     if (!opf_account_part_shows(account, part))
       continue;
     g_autofree char *time = opf_format_duration(account->run.parts[part]);
-    fprintf(stream, "%s%s %s", separator, opf_account_part_title(part), time);
+    fprintf(stream, "%s%s %s", separator, opf_account_part_title(account->filter->profile, part),
+            time);
     separator = " | ";
   }
   fputc('\n', stream);
@@ -100,7 +101,7 @@ static void write_finding_json(const OpfFindings *findings, guint index, const c
       opf_json_string(json, "name", finding->wait.name);
     opf_cli_write_holder_json(profile, &finding->wait, json);
   } else if (finding->kind == OPF_FINDING_PROCESSES) {
-    g_autofree char *label = opf_process_label(&profile->processes[finding->program.process]);
+    g_autofree char *label = opf_process_label(profile, finding->program.process);
     opf_json_string(json, "command", label);
     opf_json_number(json, "processes", finding->program.n_processes);
   } else if (finding->kind == OPF_FINDING_STALLS) {

@@ -67,10 +67,11 @@ static Relation relation_at(const OpfCallers *callers, guint i)
 static void write_call_text(const Report *report, const OpfCall *call)
 {
   const OpfFilter *filter = report->filter;
-  g_autofree char *cost = opf_sheet_format(&(OpfSheetColumn){.kind = OPF_SHEET_SHARE,
-                                                             .unit = filter->unit,
-                                                             .whole = filter->cost.weight},
-                                           (OpfSheetValue){.number = call->weight});
+  g_autofree char *cost =
+      opf_sheet_format(&(OpfSheetColumn){.kind = OPF_SHEET_SHARE,
+                                         .unit = opf_shown_unit(filter->event, filter->unit),
+                                         .whole = filter->cost.weight},
+                       (OpfSheetValue){.number = call->weight});
   g_autofree char *name = opf_fitted_name(filter->profile->functions[call->function].name);
   g_autofree char *site = opf_location_label(filter->profile, call->site);
   g_autofree char *plain_site = site ? opf_text_plain(site) : NULL;
@@ -89,8 +90,8 @@ static void write_callers_text(const Report *report, const OpfCallers *callers)
 {
   const OpfFilter *filter = report->filter;
   g_autofree char *name = opf_fitted_name(filter->profile->functions[callers->function].name);
-  g_autofree char *self = opf_format_weight(callers->self, filter->unit);
-  g_autofree char *total = opf_format_weight(callers->total, filter->unit);
+  g_autofree char *self = opf_format_cost(filter, callers->self);
+  g_autofree char *total = opf_format_cost(filter, callers->total);
   gboolean is_own = opf_function_category(filter->profile, callers->function) == OPF_CATEGORY_OWN;
 
   fputc('\n', report->stream);
@@ -109,7 +110,7 @@ static void write_callers_text(const Report *report, const OpfCallers *callers)
 static void write_caption(const OpfFilter *filter, FILE *stream)
 {
   g_autofree char *title = opf_text_plain(opf_event_title(filter->event));
-  g_autofree char *total = opf_format_weight(filter->cost.weight, filter->unit);
+  g_autofree char *total = opf_format_cost(filter, filter->cost.weight);
 
   /* Translators: an event such as "CPU time", and its total. */
   fprintf(stream, _("%s, %s in all threads:\n"), title, total);

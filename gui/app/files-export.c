@@ -12,11 +12,13 @@
 #include "views/flame/flame-view.h"
 #include "views/labs/lab-cards.h"
 #include "views/labs/lab-outline.h"
+#include "views/time-chart/time-chart-view.h"
 #include "widgets/choose.h"
 #include "widgets/view.h"
 
 typedef struct {
   OpfFilter *filter;
+  OpfQuery *query;               /* in place of the filter's, or NULL */
   const OpfExportFormat *format; /* NULL for a picture */
   cairo_surface_t *picture;
   OpfProfile *baseline;
@@ -29,6 +31,7 @@ static void free_export(gpointer data)
 {
   g_autofree Export *job = data;
   opf_filter_unref(job->filter);
+  g_clear_pointer(&job->query, opf_query_free);
   g_clear_pointer(&job->picture, cairo_surface_destroy);
   g_clear_pointer(&job->baseline, opf_profile_unref);
   g_clear_pointer(&job->hand_in, opf_hand_in_free);
@@ -66,8 +69,9 @@ static gpointer write_file(gpointer input, const OpfProgress *progress, GError *
     return write_picture(job, error) ? job : NULL;
 
   g_autoptr(OpfFilter) filter =
-      job->unfiltered ? opf_filter_new(job->filter->profile, NULL, progress->cancellable, error)
-                      : opf_filter_ref(job->filter);
+      job->unfiltered || job->query
+          ? opf_filter_new(job->filter->profile, job->query, progress->cancellable, error)
+          : opf_filter_ref(job->filter);
   OpfExport request = {filter,
                        job->unfiltered ? NULL : job->title,
                        job->without_source,
@@ -230,18 +234,31 @@ static void export_picture(GSimpleAction *action, GVariant *parameter, gpointer 
     ask_for_path(parts, _("Export"), (Export){.picture = picture});
 }
 
+static void export_time_chart(GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+  OpfParts *parts = data;
+  OpfQuery *query = opf_query_copy(opf_state_get_query(parts->state));
+
+  opf_time_chart_view_limit_query(opf_workspace_get_view(parts->workspace, "time-chart"), query);
+  ask_for_path(parts, _("Export"),
+               (Export){.query = query, .format = opf_export_format_named("time-chart")});
+}
+
 static void enable_actions(const OpfParts *parts)
 {
   gboolean is_open = opf_state_get_filter(parts->state) != NULL;
   opf_enable_action(parts->window, "save", is_open);
   opf_enable_action(parts->window, "export", is_open);
   opf_enable_action(parts->window, "export-picture", is_open);
+  opf_enable_action(parts->window, "export-time-chart", is_open);
 }
 
 void opf_files_add_exporting(OpfParts *parts, GMenu *formats)
 {
-  static const GActionEntry entries[] = {
-      {"save", save, "b"}, {"export", export, "s"}, {"export-picture", export_picture}};
+  static const GActionEntry entries[] = {{"save", save, "b"},
+                                         {"export", export, "s"},
+                                         {"export-picture", export_picture},
+                                         {"export-time-chart", export_time_chart}};
 
   opf_add_actions(parts->window, entries, parts);
   for (const OpfExportFormat *format = opf_export_formats; format->name; format++) {

@@ -21,19 +21,20 @@
 #define WIDE_LINES 76
 /* Below this one, the callers leave their room to the source. */
 #define NARROW_LINES 38
-/* In a window that is lower, the pages leave their room to a file that is edited. */
+/* In a window that is lower, the summary leaves room to the pages, and they leave all of theirs to
+ * a file that is edited. */
 #define SHORT_LINES 34
 
 struct _OpfWorkspace {
   GtkBox parent;
   OpfState *state;
   GtkWidget *head, *timeline_split, *timeline, *bars, *page_split, *details, *tools;
-  GtkWidget *source, *callers;
+  GtkWidget *summary, *source, *callers;
   GtkNotebook *notebook;
   GActionMap *actions;
   OpfPages *pages;
   gboolean details_wanted; /* once they are, they stay for the rest of the run */
-  gboolean is_narrow, is_editing;
+  gboolean is_narrow, is_short, is_editing;
   guint opening, turning;
 };
 
@@ -100,13 +101,16 @@ static void show_panes(OpfWorkspace *self)
                                             g_settings_get_boolean(settings, "show-source"));
 }
 
+static gboolean is_short(OpfWorkspace *self)
+{
+  GtkWidget *window = gtk_widget_get_toplevel(GTK_WIDGET(self));
+  return gtk_widget_get_allocated_height(window) < SHORT_LINES * opf_line_height(self);
+}
+
 void opf_workspace_set_editing(OpfWorkspace *self, gboolean is_editing)
 {
-  int height = gtk_widget_get_allocated_height(gtk_widget_get_toplevel(GTK_WIDGET(self)));
-
   self->is_editing = is_editing;
-  gtk_widget_set_visible(self->timeline_split,
-                         !is_editing || height >= SHORT_LINES * opf_line_height(self));
+  gtk_widget_set_visible(self->timeline_split, !is_editing || !is_short(self));
   show_panes(self);
 }
 
@@ -192,6 +196,8 @@ static gboolean turn_panes(gpointer data)
   g_object_set(self->details, "orientation",
                wide ? GTK_ORIENTATION_VERTICAL : GTK_ORIENTATION_HORIZONTAL, NULL);
   self->is_narrow = is_narrow(self);
+  self->is_short = is_short(self);
+  opf_summary_view_set_compact(self->summary, self->is_short);
   show_panes(self);
   return G_SOURCE_REMOVE;
 }
@@ -200,7 +206,8 @@ static gboolean turn_panes(gpointer data)
 static void on_allocated(OpfWorkspace *self)
 {
   if (self->pages && !self->turning &&
-      (is_wide(self) != is_beside(self) || is_narrow(self) != self->is_narrow))
+      (is_wide(self) != is_beside(self) || is_narrow(self) != self->is_narrow ||
+       is_short(self) != self->is_short))
     self->turning = g_idle_add_full(G_PRIORITY_HIGH_IDLE, turn_panes, self, NULL);
 }
 
@@ -240,7 +247,8 @@ static void add_views(OpfWorkspace *self, GActionMap *actions)
   OpfState *state = self->state;
   GtkWidget *warnings = opf_warnings_view_new(state);
 
-  gtk_container_add(GTK_CONTAINER(self->head), opf_summary_view_new(state));
+  self->summary = opf_summary_view_new(state);
+  gtk_container_add(GTK_CONTAINER(self->head), self->summary);
   gtk_container_add(GTK_CONTAINER(self->head), warnings);
   gtk_box_pack_start(GTK_BOX(self->tools), opf_warnings_view_get_notes(warnings), FALSE, FALSE, 0);
   gtk_box_reorder_child(GTK_BOX(self->tools), opf_warnings_view_get_notes(warnings), 0);

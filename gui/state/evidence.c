@@ -25,14 +25,19 @@ gboolean opf_evidence_is_part_chosen(const OpfQuery *query, OpfAccountPart part)
          opf_query_allows(query, OPF_SET_ACCOUNT_PARTS, part);
 }
 
-void opf_evidence_toggle_part(OpfState *state, OpfAccountPart part)
+void opf_evidence_toggle_part(OpfState *state, OpfAccountPart part, const OpfQuery *earlier)
 {
   g_autoptr(OpfQuery) query = opf_query_copy(opf_state_get_query(state));
 
-  if (opf_evidence_is_part_chosen(query, part))
-    opf_query_set_ids(query, OPF_SET_ACCOUNT_PARTS, NULL, 0);
-  else
+  if (!opf_evidence_is_part_chosen(query, part)) {
     choose_part(query, opf_state_get_findings(state)->account, part);
+  } else if (earlier) {
+    const GArray *parts = earlier->sets[OPF_SET_ACCOUNT_PARTS];
+    opf_query_set_event(query, earlier->event);
+    opf_query_set_ids(query, OPF_SET_ACCOUNT_PARTS, (const guint32 *)parts->data, parts->len);
+  } else {
+    opf_query_set_ids(query, OPF_SET_ACCOUNT_PARTS, NULL, 0);
+  }
   opf_state_set_query(state, query);
   opf_state_select(state, OPF_NONE);
 }

@@ -4,8 +4,9 @@
 
 #include "state/state.h"
 
-/* Filters to one part of the account, or takes that filter away if it is there. */
-void opf_evidence_toggle_part(OpfState *state, OpfAccountPart part);
+/* Filters to one part of the account. If that filter is there, it goes back to the event and the
+ * parts of `earlier`, or with NULL to all parts. */
+void opf_evidence_toggle_part(OpfState *state, OpfAccountPart part, const OpfQuery *earlier);
 
 /* Whether the query keeps that part alone. */
 gboolean opf_evidence_is_part_chosen(const OpfQuery *query, OpfAccountPart part);

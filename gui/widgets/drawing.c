@@ -93,6 +93,13 @@ void opf_cairo_set_tint(cairo_t *cr, OpfColour colour, double alpha)
   cairo_set_source_rgba(cr, colour.red, colour.green, colour.blue, alpha);
 }
 
+void opf_cairo_fill_area(cairo_t *cr, OpfColour colour, double alpha, cairo_rectangle_t area)
+{
+  opf_cairo_set_tint(cr, colour, alpha);
+  cairo_rectangle(cr, area.x, area.y, area.width, area.height);
+  cairo_fill(cr);
+}
+
 void opf_cairo_rounded_rectangle(cairo_t *cr, double x, double y, double width, double height,
                                  double radius)
 {

@@ -32,6 +32,7 @@ void opf_theme_fill_bar(const OpfTheme *theme, cairo_t *cr, cairo_rectangle_t ba
 
 void opf_cairo_set_colour(cairo_t *cr, OpfColour colour);
 void opf_cairo_set_tint(cairo_t *cr, OpfColour colour, double alpha);
+void opf_cairo_fill_area(cairo_t *cr, OpfColour colour, double alpha, cairo_rectangle_t area);
 
 /* Adds a rectangle with round corners to the path. */
 void opf_cairo_rounded_rectangle(cairo_t *cr, double x, double y, double width, double height,

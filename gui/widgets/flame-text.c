@@ -19,13 +19,13 @@ char *opf_flame_figure(const OpfTree *tree, guint32 node)
     return opf_format_share(tree->nodes[node].total, tree->nodes[OPF_ROOT].total);
 
   double change = tree->changes[node].after.weight - tree->changes[node].before.weight;
-  g_autofree char *size = opf_format_weight(fabs(change), tree->filter->unit);
+  g_autofree char *size = opf_format_cost(tree->filter, fabs(change));
   return g_strconcat(change > 0 ? "+" : change < 0 ? "−" : "", size, NULL);
 }
 
 static char *describe_weight(const OpfTree *tree, const char *format, double weight)
 {
-  g_autofree char *amount = opf_format_weight(weight, tree->filter->unit);
+  g_autofree char *amount = opf_format_cost(tree->filter, weight);
   g_autofree char *share = opf_format_share(weight, tree->nodes[OPF_ROOT].total);
   return g_strdup_printf(format, amount, share);
 }
@@ -33,8 +33,8 @@ static char *describe_weight(const OpfTree *tree, const char *format, double wei
 static char *describe_change(const OpfTree *tree, guint32 node)
 {
   const OpfChange *change = &tree->changes[node];
-  g_autofree char *before = opf_format_weight(change->before.weight, tree->filter->unit);
-  g_autofree char *after = opf_format_weight(change->after.weight, tree->filter->unit);
+  g_autofree char *before = opf_format_cost(tree->filter, change->before.weight);
+  g_autofree char *after = opf_format_cost(tree->filter, change->after.weight);
   g_autofree char *difference = opf_flame_figure(tree, node);
   return g_strdup_printf(_("From %1$s to %2$s (%3$s)"), before, after, difference);
 }

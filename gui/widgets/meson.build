@@ -13,6 +13,7 @@ gui_sources += files(
   'flame-text.c',
   'function-menu.c',
   'layouts.c',
+  'legend.c',
   'markdown-column.c',
   'markdown-parser.c',
   'markdown-view.c',

@@ -1,12 +1,16 @@
 /* GtkFlowBox cannot do this: it puts its children in columns. */
 #include "widgets/wrap-box.h"
 
+/* A shortened child keeps this part of the line. */
+#define SQUEEZED_DIVISOR 6
+
 G_DECLARE_FINAL_TYPE(OpfWrapBox, opf_wrap_box, OPF, WRAP_BOX, GtkFixed)
 
 struct _OpfWrapBox {
   GtkFixed parent;
   int spacing, max_lines;
   GtkAlign align;
+  gboolean is_single_line;
 };
 
 G_DEFINE_FINAL_TYPE(OpfWrapBox, opf_wrap_box, GTK_TYPE_FIXED)
@@ -15,6 +19,21 @@ typedef struct {
   GtkWidget *widget;
   int line, x, width;
 } Place;
+
+/* Each child leaves some room to those after it. */
+static void squeeze_line(OpfWrapBox *self, GArray *places, int width)
+{
+  int reserve = width / SQUEEZED_DIVISOR, x = 0;
+
+  for (guint i = 0; i < places->len; i++) {
+    Place *place = &g_array_index(places, Place, i);
+    int room = width - x - (int)(places->len - 1 - i) * (reserve + self->spacing), least;
+
+    gtk_widget_get_preferred_width(place->widget, &least, NULL);
+    *place = (Place){place->widget, 0, x, MAX(MIN(place->width, room), least)};
+    x += place->width + self->spacing;
+  }
+}
 
 /* The visible children's places, in lines of `width`. */
 static GArray *break_lines(OpfWrapBox *self, int width, int *line_height)
@@ -37,6 +56,8 @@ static GArray *break_lines(OpfWrapBox *self, int width, int *line_height)
     x += size.width + self->spacing;
     *line_height = MAX(*line_height, size.height);
   }
+  if (self->is_single_line && line > 0)
+    squeeze_line(self, places, width);
   return places;
 }
 
@@ -108,6 +129,12 @@ GtkWidget *opf_wrap_box_new(int spacing, GtkAlign align, int max_lines)
   self->align = align;
   self->max_lines = max_lines;
   return GTK_WIDGET(self);
+}
+
+void opf_wrap_box_set_single_line(GtkWidget *box, gboolean is_single_line)
+{
+  OPF_WRAP_BOX(box)->is_single_line = is_single_line;
+  gtk_widget_queue_resize(box);
 }
 
 static void opf_wrap_box_class_init(OpfWrapBoxClass *class)

@@ -55,6 +55,12 @@ static void test_units(void)
   assert_takes(opf_format_duration(999.7e6), "1.00 s");
   assert_takes(opf_format_duration(310e3), "310 µs");
   assert_takes(opf_format_weight(3.2e6, OPF_UNIT_EVENTS), "3.20 M events");
+  assert_takes(opf_format_weight(3.2e6, opf_shown_unit("simulated-l1-misses", OPF_UNIT_EVENTS)),
+               "3.20 M misses");
+  assert_takes(opf_format_weight(1, opf_shown_unit("cycles:u", OPF_UNIT_EVENTS)), "1 cycle");
+  assert_takes(opf_format_weight(2, opf_shown_unit("dtlb_misses.walk_active", OPF_UNIT_EVENTS)),
+               "2 events");
+  g_assert_cmpstr(opf_shown_unit("stalled-cycles", "seconds"), ==, "seconds");
   assert_takes(opf_format_weight(1, "samples"), "1 sample");
   assert_takes(opf_format_weight(0.5, "seconds"), "500 ms");
   assert_takes(opf_format_share(1, 1e6), "<0.1%");

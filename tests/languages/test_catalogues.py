@@ -101,6 +101,21 @@ def test_labels_that_show_together_have_different_mnemonics(language):
     assert [pair for pair in translated if clash(*pair)] == []
 
 
+def test_every_comment_for_translators_reaches_them():
+    """xgettext drops one that does not end on the line before a message, or on its own."""
+    sources = {path: path.read_text() for folder in ("engine", "gui")
+               for path in (SOURCE / folder).rglob("*.[ch]")}
+    sources = {path: text for path, text in sources.items() if "Translators:" in text}
+    template = subprocess.run(
+        ["xgettext", "--output=-", "--from-code=UTF-8", "--add-comments=Translators", "--no-wrap",
+         "-k_", "-kN_", "-kC_:1c,2", "-kNC_:1c,2", "-kNP_:1,2", *sources],
+        check=True, capture_output=True, encoding="utf-8").stdout
+    comments = [(path.name, comment) for path, text in sources.items()
+                for comment in re.findall(r"Translators:.*?(?= \*/|$)", text, re.MULTILINE)]
+    assert len(comments) > 50
+    assert [each for each in comments if f"#. {each[1]}\n" not in template] == []
+
+
 def test_the_tests_know_every_shipped_language():
     assert (SOURCE / "po" / "LINGUAS").read_text().split() == list(LOCALES)
 

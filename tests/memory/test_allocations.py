@@ -76,7 +76,7 @@ def test_only_what_keeps_growing_is_a_leak(workload, tmp_path):
 
     page = cli("export", capture, "--format", "html").stdout
     section = re.search(r'<section id="memory".*?</section>', page, re.S)[0]
-    assert 'class="layer"' in section and "214.4\xa0kB live at the peak" in section
+    assert 'class="layer"' in section and "214.4\xa0kB is live at the peak" in section
 
 
 def test_all_counts_everything_and_the_capture_does_not_grow(workload, tmp_path):

@@ -430,6 +430,23 @@ static void test_a_step_whose_command_was_missed_has_its_id(void)
   assert_finds(&run, "cc1 a.c took 1.00 of 1.00 s\ncc1 (102) took 500 ms of 1.00 s");
 }
 
+static void test_a_step_is_called_after_its_drivers_only_file(void)
+{
+  Run single = run_new(), several = run_new();
+
+  process(&single, "gcc -c a.c", 0);
+  waits(&single, 1000, "wait", OPF_CAUSE_CHILD);
+  process(&single, "cc1", 0);
+  works(&single, 1000, "parse");
+  assert_finds(&single, "cc1 a.c took 1.00 of 1.00 s");
+
+  process(&several, "gcc -c a.c b.c", 0);
+  waits(&several, 1000, "wait", OPF_CAUSE_CHILD);
+  process(&several, "cc1", 0);
+  works(&several, 1000, "parse");
+  assert_finds(&several, "cc1 took 1.00 of 1.00 s");
+}
+
 static void test_no_small_function_of_a_build_is_selected(void)
 {
   Run run = run_new();
@@ -494,6 +511,7 @@ int main(int argc, char **argv)
   g_test_add_func("/account/build", test_a_build_names_its_longest_step_and_no_secret);
   g_test_add_func("/account/phases", test_phases_are_named_for_one_compiler_but_not_in_a_build);
   g_test_add_func("/account/namesakes", test_a_step_whose_command_was_missed_has_its_id);
+  g_test_add_func("/account/driver", test_a_step_is_called_after_its_drivers_only_file);
   g_test_add_func("/account/stray", test_no_small_function_of_a_build_is_selected);
   g_test_add_func("/account/short", test_short_processes_add_up_and_ask_for_a_rate);
   g_test_add_func("/account/preempted", test_only_other_programs_make_the_cpu_the_cause);

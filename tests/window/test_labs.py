@@ -167,7 +167,7 @@ def test_no_edit_is_lost_to_undo_another_editor_or_a_crash(launch, desktop, tmp_
     window.press("Run")
     window.find("First choose which version to keep", "label")
     assert source.read_text().startswith("// theirs again") and not window.runs()
-    window.press("Keep Mine")
+    window.press("Keep My Edits")
     window.wait(lambda: source.read_text() == "// mine // theirs\n" + given, "the student's edit")
     assert source.with_name("visitors.c.~1~").read_text() == "// theirs again\n" + given
 

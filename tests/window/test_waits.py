@@ -21,6 +21,11 @@ def test_a_run_that_sleeps_opens_at_its_sleep_and_a_part_filters(open_cause):
     window.press(re.compile(r"^Your code \d"))
     window.wait_gone(re.compile(r"^\[sleeping\]"))
     window.find(re.compile(r"^checksum"))
+    window.press(re.compile(r"^Your code \d"))
+    window.find(re.compile("Without idle time"), "push button")
+    window.find(re.compile(r"^\[sleeping\]"))
+    window.press(re.compile(r"^Your code \d"))
+    window.wait_gone(re.compile(r"^\[sleeping\]"))
     window.press(re.compile(r"s sleeps in wait_for_server"))
     window.find(re.compile(r"^\[sleeping\]"))
 

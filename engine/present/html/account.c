@@ -42,7 +42,8 @@ static void write_account(const OpfRunAccount *account, FILE *stream)
     if (!opf_account_part_shows(account, part))
       continue;
     g_autofree char *time = opf_format_duration(run->parts[part]);
-    g_autofree char *label = g_strjoin(" ", opf_account_part_title(part), time, NULL);
+    g_autofree char *label =
+        g_strjoin(" ", opf_account_part_title(account->filter->profile, part), time, NULL);
     g_autofree char *markup = opf_text_markup(label);
     begin_part(stream, "span", part, 0);
     fprintf(stream, "%s</span> ", markup);

@@ -38,7 +38,7 @@ void opf_html_source_changes(const OpfReport *report, FILE *stream)
   if (files->len > 0)
     opf_html_element(stream, "h3", NULL, _("Changes to the source"));
   for (guint i = 0; i < files->len; i++) {
-    const OpfEditedFile *file = files->pdata[i];
+    const OpfFileEdits *file = files->pdata[i];
     fputs("<div class=\"source\">", stream);
     opf_html_element(stream, "h4", NULL, file->name);
     if (file->lines->len == 0)

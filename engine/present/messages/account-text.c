@@ -23,8 +23,30 @@ static const struct {
     [OPF_ACCOUNT_IDLE] = {N_("Idle"), N_("Waiting for something to do")},
 };
 
-const char *opf_account_part_title(OpfAccountPart part)
+/* It goes by addresses and not by time, so that no filter changes the title. */
+static gboolean is_mostly_in_programs(const OpfProfile *profile)
 {
+  g_autofree guint32 *n_frames = g_new0(guint32, profile->n_modules);
+  gint64 lead = 0;
+
+  for (OpfFrameId frame = 0; frame < profile->n_frames; frame++)
+    n_frames[profile->frames[frame].module]++;
+  for (OpfModuleId id = 0; id < profile->n_modules; id++) {
+    const OpfModule *module = &profile->modules[id];
+    gboolean is_program =
+        module->kind == OPF_MODULE_BINARY && *module->path == '/' && !strstr(module->name, ".so");
+
+    if (module->kind != OPF_MODULE_KERNEL &&
+        !(module->flags & (OPF_MODULE_OWN | OPF_MODULE_INTERPRETER)))
+      lead += is_program ? n_frames[id] : -(gint64)n_frames[id];
+  }
+  return lead > 0;
+}
+
+const char *opf_account_part_title(const OpfProfile *profile, OpfAccountPart part)
+{
+  if (part == OPF_ACCOUNT_LIBRARIES && is_mostly_in_programs(profile))
+    return _("Installed programs");
   return _(parts[part].title);
 }
 

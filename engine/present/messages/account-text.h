@@ -4,8 +4,9 @@
 
 #include "query/account/waits.h"
 
-/* "Your code", and a sentence on what that is. */
-const char *opf_account_part_title(OpfAccountPart part);
+/* "Your code", and a sentence on what that is. The libraries' part is called after installed
+ * programs if those are most of it, which takes a pass over the frames to tell. */
+const char *opf_account_part_title(const OpfProfile *profile, OpfAccountPart part);
 const char *opf_account_part_help(OpfAccountPart part);
 
 /* Whether a part has enough of the run to be mentioned. */

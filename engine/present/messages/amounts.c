@@ -4,7 +4,9 @@
 
 #include <glib/gi18n.h>
 #include <math.h>
+#include <string.h>
 
+#include "base/message.h"
 #include "base/text.h"
 
 typedef struct {
@@ -88,6 +90,39 @@ gsize opf_share_width(void)
   return opf_text_width(widest);
 }
 
+static const struct {
+  const char *unit, *one, *many;
+} counted[] = {
+    /* Translators: here and below, %s is a count such as "812" or "3.20 M". */
+    {OPF_UNIT_EVENTS, NP_("%s event", "%s events")},
+    {"samples", NP_("%s sample", "%s samples")},
+    {"accesses", NP_("%s access", "%s accesses")},
+    {"branches", NP_("%s branch", "%s branches")},
+    {"cycles", NP_("%s cycle", "%s cycles")},
+    {"faults", NP_("%s fault", "%s faults")},
+    {"instructions", NP_("%s instruction", "%s instructions")},
+    {"misses", NP_("%s miss", "%s misses")},
+    {"switches", NP_("%s switch", "%s switches")},
+};
+
+/* The kernel's generic events end in what they count, and so do the simulated ones. */
+const char *opf_shown_unit(const char *event, const char *unit)
+{
+  const char *hyphen = strrchr(event, '-');
+  const char *word = hyphen ? hyphen + 1 : event;
+  g_autofree char *without_modifiers = g_strndup(word, strcspn(word, ":"));
+
+  for (gsize i = 0; i < G_N_ELEMENTS(counted) && g_str_equal(unit, OPF_UNIT_EVENTS); i++)
+    if (g_str_equal(without_modifiers, counted[i].unit))
+      return counted[i].unit;
+  return unit;
+}
+
+char *opf_format_cost(const OpfFilter *filter, double weight)
+{
+  return opf_format_weight(weight, opf_shown_unit(filter->event, filter->unit));
+}
+
 char *opf_format_weight(double weight, const char *unit)
 {
   double nanoseconds = opf_unit_nanoseconds(unit);
@@ -97,12 +132,10 @@ char *opf_format_weight(double weight, const char *unit)
     return g_format_size((guint64)weight);
 
   g_autofree char *count = opf_format_count(weight);
-  gulong plural = opf_count_plural(weight);
-  if (g_str_equal(unit, OPF_UNIT_EVENTS))
-    /* Translators: %s is a count such as "812" or "3.20 M". */
-    return g_strdup_printf(ngettext("%s event", "%s events", plural), count);
-  if (g_str_equal(unit, "samples"))
-    return g_strdup_printf(ngettext("%s sample", "%s samples", plural), count);
+  for (gsize i = 0; i < G_N_ELEMENTS(counted); i++)
+    if (g_str_equal(unit, counted[i].unit))
+      return g_strdup_printf(ngettext(counted[i].one, counted[i].many, opf_count_plural(weight)),
+                             count);
   if (!*unit || g_str_equal(unit, "none") || g_str_equal(unit, "count"))
     return g_steal_pointer(&count);
   g_autofree char *plain_unit = opf_text_plain(unit);

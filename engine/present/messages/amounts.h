@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/units.h"
+#include "query/filter/filter.h"
 
 /* "1.94 s", "310 ms". */
 char *opf_format_duration(double nanoseconds);
@@ -23,3 +24,9 @@ gsize opf_share_width(void);
 
 /* A weight in its event's unit: a duration, a size, or a count such as "3.20 M events". */
 char *opf_format_weight(double weight, const char *unit);
+
+/* The unit that people see for an event: what it counts, such as "misses", if its name tells. */
+const char *opf_shown_unit(const char *event, const char *unit);
+
+/* A weight of the filter's event, in that unit: "3.20 M misses". */
+char *opf_format_cost(const OpfFilter *filter, double weight);

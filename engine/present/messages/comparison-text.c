@@ -146,7 +146,9 @@ static char *describe_place(const OpfComparison *comparison)
 static char *describe_main_change(const OpfComparison *comparison)
 {
   const OpfMainChange *found = &comparison->main_change;
-  const char *unit = found->is_wait ? OPF_UNIT_NANOSECONDS : comparison->after->unit;
+  const char *unit = found->is_wait
+                         ? OPF_UNIT_NANOSECONDS
+                         : opf_shown_unit(comparison->after->event, comparison->after->unit);
   g_autofree char *where = describe_place(comparison);
   g_autofree char *before = opf_format_weight(found->change.before.weight, unit);
   g_autofree char *after = opf_format_weight(found->change.after.weight, unit);

@@ -82,51 +82,86 @@ static char *describe_place(const OpfProfile *profile, const OpfFinding *finding
   return g_strdup_printf("%s (%s)", name, file);
 }
 
-static const char *wait_format(const OpfWait *wait)
+typedef struct {
+  const char *alone, *with_place;
+} WaitFormats;
+
+static WaitFormats named_wait_formats(const OpfWait *wait)
 {
-  /* Translators: in these, the first %s is a duration such as "3.00 of 3.36 s". Any second one is
-   * the name of a lock, a file or the like. A place in the code may follow. */
   switch (wait->cause_kind) {
   case OPF_CAUSE_LOCK:
     if (g_str_equal(wait->name, OPF_LOCK_GIL))
-      return _("%s waits for the GIL");
-    return *wait->name ? _("%s waits for the lock %s") : _("%s waits for a lock");
+      /* Translators: here and below, the first %s is a duration such as "3.00 of 3.36 s". After
+       * "in" comes a function with its line, or a thread. */
+      return (WaitFormats){_("%s waits for the GIL"), _("%s waits for the GIL in %s")};
+    /* Translators: here and below, the name of a lock, a file or the like follows "for". */
+    return (WaitFormats){_("%s waits for the lock %s"), _("%1$s waits for the lock %3$s in %2$s")};
   case OPF_CAUSE_CONDITION:
-    return *wait->name ? _("%s waits for the condition %s") : _("%s waits for a condition");
-  case OPF_CAUSE_THREAD:
-    return _("%s waits for a thread");
-  case OPF_CAUSE_CHILD:
-    return _("%s waits for a child process");
+    return (WaitFormats){_("%s waits for the condition %s"),
+                         _("%1$s waits for the condition %3$s in %2$s")};
   case OPF_CAUSE_FILE:
-    return *wait->name ? _("%s waits for the file %s") : _("%s waits for files");
-  case OPF_CAUSE_PIPE:
-    return _("%s waits for a pipe");
+    return (WaitFormats){_("%s waits for the file %s"), _("%1$s waits for the file %3$s in %2$s")};
   case OPF_CAUSE_SOCKET:
-    return *wait->name ? _("%s waits for the socket to %s") : _("%s waits for a socket");
-  case OPF_CAUSE_SLEEP:
-    return _("%s sleeps");
-  case OPF_CAUSE_MEMORY:
-    return _("%s waits for pages of memory");
+    return (WaitFormats){_("%s waits for the socket to %s"),
+                         _("%1$s waits for the socket to %3$s in %2$s")};
   default:
-    return *wait->name ? _("%s waits for %s") : _("%s is spent waiting");
+    return (WaitFormats){_("%s waits for %s"), _("%1$s waits for %3$s in %2$s")};
+  }
+}
+
+static WaitFormats nameless_wait_formats(const OpfWait *wait)
+{
+  switch (wait->cause_kind) {
+  case OPF_CAUSE_LOCK:
+    return (WaitFormats){_("%s waits for a lock"), _("%s waits for a lock in %s")};
+  case OPF_CAUSE_CONDITION:
+    return (WaitFormats){_("%s waits for a condition"), _("%s waits for a condition in %s")};
+  case OPF_CAUSE_FILE:
+    return (WaitFormats){_("%s waits for files"), _("%s waits for files in %s")};
+  case OPF_CAUSE_SOCKET:
+    return (WaitFormats){_("%s waits for a socket"), _("%s waits for a socket in %s")};
+  default:
+    return (WaitFormats){_("%s is spent waiting"), _("%s is spent waiting in %s")};
+  }
+}
+
+static WaitFormats wait_formats(const OpfWait *wait)
+{
+  switch (wait->cause_kind) {
+  case OPF_CAUSE_THREAD:
+    return (WaitFormats){_("%s waits for a thread"), _("%s waits for a thread in %s")};
+  case OPF_CAUSE_CHILD:
+    return (WaitFormats){_("%s waits for a child process"),
+                         _("%s waits for a child process in %s")};
+  case OPF_CAUSE_PIPE:
+    return (WaitFormats){_("%s waits for a pipe"), _("%s waits for a pipe in %s")};
+  case OPF_CAUSE_SLEEP:
+    return (WaitFormats){_("%s sleeps"), _("%s sleeps in %s")};
+  case OPF_CAUSE_MEMORY:
+    return (WaitFormats){_("%s waits for pages of memory"),
+                         _("%s waits for pages of memory in %s")};
+  default:
+    return *wait->name ? named_wait_formats(wait) : nameless_wait_formats(wait);
   }
 }
 
 static char *say_wait(const OpfFindings *findings, const OpfFinding *finding, const char *place)
 {
   const OpfProfile *profile = findings->filter->profile;
+  WaitFormats formats = wait_formats(&finding->wait);
   g_autofree char *time = describe_time(findings, finding->weight);
   g_autofree char *name = opf_wait_short_name(&finding->wait);
-  g_autofree char *said = g_strdup_printf(wait_format(&finding->wait), time, name);
 
-  if (place)
-    /* Translators: a sentence such as "3.00 of 3.36 s sleeps", and a function with its line. */
-    return g_strdup_printf(finding->is_spread ? _("%s, most of all in %s") : _("%s in %s"), said,
-                           place);
-  if (finding->thread == OPF_NONE || profile->n_threads < 2)
-    return g_steal_pointer(&said);
-  /* Translators: a sentence such as "3.00 of 3.36 s sleeps", and the name of a thread. */
-  return g_strdup_printf(_("%s in “%s”"), said, profile->threads[finding->thread].name);
+  if (place && !finding->is_spread)
+    return g_strdup_printf(formats.with_place, time, place, name);
+  if (!place && finding->thread != OPF_NONE && profile->n_threads > 1) {
+    g_autofree char *thread = g_strdup_printf(_("“%s”"), profile->threads[finding->thread].name);
+    return g_strdup_printf(formats.with_place, time, thread, name);
+  }
+
+  g_autofree char *said = g_strdup_printf(formats.alone, time, name);
+  /* Translators: a whole sentence such as "3.00 of 3.36 s sleeps", and a function with its line. */
+  return place ? g_strdup_printf(_("%s, most of all in %s"), said, place) : g_steal_pointer(&said);
 }
 
 static char *say_programs(const OpfFindings *findings, const OpfFinding *finding)
@@ -170,27 +205,30 @@ static char *say(const OpfFindings *findings, const OpfFinding *finding)
                                ? opf_group_title(profile, OPF_SEPARATE_THREAD, finding->thread)
                                : describe_place(profile, finding);
 
-  /* Translators: in these, a share, of a total such as "2.41 s". Any third %s is a thread, or a
-   * function that may have its line. */
   switch (finding->kind) {
   case OPF_FINDING_OWN_LINE:
   case OPF_FINDING_BRANCH: {
     const char *phase = opf_phase_format(opf_function_phase(profile, finding->function));
+    /* Translators: here and below, a share, of a total such as "2.41 s". Any third %s is a thread,
+     * or a function that may have its line. */
     return say_share(findings, finding, phase ? phase : _("%s of %s is under %s"), place);
   }
   case OPF_FINDING_OWN_FUNCTION: {
     g_autofree char *name = opf_display_name(profile->functions[finding->function].name);
-    g_autofree char *said = say_share(findings, finding, _("%s of %s is under %s"), name);
     g_autofree char *line =
         finding->location != OPF_NONE ? opf_location_label(profile, finding->location) : NULL;
-    /* Translators: a sentence such as "97% of 2.41 s is under main", and a line: "hosts.cpp:10". */
-    return line ? g_strdup_printf(_("%s, most of all at %s"), said, line) : g_steal_pointer(&said);
+    if (!line)
+      return say_share(findings, finding, _("%s of %s is under %s"), name);
+    g_autofree char *share = opf_format_share(finding->weight, findings->whole);
+    g_autofree char *whole = describe_whole(findings);
+    /* Translators: a share, a total, a function, and a line such as "hosts.cpp:10". */
+    return g_strdup_printf(_("%s of %s is under %s, most of all at %s"), share, whole, name, line);
   }
   case OPF_FINDING_FUNCTION:
     return say_share(findings, finding, _("%s of %s is in %s itself"), place);
   case OPF_FINDING_INTERPRETED:
-    /* Translators: the third %s is a language, such as Perl. */
     return say_share(findings, finding,
+                     /* Translators: the third %s is a language, such as Perl. */
                      _("%s of %s is in %s code, whose functions Opflame cannot name"),
                      finding->language);
   case OPF_FINDING_THREAD:
@@ -229,8 +267,8 @@ static char *describe_holder(const OpfProfile *profile, const OpfWait *wait)
   g_autofree char *thread = opf_holder_name(profile, wait);
   g_autofree char *site = opf_site_text(profile, wait->holder_site);
 
-  /* Translators: in these, a thread's name, and a function with its line. */
   if (wait->cause_kind == OPF_CAUSE_LOCK)
+    /* Translators: here and below, a thread's name, and a function with its line. */
     return g_strdup_printf(site ? _("%s holds that lock in %s") : _("%s holds that lock"), thread,
                            site);
   return site ? g_strdup_printf(_("%s is in %s meanwhile"), thread, site) : NULL;
@@ -248,7 +286,7 @@ static char *say_more(const OpfProfile *profile, const OpfFinding *finding)
     return NULL;
 
   const OpfProcess *longest = &profile->processes[finding->program.process];
-  g_autofree char *label = opf_process_label(longest);
+  g_autofree char *label = opf_process_label(profile, finding->program.process);
   return g_str_equal(label, longest->name) ? NULL : g_strdup_printf(_("The longest is %s"), label);
 }
 

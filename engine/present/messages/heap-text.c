@@ -34,9 +34,9 @@ char *opf_heap_owner_text(const OpfProfile *profile, OpfLocationId owner)
 
 static const char *format_of(const char *event)
 {
-  /* Translators: in these, a share; a size such as "480 MB" or a count such as "3.20 M"; and a
-   * function that may have its line. */
   if (g_str_equal(event, OPF_EVENT_PEAK))
+    /* Translators: here and below, a share; a size such as "480 MB" or a count such as "3.20 M";
+     * and a function that may have its line. */
     return _("%s of the %s peak is from %s");
   if (g_str_equal(event, OPF_EVENT_LEAKED))
     return _("%s of the %s still held at the end is from %s");
@@ -78,8 +78,8 @@ char *opf_heap_summary_text(const OpfProfile *profile)
   g_autofree char *count = opf_format_count(n_calls);
   g_autofree char *size = opf_format_weight(profile->samples[bytes].total_weight, OPF_UNIT_BYTES);
   gulong plural = opf_count_plural(n_calls);
-  /* Translators: in these, a count such as "3.20 M", and a size such as "480 MB". */
   return g_strdup_printf(profile->events[bytes].period == 1
+                             /* Translators: a count such as "3.20 M", and a size: "480 MB". */
                              ? ngettext("%s allocation of %s in all, counted exactly",
                                         "%s allocations of %s in all, counted exactly", plural)
                              : ngettext("%s allocation of %s in all, estimated from samples",
@@ -109,15 +109,15 @@ char *opf_heap_choice_text(const OpfHeapHistory *history, guint64 from, guint64 
   g_autofree char *start = opf_format_duration((double)(from - MIN(from, origin)));
   g_autofree char *end = opf_format_duration((double)(to - MIN(to, origin)));
 
-  /* Translators: in these, a size such as "480 MB", and times after the start such as "1.20 s". */
   if (from < to)
-    return g_strdup_printf(change < 0 ? _("The heap shrank by %s from %s to %s")
-                                      : _("The heap grew by %s from %s to %s"),
+    /* Translators: here and below, a size such as "480 MB", and times after the start: "1.20 s". */
+    return g_strdup_printf(change < 0 ? _("The heap shrank by %s between %s and %s")
+                                      : _("The heap grew by %s between %s and %s"),
                            size, start, end);
   gboolean is_peak =
       after > 0 && after >= g_array_index(history->pictures, OpfHeapPicture, history->peak).bytes;
-  return g_strdup_printf(is_peak ? _("%s live at the peak, after %s") : _("%s live after %s"), size,
-                         end);
+  return g_strdup_printf(is_peak ? _("%s is live at the peak, after %s") : _("%s is live after %s"),
+                         size, end);
 }
 
 char *opf_heap_resident_text(const OpfHeapHistory *history)
@@ -154,8 +154,9 @@ char *opf_memory_gap_text(const OpfHeapHistory *history, guint64 time)
 
   GString *text = g_string_new(NULL);
 
-  /* Translators: in these, %s is a size such as "480 MB". They follow each other. */
   add_sentence(text,
+               /* Translators: here and below, %s is a size such as "480 MB". These sentences
+                * follow each other. */
                gap.unwritten > 0 ? _("Only %s is resident.")
                                  : _("%s is resident, more than the heap."),
                gap.resident);

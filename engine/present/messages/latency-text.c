@@ -29,8 +29,8 @@ char *opf_distribution_text(const OpfDistribution *distribution, OpfTimingKind k
   g_autofree char *p99 = opf_format_duration((double)distribution->p99);
   g_autofree char *max = opf_format_duration((double)distribution->max);
 
-  /* Translators: each %s is a duration. */
   return g_strdup_printf(kind == OPF_TIMING_PERIOD
+                             /* Translators: here and below, each %s is a duration. */
                              ? _("Period: median %s, 99%% within %s, worst %s")
                              : _("Waking to running: median %s, 99%% within %s, worst %s"),
                          median, p99, max);
@@ -38,7 +38,7 @@ char *opf_distribution_text(const OpfDistribution *distribution, OpfTimingKind k
 
 static char *describe_waker(const char *name)
 {
-  /* Translators: this follows "Woken by". */
+  /* Translators: this stands in a list after "Woken by:". */
   return g_str_equal(name, OPF_NAME_INTERRUPT) ? g_strdup(_("an interrupt"))
                                                : g_strdup_printf(_("“%s”"), name);
 }
@@ -57,19 +57,23 @@ char *opf_wakers_text(const OpfPeriodicThread *thread)
       g_string_append_printf(list, " (%s)", share);
   }
   /* Translators: %s is "an interrupt" or a thread's name, or a list of those with their shares. */
-  return list->len > 0 ? g_strdup_printf(_("Woken by %s"), list->str) : NULL;
+  return list->len > 0 ? g_strdup_printf(_("Woken by: %s"), list->str) : NULL;
 }
 
 static char *describe_wakeup(const OpfSpan *span)
 {
-  g_autofree char *waker = describe_waker(span->name);
+  gboolean was_idle = g_str_equal(span->detail, OPF_NAME_IDLE);
 
-  /* Translators: in these, "an interrupt" or a thread's name, and then another thread's name. */
-  return g_strdup_printf(!*span->detail ? _("Woken by %s")
-                         : g_str_equal(span->detail, OPF_NAME_IDLE)
-                             ? _("Woken by %s on an idle CPU")
-                             : _("Woken by %s, but “%s” ran"),
-                         waker, span->detail);
+  if (g_str_equal(span->name, OPF_NAME_INTERRUPT))
+    return g_strdup_printf(!*span->detail ? _("Woken by an interrupt")
+                           : was_idle     ? _("Woken by an interrupt on an idle CPU")
+                                      /* Translators: here and below, each %s is a thread's name. */
+                                      : _("Woken by an interrupt, but “%s” ran"),
+                           span->detail);
+  return g_strdup_printf(!*span->detail ? _("Woken by “%s”")
+                         : was_idle     ? _("Woken by “%s” on an idle CPU")
+                                        : _("Woken by “%s”, but “%s” ran"),
+                         span->name, span->detail);
 }
 
 char *opf_outlier_text(const OpfProfile *profile, const OpfOutlier *outlier)

@@ -6,8 +6,8 @@
 
 const char *opf_phase_format(OpfPhase phase)
 {
-  /* Translators: in these, a share, of a total such as "2.41 s". */
   static const char *const formats[OPF_N_PHASES] = {
+      /* Translators: here and below, a share, of a total such as "2.41 s". */
       [OPF_PHASE_PARSING] = N_("%s of %s goes to parsing"),
       [OPF_PHASE_TEMPLATES] = N_("%s of %s goes to instantiating templates"),
       [OPF_PHASE_CODE_GENERATION] = N_("%s of %s goes to optimising and generating code"),

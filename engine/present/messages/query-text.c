@@ -29,15 +29,19 @@ static char *describe_time(const OpfQuery *query, const OpfProfile *profile)
 static char *describe_spans(const OpfSpanChoice *choice)
 {
   g_autofree char *least = opf_format_duration((double)choice->longer_than);
-  /* Translators: %s is the name of a mark that the program made. */
-  g_autofree char *spans = choice->name ? g_strdup_printf(_("Inside “%s”"), choice->name)
-                           : choice->kind == OPF_SPAN_STALL ? g_strdup(_("Inside stalls"))
-                           : choice->kind == OPF_SPAN_FRAME ? g_strdup(_("Inside frames"))
-                                                            : g_strdup(_("Inside marks"));
+  gboolean are_long = choice->longer_than > 0;
 
-  /* Translators: a filter such as "Inside frames", and a duration. */
-  return choice->longer_than > 0 ? g_strdup_printf(_("%s longer than %s"), spans, least)
-                                 : g_steal_pointer(&spans);
+  if (choice->name)
+    /* Translators: a filter, with the name of a mark that the program made, and a duration. */
+    return g_strdup_printf(are_long ? _("Inside “%s” longer than %s") : _("Inside “%s”"),
+                           choice->name, least);
+  if (choice->kind == OPF_SPAN_STALL)
+    return g_strdup_printf(are_long ? _("Inside stalls longer than %s") : _("Inside stalls"),
+                           least);
+  if (choice->kind == OPF_SPAN_FRAME)
+    return g_strdup_printf(are_long ? _("Inside frames longer than %s") : _("Inside frames"),
+                           least);
+  return g_strdup_printf(are_long ? _("Inside marks longer than %s") : _("Inside marks"), least);
 }
 
 static char *describe_id(const OpfProfile *profile, OpfSet set, guint32 id)
@@ -45,7 +49,7 @@ static char *describe_id(const OpfProfile *profile, OpfSet set, guint32 id)
   if (set == OPF_SET_STATES && id < OPF_N_THREAD_STATES)
     return g_strdup(opf_thread_state_title(id));
   if (set == OPF_SET_ACCOUNT_PARTS && id < OPF_N_ACCOUNT_PARTS)
-    return g_strdup(opf_account_part_title(id));
+    return g_strdup(opf_account_part_title(profile, id));
   if (set == OPF_SET_THREADS && id < profile->n_threads)
     return opf_task_label(profile->threads[id].name, profile->threads[id].tid);
   return g_strdup_printf("%u", id);

@@ -56,8 +56,8 @@ static char *count_stalls(const OpfStalls *stalls)
   g_autofree char *time =
       opf_format_duration((double)(are_alike ? stalls->median : stalls->longest));
 
-  /* Translators: a stall is a turn of an event loop that took too long. %s is a duration. */
   if (n == 1)
+    /* Translators: a stall is a turn of an event loop that took too long. %s is a duration. */
     return g_strdup_printf(_("A stall of %s"), time);
   return g_strdup_printf(are_alike ? ngettext("%'u stall of about %s", "%'u stalls of about %s", n)
                                    : ngettext("%'u stall of up to %s", "%'u stalls of up to %s", n),
@@ -78,9 +78,9 @@ char *opf_stalls_text(const OpfStalls *stalls)
 
 static const char *wait_format(const OpfStallCause *cause)
 {
-  /* Translators: these say what a thread does during a stall. Any %s is a name. */
   switch (cause->wait) {
   case OPF_CAUSE_LOCK:
+    /* Translators: here and below, what a thread does during a stall. Any %s is a name. */
     return *cause->name ? _("Waits for the lock %s") : _("Waits for a lock");
   case OPF_CAUSE_CONDITION:
     return *cause->name ? _("Waits for the condition %s") : _("Waits for a condition");
@@ -124,18 +124,20 @@ char *opf_stall_cause_text(const OpfProfile *profile, const OpfStallCause *cause
   return g_strdup_printf(_("Computes in %s"), callee);
 }
 
+/* "6 stalls (720 ms in all)". */
 static char *describe_side(const OpfStalls *stalls)
 {
+  guint32 n = stalls->length;
   double n_runs = MAX(stalls->filter->profile->n_runs, 1);
   g_autofree char *total = opf_format_duration((double)stalls->total / n_runs);
-  g_autofree char *count = n_runs > 1 ? g_strdup_printf("%'.1f", stalls->length / n_runs)
-                                      : g_strdup_printf("%'u", stalls->length);
 
-  if (stalls->length == 0)
-    return g_strdup(C_("number of stalls", "none"));
+  if (n == 0)
+    return g_strdup(_("no stalls"));
+  if (n_runs > 1)
+    /* Translators: the mean number of stalls, such as 2.5, and their summed length. */
+    return g_strdup_printf(_("%'.1f stalls in a run (%s in all)"), n / n_runs, total);
   /* Translators: a number of stalls, and their summed length. */
-  return g_strdup_printf(n_runs > 1 ? _("%s in a run (%s in all)") : _("%s (%s in all)"), count,
-                         total);
+  return g_strdup_printf(ngettext("%'u stall (%s)", "%'u stalls (%s in all)", n), n, total);
 }
 
 char *opf_stall_change_text(const OpfStalls *before, const OpfStalls *after)
@@ -144,6 +146,6 @@ char *opf_stall_change_text(const OpfStalls *before, const OpfStalls *after)
     return NULL;
 
   g_autofree char *first = describe_side(before), *second = describe_side(after);
-  /* Translators: each %s is "none", or a text such as "6 (720 ms in all)". */
-  return g_strdup_printf(_("Stalls: from %s to %s"), first, second);
+  /* Translators: each %s is "no stalls", or a text such as "6 stalls (720 ms in all)". */
+  return g_strdup_printf(_("Before: %s. After: %s"), first, second);
 }

@@ -38,7 +38,7 @@ char *opf_lane_summary(const OpfTimeChart *chart, const OpfChartLane *lane)
 {
   const OpfFilter *filter = chart->tree->filter;
   const char *event = filter->profile->events[filter->sources[0].event].name;
-  g_autofree char *running = opf_format_weight(lane->running, filter->unit);
+  g_autofree char *running = opf_format_cost(filter, lane->running);
   g_autofree char *waiting = opf_format_duration(lane->waiting);
   GString *text = g_string_new(NULL);
 

@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "present/messages/account-text.h"
 #include "query/account/programs.h"
 #include "query/names.h"
 
@@ -47,7 +48,7 @@ char *opf_group_title(const OpfProfile *profile, OpfSeparation separation, guint
 char *opf_cost_column_title(const OpfCosts *costs, const OpfCostColumn *column)
 {
   if (costs->separation == OPF_SEPARATE_NONE)
-    return g_strdup(column->name);
+    return g_strdup(opf_event_title(column->name));
   return column->group == OPF_OTHER_GROUPS
              ? g_strdup(_("Others"))
              : opf_group_title(costs->filter->profile, costs->separation, column->group);
@@ -101,7 +102,7 @@ char *opf_flame_box_title(const OpfTree *tree, const OpfFlameBox *box)
 char *opf_process_title(const OpfProfile *profile, OpfProcessId process)
 {
   const OpfProcess *row = &profile->processes[process];
-  g_autofree char *label = opf_process_label(row);
+  g_autofree char *label = opf_process_label(profile, process);
 
   for (OpfProcessId other = 0; other < profile->n_processes && g_str_equal(label, row->name);
        other++)
@@ -112,11 +113,12 @@ char *opf_process_title(const OpfProfile *profile, OpfProcessId process)
 }
 
 /* The many compilers of a build differ only in the files that they work on. */
-static char *task_title(const OpfProcess *process, const char *name, guint32 id)
+static char *task_title(const OpfProfile *profile, OpfProcessId owner, const char *name, guint32 id)
 {
+  const OpfProcess *process = &profile->processes[owner];
   gboolean is_step =
       process->parent != OPF_NONE && id == process->pid && g_str_equal(name, process->name);
-  g_autofree char *label = is_step ? opf_process_label(process) : g_strdup(name);
+  g_autofree char *label = is_step ? opf_process_label(profile, owner) : g_strdup(name);
   return g_strdup_printf("%s (%u)", label, id);
 }
 
@@ -127,11 +129,11 @@ char *opf_track_title(const OpfTracks *tracks, const OpfTrack *track)
   switch (track->kind) {
   case OPF_TRACK_PROCESS: {
     const OpfProcess *process = &profile->processes[track->id];
-    return task_title(process, process->name, process->pid);
+    return task_title(profile, track->id, process->name, process->pid);
   }
   case OPF_TRACK_THREAD: {
     const OpfThread *thread = &profile->threads[track->id];
-    return task_title(&profile->processes[thread->process], thread->name, thread->tid);
+    return task_title(profile, thread->process, thread->name, thread->tid);
   }
   case OPF_TRACK_CPU:
     return g_strdup_printf(_("CPU %u"), track->id);

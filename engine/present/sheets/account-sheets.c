@@ -287,10 +287,11 @@ OpfSheet *opf_account_sheet_new(const OpfRunAccount *account)
                                                THREAD_TOTAL, unit, account->all_threads.total});
   for (OpfAccountPart part = 0; part < OPF_N_ACCOUNT_PARTS; part++)
     opf_sheet_add_column(
-        sheet, (OpfSheetColumn){
-                   opf_account_part_names[part], opf_account_part_title(part), OPF_SHEET_WEIGHT,
-                   account->all_threads.parts[part] > 0 ? OPF_FOR_ALL : OPF_FOR_PROGRAMS,
-                   THREAD_PART, unit, .argument = part});
+        sheet,
+        (OpfSheetColumn){opf_account_part_names[part],
+                         opf_account_part_title(account->filter->profile, part), OPF_SHEET_WEIGHT,
+                         account->all_threads.parts[part] > 0 ? OPF_FOR_ALL : OPF_FOR_PROGRAMS,
+                         THREAD_PART, unit, .argument = part});
   opf_sheet_add_column(
       sheet, (OpfSheetColumn){"pid", NULL, OPF_SHEET_INTEGER, OPF_FOR_PROGRAMS, THREAD_PID});
   opf_sheet_add_column(

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "model/own-code.h"
+#include "present/messages/amounts.h"
 #include "present/messages/titles.h"
 #include "query/names.h"
 
@@ -168,7 +169,7 @@ static OpfSheet *new_sheet(const OpfComparison *comparison, OpfComparedCost cost
   OpfSheet *sheet = opf_sheet_new(&class, g_memdup2(&source, sizeof source), source.rows->len);
   for (gsize i = 0; i < n_columns; i++) {
     OpfSheetColumn column = columns[i];
-    column.unit = comparison->after->unit;
+    column.unit = opf_shown_unit(comparison->after->event, comparison->after->unit);
     column.whole = fmax(comparison->before->cost.weight, comparison->after->cost.weight);
     opf_sheet_add_column(sheet, column);
     if (column.field == FIELD_REMARK)

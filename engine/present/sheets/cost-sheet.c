@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "events/simulated.h"
+#include "present/messages/amounts.h"
 #include "present/messages/titles.h"
 #include "present/sheets/miss-rates.h"
 #include "query/names.h"
@@ -148,7 +149,8 @@ static void add_share(OpfSheet *sheet, const char *key, const char *title, Field
 {
   opf_sheet_add_column(sheet, (OpfSheetColumn){key, title, OPF_SHEET_SHARE,
                                                title ? OPF_FOR_ALL : OPF_FOR_PROGRAMS, field,
-                                               filter->unit, filter->cost.weight});
+                                               opf_shown_unit(filter->event, filter->unit),
+                                               filter->cost.weight});
 }
 
 /* Adds a column if the costs have what it takes for a rate of this event. */
@@ -190,12 +192,13 @@ static void add_side_columns(OpfSheet *sheet, const OpfCosts *costs, gboolean sh
   for (guint32 i = 0; i < costs->n_columns; i++) {
     const OpfCostColumn *side = &costs->columns[i];
     g_autofree char *title = opf_cost_column_title(costs, side);
+    const char *unit = opf_shown_unit(are_events ? side->name : costs->filter->event, side->unit);
     for (int is_total = FALSE; is_total <= TRUE; is_total++) {
       g_autofree char *key = g_strconcat(is_total ? "total: " : "self: ", side->name, NULL);
       opf_sheet_add_column(
           sheet, (OpfSheetColumn){key, title, are_events ? OPF_SHEET_SHARE : OPF_SHEET_WEIGHT,
                                   OPF_FOR_CSV | (is_total == !!shows_totals ? OPF_FOR_PEOPLE : 0),
-                                  is_total ? FIELD_COLUMN_TOTAL : FIELD_COLUMN_SELF, side->unit,
+                                  is_total ? FIELD_COLUMN_TOTAL : FIELD_COLUMN_SELF, unit,
                                   are_events ? side->weight : costs->filter->cost.weight, i});
     }
   }

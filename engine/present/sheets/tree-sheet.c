@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "present/colours/tree-colours.h"
+#include "present/messages/amounts.h"
 #include "present/messages/titles.h"
 
 typedef enum {
@@ -107,7 +108,7 @@ OpfSheet *opf_tree_sheet_new(const OpfTree *tree, const OpfFolds *folds)
   static const OpfSheetClass class = {get, get_subject, free_source};
   Source *source = new_source(tree, folds);
   OpfSheet *sheet = opf_sheet_new(&class, source, tree->n_nodes);
-  const char *unit = tree->filter->unit;
+  const char *unit = opf_shown_unit(tree->filter->event, tree->filter->unit);
   double whole = tree->filter->cost.weight;
   /* Bottom-up, a node's weight is the self cost of the function at the top of its branch. */
   const OpfSheetColumn columns[] = {

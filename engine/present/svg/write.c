@@ -106,7 +106,7 @@ static const char *class_of(const Frame *frame)
 /* "1.94 s (97.1%)", or the change in a differential tree. */
 static char *describe_cost(const OpfTree *tree, guint32 node)
 {
-  const char *unit = tree->filter->unit;
+  const char *unit = opf_shown_unit(tree->filter->event, tree->filter->unit);
 
   if (tree->changes) {
     g_autofree char *before = opf_format_weight(tree->changes[node].before.weight, unit);

@@ -110,19 +110,43 @@ static gboolean is_intermediate(const char *file)
   return g_pattern_match_simple("cc??????.s", file);
 }
 
-char *opf_process_label(const OpfProcess *process)
+/* The names of the source files in a process's command, in their order. */
+static GStrv find_source_files(const OpfProcess *process)
 {
+  g_autoptr(GStrvBuilder) files = g_strv_builder_new();
   g_auto(GStrv) words = NULL;
 
   if (!g_shell_parse_argv(process->command, NULL, &words, NULL))
-    return g_strdup(process->name);
+    return g_strv_builder_end(files);
   for (char **word = words + 1; *word; word++) {
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(source_file_pattern(), *word, 0, &match))
       continue;
     g_autofree char *file = g_match_info_fetch(match, 1);
     if (!g_str_equal(file, process->name) && !is_intermediate(file))
-      return g_strjoin(" ", process->name, file, NULL);
+      g_strv_builder_add(files, file);
   }
-  return g_strdup(process->name);
+  return g_strv_builder_end(files);
+}
+
+static gboolean is_step_of_compiler(const OpfProcess *process)
+{
+  static const char *const steps[] = {"cc1", "cc1plus", "cc1obj", "cc1objplus", "f951",
+                                      "d21", "go1",     "as",     NULL};
+  return process->parent != OPF_NONE && g_strv_contains(steps, process->name);
+}
+
+char *opf_process_label(const OpfProfile *profile, OpfProcessId id)
+{
+  const OpfProcess *process = &profile->processes[id];
+  g_auto(GStrv) files = find_source_files(process);
+
+  if (files[0])
+    return g_strjoin(" ", process->name, files[0], NULL);
+  /* A brief step may end before its command is read, and the assembler's does not name the source.
+   * The driver's does, if it compiles only one. */
+  g_auto(GStrv) drivers =
+      is_step_of_compiler(process) ? find_source_files(&profile->processes[process->parent]) : NULL;
+  return drivers && g_strv_length(drivers) == 1 ? g_strjoin(" ", process->name, drivers[0], NULL)
+                                                : g_strdup(process->name);
 }

@@ -17,4 +17,4 @@ GArray *opf_long_programs(const OpfRunAccount *account, double least);
 
 /* A process's name, with the source file that it works on: "cc1plus parser.cpp". No other argument
  * is given, as it may be a secret. The caller frees. */
-char *opf_process_label(const OpfProcess *process);
+char *opf_process_label(const OpfProfile *profile, OpfProcessId id);

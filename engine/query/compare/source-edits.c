@@ -100,7 +100,7 @@ static GArray *list_lines(GStrv old_text, GStrv new_text)
 
 static void free_file(gpointer data)
 {
-  g_autofree OpfEditedFile *file = data;
+  g_autofree OpfFileEdits *file = data;
 
   g_free(file->name);
   g_array_unref(file->lines);
@@ -115,7 +115,7 @@ static void add_file(GPtrArray *files, const char *name, GBytes *old, GBytes *ne
 
   if (g_strv_equal((const char *const *)old_text, (const char *const *)new_text))
     return;
-  OpfEditedFile file = {g_strdup(name), list_lines(old_text, new_text)};
+  OpfFileEdits file = {g_strdup(name), list_lines(old_text, new_text)};
   file.old_text = g_steal_pointer(&old_text);
   file.new_text = g_steal_pointer(&new_text);
   g_ptr_array_add(files, g_memdup2(&file, sizeof file));

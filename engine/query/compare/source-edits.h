@@ -20,7 +20,7 @@ typedef struct {
   char *name;
   GArray *lines; /* of OpfEditedLine; empty if the edits span too many lines */
   GStrv old_text, new_text;
-} OpfEditedFile;
+} OpfFileEdits;
 
-/* Returns an array that owns an OpfEditedFile for each file whose text differs. */
+/* Returns an array that owns an OpfFileEdits for each file whose text differs. */
 GPtrArray *opf_find_source_edits(const OpfProfile *before, const OpfProfile *after);

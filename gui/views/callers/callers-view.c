@@ -57,8 +57,8 @@ static void on_found(gpointer view, gpointer result, gpointer data)
   g_autoptr(OpfCallers) found = result;
   const OpfFilter *filter = ((const Request *)data)->filter;
   g_autofree char *name = opf_display_name(filter->profile->functions[found->function].name);
-  g_autofree char *own = opf_format_weight(found->self, filter->unit);
-  g_autofree char *total = opf_format_weight(found->total, filter->unit);
+  g_autofree char *own = opf_format_cost(filter, found->self);
+  g_autofree char *total = opf_format_cost(filter, found->total);
   g_autofree char *cost = g_strdup_printf(_("self %s, total %s"), own, total);
 
   gtk_label_set_text(self->name, name);

@@ -49,7 +49,7 @@ typedef struct {
 typedef struct {
   OpfComparison *comparison, *own;
   OpfTree *trees[N_GRAPHS];
-  GPtrArray *edits; /* of OpfEditedFile */
+  GPtrArray *edits; /* of OpfFileEdits */
 } Result;
 
 static void free_request(gpointer data)
@@ -192,7 +192,7 @@ static void show_words(OpfCompareView *self)
 
 static void show_side_title(GtkLabel *label, const char *format, const OpfFilter *side)
 {
-  g_autofree char *weight = opf_format_weight(side->cost.weight, side->unit);
+  g_autofree char *weight = opf_format_cost(side, side->cost.weight);
   g_autofree char *text = g_strdup_printf(format, weight);
   gtk_label_set_text(label, text);
 }

@@ -36,7 +36,7 @@ static void append(GtkTextBuffer *buffer, const char *tag, const char *text)
   gtk_text_buffer_insert_with_tags_by_name(buffer, &end, line, -1, tag, NULL);
 }
 
-static void append_file(GtkTextBuffer *buffer, const OpfEditedFile *file)
+static void append_file(GtkTextBuffer *buffer, const OpfFileEdits *file)
 {
   static const struct {
     const char *tag, *sign;

@@ -7,5 +7,5 @@
 
 GtkWidget *opf_source_edits_view_new(void);
 
-/* `files` holds OpfEditedFile items. The view hides itself if that is empty or NULL. */
+/* `files` holds OpfFileEdits items. The view hides itself if that is empty or NULL. */
 void opf_source_edits_view_set(GtkWidget *view, const GPtrArray *files);

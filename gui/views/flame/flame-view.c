@@ -62,8 +62,7 @@ static void show_zoom(OpfFlameView *self)
   if (node == OPF_ROOT)
     return;
   g_autofree char *name = opf_display_name(opf_tree_title(self->tree, node));
-  g_autofree char *weight =
-      opf_format_weight(self->tree->nodes[node].total, self->tree->filter->unit);
+  g_autofree char *weight = opf_format_cost(self->tree->filter, self->tree->nodes[node].total);
   g_autofree char *text = g_strdup_printf(_("Zoomed to %1$s (%2$s)"), name, weight);
   gtk_label_set_text(GTK_LABEL(self->zoom_label), text);
 }

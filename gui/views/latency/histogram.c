@@ -120,9 +120,9 @@ static gboolean on_tooltip(OpfHistogram *self, int x, int y, gboolean by_keyboar
   double count = self->bars.counts[bar];
   g_autofree char *from = opf_bar_edge_text(&self->bars, bar);
   g_autofree char *to = opf_bar_edge_text(&self->bars, bar + 1);
-  /* Translators: how often a time was between two durations. */
   g_autofree char *text =
-      g_strdup_printf(ngettext("%'.0f time from %s to %s", "%'.0f times from %s to %s",
+      /* Translators: how often a period or a delay was between two durations. */
+      g_strdup_printf(ngettext("%'.0f time between %s and %s", "%'.0f times between %s and %s",
                                (gulong)MIN(count, G_MAXINT)),
                       count, from, to);
   gtk_tooltip_set_text(tooltip, text);
@@ -133,7 +133,8 @@ static gboolean on_press(OpfHistogram *self, const GdkEventButton *event)
 {
   guint bar = bar_at(self, event->x);
 
-  if (event->button != GDK_BUTTON_PRIMARY || bar == OPF_NONE || !has_outlier(self, bar))
+  if (event->type != GDK_BUTTON_PRESS || event->button != GDK_BUTTON_PRIMARY || bar == OPF_NONE ||
+      !has_outlier(self, bar))
     return GDK_EVENT_PROPAGATE;
   g_signal_emit(self, chosen_signal, 0, edge_of(self, bar + 1));
   return GDK_EVENT_STOP;
@@ -185,6 +186,7 @@ static void opf_histogram_init(OpfHistogram *self)
   self->area = g_object_new(GTK_TYPE_DRAWING_AREA, "visible", TRUE, "height-request", LEAST_HEIGHT,
                             "has-tooltip", TRUE, "events", GDK_BUTTON_PRESS_MASK, NULL);
   opf_widget_set_class(self->area, "caption", TRUE);
+  atk_object_set_role(gtk_widget_get_accessible(self->area), ATK_ROLE_CHART);
   g_signal_connect_swapped(self->area, "draw", G_CALLBACK(draw), self);
   g_signal_connect_swapped(self->area, "query-tooltip", G_CALLBACK(on_tooltip), self);
   g_signal_connect_swapped(self->area, "button-press-event", G_CALLBACK(on_press), self);

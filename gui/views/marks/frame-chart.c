@@ -108,8 +108,8 @@ static gboolean query_tooltip(GtkWidget *widget, int x, int y, gboolean by_keybo
     return FALSE;
   g_autofree char *duration = opf_format_duration((double)opf_mark_duration(frame));
   g_autofree char *start = opf_format_duration(opf_mark_start(self->marks, frame));
-  /* Translators: a frame on the screen, its duration, and when it began. */
   g_autofree char *text =
+      /* Translators: a frame on the screen, its duration, and when it began. */
       g_strdup_printf(_("A frame of %s, at %s\nClick to show its samples"), duration, start);
   gtk_tooltip_set_text(tooltip, text);
   return TRUE;

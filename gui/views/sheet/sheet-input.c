@@ -176,7 +176,7 @@ static char *describe_row(const OpfSheetView *self, guint32 row)
     g_autofree char *cell = opf_sheet_format(header, opf_sheet_get(self->sheet, row, i));
     g_autofree char *title = opf_text_brief(header->title), *value = opf_text_brief(cell);
     if (*value)
-      g_string_append_printf(text, _("\n%s: %s"), title, value);
+      g_string_append_printf(g_string_append_c(text, '\n'), _("%s: %s"), title, value);
   }
   return g_string_free(text, FALSE);
 }

@@ -126,8 +126,9 @@ static void append_miss_rate(GString *text, const OpfRowCosts *costs, const OpfR
       row->costs[1].total <= 0)
     return;
   g_autofree char *rate = opf_format_share(row->costs[0].total, row->costs[1].total);
-  /* Translators: it starts the costs of a line. %s is a percentage. */
-  g_string_append_printf(text, _("Miss rate %s. "), rate);
+  /* Translators: the costs of a line follow this sentence. %s is a percentage. */
+  g_string_append_printf(text, _("Miss rate %s."), rate);
+  g_string_append_c(text, ' ');
 }
 
 char *opf_row_costs_describe(const OpfRowCosts *costs, const OpfRowCost *row, guint n_events)
@@ -139,9 +140,9 @@ char *opf_row_costs_describe(const OpfRowCosts *costs, const OpfRowCost *row, gu
     const OpfFilter *filter = ((const OpfSiteCosts *)costs->events->pdata[event])->filter;
     OpfSiteCost cost = row->costs[event];
     g_autofree char *name = opf_text_plain(opf_event_title(filter->event));
-    g_autofree char *total = opf_format_weight(cost.total, filter->unit);
+    g_autofree char *total = opf_format_cost(filter, cost.total);
     g_autofree char *total_share = opf_format_share(cost.total, filter->cost.weight);
-    g_autofree char *self = opf_format_weight(cost.self, filter->unit);
+    g_autofree char *self = opf_format_cost(filter, cost.self);
     g_autofree char *self_share = opf_format_share(cost.self, filter->cost.weight);
 
     if (event > 0)

@@ -22,7 +22,9 @@ struct _OpfAccountBar {
   GtkBox parent;
   OpfState *state;
   GtkWidget *buttons[OPF_N_ACCOUNT_PARTS];
+  const char *titles[OPF_N_ACCOUNT_PARTS];
   OpfTimes times;
+  OpfQuery *before_choice; /* the run's last query without a single part, or NULL */
 };
 
 G_DEFINE_FINAL_TYPE(OpfAccountBar, opf_account_bar, GTK_TYPE_BOX)
@@ -39,7 +41,7 @@ static OpfAccountPart part_of(const OpfAccountBar *self, const GtkWidget *button
 static char *describe_part(const OpfAccountBar *self, OpfAccountPart part)
 {
   g_autofree char *time = opf_format_duration(self->times.parts[part]);
-  return g_strjoin(" ", opf_account_part_title(part), time, NULL);
+  return g_strjoin(" ", self->titles[part], time, NULL);
 }
 
 static void draw_label(GtkWidget *button, cairo_t *cr, const char *whole, const char *brief)
@@ -72,7 +74,7 @@ static gboolean draw_part(GtkWidget *button, cairo_t *cr, OpfAccountBar *self)
   opf_cairo_set_colour(cr, fill);
   opf_theme_fill_box(&theme, cr, box, RADIUS);
   opf_cairo_set_colour(cr, opf_palette_text(fill));
-  draw_label(button, cr, label, opf_account_part_title(part));
+  draw_label(button, cr, label, self->titles[part]);
   if (gtk_widget_has_visible_focus(button)) {
     cairo_new_path(cr);
     opf_cairo_rounded_rectangle(cr, 2, 2, box.width - 4, box.height - 4, RADIUS - 1);
@@ -83,7 +85,18 @@ static gboolean draw_part(GtkWidget *button, cairo_t *cr, OpfAccountBar *self)
 
 static void on_part_clicked(GtkWidget *button, OpfAccountBar *self)
 {
-  opf_evidence_toggle_part(self->state, part_of(self, button));
+  opf_evidence_toggle_part(self->state, part_of(self, button), self->before_choice);
+}
+
+static void note_query(OpfAccountBar *self, OpfChanges changes)
+{
+  const OpfQuery *query = opf_state_get_query(self->state);
+  gboolean has_choice = query->sets[OPF_SET_ACCOUNT_PARTS]->len == 1;
+
+  if (!has_choice || (changes & OPF_CHANGED_RUN))
+    g_clear_pointer(&self->before_choice, opf_query_free);
+  if (!has_choice)
+    self->before_choice = opf_query_copy(query);
 }
 
 static void update(gpointer view, OpfChanges changes)
@@ -92,11 +105,13 @@ static void update(gpointer view, OpfChanges changes)
   const OpfFindings *findings = opf_state_get_findings(self->state);
   const OpfRunAccount *account = findings ? findings->account : NULL;
 
+  note_query(self, changes);
   gtk_widget_set_visible(view, account && account->is_wall_clock && account->run.total > 0);
   if (!gtk_widget_get_visible(view))
     return;
   self->times = account->run;
   for (OpfAccountPart part = 0; part < OPF_N_ACCOUNT_PARTS; part++) {
+    self->titles[part] = opf_account_part_title(account->filter->profile, part);
     g_autofree char *name = describe_part(self, part);
     g_autofree char *share = opf_format_share(self->times.parts[part], self->times.total);
     g_autofree char *tip = g_strdup_printf("%s (%s)\n%s", name, share, opf_account_part_help(part));
@@ -124,7 +139,8 @@ GtkWidget *opf_account_bar_new(OpfState *state)
     g_signal_connect(button, "clicked", G_CALLBACK(on_part_clicked), self);
     gtk_container_add(GTK_CONTAINER(self), button);
   }
-  opf_view_watch_always(self, state, OPF_CHANGED_FILTER | OPF_CHANGED_QUERY, update);
+  opf_view_watch_always(self, state, OPF_CHANGED_RUN | OPF_CHANGED_FILTER | OPF_CHANGED_QUERY,
+                        update);
   return GTK_WIDGET(self);
 }
 
@@ -158,8 +174,15 @@ static void size_allocate(GtkWidget *widget, GtkAllocation *allocation)
   }
 }
 
+static void opf_account_bar_finalize(GObject *object)
+{
+  g_clear_pointer(&OPF_ACCOUNT_BAR(object)->before_choice, opf_query_free);
+  G_OBJECT_CLASS(opf_account_bar_parent_class)->finalize(object);
+}
+
 static void opf_account_bar_class_init(OpfAccountBarClass *class)
 {
+  G_OBJECT_CLASS(class)->finalize = opf_account_bar_finalize;
   GTK_WIDGET_CLASS(class)->size_allocate = size_allocate;
 }
 

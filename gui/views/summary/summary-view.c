@@ -23,7 +23,7 @@ G_DECLARE_FINAL_TYPE(OpfSummaryView, opf_summary_view, OPF, SUMMARY_VIEW, GtkBox
 struct _OpfSummaryView {
   GtkBox parent;
   OpfState *state;
-  GtkWidget *finding_button, *finding, *facts, *events, *account, *further;
+  GtkWidget *finding_button, *finding, *facts, *events, *account, *further, *further_lines;
   /* Each finding after the first has a button, and so may what is said in addition to one. */
   GtkWidget *further_buttons[OPF_MAX_FINDINGS], *detail_buttons[OPF_MAX_FINDINGS];
   GStrv event_names;
@@ -214,6 +214,7 @@ GtkWidget *opf_summary_view_new(OpfState *state)
   GtkWidget *lines = opf_wrap_box_new(FINDING_SPACING, GTK_ALIGN_START, OPF_MAX_FINDINGS);
 
   self->state = state;
+  self->further_lines = lines;
   gtk_box_pack_start(GTK_BOX(self->account), opf_account_bar_new(state), TRUE, TRUE, 0);
   gtk_box_pack_start(GTK_BOX(self->further), lines, TRUE, TRUE, 0);
   for (guint i = 0; i < OPF_MAX_FINDINGS; i++) {
@@ -224,6 +225,15 @@ GtkWidget *opf_summary_view_new(OpfState *state)
   opf_view_watch(self, state, OPF_CHANGED_FILTER | OPF_CHANGED_TITLE | OPF_CHANGED_RECORDING,
                  update);
   return GTK_WIDGET(self);
+}
+
+void opf_summary_view_set_compact(GtkWidget *view, gboolean is_compact)
+{
+  OpfSummaryView *self = OPF_SUMMARY_VIEW(view);
+
+  opf_widget_set_class(self, "compact", is_compact);
+  gtk_widget_set_visible(self->facts, !is_compact);
+  opf_wrap_box_set_single_line(self->further_lines, is_compact);
 }
 
 static void opf_summary_view_finalize(GObject *object)

@@ -6,3 +6,6 @@
 #include "state/state.h"
 
 GtkWidget *opf_summary_view_new(OpfState *state);
+
+/* For a low window: it leaves out the facts of the run, and gives the further findings one line. */
+void opf_summary_view_set_compact(GtkWidget *view, gboolean is_compact);

@@ -8,13 +8,6 @@
 #include "views/time-chart/chart-private.h"
 #include "widgets/layouts.h"
 
-static void fill(cairo_t *cr, OpfColour colour, double alpha, cairo_rectangle_t area)
-{
-  opf_cairo_set_tint(cr, colour, alpha);
-  cairo_rectangle(cr, area.x, area.y, area.width, area.height);
-  cairo_fill(cr);
-}
-
 static void paint_ruler(OpfChartArea *self, cairo_t *cr, int width)
 {
   OpfColumns columns = opf_chart_columns(self);
@@ -22,13 +15,15 @@ static void paint_ruler(OpfChartArea *self, cairo_t *cr, int width)
   guint64 from = columns.from - start, to = columns.to - start;
   int label_width;
 
-  fill(cr, self->theme.background, 1, (cairo_rectangle_t){0, 0, width, self->ruler_height});
+  opf_cairo_fill_area(cr, self->theme.background, 1,
+                      (cairo_rectangle_t){0, 0, width, self->ruler_height});
   for (guint64 tick = from / step + (from % step > 0); tick <= to / step; tick++) {
     g_autofree char *label = opf_format_instant(tick * step, (double)step);
     g_autoptr(PangoLayout) layout = opf_layout_of_text(self->canvas, label);
     double x = floor(opf_chart_x(columns, start + tick * step));
 
-    fill(cr, self->theme.text, 0.2, (cairo_rectangle_t){x, 3, 1, self->ruler_height - 3});
+    opf_cairo_fill_area(cr, self->theme.text, 0.2,
+                        (cairo_rectangle_t){x, 3, 1, self->ruler_height - 3});
     pango_layout_get_pixel_size(layout, &label_width, NULL);
     if (x + 4 + label_width > width)
       continue;
@@ -59,12 +54,13 @@ static void paint_range(OpfChartArea *self, cairo_t *cr, int width, int height)
 
   if (!find_range(self, &left, &right))
     return;
-  fill(cr, self->theme.background, 0.5, (cairo_rectangle_t){0, top, MAX(left, 0), height});
-  fill(cr, self->theme.background, 0.5,
-       (cairo_rectangle_t){right, top, MAX(width - right, 0), height});
-  fill(cr, self->theme.accent, 0.2, (cairo_rectangle_t){left, 0, right - left, top});
-  fill(cr, self->theme.accent, 1, (cairo_rectangle_t){left - 1, 0, 1, height});
-  fill(cr, self->theme.accent, 1, (cairo_rectangle_t){right - 1, 0, 1, height});
+  opf_cairo_fill_area(cr, self->theme.background, 0.5,
+                      (cairo_rectangle_t){0, top, MAX(left, 0), height});
+  opf_cairo_fill_area(cr, self->theme.background, 0.5,
+                      (cairo_rectangle_t){right, top, MAX(width - right, 0), height});
+  opf_cairo_fill_area(cr, self->theme.accent, 0.2, (cairo_rectangle_t){left, 0, right - left, top});
+  opf_cairo_fill_area(cr, self->theme.accent, 1, (cairo_rectangle_t){left - 1, 0, 1, height});
+  opf_cairo_fill_area(cr, self->theme.accent, 1, (cairo_rectangle_t){right - 1, 0, 1, height});
 }
 
 static void paint_cursor(OpfChartArea *self, cairo_t *cr, int width, int height)
@@ -124,8 +120,8 @@ gboolean opf_chart_draw(OpfChartArea *self, cairo_t *cr)
   cairo_paint(cr);
   if (self->data->chart->n_lanes == 0)
     paint_emptiness(self, cr, width, height);
-  fill(cr, self->theme.text, 0.12,
-       (cairo_rectangle_t){hovered.x, hovered.y, hovered.width, hovered.height});
+  opf_cairo_fill_area(cr, self->theme.text, 0.12,
+                      (cairo_rectangle_t){hovered.x, hovered.y, hovered.width, hovered.height});
   paint_cursor(self, cr, width, height);
   paint_ruler(self, cr, width);
   paint_range(self, cr, width, height);

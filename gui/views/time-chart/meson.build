@@ -2,7 +2,6 @@ gui_sources += files(
   'chart-area.c',
   'chart-cursor.c',
   'chart-data.c',
-  'chart-export.c',
   'chart-input.c',
   'chart-items.c',
   'chart-keys.c',

@@ -7,8 +7,8 @@
 #include "base/brief.h"
 #include "present/messages/time-chart-text.h"
 #include "views/time-chart/chart-area.h"
-#include "views/time-chart/chart-export.h"
-#include "views/timeline/activity.h"
+#include "widgets/drawing.h"
+#include "widgets/legend.h"
 #include "widgets/view.h"
 
 #define OPF_TYPE_TIME_CHART_VIEW (opf_time_chart_view_get_type())
@@ -27,16 +27,17 @@ G_DEFINE_FINAL_TYPE(OpfTimeChartView, opf_time_chart_view, GTK_TYPE_BOX)
 
 static void show_legend(OpfTimeChartView *self)
 {
-  g_autoptr(GString) markup = g_string_new(NULL);
+  g_autoptr(GPtrArray) legend = opf_legend_new();
   OpfTheme theme = opf_theme_of(self);
 
   for (guint i = 0; self->data && i < self->data->legend->len; i++) {
     const OpfLegendKey *key = &g_array_index(self->data->legend, OpfLegendKey, i);
     g_autofree char *title = opf_text_brief(key->title);
-    opf_legend_append(markup, opf_theme_text_fill(&theme, theme.dark ? key->dark : key->light),
+    opf_legend_append(legend, opf_theme_text_fill(&theme, theme.dark ? key->dark : key->light),
                       title);
   }
-  gtk_label_set_markup(GTK_LABEL(self->legend), markup->str);
+  g_autofree char *markup = opf_legend_markup(legend);
+  gtk_label_set_markup(GTK_LABEL(self->legend), markup);
 }
 
 static void show_data(OpfTimeChartView *self, OpfChartData *data)
@@ -101,22 +102,15 @@ static void zoom_to_all(GSimpleAction *action, GVariant *parameter, gpointer vie
   opf_chart_area_zoom_to_all(OPF_TIME_CHART_VIEW(view)->area);
 }
 
-static void export(GSimpleAction *action, GVariant *parameter, gpointer view)
+void opf_time_chart_view_limit_query(GtkWidget *view, OpfQuery *query)
 {
-  OpfTimeChartView *self = view;
-  g_autoptr(OpfQuery) query = opf_query_copy(opf_state_get_query(self->state));
-
-  opf_chart_area_limit_query(self->area, query);
-  if (self->data)
-    opf_chart_export(view, self->state, query);
+  opf_chart_area_limit_query(OPF_TIME_CHART_VIEW(view)->area, query);
 }
 
 GtkWidget *opf_time_chart_view_new(OpfState *state)
 {
-  static const GActionEntry entries[] = {{"zoom-in", zoom_in},
-                                         {"zoom-out", zoom_out},
-                                         {"zoom-to-all", zoom_to_all},
-                                         {"export", export}};
+  static const GActionEntry entries[] = {
+      {"zoom-in", zoom_in}, {"zoom-out", zoom_out}, {"zoom-to-all", zoom_to_all}};
   OpfTimeChartView *self = g_object_new(OPF_TYPE_TIME_CHART_VIEW, NULL);
   g_autoptr(GSimpleActionGroup) actions = g_simple_action_group_new();
 

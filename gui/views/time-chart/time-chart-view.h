@@ -9,3 +9,6 @@ GtkWidget *opf_time_chart_view_new(OpfState *state);
 
 /* Whether the open profile has the times that the page needs. */
 gboolean opf_time_chart_view_applies(OpfState *state, GtkWidget *view);
+
+/* Sets the query's time range to the times in view. */
+void opf_time_chart_view_limit_query(GtkWidget *view, OpfQuery *query);

@@ -170,7 +170,8 @@ void opf_activity_paint_track(const OpfTracks *tracks, guint32 index, const OpfP
 char *opf_activity_describe_running(const OpfTracks *tracks, const OpfLane *lane)
 {
   const OpfEvent *event = &tracks->profile->events[tracks->event];
-  g_autofree char *weight = opf_format_weight(lane->total, event->unit);
+  g_autofree char *weight =
+      opf_format_weight(lane->total, opf_shown_unit(event->name, event->unit));
   g_autofree char *share = opf_format_share(lane->total, lane->samples->total_weight);
 
   return g_strdup_printf(_("%s: %s (%s)"), opf_event_title(event->name), weight, share);
@@ -230,22 +231,4 @@ void opf_activity_describe_track(const OpfTracks *tracks, guint32 index, GPtrArr
     g_ptr_array_add(lines,
                     g_strdup_printf(_("Asleep for %s, preempted for %s"), asleep, preempted));
   }
-}
-
-static void append_key(GString *markup, const char *sign, OpfColour colour, const char *title)
-{
-  g_autofree char *entry = g_markup_printf_escaped(
-      "  <span color=\"#%02x%02x%02x\">%s</span> %s", (guint)(colour.red * 255),
-      (guint)(colour.green * 255), (guint)(colour.blue * 255), sign, title);
-  g_string_append(markup, entry);
-}
-
-void opf_legend_append(GString *markup, OpfColour colour, const char *title)
-{
-  append_key(markup, "■", colour, title);
-}
-
-void opf_legend_append_line(GString *markup, OpfColour colour, const char *title)
-{
-  append_key(markup, "—", colour, title);
 }

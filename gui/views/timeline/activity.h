@@ -29,7 +29,3 @@ char *opf_activity_describe_moment(const OpfTracks *tracks, guint32 index, const
 
 /* "cpu-clock: 1.20 s (75.0%)". The caller frees. */
 char *opf_activity_describe_running(const OpfTracks *tracks, const OpfLane *lane);
-
-/* Appends a square of the colour, or a line, and its title, as Pango markup. */
-void opf_legend_append(GString *markup, OpfColour colour, const char *title);
-void opf_legend_append_line(GString *markup, OpfColour colour, const char *title);

@@ -96,7 +96,7 @@ char *opf_resident_describe_moment(const OpfCurve *curve, guint64 time)
   double value = opf_curve_at(curve, time);
   g_autofree char *size = isnan(value) ? NULL : opf_format_weight(value, OPF_UNIT_BYTES);
 
-  return size ? g_strdup_printf(_("Resident then: %s"), size) : NULL;
+  return size ? g_strdup_printf(_("Resident size: %s"), size) : NULL;
 }
 
 /* A counter may be a fraction or below zero, which a weight never is. */

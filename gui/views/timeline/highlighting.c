@@ -9,6 +9,7 @@
 #include "present/search.h"
 #include "query/names.h"
 #include "views/timeline/activity.h"
+#include "widgets/legend.h"
 
 /* A function that took a sliver of its moment must still be seen. */
 #define LEAST_LEVEL 0.2
@@ -95,7 +96,7 @@ void opf_highlighting_paint(const OpfHighlighting *highlighting, guint32 track, 
 static char *new_title(const OpfHighlighting *highlighting)
 {
   if (highlighting->search)
-    return g_strdup(_("search matches"));
+    return g_strdup(_("Search matches"));
   return opf_display_name(highlighting->tracks->profile->functions[highlighting->function].name);
 }
 
@@ -107,25 +108,30 @@ void opf_highlighting_describe(const OpfHighlighting *highlighting, guint32 trac
   g_autofree char *title = new_title(highlighting);
 
   if (parts[OPF_ACTIVITY_RUNNING].length > 0) {
+    const OpfEvent *event = &tracks->profile->events[tracks->event];
     g_autofree char *weight = opf_format_weight(parts[OPF_ACTIVITY_RUNNING].total,
-                                                tracks->profile->events[tracks->event].unit);
-    /* Translators: a function's name or "search matches", and an amount. */
-    g_ptr_array_add(lines, g_strdup_printf(_("Under %s: %s"), title, weight));
+                                                opf_shown_unit(event->name, event->unit));
+    g_ptr_array_add(lines, highlighting->search
+                               ? g_strdup_printf(_("Under search matches: %s"), weight)
+                               /* Translators: a function's name, and an amount. */
+                               : g_strdup_printf(_("Under %s: %s"), title, weight));
   }
   if (waited > 0) {
     g_autofree char *time = opf_format_duration(waited);
-    /* Translators: a function's name or "search matches", and a time. */
-    g_ptr_array_add(lines, g_strdup_printf(_("Waiting under %s: %s"), title, time));
+    g_ptr_array_add(lines, highlighting->search
+                               ? g_strdup_printf(_("Waiting under search matches: %s"), time)
+                               /* Translators: a function's name, and a time. */
+                               : g_strdup_printf(_("Waiting under %s: %s"), title, time));
   }
 }
 
 void opf_highlighting_append_legend(const OpfHighlighting *highlighting, const OpfTheme *theme,
-                                    GString *markup)
+                                    GPtrArray *legend)
 {
   g_autofree char *title = new_title(highlighting);
   glong length = g_utf8_strlen(title, -1);
   g_autofree char *end = g_utf8_substring(title, MAX(length - LEGEND_CHARACTERS, 0), length);
   g_autofree char *shown = g_strconcat(length > LEGEND_CHARACTERS ? "…" : "", end, NULL);
 
-  opf_legend_append(markup, choose_colour(highlighting, theme), shown);
+  opf_legend_append(legend, choose_colour(highlighting, theme), shown);
 }

@@ -25,4 +25,4 @@ void opf_highlighting_paint(const OpfHighlighting *highlighting, guint32 track, 
 void opf_highlighting_describe(const OpfHighlighting *highlighting, guint32 track,
                                GPtrArray *lines);
 void opf_highlighting_append_legend(const OpfHighlighting *highlighting, const OpfTheme *theme,
-                                    GString *markup);
+                                    GPtrArray *legend);

@@ -91,10 +91,12 @@ void opf_span_row_describe(const OpfSpanNotes *notes, const OpfSpanRow *row, GPt
                           : ngettext("%1$'u frame, of %2$s", "%1$'u frames, the worst %2$s", count),
                       count, worst));
   if (row->kind == OPF_SPAN_FRAME)
-    /* Translators: the number of frames that were late, and a time. */
-    g_ptr_array_add(lines, g_strdup_printf(ngettext("%1$'u is over the budget of %2$s",
-                                                    "%1$'u are over the budget of %2$s", n_late),
-                                           n_late, allowed));
+    g_ptr_array_add(
+        lines,
+        /* Translators: the number of frames on the screen that were late, and a time. */
+        g_strdup_printf(ngettext("%1$'u frame is over the budget of %2$s",
+                                 "%1$'u frames are over the budget of %2$s", n_late),
+                        n_late, allowed));
 }
 
 char *opf_span_row_describe_moment(const OpfSpanNotes *notes, const OpfSpanRow *row,

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "views/timeline/time-rows-private.h"
+#include "widgets/legend.h"
 
 #define DRAG_PIXELS 3
 #define GRIP_PIXELS 5
@@ -98,10 +99,24 @@ static gboolean on_press(OpfTimeRows *self, const GdkEventButton *event)
   return GDK_EVENT_STOP;
 }
 
+static void set_pointed_at(OpfTimeRows *self, gboolean is_pointed_at)
+{
+  if (is_pointed_at != self->is_pointed_at)
+    gtk_widget_queue_draw(self->canvas);
+  self->is_pointed_at = is_pointed_at;
+}
+
+static gboolean on_leave(OpfTimeRows *self)
+{
+  set_pointed_at(self, FALSE);
+  return GDK_EVENT_PROPAGATE;
+}
+
 static gboolean on_motion(OpfTimeRows *self, const GdkEventMotion *event)
 {
   const char *shape = "default";
 
+  set_pointed_at(self, event->x >= self->name_width);
   if (self->is_pressed && (self->is_marking || fabs(event->x - self->press_x) >= DRAG_PIXELS)) {
     self->is_marking = TRUE;
     self->cursor_time = opf_time_rows_time_at(self, event->x);
@@ -167,6 +182,11 @@ static gboolean on_tooltip(OpfTimeRows *self, int x, int y, gboolean by_keyboard
 {
   guint32 row = by_keyboard ? self->cursor_row : opf_time_rows_row_at(self, y);
 
+  if (!by_keyboard && y < self->ruler_height && !self->is_pressed) {
+    g_autofree char *legend = opf_legend_markup(self->legend);
+    gtk_tooltip_set_markup(tooltip, legend);
+    return *legend != '\0';
+  }
   if (row >= self->n_rows + self->n_pinned || self->is_pressed)
     return FALSE;
   guint64 time = by_keyboard || x < self->name_width ? OPF_NO_TIME : opf_time_rows_time_at(self, x);
@@ -279,6 +299,7 @@ void opf_time_rows_connect_input(OpfTimeRows *self)
   g_object_connect(self->canvas, "swapped-signal::button-press-event", on_press, self,
                    "swapped-signal::button-release-event", on_release, self,
                    "swapped-signal::motion-notify-event", on_motion, self,
+                   "swapped-signal::leave-notify-event", on_leave, self,
                    "swapped-signal::scroll-event", on_scroll, self, "swapped-signal::query-tooltip",
                    on_tooltip, self, "swapped-signal::key-press-event", on_key, self,
                    "swapped-signal::key-release-event", on_key_release, self, NULL);

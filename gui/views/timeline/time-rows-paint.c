@@ -5,19 +5,14 @@
 
 #include "base/text.h"
 #include "views/timeline/time-rows-private.h"
+#include "widgets/legend.h"
 
 #define PADDING 8
 #define INDENT 10
 #define HATCH_STEP 7
 /* The least room between ticks, in heights of a line. */
 #define TICK_LINES 5
-
-static void fill(cairo_t *cr, OpfColour colour, double alpha, cairo_rectangle_t area)
-{
-  opf_cairo_set_tint(cr, colour, alpha);
-  cairo_rectangle(cr, area.x, area.y, area.width, area.height);
-  cairo_fill(cr);
-}
+#define MAX_LEGEND_SHARE 0.36
 
 static void rule(OpfTimeRows *self, cairo_t *cr, double alpha, cairo_rectangle_t line)
 {
@@ -26,16 +21,17 @@ static void rule(OpfTimeRows *self, cairo_t *cr, double alpha, cairo_rectangle_t
   cairo_fill(cr);
 }
 
-/* Returns where the legend starts. */
+/* Returns where the legend starts. It makes way for the times while someone may be reading them. */
 static int paint_legend(OpfTimeRows *self, cairo_t *cr, const OpfPlot *plot)
 {
-  g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(self->canvas, NULL);
+  if (self->is_pointed_at || (self->shows_time_cursor && gtk_widget_has_focus(self->canvas)))
+    return plot->x + plot->width;
+
+  g_autoptr(PangoLayout) layout =
+      opf_legend_fit(self->legend, self->canvas, (int)(MAX_LEGEND_SHARE * plot->width));
   int width;
 
-  pango_layout_set_markup(layout, self->legend ? self->legend : "", -1);
   pango_layout_get_pixel_size(layout, &width, NULL);
-  if (width > plot->width * 2 / 3)
-    return plot->x + plot->width;
   opf_theme_set_ink(&self->theme, cr, 0.75);
   cairo_move_to(cr, plot->x + plot->width - width,
                 floor((self->ruler_height - self->line_height) / 2.0));
@@ -88,8 +84,9 @@ static void paint_row(OpfTimeRows *self, cairo_t *cr, guint32 row)
   cairo_rectangle_t whole = {0, plot.y, plot.x + plot.width, plot.height};
 
   if (opf_time_rows_is_picked(self, row)) {
-    fill(cr, self->theme.accent, 0.22, (cairo_rectangle_t){0, plot.y, plot.x - 2, plot.height});
-    fill(cr, self->theme.accent, 1, (cairo_rectangle_t){0, plot.y, 3, plot.height});
+    opf_cairo_fill_area(cr, self->theme.accent, 0.22,
+                        (cairo_rectangle_t){0, plot.y, plot.x - 2, plot.height});
+    opf_cairo_fill_area(cr, self->theme.accent, 1, (cairo_rectangle_t){0, plot.y, 3, plot.height});
   }
   if (row >= self->n_rows)
     rule(self, cr, row == self->n_rows ? 0.25 : 0.08,
@@ -104,7 +101,7 @@ static void paint_row(OpfTimeRows *self, cairo_t *cr, guint32 row)
 
   if (opf_time_rows_is_left_out(self, row)) {
     whole.x = self->theme.high_contrast ? plot.x : 0;
-    fill(cr, self->theme.background, 0.55, whole);
+    opf_cairo_fill_area(cr, self->theme.background, 0.55, whole);
   }
   if (row == self->cursor_row && gtk_widget_has_visible_focus(self->canvas))
     gtk_render_focus(gtk_widget_get_style_context(self->canvas), cr, 0, plot.y, plot.x,
@@ -146,7 +143,7 @@ static void paint_pause(OpfTimeRows *self, cairo_t *cr, cairo_rectangle_t area)
   g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(self->canvas, _("Paused"));
   int width;
 
-  fill(cr, self->theme.background, 0.7, area);
+  opf_cairo_fill_area(cr, self->theme.background, 0.7, area);
   hatch(self, cr, area);
   rule(self, cr, 0.4, (cairo_rectangle_t){area.x, area.y, 1, area.height});
   rule(self, cr, 0.4, (cairo_rectangle_t){area.x + area.width - 1, area.y, 1, area.height});
@@ -156,7 +153,8 @@ static void paint_pause(OpfTimeRows *self, cairo_t *cr, cairo_rectangle_t area)
 
   double x = floor(area.x + (area.width - width) / 2);
   double y = floor(area.y + (area.height - self->line_height) / 2);
-  fill(cr, self->theme.background, 1, (cairo_rectangle_t){x - 4, y, width + 8, self->line_height});
+  opf_cairo_fill_area(cr, self->theme.background, 1,
+                      (cairo_rectangle_t){x - 4, y, width + 8, self->line_height});
   opf_theme_set_ink(&self->theme, cr, 0.75);
   cairo_move_to(cr, x, y);
   pango_cairo_show_layout(cr, layout);
@@ -188,13 +186,14 @@ static void paint_range(OpfTimeRows *self, cairo_t *cr, int height)
   cairo_clip(cr);
   if (opf_time_rows_get_range(self, &from, &to)) {
     double left = floor(opf_time_rows_x(self, from)), right = floor(opf_time_rows_x(self, to));
-    fill(cr, self->theme.background, 0.6,
-         (cairo_rectangle_t){plot.x, top, MAX(left - plot.x, 0), height});
-    fill(cr, self->theme.background, 0.6,
-         (cairo_rectangle_t){right, top, MAX(end - right, 0), height});
-    fill(cr, self->theme.accent, 0.2, (cairo_rectangle_t){left, 0, right - left, top});
-    fill(cr, self->theme.accent, 1, (cairo_rectangle_t){left - 1, 0, 2, height});
-    fill(cr, self->theme.accent, 1, (cairo_rectangle_t){right - 1, 0, 2, height});
+    opf_cairo_fill_area(cr, self->theme.background, 0.6,
+                        (cairo_rectangle_t){plot.x, top, MAX(left - plot.x, 0), height});
+    opf_cairo_fill_area(cr, self->theme.background, 0.6,
+                        (cairo_rectangle_t){right, top, MAX(end - right, 0), height});
+    opf_cairo_fill_area(cr, self->theme.accent, 0.2,
+                        (cairo_rectangle_t){left, 0, right - left, top});
+    opf_cairo_fill_area(cr, self->theme.accent, 1, (cairo_rectangle_t){left - 1, 0, 2, height});
+    opf_cairo_fill_area(cr, self->theme.accent, 1, (cairo_rectangle_t){right - 1, 0, 2, height});
   }
   if (self->shows_time_cursor && gtk_widget_has_focus(self->canvas))
     rule(self, cr, 0.8,
@@ -207,7 +206,7 @@ gboolean opf_time_rows_draw(OpfTimeRows *self, cairo_t *cr)
   int height = gtk_widget_get_allocated_height(self->canvas);
 
   self->theme = opf_theme_of(self->canvas);
-  fill(cr, self->theme.background, 1, (cairo_rectangle_t){0, 0, width, height});
+  opf_cairo_fill_area(cr, self->theme.background, 1, (cairo_rectangle_t){0, 0, width, height});
   if (self->profile) {
     paint_ruler(self, cr, height);
     paint_rows(self, cr, width);

@@ -23,8 +23,9 @@ struct _OpfTimeRows {
   GtkWidget *canvas, *controls, *time_bar, *row_bar;
   GtkAdjustment *times;  /* nanoseconds */
   GtkAdjustment *pixels; /* of the rows that scroll */
-  char *legend;
-  OpfTheme theme; /* as of the last drawing */
+  GPtrArray *legend;
+  gboolean is_pointed_at; /* in its plots, so all of the ruler is wanted */
+  OpfTheme theme;         /* as of the last drawing */
 
   const OpfProfile *profile;
   guint32 n_rows, n_pinned;

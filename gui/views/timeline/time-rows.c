@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "views/timeline/time-rows-private.h"
+#include "widgets/legend.h"
 #include "widgets/view.h"
 
 /* The names are as wide as so many lines are high, which lets two charts line up. */
@@ -109,10 +110,10 @@ void opf_time_rows_add_control(OpfTimeRows *self, GtkWidget *control)
   gtk_box_pack_start(GTK_BOX(self->controls), control, FALSE, FALSE, 0);
 }
 
-void opf_time_rows_set_legend(OpfTimeRows *self, const char *markup)
+void opf_time_rows_set_legend(OpfTimeRows *self, GPtrArray *legend)
 {
-  g_free(self->legend);
-  self->legend = g_strdup(markup);
+  g_ptr_array_unref(self->legend);
+  self->legend = g_ptr_array_ref(legend);
   gtk_widget_queue_draw(self->canvas);
 }
 
@@ -182,7 +183,7 @@ static void opf_time_rows_finalize(GObject *object)
   g_object_unref(self->times);
   g_object_unref(self->pixels);
   g_array_unref(self->pauses);
-  g_free(self->legend);
+  g_ptr_array_unref(self->legend);
   g_free(self->picked_processes);
   G_OBJECT_CLASS(opf_time_rows_parent_class)->finalize(object);
 }
@@ -200,6 +201,7 @@ static void opf_time_rows_init(OpfTimeRows *self)
   self->times = g_object_ref_sink(gtk_adjustment_new(0, 0, 1, 1, 1, 1));
   self->pixels = g_object_ref_sink(gtk_adjustment_new(0, 0, 1, 1, 1, 1));
   self->pauses = g_array_new(FALSE, FALSE, sizeof(guint32));
+  self->legend = opf_legend_new();
   self->known_to = OPF_TIME_END;
   opf_widget_set_class(self, "time-rows", TRUE);
 }

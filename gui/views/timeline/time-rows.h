@@ -58,8 +58,8 @@ void opf_time_rows_reset(OpfTimeRows *self);
 /* Puts a widget before the zoom buttons. */
 void opf_time_rows_add_control(OpfTimeRows *self, GtkWidget *control);
 
-/* Pango markup for the end of the ruler, or NULL. */
-void opf_time_rows_set_legend(OpfTimeRows *self, const char *markup);
+/* Takes a reference to the keys (widgets/legend.h) for the end of the ruler. */
+void opf_time_rows_set_legend(OpfTimeRows *self, GPtrArray *legend);
 
 /* Times far outside the plot are brought near, as cairo's coordinates have a narrow range. */
 double opf_plot_x(const OpfPlot *plot, guint64 time);

@@ -14,6 +14,7 @@
 #include "views/timeline/request.h"
 #include "views/timeline/span-plot.h"
 #include "views/timeline/timeline-data.h"
+#include "widgets/legend.h"
 #include "widgets/view.h"
 
 #define OPF_TYPE_TIMELINE_VIEW (opf_timeline_view_get_type())
@@ -179,7 +180,8 @@ static gboolean has_activity(const OpfTracks *tracks, OpfActivity activity)
   return FALSE;
 }
 
-static void append_keys(const OpfTimelineData *data, const OpfTheme *theme, GString *legend)
+/* The last ones are left out first. */
+static void append_keys(const OpfTimelineData *data, const OpfTheme *theme, GPtrArray *legend)
 {
   const char *const titles[] = {_("Running"), _("No CPU"), _("Waiting")};
   g_autofree char *size = opf_format_weight(data->largest_resident, OPF_UNIT_BYTES);
@@ -187,25 +189,25 @@ static void append_keys(const OpfTimelineData *data, const OpfTheme *theme, GStr
 
   if (data->tracks->by_cpu)
     return;
+  if (data->stalls->len > 0)
+    opf_legend_append(legend, opf_palette_late(theme->dark), _("Stall"));
   for (OpfActivity i = 0; data->tracks->has_waits && i < OPF_N_ACTIVITIES; i++)
     if (has_activity(data->tracks, i))
       opf_legend_append(legend, opf_activity_colour(i, theme), titles[i]);
-  if (data->stalls->len > 0)
-    opf_legend_append(legend, opf_palette_late(theme->dark), _("Stall"));
   if (data->largest_resident > 0)
     opf_legend_append_line(legend, opf_palette_curve(OPF_SERIES_RESIDENT, theme->dark), resident);
 }
 
 static void show_legend(OpfTimelineView *self)
 {
-  g_autoptr(GString) legend = g_string_new(NULL);
+  g_autoptr(GPtrArray) legend = opf_legend_new();
   OpfTheme theme = opf_theme_of(self);
 
   if (self->highlighting)
     opf_highlighting_append_legend(self->highlighting, &theme, legend);
   if (self->data)
     append_keys(self->data, &theme, legend);
-  opf_time_rows_set_legend(self->rows, legend->str);
+  opf_time_rows_set_legend(self->rows, legend);
 }
 
 static gpointer find_highlights(gpointer highlighting, const OpfProgress *progress, GError **error)
