@@ -1,11 +1,17 @@
+#include "config.h"
+
 #include "cli/terminal-agent.h"
 
 #include <fcntl.h>
 #include <gio/gio.h>
 #include <glib-unix.h>
+#include <glib/gi18n.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <termios.h>
 #include <unistd.h>
+
+#include "access/grants.h"
 
 /* Where the agent finds the pipe that it closes once it is registered. */
 #define NOTIFY_FD 3
@@ -34,6 +40,19 @@ static GSubprocess *spawn_agent(GPid pid, int notify_fd)
                                      "--notify-fd", G_STRINGIFY(NOTIFY_FD), NULL);
 }
 
+/* polkit remembers a password only for the process that asked, which is a new one each time. */
+static void name_lasting_remedy(int terminal)
+{
+  gboolean rule_applies;
+
+  if (opf_grant_check(OPF_SCOPE_OWN, &rule_applies) == OPF_GRANT_PASSWORD && rule_applies)
+    dprintf(terminal,
+            /* Translators: a file and a folder. */
+            _("Each command asks for the password again. To profile your own programs without it,\n"
+              "copy %s to %s\nand put the name of your group in it.\n"),
+            OPF_DATA_DIR "/50-opflame-lab.rules", "/etc/polkit-1/rules.d");
+}
+
 OpfTerminalAgent *opf_terminal_agent_start(GPid pid)
 {
   g_autoptr(OpfTerminalAgent) agent = g_new0(OpfTerminalAgent, 1);
@@ -47,6 +66,8 @@ OpfTerminalAgent *opf_terminal_agent_start(GPid pid)
     return NULL;
 
   agent->process = spawn_agent(pid, ends[1]);
+  if (agent->process)
+    name_lasting_remedy(agent->terminal);
   TEMP_FAILURE_RETRY(read(ends[0], &nothing, 1));
   close(ends[0]);
   return agent->process ? g_steal_pointer(&agent) : NULL;

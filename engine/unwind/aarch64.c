@@ -1,10 +1,10 @@
 /* AArch64: its registers, its calls, and the code that is known by its looks. */
+#include "symbols/elf/aarch64.h"
 #include "unwind/walk.h"
 
 #define LINK_REGISTER 30
 #define STACK_POINTER 31
-/* Pointer authentication signs return addresses in the bits above. */
-#define CODE_MASK (((guint64)1 << 48) - 1)
+#define USUAL_ADDRESS_BITS 48
 
 /* The kernel's rt_sigframe: x0 to x30, sp and pc, and later the header of the vector registers. */
 #define SIGNAL_REGISTERS_OFFSET 312
@@ -15,19 +15,36 @@
 #define SIGNAL_RETURN "\x68\x11\x80\xd2\x01\x00\x00\xd4"
 #define THREAD_EXIT "\xa8\x0b\x80\xd2\x01\x00\x00\xd4"
 
+static guint64 low_bits(guint64 word, guint n_bits)
+{
+  return word & (((guint64)1 << n_bits) - 1);
+}
+
+/* Pointer authentication signs a return address in the bits that addresses leave free. How many
+ * those are is a choice of the kernel's build that no sample tells, so it is the number that leaves
+ * an address in code. The stack pointer rules out those that are too small. */
+static guint64 strip(OpfWalk *walk, guint64 word)
+{
+  static const guint8 address_bits[] = {USUAL_ADDRESS_BITS, 47, 42, 39, 36, 52};
+
+  for (gsize i = 0; word >> 36 != 0 && i < G_N_ELEMENTS(address_bits); i++)
+    if (walk->stack_start >> address_bits[i] == 0 &&
+        opf_walk_find_code(walk, low_bits(word, address_bits[i]) - 1))
+      return low_bits(word, address_bits[i]);
+  return low_bits(word, USUAL_ADDRESS_BITS);
+}
+
 static OpfCall call_before(OpfWalk *walk, guint64 address)
 {
   const guint8 *code = opf_walk_code(walk, address - 4, 4);
-  guint32 instruction;
   if (!code)
     return (OpfCall){OPF_CALL_UNREADABLE};
-  memcpy(&instruction, code, sizeof instruction);
-  instruction = GUINT32_FROM_LE(instruction);
-  /* BL, and BLR with or without authentication. */
-  if ((instruction & 0xfc000000) == 0x94000000)
-    return (OpfCall){OPF_CALL_DIRECT,
-                     address - 4 + (guint64)(gint64)((gint32)(instruction << 6) >> 4)};
-  return (OpfCall){(instruction & 0xfefff000) == 0xd63f0000 ? OPF_CALL_COMPUTED : OPF_CALL_NONE};
+
+  OpfAarch64Branch branch = opf_aarch64_branch(opf_aarch64_word(code));
+  if (branch.kind != OPF_AARCH64_CALL)
+    return (OpfCall){OPF_CALL_NONE};
+  return branch.is_direct ? (OpfCall){OPF_CALL_DIRECT, address - 4 + (guint64)branch.distance}
+                          : (OpfCall){OPF_CALL_COMPUTED};
 }
 
 static gboolean is_signal_return(OpfWalk *walk, guint64 address)
@@ -70,18 +87,18 @@ static gboolean is_elsewhere(OpfWalk *walk, guint64 address)
  * has made a call, the register points back into the function itself. */
 static gboolean has_no_record(OpfWalk *walk)
 {
-  guint64 link = walk->registers.values[LINK_REGISTER] & CODE_MASK, recorded;
+  guint64 link = strip(walk, walk->registers.values[LINK_REGISTER]), recorded;
   return is_elsewhere(walk, link - 1) &&
          (!opf_walk_read(walk, walk->registers.values[opf_aarch64_instructions.fp] + 8,
                          &recorded) ||
-          (recorded & CODE_MASK) != link);
+          strip(walk, recorded) != link);
 }
 
 static gboolean return_through_link(OpfWalk *walk)
 {
   if (!walk->interrupted || !opf_walk_knows(walk, LINK_REGISTER))
     return FALSE;
-  walk->registers.pc = walk->registers.values[LINK_REGISTER] & CODE_MASK;
+  walk->registers.pc = strip(walk, walk->registers.values[LINK_REGISTER]);
   walk->interrupted = FALSE;
   return TRUE;
 }
@@ -105,7 +122,7 @@ static gboolean leave_frameless(OpfWalk *walk)
 const OpfArchitecture opf_aarch64 = {
     .instructions = &opf_aarch64_instructions,
     .pc = 32,
-    .code_mask = CODE_MASK,
+    .code_mask = G_MAXUINT64,
     .perf_pc = 32,
     .from_perf = {1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
                   17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32},
@@ -113,4 +130,5 @@ const OpfArchitecture opf_aarch64 = {
     .leave_frameless = leave_frameless,
     .call_before = call_before,
     .is_signal_return = is_signal_return,
+    .strip = strip,
 };

@@ -96,7 +96,7 @@ gboolean opf_walk_follow_rule(OpfWalk *walk, const OpfUnwindTable *table, const 
   if (!opf_walk_knows(walk, rule->return_register))
     return FALSE;
 
-  registers->pc = registers->values[rule->return_register] & architecture->code_mask;
+  registers->pc = opf_walk_return_address(walk, registers->values[rule->return_register]);
   registers->known &= ~(1U << rule->return_register);
   walk->interrupted = rule->kind == OPF_RULE_SIGNAL;
   walk->sp_is_a_guess = FALSE;

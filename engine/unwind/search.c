@@ -170,8 +170,7 @@ static void try_calls(Search *search)
       !opf_machine_code_bounds(own->table->code, search->callee - own->bias, &function))
     return;
   for (guint64 slot = 0; slot < SCANNED_WORDS && n_tried < MOST_CALLING_FILES; slot++) {
-    const OpfCodeRange *found =
-        opf_walk_find_code(walk, word & walk->registers.architecture->code_mask);
+    const OpfCodeRange *found = opf_walk_find_code(walk, opf_walk_return_address(walk, word));
     guint known = 0;
     while (found && known < n_tried && tried[known] != found->table)
       known++;

@@ -48,7 +48,7 @@ static gboolean has_return_address_below(OpfWalk *walk, guint64 record, guint64 
   for (guint64 at = opf_walk_sp(walk) + least_depth; at < record; at += set->word_size) {
     if (!opf_walk_read(walk, at, &word))
       return TRUE;
-    word &= walk->registers.architecture->code_mask;
+    word = opf_walk_return_address(walk, word);
     if (word > G_MAXUINT16 && !opf_walk_may_be_stack(walk, word) &&
         opf_walk_link(walk, word, callee) >= OPF_LINK_POSSIBLE)
       return TRUE;
@@ -65,7 +65,7 @@ static RecordKind judge_record(OpfWalk *walk)
   if (!opf_walk_knows(walk, set->fp) || record % set->word_size != 0 ||
       record < walk->registers.values[set->sp] ||
       !opf_walk_read(walk, record + set->word_size, &pc) ||
-      opf_walk_link(walk, pc & walk->registers.architecture->code_mask, callee) < OPF_LINK_POSSIBLE)
+      opf_walk_link(walk, opf_walk_return_address(walk, pc), callee) < OPF_LINK_POSSIBLE)
     return RECORD_NONE;
   return has_return_address_below(walk, record, 0) ? RECORD_MAY_SKIP : RECORD_OWN;
 }
@@ -80,7 +80,7 @@ static gboolean follow_record(OpfWalk *walk)
   walk->registers.known = 0;
   opf_walk_set(walk, set->fp, outer);
   opf_walk_set(walk, set->sp, record + (guint64)2 * set->word_size);
-  walk->registers.pc = pc & walk->registers.architecture->code_mask;
+  walk->registers.pc = opf_walk_return_address(walk, pc);
   walk->interrupted = FALSE;
   walk->sp_is_a_guess = !set->call_pushes;
   return TRUE;

@@ -82,6 +82,9 @@ struct OpfArchitecture {
 
   /* Whether the code at `address` returns from a signal handler. */
   gboolean (*is_signal_return)(OpfWalk *walk, guint64 address);
+
+  /* Takes the signature off a return address. NULL if they are never signed. */
+  guint64 (*strip)(OpfWalk *walk, guint64 word);
 };
 
 extern const OpfArchitecture opf_x86_64, opf_i386, opf_aarch64;
@@ -127,6 +130,13 @@ static inline guint64 opf_walk_sp(const OpfWalk *walk)
 static inline guint64 opf_walk_address(const OpfWalk *walk)
 {
   return walk->registers.pc - !walk->interrupted;
+}
+
+/* The address that a word stands for if it is a return address. */
+static inline guint64 opf_walk_return_address(OpfWalk *walk, guint64 word)
+{
+  const OpfArchitecture *architecture = walk->registers.architecture;
+  return architecture->strip ? architecture->strip(walk, word) : word & architecture->code_mask;
 }
 
 static inline gboolean opf_walk_follows_call(OpfWalk *walk, guint64 address)

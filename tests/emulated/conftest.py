@@ -1,6 +1,11 @@
+import functools
+import itertools
+from pathlib import Path
+
 import pytest
 
-from support.emulated import Machine
+from support.emulated import Machine, compile_program
+from support.programs import WORKLOADS
 
 
 @pytest.fixture(scope="session")
@@ -8,3 +13,35 @@ def machine(tmp_path_factory):
     """One start of the emulated machine, without systemd, for all tests that leave it as it was."""
     with Machine(tmp_path_factory.mktemp("machine")) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def program(machine, tmp_path_factory):
+    """program("split.c", *flags) is the path in the machine of that program of tests/workloads."""
+    @functools.cache
+    def build(name, *flags):
+        folder = tmp_path_factory.mktemp("program")
+        built = compile_program(WORKLOADS / name, folder / Path(name).stem, *flags)
+        return machine.put(built, f"/home/{folder.name}/{built.name}")
+
+    return build
+
+
+@pytest.fixture(params=["root", "student"])
+def user(request):
+    """At Debian's paranoid level the student gets every event through polkit and the broker."""
+    return request.param
+
+
+@pytest.fixture
+def record(machine, tmp_path):
+    """record(*arguments, user=NAME) is the capture, copied out of the machine, and the command's
+    output. Captures are read here, which is quicker."""
+    numbers = itertools.count()
+
+    def run(*arguments, user="root", first=()):
+        output = machine.run(*first, "opflame-cli", "record", "-o", "run.opflame", *arguments,
+                             user=user).stdout
+        return machine.get("run.opflame", tmp_path / f"{next(numbers)}.opflame", user), output
+
+    return run

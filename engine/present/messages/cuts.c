@@ -42,26 +42,32 @@ static Cut *find_cuts(const OpfProfile *profile)
   return cuts;
 }
 
-static guint32 heaviest(const guint64 *counts, guint32 length)
+/* Time that no sample fell in has no stack to cut. */
+static double sampled_weight(const OpfSamples *samples, gsize i)
+{
+  return samples->count[i] > 0 ? samples->weight[i] : 0;
+}
+
+static guint32 heaviest(const double *weights, guint32 length)
 {
   guint32 best = 0;
   for (guint32 i = 1; i < length; i++)
-    best = counts[i] > counts[best] ? i : best;
+    best = weights[i] > weights[best] ? i : best;
   return best;
 }
 
 static OpfModuleId find_module(const OpfProfile *profile, const OpfSamples *samples,
                                const Cut *cuts, OpfCut cause)
 {
-  g_autofree guint64 *counts = g_new0(guint64, profile->n_modules);
+  g_autofree double *weights = g_new0(double, profile->n_modules);
 
   for (gsize i = 0; i < samples->length; i++) {
     const Cut *cut = samples->stack[i] == OPF_NONE ? NULL : &cuts[samples->stack[i]];
     if (cut && cut->module != OPF_NONE && cut->cause == cause)
-      counts[cut->module] += samples->count[i];
+      weights[cut->module] += sampled_weight(samples, i);
   }
-  OpfModuleId module = heaviest(counts, profile->n_modules);
-  return counts[module] > 0 && *profile->modules[module].name ? module : OPF_NONE;
+  OpfModuleId module = heaviest(weights, profile->n_modules);
+  return weights[module] > 0 && *profile->modules[module].name ? module : OPF_NONE;
 }
 
 OpfCutStacks opf_cut_stacks_count(const OpfProfile *profile)
@@ -71,17 +77,18 @@ OpfCutStacks opf_cut_stacks_count(const OpfProfile *profile)
 
   for (OpfEventId event = 0; event < profile->n_events; event++) {
     const OpfSamples *samples = &profile->samples[event];
-    guint64 by_cause[OPF_N_CUTS] = {0}, n_cut = 0;
+    double by_cause[OPF_N_CUTS] = {0}, cut = 0, whole = 0;
 
     for (gsize i = 0; i < samples->length; i++) {
+      whole += sampled_weight(samples, i);
       if (samples->stack[i] != OPF_NONE && cuts[samples->stack[i]].is_cut) {
-        n_cut += samples->count[i];
-        by_cause[cuts[samples->stack[i]].cause] += samples->count[i];
+        result.n_samples += samples->count[i];
+        cut += sampled_weight(samples, i);
+        by_cause[cuts[samples->stack[i]].cause] += sampled_weight(samples, i);
       }
     }
-    result.n_samples += n_cut;
-    if (n_cut > 0 && (double)n_cut / (double)samples->total_count > result.share) {
-      result.share = (double)n_cut / (double)samples->total_count;
+    if (cut > 0 && cut / whole > result.share) {
+      result.share = cut / whole;
       result.cause = heaviest(by_cause, OPF_N_CUTS);
       result.module = find_module(profile, samples, cuts, result.cause);
     }

@@ -6,7 +6,7 @@
 
 typedef struct {
   guint64 n_samples; /* of all events */
-  /* The rest is about the event that has the largest share of them. */
+  /* The rest is about the event that has the largest share of its weight in them. */
   double share;
   OpfCut cause;       /* the most common one */
   OpfModuleId module; /* in which most stacks of that cause end, or OPF_NONE */

@@ -2,6 +2,7 @@ engine_sources += files(
   'account-text.c',
   'amounts.c',
   'comparison-text.c',
+  'cache-text.c',
   'counter-text.c',
   'cuts.c',
   'finding-text.c',

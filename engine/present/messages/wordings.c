@@ -10,8 +10,8 @@
 static const OpfWording wordings[] = {
     /* Warnings. Scripts see the code up to its slash. */
     {"some-cores-only", N_("CPUs %s do not have the event “%s”, so what ran there is left out.")},
-    {"took-turns", N_("For lack of counters, only %u%% of the time was sampled for “%s”, so its "
-                      "total is too low. Choose fewer events.")},
+    {"took-turns", N_("For lack of counters, only %u%% of the time was sampled for “%s”. Its "
+                      "weights are estimates, scaled up from that time. Choose fewer events.")},
     {"rate-clamped",
      N_("The rate of “%s” was lowered to the kernel’s limit of %lu samples a second.")},
     {"off-cpu-without-stacks",
@@ -100,6 +100,10 @@ static const OpfWording wordings[] = {
     {"program-failed/wrong-answer",
      N_("The answer is wrong: the program ran to its end, but its result is not the one that the "
         "lab expects. Your change has altered what it computes.")},
+    {"runtime-unsupported/processor",
+     /* Translators: %s is Java or Node. */
+     N_("Opflame reads the names of functions from %s only on x86-64. Record again with --jit, "
+        "which asks the program for them.")},
     {"runtime-unsupported",
      /* Translators: %s is Java or Node. */
      N_("Opflame cannot read the names of functions from this version of %s. With --jit it asks "

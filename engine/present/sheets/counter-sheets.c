@@ -7,6 +7,7 @@
 
 #include "events/generic.h"
 #include "present/messages/amounts.h"
+#include "present/messages/cache-text.h"
 #include "present/messages/counter-text.h"
 #include "present/sheets/grid.h"
 
@@ -63,7 +64,8 @@ static char *list_ratios_and_warning(const OpfCounterScope *scope, guint index, 
   return g_string_free(note, FALSE);
 }
 
-static char *note_on(const OpfCounterScope *scope, guint index, OpfMedium medium)
+static char *note_on(const OpfProfile *profile, const OpfCounterScope *scope, guint index,
+                     OpfMedium medium)
 {
   g_autofree char *warning = opf_counter_figure_warning(figure_at(scope, index));
 
@@ -73,7 +75,8 @@ static char *note_on(const OpfCounterScope *scope, guint index, OpfMedium medium
     return g_steal_pointer(&warning);
 
   const OpfGenericEvent *generic = opf_generic_for_recorded(figure_at(scope, index)->name);
-  return g_strdup(generic ? generic->explanation : "");
+  return g_strdup(generic ? opf_cache_explanation(profile, generic->name) ?: generic->explanation
+                          : "");
 }
 
 static OpfSheetValue figure_cell(const OpfCounterFigure *figure, const char *text)
@@ -92,7 +95,7 @@ OpfSheet *opf_counter_sheet_new(const OpfCounterSummary *summary, const OpfCount
       continue;
     const OpfCounterFigure *figure = figure_at(scope, i);
     g_autofree char *value = opf_counter_figure_text(figure);
-    g_autofree char *note = note_on(scope, i, medium);
+    g_autofree char *note = note_on(summary->profile, scope, i, medium);
     opf_grid_add(sheet, figure_cell(figure, figure->name));
     opf_grid_add(sheet, figure_cell(figure, value));
     add_spread(sheet, summary, figure->value);
@@ -144,6 +147,7 @@ OpfSheet *opf_counter_overview_sheet_new(const OpfCounterSummary *summary, OpfMe
   for (guint i = 0; medium != OPF_IN_TERMINAL && i < summary->total.metrics->len; i++) {
     const OpfMetric *metric = metric_at(&summary->total, i);
     OpfMetricWords words = opf_metric_words(metric);
+    words.explanation = opf_cache_explanation(summary->profile, metric->key) ?: words.explanation;
     opf_grid_add_text(sheet, words.title);
     opf_grid_take_figure(sheet, opf_metric_text(metric), metric->value);
     add_spread(sheet, summary, (OpfSpread){0});

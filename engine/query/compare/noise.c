@@ -28,6 +28,19 @@ static double lightest_weight(const OpfFilter *filter)
                                                                        : lightest;
 }
 
+/* A sum of samples varies by the sum of their squares. Sampling by frequency begins with many that
+ * weigh almost nothing, and in a plain mean those would make the rest look more exact. */
+static double typical_weight(const OpfFilter *filter)
+{
+  const OpfSource *source = &filter->sources[0];
+  double squares = 0;
+
+  for (gsize i = source->first; i < source->end; i++)
+    if (source->samples->count[i] > 0 && opf_filter_passes(filter, source, i))
+      squares += pow(opf_filter_weight(filter, source, i), 2) / source->samples->count[i];
+  return filter->cost.weight > 0 ? squares / filter->cost.weight : 0;
+}
+
 double opf_sample_weight(const OpfFilter *filter, guint n_runs)
 {
   if (filter->n_sources == 0)
@@ -49,7 +62,7 @@ double opf_sample_weight(const OpfFilter *filter, guint n_runs)
     return fmin(n_runs * filter->cost.weight / filter->cost.samples, (double)event->period);
   if (!opf_event_counts_samples(filter->profile, filter->sources[0].event))
     return n_runs * lightest_weight(filter);
-  return n_runs * filter->cost.weight / filter->cost.samples;
+  return n_runs * typical_weight(filter);
 }
 
 double opf_change_strength(OpfChange change)

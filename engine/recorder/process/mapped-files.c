@@ -2,8 +2,6 @@
 
 #include <elf.h>
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
@@ -12,13 +10,15 @@
 #include "base/limits.h"
 #include "base/units.h"
 #include "model/own-code.h"
+#include "recorder/process/copier.h"
 #include "recorder/process/maps.h"
 #include "recorder/process/proc.h"
 #include "recorder/process/watch/look.h"
 #include "symbols/elf/loaded.h"
+#include "symbols/elf/sections.h"
 
-/* A longer copy would keep the rings waiting. Linkers replace their output and do not write into
- * it, so a file that is not copied is at risk only from the likes of cp. */
+/* Linkers replace their output and do not write into it, so a file that is not copied is at risk
+ * only from the likes of cp. */
 #define LARGEST_COPY (64 * OPF_MIB)
 #define ALL_COPIES (1024 * OPF_MIB)
 
@@ -36,6 +36,7 @@ struct OpfMappedFiles {
   GHashTable *roots;
   char *own_root;
   OpfBinary *vdsos[2];
+  OpfCopier *copier;
   guint64 copied;
 };
 
@@ -78,6 +79,7 @@ OpfMappedFiles *opf_mapped_files_new(OpfAccess *access, guint machine)
 
   files->access = access;
   files->machine = machine;
+  files->copier = opf_copier_new();
   files->by_status =
       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)opf_binary_unref);
   files->by_mapping = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -89,6 +91,7 @@ OpfMappedFiles *opf_mapped_files_new(OpfAccess *access, guint machine)
 
 void opf_mapped_files_free(OpfMappedFiles *files)
 {
+  opf_copier_free(files->copier);
   for (gsize i = 0; i < G_N_ELEMENTS(files->vdsos); i++)
     g_clear_pointer(&files->vdsos[i], opf_binary_unref);
   g_hash_table_unref(files->by_mapping);
@@ -203,20 +206,17 @@ static int open_file(OpfMappedFiles *files, const OpfPerfRecord *mapped, const c
   return -1;
 }
 
-static int copy_if_at_risk(OpfMappedFiles *files, int fd, const struct stat *status,
-                           const char *path)
+static void copy_if_at_risk(OpfMappedFiles *files, int fd, const struct stat *status,
+                            const OpfBinary *binary)
 {
   guint64 size = (guint64)status->st_size;
-  gboolean at_risk = opf_binary_path_is_own(path) || (getuid() != 0 && status->st_uid == getuid());
-  if (!at_risk || size > LARGEST_COPY || files->copied + size > ALL_COPIES)
-    return -1;
+  gboolean at_risk = opf_binary_path_is_own(opf_binary_path(binary)) ||
+                     (getuid() != 0 && status->st_uid == getuid());
 
-  g_auto(OpfFd) copy = memfd_create("opflame-binary", MFD_CLOEXEC);
-  for (off_t done = 0; done < status->st_size;)
-    if (sendfile(copy, fd, &done, size) <= 0)
-      return -1;
-  files->copied += size;
-  return g_steal_fd(&copy);
+  if (at_risk && size <= LARGEST_COPY && files->copied + size <= ALL_COPIES) {
+    opf_copier_add(files->copier, fd, opf_binary_contents(binary));
+    files->copied += size;
+  }
 }
 
 static OpfBinary *read_file(OpfMappedFiles *files, int fd, const struct stat *status,
@@ -229,11 +229,10 @@ static OpfBinary *read_file(OpfMappedFiles *files, int fd, const struct stat *st
 
   if (!binary) {
     const char *root = opf_mapped_files_root(files, pid);
-    g_auto(OpfFd) copy = copy_if_at_risk(files, fd, status, path);
-    binary =
-        opf_binary_new_from_fd(copy >= 0 ? copy : fd, path, root, (guint64)status->st_mtime, error);
-    if (binary)
-      g_hash_table_insert(files->by_status, g_steal_pointer(&key), binary);
+    if (!(binary = opf_binary_new_from_fd(fd, path, root, (guint64)status->st_mtime, error)))
+      return NULL;
+    copy_if_at_risk(files, fd, status, binary);
+    g_hash_table_insert(files->by_status, g_steal_pointer(&key), binary);
   }
   return binary;
 }

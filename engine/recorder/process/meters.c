@@ -94,9 +94,7 @@ static gboolean explain_failure(const OpfMeter *meter, int errno_value, gboolean
         _("There are too few file descriptors: each event takes one for each thread and "
           "CPU. Raise “ulimit -n”, or choose fewer events or CPUs"));
   if (in_group && (errno_value == EINVAL || errno_value == ENOSPC))
-    return opf_fail(error, OPF_ERROR_UNSUPPORTED,
-                    _("“%s” cannot be measured together with the rest of its group"),
-                    meter->event->name);
+    return opf_meter_fail_in_group(meter, error);
   owned->code = errno_value == ESRCH                 ? OPF_ERROR_NOT_FOUND
                 : owned->code == OPF_ERROR_NOT_FOUND ? OPF_ERROR_UNSUPPORTED
                                                      : owned->code;

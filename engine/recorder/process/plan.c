@@ -28,6 +28,13 @@ static const OpfParsedEvent dummy_event = {dummy_name, OPF_UNIT_EVENTS,
 static const OpfParsedEvent switch_event = {switch_name, OPF_UNIT_EVENTS,
                                             .encodings = &switch_encoding, .n_encodings = 1};
 
+gboolean opf_meter_fail_in_group(const OpfMeter *meter, GError **error)
+{
+  return opf_fail(error, OPF_ERROR_UNSUPPORTED,
+                  _("“%s” cannot be measured together with the rest of its group"),
+                  meter->event->name);
+}
+
 static gboolean choose_processes(OpfProber *prober, GError **error)
 {
   OpfPlan *plan = prober->plan;
@@ -330,6 +337,25 @@ static gboolean plan_sampling(const OpfProber *prober, const GPtrArray *named, G
   return TRUE;
 }
 
+/* Opening a group does not show this everywhere: Arm leaves a leader that is still switched off out
+ * of its count, and the group then opens and never runs. */
+static gboolean check_groups(const OpfProber *prober, GError **error)
+{
+  g_autoptr(GPtrArray) group = g_ptr_array_new();
+
+  for (guint i = 0; i < prober->plan->meters->len; i++) {
+    const OpfMeter *meter = opf_plan_meter(prober->plan, i);
+    if (meter->leader == i)
+      g_ptr_array_set_size(group, 0);
+    if (meter->problem || !(meter->event->flags & OPF_PARSED_HARDWARE))
+      continue;
+    g_ptr_array_add(group, (gpointer)meter->event);
+    if (group->len > 1 && !opf_probe_together(group, prober->access))
+      return opf_meter_fail_in_group(meter, error);
+  }
+  return TRUE;
+}
+
 /* Allocations need no events. They are worth a password only to one who has asked for more. */
 static gboolean goes_without_events(const OpfProber *prober)
 {
@@ -361,8 +387,9 @@ static gboolean make_plan(OpfProber *prober, GError **error)
     return FALSE;
   if (!decide_on_kernel(prober, named, error))
     return FALSE;
-  return options->count_only ? plan_counting(prober, named, error)
-                             : plan_sampling(prober, named, error);
+  return (options->count_only ? plan_counting(prober, named, error)
+                              : plan_sampling(prober, named, error)) &&
+         check_groups(prober, error);
 }
 
 OpfPlan *opf_plan_new(const OpfRecordOptions *options, OpfAccess *access, OpfControl *control,

@@ -59,6 +59,9 @@ OpfPlan *opf_plan_new(const OpfRecordOptions *options, OpfAccess *access, OpfCon
                       OpfBuilder *builder, GError **error);
 void opf_plan_free(OpfPlan *plan);
 
+/* Sets the error for a member of a group for which no counter is left, and returns FALSE. */
+gboolean opf_meter_fail_in_group(const OpfMeter *meter, GError **error);
+
 /* Whether events are opened on each CPU for whatever runs there, and not on threads. To be told
  * apart, the threads of the whole system are counted one by one. */
 static inline gboolean opf_plan_watches_cpus(const OpfPlan *plan)

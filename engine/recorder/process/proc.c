@@ -9,6 +9,9 @@
 #define DRAIN_NICENESS (-10)
 #define DRAIN_SLICE (100 * OPF_NS_PER_US)
 #define RESET_ON_FORK 1
+#define ARM_MAKER_KEY "CPU implementer\t: "
+#define ARM_PART_KEY "CPU part\t: "
+#define ARM_LIMITED 0x41
 
 /* The kernel's struct sched_attr, which C libraries declare only lately. */
 typedef struct {
@@ -85,8 +88,38 @@ static char *rest_of_line(char *text, const char *key)
   return found;
 }
 
+/* A 64-bit Arm kernel gives no name, but a maker's and a part's number for each core. */
+static char *name_arm_cores(const char *text)
+{
+  static const struct {
+    guint64 part;
+    const char *name;
+  } parts[] = {
+      {0xd03, "Cortex-A53"},  {0xd04, "Cortex-A35"}, {0xd05, "Cortex-A55"},  {0xd07, "Cortex-A57"},
+      {0xd08, "Cortex-A72"},  {0xd09, "Cortex-A73"}, {0xd0b, "Cortex-A76"},  {0xd0c, "Neoverse-N1"},
+      {0xd40, "Neoverse-V1"}, {0xd41, "Cortex-A78"}, {0xd49, "Neoverse-N2"}, {0xd4f, "Neoverse-V2"},
+  };
+  g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+
+  for (const char *core = text; (core = strstr(core, ARM_MAKER_KEY)); core++) {
+    const char *part_line = strstr(core, ARM_PART_KEY);
+    guint64 maker = g_ascii_strtoull(core + strlen(ARM_MAKER_KEY), NULL, 16);
+    guint64 part = part_line ? g_ascii_strtoull(part_line + strlen(ARM_PART_KEY), NULL, 16) : 0;
+    g_autofree char *name = NULL;
+
+    for (gsize i = 0; maker == ARM_LIMITED && i < G_N_ELEMENTS(parts); i++)
+      if (parts[i].part == part)
+        name = g_strdup(parts[i].name);
+    name = name ?: g_strdup_printf("0x%02x:0x%03x", (guint)maker, (guint)part);
+    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+      g_ptr_array_add(names, g_steal_pointer(&name));
+  }
+  g_autofree char *list = names->len > 0 ? g_strjoinv(" + ", (char **)names->pdata) : NULL;
+  return list ? g_strconcat("ARM ", list, NULL) : NULL;
+}
+
 char *opf_proc_processor_name(void)
 {
   g_autofree char *text = opf_proc_read(NULL, "/proc/cpuinfo");
-  return g_strdup(rest_of_line(text, "model name\t: "));
+  return text ? g_strdup(rest_of_line(text, "model name\t: ")) ?: name_arm_cores(text) : NULL;
 }

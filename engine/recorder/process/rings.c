@@ -25,6 +25,9 @@
 /* A ring is wanted to hold this part of a second, and must hold this many stack copies. */
 #define WANTED_SECONDS 0.45
 #define FEWEST_COPIES 16
+/* An ordinary user's rings are small on a machine with many CPUs. Copies of this size let them last
+ * twice as long, and the few stacks that are larger are read from the running program. */
+#define THRIFTY_STACK_BYTES (16 * OPF_KIB)
 #define PREFETCHED_BYTES OPF_KIB
 #define LARGEST_RECORD (64 * OPF_KIB)
 #define LARGEST_SWITCH_RING OPF_MIB
@@ -174,6 +177,8 @@ static void adapt_plan(OpfPlan *plan, gsize size, gboolean shrunk, OpfControl *c
 
   if (shrunk && plan->options->ring_kib)
     opf_control_notice(control, builder, NULL, "small-rings %zu", size / OPF_KIB);
+  if (copies && shrunk && !plan->options->stack_bytes && plan->stack_bytes == largest)
+    plan->stack_bytes = THRIFTY_STACK_BYTES;
   if (copies && plan->stack_bytes > largest) {
     plan->stack_bytes = largest;
     opf_control_notice(control, builder, NULL,

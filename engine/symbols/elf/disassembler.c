@@ -5,10 +5,14 @@
 /* Capstone fills some of its tables on first use, without a lock. */
 G_LOCK_DEFINE_STATIC(capstone);
 
+#if CS_API_MAJOR < 6
+#define CS_ARCH_AARCH64 CS_ARCH_ARM64
+#endif
+
 static gboolean open_capstone(guint machine, csh *handle)
 {
   if (machine == EM_AARCH64)
-    return cs_open(CS_ARCH_ARM64, CS_MODE_ARM, handle) == CS_ERR_OK;
+    return cs_open(CS_ARCH_AARCH64, CS_MODE_ARM, handle) == CS_ERR_OK;
   return (machine == EM_X86_64 || machine == EM_386) &&
          cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, handle) == CS_ERR_OK;
 }

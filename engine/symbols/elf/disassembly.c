@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "model/rows.h"
+#include "symbols/elf/aarch64.h"
 #include "symbols/elf/disassembler.h"
 
 static void clear_instruction(gpointer data)
@@ -44,32 +45,16 @@ static void describe_x86(csh handle, const cs_insn *decoded, OpfInstruction *ins
 
 static void describe_aarch64(const cs_insn *decoded, OpfInstruction *instruction)
 {
-  const cs_arm64 *arm = &decoded->detail->arm64;
+  static const OpfInstructionKind kinds[] = {[OPF_AARCH64_NO_BRANCH] = OPF_INSTRUCTION_PLAIN,
+                                             [OPF_AARCH64_CALL] = OPF_INSTRUCTION_CALL,
+                                             [OPF_AARCH64_JUMP] = OPF_INSTRUCTION_JUMP,
+                                             [OPF_AARCH64_CONDITIONAL] = OPF_INSTRUCTION_BRANCH,
+                                             [OPF_AARCH64_RETURN] = OPF_INSTRUCTION_RETURN};
+  OpfAarch64Branch branch = opf_aarch64_branch(opf_aarch64_word(decoded->bytes));
 
-  switch (decoded->id) {
-  case ARM64_INS_RET:
-    instruction->kind = OPF_INSTRUCTION_RETURN;
-    return;
-  case ARM64_INS_BL:
-  case ARM64_INS_BLR:
-    instruction->kind = OPF_INSTRUCTION_CALL;
-    break;
-  case ARM64_INS_B:
-  case ARM64_INS_BR:
-    instruction->kind =
-        strchr(decoded->mnemonic, '.') ? OPF_INSTRUCTION_BRANCH : OPF_INSTRUCTION_JUMP;
-    break;
-  case ARM64_INS_CBZ:
-  case ARM64_INS_CBNZ:
-  case ARM64_INS_TBZ:
-  case ARM64_INS_TBNZ:
-    instruction->kind = OPF_INSTRUCTION_BRANCH;
-    break;
-  default:
-    return;
-  }
-  if (arm->op_count > 0 && arm->operands[arm->op_count - 1].type == ARM64_OP_IMM)
-    instruction->target = (guint64)arm->operands[arm->op_count - 1].imm;
+  instruction->kind = kinds[branch.kind];
+  if (branch.is_direct)
+    instruction->target = decoded->address + (guint64)branch.distance;
 }
 
 static OpfInstruction unknown_instruction(const OpfDisassembler *disassembler, const guint8 *code,

@@ -133,7 +133,10 @@ OpfVmStep opf_vm_step(OpfVm *vm, const OpfVmFrame *frame)
 
   if (vm->state != UNOPENED && frame->is_generated && ++vm->n_unnamed == NOTABLE_FRAMES)
     opf_builder_warn(vm->builder, NULL,
-                     vm->state == REFUSED ? "runtime-unreadable %s" : "runtime-unsupported %s",
+                     vm->state == REFUSED ? "runtime-unreadable %s"
+                     : opf_binary_machine(vm->binary) == EM_X86_64
+                         ? "runtime-unsupported %s"
+                         : "runtime-unsupported/processor %s",
                      vm->is_java ? "Java" : "Node");
   return (OpfVmStep){OPF_NONE};
 }

@@ -15,7 +15,6 @@
   INSTRUMENT(marks)                                                                                \
   INSTRUMENT(resident)                                                                             \
   INSTRUMENT(counters)                                                                             \
-  INSTRUMENT(turns)                                                                                \
   INSTRUMENT(load)
 
 #define DECLARE(name) extern const OpfInstrument opf_##name##_instrument;

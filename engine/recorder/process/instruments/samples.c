@@ -1,23 +1,45 @@
 /* Samples, and the processes, threads and mappings that they need to get their names. */
 #include "base/units.h"
 #include "recorder/process/instruments/instrument.h"
+#include "recorder/process/multiplexing.h"
+
+typedef struct {
+  OpfRunState *run;
+  OpfMultiplexing *multiplexing;
+} Samples;
+
+static gpointer start(OpfRunState *run)
+{
+  return g_memdup2(&(Samples){run, opf_multiplexing_new(run->meters)}, sizeof(Samples));
+}
 
 static void take(gpointer self, const OpfPerfRecord *record)
 {
-  OpfRunState *run = self;
+  const Samples *samples = self;
+  OpfRunState *run = samples->run;
 
   if ((record->type == PERF_RECORD_MMAP2 && run->options->count_only) ||
       (record->type == PERF_RECORD_LOST && record->source->attr.task) ||
       (record->type == PERF_RECORD_SAMPLE &&
        (record->source->is_for_account || opf_meters_is_echo(run->meters, record))))
     return;
-  opf_perf_session_add(run->session, record);
+
+  double scale = record->type == PERF_RECORD_SAMPLE
+                     ? opf_multiplexing_scale(samples->multiplexing, record)
+                     : 1;
+  if (scale > 1) {
+    OpfPerfRecord scaled = *record;
+    scaled.sample.period = (guint64)((double)record->sample.period * scale + 0.5);
+    opf_perf_session_add(run->session, &scaled);
+  } else {
+    opf_perf_session_add(run->session, record);
+  }
 }
 
 /* Names are asked for at one tick and written at the next. */
 static void tick(gpointer self, guint64 now, gboolean writes)
 {
-  const OpfRunState *run = self;
+  const OpfRunState *run = ((const Samples *)self)->run;
   OpfNamer *namer = opf_perf_session_namer(run->session);
 
   if (!writes || now - run->start < OPF_EARLY_TIME)
@@ -28,8 +50,17 @@ static void tick(gpointer self, guint64 now, gboolean writes)
 
 static void stop(gpointer self)
 {
-  const OpfRunState *run = self;
-  opf_namer_name_all(opf_perf_session_namer(run->session), NULL, NULL);
+  const Samples *samples = self;
+
+  opf_namer_name_all(opf_perf_session_namer(samples->run->session), NULL, NULL);
+  opf_multiplexing_warn(samples->multiplexing, samples->run->builder);
 }
 
-const OpfInstrument opf_samples_instrument = {.take = take, .tick = tick, .stop = stop};
+static void free_samples(gpointer self)
+{
+  opf_multiplexing_free(((Samples *)self)->multiplexing);
+  g_free(self);
+}
+
+const OpfInstrument opf_samples_instrument = {
+    .start = start, .take = take, .tick = tick, .stop = stop, .free = free_samples};

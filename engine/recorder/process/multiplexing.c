@@ -1,0 +1,131 @@
+#include "recorder/process/multiplexing.h"
+
+#include <unistd.h>
+
+#include "recorder/process/proc.h"
+
+#define NOTABLE_SHARE_MISSED 0.05
+/* A turn lasts a few milliseconds, so the share is taken over at least this much enabled time. */
+#define SHORTEST_WINDOW (100 * OPF_NS_PER_MS)
+/* Reading interrupts the program, and takes long if it has many threads. */
+#define SHORTEST_REST (10 * OPF_NS_PER_MS)
+#define REST_PER_READING 100
+
+/* `lost` comes only from newer kernels. */
+typedef struct {
+  guint64 value, enabled, running, lost;
+} Reading;
+
+typedef struct {
+  guint64 enabled, missed;
+} Times;
+
+typedef struct {
+  guint meter;
+  Times window_start, next_window_start, last;
+  guint64 read_again; /* for samples after this time */
+  double scale;
+} Turn;
+
+struct OpfMultiplexing {
+  const OpfMeters *meters;
+  GArray *turns;
+};
+
+/* For a thread, time on a CPU that is left out looks just like a missed turn. */
+static gboolean can_tell_turns(const OpfPlan *plan, const OpfMeter *meter)
+{
+  const OpfParsedEvent *event = meter->event;
+  gboolean on_some_cpus = plan->options->cpus || meter->unusable ||
+                          (event->n_encodings == 1 && event->encodings[0].cpus);
+  return (event->flags & OPF_PARSED_HARDWARE) && (opf_plan_watches_cpus(plan) || !on_some_cpus);
+}
+
+OpfMultiplexing *opf_multiplexing_new(const OpfMeters *meters)
+{
+  OpfMultiplexing *multiplexing = g_new(OpfMultiplexing, 1);
+
+  *multiplexing = (OpfMultiplexing){meters, g_array_new(FALSE, FALSE, sizeof(Turn))};
+  for (guint i = 0; i < meters->plan->meters->len; i++) {
+    const OpfMeter *meter = opf_plan_meter(meters->plan, i);
+    if (meter->role == OPF_METER_SAMPLES && can_tell_turns(meters->plan, meter))
+      g_array_append_vals(multiplexing->turns, &(Turn){i, .scale = 1}, 1);
+  }
+  return multiplexing;
+}
+
+void opf_multiplexing_free(OpfMultiplexing *multiplexing)
+{
+  g_array_unref(multiplexing->turns);
+  g_free(multiplexing);
+}
+
+/* A thread's events on several CPUs are all enabled for the same time, and share the running. The
+ * thread runs on between the readings, so the least enabled time is the one that invents no missed
+ * turn. */
+static Times read_times(const OpfMeters *meters, guint meter)
+{
+  guint64 enabled = 0, running = 0, enabled_for_thread = 0;
+  guint32 tid = OPF_NONE;
+  Reading reading;
+
+  for (guint i = 0; i < meters->events->len; i++) {
+    const OpfOpenEvent *event = opf_meters_event(meters, i);
+    if (event->meter != meter ||
+        read(event->fd, &reading, sizeof reading) < (gssize)offsetof(Reading, lost))
+      continue;
+    if (event->tid == tid && tid != OPF_NONE) {
+      enabled -= enabled_for_thread;
+      reading.enabled = MIN(reading.enabled, enabled_for_thread);
+    }
+    tid = event->tid;
+    enabled += enabled_for_thread = reading.enabled;
+    running += reading.running;
+  }
+  return (Times){enabled, enabled - MIN(running, enabled)};
+}
+
+static void update(const OpfMeters *meters, Turn *turn)
+{
+  guint64 start = opf_now();
+  Times times = read_times(meters, turn->meter);
+  guint64 end = opf_now();
+
+  turn->read_again = end + MAX(SHORTEST_REST, (end - start) * REST_PER_READING);
+  turn->last =
+      (Times){MAX(times.enabled, turn->last.enabled), MAX(times.missed, turn->last.missed)};
+  if (turn->last.enabled - turn->next_window_start.enabled >= SHORTEST_WINDOW) {
+    turn->window_start = turn->next_window_start;
+    turn->next_window_start = turn->last;
+  }
+  guint64 enabled = turn->last.enabled - turn->window_start.enabled;
+  guint64 missed = turn->last.missed - turn->window_start.missed;
+  if (missed < enabled)
+    turn->scale = (double)enabled / (double)(enabled - missed);
+}
+
+double opf_multiplexing_scale(OpfMultiplexing *multiplexing, const OpfPerfRecord *sample)
+{
+  for (guint i = 0; i < multiplexing->turns->len; i++) {
+    Turn *turn = &g_array_index(multiplexing->turns, Turn, i);
+    if (opf_plan_meter(multiplexing->meters->plan, turn->meter)->row != sample->source->event)
+      continue;
+    if (sample->time > turn->read_again)
+      update(multiplexing->meters, turn);
+    return turn->scale;
+  }
+  return 1;
+}
+
+void opf_multiplexing_warn(OpfMultiplexing *multiplexing, OpfBuilder *builder)
+{
+  for (guint i = 0; i < multiplexing->turns->len; i++) {
+    guint meter = g_array_index(multiplexing->turns, Turn, i).meter;
+    const char *name = opf_plan_meter(multiplexing->meters->plan, meter)->event->name;
+    Times times = read_times(multiplexing->meters, meter);
+    double missed = (double)times.missed / (double)MAX(times.enabled, 1);
+
+    if (missed > NOTABLE_SHARE_MISSED)
+      opf_builder_warn(builder, name, "took-turns %u %s", (guint)(100 * (1 - missed) + 0.5), name);
+  }
+}

@@ -1,0 +1,149 @@
+"""What a recording shows on x86-64, it shows on AArch64, to root and through the broker."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from ledger.test_ledger import CAUSES, cpu_time, sleeps
+from memory.test_allocations import KNOWN
+from support import polkit
+from support.desktop import wait_for
+from support.heaps import EVENTS, measures
+from support.programs import cli, cli_json, folded, share, share_of_all, warning_codes
+from timing.test_stalls import FOUR, assert_true_to_life
+
+SIGNED = "-mbranch-protection=standard"
+WITHOUT_TABLES = "-g0 -fno-asynchronous-unwind-tables -fno-unwind-tables"
+SCRIPT = """import time
+def dedupe(rows):
+    seen = []
+    for row in rows:
+        if row not in seen:
+            seen.append(row)
+def rest():
+    time.sleep(.2)
+def hoard():
+    return [bytes(100000) for _ in range(100)]
+dedupe(list(range(1000)) * 2)
+rest()
+kept = hoard()
+"""
+
+
+@pytest.mark.parametrize("flags, options", [
+    ("-O0", []), (SIGNED, []), (f"{SIGNED} -march=armv8.3-a {WITHOUT_TABLES}", []),
+    (f"{SIGNED} -fomit-frame-pointer {WITHOUT_TABLES}", []), (SIGNED, ["--call-graph", "fp"])])
+def test_stacks_are_whole_with_signed_return_addresses(record, program, flags, options):
+    capture, _ = record(*options, program("split.c", *flags.split()), 8, user="student")
+    stacks = [stack for stack in folded(capture) if "spin" in stack[0]]
+    assert share(stacks, lambda frames: "main" in frames and "run" in frames) == 1
+    if not options:
+        assert share(stacks, lambda frames: frames[1] == "_start") == 1
+        assert share(stacks, lambda frames: "half" in frames) == pytest.approx(.5, abs=.08)
+
+
+def test_the_hot_line_and_its_instructions(record, program):
+    capture, _ = record(program("split.c"), 8)
+    assert re.search(r"%.* msub ", cli("annotate", "--assembly", capture, "spin").stdout)
+
+
+def test_the_kernel_is_named_and_the_time_adds_up(record, program, user):
+    capture, output = record(program("elusive.c"), "kernel", user=user)
+    truth, charged = map(float, output.split())
+    stacks = folded(capture)
+    assert share_of_all(stacks, lambda frames: "urandom_read_iter" in frames and "main" in frames
+                        ) == pytest.approx(truth, abs=.06)
+    assert cpu_time(capture) == pytest.approx(charged, rel=.04)
+
+
+@pytest.mark.parametrize("user, flags", [("root", "-O0"), ("student", "-O2"), ("student", SIGNED)])
+def test_each_wait_has_its_stack_and_its_cause(record, program, user, flags):
+    capture, _ = record(program("blocked.c", flags), user=user)
+    stacks = sleeps(capture)
+    for function, cause in CAUSES.items():
+        frames, weight = max((stack for stack in stacks if function in stack[0]),
+                             key=lambda stack: stack[1])
+        assert re.fullmatch(cause, frames[-1]) and weight > 30e6, frames
+        assert frames[1] == "_start" and "main" in frames, frames
+
+
+def test_deep_stacks_are_whole(record, program, user):
+    capture, _ = record(program("deep.c", SIGNED), 400, 500, 10, user=user)
+    stacks = [stack for stack in folded(capture) if "bottom" in stack[0]]
+    assert share(stacks, lambda frames: frames[1] == "_start" and frames.count("descend") == 400
+                 ) > .9
+
+
+@pytest.mark.parametrize("user, way, scene", [
+    ("root", "poll", "stutter"), ("student", "epoll", "stutter"),
+    ("student", "select", "stutter-busily")])
+def test_stalls_are_true_to_life(record, program, user, way, scene):
+    capture, output = record(program("loops.c"), way, scene, 200, user=user)
+    assert "stalls-missed" not in warning_codes(capture)
+    assert_true_to_life(capture, output, FOUR)
+
+
+def test_python_has_its_own_frames(machine, record, user):
+    machine.run("tee", "slow.py", input=SCRIPT, user=user)
+    capture, _ = record("python3", "slow.py", user=user)
+    assert share(folded(capture), lambda frames: "dedupe" in frames) > .6
+    assert max(sleeps(capture), key=lambda stack: stack[1])[0].count("rest") == 1
+
+
+def test_python_has_its_allocations(machine, record):
+    machine.run("tee", "slow.py", input=SCRIPT.replace("1000)", "10)"), user="student")
+    capture, _ = record("--allocations", "python3", "slow.py", user="student")
+    assert measures(capture)["peak"]["hoard"] == pytest.approx(1e7, rel=.2)
+
+
+@pytest.mark.parametrize("user", ["root", "barred"])
+def test_allocations_are_counted_exactly(record, program, user):
+    capture, _ = record("--allocations", program("heap.c", SIGNED), user=user)
+    found = measures(capture)
+    assert {name: tuple(found[event][name] for event in EVENTS) for name in KNOWN} == KNOWN
+
+
+def test_the_whole_system_through_polkit(record, program):
+    capture, _ = record("-a", "-e", "cycles", program("split.c"), 8, user="trusted")
+    stacks = [stack for stack in folded(capture) if stack[0][0] == "split"]
+    assert share(stacks, lambda frames: frames[1] == "_start" and "spin" in frames) > .8
+
+
+def test_late_wakeups_through_polkit(record, program):
+    capture, _ = record("--latency", program("beats.c"), 300, user="trusted")
+    assert "timed" in cli("latency", capture).stdout
+
+
+def test_the_prompt_names_the_remedy_which_ends_it(machine, program):
+    def ask(user):
+        process = machine.start("opflame-cli", "record", "-o", "c", "true", user=user,
+                                terminal=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        os.set_blocking(process.stdout.fileno(), False)
+        seen = bytearray()
+
+        def has_prompt_or_has_ended():
+            has_ended = process.poll() is not None
+            seen.extend(process.stdout.read() or b"")
+            return has_ended or b"Password:" in seen
+
+        wait_for(has_prompt_or_has_ended, lambda: f"the prompt after {seen}")
+        if b"Password:" in seen:
+            machine.run("true")  # the prompt comes just before the echo goes off
+            process.stdin.write(polkit.PASSWORD.encode() + b"\n")
+            process.stdin.flush()
+        assert process.wait(timeout=300) == 0, seen
+        return seen.decode()
+
+    rule = re.search(r"copy (\S+) to /etc/polkit-1/rules.d.*Password:", ask("admin"), re.S)[1]
+    assert machine.run("cmp", rule, "/etc/polkit-1/rules.d/50-lab.rules", status=None
+                       ).returncode == 0
+    assert "assword" not in ask("student")
+
+
+def test_diagnose_sees_the_counters_and_the_refusal(machine):
+    checks = {check["key"]: check
+              for check in machine.cli_json("diagnose", user="guest", status=None)["checks"]}
+    assert "password" in checks["own-processes"]["value"]
+    assert cli_json
