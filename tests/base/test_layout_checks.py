@@ -1,6 +1,7 @@
 """The checks of the source's layout find what they are for."""
 
 import json
+import re
 import shutil
 import subprocess
 
@@ -40,3 +41,13 @@ def test_an_include_the_wrong_way_is_found(tmp_path, folder, included, status):
     (tmp_path / "engine" / folder).mkdir(parents=True)
     (tmp_path / "engine" / folder / "a.c").write_text(f'#include "{included}/b.h"\n')
     assert run_check(tmp_path, "check-includes").returncode == status
+
+
+def test_no_macro_reads_a_clock_twice():
+    """MIN(opf_now(), until) can be later than `until`, as the macro repeats its argument."""
+    repeated = re.compile(r"\b(MIN|MAX|CLAMP|ABS)\((?:[^();]|\([^();]*\))*?"
+                          r"\b(opf_now|opf_read_clock|g_get_\w+_time|g_rand_\w+)\(")
+    assert repeated.search("MAX(f(a), opf_now() + 1)")
+    assert not repeated.search("MIN(a, b), opf_now()")
+    assert not [path for folder in ("engine", "gui") for path in (SOURCE / folder).rglob("*.[ch]")
+                if repeated.search(path.read_text())]

@@ -211,7 +211,7 @@ static void step_dither(OpfWatcher *watcher)
 
 static void sleep_until(OpfWatcher *watcher, guint64 until)
 {
-  guint64 left = until - MIN(opf_now(), until);
+  guint64 now = opf_now(), left = until - MIN(now, until);
   struct timespec timeout = {(time_t)(left / OPF_NS_PER_SECOND), (long)(left % OPF_NS_PER_SECOND)};
   struct pollfd *polled = (struct pollfd *)watcher->polled->data;
   eventfd_t count;
@@ -287,7 +287,8 @@ static gpointer watch(gpointer data)
 
     if (watcher->looks && tend_doorbell(watcher, now))
       continue;
-    due = MAX(now + next_interval(watcher), opf_now() + LONGEST_ROUND);
+    guint64 planned = now + next_interval(watcher), soonest = opf_now() + LONGEST_ROUND;
+    due = MAX(planned, soonest);
     if (!dither->held_since)
       get_out_of_the_way(watcher, now);
     if (dither->held_since ||
