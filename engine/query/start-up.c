@@ -12,6 +12,9 @@
 #define MAX_TRIES 16
 /* Start-up code is never this deep. */
 #define MAX_DEPTH 64
+#define LONGEST_KERNEL_NAME 15
+/* It starts the virtual machine before the program, so no later function names its thread. */
+#define JAVA_MAIN "JavaMain"
 
 static const char *const start_up_names[] = {"_start",
                                              "_dl_start_user",
@@ -30,6 +33,14 @@ static const char *const start_up_names[] = {"_start",
                                              "execute_native_thread_routine",
                                              "g_thread_proxy",
                                              "gomp_thread_start",
+                                             "ThreadJavaMain",
+                                             JAVA_MAIN,
+                                             "thread_native_entry",
+                                             "Thread::call_run",
+                                             "JavaThread::thread_main_inner",
+                                             "java.lang.Thread.run",
+                                             "java.lang.Thread.runWith",
+                                             "java.lang.reflect.Method.invoke",
                                              NULL};
 
 /* Of names without their return types and template arguments. */
@@ -37,7 +48,12 @@ static const char *const start_up_prefixes[] = {
     "std::thread::",         "std::__invoke",       "std::__1::__invoke",
     "std::__1::__thread_",   "std::rt::",           "std::sys::",
     "std::sys_common::",     "std::panicking::try", "std::panic::catch_unwind",
-    "core::ops::function::", "__libc_start_main@"};
+    "core::ops::function::", "__libc_start_main@",  "com.sun.tools.javac.launcher.",
+    "jdk.internal.reflect."};
+
+/* Of the functions in Node's own files that load the main script. */
+static const char *const node_prefixes[] = {"(anonymous", "executeUserEntryPoint", "Module.",
+                                            "wrapModuleLoad", "traceSync"};
 
 /* Where they are stripped, these have the code that starts a thread and no name for it. */
 static const char *const runtime_prefixes[] = {"ld-linux", "libc.so", "libpthread", "libstdc++",
@@ -58,6 +74,8 @@ gboolean opf_function_is_start_up(const OpfProfile *profile, OpfFunctionId funct
   if (row->flags & OPF_FUNCTION_UNNAMED)
     return has_any_prefix(profile->modules[row->module].name, runtime_prefixes,
                           G_N_ELEMENTS(runtime_prefixes));
+  if (g_str_equal(profile->modules[row->module].name, "node:"))
+    return has_any_prefix(row->name, node_prefixes, G_N_ELEMENTS(node_prefixes));
   g_autofree char *name = opf_short_name(row->name, OPF_NAME_NO_TEMPLATES);
   return g_strv_contains(start_up_names, name) ||
          has_any_prefix(name, start_up_prefixes, G_N_ELEMENTS(start_up_prefixes));
@@ -99,6 +117,8 @@ static OpfFunctionId find_entry(const OpfProfile *profile, OpfStackId stack)
 
   for (gsize depth = 0; depth < MIN(count, MAX_DEPTH); depth++) {
     OpfFunctionId function = outermost[(count - 1 - depth) % MAX_DEPTH];
+    if (g_str_equal(profile->functions[function].name, JAVA_MAIN))
+      return function;
     if (!opf_function_is_start_up(profile, function) && !leads_to_script(profile, function))
       return depth > 0 && may_be_entry(profile, outermost[(count - depth) % MAX_DEPTH], function)
                  ? function
@@ -107,11 +127,20 @@ static OpfFunctionId find_entry(const OpfProfile *profile, OpfStackId stack)
   return OPF_NONE;
 }
 
+/* A thread inherits its process's name, as far as the kernel has room for it. */
+static gboolean has_cut_name(const OpfProfile *profile, const OpfThread *thread)
+{
+  const char *whole = profile->processes[thread->process].name;
+
+  return strlen(thread->name) == LONGEST_KERNEL_NAME && strlen(whole) > LONGEST_KERNEL_NAME &&
+         g_str_has_prefix(whole, thread->name);
+}
+
 static gboolean lacks_name(const OpfProfile *profile, const OpfThread *thread)
 {
   const OpfProcess *process = &profile->processes[thread->process];
-  return thread->tid != process->pid &&
-         (!*thread->name || g_str_equal(thread->name, process->name));
+  return thread->tid != process->pid && (!*thread->name || has_cut_name(profile, thread) ||
+                                         g_str_equal(thread->name, process->name));
 }
 
 /* Scripts choose threads by name, so it is the same in every language. */
@@ -148,18 +177,22 @@ static const char *name_by_stack(const OpfProfile *profile, OpfStackId stack, GH
 OpfProfile *opf_profile_with_entry_names(const OpfProfile *profile)
 {
   g_autofree guint8 *tries = g_new0(guint8, profile->n_threads);
-  guint32 n_left = 0;
+  guint32 n_left = 0, n_cut = 0;
 
   for (OpfThreadId id = 0; id < profile->n_threads; id++) {
     tries[id] = lacks_name(profile, &profile->threads[id]) ? MAX_TRIES : 0;
     n_left += tries[id] > 0;
+    n_cut += has_cut_name(profile, &profile->threads[id]) ? 1 : 0;
   }
-  if (n_left == 0)
+  if (n_left + n_cut == 0)
     return opf_profile_ref(profile);
 
   g_autofree OpfThread *threads = g_memdup2(profile->threads, profile->n_threads * sizeof *threads);
   g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
   OpfStringPool *strings = opf_string_pool_new();
+  for (OpfThreadId id = 0; id < profile->n_threads; id++)
+    if (has_cut_name(profile, &threads[id]))
+      threads[id].name = profile->processes[threads[id].process].name;
   for (OpfEventId event = 0; event < profile->n_events; event++) {
     const OpfSamples *samples = &profile->samples[event];
     for (gsize i = 0; i < samples->length && n_left > 0; i++) {

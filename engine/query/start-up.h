@@ -8,5 +8,6 @@
 gboolean opf_function_is_start_up(const OpfProfile *profile, OpfFunctionId function);
 
 /* The same profile, in which each thread that only has its process's name is called after the
- * function that it was started with. A main thread keeps its name. */
+ * function that it was started with. A main thread gets all of its process's name, which the
+ * kernel cuts short. */
 OpfProfile *opf_profile_with_entry_names(const OpfProfile *profile);

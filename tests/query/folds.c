@@ -60,6 +60,19 @@ static void test_start_up(void)
   assert_boxes(tree, opened, "1:clone3 2:start_thread 3:two");
 }
 
+static void test_start_up_of_java(void)
+{
+  g_autoptr(OpfProfile) profile = profile_of((const char *[]){
+      "clone3;start_thread;ThreadJavaMain;JavaMain;com.sun.tools.javac.launcher.Main.run;"
+      "java.lang.reflect.Method.invoke;Orders.main:3;java.lang.reflect.Method.invoke",
+      NULL});
+  g_autoptr(OpfTree) tree = tree_of(profile);
+  g_autoptr(OpfFolds) folds = opf_folds_new();
+  g_autoptr(GArray) boxes = opf_flame_layout_folded(tree, OPF_ROOT, WIDTH, 0, folds);
+
+  assert_boxes(tree, boxes, "1:clone3+5 2:Orders.main 3:java.lang.reflect.Method.invoke");
+}
+
 static void test_unnamed_chains(void)
 {
   g_autoptr(OpfProfile) profile =
@@ -111,17 +124,21 @@ static void test_thread_names(void)
   static const struct {
     const char *name, *stack, *called;
   } cases[] = {
-      {"server", "_start;main:1", "server"},
-      {"server", "clone3;start_thread;serve:2;read", "serve"},
+      {"thumbnail-serve", "_start;main:1", "thumbnail-server"},
+      {"thumbnail-serve", "clone3;start_thread;serve:2;read", "serve"},
+      {"thumbnail-server", "clone3;start_thread;serve:2;read", "serve"},
       {"indexer", "clone3;start_thread;serve:2", "indexer"},
-      {"server", "serve:2;read", "server"},
+      {"thumbnail", "clone3;start_thread;serve:2", "thumbnail"},
+      {"thumbnail-serve", "serve:2;read", "thumbnail-server"},
+      {"", "clone3;start_thread;ThreadJavaMain;JavaMain;InitializeJVM", "JavaMain"},
   };
   MadeRuns runs = made_runs_new("program", 0);
   OpfThreadId ids[G_N_ELEMENTS(cases)];
 
   made_run(&runs, 100, 100, 0, (OpfRun){0});
-  OpfProcessId process = opf_builder_add(runs.builder, OPF_TABLE_PROCESSES,
-                                         &(OpfProcess){"server", "", runs.run, OPF_NONE, 500});
+  OpfProcessId process =
+      opf_builder_add(runs.builder, OPF_TABLE_PROCESSES,
+                      &(OpfProcess){"thumbnail-server", "", runs.run, OPF_NONE, 500});
   for (guint32 i = 0; i < G_N_ELEMENTS(cases); i++) {
     runs.thread = ids[i] = opf_builder_add(runs.builder, OPF_TABLE_THREADS,
                                            &(OpfThread){cases[i].name, process, 500 + i});
@@ -245,6 +262,7 @@ int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/folds/start-up", test_start_up);
+  g_test_add_func("/folds/java", test_start_up_of_java);
   g_test_add_func("/folds/unnamed-chains", test_unnamed_chains);
   g_test_add_func("/folds/lose-nothing", test_folds_lose_nothing);
   g_test_add_func("/names/threads", test_thread_names);

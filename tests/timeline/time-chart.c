@@ -1,6 +1,7 @@
 /* The time chart, on made-up lives of threads and against plain references. */
 #include "base/units.h"
 #include "present/messages/time-chart-text.h"
+#include "query/timeline/busy-start.h"
 #include "support/random-profile.h"
 
 #define N_SEEDS 40
@@ -206,6 +207,33 @@ static void test_chapters(void)
   }
   for (OpfChapter chapter = OPF_CHAPTER_NONE + 1; chapter < OPF_N_CHAPTERS; chapter++)
     g_assert_cmpstr(opf_chapter_title(chapter), !=, "");
+}
+
+/* The thread works for 100 ms, and then waits for the rest of a second but for some short turns. */
+static guint64 end_of_start(OpfCauseKind cause, guint64 turn)
+{
+  Maker maker = start_profile(1000 * MS);
+  OpfStackId stack = add_stack(&maker, "main;[events]");
+  const OpfStack *wait = opf_builder_row(maker.builder, OPF_TABLE_STACKS, stack);
+
+  opf_builder_add(maker.builder, OPF_TABLE_CAUSES, &(OpfCause){wait->frame, cause, "", OPF_NONE});
+  for (guint64 i = 1; i <= 100; i++)
+    add(&maker, maker.running, "main;load", i * MS, MS, 1);
+  for (guint64 i = 2; i <= 10; i++) {
+    add(&maker, maker.waiting, "main;[events]", (i * 100 - turn) * MS, (100 - turn) * MS, 1);
+    for (guint64 time = i * 100 - turn + 1; time <= i * 100; time++)
+      add(&maker, maker.running, "main;paint", time * MS, MS, 1);
+  }
+  g_autoptr(OpfProfile) profile = end_profile(&maker);
+  g_autoptr(OpfTimeChart) chart = chart_of(profile, NULL);
+  return opf_busy_start_end(chart);
+}
+
+static void test_a_busy_start(void)
+{
+  g_assert_cmpuint(end_of_start(OPF_CAUSE_EVENTS, 2), ==, 100 * MS);
+  g_assert_cmpuint(end_of_start(OPF_CAUSE_EVENTS, 30), ==, 1000 * MS);
+  g_assert_cmpuint(end_of_start(OPF_CAUSE_SLEEP, 2), ==, 1000 * MS);
 }
 
 static void test_summed_waits_fill_the_gaps(void)
@@ -522,6 +550,7 @@ int main(int argc, char **argv)
   g_test_add_func("/time-chart/stackless-time", test_time_without_a_stack_cuts_no_call);
   g_test_add_func("/time-chart/truncated", test_a_truncated_stack_cuts_no_call);
   g_test_add_func("/time-chart/chapters", test_chapters);
+  g_test_add_func("/time-chart/busy-start", test_a_busy_start);
   g_test_add_func("/time-chart/summed-waits", test_summed_waits_fill_the_gaps);
   g_test_add_func("/time-chart/folds", test_folds);
   g_test_add_func("/time-chart/samples", test_samples);

@@ -22,6 +22,7 @@ def test_it_opens_on_the_scripts_line_and_can_show_the_interpreter(launch, tmp_p
     window = launch(capture)
     window.find("slow.py:4", "label")
     assert window.find("Source code", "text").text.splitlines() == SCRIPT.splitlines()
+    window.wait_gone("Assembly", "toggle button")
 
     # It may have a sample or two in any case, from before the script has a frame.
     interpreter = re.compile(r"^_PyRun_AnyFileObject.*\(\d{2,3}[.%]")

@@ -139,6 +139,8 @@ static const char *library_title(const OpfProfile *profile, const OpfLibraryHues
 {
   if (hue == OPF_N_LIBRARY_HUES)
     return _("Other libraries");
+  if (g_str_equal(profile->modules[hues->modules[hue]].name, "node:"))
+    return _("Node’s modules");
   /* Templates and inline functions are compiled into the program itself. */
   return profile->modules[hues->modules[hue]].flags & OPF_MODULE_OWN
              ? _("Library headers")
@@ -165,17 +167,18 @@ static gboolean is_notable(const OpfTree *tree, guint32 node)
 
 static void add_category_keys(GArray *legend, const OpfTree *tree, const OpfLibraryHues *hues)
 {
-  gboolean has_category[OPF_N_CATEGORIES] = {0}, has_hue[OPF_N_LIBRARY_HUES + 1] = {0};
+  gboolean has_hue[OPF_N_LIBRARY_HUES + 1] = {0};
+  double areas[OPF_N_CATEGORIES] = {0};
 
   for (guint32 node = 0; node < tree->n_nodes; node++) {
     OpfCategory category = opf_tree_category(tree, node);
     if (category != OPF_CATEGORY_LIBRARY)
-      has_category[category] = TRUE;
+      areas[category] += tree->nodes[node].total;
     else if (is_notable(tree, node))
       has_hue[hue_of(tree, hues, node)] = TRUE;
   }
   for (OpfCategory category = 0; category < OPF_CATEGORY_OTHER; category++) {
-    if (has_category[category])
+    if (areas[category] > NOTABLE_SHARE * tree->nodes[OPF_ROOT].total)
       add_key(legend, opf_category_title(category), opf_palette_frame(category, NULL, FALSE, FALSE),
               opf_palette_frame(category, NULL, FALSE, TRUE));
     for (guint hue = 0; category == OPF_CATEGORY_LIBRARY && hue <= OPF_N_LIBRARY_HUES; hue++)

@@ -44,7 +44,7 @@ OpfSheet *opf_outlier_sheet_new(const OpfProfile *profile, const OpfPeriodicThre
 
   /* Translators: one of the longest periods of a thread, or of its delays after waking. */
   opf_grid_add_column(grid, "outlier", _("Outlier"), OPF_SHEET_TEXT);
-  opf_grid_add_column(grid, "start", _("Start"), OPF_SHEET_FIGURE);
+  opf_grid_add_column(grid, "start", C_("time", "Start"), OPF_SHEET_FIGURE);
   opf_grid_add_column(grid, "duration", _("Length"), OPF_SHEET_FIGURE);
   opf_grid_add_column(grid, "cause", _("Cause"), OPF_SHEET_NOTE);
   for (guint i = 0; i < thread->outliers->len; i++) {

@@ -171,7 +171,7 @@ OpfSheet *opf_stall_sheet_new(const OpfStalls *stalls)
   const char *unit = OPF_UNIT_NANOSECONDS;
   const OpfSheetColumn columns[] = {
       {"place", _("Where"), OPF_SHEET_TEXT, OPF_FOR_PEOPLE, FIELD_PLACE},
-      {"start", _("Start"), OPF_SHEET_FIGURE, OPF_FOR_ALL, FIELD_START},
+      {"start", C_("time", "Start"), OPF_SHEET_FIGURE, OPF_FOR_ALL, FIELD_START},
       {"duration", _("Length"), OPF_SHEET_FIGURE, OPF_FOR_ALL, FIELD_LENGTH, unit,
        (double)stalls->longest},
       {"why", _("Cause"), OPF_SHEET_NOTE, OPF_FOR_PEOPLE, FIELD_CAUSE_TITLE},

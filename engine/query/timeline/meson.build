@@ -1,4 +1,5 @@
 engine_sources += files(
+  'busy-start.c',
   'calls.c',
   'chapters.c',
   'curves.c',

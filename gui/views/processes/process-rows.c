@@ -4,7 +4,9 @@
 
 #include <glib/gi18n.h>
 #include <math.h>
+#include <string.h>
 
+#include "base/redact.h"
 #include "base/text.h"
 #include "present/messages/amounts.h"
 #include "views/timeline/activity.h"
@@ -39,14 +41,29 @@ static void paint_bar(const OpfChartRow *row, const OpfPlot *plot, cairo_t *cr, 
   cairo_stroke(cr);
 }
 
+/* Without the program's folder, and with one mark for neighbouring words that were cut short. */
+static char *abridge(const char *command)
+{
+  g_autofree char *start =
+      g_utf8_substring(command, 0, MIN(g_utf8_strlen(command, -1), SHOWN_CHARACTERS));
+  g_auto(GStrv) words = g_strsplit(start, " ", -1);
+  const char *slash = words[0] && *words[0] == '/' ? strrchr(words[0], '/') : NULL;
+  GString *text = g_string_new(slash ? slash + 1 : words[0]);
+
+  for (guint i = 1; words[0] && words[i]; i++) {
+    gboolean is_cut = g_str_has_suffix(words[i], OPF_REDACTED);
+    if (!is_cut || !g_str_has_suffix(text->str, OPF_REDACTED))
+      g_string_append_printf(text, " %s", is_cut ? OPF_REDACTED : words[i]);
+  }
+  return g_string_free(text, FALSE);
+}
+
 /* The command goes in the bar if it fits, else wherever there is most room. */
 static void paint_command(const OpfProcess *process, const OpfPlot *plot, cairo_t *cr, double left,
                           double right)
 {
-  const char *command = *process->command ? process->command : process->name;
-  g_autofree char *start =
-      g_utf8_substring(command, 0, MIN(g_utf8_strlen(command, -1), SHOWN_CHARACTERS));
-  g_autofree char *plain = opf_text_plain(start);
+  g_autofree char *command = abridge(*process->command ? process->command : process->name);
+  g_autofree char *plain = opf_text_plain(command);
   g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(plot->widget, plain);
   double end = plot->x + plot->width;
   int width, height;

@@ -11,6 +11,8 @@
 #include "widgets/drawing.h"
 
 #define COLUMN_DIGITS 7
+/* Further events get only the room that is left when the code is as wide as so many columns. */
+#define CODE_COLUMNS 11
 #define PADDING 5
 #define MARK_HEIGHT 3
 
@@ -26,8 +28,8 @@ static int column_width(GtkWidget *view)
 
 guint opf_heat_fit_events(GtkWidget *view, const OpfRowCosts *costs)
 {
-  int room = gtk_widget_get_allocated_width(view) / 3 / (2 * MAX(column_width(view), 1));
-  return costs ? CLAMP((guint)room, 1, costs->events->len) : 1;
+  int room = (gtk_widget_get_allocated_width(view) / MAX(column_width(view), 1) - CODE_COLUMNS) / 2;
+  return costs ? (guint)CLAMP(room, 1, (int)costs->events->len) : 1;
 }
 
 int opf_heat_columns_width(GtkWidget *view, const OpfRowCosts *costs)

@@ -195,6 +195,21 @@ static void let_assembly_stand_in(OpfSourceView *self)
   }
 }
 
+/* Scripts and generated code have no assembly. */
+static void offer_assembly(OpfSourceView *self)
+{
+  const OpfProfile *profile = opf_code_place_profile(self->place);
+  OpfFunctionId function = self->place->function;
+  OpfModuleKind kind = function != OPF_NONE && has_source(self)
+                           ? profile->modules[profile->functions[function].module].kind
+                           : OPF_MODULE_UNKNOWN;
+  gboolean is_offered = (kind != OPF_MODULE_SCRIPT && kind != OPF_MODULE_JIT) ||
+                        gtk_widget_get_visible(GTK_WIDGET(self->assembly));
+
+  gtk_widget_set_visible(self->source_button, is_offered);
+  gtk_widget_set_visible(self->assembly_button, is_offered);
+}
+
 static void on_found(gpointer owner, gpointer result, gpointer request)
 {
   OpfSourceView *self = owner;
@@ -210,6 +225,7 @@ static void on_found(gpointer owner, gpointer result, gpointer request)
   opf_assembly_page_link(self->assembly, place->file, current_line(self), FALSE);
   if (jump)
     let_assembly_stand_in(self);
+  offer_assembly(self);
   show_titles(self);
 }
 

@@ -3,6 +3,9 @@
 #include "views/time-chart/chart-private.h"
 #include "widgets/view.h"
 
+/* After a busy start, as a share of its length. */
+#define IDLE_SHOWN 0.15
+
 G_DEFINE_FINAL_TYPE(OpfChartArea, opf_chart_area, GTK_TYPE_GRID)
 
 /* A time range that is chosen anywhere in the window zooms the chart. */
@@ -55,6 +58,16 @@ static void forget_run(OpfChartArea *self)
   gtk_widget_set_child_visible(self->time_bar, FALSE);
 }
 
+/* A program that starts and then waits for the user would have its whole story in a corner. */
+static void show_busy_start(OpfChartArea *self)
+{
+  const OpfProfile *profile = opf_chart_profile(self);
+
+  if (self->data->first_end < profile->end && !opf_state_is_recording(self->state))
+    opf_chart_show_times(
+        self, 0, (1 + IDLE_SHOWN) * ((double)self->data->first_end - (double)profile->start));
+}
+
 void opf_chart_area_set_data(OpfChartArea *self, OpfChartData *data)
 {
   OpfChartData *old = self->data;
@@ -65,6 +78,8 @@ void opf_chart_area_set_data(OpfChartArea *self, OpfChartData *data)
     opf_chart_show_times(self, gtk_adjustment_get_value(self->times),
                          opf_chart_shows_all(self) ? INFINITY
                                                    : gtk_adjustment_get_page_size(self->times));
+    if (!old)
+      show_busy_start(self);
     follow_range(self);
   } else {
     forget_run(self);

@@ -1,6 +1,7 @@
 #include "views/time-chart/chart-data.h"
 
 #include "present/search.h"
+#include "query/timeline/busy-start.h"
 
 OpfChartData *opf_chart_data_new(OpfState *state, const GArray *unfolded, OpfChartData *shown)
 {
@@ -78,5 +79,6 @@ gboolean opf_chart_data_compute(OpfChartData *data, GCancellable *cancellable, G
   } else if (!make_chart(data, cancellable, error)) {
     return FALSE;
   }
+  data->first_end = data->base ? data->base->first_end : opf_busy_start_end(data->chart);
   return !data->search || find_matches(data, cancellable, error);
 }

@@ -14,8 +14,9 @@ struct OpfChartData {
 
   OpfTimeChart *chart;
   OpfChartColours *colours;
-  GArray *legend;  /* of OpfLegendKey */
-  guint8 *matched; /* by node: whether its box has a match; NULL without a search */
+  GArray *legend;    /* of OpfLegendKey */
+  guint64 first_end; /* of the times that the chart opens on */
+  guint8 *matched;   /* by node: whether its box has a match; NULL without a search */
 };
 
 /* Takes note of what the state shows. `shown`, which may be NULL, is reused if it still holds.
