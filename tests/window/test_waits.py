@@ -49,7 +49,11 @@ def test_a_run_that_only_computes_has_no_waits_page(launch, workload, tmp_path):
 def test_one_button_samples_short_threads_faster(launch, workload):
     window = launch()
     window.record(f"{workload('causes.c')} requests")
-    window.find(re.compile("is in work too short to be sampled"), "push button")
+    # Not by the findings: on a busy machine those are about the lack of a CPU.
+    window.find(re.compile(r"^Not sampled \d"), "push button")
     window.press("Sample Faster")
     window.wait(lambda: len(window.runs()) == 2, "a second run")
-    window.find(re.compile("is under handle_request"), "push button")
+    window.find("Record", "push button")
+    window.press(re.compile(r"^Your code \d"))
+    window.find(re.compile(r"^handle_request, .*\(([5-9]\d\.\d|100)%"), "list item")
+    assert not window.find_all(re.compile("ended between two samples"), "label")

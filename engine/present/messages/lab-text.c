@@ -31,8 +31,8 @@ const char *opf_lab_measure_title(const char *measure)
     return _("Time in stalls");
   if (g_str_equal(measure, OPF_MEASURE_JITTER))
     return _("Jitter");
-  /* Translators: how late a periodic program ends. It is judged by this in place of its jitter. */
   if (g_str_equal(measure, OPF_MEASURE_LATENESS))
+    /* Translators: how late a periodic program ends. It is judged by this and not its jitter. */
     return _("The program’s own lateness, on a busy machine");
   return g_str_equal(measure, OPF_MEASURE_ELAPSED) ? _("Elapsed time") : opf_event_title(measure);
 }
