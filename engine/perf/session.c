@@ -363,8 +363,11 @@ const char *opf_perf_session_variable(OpfPerfSession *session, guint32 pid, guin
                                       gboolean *is_container)
 {
   const OpfLiveThread *thread = opf_tasks_find_thread(session->tasks, pid);
-  /* A file's data follows its code. */
-  OpfMap *map = thread ? opf_address_space_find_before(thread->process->space, address) : NULL;
+  OpfAddressSpace *space = thread ? thread->process->space : NULL;
+  /* A file's data follows its code. Where the code comes first in the file, as on AArch64, its
+   * mapping is reported with the size of the whole. */
+  OpfMap *map =
+      opf_address_space_find(space, address) ?: opf_address_space_find_before(space, address);
   OpfBinary *binary = map ? opf_images_binary(session->images, map) : NULL;
 
   if (!binary || !opf_binary_has_data_at(binary, address - map->bias))

@@ -5,6 +5,8 @@
 #include "unwind/rule.h"
 
 /* Compilers remember one state at a time. */
+#define AARCH64_LINK 30
+#define AARCH64_SP 31
 #define REMEMBERED_STATES 8
 
 /* An expression is kept as the offset of its length from the start of the entry's program. */
@@ -226,6 +228,20 @@ static OpfRule keep_row(OpfUnwindTable *table, const OpfFde *fde, const Row *row
   return rule;
 }
 
+/* On AArch64 the PLT pushes two words before it enters glibc's resolver of names. The resolver's
+ * tables leave them out of its frame, and so have the return address above it. */
+static void take_in_words_of_plt(const OpfFde *fde, Row *row)
+{
+  if (fde->return_register != AARCH64_LINK || row->cfa_register != AARCH64_SP ||
+      row->kinds[AARCH64_LINK] != OPF_SAVED_AT_OFFSET || row->operands[AARCH64_LINK] != 8 ||
+      row->cfa_operand > G_MAXINT16)
+    return;
+  row->cfa_operand += 16;
+  for (guint number = 0; number < OPF_N_REGISTERS; number++)
+    if (row->kinds[number] == OPF_SAVED_AT_OFFSET)
+      row->operands[number] = (gint32)((guint32)row->operands[number] - 16);
+}
+
 OpfRule opf_cfi_run(OpfUnwindTable *table, const OpfFde *fde, guint64 address)
 {
   Row remembered[REMEMBERED_STATES];
@@ -242,5 +258,6 @@ OpfRule opf_cfi_run(OpfUnwindTable *table, const OpfFde *fde, guint64 address)
     return (OpfRule){.kind = OPF_RULE_NONE};
   if (machine.row.kinds[fde->return_register] == OPF_SAVED_UNDEFINED)
     return (OpfRule){.kind = OPF_RULE_ROOT};
+  take_in_words_of_plt(fde, &machine.row);
   return keep_row(table, fde, &machine.row);
 }
