@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from support.emulated import Machine, compile_program
+from support.emulated import ON_ONE_CPU, Machine, compile_program
 from support.programs import WORKLOADS
 
 
@@ -21,8 +21,11 @@ def program(machine, tmp_path_factory):
     @functools.cache
     def build(name, *flags):
         folder = tmp_path_factory.mktemp("program")
-        built = compile_program(WORKLOADS / name, folder / Path(name).stem, *flags)
-        return machine.put(built, f"/home/{folder.name}/{built.name}")
+        place = f"/home/{folder.name}"
+        built = compile_program(WORKLOADS / name, folder / Path(name).stem, *flags,
+                                f"-fdebug-prefix-map={WORKLOADS}={place}")
+        machine.put(WORKLOADS / name, f"{place}/{name}")
+        return machine.put(built, f"{place}/{built.name}")
 
     return build
 
@@ -39,9 +42,10 @@ def record(machine, tmp_path):
     output. Captures are read here, which is quicker."""
     numbers = itertools.count()
 
-    def run(*arguments, user="root", first=()):
-        output = machine.run(*first, "opflame-cli", "record", "-o", "run.opflame", *arguments,
-                             user=user).stdout
-        return machine.get("run.opflame", tmp_path / f"{next(numbers)}.opflame", user), output
+    def run(*arguments, user="root"):
+        folder = machine.shell("mktemp -d", user=user).strip()
+        output = machine.run("env", "-C", folder, *ON_ONE_CPU, "opflame-cli", "record", "-o", "c",
+                             *arguments, user=user).stdout
+        return machine.get(f"{folder}/c", tmp_path / f"{next(numbers)}.opflame", user), output
 
     return run

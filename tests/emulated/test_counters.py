@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from support.emulated import ON_ONE_CPU
 from support.events import by_name, count
 from support.programs import cli_json, folded, share, warning_codes
 
@@ -12,8 +13,6 @@ N_COUNTERS = 6  # beside the one for cycles
 # Stalls, which never happen here. Each takes a counter all the same.
 IDLE_EVENTS = [f"r{code}{level}" for code in ("23", "24", "3c") for level in ("", ":u", ":k")]
 ROUNDS = 20
-# The emulator's CPUs share one count of instructions, so a busy recorder on another would add to it.
-ON_ONE_CPU = ["taskset", "-c", 1]
 
 
 def stat(machine, *arguments, user="root"):
@@ -67,7 +66,7 @@ def test_counts_that_took_turns_are_scaled(machine, split, truth):
 
 
 def test_sampling_by_cycles(record, user, split, truth):
-    capture, _ = record("-e", "cycles:u", *split, user=user, first=ON_ONE_CPU)
+    capture, _ = record("-e", "cycles:u", *split, user=user)
     stacks = folded(capture)
     assert weight_of(capture, "cycles:u") == pytest.approx(truth["cycles:u"], rel=.04)
     for name, part in ("half", .5), ("third", .3), ("fifth", .2):
@@ -78,21 +77,22 @@ def test_sampling_by_cycles(record, user, split, truth):
 
 
 def test_a_group_is_sampled(record, user, split, truth):
-    capture, _ = record("-e", "{cycles:u,instructions:u}", "-c", 1000003, *split, user=user,
-                        first=ON_ONE_CPU)
+    capture, _ = record("-e", "{cycles:u,instructions:u}", "-c", 1000003, *split, user=user)
     for event, total in truth.items():
         assert weight_of(capture, event) == pytest.approx(total, rel=.04)
     assert "took-turns" not in warning_codes(capture)
 
 
-@pytest.mark.parametrize("rate", [[], ["-c", 1000003]], ids=["frequency", "period"])
-def test_samples_that_took_turns_keep_their_total(record, split, truth, rate):
-    capture, _ = record("-e", ",".join(["cycles:u", *IDLE_EVENTS]), *rate, *split,
-                        first=ON_ONE_CPU)
-    warning = next(warning for warning in cli_json("info", capture)["warnings"]
-                   if warning["code"] == "took-turns" and "cycles" in warning["message"])
-    assert int(re.search(r"(\d+)%", warning["message"])[1]) == pytest.approx(60, abs=8)
-    assert weight_of(capture, "cycles:u") == pytest.approx(truth["cycles:u"], rel=.08)
+@pytest.mark.parametrize("rate", [[], ["-c", 200003]], ids=["frequency", "period"])
+def test_samples_that_took_turns_keep_their_total(record, split, rate):
+    """The emulator interrupts late for instructions, so a count is no truth for their samples."""
+    alone, _ = record("-e", "instructions:u", *rate, *split)
+    shared, _ = record("-e", ",".join(["instructions:u", *IDLE_EVENTS]), *rate, *split)
+    warning = next(warning for warning in cli_json("info", shared)["warnings"]
+                   if warning["code"] == "took-turns" and "instructions" in warning["message"])
+    assert int(re.search(r"(\d+)%", warning["message"])[1]) < 70
+    assert weight_of(shared, "instructions:u") == pytest.approx(weight_of(alone, "instructions:u"),
+                                                                rel=.12)
 
 
 @pytest.mark.parametrize("command, target", [

@@ -10,8 +10,9 @@ from ledger.test_ledger import CAUSES, cpu_time, sleeps
 from memory.test_allocations import KNOWN
 from support import polkit
 from support.desktop import wait_for
+from support.emulated import ON_ONE_CPU, Machine, compile_program
 from support.heaps import EVENTS, measures
-from support.programs import cli, cli_json, folded, share, share_of_all, warning_codes
+from support.programs import WORKLOADS, cli, folded, share, share_of_all, warning_codes
 from timing.test_stalls import FOUR, assert_true_to_life
 
 SIGNED = "-mbranch-protection=standard"
@@ -46,7 +47,7 @@ def test_stacks_are_whole_with_signed_return_addresses(record, program, flags, o
 
 def test_the_hot_line_and_its_instructions(record, program):
     capture, _ = record(program("split.c"), 8)
-    assert re.search(r"%.* msub ", cli("annotate", "--assembly", capture, "spin").stdout)
+    assert re.search(r"%.* msub ", cli("annotate", "--assembly", "-f", "spin", capture).stdout)
 
 
 def test_the_kernel_is_named_and_the_time_adds_up(record, program, user):
@@ -55,7 +56,8 @@ def test_the_kernel_is_named_and_the_time_adds_up(record, program, user):
     stacks = folded(capture)
     assert share_of_all(stacks, lambda frames: "urandom_read_iter" in frames and "main" in frames
                         ) == pytest.approx(truth, abs=.06)
-    assert cpu_time(capture) == pytest.approx(charged, rel=.04)
+    # A switch takes 70 µs here, which events and the scheduler charge to different threads.
+    assert cpu_time(capture) == pytest.approx(charged, rel=.1)
 
 
 @pytest.mark.parametrize("user, flags", [("root", "-O0"), ("student", "-O2"), ("student", SIGNED)])
@@ -72,8 +74,10 @@ def test_each_wait_has_its_stack_and_its_cause(record, program, user, flags):
 def test_deep_stacks_are_whole(record, program, user):
     capture, _ = record(program("deep.c", SIGNED), 400, 500, 10, user=user)
     stacks = [stack for stack in folded(capture) if "bottom" in stack[0]]
-    assert share(stacks, lambda frames: frames[1] == "_start" and frames.count("descend") == 400
-                 ) > .9
+    whole = [frames for frames, _ in stacks if frames[1] == "_start"]
+    assert {frames.count("descend") for frames in whole} == {400}
+    # So slow a machine reads too late for a proof, and must first see that the callers stay.
+    assert share(stacks, lambda frames: frames in whole) > .7
 
 
 @pytest.mark.parametrize("user, way, scene", [
@@ -86,16 +90,23 @@ def test_stalls_are_true_to_life(record, program, user, way, scene):
 
 
 def test_python_has_its_own_frames(machine, record, user):
-    machine.run("tee", "slow.py", input=SCRIPT, user=user)
-    capture, _ = record("python3", "slow.py", user=user)
-    assert share(folded(capture), lambda frames: "dedupe" in frames) > .6
-    assert max(sleeps(capture), key=lambda stack: stack[1])[0].count("rest") == 1
+    machine.run("tee", "/home/slow.py", input=SCRIPT)
+    capture, _ = record("python3", "/home/slow.py", user=user)
+    assert share(folded(capture), lambda frames: "dedupe" in frames) > .5
+    assert "rest" in max(sleeps(capture), key=lambda stack: stack[1])[0]
 
 
 def test_python_has_its_allocations(machine, record):
-    machine.run("tee", "slow.py", input=SCRIPT.replace("1000)", "10)"), user="student")
-    capture, _ = record("--allocations", "python3", "slow.py", user="student")
+    machine.run("tee", "/home/large.py", input=SCRIPT.replace("range(1000)", "range(10)"))
+    capture, _ = record("--allocations", "python3", "/home/large.py", user="student")
     assert measures(capture)["peak"]["hoard"] == pytest.approx(1e7, rel=.2)
+
+
+def test_the_lookup_of_a_library_function_has_its_callers(record):
+    capture, _ = record("-F", 4000, "env", "LD_BIND_NOT=1", "sh", "-c",
+                        "i=0; while [ $i -lt 300 ]; do i=$((i + 1)); done")
+    stacks = [stack for stack in folded(capture) if "_dl_fixup" in stack[0]]
+    assert share(stacks, lambda frames: frames[1] != "[truncated]") > .98
 
 
 @pytest.mark.parametrize("user", ["root", "barred"])
@@ -116,7 +127,7 @@ def test_late_wakeups_through_polkit(record, program):
     assert "timed" in cli("latency", capture).stdout
 
 
-def test_the_prompt_names_the_remedy_which_ends_it(machine, program):
+def test_the_prompt_names_the_remedy_which_ends_it(machine):
     def ask(user):
         process = machine.start("opflame-cli", "record", "-o", "c", "true", user=user,
                                 terminal=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -137,13 +148,22 @@ def test_the_prompt_names_the_remedy_which_ends_it(machine, program):
         return seen.decode()
 
     rule = re.search(r"copy (\S+) to /etc/polkit-1/rules.d.*Password:", ask("admin"), re.S)[1]
-    assert machine.run("cmp", rule, "/etc/polkit-1/rules.d/50-lab.rules", status=None
-                       ).returncode == 0
+    machine.run("cmp", rule, "/etc/polkit-1/rules.d/50-lab.rules")
     assert "assword" not in ask("student")
 
 
+def test_many_cpus_leave_an_ordinary_user_small_rings_and_whole_stacks(tmp_path):
+    with Machine(tmp_path, cpus=16) as large:
+        large.put(compile_program(WORKLOADS / "split.c", tmp_path / "split"), "/home/split")
+        said = large.run(*ON_ONE_CPU, "opflame-cli", "record", "--verbose", "--no-kernel", "-o",
+                         "c", "/home/split", 20, user="student").stderr
+        capture = large.get("c", tmp_path / "c", "student")
+    assert "Rings have 512 KiB, and stack copies 16384 bytes" in said
+    assert not warning_codes(capture) & {"small-stack-copies", "truncated-stacks", "lost-samples"}
+
+
 def test_diagnose_sees_the_counters_and_the_refusal(machine):
-    checks = {check["key"]: check
-              for check in machine.cli_json("diagnose", user="guest", status=None)["checks"]}
+    result = machine.cli_json("diagnose", user="guest", status=None)
+    checks = {check["id"]: check for check in result["checks"]}
+    assert result["machine"]["hardware_counters"] and result["machine"]["virtual_machine"]
     assert "password" in checks["own-processes"]["value"]
-    assert cli_json

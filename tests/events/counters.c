@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "model/builder.h"
 #include "present/messages/counter-text.h"
+#include "present/sheets/counter-sheets.h"
 
 static OpfRunId add_run(OpfBuilder *builder, guint64 elapsed)
 {
@@ -181,6 +182,31 @@ static void test_empty_and_sparse(void)
   g_assert_cmpuint(sparse->cpus->len, ==, 0);
 }
 
+/* Whether the window's note on cache-misses has `words`, after runs on these processors. */
+static gboolean explains_with(const char *first, const char *second, const char *words)
+{
+  g_autoptr(OpfBuilder) builder = opf_builder_new();
+
+  add(builder, reading("cache-misses:u",
+                       opf_builder_add(builder, OPF_TABLE_RUNS, &(OpfRun){.processor = first}), 5));
+  opf_builder_add(builder, OPF_TABLE_RUNS, &(OpfRun){.processor = second});
+  g_autoptr(OpfCounterSummary) summary = summarize(builder);
+  g_autoptr(OpfSheet) sheet = opf_counter_sheet_new(summary, &summary->total, OPF_IN_WINDOW);
+  return strstr(opf_sheet_get(sheet, 0, sheet->columns->len - 1).text, words) != NULL;
+}
+
+static void test_cache_of_the_recording_processor(void)
+{
+  const char *intel = "Intel(R) Core(TM) i5-8250U", *amd = "AMD Ryzen 5 3600";
+
+  g_assert_true(explains_with(intel, intel, "this Intel processor's last cache"));
+  g_assert_true(explains_with(amd, amd, "this AMD processor's second-level"));
+  g_assert_true(explains_with("ARM Cortex-A72", "ARMv8 Processor", "small first-level"));
+  g_assert_false(explains_with("ARM Cortex-A72", "ARM Cortex-A72", "main memory"));
+  g_assert_true(explains_with(intel, amd, "On AMD it is"));
+  g_assert_true(explains_with("", "", "On AMD it is"));
+}
+
 int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
@@ -190,5 +216,6 @@ int main(int argc, char **argv)
   g_test_add_func("/counters/threads-match-across-runs", test_threads_match_across_runs);
   g_test_add_func("/counters/random-runs", test_random_runs);
   g_test_add_func("/counters/empty-and-sparse", test_empty_and_sparse);
+  g_test_add_func("/counters/cache-of-processor", test_cache_of_the_recording_processor);
   return g_test_run();
 }

@@ -48,14 +48,18 @@ def test_a_sampled_group_must_fit(skylake, tmp_path):  # noqa: F811
     assert not (tmp_path / "ran").exists()
 
 
-def test_an_event_that_took_turns_is_warned_of(skylake, workload, tmp_path):  # noqa: F811
-    arguments = ["-e", "cycles,cpu-clock", workload("pages.c")]
+def test_taking_turns_is_made_up_for_and_warned_of(skylake, workload, tmp_path):  # noqa: F811
+    arguments = ["-e", "cycles,cpu-clock", "-c", 200000, workload("pages.c")]
     alone = record(tmp_path / "a", *arguments, env=os.environ | skylake)
     assert "took-turns" not in warning_codes(alone)
     shared = record(tmp_path / "b", *arguments, env=os.environ | skylake | {"COUNTERS_SHARED": "1"})
     warning, = (warning for warning in cli_json("info", shared)["warnings"]
                 if warning["code"] == "took-turns")
     assert re.search("only (49|50|51)% of the time was sampled for “cycles”", warning["message"])
+    # The stand-in says that it ran for half of the time, and takes all its samples all the same.
+    for capture, scale in (alone, 1), (shared, 2):
+        cycles = cli_json("info", capture)["events"][0]
+        assert cycles["weight"] / cycles["samples"] == pytest.approx(scale * 200000, 0.1)
 
 
 def test_a_tracepoint_is_sampled_each_time(workload, tmp_path):

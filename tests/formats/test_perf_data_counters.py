@@ -6,6 +6,7 @@ from formats import perf_files
 from formats.perf_files import IN_KERNEL, IN_USER, IN_USER_DEFERRED, KERNEL, PerfFile
 from formats.test_perf_data_layouts import KERNEL_TEXT, at, chain, root, start  # noqa: F401
 from formats.views import events, stacks, warnings, write
+from support.programs import cli_json
 
 
 def by_rate(*bits, fields=0):
@@ -26,6 +27,28 @@ def test_warnings_weigh_samples(tmp_path, at, root, n_light, light, n_heavy, cod
         file.sample(at["spin"], 1000 + i, file.pack("Q", 10**6))
     found = warnings(write(tmp_path, file.as_file()), *root[:2])
     assert set(found) & {"missing-symbols", "few-samples"} == codes
+
+
+@pytest.mark.parametrize("n_cut, cut_weight, is_notable", [(200, 1, False), (1, 10**8, True)])
+def test_cut_stacks_are_weighed(tmp_path, at, n_cut, cut_weight, is_notable):  # noqa: F811
+    file = by_rate(fields=perf_files.CALLCHAIN)
+    for i, (weight, depth) in enumerate([(cut_weight, 127)] * n_cut + [(10**6, 2)] * 200):
+        file.sample(at["spin"], 1 + i,
+                    file.pack("Q", weight) + chain(file, IN_USER, *[at["spin"]] * depth))
+    assert ("truncated-stacks" in warnings(write(tmp_path, file.as_file()))) == is_notable
+
+
+@pytest.mark.parametrize("n_light", [0, 2000])
+def test_samples_of_no_weight_make_no_change_real(tmp_path, at, root, n_light):  # noqa: F811
+    def profile(n_heavy):
+        file = by_rate()
+        for i, weight in enumerate([1] * n_light + [10**6] * n_heavy):
+            file.sample(at["spin"], 1 + i, file.pack("Q", weight))
+        return write(tmp_path, file.as_file(), str(n_heavy))
+
+    for before, after, is_noise in (3, 9, True), (300, 900, False):
+        row, = cli_json("diff", profile(before), profile(after), *root)["rows"]
+        assert row["self_noise"] == is_noise
 
 
 @pytest.mark.parametrize("kernel_part", [[], [IN_KERNEL, KERNEL_TEXT]])

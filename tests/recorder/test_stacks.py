@@ -136,3 +136,16 @@ def test_a_capture_needs_neither_the_program_nor_its_source(tmp_path):
     source.unlink()
     assert "/* HOT */" in cli("annotate", capture).stdout
     assert share(folded(capture), lambda frames: "spin" in frames) > 0.8
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("padding", [0, 20 << 20], ids=["small", "large"])
+def test_names_survive_writing_into_the_program(workload, tmp_path, padding):
+    """A large file is copied by another thread, for which the writer must wait."""
+    program = tmp_path / "split"
+    program.write_bytes(workload("split.c").read_bytes() + bytes(padding))
+    program.chmod(0o755)
+    capture = record(tmp_path / "c", "sh", "-c", "./split 30; : >split", cwd=tmp_path)
+    stacks = [stack for stack in folded(capture) if stack[0][0] == "split"]
+    assert program.stat().st_size == 0
+    assert share(stacks, lambda frames: "main" in frames and "spin" in frames) > 0.8

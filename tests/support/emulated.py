@@ -30,6 +30,9 @@ USERS = {name: 1000 + number for number, name in enumerate(polkit.USERS)}
 READY = "The machine is ready."
 PATIENCE = 600
 PR_SET_PDEATHSIG = 1
+# With a PMU the CPUs take long turns and share one clock, so each busy one makes another's times
+# and counts too large. A measurement is exact if this comes before its command.
+ON_ONE_CPU = ["taskset", "-c", "1"]
 
 
 def need_machine():
@@ -88,8 +91,9 @@ class Machine(contextlib.AbstractContextManager):
         self.starts = 0
         self._write_initramfs(files or {})
         self._write_ssh_config()
-        init = ("next=/sbin/init systemd.wants=ssh.service systemd.mask=serial-getty@ttyAMA0.service"
-                if systemd else "next=/usr/sbin/plain-init")
+        init = ("next=/sbin/init systemd.wants=ssh.service "
+                "systemd.mask=serial-getty@ttyAMA0.service" if systemd
+                else "next=/usr/sbin/plain-init")
         with open(self.console, "wb") as console:
             self.qemu = subprocess.Popen(
                 ["qemu-system-aarch64", "-nodefaults", "-display", "none", "-serial", "stdio",

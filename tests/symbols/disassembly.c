@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "model/rows.h"
 #include "symbols/elf/disassembly.h"
+#include "unwind/code/effect.h"
 
 #define START 0x1000
 
@@ -83,11 +84,53 @@ static void test_any_bytes_are_covered(void)
   }
 }
 
+static void test_aarch64_effects(void)
+{
+  /* Moves are written as their kind's letter, then the subject, the base and the amount. */
+  static const struct {
+    guint32 word;
+    const char *moves;
+    guint32 clobbered;
+  } known[] = {
+      {0xa9be7bfd, "W29,31,-32 W30,31,-24 S31,31,-32 "}, /* stp x29, x30, [sp, #-32]! */
+      {0xa8c27bfd, "R29,31,0 R30,31,8 S31,31,32 "},      /* ldp x29, x30, [sp], #32 */
+      {0x6dbf27e8, "S31,31,-16 "},                       /* stp d8, d9, [sp, #-16]! */
+      {0xf81f0ffe, "W30,31,-16 S31,31,-16 "},            /* str x30, [sp, #-16]! */
+      {0xf9400bf3, "R19,31,16 "},                        /* ldr x19, [sp, #16] */
+      {0xb9400bf3, "", 1U << 19},                        /* ldr w19, [sp, #8] */
+      {0x910003fd, "S29,31,0 "},                         /* mov x29, sp */
+      {0xd14007ff, "S31,31,-4096 "},                     /* sub sp, sp, #1, lsl #12 */
+      {0xd282020c, "S12,255,4112 "},                     /* mov x12, #4112 */
+      {0xcb2c63ff, "A31,31,-1 "},                        /* sub sp, sp, x12 */
+      {0x927ae53f, "L31,9,64 "},                         /* and sp, x9, #-64 */
+      {0xeb2c63ff, "C31,12,0 "},                         /* cmp sp, x12 */
+      {0x3100067f, ""},                                  /* cmn w19, #1 */
+      {0x9e660013, "", 1U << 19},                        /* fmov x19, d0 */
+      {0x9e670260, ""},                                  /* fmov d0, x19 */
+  };
+  g_autoptr(OpfDisassembler) disassembler = opf_disassembler_new(EM_AARCH64);
+
+  for (gsize i = 0; i < G_N_ELEMENTS(known); i++) {
+    guint32 word = GUINT32_TO_LE(known[i].word);
+    g_autoptr(GString) moves = g_string_new(NULL);
+    OpfEffect effect = {0};
+
+    g_assert_true(opf_disassembler_read(disassembler, (guint8 *)&word, sizeof word, START));
+    opf_aarch64_instructions.describe(disassembler, NULL, 0, &effect);
+    for (const OpfMove *move = effect.moves; move < effect.moves + effect.n_moves; move++)
+      g_string_append_printf(moves, "%c%u,%u,%d ", "SRWALC"[move->kind], move -> subject,
+                             move -> base, move -> amount);
+    g_assert_cmpstr(moves->str, ==, known[i].moves);
+    g_assert_cmphex(effect.clobbered, ==, known[i].clobbered);
+  }
+}
+
 int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/disassembly/single", test_single_instructions);
   g_test_add_func("/disassembly/syntaxes", test_syntaxes_and_other_machines);
   g_test_add_func("/disassembly/any-bytes", test_any_bytes_are_covered);
+  g_test_add_func("/disassembly/aarch64-effects", test_aarch64_effects);
   return g_test_run();
 }

@@ -1,5 +1,6 @@
 """Stacks at every instruction of a program, and stacks of another machine."""
 
+import itertools
 import struct
 import subprocess
 from pathlib import Path
@@ -60,11 +61,19 @@ def test_a_sleeping_thread_needs_only_two_registers(tmp_path, compiler, flags):
     assert len(faults) <= 0.001 * steps
 
 
-def perf_data_of(snapshot, program, asleep):
+def signed_above(n_bits, word):
+    """What a kernel with addresses of so many bits would make of a word that qemu has signed."""
+    is_signed = word >> 48 and not word >> 55 and not word >> n_bits & (1 << 48 - n_bits) - 1
+    return word | (1 << 48) - (1 << n_bits) if is_signed else word
+
+
+def perf_data_of(snapshot, program, asleep, n_bits):
     text, stack = snapshot.split(b"\n\n", 1)
     registers, *segments = text.decode().splitlines()
     *registers, trampoline = map(int, registers.split())
-    stack = stack[:32768]
+    words = [signed_above(n_bits, word) for word, in struct.iter_unpack("<Q", stack[:32768])]
+    assert n_bits == 48 or words != [word for word, in struct.iter_unpack("<Q", stack[:32768])]
+    stack = struct.pack(f"<{len(words)}Q", *words)
     first = 31 if asleep else 0  # only sp and pc
 
     data = PerfFile(fields=REGISTERS | STACK).event("cycles", registers=2**33 - 2**first)
@@ -94,8 +103,9 @@ def test_aarch64_under_qemu(tmp_path, flags):
     snapshot = subprocess.run(["qemu-aarch64", "-L", root, root / "snapshot"], check=True,
                               capture_output=True).stdout
     inlined = [] if "-g0" in flags else ["middle"]
-    for asleep in (False, True):
-        (tmp_path / "perf.data").write_bytes(perf_data_of(snapshot, "/snapshot", asleep))
+    sizes = (48, 47, 42, 39) if "branch-protection" in flags else (48,)
+    for asleep, n_bits in itertools.product((False, True), sizes):
+        (tmp_path / "perf.data").write_bytes(perf_data_of(snapshot, "/snapshot", asleep, n_bits))
         (frames, _), = folded(tmp_path / "perf.data", "--sysroot", root)
         own = [name for name in frames
                if name in ("_start", "main", "compare", "on_signal", "middle", "leaf")]

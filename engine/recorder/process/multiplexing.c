@@ -60,28 +60,35 @@ void opf_multiplexing_free(OpfMultiplexing *multiplexing)
   g_free(multiplexing);
 }
 
-/* A thread's events on several CPUs are all enabled for the same time, and share the running. The
- * thread runs on between the readings, so the least enabled time is the one that invents no missed
- * turn. */
-static Times read_times(const OpfMeters *meters, guint meter)
+/* A thread's events on several CPUs are all enabled for the same time, and share the running. */
+static Reading read_all(const OpfMeters *meters, guint meter)
 {
-  guint64 enabled = 0, running = 0, enabled_for_thread = 0;
+  guint64 enabled_for_thread = 0;
   guint32 tid = OPF_NONE;
-  Reading reading;
+  Reading sum = {0}, reading;
 
   for (guint i = 0; i < meters->events->len; i++) {
     const OpfOpenEvent *event = opf_meters_event(meters, i);
     if (event->meter != meter ||
         read(event->fd, &reading, sizeof reading) < (gssize)offsetof(Reading, lost))
       continue;
-    if (event->tid == tid && tid != OPF_NONE) {
-      enabled -= enabled_for_thread;
-      reading.enabled = MIN(reading.enabled, enabled_for_thread);
-    }
+    if (event->tid != tid || tid == OPF_NONE)
+      enabled_for_thread = 0;
     tid = event->tid;
-    enabled += enabled_for_thread = reading.enabled;
-    running += reading.running;
+    sum.running += reading.running;
+    sum.enabled += reading.enabled - MIN(reading.enabled, enabled_for_thread);
+    enabled_for_thread = MAX(enabled_for_thread, reading.enabled);
   }
+  return sum;
+}
+
+/* The program runs on between the readings of two CPUs. Taking the running time from a second round
+ * keeps that from looking like a missed turn. */
+static Times read_times(const OpfMeters *meters, guint meter)
+{
+  guint64 enabled = read_all(meters, meter).enabled;
+  guint64 running = read_all(meters, meter).running;
+
   return (Times){enabled, enabled - MIN(running, enabled)};
 }
 
