@@ -100,12 +100,50 @@ static void test_neighbouring_periods_share_a_sample(void)
                                runs.thread, OPF_SPAN_LONG_PERIOD});
   g_autoptr(OpfProfile) profile = made_runs_end(&runs);
   g_autoptr(OpfFilter) filter = opf_filter_new(profile, NULL, NULL, NULL);
-  g_autoptr(OpfStalls) periods = opf_stalls_new_of_long_periods(filter, NULL, NULL);
+  g_autoptr(OpfStalls) periods = opf_stalls_new_of_long_periods(filter, (guint64[]){0}, NULL, NULL);
 
   g_assert_cmpuint(profile->n_spans, ==, 3);
   for (guint32 i = 0; i < profile->n_spans; i++)
     g_assert_cmpfloat(opf_stalls_find(periods, &profile->spans[i])->times[OPF_THREAD_SLEEPING], ==,
                       10.0 * MS);
+}
+
+/* Each period sleeps for 20 ms and computes for 5. One has 4 ms more, before that sleep. */
+static void test_a_long_period_is_blamed_on_what_the_others_lack(void)
+{
+  for (OpfThreadState state = 0; state < OPF_N_THREAD_STATES; state++) {
+    MadeRuns runs = made_runs_new("app", 0);
+
+    made_run(&runs, 1000, 0, 0, (OpfRun){0});
+    runs.now -= 1000 * MS;
+    for (guint i = 0; i < 30; i++) {
+      guint64 start = runs.now;
+      guint work = i == 9 && state == OPF_THREAD_RUNNING ? 9 : 5;
+
+      runs.now += work * MS;
+      made_work(&runs, "main:1;work:10", work);
+      if (i == 9 && state != OPF_THREAD_RUNNING) {
+        runs.now += 4 * MS;
+        made_wait(&runs, "main:2;extra:20", 4,
+                  state == OPF_THREAD_PREEMPTED ? OPF_SAMPLE_PREEMPTED : 0);
+      }
+      runs.now += 20 * MS;
+      made_wait(&runs, "main:3;rest:30", 20, 0);
+      if (i == 9)
+        opf_builder_add(
+            runs.builder, OPF_TABLE_SPANS,
+            &(OpfSpan){start, runs.now, runs.run, 0, runs.thread, OPF_SPAN_LONG_PERIOD});
+    }
+    g_autoptr(OpfProfile) profile = made_runs_end(&runs);
+    g_autoptr(OpfFilter) filter = opf_filter_new(profile, NULL, NULL, NULL);
+    g_autoptr(OpfStalls) periods =
+        opf_stalls_new_of_long_periods(filter, (guint64[]){25 * MS}, NULL, NULL);
+    const OpfStallCause *cause = &periods->list[0].cause;
+
+    g_assert_cmpint(cause->state, ==, state);
+    g_assert_cmpuint(profile->locations[cause->site].line, ==,
+                     state == OPF_THREAD_SLEEPING ? 20 : 10);
+  }
 }
 
 int main(int argc, char **argv)
@@ -114,5 +152,6 @@ int main(int argc, char **argv)
   g_test_add_func("/spans/filter", test_the_filter_keeps_the_covered_time);
   g_test_add_func("/spans/blame", test_a_stall_is_blamed_on_the_function_that_has_most_of_it);
   g_test_add_func("/spans/neighbours", test_neighbouring_periods_share_a_sample);
+  g_test_add_func("/spans/excess", test_a_long_period_is_blamed_on_what_the_others_lack);
   return g_test_run();
 }

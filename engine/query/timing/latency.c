@@ -11,6 +11,10 @@
 /* No real time is longer, and sums of such times do not overflow. */
 #define LONGEST_TIME (G_MAXUINT64 / 16)
 
+/* Every Java program has these. */
+static const char *const housekeepers[] = {"VM Periodic Tas", "Monitor Deflati", "G1 Service",
+                                           "VM Thread", NULL};
+
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static const OpfTiming *timing_at(const GPtrArray *timings, guint index)
@@ -129,6 +133,7 @@ gboolean opf_profile_has_notable_latency(const OpfProfile *profile)
     OpfRunId run = profile->processes[profile->threads[thread->thread].process].run;
 
     if (thread->period.count >= NOTABLE_PERIODS &&
+        !g_strv_contains(housekeepers, profile->threads[thread->thread].name) &&
         thread->period.count * (double)thread->period.median >=
             (double)opf_profile_elapsed_time(profile, run) / 3)
       return TRUE;
@@ -191,11 +196,17 @@ static void add_outliers(const OpfLatency *latency)
 
 OpfLatency *opf_latency_new(const OpfFilter *filter, GCancellable *cancellable, GError **error)
 {
-  OpfStalls *long_periods = opf_stalls_new_of_long_periods(filter, cancellable, error);
+  g_autoptr(GArray) threads = find_threads(filter->profile, filter->thread_passes);
+  g_autofree guint64 *periods = g_new0(guint64, (gsize)filter->profile->n_threads + 1);
 
+  for (guint i = 0; i < threads->len; i++) {
+    const OpfPeriodicThread *thread = &g_array_index(threads, OpfPeriodicThread, i);
+    periods[thread->thread] = thread->period.median;
+  }
+  OpfStalls *long_periods = opf_stalls_new_of_long_periods(filter, periods, cancellable, error);
   if (!long_periods)
     return NULL;
-  g_autoptr(GArray) threads = find_threads(filter->profile, filter->thread_passes);
+
   OpfLatency *latency = g_atomic_rc_box_new(OpfLatency);
 
   *latency = (OpfLatency){opf_filter_ref(filter), long_periods, .n_threads = threads->len};

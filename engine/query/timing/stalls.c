@@ -12,6 +12,18 @@ typedef struct {
   OpfWeighedStack weighed;
 } Piece;
 
+/* What a long period has in common with its thread's other periods, and so cannot be its cause. */
+typedef struct {
+  double times[OPF_N_THREAD_STATES];
+  OpfStackId sleep; /* the one that ends it */
+} Routine;
+
+typedef struct {
+  GArray *pieces;
+  Routine *routines;                     /* by stall; all 0 for a turn */
+  double (*totals)[OPF_N_THREAD_STATES]; /* by thread plus one */
+} Evidence;
+
 #define POOLED_WAIT (2.0 * OPF_NS_PER_MS)
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -78,7 +90,8 @@ static void choose(OpfStalls *stalls, gboolean of_periods, guint64 longer_than)
 }
 
 /* A thread's stalls do not overlap, so one pass over the samples meets them in order. */
-static void add_pieces(OpfStalls *stalls, OpfEventId event, gboolean waits, GArray *pieces)
+static void add_pieces(OpfStalls *stalls, OpfEventId event, gboolean waits,
+                       const Evidence *evidence)
 {
   const OpfProfile *profile = stalls->filter->profile;
   const OpfSamples *samples = &profile->samples[event];
@@ -94,7 +107,11 @@ static void add_pieces(OpfStalls *stalls, OpfEventId event, gboolean waits, GArr
   for (gsize i = 0; i < samples->length; i++) {
     guint32 *place = &current[(guint32)(samples->thread[i] + 1)];
     double end = (double)samples->time[i], start = end - samples->weight[i];
+    OpfThreadState state = !waits                                     ? OPF_THREAD_RUNNING
+                           : samples->flags[i] & OPF_SAMPLE_PREEMPTED ? OPF_THREAD_PREEMPTED
+                                                                      : OPF_THREAD_SLEEPING;
 
+    evidence->totals[(guint32)(samples->thread[i] + 1)][state] += samples->weight[i];
     while (*place && (double)stalls->list[*place - 1].span->end <= start)
       *place = next[*place - 1];
     /* Long periods may follow each other without a gap, and so share a sample. */
@@ -102,13 +119,14 @@ static void add_pieces(OpfStalls *stalls, OpfEventId event, gboolean waits, GArr
       const OpfSpan *span = stalls->list[k - 1].span;
       Piece piece = {
           k - 1,
-          !waits                                     ? OPF_THREAD_RUNNING
-          : samples->flags[i] & OPF_SAMPLE_PREEMPTED ? OPF_THREAD_PREEMPTED
-                                                     : OPF_THREAD_SLEEPING,
+          state,
           waits && samples->weight[i] < POOLED_WAIT * samples->count[i],
           {samples->stack[i], MIN(end, (double)span->end) - MAX(start, (double)span->start)}};
-      if (piece.weighed.weight > 0)
-        g_array_append_val(pieces, piece);
+      if (piece.weighed.weight <= 0)
+        continue;
+      g_array_append_val(evidence->pieces, piece);
+      if (state == OPF_THREAD_SLEEPING)
+        evidence->routines[k - 1].sleep = samples->stack[i];
     }
   }
 }
@@ -160,15 +178,25 @@ static void add_up(OpfStall *stall, Piece *pieces, guint n_pieces)
   }
 }
 
+static void measure_routine(Routine *routine, const double *totals, double period)
+{
+  double life =
+      totals[OPF_THREAD_RUNNING] + totals[OPF_THREAD_SLEEPING] + totals[OPF_THREAD_PREEMPTED];
+
+  routine->times[OPF_THREAD_RUNNING] = life > 0 ? period * totals[OPF_THREAD_RUNNING] / life : 0;
+  routine->times[OPF_THREAD_SLEEPING] = period - routine->times[OPF_THREAD_RUNNING];
+}
+
 /* `pieces` are all of this stall's, by stack. */
-static void explain(OpfStall *stall, const Piece *pieces, guint n_pieces, OpfSiteFinder *finder,
-                    const OpfAccountParts *parts)
+static void explain(OpfStall *stall, const Piece *pieces, guint n_pieces, const Routine *routine,
+                    OpfSiteFinder *finder, const OpfAccountParts *parts)
 {
   g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(OpfWeighedStack));
   OpfStallCause *cause = &stall->cause;
 
   for (OpfThreadState state = 0; state < OPF_N_THREAD_STATES; state++)
-    if (stall->times[state] > stall->times[cause->state])
+    if (stall->times[state] - routine->times[state] >
+        stall->times[cause->state] - routine->times[cause->state])
       cause->state = state;
   for (const Piece *piece = pieces; piece < pieces + n_pieces; piece++) {
     OpfWeighedStack *last =
@@ -181,6 +209,12 @@ static void explain(OpfStall *stall, const Piece *pieces, guint n_pieces, OpfSit
       last->weight += piece->weighed.weight;
     else
       g_array_append_val(stacks, piece->weighed);
+  }
+  for (guint i = 0; cause->state == OPF_THREAD_SLEEPING && stacks->len > 1 && i < stacks->len;
+       i++) {
+    OpfWeighedStack *weighed = &g_array_index(stacks, OpfWeighedStack, i);
+    if (weighed->stack == routine->sleep)
+      weighed->weight = MAX(weighed->weight - routine->times[OPF_THREAD_SLEEPING], 0);
   }
   cause->site = opf_site_finder_find(finder, (const OpfWeighedStack *)stacks->data, stacks->len,
                                      &cause->callee);
@@ -200,7 +234,8 @@ static OpfEventId find_cpu_time(const OpfProfile *profile, OpfEventId waiting)
   return OPF_NONE;
 }
 
-static gboolean explain_all(OpfStalls *stalls, GCancellable *cancellable, GError **error)
+static gboolean explain_all(OpfStalls *stalls, const guint64 *periods, GCancellable *cancellable,
+                            GError **error)
 {
   const OpfProfile *profile = stalls->filter->profile;
   g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(Piece));
@@ -208,11 +243,15 @@ static gboolean explain_all(OpfStalls *stalls, GCancellable *cancellable, GError
   g_autoptr(OpfAccountParts) parts = opf_account_parts_new(profile);
   OpfEventId waiting = opf_find_event(profile, OPF_EVENT_OFF_CPU);
   OpfEventId running = find_cpu_time(profile, waiting);
+  g_autofree Routine *routines = g_new0(Routine, stalls->length);
+  g_autofree gpointer totals =
+      g_new0(double, ((gsize)profile->n_threads + 1) * OPF_N_THREAD_STATES);
+  Evidence evidence = {pieces, routines, totals};
 
   if (waiting != OPF_NONE)
-    add_pieces(stalls, waiting, TRUE, pieces);
+    add_pieces(stalls, waiting, TRUE, &evidence);
   if (running != OPF_NONE)
-    add_pieces(stalls, running, FALSE, pieces);
+    add_pieces(stalls, running, FALSE, &evidence);
   g_array_sort(pieces, compare_pieces);
 
   Piece *all = (Piece *)pieces->data;
@@ -232,8 +271,11 @@ static gboolean explain_all(OpfStalls *stalls, GCancellable *cancellable, GError
     stall->cause.is_doubtful =
         times[OPF_THREAD_RUNNING] + times[OPF_THREAD_SLEEPING] + times[OPF_THREAD_PREEMPTED] <
         (double)opf_stall_length(stall) / 2;
+    if (periods)
+      measure_routine(&routines[i], evidence.totals[stall->span->thread + 1],
+                      (double)periods[stall->span->thread]);
     if (end > first)
-      explain(stall, all + first, end - first, finder, parts);
+      explain(stall, all + first, end - first, &routines[i], finder, parts);
   }
   return TRUE;
 }
@@ -292,15 +334,16 @@ static void sum_up(OpfStalls *stalls)
   stalls->longest = lengths[stalls->length - 1];
 }
 
-static OpfStalls *find(const OpfFilter *filter, gboolean of_periods, guint64 longer_than,
+/* Without `periods` it finds turns. */
+static OpfStalls *find(const OpfFilter *filter, const guint64 *periods, guint64 longer_than,
                        GCancellable *cancellable, GError **error)
 {
   g_autoptr(OpfStalls) stalls = g_atomic_rc_box_new0(OpfStalls);
 
   stalls->filter = opf_filter_ref(filter);
-  choose(stalls, of_periods, longer_than);
+  choose(stalls, periods != NULL, longer_than);
   if (stalls->length > 0) {
-    if (!explain_all(stalls, cancellable, error))
+    if (!explain_all(stalls, periods, cancellable, error))
       return NULL;
     make_groups(stalls);
     sum_up(stalls);
@@ -311,13 +354,13 @@ static OpfStalls *find(const OpfFilter *filter, gboolean of_periods, guint64 lon
 OpfStalls *opf_stalls_new(const OpfFilter *filter, guint64 longer_than, GCancellable *cancellable,
                           GError **error)
 {
-  return find(filter, FALSE, longer_than, cancellable, error);
+  return find(filter, NULL, longer_than, cancellable, error);
 }
 
-OpfStalls *opf_stalls_new_of_long_periods(const OpfFilter *filter, GCancellable *cancellable,
-                                          GError **error)
+OpfStalls *opf_stalls_new_of_long_periods(const OpfFilter *filter, const guint64 *periods,
+                                          GCancellable *cancellable, GError **error)
 {
-  return find(filter, TRUE, 0, cancellable, error);
+  return find(filter, periods, 0, cancellable, error);
 }
 
 const OpfStall *opf_stalls_find(const OpfStalls *stalls, const OpfSpan *span)

@@ -50,9 +50,10 @@ gboolean opf_profile_knows_stalls(const OpfProfile *profile);
 OpfStalls *opf_stalls_new(const OpfFilter *filter, guint64 longer_than, GCancellable *cancellable,
                           GError **error);
 
-/* The same for the longest periods of periodic threads, whatever the time range. */
-OpfStalls *opf_stalls_new_of_long_periods(const OpfFilter *filter, GCancellable *cancellable,
-                                          GError **error);
+/* The same for the longest periods of periodic threads, whatever the time range. `periods` has the
+ * usual one of each thread, and a cause is what a long period has beyond that. */
+OpfStalls *opf_stalls_new_of_long_periods(const OpfFilter *filter, const guint64 *periods,
+                                          GCancellable *cancellable, GError **error);
 
 /* The one of the list that has this span, or NULL. */
 const OpfStall *opf_stalls_find(const OpfStalls *stalls, const OpfSpan *span);
