@@ -191,7 +191,7 @@ void opf_fuzz_wakeups(const guint8 *data, gsize size)
       opf_tracer_add(tracer, TID);
     }
     opf_tracer_fetch(tracer);
-    ran += OPF_NS_PER_MS << action / 16;
+    ran += (guint64)OPF_NS_PER_MS << action / 16;
     if (opf_tracer_find(tracer, TID, slept, ran, &wakeup)) {
       g_assert_cmpuint(wakeup.time, <=, ran);
       g_assert_cmpuint(wakeup.waker, !=, TID);

@@ -114,6 +114,11 @@ def test_scrambled_reports_always_give_a_whole_table(tmp_path):
     assert len(Report(cli("collect", tmp_path, "--format", "html").stdout).rows("class")) == 301
 
 
+def test_a_report_that_an_editor_saved_as_utf_16(tmp_path):
+    (tmp_path / "report.html").write_text(handed_in("Zoé"), encoding="utf-16")
+    assert [row["name"] for row in table(tmp_path)] == ["Zoé"]
+
+
 def test_no_report_is_replaced_whatever_its_name(tmp_path):
     path = tmp_path / os.fsdecode(b"Ren\xe9.html")
     path.write_text(handed_in("René"))

@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "base/encoding.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
@@ -43,7 +44,8 @@ static void add_file(GPtrArray *reports, const char *path)
     return;
   }
   g_autoptr(GBytes) bytes = opf_read_at(fd, 0, (gsize)status.st_size);
-  const char *html = g_bytes_get_data(bytes, &size);
+  g_autoptr(GBytes) text = opf_decode_text(bytes);
+  const char *html = g_bytes_get_data(text, &size);
   /* The table from last time may well lie among the reports. */
   if (size == 0 || !g_strstr_len(html, (gssize)MIN(size, OPF_KIB), OPF_CLASS_TABLE_MARK) ||
       g_strstr_len(html, (gssize)size, "<header>"))
