@@ -123,6 +123,18 @@
       <default>[]</default>
       <summary>Recorded commands, the latest first</summary>
     </key>
+    <key name="remote-host" type="s">
+      <default>''</default>
+      <summary>The other machine to record on, as ssh names it</summary>
+    </key>
+    <key name="remote-folder" type="s">
+      <default>''</default>
+      <summary>The command’s folder on that machine</summary>
+    </key>
+    <key name="build-folder" type="s">
+      <default>''</default>
+      <summary>Where this machine has the unstripped programs of that one</summary>
+    </key>
     <key name="record-options" type="a{sv}">
       <default>{}</default>
       <summary>Events and settings of the next recording</summary>

@@ -6,6 +6,7 @@
     <file>accounting.md</file>
     <file>annotation.md</file>
     <file>architecture.md</file>
+    <file>boards.md</file>
     <file>capture-format.md</file>
     <file>command-line.md</file>
     <file>comparing.md</file>

@@ -38,6 +38,15 @@ if get_option('b_sanitize') == 'thread'
   endforeach
 endif
 
+# The file for boards names its static libraries itself, in recorder/remote.
+if get_option('board')
+  headers = []
+  foreach each : engine_deps
+    headers += each.partial_dependency(compile_args: true, includes: true, sources: true)
+  endforeach
+  engine_deps = headers
+endif
+
 engine = declare_dependency(
   link_with: static_library('opflame-engine', engine_sources,
     include_directories: engine_includes,
@@ -47,5 +56,6 @@ engine = declare_dependency(
   dependencies: engine_deps,
 )
 
+subdir('recorder/remote')
 subdir('recorder/process')
 subdir('cli')

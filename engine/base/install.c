@@ -10,6 +10,8 @@
 /* How far below the build folder Meson puts our programs. */
 #define BUILD_TREE_DEPTH 3
 
+static const char *helper_folder = OPF_HELPER_DIR;
+
 void opf_install_init(void)
 {
   const char *root = opf_install_build_root();
@@ -47,9 +49,14 @@ const char *opf_install_build_root(void)
   return g_once(&once, find_build_root, NULL);
 }
 
+void opf_install_set_helper_folder(const char *folder)
+{
+  helper_folder = g_intern_string(folder);
+}
+
 char *opf_install_helper_path(const char *build_folder, const char *name)
 {
   const char *root = opf_install_build_root();
   return root ? g_build_filename(root, build_folder, name, NULL)
-              : g_build_filename(OPF_HELPER_DIR, name, NULL);
+              : g_build_filename(helper_folder, name, NULL);
 }

@@ -203,6 +203,13 @@ OpfProfile *opf_capture_read(GBytes *bytes, const OpfProgress *progress, GError 
              : NULL;
 }
 
+OpfCaptureFollower *opf_capture_follower_new_for_stream(void)
+{
+  OpfCaptureFollower *follower = g_new(OpfCaptureFollower, 1);
+  *follower = (OpfCaptureFollower){parser_new(), -1, g_byte_array_new()};
+  return follower;
+}
+
 OpfCaptureFollower *opf_capture_follower_new(const char *path, GError **error)
 {
   int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -212,8 +219,8 @@ OpfCaptureFollower *opf_capture_follower_new(const char *path, GError **error)
     opf_fail_errno(error, cause, _("Cannot open “%s”"), name);
     return NULL;
   }
-  OpfCaptureFollower *follower = g_new(OpfCaptureFollower, 1);
-  *follower = (OpfCaptureFollower){parser_new(), fd, g_byte_array_new()};
+  OpfCaptureFollower *follower = opf_capture_follower_new_for_stream();
+  follower->fd = fd;
   return follower;
 }
 
@@ -223,6 +230,16 @@ void opf_capture_follower_free(OpfCaptureFollower *follower)
   opf_fd_clear(&follower->fd);
   g_byte_array_unref(follower->unparsed);
   g_free(follower);
+}
+
+static gboolean parse_pending(OpfCaptureFollower *follower, GError **error)
+{
+  GByteArray *unparsed = follower->unparsed;
+  OpfCursor cursor = opf_cursor(unparsed->data, unparsed->len);
+  gboolean parsed = parse(&follower->parser, &cursor, NULL, error);
+
+  g_byte_array_remove_range(unparsed, 0, unparsed->len - (guint)opf_cursor_left(&cursor));
+  return parsed;
 }
 
 static gboolean catch_up(OpfCaptureFollower *follower, GError **error)
@@ -237,11 +254,7 @@ static gboolean catch_up(OpfCaptureFollower *follower, GError **error)
     g_byte_array_set_size(unparsed, kept + (guint)MAX(n_read, 0));
     if (n_read < 0)
       return opf_fail_errno(error, errno, _("Cannot read the capture"));
-
-    OpfCursor cursor = opf_cursor(unparsed->data, unparsed->len);
-    gboolean parsed = parse(&follower->parser, &cursor, NULL, error);
-    g_byte_array_remove_range(unparsed, 0, unparsed->len - (guint)opf_cursor_left(&cursor));
-    if (!parsed)
+    if (!parse_pending(follower, error))
       return FALSE;
   } while (n_read > 0 && !follower->parser.damaged);
   return TRUE;
@@ -253,6 +266,32 @@ OpfProfile *opf_capture_follower_update(OpfCaptureFollower *follower, GError **e
     return NULL;
   return follower->parser.damaged ? conclude(&follower->parser, 0, error)
                                   : opf_builder_snapshot(follower->parser.builder);
+}
+
+OpfProfile *opf_capture_follower_take(OpfCaptureFollower *follower, const guint8 *bytes, gsize size,
+                                      GError **error)
+{
+  Parser *parser = &follower->parser;
+
+  /* What came before the damage has been returned by now. */
+  if (parser->damaged) {
+    opf_fail(error, OPF_ERROR_DAMAGED, _("The capture is damaged at byte %zu"),
+             (gsize)parser->offset);
+    return NULL;
+  }
+  g_byte_array_append(follower->unparsed, bytes, (guint)size);
+  if ((parser->offset > 0 || follower->unparsed->len >= OPF_CAPTURE_HEADER_SIZE) &&
+      (!opf_memory_check(follower->unparsed->len, error) || !parse_pending(follower, error)))
+    return NULL;
+  OpfProfile *snapshot = opf_builder_snapshot(parser->builder);
+  opf_builder_drop_samples(parser->builder);
+  return snapshot;
+}
+
+gboolean opf_capture_follower_is_whole(const OpfCaptureFollower *follower)
+{
+  const Parser *parser = &follower->parser;
+  return parser->has_rows && !parser->merger && !parser->damaged && follower->unparsed->len == 0;
 }
 
 OpfProfile *opf_capture_read_summary(const char *path, GError **error)

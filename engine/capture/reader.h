@@ -25,4 +25,15 @@ void opf_capture_follower_free(OpfCaptureFollower *follower);
  * never warns of a missing end. */
 OpfProfile *opf_capture_follower_update(OpfCaptureFollower *follower, GError **error);
 
+/* A follower that is handed the bytes, as they come from a stream. */
+OpfCaptureFollower *opf_capture_follower_new_for_stream(void);
+
+/* Takes the next bytes, and returns all rows so far, with only the samples that are new. The call
+ * after one that met damage fails. */
+OpfProfile *opf_capture_follower_take(OpfCaptureFollower *follower, const guint8 *bytes, gsize size,
+                                      GError **error);
+
+/* Whether all that it has taken makes a finished capture. */
+gboolean opf_capture_follower_is_whole(const OpfCaptureFollower *follower);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfCaptureFollower, opf_capture_follower_free)

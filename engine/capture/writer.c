@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "capture/chunk.h"
 #include "capture/codec.h"
+#include "model/changes.h"
 
 #define COMPRESSION_LEVEL 3
 
@@ -107,21 +108,11 @@ void opf_capture_writer_free(OpfCaptureWriter *writer)
 
 static void add_table(OpfCaptureWriter *writer, const OpfProfile *snapshot, OpfTable table)
 {
-  const OpfSchema *schema = opf_schema(table);
-  const OpfProfile *previous = writer->previous;
-  guint32 n_written = previous ? opf_profile_table_length(previous, table) : 0;
   OpfEncoder encoder = {0};
 
-  /* Snapshots share a table's memory until one of its rows changes. */
-  gboolean unchanged =
-      n_written > 0 && opf_profile_row(previous, table, 0) == opf_profile_row(snapshot, table, 0);
-  for (guint32 i = unchanged ? n_written : 0; i < opf_profile_table_length(snapshot, table); i++) {
-    const void *row = opf_profile_row(snapshot, table, i);
-    const void *old = i < n_written ? opf_profile_row(previous, table, i) : NULL;
-    if (old && (memcmp(row, old, schema->row_size) == 0 ||
-                opf_schema_rows_equal(schema, schema->n_fields, row, old)))
-      continue;
-    opf_encoder_add_row(&encoder, table, i, row);
+  for (guint32 i = 0;
+       (i = opf_profile_next_change(writer->previous, snapshot, table, i)) != OPF_NONE; i++) {
+    opf_encoder_add_row(&encoder, table, i, opf_profile_row(snapshot, table, i));
     if (opf_encoder_is_full(&encoder))
       add_encoded(writer, OPF_CHUNK_ROWS + table, &encoder, OPF_NONE);
   }

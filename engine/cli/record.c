@@ -17,6 +17,7 @@
 #include "present/messages/finding-text.h"
 #include "present/messages/heap-text.h"
 #include "query/start-up.h"
+#include "recorder/remote/destination.h"
 
 typedef struct {
   char *output;
@@ -35,9 +36,10 @@ static void arguments_clear(Arguments *arguments)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 
 /* Any other percent sign is a part of the name. */
-static char *expand_output(const char *pattern)
+static char *expand_output(const char *pattern, const char *destination)
 {
   GString *path = g_string_new(NULL);
+  g_autofree char *host = destination ? opf_destination_host(destination) : NULL;
   struct utsname system = {0};
 
   uname(&system);
@@ -49,7 +51,7 @@ static char *expand_output(const char *pattern)
     else if (*at == 'p')
       g_string_append_printf(path, "%d", getpid());
     else
-      g_string_append(path, *at == 'h' ? system.nodename : "%");
+      g_string_append(path, *at == 'h' ? host ?: system.nodename : "%");
   }
   return g_string_free(path, FALSE);
 }
@@ -66,7 +68,7 @@ static gboolean choose_output(OpfRecordOptions *options, const Arguments *argume
                     _("-o needs the name of a file, as standard output belongs to the command"));
 
   if (arguments->output) {
-    options->output = expand_output(arguments->output);
+    options->output = expand_output(arguments->output, options->host);
   } else if (arguments->session_dir || arguments->append) {
     if (g_mkdir_with_parents(folder, 0777) != 0)
       return opf_fail_errno(error, errno, _("Cannot make the folder “%s”"), folder);

@@ -9,6 +9,7 @@
 #include "base/fd.h"
 #include "base/limits.h"
 #include "cli/command.h"
+#include "cli/question.h"
 #include "cli/signals.h"
 #include "cli/terminal-agent.h"
 
@@ -20,6 +21,7 @@
 typedef struct {
   OpfCliRecording *recording;
   OpfTerminalAgent *agent;
+  OpfCliQuestion *question;
   GError *error;
   gboolean finished;
 } Run;
@@ -61,8 +63,7 @@ static void on_missed_signal(OpfProgram *program, int number, OpfCliRecording *r
   int to_pass_on = opf_cli_signal_was_ignored(number) ? SIGTERM : number;
 
   if (is_user_signal(number)) {
-    if (opf_program_has_command(program))
-      kill(opf_program_get_pid(program), number);
+    opf_program_signal_command(program, number);
   } else if (opf_program_get_state(program) == OPF_PROGRAM_RECORDED && !recording->is_stopping) {
     recording->is_stopping = TRUE;
     opf_recorder_stop_with(recording->recorder, to_pass_on);
@@ -97,6 +98,17 @@ static void on_authorizing(OpfRecorder *recorder, Run *run)
 static void on_authorized(OpfRecorder *recorder, Run *run)
 {
   g_clear_pointer(&run->agent, opf_terminal_agent_stop);
+}
+
+static void withdraw_question(Run *run)
+{
+  g_clear_pointer(&run->question, opf_cli_question_free);
+}
+
+static void on_question(OpfRecorder *recorder, OpfQuestion question, const char *text, Run *run)
+{
+  withdraw_question(run);
+  run->question = opf_cli_question_new(recorder, question, text);
 }
 
 static void on_notice(OpfRecorder *recorder, const char *code, const char *message, Run *run)
@@ -154,10 +166,10 @@ OpfCliRecording *opf_cli_recording_new(void)
 
 void opf_cli_recording_free(OpfCliRecording *recording)
 {
+  g_clear_object(&recording->program);
   opf_recorder_shut_down(recording->recorder);
   opf_cli_signals_unwatch();
   g_object_unref(recording->recorder);
-  g_clear_object(&recording->program);
   g_hash_table_unref(recording->notices);
   g_free(recording->path);
   g_free(recording);
@@ -183,13 +195,16 @@ gboolean opf_cli_recording_run(OpfCliRecording *recording, const OpfRecordOption
   recording->has_own_streams = streams != NULL;
   g_object_connect(recording->recorder, "signal::authorizing", on_authorizing, &run,
                    "signal::authorized", on_authorized, &run, "signal::notice", on_notice, &run,
-                   "signal::log", on_log, &run, "signal::finished", on_finished, &run, NULL);
+                   "signal::log", on_log, &run, "signal::finished", on_finished, &run,
+                   "signal::connecting", on_log, &run, "signal::question", on_question, &run,
+                   "swapped-signal::started", withdraw_question, &run, NULL);
   opf_recorder_start(recording->recorder, job, streams);
   while (!run.finished)
     g_main_context_iteration(NULL, TRUE);
 
   g_signal_handlers_disconnect_by_data(recording->recorder, &run);
   g_clear_pointer(&run.agent, opf_terminal_agent_stop);
+  withdraw_question(&run);
   opf_cli_signals_dispatch();
   if (run.error)
     g_propagate_error(error, run.error);
@@ -220,14 +235,22 @@ void opf_cli_recording_wait(OpfCliRecording *recording)
   opf_cli_signals_dispatch();
   if (!program)
     return;
-  if (recording->broke_off)
+  if (recording->broke_off && !opf_program_get_host(program))
     opf_recorder_shut_down(recording->recorder);
   g_source_set_callback(timer, tell_of_waiting, program, NULL);
   if (!recording->quiet)
     g_source_attach(timer, NULL);
+  gboolean had_command = opf_program_has_command(program);
   while (has_program(recording))
     g_main_context_iteration(NULL, TRUE);
   g_source_destroy(timer);
+
+  if (had_command && opf_program_get_host(program) && opf_program_get_status(program) < 0) {
+    opf_cli_say(_("The connection to %s was lost before “%s” had ended."),
+                opf_program_get_host(program), opf_program_get_name(program));
+    recording->broke_off = TRUE;
+    recording->exit_status = OPF_EXIT_RECORDER_FAILURE;
+  }
 
   gboolean was_killed = opf_program_get_end_signal(program) == SIGKILL;
   if (was_killed && !recording->quiet)

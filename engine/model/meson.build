@@ -1,5 +1,6 @@
 engine_sources += files(
   'builder.c',
+  'changes.c',
   'folding.c',
   'join.c',
   'merger.c',

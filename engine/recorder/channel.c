@@ -1,8 +1,14 @@
+#include "config.h"
+
 #include "recorder/channel.h"
 
+#include <fcntl.h>
+#include <glib/gi18n.h>
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "base/fd.h"
 #include "base/limits.h"
@@ -19,6 +25,21 @@ struct OpfChannel {
   GByteArray *incoming, *outgoing;
   OpfFd fds[OPF_N_DESCRIPTORS];
 };
+
+gboolean opf_channel_find_socket(int argc, char **argv, int *socket)
+{
+  struct stat status;
+  gint64 number;
+
+  if (argc == 2 && g_ascii_string_to_signed(argv[1], 10, 0, G_MAXINT, &number, NULL)) {
+    *socket = (int)number;
+    if (fstat(*socket, &status) == 0 && S_ISSOCK(status.st_mode) &&
+        fcntl(*socket, F_SETFD, FD_CLOEXEC) == 0)
+      return TRUE;
+  }
+  fprintf(stderr, "%s\n", _("This program is a part of Opflame. Run opflame or opflame-cli."));
+  return FALSE;
+}
 
 OpfChannel *opf_channel_new(int fd)
 {
@@ -161,4 +182,14 @@ OpfRecordStatus opf_record_status_from_variant(GVariant *variant)
                 &status.size, &status.samples_per_second, &status.paused, &status.finishing,
                 &status.simulating);
   return status;
+}
+
+GVariant *opf_record_result_to_variant(const OpfRecordResult *result, const GError *error)
+{
+  g_autofree char *message = g_utf8_make_valid(error ? error->message : "", -1);
+
+  return g_variant_new("(^ayuu@*(sis))", result->path ? result->path : "", result->outcome,
+                       result->status, opf_record_status_to_variant(&result->totals),
+                       error ? g_quark_to_string(error->domain) : "", error ? error->code : 0,
+                       message);
 }

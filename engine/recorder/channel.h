@@ -14,7 +14,7 @@
 typedef enum {
   /* From the client. */
   OPF_MESSAGE_START,   /* (a{sv} options, b own terminal), with the descriptors */
-  OPF_MESSAGE_STOP,    /* () */
+  OPF_MESSAGE_STOP,    /* (i signal), which only opflame-remote reads */
   OPF_MESSAGE_DISCARD, /* () */
   OPF_MESSAGE_PAUSE,   /* (b) */
   OPF_MESSAGE_GO_ON,   /* (), in answer to the next two */
@@ -28,9 +28,16 @@ typedef enum {
   OPF_MESSAGE_STOPPED,     /* (): a stop or the duration has ended the run; the command may end */
   OPF_MESSAGE_FINISHED,    /* (ay path, u outcome, u exit status, status, (s domain, i code, s
                               message)) */
+  /* Only with opflame-remote. */
+  OPF_MESSAGE_CONNECTING, /* (s what it is doing) */
+  OPF_MESSAGE_QUESTION,   /* (u OpfQuestion, s) */
+  OPF_MESSAGE_ANSWER,     /* (ms), from the client */
 } OpfMessageKind;
 
 typedef struct OpfChannel OpfChannel;
+
+/* Reads the socket's number from a helper's arguments, or else says that it is not run by hand. */
+gboolean opf_channel_find_socket(int argc, char **argv, int *socket);
 
 /* Takes over `fd`. */
 OpfChannel *opf_channel_new(int fd);
@@ -54,3 +61,6 @@ void opf_channel_take_fds(OpfChannel *channel, int *fds);
 
 GVariant *opf_record_status_to_variant(const OpfRecordStatus *status);
 OpfRecordStatus opf_record_status_from_variant(GVariant *variant);
+
+/* The body of OPF_MESSAGE_FINISHED. `error` may be NULL. */
+GVariant *opf_record_result_to_variant(const OpfRecordResult *result, const GError *error);

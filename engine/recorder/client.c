@@ -15,6 +15,8 @@
 
 struct _OpfRecorder {
   GObject parent;
+  char *local_program; /* or NULL for the installed one */
+  char *host;          /* that the process serves, or NULL */
   GSubprocess *process;
   OpfChannel *channel;
   guint input_watch, output_watch, failure_idle;
@@ -33,6 +35,8 @@ static const int inherited_signals[] = {SIGHUP, SIGINT, SIGQUIT};
 
 enum {
   LAUNCHING,
+  CONNECTING,
+  QUESTION,
   AUTHORIZING,
   AUTHORIZED,
   STARTED,
@@ -74,9 +78,11 @@ static void send_message(OpfRecorder *self, OpfMessageKind kind, GVariant *body,
     self->output_watch = g_unix_fd_add(self->socket, G_IO_OUT, on_writable, self);
 }
 
+/* On another machine, the client there does this. */
 static void end_program(OpfRecorder *self)
 {
-  if (self->program && self->end_signal && !opf_program_get_end_signal(self->program))
+  if (self->program && !self->host && self->end_signal &&
+      !opf_program_get_end_signal(self->program))
     opf_program_end(self->program, self->end_signal);
 }
 
@@ -123,8 +129,17 @@ static void on_finished(OpfRecorder *self, GVariant *body)
 static void dispatch(OpfRecorder *self, OpfMessageKind kind, GVariant *body)
 {
   const char *code, *text;
+  guint question;
 
   switch (kind) {
+  case OPF_MESSAGE_CONNECTING:
+    g_variant_get(body, "(&s)", &text);
+    g_signal_emit(self, signals[CONNECTING], 0, text);
+    break;
+  case OPF_MESSAGE_QUESTION:
+    g_variant_get(body, "(u&s)", &question, &text);
+    g_signal_emit(self, signals[QUESTION], 0, question, text);
+    break;
   case OPF_MESSAGE_AUTHORIZING:
   case OPF_MESSAGE_AUTHORIZED:
     g_signal_emit(self, signals[kind == OPF_MESSAGE_AUTHORIZING ? AUTHORIZING : AUTHORIZED], 0);
@@ -201,9 +216,18 @@ static void ignore_signals(gpointer signals_to_ignore)
       signal(inherited_signals[i], SIG_IGN);
 }
 
+static char *find_program(const OpfRecorder *self)
+{
+  if (self->host)
+    return opf_install_helper_path("engine/recorder/remote", "opflame-remote");
+  return self->local_program
+             ? g_strdup(self->local_program)
+             : opf_install_helper_path("engine/recorder/process", "opflame-recorder");
+}
+
 static gboolean spawn(OpfRecorder *self, GError **error)
 {
-  g_autofree char *program = opf_install_helper_path("engine/recorder/process", "opflame-recorder");
+  g_autofree char *program = find_program(self);
   int ends[2];
 
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -228,10 +252,15 @@ static gboolean spawn(OpfRecorder *self, GError **error)
 }
 
 /* A recorder that has left our session cannot launch another command in it. */
-static gboolean make_sure_of_process(OpfRecorder *self, GError **error)
+static gboolean make_sure_of_process(OpfRecorder *self, const char *host, GError **error)
 {
   GPid pid = opf_recorder_get_pid(self);
 
+  if (g_strcmp0(host, self->host) != 0) {
+    disconnect(self);
+    g_free(self->host);
+    self->host = g_strdup(host);
+  }
   if (self->process && (pid == 0 || getsid(pid) == pid)) {
     g_autoptr(GSubprocess) process = g_object_ref(self->process);
     disconnect(self);
@@ -253,7 +282,7 @@ void opf_recorder_start(OpfRecorder *self, const OpfRecordOptions *options,
   self->status = (OpfRecordStatus){0};
   g_clear_pointer(&self->path, g_free);
   if (!opf_record_options_check(options, &self->failure) ||
-      !make_sure_of_process(self, &self->failure) ||
+      !make_sure_of_process(self, options->host, &self->failure) ||
       (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link) != 0 &&
        !opf_fail_errno(&self->failure, errno, _("Cannot start the recorder")))) {
     self->failure_idle = g_idle_add(report_failure, self);
@@ -266,7 +295,7 @@ void opf_recorder_start(OpfRecorder *self, const OpfRecordOptions *options,
     g_signal_emit(self, signals[LAUNCHING], 0, self->program);
   }
   g_autoptr(OpfRecordOptions) whole = opf_record_options_copy(options);
-  if (!whole->environment)
+  if (!whole->environment && !whole->host)
     whole->environment = g_get_environ();
   if (!streams)
     streams = &own;
@@ -282,11 +311,16 @@ GPid opf_recorder_get_pid(OpfRecorder *self)
   return pid ? (GPid)g_ascii_strtoll(pid, NULL, 10) : 0;
 }
 
+void opf_recorder_answer(OpfRecorder *self, const char *answer)
+{
+  send_message(self, OPF_MESSAGE_ANSWER, g_variant_new("(ms)", answer), NULL);
+}
+
 void opf_recorder_stop_with(OpfRecorder *self, int signal_number)
 {
   self->stopping = TRUE;
   self->end_signal = signal_number;
-  send_message(self, OPF_MESSAGE_STOP, NULL, NULL);
+  send_message(self, OPF_MESSAGE_STOP, g_variant_new("(i)", signal_number), NULL);
 }
 
 void opf_recorder_stop(OpfRecorder *self)
@@ -328,6 +362,8 @@ static void opf_recorder_finalize(GObject *object)
   OpfRecorder *self = OPF_RECORDER(object);
 
   leave(self);
+  g_free(self->local_program);
+  g_free(self->host);
   g_free(self->path);
   g_clear_error(&self->failure);
   G_OBJECT_CLASS(opf_recorder_parent_class)->finalize(object);
@@ -344,6 +380,8 @@ static void opf_recorder_class_init(OpfRecorderClass *klass)
 {
   G_OBJECT_CLASS(klass)->finalize = opf_recorder_finalize;
   signals[LAUNCHING] = add_signal("launching", OPF_TYPE_PROGRAM, G_TYPE_NONE);
+  signals[CONNECTING] = add_signal("connecting", G_TYPE_STRING, G_TYPE_NONE);
+  signals[QUESTION] = add_signal("question", G_TYPE_UINT, G_TYPE_STRING);
   signals[AUTHORIZING] = add_signal("authorizing", G_TYPE_NONE, G_TYPE_NONE);
   signals[AUTHORIZED] = add_signal("authorized", G_TYPE_NONE, G_TYPE_NONE);
   signals[STARTED] = add_signal("started", G_TYPE_STRING, G_TYPE_NONE);
@@ -367,4 +405,12 @@ static void opf_recorder_init(OpfRecorder *self)
 OpfRecorder *opf_recorder_new(void)
 {
   return g_object_new(OPF_TYPE_RECORDER, NULL);
+}
+
+OpfRecorder *opf_recorder_new_for_program(const char *program)
+{
+  OpfRecorder *self = opf_recorder_new();
+
+  self->local_program = g_strdup(program);
+  return self;
 }

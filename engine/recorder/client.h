@@ -1,8 +1,15 @@
 /* Drives opflame-recorder. The process starts with the first run and serves later ones too, so a
  * granted privilege lasts as long as this object. Use it on the main context.
  *
+ * With the option `host`, opflame-remote takes the recorder's place, and one connection serves all
+ * runs on that machine.
+ *
  * Signals, in the order of a run:
  *   "launching" (OpfProgram *)        the run has a command, which is about to be launched
+ *   "connecting" (const char *doing)  a step on the way to another machine
+ *   "question" (OpfQuestion, const char *text)
+ *                                     call opf_recorder_answer(). The text may have several lines.
+ *                                     "started" and "finished" withdraw the question
  *   "authorizing" ()                  polkit is about to be asked; attach a terminal agent to
  *                                     opf_recorder_get_pid() now if one is needed
  *   "authorized" ()                   polkit has answered, either way; end that agent now
@@ -44,11 +51,20 @@ typedef struct {
   gboolean own_terminal; /* `input` is a terminal that becomes the command's controlling one */
 } OpfStreams;
 
+typedef enum {
+  OPF_QUESTION_SECRET, /* a password or a passphrase */
+  OPF_QUESTION_TRUST,  /* ssh wants "yes", as for a new host's key */
+  OPF_QUESTION_COPY,   /* whether to copy the recorder to the other machine; any answer agrees */
+} OpfQuestion;
+
 #define OPF_TYPE_RECORDER (opf_recorder_get_type())
 G_DECLARE_FINAL_TYPE(OpfRecorder, opf_recorder, OPF, RECORDER, GObject)
 
 /* Disposing of it ends a run and then the process, but not a launched program. */
 OpfRecorder *opf_recorder_new(void);
+
+/* The same, with the recorder at this path. */
+OpfRecorder *opf_recorder_new_for_program(const char *program);
 
 /* Starts a run; `streams` may be NULL for this process's own. Failures arrive through "finished".
  * OPF_ERROR_AUTH_* means that polkit refused, and then the command was not started. */
@@ -57,6 +73,9 @@ void opf_recorder_start(OpfRecorder *self, const OpfRecordOptions *options,
 
 /* The recorder's process id, or 0. */
 GPid opf_recorder_get_pid(OpfRecorder *self);
+
+/* Answers the open question. NULL ends the run with G_IO_ERROR_CANCELLED. */
+void opf_recorder_answer(OpfRecorder *self, const char *answer);
 
 /* Ends the run, or cancels the password prompt with G_IO_ERROR_CANCELLED. A launched program is
  * sent SIGTERM, as it is when the duration is over; attached processes go on. */
@@ -70,5 +89,6 @@ void opf_recorder_discard(OpfRecorder *self);
 
 void opf_recorder_set_paused(OpfRecorder *self, gboolean paused);
 
-/* Ends the recorder's process and waits for it. */
+/* Ends the recorder's process and waits for it. opflame-remote stays for as long as one of its
+ * programs is followed, so let go of those first. */
 void opf_recorder_shut_down(OpfRecorder *self);

@@ -31,6 +31,9 @@ typedef enum {
   OPF_KEEPER_CHECK_SIGNAL,
   /* From now on, stop and continue the client whenever the command stops and continues. */
   OPF_KEEPER_SHARE_STOPS,
+  /* Only to opflame-remote: opf_program_end() and opf_program_signal_command(). */
+  OPF_KEEPER_END,
+  OPF_KEEPER_SIGNAL_COMMAND,
 } OpfKeeperRequestKind;
 
 /* Only the client sends these. */
@@ -39,3 +42,14 @@ typedef struct {
   int signal_number;
   pid_t sender; /* of the signal; 0 for the terminal */
 } OpfKeeperRequest;
+
+/* For a command on another machine, opflame-remote takes the keeper's place. It sends these: what
+ * the client on that machine knows of the program. */
+typedef struct {
+  int missed_signal; /* if this is not 0, it is all the news */
+  guint32 state;     /* OpfProgramState */
+  gboolean has_command;
+  pid_t pid; /* on that machine, so never to be signalled here */
+  int status, end_signal;
+  char name[256];
+} OpfRemoteNews;

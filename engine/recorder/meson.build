@@ -6,4 +6,8 @@ engine_sources += files(
   'options.c',
   'options-command.c',
   'program.c',
+  'remote/destination.c',
+  'remote/importer.c',
+  'remote/streams.c',
+  'remote/wire.c',
 )

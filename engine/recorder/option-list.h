@@ -100,6 +100,17 @@ OPTION(OpfTarget, target, CHOICE, MEASURING | ECHOED, .name = "system-wide", .le
        SETS(OPF_TARGET_SYSTEM), .help = N_("Measure the whole system"))
 OPTION(gboolean, is_boot, FLAG, 0, .name = NULL) /* of the whole system, for recorder/boot */
 
+/* Where. With `host`, `directory` is a folder there, and `environment` adds to the one there. */
+OPTION(char *, host, TEXT, MEASURING | ECHOED, .name = "host", .value = N_("[USER@]HOST"),
+       .help = N_("Record on another machine, through ssh"),
+       .manual = "The command, its folder and the process ids are that machine's, and the capture "
+                 "is written here. Names and source come from files here that have the same build "
+                 "id: in the current folder, in each --debug-dir and in the --sysroot.")
+OPTION(char *, sysroot, TEXT, SAMPLING | ECHOED, .name = "sysroot", .value = N_("DIR"),
+       .help = N_("With --host: the unstripped copy of that machine’s files"))
+OPTION(gboolean, copy_recorder, FLAG, MEASURING, .name = "copy-recorder",
+       .help = N_("With --host: copy the recorder there without asking, if it has none"))
+
 /* The command. Without a folder or an environment it gets the client's. */
 OPTION(GStrv, command, WORDS, 0, .name = NULL)
 OPTION(char *, directory, TEXT, MEASURING, .name = "directory", .value = N_("DIR"),

@@ -118,7 +118,7 @@ static char *target_name(const OpfRecordOptions *options)
 
   if (target == OPF_TARGET_COMMAND && options->command && options->command[0])
     return g_path_get_basename(options->command[0]);
-  if (target == OPF_TARGET_PROCESSES && options->pids && options->pids->len > 0) {
+  if (target == OPF_TARGET_PROCESSES && options->pids && options->pids->len > 0 && !options->host) {
     g_autofree char *path =
         g_strdup_printf("/proc/%u/comm", g_array_index(options->pids, guint32, 0));
     if (g_file_get_contents(path, &name, NULL, NULL))

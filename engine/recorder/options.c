@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "recorder/option-table.h"
+#include "recorder/remote/destination.h"
 
 /* Paths and commands are byte strings, as they need not be UTF-8. */
 static const char *const variant_types[] = {
@@ -204,12 +205,29 @@ static gboolean check_simulation(const OpfRecordOptions *options, GError **error
   return caches != NULL;
 }
 
+static gboolean check_host(const OpfRecordOptions *options, GError **error)
+{
+  if (!options->host)
+    return !(options->sysroot || options->copy_recorder) ||
+           opf_fail(error, OPF_ERROR_USAGE, _("--sysroot and --copy-recorder go only with --host"));
+  if (options->sysroot && !g_file_test(options->sysroot, G_FILE_TEST_IS_DIR)) {
+    g_autofree char *shown = g_filename_display_name(options->sysroot);
+    return opf_fail(error, OPF_ERROR_USAGE, _("The sysroot “%s” is not a folder"), shown);
+  }
+  if (options->vmlinux)
+    return opf_fail(error, OPF_ERROR_USAGE,
+                    _("A kernel image cannot be used while recording on another machine. Choose it "
+                      "afterwards, among the modules in the window"));
+  return opf_destination_check(options->host, error);
+}
+
 gboolean opf_record_options_check(const OpfRecordOptions *options, GError **error)
 {
   if (options->target > OPF_TARGET_SYSTEM || options->count_split > OPF_COUNT_PER_CPU ||
       options->call_graph > OPF_CALL_GRAPH_NONE || options->kernel > OPF_KERNEL_NEVER)
     return opf_fail(error, OPF_ERROR_USAGE, _("The settings are from a newer version of Opflame"));
-  if (!check_target(options, error) || (options->simulate && !check_simulation(options, error)))
+  if (!check_host(options, error) || !check_target(options, error) ||
+      (options->simulate && !check_simulation(options, error)))
     return FALSE;
   if (options->frequency && options->period)
     return opf_fail(error, OPF_ERROR_USAGE, _("Give a rate or a period, not both"));

@@ -1,11 +1,13 @@
 #include "recorder/program.h"
 
+#include <fcntl.h>
 #include <glib-unix.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "base/fd.h"
 #include "base/proc.h"
+#include "base/text.h"
 #include "recorder/family.h"
 #include "symbols/jit/runtimes.h"
 
@@ -15,12 +17,12 @@
 struct _OpfProgram {
   GObject parent;
   OpfRecordOptions *options;
-  OpfProgramState state;
+  OpfProgramState state, remote_state;
   OpfFd link;
   OpfFamily *family;
   GHashTable *jit_users; /* the pids that may write maps at their end */
   char *name;
-  GPid pid;
+  GPid pid, keeper;
   gboolean has_command, has_keeper, is_left, shares_stops;
   int status, end_signal;
   gint64 launched;
@@ -118,6 +120,7 @@ static void take_news(OpfProgram *self, const OpfKeeperNews *news)
   if (news->kind == OPF_KEEPER_FORKED && news->command > 0) {
     self->family = opf_family_new(news);
     self->pid = news->command;
+    self->keeper = news->keeper;
     self->has_command = self->has_keeper = TRUE;
     self->launched = g_get_monotonic_time();
   } else if (news->kind == OPF_KEEPER_ENDED) {
@@ -131,20 +134,50 @@ static void take_news(OpfProgram *self, const OpfKeeperNews *news)
   }
 }
 
+static void take_remote_news(OpfProgram *self, const OpfRemoteNews *news)
+{
+  if (news->missed_signal) {
+    g_signal_emit(self, signals[MISSED_SIGNAL], 0, news->missed_signal);
+    return;
+  }
+  self->remote_state = news->state;
+  self->has_command = news->has_command;
+  self->pid = news->pid;
+  self->status = news->status;
+  self->end_signal = news->end_signal;
+  if (*news->name) {
+    g_free(self->name);
+    self->name = opf_text_plain(news->name);
+  }
+}
+
 static void read_link(OpfProgram *self)
 {
-  OpfKeeperNews news;
+  union {
+    OpfKeeperNews local;
+    OpfRemoteNews remote;
+  } news;
 
   while (self->link >= 0) {
     gssize received = recv(self->link, &news, sizeof news, MSG_DONTWAIT);
     /* A keeper that left a request unread causes one reset, and its news is still there. */
-    if (received == sizeof news)
-      take_news(self, &news);
+    if (self->options->host && received == sizeof news.remote)
+      take_remote_news(self, &news.remote);
+    else if (!self->options->host && received == sizeof news.local)
+      take_news(self, &news.local);
     else if (received < 0 && errno == EAGAIN)
       return;
     else if (received >= 0 || errno != ECONNRESET)
       close_link(self);
   }
+}
+
+static OpfProgramState find_remote_state(OpfProgram *self)
+{
+  if (self->link >= 0 && !(self->is_left && self->remote_state == OPF_PROGRAM_UNBORN))
+    return self->remote_state;
+  self->has_command = FALSE;
+  return OPF_PROGRAM_GONE;
 }
 
 static OpfProgramState find_state(OpfProgram *self)
@@ -172,13 +205,13 @@ void opf_program_refresh(OpfProgram *self)
   if (self->state == OPF_PROGRAM_GONE)
     return;
   read_link(self);
-  self->state = find_state(self);
+  self->state = self->options->host ? find_remote_state(self) : find_state(self);
   if (self->state == OPF_PROGRAM_GONE) {
     stop_watching(self);
     if (self->is_left)
       clean_up_after_runtimes(self);
   } else if (self->state > OPF_PROGRAM_RECORDED && !(self->has_command && self->has_keeper) &&
-             !self->poll_timer) {
+             !self->poll_timer && !self->options->host) {
     self->poll_timer = g_timeout_add(POLL_MS, on_poll, self);
   }
   g_signal_emit(self, signals[CHANGED], 0);
@@ -201,6 +234,16 @@ OpfProgram *opf_program_new(int link, const OpfRecordOptions *options)
   return self;
 }
 
+int opf_program_copy_link(OpfProgram *self)
+{
+  return fcntl(self->link, F_DUPFD_CLOEXEC, 0);
+}
+
+static gboolean send_request(OpfProgram *self, OpfKeeperRequest request)
+{
+  return send(self->link, &request, sizeof request, MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
+}
+
 static gboolean on_kill_due(gpointer self)
 {
   opf_program_refresh(self);
@@ -210,6 +253,10 @@ static gboolean on_kill_due(gpointer self)
 
 void opf_program_end(OpfProgram *self, int signal_number)
 {
+  if (self->options->host) {
+    send_request(self, (OpfKeeperRequest){OPF_KEEPER_END, signal_number});
+    return;
+  }
   read_link(self);
   if (!self->family || self->state == OPF_PROGRAM_GONE)
     return;
@@ -240,7 +287,7 @@ void opf_program_leave(OpfProgram *self, gboolean broke_off)
   read_link(self);
   if (self->state == OPF_PROGRAM_GONE) {
     clean_up_after_runtimes(self);
-  } else if (self->has_command) {
+  } else if (self->has_command && !options->host) {
     look_at_family(self);
     if (broke_off && options->duration > 0)
       self->duration_timer =
@@ -264,6 +311,11 @@ GPid opf_program_get_pid(OpfProgram *self)
   return self->pid;
 }
 
+const char *opf_program_get_host(OpfProgram *self)
+{
+  return self->options->host;
+}
+
 gboolean opf_program_has_command(OpfProgram *self)
 {
   return self->has_command;
@@ -279,9 +331,21 @@ int opf_program_get_end_signal(OpfProgram *self)
   return self->end_signal;
 }
 
-static gboolean send_request(OpfProgram *self, OpfKeeperRequest request)
+void opf_program_signal_command(OpfProgram *self, int signal_number)
 {
-  return send(self->link, &request, sizeof request, MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
+  if (self->options->host)
+    send_request(self, (OpfKeeperRequest){OPF_KEEPER_SIGNAL_COMMAND, signal_number});
+  else if (self->has_command)
+    kill(self->pid, signal_number);
+}
+
+/* The keeper is in that group, and passes the signal to a command that has made its own. */
+void opf_program_signal_job(OpfProgram *self, int signal_number)
+{
+  pid_t group = self->has_keeper ? getpgid(self->keeper) : -1;
+
+  if (group > 0)
+    killpg(group, signal_number);
 }
 
 void opf_program_check_signal(OpfProgram *self, int signal_number, GPid sender)

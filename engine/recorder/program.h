@@ -28,6 +28,9 @@ G_DECLARE_FINAL_TYPE(OpfProgram, opf_program, OPF, PROGRAM, GObject)
  * but hangs up a terminal of its own. */
 OpfProgram *opf_program_new(int link, const OpfRecordOptions *options);
 
+/* A copy of the link, or -1. While any process holds it, the program's terminal is not hung up. */
+int opf_program_copy_link(OpfProgram *self);
+
 /* Says that the run is over. If it `broke_off`, the program is still told to end when the duration
  * has passed. */
 void opf_program_leave(OpfProgram *self, gboolean broke_off);
@@ -41,6 +44,9 @@ OpfProgramState opf_program_get_state(OpfProgram *self);
 const char *opf_program_get_name(OpfProgram *self);
 GPid opf_program_get_pid(OpfProgram *self);
 
+/* The machine that it runs on, which its pid belongs to, or NULL for this one. */
+const char *opf_program_get_host(OpfProgram *self);
+
 /* Whether the command itself runs, whatever became of those that it started. */
 gboolean opf_program_has_command(OpfProgram *self);
 
@@ -53,6 +59,12 @@ int opf_program_get_end_signal(OpfProgram *self);
 /* Sends a signal to the command and all that it started, except daemons. The first call starts the
  * time of the option `kill_after`. */
 void opf_program_end(OpfProgram *self, int signal_number);
+
+/* Sends a signal to the command alone. */
+void opf_program_signal_command(OpfProgram *self, int signal_number);
+
+/* Sends a signal to the command's process group, as a terminal or a shell would. */
+void opf_program_signal_job(OpfProgram *self, int signal_number);
 
 /* For a client in the command's process group, which got a signal from `sender`. Emits
  * "missed-signal" if it was sent to the client alone. */

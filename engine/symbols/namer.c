@@ -89,6 +89,15 @@ void opf_namer_set_binary(OpfNamer *namer, OpfModuleId module, OpfBinary *binary
     backing->binary = opf_binary_ref(binary);
 }
 
+void opf_namer_set_files(OpfNamer *namer, OpfModuleId module, OpfBinary *binary, OpfBinary *debug)
+{
+  OpfBacking *backing = add_backing(namer, module);
+  if (backing) {
+    backing->binary = binary ? opf_binary_ref(binary) : NULL;
+    backing->debug = opf_binary_ref(debug);
+  }
+}
+
 void opf_namer_set_missing(OpfNamer *namer, OpfModuleId module, const GError *error)
 {
   OpfBacking *backing = add_backing(namer, module);

@@ -23,11 +23,14 @@ typedef struct OpfNamer OpfNamer;
 OpfNamer *opf_namer_new(OpfBuilder *builder, OpfLocator *locator, OpfNamerFlags flags);
 void opf_namer_free(OpfNamer *namer);
 
-/* Each module is given one of the next three, before its frames are named; later calls for it
+/* Each module is given one of the next four, before its frames are named; later calls for it
  * are ignored. Frames of other modules, and those without an address, are left alone. */
 
 /* `binary` may also be a separate debug file. */
 void opf_namer_set_binary(OpfNamer *namer, OpfModuleId module, OpfBinary *binary);
+
+/* With these two no other file is looked for by the module's path. `binary` may be NULL. */
+void opf_namer_set_files(OpfNamer *namer, OpfModuleId module, OpfBinary *binary, OpfBinary *debug);
 
 /* The file could not be opened, for the reason in `error`. A debug file of the module's build id
  * may still name it. OPF_ERROR_DAMAGED also gives a warning. */

@@ -12,8 +12,10 @@
 #include "base/fd.h"
 #include "base/install.h"
 #include "base/text.h"
+#include "dialogs/target/questions.h"
 #include "query/compare/repeats.h"
 #include "state/live.h"
+#include "state/machine.h"
 #include "state/retry.h"
 #include "widgets/view.h"
 
@@ -96,10 +98,7 @@ static gboolean prepare(OpfRecording *self)
   OpfRecordOptions *options = self->options = opf_record_options_copy(opf_state_get_options(state));
   self->repeats_left = 0;
   self->compares = self->awaits_build = FALSE;
-  g_strfreev(options->environment);
-  options->environment = g_environ_setenv(g_get_environ(), "TERM", "xterm-256color", TRUE);
-  if (!options->debug_dirs)
-    options->debug_dirs = g_settings_get_strv(opf_state_get_settings(state), "debug-folders");
+  opf_options_complete(options, opf_state_get_settings(state));
   if (!opf_command_entry_take(self->parts.command, options, &error)) {
     fail(self, error, FALSE);
     return FALSE;
@@ -360,6 +359,8 @@ static void record_demo(GSimpleAction *action, GVariant *parameter, gpointer dat
 
   options->target = OPF_TARGET_COMMAND;
   g_clear_pointer(&options->pids, g_array_unref);
+  if (options->host)
+    opf_options_set_machine(options, NULL, NULL);
   opf_state_set_options(self->parts.state, options);
   opf_command_entry_set_line(self->parts.command, line);
   if (prepare(self))
@@ -424,6 +425,7 @@ OpfRecording *opf_recording_new(const OpfParts *parts)
   self->output = OPF_OUTPUT_VIEW(opf_workspace_get_view(parts->workspace, "output"));
   self->terminal = -1;
   opf_add_actions(parts->window, entries, self);
+  opf_questions_follow(parts->recorder, parts->window);
   g_signal_connect_swapped(parts->recorder, "started", G_CALLBACK(on_started), self);
   g_signal_connect_swapped(parts->recorder, "status", G_CALLBACK(on_status), self);
   g_signal_connect_swapped(parts->recorder, "finished", G_CALLBACK(on_finished), self);

@@ -56,8 +56,9 @@ static char **assign(char **words, OpfRecordOptions *options)
 
   for (guint i = 0; i < count; i++) {
     g_auto(GStrv) pair = g_strsplit(words[i], "=", 2);
-    options->environment = g_environ_setenv(
-        options->environment ? options->environment : g_get_environ(), pair[0], pair[1], TRUE);
+    if (!options->environment && !options->host)
+      options->environment = g_get_environ();
+    options->environment = g_environ_setenv(options->environment, pair[0], pair[1], TRUE);
   }
   return words + count;
 }
@@ -103,11 +104,12 @@ gboolean opf_command_line_apply(const char *line, OpfRecordOptions *options, GEr
   if (!*text)
     return TRUE;
   /* A pasted path needs no quotes, whatever it holds. */
-  if (strchr(text, '/') && is_program(text, options->directory)) {
+  if (!options->host && strchr(text, '/') && is_program(text, options->directory)) {
     options->command = g_strdupv((char *[]){text, NULL});
     return TRUE;
   }
-  if (needs_shell(text)) {
+  /* Only the other machine knows its homes. */
+  if (needs_shell(text) || (options->host && (*text == '~' || strstr(text, " ~")))) {
     options->command = g_strdupv((GStrv)(const char *[]){SHELL, "-c", text, NULL});
     return TRUE;
   }
@@ -119,7 +121,8 @@ gboolean opf_command_line_apply(const char *line, OpfRecordOptions *options, GEr
   if (!*command)
     return opf_fail(error, OPF_ERROR_USAGE, _("A program must follow the variables"));
   options->command = g_strdupv(command);
-  find_in_directory(options);
+  if (!options->host)
+    find_in_directory(options);
   return TRUE;
 }
 

@@ -81,5 +81,6 @@ gboolean opf_documents_share_command(const OpfDocument *a, const OpfDocument *b)
   const OpfRun *first = opf_document_launch(a), *second = opf_document_launch(b);
 
   return first && second && g_str_equal(first->command, second->command) &&
-         g_str_equal(first->directory, second->directory);
+         g_str_equal(first->directory, second->directory) &&
+         g_str_equal(first->remote, second->remote);
 }

@@ -7,6 +7,7 @@
 
 #include "events/event-info.h"
 #include "state/lab-progress.h"
+#include "state/machine.h"
 
 struct _OpfLabWork {
   GObject parent;
@@ -45,7 +46,7 @@ const OpfLabBuild *opf_lab_work_get_build(OpfLabWork *self)
 
 gboolean opf_lab_work_has_options(OpfLabWork *self, const OpfRecordOptions *options)
 {
-  return self->lab && options->target == OPF_TARGET_COMMAND &&
+  return self->lab && !options->host && options->target == OPF_TARGET_COMMAND &&
          g_strcmp0(options->directory, self->folder) == 0;
 }
 
@@ -70,8 +71,7 @@ static void choose_options(OpfLabWork *self, const OpfRecordOptions *chosen)
   g_autoptr(OpfRecordOptions) options = opf_record_options_copy(opf_state_get_options(self->state));
 
   opf_record_options_take(options, chosen, OPF_OPTION_OF_PRESET);
-  g_free(options->directory);
-  options->directory = g_strdup(chosen->directory);
+  opf_options_set_machine(options, chosen->host, chosen->directory);
   opf_state_set_options(self->state, options);
 }
 
@@ -82,8 +82,7 @@ void opf_lab_work_aim(OpfLabWork *self)
   options->target = OPF_TARGET_COMMAND;
   g_clear_pointer(&options->pids, g_array_unref);
   g_clear_pointer(&options->cpus, g_free);
-  g_free(options->directory);
-  options->directory = g_strdup(self->folder);
+  opf_options_set_machine(options, NULL, self->folder);
   opf_state_set_options(self->state, options);
 }
 
@@ -97,6 +96,7 @@ void opf_lab_work_set_simulating(OpfLabWork *self, gboolean simulates)
     return;
   if (simulates)
     chosen = (OpfRecordOptions){.events = events, .simulate = TRUE};
+  chosen.host = options->host;
   chosen.directory = options->directory;
   choose_options(self, &chosen);
 }

@@ -15,6 +15,7 @@ state_sources = files(
   'lab-work.c',
   'labs.c',
   'live.c',
+  'machine.c',
   'moments.c',
   'opening.c',
   'repeatable.c',

@@ -14,13 +14,15 @@ static gint64 time_of_change(const struct stat *status)
   return status->st_ctim.tv_sec * G_USEC_PER_SEC + status->st_ctim.tv_nsec / OPF_NS_PER_US;
 }
 
-static gboolean has_same_binaries(const OpfProfile *profile, gint64 since)
+/* Of another machine's, only the builds that gave their names can be seen from here. */
+static gboolean has_same_binaries(const OpfProfile *profile, gboolean are_remote, gint64 since)
 {
   for (OpfModuleId id = 0; id < profile->n_modules; id++) {
     const OpfModule *module = &profile->modules[id];
     struct stat status;
     if (module->kind == OPF_MODULE_BINARY && (module->flags & OPF_MODULE_OWN) &&
-        stat(module->path, &status) == 0 && time_of_change(&status) > since)
+        stat(are_remote ? module->symbols_path : module->path, &status) == 0 &&
+        time_of_change(&status) > since)
       return FALSE;
   }
   return TRUE;
@@ -50,7 +52,8 @@ gboolean opf_document_is_repeatable(const OpfDocument *document)
   if (!run || run->date == 0 || run->end < run->start)
     return FALSE;
   gint64 end = (gint64)(run->date + (run->end - run->start) / OPF_NS_PER_US) + SLACK_US;
-  return has_same_binaries(document->profile, end) && has_same_arguments(run, end);
+  return has_same_binaries(document->profile, *run->remote, end) &&
+         (*run->remote || has_same_arguments(run, end));
 }
 
 gboolean opf_baseline_is_repeatable(const OpfDocument *baseline, const OpfDocument *later)

@@ -177,6 +177,11 @@ void opf_retry_report(OpfState *state, const OpfRecordOptions *options, const GE
 
   if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return;
+  /* The remedies below rest on what this machine can do. */
+  if (options->host) {
+    opf_state_report(state, &problem);
+    return;
+  }
   if (!started && timer_would_do(options, error)) {
     *remedy++ = (OpfRemedy){_("Record with the Timer"), "win.record-with::timer"};
     if (simulation_would_do(options))

@@ -5,11 +5,12 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
+#include "recorder/remote/destination.h"
 #include "state/command-line.h"
 
 static const OpfRun *first_run(const OpfListedRun *run)
 {
-  static const OpfRun none = {.command = "", .directory = ""};
+  static const OpfRun none = {.command = "", .directory = "", .remote = ""};
   return run->document.profile->n_runs > 0 ? &run->document.profile->runs[0] : &none;
 }
 
@@ -20,8 +21,8 @@ static char *new_group_key(const OpfListedRun *run)
   if (!run->saved)
     return g_strdup("opened");
   if (first->target == OPF_TARGET_SYSTEM)
-    return g_strdup("system");
-  return g_strdup_printf("%u\n%s\n%s", first->target, first->command,
+    return g_strconcat("system\n", first->remote, NULL);
+  return g_strdup_printf("%u\n%s\n%s\n%s", first->target, first->remote, first->command,
                          first->target == OPF_TARGET_COMMAND ? first->directory : "");
 }
 
@@ -65,18 +66,26 @@ static char *shorten_command(const char *command)
   return opf_text_brief(start);
 }
 
-char *opf_listed_run_group_title(const OpfListedRun *run)
+static char *name_target(const OpfRun *first)
 {
-  const OpfRun *first = first_run(run);
-
-  if (!run->saved)
-    return g_strdup(_("Opened files"));
   if (first->target == OPF_TARGET_SYSTEM)
     return g_strdup(_("Whole system"));
   if (!*first->command)
     return g_strdup(_("Other runs"));
   return first->target == OPF_TARGET_COMMAND ? shorten_command(first->command)
                                              : opf_text_brief(first->command);
+}
+
+char *opf_listed_run_group_title(const OpfListedRun *run)
+{
+  const OpfRun *first = first_run(run);
+
+  if (!run->saved)
+    return g_strdup(_("Opened files"));
+  g_autofree char *target = name_target(first);
+  g_autofree char *host = opf_destination_host(first->remote);
+  /* Translators: a command, and the machine that it ran on. */
+  return host ? g_strdup_printf(_("%1$s on %2$s"), target, host) : g_steal_pointer(&target);
 }
 
 char *opf_listed_run_name(const OpfListedRun *run)

@@ -41,7 +41,7 @@ void opf_settings_save_options(GSettings *settings, const OpfRecordOptions *opti
   OpfRecordOptions lasting = *options;
   lasting.target = OPF_TARGET_UNKNOWN;
   lasting.command = lasting.environment = NULL;
-  lasting.directory = lasting.cpus = lasting.output = NULL;
+  lasting.host = lasting.directory = lasting.cpus = lasting.output = NULL;
   lasting.pids = NULL;
   lasting.duration = lasting.delay = 0;
 

@@ -90,9 +90,9 @@ static OpfCursor take_part(OpfCursor *input)
   return opf_cursor_slice(input, MIN(size, opf_cursor_left(input)));
 }
 
-void opf_fuzz_capture(const guint8 *data, gsize size)
+GByteArray *opf_fuzz_frame_capture(const guint8 *data, gsize size)
 {
-  g_autoptr(GByteArray) file = g_byte_array_new();
+  GByteArray *file = g_byte_array_new();
   guint8 header[MAX(OPF_CAPTURE_HEADER_SIZE, OPF_CHUNK_HEADER_SIZE)];
   OpfCursor input = opf_cursor(data, size);
 
@@ -110,6 +110,12 @@ void opf_fuzz_capture(const guint8 *data, gsize size)
     g_byte_array_append(file, header, OPF_CHUNK_HEADER_SIZE);
     g_byte_array_append(file, packed, chunk.packed_size);
   }
+  return file;
+}
+
+void opf_fuzz_capture(const guint8 *data, gsize size)
+{
+  g_autoptr(GByteArray) file = opf_fuzz_frame_capture(data, size);
   opf_fuzz_profile(file->data, file->len);
 }
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from formats import perf_files
 from formats.test_sysprof import whole_file
 from formats.test_v8 import profile as v8_profile
-from support import captures, sysprof
+from support import captures, sysprof, wire
 from support.hostile import extreme_capture
 from support.labs import handed_in
 from support.programs import SOURCE, WORKLOADS, cli
@@ -217,10 +217,15 @@ def make(folder):
 
     saved = [exports("opflame")[0], FIXTURE.read_bytes(),
              FIXTURE.with_name("format-2.opflame").read_bytes()]
+    unpacked = [b"".join(struct.pack("<HH", kind, len(content)) + content
+                         for kind, content in captures.chunks(capture) if len(content) < 4096)
+                for capture in [*saved, *map(extreme_capture, range(24))]]
     return {
-        "capture": [b"".join(struct.pack("<HH", kind, len(content)) + content
-                             for kind, content in captures.chunks(capture) if len(content) < 4096)
-                    for capture in [*saved, *map(extreme_capture, range(24))]],
+        "capture": unpacked,
+        "remote-capture": unpacked,
+        "remote-messages": [wire.text(wire.QUESTION, b"Password: ") + wire.text(wire.LOG, b"a")
+                            + wire.data(wire.OUTPUT, b"out") + wire.whole_run(saved[1]),
+                            wire.message(wire.TAKEN, bytes(8)) + wire.finished(code=3, error=b"n")],
         "capture-framing": saved,
         "perf-data": [perf_data(at, "as_file"), perf_data(at, "as_pipe", ">"),
                       perf_data(at, "as_file", compression=perf_files.COMPRESSED),

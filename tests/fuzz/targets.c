@@ -41,6 +41,8 @@ static const struct {
     {"heap-lanes", opf_fuzz_heap_lanes},
     {"hand-in", opf_fuzz_hand_in},
     {"broker", opf_fuzz_broker},
+    {"remote-capture", opf_fuzz_remote_capture},
+    {"remote-messages", opf_fuzz_remote_messages},
     {"recorder", opf_fuzz_recorder},
 };
 

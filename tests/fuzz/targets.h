@@ -19,6 +19,8 @@ int opf_fuzz_file(const guint8 *data, gsize size);
 void opf_fuzz_profile(const guint8 *data, gsize size);
 /* Chunks as a 16-bit type, a 16-bit size and unpacked content: the target adds the checksums. */
 void opf_fuzz_capture(const guint8 *data, gsize size);
+/* The capture that such chunks make. */
+GByteArray *opf_fuzz_frame_capture(const guint8 *data, gsize size);
 /* The files of a sample folder, each as a path, a NUL, a 16-bit size and content. */
 void opf_fuzz_oprofile(const guint8 *data, gsize size);
 /* Steps of a program that writes to its ring for marks: a place, a new tail, a size and the bytes.
@@ -56,3 +58,7 @@ void opf_fuzz_heap_lanes(const guint8 *data, gsize size);
 void opf_fuzz_hand_in(const guint8 *data, gsize size);
 void opf_fuzz_broker(const guint8 *data, gsize size);
 void opf_fuzz_recorder(const guint8 *data, gsize size);
+
+/* What another machine sends: chunks as for opf_fuzz_capture(), or the messages of a run. */
+void opf_fuzz_remote_capture(const guint8 *data, gsize size);
+void opf_fuzz_remote_messages(const guint8 *data, gsize size);

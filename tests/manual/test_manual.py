@@ -109,6 +109,7 @@ def complete(tmp_path_factory):
     ("opflame-cli stat --events=cpu-clock,major-f", "aults "),
     ("opflame-cli record --call-graph dw", "arf "),
     ("opflame-cli record --directory ", "sources/"),
+    ("opflame-cli record --host b --sysroot ", "sources/"),
     ("opflame-cli record -a -o x fruit a", "pples "),
     ("opflame-cli record --freq=9 -e cycles:u -- fruit a", "pples "),
     ("opflame-cli record -a basenam", "e "),

@@ -11,7 +11,7 @@ from support.roots import Root
 PROGRAMS = {
     "opflame": ["bin/opflame"],
     "opflame-cli": ["bin/opflame-cli", "libexec/opflame/opflame-recorder",
-                    "libexec/opflame/opflame-broker"],
+                    "libexec/opflame/opflame-remote", "libexec/opflame/opflame-broker"],
 }
 
 

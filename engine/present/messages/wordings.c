@@ -145,6 +145,12 @@ static const OpfWording wordings[] = {
     {"never-ran", N_("the command did not run while it was switched on")},
     {"debug-too-large",
      N_("The debug information in “%s” is too large for the memory that is free")},
+    {"build-not-here",
+     N_("No unstripped file with its build id was found on this machine. Build it "
+        "with -g, and record from its folder or name that with --debug-dir or "
+        "--sysroot.")},
+    {"no-build-id", N_("It has no build id, so its unstripped file cannot be recognised. Link it "
+                       "with -Wl,--build-id.")},
     {"debug-missing", N_("The debug information in “%s” was not found")},
 
     /* Damage in the files of other tools */

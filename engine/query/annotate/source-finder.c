@@ -70,6 +70,9 @@ static void add_recorded(GPtrArray *candidates, const OpfProfile *profile, const
     g_ptr_array_add(candidates, g_strdup(file->path));
     return;
   }
+  /* The folders below would be those of another machine. */
+  if (profile->n_runs > 0 && *profile->runs[0].remote)
+    return;
   g_autofree char *beside_binary = g_path_get_dirname(profile->modules[file->module].path);
   if (g_path_is_absolute(beside_binary))
     g_ptr_array_add(candidates, g_build_filename(beside_binary, file->path, NULL));

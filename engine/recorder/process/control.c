@@ -243,11 +243,7 @@ void opf_control_notice(OpfControl *control, OpfBuilder *builder, const char *su
 
 void opf_control_finished(OpfControl *control, const OpfRecordResult *result, const GError *error)
 {
-  g_autofree char *message = g_utf8_make_valid(error ? error->message : "", -1);
-  GVariant *body = g_variant_new(
-      "(^ayuu@*(sis))", result->path ? result->path : "", result->outcome, result->status,
-      opf_record_status_to_variant(&result->totals), error ? g_quark_to_string(error->domain) : "",
-      error ? error->code : 0, message);
-  opf_channel_send(control->channel, OPF_MESSAGE_FINISHED, body, NULL);
+  opf_channel_send(control->channel, OPF_MESSAGE_FINISHED,
+                   opf_record_result_to_variant(result, error), NULL);
   opf_channel_flush(control->channel, TRUE);
 }

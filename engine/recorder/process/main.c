@@ -1,26 +1,20 @@
-/* opflame-recorder: the sampling engine. recorder/client.h starts it, with a socket's number. */
+/* opflame-recorder: the sampling engine. recorder/client.h starts it, with a socket's number.
+ * On a board, ssh starts it with --speaks VERSION and then with --serve. */
 #include "config.h"
-
-#include <fcntl.h>
-#include <glib/gi18n.h>
-#include <stdio.h>
-#include <sys/stat.h>
 
 #include "base/install.h"
 #include "recorder/process/run.h"
 #include "recorder/process/simulation/simulation.h"
 #include "recorder/process/simulation/sweeper.h"
+#include "recorder/remote/board/heap-library.h"
+#include "recorder/remote/board/serve.h"
+#include "recorder/remote/wire.h"
 
-static gboolean find_socket(int argc, char **argv, int *socket)
+/* Compared as a whole, so that the file holds it. */
+static gboolean speaks(const char *version)
 {
-  struct stat status;
-  gint64 number;
-
-  if (argc != 2 || !g_ascii_string_to_signed(argv[1], 10, 0, G_MAXINT, &number, NULL))
-    return FALSE;
-  *socket = (int)number;
-  return fstat(*socket, &status) == 0 && S_ISSOCK(status.st_mode) &&
-         fcntl(*socket, F_SETFD, FD_CLOEXEC) == 0;
+  g_autofree char *stamp = g_strconcat("opflame speaks ", version, NULL);
+  return g_strcmp0(stamp, OPF_WIRE_STAMP) == 0;
 }
 
 int main(int argc, char **argv)
@@ -30,10 +24,15 @@ int main(int argc, char **argv)
   opf_install_init();
   if (argc == 2 && g_str_equal(argv[1], OPF_SWEEPER_OPTION))
     return opf_sweeper_main();
-  if (!find_socket(argc, argv, &socket)) {
-    fprintf(stderr, "%s\n", _("This program is a part of Opflame. Run opflame or opflame-cli."));
+  if (argc == 3 && g_str_equal(argv[1], "--speaks"))
+    return speaks(argv[2]) ? 0 : 1;
+  if (argc == 2 && g_str_equal(argv[1], "--serve"))
+    return opf_board_serve(!IS_BOARD_FILE);
+  if (!opf_channel_find_socket(argc, argv, &socket))
     return 2;
-  }
+#if IS_BOARD_FILE
+  opf_board_unpack_heap_library();
+#endif
   opf_command_lift_own_limits();
 
   g_autoptr(OpfControl) control = opf_control_new(socket);

@@ -65,7 +65,7 @@ opflame_recorder = executable('opflame-recorder',
   'watch/peers.c',
   'watch/system-calls.c',
   'watch/watcher.c',
-  dependencies: engine,
+  dependencies: recorder_engine,
   install: true,
   install_dir: helper_dir,
 )

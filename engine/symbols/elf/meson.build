@@ -1,5 +1,6 @@
 engine_sources += files(
   'binary.c',
+  'builds.c',
   'disassembler.c',
   'disassembly.c',
   'frame-index.c',

@@ -59,10 +59,17 @@ static GtkWidget *make_delete_button(OpfPresetButton *self, const OpfPreset *pre
   return button;
 }
 
+/* What another machine can do is known only once it is tried. */
+static const char *obstacle_of(OpfPresetButton *self, const OpfPreset *preset)
+{
+  return preset->is_saved || opf_state_get_options(self->state)->host
+             ? NULL
+             : g_hash_table_lookup(self->obstacles, preset->name);
+}
+
 static GtkWidget *make_row(OpfPresetButton *self, const OpfPreset *preset, gboolean is_current)
 {
-  const char *obstacle =
-      preset->is_saved ? NULL : g_hash_table_lookup(self->obstacles, preset->name);
+  const char *obstacle = obstacle_of(self, preset);
   GtkWidget *mark = gtk_image_new_from_icon_name("object-select-symbolic", GTK_ICON_SIZE_MENU);
   GtkWidget *name = opf_label_new(preset->name, NULL);
   GtkWidget *question =
@@ -98,10 +105,9 @@ static gboolean is_offered(OpfPresetButton *self, guint index)
   OpfPreset *const *presets = (OpfPreset *const *)self->presets->pdata;
 
   if (simulates(presets[index]))
-    return g_hash_table_contains(self->obstacles, presets[index - 1]->name);
+    return obstacle_of(self, presets[index - 1]) != NULL;
   return index + 1 == self->presets->len || !simulates(presets[index + 1]) ||
-         !g_hash_table_contains(self->obstacles, presets[index]->name) ||
-         g_hash_table_contains(self->obstacles, presets[index + 1]->name);
+         !obstacle_of(self, presets[index]) || obstacle_of(self, presets[index + 1]);
 }
 
 static void refresh(OpfPresetButton *self)

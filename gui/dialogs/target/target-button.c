@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "dialogs/target/target-popover.h"
 #include "present/messages/amounts.h"
+#include "recorder/remote/destination.h"
 #include "widgets/view.h"
 
 #define LABEL_CHARACTERS 10
@@ -27,6 +28,8 @@ static char *name_target(OpfTargetButton *self, const OpfRecordOptions *options)
 {
   guint n = options->pids ? options->pids->len : 0;
 
+  if (options->host)
+    return opf_destination_host(options->host) ?: g_strdup(_("Machine"));
   if (options->target == OPF_TARGET_SYSTEM)
     return g_strdup(_("System"));
   if (options->target != OPF_TARGET_PROCESSES)
@@ -55,7 +58,10 @@ static void update(gpointer view, OpfChanges changes)
   g_autofree char *target = name_target(self, options);
   g_autoptr(GString) tooltip = g_string_new(NULL);
 
-  g_string_printf(tooltip, _("What to record: %s"), target);
+  if (options->host && *options->host)
+    g_string_printf(tooltip, _("Records on %s"), options->host);
+  else
+    g_string_printf(tooltip, _("What to record: %s"), target);
   gsize unlimited = tooltip->len;
   append_time_limit(tooltip, _("Starts after %s"), options->delay);
   append_time_limit(tooltip, _("Stops after %s"), options->duration);

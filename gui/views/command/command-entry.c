@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "state/machine.h"
 #include "views/command/command-entry.h"
 
 #include <glib/gi18n.h>
@@ -17,10 +18,11 @@ struct _OpfCommandEntry {
   GtkBox parent;
   OpfState *state;
   GtkEntry *entry, *variables;
-  GtkWidget *popover, *folder, *jit, *recent_title, *recent;
+  GtkWidget *popover, *folder, *folder_button, *program_button, *jit, *recent_title, *recent;
   int history_index; /* -1 on the line that is being typed */
   char *draft;       /* that line, while the history is shown */
   char *set_aside;   /* the command, while the target is another */
+  char *host;        /* of the options, as last seen */
   gboolean edited;
 };
 
@@ -80,10 +82,22 @@ static gboolean line_gives(const char *line, const OpfRun *run)
   g_autoptr(OpfRecordOptions) options = opf_record_options_new();
 
   options->directory = g_path_is_absolute(run->directory) ? g_strdup(run->directory) : NULL;
+  options->host = *run->remote ? g_strdup(run->remote) : NULL;
   if (!opf_command_line_apply(line, options, NULL) || !options->command)
     return FALSE;
   g_autofree char *command = opf_text_join_command((const char *const *)options->command);
   return g_str_equal(command, run->command);
+}
+
+static void return_to_place(OpfCommandEntry *self, const OpfRun *run)
+{
+  g_autoptr(OpfRecordOptions) options = opf_record_options_copy(opf_state_get_options(self->state));
+  const char *host = *run->remote ? run->remote : NULL;
+  const char *otherwise = g_strcmp0(host, options->host) == 0 ? options->directory : NULL;
+
+  opf_options_set_machine(options, host,
+                          g_path_is_absolute(run->directory) ? run->directory : otherwise);
+  opf_state_set_options(self->state, options);
 }
 
 void opf_command_entry_recall(OpfCommandEntry *self, const OpfRun *run)
@@ -97,8 +111,7 @@ void opf_command_entry_recall(OpfCommandEntry *self, const OpfRun *run)
   char **line = history;
   while (*line && !line_gives(*line, run))
     line++;
-  if (g_path_is_absolute(run->directory))
-    set_folder(self, run->directory);
+  return_to_place(self, run);
   opf_command_entry_set_line(self, *line ? *line : stored);
 }
 
@@ -219,9 +232,19 @@ static void update(gpointer view, OpfChanges changes)
   OpfCommandEntry *self = view;
   const OpfRecordOptions *options = opf_state_get_options(self->state);
   gboolean launches = options->target == OPF_TARGET_COMMAND;
-  g_autofree char *folder = get_folder(self);
+  g_autofree char *folder =
+      options->host ? g_strconcat(options->host, ":", options->directory, NULL) : get_folder(self);
   g_autofree char *shown = g_filename_display_name(folder);
 
+  /* Running again on a newly chosen machine compares the two. */
+  if (g_strcmp0(options->host, self->host) != 0) {
+    g_free(self->host);
+    self->host = g_strdup(options->host);
+    self->edited = TRUE;
+  }
+  gtk_widget_set_sensitive(self->folder_button, !options->host);
+  gtk_widget_set_sensitive(self->program_button, !options->host);
+  gtk_entry_set_icon_sensitive(self->entry, GTK_ENTRY_ICON_SECONDARY, !options->host);
   gtk_label_set_text(GTK_LABEL(self->folder), shown);
   gtk_entry_set_placeholder_text(self->entry, launches
                                                   ? _("Command to profile, such as ./myprog")
@@ -247,6 +270,7 @@ static void grab_focus(GtkWidget *widget)
 
 static void opf_command_entry_finalize(GObject *object)
 {
+  g_free(OPF_COMMAND_ENTRY(object)->host);
   g_free(OPF_COMMAND_ENTRY(object)->draft);
   g_free(OPF_COMMAND_ENTRY(object)->set_aside);
   G_OBJECT_CLASS(opf_command_entry_parent_class)->finalize(object);
@@ -264,6 +288,8 @@ static void opf_command_entry_class_init(OpfCommandEntryClass *class)
   gtk_widget_class_bind_template_child(widget_class, OpfCommandEntry, variables);
   gtk_widget_class_bind_template_child(widget_class, OpfCommandEntry, popover);
   gtk_widget_class_bind_template_child(widget_class, OpfCommandEntry, folder);
+  gtk_widget_class_bind_template_child(widget_class, OpfCommandEntry, folder_button);
+  gtk_widget_class_bind_template_child(widget_class, OpfCommandEntry, program_button);
   gtk_widget_class_bind_template_child(widget_class, OpfCommandEntry, jit);
   gtk_widget_class_bind_template_child(widget_class, OpfCommandEntry, recent_title);
   gtk_widget_class_bind_template_child(widget_class, OpfCommandEntry, recent);

@@ -75,7 +75,7 @@ static gboolean on_key(GtkEditable *entry, const GdkEventKey *event, OpfState *s
 
   /* Tabbing into an entry selects its text, so one who only passes through changes nothing. */
   if (event->keyval != GDK_KEY_Tab || (event->state & gtk_accelerator_get_default_mod_mask()) ||
-      gtk_editable_get_position(entry) == 0 ||
+      gtk_editable_get_position(entry) == 0 || opf_state_get_options(state)->host ||
       gtk_editable_get_selection_bounds(entry, NULL, NULL) ||
       g_object_get_data(G_OBJECT(entry), EXHAUSTED_KEY))
     return GDK_EVENT_PROPAGATE;

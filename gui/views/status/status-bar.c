@@ -73,6 +73,12 @@ static void on_authorizing(OpfStatusBar *self)
   show_phase(self, _("Waiting for permission…"), FALSE);
 }
 
+static void on_connecting(OpfStatusBar *self, const char *doing)
+{
+  g_autofree char *brief = opf_text_brief(doing);
+  show_phase(self, brief, FALSE);
+}
+
 static void on_started(OpfStatusBar *self)
 {
   show_phase(self, C_("what is going on", "Recording"), TRUE);
@@ -106,6 +112,7 @@ GtkWidget *opf_status_bar_new(OpfState *state, OpfRecorder *recorder)
 
   self->state = state;
   g_object_connect(recorder, "swapped-object-signal::authorizing", on_authorizing, self,
+                   "swapped-object-signal::connecting", on_connecting, self,
                    "swapped-object-signal::started", on_started, self,
                    "swapped-object-signal::status", on_status, self,
                    "swapped-object-signal::notice", on_notice, self, NULL);

@@ -45,7 +45,9 @@ OpfSweeper *opf_sweeper_new(GError **error)
   if (!made)
     return NULL;
 
-  g_autofree char *program = opf_install_helper_path("engine/recorder/process", "opflame-recorder");
+  g_autofree char *program =
+      IS_BOARD_FILE ? g_strdup("/proc/self/exe")
+                    : opf_install_helper_path("engine/recorder/process", "opflame-recorder");
   g_autofree char *folder = g_canonicalize_filename(made, NULL);
   char option[] = OPF_SWEEPER_OPTION;
   int link;

@@ -1,0 +1,137 @@
+"""A real sshd on the loopback interface, with keys, a home and a configuration of its own."""
+
+import contextlib
+import os
+import pwd
+import shlex
+import shutil
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.desktop import wait_for
+from support.programs import BUILD, need
+
+SSHD = "/usr/sbin/sshd"
+RECORDER = BUILD / "engine/recorder/process/opflame-recorder"
+PASSWORD = "open sesame"
+
+
+def make_key(path, passphrase=""):
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-a", "1", "-N", passphrase, "-f", path],
+                   check=True)
+    return Path(f"{path}.pub").read_text()
+
+
+def wrap_ssh(folder, config):
+    """The variables with which `ssh` reads this configuration, in place of the user's."""
+    folder.mkdir(parents=True)
+    (folder / "ssh").write_text(
+        f'#!/bin/sh\nexec {shutil.which("ssh")} -F {shlex.quote(str(config))} "$@"\n')
+    (folder / "ssh").chmod(0o755)
+    return {"PATH": f"{folder}:{os.environ['PATH']}"}
+
+
+class Sshd(contextlib.AbstractContextManager):
+    """Its hosts are `board`, `locked` whose key has PASSWORD as its passphrase, and `stranger`,
+    whose own key is not known yet. With `recorder`, the board has that as opflame-board."""
+
+    def __init__(self, folder, recorder=RECORDER):
+        need(SSHD, "ssh", "ssh-keygen")
+        self.folder = Path(folder)
+        self.home = self.folder / "home"
+        self.bin = self.folder / "bin"
+        for made in (self.home, self.bin):
+            made.mkdir(parents=True)
+        if recorder:
+            (self.bin / "opflame-board").symlink_to(recorder)
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            self.port = listener.getsockname()[1]
+        self._write_server_files()
+        self._write_client_files()
+        self.variables = wrap_ssh(self.folder / "client-bin", self.folder / "ssh_config")
+        self.env = {**os.environ, **self.variables}
+        self.log = self.folder / "log"
+        self.process = subprocess.Popen(
+            [*self._private_mounts(), SSHD, "-D", "-E", self.log, "-f",
+             self.folder / "sshd_config"], stdin=subprocess.DEVNULL)
+        wait_for(lambda: self.process.poll() is not None
+                 or self.log.exists() and "listening" in self.log.read_text(), "sshd")
+        assert self.process.poll() is None, self.log.read_text()
+
+    def _write_server_files(self):
+        self.host_key = make_key(self.folder / "host_key")
+        (self.folder / "authorized_keys").write_text(
+            make_key(self.folder / "key") + make_key(self.folder / "locked_key", PASSWORD))
+        passed_on = " ".join(f'"{name}={value}"' for name, value in os.environ.items()
+                             if name.endswith("SAN_OPTIONS") or name == "G_DEBUG")
+        (self.folder / "sshd_config").write_text(f"""ListenAddress 127.0.0.1:{self.port}
+HostKey "{self.folder}/host_key"
+AuthorizedKeysFile "{self.folder}/authorized_keys"
+PidFile none
+StrictModes no
+PermitUserRC no
+AuthenticationMethods publickey
+KexAlgorithms curve25519-sha256
+SetEnv "HOME={self.home}" "PATH={self.bin}:/usr/bin:/bin" ON_BOARD=yes {passed_on}
+""")
+
+    def _write_client_files(self):
+        (self.folder / "known_hosts").write_text("board " + self.host_key)
+        (self.folder / "ssh_config").write_text(f"""Host locked
+    IdentityFile "{self.folder}/locked_key"
+Host stranger
+    HostKeyAlias stranger
+Host board stranger
+    IdentityFile "{self.folder}/key"
+Host *
+    HostName 127.0.0.1
+    Port {self.port}
+    User {pwd.getpwuid(os.geteuid()).pw_name}
+    HostKeyAlias board
+    UserKnownHostsFile "{self.folder}/known_hosts"
+    GlobalKnownHostsFile none
+    IdentitiesOnly yes
+    IdentityAgent none
+""")
+
+    def _private_mounts(self):
+        """As root, sshd needs a folder in /run, and refuses an account that is locked."""
+        if os.geteuid() != 0:
+            if Path(pwd.getpwuid(os.geteuid()).pw_shell).name in ("nologin", "false"):
+                pytest.skip("this user has no shell to log in to")
+            return []
+        if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode != 0:
+            pytest.skip("sshd needs a mount namespace as root, and none can be made here")
+        (self.folder / "passwd").write_text(f"root:x:0:0::{self.home}:/bin/sh\n"
+                                            "sshd:x:65533:65533::/run/sshd:/bin/false\n")
+        (self.folder / "shadow").write_text("root:*:19000::::::\n")
+        return ["unshare", "--mount", "sh", "-ec",
+                'mount -t tmpfs none /run; mkdir -m 755 /run/sshd; mount --bind "$0/passwd" '
+                '/etc/passwd; mount --bind "$0/shadow" /etc/shadow; exec "$@"', self.folder]
+
+    def logins(self):
+        return self.log.read_text().count("Accepted publickey")
+
+    def processes(self):
+        """The names of all that run on the board, by pid."""
+        found = {}
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if f"HOME={self.home}".encode() in (process / "environ").read_bytes().split(b"\0"):
+                    found[int(process.name)] = (process / "comm").read_text().strip()
+        return found
+
+    def await_quiet(self):
+        wait_for(lambda: not self.processes(), lambda: f"the end of {self.processes()}")
+
+    def sessions(self):
+        """The pids of sshd's children, one for each connection."""
+        pid = self.process.pid
+        return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+
+    def __exit__(self, *exception):
+        self.process.terminate()
+        self.process.wait()
