@@ -197,6 +197,7 @@ static gboolean turn_panes(gpointer data)
                wide ? GTK_ORIENTATION_VERTICAL : GTK_ORIENTATION_HORIZONTAL, NULL);
   self->is_narrow = is_narrow(self);
   self->is_short = is_short(self);
+  opf_widget_set_class(self, "short", self->is_short);
   opf_summary_view_set_compact(self->summary, self->is_short);
   show_panes(self);
   return G_SOURCE_REMOVE;
