@@ -70,7 +70,7 @@ def test_stalls_frames_and_curves_in_the_timeline(launch, tmp_path):
     timeline = window.find("Timeline", "list")
     frames, process, editor, _, counter = timeline.children()
     assert frames.name == "Frame times; 2 frames, the worst 50.0 ms; " \
-                          "1 is over the budget of 16.7 ms"
+                          "1 frame is over the budget of 16.7 ms"
     assert re.search(r"Resident size: up to 48.0.MB", process.name)
     assert "2 stalls, the worst 200 ms" in editor.name
     assert counter.name == "gtk: fps; Frames a second; Between 22.5 and 60"

@@ -99,7 +99,8 @@ char *opf_figure_verdict(const OpfComparison *comparison, const OpfFigureChange 
   g_autofree char *before = format_figure(figure->before, figure->unit);
   g_autofree char *after = format_figure(figure->after, figure->unit);
 
-  if (figure->before == figure->after)
+  if (figure->before == figure->after ||
+      (figure->verdict == OPF_VERDICT_NOISE && g_str_equal(before, after)))
     return g_strdup_printf(_("%s, unchanged"), after);
   g_autofree char *remark = give_remark(comparison, figure);
   /* Translators: two amounts, and a remark such as "12.7 times faster". */
