@@ -176,10 +176,21 @@ def test_the_jitter_lab_brings_the_periods_together(student):
         bins = cli_json("latency", capture)["threads"][0]["period"]["histogram"]
         return statistics.quantiles(each["value"] for each in bins for _ in range(each["count"]))
 
-    before = quartiles(student.measure("before.opflame"))
-    after = quartiles(student.measure_fixed())
-    assert before[1] > 4.4e6 and after[1] == pytest.approx(4e6, rel=0.02)
-    student.expect_gain(before[2] - before[0], after[2] - after[0])
+    def without_cpu(capture):
+        rows = cli_json("report", capture, "-e", "off-cpu", "--by", "cause")["rows"]
+        return sum(row["self"] for row in rows if row["kind"] == "preempted")
+
+    def lateness(capture):
+        elapsed = cli_json("info", capture)["runs"][0]["elapsed"]
+        return max(elapsed - student.keys.getfloat("Schedule") * 1e9 - without_cpu(capture), 0)
+
+    captures = student.measure("before.opflame"), student.measure_fixed()
+    student.expect_gain(*map(lateness, captures))
+    # As in the lab's goal, jitter counts only where other programs have not made it.
+    if max(map(without_cpu, captures)) < 24e6:
+        before, after = map(quartiles, captures)
+        assert before[1] > 4.4e6 and after[1] == pytest.approx(4e6, rel=0.02)
+        student.expect_gain(before[2] - before[0], after[2] - after[0])
 
 
 @pytest.mark.slow

@@ -1,1 +1,1 @@
-unit_tests += ['timing/jitter-goal.c', 'timing/rhythms.c', 'timing/spans.c', 'timing/turns.c']
+unit_tests += ['timing/cpu-history.c', 'timing/jitter-goal.c', 'timing/rhythms.c', 'timing/spans.c', 'timing/turns.c']

@@ -11,30 +11,24 @@
 #include "recorder/process/small-ring.h"
 #include "recorder/process/wakeups/events.h"
 #include "recorder/process/wakeups/kernel-tid.h"
+#include "timing/cpu-history.h"
 
 #define ROOMY_RING (128 * OPF_KIB)
 #define SMALL_RING (32 * OPF_KIB)
 #define MANY_CPUS 4
 #define WAKEUP_BYTES (8 * OPF_KIB)
 #define MOST_DESCRIPTORS 2048
-#define N_STRETCHES 8
 /* For one thread, between two fetches. */
 #define MOST_NOTES 30000
 /* Two records of one switch, or a waking that overtakes the switch to sleep, are closer. */
 #define SAME_MOMENT (50 * (guint64)OPF_NS_PER_US)
-
-/* Who had a CPU lately, the latest first. */
-typedef struct {
-  guint64 starts[N_STRETCHES]; /* 0 where there was none */
-  guint32 tids[N_STRETCHES];
-} History;
 
 /* A waking, or the moment at which the thread got a CPU. */
 typedef struct {
   guint64 time;
   gboolean is_waking, is_by_interrupt;
   guint32 waker;
-  History before;
+  OpfCpuHistory before;
 } Note;
 
 typedef struct {
@@ -50,7 +44,7 @@ typedef struct {
   OpfTracer *tracer;
   guint32 number;
   OpfSmallRing ring;
-  History history;
+  OpfCpuHistory history;
 } Cpu;
 
 struct OpfTracer {
@@ -75,21 +69,13 @@ static void add_note(Target *target, const Note *note)
 
 static void take_switch(Cpu *cpu, const OpfWakeupRecord *record)
 {
-  History *history = &cpu->history;
-
-  if (history->starts[0] && history->tids[0] == record->tid)
+  if (cpu->history.since && cpu->history.tid == record->tid)
     return;
-  /* Records were lost, or this is the first. */
-  if (!history->starts[0] || history->tids[0] != record->previous)
-    *history = (History){{1}, {record->previous}};
+  opf_cpu_history_switch(&cpu->history, record->time, record->previous, record->tid);
 
   Target *target = g_hash_table_lookup(cpu->tracer->targets, GUINT_TO_POINTER(record->tid));
   if (target)
-    add_note(target, &(Note){record->time, .before = *history});
-  memmove(history->starts + 1, history->starts, (N_STRETCHES - 1) * sizeof *history->starts);
-  memmove(history->tids + 1, history->tids, (N_STRETCHES - 1) * sizeof *history->tids);
-  history->starts[0] = record->time;
-  history->tids[0] = record->tid;
+    add_note(target, &(Note){record->time, .before = cpu->history});
 }
 
 static void take_record(const void *bytes, gsize size, gpointer data)
@@ -112,7 +98,7 @@ static void drain(OpfTracer *tracer)
   for (guint i = 0; i < tracer->cpus->len; i++) {
     Cpu *cpu = &g_array_index(tracer->cpus, Cpu, i);
     if (!opf_small_ring_drain(&cpu->ring, take_record, cpu))
-      cpu->history = (History){0};
+      cpu->history = (OpfCpuHistory){0};
   }
 }
 
@@ -310,27 +296,6 @@ void opf_tracer_fetch(OpfTracer *tracer)
   }
 }
 
-static guint32 find_occupant(const Note *arrival, guint64 woken)
-{
-  const History *history = &arrival->before;
-  guint64 lengths[N_STRETCHES] = {0}, end = arrival->time, longest = 0;
-  guint32 occupant = OPF_NONE;
-
-  for (guint i = 0; i < N_STRETCHES && history->starts[i] && end > woken; i++) {
-    guint first = 0;
-
-    while (history->tids[first] != history->tids[i])
-      first++;
-    lengths[first] += end - MIN(MAX(history->starts[i], woken), end);
-    end = history->starts[i];
-    if (lengths[first] > longest) {
-      longest = lengths[first];
-      occupant = history->tids[i];
-    }
-  }
-  return occupant;
-}
-
 gboolean opf_tracer_find(OpfTracer *tracer, guint32 tid, guint64 slept, guint64 ran,
                          OpfWakeup *wakeup)
 {
@@ -350,7 +315,8 @@ gboolean opf_tracer_find(OpfTracer *tracer, guint32 tid, guint64 slept, guint64 
     }
   }
   if (waking)
-    *wakeup = (OpfWakeup){waking->time, waking->is_by_interrupt, waking->waker,
-                          arrival ? find_occupant(arrival, waking->time) : OPF_NONE};
+    *wakeup =
+        (OpfWakeup){waking->time, waking->is_by_interrupt, waking->waker,
+                    arrival ? opf_cpu_history_occupant(&arrival->before, waking->time) : OPF_NONE};
   return waking != NULL;
 }
