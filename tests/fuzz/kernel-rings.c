@@ -25,13 +25,13 @@ static struct {
 } kernel;
 
 /* It never becomes readable, so only the target's own calls drain a ring. */
-int opf_fuzz_open_event(OpfAccess *access, const struct perf_event_attr *attr, pid_t tid, int cpu,
-                        int group, GError **error)
+int opf_fuzz_open_event(OpfAccess *access, const struct perf_event_attr *attr, pid_t pid, int cpu,
+                        int group_fd, GError **error)
 {
   return eventfd(0, EFD_CLOEXEC);
 }
 
-int opf_fuzz_open_filtered_event(OpfAccess *access, const struct perf_event_attr *attr, pid_t tid,
+int opf_fuzz_open_filtered_event(OpfAccess *access, const struct perf_event_attr *attr, pid_t pid,
                                  int cpu, guint64 filter, GError **error)
 {
   return eventfd(0, EFD_CLOEXEC);
@@ -55,12 +55,12 @@ int opf_fuzz_ioctl(int fd, unsigned long request, ...)
 }
 
 /* A ring of one page soon fills up and goes round. */
-void *opf_fuzz_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+void *opf_fuzz_mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
-  if (size > 2 * (gsize)getpagesize())
+  if (len > 2 * (gsize)getpagesize())
     return MAP_FAILED;
   return kernel.rings[kernel.n_rings++] =
-             mmap64(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+             mmap64(NULL, len, prot, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
 struct perf_event_attr opf_attributes_of_ring(guint32 wakeup_bytes)

@@ -181,7 +181,8 @@ def test_listing_and_comparing(stutter, loops, tmp_path):
     assert 'id="stalls"' not in cli("export", calm, "--format", "html").stdout
     difference = cli_json("diff", capture, calm)
     assert [difference["stalls"][side]["count"] for side in ("before", "after")] == [count, 0]
-    assert re.match(rf"Before: {count} stalls? \(.*\)\. After: no stalls", difference["finding"]["message"])
+    assert re.match(rf"Before: {count} stalls? \(.*\)\. After: no stalls",
+                    difference["finding"]["message"])
 
 
 def test_a_recording_without_waits_says_that_it_did_not_look(loops, tmp_path):
