@@ -16,6 +16,7 @@ from hardening.test_memory import TOO_LARGE
 from support import captures
 from support.accessible import Gone
 from support.crowded import LONG, crowded
+from support.eventful import PAGES as EVENTFUL_PAGES, eventful_capture
 from support.faults import named
 from support.hostile import comma_locale, extreme_capture, write_capture
 from support.polkit import status_of
@@ -262,6 +263,28 @@ def test_every_page_shows_hostile_names_as_text(launch, tmp_path):
     assert any("<b>&amp;</span>" in name for name in seen)
     assert [name for name in seen if re.search("[\x1b\x07\r\x9b\u202e]|\ninjected", name)] == []
     assert not (tmp_path / "pwned").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [None, *SEEDS])
+def test_the_pages_about_time_and_memory_bear_hostile_names_and_numbers(launch, tmp_path, seed):
+    (tmp_path / "c.opflame").write_bytes(eventful_capture(seed))
+    window = launch("c.opflame")
+    window.find("Memory", "page tab")
+    titles = [tab.name for tab in window.find_all(role="page tab")]
+    assert seed or set(EVENTFUL_PAGES) <= set(titles)
+    for title in [title for title in EVENTFUL_PAGES if title in titles]:
+        window.page(title)
+        window.await_rest()
+        names = window.wait(lambda: [widget.name for _, widget in window.walk()], "the names")
+        assert any("<b>&amp;</span>" in name for name in names)
+        assert [name for name in names
+                if re.search(r"[\x1b\x07\r\x9b\u202e]|\ninjected|\b(nan|inf)\b", name)] == []
+        # Ctrl+F1 shows the tooltip of what has the focus.
+        window.xdotool("mousemove", 500, 420, "mousedown", 1, "mousemove", 700, 420, "mouseup", 1,
+                       "click", 1, "key", "Down", "Right", "ctrl+F1", "Down", "space", "Return",
+                       "ctrl+F1", "plus", "End", "alt+Left")
+        window.await_rest()
 
 
 @pytest.mark.slow
