@@ -257,19 +257,25 @@ static void reuse_an_address(void)
   }
 }
 
-/* A socket leaves an epoll set at its last close, so a copy that an onlooker holds would show. */
+/* A socket leaves an epoll set at its last close, so a copy that an onlooker holds would show. The
+ * kernel itself holds it for an instant while it names it, which may show once in many runs. */
 static void close_sockets(void)
 {
   int set = epoll_create1(0);
   struct epoll_event event = {EPOLLOUT};
+  int last_stale = -1000, n_stale = 0;
 
   for (int i = 0; i < 6000; i++) {
     int fd = socket(AF_INET, SOCK_DGRAM, 0);
     check(epoll_ctl(set, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLOUT}) == 0);
     check(ppoll(&(struct pollfd){fd, POLLIN}, 1, &(struct timespec){0, 20000}, NULL) == 0);
     close(fd);
-    check(epoll_wait(set, &event, 1, 0) == 0);
+    if (epoll_wait(set, &event, 1, 0) != 0) {
+      n_stale += i > last_stale + 1;
+      last_stale = i;
+    }
   }
+  check(n_stale <= 1);
 }
 
 /* A child stops this process once in its own code and once in a sleep. */

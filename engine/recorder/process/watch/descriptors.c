@@ -7,6 +7,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "perf/record.h"
 
 /* `target` is "socket:[INODE]". */
@@ -30,7 +31,11 @@ OpfDescriptor opf_descriptor_describe(guint32 pid, guint32 tid, guint32 fd)
   char link[64], target[PATH_MAX];
   struct statx status = {0};
 
+  /* Each use of the program's link holds its file open for an instant, so it is used only once. A
+   * handle on the bare path holds nothing open. */
   snprintf(link, sizeof link, "/proc/%u/task/%u/fd/%u", pid, tid, fd);
+  g_auto(OpfFd) handle = open(link, O_PATH | O_CLOEXEC);
+  snprintf(link, sizeof link, "/proc/self/fd/%d", handle);
   gssize length = readlink(link, target, sizeof target - 1);
   if (length <= 0)
     return (OpfDescriptor){OPF_CAUSE_OTHER};
@@ -50,7 +55,7 @@ OpfDescriptor opf_descriptor_describe(guint32 pid, guint32 tid, guint32 fd)
   if (g_str_has_suffix(target, OPF_PERF_DELETED_SUFFIX))
     target[(gsize)length - strlen(OPF_PERF_DELETED_SUFFIX)] = '\0';
   /* The file's server may be what the thread is waiting for, so it is not asked. */
-  statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE, &status);
+  statx(handle, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &status);
   return (OpfDescriptor){S_ISFIFO(status.stx_mode) ? OPF_CAUSE_PIPE : OPF_CAUSE_FILE,
                          .name = g_strdup(target)};
 }

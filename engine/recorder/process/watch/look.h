@@ -33,6 +33,7 @@ typedef struct {
   guint64 holder_address; /* where a lock keeps `other`, or 0 */
   OpfNetworkSocket socket;
   gboolean name_is_from_memory;
+  gboolean cause_is_reused; /* from the thread's last look */
 } OpfLook;
 
 OpfLookResult opf_look_read_call(guint32 pid, guint32 tid, OpfSystemCall *call);

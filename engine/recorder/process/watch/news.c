@@ -66,7 +66,8 @@ static void follow_switch(OpfNewsQueue *queue, const OpfPerfRecord *record, OpfS
   queue->has_waits |= thread->asleep_since || kind == OPF_SWITCH_TO_SLEEP;
   if (thread->asleep_since) {
     thread->n_wakings++;
-    thread->woke_from_long_wait |= record->time - thread->asleep_since >= OPF_LOOK_INTERVAL;
+    thread->last_wait_length = record->time - thread->asleep_since;
+    thread->woke_from_long_wait |= thread->last_wait_length >= OPF_LOOK_INTERVAL;
     opf_news_list(queue, thread);
   }
   thread->asleep_since = kind == OPF_SWITCH_TO_SLEEP ? record->time : 0;

@@ -35,6 +35,7 @@ typedef struct {
   guint64 running_since; /* or 0 */
   guint n_wakings;       /* since the watcher's last round */
   gboolean woke_from_long_wait;
+  guint64 last_wait_length;
   gboolean is_listed;
 
   /* Of the present wait. */
@@ -45,7 +46,9 @@ typedef struct {
 
   guint64 sums_read_at, last_running;
   OpfSystemCall last_call;
-  guint32 last_socket;
+  OpfCauseKind last_kind;
+  OpfNetworkSocket last_socket;
+  guint64 cause_read_at;
   guint64 stack_end; /* or 0 */
   gsize stack_limit; /* or 0 for the usual */
 } OpfWatched;

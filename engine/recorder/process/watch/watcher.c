@@ -29,6 +29,9 @@
 #define SUMS_INTERVAL (10 * OPF_NS_PER_MS)
 /* A process that is ending refuses too, but not for long. */
 #define MOST_REFUSALS 10
+/* Of waits that are so short, the descriptors are read only so often. */
+#define SHORT_WAIT (OPF_LOOK_INTERVAL / 2)
+#define DESCRIPTOR_INTERVAL (100 * OPF_NS_PER_MS)
 #define JUST_NOW (100 * OPF_NS_PER_US)
 #define MOVING_INTERVAL (20 * OPF_NS_PER_MS)
 #define USUAL_STACK_COPY (64 * OPF_KIB)
@@ -61,6 +64,24 @@ static gsize stack_size_of(const OpfWatched *thread, guint64 sp)
   return sp < thread->stack_end ? MIN(limit, thread->stack_end - sp) : limit;
 }
 
+/* The kernel holds a descriptor open while it names it. If the thread wakes and closes it just then,
+ * the close takes effect late. So a thread that is about to wake again keeps its last cause. */
+static gboolean reuse_cause(OpfLook *look, const OpfWatched *thread)
+{
+  const OpfSystemCall *call = &look->call, *last = &thread->last_call;
+  guint64 now = opf_now();
+
+  if (thread->last_wait_length >= SHORT_WAIT || now - thread->asleep_since >= SHORT_WAIT ||
+      now - thread->cause_read_at >= DESCRIPTOR_INTERVAL || call->number != last->number ||
+      call->pc != last->pc || call->sp != last->sp || call->arguments[0] != last->arguments[0] ||
+      (thread->last_kind != OPF_CAUSE_SOCKET && thread->last_kind != OPF_CAUSE_PIPE &&
+       thread->last_kind != OPF_CAUSE_EVENTS))
+    return FALSE;
+  look->kind = thread->last_kind;
+  look->socket = thread->last_socket;
+  return look->cause_is_reused = TRUE;
+}
+
 /* A restless thread has been through other waits by the end of a look. If it is then in the same
  * call with the same stack pointer, the copy is taken to be whole. */
 static OpfLookResult take_look(OpfLook *look, const OpfWatched *thread, gboolean is_restless,
@@ -75,7 +96,8 @@ static OpfLookResult take_look(OpfLook *look, const OpfWatched *thread, gboolean
   if (look->call.number == SYS_restart_syscall && look->call.pc == thread->last_call.pc)
     look->call.number = thread->last_call.number;
   if (result == OPF_LOOK_ASLEEP) {
-    opf_look_find_cause(look);
+    if (!reuse_cause(look, thread))
+      opf_look_find_cause(look);
     look->python = opf_python_processes_read(pythons, look->pid, look->tid, look->futex);
   }
   if (result == OPF_LOOK_ASLEEP && is_restless &&
@@ -99,6 +121,8 @@ static void look_at(OpfWatcher *watcher, OpfWatched *thread, gboolean is_restles
   gboolean has_slept_on = thread->asleep_since == before.asleep_since;
   if (has_slept_on) {
     thread->was_looked_at = result != OPF_LOOK_REFUSED || ++thread->n_refusals == MOST_REFUSALS;
+    /* If this wait goes on, its own cause is read in the next round. */
+    thread->was_looked_at &= !look->cause_is_reused;
     thread->holder = look->other;
     thread->holder_address = look->holder_address;
     if (result == OPF_LOOK_REFUSED && thread->was_looked_at)
@@ -111,10 +135,13 @@ static void look_at(OpfWatcher *watcher, OpfWatched *thread, gboolean is_restles
     g_clear_pointer(&look->name, g_free);
   /* The main thread has to find the stack's end, or the peer, while the wait lasts. */
   if ((look->stack_may_go_on && look->call.sp + look->stack_size != thread->stack_end) ||
-      (look->socket.inode && look->socket.inode != thread->last_socket))
+      (look->socket.inode && look->socket.inode != thread->last_socket.inode))
     eventfd_write(watcher->alarm, 1);
   thread->last_call = look->call;
-  thread->last_socket = look->socket.inode;
+  thread->last_kind = look->kind;
+  thread->last_socket = look->socket;
+  if (!look->cause_is_reused)
+    thread->cause_read_at = watcher->news.until;
   opf_news_add_look(&watcher->news, has_slept_on ? OPF_NEWS_WAIT : OPF_NEWS_GLIMPSE,
                     g_steal_pointer(&look));
 }
