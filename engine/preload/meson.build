@@ -17,7 +17,7 @@ opflame_heap_library = shared_library('opflame-heap',
            '-fno-builtin-malloc', '-fno-builtin-free', '-fno-lto',
            '-fasynchronous-unwind-tables', '-fno-plt']
     + (get_option('fuzz') ? ['-fno-sanitize=fuzzer-no-link'] : []),
-  link_args: ['-fno-sanitize=all', '-Wl,-z,now,-z,nodelete'],
+  link_args: ['-fno-sanitize=all', '-Wl,-z,now,-z,nodelete,-z,separate-code'],
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none', 'b_coverage=false', 'b_lto=false', 'optimization=2'],
   install: true,

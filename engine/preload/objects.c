@@ -38,3 +38,23 @@ OpfRange opf_object_of_allocator(void)
 
   return is_libc ? (OpfRange){0} : range;
 }
+
+/* musl lacks it. */
+#pragma weak dladdr1
+
+void opf_object_withdraw(const void *function)
+{
+  uintptr_t page_size = (uintptr_t)getpagesize();
+  ElfW(Sym) *symbol = NULL;
+  Dl_info info;
+
+  if (!dladdr1 || !opf_range_holds(opf_object_at((uintptr_t)opf_object_at), (uintptr_t)function) ||
+      !dladdr1(function, &info, (void **)&symbol, RTLD_DL_SYMENT) || !symbol)
+    return;
+  /* The symbols are on pages without code. The loader passes over local ones. */
+  uintptr_t page = (uintptr_t)&symbol->st_info / page_size * page_size;
+  if (syscall(SYS_mprotect, page, page_size, PROT_READ | PROT_WRITE) != 0)
+    return;
+  symbol->st_info = ELF64_ST_INFO(STB_LOCAL, STT_FUNC);
+  syscall(SYS_mprotect, page, page_size, PROT_READ);
+}

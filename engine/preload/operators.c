@@ -59,6 +59,23 @@ static struct {
 } next[N_OPERATORS];
 static bool are_found;
 
+#define DECLARE_NEW(function, symbol, ...) EXPORTED New function __asm__(symbol);
+#define DECLARE_DELETE(function, symbol, ...) EXPORTED Delete function __asm__(symbol);
+BASIC_NEWS(DECLARE_NEW)
+DERIVED_NEWS(DECLARE_NEW)
+NOTHROW_NEWS(DECLARE_NEW)
+DELETES(DECLARE_DELETE)
+
+/* C++ that a C program loads later may bring operators of its own, and ours would replace them. */
+static void withdraw_operators(void)
+{
+#define ADDRESS(function, ...) (const void *)function,
+  const void *const functions[] = {OPERATORS(ADDRESS)};
+
+  for (int i = 0; i < N_OPERATORS; i++)
+    opf_object_withdraw(functions[i]);
+}
+
 /* Not later than at the start: the loader's lock might be held by a thread that waits for ours. */
 __attribute__((constructor)) static void find_operators(void)
 {
@@ -73,6 +90,8 @@ __attribute__((constructor)) static void find_operators(void)
     next[i].bypasses_malloc = opf_range_holds(allocator, (uintptr_t)next[i].function);
     next[i].usual = next[i].bypasses_malloc ? NULL : next[i].function;
   }
+  if (!next[0].function)
+    withdraw_operators();
   while (dlerror()) {
     /* The first call gives the program's next one nothing to report, and the second frees it. */
   }
@@ -99,7 +118,7 @@ static New *find_hidden_operator(const char *symbol, uintptr_t caller)
   abort();
 }
 
-/* For C++ that a C program loads later, whose runtime is out of our sight. */
+/* For C++ that a C program loaded before our start, and whose runtime is out of our sight. */
 static void *allocate_alone(int number, size_t size, size_t alignment, size_t second, size_t third,
                             OpfHeapCaller caller)
 {
@@ -125,7 +144,6 @@ static void *allocate_alone(int number, size_t size, size_t alignment, size_t se
       return opf_report_allocation(function(size, second, third), size, OPF_CALLER);               \
     return function ? function(size, second, third) : (alone);                                     \
   }                                                                                                \
-  EXPORTED New name __asm__(symbol);                                                               \
   void *name(size_t size, size_t second, size_t third)                                             \
   {                                                                                                \
     New *usual = next[NUMBER_OF_##name].usual;                                                     \
@@ -149,7 +167,6 @@ static void *allocate_alone(int number, size_t size, size_t alignment, size_t se
     else                                                                                           \
       alone;                                                                                       \
   }                                                                                                \
-  EXPORTED Delete name __asm__(symbol);                                                            \
   void name(void *block, size_t second, size_t third)                                              \
   {                                                                                                \
     Delete *usual = next[NUMBER_OF_##name].usual;                                                  \

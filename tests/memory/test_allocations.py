@@ -132,6 +132,13 @@ def test_cxx_in_a_plugin_keeps_its_handler_and_exceptions(workload, tmp_path, ei
                                                       line_of("operators.cpp", ".resize("))
 
 
+def test_a_plugin_keeps_its_own_operators(workload, tmp_path):
+    plugin = workload("own-operators.cpp", "-shared", "-fPIC")
+    result = cli("record", "-o", tmp_path / "c", "--allocations", workload("plugin-host.c"), plugin)
+    assert result.stdout == "own\n"
+    assert totals(folded(tmp_path / "c", "--event", "allocated"))["run"] >= 100
+
+
 @pytest.mark.parametrize("flags, compiler, reason", [
     (["-static"], None, "linked statically"),
     *slow((["-fsanitize=address"], None, "a sanitizer"),
