@@ -12,7 +12,8 @@ from support import polkit
 from support.desktop import wait_for
 from support.emulated import ON_ONE_CPU, Machine, compile_program
 from support.heaps import EVENTS, measures
-from support.programs import WORKLOADS, cli, folded, share, share_of_all, warning_codes
+from support.programs import (WORKLOADS, cli, cli_json, folded, share, share_of_all,
+                              warning_codes)
 from timing.test_stalls import FOUR, assert_true_to_life
 
 SIGNED = "-mbranch-protection=standard"
@@ -152,14 +153,15 @@ def test_the_prompt_names_the_remedy_which_ends_it(machine):
     assert "assword" not in ask("student")
 
 
-def test_many_cpus_leave_an_ordinary_user_small_rings_and_whole_stacks(tmp_path):
+def test_many_cpus_leave_an_ordinary_user_small_rings_that_lose_nothing(tmp_path):
     with Machine(tmp_path, cpus=16) as large:
         large.put(compile_program(WORKLOADS / "split.c", tmp_path / "split"), "/home/split")
         said = large.run(*ON_ONE_CPU, "opflame-cli", "record", "--verbose", "--no-kernel", "-o",
                          "c", "/home/split", 20, user="student").stderr
         capture = large.get("c", tmp_path / "c", "student")
-    assert "Rings have 512 KiB, and stack copies 16384 bytes" in said
-    assert not warning_codes(capture) & {"small-stack-copies", "truncated-stacks", "lost-samples"}
+    assert "Rings have 512 KiB, and stack copies 32768 bytes" in said
+    assert cli_json("info", capture)["lost_samples"] == 0
+    assert share(folded(capture), lambda frames: "main" in frames) > .95
 
 
 def test_diagnose_sees_the_counters_and_the_refusal(machine):

@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "recorder/process/attributes.h"
 #include "recorder/process/proc.h"
+#include "recorder/process/spill.h"
 #include "unwind/unwind.h"
 
 #define TASK_RING_BYTES (256 * OPF_KIB)
@@ -25,9 +26,9 @@
 /* A ring is wanted to hold this part of a second, and must hold this many stack copies. */
 #define WANTED_SECONDS 0.45
 #define FEWEST_COPIES 16
-/* An ordinary user's rings are small on a machine with many CPUs. Copies of this size let them last
- * twice as long, and the few stacks that are larger are read from the running program. */
-#define THRIFTY_STACK_BYTES (16 * OPF_KIB)
+/* Rings that are full sooner than this get a spiller. An ordinary user's last 15 ms from 13 CPUs
+ * on. */
+#define SAFE_LIFETIME (100 * OPF_NS_PER_MS)
 #define PREFETCHED_BYTES OPF_KIB
 #define LARGEST_RECORD (64 * OPF_KIB)
 #define LARGEST_SWITCH_RING OPF_MIB
@@ -45,10 +46,11 @@ typedef struct {
   gsize size, wakeup;
   guint64 head, tail;
   guint64 next_time; /* of the record at `tail` */
-  guint64 released;  /* the kernel's idea of `tail` */
+  guint64 released;  /* `tail` at the last release */
   gsize record_size; /* with less room than this, it is full; or 0 */
   guint64 full_at;   /* the head when it was found full, or 0 */
   guint64 full_until;
+  OpfSpill *spill; /* or NULL */
 } Ring;
 
 typedef struct {
@@ -58,6 +60,7 @@ typedef struct {
 
 struct OpfRings {
   GArray *rings;
+  OpfSpiller *spiller; /* or NULL */
   Reader readers[OPF_N_RING_READERS];
 };
 
@@ -177,8 +180,6 @@ static void adapt_plan(OpfPlan *plan, gsize size, gboolean shrunk, OpfControl *c
 
   if (shrunk && plan->options->ring_kib)
     opf_control_notice(control, builder, NULL, "small-rings %zu", size / OPF_KIB);
-  if (copies && shrunk && !plan->options->stack_bytes && plan->stack_bytes == largest)
-    plan->stack_bytes = THRIFTY_STACK_BYTES;
   if (copies && plan->stack_bytes > largest) {
     plan->stack_bytes = largest;
     opf_control_notice(control, builder, NULL,
@@ -204,6 +205,25 @@ static void get_ready(OpfRings *rings, const OpfPlan *plan)
   }
 }
 
+static OpfRingView view_of(const Ring *ring)
+{
+  return (OpfRingView){ring->control, ring->data, ring->size, ring->wakeup, ring->cpu};
+}
+
+static void spill_if_short(OpfRings *rings, const OpfPlan *plan, gsize size)
+{
+  guint64 lifetime = size * OPF_NS_PER_SECOND / MAX(opf_attributes_bytes_per_second(plan), 1);
+
+  if (lifetime >= SAFE_LIFETIME || plan->options->ring_kib)
+    return;
+  rings->spiller = opf_spiller_new(lifetime);
+  for (guint i = 0; i < rings->rings->len; i++) {
+    Ring *ring = &g_array_index(rings->rings, Ring, i);
+    if (ring->kind == OPF_RING_SAMPLES)
+      ring->spill = opf_spiller_add(rings->spiller, view_of(ring), ring->record_size);
+  }
+}
+
 OpfRings *opf_rings_new(OpfPlan *plan, OpfAccess *access, OpfControl *control, OpfBuilder *builder,
                         GError **error)
 {
@@ -221,6 +241,7 @@ OpfRings *opf_rings_new(OpfPlan *plan, OpfAccess *access, OpfControl *control, O
       if (!plan->options->count_only)
         adapt_plan(plan, size, size < wanted, control, builder);
       get_ready(rings, plan);
+      spill_if_short(rings, plan, size);
       return rings;
     }
   }
@@ -236,6 +257,7 @@ OpfRings *opf_rings_new(OpfPlan *plan, OpfAccess *access, OpfControl *control, O
 
 void opf_rings_free(OpfRings *rings)
 {
+  g_clear_pointer(&rings->spiller, opf_spiller_free);
   g_array_unref(rings->rings);
   for (guint i = 0; i < OPF_N_RING_READERS; i++)
     g_free(rings->readers[i].heap);
@@ -263,7 +285,7 @@ OpfRingView opf_rings_view(const OpfRings *rings, OpfRingKind kind, guint32 cpu)
   const Ring *ring = find_ring(rings, kind, cpu);
 
   g_assert(ring);
-  return (OpfRingView){ring->control, ring->data, ring->size, ring->wakeup, cpu};
+  return view_of(ring);
 }
 
 void opf_rings_watch(const OpfRings *rings, OpfRingReader reader, GArray *watched)
@@ -287,6 +309,18 @@ gboolean opf_rings_hold_tasks(const OpfRings *rings)
   return FALSE;
 }
 
+/* Gives the kernel the room before `tail`, and returns where its room had ended. */
+static guint64 pass_tail(Ring *ring)
+{
+  guint64 before = ring->released;
+
+  ring->released = ring->tail;
+  if (ring->spill)
+    return opf_spill_release(ring->spill, ring->tail);
+  __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+  return before;
+}
+
 gboolean opf_rings_discard(OpfRings *rings, OpfRingReader who)
 {
   gboolean had_records = FALSE;
@@ -298,22 +332,33 @@ gboolean opf_rings_discard(OpfRings *rings, OpfRingReader who)
     ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
     had_records |= ring->head != ring->tail;
     ring->tail = ring->head;
-    __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+    pass_tail(ring);
   }
   return had_records;
 }
 
 static gsize record_size(const Ring *ring)
 {
-  return ((const struct perf_event_header *)(ring->data + (ring->tail & (ring->size - 1))))->size;
+  struct perf_event_header header;
+
+  if (ring->spill)
+    opf_spill_read(ring->spill, ring->tail, &header, sizeof header);
+  else
+    memcpy(&header, ring->data + (ring->tail & (ring->size - 1)), sizeof header);
+  return header.size;
 }
 
-/* The first `size` bytes at the tail, joined up if they run round the end. */
+/* The first `size` bytes at the tail, joined up if they run round the end. A spiller may let the
+ * kernel write over them at any time, so with one they are always copied. */
 static const guint8 *bytes_at_tail(Reader *reader, const Ring *ring, gsize size)
 {
   gsize start = ring->tail & (ring->size - 1);
   gsize before_end = ring->size - start;
 
+  if (ring->spill) {
+    opf_spill_read(ring->spill, ring->tail, reader->joined, size);
+    return reader->joined;
+  }
   if (size <= before_end)
     return ring->data + start;
   memcpy(reader->joined, ring->data + start, before_end);
@@ -366,11 +411,8 @@ static void prefetch_next(const Ring *ring, gsize size)
 static void release(Ring *ring)
 {
   guint64 head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-  gboolean is_full = head - ring->released + ring->record_size > ring->size;
 
-  ring->released = ring->tail;
-  __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
-  if (is_full) {
+  if (head + ring->record_size > pass_tail(ring) + ring->size) {
     ring->full_at = ring->full_at ? ring->full_at : head;
     ring->full_until = opf_now();
   }

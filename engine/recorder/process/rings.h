@@ -47,7 +47,7 @@ gboolean opf_rings_hold_tasks(const OpfRings *rings);
 /* Throws all records away. Returns whether there were any. */
 gboolean opf_rings_discard(OpfRings *rings, OpfRingReader who);
 
-/* Hands `visit` the records up to `until`, in order of time and without copying them. Whatever
+/* Hands `visit` the records up to `until`, in order of time. Whatever
  * such a record depends on was written before `until`, so nothing has to be held back. Where
  * records are missing, OPF_RECORD_RING_FULL comes before the gap. */
 void opf_rings_drain(OpfRings *rings, OpfRingReader who, const OpfPerfDecoder *decoder,
