@@ -35,6 +35,7 @@ typedef struct {
   GQueue spares; /* GByteArray, each as long as when it was last used */
   gsize n_bytes, n_spare_bytes;
   guint64 passed;
+  gboolean is_awaited; /* a signal is a system call, also when nobody waits for it */
 } Shelf;
 
 struct OpfReadings {
@@ -207,8 +208,10 @@ const OpfStillReading *opf_readings_find(OpfReadings *readings, const OpfPerfRec
   gint64 deadline = g_get_monotonic_time() + LONGEST_WAIT_US - MAX(age, 0);
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shelf->lock);
 
+  shelf->is_awaited = TRUE;
   while (shelf->passed < sample->time && g_get_monotonic_time() < deadline)
     g_cond_wait_until(&shelf->has_passed, &shelf->lock, deadline);
+  shelf->is_awaited = FALSE;
   drop_until(shelf, sample->time - 1);
   for (const GList *link = shelf->kept.head; link; link = link->next) {
     const Kept *kept = link->data;
@@ -285,6 +288,8 @@ void opf_readings_pass(OpfReadings *readings, guint cpu, guint64 time)
 
   g_mutex_lock(&shelf->lock);
   shelf->passed = time;
+  gboolean is_awaited = shelf->is_awaited;
   g_mutex_unlock(&shelf->lock);
-  g_cond_signal(&shelf->has_passed);
+  if (is_awaited)
+    g_cond_signal(&shelf->has_passed);
 }

@@ -222,8 +222,10 @@ OpfReadings *opf_pinned_readers_readings(const OpfPinnedReaders *readers)
 
 void opf_pinned_readers_start(OpfPinnedReaders *readers)
 {
-  readers->may_start =
-      !readers->meters->plan->options->count_only && !readers->meters->plan->without_events;
+  const OpfPlan *plan = readers->meters->plan;
+
+  readers->may_start = !plan->options->count_only && !plan->without_events &&
+                       plan->call_graph != OPF_CALL_GRAPH_NONE;
   follow_wish(readers);
 }
 
