@@ -28,13 +28,6 @@ static void opf_error_private_clear(OpfErrorPrivate *private)
 
 G_DEFINE_EXTENDED_ERROR(OpfError, opf_error)
 
-/* An error from the recorder's socket is made from its domain's name, so the domain must be
- * registered by then. */
-__attribute__((constructor)) static void register_domain(void)
-{
-  opf_error_quark();
-}
-
 gboolean opf_fail(GError **error, OpfError code, const char *format, ...)
 {
   va_list arguments;

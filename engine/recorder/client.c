@@ -378,6 +378,8 @@ static guint add_signal(const char *name, GType first, GType second)
 
 static void opf_recorder_class_init(OpfRecorderClass *klass)
 {
+  /* An error from the socket is made from its domain's name, which must be registered by then. */
+  opf_error_quark();
   G_OBJECT_CLASS(klass)->finalize = opf_recorder_finalize;
   signals[LAUNCHING] = add_signal("launching", OPF_TYPE_PROGRAM, G_TYPE_NONE);
   signals[CONNECTING] = add_signal("connecting", G_TYPE_STRING, G_TYPE_NONE);

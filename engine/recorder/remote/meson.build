@@ -34,7 +34,8 @@ endif
 
 # pkg-config's static flags name libmount, which may be missing, and much that is not used.
 static_flags = ['-static', '-s', '-Wl,--gc-sections']
-foreach name : ['gio-2.0', 'gobject-2.0', 'gmodule-2.0', 'glib-2.0', 'ffi', 'pcre2-8', 'selinux',
+# GLib comes first, as constructors run in this order and the others' need its own.
+foreach name : ['glib-2.0', 'gobject-2.0', 'gmodule-2.0', 'gio-2.0', 'ffi', 'pcre2-8', 'selinux',
                 'capstone', 'deflate', 'dw', 'elf', 'lzma', 'zstd', 'z', 'iberty', 'pfm',
                 'protobuf-c', 'm']
   static_flags += '-l' + name
