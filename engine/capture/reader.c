@@ -281,8 +281,10 @@ OpfProfile *opf_capture_follower_take(OpfCaptureFollower *follower, const guint8
   }
   g_byte_array_append(follower->unparsed, bytes, (guint)size);
   if ((parser->offset > 0 || follower->unparsed->len >= OPF_CAPTURE_HEADER_SIZE) &&
-      (!opf_memory_check(follower->unparsed->len, error) || !parse_pending(follower, error)))
+      !parse_pending(follower, error))
     return NULL;
+  /* No chunk is so large, whatever its header promises. */
+  parser->damaged |= follower->unparsed->len > 2 * OPF_MAX_CHUNK_BYTES;
   OpfProfile *snapshot = opf_builder_snapshot(parser->builder);
   opf_builder_drop_samples(parser->builder);
   return snapshot;

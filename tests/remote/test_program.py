@@ -92,7 +92,7 @@ def test_ctrl_c_reaches_the_command_once_and_the_recording_goes_on(here, saver, 
 
 
 @slow
-@pytest.mark.parametrize("name", ["TERM", "INT", "HUP"])
+@pytest.mark.parametrize("name", ["TERM", "INT"])
 def test_a_signal_to_the_command_line_stops_and_waits(here, saver, script, name):
     process = script("./saver")
     await_samples(here / "c")

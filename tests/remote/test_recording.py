@@ -8,6 +8,7 @@ import pytest
 
 from support.programs import (CLI, WORKLOADS, cli, cli_json, compile_program, folded, need, share,
                               warning_codes)
+from support.sshd import Dropbear
 
 slow = pytest.mark.slow
 HOT_LINE = next(number for number, line in enumerate((WORKLOADS / "split.c").open(), 1)
@@ -168,3 +169,13 @@ def test_a_simulation(board, here, remotely):
     deploy(board, here)
     remotely("record", "-o", "c", "--simulate", "./split", 1)
     assert is_named(here / "c")
+
+
+@slow
+def test_dropbear(here, tmp_path):
+    with Dropbear(tmp_path / "board") as board:
+        deploy(board, here)
+        result = cli("record", "--host", "board", "-o", "c", "sh", "-c", "./split 40; cat; exit 3",
+                     input="typed", cwd=here, env=board.env, status=3)
+        board.await_quiet()
+    assert result.stdout.endswith("typed") and is_named(here / "c")

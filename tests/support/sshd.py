@@ -38,6 +38,8 @@ class Sshd(contextlib.AbstractContextManager):
     """Its hosts are `board`, `locked` whose key has PASSWORD as its passphrase, and `stranger`,
     whose own key is not known yet. With `recorder`, the board has that as opflame-board."""
 
+    READY = "listening"
+
     def __init__(self, folder, recorder=RECORDER):
         need(SSHD, "ssh", "ssh-keygen")
         self.folder = Path(folder)
@@ -54,12 +56,15 @@ class Sshd(contextlib.AbstractContextManager):
         self.variables = wrap_ssh(self.folder / "client-bin", self.folder / "ssh_config")
         self.env = {**os.environ, **self.variables}
         self.log = self.folder / "log"
-        self.process = subprocess.Popen(
-            [*self._private_mounts(), SSHD, "-D", "-E", self.log, "-f",
-             self.folder / "sshd_config"], stdin=subprocess.DEVNULL)
-        wait_for(lambda: self.process.poll() is not None
-                 or self.log.exists() and "listening" in self.log.read_text(), "sshd")
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen([*self._private_mounts(), *self._command()],
+                                            stdin=subprocess.DEVNULL, stderr=log)
+        wait_for(lambda: self.process.poll() is not None or self.READY in self.log.read_text(),
+                 "the server")
         assert self.process.poll() is None, self.log.read_text()
+
+    def _command(self):
+        return [SSHD, "-D", "-E", self.log, "-f", self.folder / "sshd_config"]
 
     def _write_server_files(self):
         self.host_key = make_key(self.folder / "host_key")
@@ -135,3 +140,23 @@ Host *
     def __exit__(self, *exception):
         self.process.terminate()
         self.process.wait()
+
+
+class Dropbear(Sshd):
+    """The server of most small boards. It has the recorder in its cache."""
+
+    READY = "Not backgrounding"
+
+    def _command(self):
+        need("dropbear", "dropbearconvert")
+        if os.geteuid() != 0:
+            pytest.skip("only root can give Dropbear another home to find its keys in")
+        for folder in (".ssh", ".cache/opflame"):
+            (self.home / folder).mkdir(parents=True)
+        shutil.copy(self.folder / "authorized_keys", self.home / ".ssh")
+        (self.bin / "opflame-board").rename(self.home / ".cache/opflame/opflame-board")
+        key = self.folder / "dropbear_key"
+        subprocess.run(["dropbearconvert", "openssh", "dropbear", self.folder / "host_key", key],
+                       check=True, capture_output=True)
+        return ["dropbear", "-FEs", "-P", "/run/dropbear.pid", "-r", key, "-p",
+                f"127.0.0.1:{self.port}"]

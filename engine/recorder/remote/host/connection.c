@@ -265,13 +265,16 @@ static gboolean spawn(OpfConnection *self, GError **error)
         error, OPF_ERROR_NOT_FOUND,
         _("Recording on another machine needs ssh. Install the package openssh-client"));
   g_subprocess_launcher_set_child_setup(launcher, leave_job, NULL, NULL);
+  /* It may use a shared connection, but must not be one: the user's other sessions would end with
+   * it. */
+  const char *const command[] = {
+      ssh,    "-T", "-oRemoteCommand=none", "-oControlMaster=no", "--", self->destination,
+      script, NULL};
   return (self->askpass = opf_askpass_new(launcher, self->client, error)) &&
          add_pipe(launcher, STDIN_FILENO, &self->to_board, error) &&
          add_pipe(launcher, STDOUT_FILENO, &self->from_board, error) &&
          add_pipe(launcher, STDERR_FILENO, &self->complaints, error) &&
-         (self->ssh =
-              g_subprocess_launcher_spawn(launcher, error, ssh, "-T", "-o", "RemoteCommand=none",
-                                          "--", self->destination, script, NULL));
+         (self->ssh = g_subprocess_launcher_spawnv(launcher, command, error));
 }
 
 OpfConnection *opf_connection_new(const OpfRecordOptions *options, OpfClientLink *client,
@@ -304,7 +307,7 @@ void opf_connection_close(OpfConnection *connection, gboolean is_orderly)
     await_end_of_complaints(connection);
   /* At a question, ssh would take the loss of its asker for an empty password, and try that. */
   if (connection->ssh) {
-    g_subprocess_send_signal(connection->ssh, SIGTERM);
+    g_subprocess_force_exit(connection->ssh);
     g_subprocess_wait(connection->ssh, NULL, NULL);
     g_object_unref(connection->ssh);
   }
