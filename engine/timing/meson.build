@@ -1,1 +1,1 @@
-engine_sources += files('cpu-history.c', 'rhythm.c', 'tally.c', 'turns.c')
+engine_sources += files('cpu-history.c', 'loop-body.c', 'rhythm.c', 'tally.c', 'turns.c')

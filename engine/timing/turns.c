@@ -479,18 +479,20 @@ guint64 opf_turns_loop_address(const OpfTurns *turns)
   return loop && loop->poll.kind != OPF_POLL_QUEUE ? loop->poll.return_address : 0;
 }
 
-OpfFrameId opf_turns_loop_frame(const OpfTurns *turns, guint64 time)
+OpfLoopState opf_turns_loop_state(const OpfTurns *turns, guint64 time)
 {
   const Site *loop = find_loop(turns);
 
-  if (!loop || !is_sure(loop) || !loop->since ||
-      (turns->sleep == SLEEP_IN_POLL && turns->polling == loop) ||
-      (!turns->asleep_since && time <= loop->since + OPF_SLOW_TURN_TIME))
-    return OPF_NONE;
-  return loop->loop_frame;
+  if (!loop || !is_sure(loop))
+    return (OpfLoopState){.frame = OPF_NONE};
+
+  gboolean is_polling = turns->sleep == SLEEP_IN_POLL && turns->polling == loop;
+  return (OpfLoopState){loop->n_turns, loop->poll.caller == OPF_CALLER_OWN, loop->loop_frame,
+                        loop->since && !is_polling &&
+                            (turns->asleep_since || time > loop->since + OPF_SLOW_TURN_TIME)};
 }
 
-void opf_turns_see_loop_frame(OpfTurns *turns, guint64 time)
+void opf_turns_see_inside_loop(OpfTurns *turns, guint64 time)
 {
   Site *loop = (Site *)find_loop(turns);
 

@@ -69,11 +69,17 @@ void opf_turns_lose_track(OpfTurns *turns);
 /* Where the loop's poll returns to, or 0 if no loop is known. */
 guint64 opf_turns_loop_address(const OpfTurns *turns);
 
-/* No poll ends a loop's last turn, so stacks have to show how long it went on. In a slow turn the
- * first gives a frame that is on the stack as long as the loop runs, and else OPF_NONE. The second
- * says that it was there. */
-OpfFrameId opf_turns_loop_frame(const OpfTurns *turns, guint64 time);
-void opf_turns_see_loop_frame(OpfTurns *turns, guint64 time);
+typedef struct {
+  guint64 n_turns;  /* so far; 0 if no loop is known for sure */
+  gboolean is_own;  /* the user's code polls */
+  OpfFrameId frame; /* that is on the stack as long as a toolkit's loop runs, or OPF_NONE */
+  gboolean is_slow; /* the present turn, or it is asleep in it */
+} OpfLoopState;
+
+/* No poll ends a loop's last turn, so stacks have to show how long it went on. In a slow turn, call
+ * the second whenever a stack is inside the loop. */
+OpfLoopState opf_turns_loop_state(const OpfTurns *turns, guint64 time);
+void opf_turns_see_inside_loop(OpfTurns *turns, guint64 time);
 
 /* Reports what was held back. Call it last. */
 void opf_turns_finish(OpfTurns *turns, guint64 time);

@@ -146,9 +146,13 @@ def test_no_stalls(loops, display, tmp_path, library, way, scene):
     assert stalls_of(capture) == []
 
 
-def test_the_turn_that_ends_a_toolkit_s_loop_counts(loops, tmp_path):
+@pytest.mark.parametrize("library, way, scene", [
+    ("glib", "-", "stall-and-quit"),
+    *(pytest.param(library, way, "work-and-stall-at-last", marks=slow)
+      for library, way in (("plain", "poll"), ("plain", "epoll"), ("SDL2-2.0", "poll")))])
+def test_the_turn_that_ends_a_loop_counts(loops, display, tmp_path, library, way, scene):
     capture = tmp_path / "run.opflame"
-    cli("record", "-o", capture, loops("glib"), "-", "stall-and-quit", 500)
+    cli("record", "-o", capture, loops(library), way, scene, 500, env=display)
     (stall,) = stalls_of(capture)
     assert stall["function"] == "computes"
     assert abs(stall["duration"] - 80 * MS) < 5 * MS + max(stall["preempted"], 20 * MS)

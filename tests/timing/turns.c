@@ -243,8 +243,9 @@ static void test_the_last_turn_lasts_while_the_loop_is_on_the_stack(void)
 
   call(&thread, &gtk_loop, 10 * MS);
   guint64 last_seen = thread.now + 200 * MS;
-  g_assert_cmpuint(opf_turns_loop_frame(thread.turns, last_seen), ==, LOOP_FRAME);
-  opf_turns_see_loop_frame(thread.turns, last_seen);
+  OpfLoopState state = opf_turns_loop_state(thread.turns, last_seen);
+  g_assert_true(state.is_slow && state.frame == LOOP_FRAME);
+  opf_turns_see_inside_loop(thread.turns, last_seen);
   thread.now += 900 * MS;
 
   g_autoptr(GArray) found = end(&thread);

@@ -153,6 +153,12 @@ static int stall_and_quit(void *unused)
   return 0;
 }
 
+static int work_and_stall_at_last(void *unused)
+{
+  WORK(3 * MS);
+  return stall_and_quit(NULL);
+}
+
 #if defined(GLIB) || defined(GTK3) || defined(GTK4)
 /* These declarations spare the tests the libraries' large packages of headers. */
 void *g_main_loop_new(void *context, int is_running);
@@ -276,6 +282,7 @@ static const struct Scene {
     {"stutter-busily", stutter, 1},
     {"stutter-in-thread", stutter, 0, 1},
     {"stall-and-quit", stall_and_quit},
+    {"work-and-stall-at-last", work_and_stall_at_last},
     {"idle", rest},
     {"spin", rest, 1},
     {"work", work_briefly, 1},

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "model/turn-times.h"
+#include "timing/loop-body.h"
 
 /* Main threads get roomy rings while there are fewer traps than this. */
 #define FEW_TRAPS 4
@@ -13,6 +14,7 @@ struct OpfLoopThread {
   guint32 pid, tid;
   OpfThreadId row;
   OpfTurns *turns;
+  OpfLoopBody body;
 
   OpfTraps *traps; /* or NULL */
   /* Each has a bit for each function. `offered` is what `seen` was at the last choice. */
@@ -309,17 +311,26 @@ void opf_loop_thread_see_wait(OpfLoopThread *thread, guint64 time, const OpfLook
   opf_loop_thread_see_stack(thread, time, stack);
 }
 
+static gboolean has_frame(const OpfLoopThread *thread, OpfStackId stack, OpfFrameId frame)
+{
+  while (stack != OPF_NONE &&
+         ((const OpfStack *)row_of(thread, OPF_TABLE_STACKS, stack))->frame != frame)
+    stack = parent_of(thread, stack);
+  return stack != OPF_NONE;
+}
+
 void opf_loop_thread_see_stack(OpfLoopThread *thread, guint64 time, OpfStackId stack)
 {
-  catch_up(thread, time);
-  OpfFrameId frame = opf_turns_loop_frame(thread->turns, time);
+  const OpfBuilder *builder = thread->run->builder;
 
-  for (; frame != OPF_NONE && stack != OPF_NONE; stack = parent_of(thread, stack)) {
-    if (((const OpfStack *)row_of(thread, OPF_TABLE_STACKS, stack))->frame == frame) {
-      opf_turns_see_loop_frame(thread->turns, time);
-      return;
-    }
-  }
+  catch_up(thread, time);
+  OpfLoopState loop = opf_turns_loop_state(thread->turns, time);
+  /* In an interpreter, the same calls would run the code after the loop too. */
+  if (loop.is_own && loop.frame == OPF_NONE)
+    opf_loop_body_learn(&thread->body, builder, stack, loop.n_turns);
+  if (loop.is_slow && (loop.frame != OPF_NONE ? has_frame(thread, stack, loop.frame)
+                                              : opf_loop_body_holds(&thread->body, builder, stack)))
+    opf_turns_see_inside_loop(thread->turns, time);
 }
 
 void opf_loop_thread_finish(OpfLoopThread *thread, guint64 time)
@@ -329,6 +340,7 @@ void opf_loop_thread_finish(OpfLoopThread *thread, guint64 time)
   if (thread->traps)
     opf_trapper_remove(thread->trapper, thread->traps);
   opf_turns_free(thread->turns);
+  opf_loop_body_clear(&thread->body);
   opf_id_map_clear(&thread->callers);
   g_array_unref(thread->sightings);
   g_free(thread);
