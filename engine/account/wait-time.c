@@ -6,6 +6,8 @@
 /* Short waits are pooled for so long, or for longer while none of them has been looked at. */
 #define POOL_TIME (50 * OPF_NS_PER_MS)
 #define LONGEST_POOL_TIME OPF_NS_PER_SECOND
+/* A pool is placed at its end, so it must not reach over a time this long without short waits. */
+#define POOL_GAP (4 * OPF_NS_PER_MS)
 #define PENDING_TIME (20 * OPF_NS_PER_MS)
 /* Any waking takes some time. Less than this is no lack of a CPU. */
 #define LEAST_DELAY (250 * (gint64)OPF_NS_PER_US)
@@ -89,7 +91,11 @@ static void share_pool(OpfWaitTime *waits, const OpfWaitOutput *output)
     end -= MIN(length, end - 1);
   }
   waits->n_seen = 0;
+  guint64 before_unseen = end - MIN(waits->unseen.length, end - 1);
   emit_unseen(waits, output, &waits->unseen, end);
+  /* So much can only have been taken out of the pool. */
+  if (waits->preempted.length >= LONG_WAIT)
+    emit_preempted(waits, output, waits->last_place, &waits->preempted, before_unseen);
   if (waits->pool.length == 0)
     waits->pooled_since = 0;
 }
@@ -123,6 +129,15 @@ void opf_wait_time_shorten(OpfWaitTime *waits, guint64 excess)
   take_excess(waits, &waits->preempted, G_MAXUINT64);
 }
 
+static guint64 pooled_length(const OpfWaitTime *waits)
+{
+  guint64 length = waits->pool.length + waits->unseen.length + waits->preempted.length;
+
+  for (guint i = 0; i < waits->n_seen; i++)
+    length += waits->seen[i].own.length;
+  return length;
+}
+
 void opf_wait_time_add_sleep(OpfWaitTime *waits, const OpfWaitOutput *output, OpfStackId place,
                              OpfStackId stack, gboolean is_sampled, OpfWaitSum sum, guint64 now)
 {
@@ -137,6 +152,9 @@ void opf_wait_time_add_sleep(OpfWaitTime *waits, const OpfWaitOutput *output, Op
     return;
   }
 
+  if (waits->pooled_since && now - sum.length >= waits->pooled_until + POOL_GAP &&
+      pooled_length(waits) >= LONG_WAIT)
+    share_pool(waits, output);
   waits->pooled_until = now;
   if (stack == OPF_NONE) {
     add_to(sum.length < LONG_WAIT ? &waits->pool : &waits->unseen, sum);

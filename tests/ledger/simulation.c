@@ -328,6 +328,37 @@ static void test_short_waits_have_stacks_in_proportion(void)
   }
 }
 
+/* A time range around a periodic thread's long cycle must hold none of its other sleeps. */
+static void test_short_waits_stay_out_of_a_long_cycle(void)
+{
+  for (guint32 seed = 0; seed < N_SEEDS; seed++) {
+    World world = begin(seed, 1);
+    guint64 timer = PERIOD, from = 0, to = 0, hiccup = between(&world, 20, 120);
+
+    switch_to(&world, 0, OPF_SWITCH_IN);
+    for (guint cycle = 0; cycle < 200; cycle++) {
+      sleep_in(&world, "beat", 900 * US);
+      work(&world, 0, "compute", 100 * US, &timer);
+      if (cycle != hiccup)
+        continue;
+      from = world.now;
+      if (seed % 2)
+        sleep_in(&world, "lock", 40 * MS);
+      else
+        work(&world, 0, "compute", 40 * MS, &timer);
+      to = world.now;
+    }
+    g_autoptr(OpfProfile) profile = end(&world);
+    const OpfSamples *waits = &profile->samples[OFF_CPU];
+    double inside = 0;
+    for (gsize i = 0; i < waits->length; i++)
+      inside += MAX((double)MIN(waits->time[i], to) -
+                        MAX((double)waits->time[i] - waits->weight[i], (double)from),
+                    0);
+    g_assert_cmpfloat_with_epsilon(inside, seed % 2 ? 40.0 * MS : 0, 2 * MS);
+  }
+}
+
 static void test_a_late_waking_is_a_lack_of_a_cpu(void)
 {
   World world = begin(0, 1);
@@ -423,6 +454,7 @@ int main(int argc, char **argv)
   g_test_add_func("/simulation/large-process", test_freeing_a_large_process_is_kernel_time);
   g_test_add_func("/simulation/short-lives", test_short_lives_invent_no_kernel_time);
   g_test_add_func("/simulation/short-waits", test_short_waits_have_stacks_in_proportion);
+  g_test_add_func("/simulation/long-cycle", test_short_waits_stay_out_of_a_long_cycle);
   g_test_add_func("/simulation/late-waking", test_a_late_waking_is_a_lack_of_a_cpu);
   g_test_add_func("/simulation/stolen-time", test_stolen_time_is_not_the_kernels);
   g_test_add_func("/simulation/any-order-of-news", test_any_order_of_news);
