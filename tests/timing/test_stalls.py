@@ -80,17 +80,16 @@ def test_a_glib_loop_has_its_stalls_and_neither_its_start_nor_its_end_is_one(stu
 
 
 @pytest.mark.parametrize("library, way, scene", [
-    ("plain", "epoll", "stutter-busily"), ("plain", "poll", "stutter-in-thread"),
+    ("plain", "epoll", "stutter-busily"),
+    pytest.param("plain", "poll", "stutter-in-thread", marks=slow),
     *(pytest.param("plain", way, scene, marks=slow) for way in ("poll", "ppoll", "select")
       for scene in ("stutter", "stutter-busily")),
     pytest.param("plain", "epoll", "stutter", marks=slow),
     pytest.param("glib", "-", "stutter-busily", marks=slow)])
 def test_loops_without_a_window(loops, tmp_path, library, way, scene):
     capture = tmp_path / "run.opflame"
-    # The traps of a thread other than the main one are set at a tick of the recorder.
-    length = 1200 if scene.endswith("thread") else 200
     assert_true_to_life(capture, cli("record", "-o", capture, loops(library), way, scene,
-                                     length).stdout, FOUR)
+                                     200).stdout, FOUR)
 
 
 @slow

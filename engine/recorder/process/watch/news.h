@@ -37,6 +37,7 @@ typedef struct {
   gboolean woke_from_long_wait;
   guint64 last_wait_length;
   gboolean is_listed;
+  gboolean has_polled;
 
   /* Of the present wait. */
   gboolean was_looked_at;

@@ -137,6 +137,10 @@ static void look_at(OpfWatcher *watcher, OpfWatched *thread, gboolean is_restles
   if ((look->stack_may_go_on && look->call.sp + look->stack_size != thread->stack_end) ||
       (look->socket.inode && look->socket.inode != thread->last_socket.inode))
     eventfd_write(watcher->alarm, 1);
+  /* Its loop's stalls go unseen until the main thread has set traps. */
+  if (look->kind == OPF_CAUSE_EVENTS && !thread->has_polled)
+    eventfd_write(watcher->alarm, 1);
+  thread->has_polled |= look->kind == OPF_CAUSE_EVENTS;
   thread->last_call = look->call;
   thread->last_kind = look->kind;
   thread->last_socket = look->socket;
