@@ -5,7 +5,7 @@
 #include "model/turn-times.h"
 #include "timing/loop-body.h"
 
-/* Main threads get roomy rings while there are fewer traps than this. */
+/* Threads get roomy rings while there are fewer traps than this. */
 #define FEW_TRAPS 4
 
 struct OpfLoopThread {
@@ -117,8 +117,7 @@ gboolean opf_loop_thread_set_traps(OpfLoopThread *thread, const OpfPollPlaces *p
     return TRUE;
   opf_trapper_keep_up_with(thread->trapper, thread->tid);
   if (!thread->traps) {
-    gboolean is_roomy =
-        thread->pid == thread->tid && opf_trapper_count(thread->trapper) < FEW_TRAPS;
+    gboolean is_roomy = opf_trapper_count(thread->trapper) < FEW_TRAPS;
     if (!(thread->traps = opf_traps_new(thread->run->access, thread->tid, is_roomy, error)))
       return FALSE;
     opf_trapper_add(thread->trapper, thread->traps);
