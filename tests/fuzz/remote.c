@@ -82,7 +82,7 @@ void opf_fuzz_remote_messages(const guint8 *data, gsize size)
   signal(SIGPIPE, SIG_IGN);
   g_assert_no_errno(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends));
   g_assert_no_errno(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, keeper));
-  g_auto(OpfFd) client_end = ends[0];
+  G_GNUC_UNUSED g_auto(OpfFd) client_end = ends[0];
   OpfClientLink *client = opf_client_link_new(ends[1], &client_handlers, NULL);
   const int fds[] = {open("/dev/null", O_RDWR), open("/dev/null", O_RDWR),
                      open("/dev/null", O_RDWR), keeper[1]};

@@ -23,7 +23,8 @@ opflame_remote = executable('opflame-remote', 'host/main.c',
 recorder_engine = [
   engine,
   declare_dependency(
-    sources: files('board/agent.c', 'board/board-run.c', 'board/serve.c', 'board/terminal.c'),
+    sources: files('board/agent.c', 'board/board-run.c', 'board/heap-library.c', 'board/serve.c',
+                   'board/terminal.c'),
     compile_args: '-DIS_BOARD_FILE=' + get_option('board').to_int().to_string(),
   ),
 ]
@@ -54,12 +55,10 @@ endif
 
 recorder_engine += [
   declare_dependency(
-    sources: [
-      files('board/heap-library.c'),
-      # Has the library built first.
-      custom_target(input: opflame_heap_library, output: 'heap-library-built.h',
-                    command: ['touch', '@OUTPUT@']),
-    ],
+    # An empty header, through which the object that holds the library depends on it.
+    sources: custom_target(input: opflame_heap_library, output: 'heap-library-built.h',
+                           command: ['touch', '@OUTPUT@']),
+    include_directories: '.',
     compile_args: '-DOPF_HEAP_LIBRARY_FILE="' + opflame_heap_library.full_path() + '"',
     link_args: static_flags,
   ),

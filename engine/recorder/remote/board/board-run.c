@@ -65,7 +65,7 @@ static void on_log(OpfBoardRun *run, const char *line)
 
 static void let_go_of_recorder(OpfBoardRun *run)
 {
-  g_auto(OpfFd) capture = opf_remote_streams_steal(run->streams, OPF_WIRE_CAPTURE);
+  G_GNUC_UNUSED g_auto(OpfFd) capture = opf_remote_streams_steal(run->streams, OPF_WIRE_CAPTURE);
 
   opf_fd_clear(&run->capture);
   if (run->recorder)

@@ -1,6 +1,9 @@
 #include "recorder/remote/board/heap-library.h"
 
+#if IS_BOARD_FILE
+
 #include "base/install.h"
+#include "heap-library-built.h"
 #include "preload/protocol.h"
 
 __asm__(".pushsection .rodata\n"
@@ -23,3 +26,5 @@ void opf_board_unpack_heap_library(void)
       memcmp(present, heap_library_start, size) != 0)
     g_file_set_contents(path, heap_library_start, (gssize)size, NULL);
 }
+
+#endif

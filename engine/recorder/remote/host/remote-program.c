@@ -126,7 +126,7 @@ static void follow_terminal(OpfRemoteProgram *program)
 
 static void give_back_terminal(OpfRemoteProgram *program)
 {
-  g_auto(OpfFd) input =
+  G_GNUC_UNUSED g_auto(OpfFd) input =
       program->streams ? opf_remote_streams_steal(program->streams, OPF_WIRE_INPUT) : -1;
 
   g_clear_pointer(&program->local, opf_local_streams_free);
