@@ -44,5 +44,6 @@ if get_option('gui')
   )
 endif
 subdir('polkit')
+subdir('systemd')
 subdir('completion')
 subdir('man')

@@ -90,6 +90,10 @@
       <default>''</default>
       <summary>Copy of that machine’s /proc/kallsyms</summary>
     </key>
+    <key name="last-offered-boot" type="s">
+      <default>''</default>
+      <summary>The latest recorded boot that was offered: its time and its path</summary>
+    </key>
     <key name="last-interrupted-run" type="x">
       <default>0</default>
       <summary>When the latest interrupted run that was offered began, in microseconds since 1970</summary>

@@ -7,6 +7,7 @@
     <file>annotation.md</file>
     <file>architecture.md</file>
     <file>boards.md</file>
+    <file>boot.md</file>
     <file>capture-format.md</file>
     <file>command-line.md</file>
     <file>comparing.md</file>
@@ -42,6 +43,7 @@
     <file>user-guide.md</file>
     <file>waiting.md</file>
     <!-- Pictures -->
+    <file>boot.png</file>
     <file>compare.png</file>
     <file>events.png</file>
     <file>flame-graph.png</file>

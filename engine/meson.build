@@ -58,4 +58,5 @@ engine = declare_dependency(
 
 subdir('recorder/remote')
 subdir('recorder/process')
+subdir('recorder/boot')
 subdir('cli')

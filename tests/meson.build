@@ -3,6 +3,7 @@ unit_tests = []
 subdir('access')
 subdir('annotate')
 subdir('base')
+subdir('boot')
 subdir('capture')
 subdir('compare')
 subdir('events')

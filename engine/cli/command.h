@@ -14,6 +14,7 @@
 
 /* Each gets its own name as argv[0], and returns the exit status. */
 int opf_cli_annotate(int argc, char **argv);
+int opf_cli_boot(int argc, char **argv);
 int opf_cli_collect(int argc, char **argv);
 int opf_cli_diagnose(int argc, char **argv);
 int opf_cli_diff(int argc, char **argv);

@@ -8,6 +8,7 @@
 #include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
 #include "present/messages/finding-text.h"
+#include "query/boot/boot.h"
 
 static void write_account(const OpfRunAccount *account, FILE *stream)
 {
@@ -29,7 +30,8 @@ static void write_account(const OpfRunAccount *account, FILE *stream)
 
 void opf_cli_write_findings(const OpfFindings *findings, FILE *stream)
 {
-  gboolean says_all = findings->is_whole_run || findings->list[0].kind == OPF_FINDING_HEAP;
+  gboolean says_all = findings->is_whole_run || findings->list[0].kind == OPF_FINDING_HEAP ||
+                      findings->list[0].kind == OPF_FINDING_BOOT;
   g_autofree char *event = opf_text_plain(says_all ? "" : findings->filter->event);
   /* Further findings about the same event would only repeat the table's first rows. */
   guint length = says_all ? MAX(findings->length, 1) : 1;
@@ -73,6 +75,24 @@ void opf_cli_write_holder_json(const OpfProfile *profile, const OpfWait *wait, O
   opf_json_end_object(json);
 }
 
+static void write_step_json(const OpfProfile *profile, const OpfBootStep *step, OpfJsonWriter *json)
+{
+  const OpfUnitActivity *activity = &step->activity;
+
+  if (step->kind == OPF_STEP_UNIT)
+    opf_json_string(json, "unit", step->span->name);
+  else
+    opf_json_string(json, "stage", step->span->name);
+  if (activity->process == OPF_NONE)
+    return;
+  opf_json_string(json, "command", profile->processes[activity->process].name);
+  opf_json_string(json, "cause",
+                  activity->runs ? "running"
+                                 : opf_wait_kind_name(&(OpfWait){activity->cause_kind}));
+  if (*activity->name)
+    opf_json_string(json, "name", activity->name);
+}
+
 static void write_finding_json(const OpfFindings *findings, guint index, const char *key,
                                OpfJsonWriter *json)
 {
@@ -106,6 +126,8 @@ static void write_finding_json(const OpfFindings *findings, guint index, const c
     opf_json_number(json, "processes", finding->program.n_processes);
   } else if (finding->kind == OPF_FINDING_STALLS) {
     opf_json_number(json, "stalls", findings->stalls->length);
+  } else if (finding->kind == OPF_FINDING_BOOT) {
+    write_step_json(profile, &findings->boot->steps[finding->step], json);
   }
   opf_json_end_object(json);
 }

@@ -14,6 +14,7 @@ static const struct {
     {"record", opf_cli_record, N_("Sample a command, running processes or the whole system")},
     {"stat", opf_cli_stat, N_("Count events")},
     {"top", opf_cli_top, N_("Watch the hottest functions live")},
+    {"boot", opf_cli_boot, N_("Record the next boot, and see what delayed it")},
     {"events", opf_cli_events, N_("List the events of this machine")},
     {"diagnose", opf_cli_diagnose, N_("Explain what this machine allows")},
     {"info", opf_cli_info, N_("Describe a profile")},

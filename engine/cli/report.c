@@ -12,6 +12,7 @@
 #include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
 #include "present/sheets/account-sheets.h"
+#include "present/sheets/boot-sheets.h"
 #include "present/sheets/cost-sheet.h"
 #include "query/names.h"
 
@@ -24,7 +25,7 @@ typedef enum {
 /* The keys of OpfCostKey, then the separations that are not among those, then the account's. */
 static const char *const keys[] = {"function",    "module", "line",    "process", "thread",
                                    "thread-name", "cpu",    "run",     "rank",    "host",
-                                   "state",       "cause",  "account", NULL};
+                                   "state",       "cause",  "account", "unit",    NULL};
 
 typedef struct {
   int format, key;
@@ -121,7 +122,8 @@ static void write_text(const Report *report)
   opf_cli_write_findings(report->findings, report->stream);
   if (report->rows->len > 0)
     fputc('\n', report->stream);
-  if (report->rows->len > 0 && report->costs && report->findings->is_whole_run)
+  if (report->rows->len > 0 && report->costs &&
+      (report->findings->is_whole_run || report->findings->boot))
     write_caption(report->filter, report->stream);
   opf_sheet_write_text(report->sheet, report->rows, report->stream);
   for (guint i = 0; i < report->rows->len; i++) {
@@ -264,6 +266,8 @@ static OpfSheet *make_sheet(Report *report, const Request *request, gboolean by_
     return opf_wait_sheet_new(report->findings->waits);
   if (is_by(request, "account"))
     return opf_account_sheet_new(account);
+  if (is_by(request, "unit"))
+    return opf_unit_sheet_new(report->filter->profile, error);
 
   OpfCosts *costs = add_up(report->filter, request, error);
   report->costs = costs;
@@ -286,7 +290,7 @@ static gboolean report_on(const OpfFilter *filter, const Request *request, const
   g_autoptr(OpfSheet) sheet = make_sheet(&report, request, by_total, error);
   if (sheet) {
     const char *cost = is_by(request, "account") || (by_total && report.costs) ? "total" : "self";
-    guint column = opf_sheet_find_column(sheet, cost);
+    guint column = opf_sheet_find_column(sheet, is_by(request, "unit") ? "delay" : cost);
     g_autoptr(GArray) rows = report.costs ? opf_cli_table_rows(table, sheet, column)
                                           : opf_cli_table_rows_in_order(table, sheet, column);
     g_autoptr(GPtrArray) callers =
@@ -322,7 +326,7 @@ int opf_cli_report(int argc, char **argv)
   const GOptionEntry entries[] = {
       {"by", 0, 0, G_OPTION_ARG_STRING, &key,
        N_("A row for each function (default), module, line, process, thread, thread-name, cpu, "
-          "run, rank, host, state, cause or account"),
+          "run, rank, host, state, cause, account or unit"),
        N_("KEY")},
       {"callers", 0, 0, G_OPTION_ARG_NONE, &request.with_callers,
        N_("Also list each function's callers and callees")},

@@ -1,4 +1,13 @@
 engine_sources += files(
+  'boot/arming.c',
+  'boot/capture-names.c',
+  'boot/compose.c',
+  'boot/history.c',
+  'boot/membership.c',
+  'boot/ordering.c',
+  'boot/request.c',
+  'boot/status-text.c',
+  'boot/systemd.c',
   'channel.c',
   'client.c',
   'family.c',

@@ -8,6 +8,8 @@ static const struct {
   const char *type, *link;
 } topics[] = {
     {"OpfAssemblyPage", "annotation.md#assembly"},
+    {"OpfBootDialog", "boot.md"},
+    {"OpfBootView", "boot.md#the-boot-page"},
     {"OpfCallTreeView", "tables.md#call-tree"},
     {"OpfCallersView", "tables.md#callers-and-callees"},
     {"OpfChipsView", "user-guide.md#finding-and-filtering"},

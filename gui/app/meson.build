@@ -1,4 +1,5 @@
 gui_sources += files(
+  'boot.c',
   'dialogs.c',
   'editing.c',
   'files-export.c',

@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "query/marks/marks.h"
+#include "views/boot/boot-view.h"
 #include "views/call-tree/call-tree-view.h"
 #include "views/compare/compare-view.h"
 #include "views/counters/counters-view.h"
@@ -87,6 +88,7 @@ static const struct {
     {"latency", NULL, N_("Latency"), opf_latency_view_new, FALSE, opf_latency_view_applies},
     {"waits", NULL, N_("Waits"), opf_waits_view_new, TRUE, has_waits},
     {"marks", NULL, N_("Marks"), opf_marks_view_new, FALSE, has_marks},
+    {"boot", NULL, N_("Boot"), opf_boot_view_new, FALSE, opf_boot_view_applies},
     {"processes", NULL, N_("Processes"), opf_processes_view_new, FALSE, has_processes},
     {"compare", NULL, N_("Compare"), opf_compare_view_new, FALSE, has_baseline},
     {"facts", N_("Details"), N_("Summary"), opf_facts_view_new},
@@ -188,6 +190,8 @@ void opf_pages_update(OpfPages *self, OpfChanges changes)
     return;
   if (changes & (OPF_CHANGED_RUN | OPF_CHANGED_PROFILE))
     follow_kind_of_run(self);
+  if ((changes & OPF_CHANGED_RUN) && opf_boot_view_applies(self->state, NULL))
+    opf_pages_go_to(self, "boot");
   for (int i = 0; i < N_PAGES; i++) {
     if (!kinds[i].applies)
       continue;

@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "app/boot.h"
 #include "app/dialogs.h"
 #include "app/editing.h"
 #include "app/files.h"
@@ -171,6 +172,7 @@ OpfWindow *opf_window_new(GtkApplication *application, OpfState *state)
   opf_files_add_opening(&self->parts, self->recent);
   opf_files_add_exporting(&self->parts, self->formats);
   opf_dialogs_add_actions(&self->parts);
+  opf_boot_install(&self->parts, GTK_BOX(self->content));
   opf_help_install(&self->parts);
   opf_keys_install(&self->parts);
   restore_layout(self, opf_state_get_settings(state));

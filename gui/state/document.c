@@ -6,6 +6,7 @@
 
 #include "base/brief.h"
 #include "model/redaction.h"
+#include "query/boot/boot.h"
 #include "query/start-up.h"
 #include "state/command-line.h"
 
@@ -33,6 +34,8 @@ static char *choose_title(const OpfProfile *profile, const char *path)
 
   if (*label)
     return g_strdup(label);
+  if (opf_profile_has_boot(profile))
+    return g_strdup(_("Boot"));
   if (path && !(run && g_str_has_suffix(path, ".opflame")))
     return g_path_get_basename(path);
   if (run && run->target == OPF_TARGET_SYSTEM)

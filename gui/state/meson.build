@@ -1,6 +1,7 @@
 # A library without GTK, so that it is tested without a window.
 state_sources = files(
   'binaries.c',
+  'boot-moments.c',
   'command-line.c',
   'completion.c',
   'document.c',

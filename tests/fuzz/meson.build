@@ -20,6 +20,7 @@ kernel_ring_readers = static_library('fuzz-kernel-rings',
 
 fuzz_targets = declare_dependency(
   link_whole: static_library('fuzz-targets',
+    'cgroups.c',
     'hand-in.c',
     'heap-lanes.c', 'mark-ring.c', 'profiles.c', 'requests.c', 'symbols.c', 'targets.c', '../../engine/broker/serve.c',
     'python.c', 'remote.c', 'runtimes.c', '../support/made-python.c',

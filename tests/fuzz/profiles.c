@@ -27,6 +27,7 @@ static const struct {
     {opf_cli_report, "--by thread --time 0-0.5"},
     {opf_cli_report, "--by process --event wall-clock"},
     {opf_cli_report, "--by cpu --format json"},
+    {opf_cli_report, "--by unit"},
     {opf_cli_report, "--split cpu --collapse-recursion --no-kernel"},
     {opf_cli_report, "--split run --no-inline --focus main"},
     {opf_cli_marks, "--format text"},

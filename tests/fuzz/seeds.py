@@ -274,6 +274,7 @@ def make(folder):
         "typed": [b"0,2-3", b"A='b c' ./d \"e f\" g\\ h", b"/bin/sh -c 'a | b >c'"],
         "daemonrc": [b"SESSION_DIR=/v\nCHOSEN_EVENTS_0=CPU_CLK_UNHALTED:500000:0:1:1\nNR_CHOSEN=1\n"
                      b"SEPARATE_LIB=1\nSEPARATE_CPU=0\nVMLINUX=\"none\"\nCALLGRAPH=16\n# note\n"],
+        "cgroups": [b"1:name=systemd:/system.slice/_a.service/b\n0::/user.slice/user-1000.slice\n"],
         "heap-lanes": [heap_lane(0, (5, 5, 7, 6), 0) + heap_lane(20, (7, 8, 5, 3, 6), 9) + b"\x20"],
         "hand-in": [handed_in("Sam &lt;script&gt;", answers=["=1;+2", ""], notes="x").encode()],
         "broker": [broker_request(1, 9, attr=struct.pack("=II3Q", kind, size, 1, 999, 7))

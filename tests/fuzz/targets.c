@@ -38,6 +38,7 @@ static const struct {
     {"event", opf_fuzz_event},
     {"typed", opf_fuzz_typed},
     {"daemonrc", opf_fuzz_daemonrc},
+    {"cgroups", opf_fuzz_cgroups},
     {"heap-lanes", opf_fuzz_heap_lanes},
     {"hand-in", opf_fuzz_hand_in},
     {"broker", opf_fuzz_broker},

@@ -51,6 +51,7 @@ void opf_fuzz_event(const guint8 *data, gsize size);
 /* A list of CPUs, or a command line. */
 void opf_fuzz_typed(const guint8 *data, gsize size);
 void opf_fuzz_daemonrc(const guint8 *data, gsize size);
+void opf_fuzz_cgroups(const guint8 *data, gsize size);
 /* Two lanes, each as a byte that places it, 64 bits to add to its head, a 16-bit size and records.
  * A byte with the next place in their sequence follows. */
 void opf_fuzz_heap_lanes(const guint8 *data, gsize size);

@@ -15,10 +15,10 @@ from support.programs import (BUILD, WINDOW, cli, cli_json, code_finding, compil
                               record)
 
 # What an example needs that a test cannot give it: another process, the whole machine, a password,
-# a terminal, a runtime, another machine or a file from elsewhere. Other tests cover each of those.
+# a terminal, a runtime, a boot, another machine or a file from elsewhere. Other tests cover each.
 NOT_RUNNABLE = re.compile(
     r"(?<!\S)(-p|--pid|-a|--system-wide|--kernel|--host|top|java|node|-|sched\S+)(?!\S)"
-    r"|\b[A-Z]{3,}\b(?![_:])|\.data|gmon\.\d|report gmon|orders|[*%…]")
+    r"|\b[A-Z]{3,}\b(?![_:])|\.data|gmon\.\d|report gmon|orders|\bboot\b|[*%…]")
 # A sentence may name a subcommand that needs more arguments, or one of its options.
 FRAGMENT = re.compile(r"(record|stat|diff|export|merge)( -\S+)?")
 PROGRAM = """

@@ -105,6 +105,7 @@ def complete(tmp_path_factory):
 @pytest.mark.parametrize("typed, rest", [
     ("opflame-cli dia", "gnose "),
     ("opflame-cli record --dur", "ation="),
+    ("opflame-cli boot st", "atus "),
     ("opflame-cli record -e major-f", "aults "),
     ("opflame-cli stat --events=cpu-clock,major-f", "aults "),
     ("opflame-cli record --call-graph dw", "arf "),

@@ -11,7 +11,8 @@ from support.roots import Root
 PROGRAMS = {
     "opflame": ["bin/opflame"],
     "opflame-cli": ["bin/opflame-cli", "libexec/opflame/opflame-recorder",
-                    "libexec/opflame/opflame-remote", "libexec/opflame/opflame-broker"],
+                    "libexec/opflame/opflame-remote", "libexec/opflame/opflame-broker",
+                    "libexec/opflame/opflame-boot", "libexec/opflame/opflame-boot-deliver"],
 }
 
 
@@ -54,6 +55,13 @@ def test_the_command_line_pulls_in_no_toolkit(with_cli):
         installed = root.packages()
     assert {"opflame-cli", "pkexec"} <= installed
     assert not [name for name in installed if re.search("gtk|vte|pango|cairo|libx11|wayland", name)]
+
+
+def test_the_boots_units_are_installed_and_not_enabled(with_cli):
+    with Root(with_cli) as root:
+        assert "opflame-boot" in root.shell("id opflame-boot")
+        assert "/usr/lib/systemd/system/opflame-boot@.service" in root.traces()
+        assert not [path for path in root.traces() if path.startswith("/etc/systemd")]
 
 
 def test_the_desktop_learns_of_the_package_and_forgets_it(with_window):

@@ -114,10 +114,13 @@ class Root(polkit.Namespaces, contextlib.AbstractContextManager):
         return {name for state, name in map(str.split, lines) if state == "installed"}
 
     def traces(self):
-        """The system's files that are named for Opflame, or that mention it."""
+        """The system's files that are named for Opflame, or that mention it. Debian keeps a
+        package's account, so that its id is never given to another."""
         return set(self.shell("""
             find /etc /usr /var -iname '*opflame*' ! -path '/var/cache/apt/*'
-            grep -rliF opflame /etc /usr/share --exclude=ccache.conf || [ $? = 1 ]""").splitlines())
+            grep -rliF opflame /etc /usr/share --exclude=ccache.conf \\
+                --exclude='passwd*' --exclude='group*' --exclude='*shadow*' ||
+                [ $? = 1 ]""").splitlines())
 
     def open_classroom(self):
         """Adds the users, starts the system's bus, and returns the users' accounts."""

@@ -11,6 +11,7 @@
 #include "model/own-code.h"
 #include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
+#include "present/messages/boot-text.h"
 #include "present/messages/heap-text.h"
 #include "present/messages/phase-text.h"
 #include "present/messages/stall-text.h"
@@ -251,6 +252,8 @@ static char *say(const OpfFindings *findings, const OpfFinding *finding)
     return say_programs(findings, finding);
   case OPF_FINDING_STALLS:
     return opf_stalls_text(findings->stalls);
+  case OPF_FINDING_BOOT:
+    return opf_boot_step_text(findings->boot, &findings->boot->steps[finding->step]);
   default:
     return explain_absence(findings);
   }
@@ -292,6 +295,10 @@ static char *say_more(const OpfProfile *profile, const OpfFinding *finding)
 
 char *opf_finding_detail(const OpfFindings *findings, guint index)
 {
-  g_autofree char *text = say_more(findings->filter->profile, &findings->list[index]);
+  const OpfFinding *finding = &findings->list[index];
+  g_autofree char *text =
+      finding->kind == OPF_FINDING_BOOT
+          ? opf_boot_activity_text(findings->boot, &findings->boot->steps[finding->step])
+          : say_more(findings->filter->profile, finding);
   return text ? opf_text_plain(text) : NULL;
 }

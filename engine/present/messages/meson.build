@@ -1,6 +1,7 @@
 engine_sources += files(
   'account-text.c',
   'amounts.c',
+  'boot-text.c',
   'comparison-text.c',
   'cache-text.c',
   'counter-text.c',

@@ -12,6 +12,7 @@
 #include "present/messages/cuts.h"
 #include "present/messages/wordings.h"
 #include "query/account/unsampled.h"
+#include "query/boot/boot.h"
 #include "query/compare/noise.h"
 #include "query/memory/heap-history.h"
 #include "query/names.h"
@@ -403,6 +404,20 @@ static gboolean is_grave(const OpfWarnings *warnings, const char *code, const Op
   return g_strv_contains(grave, code);
 }
 
+/* A boot is recorded with fixed settings, and its findings rest on systemd's times. */
+static void fit_to_boot(OpfShownWarning *warning)
+{
+  static const char *const of_settings[] = {OPF_WARNING_FEW_SAMPLES, OPF_WARNING_LOST_SAMPLES,
+                                            OPF_WARNING_THROTTLED, OPF_WARNING_TRUNCATED_STACKS,
+                                            NULL};
+
+  if (g_strv_contains(of_settings, warning->code)) {
+    *warning->remedy = '\0';
+    warning->is_beyond_settings = TRUE;
+    warning->is_grave = FALSE;
+  }
+}
+
 OpfWarnings *opf_warnings_new(const OpfProfile *profile)
 {
   OpfWarnings *warnings = g_new0(OpfWarnings, 1);
@@ -434,6 +449,8 @@ OpfWarnings *opf_warnings_new(const OpfProfile *profile)
   for (guint i = 0; i < warnings->list->len; i++) {
     OpfShownWarning *warning = &g_array_index(warnings->list, OpfShownWarning, i);
     warning->is_grave = is_grave(warnings, warning->code, profile);
+    if (opf_profile_has_boot(profile))
+      fit_to_boot(warning);
   }
   return warnings;
 }

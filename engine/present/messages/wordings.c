@@ -64,6 +64,13 @@ static const OpfWording wordings[] = {
     {"bad-symbols/sysprof", N_("Names may be missing, as the symbols in the file are damaged.")},
     {"ended-early/helper",
      N_("The recording ended early, because the privileged helper was ended.")},
+    {"ended-early/boot-size",
+     N_("The recording reached its limit of %zu MiB, so the rest of the boot has no samples.")},
+    {"ended-early/boot-recorder",
+     N_("The recorder failed, so the boot lacks samples from then on. %s.")},
+    {"ended-early/boot-killed", N_("The recorder was ended before it wrote anything, so there are "
+                                   "only the times that systemd kept.")},
+    {"no-units", N_("systemd did not answer, so the times of its units are missing.")},
     {"ended-early/keeper",
      N_("The recording ended early, because the command’s parent, opflame-keeper, was ended.")},
     {"heap-only", N_("The kernel does not let you measure time here, so only memory is recorded. "

@@ -1,5 +1,6 @@
 engine_sources += files(
   'account-sheets.c',
+  'boot-sheets.c',
   'compare-sheet.c',
   'cost-sheet.c',
   'counter-data-sheet.c',

@@ -5,6 +5,7 @@
 #include "query/account/interpreted.h"
 #include "query/account/phases.h"
 #include "query/account/sites.h"
+#include "query/boot/boot.h"
 #include "query/filter/groups.h"
 
 /* The least shares of the whole that are worth a finding: for code or a wait, and for the rest. */
@@ -444,6 +445,28 @@ static gboolean offer_heap(OpfFindings *findings, GCancellable *cancellable, GEr
   return length >= 0;
 }
 
+/* One who has chosen a time or some threads wants to see inside those. */
+static void offer_boot(OpfFindings *findings)
+{
+  if (opf_query_n_parts(findings->filter->query) > 0 ||
+      !(findings->boot = opf_boot_new(findings->filter->profile)))
+    return;
+
+  const OpfBoot *boot = findings->boot;
+  findings->whole = opf_boot_length(boot);
+  for (guint32 i = 0; i < boot->n_steps; i++) {
+    OpfFinding finding = finding_of(OPF_FINDING_BOOT, opf_boot_step_length(&boot->steps[i]));
+
+    finding.step = i;
+    set_place(&finding, boot->profile, boot->steps[i].activity.site);
+    if (opf_boot_step_is_notable(boot, &boot->steps[i]))
+      offer(findings, finding);
+  }
+  while (findings->length > 1 &&
+         findings->list[findings->length - 1].weight < LEAST_SHARE * findings->whole)
+    findings->length--;
+}
+
 static OpfWaits *find_waits(const OpfFilter *filter, GCancellable *cancellable, GError **error)
 {
   g_autoptr(OpfRunAccount) account = opf_run_account_new(filter, cancellable, error);
@@ -475,6 +498,9 @@ OpfFindings *opf_findings_new_reusing(const OpfFilter *filter, const OpfWaits *w
   for (gsize i = 0; i < filter->n_cells; i++)
     weights[(guint32)(filter->cells[i].stack + 1)] += filter->cells[i].cost.weight;
   findings->hottest = hottest_code(filter->stacks, weights);
+  offer_boot(findings);
+  if (findings->length > 0)
+    return g_steal_pointer(&findings);
   findings->is_whole_run =
       findings->account->is_wall_clock && opf_run_account_covers(findings->account, filter);
 
@@ -485,6 +511,7 @@ OpfFindings *opf_findings_new_reusing(const OpfFilter *filter, const OpfWaits *w
 
 void opf_findings_free(OpfFindings *findings)
 {
+  g_clear_pointer(&findings->boot, opf_boot_free);
   g_clear_pointer(&findings->stalls, opf_stalls_unref);
   g_clear_pointer(&findings->waits, opf_waits_unref);
   g_clear_pointer(&findings->account, opf_run_account_unref);
@@ -507,6 +534,8 @@ const char *opf_finding_kind_name(OpfFindingKind kind)
     return "processes";
   case OPF_FINDING_STALLS:
     return "stalls";
+  case OPF_FINDING_BOOT:
+    return "boot";
   default:
     return "running";
   }

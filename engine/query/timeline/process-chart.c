@@ -35,11 +35,25 @@ static guint32 *offsets_below_parents(const OpfProfile *profile)
   return offsets;
 }
 
-static void set_lifetime(OpfChartRow *row, const OpfProfile *profile, const OpfProcess *process)
+/* By run, and last for the profile: when recording began. A boot begins before that. */
+static guint64 *find_beginnings(const OpfProfile *profile)
+{
+  guint64 *beginnings = g_new(guint64, profile->n_runs + 1);
+
+  for (OpfRunId run = 0; run <= profile->n_runs; run++)
+    beginnings[run] = run < profile->n_runs ? profile->runs[run].start : profile->start;
+  for (const OpfSpan *span = profile->spans; span < profile->spans + profile->n_spans; span++)
+    if (span->kind == OPF_SPAN_BOOT_STAGE && g_str_equal(span->name, OPF_STAGE_RECORDING))
+      beginnings[span->run] = MAX(beginnings[span->run], span->start);
+  return beginnings;
+}
+
+static void set_lifetime(OpfChartRow *row, const OpfProfile *profile, const OpfProcess *process,
+                         const guint64 *beginnings)
 {
   const OpfRun *run = process->run != OPF_NONE ? &profile->runs[process->run] : NULL;
   gboolean run_is_timed = run && run->end > run->start;
-  guint64 first = run_is_timed ? run->start : profile->start;
+  guint64 first = run_is_timed ? MIN(beginnings[process->run], run->end) : profile->start;
   guint64 last = run_is_timed ? run->end : profile->end;
 
   row->start = CLAMP(process->start, first, last);
@@ -64,11 +78,9 @@ static void attach_lanes(OpfProcessChart *chart, const guint32 *row_of)
 
 static guint64 *find_load_starts(const OpfProfile *profile)
 {
-  g_autofree guint64 *latest = g_new(guint64, profile->n_runs + 1);
+  g_autofree guint64 *latest = find_beginnings(profile);
   guint64 *starts = g_new(guint64, profile->n_loads);
 
-  for (OpfRunId run = 0; run <= profile->n_runs; run++)
-    latest[run] = run < profile->n_runs ? profile->runs[run].start : profile->start;
   for (guint32 i = 0; i < profile->n_loads; i++) {
     OpfRunId run = MIN(profile->loads[i].run, profile->n_runs);
     starts[i] = latest[run];
@@ -81,6 +93,7 @@ OpfProcessChart *opf_process_chart_new(const OpfProfile *profile, OpfEventId eve
 {
   OpfProcessChart *chart = g_new(OpfProcessChart, 1);
   g_autofree guint32 *row_of = offsets_below_parents(profile);
+  g_autofree guint64 *beginnings = find_beginnings(profile);
 
   chart->tracks = opf_tracks_new(profile, event, FALSE);
   chart->n_rows = profile->n_processes;
@@ -93,7 +106,7 @@ OpfProcessChart *opf_process_chart_new(const OpfProfile *profile, OpfEventId eve
       row.depth = chart->rows[row.parent].depth + 1;
       row_of[id] += row.parent + 1;
     }
-    set_lifetime(&row, profile, process);
+    set_lifetime(&row, profile, process, beginnings);
     chart->rows[row_of[id]] = row;
   }
   attach_lanes(chart, row_of);

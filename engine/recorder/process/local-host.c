@@ -103,7 +103,9 @@ OpfPerfHost opf_local_host_describe(OpfLocalHost *local, guint64 time_origin)
   return (OpfPerfHost){
       .machine = opf_local_machine(),
       .locator = local->locator,
-      .naming = OPF_NAMER_KEEP_SOURCE | OPF_NAMER_KEEP_CODE | OPF_NAMER_SPARE_A_CORE,
+      /* A boot's recorder can read files that the capture's reader cannot. */
+      .naming = (local->options->is_boot ? 0 : OPF_NAMER_KEEP_SOURCE | OPF_NAMER_KEEP_CODE) |
+                OPF_NAMER_SPARE_A_CORE,
       .max_depth = local->options->max_depth,
       .include_idle = local->options->include_idle,
       .time_origin = time_origin,

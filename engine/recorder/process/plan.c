@@ -213,7 +213,7 @@ static gboolean wants_waits(const OpfPlan *plan)
 {
   const OpfRecordOptions *options = plan->options;
 
-  return options->off_cpu || options->latency ||
+  return options->off_cpu || options->latency || options->is_boot ||
          (!(options->events && options->events[0]) && plan->target != OPF_TARGET_SYSTEM &&
           !options->cpus);
 }

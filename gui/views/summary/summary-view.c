@@ -8,6 +8,7 @@
 #include "present/messages/account-text.h"
 #include "present/messages/finding-text.h"
 #include "present/sheets/fact-sheet.h"
+#include "state/boot-moments.h"
 #include "state/command-line.h"
 #include "state/evidence.h"
 #include "state/moments.h"
@@ -168,6 +169,10 @@ static void show_finding(OpfSummaryView *self, guint index)
     const OpfStall *worst = findings->stalls->groups[0].worst;
     opf_moments_show(self->state, worst->span, worst->cause.site);
     opf_widget_activate_action(self, "win.page::stalls");
+  } else if (finding->kind == OPF_FINDING_BOOT) {
+    gboolean has_stacks =
+        opf_boot_moments_show_step(self->state, &findings->boot->steps[finding->step]);
+    opf_widget_activate_action(self, has_stacks ? "win.page::flame" : "win.page::boot");
   } else {
     opf_evidence_show_finding(self->state, index);
   }

@@ -12,6 +12,7 @@
   INSTRUMENT(stalls)                                                                               \
   INSTRUMENT(latency)                                                                              \
   INSTRUMENT(samples)                                                                              \
+  INSTRUMENT(units)                                                                                \
   INSTRUMENT(marks)                                                                                \
   INSTRUMENT(resident)                                                                             \
   INSTRUMENT(counters)                                                                             \

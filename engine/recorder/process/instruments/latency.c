@@ -232,8 +232,8 @@ static void see_wait(gpointer data, const OpfMoment *at, const OpfLook *look, Op
 
 static gpointer start(OpfRunState *run)
 {
-  /* Wakings on the other CPUs would be missing. */
-  if (run->plan->wait_event == OPF_NONE || run->options->cpus)
+  /* Wakings on the other CPUs would be missing. A boot is not to be slowed by tracing them. */
+  if (run->plan->wait_event == OPF_NONE || run->options->cpus || run->options->is_boot)
     return NULL;
 
   Latency *self = g_new(Latency, 1);

@@ -37,17 +37,23 @@
 #define USUAL_STACK_COPY (64 * OPF_KIB)
 #define LARGEST_STACK_COPY (16 * OPF_MIB)
 #define STACK_GROWTH 16
+/* A boot is not to be slowed, even on a small board: this thread rests for so many times the CPU
+ * time that it has used. */
+#define THRIFTY_REST_FACTOR 20
+#define LONGEST_THRIFTY_REST (50 * OPF_NS_PER_MS)
 #define SIZE_TO_WAKE_AT (2 * OPF_MIB)
 
 struct OpfWatcher {
   GThread *thread;
-  gboolean looks, dithers;
+  gboolean looks, dithers, is_thrifty;
+  guint32 recorder; /* its pid if the whole system is watched, else 0 */
   OpfPythonProcesses *pythons;
   int alarm, nudge; /* eventfds to wake the main thread, and this one */
   GArray *polled;
   GRand *random;
   guint n_rounds;
   guint64 moved_at;
+  guint64 cpu_time; /* at its last rest */
   OpfDither dither;
   OpfDoorbell doorbell;
 
@@ -190,6 +196,8 @@ static gboolean attend_to(OpfWatcher *watcher, OpfWatched *thread)
   gboolean is_restless = n_wakings >= RESTLESS && asleep_for < OPF_LOOK_INTERVAL / 4;
 
   thread->n_wakings = 0;
+  if (thread->pid == watcher->recorder)
+    return FALSE;
   if (thread->asleep_since && !thread->was_looked_at) {
     if (!is_restless || watcher->n_rounds % RESTLESS_ROUNDS == 0)
       look_at(watcher, thread, is_restless);
@@ -197,6 +205,9 @@ static gboolean attend_to(OpfWatcher *watcher, OpfWatched *thread)
              (asleep_for < LONG_LOCK_WAIT || watcher->n_rounds % LONG_LOCK_ROUNDS == 0)) {
     check_holder(watcher, thread);
   }
+  /* The account of the whole system has no use for the scheduler's sums. */
+  if (watcher->recorder)
+    return thread->asleep_since && (!thread->was_looked_at || thread->holder_address);
   if (thread->woke_from_long_wait ||
       ((n_wakings > 0 || thread->running_since) &&
        now >= thread->sums_read_at + (n_wakings > 0 ? SUMS_INTERVAL : RUNNING_SUMS_INTERVAL)))
@@ -294,6 +305,17 @@ static guint64 next_interval(OpfWatcher *watcher)
   return (guint64)g_rand_int_range(watcher->random, SHORTEST_INTERVAL, LONGEST_INTERVAL);
 }
 
+static guint64 shortest_rest(OpfWatcher *watcher)
+{
+  if (!watcher->is_thrifty)
+    return LONGEST_ROUND;
+
+  guint64 before = watcher->cpu_time;
+  watcher->cpu_time = opf_read_clock(CLOCK_THREAD_CPUTIME_ID);
+  return CLAMP((watcher->cpu_time - before) * THRIFTY_REST_FACTOR, LONGEST_ROUND,
+               LONGEST_THRIFTY_REST);
+}
+
 static gpointer watch(gpointer data)
 {
   OpfWatcher *watcher = data;
@@ -318,7 +340,7 @@ static gpointer watch(gpointer data)
 
     if (watcher->looks && tend_doorbell(watcher, now))
       continue;
-    guint64 planned = now + next_interval(watcher), soonest = opf_now() + LONGEST_ROUND;
+    guint64 planned = now + next_interval(watcher), soonest = opf_now() + shortest_rest(watcher);
     due = MAX(planned, soonest);
     if (!dither->held_since)
       get_out_of_the_way(watcher, now);
@@ -338,15 +360,18 @@ OpfWatcher *opf_watcher_new(OpfMeters *meters, OpfRings *rings, int alarm, guint
 {
   OpfWatcher *watcher = g_new(OpfWatcher, 1);
 
-  *watcher = (OpfWatcher){.looks = meters->plan->wait_event != OPF_NONE,
-                          .dithers = dithered != OPF_NONE,
-                          .pythons = pythons,
-                          .enabled = meters->enabled,
-                          .doorbell = {meters, rings},
-                          .alarm = alarm,
-                          .nudge = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
-                          .polled = g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
-                          .random = g_rand_new()};
+  *watcher =
+      (OpfWatcher){.looks = meters->plan->wait_event != OPF_NONE,
+                   .dithers = dithered != OPF_NONE,
+                   .recorder = meters->plan->target == OPF_TARGET_SYSTEM ? (guint32)getpid() : 0,
+                   .is_thrifty = meters->plan->options->is_boot,
+                   .pythons = pythons,
+                   .enabled = meters->enabled,
+                   .doorbell = {meters, rings},
+                   .alarm = alarm,
+                   .nudge = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+                   .polled = g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
+                   .random = g_rand_new()};
   g_array_append_vals(watcher->polled, &(struct pollfd){watcher->nudge, POLLIN}, 1);
   opf_rings_watch(rings, watcher->looks ? OPF_RINGS_OF_DOORBELL : OPF_RINGS_OF_WATCHER,
                   watcher->polled);

@@ -1,0 +1,1 @@
+engine_sources += files('activity.c', 'boot.c', 'unit-chart.c')

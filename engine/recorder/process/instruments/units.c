@@ -1,0 +1,88 @@
+/* Notes the systemd unit of each process of a boot. */
+#include "recorder/boot/membership.h"
+#include "recorder/process/instruments/instrument.h"
+#include "recorder/process/proc.h"
+
+typedef struct {
+  OpfRunState *run;
+  GHashTable *unsettled; /* a set of processes that were heard of since the last tick */
+} Roster;
+
+/* A process that is gone by now keeps the unit that it had from its parent. */
+static void look_up(const Roster *roster, OpfProcessId id)
+{
+  OpfBuilder *builder = roster->run->builder;
+  OpfProcess process = *(const OpfProcess *)opf_builder_row(builder, OPF_TABLE_PROCESSES, id);
+
+  /* What has been a person's stays private, whatever it runs next. */
+  if (process.end || opf_unit_person(process.unit) != OPF_NONE)
+    return;
+  g_autofree char *cgroups = opf_proc_read(NULL, "/proc/%u/cgroup", process.pid);
+  g_autofree char *status = opf_proc_read(NULL, "/proc/%u/status", process.pid);
+  g_autofree char *unit =
+      cgroups ? opf_unit_of_process(cgroups, (guint32)opf_proc_number_after(status, "\nUid:"))
+              : NULL;
+  if (unit && !g_str_equal(unit, process.unit)) {
+    process.unit = unit;
+    opf_builder_set(builder, OPF_TABLE_PROCESSES, id, &process);
+  }
+}
+
+/* systemd moves a child to its unit after the fork, and before the exec. */
+static void take(gpointer self, const OpfPerfRecord *record)
+{
+  Roster *roster = self;
+
+  if ((record->type != PERF_RECORD_COMM && record->type != PERF_RECORD_FORK) ||
+      record->pid != record->tid)
+    return;
+  OpfThreadId thread = opf_perf_session_find_thread(roster->run->session, record->tid, NULL);
+  if (thread == OPF_NONE)
+    return;
+  const OpfThread *row = opf_builder_row(roster->run->builder, OPF_TABLE_THREADS, thread);
+  OpfProcessId process = row->process;
+  if (record->type == PERF_RECORD_COMM)
+    look_up(roster, process);
+  g_hash_table_add(roster->unsettled, GUINT_TO_POINTER(process));
+}
+
+/* For those that move or change their user without an exec. */
+static void tick(gpointer self, guint64 now, gboolean writes)
+{
+  Roster *roster = self;
+  GHashTableIter iterator;
+  gpointer process;
+
+  g_hash_table_iter_init(&iterator, roster->unsettled);
+  while (g_hash_table_iter_next(&iterator, &process, NULL))
+    look_up(roster, GPOINTER_TO_UINT(process));
+  g_hash_table_remove_all(roster->unsettled);
+}
+
+static void look_up_all(gpointer self)
+{
+  const Roster *roster = self;
+
+  for (OpfProcessId id = 0; id < opf_builder_length(roster->run->builder, OPF_TABLE_PROCESSES);
+       id++)
+    look_up(roster, id);
+}
+
+static gpointer start(OpfRunState *run)
+{
+  if (!run->options->is_boot)
+    return NULL;
+  Roster *roster = g_new(Roster, 1);
+  *roster = (Roster){run, g_hash_table_new(NULL, NULL)};
+  look_up_all(roster);
+  return roster;
+}
+
+static void free_roster(gpointer self)
+{
+  g_hash_table_unref(((Roster *)self)->unsettled);
+  g_free(self);
+}
+
+const OpfInstrument opf_units_instrument = {
+    .start = start, .take = take, .tick = tick, .stop = look_up_all, .free = free_roster};

@@ -1,0 +1,1 @@
+gui_sources += files('boot-offer.c', 'boot-view.c', 'unit-rows.c')

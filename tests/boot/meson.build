@@ -1,0 +1,1 @@
+unit_tests += ['boot/chain.c', 'boot/privacy.c']
