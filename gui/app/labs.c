@@ -3,13 +3,9 @@
 #include "views/labs/lab-cards.h"
 #include "widgets/view.h"
 
-/* In a narrower window, the list of runs makes way for the guide. */
-#define ROOM_FOR_BOTH_SIDES 1250
-
 typedef struct {
   const OpfParts *parts;
   GPtrArray *installed; /* of OpfLab */
-  gboolean hid_runs;
 } Labs;
 
 static void free_labs(gpointer data)
@@ -73,31 +69,10 @@ static void enable_actions(const OpfParts *parts)
   opf_enable_action(parts->window, "simulate-lab", is_idle && opf_lab_work_get_lab(parts->lab));
 }
 
-static void make_room(Labs *self)
-{
-  GSettings *settings = opf_state_get_settings(self->parts->state);
-
-  if (gtk_widget_get_allocated_width(GTK_WIDGET(self->parts->window)) < ROOM_FOR_BOTH_SIDES &&
-      g_settings_get_boolean(settings, "show-runs")) {
-    self->hid_runs = TRUE;
-    g_settings_set_boolean(settings, "show-runs", FALSE);
-  }
-}
-
 static void on_opened(Labs *self)
 {
-  make_room(self);
   fill_in_command(self->parts);
   gtk_widget_grab_focus(GTK_WIDGET(self->parts->command));
-}
-
-static void on_changed(Labs *self)
-{
-  if (self->hid_runs && !opf_lab_work_get_lab(self->parts->lab)) {
-    self->hid_runs = FALSE;
-    g_settings_set_boolean(opf_state_get_settings(self->parts->state), "show-runs", TRUE);
-  }
-  enable_actions(self->parts);
 }
 
 static void fill_menu(const Labs *self, GMenu *menu)
@@ -121,7 +96,7 @@ GtkWidget *opf_labs_add_to_window(OpfParts *parts, GMenu *menu)
   opf_add_actions(parts->window, entries, self);
   fill_menu(self, menu);
   g_signal_connect_swapped(parts->lab, "opened", G_CALLBACK(on_opened), self);
-  g_signal_connect_swapped(parts->lab, "changed", G_CALLBACK(on_changed), self);
+  g_signal_connect_swapped(parts->lab, "changed", G_CALLBACK(enable_actions), parts);
   g_signal_connect_swapped(parts->state, "changed", G_CALLBACK(enable_actions), parts);
   enable_actions(parts);
   return opf_lab_cards_new(self->installed);

@@ -141,7 +141,8 @@ static void restore_layout(OpfWindow *self, GSettings *settings)
     g_autoptr(GAction) action = g_settings_create_action(settings, switches[i]);
     g_action_map_add_action(G_ACTION_MAP(self), action);
   }
-  opf_sidebar_install(GTK_APPLICATION_WINDOW(self), self->sidebar, settings);
+  opf_sidebar_install(GTK_APPLICATION_WINDOW(self), self->sidebar,
+                      gtk_paned_get_child2(GTK_PANED(self->lab_split)), settings);
   opf_split_remember_size(GTK_PANED(self->sidebar_split), settings, "runs-width");
   g_settings_get(settings, "window-size", "(ii)", &width, &height);
   gtk_window_set_default_size(GTK_WINDOW(self), width, height);

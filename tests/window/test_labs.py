@@ -247,6 +247,11 @@ def test_a_lab_chooses_its_events_and_gives_the_old_ones_back(launch):
     window.find("Runs", "list box")
     assert window.find("Command", "text").text == ""
 
+    window.press("A Contended Lock")
+    window.wait_gone("Runs", "list box")
+    window.resize(1366, 768)
+    window.find("Runs", "list box")
+
 
 def test_missing_tools_are_named(launch, tmp_path):
     (tmp_path / "bin").mkdir()
