@@ -237,7 +237,11 @@ void opf_summary_view_set_compact(GtkWidget *view, gboolean is_compact)
   OpfSummaryView *self = OPF_SUMMARY_VIEW(view);
 
   opf_widget_set_class(self, "compact", is_compact);
-  gtk_widget_set_visible(self->facts, !is_compact);
+  g_object_set(gtk_widget_get_parent(self->facts), "orientation",
+               is_compact ? GTK_ORIENTATION_HORIZONTAL : GTK_ORIENTATION_VERTICAL, NULL);
+  /* Beside the finding, they get only what room that leaves. */
+  g_object_set(self->facts, "max-width-chars", is_compact ? 1 : -1, "hexpand", is_compact,
+               "margin-start", is_compact ? FINDING_SPACING : 0, NULL);
   opf_wrap_box_set_single_line(self->further_lines, is_compact);
 }
 

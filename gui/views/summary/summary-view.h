@@ -7,5 +7,5 @@
 
 GtkWidget *opf_summary_view_new(OpfState *state);
 
-/* For a low window: it leaves out the facts of the run, and gives the further findings one line. */
+/* For a low window: the facts of the run stand beside the finding, and the others share a line. */
 void opf_summary_view_set_compact(GtkWidget *view, gboolean is_compact);
