@@ -19,18 +19,20 @@ OWN_BINARY = (1, 1)
 @pytest.fixture
 def play(tmp_path, here):
     """play(bytes) records `./app` from a board that sends them."""
-    (tmp_path / "ssh").write_text(
-        f"#!/bin/sh\nprintf '\\033[2J\\n' >&2; cat {tmp_path}/script\n"
-        f"exec cat 3>&1 >{tmp_path}/heard\n")
+    (tmp_path / "ssh").write_text(f"""#!/bin/sh
+        cd {tmp_path}; printf '\\033[2J\\n' >&2
+        cat greeting; dd status=none bs=4096 count=1 of=heard; cat script
+        exec cat 3>&1 >/dev/null
+        """)
     (tmp_path / "ssh").chmod(0o755)
 
-    def run(script, *options, greeting=wire.GREETING, status=0, **keywords):
-        (tmp_path / "script").write_bytes(greeting + script)
+    def run(script, *options, greeting=wire.GREETING, status=0):
+        (tmp_path / "greeting").write_bytes(greeting)
+        (tmp_path / "script").write_bytes(script)
         result = cli("record", "-v", "--host", "board", "-o", "c", *options, "./app", cwd=here,
                      status=status, start_new_session=True,
                      env={**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}",
-                          "TOKEN": SECRET},
-                     **keywords)
+                          "TOKEN": SECRET})
         assert "\x1b" not in result.stdout + result.stderr and "\a" not in result.stderr
         return result
 

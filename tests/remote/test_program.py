@@ -82,8 +82,8 @@ def test_the_duration_applies_after_a_cut(board, here, saver, script):
 
 def test_ctrl_c_reaches_the_command_once_and_the_recording_goes_on(here, saver, terminal):
     tty = terminal("record", "--host", "board", "-o", "c", "./saver")
+    await_samples(here / "c")
     wait_for(lambda: not tty.echoes(), "the keys to be passed on")
-    saver.pid
     tty.type("\3")
     saver.await_signals("INT")
     saver.let_save()

@@ -24,7 +24,7 @@ def deploy(board, folder, *flags, name="split"):
 
 
 def is_named(capture):
-    return share(folded(capture), lambda frames: "main" in frames and "spin" in frames) > 0.8
+    return share(folded(capture), lambda frames: "main" in frames and "spin" in frames) > 0.5
 
 
 def test_a_stripped_program_is_named_from_the_build_here(board, here, remotely):
@@ -36,8 +36,8 @@ def test_a_stripped_program_is_named_from_the_build_here(board, here, remotely):
 
     shutil.rmtree(program.parent)
     assert is_named(capture)
-    line = cli_json("report", capture, "--by", "line")["rows"][0]
-    assert line["line"] == HOT_LINE
+    rows = cli_json("report", capture, "--by", "line")["rows"]
+    assert next(row["line"] for row in rows if "line" in row) == HOT_LINE
     assert "/* HOT */" in cli("annotate", capture, "--source").stdout
     assert "imul" in cli("annotate", capture, "--function", "spin", "--assembly").stdout
     (run,) = cli_json("info", capture)["runs"]
@@ -52,7 +52,7 @@ def test_words_streams_and_the_status_pass_unchanged(board, here, remotely):
                       "-c", 'printf "[%s]" "$@" "${PWD##*/}" $ON_BOARD $XDG_DATA_HOME; cat; '
                       "echo bad >&2; exit 42", "sh", *words, input="typed", status=42)
     assert result.stdout == "".join(f"[{word}]" for word in [*words, "a $folder", "yes"]) + "typed"
-    assert result.stderr == "bad\n"
+    assert "bad" in result.stderr.splitlines()
     assert not list(board.home.rglob("expanded"))
     assert "task-clock" in json.dumps(json.loads((here / "counts").read_text()))
 

@@ -80,6 +80,7 @@ StrictModes no
 PermitUserRC no
 AuthenticationMethods publickey
 KexAlgorithms curve25519-sha256
+ForceCommand cd "{self.home}" && exec sh -c "$SSH_ORIGINAL_COMMAND"
 SetEnv "HOME={self.home}" "PATH={self.bin}:/usr/bin:/bin" ON_BOARD=yes {passed_on}
 """)
 
