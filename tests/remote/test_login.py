@@ -1,14 +1,14 @@
 """Host keys, passphrases and host names, and the offer to copy the recorder."""
 
+import functools
 import os
 import platform
-import subprocess
 
 import pytest
 
 from support.desktop import wait_for
-from support.programs import VERSION, cli, compile_program
-from support.sshd import PASSWORD, RECORDER, make_key
+from support.programs import cli
+from support.sshd import PASSWORD, make_board_file, make_key
 
 slow = pytest.mark.slow
 RECORD = ["record", "-o", "c", "--host"]
@@ -77,24 +77,9 @@ def test_without_a_terminal_only_the_users_own_program_is_asked(board, remotely,
 
 @pytest.fixture
 def board_file(board, tmp_path):
-    """board_file(*flags) makes a small static program that stands for the file for boards: it has
-    the stamp, and runs the recorder. The emulated machine's tests copy the real one."""
-    if subprocess.run(["sh", "-c", "ls /usr/libexec/opflame || ls /usr/local/libexec/opflame"],
-                      capture_output=True).returncode == 0:
-        pytest.skip("Opflame is installed here, so the board has a recorder")
-    (board.bin / "opflame-board").unlink()
+    board.remove_recorder()
     board.env["XDG_DATA_HOME"] = str(tmp_path / "data")
-    (tmp_path / "data/opflame").mkdir(parents=True)
-    stamp = RECORDER.read_bytes().split(f"opflame speaks {VERSION}".encode())[1].split(b"\0")[0]
-
-    def make(*flags, version=VERSION + stamp.decode()):
-        (tmp_path / "file.c").write_text(f"""#include <unistd.h>
-            const char stamp[] = "opflame speaks {version}";
-            int main(int argc, char **argv) {{ return execv("{RECORDER}", argv); }}""")
-        file = tmp_path / f"data/opflame/opflame-board-{platform.machine()}"
-        return compile_program(tmp_path / "file.c", file, *flags)
-
-    return make
+    return functools.partial(make_board_file, tmp_path / "data")
 
 
 @slow

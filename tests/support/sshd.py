@@ -2,7 +2,9 @@
 
 import contextlib
 import os
+import platform
 import pwd
+import re
 import shlex
 import shutil
 import socket
@@ -12,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from support.desktop import wait_for
-from support.programs import BUILD, need
+from support.programs import BUILD, compile_program, need
 
 SSHD = "/usr/sbin/sshd"
 RECORDER = BUILD / "engine/recorder/process/opflame-recorder"
@@ -23,6 +25,19 @@ def make_key(path, passphrase=""):
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-a", "1", "-N", passphrase, "-f", path],
                    check=True)
     return Path(f"{path}.pub").read_text()
+
+
+def make_board_file(data_home, *flags, version=None):
+    """A small program that stands for the file for boards: it has the stamp, and runs the recorder.
+    The emulated machine's tests copy the real one."""
+    version = version or re.search(rb"opflame speaks (\d[^\0]*)", RECORDER.read_bytes())[1].decode()
+    folder = data_home / "opflame"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "file.c").write_text(f"""#include <unistd.h>
+        const char stamp[] = "opflame speaks {version}";
+        int main(int argc, char **argv) {{ return execv("{RECORDER}", argv); }}""")
+    file = folder / f"opflame-board-{platform.machine()}"
+    return compile_program(folder / "file.c", file, *flags)
 
 
 def wrap_ssh(folder, config):
@@ -36,19 +51,18 @@ def wrap_ssh(folder, config):
 
 class Sshd(contextlib.AbstractContextManager):
     """Its hosts are `board`, `locked` whose key has PASSWORD as its passphrase, and `stranger`,
-    whose own key is not known yet. With `recorder`, the board has that as opflame-board."""
+    whose own key is not known yet. It has the recorder in its PATH, as opflame-board."""
 
     READY = "listening"
 
-    def __init__(self, folder, recorder=RECORDER):
+    def __init__(self, folder):
         need(SSHD, "ssh", "ssh-keygen")
         self.folder = Path(folder)
         self.home = self.folder / "home"
         self.bin = self.folder / "bin"
         for made in (self.home, self.bin):
             made.mkdir(parents=True)
-        if recorder:
-            (self.bin / "opflame-board").symlink_to(recorder)
+        (self.bin / "opflame-board").symlink_to(RECORDER)
         with socket.create_server(("127.0.0.1", 0)) as listener:
             self.port = listener.getsockname()[1]
         self._write_server_files()
@@ -117,6 +131,11 @@ Host *
         return ["unshare", "--mount", "sh", "-ec",
                 'mount -t tmpfs none /run; mkdir -m 755 /run/sshd; mount --bind "$0/passwd" '
                 '/etc/passwd; mount --bind "$0/shadow" /etc/shadow; exec "$@"', self.folder]
+
+    def remove_recorder(self):
+        if any(Path(prefix, "libexec/opflame").exists() for prefix in ("/usr", "/usr/local")):
+            pytest.skip("Opflame is installed here, so the board has a recorder")
+        (self.bin / "opflame-board").unlink()
 
     def logins(self):
         return self.log.read_text().count("Accepted publickey")

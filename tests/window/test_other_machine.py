@@ -12,7 +12,7 @@ from recorder.test_endings import descendants
 from support.faults import named
 from support.programs import WORKLOADS, cli_json, compile_program, folded
 from support.saver import Saver
-from support.sshd import PASSWORD, Sshd
+from support.sshd import PASSWORD, Sshd, make_board_file
 
 pytestmark = pytest.mark.slow
 
@@ -107,3 +107,30 @@ def test_a_dropped_connection_keeps_the_graph_and_the_program(board, launch, wor
 
     window.record("true")
     assert board.logins() == 2
+
+
+def test_copying_the_recorder_and_attaching(board, launch, workload, tmp_path):
+    board.remove_recorder()
+    make_board_file(tmp_path / ".local/share", "-static")
+    program = workload("split.c")
+    subprocess.run(["strip", "-o", board.home / "app", program], check=True)
+    window = launch(env=board.variables)
+    window.press("What to record")
+    window.press("Another Machine")
+    window.find("Machine", "text").fill("-oProxyCommand=x")
+    window.find(re.compile("does not name a machine"), "label")
+    window.find("Machine", "text").fill("board")
+    window.find("Build folder on this machine", "text").fill(str(program.parent))
+    window.find("What to record there").click()
+    window.press("Running processes")
+    with subprocess.Popen([board.home / "app", "1000000"]) as process:
+        try:
+            window.find("Process ids", "text").fill(str(process.pid))
+            window.find("Duration in seconds", "spin button").fill("0.5")
+            window.press("Start Recording")
+            window.press("Copy and Record")
+            window.find(re.compile("mix, split.c:15"))
+            window.find("Record", "push button")
+            assert process.poll() is None
+        finally:
+            process.kill()
