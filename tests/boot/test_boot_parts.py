@@ -5,11 +5,13 @@ Nothing here may arm this machine, so every bus that these tests name is one tha
 
 import os
 import re
+import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from support.programs import BUILD, cli, need
+from support.programs import BUILD, CLI, cli, cli_json, need
 
 DELIVER = BUILD / "engine/recorder/boot/opflame-boot-deliver"
 USER = 4321 if os.geteuid() == 0 else os.geteuid()
@@ -122,3 +124,28 @@ def test_links_among_the_captures_lead_nowhere(folders):
 def test_an_instance_must_name_a_user(folders, instance):
     folders.capture.write_text("boot")
     assert folders.deliver(status=1, instance=instance) == {}
+
+
+@pytest.mark.parametrize("note, captures, is_lost", [
+    ("another boot\n\nchanged 0\n", [], True),
+    ("another boot\n\nchanged 0\n", ["boot-1.opflame"], False),
+    ("another boot\n\nlast 1\n", ["boot-1.opflame"], True),
+    ("another boot\n\nlast 1\n", ["boot-1.opflame", "boot-2.opflame"], False),
+    ("{this_boot}\nchanged 0\n", [], False),
+])
+def test_a_request_that_left_no_capture_is_noticed(tmp_path, without_bus, note, captures, is_lost):
+    private = ["unshare", "--map-root-user", "--mount"]
+    if subprocess.run([*private, "true"], capture_output=True).returncode:
+        pytest.skip("no namespaces can be made here")
+    for folder in ("opflame", "lib", "empty"):
+        (tmp_path / folder).mkdir()
+    for name in captures:
+        (tmp_path / "lib/opflame-boot/0").mkdir(parents=True, exist_ok=True)
+        (tmp_path / "lib/opflame-boot/0" / name).write_text("main 1\n")
+    (tmp_path / "opflame" / f"boot-armed-on-{socket.gethostname()}").write_text(
+        note.format(this_boot=Path("/proc/sys/kernel/random/boot_id").read_text()))
+    script = 'mount -n --bind lib /var/lib; mount -n --bind empty /run; exec "$@"'
+    told = cli_json("boot", "status", program=[*private, "sh", "-ec", script, "sh", CLI],
+                    cwd=tmp_path, env=without_bus)
+    assert told["lost"] == is_lost
+    assert told["capture"] == (f"/var/lib/opflame-boot/0/{captures[-1]}" if captures else None)
