@@ -54,11 +54,13 @@ static void describe_transfer(guint32 word, Transfer transfer, OpfEffect *effect
 {
   guint base = register_or_sp(word, BASE);
   gint64 offset = transfer.movement == MOVES_AFTER ? 0 : transfer.offset;
+  /* Moves take effect one by one, so a load into the base comes last. */
+  guint first =
+      transfer.is_load && transfer.n_registers == 2 && register_or_none(word, RESULT) == base;
 
-  for (guint i = 0; i < transfer.n_registers; i++) {
-    guint subject = register_or_none(word, i == 0 ? RESULT : SECOND);
-    if (transfer.is_followed && subject != OPF_NO_REGISTER &&
-        !(transfer.is_load && subject == base))
+  for (guint n = 0; n < transfer.n_registers; n++) {
+    guint i = n ^ first, subject = register_or_none(word, i == 0 ? RESULT : SECOND);
+    if (transfer.is_followed && subject != OPF_NO_REGISTER)
       opf_effect_add_move(effect, transfer.is_load ? OPF_MOVE_LOAD : OPF_MOVE_STORE, subject, base,
                           offset + (gint64)i * 8);
     else if (transfer.is_load)
