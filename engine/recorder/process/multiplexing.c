@@ -1,7 +1,5 @@
 #include "recorder/process/multiplexing.h"
 
-#include <unistd.h>
-
 #include "recorder/process/proc.h"
 
 #define NOTABLE_SHARE_MISSED 0.05
@@ -10,11 +8,6 @@
 /* Reading interrupts the program, and takes long if it has many threads. */
 #define SHORTEST_REST (10 * OPF_NS_PER_MS)
 #define REST_PER_READING 100
-
-/* `lost` comes only from newer kernels. */
-typedef struct {
-  guint64 value, enabled, running, lost;
-} Reading;
 
 typedef struct {
   guint64 enabled, missed;
@@ -32,15 +25,6 @@ struct OpfMultiplexing {
   GArray *turns;
 };
 
-/* For a thread, time on a CPU that is left out looks just like a missed turn. */
-static gboolean can_tell_turns(const OpfPlan *plan, const OpfMeter *meter)
-{
-  const OpfParsedEvent *event = meter->event;
-  gboolean on_some_cpus = plan->options->cpus || meter->unusable ||
-                          (event->n_encodings == 1 && event->encodings[0].cpus);
-  return (event->flags & OPF_PARSED_HARDWARE) && (opf_plan_watches_cpus(plan) || !on_some_cpus);
-}
-
 OpfMultiplexing *opf_multiplexing_new(const OpfMeters *meters)
 {
   OpfMultiplexing *multiplexing = g_new(OpfMultiplexing, 1);
@@ -48,7 +32,7 @@ OpfMultiplexing *opf_multiplexing_new(const OpfMeters *meters)
   *multiplexing = (OpfMultiplexing){meters, g_array_new(FALSE, FALSE, sizeof(Turn))};
   for (guint i = 0; i < meters->plan->meters->len; i++) {
     const OpfMeter *meter = opf_plan_meter(meters->plan, i);
-    if (meter->role == OPF_METER_SAMPLES && can_tell_turns(meters->plan, meter))
+    if (meter->role == OPF_METER_SAMPLES && opf_meters_take_turns(meters, i))
       g_array_append_vals(multiplexing->turns, &(Turn){i, .scale = 1}, 1);
   }
   return multiplexing;
@@ -60,34 +44,12 @@ void opf_multiplexing_free(OpfMultiplexing *multiplexing)
   g_free(multiplexing);
 }
 
-/* A thread's events on several CPUs are all enabled for the same time, and share the running. */
-static Reading read_all(const OpfMeters *meters, guint meter)
-{
-  guint64 enabled_for_thread = 0;
-  guint32 tid = OPF_NONE;
-  Reading sum = {0}, reading;
-
-  for (guint i = 0; i < meters->events->len; i++) {
-    const OpfOpenEvent *event = opf_meters_event(meters, i);
-    if (event->meter != meter ||
-        read(event->fd, &reading, sizeof reading) < (gssize)offsetof(Reading, lost))
-      continue;
-    if (event->tid != tid || tid == OPF_NONE)
-      enabled_for_thread = 0;
-    tid = event->tid;
-    sum.running += reading.running;
-    sum.enabled += reading.enabled - MIN(reading.enabled, enabled_for_thread);
-    enabled_for_thread = MAX(enabled_for_thread, reading.enabled);
-  }
-  return sum;
-}
-
 /* The program runs on between the readings of two CPUs. Taking the running time from a second round
  * keeps that from looking like a missed turn. */
 static Times read_times(const OpfMeters *meters, guint meter)
 {
-  guint64 enabled = read_all(meters, meter).enabled;
-  guint64 running = read_all(meters, meter).running;
+  guint64 enabled = opf_meters_read(meters, meter, NULL, NULL).enabled;
+  guint64 running = opf_meters_read(meters, meter, NULL, NULL).running;
 
   return (Times){enabled, enabled - MIN(running, enabled)};
 }
