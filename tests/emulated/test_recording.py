@@ -12,6 +12,7 @@ from support import polkit
 from support.desktop import wait_for
 from support.emulated import ON_ONE_CPU, Machine, compile_program
 from support.heaps import EVENTS, measures
+from support.names import PROGRAMS, hottest
 from support.programs import (WORKLOADS, cli, cli_json, folded, share, share_of_all,
                               warning_codes)
 from timing.test_stalls import FOUR, assert_true_to_life
@@ -101,6 +102,15 @@ def test_python_has_its_allocations(machine, record):
     machine.run("tee", "/home/large.py", input=SCRIPT.replace("range(1000)", "range(10)"))
     capture, _ = record("--allocations", "python3", "/home/large.py", user="student")
     assert measures(capture)["peak"]["hoard"] == pytest.approx(1e7, rel=.2)
+
+
+def test_node_needs_no_option(machine, record):
+    machine.run("tee", "/home/words.js", input=(PROGRAMS / "words.js").read_text().replace(
+        "25000", "3000").replace('require("wrapper")', "(task => task())"))
+    capture, _ = record("-F", 200, "--no-kernel", "node", "/home/words.js")
+    stacks = folded(capture)
+    assert hottest([stack for stack in stacks if "dedupe" in stack[0]])[-2:] == ["dedupe", "has"]
+    assert share(stacks, lambda frames: "[truncated]" in frames or "[jit]" in frames) < .1
 
 
 def test_the_lookup_of_a_library_function_has_its_callers(record):

@@ -109,8 +109,8 @@ static const OpfWording wordings[] = {
         "lab expects. Your change has altered what it computes.")},
     {"runtime-unsupported/processor",
      /* Translators: %s is Java or Node. */
-     N_("Opflame reads the names of functions from %s only on x86-64. Record again with --jit, "
-        "which asks the program for them.")},
+     N_("Opflame cannot read the names of functions from %s on this kind of processor. With "
+        "--jit it asks the program for them.")},
     {"runtime-unsupported",
      /* Translators: %s is Java or Node. */
      N_("Opflame cannot read the names of functions from this version of %s. With --jit it asks "

@@ -95,6 +95,13 @@ static gboolean open_v8(OpfVm *vm)
   return vm->v8 != NULL;
 }
 
+/* V8's frames look alike on both. HotSpot's slots and prologues do not. */
+static gboolean is_known_processor(const OpfVm *vm)
+{
+  guint machine = opf_binary_machine(vm->binary);
+  return machine == EM_X86_64 || (machine == EM_AARCH64 && !vm->is_java);
+}
+
 /* Many systems let a user read only the programs that the recorder has launched. A thread that has
  * ended fails in another way, and another may still do. */
 static State open_machine(OpfVm *vm, guint64 code)
@@ -102,9 +109,8 @@ static State open_machine(OpfVm *vm, guint64 code)
   errno = 0;
   if (!opf_remote_read(&vm->remote, code, &(guint8){0}, 1))
     return errno == EPERM || errno == EACCES || errno == ENOSYS ? REFUSED : UNOPENED;
-  return opf_binary_machine(vm->binary) == EM_X86_64 && (vm->is_java ? open_jvm(vm) : open_v8(vm))
-             ? READABLE
-             : UNSUPPORTED;
+  return is_known_processor(vm) && (vm->is_java ? open_jvm(vm) : open_v8(vm)) ? READABLE
+                                                                              : UNSUPPORTED;
 }
 
 /* Its own functions then count as the work of the Java or JavaScript that called them. */
@@ -133,10 +139,9 @@ OpfVmStep opf_vm_step(OpfVm *vm, const OpfVmFrame *frame)
 
   if (vm->state != UNOPENED && frame->is_generated && ++vm->n_unnamed == NOTABLE_FRAMES)
     opf_builder_warn(vm->builder, NULL,
-                     vm->state == REFUSED ? "runtime-unreadable %s"
-                     : opf_binary_machine(vm->binary) == EM_X86_64
-                         ? "runtime-unsupported %s"
-                         : "runtime-unsupported/processor %s",
+                     vm->state == REFUSED     ? "runtime-unreadable %s"
+                     : is_known_processor(vm) ? "runtime-unsupported %s"
+                                              : "runtime-unsupported/processor %s",
                      vm->is_java ? "Java" : "Node");
   return (OpfVmStep){OPF_NONE};
 }

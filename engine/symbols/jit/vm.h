@@ -10,7 +10,7 @@ typedef struct OpfVm OpfVm;
 /* Copies from the memory of a running thread, and returns how many bytes it could. */
 typedef gsize (*OpfVmRead)(guint32 tid, guint64 address, void *bytes, gsize size);
 
-/* A native frame, on x86-64. */
+/* A native frame. Only Java needs r13, and so x86-64. */
 typedef struct {
   guint64 pc, sp;
   guint64 fp, r13;       /* 0 if unknown */
