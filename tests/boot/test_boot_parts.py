@@ -13,6 +13,7 @@ import pytest
 
 from support.programs import BUILD, CLI, cli, cli_json, need
 
+BOOT = BUILD / "engine/recorder/boot/opflame-boot"
 DELIVER = BUILD / "engine/recorder/boot/opflame-boot-deliver"
 USER = 4321 if os.geteuid() == 0 else os.geteuid()
 
@@ -59,6 +60,19 @@ def test_systemd_accepts_the_units(tmp_path):
                             env={**os.environ, "SYSTEMD_UNIT_PATH": f"{tmp_path}:"},
                             capture_output=True, text=True)
     assert "opflame" not in result.stderr + result.stdout
+
+
+def test_a_recorder_that_fails_lets_the_boot_go_on_and_says_why(tmp_path, without_bus):
+    (tmp_path / "samples.opflame").mkdir()
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as systemd:
+        systemd.bind("")
+        address = "@" + systemd.getsockname()[1:].decode()
+        cli("record", tmp_path, "0-1", program=[BOOT],
+            env={**without_bus, "NOTIFY_SOCKET": address})
+        assert systemd.recv(100) == b"READY=1"
+    cli("finish", tmp_path, "0-1", program=[BOOT], env=without_bus)
+    assert re.search("The recorder failed.*samples.opflame",
+                     cli("report", tmp_path / "boot.opflame").stderr)
 
 
 class Folders:

@@ -100,7 +100,14 @@ def test_a_boot_opens_on_what_held_it_up(launch, tmp_path):
     assert not page.find_all(re.compile(r"^beside\.service"))
     window.press("All units")
     page.find(re.compile(r"^beside\.service"))
+    window.press("All units")
+    row = page.find(re.compile(r"^modem\.service"))
+    window.move_pointer(window.frame.point(0.6)[0], row.point()[1])
+    window.xdotool("click", 1)
+    window.find(re.compile(r"dial \(7\)"), "push button")
+    window.press("Clear")
     window.press(re.compile("^modem.service held up"))
+    window.wait(lambda: window.find("Flame Graph", "page tab").has("selected"), "the flame graph")
     window.find(re.compile(r"dial \(7\)"), "push button")
 
 

@@ -8,8 +8,10 @@
 /* Running is counted as one more kind of cause. */
 #define RUNNING OPF_N_CAUSE_KINDS
 #define N_KINDS (RUNNING + 1)
-/* An activity, or a place in it, is named if it has this much. */
+/* An activity is named if it has this much of the time. */
 #define LEAST_SHARE 0.3
+/* A function or a file stands for an activity if it has this much of it. */
+#define MOST 0.75
 
 /* A part of one sample. */
 typedef struct {
@@ -145,10 +147,10 @@ static void add_details(OpfUnitActivity *activity, const OpfAccountParts *parts,
   }
   const OpfLocation *site = sites.best;
   activity->n_processes = g_hash_table_size(processes);
-  if (names.most >= LEAST_SHARE * activity->time)
+  if (names.most >= MOST * activity->time)
     activity->name = names.best;
   if (site && site->function == GPOINTER_TO_UINT(functions.best) &&
-      functions.most >= LEAST_SHARE * activity->time &&
+      functions.most >= MOST * activity->time &&
       !(profile->functions[site->function].flags & OPF_FUNCTION_UNNAMED))
     activity->site = (OpfLocationId)(site - profile->locations);
 }

@@ -35,25 +35,31 @@ static guint32 *offsets_below_parents(const OpfProfile *profile)
   return offsets;
 }
 
-/* By run, and last for the profile: when recording began. A boot begins before that. */
-static guint64 *find_beginnings(const OpfProfile *profile)
-{
-  guint64 *beginnings = g_new(guint64, profile->n_runs + 1);
+typedef struct {
+  guint64 start, end;
+} Stretch;
 
-  for (OpfRunId run = 0; run <= profile->n_runs; run++)
-    beginnings[run] = run < profile->n_runs ? profile->runs[run].start : profile->start;
+/* By run, and last for the profile: what was recorded. A boot is longer than its recording. */
+static Stretch *find_recorded(const OpfProfile *profile)
+{
+  Stretch *recorded = g_new(Stretch, profile->n_runs + 1);
+
+  for (OpfRunId run = 0; run < profile->n_runs; run++)
+    recorded[run] = (Stretch){profile->runs[run].start, profile->runs[run].end};
+  recorded[profile->n_runs] = (Stretch){profile->start, profile->end};
   for (const OpfSpan *span = profile->spans; span < profile->spans + profile->n_spans; span++)
-    if (span->kind == OPF_SPAN_BOOT_STAGE && g_str_equal(span->name, OPF_STAGE_RECORDING))
-      beginnings[span->run] = MAX(beginnings[span->run], span->start);
-  return beginnings;
+    if (span->kind == OPF_SPAN_BOOT_STAGE && g_str_equal(span->name, OPF_STAGE_RECORDING) &&
+        span->start >= recorded[span->run].start && span->end <= recorded[span->run].end)
+      recorded[span->run] = (Stretch){span->start, span->end};
+  return recorded;
 }
 
 static void set_lifetime(OpfChartRow *row, const OpfProfile *profile, const OpfProcess *process,
-                         const guint64 *beginnings)
+                         const Stretch *recorded)
 {
-  const OpfRun *run = process->run != OPF_NONE ? &profile->runs[process->run] : NULL;
-  gboolean run_is_timed = run && run->end > run->start;
-  guint64 first = run_is_timed ? MIN(beginnings[process->run], run->end) : profile->start;
+  const Stretch *run = &recorded[MIN(process->run, profile->n_runs)];
+  gboolean run_is_timed = run->end > run->start;
+  guint64 first = run_is_timed ? run->start : profile->start;
   guint64 last = run_is_timed ? run->end : profile->end;
 
   row->start = CLAMP(process->start, first, last);
@@ -78,13 +84,13 @@ static void attach_lanes(OpfProcessChart *chart, const guint32 *row_of)
 
 static guint64 *find_load_starts(const OpfProfile *profile)
 {
-  g_autofree guint64 *latest = find_beginnings(profile);
+  g_autofree Stretch *left = find_recorded(profile);
   guint64 *starts = g_new(guint64, profile->n_loads);
 
   for (guint32 i = 0; i < profile->n_loads; i++) {
     OpfRunId run = MIN(profile->loads[i].run, profile->n_runs);
-    starts[i] = latest[run];
-    latest[run] = MAX(latest[run], profile->loads[i].time);
+    starts[i] = left[run].start;
+    left[run].start = MAX(left[run].start, profile->loads[i].time);
   }
   return starts;
 }
@@ -93,7 +99,7 @@ OpfProcessChart *opf_process_chart_new(const OpfProfile *profile, OpfEventId eve
 {
   OpfProcessChart *chart = g_new(OpfProcessChart, 1);
   g_autofree guint32 *row_of = offsets_below_parents(profile);
-  g_autofree guint64 *beginnings = find_beginnings(profile);
+  g_autofree Stretch *recorded = find_recorded(profile);
 
   chart->tracks = opf_tracks_new(profile, event, FALSE);
   chart->n_rows = profile->n_processes;
@@ -106,7 +112,7 @@ OpfProcessChart *opf_process_chart_new(const OpfProfile *profile, OpfEventId eve
       row.depth = chart->rows[row.parent].depth + 1;
       row_of[id] += row.parent + 1;
     }
-    set_lifetime(&row, profile, process, beginnings);
+    set_lifetime(&row, profile, process, recorded);
     chart->rows[row_of[id]] = row;
   }
   attach_lanes(chart, row_of);
