@@ -158,6 +158,27 @@ static double distance_without_red_green(OpfColour a, OpfColour b)
   return hypot((a.red + 2 * a.green - b.red - 2 * b.green) / 3, a.blue - b.blue);
 }
 
+static void test_waits_take_no_key_from_the_legend(void)
+{
+  MadeRuns runs = made_runs_new("program", 0);
+  g_autoptr(OpfQuery) query = opf_query_new();
+  g_autoptr(GString) titles = g_string_new(NULL);
+
+  made_run(&runs, 9000, 10, 0, (OpfRun){0});
+  made_work(&runs, "main:1;read_[k]", 10);
+  made_wait(&runs, "main:1", 8000, 0);
+  opf_query_set_event(query, OPF_EVENT_WALL_CLOCK);
+  g_autoptr(OpfProfile) profile = made_runs_end(&runs);
+  g_autoptr(OpfFilter) filter = opf_filter_new(profile, query, NULL, NULL);
+  g_autoptr(OpfTree) tree = opf_tree_new(filter, NULL, NULL);
+  OpfLibraryHues hues = opf_library_hues(tree);
+  g_autoptr(GArray) legend = opf_tree_legend(tree, &hues);
+
+  for (guint i = 0; i < legend->len; i++)
+    g_string_append_printf(titles, "%s. ", g_array_index(legend, OpfLegendKey, i).title);
+  g_assert_cmpstr(titles->str, ==, "Your code. Kernel. Waiting. ");
+}
+
 static void test_library_hues(void)
 {
   for (gboolean dark = FALSE; dark <= TRUE; dark++) {
@@ -263,6 +284,7 @@ int main(int argc, char **argv)
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/folds/start-up", test_start_up);
   g_test_add_func("/folds/java", test_start_up_of_java);
+  g_test_add_func("/folds/legend", test_waits_take_no_key_from_the_legend);
   g_test_add_func("/folds/unnamed-chains", test_unnamed_chains);
   g_test_add_func("/folds/lose-nothing", test_folds_lose_nothing);
   g_test_add_func("/names/threads", test_thread_names);

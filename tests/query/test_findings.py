@@ -173,8 +173,10 @@ def test_a_build_names_its_longest_step(run, tmp_path):
     for name in "ab":
         (tmp_path / f"{name}.c").write_text(f"int {name};\n")
     (tmp_path / "Makefile").write_text("CPPFLAGS = -DTOKEN=hunter2\nall: a.o parser.o b.o\n")
-    first = assert_first(run("make", "-j2", "-C", tmp_path), kind="processes")
+    capture = run("make", "-j2", "-C", tmp_path)
+    first = assert_first(capture, kind="processes")
     assert first["message"].startswith("cc1plus parser.cpp took ")
+    assert ": Installed programs " in cli("report", capture).stdout
 
 
 @slow

@@ -158,27 +158,38 @@ static void clear_key(gpointer key)
   g_free(((OpfLegendKey *)key)->title);
 }
 
-/* A program's own _start is library code too, but lies folded away. */
-static gboolean is_notable(const OpfTree *tree, guint32 node)
+/* It goes by the time that threads ran, or some idle ones would leave no library a key. */
+static double least_notable_weight(const OpfTree *tree)
 {
-  return tree->nodes[node].total >= NOTABLE_SHARE * tree->nodes[OPF_ROOT].total &&
-         !g_str_equal(opf_tree_name(tree, node), "_start");
+  const OpfFilter *filter = tree->filter;
+  double running = 0;
+
+  for (gsize i = 0; i < filter->n_cells; i++)
+    if (filter->cells[i].state == OPF_THREAD_RUNNING)
+      running += filter->cells[i].cost.weight;
+  return NOTABLE_SHARE * (running > 0 ? running : tree->nodes[OPF_ROOT].total);
+}
+
+/* A program's own _start is library code too, but lies folded away. */
+static gboolean is_notable(const OpfTree *tree, guint32 node, double least)
+{
+  return tree->nodes[node].total >= least && !g_str_equal(opf_tree_name(tree, node), "_start");
 }
 
 static void add_category_keys(GArray *legend, const OpfTree *tree, const OpfLibraryHues *hues)
 {
   gboolean has_hue[OPF_N_LIBRARY_HUES + 1] = {0};
-  double areas[OPF_N_CATEGORIES] = {0};
+  double areas[OPF_N_CATEGORIES] = {0}, least = least_notable_weight(tree);
 
   for (guint32 node = 0; node < tree->n_nodes; node++) {
     OpfCategory category = opf_tree_category(tree, node);
     if (category != OPF_CATEGORY_LIBRARY)
       areas[category] += tree->nodes[node].total;
-    else if (is_notable(tree, node))
+    else if (is_notable(tree, node, least))
       has_hue[hue_of(tree, hues, node)] = TRUE;
   }
   for (OpfCategory category = 0; category < OPF_CATEGORY_OTHER; category++) {
-    if (areas[category] > NOTABLE_SHARE * tree->nodes[OPF_ROOT].total)
+    if (areas[category] > least)
       add_key(legend, opf_category_title(category), opf_palette_frame(category, NULL, FALSE, FALSE),
               opf_palette_frame(category, NULL, FALSE, TRUE));
     for (guint hue = 0; category == OPF_CATEGORY_LIBRARY && hue <= OPF_N_LIBRARY_HUES; hue++)

@@ -38,6 +38,7 @@ static void show_legend(OpfTimeChartView *self)
   }
   g_autofree char *markup = opf_legend_markup(legend);
   gtk_label_set_markup(GTK_LABEL(self->legend), markup);
+  gtk_widget_set_tooltip_markup(self->legend, markup);
 }
 
 static void show_data(OpfTimeChartView *self, OpfChartData *data)
