@@ -11,6 +11,7 @@ import pytest
 from support.desktop import wait_for
 from support.faults import carriers_of, leaving_no_process, named
 from support.programs import CLI, WORKLOADS, cli, cli_json, folded, need, record, warning_codes
+from support.sshd import RECORDER
 
 CACHE, BRANCH, L1 = (f"simulated-{name}-misses" for name in ("cache", "branch", "l1"))
 LINES = (WORKLOADS / "misses.c").read_text().splitlines()
@@ -197,3 +198,15 @@ def test_a_program_that_runs_on_leaves_no_files(misses, tmp_path, kills_recorder
         finally:
             os.kill(program, signal.SIGKILL)
     assert [path.name for path in tmp_path.iterdir()] == ["a.opflame"]
+
+
+def test_the_sweeper_follows_no_link_that_takes_its_folders_place(tmp_path):
+    folder, other = tmp_path / "opflame-simulation-a", tmp_path / "other"
+    folder.mkdir()
+    other.mkdir()
+    (other / "kept").touch()
+    with subprocess.Popen([RECORDER, "--sweep"], cwd=folder, stdin=subprocess.PIPE) as sweeper:
+        wait_for(lambda: named([sweeper.pid], "opflame-sweeper"), "the sweeper")
+        folder.rmdir()
+        folder.symlink_to(other)
+    assert sweeper.returncode == 0 and (other / "kept").exists()

@@ -27,12 +27,6 @@ static void empty_folder(const char *path)
   }
 }
 
-static void remove_folder(const char *path)
-{
-  empty_folder(path);
-  g_rmdir(path);
-}
-
 /* The signals that end the job are not for the sweeper. */
 static void leave_session(gpointer unused)
 {
@@ -69,8 +63,10 @@ const char *opf_sweeper_folder(const OpfSweeper *sweeper)
 
 void opf_sweeper_free(OpfSweeper *sweeper, gboolean is_in_use)
 {
-  if (!is_in_use)
-    remove_folder(sweeper->folder);
+  if (!is_in_use) {
+    empty_folder(sweeper->folder);
+    g_rmdir(sweeper->folder);
+  }
   opf_fd_clear(&sweeper->link);
   g_free(sweeper->folder);
   g_free(sweeper);
@@ -96,6 +92,13 @@ static guint32 find_user(const char *name)
   return 0;
 }
 
+/* Once the folder is gone, anyone may put a link in its place. So it is only known as ".". */
+static gboolean is_folder_there(void)
+{
+  struct stat status;
+  return stat(".", &status) == 0 && status.st_nlink > 0;
+}
+
 int opf_sweeper_main(void)
 {
   g_autofree char *folder = g_file_read_link("/proc/self/cwd", NULL);
@@ -108,12 +111,14 @@ int opf_sweeper_main(void)
   prctl(PR_SET_NAME, "opflame-sweeper");
   while (read(STDIN_FILENO, &byte, 1) > 0)
     continue;
-  for (guint n_empty = 0; n_empty < EMPTY_ROUNDS && g_file_test(folder, G_FILE_TEST_IS_DIR);) {
-    empty_folder(folder);
+  for (guint n_empty = 0; n_empty < EMPTY_ROUNDS && is_folder_there();) {
+    empty_folder(".");
     g_usleep(ROUND_US);
     user = user && uses(user, name) ? user : find_user(name);
     n_empty = user ? 0 : n_empty + 1;
   }
-  remove_folder(folder);
+  empty_folder(".");
+  if (is_folder_there())
+    g_rmdir(folder);
   return 0;
 }
