@@ -253,6 +253,27 @@ static void test_joins_parked_workers_and_timers_hand_the_blame_on(void)
   g_assert_cmpfloat(last->cost.weight, ==, 8000.0 * MS);
 }
 
+static void test_a_timer_gets_no_blame_between_brief_threads(void)
+{
+  for (guint sleeps = 0; sleeps < 2; sleeps++) {
+    Run run = run_new();
+
+    process(&run, "app", 0);
+    for (guint i = 0; i < 100; i++)
+      waits_for(&run, 10, "main:1;join", (OpfCause){.kind = OPF_CAUSE_THREAD, .thread = i + 1});
+    for (guint i = 0; i < 100; i++) {
+      add_thread(&run, 0, "worker", 101 + i, 10 * i);
+      sleeps ? waits(&run, 7, "nap:2;sleep", OPF_CAUSE_SLEEP) : works(&run, 7, "work:2");
+      end_thread(&run);
+    }
+    thread(&run, "timer");
+    waits(&run, 1000, "tick:4;sleep", OPF_CAUSE_SLEEP);
+    g_autoptr(OpfFindings) findings = find_with(&run, NULL);
+    assert_says(findings, sleeps ? "700 ms of 1.00 s sleeps in nap, app.c:2"
+                                 : "70.0% of 1.00 s is under work, app.c:2");
+  }
+}
+
 static void test_pooled_waits_go_between_the_samples_before_them(void)
 {
   Run run = run_new();
@@ -504,6 +525,7 @@ int main(int argc, char **argv)
   g_test_add_func("/account/reuse", test_the_account_is_reused_only_for_the_same_samples);
   g_test_add_func("/account/kernel", test_kernel_time_is_charged_to_no_function);
   g_test_add_func("/account/hand-on", test_joins_parked_workers_and_timers_hand_the_blame_on);
+  g_test_add_func("/account/brief", test_a_timer_gets_no_blame_between_brief_threads);
   g_test_add_func("/account/pooled", test_pooled_waits_go_between_the_samples_before_them);
   g_test_add_func("/account/idle", test_an_event_loop_is_idle);
   g_test_add_func("/account/lock", test_a_lock_names_what_its_holder_did_meanwhile);

@@ -8,6 +8,8 @@
 /* The run is cut into slices of equal length. All that happens in one counts as simultaneous. */
 #define SHORTEST_SLICE 4e6
 #define MAX_SLICES 16384
+/* A thread that lives for less than this leaves gaps in its slices, as its time is pooled. */
+#define BRIEF_LIFE (4 * SHORTEST_SLICE)
 
 /* Short waits are pooled, and time without a sample is added late. Such a sample belongs in the
  * gaps between its thread's earlier ones, up to this far back. */
@@ -28,6 +30,8 @@ typedef enum {
   CLAIM_HELPER_IO,
   CLAIM_LEAD_IDLE,
   CLAIM_LEAD_PIPE,    /* its writer may be a recorded process that idles */
+  CLAIM_BRIEF_SLEEP,  /* of a brief helper */
+  CLAIM_BRIEF_JOIN,   /* the gaps that such a thread leaves are not a timer's doing */
   CLAIM_HELPER_SLEEP, /* beside an idle event loop, this is a timer */
   CLAIM_LEAD_RESULT,  /* a condition that nobody is seen to work on */
   CLAIM_HELPER_IDLE,
@@ -88,16 +92,28 @@ static double since_origin(const Sweep *sweep, guint64 time)
   return time > sweep->origin ? (double)(time - sweep->origin) : 0;
 }
 
+static gboolean is_brief(const Sweep *sweep, OpfThreadId id)
+{
+  const OpfThread *thread = id == OPF_NONE ? NULL : &sweep->filter->profile->threads[id];
+  return thread && thread->end && (double)(thread->end - thread->start) < BRIEF_LIFE;
+}
+
 static Claim claim_of(const Sweep *sweep, const OpfSource *source, gsize i)
 {
   if (!source->waits)
     return CLAIM_RUNNING;
   OpfCauseKind kind = opf_wait_cause_kind(sweep->parts, source->samples, i);
+  OpfStackId stack = source->samples->stack[i];
+  OpfThreadId thread = source->samples->thread[i];
+  Claim claim = claims[kind][opf_thread_leads(sweep->parts, thread)];
+
   /* All Python code holds the GIL, so holding it says nothing about the code that runs. */
-  if (kind == OPF_CAUSE_LOCK &&
-      opf_cause_is_gil(opf_stack_cause(sweep->parts, source->samples->stack[i])))
+  if (kind == OPF_CAUSE_LOCK && opf_cause_is_gil(opf_stack_cause(sweep->parts, stack)))
     return CLAIM_BLOCKED;
-  return claims[kind][opf_thread_leads(sweep->parts, source->samples->thread[i])];
+  if (claim == CLAIM_HELPER_SLEEP && is_brief(sweep, thread))
+    return CLAIM_BRIEF_SLEEP;
+  const OpfCause *join = claim == CLAIM_JOIN ? opf_stack_cause(sweep->parts, stack) : NULL;
+  return join && is_brief(sweep, join->thread) ? CLAIM_BRIEF_JOIN : claim;
 }
 
 static void add_edge(Sweep *sweep, Claim claim, double place, double sign)
