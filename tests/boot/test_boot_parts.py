@@ -143,8 +143,9 @@ def test_an_instance_must_name_a_user(folders, instance):
 @pytest.mark.parametrize("note, captures, is_lost", [
     ("another boot\n\nchanged 0\n", [], True),
     ("another boot\n\nchanged 0\n", ["boot-1.opflame"], False),
-    ("another boot\n\nlast 1\n", ["boot-1.opflame"], True),
-    ("another boot\n\nlast 1\n", ["boot-1.opflame", "boot-2.opflame"], False),
+    ("another boot\n\nchanged 0\n\nlast 1\n", [], True),
+    ("another boot\n\nchanged 0\n\nlast 1\n", ["boot-1.opflame"], True),
+    ("another boot\n\nchanged 0\n\nlast 1\n", ["boot-1.opflame", "boot-2.opflame"], False),
     ("{this_boot}\nchanged 0\n", [], False),
 ])
 def test_a_request_that_left_no_capture_is_noticed(tmp_path, without_bus, note, captures, is_lost):

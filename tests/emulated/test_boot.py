@@ -43,7 +43,8 @@ def machine(tmp_path_factory):
     folder = tmp_path_factory.mktemp("boot")
     program = compile_program(WORKLOADS / "boot-delay.c", folder / "boot-delay")
     files = {f"{UNITS}/{name}.service": text for name, text in PLANTED.items()}
-    with Machine(folder, systemd=True, pmu=False, files=files) as running:
+    # Its clock follows its instructions, so what delays its boot does not depend on the host.
+    with Machine(folder, systemd=True, pmu=True, files=files) as running:
         running.put(program, "/opt/boot-delay")
         running.put(program, "/home/guest/private-tool", user="guest")
         running.shell("mkfifo private-diary; chmod 700 .", user="guest")
@@ -132,13 +133,12 @@ def recorded(machine):
 
 def test_the_findings_name_what_held_up_the_boot(machine, recorded):
     told, capture = recorded
-    # On a busy host, the emulated kernel may take longer still.
-    first = next(finding for finding in told["findings"] if "unit" in finding)
+    first = told["finding"]
     assert (first["unit"], first["command"], first["cause"], first["function"]) == (
         "modem.service", "boot-delay", "sleep", "wait_for_modem")
     assert first["weight"] >= MODEM_SECONDS * SECOND
     chain = {step["name"]: step for step in told["boot"]["chain"]}
-    assert re.match("“boot-delay” (computes .* in rebuild_cache|waits .* for a CPU)",
+    assert re.match("“boot-delay” computes .* in rebuild_cache",
                     chain["cache.service"]["cause"])
     assert "beside.service" not in chain
     assert cli_json("report", capture)["findings"] == told["findings"]
@@ -221,11 +221,11 @@ def test_the_capture_has_no_secret_and_nothing_of_another_user_but_names(recorde
 
 
 @pytest.fixture(scope="module")
-def killed(machine, recorded):
+def killed(machine):
     """The recorder's whole unit is killed while the boot waits for a disk that is not there."""
     machine.run("systemctl", "disable", "--no-reload", *PLANTED)
     machine.shell(f"""cat >{UNITS}/killer.service; systemctl enable --no-reload killer
-        echo 'LABEL=gone none swap x-systemd.device-timeout=30 0 0' >/etc/fstab""",
+        echo 'LABEL=gone none swap x-systemd.device-timeout=20 0 0' >/etc/fstab""",
                   input=service("/bin/sh -c 'until test -s /run/opflame-boot/*/samples.opflame; do "
                                 "sleep 1; done; sleep 3; systemctl kill -s KILL opflame-boot@*'",
                                 "DefaultDependencies=no\nAfter=local-fs-pre.target", ""))

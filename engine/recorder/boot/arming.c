@@ -102,11 +102,11 @@ static void write_note(void)
   g_autofree char *parent = g_path_get_dirname(path);
   g_auto(OpfFd) folder = open_captures();
   g_autofree char *boot = describe_boot();
-  /* The capture of the present boot is still to come, and is no answer. */
-  g_autofree char *captures = is_recording()
-                                  ? describe_last_capture(opf_boot_last_capture(folder) + 1)
-                                  : describe_captures(folder);
-  g_autofree char *note = g_strconcat(boot, captures, NULL);
+  g_autofree char *captures = describe_captures(folder);
+  /* The capture of the present boot may still come, and is no answer. */
+  g_autofree char *expected =
+      is_recording() ? describe_last_capture(opf_boot_last_capture(folder) + 1) : NULL;
+  g_autofree char *note = g_strconcat(boot, captures, expected, NULL);
 
   g_mkdir_with_parents(parent, S_IRWXU);
   g_file_set_contents_full(path, note, -1,
@@ -123,7 +123,7 @@ static gboolean is_note_unanswered(void)
   g_autofree char *note = NULL;
 
   return g_file_get_contents(path, &note, NULL, NULL) && !g_str_has_prefix(note, boot) &&
-         (g_str_has_suffix(note, captures) || g_str_has_suffix(note, last));
+         (strstr(note, captures) || strstr(note, last));
 }
 
 OpfBootStatus *opf_boot_status_read(void)
