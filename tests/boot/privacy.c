@@ -92,6 +92,7 @@ static void test_other_people_keep_only_names_and_times(void)
   opf_builder_event(builder, OPF_EVENT_OFF_CPU, OPF_UNIT_NANOSECONDS);
   add_process(builder, "user-1001.slice", "/others");
   add_process(builder, "user-0.slice", "/roots");
+  add_process(builder, OPF_UNVERIFIED_MARK "cron.service", "/anybodys");
   add_process(builder, "user-1000.slice", "/mine");
   add_process(builder, "ssh.service", "/systems");
   opf_builder_warn(builder, "/others/map", "bad-symbols/jit %s", "/others/map");
@@ -101,12 +102,31 @@ static void test_other_people_keep_only_names_and_times(void)
 
   g_assert_true(mentions(boot, "/mine") && mentions(boot, "/systems"));
   g_assert_true(mentions(boot, "lost-switches"));
-  g_assert_false(mentions(boot, "/others") || mentions(boot, "/roots"));
-  g_assert_cmpuint(boot->n_processes, ==, 4);
+  g_assert_false(mentions(boot, "/others") || mentions(boot, "/roots") ||
+                 mentions(boot, "/anybodys"));
+  g_assert_cmpstr(boot->processes[2].unit, ==, "cron.service");
+  g_assert_cmpuint(boot->n_processes, ==, 5);
   for (OpfEventId event = 0; event < 2; event++) {
-    g_assert_cmpfloat(boot->samples[event].total_weight, ==, 40);
+    g_assert_cmpfloat(boot->samples[event].total_weight, ==, 50);
     g_assert_cmpuint(boot->samples[event].time[0], ==, ORIGIN + 95);
   }
+}
+
+static void test_transient_units_keep_no_command(void)
+{
+  g_autoptr(OpfBootHistory) history = opf_boot_history_new();
+
+  for (gboolean is_transient = FALSE; is_transient <= TRUE; is_transient++) {
+    g_autoptr(GVariant) properties = g_variant_ref_sink(
+        g_variant_new_parsed("{'Id': <%s>, 'Description': <%s>, 'Transient': <%b>, "
+                             "'InactiveExitTimestampMonotonic': <uint64 1>}",
+                             is_transient ? "run.service" : "ssh.service",
+                             is_transient ? "x --pin=hunter2" : "Shell", is_transient));
+    opf_boot_history_add_unit(history, properties);
+  }
+  g_autoptr(OpfProfile) boot = opf_boot_compose(NULL, history, NULL, 1000, NULL);
+  g_assert_true(mentions(boot, "run.service") && mentions(boot, "Shell"));
+  g_assert_false(mentions(boot, "hunter2"));
 }
 
 int main(int argc, char **argv)
@@ -115,5 +135,6 @@ int main(int argc, char **argv)
   g_test_add_func("/boot/membership", test_membership);
   g_test_add_func("/boot/requests", test_requests);
   g_test_add_func("/boot/other-people", test_other_people_keep_only_names_and_times);
+  g_test_add_func("/boot/transient-units", test_transient_units_keep_no_command);
   return g_test_run();
 }

@@ -33,7 +33,8 @@ OpfSheet *opf_boot_chain_sheet_new(const OpfBoot *boot)
   opf_grid_add_column(grid, "start", _("Start"), OPF_SHEET_FIGURE);
   opf_grid_add_column(grid, "delay", _("Delay"), OPF_SHEET_FIGURE);
   opf_grid_add_column(grid, "cause", _("Cause"), OPF_SHEET_NOTE);
-  for (const OpfBootStep *step = boot->steps; step < boot->steps + boot->n_steps; step++) {
+  for (guint32 i = 0; i < boot->n_steps; i++) {
+    const OpfBootStep *step = &boot->steps[i];
     if (!opf_boot_step_is_notable(boot, step))
       continue;
     g_autofree char *title = opf_boot_step_title(step);

@@ -5,10 +5,12 @@
 
 static const OpfSpan *find_stage(const OpfProfile *profile, OpfRunId run, const char *name)
 {
-  for (const OpfSpan *span = profile->spans; span < profile->spans + profile->n_spans; span++)
+  for (guint32 i = 0; i < profile->n_spans; i++) {
+    const OpfSpan *span = &profile->spans[i];
     if (span->kind == OPF_SPAN_BOOT_STAGE && (run == OPF_NONE || span->run == run) &&
         g_str_equal(span->name, name))
       return span;
+  }
   return NULL;
 }
 
@@ -27,7 +29,8 @@ static GPtrArray *list_units(const OpfProfile *profile, OpfRunId run, GHashTable
 {
   GPtrArray *units = g_ptr_array_new();
 
-  for (const OpfSpan *span = profile->spans; span < profile->spans + profile->n_spans; span++) {
+  for (guint32 i = 0; i < profile->n_spans; i++) {
+    const OpfSpan *span = &profile->spans[i];
     if (span->kind == OPF_SPAN_UNIT && span->run == run) {
       g_ptr_array_add(units, (gpointer)span);
       g_hash_table_insert(by_name, (char *)span->name, (gpointer)span);
@@ -134,8 +137,8 @@ void opf_boot_free(OpfBoot *boot)
 
 const OpfBootStep *opf_boot_find_step(const OpfBoot *boot, const OpfSpan *unit)
 {
-  for (const OpfBootStep *step = boot->steps; step < boot->steps + boot->n_steps; step++)
-    if (step->kind == OPF_STEP_UNIT && step->span == unit)
-      return step;
+  for (guint32 i = 0; i < boot->n_steps; i++)
+    if (boot->steps[i].kind == OPF_STEP_UNIT && boot->steps[i].span == unit)
+      return &boot->steps[i];
   return NULL;
 }

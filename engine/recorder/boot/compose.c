@@ -10,7 +10,8 @@
 static gboolean is_private(const OpfProcess *process, guint32 reader)
 {
   guint32 person = opf_unit_person(process->unit);
-  return person != OPF_NONE && person != reader;
+  return g_str_has_prefix(process->unit, OPF_UNVERIFIED_MARK) ||
+         (person != OPF_NONE && person != reader);
 }
 
 typedef struct {
@@ -45,6 +46,7 @@ static void drop_private_commands(OpfBuilder *builder, guint32 reader)
     OpfProcess process = *(const OpfProcess *)opf_builder_row(builder, OPF_TABLE_PROCESSES, id);
     if (is_private(&process, reader)) {
       process.command = "";
+      process.unit += strspn(process.unit, OPF_UNVERIFIED_MARK);
       opf_builder_set(builder, OPF_TABLE_PROCESSES, id, &process);
     }
   }

@@ -80,10 +80,13 @@ void opf_boot_history_add_unit(OpfBootHistory *history, GVariant *properties)
 {
   OpfUnitHistory *unit = g_new(OpfUnitHistory, 1);
   g_auto(GStrv) names = join_lists(properties, (const char *[]){"Names", NULL});
+  gboolean is_transient = FALSE;
 
+  /* systemd-run describes its unit by the whole command line, secrets too. */
+  g_variant_lookup(properties, "Transient", "b", &is_transient);
   *unit = (OpfUnitHistory){
       .name = g_strdup(text_of(properties, "Id")),
-      .description = g_strdup(text_of(properties, "Description")),
+      .description = g_strdup(is_transient ? "" : text_of(properties, "Description")),
       .start = time_of(properties, "InactiveExitTimestampMonotonic"),
       .after = join_lists(properties, (const char *[]){"After", NULL}),
       .pulled = join_lists(properties, (const char *[]){"Wants", "Requires", "BindsTo", NULL}),

@@ -8,20 +8,29 @@ typedef struct {
   GHashTable *unsettled; /* a set of processes that were heard of since the last tick */
 } Roster;
 
-/* A process that is gone by now keeps the unit that it had from its parent. */
-static void look_up(const Roster *roster, OpfProcessId id)
+/* NULL if it stays as it is. A person's process stays private, whatever it runs next. */
+static char *find_unit(const OpfProcess *process, gboolean has_executed)
+{
+  g_autofree char *cgroups = opf_proc_read(NULL, "/proc/%u/cgroup", process->pid);
+  g_autofree char *status = opf_proc_read(NULL, "/proc/%u/status", process->pid);
+  gboolean is_persons =
+      opf_unit_person(process->unit + strspn(process->unit, OPF_UNVERIFIED_MARK)) != OPF_NONE;
+
+  if (!cgroups || !status)
+    return has_executed && !g_str_has_prefix(process->unit, OPF_UNVERIFIED_MARK)
+               ? g_strconcat(OPF_UNVERIFIED_MARK, process->unit, NULL)
+               : NULL;
+  g_autofree char *unit =
+      opf_unit_of_process(cgroups, (guint32)opf_proc_number_after(status, "\nUid:"));
+  return unit && (!is_persons || opf_unit_person(unit) != OPF_NONE) ? g_steal_pointer(&unit) : NULL;
+}
+
+static void look_up(const Roster *roster, OpfProcessId id, gboolean has_executed)
 {
   OpfBuilder *builder = roster->run->builder;
   OpfProcess process = *(const OpfProcess *)opf_builder_row(builder, OPF_TABLE_PROCESSES, id);
+  g_autofree char *unit = process.end ? NULL : find_unit(&process, has_executed);
 
-  /* What has been a person's stays private, whatever it runs next. */
-  if (process.end || opf_unit_person(process.unit) != OPF_NONE)
-    return;
-  g_autofree char *cgroups = opf_proc_read(NULL, "/proc/%u/cgroup", process.pid);
-  g_autofree char *status = opf_proc_read(NULL, "/proc/%u/status", process.pid);
-  g_autofree char *unit =
-      cgroups ? opf_unit_of_process(cgroups, (guint32)opf_proc_number_after(status, "\nUid:"))
-              : NULL;
   if (unit && !g_str_equal(unit, process.unit)) {
     process.unit = unit;
     opf_builder_set(builder, OPF_TABLE_PROCESSES, id, &process);
@@ -42,7 +51,7 @@ static void take(gpointer self, const OpfPerfRecord *record)
   const OpfThread *row = opf_builder_row(roster->run->builder, OPF_TABLE_THREADS, thread);
   OpfProcessId process = row->process;
   if (record->type == PERF_RECORD_COMM)
-    look_up(roster, process);
+    look_up(roster, process, (record->misc & PERF_RECORD_MISC_COMM_EXEC) != 0);
   g_hash_table_add(roster->unsettled, GUINT_TO_POINTER(process));
 }
 
@@ -55,7 +64,7 @@ static void tick(gpointer self, guint64 now, gboolean writes)
 
   g_hash_table_iter_init(&iterator, roster->unsettled);
   while (g_hash_table_iter_next(&iterator, &process, NULL))
-    look_up(roster, GPOINTER_TO_UINT(process));
+    look_up(roster, GPOINTER_TO_UINT(process), FALSE);
   g_hash_table_remove_all(roster->unsettled);
 }
 
@@ -65,7 +74,7 @@ static void look_up_all(gpointer self)
 
   for (OpfProcessId id = 0; id < opf_builder_length(roster->run->builder, OPF_TABLE_PROCESSES);
        id++)
-    look_up(roster, id);
+    look_up(roster, id, FALSE);
 }
 
 static gpointer start(OpfRunState *run)
