@@ -35,7 +35,8 @@ def test_the_contents_list_each_page_once():
 
 def test_the_readme_lists_each_page_once():
     readme = (SOURCE / "README.md").read_text()
-    assert sorted(re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", readme, re.MULTILINE)) == MANUAL
+    table = readme.partition("| Topic | Pages |")[2]
+    assert sorted(re.findall(r"\]\(docs/(.*?)\)", table)) == MANUAL
 
 
 def test_the_window_carries_every_file_and_shows_every_picture():
