@@ -38,7 +38,7 @@ ON_ONE_CPU = ["taskset", "-c", "1"]
 def need_machine():
     need("qemu-system-aarch64", "ssh", "cpio")
     if not (CROSS_BUILD / "installed").exists():
-        pytest.skip("the emulated machine has not been made: run build-aux/test --arm")
+        pytest.skip("the emulated machine has not been made: run build-aux/test --arm as root")
 
 
 def compile_program(source, output, *flags):
