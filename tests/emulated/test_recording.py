@@ -109,8 +109,11 @@ def test_node_needs_no_option(machine, record):
         "25000", "3000").replace('require("wrapper")', "(task => task())"))
     capture, _ = record("-F", 200, "--no-kernel", "node", "/home/words.js")
     stacks = folded(capture)
-    assert hottest([stack for stack in stacks if "dedupe" in stack[0]])[-2:] == ["dedupe", "has"]
-    assert share(stacks, lambda frames: "[truncated]" in frames or "[jit]" in frames) < .1
+    own = [stack for stack in stacks if "dedupe" in stack[0]]
+    assert hottest(own)[-2:] == ["dedupe", "has"]
+    assert share(stacks, lambda frames: "[truncated]" in frames) < .05
+    # Of Node's own start, some frames stay without a name here.
+    assert share(own, lambda frames: "[jit]" in frames) < .05
 
 
 def test_the_lookup_of_a_library_function_has_its_callers(record):
