@@ -100,7 +100,8 @@ def test_a_board_cannot_lead_to_a_binary_outside_the_folders(play, here, workloa
     struct.pack("<III", wire.DATA, 1, 2**31), wire.data(9, b"x"), wire.program(9),
     wire.program(wire.ENDING, True, end_signal=999), wire.finished(status=256),
     wire.message(wire.STATUS, wire.TOTALS) + wire.text(wire.QUESTION, b"Password: "),
-    b"Welcome to the board\n" * 3], ids=range(10))
+    wire.data(wire.CAPTURE, b"\x89") + wire.text(wire.QUESTION, b"Password: "),
+    wire.finished(outcome=2), b"Welcome to the board\n" * 3], ids=range(12))
 def test_nonsense_ends_the_connection(play, here, script):
     assert "makes no sense" in play(script, status=125).stderr
     assert not list(here.iterdir())

@@ -2,7 +2,9 @@
 
 import os
 import signal
+import subprocess
 import termios
+import time
 
 import pytest
 
@@ -171,3 +173,17 @@ def test_a_suspended_job_keeps_its_connection(here, saver, terminal):
     bash.type("fg; echo status $?\n")
     bash.expect(f"status {SAVED_STATUS}")
     assert "ended-early" not in warning_codes(here / "c")
+
+
+@slow
+def test_a_chatty_child_waits_for_a_slow_reader(here, start):
+    process = start(CLI, "record", "-q", "--host", "board", "--duration", 0.3, "sh", "-c",
+                    "(trap '' TERM; head -c 20000000 /dev/zero) & wait",
+                    stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+    size = 0
+    with process.stdout:
+        for _ in range(40):
+            size += len(process.stdout.read(4096))
+            time.sleep(0.05)
+        size += len(process.stdout.read())
+    assert (process.wait(PATIENCE), size) == (0, 20000000)

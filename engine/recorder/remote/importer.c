@@ -86,6 +86,8 @@ static gboolean put_run(OpfImporter *self, guint32 index, OpfRun run)
   run.is_redacted = FALSE;
   if (run.target != OPF_TARGET_PROCESSES)
     run.command = self->command;
+  if (self->options->directory && g_path_is_absolute(self->options->directory))
+    run.directory = self->options->directory;
   return index == 0 && opf_merger_put_row(self->merger, OPF_TABLE_RUNS, index, &run);
 }
 

@@ -22,6 +22,7 @@ struct OpfBoardRun {
   OpfRecordOptions *options;
   OpfRemoteStreams *streams;
   OpfProgram *program; /* or NULL */
+  GVariant *news;      /* the last that was sent of it, or NULL */
   OpfWireStreams kinds;
   OpfFd capture;  /* the end that the recorder opens */
   OpfFd terminal; /* a master, to set its size */
@@ -33,18 +34,28 @@ static void tell(const OpfBoardRun *run, OpfWireKind kind, GVariant *body)
   opf_wire_send(run->wire, kind, run->number, body);
 }
 
+/* A flush does not wait for the other end, so it is done only for the command's end and the last
+ * process's. Children that are left cause a change ten times a second. */
 static void on_program_changed(OpfBoardRun *run)
 {
   OpfProgram *program = run->program;
+  OpfProgramState state = opf_program_get_state(program);
+  g_autoptr(GVariant) before = g_steal_pointer(&run->news);
+  gboolean had_command = TRUE;
 
-  if (!opf_program_has_command(program)) {
+  run->news = g_variant_ref_sink(
+      g_variant_new("(ubiiis)", state, opf_program_has_command(program),
+                    opf_program_get_pid(program), opf_program_get_status(program),
+                    opf_program_get_end_signal(program), opf_program_get_name(program)));
+  if (before && g_variant_equal(before, run->news))
+    return;
+  if (before)
+    g_variant_get_child(before, 1, "b", &had_command);
+  if (!opf_program_has_command(program) && (had_command || state == OPF_PROGRAM_GONE)) {
     opf_remote_streams_flush(run->streams, OPF_WIRE_OUTPUT);
     opf_remote_streams_flush(run->streams, OPF_WIRE_ERRORS);
   }
-  tell(run, OPF_WIRE_PROGRAM,
-       g_variant_new("(ubiiis)", opf_program_get_state(program), opf_program_has_command(program),
-                     opf_program_get_pid(program), opf_program_get_status(program),
-                     opf_program_get_end_signal(program), opf_program_get_name(program)));
+  tell(run, OPF_WIRE_PROGRAM, run->news);
 }
 
 static void on_launching(OpfBoardRun *run, OpfProgram *program)
@@ -250,6 +261,7 @@ void opf_board_run_free(OpfBoardRun *run)
 {
   let_go_of_streams(run, FALSE);
   g_clear_object(&run->program);
+  g_clear_pointer(&run->news, g_variant_unref);
   opf_record_options_free(run->options);
   g_free(run);
 }

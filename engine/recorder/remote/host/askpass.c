@@ -113,8 +113,9 @@ static guchar classify(const char *prompt)
 
   if (g_str_equal(hint, "none"))
     return NOTE;
-  /* ssh gives no hint when it asks about a host's key. */
-  if (g_str_equal(hint, "confirm") || strstr(prompt, "(yes/no"))
+  /* ssh gives no hint when it asks about a host's key. It starts a server's own prompts with
+   * "(USER@HOST)". */
+  if (g_str_equal(hint, "confirm") || (*prompt != '(' && strstr(prompt, "(yes/no")))
     return OPF_QUESTION_TRUST;
   return OPF_QUESTION_SECRET;
 }

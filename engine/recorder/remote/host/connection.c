@@ -266,10 +266,16 @@ static gboolean spawn(OpfConnection *self, GError **error)
         _("Recording on another machine needs ssh. Install the package openssh-client"));
   g_subprocess_launcher_set_child_setup(launcher, leave_job, NULL, NULL);
   /* It may use a shared connection, but must not be one: the user's other sessions would end with
-   * it. */
-  const char *const command[] = {
-      ssh,    "-T", "-oRemoteCommand=none", "-oControlMaster=no", "--", self->destination,
-      script, NULL};
+   * it. Until the recorder answers, only ssh can notice that the board has gone silent. */
+  const char *const command[] = {ssh,
+                                 "-T",
+                                 "-oRemoteCommand=none",
+                                 "-oControlMaster=no",
+                                 "-oServerAliveInterval=10",
+                                 "--",
+                                 self->destination,
+                                 script,
+                                 NULL};
   return (self->askpass = opf_askpass_new(launcher, self->client, error)) &&
          add_pipe(launcher, STDIN_FILENO, &self->to_board, error) &&
          add_pipe(launcher, STDOUT_FILENO, &self->from_board, error) &&

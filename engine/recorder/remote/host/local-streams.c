@@ -1,6 +1,7 @@
 #include "recorder/remote/host/local-streams.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <termios.h>
 
@@ -68,11 +69,22 @@ static int copy_of(const OpfLocalStreams *local, int stream)
   return fcntl(local->fds[stream], F_DUPFD_CLOEXEC, 0);
 }
 
+/* A write to a terminal can block though it is writable, as after Ctrl+S. Opened anew, it can have
+ * O_NONBLOCK without other processes getting that too. Opening a master would make another one. */
+static int open_for_output(const OpfLocalStreams *local, int stream)
+{
+  g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", local->fds[stream]);
+  gboolean is_terminal = isatty(local->fds[stream]) && !ptsname(local->fds[stream]);
+  int fd = is_terminal ? open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+
+  return fd >= 0 ? fd : copy_of(local, stream);
+}
+
 void opf_local_streams_connect(OpfLocalStreams *local, OpfRemoteStreams *streams)
 {
-  opf_remote_streams_receive(streams, OPF_WIRE_OUTPUT, copy_of(local, STDOUT_FILENO));
+  opf_remote_streams_receive(streams, OPF_WIRE_OUTPUT, open_for_output(local, STDOUT_FILENO));
   if (!(local->kinds & OPF_WIRE_ERRORS_ARE_OUTPUT))
-    opf_remote_streams_receive(streams, OPF_WIRE_ERRORS, copy_of(local, STDERR_FILENO));
+    opf_remote_streams_receive(streams, OPF_WIRE_ERRORS, open_for_output(local, STDERR_FILENO));
 }
 
 /* In a shell's job, Ctrl+C stays a signal, so that opflame-cli hears of it too. */

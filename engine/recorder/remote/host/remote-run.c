@@ -13,6 +13,8 @@
 
 #define HIGHEST_STATUS 255
 #define LONGEST_ERROR 1000
+/* polkit may ask who is to answer, and then for a password, for each of two permissions. */
+#define MOST_QUESTIONS 6
 
 struct OpfRemoteRun {
   OpfClientLink *client;
@@ -24,8 +26,9 @@ struct OpfRemoteRun {
   OpfRemoteStreams *streams; /* NULL before the start */
   OpfRecordResult result;
   GError *error;
-  gboolean is_stopping, is_discarded, is_paused, may_ask;
-  gboolean has_ended; /* on the board */
+  gboolean is_stopping, is_discarded, is_paused;
+  guint questions_left; /* none once the recording has started */
+  gboolean has_ended;   /* on the board */
   gboolean is_reported;
 };
 
@@ -92,7 +95,7 @@ void opf_remote_run_start(OpfRemoteRun *run, OpfWire *wire)
   struct winsize size = {0};
 
   run->wire = wire;
-  run->may_ask = !run->options->no_privilege;
+  run->questions_left = run->options->no_privilege ? 0 : MOST_QUESTIONS;
   run->streams = opf_remote_streams_new(wire, run->number);
   opf_remote_streams_receive(run->streams, OPF_WIRE_CAPTURE,
                              opf_receiver_take_input(run->receiver));
@@ -175,8 +178,8 @@ static gboolean take_end(OpfRemoteRun *run, GVariant *body)
   int code;
 
   g_variant_get(body, "(uu@*i&s)", &outcome, &status, &totals, &code, &message);
-  if (outcome > OPF_OUTCOME_STOPPED ||
-      status > (outcome == OPF_OUTCOME_KILLED ? NSIG : HIGHEST_STATUS))
+  if (outcome > OPF_OUTCOME_STOPPED || status > HIGHEST_STATUS ||
+      (outcome == OPF_OUTCOME_KILLED && (status == 0 || status >= NSIG)))
     return FALSE;
   run->has_ended = TRUE;
   run->result.outcome = outcome;
@@ -195,12 +198,22 @@ static void ask(const OpfRemoteRun *run, const char *text)
   opf_client_link_ask(run->client, OPF_QUESTION_SECRET, question);
 }
 
+static gboolean is_of_capture(GVariant *data)
+{
+  guint32 stream;
+
+  g_variant_get_child(data, 0, "u", &stream);
+  return stream == OPF_WIRE_CAPTURE;
+}
+
 gboolean opf_remote_run_take(OpfRemoteRun *run, OpfWireKind kind, GVariant *body)
 {
   const char *text;
 
   if (!run->wire)
     return FALSE;
+  if (kind == OPF_WIRE_DATA && is_of_capture(body))
+    run->questions_left = 0;
   if (kind == OPF_WIRE_DATA || kind == OPF_WIRE_TAKEN)
     return opf_remote_streams_take(run->streams, kind, body);
   if (kind == OPF_WIRE_PROGRAM)
@@ -210,7 +223,7 @@ gboolean opf_remote_run_take(OpfRemoteRun *run, OpfWireKind kind, GVariant *body
 
   switch (kind) {
   case OPF_WIRE_STATUS:
-    run->may_ask = FALSE;
+    run->questions_left = 0;
     take_totals(run, body);
     opf_client_link_send(run->client, OPF_MESSAGE_STATUS,
                          opf_record_status_to_variant(&run->result.totals));
@@ -221,9 +234,11 @@ gboolean opf_remote_run_take(OpfRemoteRun *run, OpfWireKind kind, GVariant *body
     return TRUE;
   case OPF_WIRE_QUESTION:
     g_variant_get(body, "(&s)", &text);
-    if (run->may_ask)
-      ask(run, text);
-    return run->may_ask;
+    if (run->questions_left == 0)
+      return FALSE;
+    run->questions_left--;
+    ask(run, text);
+    return TRUE;
   default:
     return kind == OPF_WIRE_FINISHED && take_end(run, body);
   }
