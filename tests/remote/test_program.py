@@ -1,5 +1,6 @@
 """The profiled program belongs to the user on a board too, whatever becomes of the connection."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -33,12 +34,10 @@ def await_no_recorder(board):
 def test_a_cut_keeps_samples_and_program_and_no_recorder(board, here, saver, script, victim):
     process = script("sh", "-c", "./saver; echo saved; echo saved >&2; touch after")
     await_samples(here / "c")
-    pid = (board.sessions()[0] if victim == "sshd" else process.pid if victim == "opflame-cli"
-           else named(descendants(process.pid), victim))
-    # For a user other than root, the session's own child holds the connection.
-    for each in [pid, *(child for child in descendants(pid)
-                        if victim == "sshd" and named([child], "sshd"))]:
-        os.kill(each, signal.SIGKILL)
+    for pid in {"sshd": board.sessions(), "opflame-cli": [process.pid]}.get(
+            victim, [named(descendants(process.pid), victim)]):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
 
     assert process.wait(PATIENCE) == (-signal.SIGKILL if victim == "opflame-cli" else 125)
     await_no_recorder(board)
@@ -58,8 +57,7 @@ def test_both_ends_give_up_on_a_silent_connection(board, here, saver, script):
     await_samples(here / "c")
     os.kill(saver.pid, signal.SIGUSR1)  # it rests from here on
     ssh = named(descendants(process.pid), "ssh")
-    sessions = [pid for session in board.sessions() for pid in [session, *descendants(session)]
-                if named([pid], "sshd")]
+    sessions = board.sessions()
     for pid in sessions:
         os.kill(pid, signal.SIGSTOP)
     try:

@@ -13,7 +13,9 @@ from pathlib import Path
 
 import pytest
 
+from recorder.test_endings import descendants
 from support.desktop import wait_for
+from support.polkit import status_of
 from support.programs import BUILD, compile_program, need
 
 SSHD = "/usr/sbin/sshd"
@@ -153,9 +155,9 @@ Host *
         wait_for(lambda: not self.processes(), lambda: f"the end of {self.processes()}")
 
     def sessions(self):
-        """The pids of sshd's children, one for each connection."""
-        pid = self.process.pid
-        return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+        """The pids of the processes that hold connections. Newer ones are called sshd-session."""
+        return [pid for pid in descendants(self.process.pid)
+                if (status_of(pid, "Name") or [""])[0].startswith("sshd")]
 
     def __exit__(self, *exception):
         self.process.terminate()
