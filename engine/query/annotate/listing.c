@@ -25,9 +25,9 @@ static GPtrArray *find_parts(const OpfProfile *profile, OpfFunctionId function)
 {
   GPtrArray *parts = g_ptr_array_new();
 
-  for (const OpfCode *code = profile->code; code != profile->code + profile->n_code; code++)
-    if (code->bytes && (function == OPF_NONE || code->function == function))
-      g_ptr_array_add(parts, (gpointer)code);
+  for (guint32 i = 0; i < profile->n_code; i++)
+    if (profile->code[i].bytes && (function == OPF_NONE || profile->code[i].function == function))
+      g_ptr_array_add(parts, (gpointer)&profile->code[i]);
   g_ptr_array_sort(parts, compare_parts);
   return parts;
 }
