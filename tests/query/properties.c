@@ -3,6 +3,7 @@
 
 #include "model/merger.h"
 #include "model/own-code.h"
+#include "present/messages/account-text.h"
 #include "present/messages/finding-text.h"
 #include "present/messages/titles.h"
 #include "present/search.h"
@@ -239,7 +240,7 @@ static void expect_cost_columns(const Case *c, OpfCostKey key)
     g_autoptr(GArray) samples = ref_samples(c->profile, query);
     FOR_EACH_SAMPLE (ref, samples) {
       if (!g_str_equal(query->event, c->query->event))
-        expect_costs(c, key, ref, query->event);
+        expect_costs(c, key, ref, opf_event_title(query->event));
     }
   }
 }
