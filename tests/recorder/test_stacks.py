@@ -18,7 +18,8 @@ def is_whole(frames):
 
 
 def test_split_has_its_shares_and_its_inlined_function(workload, tmp_path):
-    capture = record(tmp_path / "c", workload("split.c"), 400)
+    # So many samples that the tolerance is four standard errors.
+    capture = record(tmp_path / "c", workload("split.c"), 1500)
     stacks = folded(capture)
     for name, expected in {"half": 0.5, "third": 0.3, "fifth": 0.2}.items():
         assert share(stacks, lambda frames: name in frames) == pytest.approx(expected, abs=0.03)
