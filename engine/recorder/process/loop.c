@@ -45,6 +45,7 @@ void opf_loop_drain(OpfLoop *loop)
                   loop);
   opf_instruments_end_drain(run->instruments, loop->now);
   opf_readings_end_drain(run->readings, loop->now);
+  opf_pinned_readers_make_room(run->pinned, loop->now);
   if (run->plan->target != OPF_TARGET_SYSTEM && !run->options->count_only)
     opf_relay_set_load(loop->relay,
                        opf_perf_session_totals(run->session).n_living / run->plan->cpus->len);

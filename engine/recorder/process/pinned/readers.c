@@ -7,6 +7,7 @@
 #include <sys/eventfd.h>
 
 #include "base/limits.h"
+#include "recorder/process/pinned/detour.h"
 #include "recorder/process/pinned/stillness.h"
 #include "recorder/process/proc.h"
 
@@ -15,6 +16,8 @@
 #define WAKING_SIGNAL SIGURG
 /* A reader that comes late takes only the last few samples. */
 #define MOST_SAMPLES_AT_ONCE 4
+/* A CPU counts as the program's if it has had a sample in about so long. */
+#define BUSY_TIME (10 * OPF_NS_PER_MS)
 
 typedef struct {
   OpfPinnedReaders *readers;
@@ -23,7 +26,9 @@ typedef struct {
   guint64 alarmed_at; /* the ring's tail at its last alarm, plus one */
   GThread *thread;
   pthread_t handle;
-  gint is_waiting; /* `handle` is set */
+  guint32 tid;
+  gint is_waiting; /* `handle` and `tid` are set */
+  gint was_woken;  /* since room was last made */
 } Reader;
 
 struct OpfPinnedReaders {
@@ -33,6 +38,8 @@ struct OpfPinnedReaders {
   int alarm;
   gboolean may_start, is_wanted, is_on;
   gint ends;
+  OpfDetour detour;
+  guint64 room_made_at;
   guint n_readers; /* that were started */
   Reader readers[];
 };
@@ -121,10 +128,12 @@ static gpointer serve(gpointer data)
   sigaddset(&signals, WAKING_SIGNAL);
   pthread_sigmask(SIG_BLOCK, &signals, NULL);
   reader->handle = pthread_self();
+  reader->tid = (guint32)gettid();
   g_atomic_int_set(&reader->is_waiting, TRUE);
   take_place(reader);
   while (!g_atomic_int_get(&reader->readers->ends)) {
     sigwaitinfo(&signals, NULL);
+    g_atomic_int_set(&reader->was_woken, TRUE);
     gboolean holds_much = read_at_samples(reader, joined);
     guint64 tail = opf_ring_view_tail(&reader->ring);
 
@@ -190,7 +199,27 @@ OpfPinnedReaders *opf_pinned_readers_new(OpfMeters *meters, int alarm)
   readers->readings = opf_readings_new(n_cpus, set_wanted, readers);
   readers->stillness = opf_stillness_new(meters->plan, meters->rings);
   readers->alarm = alarm;
+  opf_detour_init(&readers->detour);
   return readers;
+}
+
+void opf_pinned_readers_make_room(OpfPinnedReaders *readers, guint64 now)
+{
+  if (readers->n_readers == 0 || now - readers->room_made_at < BUSY_TIME)
+    return;
+  g_autofree guint32 *tids = g_new(guint32, readers->n_readers);
+  cpu_set_t busy = {0};
+
+  for (guint i = 0; i < readers->n_readers; i++) {
+    Reader *reader = &readers->readers[i];
+    if (!g_atomic_int_get(&reader->is_waiting))
+      return;
+    tids[i] = reader->tid;
+    if (g_atomic_int_exchange(&reader->was_woken, FALSE))
+      CPU_SET(reader->ring.cpu, &busy);
+  }
+  readers->room_made_at = now;
+  opf_detour_avoid(&readers->detour, &busy, tids, readers->n_readers);
 }
 
 void opf_pinned_readers_stop(OpfPinnedReaders *readers)
@@ -205,6 +234,8 @@ void opf_pinned_readers_stop(OpfPinnedReaders *readers)
   for (guint i = 0; i < readers->n_readers; i++)
     g_thread_join(readers->readers[i].thread);
   readers->n_readers = 0;
+  /* The next run's command would inherit the detour. */
+  opf_detour_avoid(&readers->detour, &(cpu_set_t){0}, NULL, 0);
 }
 
 void opf_pinned_readers_free(OpfPinnedReaders *readers)

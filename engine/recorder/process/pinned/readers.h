@@ -16,6 +16,9 @@ OpfReadings *opf_pinned_readers_readings(const OpfPinnedReaders *readers);
 /* Call it once all events are open. Earlier subscriptions take effect then. */
 void opf_pinned_readers_start(OpfPinnedReaders *readers);
 
+/* Call it after each drain. It keeps the other threads off the CPUs that are being read on. */
+void opf_pinned_readers_make_room(OpfPinnedReaders *readers, guint64 now);
+
 /* Ends the threads, so that no reader is called any more. */
 void opf_pinned_readers_stop(OpfPinnedReaders *readers);
 
