@@ -16,8 +16,10 @@
 #define HURRIED_FOR (30 * OPF_NS_PER_MS)
 /* The first samples are asked for early, at growing intervals. */
 #define HURRIED_START (50 * OPF_NS_PER_MS)
-/* Reading running programs gets one part in so many of the time, and may save up this much. */
-#define TIME_SHARE 4
+/* Reading running programs is paced to take one part in so many of the time. */
+#define USUAL_TIME_SHARE 4
+/* A small ring forces drains to come sooner. It then gets this part, and may save up this much. */
+#define TIME_SHARE 2
 #define MOST_SAVED_TIME (50 * OPF_NS_PER_MS)
 
 typedef struct {
@@ -36,6 +38,7 @@ struct OpfInference {
 
   /* Only for live recordings. */
   guint64 started, hurried_until;
+  guint64 next_look;
   guint64 paid_until; /* the moment at which the reading so far has been earned */
 };
 
@@ -68,7 +71,7 @@ guint64 opf_inference_due(const OpfInference *inference)
   guint64 now = opf_now();
 
   if (now < inference->hurried_until)
-    return MAX(now + SHORTEST_PAUSE, inference->paid_until);
+    return MAX(now + SHORTEST_PAUSE, MAX(inference->next_look, inference->paid_until));
   return inference->unwound->memory && now - inference->started < HURRIED_START
              ? now + MAX((now - inference->started) / 2, 2 * SHORTEST_PAUSE)
              : G_MAXUINT64;
@@ -208,8 +211,9 @@ static gboolean look_at_running_program(OpfInference *inference, const OpfStackC
     guint64 before = opf_read_clock(CLOCK_THREAD_CPUTIME_ID);
     opf_live_memory_begin_stack(memory, draft->tid);
     look(inference, copy, stop, &(LaterMemory){opf_live_memory_read_stack, memory, now});
-    inference->paid_until = MAX(inference->paid_until, now) +
-                            (opf_read_clock(CLOCK_THREAD_CPUTIME_ID) - before) * TIME_SHARE;
+    guint64 cost = opf_read_clock(CLOCK_THREAD_CPUTIME_ID) - before;
+    inference->paid_until = MAX(inference->paid_until, now) + cost * TIME_SHARE;
+    inference->next_look = now + cost * USUAL_TIME_SHARE;
   }
   return TRUE;
 }

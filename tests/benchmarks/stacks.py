@@ -10,7 +10,8 @@ from benchmarks.measuring import report, skip
 from benchmarks.opening import PERF_RECORD
 from support.desktop import Desktop
 from support.names import build
-from support.programs import WORKLOADS, folded, perf_command, record, share
+from support.programs import CLI, WORKLOADS, cli, folded, perf_command, share
+from support.pythons import POWERLESS
 
 ROOT = re.compile(r"\b(_start|_dl_start|__libc_start_|start_thread)")
 ROOT_FRAMES = 3
@@ -89,8 +90,8 @@ def main(folder):
         if not shutil.which(tool):
             skip(name, f"{tool} is not installed")
             continue
-        stacks = [(frames, weight)
-                  for frames, weight in folded(record(folder / "c", "--no-kernel", *command))
+        cli("record", "-o", folder / "c", "--no-kernel", *command, program=[*POWERLESS, CLI])
+        stacks = [(frames, weight) for frames, weight in folded(folder / "c")
                   if frames[-1] not in UNSAMPLED]
         whole = 100 * share(stacks, lambda frames: "[truncated]" not in frames)
         inferred = 100 * share(stacks, lambda frames: "[inferred]" in frames)

@@ -70,8 +70,9 @@ static gsize stack_size_of(const OpfWatched *thread, guint64 sp)
   return sp < thread->stack_end ? MIN(limit, thread->stack_end - sp) : limit;
 }
 
-/* The kernel holds a descriptor open while it names it. If the thread wakes and closes it just then,
- * the close takes effect late. So a thread that is about to wake again keeps its last cause. */
+/* The kernel holds a descriptor open while it names it. If the thread wakes and closes it just
+ * then, the close takes effect late. So a thread that is about to wake again keeps its last cause.
+ */
 static gboolean reuse_cause(OpfLook *look, const OpfWatched *thread)
 {
   const OpfSystemCall *call = &look->call, *last = &thread->last_call;
