@@ -1,6 +1,7 @@
 """Default recordings of Python programs, made without privilege, have Python's own frames."""
 
 import functools
+import os
 import re
 import shutil
 import subprocess
@@ -292,3 +293,11 @@ def test_a_stack_past_the_limit_is_cut(tmp_path, script):
     record_powerless(tmp_path / "c", SYSTEM_PYTHON, path)
     deepest = max(all_stacks(tmp_path / "c"), key=len)
     assert deepest[1:10002] == ["[truncated]", *["dive"] * 10000]
+
+
+def test_each_run_may_use_all_cpus(tmp_path):
+    """The recorder keeps its threads off Python's CPU, and must not pass that on."""
+    script = ("import os, time\nwhile time.thread_time() < 0.15: pass\n"
+              "print(len(os.sched_getaffinity(0)))")
+    said = cli("record", "-r", 2, "-o", tmp_path / "c", SYSTEM_PYTHON, "-c", script).stdout
+    assert said.split() == [str(len(os.sched_getaffinity(0)))] * 2
