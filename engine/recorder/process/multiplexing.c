@@ -8,6 +8,7 @@
 /* Reading interrupts the program, and takes long if it has many threads. */
 #define SHORTEST_REST (10 * OPF_NS_PER_MS)
 #define REST_PER_READING 100
+#define PAIRS_OF_ROUNDS 2
 
 typedef struct {
   guint64 enabled, missed;
@@ -44,23 +45,30 @@ void opf_multiplexing_free(OpfMultiplexing *multiplexing)
   g_free(multiplexing);
 }
 
-/* The program runs on between the readings of two CPUs. Taking the running time from a second round
- * keeps that from looking like a missed turn. */
+/* The program runs on between the readings of two CPUs. Taking the running time from the next round
+ * keeps that from looking like a missed turn. A pause between two rounds hides missed time instead,
+ * so the pair that shows most is the best. */
 static Times read_times(const OpfMeters *meters, guint meter)
 {
   guint64 enabled = opf_meters_read(meters, meter, NULL, NULL).enabled;
-  guint64 running = opf_meters_read(meters, meter, NULL, NULL).running;
+  Times best = {enabled};
 
-  return (Times){enabled, enabled - MIN(running, enabled)};
+  for (guint pair = 0; pair < PAIRS_OF_ROUNDS; pair++) {
+    OpfMeterReading next = opf_meters_read(meters, meter, NULL, NULL);
+    if (enabled > next.running + best.missed)
+      best = (Times){enabled, enabled - next.running};
+    enabled = next.enabled;
+  }
+  return best;
 }
 
 static void update(const OpfMeters *meters, Turn *turn)
 {
-  guint64 start = opf_now();
+  guint64 before = opf_read_clock(CLOCK_THREAD_CPUTIME_ID);
   Times times = read_times(meters, turn->meter);
-  guint64 end = opf_now();
+  guint64 cost = opf_read_clock(CLOCK_THREAD_CPUTIME_ID) - before;
 
-  turn->read_again = end + MAX(SHORTEST_REST, (end - start) * REST_PER_READING);
+  turn->read_again = opf_now() + MAX(SHORTEST_REST, cost * REST_PER_READING);
   turn->last =
       (Times){MAX(times.enabled, turn->last.enabled), MAX(times.missed, turn->last.missed)};
   if (turn->last.enabled - turn->next_window_start.enabled >= SHORTEST_WINDOW) {
