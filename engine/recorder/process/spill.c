@@ -32,6 +32,11 @@ static void set_tail(const OpfSpill *spill, guint64 position)
   __atomic_store_n(&control->data_tail, position, __ATOMIC_RELEASE);
 }
 
+static gboolean may_have_dropped(const OpfSpill *spill, guint64 tail)
+{
+  return opf_ring_view_head(&spill->ring) - tail + 2 * spill->record_size > spill->ring.size;
+}
+
 /* A ring that may have dropped a record is left for its reader, which must find it full. */
 static void empty_ring(OpfSpill *spill)
 {
@@ -40,12 +45,15 @@ static void empty_ring(OpfSpill *spill)
   gsize held = opf_ring_view_head(&spill->ring) - tail;
   guint length = spill->bytes->len;
 
-  if (held < spill->ring.size / PARTS || held + 2 * spill->record_size > spill->ring.size ||
+  if (held < spill->ring.size / PARTS || may_have_dropped(spill, tail) ||
       length + held > LARGEST_SPILL)
     return;
   g_byte_array_set_size(spill->bytes, length + (guint)held);
   opf_ring_view_copy(&spill->ring, tail, spill->bytes->data + length, held);
-  set_tail(spill, tail + held);
+  if (may_have_dropped(spill, tail))
+    g_byte_array_set_size(spill->bytes, length);
+  else
+    set_tail(spill, tail + held);
 }
 
 static gpointer watch_rings(gpointer data)
