@@ -154,6 +154,8 @@ static void open_sockets(long count)
 
   for (; count > 0 && socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0; count -= 2)
     continue;
+  if (count > 0)
+    ends[0] = socket(AF_UNIX, SOCK_STREAM, 0); /* a pair may have left one number */
 }
 
 /* Each is set to the number of the round, but the second only in the first quarter. */

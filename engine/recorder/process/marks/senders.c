@@ -24,11 +24,14 @@ static gboolean has_mapped(guint32 pid, guint64 inode)
 OpfProcessId opf_find_mark_sender(const OpfRunState *run, guint32 command, guint32 own_pid,
                                   guint64 ring)
 {
-  OpfProcessId found = opf_run_find_process(run, own_pid);
+  OpfProcessId namesake = opf_run_find_process(run, own_pid), found = OPF_NONE;
   guint n_found = 0;
 
-  if (opf_may_send_marks(run, command, found))
-    return found;
+  if (!opf_may_send_marks(run, command, namesake) ||
+      opf_proc_inner_tid(own_pid, own_pid) != own_pid)
+    namesake = OPF_NONE;
+  else if (has_mapped(own_pid, ring))
+    return namesake;
 
   g_autoptr(GArray) living = opf_perf_session_living(run->session);
   for (guint i = 0; i < living->len; i++) {
@@ -43,5 +46,5 @@ OpfProcessId opf_find_mark_sender(const OpfRunState *run, guint32 command, guint
     found = process;
     n_found++;
   }
-  return n_found == 1 ? found : OPF_NONE;
+  return namesake == OPF_NONE && n_found == 1 ? found : namesake;
 }
