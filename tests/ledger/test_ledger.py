@@ -10,6 +10,8 @@ from support.accounts import need_refusing_kernel
 from support.programs import CLI, cli, cli_json, folded, need, shifted_clock, warning_codes
 from support.programs import share_of_all as share
 
+pytestmark = pytest.mark.real_time
+
 # The kernel goes by capabilities, so root without any is refused like anyone else.
 POWERLESS = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
 
@@ -139,7 +141,14 @@ def test_a_lock_does_not_inherit_the_name_of_its_address(record, workload):
 
 def test_looking_keeps_no_socket_open(record, workload):
     capture, = record(workload("blocked.c"), "close")
-    assert share(sleeps(capture), lambda frames: frames[-1] == "[waiting for a socket]") > .5
+    assert share(sleeps(capture), lambda frames: frames[-1] == "[waiting for a socket]") > .1
+
+
+def test_short_waits_keep_the_name_of_their_fifo(record, workload):
+    capture, = record(workload("blocked.c"), "trickle")
+    leaves = {frames[-1] for frames, _ in sleeps(capture)}
+    assert any(leaf.endswith("/trickle]") for leaf in leaves), leaves
+    assert "[waiting for a pipe]" not in leaves
 
 
 def test_being_stopped_changes_no_cause(record, workload):

@@ -278,6 +278,20 @@ static void close_sockets(void)
   check(n_stale <= 1);
 }
 
+static void trickle_through_fifo(void)
+{
+  char byte = 0;
+
+  check(mkfifo("trickle", 0600) == 0);
+  pid_t child = fork();
+  int fd = open("trickle", child ? O_RDONLY : O_WRONLY);
+  for (int i = 0; i < 1000; i++) {
+    if (child == 0)
+      nap(200);
+    check((child ? read(fd, &byte, 1) : write(fd, &byte, 1)) == 1);
+  }
+}
+
 /* A child stops this process once in its own code and once in a sleep. */
 static void be_stopped(void)
 {
@@ -307,6 +321,8 @@ int main(int argc, char **argv)
     reuse_an_address();
   } else if (argc > 1 && strcmp(argv[1], "close") == 0) {
     close_sockets();
+  } else if (argc > 1 && strcmp(argv[1], "trickle") == 0) {
+    trickle_through_fifo();
   } else if (argc > 1 && strcmp(argv[1], "stop") == 0) {
     be_stopped();
   } else if (argc > 1 && strcmp(argv[1], "private") == 0) {

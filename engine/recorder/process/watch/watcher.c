@@ -86,6 +86,7 @@ static gboolean reuse_cause(OpfLook *look, const OpfWatched *thread)
     return FALSE;
   look->kind = thread->last_kind;
   look->socket = thread->last_socket;
+  look->name = g_strdup(thread->last_fifo);
   return look->cause_is_reused = TRUE;
 }
 
@@ -151,6 +152,7 @@ static void look_at(OpfWatcher *watcher, OpfWatched *thread, gboolean is_restles
   thread->last_call = look->call;
   thread->last_kind = look->kind;
   thread->last_socket = look->socket;
+  thread->last_fifo = look->kind == OPF_CAUSE_PIPE ? g_intern_string(look->name) : NULL;
   if (!look->cause_is_reused)
     thread->cause_read_at = watcher->news.until;
   opf_news_add_look(&watcher->news, has_slept_on ? OPF_NEWS_WAIT : OPF_NEWS_GLIMPSE,
