@@ -33,7 +33,7 @@ def slowdown(folder, split, rounds, turns):
     ours, perfs = (statistics.median(100 * (pair[side] / pair[0] - 1) for pair in pairs)
                    for side in (1, 2))
     report(f"slowdown of a program of {statistics.median(pair[0] for pair in pairs):.1f} s", ours,
-           f"perf with the same copies: {perfs:.2f} %", at_most=1.5, unit="%")
+           f"perf with the same copies: {perfs:.2f} %", at_most=1, unit="%")
 
 
 def switching(folder, where, command, user, turns):
@@ -49,6 +49,19 @@ def switching(folder, where, command, user, turns):
     report(f"passing a byte {where}, against perf record --switch-events", ours / perfs,
            f"{ours:.2f} s against {perfs:.2f} s, {alone:.2f} s alone; "
            f"{sizes[0]} kB against {sizes[1]} kB", at_most=1)
+
+
+def creating(folder, command, user, turns):
+    def seconds(*wrapper):
+        began, ended = span(*wrapper, command=command)
+        return ended - began
+
+    perf = [*user, "perf", "record", "-q", "-e", "cpu-clock", "-F", 999, "--call-graph", "dwarf"]
+    runs = [(seconds(), seconds(*user, CLI, "record", "-o", folder / "threads"),
+             seconds(*perf, "-o", folder / "threads.data")) for _ in range(turns)]
+    alone, ours, perfs = map(statistics.median, zip(*runs))
+    report("creating 20,000 threads, against perf record", ours / perfs,
+           f"{ours:.2f} s against {perfs:.2f} s, {alone:.2f} s alone", at_most=1)
 
 
 def spinning(folder, turns):
@@ -126,6 +139,7 @@ def main(folder):
     switching(folder, "on any CPU", pingpong, NOBODY if is_root else [], 3 * ROUNDS)
     switching(folder, "on one CPU", ["taskset", "-c", 0, *pingpong], NOBODY if is_root else [],
               3 * ROUNDS)
+    creating(folder, [pingpong[0], "empty", 20000], NOBODY if is_root else [], 2 * ROUNDS)
     spinning(folder, ROUNDS)
     steady_state(folder, "split.c", [split, 10**9])
     steady_state(folder, "python", [*JOBS["python"][:2], 10**9])

@@ -5,6 +5,7 @@
  *   short US     runs a thread of that length for each request
  *   crowd N      runs N threads at once
  *   periodic NS  works in a cycle of that length, in the main thread and then in another
+ *   empty N      runs N threads in turn that do nothing
  *   pingpong N   passes a byte between two threads N times */
 #include <fcntl.h>
 #include <pthread.h>
@@ -137,6 +138,11 @@ static APART void ping(void)
   close(there[1]);
 }
 
+static void *do_nothing(void *unused)
+{
+  return NULL;
+}
+
 int main(int argc, char **argv)
 {
   pthread_t thread;
@@ -159,6 +165,11 @@ int main(int argc, char **argv)
     cycle(NULL);
     pthread_create(&thread, NULL, cycle, NULL);
     pthread_join(thread, NULL);
+  } else if (strcmp(argv[1], "empty") == 0) {
+    for (long i = 0; i < argument; i++) {
+      pthread_create(&thread, NULL, do_nothing, NULL);
+      pthread_join(thread, NULL);
+    }
   } else if (pipe(there) == 0 && pipe(back) == 0) {
     pthread_create(&thread, NULL, echo, NULL);
     ping();
