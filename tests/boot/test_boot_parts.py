@@ -59,7 +59,7 @@ def test_systemd_accepts_the_units(tmp_path):
     result = subprocess.run(["systemd-analyze", "verify", "--man=no", "opflame-boot@7-60.service"],
                             env={**os.environ, "SYSTEMD_UNIT_PATH": f"{tmp_path}:"},
                             capture_output=True, text=True)
-    assert "opflame" not in result.stderr + result.stdout
+    assert result.returncode == 0 and "opflame" not in result.stderr + result.stdout
 
 
 def test_a_recorder_that_fails_lets_the_boot_go_on_and_says_why(tmp_path, without_bus):

@@ -11,6 +11,8 @@ from support.accounts import account, machine, need_refusing_kernel  # noqa: F40
 from support.events import need_event, need_no_counters, skylake  # noqa: F401
 from support.programs import cli, cli_json, folded, record, share, warning_codes
 
+pytestmark = pytest.mark.real_time
+
 SECOND = 1e9
 
 

@@ -24,6 +24,8 @@ from support.programs import (CLI, cli, cli_json, folded, need, record, share, s
 from support.reports import Report
 from support.sysprof import library_flags
 
+pytestmark = pytest.mark.real_time
+
 SECRET = "hunter2"
 
 

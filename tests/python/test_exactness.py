@@ -4,7 +4,7 @@ import pytest
 
 from support.pythons import measure_exactness, measure_overload, python_of
 
-pytestmark = [pytest.mark.slow, pytest.mark.alone]
+pytestmark = [pytest.mark.real_time, pytest.mark.slow, pytest.mark.alone]
 
 
 @pytest.mark.parametrize("version", ["system", "3.12", "3.13", "3.14"])

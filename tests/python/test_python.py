@@ -14,7 +14,7 @@ from support.programs import (SOURCE, cli, cli_json, code_finding, compile_progr
 from support.pythons import (LATE, PROGRAMS, SYSTEM_PYTHON, build_library, config_of, from_conda,
                              headers_of, python_of, record_powerless, samples_of)
 
-pytestmark = pytest.mark.alone
+pytestmark = [pytest.mark.real_time, pytest.mark.alone]
 VERSIONS = ["system", *slow("3.12", "3.13", "3.14")]
 SLOW_SCRIPT = f"""#!{SYSTEM_PYTHON}
 def dedupe(rows):

@@ -19,6 +19,8 @@ from support.desktop import Desktop
 from support.programs import CLI, cli, cli_json, need, warning_codes
 from support.reports import Report
 
+pytestmark = pytest.mark.real_time
+
 WITHOUT_PRIVILEGE = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] * (os.geteuid() == 0)
 slow = pytest.mark.slow
 

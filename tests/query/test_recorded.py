@@ -7,6 +7,8 @@ import pytest
 
 from support.programs import cli, cli_json, code_finding, record
 
+pytestmark = pytest.mark.real_time
+
 
 @pytest.fixture(scope="module")
 def crew(workload, tmp_path_factory):

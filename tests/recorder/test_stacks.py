@@ -12,6 +12,8 @@ from support.events import listed, skylake  # noqa: F401
 from support.programs import (WORKLOADS, cli, cli_json, folded, need, perf_command, record, share,
                               warning_codes)
 
+pytestmark = pytest.mark.real_time
+
 
 def is_whole(frames):
     return frames[1:2] != ["[truncated]"]

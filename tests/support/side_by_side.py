@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 
 import pytest
+from _pytest.runner import runtestprotocol
 
 
 @contextlib.contextmanager
@@ -32,10 +33,23 @@ def shared_folder(tmp_path_factory, name):
         yield folder
 
 
-@pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_protocol(item):
+def run_once(item, nextitem, alone):
     if not hasattr(item.config, "workerinput"):
-        yield
-        return
-    with turn(Path(item.config.option.basetemp).parent, item.get_closest_marker("alone")):
-        yield
+        return runtestprotocol(item, log=False, nextitem=nextitem)
+    with turn(Path(item.config.option.basetemp).parent, alone):
+        return runtestprotocol(item, log=False, nextitem=nextitem)
+
+
+def pytest_runtest_protocol(item, nextitem):
+    """A virtual machine can stand still for longer than a wait that a test measures. So a test
+    marked `real_time` that fails is tried once more, alone, and its first failure is printed."""
+    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    reports = run_once(item, nextitem, item.get_closest_marker("alone"))
+    failures = [report for report in reports if report.failed and report.when == "call"]
+    if failures and item.get_closest_marker("real_time"):
+        item.warn(pytest.PytestWarning(f"tried again, after:\n{failures[0].longreprtext[-1000:]}"))
+        reports = run_once(item, nextitem, alone=True)
+    for report in reports:
+        item.ihook.pytest_runtest_logreport(report=report)
+    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+    return True

@@ -65,8 +65,11 @@ class Sshd(contextlib.AbstractContextManager):
         for made in (self.home, self.bin):
             made.mkdir(parents=True)
         (self.bin / "opflame-board").symlink_to(RECORDER)
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            self.port = listener.getsockname()[1]
+        # While it is bound, the kernel hands the port to nobody, but the server may ask for it.
+        self._reservation = socket.socket()
+        self._reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self._reservation.bind(("127.0.0.1", 0))
+        self.port = self._reservation.getsockname()[1]
         self._write_server_files()
         self._write_client_files()
         self.variables = wrap_ssh(self.folder / "client-bin", self.folder / "ssh_config")
@@ -162,6 +165,7 @@ Host *
     def __exit__(self, *exception):
         self.process.terminate()
         self.process.wait()
+        self._reservation.close()
 
 
 class Dropbear(Sshd):

@@ -10,6 +10,8 @@ from support.marks import slow
 from support.names import PROGRAMS, build, instructions, name_addresses, names_in, run
 from support.programs import CLI, cli, cli_json, folded, need, perf_command, record, share
 
+pytestmark = pytest.mark.real_time
+
 only_x86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it is x86-64's code")
 
 

@@ -11,6 +11,8 @@ import pytest
 from support.accounts import account, machine, need_refusing_kernel  # noqa: F401
 from support.programs import CLI, cli, cli_json, need, perf_command
 
+pytestmark = pytest.mark.real_time
+
 US, MS = 1e3, 1e6
 CAPTURE = "run.opflame"
 RECORD = ("record", "-o", CAPTURE)

@@ -15,6 +15,8 @@ from support.desktop import Desktop
 from support.polkit import inner_pid
 from support.programs import WORKLOADS, cli, cli_json, need, warning_codes
 
+pytestmark = pytest.mark.real_time
+
 MS = 1e6
 FOUR = ["computes", "sleeps", "awaits_reply", "chatters"]
 GLIB = "-l:libglib-2.0.so.0"

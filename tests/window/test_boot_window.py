@@ -101,6 +101,7 @@ def test_a_boot_opens_on_what_held_it_up(launch, tmp_path):
     window.press("All units")
     page.find(re.compile(r"^beside\.service"))
     window.press("All units")
+    page.wait_gone(re.compile(r"^beside\.service"))
     row = page.find(re.compile(r"^modem\.service"))
     window.move_pointer(window.frame.point(0.6)[0], row.point()[1])
     window.xdotool("click", 1)

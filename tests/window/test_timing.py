@@ -6,6 +6,8 @@ import pytest
 
 from support.programs import record, warning_codes
 
+pytestmark = pytest.mark.real_time
+
 
 def test_a_click_zooms_to_a_stall_and_a_check_keeps_them_all(launch, workload, tmp_path):
     capture = record(tmp_path / "run.opflame", workload("loops.c"), "poll", "stutter", 200)

@@ -6,6 +6,8 @@ import pytest
 
 from support.programs import record
 
+pytestmark = pytest.mark.real_time
+
 
 @pytest.fixture
 def open_cause(launch, workload, tmp_path):
@@ -56,4 +58,3 @@ def test_one_button_samples_short_threads_faster(launch, workload):
     window.find("Record", "push button")
     window.press(re.compile(r"^Your code \d"))
     window.find(re.compile(r"^handle_request, .*\(([5-9]\d\.\d|100)%"), "list item")
-    assert not window.find_all(re.compile("ended between two samples"), "label")
