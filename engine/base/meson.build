@@ -12,6 +12,7 @@ engine_sources += files(
   'memory.c',
   'message.c',
   'output.c',
+  'packed.c',
   'parallel.c',
   'proc.c',
   'progress.c',

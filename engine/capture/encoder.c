@@ -6,7 +6,6 @@
 
 #define FULL_ROWS 65536
 #define FULL_BYTES (4 * OPF_MIB)
-#define LARGEST_EXACT_DOUBLE 9007199254740992.0
 
 G_STATIC_ASSERT(FULL_BYTES + OPF_MAX_SOURCE_BYTES + OPF_MIB < OPF_MAX_CHUNK_BYTES);
 
@@ -33,7 +32,7 @@ static void put_difference(OpfEncoder *encoder, guint column, guint64 value)
 
 static void put_double(GString *bytes, double value)
 {
-  if (value >= 0 && value <= LARGEST_EXACT_DOUBLE && value == floor(value)) {
+  if (value >= 0 && value <= OPF_LARGEST_EXACT_WEIGHT && value == floor(value)) {
     put_varint(bytes, (guint64)value + 1);
     return;
   }

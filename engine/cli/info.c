@@ -32,7 +32,7 @@ static guint count_threads(const OpfFilter *filter)
        source++)
     for (gsize i = source->first; i < source->end; i++)
       if (opf_filter_passes(filter, source, i))
-        is_sampled[(guint32)(source->samples->thread[i] + 1)] = TRUE;
+        is_sampled[(guint32)(opf_samples_thread(source->samples, i) + 1)] = TRUE;
   for (OpfThreadId id = 0; id < profile->n_threads; id++) {
     const OpfThread *thread = &profile->threads[id];
     if (is_sampled[id + 1])

@@ -8,6 +8,7 @@
 
 struct OpfBuilder {
   OpfStorage storage;
+  OpfSampleStore *samples;        /* one for each event */
   OpfIdMap indexes[OPF_N_TABLES]; /* by the hash of a row's key; for stacks, by the row itself */
   OpfStackId truncated_root;
 };
@@ -24,6 +25,8 @@ void opf_builder_free(OpfBuilder *builder)
 {
   for (OpfTable table = 0; table < OPF_N_TABLES; table++)
     opf_id_map_clear(&builder->indexes[table]);
+  opf_builder_drop_samples(builder);
+  g_free(builder->samples);
   opf_storage_clear(&builder->storage);
   g_free(builder);
 }
@@ -33,11 +36,19 @@ const OpfStorage *opf_builder_storage(const OpfBuilder *builder)
   return &builder->storage;
 }
 
+const OpfSampleStore *opf_builder_sample_store(const OpfBuilder *builder, OpfEventId event)
+{
+  return &builder->samples[event];
+}
+
 OpfProfile *opf_builder_snapshot(OpfBuilder *builder)
 {
-  for (OpfEventId event = 0; event < builder->storage.n_samples; event++)
-    opf_sample_columns_sort(&builder->storage.samples[event]);
-  return opf_profile_new(&builder->storage);
+  guint32 n_events = opf_builder_length(builder, OPF_TABLE_EVENTS);
+  OpfSamples *samples = g_new(OpfSamples, n_events);
+
+  for (OpfEventId event = 0; event < n_events; event++)
+    samples[event] = opf_sample_store_snapshot(&builder->samples[event]);
+  return opf_profile_new(&builder->storage, samples);
 }
 
 /* Copies a row, with its strings and blobs in the builder's keeping. */
@@ -71,8 +82,9 @@ static guint32 push(OpfBuilder *builder, OpfTable table, const void *row)
 
   memcpy(opf_column_append(&storage->tables[table], size), row, size);
   if (table == OPF_TABLE_EVENTS) {
-    storage->samples = g_renew(OpfSampleColumns, storage->samples, storage->n_samples + 1);
-    storage->samples[storage->n_samples++] = (OpfSampleColumns){0};
+    gsize n_events = storage->tables[table].length;
+    builder->samples = g_renew(OpfSampleStore, builder->samples, n_events);
+    builder->samples[n_events - 1] = (OpfSampleStore){0};
   }
   return (guint32)storage->tables[table].length - 1;
 }
@@ -236,11 +248,11 @@ void opf_builder_warn(OpfBuilder *builder, const char *subject, const char *form
 
 void opf_builder_add_sample(OpfBuilder *builder, OpfEventId event, const OpfSample *sample)
 {
-  opf_sample_columns_add(&builder->storage.samples[event], sample);
+  opf_sample_store_add(&builder->samples[event], sample);
 }
 
 void opf_builder_drop_samples(OpfBuilder *builder)
 {
-  for (OpfEventId event = 0; event < builder->storage.n_samples; event++)
-    opf_sample_columns_clear(&builder->storage.samples[event]);
+  for (OpfEventId event = 0; event < opf_builder_length(builder, OPF_TABLE_EVENTS); event++)
+    opf_sample_store_clear(&builder->samples[event]);
 }

@@ -8,6 +8,7 @@ engine_sources += files(
   'profile.c',
   'redaction.c',
   'room.c',
-  'sample-columns.c',
+  'sample-blocks.c',
+  'sample-store.c',
   'schema.c',
 )

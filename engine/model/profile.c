@@ -5,16 +5,13 @@
 typedef struct {
   OpfProfile profile;
   OpfStorage storage;
-  OpfSamples *views;
+  OpfSamples *samples;
 } StoredProfile;
 
 void opf_storage_clear(OpfStorage *storage)
 {
   for (OpfTable table = 0; table < OPF_N_TABLES; table++)
     opf_column_clear(&storage->tables[table]);
-  for (guint32 event = 0; event < storage->n_samples; event++)
-    opf_sample_columns_clear(&storage->samples[event]);
-  g_free(storage->samples);
   opf_string_pool_unref(storage->strings);
 }
 
@@ -32,15 +29,15 @@ static void measure_span(OpfProfile *profile)
   for (OpfEventId event = 0; event < profile->n_events; event++) {
     const OpfSamples *samples = &profile->samples[event];
     if (samples->has_times) {
-      start = MIN(start, samples->time[0]);
-      end = MAX(end, samples->time[samples->length - 1]);
+      start = MIN(start, opf_samples_time(samples, 0));
+      end = MAX(end, opf_samples_time(samples, samples->length - 1));
     }
   }
   profile->start = MIN(start, end);
   profile->end = end;
 }
 
-OpfProfile *opf_profile_new(const OpfStorage *storage)
+OpfProfile *opf_profile_new(const OpfStorage *storage, OpfSamples *samples)
 {
   StoredProfile *stored = g_atomic_rc_box_new0(StoredProfile);
   OpfProfile *profile = &stored->profile;
@@ -52,17 +49,20 @@ OpfProfile *opf_profile_new(const OpfStorage *storage)
     G_STRUCT_MEMBER(gconstpointer, profile, opf_schema(table)->rows_offset) = rows->data;
     G_STRUCT_MEMBER(guint32, profile, opf_schema(table)->length_offset) = (guint32)rows->length;
   }
-  stored->storage.n_samples = storage->n_samples;
-  stored->storage.samples = g_new(OpfSampleColumns, storage->n_samples);
-  profile->samples = stored->views = g_new(OpfSamples, storage->n_samples);
-  for (OpfEventId event = 0; event < storage->n_samples; event++) {
-    const OpfSampleColumns *samples = &storage->samples[event];
-    stored->storage.samples[event] = opf_sample_columns_share(samples);
-    stored->views[event] = opf_sample_columns_view(samples);
-    profile->n_cpus = MAX(profile->n_cpus, samples->n_cpus);
-  }
+  profile->samples = stored->samples = samples;
+  for (OpfEventId event = 0; event < profile->n_events; event++)
+    profile->n_cpus = MAX(profile->n_cpus, samples[event].n_cpus);
   measure_span(profile);
   return profile;
+}
+
+static OpfProfile *copy_profile(const OpfProfile *profile)
+{
+  OpfSamples *samples = g_new(OpfSamples, profile->n_events);
+
+  for (OpfEventId event = 0; event < profile->n_events; event++)
+    samples[event] = opf_samples_share(&profile->samples[event]);
+  return opf_profile_new(&((const StoredProfile *)profile)->storage, samples);
 }
 
 OpfProfile *opf_profile_ref(const OpfProfile *profile)
@@ -73,8 +73,11 @@ OpfProfile *opf_profile_ref(const OpfProfile *profile)
 static void clear_profile(gpointer data)
 {
   StoredProfile *stored = data;
+
+  for (OpfEventId event = 0; event < stored->profile.n_events; event++)
+    opf_samples_clear(&stored->samples[event]);
+  g_free(stored->samples);
   opf_storage_clear(&stored->storage);
-  g_free(stored->views);
 }
 
 void opf_profile_unref(OpfProfile *profile)
@@ -111,7 +114,7 @@ const OpfLocation *opf_profile_outer_location(const OpfProfile *profile, OpfFram
 
 OpfProfile *opf_profile_with_own_code(const OpfProfile *profile, OpfModuleId module, gboolean own)
 {
-  OpfProfile *copy = opf_profile_new(&((const StoredProfile *)profile)->storage);
+  OpfProfile *copy = copy_profile(profile);
   OpfColumn *column = &((StoredProfile *)copy)->storage.tables[OPF_TABLE_MODULES];
   OpfModule *modules = opf_column_edit(column, sizeof(OpfModule));
 
@@ -147,7 +150,7 @@ guint64 opf_profile_paused_time(const OpfProfile *profile, OpfRunId run)
 OpfProfile *opf_profile_with_tables(const OpfProfile *profile,
                                     const void *const tables[OPF_N_TABLES], OpfStringPool *strings)
 {
-  OpfProfile *copy = opf_profile_new(&((const StoredProfile *)profile)->storage);
+  OpfProfile *copy = copy_profile(profile);
   OpfStorage *storage = &((StoredProfile *)copy)->storage;
   g_autoptr(GBytes) older_strings =
       g_bytes_new_with_free_func("", 1, (GDestroyNotify)opf_string_pool_unref, storage->strings);
@@ -167,21 +170,20 @@ OpfProfile *opf_profile_with_tables(const OpfProfile *profile,
 OpfProfile *opf_profile_with_samples(const OpfProfile *profile, OpfSampleEdit edit,
                                      gconstpointer data)
 {
-  OpfStorage storage = ((const StoredProfile *)profile)->storage;
-  g_autofree OpfSampleColumns *columns = g_new0(OpfSampleColumns, storage.n_samples);
+  OpfSamples *samples = g_new(OpfSamples, profile->n_events);
 
-  for (OpfEventId event = 0; event < storage.n_samples; event++) {
+  for (OpfEventId event = 0; event < profile->n_events; event++) {
+    OpfSampleStore store = {0};
     for (gsize i = 0; i < profile->samples[event].length; i++) {
       OpfSample sample = opf_samples_get(&profile->samples[event], i);
       if (edit(event, &sample, data))
-        opf_sample_columns_add(&columns[event], &sample);
+        opf_sample_store_add(&store, &sample);
     }
+    samples[event] = opf_sample_store_snapshot(&store);
+    opf_sample_store_clear(&store);
   }
-  storage.samples = columns;
-  OpfProfile *copy = opf_profile_new(&storage);
+  OpfProfile *copy = opf_profile_new(&((const StoredProfile *)profile)->storage, samples);
   copy->start = profile->start;
   copy->end = profile->end;
-  for (OpfEventId event = 0; event < storage.n_samples; event++)
-    opf_sample_columns_clear(&columns[event]);
   return copy;
 }

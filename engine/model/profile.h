@@ -4,20 +4,7 @@
 
 #include <glib-object.h>
 
-#include "model/rows.h"
-
-#define OPF_SAMPLES_MEMBER(type, name, ...) const type *name;
-#define OPF_SAMPLES_ITEM(type, name, ...) .name = samples->name[i],
-
-/* One event's samples as columns, sorted by time. See OpfSample. */
-typedef struct {
-  gsize length;
-  OPF_SAMPLE_COLUMNS(OPF_SAMPLES_MEMBER)
-
-  guint64 total_count;
-  double total_weight;
-  gboolean has_times, has_threads, has_cpus;
-} OpfSamples;
+#include "model/samples.h"
 
 typedef struct {
   const OpfRun *runs;
@@ -79,13 +66,5 @@ typedef gboolean (*OpfSampleEdit)(OpfEventId event, OpfSample *sample, gconstpoi
 /* Returns a profile that shares this one's tables, and has the samples that `edit` leaves. */
 OpfProfile *opf_profile_with_samples(const OpfProfile *profile, OpfSampleEdit edit,
                                      gconstpointer data);
-
-static inline OpfSample opf_samples_get(const OpfSamples *samples, gsize i)
-{
-  return (OpfSample)
-  {
-    OPF_SAMPLE_COLUMNS(OPF_SAMPLES_ITEM)
-  };
-}
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfProfile, opf_profile_unref)

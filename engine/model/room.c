@@ -10,8 +10,10 @@
 #include "base/memory.h"
 #include "model/storage.h"
 
-/* Enough for the columns to double once more. */
-#define SAMPLE_BYTES sizeof(OpfSample)
+/* The indexes of the timeline and of separated trees. */
+#define SAMPLE_VIEW_BYTES 16
+/* Enough to sort a sample that comes late. */
+#define NEW_SAMPLE_BYTES (2 * sizeof(OpfSample))
 #define NEW_ROW_BYTES 256
 
 /* What a row takes beyond itself, once the window has shown every page. */
@@ -45,15 +47,18 @@ gboolean opf_builder_check_room(const OpfBuilder *builder, guint64 more_rows, gu
     most_rows = MAX(most_rows, storage->tables[table].length);
     bytes += storage->tables[table].length * view_bytes(table);
   }
-  for (OpfEventId event = 0; event < storage->n_samples; event++)
-    n_samples += storage->samples[event].columns[OPF_SAMPLE_COLUMN_time].length;
+  for (OpfEventId event = 0; event < storage->tables[OPF_TABLE_EVENTS].length; event++) {
+    const OpfSampleStore *store = opf_builder_sample_store(builder, event);
+    n_samples += store->totals.length;
+    bytes += store->totals.length * SAMPLE_VIEW_BYTES + store->late.length * NEW_SAMPLE_BYTES;
+  }
 
   if (MAX(more_rows, more_samples) > OPF_MAX_ROWS ||
       MAX(most_rows + more_rows, n_samples + more_samples) > OPF_MAX_ROWS)
     return opf_fail(error, OPF_ERROR_LIMIT, _("A table has more rows than the limit of %u."),
                     OPF_MAX_ROWS);
-  return opf_memory_check(
-      bytes + more_rows * NEW_ROW_BYTES + (n_samples + 2 * more_samples) * SAMPLE_BYTES, error);
+  return opf_memory_check(bytes + more_rows * NEW_ROW_BYTES + more_samples * NEW_SAMPLE_BYTES,
+                          error);
 }
 
 /* Views make labels and keys for each row, from names that any number of rows may share. */

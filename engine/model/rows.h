@@ -397,7 +397,8 @@ typedef enum {
 
 /* The columns of samples: type, name, OpfFieldKind, and the table that a reference leads to. All
  * that stores, sorts, merges, writes and reads samples follows this list. Only append, and let 0
- * be a new column's default, as older captures lack it. */
+ * be a new column's default, as older captures lack it. model/samples.h has a function to
+ * read each. */
 #define OPF_SAMPLE_COLUMNS(COLUMN)                                                                 \
   COLUMN(guint64, time, OPF_FIELD_TIME, 0) /* 0 in a profile without times */                      \
   COLUMN(double, weight, OPF_FIELD_DOUBLE, 0)                                                      \

@@ -50,7 +50,7 @@ static double sum_time_without_cpu(const OpfProfile *profile)
   double total = 0;
 
   for (gsize i = 0; waits && i < waits->length; i++)
-    total += waits->flags[i] & OPF_SAMPLE_PREEMPTED ? waits->weight[i] : 0;
+    total += opf_samples_flags(waits, i) & OPF_SAMPLE_PREEMPTED ? opf_samples_weight(waits, i) : 0;
   return total;
 }
 

@@ -196,10 +196,10 @@ OpfProfile *opf_profile_with_entry_names(const OpfProfile *profile)
   for (OpfEventId event = 0; event < profile->n_events; event++) {
     const OpfSamples *samples = &profile->samples[event];
     for (gsize i = 0; i < samples->length && n_left > 0; i++) {
-      OpfThreadId id = samples->thread[i];
-      if (id == OPF_NONE || tries[id] == 0 || samples->stack[i] == OPF_NONE)
+      OpfThreadId id = opf_samples_thread(samples, i);
+      if (id == OPF_NONE || tries[id] == 0 || opf_samples_stack(samples, i) == OPF_NONE)
         continue;
-      const char *name = name_by_stack(profile, samples->stack[i], known, strings);
+      const char *name = name_by_stack(profile, opf_samples_stack(samples, i), known, strings);
       if (name)
         threads[id].name = name;
       tries[id] = name ? 0 : tries[id] - 1;

@@ -64,14 +64,21 @@ static double resident_bytes(void)
   return 1024 * g_ascii_strtod(strstr(status, "VmRSS:") + strlen("VmRSS:"), NULL);
 }
 
+/* What any profiler must do at the least: one loop over two ordinary arrays. */
 static double time_plain_pass(const OpfProfile *profile)
 {
   const OpfSamples *samples = &profile->samples[0];
+  g_autofree OpfStackId *stacks = g_new(OpfStackId, samples->length);
+  g_autofree double *weights = g_new(double, samples->length);
+
+  for (gsize i = 0; i < samples->length; i++) {
+    stacks[i] = opf_samples_stack(samples, i);
+    weights[i] = opf_samples_weight(samples, i);
+  }
   double start = now();
   g_autofree double *sums = g_new0(double, profile->n_stacks);
-
   for (gsize i = 0; i < samples->length; i++)
-    sums[samples->stack[i]] += samples->weight[i];
+    sums[stacks[i]] += weights[i];
   __asm__ volatile("" : : "r"(sums) : "memory");
   return now() - start;
 }

@@ -108,7 +108,7 @@ static void test_other_people_keep_only_names_and_times(void)
   g_assert_cmpuint(boot->n_processes, ==, 5);
   for (OpfEventId event = 0; event < 2; event++) {
     g_assert_cmpfloat(boot->samples[event].total_weight, ==, 50);
-    g_assert_cmpuint(boot->samples[event].time[0], ==, ORIGIN + 95);
+    g_assert_cmpuint(opf_samples_time(&boot->samples[event], 0), ==, ORIGIN + 95);
   }
 }
 

@@ -220,9 +220,9 @@ static void test_following(Fixture *fixture, gconstpointer unused)
   g_assert_cmpstr(second->functions[opf_profile_outer_location(second, id)->function].name, ==,
                   "main");
   g_assert_cmpuint(first->samples[0].length, ==, 1);
-  g_assert_cmpuint(first->samples[0].time[0], ==, 10);
+  g_assert_cmpuint(opf_samples_time(&first->samples[0], 0), ==, 10);
   g_assert_cmpuint(second->samples[0].length, ==, 2);
-  g_assert_cmpuint(second->samples[0].time[0], ==, 9);
+  g_assert_cmpuint(opf_samples_time(&second->samples[0], 0), ==, 9);
   g_assert_cmpuint(second->n_warnings, ==, 0);
 }
 

@@ -116,11 +116,11 @@ static double weight_of(const OpfProfile *profile, OpfEventId event, const char 
   double total = 0;
 
   for (gsize i = 0; i < samples->length; i++) {
-    OpfStackId stack = samples->stack[i];
+    OpfStackId stack = opf_samples_stack(samples, i);
     while (name && stack != OPF_NONE && !g_str_equal(function_of(profile, stack)->name, name))
       stack = profile->stacks[stack].parent;
-    if ((thread == OPF_NONE || samples->thread[i] == thread) && stack != OPF_NONE)
-      total += samples->weight[i];
+    if ((thread == OPF_NONE || opf_samples_thread(samples, i) == thread) && stack != OPF_NONE)
+      total += opf_samples_weight(samples, i);
   }
   return total;
 }
@@ -182,7 +182,9 @@ static void test_kernel_time_is_at_its_moment(void)
   const OpfSamples *samples = &profile->samples[CPU_CLOCK];
   double inside = 0;
   for (gsize i = 0; i < samples->length; i++)
-    inside += samples->time[i] > from && samples->time[i] <= until ? samples->weight[i] : 0;
+    inside += opf_samples_time(samples, i) > from && opf_samples_time(samples, i) <= until
+                  ? opf_samples_weight(samples, i)
+                  : 0;
   g_assert_cmpfloat_with_epsilon(inside, 900 * MS, 2 * MS);
 }
 
@@ -352,9 +354,10 @@ static void test_short_waits_stay_out_of_a_long_cycle(void)
     const OpfSamples *waits = &profile->samples[OFF_CPU];
     double inside = 0;
     for (gsize i = 0; i < waits->length; i++)
-      inside += MAX((double)MIN(waits->time[i], to) -
-                        MAX((double)waits->time[i] - waits->weight[i], (double)from),
-                    0);
+      inside += MAX(
+          (double)MIN(opf_samples_time(waits, i), to) -
+              MAX((double)opf_samples_time(waits, i) - opf_samples_weight(waits, i), (double)from),
+          0);
     g_assert_cmpfloat_with_epsilon(inside, seed % 2 ? 40.0 * MS : 0, 2 * MS);
   }
 }
@@ -371,10 +374,10 @@ static void test_a_late_waking_is_a_lack_of_a_cpu(void)
 
   const OpfSamples *samples = &profile->samples[OFF_CPU];
   g_assert_cmpuint(samples->length, ==, 2);
-  g_assert_cmpfloat(samples->weight[0], ==, 18 * MS);
-  g_assert_cmpuint(samples->flags[0], ==, 0);
-  g_assert_cmpfloat(samples->weight[1], ==, 12 * MS);
-  g_assert_cmpuint(samples->flags[1], ==, OPF_SAMPLE_PREEMPTED);
+  g_assert_cmpfloat(opf_samples_weight(samples, 0), ==, 18 * MS);
+  g_assert_cmpuint(opf_samples_flags(samples, 0), ==, 0);
+  g_assert_cmpfloat(opf_samples_weight(samples, 1), ==, 12 * MS);
+  g_assert_cmpuint(opf_samples_flags(samples, 1), ==, OPF_SAMPLE_PREEMPTED);
 }
 
 static void test_stolen_time_is_not_the_kernels(void)

@@ -108,8 +108,9 @@ static void test_waits(Fixture *fixture, gconstpointer unused)
   g_autoptr(OpfProfile) profile = opf_builder_snapshot(fixture->builder);
   const OpfSamples *waits = &profile->samples[1];
   g_assert_cmpuint(waits->length, ==, 2);
-  g_assert_true(waits->weight[0] == MS(3) && waits->flags[0] == OPF_SAMPLE_PREEMPTED);
-  g_assert_true(waits->weight[1] == MS(10) && waits->flags[1] == 0);
+  g_assert_true(opf_samples_weight(waits, 0) == MS(3) &&
+                opf_samples_flags(waits, 0) == OPF_SAMPLE_PREEMPTED);
+  g_assert_true(opf_samples_weight(waits, 1) == MS(10) && opf_samples_flags(waits, 1) == 0);
 }
 
 /* Small numbers make most lengths plausible, so that decoding gets far. */

@@ -34,10 +34,10 @@ int main(int argc, char **argv)
   g_assert_no_error(error);
   const OpfSamples *samples = &profile->samples[opf_profile_default_event(profile)];
   for (gsize i = 0; i < samples->length; i++) {
-    g_autofree char *stack = describe(profile, samples->stack[i]);
+    g_autofree char *stack = describe(profile, opf_samples_stack(samples, i));
     printf("%" G_GUINT64_FORMAT "\t%.0f%s\n",
-           samples->time[i] - profile->runs->start + profile->runs->clock_origin,
-           samples->weight[i], stack);
+           opf_samples_time(samples, i) - profile->runs->start + profile->runs->clock_origin,
+           opf_samples_weight(samples, i), stack);
   }
   return 0;
 }

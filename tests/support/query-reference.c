@@ -71,9 +71,9 @@ OpfQuery *ref_random_query(const OpfProfile *profile, GRand *random)
   /* On a sample's own time, so that the ends of the range are put to the test. */
   const OpfSamples *samples = &profile->samples[0];
   if (pick(random, 3) == 0)
-    query->from = samples->time[pick(random, 100)] - profile->start;
+    query->from = opf_samples_time(samples, pick(random, 100)) - profile->start;
   if (pick(random, 3) == 0)
-    query->to = samples->time[samples->length - 1 - pick(random, 50)] - profile->start;
+    query->to = opf_samples_time(samples, samples->length - 1 - pick(random, 50)) - profile->start;
   for (guint n = pick(random, 4); n > 0; n--)
     add_random_transform(query, profile, random);
   query->separation = pick(random, 3) ? pick(random, OPF_N_SEPARATIONS) : OPF_SEPARATE_NONE;

@@ -315,10 +315,10 @@ static gboolean has_sample(const OpfFilter *filter, OpfThreadId thread, guint64 
   const OpfSource *source = filter->sources;
 
   for (gsize i = 0; i < source->samples->length; i++) {
-    if (source->samples->time[i] != time || source->samples->thread[i] != thread ||
-        !opf_filter_passes(filter, source, i))
+    if (opf_samples_time(source->samples, i) != time ||
+        opf_samples_thread(source->samples, i) != thread || !opf_filter_passes(filter, source, i))
       continue;
-    g_autofree char *own = path_of_stack(filter->stacks, source->samples->stack[i]);
+    g_autofree char *own = path_of_stack(filter->stacks, opf_samples_stack(source->samples, i));
     if (!*own || g_str_equal(own, path))
       return TRUE;
   }
@@ -332,10 +332,12 @@ static guint count_moments(const OpfFilter *filter, OpfThreadId thread)
   guint count = 0;
 
   for (gsize i = 0; i < source->samples->length; i++) {
-    if (source->samples->thread[i] != thread || source->samples->count[i] == 0)
+    if (opf_samples_thread(source->samples, i) != thread ||
+        opf_samples_count(source->samples, i) == 0)
       continue;
-    count += source->samples->time[i] > previous && opf_filter_passes(filter, source, i);
-    previous = source->samples->time[i];
+    count +=
+        opf_samples_time(source->samples, i) > previous && opf_filter_passes(filter, source, i);
+    previous = opf_samples_time(source->samples, i);
   }
   return count;
 }
@@ -397,8 +399,9 @@ static void test_waits_keep_their_lengths(void)
           continue;
         drawn += (double)(slice->end - opf_slice_start(&lane->slices, i));
         for (gsize w = 0; w < waits->length; w++)
-          known += waits->thread[w] == lane->thread && waits->time[w] >= slice->end
-                       ? waits->weight[w]
+          known += opf_samples_thread(waits, w) == lane->thread &&
+                           opf_samples_time(waits, w) >= slice->end
+                       ? opf_samples_weight(waits, w)
                        : 0;
         g_assert_cmpfloat(drawn, <=, known);
       }

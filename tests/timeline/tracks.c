@@ -132,11 +132,11 @@ static void check_part(const OpfProfile *profile, const OpfLane *lane, const Opf
 
   for (guint32 i = 0; i < lane->length; i++) {
     gsize index = opf_lane_span(lane, i).index;
-    if (!is_under(profile, lane->samples->stack[index], functions))
+    if (!is_under(profile, opf_samples_stack(lane->samples, index), functions))
       continue;
     g_assert_cmpuint(length, <, part->length);
     g_assert_cmpuint(opf_lane_span(part, length++).index, ==, index);
-    total += lane->samples->weight[index];
+    total += opf_samples_weight(lane->samples, index);
   }
   g_assert_cmpuint(part->length, ==, length);
   g_assert_cmpfloat(part->total, ==, total);

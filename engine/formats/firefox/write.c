@@ -69,13 +69,13 @@ static void collect_samples(Writer *writer, const OpfSource *source)
   for (gsize i = source->first; i < source->end; i++) {
     if (!opf_filter_passes(filter, source, i))
       continue;
-    GArray *list = track_of(writer, samples->thread[i])->samples;
+    GArray *list = track_of(writer, opf_samples_thread(samples, i))->samples;
     const OpfFirefoxSample *last =
         list->len > 0 ? &g_array_index(list, OpfFirefoxSample, list->len - 1) : NULL;
-    OpfFirefoxSample sample = {milliseconds_at(writer, MIN(samples->time[i], filter->to)),
-                               opf_filter_weight(filter, source, i) * writer->weight_scale,
-                               .expanded =
-                                   opf_expanded_of_stack(filter->stacks, samples->stack[i])};
+    OpfFirefoxSample sample = {
+        milliseconds_at(writer, MIN(opf_samples_time(samples, i), filter->to)),
+        opf_filter_weight(filter, source, i) * writer->weight_scale,
+        .expanded = opf_expanded_of_stack(filter->stacks, opf_samples_stack(samples, i))};
     sample.cpu_time = source->waits ? 0 : sample.weight;
     /* There a sample lasts from its time on, and here up to it. The format needs times. */
     if (!samples->has_times)

@@ -39,9 +39,9 @@ static GArray *collect_stretches(const OpfFilter *filter)
        source++) {
     const OpfSamples *samples = source->samples;
     for (gsize i = source->first; i < source->end; i++) {
-      Stretch stretch = {samples->thread[i],
-                         opf_expanded_of_stack(filter->stacks, samples->stack[i]), samples->time[i],
-                         opf_filter_weight(filter, source, i)};
+      Stretch stretch = {opf_samples_thread(samples, i),
+                         opf_expanded_of_stack(filter->stacks, opf_samples_stack(samples, i)),
+                         opf_samples_time(samples, i), opf_filter_weight(filter, source, i)};
       if (opf_filter_passes(filter, source, i))
         g_array_append_val(all, stretch);
     }

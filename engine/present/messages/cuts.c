@@ -45,7 +45,7 @@ static Cut *find_cuts(const OpfProfile *profile)
 /* Time that no sample fell in has no stack to cut. */
 static double sampled_weight(const OpfSamples *samples, gsize i)
 {
-  return samples->count[i] > 0 ? samples->weight[i] : 0;
+  return opf_samples_count(samples, i) > 0 ? opf_samples_weight(samples, i) : 0;
 }
 
 static guint32 heaviest(const double *weights, guint32 length)
@@ -62,7 +62,8 @@ static OpfModuleId find_module(const OpfProfile *profile, const OpfSamples *samp
   g_autofree double *weights = g_new0(double, profile->n_modules);
 
   for (gsize i = 0; i < samples->length; i++) {
-    const Cut *cut = samples->stack[i] == OPF_NONE ? NULL : &cuts[samples->stack[i]];
+    const Cut *cut =
+        opf_samples_stack(samples, i) == OPF_NONE ? NULL : &cuts[opf_samples_stack(samples, i)];
     if (cut && cut->module != OPF_NONE && cut->cause == cause)
       weights[cut->module] += sampled_weight(samples, i);
   }
@@ -81,10 +82,10 @@ OpfCutStacks opf_cut_stacks_count(const OpfProfile *profile)
 
     for (gsize i = 0; i < samples->length; i++) {
       whole += sampled_weight(samples, i);
-      if (samples->stack[i] != OPF_NONE && cuts[samples->stack[i]].is_cut) {
-        result.n_samples += samples->count[i];
+      if (opf_samples_stack(samples, i) != OPF_NONE && cuts[opf_samples_stack(samples, i)].is_cut) {
+        result.n_samples += opf_samples_count(samples, i);
         cut += sampled_weight(samples, i);
-        by_cause[cuts[samples->stack[i]].cause] += sampled_weight(samples, i);
+        by_cause[cuts[opf_samples_stack(samples, i)].cause] += sampled_weight(samples, i);
       }
     }
     if (cut > 0 && cut / whole > result.share) {

@@ -129,7 +129,8 @@ static double effective_count(const OpfProfile *profile, OpfEventId id)
   if (profile->events[id].frequency == 0 || opf_unit_nanoseconds(profile->events[id].unit) > 0)
     return (double)samples->total_count;
   for (gsize i = 0; i < samples->length; i++)
-    squares += samples->weight[i] * samples->weight[i] / MAX(samples->count[i], 1);
+    squares += opf_samples_weight(samples, i) * opf_samples_weight(samples, i) /
+               MAX(opf_samples_count(samples, i), 1);
   return squares > 0 ? samples->total_weight * samples->total_weight / squares : 0;
 }
 
@@ -229,7 +230,7 @@ static void check_truncation(OpfWarnings *warnings, const OpfProfile *profile)
 /* Time that no sample fell in is left out: it has warnings of its own. */
 static double sampled_weight(const OpfSamples *samples, gsize i)
 {
-  return samples->count[i] > 0 ? samples->weight[i] : 0;
+  return opf_samples_count(samples, i) > 0 ? opf_samples_weight(samples, i) : 0;
 }
 
 static ModuleSamples *weigh_by_module(const OpfProfile *profile, const OpfSamples *samples)
@@ -240,8 +241,8 @@ static ModuleSamples *weigh_by_module(const OpfProfile *profile, const OpfSample
   g_autofree guint8 *is_folded = opf_find_folded_stacks(profile);
 
   for (gsize i = 0; i < samples->length; i++)
-    if (samples->stack[i] != OPF_NONE)
-      weights[samples->stack[i]] += sampled_weight(samples, i);
+    if (opf_samples_stack(samples, i) != OPF_NONE)
+      weights[opf_samples_stack(samples, i)] += sampled_weight(samples, i);
   for (OpfStackId id = 0; id < profile->n_stacks; id++) {
     const OpfStack *stack = &profile->stacks[id];
     const OpfFrame *frame = &profile->frames[stack->frame];
@@ -344,7 +345,8 @@ static gboolean mostly_waits(const OpfProfile *profile, OpfEventId event, double
   for (OpfEventId id = 0; id < profile->n_events; id++) {
     const OpfSamples *waits = &profile->samples[id];
     for (gsize i = 0; is_off_cpu(profile, id) && i < waits->length; i++)
-      slept += waits->flags[i] & OPF_SAMPLE_PREEMPTED ? 0 : waits->weight[i];
+      slept +=
+          opf_samples_flags(waits, i) & OPF_SAMPLE_PREEMPTED ? 0 : opf_samples_weight(waits, i);
   }
   return (profile->events[event].flags & OPF_EVENT_ACCOUNTED) && slept > length / 2 &&
          cpu_time < NOTABLE_CPU_USE * length;

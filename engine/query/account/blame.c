@@ -103,8 +103,8 @@ static Claim claim_of(const Sweep *sweep, const OpfSource *source, gsize i)
   if (!source->waits)
     return CLAIM_RUNNING;
   OpfCauseKind kind = opf_wait_cause_kind(sweep->parts, source->samples, i);
-  OpfStackId stack = source->samples->stack[i];
-  OpfThreadId thread = source->samples->thread[i];
+  OpfStackId stack = opf_samples_stack(source->samples, i);
+  OpfThreadId thread = opf_samples_thread(source->samples, i);
   Claim claim = claims[kind][opf_thread_leads(sweep->parts, thread)];
 
   /* All Python code holds the GIL, so holding it says nothing about the code that runs. */
@@ -192,9 +192,9 @@ static void add_sample(Sweep *sweep, Progress *threads, const OpfSource *source,
 {
   const OpfFilter *filter = sweep->filter;
   OpfBlamedSample sample = {source, i, opf_filter_weight(filter, source, i)};
-  Progress *progress = &threads[(guint32)(source->samples->thread[i] + 1)];
+  Progress *progress = &threads[(guint32)(opf_samples_thread(source->samples, i) + 1)];
   guint64 time = source->waits ? opf_filter_wait_end(filter, source->samples, i)
-                               : MIN(source->samples->time[i], filter->to);
+                               : MIN(opf_samples_time(source->samples, i), filter->to);
   double end = MIN(since_origin(sweep, time), sweep->length);
 
   if (!(sample.weight > 0))
@@ -220,8 +220,8 @@ static gboolean walk(Sweep *sweep, GCancellable *cancellable, GError **error)
   for (gsize round = 0; !is_stopped && (next[0] < sources[0].end || next[1] < sources[1].end);
        round++) {
     guint side = next[0] == sources[0].end ||
-                 (next[1] < sources[1].end &&
-                  sources[1].samples->time[next[1]] < sources[0].samples->time[next[0]]);
+                 (next[1] < sources[1].end && opf_samples_time(sources[1].samples, next[1]) <
+                                                  opf_samples_time(sources[0].samples, next[0]));
     add_sample(sweep, threads, &sources[side], next[side]++);
     is_stopped = opf_should_stop(round, cancellable, error);
   }

@@ -46,8 +46,8 @@ static void index_holders(Search *search, const OpfWaits *waits, guint source)
       lists[holder] = g_array_new(FALSE, FALSE, sizeof(gsize));
   }
   for (gsize i = 0; i < samples->length; i++)
-    if (samples->thread[i] != OPF_NONE && lists[samples->thread[i]])
-      g_array_append_val(lists[samples->thread[i]], i);
+    if (opf_samples_thread(samples, i) != OPF_NONE && lists[opf_samples_thread(samples, i)])
+      g_array_append_val(lists[opf_samples_thread(samples, i)], i);
 }
 
 /* The stack of the thread's sample that began nearest before `time`, or else soonest after. */
@@ -64,7 +64,7 @@ static OpfStackId stack_at(const Search *search, OpfThreadId thread, double time
 
     while (low < high) {
       guint middle = low + (high - low) / 2;
-      if ((double)source->samples->time[g_array_index(list, gsize, middle)] < time)
+      if ((double)opf_samples_time(source->samples, g_array_index(list, gsize, middle)) < time)
         low = middle + 1;
       else
         high = middle;
@@ -72,10 +72,11 @@ static OpfStackId stack_at(const Search *search, OpfThreadId thread, double time
     if (low == list->len)
       continue;
     gsize i = g_array_index(list, gsize, low);
-    double start = (double)source->samples->time[i] - source->samples->weight[i] * source->scale;
+    double start = (double)opf_samples_time(source->samples, i) -
+                   opf_samples_weight(source->samples, i) * source->scale;
     if (start < best_start) {
       best_start = start;
-      stack = source->samples->stack[i];
+      stack = opf_samples_stack(source->samples, i);
     }
   }
   return stack;
@@ -99,7 +100,7 @@ static void probe_wait(Search *search, const OpfSource *source, gsize i, guint32
   const OpfProfile *profile = account->filter->profile;
   double length = opf_filter_weight(account->filter, source, i);
   double end = (double)opf_filter_wait_end(account->filter, source->samples, i);
-  gboolean is_pooled = length < SHORT_WAIT * MAX(source->samples->count[i], 1);
+  gboolean is_pooled = length < SHORT_WAIT * MAX(opf_samples_count(source->samples, i), 1);
   guint n_probes = (guint)CLAMP(length / PROBE_INTERVAL, 1, MAX_PROBES);
 
   for (guint probe = 0; probe < n_probes; probe++) {
@@ -138,10 +139,10 @@ gboolean opf_find_holder_sites(OpfWaits *waits, const OpfIdMap *rows_by_stack,
   for (gsize i = source->first; i < source->end; i++) {
     if (opf_should_stop(i, cancellable, error))
       return FALSE;
-    guint32 row = opf_id_map_get(rows_by_stack, source->samples->stack[i]);
+    guint32 row = opf_id_map_get(rows_by_stack, opf_samples_stack(source->samples, i));
     if (row == OPF_NONE || !opf_filter_passes(filter, source, i))
       continue;
-    const OpfCause *cause = opf_stack_cause(account->parts, source->samples->stack[i]);
+    const OpfCause *cause = opf_stack_cause(account->parts, opf_samples_stack(source->samples, i));
     if (cause->thread == waits->rows[row].holder)
       probe_wait(&search, source, i, row, cause, waiters);
   }

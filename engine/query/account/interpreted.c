@@ -99,8 +99,9 @@ gboolean opf_process_has_scripts(const OpfProfile *profile, OpfProcessId process
   for (const OpfSamples *samples = profile->samples; samples < profile->samples + profile->n_events;
        samples++)
     for (gsize i = 0; i < samples->length; i++)
-      if (has_script[(guint32)(samples->stack[i] + 1)] && samples->thread[i] != OPF_NONE &&
-          profile->threads[samples->thread[i]].process == process)
+      if (has_script[(guint32)(opf_samples_stack(samples, i) + 1)] &&
+          opf_samples_thread(samples, i) != OPF_NONE &&
+          profile->threads[opf_samples_thread(samples, i)].process == process)
         return TRUE;
   return FALSE;
 }

@@ -29,25 +29,25 @@ static OpfAccountPart add_wait(Tally *tally, const OpfBlamedSample *sample)
   gsize i = sample->index;
   OpfCauseKind kind = opf_wait_cause_kind(account->parts, waits, i);
   OpfIdMap *cells = &tally->cells[kind == OPF_CAUSE_PREEMPTED];
-  guint64 key = opf_id_pair(waits->stack[i], waits->thread[i]);
+  guint64 key = opf_id_pair(opf_samples_stack(waits, i), opf_samples_thread(waits, i));
   guint32 index = opf_id_map_get(cells, key);
 
   if (index == OPF_NONE) {
-    OpfWaitCell cell = {waits->stack[i], waits->thread[i], kind,
+    OpfWaitCell cell = {opf_samples_stack(waits, i), opf_samples_thread(waits, i), kind,
                         opf_wait_part(account->parts, waits, i)};
     index = account->waits->len;
     g_array_append_val(account->waits, cell);
     opf_id_map_set(cells, key, index);
   }
   OpfWaitCell *cell = &g_array_index(account->waits, OpfWaitCell, index);
-  opf_cost_add(&cell->cost, (OpfCost){sample->weight, waits->count[i]});
+  opf_cost_add(&cell->cost, (OpfCost){sample->weight, opf_samples_count(waits, i)});
   cell->explained += sample->explained;
   return cell->part;
 }
 
 static OpfAccountPart add_running(OpfRunAccount *account, const OpfBlamedSample *sample)
 {
-  OpfStackId stack = sample->source->samples->stack[sample->index];
+  OpfStackId stack = opf_samples_stack(sample->source->samples, sample->index);
 
   account->explained_running[(guint32)(stack + 1)] += sample->explained;
   return opf_running_part(account->parts, stack);
@@ -57,7 +57,7 @@ static void add_sample(const OpfBlamedSample *sample, gpointer data)
 {
   Tally *tally = data;
   OpfRunAccount *account = tally->account;
-  guint32 thread = sample->source->samples->thread[sample->index] + 1;
+  guint32 thread = opf_samples_thread(sample->source->samples, sample->index) + 1;
   OpfAccountPart part =
       sample->source->waits ? add_wait(tally, sample) : add_running(account, sample);
 

@@ -57,20 +57,21 @@ OpfUnsampled opf_find_unsampled(const OpfProfile *profile, OpfEventId event)
 
   g_autofree ThreadTime *threads = g_new0(ThreadTime, (gsize)profile->n_threads + 1);
   for (gsize i = 0; i < samples->length; i++) {
-    ThreadTime *thread = &threads[(guint32)(samples->thread[i] + 1)];
-    thread->time += samples->weight[i];
-    if (samples->count[i] > 0 || samples->stack[i] == OPF_NONE)
+    ThreadTime *thread = &threads[(guint32)(opf_samples_thread(samples, i) + 1)];
+    thread->time += opf_samples_weight(samples, i);
+    if (opf_samples_count(samples, i) > 0 || opf_samples_stack(samples, i) == OPF_NONE)
       continue;
 
-    OpfFunctionId id = opf_frame_function(profile, profile->stacks[samples->stack[i]].frame);
+    OpfFunctionId id =
+        opf_frame_function(profile, profile->stacks[opf_samples_stack(samples, i)].frame);
     const OpfFunction *function = &profile->functions[id];
     if (!(function->flags & OPF_FUNCTION_UNSAMPLED))
       continue;
     if (profile->modules[function->module].kind == OPF_MODULE_KERNEL) {
-      unsampled.kernel += samples->weight[i];
+      unsampled.kernel += opf_samples_weight(samples, i);
     } else {
-      unsampled.not_sampled += samples->weight[i];
-      thread->not_sampled += samples->weight[i];
+      unsampled.not_sampled += opf_samples_weight(samples, i);
+      thread->not_sampled += opf_samples_weight(samples, i);
     }
   }
   double typical = unsampled.not_sampled > 0

@@ -49,14 +49,15 @@ static void add_pieces(GArray *pieces, const OpfAccountParts *parts, OpfEventId 
   gboolean waits = g_str_equal(profile->events[event].name, OPF_EVENT_OFF_CPU);
 
   for (gsize i = 0; i < samples->length; i++) {
-    double until = (double)samples->time[i];
-    double time = MIN(until, (double)end) - MAX(until - samples->weight[i], (double)start);
-    if (!(time > 0) || samples->thread[i] == OPF_NONE)
+    double until = (double)opf_samples_time(samples, i);
+    double time =
+        MIN(until, (double)end) - MAX(until - opf_samples_weight(samples, i), (double)start);
+    if (!(time > 0) || opf_samples_thread(samples, i) == OPF_NONE)
       continue;
-    const OpfThread *thread = &profile->threads[samples->thread[i]];
+    const OpfThread *thread = &profile->threads[opf_samples_thread(samples, i)];
     Piece piece = {thread->process, programs[thread->process],
-                   waits ? opf_wait_cause_kind(parts, samples, i) : RUNNING, samples->stack[i],
-                   time};
+                   waits ? opf_wait_cause_kind(parts, samples, i) : RUNNING,
+                   opf_samples_stack(samples, i), time};
     if (piece.program != OPF_NONE &&
         (!waits || thread->tid == profile->processes[thread->process].pid))
       g_array_append_val(pieces, piece);

@@ -36,8 +36,9 @@ static double typical_weight(const OpfFilter *filter)
   double squares = 0;
 
   for (gsize i = source->first; i < source->end; i++)
-    if (source->samples->count[i] > 0 && opf_filter_passes(filter, source, i))
-      squares += pow(opf_filter_weight(filter, source, i), 2) / source->samples->count[i];
+    if (opf_samples_count(source->samples, i) > 0 && opf_filter_passes(filter, source, i))
+      squares +=
+          pow(opf_filter_weight(filter, source, i), 2) / opf_samples_count(source->samples, i);
   return filter->cost.weight > 0 ? squares / filter->cost.weight : 0;
 }
 

@@ -71,7 +71,7 @@ static guint *count_runs(const OpfProfile *profile, const OpfRepeats *repeats)
     g_autofree guint8 *has_samples = g_new0(guint8, repeats->length);
     guint count = 0;
     for (gsize i = 0; i < samples->length && count < repeats->length; i++) {
-      guint32 repeat = opf_repeat_of_thread(repeats, profile, samples->thread[i]);
+      guint32 repeat = opf_repeat_of_thread(repeats, profile, opf_samples_thread(samples, i));
       if (repeat != OPF_NONE && !has_samples[repeat]) {
         has_samples[repeat] = TRUE;
         count++;

@@ -74,9 +74,9 @@ static void add_preemptions(OpfRepeats *repeats, const OpfProfile *profile)
     if (!g_str_equal(profile->events[event].name, OPF_EVENT_OFF_CPU))
       continue;
     for (gsize i = 0; i < samples->length; i++) {
-      guint32 repeat = opf_repeat_of_thread(repeats, profile, samples->thread[i]);
-      if (repeat != OPF_NONE && (samples->flags[i] & OPF_SAMPLE_PREEMPTED))
-        repeats->times[repeat].preempted += samples->weight[i];
+      guint32 repeat = opf_repeat_of_thread(repeats, profile, opf_samples_thread(samples, i));
+      if (repeat != OPF_NONE && (opf_samples_flags(samples, i) & OPF_SAMPLE_PREEMPTED))
+        repeats->times[repeat].preempted += opf_samples_weight(samples, i);
     }
   }
 }

@@ -50,9 +50,9 @@ static void add_joins(const OpfAccountParts *parts, const OpfSamples *waits, dou
   for (gsize i = 0; i < waits->length; i++) {
     if (opf_wait_cause_kind(parts, waits, i) != OPF_CAUSE_THREAD)
       continue;
-    OpfThreadId target = opf_stack_cause(parts, waits->stack[i])->thread;
+    OpfThreadId target = opf_stack_cause(parts, opf_samples_stack(waits, i))->thread;
     if (target != OPF_NONE)
-      joined[target] += waits->weight[i];
+      joined[target] += opf_samples_weight(waits, i);
   }
 }
 
@@ -116,7 +116,8 @@ OpfAccountPart opf_wait_part(const OpfAccountParts *parts, const OpfSamples *wai
     return OPF_ACCOUNT_IDLE;
   case OPF_CAUSE_CONDITION:
     /* This is how a pool's workers wait for work, and how a main thread waits for a result. */
-    return opf_thread_leads(parts, waits->thread[i]) ? OPF_ACCOUNT_WAITING : OPF_ACCOUNT_IDLE;
+    return opf_thread_leads(parts, opf_samples_thread(waits, i)) ? OPF_ACCOUNT_WAITING
+                                                                 : OPF_ACCOUNT_IDLE;
   default:
     return OPF_ACCOUNT_WAITING;
   }

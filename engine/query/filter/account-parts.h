@@ -50,9 +50,9 @@ static inline gboolean opf_thread_leads(const OpfAccountParts *parts, OpfThreadI
 static inline OpfCauseKind opf_wait_cause_kind(const OpfAccountParts *parts,
                                                const OpfSamples *waits, gsize i)
 {
-  return waits->flags[i] & OPF_SAMPLE_PREEMPTED
+  return opf_samples_flags(waits, i) & OPF_SAMPLE_PREEMPTED
              ? OPF_CAUSE_PREEMPTED
-             : parts->cause_kinds[(guint32)(waits->stack[i] + 1)];
+             : parts->cause_kinds[(guint32)(opf_samples_stack(waits, i) + 1)];
 }
 
 OpfAccountPart opf_wait_part(const OpfAccountParts *parts, const OpfSamples *waits, gsize i);

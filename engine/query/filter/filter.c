@@ -94,19 +94,6 @@ OpfEventId opf_find_event(const OpfProfile *profile, const char *name)
   return best != OPF_NONE ? best : opf_find_valgrind_event(profile, name);
 }
 
-static gsize first_sample_from(const OpfSamples *samples, guint64 time)
-{
-  gsize low = 0, high = samples->length;
-  while (low < high) {
-    gsize middle = low + (high - low) / 2;
-    if (samples->time[middle] < time)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
-}
-
 static void add_source(OpfFilter *filter, OpfEventId event, double scale)
 {
   const OpfSamples *samples = &filter->profile->samples[event];
@@ -114,11 +101,11 @@ static void add_source(OpfFilter *filter, OpfEventId event, double scale)
 
   *source = (OpfSource){.event = event, .samples = samples, .scale = scale};
   source->waits = is_off_cpu(filter->profile, event);
-  source->first = first_sample_from(samples, filter->from);
+  source->first = opf_samples_count_before(samples, filter->from);
   /* A wait that ends after the range may have begun in it. */
   source->end = source->waits || filter->to == OPF_TIME_END
                     ? samples->length
-                    : MAX(source->first, first_sample_from(samples, filter->to));
+                    : MAX(source->first, opf_samples_count_before(samples, filter->to));
   if (!source->waits && !filter->state_passes[OPF_THREAD_RUNNING])
     source->end = source->first;
   filter->has_waits |= source->waits;
@@ -193,13 +180,13 @@ static guint64 clock_time(const OpfProfile *profile, guint64 offset)
 
 double opf_filter_clip_wait(const OpfFilter *filter, const OpfSamples *waits, gsize i)
 {
-  guint64 end = waits->time[i];
-  double length = waits->weight[i];
+  guint64 end = opf_samples_time(waits, i);
+  double length = opf_samples_weight(waits, i);
 
   if (filter->cover) {
     guint64 start = length < (double)end ? end - (guint64)MAX(length, 0) : 0;
-    return (double)opf_span_cover_length(filter->cover, waits->thread[i], MAX(start, filter->from),
-                                         MIN(end, filter->to));
+    return (double)opf_span_cover_length(filter->cover, opf_samples_thread(waits, i),
+                                         MAX(start, filter->from), MIN(end, filter->to));
   }
   double late = end > filter->to ? (double)(end - filter->to) : 0;
   double kept = filter->from > 0 ? MIN(length, (double)(end - filter->from)) : length;
@@ -208,27 +195,30 @@ double opf_filter_clip_wait(const OpfFilter *filter, const OpfSamples *waits, gs
 
 guint64 opf_filter_wait_end(const OpfFilter *filter, const OpfSamples *waits, gsize i)
 {
-  guint64 end = MIN(waits->time[i], filter->to);
-  return filter->cover ? opf_span_cover_last(filter->cover, waits->thread[i], end) : end;
+  guint64 end = MIN(opf_samples_time(waits, i), filter->to);
+  return filter->cover ? opf_span_cover_last(filter->cover, opf_samples_thread(waits, i), end)
+                       : end;
 }
 
 /* `sums` is by stack plus one. This is the loop that a filter change waits for. */
 static void add_running(const OpfFilter *filter, const OpfSource *source, gsize first, gsize end,
                         OpfCost *sums)
 {
-  const OpfSamples samples = *source->samples;
+  const OpfSamples *samples = source->samples;
   const guint8 *threads = filter->thread_passes, *cpus = filter->cpu_passes;
   const double scale = source->scale;
   const gboolean needs_no_more = !filter->parts && !filter->cover;
 
   for (gsize i = first; i < end; i++) {
     if (i + OPF_PREFETCH_DISTANCE < end)
-      __builtin_prefetch(&sums[(guint32)(samples.stack[i + OPF_PREFETCH_DISTANCE] + 1)], 1);
-    if ((!threads || threads[(guint32)(samples.thread[i] + 1)]) &&
-        (!cpus || cpus[(guint16)(samples.cpu[i] + 1)]) &&
+      __builtin_prefetch(
+          &sums[(guint32)(opf_samples_stack(samples, i + OPF_PREFETCH_DISTANCE) + 1)], 1);
+    if ((!threads || threads[(guint32)(opf_samples_thread(samples, i) + 1)]) &&
+        (!cpus || cpus[(guint16)(opf_samples_cpu(samples, i) + 1)]) &&
         (needs_no_more || opf_filter_selects(filter, source, i)))
-      opf_cost_add(&sums[(guint32)(samples.stack[i] + 1)],
-                   (OpfCost){samples.weight[i] * scale, samples.count[i]});
+      opf_cost_add(
+          &sums[(guint32)(opf_samples_stack(samples, i) + 1)],
+          (OpfCost){opf_samples_weight(samples, i) * scale, opf_samples_count(samples, i)});
   }
 }
 
@@ -241,9 +231,9 @@ static void add_waits(const OpfFilter *filter, const OpfSource *source, gsize fi
 
   for (gsize i = first; i < end; i++)
     if (opf_filter_selects(filter, source, i))
-      opf_cost_add(
-          &sums[opf_source_state(source, i) * row_length + (guint32)(samples->stack[i] + 1)],
-          (OpfCost){opf_filter_weight(filter, source, i), samples->count[i]});
+      opf_cost_add(&sums[opf_source_state(source, i) * row_length +
+                         (guint32)(opf_samples_stack(samples, i) + 1)],
+                   (OpfCost){opf_filter_weight(filter, source, i), opf_samples_count(samples, i)});
 }
 
 static void collect_cells(OpfFilter *filter, const OpfCost *sums, guint n_states)

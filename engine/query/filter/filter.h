@@ -79,8 +79,8 @@ static inline OpfThreadState opf_source_state(const OpfSource *source, gsize i)
 {
   if (!source->waits)
     return OPF_THREAD_RUNNING;
-  return source->samples->flags[i] & OPF_SAMPLE_PREEMPTED ? OPF_THREAD_PREEMPTED
-                                                          : OPF_THREAD_SLEEPING;
+  return opf_samples_flags(source->samples, i) & OPF_SAMPLE_PREEMPTED ? OPF_THREAD_PREEMPTED
+                                                                      : OPF_THREAD_SLEEPING;
 }
 
 /* The part of a wait that lies in the time range and the spans, and when that part ends. */
@@ -91,36 +91,39 @@ guint64 opf_filter_wait_end(const OpfFilter *filter, const OpfSamples *waits, gs
 static inline double opf_filter_weight(const OpfFilter *filter, const OpfSource *source, gsize i)
 {
   return source->waits ? opf_filter_clip_wait(filter, source->samples, i)
-                       : source->samples->weight[i] * source->scale;
+                       : opf_samples_weight(source->samples, i) * source->scale;
 }
 
 static inline gboolean opf_filter_selects_part(const OpfFilter *filter, const OpfSource *source,
                                                gsize i)
 {
   return !filter->parts ||
-         filter->part_passes[source->waits
-                                 ? opf_wait_part(filter->parts, source->samples, i)
-                                 : opf_running_part(filter->parts, source->samples->stack[i])];
+         filter
+             ->part_passes[source->waits ? opf_wait_part(filter->parts, source->samples, i)
+                                         : opf_running_part(filter->parts,
+                                                            opf_samples_stack(source->samples, i))];
 }
 
 /* opf_filter_passes(), but for the transforms that drop stacks. */
 static inline gboolean opf_filter_selects(const OpfFilter *filter, const OpfSource *source, gsize i)
 {
   const OpfSamples *samples = source->samples;
-  return (!filter->thread_passes || filter->thread_passes[(guint32)(samples->thread[i] + 1)]) &&
-         (!filter->cpu_passes || filter->cpu_passes[(guint16)(samples->cpu[i] + 1)]) &&
+  return (!filter->thread_passes ||
+          filter->thread_passes[(guint32)(opf_samples_thread(samples, i) + 1)]) &&
+         (!filter->cpu_passes || filter->cpu_passes[(guint16)(opf_samples_cpu(samples, i) + 1)]) &&
          opf_filter_selects_part(filter, source, i) &&
          (source->waits ? filter->state_passes[opf_source_state(source, i)] &&
                               opf_filter_weight(filter, source, i) > 0
-                        : !filter->cover || opf_span_cover_holds(filter->cover, samples->thread[i],
-                                                                 samples->time[i]));
+                        : !filter->cover ||
+                              opf_span_cover_holds(filter->cover, opf_samples_thread(samples, i),
+                                                   opf_samples_time(samples, i)));
 }
 
 /* Whether sample `i`, which is between the source's `first` and `end`, counts. */
 static inline gboolean opf_filter_passes(const OpfFilter *filter, const OpfSource *source, gsize i)
 {
   return opf_filter_selects(filter, source, i) &&
-         opf_expanded_of_stack(filter->stacks, source->samples->stack[i]) != OPF_NONE;
+         opf_expanded_of_stack(filter->stacks, opf_samples_stack(source->samples, i)) != OPF_NONE;
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfFilter, opf_filter_unref)

@@ -122,13 +122,13 @@ static inline guint32 key_of_sample(const Keys *keys, const OpfSource *source, g
   const OpfExpandedStacks *stacks = keys->filter->stacks;
 
   if (keys->thread_keys)
-    return keys->thread_keys[(guint32)(samples->thread[i] + 1)];
+    return keys->thread_keys[(guint32)(opf_samples_thread(samples, i) + 1)];
   if (keys->separation == OPF_SEPARATE_CPU)
-    return (guint16)(samples->cpu[i] + 1);
+    return (guint16)(opf_samples_cpu(samples, i) + 1);
   if (keys->separation == OPF_SEPARATE_STATE)
     return opf_source_state(source, i) + 1;
   OpfFunctionId function =
-      opf_expanded_function(stacks, opf_expanded_of_stack(stacks, samples->stack[i]));
+      opf_expanded_function(stacks, opf_expanded_of_stack(stacks, opf_samples_stack(samples, i)));
   return function == OPF_NONE ? 0 : stacks->profile->functions[function].module + 1;
 }
 
@@ -165,9 +165,9 @@ static void add_group(StoredGroups *stored, guint32 id, const guint32 *sorted, g
   for (gsize n = 0; n < n_samples; n++) {
     const OpfSource *source = &filter->sources[sorted[n] % 2];
     gsize i = sorted[n] / 2;
-    OpfCell cell = {source->samples->stack[i],
+    OpfCell cell = {opf_samples_stack(source->samples, i),
                     opf_source_state(source, i),
-                    {opf_filter_weight(filter, source, i), source->samples->count[i]}};
+                    {opf_filter_weight(filter, source, i), opf_samples_count(source->samples, i)}};
     guint32 *slot = &slots[cell.state * row_length + (guint32)(cell.stack + 1)];
 
     opf_cost_add(&group.cost, cell.cost);

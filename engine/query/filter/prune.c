@@ -101,7 +101,7 @@ static void keep_roots(Marks *marks, const OpfFilter *filter)
   keep_spans(marks, filter);
   for (OpfEventId event = 0; event < profile->n_events; event++)
     for (gsize i = 0; i < profile->samples[event].length; i++)
-      keep(marks, OPF_TABLE_STACKS, profile->samples[event].stack[i]);
+      keep(marks, OPF_TABLE_STACKS, opf_samples_stack(&profile->samples[event], i));
 }
 
 /* What describes the rows that are kept. */

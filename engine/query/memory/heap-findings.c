@@ -43,10 +43,12 @@ static guint count_runs(const OpfFilter *filter)
   g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL);
 
   for (gsize i = source->first; i < source->end; i++)
-    if (source->samples->thread[i] != OPF_NONE && opf_filter_passes(filter, source, i))
+    if (opf_samples_thread(source->samples, i) != OPF_NONE && opf_filter_passes(filter, source, i))
       g_hash_table_add(
-          runs, GUINT_TO_POINTER(
-                    profile->processes[profile->threads[source->samples->thread[i]].process].run));
+          runs,
+          GUINT_TO_POINTER(
+              profile->processes[profile->threads[opf_samples_thread(source->samples, i)].process]
+                  .run));
   return MAX(g_hash_table_size(runs), 1);
 }
 

@@ -32,7 +32,7 @@ void opf_lane_add(OpfLane *lane, guint32 index)
   if (lane->indexes)
     lane->indexes[lane->length] = index;
   lane->length++;
-  lane->total += lane->samples->weight[index];
+  lane->total += opf_samples_weight(lane->samples, index);
 }
 
 static gsize index_at(const OpfLane *lane, guint32 position)
@@ -42,7 +42,7 @@ static gsize index_at(const OpfLane *lane, guint32 position)
 
 static gboolean is_chosen(const OpfLane *lane, guint32 position, const guint8 *chosen)
 {
-  return chosen[(guint32)(lane->samples->stack[index_at(lane, position)] + 1)];
+  return chosen[(guint32)(opf_samples_stack(lane->samples, index_at(lane, position)) + 1)];
 }
 
 void opf_lane_init_part(OpfLane *part, const OpfLane *lane, const guint8 *chosen)
@@ -60,7 +60,7 @@ void opf_lane_init_part(OpfLane *part, const OpfLane *lane, const guint8 *chosen
 
 static guint64 time_at(const OpfLane *lane, guint32 position)
 {
-  return lane->samples->time[index_at(lane, position)];
+  return opf_samples_time(lane->samples, index_at(lane, position));
 }
 
 /* Gallops from `low`, as the edges of neighbouring bins lie close together. */
@@ -90,9 +90,10 @@ guint32 opf_lane_count_before(const OpfLane *lane, guint64 time)
 OpfLaneSpan opf_lane_span(const OpfLane *lane, guint32 position)
 {
   gsize index = index_at(lane, position);
-  guint64 end = lane->samples->time[index];
+  guint64 end = opf_samples_time(lane->samples, index);
   guint64 room = end - (position > 0 ? time_at(lane, position - 1) : 0);
-  double reach = lane->unit > 0 ? lane->samples->weight[index] * lane->unit : lane->interval;
+  double reach =
+      lane->unit > 0 ? opf_samples_weight(lane->samples, index) * lane->unit : lane->interval;
 
   return (OpfLaneSpan){index, end - (reach < (double)room ? (guint64)MAX(reach, 0) : room), end};
 }
@@ -105,11 +106,11 @@ static double weight_before(const OpfLane *lane, guint32 position, guint64 time)
 
   double sum = lane->sums[position / SAMPLES_PER_SUM];
   for (guint32 i = position - position % SAMPLES_PER_SUM; i < position; i++)
-    sum += lane->samples->weight[index_at(lane, i)];
+    sum += opf_samples_weight(lane->samples, index_at(lane, i));
 
   OpfLaneSpan span = opf_lane_span(lane, position);
   if (time > span.start)
-    sum += lane->samples->weight[span.index] * (double)(time - span.start) /
+    sum += opf_samples_weight(lane->samples, span.index) * (double)(time - span.start) /
            (double)(span.end - span.start);
   return sum;
 }

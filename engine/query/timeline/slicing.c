@@ -78,18 +78,18 @@ static guint64 whole_nanoseconds(double length)
 static OpfClaim claim_of(const Slicer *slicer, const OpfSource *source, gsize i)
 {
   const OpfSamples *samples = source->samples;
-  OpfClaim claim = {{samples->time[i]}};
+  OpfClaim claim = {{opf_samples_time(samples, i)}};
 
   if (source->waits) {
-    claim.length = whole_nanoseconds(samples->weight[i]);
+    claim.length = whole_nanoseconds(opf_samples_weight(samples, i));
     claim.slice.kind = opf_source_state(source, i) == OPF_THREAD_PREEMPTED ? OPF_SLICE_PREEMPTED
                                                                            : OPF_SLICE_SLEEPING;
-    claim.slice.is_moved = samples->count[i] > 1 || claim.length < EXACT_WAIT;
+    claim.slice.is_moved = opf_samples_count(samples, i) > 1 || claim.length < EXACT_WAIT;
   } else {
-    claim.length =
-        whole_nanoseconds(slicer->unit > 0 ? samples->weight[i] * slicer->unit : slicer->period);
-    claim.slice.kind = samples->count[i] > 0 ? OPF_SLICE_SAMPLE : OPF_SLICE_UNSAMPLED;
-    claim.slice.is_moved = samples->count[i] == 0;
+    claim.length = whole_nanoseconds(
+        slicer->unit > 0 ? opf_samples_weight(samples, i) * slicer->unit : slicer->period);
+    claim.slice.kind = opf_samples_count(samples, i) > 0 ? OPF_SLICE_SAMPLE : OPF_SLICE_UNSAMPLED;
+    claim.slice.is_moved = opf_samples_count(samples, i) == 0;
   }
   return claim;
 }
@@ -98,22 +98,22 @@ static OpfClaim claim_of(const Slicer *slicer, const OpfSource *source, gsize i)
 static void add_sample(Slicer *slicer, const OpfSource *source, gsize i)
 {
   const OpfFilter *filter = slicer->filter;
-  guint32 slot = source->samples->thread[i] + 1;
+  guint32 slot = opf_samples_thread(source->samples, i) + 1;
 
   if (filter->thread_passes && !filter->thread_passes[slot])
     return;
   OpfClaim claim = claim_of(slicer, source, i);
   OpfChartLane *lane = &slicer->lanes[slot];
   guint32 node = i >= source->first && i < source->end && opf_filter_selects(filter, source, i)
-                     ? slicer->stack_nodes[(guint32)(source->samples->stack[i] + 1)]
+                     ? slicer->stack_nodes[(guint32)(opf_samples_stack(source->samples, i) + 1)]
                      : OPF_NONE;
 
   if (node != OPF_NONE && source->waits) {
     node = find_wait_node(slicer->tree, node, opf_source_state(source, i));
-    lane->waiting += source->samples->weight[i];
+    lane->waiting += opf_samples_weight(source->samples, i);
   } else if (node != OPF_NONE) {
     lane->running += opf_filter_weight(filter, source, i);
-    lane->n_samples += source->samples->count[i];
+    lane->n_samples += opf_samples_count(source->samples, i);
   }
   claim.slice.node = node;
   opf_placer_add(&slicer->placers[slot], claim);
@@ -129,8 +129,9 @@ static gboolean add_samples(Slicer *slicer, GCancellable *cancellable, GError **
   for (gsize round = 0; left[0] > 0 || left[1] > 0; round++) {
     if (opf_should_stop(round, cancellable, error))
       return FALSE;
-    guint latest = left[0] == 0 || (left[1] > 0 && sources[1].samples->time[left[1] - 1] >
-                                                       sources[0].samples->time[left[0] - 1]);
+    guint latest =
+        left[0] == 0 || (left[1] > 0 && opf_samples_time(sources[1].samples, left[1] - 1) >
+                                            opf_samples_time(sources[0].samples, left[0] - 1));
     add_sample(slicer, &sources[latest], --left[latest]);
   }
   return TRUE;

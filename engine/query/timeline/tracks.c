@@ -33,9 +33,9 @@ static OpfEventId first_timed_event(const OpfProfile *profile, gboolean off_cpu)
 static guint32 slot_of(const Slots *slots, const OpfSamples *samples, gsize i)
 {
   if (slots->kind == OPF_TRACK_THREAD)
-    return samples->thread[i];
+    return opf_samples_thread(samples, i);
   if (slots->kind == OPF_TRACK_CPU)
-    return samples->cpu[i] == OPF_NO_CPU ? OPF_NONE : samples->cpu[i];
+    return opf_samples_cpu(samples, i) == OPF_NO_CPU ? OPF_NONE : opf_samples_cpu(samples, i);
   return 0;
 }
 
@@ -53,7 +53,8 @@ static OpfActivity activity_of(const OpfSamples *samples, gsize i, gboolean wait
 {
   if (!waits)
     return OPF_ACTIVITY_RUNNING;
-  return samples->flags[i] & OPF_SAMPLE_PREEMPTED ? OPF_ACTIVITY_PREEMPTED : OPF_ACTIVITY_SLEEPING;
+  return opf_samples_flags(samples, i) & OPF_SAMPLE_PREEMPTED ? OPF_ACTIVITY_PREEMPTED
+                                                              : OPF_ACTIVITY_SLEEPING;
 }
 
 static gboolean is_used(const Slots *slots, guint32 slot)

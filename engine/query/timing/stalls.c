@@ -105,28 +105,31 @@ static void add_pieces(OpfStalls *stalls, OpfEventId event, gboolean waits,
     current[stalls->list[i].span->thread + 1] = i + 1;
   }
   for (gsize i = 0; i < samples->length; i++) {
-    guint32 *place = &current[(guint32)(samples->thread[i] + 1)];
-    double end = (double)samples->time[i], start = end - samples->weight[i];
-    OpfThreadState state = !waits                                     ? OPF_THREAD_RUNNING
-                           : samples->flags[i] & OPF_SAMPLE_PREEMPTED ? OPF_THREAD_PREEMPTED
-                                                                      : OPF_THREAD_SLEEPING;
+    guint32 *place = &current[(guint32)(opf_samples_thread(samples, i) + 1)];
+    double end = (double)opf_samples_time(samples, i), start = end - opf_samples_weight(samples, i);
+    OpfThreadState state = !waits ? OPF_THREAD_RUNNING
+                           : opf_samples_flags(samples, i) & OPF_SAMPLE_PREEMPTED
+                               ? OPF_THREAD_PREEMPTED
+                               : OPF_THREAD_SLEEPING;
 
-    evidence->totals[(guint32)(samples->thread[i] + 1)][state] += samples->weight[i];
+    evidence->totals[(guint32)(opf_samples_thread(samples, i) + 1)][state] +=
+        opf_samples_weight(samples, i);
     while (*place && (double)stalls->list[*place - 1].span->end <= start)
       *place = next[*place - 1];
     /* Long periods may follow each other without a gap, and so share a sample. */
     for (guint32 k = *place; k && (double)stalls->list[k - 1].span->start < end; k = next[k - 1]) {
       const OpfSpan *span = stalls->list[k - 1].span;
-      Piece piece = {
-          k - 1,
-          state,
-          waits && samples->weight[i] < POOLED_WAIT * samples->count[i],
-          {samples->stack[i], MIN(end, (double)span->end) - MAX(start, (double)span->start)}};
+      Piece piece = {k - 1,
+                     state,
+                     waits && opf_samples_weight(samples, i) <
+                                  POOLED_WAIT * opf_samples_count(samples, i),
+                     {opf_samples_stack(samples, i),
+                      MIN(end, (double)span->end) - MAX(start, (double)span->start)}};
       if (piece.weighed.weight <= 0)
         continue;
       g_array_append_val(evidence->pieces, piece);
       if (state == OPF_THREAD_SLEEPING)
-        evidence->routines[k - 1].sleep = samples->stack[i];
+        evidence->routines[k - 1].sleep = opf_samples_stack(samples, i);
     }
   }
 }

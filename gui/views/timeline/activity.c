@@ -80,7 +80,7 @@ void opf_activity_fill(cairo_t *cr, const OpfPlot *plot, const double *floors, c
 
 static OpfFunctionId sampled_function(const OpfProfile *profile, const OpfLane *lane, gsize index)
 {
-  OpfStackId stack = lane->samples->stack[index];
+  OpfStackId stack = opf_samples_stack(lane->samples, index);
   if (stack == OPF_NONE)
     return OPF_NONE;
   return profile->locations[profile->frames[profile->stacks[stack].frame].location].function;
