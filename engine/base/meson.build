@@ -12,7 +12,6 @@ engine_sources += files(
   'memory.c',
   'message.c',
   'output.c',
-  'packed.c',
   'parallel.c',
   'proc.c',
   'progress.c',

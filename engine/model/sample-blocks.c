@@ -7,6 +7,7 @@
 typedef struct {
   OpfSampleBlock block;
   gatomicrefcount references;
+  gpointer note; /* atomic */
   guint8 items[];
 } StoredBlock;
 
@@ -38,6 +39,19 @@ G_ALWAYS_INLINE static inline guint64 stored_value(const OpfField *field, const 
   }
 }
 
+G_ALWAYS_INLINE static inline OpfPacked lay_out_column(const OpfField *field, const OpfSample *rows,
+                                                       gsize length, gboolean has_whole_weights)
+{
+  guint64 least = G_MAXUINT64, most = 0;
+
+  for (gsize i = 0; i < length; i++) {
+    guint64 value = stored_value(field, &rows[i], has_whole_weights);
+    least = MIN(least, value);
+    most = MAX(most, value);
+  }
+  return opf_packed_layout(least, most);
+}
+
 #define COLUMN_OFFSET(type, name, ...) offsetof(OpfSampleBlock, name),
 
 static OpfPacked *column_of(OpfSampleBlock *block, guint column)
@@ -48,25 +62,30 @@ static OpfPacked *column_of(OpfSampleBlock *block, guint column)
 
 OpfSampleBlock *opf_sample_block_new(const OpfSample *rows, gsize length)
 {
-  OpfSampleBlock plan = {.has_whole_weights = are_weights_whole(rows, length)};
-  g_autofree guint64 *values = g_new(guint64, OPF_N_SAMPLE_COLUMNS * length);
-  gsize size = sizeof(StoredBlock) + OPF_PACKED_SLACK;
+  const gboolean is_whole = are_weights_whole(rows, length);
+  OpfSampleBlock plan = {.has_whole_weights = is_whole};
+  gsize size = sizeof(StoredBlock);
 
   OPF_FOR_EACH_SAMPLE_COLUMN (column) {
-    guint64 *own = values + column * length;
-    for (gsize i = 0; i < length; i++)
-      own[i] = stored_value(&opf_sample_fields[column], &rows[i], plan.has_whole_weights);
-    *column_of(&plan, column) = opf_packed_plan(own, length);
-    size += column_of(&plan, column)->width * length;
+    *column_of(&plan, column) = lay_out_column(&opf_sample_fields[column], rows, length, is_whole);
+    size += opf_packed_size(column_of(&plan, column), length);
   }
 
   StoredBlock *stored = g_malloc(size);
   guint8 *items = stored->items;
+  OPF_FOR_EACH_SAMPLE_COLUMN (column) {
+    OpfPacked packed = *column_of(&plan, column);
+    gsize n_written = packed.width > 0 ? length : 1;
+
+    packed.items = items;
+    for (gsize i = 0; i < n_written; i++)
+      opf_packed_append(&packed, i, stored_value(&opf_sample_fields[column], &rows[i], is_whole));
+    items += opf_packed_size(&packed, length);
+    *column_of(&plan, column) = packed;
+  }
   stored->block = plan;
+  stored->note = NULL;
   g_atomic_ref_count_init(&stored->references);
-  for (guint column = 0; column < OPF_N_SAMPLE_COLUMNS; column++)
-    items =
-        opf_packed_fill(column_of(&stored->block, column), values + column * length, length, items);
   return &stored->block;
 }
 
@@ -78,8 +97,23 @@ OpfSampleBlock *opf_sample_block_ref(OpfSampleBlock *block)
 
 void opf_sample_block_unref(OpfSampleBlock *block)
 {
-  if (g_atomic_ref_count_dec(&((StoredBlock *)block)->references))
-    g_free(block);
+  StoredBlock *stored = (StoredBlock *)block;
+
+  if (g_atomic_ref_count_dec(&stored->references)) {
+    g_free(stored->note);
+    g_free(stored);
+  }
+}
+
+gconstpointer opf_block_note(const OpfSampleBlock *block)
+{
+  return g_atomic_pointer_get(&((StoredBlock *)block)->note);
+}
+
+void opf_block_leave_note(const OpfSampleBlock *block, gpointer note)
+{
+  if (!g_atomic_pointer_compare_and_exchange(&((StoredBlock *)block)->note, NULL, note))
+    g_free(note);
 }
 
 static gsize count_blocks(const OpfSamples *samples)

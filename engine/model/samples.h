@@ -96,5 +96,10 @@ static inline OpfSample opf_samples_get(const OpfSamples *samples, gsize i)
   };
 }
 
+/* Profiles that share a block share all blocks before it too. So a query can leave a note there on
+ * the samples so far, which serves them all. The block keeps its first note, and g_free()s it. */
+void opf_block_leave_note(const OpfSampleBlock *block, gpointer note);
+gconstpointer opf_block_note(const OpfSampleBlock *block);
+
 /* How many samples come before `time`. */
 gsize opf_samples_count_before(const OpfSamples *samples, guint64 time);

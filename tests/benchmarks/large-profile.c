@@ -1,5 +1,6 @@
-/* Usage: large-profile write FILE SAMPLES STACKS THREADS, or large-profile measure FILE.
- * Makes a profile, or prints what opening and querying one with 1,000 threads costs, as JSON. */
+/* Usage: large-profile write FILE SAMPLES STACKS THREADS, or large-profile threads|ranges FILE.
+ * Makes a profile, or prints as JSON what it costs to open one with 1,000 threads and to choose
+ * threads or ranges of time in it. */
 #include <fcntl.h>
 #include <stdlib.h>
 
@@ -9,11 +10,13 @@
 #include "capture/writer.h"
 #include "formats/formats.h"
 #include "model/builder.h"
+#include "query/account/findings.h"
 #include "query/tree/tree.h"
 
 #define N_THREADS 1000
 #define N_FUNCTIONS 20000
 #define N_ROUNDS 7
+#define N_RANGES 15
 
 static void add_stacks(OpfBuilder *builder, GRand *random, guint32 n_stacks)
 {
@@ -83,6 +86,18 @@ static double time_plain_pass(const OpfProfile *profile)
   return now() - start;
 }
 
+static double time_query(const OpfProfile *profile, const OpfQuery *query, OpfTree **shown)
+{
+  double start = now();
+  g_autoptr(OpfFilter) filter = opf_filter_new(profile, query, NULL, NULL);
+  OpfTree *tree = opf_tree_new(filter, NULL, NULL);
+  double seconds = now() - start;
+
+  g_clear_pointer(shown, opf_tree_unref);
+  *shown = tree;
+  return seconds;
+}
+
 /* Drops one thread, so that nearly every sample and stack is still there to add up. */
 static double time_filter_change(const OpfProfile *profile, guint32 dropped, OpfTree **shown)
 {
@@ -92,35 +107,57 @@ static double time_filter_change(const OpfProfile *profile, guint32 dropped, Opf
   for (guint32 i = 0; i < G_N_ELEMENTS(threads); i++)
     threads[i] = i + (i >= dropped);
   opf_query_set_ids(query, OPF_SET_THREADS, threads, G_N_ELEMENTS(threads));
-
-  double start = now();
-  g_autoptr(OpfFilter) filter = opf_filter_new(profile, query, NULL, NULL);
-  OpfTree *tree = opf_tree_new(filter, NULL, NULL);
-  double seconds = now() - start;
-  g_clear_pointer(shown, opf_tree_unref);
-  *shown = tree;
-  return seconds;
+  return time_query(profile, query, shown);
 }
 
-static int measure(const char *path)
+static void choose_threads(const OpfProfile *profile, OpfJsonWriter *json, OpfTree **shown)
+{
+  for (guint32 round = 1; round <= N_ROUNDS; round++) {
+    opf_json_begin_array(json, NULL);
+    opf_json_number(json, NULL, time_plain_pass(profile));
+    opf_json_number(json, NULL, time_filter_change(profile, round, shown));
+    opf_json_end_array(json);
+  }
+}
+
+/* Each round gives the time of the tree, and that of the findings. */
+static void choose_ranges(const OpfProfile *profile, OpfJsonWriter *json, OpfTree **shown)
+{
+  g_autoptr(GRand) random = g_rand_new_with_seed(2);
+  g_autoptr(OpfQuery) query = opf_query_new();
+  double length = (double)(profile->end - profile->start);
+
+  for (guint round = 0; round < N_RANGES; round++) {
+    guint64 one = (guint64)g_rand_double_range(random, 0, length);
+    guint64 other = (guint64)g_rand_double_range(random, 0, length);
+
+    query->from = MIN(one, other);
+    query->to = MAX(one, other);
+    opf_json_begin_array(json, NULL);
+    opf_json_number(json, NULL, time_query(profile, query, shown));
+    double start = now();
+    g_autoptr(OpfFindings) findings = opf_findings_new((*shown)->filter, NULL, NULL);
+    opf_json_number(json, NULL, now() - start);
+    opf_json_end_array(json);
+  }
+}
+
+static int measure(const char *path,
+                   void (*choose)(const OpfProfile *, OpfJsonWriter *, OpfTree **))
 {
   OpfJsonWriter json = {stdout};
-  double before = resident_bytes();
+  double before = resident_bytes(), start = now();
   g_autoptr(OpfProfile) profile = opf_open(path, NULL, NULL, NULL);
   g_autoptr(OpfTree) shown = NULL;
 
   if (!profile)
     return 1;
   opf_json_begin_object(&json, NULL);
+  opf_json_number(&json, "opening", now() - start);
   opf_json_number(&json, "resident", resident_bytes() - before);
-  opf_json_number(&json, "first tree", time_filter_change(profile, 0, &shown));
+  opf_json_number(&json, "first tree", time_query(profile, NULL, &shown));
   opf_json_begin_array(&json, "rounds");
-  for (guint32 round = 1; round <= N_ROUNDS; round++) {
-    opf_json_begin_array(&json, NULL);
-    opf_json_number(&json, NULL, time_plain_pass(profile));
-    opf_json_number(&json, NULL, time_filter_change(profile, round, &shown));
-    opf_json_end_array(&json);
-  }
+  choose(profile, &json, &shown);
   opf_json_end_array(&json);
   opf_json_end_object(&json);
   return 0;
@@ -131,5 +168,7 @@ int main(int argc, char **argv)
   if (argc == 6 && g_str_equal(argv[1], "write"))
     return write_profile(argv[2], strtoul(argv[3], NULL, 10), strtoul(argv[4], NULL, 10),
                          strtoul(argv[5], NULL, 10));
-  return argc == 3 && g_str_equal(argv[1], "measure") ? measure(argv[2]) : 2;
+  if (argc == 3 && g_str_equal(argv[1], "threads"))
+    return measure(argv[2], choose_threads);
+  return argc == 3 && g_str_equal(argv[1], "ranges") ? measure(argv[2], choose_ranges) : 2;
 }

@@ -8,10 +8,8 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "events/simulated.h"
+#include "query/filter/stack-sums.h"
 #include "query/work.h"
-
-/* Samples to add between two looks at the cancellable. */
-#define BATCH ((gsize)1 << 20)
 
 static gboolean is_off_cpu(const OpfProfile *profile, OpfEventId event)
 {
@@ -94,6 +92,21 @@ OpfEventId opf_find_event(const OpfProfile *profile, const char *name)
   return best != OPF_NONE ? best : opf_find_valgrind_event(profile, name);
 }
 
+/* A wait that ends after the range may have begun in it. Whole blocks of shorter ones have not. */
+static gsize find_end_of_waits(const OpfSamples *waits, guint64 to)
+{
+  gsize end = waits->length;
+
+  while (end > 0) {
+    const OpfSampleBlock *block = opf_samples_block(waits, end - 1);
+    if (!block->has_whole_weights || block->time.least <= to ||
+        block->time.least - to <= block->weight.least + block->weight.mask)
+      break;
+    end = (end - 1) / OPF_BLOCK_LENGTH * OPF_BLOCK_LENGTH;
+  }
+  return end;
+}
+
 static void add_source(OpfFilter *filter, OpfEventId event, double scale)
 {
   const OpfSamples *samples = &filter->profile->samples[event];
@@ -102,10 +115,10 @@ static void add_source(OpfFilter *filter, OpfEventId event, double scale)
   *source = (OpfSource){.event = event, .samples = samples, .scale = scale};
   source->waits = is_off_cpu(filter->profile, event);
   source->first = opf_samples_count_before(samples, filter->from);
-  /* A wait that ends after the range may have begun in it. */
-  source->end = source->waits || filter->to == OPF_TIME_END
-                    ? samples->length
-                    : MAX(source->first, opf_samples_count_before(samples, filter->to));
+  source->end = filter->to == OPF_TIME_END ? samples->length
+                : source->waits            ? find_end_of_waits(samples, filter->to)
+                                           : opf_samples_count_before(samples, filter->to);
+  source->end = MAX(source->first, source->end);
   if (!source->waits && !filter->state_passes[OPF_THREAD_RUNNING])
     source->end = source->first;
   filter->has_waits |= source->waits;
@@ -200,40 +213,38 @@ guint64 opf_filter_wait_end(const OpfFilter *filter, const OpfSamples *waits, gs
                        : end;
 }
 
-/* `sums` is by stack plus one. This is the loop that a filter change waits for. */
-static void add_running(const OpfFilter *filter, const OpfSource *source, gsize first, gsize end,
-                        OpfCost *sums)
-{
-  const OpfSamples *samples = source->samples;
-  const guint8 *threads = filter->thread_passes, *cpus = filter->cpu_passes;
-  const double scale = source->scale;
-  const gboolean needs_no_more = !filter->parts && !filter->cover;
-
-  for (gsize i = first; i < end; i++) {
-    if (i + OPF_PREFETCH_DISTANCE < end)
-      __builtin_prefetch(
-          &sums[(guint32)(opf_samples_stack(samples, i + OPF_PREFETCH_DISTANCE) + 1)], 1);
-    if ((!threads || threads[(guint32)(opf_samples_thread(samples, i) + 1)]) &&
-        (!cpus || cpus[(guint16)(opf_samples_cpu(samples, i) + 1)]) &&
-        (needs_no_more || opf_filter_selects(filter, source, i)))
-      opf_cost_add(
-          &sums[(guint32)(opf_samples_stack(samples, i) + 1)],
-          (OpfCost){opf_samples_weight(samples, i) * scale, opf_samples_count(samples, i)});
-  }
-}
-
-/* Here `sums` has such a row for each state. */
-static void add_waits(const OpfFilter *filter, const OpfSource *source, gsize first, gsize end,
-                      OpfCost *sums)
+/* `sums` has a row for each state, by stack plus one. */
+static gboolean add_one_by_one(const OpfFilter *filter, const OpfSource *source, OpfCost *sums,
+                               GCancellable *cancellable, GError **error)
 {
   const OpfSamples *samples = source->samples;
   gsize row_length = (gsize)filter->profile->n_stacks + 1;
 
-  for (gsize i = first; i < end; i++)
+  for (gsize i = source->first; i < source->end; i++) {
+    if (opf_should_stop(i - source->first, cancellable, error))
+      return FALSE;
     if (opf_filter_selects(filter, source, i))
       opf_cost_add(&sums[opf_source_state(source, i) * row_length +
                          (guint32)(opf_samples_stack(samples, i) + 1)],
                    (OpfCost){opf_filter_weight(filter, source, i), opf_samples_count(samples, i)});
+  }
+  return TRUE;
+}
+
+/* A running sample's part of the account depends on its stack alone. */
+static gboolean add_running(const OpfFilter *filter, const OpfSource *source, OpfCost *sums,
+                            GCancellable *cancellable, GError **error)
+{
+  if (!opf_sum_by_stack(filter, source, sums, cancellable, error))
+    return FALSE;
+  if (!filter->parts && source->scale == 1)
+    return TRUE;
+  for (gsize i = 0; i <= filter->profile->n_stacks; i++) {
+    if (filter->parts && !filter->part_passes[opf_running_part(filter->parts, (OpfStackId)(i - 1))])
+      sums[i] = (OpfCost){0};
+    sums[i].weight *= source->scale;
+  }
+  return TRUE;
 }
 
 static void collect_cells(OpfFilter *filter, const OpfCost *sums, guint n_states)
@@ -261,12 +272,9 @@ static gboolean weigh_stacks(OpfFilter *filter, GCancellable *cancellable, GErro
 
   for (guint i = 0; i < filter->n_sources; i++) {
     const OpfSource *source = &filter->sources[i];
-    for (gsize first = source->first; first < source->end; first += BATCH) {
-      if (g_cancellable_set_error_if_cancelled(cancellable, error))
-        return FALSE;
-      (source->waits ? add_waits : add_running)(filter, source, first,
-                                                MIN(first + BATCH, source->end), sums);
-    }
+    if (!(source->waits || filter->cover ? add_one_by_one : add_running)(filter, source, sums,
+                                                                         cancellable, error))
+      return FALSE;
   }
   collect_cells(filter, sums, n_states);
   return TRUE;

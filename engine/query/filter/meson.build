@@ -11,4 +11,5 @@ engine_sources += files(
   'recursion.c',
   'rollup.c',
   'span-cover.c',
+  'stack-sums.c',
 )
