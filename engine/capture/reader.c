@@ -17,6 +17,9 @@
 #define READ_BYTES OPF_MIB
 /* So few bytes of the magic could start some other file. */
 #define LEAST_MAGIC 4
+/* A capture's start is worth showing alone if the whole is so many times as large. */
+#define START_SAMPLES 1000000
+#define WHOLE_PER_START 8
 
 typedef struct {
   OpfBuilder *builder;
@@ -25,6 +28,7 @@ typedef struct {
   GByteArray *content;
   guint64 offset;
   guint64 segment_start, segment_length; /* in time */
+  guint64 start_ends_before; /* the offset before which reading may stop with START_SAMPLES */
   gboolean summary_only;
   gboolean has_rows;
   gboolean has_unfinished_segment;
@@ -134,6 +138,12 @@ static gboolean stop(Parser *parser, GError *shortage, GError **error)
   return !parser->merger || opf_merger_check_limits(parser->merger, error);
 }
 
+static gboolean has_read_start(const Parser *parser)
+{
+  return parser->offset < parser->start_ends_before &&
+         opf_builder_count_samples(parser->builder) >= START_SAMPLES;
+}
+
 /* Takes the whole chunks at the start of `bytes`. */
 static gboolean parse(Parser *parser, OpfCursor *bytes, const OpfProgress *progress, GError **error)
 {
@@ -145,7 +155,7 @@ static gboolean parse(Parser *parser, OpfCursor *bytes, const OpfProgress *progr
     opf_cursor_take(bytes, OPF_CAPTURE_HEADER_SIZE);
     parser->offset = OPF_CAPTURE_HEADER_SIZE;
   }
-  while (!parser->damaged) {
+  while (!parser->damaged && !has_read_start(parser)) {
     OpfChunk chunk;
     OpfChunkState state = opf_chunk_decode(bytes->at, opf_cursor_left(bytes), &chunk);
     if (state == OPF_CHUNK_CUT)
@@ -182,6 +192,8 @@ static OpfProfile *conclude(Parser *parser, gsize n_unparsed, GError **error)
   }
   if (parser->damaged)
     opf_builder_warn(parser->builder, NULL, "damaged/capture %zu", (gsize)parser->offset);
+  else if (has_read_start(parser))
+    opf_builder_warn(parser->builder, NULL, "partly-read");
   else if (parser->merger || parser->has_unfinished_segment || n_unparsed > 0)
     opf_builder_warn(parser->builder, NULL, "ended-early/capture");
   return opf_builder_snapshot(parser->builder);
@@ -193,14 +205,27 @@ gboolean opf_capture_recognise(const guint8 *start, gsize size)
          memcmp(start, OPF_CAPTURE_MAGIC, MIN(size, OPF_CAPTURE_MAGIC_SIZE)) == 0;
 }
 
+static OpfProfile *read_bytes(Parser *parser, GBytes *bytes, const OpfProgress *progress,
+                              GError **error)
+{
+  OpfCursor cursor = opf_cursor(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+
+  return parse(parser, &cursor, progress, error) ? conclude(parser, opf_cursor_left(&cursor), error)
+                                                 : NULL;
+}
+
 OpfProfile *opf_capture_read(GBytes *bytes, const OpfProgress *progress, GError **error)
 {
   g_auto(Parser) parser = parser_new();
-  OpfCursor cursor = opf_cursor(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+  return read_bytes(&parser, bytes, progress, error);
+}
 
-  return parse(&parser, &cursor, progress, error)
-             ? conclude(&parser, opf_cursor_left(&cursor), error)
-             : NULL;
+OpfProfile *opf_capture_read_start(GBytes *bytes, const OpfProgress *progress, GError **error)
+{
+  g_auto(Parser) parser = parser_new();
+
+  parser.start_ends_before = g_bytes_get_size(bytes) / WHOLE_PER_START;
+  return read_bytes(&parser, bytes, progress, error);
 }
 
 OpfCaptureFollower *opf_capture_follower_new_for_stream(void)

@@ -11,6 +11,10 @@ gboolean opf_capture_recognise(const guint8 *start, gsize size);
  * warning "ended-early" or "damaged". */
 OpfProfile *opf_capture_read(GBytes *bytes, const OpfProgress *progress, GError **error);
 
+/* The same, but for a capture of many millions of samples it stops after the first million, with
+ * the warning "partly-read". */
+OpfProfile *opf_capture_read_start(GBytes *bytes, const OpfProgress *progress, GError **error);
+
 /* Reads the runs, events, processes, threads, spans, warnings and labels alone, which is quick: for
  * lists of captures. */
 OpfProfile *opf_capture_read_summary(const char *path, GError **error);

@@ -31,12 +31,25 @@ typedef struct {
   gboolean sums; /* it reads files that follow one another at once, through `next` */
 } Format;
 
+static void advance_in_capture(double fraction, gpointer data)
+{
+  const OpfImport *import = data;
+
+  opf_pager_advance(import->contents.pager, (gsize)(fraction * (double)import->size));
+  if (import->progress->report)
+    import->progress->report(fraction, import->progress->data);
+}
+
 static OpfProfile *read_capture(OpfImport *import, GError **error)
 {
+  OpfProgress progress = {import->progress->cancellable, advance_in_capture, import};
+
   if (import->size > OPF_MAX_GZIPPED_CAPTURE_RATIO * import->contents.stored_size &&
       !opf_contents_refuse_growth(OPF_MAX_GZIPPED_CAPTURE_RATIO, error))
     return NULL;
-  return opf_capture_read(import->contents.bytes, import->progress, error);
+  return import->options->start_only
+             ? opf_capture_read_start(import->contents.bytes, &progress, error)
+             : opf_capture_read(import->contents.bytes, &progress, error);
 }
 
 /* Those with the weakest signatures come last. */

@@ -16,6 +16,7 @@ typedef struct {
   const char *vmlinux;
   gboolean no_inlines;  /* saves the time of reading inline chains, where they are not stored */
   gboolean keep_source; /* takes own code and its source along, for a profile that is saved */
+  gboolean start_only;  /* of a very large capture; see opf_profile_is_partly_read() */
 } OpfReadOptions;
 
 /* Opens a file, an OProfile folder, or standard input for "-". What is damaged opens as far as it

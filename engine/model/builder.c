@@ -251,6 +251,15 @@ void opf_builder_add_sample(OpfBuilder *builder, OpfEventId event, const OpfSamp
   opf_sample_store_add(&builder->samples[event], sample);
 }
 
+guint64 opf_builder_count_samples(const OpfBuilder *builder)
+{
+  guint64 count = 0;
+
+  for (OpfEventId event = 0; event < opf_builder_length(builder, OPF_TABLE_EVENTS); event++)
+    count += builder->samples[event].totals.length;
+  return count;
+}
+
 void opf_builder_drop_samples(OpfBuilder *builder)
 {
   for (OpfEventId event = 0; event < opf_builder_length(builder, OPF_TABLE_EVENTS); event++)

@@ -60,6 +60,8 @@ guint32 opf_builder_warn_valist(OpfBuilder *builder, const char *subject, const 
 /* Samples may come in any order. */
 void opf_builder_add_sample(OpfBuilder *builder, OpfEventId event, const OpfSample *sample);
 
+guint64 opf_builder_count_samples(const OpfBuilder *builder);
+
 /* Forgets the samples so far, for a recorder that has them in a snapshot on its way to the disk. */
 void opf_builder_drop_samples(OpfBuilder *builder);
 

@@ -99,6 +99,14 @@ OpfEventId opf_profile_default_event(const OpfProfile *profile)
   return first == OPF_NONE && profile->n_events > 0 ? 0 : first;
 }
 
+gboolean opf_profile_is_partly_read(const OpfProfile *profile)
+{
+  for (guint32 i = 0; i < profile->n_warnings; i++)
+    if (g_str_equal(profile->warnings[i].code, "partly-read"))
+      return TRUE;
+  return FALSE;
+}
+
 OpfLabel opf_profile_label(const OpfProfile *profile)
 {
   return profile->n_labels > 0 ? profile->labels[profile->n_labels - 1] : (OpfLabel){"", ""};

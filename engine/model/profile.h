@@ -51,6 +51,9 @@ OpfEventId opf_profile_default_event(const OpfProfile *profile);
 guint64 opf_profile_elapsed_time(const OpfProfile *profile, OpfRunId run);
 guint64 opf_profile_paused_time(const OpfProfile *profile, OpfRunId run);
 
+/* Whether it holds only the start of a large capture. Its warning "partly-read" says so. */
+gboolean opf_profile_is_partly_read(const OpfProfile *profile);
+
 /* The user's title and notes; both are "" if there are none. */
 OpfLabel opf_profile_label(const OpfProfile *profile);
 

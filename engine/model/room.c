@@ -41,17 +41,15 @@ gboolean opf_builder_check_room(const OpfBuilder *builder, guint64 more_rows, gu
                                 GError **error)
 {
   const OpfStorage *storage = opf_builder_storage(builder);
-  guint64 most_rows = 0, n_samples = 0, bytes = 0;
+  guint64 most_rows = 0, n_samples = opf_builder_count_samples(builder);
+  guint64 bytes = n_samples * SAMPLE_VIEW_BYTES;
 
   for (OpfTable table = 0; table < OPF_N_TABLES; table++) {
     most_rows = MAX(most_rows, storage->tables[table].length);
     bytes += storage->tables[table].length * view_bytes(table);
   }
-  for (OpfEventId event = 0; event < storage->tables[OPF_TABLE_EVENTS].length; event++) {
-    const OpfSampleStore *store = opf_builder_sample_store(builder, event);
-    n_samples += store->totals.length;
-    bytes += store->totals.length * SAMPLE_VIEW_BYTES + store->late.length * NEW_SAMPLE_BYTES;
-  }
+  for (OpfEventId event = 0; event < storage->tables[OPF_TABLE_EVENTS].length; event++)
+    bytes += opf_builder_sample_store(builder, event)->late.length * NEW_SAMPLE_BYTES;
 
   if (MAX(more_rows, more_samples) > OPF_MAX_ROWS ||
       MAX(most_rows + more_rows, n_samples + more_samples) > OPF_MAX_ROWS)

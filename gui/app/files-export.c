@@ -246,7 +246,9 @@ static void export_time_chart(GSimpleAction *action, GVariant *parameter, gpoint
 
 static void enable_actions(const OpfParts *parts)
 {
-  gboolean is_open = opf_state_get_filter(parts->state) != NULL;
+  const OpfProfile *profile = opf_state_get_profile(parts->state);
+  gboolean is_open = profile && !opf_profile_is_partly_read(profile);
+
   opf_enable_action(parts->window, "save", is_open);
   opf_enable_action(parts->window, "export", is_open);
   opf_enable_action(parts->window, "export-picture", is_open);

@@ -11,6 +11,7 @@ typedef struct {
   OpfRuns *runs; /* to list it in, or NULL */
   GStrv paths, debug_dirs;
   char *executable, *sysroot, *kallsyms, *vmlinux;
+  gboolean start_only, follows_start;
 } Opening;
 
 static char *get_optional(GSettings *settings, const char *key)
@@ -47,6 +48,10 @@ static void free_opening(gpointer data)
 static gpointer read_paths(gpointer input, const OpfProgress *progress, GError **error)
 {
   Opening *job = input;
+
+  /* The whole is read in a second go, which a pipe does not allow. */
+  job->start_only = job->start_only && !job->paths[1] && !g_str_equal(job->paths[0], "-") &&
+                    g_file_test(job->paths[0], G_FILE_TEST_IS_REGULAR);
   OpfReadOptions options = {
       .sysroot = job->sysroot,
       .executable = job->executable,
@@ -54,6 +59,7 @@ static gpointer read_paths(gpointer input, const OpfProgress *progress, GError *
       .kallsyms = job->kallsyms,
       .vmlinux = job->vmlinux,
       .keep_source = TRUE,
+      .start_only = job->start_only,
   };
   return opf_document_name_threads(
       opf_open_all((const char *const *)job->paths, &options, progress, error));
@@ -66,15 +72,28 @@ static void hand_over(OpfState *state, OpfProfile *result, const Opening *job,
   OpfDocument document = {0};
 
   opf_document_set_profile(&document, profile, job->paths[1] ? NULL : job->paths[0]);
-  if (job->runs)
+  /* Nothing may take the start of a file for the file, and least of all write it there. */
+  if (job->start_only && opf_profile_is_partly_read(profile))
+    g_clear_pointer(&document.path, g_free);
+  else if (job->runs)
     opf_runs_add_opened(job->runs, &document);
   take(state, &document);
   opf_document_set(&document, NULL);
 }
 
-static void on_opened(gpointer state, gpointer profile, gpointer job)
+static const OpfJobKind opening_job;
+
+static void on_opened(gpointer state, gpointer profile, gpointer input)
 {
-  hand_over(state, profile, job, opf_state_open);
+  Opening *job = input;
+
+  if (job->start_only && opf_profile_is_partly_read(profile)) {
+    Opening *rest = new_opening(state, (const char *const *)job->paths);
+    rest->runs = g_steal_pointer(&job->runs);
+    rest->follows_start = TRUE;
+    opf_jobs_start(opf_state_get_jobs(state), state, &opening_job, rest);
+  }
+  hand_over(state, profile, job, job->follows_start ? opf_state_open_rest : opf_state_open);
 }
 
 static void on_pinned(gpointer state, gpointer profile, gpointer job)
@@ -124,6 +143,7 @@ void opf_open_paths(OpfState *state, OpfRuns *runs, const char *const *paths,
   Opening *job = new_opening(state, paths);
   job->runs = g_object_ref(runs);
   job->executable = g_strdup(executable);
+  job->start_only = TRUE;
   opf_jobs_start(opf_state_get_jobs(state), state, &opening_job, job);
 }
 
@@ -134,12 +154,15 @@ static void load_run(OpfState *state, const OpfListedRun *run, const OpfJobKind 
   const char *paths[] = {run->document.path, NULL};
 
   opf_jobs_cancel(opf_state_get_jobs(state), state, kind);
-  if (opf_document_is_from(open, run->document.path))
+  if (opf_document_is_from(open, run->document.path)) {
     take(state, open);
-  else if (!run->saved)
+  } else if (!run->saved) {
     take(state, &run->document);
-  else
-    opf_jobs_start(opf_state_get_jobs(state), state, kind, new_opening(state, paths));
+  } else {
+    Opening *job = new_opening(state, paths);
+    job->start_only = kind == &opening_job;
+    opf_jobs_start(opf_state_get_jobs(state), state, kind, job);
+  }
 }
 
 void opf_open_run(OpfState *state, const OpfListedRun *run)

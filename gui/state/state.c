@@ -308,6 +308,15 @@ void opf_state_open(OpfState *self, const OpfDocument *document)
   refilter(self);
 }
 
+void opf_state_open_rest(OpfState *self, const OpfDocument *document)
+{
+  if (self->document.profile && opf_profile_is_partly_read(self->document.profile) &&
+      !self->next_is_another_run && !self->follows_findings)
+    opf_kept_queries_put(self->kept_queries, document,
+                         &(OpfKeptQuery){(OpfQuery *)opf_state_get_query(self)});
+  opf_state_open(self, document);
+}
+
 void opf_state_close(OpfState *self)
 {
   g_autoptr(OpfQuery) everything = opf_query_new();

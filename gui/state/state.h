@@ -67,11 +67,14 @@ const OpfDocument *opf_state_get_document(OpfState *self);
 void opf_state_open(OpfState *self, const OpfDocument *document);
 void opf_state_close(OpfState *self);
 
+/* Opens the whole of a capture whose start is open. A query that the user has made stays. */
+void opf_state_open_rest(OpfState *self, const OpfDocument *document);
+
 /* Shows a later snapshot of the open profile, or a version of it with better names. The query, the
  * zoom and the selection stay. */
 void opf_state_update_profile(OpfState *self, const OpfProfile *profile);
 
-/* Whether a profile that was given to one of the two above is still to be shown. */
+/* Whether a profile that was given to one of those above is still to be shown. */
 gboolean opf_state_is_filtering(OpfState *self);
 
 /* Retitles the open profile and the baseline, where they came from `path`. */

@@ -5,6 +5,8 @@
 #include "base/fd.h"
 #include "capture/writer.h"
 #include "fixture.h"
+#include "formats/formats.h"
+#include "model/builder.h"
 #include "state/live.h"
 #include "state/opening.h"
 #include "state/run-groups.h"
@@ -261,6 +263,57 @@ static void test_discarding_brings_back_what_was_open(Fixture *fixture)
   g_assert_cmpint(shown_weight(fixture), ==, 77);
 }
 
+#define N_LARGE 9000000
+
+/* Each sample weighs 1, and every third is of the second thread. */
+static char *save_large_run(Fixture *fixture)
+{
+  g_autoptr(OpfBuilder) builder = opf_builder_new();
+  OpfEventId event = opf_builder_event(builder, "samples", "count");
+  char *path = write_file("large.opflame", "");
+  g_auto(OpfFd) fd = open(path, O_WRONLY | O_CLOEXEC);
+
+  opf_builder_add(builder, OPF_TABLE_PROCESSES, &(OpfProcess){.run = OPF_NONE, .parent = OPF_NONE});
+  for (guint32 tid = 1; tid <= 2; tid++)
+    opf_builder_add(builder, OPF_TABLE_THREADS, &(OpfThread){"worker", 0, tid});
+  for (guint32 i = 0; i < N_LARGE; i++)
+    opf_builder_add_sample(builder, event, &(OpfSample){0, 1, OPF_NONE, i % 3 == 0, 1});
+  g_autoptr(OpfProfile) profile = opf_builder_snapshot(builder);
+  g_assert_true(opf_capture_write(profile, fd, NULL));
+  return path;
+}
+
+static void test_the_start_of_a_large_capture_comes_first(Fixture *fixture)
+{
+  g_autofree char *path = save_large_run(fixture);
+  g_autoptr(OpfQuery) query = opf_query_new();
+  g_autoptr(OpfProfile) start = opf_open(path, &(OpfReadOptions){.start_only = TRUE}, NULL, NULL);
+  OpfState *state = fixture->state;
+
+  g_assert_true(opf_profile_is_partly_read(start));
+  g_assert_cmpuint(start->samples->length, <, N_LARGE / 8);
+
+  /* Which of the start's filter and the rest is ready first is left to chance, so this is by hand.
+   */
+  opf_state_open(state, &(OpfDocument){start, NULL, (char *)"large"});
+  settle(fixture);
+  opf_query_set_ids(query, OPF_SET_THREADS, (guint32[]){1}, 1);
+  opf_state_set_query(state, query);
+  g_autoptr(OpfProfile) whole = opf_open(path, NULL, NULL, NULL);
+  opf_state_open_rest(state, &(OpfDocument){whole, (char *)"elsewhere", (char *)"large"});
+  g_assert_cmpint(shown_weight(fixture), ==, N_LARGE / 3);
+
+  opf_state_close(state);
+  opf_open_paths(state, fixture->runs, (const char *[]){path, NULL}, NULL);
+  AWAIT(opf_state_get_profile(state));
+  g_assert_cmpint(opf_profile_is_partly_read(opf_state_get_profile(state)), ==,
+                  opf_state_get_document(state)->path == NULL);
+  g_assert_cmpint(shown_weight(fixture), ==, N_LARGE);
+  g_assert_false(opf_profile_is_partly_read(opf_state_get_profile(state)));
+  g_assert_cmpstr(opf_state_get_document(state)->path, ==, path);
+  assert_listed(fixture, "large.opflame");
+}
+
 int main(int argc, char **argv)
 {
   init_tests(&argc, &argv);
@@ -269,6 +322,7 @@ int main(int argc, char **argv)
   add_test("/runs/better-names", test_better_names_replace_a_run_unless_it_has_changed);
   add_test("/runs/opened", test_the_last_five_opened_files_stay_at_hand);
   add_test("/runs/several-and-bad", test_several_files_merge_and_a_bad_one_changes_nothing);
+  add_test("/runs/large", test_the_start_of_a_large_capture_comes_first);
   add_test("/runs/label", test_a_label_reaches_the_file_and_all_that_shows_it);
   add_test("/runs/trash", test_a_removed_run_lies_in_the_trash);
   add_test("/runs/live", test_a_live_view_follows_its_capture_to_the_end);

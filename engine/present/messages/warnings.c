@@ -393,6 +393,7 @@ static gboolean is_grave(const OpfWarnings *warnings, const char *code, const Op
                                       OPF_WARNING_ESTIMATE,
                                       "ended-early",
                                       "damaged",
+                                      "partly-read",
                                       NULL};
 
   if (g_str_equal(code, OPF_WARNING_LOST_SAMPLES))
@@ -420,13 +421,10 @@ static void fit_to_boot(OpfShownWarning *warning)
   }
 }
 
-OpfWarnings *opf_warnings_new(const OpfProfile *profile)
+static void check_profile(OpfWarnings *warnings, const OpfProfile *profile)
 {
-  OpfWarnings *warnings = g_new0(OpfWarnings, 1);
   OpfEventId event = opf_profile_default_event(profile);
 
-  warnings->list = g_array_new(FALSE, FALSE, sizeof(OpfShownWarning));
-  g_array_set_clear_func(warnings->list, clear_warning);
   check_outcome(warnings, profile);
   add_stored(warnings, profile);
 
@@ -448,6 +446,21 @@ OpfWarnings *opf_warnings_new(const OpfProfile *profile)
   check_sources(warnings, profile);
   if (samples_matter)
     check_modules(warnings, profile, event);
+}
+
+OpfWarnings *opf_warnings_new(const OpfProfile *profile)
+{
+  OpfWarnings *warnings = g_new0(OpfWarnings, 1);
+
+  warnings->list = g_array_new(FALSE, FALSE, sizeof(OpfShownWarning));
+  g_array_set_clear_func(warnings->list, clear_warning);
+  /* The rest could change every other warning, and none may hide this one. */
+  if (opf_profile_is_partly_read(profile)) {
+    g_autofree char *said = opf_message_text(OPF_MESSAGE("partly-read"));
+    add(warnings, "partly-read", "", "%s", said);
+  } else {
+    check_profile(warnings, profile);
+  }
   for (guint i = 0; i < warnings->list->len; i++) {
     OpfShownWarning *warning = &g_array_index(warnings->list, OpfShownWarning, i);
     warning->is_grave = is_grave(warnings, warning->code, profile);

@@ -130,6 +130,7 @@ static const OpfWording wordings[] = {
     {"damaged/capture", N_("The capture is damaged at byte %zu. Only what comes before is shown.")},
     {"ended-early/capture",
      N_("The recording ended early or the file was cut, so its last moments are missing.")},
+    {"partly-read", N_("Only the start of this large capture has been read so far.")},
     {"two-weights", N_("Every line ends in two numbers, as in a differential file. The last is "
                        "taken as the weight, and the other as part of the function’s name.")},
     {"wrong-executable", N_("“%s” does not fit “%s”, so names may be wrong. Run the program again "
