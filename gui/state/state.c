@@ -265,7 +265,7 @@ static void choose_first_query(OpfState *self, Filtering *job)
 
 static void keep_query(OpfState *self)
 {
-  if (self->document.profile)
+  if (self->document.profile && !opf_profile_is_partly_read(self->document.profile))
     opf_kept_queries_put(self->kept_queries, &self->document,
                          &(OpfKeptQuery){(OpfQuery *)opf_state_get_query(self),
                                          self->follows_findings, self->prefers_waits});
@@ -311,7 +311,7 @@ void opf_state_open(OpfState *self, const OpfDocument *document)
 void opf_state_open_rest(OpfState *self, const OpfDocument *document)
 {
   if (self->document.profile && opf_profile_is_partly_read(self->document.profile) &&
-      !self->next_is_another_run && !self->follows_findings)
+      !self->next_is_another_run && opf_state_can_travel(self, -1))
     opf_kept_queries_put(self->kept_queries, document,
                          &(OpfKeptQuery){(OpfQuery *)opf_state_get_query(self)});
   opf_state_open(self, document);

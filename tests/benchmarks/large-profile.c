@@ -1,4 +1,5 @@
-/* Usage: large-profile write FILE SAMPLES STACKS THREADS, or large-profile threads|ranges FILE.
+/* Usage: large-profile write|write-with-waits FILE SAMPLES STACKS THREADS
+ *        large-profile threads|ranges FILE
  * Makes a profile, or prints as JSON what it costs to open one with 1,000 threads and to choose
  * threads or ranges of time in it. */
 #include <fcntl.h>
@@ -15,6 +16,7 @@
 
 #define N_THREADS 1000
 #define N_FUNCTIONS 20000
+#define N_WAITING_STACKS 50
 #define N_ROUNDS 7
 #define N_RANGES 15
 
@@ -32,11 +34,29 @@ static void add_stacks(OpfBuilder *builder, GRand *random, guint32 n_stacks)
                       g_rand_int(random) % N_FUNCTIONS);
 }
 
-static int write_profile(const char *path, guint32 n_samples, guint32 n_stacks, guint32 n_threads)
+/* As in a recording: weights differ, some time has no sample, and a fifth of the rows are waits. */
+static void add_varied_sample(OpfBuilder *builder, GRand *random, OpfEventId running,
+                              OpfEventId waiting, OpfSample sample)
+{
+  gboolean waits = g_rand_int_range(random, 0, 5) == 0;
+
+  sample.time -= g_rand_int(random) % (OPF_NS_PER_MS / 16);
+  sample.weight = g_rand_int_range(random, 1, waits ? 100 * OPF_NS_PER_MS : 2 * OPF_NS_PER_MS);
+  sample.count = waits || g_rand_int_range(random, 0, 20) > 0;
+  sample.flags = waits && g_rand_boolean(random) ? OPF_SAMPLE_PREEMPTED : 0;
+  if (waits)
+    sample.stack %= N_WAITING_STACKS;
+  opf_builder_add_sample(builder, waits ? waiting : running, &sample);
+}
+
+static int write_profile(const char *path, guint32 n_samples, guint32 n_stacks, guint32 n_threads,
+                         gboolean has_waits)
 {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   g_autoptr(OpfBuilder) builder = opf_builder_new();
   OpfEventId event = opf_builder_event(builder, "cpu-clock", OPF_UNIT_NANOSECONDS);
+  OpfEventId waiting =
+      has_waits ? opf_builder_event(builder, OPF_EVENT_OFF_CPU, OPF_UNIT_NANOSECONDS) : OPF_NONE;
   OpfProcess process = {.name = "app", .run = OPF_NONE, .parent = OPF_NONE, .pid = 1};
   g_auto(OpfFd) fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
 
@@ -49,7 +69,10 @@ static int write_profile(const char *path, guint32 n_samples, guint32 n_stacks, 
                         .cpu = i % 16};
     sample.stack = g_rand_int(random) % n_stacks;
     sample.thread = g_rand_int(random) % n_threads;
-    opf_builder_add_sample(builder, event, &sample);
+    if (has_waits)
+      add_varied_sample(builder, random, event, waiting, sample);
+    else
+      opf_builder_add_sample(builder, event, &sample);
   }
   g_autoptr(OpfProfile) profile = opf_builder_snapshot(builder);
   return !opf_capture_write(profile, fd, NULL);
@@ -165,9 +188,9 @@ static int measure(const char *path,
 
 int main(int argc, char **argv)
 {
-  if (argc == 6 && g_str_equal(argv[1], "write"))
+  if (argc == 6 && g_str_has_prefix(argv[1], "write"))
     return write_profile(argv[2], strtoul(argv[3], NULL, 10), strtoul(argv[4], NULL, 10),
-                         strtoul(argv[5], NULL, 10));
+                         strtoul(argv[5], NULL, 10), g_str_equal(argv[1], "write-with-waits"));
   if (argc == 3 && g_str_equal(argv[1], "threads"))
     return measure(argv[2], choose_threads);
   return argc == 3 && g_str_equal(argv[1], "ranges") ? measure(argv[2], choose_ranges) : 2;

@@ -35,8 +35,8 @@ def capped(*arguments, **options):
     return cli(*arguments, preexec_fn=None if IS_SANITIZED else cap, **options)
 
 
-def like_samples(n, padded=False):
-    columns = [bytes([byte]) * n for byte in (0, 2, 0, 0, 1, 0, 0)]
+def like_samples(n, padded=False, step=0):
+    columns = [bytes([byte]) * n for byte in (2 * step, 2, 0, 0, 1, 0, 0)]
     return captures.chunk(captures.SAMPLES, b"\0" + captures.join_columns(n, columns),
                           padded=padded)
 

@@ -37,7 +37,7 @@ def forks_of_many_mappings(n):
 
 
 TOO_LARGE = {
-    "samples": lambda: captures.capture(*ONE_FRAME, like_samples(MIB, True) * 40),
+    "samples out of order": lambda: captures.capture(*ONE_FRAME, like_samples(MIB, True, 1) * 40),
     "shared names": lambda: crowded("files", 20000, LONG),
     "inlined frames": lambda: crowded("inlined", 40 * 10**6),
     "folded stacks": lambda: b"".join(b"%d;%sg 1\n" % (i, b"f;" * 900000) for i in range(10)),

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "events/simulated.h"
-#include "query/filter/stack-sums.h"
+#include "query/filter/sample-sums.h"
 #include "query/work.h"
 
 static gboolean is_off_cpu(const OpfProfile *profile, OpfEventId event)

@@ -10,6 +10,6 @@ engine_sources += files(
   'query.c',
   'recursion.c',
   'rollup.c',
+  'sample-sums.c',
   'span-cover.c',
-  'stack-sums.c',
 )

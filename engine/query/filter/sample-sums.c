@@ -1,6 +1,6 @@
 /* A pass from the first sample leaves subtotals on some blocks. Any later range of time is then
  * the difference of two subtotals, and the few samples between those and its ends. */
-#include "query/filter/stack-sums.h"
+#include "query/filter/sample-sums.h"
 
 #include "query/work.h"
 
