@@ -9,8 +9,10 @@
 #include "broker/serve.h"
 #include "events/daemonrc.h"
 #include "events/parser.h"
+#include "events/simulated.h"
 #include "fuzz/targets.h"
 #include "recorder/channel.h"
+#include "recorder/remote/destination.h"
 #include "state/command-line.h"
 
 #define LOOKUP_ODDS 31
@@ -66,6 +68,23 @@ static void check_cpus(const char *text)
                   again->len * sizeof(guint32));
 }
 
+static void check_caches(const char *text)
+{
+  g_autofree char *caches = opf_simulated_caches_parse(text, NULL);
+  if (!caches)
+    return;
+
+  g_autofree char *again = opf_simulated_caches_parse(caches, NULL);
+  g_assert_cmpstr(caches, ==, again);
+}
+
+/* ssh must not take it for an option, nor a shell for more than a word. */
+static void check_destination(const char *text)
+{
+  if (opf_destination_check(text, NULL))
+    g_assert_true(*text != '-' && !strpbrk(text, " \t\n'\"\\$`;&|<>(){}"));
+}
+
 void opf_fuzz_typed(const guint8 *data, gsize size)
 {
   g_autofree char *text = g_strndup((const char *)data, size);
@@ -73,6 +92,8 @@ void opf_fuzz_typed(const guint8 *data, gsize size)
   g_autoptr(OpfRecordOptions) options = opf_record_options_new();
 
   check_cpus(text);
+  check_caches(text);
+  check_destination(text);
   /* The window does this to the command of anybody's capture. */
   g_free(opf_command_line_program(text));
   g_free(opf_command_line_program(joined));

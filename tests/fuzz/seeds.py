@@ -16,6 +16,7 @@ from formats import perf_files
 from formats.test_sysprof import whole_file
 from formats.test_v8 import profile as v8_profile
 from support import captures, sysprof, wire
+from support.eventful import eventful_capture
 from support.hostile import extreme_capture
 from support.labs import handed_in
 from support.programs import SOURCE, WORKLOADS, cli
@@ -39,6 +40,14 @@ __asm__(".text\n.cfi_startproc\n.cfi_signal_frame\n.cfi_escape 0x0f,6,0x77,8,0x1
         ".cfi_escape 0x10,16,2,0x77,16\n.cfi_escape 0x16,6,5,0x31,0x28,1,0,0x96\n"
         ".fill 32,1,0\n.cfi_endproc");
 """
+# What tells that a program holds CPython 3.13, and one of V8's constants.
+RUNTIMES = """
+extern "C" {
+unsigned long PyEval_EvalFrameEx = 1, Py_Version = 0x030d0000;
+char _PyRuntime[128] = "xdebugpy";
+int v8dbg_TaggedSize = 8;
+}
+"""
 CALLGRIND = (b"# callgrind format\ncreator: callgrind-3\npid: 7\ncmd: ./program a\nthread: 2\n"
              b"desc: LL cache: 8192 B, 64 B, 8-way associative\npositions: instr line\n"
              b"event: Ir : Fetches\nevents: Ir Dr DLmr Bc Bcm\nsummary: 99 9\n"
@@ -53,8 +62,8 @@ BINARIES = [
 ]
 
 
-def compile_tiny(folder, *flags):
-    (folder / "tiny.cpp").write_text(TINY + EXPRESSIONS)
+def compile_tiny(folder, *flags, more=""):
+    (folder / "tiny.cpp").write_text(TINY + EXPRESSIONS + more)
     subprocess.run(["clang", "tiny.cpp", "-O2", "-fPIC", "-fno-exceptions", "-c", "-o", "binary.o",
                     "-fdebug-compilation-dir=/src", *flags], cwd=folder, check=True)
     subprocess.run(["ld.lld", "binary.o", "-shared", "-n", "--build-id", "-znorelro", "-o", "tiny",
@@ -217,9 +226,12 @@ def make(folder):
 
     saved = [exports("opflame")[0], FIXTURE.read_bytes(),
              FIXTURE.with_name("format-2.opflame").read_bytes()]
+    # With its own long names, it would be more than the fuzzer takes.
+    eventful = [eventful_capture(seed, list(map(str.encode, "abcde")), is_boot=seed % 2)
+                for seed in range(6)]
     unpacked = [b"".join(struct.pack("<HH", kind, len(content)) + content
                          for kind, content in captures.chunks(capture) if len(content) < 4096)
-                for capture in [*saved, *map(extreme_capture, range(24))]]
+                for capture in [*saved, *map(extreme_capture, range(24)), *eventful]]
     return {
         "capture": unpacked,
         "remote-capture": unpacked,
@@ -253,7 +265,7 @@ def make(folder):
         "callgrind": [CALLGRIND, CACHEGRIND, *exports("callgrind")],
         "gmon": [gmon(at)],
         "oprofile": [sample_folder(at, MODIFIED)],
-        "elf": elves,
+        "elf": [*elves, compile_tiny(folder, "-g0", more=RUNTIMES)],
         "loaded-elf": elves,
         "split-dwarf": list(split_binaries(folder)),
         "unwind": [with_stack(binary) for binary in elves[2:]],
@@ -268,10 +280,16 @@ def make(folder):
                  b"_ZN4core3ptr13drop_in_place17h0123456789abcdefE", b"f@@V2", b"La/B;::c(I)V",
                  b"auto a::operator<<<b>(c (*)(d))::{lambda(e)#1}::operator()() const [abi:x]",
                  b"<a::B as c::D<[u8; 2]>>::e::{{closure}}"],
+        "lines": [b"1000-2000 r-xp 00001000 fe:01 7   /lib/a b.so (deleted)\n",
+                  b"std::lock_guard<std::mutex> g(cache->shards[i].lock); sem_wait(&a.b);",
+                  b"/bin/a --token X -pY 'b c.c' --d=e -- -f",
+                  b"('bad-symbols/module', 'a.so', ('file-damaged', '/a.so'))",
+                  b"('rate-clamped', 'caf\\u00e9', int64 5000)"],
         "event": [b"cycles:upp,cpu-clock/period=1000/,{instructions,cache-misses}:k", b"r01c2:u",
                   b"CPU_CLK_UNHALTED:100000:0x3f:1:1", b"cpu/event=0x3c,umask=1,name=a/u",
                   b"sched:sched_switch", b"software/config=1,freq=9/", b"L1-dcache-load-misses"],
-        "typed": [b"0,2-3", b"A='b c' ./d \"e f\" g\\ h", b"/bin/sh -c 'a | b >c'"],
+        "typed": [b"0,2-3", b"A='b c' ./d \"e f\" g\\ h", b"/bin/sh -c 'a | b >c'",
+                  b"D1=48K,12 LL=2M,16,64", b"pi@a.local", b"ssh://a@[::1]:22"],
         "daemonrc": [b"SESSION_DIR=/v\nCHOSEN_EVENTS_0=CPU_CLK_UNHALTED:500000:0:1:1\nNR_CHOSEN=1\n"
                      b"SEPARATE_LIB=1\nSEPARATE_CPU=0\nVMLINUX=\"none\"\nCALLGRAPH=16\n# note\n"],
         "cgroups": [b"1:name=systemd:/system.slice/_a.service/b\n0::/user.slice/user-1000.slice\n"],

@@ -4,8 +4,10 @@
 
 #include "base/text.h"
 #include "fuzz/targets.h"
+#include "python/runtime.h"
 #include "symbols/elf/loaded.h"
 #include "symbols/jit/code.h"
+#include "symbols/jit/v8-layout.h"
 #include "symbols/namer.h"
 #include "symbols/names/demangle.h"
 #include "symbols/names/short-name.h"
@@ -23,15 +25,23 @@
 #define STACK_BYTES 256
 #define MAX_FRAMES 32
 
-static OpfBinary *open_binary(const guint8 *data, gsize size)
+static OpfBinary *open_binary(const char *path, const guint8 *data, gsize size)
 {
   g_autoptr(GBytes) bytes = g_bytes_new(data, size);
-  return opf_binary_new_from_bytes(bytes, BINARY_PATH, NULL);
+  return opf_binary_new_from_bytes(bytes, path, NULL);
+}
+
+static void find_runtimes(const guint8 *data, gsize size)
+{
+  g_autoptr(OpfBinary) binary = open_binary("/python3", data, size);
+
+  opf_python_runtime_find(binary, &(OpfPythonRuntime){0});
+  opf_v8_layout_read(&(OpfV8Layout){0}, binary);
 }
 
 void opf_fuzz_elf(const guint8 *data, gsize size)
 {
-  g_autoptr(OpfBinary) binary = open_binary(data, size);
+  g_autoptr(OpfBinary) binary = open_binary(BINARY_PATH, data, size);
   if (!binary)
     return;
 
@@ -45,6 +55,7 @@ void opf_fuzz_elf(const guint8 *data, gsize size)
 
   opf_binary_mapping_bias(binary, CODE_START, CODE_BYTES, 0, &ignored);
   opf_binary_offset_to_address(binary, CODE_BYTES, &ignored);
+  find_runtimes(data, size);
   opf_namer_set_binary(namer, module, binary);
   for (; frame.address < CODE_START + CODE_BYTES; frame.address += ADDRESS_STEP)
     opf_namer_set_caller(namer, opf_builder_append(builder, OPF_TABLE_FRAMES, &frame),
@@ -88,7 +99,7 @@ void opf_fuzz_unwind(const guint8 *data, gsize size)
   const guint8 *values = opf_cursor_take(&input, (OPF_N_REGISTERS + 1) * sizeof(guint64));
   /* A block of its own lets AddressSanitizer see a read past its end. */
   g_autofree guint8 *stack = g_memdup2(opf_cursor_take(&input, STACK_BYTES), STACK_BYTES);
-  g_autoptr(OpfBinary) binary = open_binary(input.at, opf_cursor_left(&input));
+  g_autoptr(OpfBinary) binary = open_binary(BINARY_PATH, input.at, opf_cursor_left(&input));
   if (!binary)
     return;
 

@@ -35,6 +35,7 @@ static const struct {
     {"python", opf_fuzz_python},
     {"runtimes", opf_fuzz_runtimes},
     {"name", opf_fuzz_name},
+    {"lines", opf_fuzz_lines},
     {"event", opf_fuzz_event},
     {"typed", opf_fuzz_typed},
     {"daemonrc", opf_fuzz_daemonrc},

@@ -47,8 +47,11 @@ void opf_fuzz_python(const guint8 *data, gsize size);
 /* A runtime, and then edits to its memory. All of it is also a jar, and a JVM's command line. */
 void opf_fuzz_runtimes(const guint8 *data, gsize size);
 
+/* A line of /proc/PID/maps or of source, a process's command line, or a stored message. */
+void opf_fuzz_lines(const guint8 *data, gsize size);
+
 void opf_fuzz_event(const guint8 *data, gsize size);
-/* A list of CPUs, or a command line. */
+/* A list of CPUs or of caches, a machine, or a command line. */
 void opf_fuzz_typed(const guint8 *data, gsize size);
 void opf_fuzz_daemonrc(const guint8 *data, gsize size);
 void opf_fuzz_cgroups(const guint8 *data, gsize size);
