@@ -19,12 +19,25 @@ static GVariant *text_new(const char *text)
   return g_variant_ref_sink(g_variant_new_take_string(g_utf8_make_valid(text, -1)));
 }
 
+/* GLib's parser takes it on trust that the text and its escapes are Unicode. */
+static gboolean is_unicode(const char *text)
+{
+  for (const char *at = text; (at = strchr(at, '\\')) && at[1]; at += 2) {
+    if (at[1] != 'u' && at[1] != 'U')
+      continue;
+    g_autofree char *digits = g_strndup(at + 2, at[1] == 'u' ? 4 : 8);
+    if (!g_unichar_validate((gunichar)g_ascii_strtoull(digits, NULL, 16)))
+      return FALSE;
+  }
+  return g_utf8_validate(text, -1, NULL);
+}
+
 /* A tuple, or else the text itself. */
 static GVariant *parse(const char *message)
 {
-  g_autoptr(GVariant) parsed = g_str_has_prefix(message, "('") && strlen(message) < LONGEST_MESSAGE
-                                   ? g_variant_parse(NULL, message, NULL, NULL, NULL)
-                                   : NULL;
+  gboolean can_parse =
+      g_str_has_prefix(message, "('") && strlen(message) < LONGEST_MESSAGE && is_unicode(message);
+  g_autoptr(GVariant) parsed = can_parse ? g_variant_parse(NULL, message, NULL, NULL, NULL) : NULL;
   return parsed && is_message(parsed) ? g_steal_pointer(&parsed) : text_new(message);
 }
 

@@ -81,6 +81,14 @@ static void test_unknown_code(void)
                "A newer version of Opflame reports “gpu-hung: card0, 3”.");
 }
 
+static void test_impossible_characters(void)
+{
+  assert_reads("('a', '\\ud800')", "('a', '\\ud800')");
+  assert_reads("('a', '\\U00110000')", "('a', '\\U00110000')");
+  assert_reads("('a', '\xff')", "('a', '\uFFFD')");
+  assert_reads("('a', '\\\\ud800 \\u00e9')", "A newer version of Opflame reports “a: \\ud800 é”.");
+}
+
 static void test_errors_keep_their_message(void)
 {
   g_autoptr(GError) error = NULL;
@@ -100,6 +108,7 @@ int main(int argc, char **argv)
   g_test_add_func("/message/names-stay-text", test_names_stay_text);
   g_test_add_func("/message/any-text-can-be-shown", test_any_text_can_be_shown);
   g_test_add_func("/message/unknown-code", test_unknown_code);
+  g_test_add_func("/message/impossible-characters", test_impossible_characters);
   g_test_add_func("/message/errors-keep-their-message", test_errors_keep_their_message);
   return g_test_run();
 }
