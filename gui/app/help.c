@@ -54,15 +54,12 @@ static const char *find_topic(GtkWidget *widget)
 static const char *choose_topic(const OpfParts *parts)
 {
   const char *topic = find_topic(gtk_window_get_focus(parts->window));
-  const char *page;
 
   if (gtk_widget_get_visible(parts->banner))
     return "troubleshooting.md";
   if (topic || !opf_state_get_profile(parts->state))
     return topic ? topic : "first-profile.md";
-  for (guint number = 1; !topic && (page = opf_workspace_page_name(number)); number++)
-    if (opf_workspace_shows(parts->workspace, page))
-      topic = find_topic(opf_workspace_get_view(parts->workspace, page));
+  topic = find_topic(opf_workspace_get_current_view(parts->workspace));
   return topic ? topic : "user-guide.md";
 }
 

@@ -50,6 +50,11 @@ GtkWidget *opf_workspace_get_view(OpfWorkspace *self, const char *page)
   return opf_pages_get_view(self->pages, page);
 }
 
+GtkWidget *opf_workspace_get_current_view(OpfWorkspace *self)
+{
+  return opf_pages_get_view(self->pages, opf_pages_get_current(self->pages));
+}
+
 const char *opf_workspace_page_name(guint number)
 {
   static const char *const by_number[] = {"flame",   "functions", "call-tree", "counters",

@@ -13,6 +13,7 @@ GtkWidget *opf_workspace_new(OpfState *state, GActionMap *actions);
 gboolean opf_workspace_shows(OpfWorkspace *self, const char *page);
 
 GtkWidget *opf_workspace_get_view(OpfWorkspace *self, const char *page);
+GtkWidget *opf_workspace_get_current_view(OpfWorkspace *self);
 
 /* The name of the page that Alt and this digit, from 1, lead to; NULL past the last. */
 const char *opf_workspace_page_name(guint number);
