@@ -9,7 +9,8 @@
 /* The writers' cache line is disturbed no more often than this. */
 #define RELEASED_BYTES ((guint64)64 << 10)
 
-void opf_lane_reader_pulse(OpfLaneReader *reader)
+/* Shows the writers that the recorder is at work. */
+static void pulse(OpfLaneReader *reader)
 {
   __atomic_fetch_add(&reader->shared->pulse, 1, __ATOMIC_RELAXED);
 }
@@ -17,7 +18,7 @@ void opf_lane_reader_pulse(OpfLaneReader *reader)
 static void release(OpfLaneReader *reader, guint index)
 {
   __atomic_store_n(&reader->shared->lanes[index].tail, reader->lanes[index].tail, __ATOMIC_RELEASE);
-  opf_lane_reader_pulse(reader);
+  pulse(reader);
 }
 
 static void answer(OpfHeapLane *lane)

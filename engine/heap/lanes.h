@@ -28,6 +28,3 @@ void opf_lane_reader_begin(OpfLaneReader *reader, guint64 now);
 
 /* Hands out those of them that were written up to `until`. */
 void opf_lane_reader_read(OpfLaneReader *reader, guint64 until, OpfHeapVisit visit, gpointer data);
-
-/* Shows the writers that the recorder is at work. */
-void opf_lane_reader_pulse(OpfLaneReader *reader);

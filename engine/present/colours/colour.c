@@ -26,7 +26,8 @@ static double luminance(OpfColour colour)
   return 0.2126 * linear(colour.red) + 0.7152 * linear(colour.green) + 0.0722 * linear(colour.blue);
 }
 
-double opf_colour_contrast(OpfColour first, OpfColour second)
+/* WCAG's ratio, from 1 for equal lightness to 21 for black and white. */
+static double contrast_of(OpfColour first, OpfColour second)
 {
   double a = luminance(first) + 0.05, b = luminance(second) + 0.05;
   return a > b ? a / b : b / a;
@@ -44,7 +45,7 @@ OpfColour opf_colour_set_apart(OpfColour colour, OpfColour other, double contras
 
   for (int step = 0; step < APART_STEPS; step++) {
     OpfColour tried = opf_colour_mix(colour, farthest, (double)step / APART_STEPS);
-    if (opf_colour_contrast(tried, other) >= contrast)
+    if (contrast_of(tried, other) >= contrast)
       return tried;
   }
   return farthest;

@@ -9,8 +9,5 @@ OpfColour opf_colour_from_hex(guint32 hex);
 /* `from` at a share of 0, and `to` at 1. */
 OpfColour opf_colour_mix(OpfColour from, OpfColour to, double share);
 
-/* WCAG's ratio, from 1 for equal lightness to 21 for black and white. */
-double opf_colour_contrast(OpfColour first, OpfColour second);
-
 /* `colour`, made as much darker or lighter as it takes to have that contrast with `other`. */
 OpfColour opf_colour_set_apart(OpfColour colour, OpfColour other, double contrast);

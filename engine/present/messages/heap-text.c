@@ -13,7 +13,9 @@
 #include "query/memory/gap.h"
 #include "query/names.h"
 
-char *opf_heap_owner_text(const OpfProfile *profile, OpfLocationId owner)
+/* "load_thumbnails, grid.c:140", or for a library "png_read_row in libpng16". `owner` may be
+ * OPF_NONE. */
+static char *owner_text(const OpfProfile *profile, OpfLocationId owner)
 {
   if (owner == OPF_NONE)
     return g_strdup(OPF_NO_FRAME_NAME);
@@ -51,7 +53,7 @@ char *opf_heap_finding_text(const OpfProfile *profile, const OpfHeapFinding *fin
 {
   gboolean is_count = g_str_equal(finding->event, OPF_EVENT_ALLOCATIONS) ||
                       g_str_equal(finding->event, OPF_EVENT_TEMPORARY);
-  g_autofree char *owner = opf_heap_owner_text(profile, finding->owner);
+  g_autofree char *owner = owner_text(profile, finding->owner);
   g_autofree char *share = opf_format_share(finding->weight, finding->whole);
   g_autofree char *amount = opf_format_weight(finding->is_leak ? finding->weight : finding->whole,
                                               is_count ? "" : OPF_UNIT_BYTES);

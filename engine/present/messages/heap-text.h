@@ -4,10 +4,6 @@
 #include "query/memory/heap-findings.h"
 #include "query/memory/heap-history.h"
 
-/* "load_thumbnails, grid.c:140", or for a library "png_read_row in libpng16". `owner` may be
- * OPF_NONE. */
-char *opf_heap_owner_text(const OpfProfile *profile, OpfLocationId owner);
-
 /* "61% of the 480 MB peak is from load_thumbnails, grid.c:140". */
 char *opf_heap_finding_text(const OpfProfile *profile, const OpfHeapFinding *finding);
 

@@ -23,7 +23,8 @@ const char *opf_lab_outcome_title(OpfLabOutcome outcome)
   return _(titles[outcome]);
 }
 
-const char *opf_lab_measure_title(const char *measure)
+/* "CPU time". */
+static const char *measure_title(const char *measure)
 {
   if (g_str_equal(measure, OPF_MEASURE_CPU_TIME))
     return _("CPU time");
@@ -45,7 +46,7 @@ static char *format_figure(double value, const char *unit)
 
 static char *describe_figures(const OpfLabResult *result)
 {
-  g_autofree char *title = opf_text_plain(opf_lab_measure_title(result->measure));
+  g_autofree char *title = opf_text_plain(measure_title(result->measure));
   g_autofree char *after = format_figure(result->after, result->unit);
 
   if (isnan(result->before))

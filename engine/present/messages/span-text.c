@@ -54,7 +54,8 @@ char *opf_stretch_text(const OpfProfile *profile, guint64 start, guint64 end)
                      : g_strdup_printf(_("At %s"), from);
 }
 
-char *opf_span_cause_text(const OpfSpanNotes *notes, const OpfSpan *span)
+/* "Computes: rebuild_index, stutter.c:34" for a stall, else NULL. */
+static char *cause_text(const OpfSpanNotes *notes, const OpfSpan *span)
 {
   const OpfStallCause *cause = opf_span_cause(notes, span);
   if (!cause)
@@ -69,7 +70,7 @@ void opf_span_box_describe(const OpfSpanNotes *notes, const OpfSpanBox *box, GPt
 {
   const OpfProfile *profile = notes->profile;
   const OpfSpan *span = &profile->spans[box->span];
-  char *cause = opf_span_cause_text(notes, span);
+  char *cause = cause_text(notes, span);
   g_autofree char *length = opf_format_duration((double)length_of(span));
   g_autofree char *budget = opf_format_duration((double)notes->frame_budget);
   guint n_others = box->count - 1;

@@ -10,9 +10,6 @@ char *opf_span_title(const OpfSpanNotes *notes, const OpfSpan *span);
 /* "From 1.20 s to 1.32 s", as exact as the length needs. Times are on the profile's clock. */
 char *opf_stretch_text(const OpfProfile *profile, guint64 start, guint64 end);
 
-/* "Computes: rebuild_index, stutter.c:34" for a stall, else NULL. */
-char *opf_span_cause_text(const OpfSpanNotes *notes, const OpfSpan *span);
-
 /* Adds the lines that follow the title of a box's span. */
 void opf_span_box_describe(const OpfSpanNotes *notes, const OpfSpanBox *box, GPtrArray *lines);
 
