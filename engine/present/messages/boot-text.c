@@ -153,6 +153,23 @@ const char *opf_start_outcome_text(const OpfSpan *unit)
   }
 }
 
+char *opf_start_text(const OpfSpan *unit)
+{
+  g_autofree char *time = opf_format_duration((double)(unit->end - unit->start));
+
+  switch (unit->value) {
+  case OPF_START_FAILED:
+    /* Translators: in these, a duration. They speak of a unit of systemd, or of a device. */
+    return g_strdup_printf(_("Failed after %s"), time);
+  case OPF_START_UNFINISHED:
+    return g_strdup_printf(_("Was still starting after %s, when the recording ended"), time);
+  case OPF_START_MISSING:
+    return g_strdup_printf(_("Had not appeared after %s"), time);
+  default:
+    return g_strdup_printf(_("Took %s to start"), time);
+  }
+}
+
 static void append_stage(GString *text, const char *title, const OpfSpan *stage)
 {
   if (!stage)

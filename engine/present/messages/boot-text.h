@@ -19,5 +19,8 @@ char *opf_boot_activity_text(const OpfBoot *boot, const OpfBootStep *step);
 /* "failed", or NULL for a unit that simply started. */
 const char *opf_start_outcome_text(const OpfSpan *unit);
 
+/* "Took 1.20 s to start", or "Failed after 1.20 s". */
+char *opf_start_text(const OpfSpan *unit);
+
 /* "Kernel 1.20 s + user space 10.1 s; graphical.target was reached after 11.3 s". */
 char *opf_boot_summary_text(const OpfBoot *boot);

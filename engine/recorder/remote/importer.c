@@ -264,7 +264,7 @@ OpfProfile *opf_importer_take(OpfImporter *importer, const guint8 *bytes, gsize 
     return NULL;
   if (!put_all(importer, sent)) {
     if (opf_merger_check_limits(importer->merger, error))
-      opf_fail(error, OPF_ERROR_DAMAGED, _("The capture is not that of one recording"));
+      opf_fail(error, OPF_ERROR_DAMAGED, _("The parts of the capture do not fit together"));
     return NULL;
   }
   opf_namer_name_all(importer->namer, NULL, NULL);

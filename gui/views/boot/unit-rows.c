@@ -183,15 +183,11 @@ char *opf_unit_row_name(const OpfUnitRow *row)
 
 static void describe_start(const OpfBoot *boot, const OpfSpan *unit, GPtrArray *lines)
 {
-  g_autofree char *time = opf_format_duration((double)(unit->end - unit->start));
   g_autofree char *awaited = opf_unit_title(unit->group);
-  const char *outcome = opf_start_outcome_text(unit);
 
   if (*unit->detail)
     g_ptr_array_add(lines, g_strdup(unit->detail));
-  /* Translators: a duration, and what came of a unit, such as "failed". */
-  const char *format = outcome ? _("Took %s, and %s") : _("Took %s to start");
-  g_ptr_array_add(lines, g_strdup_printf(format, time, outcome));
+  g_ptr_array_add(lines, opf_start_text(unit));
   g_ptr_array_add(lines, opf_stretch_text(boot->profile, unit->start, unit->end));
   if (*unit->group)
     g_ptr_array_add(lines, g_strdup_printf(_("Had to wait for %s"), awaited));

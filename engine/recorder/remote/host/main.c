@@ -74,7 +74,9 @@ static void on_wire_ended(OpfWireEnd end, gpointer data)
     opf_fail(&error, OPF_ERROR_DAMAGED, _("%s sent a message that makes no sense."),
              session->destination);
   else if (end == OPF_WIRE_SILENT)
-    opf_fail(&error, OPF_ERROR_FAILED, _("%s has not answered for %d seconds."),
+    opf_fail(&error, OPF_ERROR_FAILED,
+             ngettext("%s has not answered for %d second.", "%s has not answered for %d seconds.",
+                      OPF_MAX_REMOTE_SILENCE_SECONDS),
              session->destination, OPF_MAX_REMOTE_SILENCE_SECONDS);
   else
     opf_fail(&error, OPF_ERROR_FAILED,
