@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from support.eventful import eventful_capture
 from support.pages import DOCS, Page
 from support.programs import need
 from support.window import Widget
@@ -76,6 +77,15 @@ def test_f1_opens_the_page_for_what_is_in_view(launch, profile):
     window.key("Return")
     window.find("The recording could not start")
     press_f1(window, "Troubleshooting")
+
+
+def test_f1_knows_the_pages_that_have_no_key(launch, tmp_path):
+    (tmp_path / "c.opflame").write_bytes(eventful_capture())
+    window = launch("c.opflame")
+    window.find("Memory", "page tab")
+    window.page("Stalls")
+    window.key("ctrl+l")
+    press_f1(window, "Stalls")
 
 
 def test_the_manual_can_be_used_beside_a_modal_dialog(launch):
