@@ -37,6 +37,12 @@ static void put_text(const char *text)
   }
 }
 
+/* "[BYTES]" is, and "[USER@]HOST" is not. */
+static int is_optional(const char *value)
+{
+  return *value == '[' && value[strlen(value) - 1] == ']';
+}
+
 static void put_option(const OpfOptionWords *words)
 {
   puts(".TP");
@@ -44,7 +50,7 @@ static void put_option(const OpfOptionWords *words)
     printf("\\fB\\-%c\\fR, ", words->letter);
   fputs("\\fB\\-\\-", stdout);
   put_text(words->name);
-  if (words->value && *words->value == '[')
+  if (words->value && is_optional(words->value))
     printf("\\fR[=\\fI%.*s\\fR]", (int)strlen(words->value) - 2, words->value + 1);
   else if (words->value)
     printf("\\fR \\fI%s", words->value);

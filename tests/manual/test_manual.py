@@ -50,6 +50,11 @@ def test_each_subcommand_is_described_with_exactly_its_options():
         assert options_in_manual(text) == options_in_help(cli(name, "--help").stdout), name
 
 
+def test_only_a_value_that_may_be_left_out_is_in_brackets():
+    page = re.sub(r"\\f[BIR]", "", read_page("opflame-cli.1"))
+    assert {"--host [USER@]HOST", "--allocations[=MEAN_BYTES|all]"} <= set(page.splitlines())
+
+
 def test_the_windows_options_are_described():
     if not WINDOW.exists():
         pytest.skip("the window was not built")
@@ -114,6 +119,9 @@ def complete(tmp_path_factory):
     ("opflame-cli record -a -o x fruit a", "pples "),
     ("opflame-cli record --freq=9 -e cycles:u -- fruit a", "pples "),
     ("opflame-cli record -a basenam", "e "),
+    ("opflame-cli record --alloc", "ations "),
+    ("opflame-cli record --allocations fruit a", "pples "),
+    ("opflame-cli marks x --list fr", "ames "),
     ("opflame-cli report my", "\\ run.opflame "),
     ("opflame-cli report x --by thread-", "name "),
     ("opflame-cli report x --split=ra", "nk "),
