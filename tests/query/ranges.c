@@ -12,6 +12,7 @@ typedef struct {
   OpfBuilder *builder;
   OpfEventId event;
   gboolean has_fractions;
+  guint unusual_percent; /* of samples that are not one of weight STEP */
   guint64 clock;
 } Maker;
 
@@ -36,6 +37,10 @@ static OpfProfile *grow(Maker *maker)
     sample.thread = pick(maker->random, N_THREADS);
     sample.count = pick(maker->random, 3);
     sample.cpu = (guint16)pick(maker->random, 2);
+    if (pick(maker->random, 100) >= maker->unusual_percent) {
+      sample.weight = STEP;
+      sample.count = 1;
+    }
     if (pick(maker->random, 20000) == 0)
       sample.weight = pick(maker->random, sample.time);
     if (pick(maker->random, 5000) == 0)
@@ -110,7 +115,8 @@ static void check_seed(guint32 seed, const char *event, gboolean has_fractions)
   g_autoptr(OpfBuilder) builder = opf_builder_new();
   g_autoptr(GPtrArray) snapshots =
       g_ptr_array_new_with_free_func((GDestroyNotify)opf_profile_unref);
-  Maker maker = {random, builder, opf_builder_event(builder, event, "nanoseconds"), has_fractions};
+  Maker maker = {random, builder, opf_builder_event(builder, event, "nanoseconds"), has_fractions,
+                 (guint[]){10, 0, 100}[seed % 3]};
 
   opf_builder_add(builder, OPF_TABLE_PROCESSES, &(OpfProcess){.run = OPF_NONE, .parent = OPF_NONE});
   for (guint32 tid = 1; tid <= N_THREADS; tid++)

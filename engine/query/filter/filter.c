@@ -247,28 +247,35 @@ static gboolean add_running(const OpfFilter *filter, const OpfSource *source, Op
   return TRUE;
 }
 
-static void collect_cells(OpfFilter *filter, const OpfCost *sums, guint n_states)
+/* `sums` lie at the end of `cells`, and each is read before a cell takes its place. */
+static void collect_cells(OpfFilter *filter, OpfCell *cells, const OpfCost *sums, guint n_states)
 {
-  gsize row_length = (gsize)filter->profile->n_stacks + 1;
-  OpfCell *cells = OPF_NEW_LARGE(OpfCell, row_length * n_states);
+  gsize row_length = (gsize)filter->profile->n_stacks + 1, n_cells = 0;
+  const guint32 *by_stack = filter->stacks->by_stack;
+  OpfCost total = {0};
 
   for (guint32 state = 0; state < n_states; state++) {
     for (gsize i = 0; i < row_length; i++) {
-      OpfCost cost = sums[state * row_length + i];
-      if ((cost.samples != 0 || cost.weight != 0) && filter->stacks->by_stack[i] != OPF_NONE) {
-        cells[filter->n_cells++] = (OpfCell){(OpfStackId)(i - 1), state, cost};
-        opf_cost_add(&filter->cost, cost);
+      OpfCost cost;
+      memcpy(&cost, &sums[state * row_length + i], sizeof cost);
+      if ((cost.samples != 0 || cost.weight != 0) && by_stack[i] != OPF_NONE) {
+        cells[n_cells++] = (OpfCell){(OpfStackId)(i - 1), state, cost};
+        opf_cost_add(&total, cost);
       }
     }
   }
-  filter->cells = g_renew(OpfCell, cells, filter->n_cells);
+  filter->cost = total;
+  filter->n_cells = n_cells;
+  filter->cells = g_renew(OpfCell, cells, n_cells);
 }
 
 static gboolean weigh_stacks(OpfFilter *filter, GCancellable *cancellable, GError **error)
 {
   guint n_states = filter->has_waits ? OPF_N_THREAD_STATES : 1;
-  g_autofree OpfCost *sums =
-      OPF_NEW0_LARGE(OpfCost, ((gsize)filter->profile->n_stacks + 1) * n_states);
+  gsize n_sums = ((gsize)filter->profile->n_stacks + 1) * n_states;
+  /* Fresh memory costs as much as the adding, so the sums borrow that of the cells. */
+  g_autofree OpfCell *cells = OPF_NEW0_LARGE(OpfCell, n_sums);
+  OpfCost *sums = (OpfCost *)(cells + n_sums) - n_sums;
 
   for (guint i = 0; i < filter->n_sources; i++) {
     const OpfSource *source = &filter->sources[i];
@@ -276,7 +283,7 @@ static gboolean weigh_stacks(OpfFilter *filter, GCancellable *cancellable, GErro
                                                                          cancellable, error))
       return FALSE;
   }
-  collect_cells(filter, sums, n_states);
+  collect_cells(filter, g_steal_pointer(&cells), sums, n_states);
   return TRUE;
 }
 

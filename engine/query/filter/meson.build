@@ -10,6 +10,7 @@ engine_sources += files(
   'query.c',
   'recursion.c',
   'rollup.c',
+  'sample-pass.c',
   'sample-sums.c',
   'span-cover.c',
 )

@@ -2,7 +2,7 @@
  * the difference of two subtotals, and the few samples between those and its ends. */
 #include "query/filter/sample-sums.h"
 
-#include "query/work.h"
+#include "query/filter/sample-pass.h"
 
 /* So many samples lie between two subtotals, which then take about a byte for each. */
 #define SAMPLES_PER_STACK 6
@@ -14,67 +14,6 @@ typedef struct {
   OpfPacked weights, counts;
   guint8 items[];
 } Subtotal;
-
-typedef struct {
-  const OpfSamples *samples;
-  const guint8 *threads, *cpus; /* as in the filter */
-  OpfCost *sums;
-  gsize n_sums;
-  GCancellable *cancellable;
-} Adder;
-
-static gsize keep_passing(guint16 *places, gsize length, OpfPacked column, const guint8 *passes)
-{
-  gsize n_kept = 0;
-
-  for (gsize i = 0; i < length; i++) {
-    guint16 place = places[i];
-    places[n_kept] = place;
-    n_kept += passes[opf_packed_get(&column, place)] != 0;
-  }
-  return n_kept;
-}
-
-/* `first` and `end` are places in the block. */
-static void add_block(const Adder *adder, const OpfSampleBlock *shared, gsize first, gsize end,
-                      double sign)
-{
-  const OpfSampleBlock block = *shared;
-  OpfCost *sums = adder->sums;
-  guint16 places[OPF_BLOCK_LENGTH];
-  guint32 stacks[OPF_BLOCK_LENGTH + OPF_PREFETCH_DISTANCE];
-  gsize length = end - first;
-
-  for (guint16 i = 0; i < OPF_BLOCK_LENGTH; i++)
-    places[i] = (guint16)(first + i);
-  if (adder->threads)
-    length = keep_passing(places, length, block.thread, adder->threads);
-  if (adder->cpus)
-    length = keep_passing(places, length, block.cpu, adder->cpus);
-  for (gsize i = 0; i < length; i++)
-    stacks[i] = (guint32)opf_packed_get(&block.stack, places[i]);
-  memset(stacks + length, 0, OPF_PREFETCH_DISTANCE * sizeof *stacks);
-
-  for (gsize i = 0; i < length; i++) {
-    __builtin_prefetch(&sums[stacks[i + OPF_PREFETCH_DISTANCE]], 1);
-    opf_cost_add(&sums[stacks[i]],
-                 (OpfCost){sign * opf_block_weight(&block, places[i]),
-                           sign * (guint32)opf_packed_get(&block.count, places[i])});
-  }
-}
-
-/* Adds the samples between two indexes, or takes them away if `to` is the lower one. */
-static void add_between(const Adder *adder, gsize from, gsize to)
-{
-  gsize end = MAX(from, to);
-
-  for (gsize i = MIN(from, to); i < end && !g_cancellable_is_cancelled(adder->cancellable);) {
-    gsize start = i - i % OPF_BLOCK_LENGTH, stop = MIN(end, start + OPF_BLOCK_LENGTH);
-    add_block(adder, opf_samples_block(adder->samples, i), i - start, stop - start,
-              from < to ? 1 : -1);
-    i = stop;
-  }
-}
 
 /* The subtotal of the samples before `index`, which ends a block, or NULL. */
 static const Subtotal *subtotal_at(const OpfSamples *samples, gsize index)
@@ -102,18 +41,18 @@ static gsize find_nearest_subtotal(const OpfSamples *samples, gsize index)
   return before;
 }
 
-static void add_subtotal(const Adder *adder, gsize index, double sign)
+static void add_subtotal(const OpfSamplePass *pass, gsize index, double sign)
 {
-  const Subtotal *subtotal = subtotal_at(adder->samples, index);
+  const Subtotal *subtotal = subtotal_at(pass->samples, index);
   if (!subtotal)
     return;
 
   /* One that a later snapshot left has more stacks, but no samples of them. */
-  const gsize length = MIN(subtotal->length, adder->n_sums);
+  const gsize length = MIN(subtotal->length, pass->n_sums);
   const OpfPacked weights = subtotal->weights, counts = subtotal->counts;
   for (gsize i = 0; i < length; i++)
-    opf_cost_add(&adder->sums[i], (OpfCost){sign * (double)(gint64)opf_packed_get(&weights, i),
-                                            sign * (double)(gint64)opf_packed_get(&counts, i)});
+    opf_cost_add(&pass->sums[i], (OpfCost){sign * (double)(gint64)opf_packed_get(&weights, i),
+                                           sign * (double)(gint64)opf_packed_get(&counts, i)});
 }
 
 static Subtotal *new_subtotal(const OpfCost *sums, gsize length)
@@ -139,21 +78,21 @@ static Subtotal *new_subtotal(const OpfCost *sums, gsize length)
 }
 
 /* Sums all samples before `end`, and leaves the subtotals that are missing. */
-static void add_from_start(const Adder *adder, gsize end)
+static void add_from_start(const OpfSamplePass *pass, gsize end)
 {
-  gsize spacing = MAX(SAMPLES_PER_STACK * adder->n_sums, LEAST_SPACING);
-  gsize index = find_subtotal_before(adder->samples, end);
+  gsize spacing = MAX(SAMPLES_PER_STACK * pass->n_sums, LEAST_SPACING);
+  gsize index = find_subtotal_before(pass->samples, end);
 
   spacing -= spacing % OPF_BLOCK_LENGTH;
-  add_subtotal(adder, index, 1);
+  add_subtotal(pass, index, 1);
   for (; index + spacing <= end; index += spacing) {
-    add_between(adder, index, index + spacing);
-    if (g_cancellable_is_cancelled(adder->cancellable))
+    opf_pass_between(pass, index, index + spacing);
+    if (g_cancellable_is_cancelled(pass->cancellable))
       return;
-    opf_block_leave_note(opf_samples_block(adder->samples, index + spacing - 1),
-                         new_subtotal(adder->sums, adder->n_sums));
+    opf_block_leave_note(opf_samples_block(pass->samples, index + spacing - 1),
+                         new_subtotal(pass->sums, pass->n_sums));
   }
-  add_between(adder, index, end);
+  opf_pass_between(pass, index, end);
 }
 
 static gsize distance(gsize a, gsize b)
@@ -161,19 +100,19 @@ static gsize distance(gsize a, gsize b)
   return a > b ? a - b : b - a;
 }
 
-static void add_range(const Adder *adder, gsize first, gsize end)
+static void add_range(const OpfSamplePass *pass, gsize first, gsize end)
 {
-  gsize lower = find_nearest_subtotal(adder->samples, first);
-  gsize upper = find_nearest_subtotal(adder->samples, end);
+  gsize lower = find_nearest_subtotal(pass->samples, first);
+  gsize upper = find_nearest_subtotal(pass->samples, end);
 
-  if (distance(first, lower) + distance(upper, end) + adder->n_sums >= end - first) {
-    add_between(adder, first, end);
+  if (distance(first, lower) + distance(upper, end) + pass->n_sums >= end - first) {
+    opf_pass_between(pass, first, end);
     return;
   }
-  add_subtotal(adder, upper, 1);
-  add_subtotal(adder, lower, -1);
-  add_between(adder, first, lower);
-  add_between(adder, upper, end);
+  add_subtotal(pass, upper, 1);
+  add_subtotal(pass, lower, -1);
+  opf_pass_between(pass, first, lower);
+  opf_pass_between(pass, upper, end);
 }
 
 /* Only then is a difference of sums the same, to the last bit, as a sum of the samples. */
@@ -190,18 +129,20 @@ static gboolean are_sums_exact(const OpfSamples *samples)
 gboolean opf_sum_by_stack(const OpfFilter *filter, const OpfSource *source, OpfCost *sums,
                           GCancellable *cancellable, GError **error)
 {
-  const Adder adder = {source->samples,
-                       filter->thread_passes,
-                       filter->cpu_passes,
-                       sums,
-                       (gsize)filter->profile->n_stacks + 1,
-                       cancellable};
+  gboolean is_exact = are_sums_exact(source->samples);
+  const OpfSamplePass pass = {source->samples,
+                              filter->thread_passes,
+                              filter->cpu_passes,
+                              sums,
+                              (gsize)filter->profile->n_stacks + 1,
+                              cancellable,
+                              is_exact};
 
-  if (adder.threads || adder.cpus || !are_sums_exact(source->samples))
-    add_between(&adder, source->first, source->end);
+  if (pass.threads || pass.cpus || !is_exact)
+    opf_pass_between(&pass, source->first, source->end);
   else if (source->first == 0)
-    add_from_start(&adder, source->end);
+    add_from_start(&pass, source->end);
   else
-    add_range(&adder, source->first, source->end);
+    add_range(&pass, source->first, source->end);
   return !g_cancellable_set_error_if_cancelled(cancellable, error);
 }

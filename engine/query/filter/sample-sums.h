@@ -1,5 +1,4 @@
-/* Adds up samples by their stacks: the loop that a filter change waits for. Private to
- * engine/query/filter. */
+/* Adds up samples by their stacks. Private to engine/query/filter. */
 #pragma once
 
 #include "query/filter/filter.h"
