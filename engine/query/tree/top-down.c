@@ -4,114 +4,196 @@
 #include <math.h>
 
 #include "base/limits.h"
-#include "query/filter/rollup.h"
 #include "query/work.h"
 
 /* The share of all weight below which a tree that is too large first loses nodes. */
 #define FIRST_CUT 1e-6
-#define NODES_AT_A_TIME 1024
+#define WORD_BITS 64
+#define CELLS_AT_A_TIME 256
 
-typedef OpfCost StateCosts[OPF_N_THREAD_STATES];
-
+/* Every node that a group could have has a place: that of its stack, or for a wait one of the next
+ * two. The places in use are in preorder, so counting them gives each node's index, and the sums
+ * need no memory but the nodes'. */
 typedef struct {
   const OpfGroups *groups;
   const OpfExpandedStacks *stacks;
-  GArray *nodes; /* longer than `n_nodes` until the end, as appending one by one is slow */
-  guint32 n_nodes;
-  OpfRollup *rollup;
-  guint32 *stack_nodes;
-  StateCosts *states; /* by expanded stack, if the filter has waits */
-  double cut;         /* nodes this light are left out; negative to keep all */
+  GArray *nodes;
+  guint state_bits; /* the lowest of a place; none if the filter has no waits */
+  gsize n_words;
+  guint64 *used;        /* a bit for each place */
+  guint32 *first_nodes; /* for each word of `used` */
+  double cut;           /* nodes this light are left out; negative to keep all */
 } Writer;
 
-static OpfNode *node_at(const Writer *writer, guint32 node)
+static gsize place_of_row(const Writer *writer, guint32 row)
 {
-  return &g_array_index(writer->nodes, OpfNode, node);
+  return (gsize)row << writer->state_bits;
 }
 
-static inline guint32 add_node(Writer *writer, guint32 parent, OpfNodeKind kind, guint32 id,
-                               OpfCost total)
+static inline gsize place_of_cell(const Writer *writer, const OpfCell *cell)
 {
-  if (writer->n_nodes == writer->nodes->len)
-    g_array_set_size(writer->nodes, writer->n_nodes + NODES_AT_A_TIME);
-  *node_at(writer, writer->n_nodes) = opf_node(parent, kind, id, total);
-  return writer->n_nodes++;
+  guint32 row = opf_expanded_of_stack(writer->stacks, cell->stack);
+  gboolean needs_node =
+      cell->state != OPF_THREAD_RUNNING && !opf_expanded_is_wait(writer->stacks, row);
+
+  return place_of_row(writer, row) + (needs_node ? cell->state : 0);
 }
 
-static void write_self(Writer *writer, guint32 expanded)
+static OpfThreadState state_at(const Writer *writer, gsize place)
 {
-  guint32 node = writer->stack_nodes[expanded];
+  return place & ((1U << writer->state_bits) - 1);
+}
 
-  if (!writer->states || opf_expanded_is_wait(writer->stacks, expanded)) {
-    node_at(writer, node)->self = writer->rollup->self[expanded].weight;
-    return;
+/* Not for the group's own node, at place 0. */
+static inline gsize parent_place(const Writer *writer, gsize place)
+{
+  guint32 row = (guint32)(place >> writer->state_bits);
+  gboolean is_wait = state_at(writer, place) != OPF_THREAD_RUNNING;
+
+  return place_of_row(writer, is_wait ? row : writer->stacks->rows[row].parent);
+}
+
+static guint64 bit_of(gsize place)
+{
+  return (guint64)1 << place % WORD_BITS;
+}
+
+static inline guint32 node_at(const Writer *writer, gsize place)
+{
+  gsize word = place / WORD_BITS;
+  return writer->first_nodes[word] +
+         (guint32)__builtin_popcountll(writer->used[word] & (bit_of(place) - 1));
+}
+
+/* Returns the index after the group's last node. */
+static guint32 choose_places(const Writer *writer, const OpfGroup *group, guint32 top)
+{
+  guint64 *used = memset(writer->used, 0, writer->n_words * sizeof *used);
+  guint32 end = top;
+
+  for (gsize i = 0; i < group->n_cells; i++) {
+    gsize place = place_of_cell(writer, &group->cells[i]);
+    used[place / WORD_BITS] |= bit_of(place);
   }
-  const OpfCost *costs = writer->states[expanded];
-  node_at(writer, node)->self = costs[OPF_THREAD_RUNNING].weight;
-  for (OpfThreadState state = OPF_THREAD_SLEEPING; state < OPF_N_THREAD_STATES; state++) {
-    if (costs[state].weight > 0) {
-      guint32 wait = add_node(writer, node, OPF_NODE_WAIT, state, costs[state]);
-      node_at(writer, wait)->self = costs[state].weight;
+  /* Goes backward: a place marks its parent, which comes earlier and so is still to be visited. */
+  for (gsize word = writer->n_words; word-- > 0;) {
+    for (guint64 bits = used[word]; bits;) {
+      gsize place = word * WORD_BITS + WORD_BITS - 1 - (gsize)__builtin_clzll(bits);
+      gsize parent = place > 0 ? parent_place(writer, place) : 0;
+
+      if (!(used[parent / WORD_BITS] & bit_of(parent))) {
+        used[parent / WORD_BITS] |= bit_of(parent);
+        bits |= used[word];
+      }
+      bits &= bit_of(place) - 1;
     }
   }
-}
-
-static void tally_states(Writer *writer, const OpfGroup *group, gboolean forget)
-{
-  for (gsize i = 0; writer->states && i < group->n_cells; i++) {
-    const OpfCell *cell = &group->cells[i];
-    OpfCost *sum = &writer->states[opf_expanded_of_stack(writer->stacks, cell->stack)][cell->state];
-    if (forget)
-      *sum = (OpfCost){0};
-    else
-      opf_cost_add(sum, cell->cost);
+  used[0] |= 1;
+  for (gsize word = 0; word < writer->n_words; word++) {
+    writer->first_nodes[word] = end;
+    end += used[word] ? (guint32)__builtin_popcountll(used[word]) : 0;
   }
+  return end;
 }
 
-static void write_group(Writer *writer, const OpfGroup *group, guint32 top)
+/* Fills in the nodes after place 0, but for their sums. */
+static void write_nodes(const Writer *writer, OpfNode *next)
 {
-  const OpfRollup *rollup = writer->rollup;
   const OpfLocation *locations = writer->stacks->profile->locations;
 
-  opf_rollup_fill(writer->rollup, writer->stacks, group->cells, group->n_cells);
-  tally_states(writer, group, FALSE);
-  writer->stack_nodes[OPF_ROOT] = top;
-  write_self(writer, OPF_ROOT);
-  for (guint32 i = OPF_ROOT; (i = opf_rollup_next(rollup, i)) != OPF_NONE;) {
-    const OpfExpandedStack *expanded = &writer->stacks->rows[i];
-    guint32 parent = writer->stack_nodes[expanded->parent];
+  for (gsize word = 0; word < writer->n_words; word++) {
+    for (guint64 bits = writer->used[word] - (word == 0); bits; bits &= bits - 1) {
+      gsize place = word * WORD_BITS + (gsize)__builtin_ctzll(bits);
+      guint32 parent = node_at(writer, parent_place(writer, place));
 
-    if (writer->cut >= 0 && !(fabs(rollup->total[i].weight) > writer->cut)) {
-      node_at(writer, parent)->flags |= OPF_NODE_PRUNED;
-      i = expanded->end - 1;
+      if (state_at(writer, place) != OPF_THREAD_RUNNING) {
+        *next++ = (OpfNode){parent, .id = state_at(writer, place), .kind = OPF_NODE_WAIT};
+        continue;
+      }
+      const OpfLocation *location =
+          &locations[writer->stacks->rows[place >> writer->state_bits].location];
+      *next++ = (OpfNode){parent, .id = location->function, .kind = OPF_NODE_FUNCTION,
+                          .flags = location->inlined_into != OPF_NONE ? OPF_NODE_INLINED : 0};
+    }
+  }
+}
+
+static void add_cells(const Writer *writer, const OpfCell *cells, gsize n_cells)
+{
+  OpfNode *nodes = (OpfNode *)writer->nodes->data, *targets[CELLS_AT_A_TIME];
+
+  for (gsize i = 0; i < n_cells; i++) {
+    targets[i] = &nodes[node_at(writer, place_of_cell(writer, &cells[i]))];
+    __builtin_prefetch(&targets[i]->self, 1);
+    __builtin_prefetch(&targets[i]->samples, 1);
+  }
+  for (gsize i = 0; i < n_cells; i++) {
+    targets[i]->self += cells[i].cost.weight;
+    targets[i]->samples += cells[i].cost.samples;
+  }
+}
+
+static void leave_out_light_nodes(const Writer *writer, guint32 top)
+{
+  OpfNode *nodes = (OpfNode *)writer->nodes->data;
+  g_autofree guint32 *moved_to = g_new(guint32, writer->nodes->len - top);
+  guint32 end = top + 1;
+
+  moved_to[0] = top;
+  for (guint32 i = top + 1; i < writer->nodes->len; i++) {
+    guint32 parent = moved_to[nodes[i].parent - top];
+
+    moved_to[i - top] = OPF_NONE;
+    if (parent == OPF_NONE)
+      continue;
+    if (nodes[i].kind != OPF_NODE_WAIT && !(fabs(nodes[i].total) > writer->cut)) {
+      nodes[parent].flags |= OPF_NODE_PRUNED;
       continue;
     }
-    const OpfLocation *location = &locations[expanded->location];
-    guint32 node =
-        add_node(writer, parent, OPF_NODE_FUNCTION, location->function, rollup->total[i]);
-    node_at(writer, node)->flags = location->inlined_into != OPF_NONE ? OPF_NODE_INLINED : 0;
-    writer->stack_nodes[i] = node;
-    write_self(writer, i);
+    moved_to[i - top] = end;
+    nodes[end] = nodes[i];
+    nodes[end++].parent = parent;
   }
-  tally_states(writer, group, TRUE);
+  g_array_set_size(writer->nodes, end);
+}
+
+/* `top` is the last node so far, and has its total. */
+static void write_group(const Writer *writer, const OpfGroup *group, guint32 top)
+{
+  guint32 end = choose_places(writer, group, top);
+  OpfNode *nodes = (OpfNode *)g_array_set_size(writer->nodes, end)->data;
+  const OpfNode given = nodes[top];
+
+  write_nodes(writer, &nodes[top + 1]);
+  for (gsize i = 0; i < group->n_cells; i += CELLS_AT_A_TIME)
+    add_cells(writer, group->cells + i, MIN(group->n_cells - i, CELLS_AT_A_TIME));
+  for (guint32 i = end; --i > top;) {
+    nodes[i].total += nodes[i].self;
+    nodes[nodes[i].parent].total += nodes[i].total;
+    nodes[nodes[i].parent].samples += nodes[i].samples;
+  }
+  nodes[top].total = given.total;
+  nodes[top].samples = given.samples;
+  if (writer->cut >= 0)
+    leave_out_light_nodes(writer, top);
 }
 
 /* Returns FALSE if the tree is too large, or the work was cancelled. */
 static gboolean write_tree(Writer *writer, GCancellable *cancellable)
 {
   const OpfGroups *groups = writer->groups;
-  gsize n_copies = writer->states ? OPF_N_THREAD_STATES : 1;
+  gsize n_copies = groups->filter->has_waits ? OPF_N_THREAD_STATES : 1;
   gsize room = ((gsize)writer->stacks->n_rows + groups->n_groups) * n_copies + OPF_MAX_ADDED_NODES;
 
-  writer->n_nodes = 0;
-  add_node(writer, OPF_NONE, OPF_NODE_ROOT, OPF_NONE, groups->filter->cost);
+  g_array_set_size(writer->nodes, 0);
+  opf_append_node(writer->nodes, OPF_NONE, OPF_NODE_ROOT, OPF_NONE, groups->filter->cost);
   for (guint32 i = 0; i < groups->n_groups; i++) {
     const OpfGroup *group = &groups->groups[i];
     write_group(writer, group,
                 groups->separation == OPF_SEPARATE_NONE
                     ? OPF_ROOT
-                    : add_node(writer, OPF_ROOT, OPF_NODE_GROUP, i, group->cost));
-    if (writer->n_nodes > room || g_cancellable_is_cancelled(cancellable))
+                    : opf_append_node(writer->nodes, OPF_ROOT, OPF_NODE_GROUP, i, group->cost));
+    if (writer->nodes->len > room || g_cancellable_is_cancelled(cancellable))
       return FALSE;
   }
   return TRUE;
@@ -121,12 +203,12 @@ GArray *opf_top_down_nodes(const OpfGroups *groups, const OpfMergedStacks *merge
                            GCancellable *cancellable, GError **error)
 {
   guint32 n_rows = merged->stacks.n_rows;
-  g_autoptr(GArray) nodes =
-      g_array_sized_new(FALSE, FALSE, sizeof(OpfNode), n_rows + NODES_AT_A_TIME);
-  g_autoptr(OpfRollup) rollup = opf_rollup_new_empty(&merged->stacks);
-  g_autofree guint32 *stack_nodes = OPF_NEW_LARGE(guint32, n_rows);
-  g_autofree StateCosts *states = groups->filter->has_waits ? g_new0(StateCosts, n_rows) : NULL;
-  Writer writer = {groups, &merged->stacks, nodes, 0, rollup, stack_nodes, states, -1};
+  guint state_bits = groups->filter->has_waits ? g_bit_storage(OPF_N_THREAD_STATES - 1) : 0;
+  gsize n_words = ((gsize)n_rows << state_bits) / WORD_BITS + 1;
+  g_autoptr(GArray) nodes = g_array_sized_new(FALSE, FALSE, sizeof(OpfNode), n_rows);
+  g_autofree guint64 *used = g_new(guint64, n_words);
+  g_autofree guint32 *first_nodes = g_new(guint32, n_words);
+  Writer writer = {groups, &merged->stacks, nodes, state_bits, n_words, used, first_nodes, -1};
 
   opf_use_huge_pages(nodes->data, n_rows * sizeof(OpfNode));
   for (double share = FIRST_CUT; !write_tree(&writer, cancellable); share *= 4) {
@@ -134,5 +216,5 @@ GArray *opf_top_down_nodes(const OpfGroups *groups, const OpfMergedStacks *merge
       return NULL;
     writer.cut = share < 1 ? share * fabs(groups->filter->cost.weight) : INFINITY;
   }
-  return g_array_set_size(g_steal_pointer(&nodes), writer.n_nodes);
+  return g_steal_pointer(&nodes);
 }
