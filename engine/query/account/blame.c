@@ -197,6 +197,9 @@ static void add_sample(Sweep *sweep, Progress *threads, const OpfSource *source,
                                : MIN(opf_samples_time(source->samples, i), filter->to);
   double end = MIN(since_origin(sweep, time), sweep->length);
 
+  if (i + OPF_PREFETCH_DISTANCE < source->end)
+    __builtin_prefetch(&filter->stacks->by_stack[(
+        guint32)(opf_samples_stack(source->samples, i + OPF_PREFETCH_DISTANCE) + 1)]);
   if (!(sample.weight > 0))
     return;
   Claim claim = opf_filter_passes(filter, source, i) ? claim_of(sweep, source, i) : N_CLAIMS;

@@ -5,6 +5,7 @@
 #include "query/account/phases.h"
 #include "query/account/sites.h"
 #include "query/filter/expander.h"
+#include "query/work.h"
 
 /* A callee with this share of its caller's total says the same as the caller, but more exactly. */
 #define SAME_BRANCH_SHARE 0.8
@@ -25,18 +26,45 @@ static GArray *keep_heaviest(GArray *found, guint limit)
   return g_array_set_size(found, MIN(found->len, limit));
 }
 
-static OpfLocationId innermost_code(const OpfExpandedStacks *stacks, guint32 row)
+/* By row: its innermost location that is code, or OPF_NONE. The caller frees. */
+static OpfLocationId *find_innermost_code(const OpfExpandedStacks *stacks)
 {
-  while (row != OPF_ROOT &&
-         !opf_function_is_code(stacks->profile, opf_expanded_function(stacks, row)))
-    row = stacks->rows[row].parent;
-  return stacks->rows[row].location;
+  const OpfProfile *profile = stacks->profile;
+  g_autofree guint8 *is_code = g_new(guint8, profile->n_locations);
+  OpfLocationId *innermost = OPF_NEW_LARGE(OpfLocationId, stacks->n_rows);
+
+  for (OpfLocationId id = 0; id < profile->n_locations; id++)
+    is_code[id] = opf_function_is_code(profile, profile->locations[id].function) != FALSE;
+  innermost[OPF_ROOT] = OPF_NONE;
+  for (guint32 i = 1; i < stacks->n_rows; i++) {
+    const OpfExpandedStack *row = &stacks->rows[i];
+    innermost[i] = is_code[row->location] ? row->location : innermost[row->parent];
+  }
+  return innermost;
+}
+
+/* By row: the location that its samples count for, or OPF_NONE. The caller frees. */
+static OpfLocationId *find_sites(const OpfExpandedStacks *stacks)
+{
+  g_autofree OpfLocationId *own = opf_own_sites(stacks);
+  OpfLocationId *sites = find_innermost_code(stacks);
+
+  for (guint32 i = 0; i < stacks->n_rows; i++)
+    sites[i] = own[i] != OPF_NONE ? own[i] : sites[i];
+  return sites;
+}
+
+/* The row of a stack a little after stack `i`, whose data is worth fetching now. */
+static guint32 row_ahead(const OpfExpandedStacks *stacks, gsize i)
+{
+  guint32 row = stacks->by_stack[MIN(i + OPF_PREFETCH_DISTANCE, stacks->profile->n_stacks)];
+  return row == OPF_NONE ? OPF_ROOT : row;
 }
 
 GArray *opf_hot_functions(const OpfExpandedStacks *stacks, const double *weights, guint limit)
 {
   const OpfProfile *profile = stacks->profile;
-  g_autofree OpfLocationId *sites = opf_own_sites(stacks);
+  g_autofree OpfLocationId *sites = find_sites(stacks);
   g_autofree double *by_location = g_new0(double, profile->n_locations);
   g_autofree double *by_function = g_new0(double, profile->n_functions);
   g_autoptr(OpfBallot) lines = opf_ballot_new();
@@ -44,11 +72,9 @@ GArray *opf_hot_functions(const OpfExpandedStacks *stacks, const double *weights
 
   for (gsize i = 0; i <= profile->n_stacks; i++) {
     guint32 row = stacks->by_stack[i];
-    if (weights[i] == 0 || row == OPF_NONE)
-      continue;
-    OpfLocationId site = sites[row] != OPF_NONE ? sites[row] : innermost_code(stacks, row);
-    if (site != OPF_NONE)
-      by_location[site] += weights[i];
+    __builtin_prefetch(&sites[row_ahead(stacks, i)]);
+    if (weights[i] != 0 && row != OPF_NONE && sites[row] != OPF_NONE)
+      by_location[sites[row]] += weights[i];
   }
   for (OpfLocationId id = 0; id < profile->n_locations; id++) {
     const OpfLocation *location = &profile->locations[id];
@@ -164,10 +190,13 @@ GArray *opf_big_branches(const OpfExpandedStacks *stacks, const double *weights,
     return NULL;
 
   const OpfExpandedStacks *tree = &merged->stacks;
-  g_autofree double *totals = g_new0(double, tree->n_rows);
+  g_autofree double *totals = OPF_NEW0_LARGE(double, tree->n_rows);
+  g_autofree OpfLocationId *code = find_innermost_code(tree);
   for (gsize i = 0; i <= stacks->profile->n_stacks; i++) {
     guint32 row = tree->by_stack[i];
-    if (weights[i] != 0 && row != OPF_NONE && innermost_code(tree, row) != OPF_NONE)
+    __builtin_prefetch(&code[row_ahead(tree, i)]);
+    __builtin_prefetch(&totals[row_ahead(tree, i)], 1);
+    if (weights[i] != 0 && row != OPF_NONE && code[row] != OPF_NONE)
       totals[row] += weights[i];
   }
   for (guint32 row = tree->n_rows; row-- > 1;)

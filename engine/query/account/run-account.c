@@ -47,8 +47,13 @@ static OpfAccountPart add_wait(Tally *tally, const OpfBlamedSample *sample)
 
 static OpfAccountPart add_running(OpfRunAccount *account, const OpfBlamedSample *sample)
 {
-  OpfStackId stack = opf_samples_stack(sample->source->samples, sample->index);
+  const OpfSamples *samples = sample->source->samples;
+  OpfStackId stack = opf_samples_stack(samples, sample->index);
+  gsize ahead = MIN(sample->index + OPF_PREFETCH_DISTANCE, samples->length - 1);
+  guint32 later = opf_samples_stack(samples, ahead) + 1;
 
+  __builtin_prefetch(&account->explained_running[later], 1);
+  __builtin_prefetch(&account->parts->running_parts[later]);
   account->explained_running[(guint32)(stack + 1)] += sample->explained;
   return opf_running_part(account->parts, stack);
 }
