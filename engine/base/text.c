@@ -11,8 +11,18 @@ gboolean opf_text_is_unsafe(gunichar c)
   return g_unichar_iscntrl(c) || reorders || illegal_in_xml || hides_in_names;
 }
 
+static gboolean is_printable_ascii(const char *text)
+{
+  while (*text >= ' ' && *text <= '~')
+    text++;
+  return !*text;
+}
+
 char *opf_text_plain(const char *text)
 {
+  if (is_printable_ascii(text))
+    return g_strdup(text);
+
   g_autofree char *valid = g_utf8_make_valid(text, -1);
   GString *plain = g_string_sized_new(strlen(valid));
 
@@ -67,6 +77,9 @@ void opf_text_append_number(GString *line, double value)
 
 gsize opf_text_width(const char *text)
 {
+  if (is_printable_ascii(text))
+    return strlen(text);
+
   gsize width = 0;
   for (const char *at = text; *at; at = g_utf8_next_char(at)) {
     gunichar c = g_utf8_get_char(at);

@@ -300,6 +300,9 @@ void opf_joiner_note_all(OpfJoiner *joiner, guint32 tid)
     length--;
     n_earlier--;
   }
+  for (gsize i = 0; i < length && joiner->keys.slots; i++)
+    __builtin_prefetch(
+        &joiner->keys.slots[opf_hash_mix(key_of(tid, &joints[i])) & joiner->keys.mask]);
   for (gsize i = 0; i < length; i++)
     note(joiner, tid, &thread->later, &joints[i]);
 }

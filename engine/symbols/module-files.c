@@ -59,7 +59,7 @@ static void index_units(OpfModuleFiles *files)
   }
   files->damaged |= status < 0;
   opf_range_index_seal(&files->units);
-  g_clear_pointer(&dwarf, opf_dwarf_end);
+  files->spare = g_memdup2(&dwarf, sizeof(Dwarf *));
 }
 
 static void open_dwarf(OpfModuleFiles *files)
@@ -101,6 +101,9 @@ OpfModuleFiles *opf_module_files_new(OpfBinary *binary, OpfBinary *debug, const 
 
 void opf_module_files_free(OpfModuleFiles *files)
 {
+  if (files->spare)
+    g_clear_pointer(files->spare, opf_dwarf_end);
+  g_free(files->spare);
   opf_range_index_clear(&files->units);
   opf_column_clear(&files->unit_offsets);
   g_free(files->missing_part);

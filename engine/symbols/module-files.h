@@ -1,4 +1,5 @@
-/* All that was found on disk for one module. Immutable, and shared by the threads that name it. */
+/* All that was found on disk for one module. The threads that name it share it, and change
+ * nothing but `spare`. */
 #pragma once
 
 #include "base/range-index.h"
@@ -12,9 +13,10 @@ typedef struct {
   OpfBinary *debug;  /* holds the debug information, and may be `binary` itself or NULL */
   OpfSymbolTable *symbols;
 
-  OpfDwarfFile *dwarf;    /* or NULL */
-  OpfDwarfFile *shared;   /* what dwz moved out of it, or NULL */
-  char *missing_part;     /* the path of a dwz file that was not found, or NULL */
+  OpfDwarfFile *dwarf;  /* or NULL */
+  OpfDwarfFile *shared; /* what dwz moved out of it, or NULL */
+  char *missing_part;   /* the path of a dwz file that was not found, or NULL */
+  Dwarf **spare; /* holds the handle that has read the units' headers, until a reader takes it */
   OpfRangeIndex units;    /* to `unit_offsets` */
   OpfColumn unit_offsets; /* Dwarf_Off */
   gboolean damaged;

@@ -5,7 +5,7 @@
 #include "symbols/backing.h"
 
 /* Fewer frames than this are named sooner than a thread starts. */
-#define WORTH_THREADS 128
+#define WORTH_THREADS 512
 #define FRAMES_BETWEEN_REPORTS 256
 
 /* The frames that were added since the last job. */

@@ -16,7 +16,7 @@ def compare(what, peer, ours, theirs):
     detail = (f"{mine.seconds:.2f} s and {mine.megabytes:.0f} MB against "
               f"{other.seconds:.2f} s and {other.megabytes:.0f} MB")
     report(f"{what}, speed against {peer}", other.seconds / mine.seconds, detail,
-           at_least=1 if peer == "samply" else 4)
+           at_least=3 if peer == "samply" else 15)
     if peer != "samply":
         report(f"{what}, memory against {peer}", mine.megabytes / other.megabytes, "peak",
                at_most=1)

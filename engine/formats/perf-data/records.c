@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "formats/perf-data/header.h"
 #include "perf/record.h"
+#include "unwind/unwind.h"
 
 /* Several times the largest record. */
 #define BLOCK_BYTES (512 * OPF_KIB)
@@ -11,6 +12,8 @@
 #define TYPE_LIMIT 128
 /* So many likely records in a row are no accident. */
 #define RECORDS_TO_RESUME 4
+#define PREFETCHED_AHEAD 2
+#define PREFETCHED_BYTES ((gsize)512)
 
 struct OpfRecordBlock {
   guint8 bytes[BLOCK_BYTES];
@@ -139,6 +142,16 @@ static gboolean count_unpacked(OpfRecordWalk *walk, const OpfRawRecord *record)
   return !walk->is_past_limit;
 }
 
+/* Samples with copies of the stack lie far apart, so each would wait for memory in turn. The next
+ * ones mostly have the size of the last. */
+static void prefetch_samples(const OpfCursor *data, gsize size)
+{
+  if (size < PREFETCHED_BYTES || opf_cursor_left(data) < (PREFETCHED_AHEAD + 1) * size)
+    return;
+  for (gsize at = 0; at < PREFETCHED_BYTES; at += OPF_CACHE_LINE_BYTES)
+    __builtin_prefetch(data->at + PREFETCHED_AHEAD * size - OPF_CACHE_LINE_BYTES + at, 0, 1);
+}
+
 gboolean opf_record_walk_next(OpfRecordWalk *walk, OpfRawRecord *record)
 {
   for (;;) {
@@ -158,6 +171,8 @@ gboolean opf_record_walk_next(OpfRecordWalk *walk, OpfRawRecord *record)
     walk->last_in_file = walk->data.at;
     if (!opf_record_take(&walk->data, record))
       break;
+    if (record->type == PERF_RECORD_SAMPLE)
+      prefetch_samples(&walk->data, opf_cursor_left(&record->bytes));
     if (record->type != OPF_PERF_COMPRESSED && record->type != OPF_PERF_COMPRESSED2)
       return TRUE;
     begin_unpacking(walk, record);

@@ -35,7 +35,7 @@ OpfDwarfReader *opf_dwarf_reader_new(const OpfModuleFiles *files, OpfBuilder *bu
   reader->units = g_hash_table_new_full(NULL, NULL, NULL, free_unit);
   reader->children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
   reader->code_units = g_ptr_array_new();
-  reader->dwarf = opf_dwarf_begin(files->dwarf);
+  reader->dwarf = g_atomic_pointer_exchange(files->spare, NULL) ?: opf_dwarf_begin(files->dwarf);
   reader->shared = files->shared ? opf_dwarf_begin(files->shared) : NULL;
   if (reader->dwarf && reader->shared)
     dwarf_setalt(reader->dwarf, reader->shared);

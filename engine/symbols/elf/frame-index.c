@@ -192,24 +192,25 @@ static void open_debug_frame(OpfFrameIndex *index)
   }
 }
 
-static guint64 table_word(const OpfFrameIndex *index, gsize word)
+static inline guint64 table_word(const OpfFrameIndex *index, gsize word)
 {
-  OpfCursor cursor = index->table;
-  opf_cursor_take(&cursor, word * 4);
-  return index->table_base + (guint64)(gint64)(gint32)opf_cursor_u32(&cursor);
+  guint32 value;
+
+  memcpy(&value, index->table.at + word * sizeof value, sizeof value);
+  value = index->table.swapped ? GUINT32_SWAP_LE_BE(value) : value;
+  return index->table_base + (guint64)(gint64)(gint32)value;
 }
 
 static guint64 search_linker_table(const OpfFrameIndex *index, guint64 address)
 {
-  gsize low = 0, high = opf_cursor_left(&index->table) / 8;
-  while (low < high) {
-    gsize middle = low + (high - low) / 2;
-    if (table_word(index, middle * 2) <= address)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low ? table_word(index, low * 2 - 1) - index->eh_frame.address : OPF_NONE;
+  gsize low = 0;
+
+  /* Written so that it compiles without a branch, which could never be predicted. */
+  for (gsize length = opf_cursor_left(&index->table) / 8; length > 1; length -= length / 2)
+    low += table_word(index, (low + length / 2) * 2) <= address ? length / 2 : 0;
+  return table_word(index, low * 2) <= address
+             ? table_word(index, low * 2 + 1) - index->eh_frame.address
+             : OPF_NONE;
 }
 
 static gboolean entry_covers(const Section *section, guint64 offset, guint64 address, OpfFde *fde)

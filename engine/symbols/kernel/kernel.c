@@ -12,10 +12,7 @@
 #define LONGEST_FUNCTION (256 * OPF_KIB)
 #define LONGEST_LAST_FUNCTION (16 * OPF_KIB)
 
-typedef struct {
-  const char *name, *module;
-  char type;
-} Symbol;
+#define BLOCK_BYTES (64 * OPF_KIB)
 
 struct OpfKernel {
   int kallsyms;
@@ -24,9 +21,9 @@ struct OpfKernel {
   guint64 anchor_address;
 
   gsize is_read;
-  char *text, *path;
-  OpfColumn symbols;
-  OpfRangeIndex index;
+  char *path;
+  GString *symbols;    /* of each: the letter of its type, its name, and its module's or "" */
+  OpfRangeIndex index; /* to places in `symbols` */
   guint64 vmlinux_bias;
 };
 
@@ -35,6 +32,7 @@ OpfKernel *opf_kernel_new(int kallsyms, OpfBinary *vmlinux, const char *anchor,
 {
   OpfKernel *kernel = g_atomic_rc_box_new0(OpfKernel);
   kernel->kallsyms = kallsyms;
+  kernel->symbols = g_string_new(NULL);
   kernel->vmlinux = vmlinux ? opf_binary_ref(vmlinux) : NULL;
   kernel->anchor = g_strdup(anchor && anchor_address ? anchor : "_stext");
   kernel->anchor_address = anchor ? anchor_address : 0;
@@ -52,10 +50,9 @@ static void clear_kernel(gpointer data)
   if (kernel->kallsyms >= 0)
     close(kernel->kallsyms);
   g_clear_pointer(&kernel->vmlinux, opf_binary_unref);
-  opf_column_clear(&kernel->symbols);
+  g_string_free(kernel->symbols, TRUE);
   opf_range_index_clear(&kernel->index);
   g_free(kernel->anchor);
-  g_free(kernel->text);
   g_free(kernel->path);
 }
 
@@ -72,91 +69,120 @@ char *opf_kernel_running_build_id(void)
   return opf_build_id_from_notes(opf_cursor(notes, size)) ?: g_strdup("");
 }
 
-static char *read_to_end(int fd)
+/* Steps over the next word of a line and returns it, which is empty at the line's end. There are
+ * over 100,000 lines, and strtok() would take as long over them as the kernel does. */
+static OpfCursor take_word(char **line)
 {
-  GString *text = g_string_new(NULL);
-  char block[4 * OPF_KIB];
-
-  lseek(fd, 0, SEEK_SET);
-  for (ssize_t got; text->len < OPF_MAX_SYMBOL_LIST_BYTES &&
-                    (got = TEMP_FAILURE_RETRY(read(fd, block, sizeof block))) > 0;)
-    g_string_append_len(text, block, got);
-  return g_string_free(text, FALSE);
-}
-
-/* Ends the next word of a line and returns it, or NULL. There are over 100,000 lines, and strtok()
- * would take as long over them as the kernel does. */
-static char *take_word(char **line)
-{
-  char *word = *line;
-
-  while (*word && (guchar)*word <= ' ')
-    word++;
-  char *end = word;
-  while ((guchar)*end > ' ')
-    end++;
-  *line = *end ? end + 1 : end;
-  *end = '\0';
-  return *word ? word : NULL;
+  while (**line && (guchar) * *line <= ' ')
+    ++*line;
+  OpfCursor word = opf_cursor(*line, strcspn(*line, " \t\r"));
+  *line += opf_cursor_left(&word);
+  return word;
 }
 
 /* 0 if it is no address. */
-static guint64 parse_address(const char *word)
+static guint64 parse_address(OpfCursor word)
 {
   guint64 address = 0;
 
-  for (; word && g_ascii_isxdigit(*word); word++)
-    address = address << 4 | (guint64)((*word & 0xf) + (*word > '9' ? 9 : 0));
-  return word && !*word ? address : 0;
+  for (; word.at < word.end && g_ascii_isxdigit(*word.at); word.at++)
+    address = address << 4 | (guint64)((*word.at & 0xf) + (*word.at >> 6) * 9);
+  return word.at == word.end ? address : 0;
 }
 
-/* Lines are "ADDRESS TYPE NAME [MODULE]". Those who may not know the addresses get zeros. */
-static void parse_lines(OpfKernel *kernel, OpfRangeIndex *order, guint64 *anchor_address)
+static void keep_word(GString *symbols, OpfCursor word)
 {
-  for (char *lines = kernel->text, *line; (line = strsep(&lines, "\n"));) {
-    guint64 address = parse_address(take_word(&line));
-    const char *type = take_word(&line);
-    Symbol symbol = {.name = take_word(&line)};
-    if (address == 0 || !symbol.name || type[1])
-      continue;
+  g_string_append_len(symbols, (const char *)word.at, (gssize)opf_cursor_left(&word));
+  g_string_append_c(symbols, '\0');
+}
 
-    symbol.module = take_word(&line);
-    symbol.type = *type;
-    if (!symbol.module && strcmp(symbol.name, kernel->anchor) == 0)
-      *anchor_address = address;
-    opf_range_index_add(order, address, address + 1, (guint32)kernel->symbols.length);
-    OPF_COLUMN_PUSH(&kernel->symbols, Symbol, symbol);
+/* A line is "ADDRESS TYPE NAME [MODULE]". Those who may not know the addresses get zeros. */
+static void parse_line(OpfKernel *kernel, char *line, guint64 *anchor_address)
+{
+  guint64 address = parse_address(take_word(&line));
+  OpfCursor type = take_word(&line), name = take_word(&line), module = take_word(&line);
+  gsize place = kernel->symbols->len;
+
+  if (address == 0 || name.at == name.end || opf_cursor_left(&type) != 1)
+    return;
+  g_string_append_c(kernel->symbols, (char)*type.at);
+  keep_word(kernel->symbols, name);
+  keep_word(kernel->symbols, module);
+  if (module.at == module.end && strcmp(kernel->symbols->str + place + 1, kernel->anchor) == 0)
+    *anchor_address = address;
+  opf_range_index_add(&kernel->index, address, address + 1, (guint32)place);
+}
+
+/* A line that is longer than a block ends the list. */
+static void read_lines(OpfKernel *kernel, guint64 *anchor_address)
+{
+  g_autofree char *block = g_malloc(BLOCK_BYTES + 1);
+  gsize length = 0, total = 0;
+
+  lseek(kernel->kallsyms, 0, SEEK_SET);
+  for (ssize_t got; total < OPF_MAX_SYMBOL_LIST_BYTES &&
+                    (got = TEMP_FAILURE_RETRY(
+                         read(kernel->kallsyms, block + length, BLOCK_BYTES - length))) > 0;) {
+    char *line = block, *end = block + length + got;
+    for (char *stop; (stop = memchr(line, '\n', (gsize)(end - line))); line = stop + 1) {
+      *stop = '\0';
+      parse_line(kernel, line, anchor_address);
+    }
+    total += (gsize)got;
+    length = (gsize)(end - line);
+    memmove(block, line, length);
   }
-  opf_range_index_seal(order);
+  block[length] = '\0';
+  parse_line(kernel, block, anchor_address);
 }
 
-/* Lower is better among the names of one address. G_MAXSIZE if it names no function. */
-static gsize awkwardness(const Symbol *symbol)
+static const char *name_of(const char *symbol)
 {
-  if (!strchr("tTwW", symbol->type) || *symbol->name == '$' ||
-      strcmp(symbol->name, "_etext") == 0 || strcmp(symbol->name, "_einittext") == 0)
-    return G_MAXSIZE;
-  return (gsize)g_ascii_islower(symbol->type) << 16 | strspn(symbol->name, "_");
+  return symbol + 1;
 }
 
-/* With `shift`, the list is of another boot: its modules were elsewhere, and are left out. */
-static void index_symbols(OpfKernel *kernel, const OpfRangeIndex *order, guint64 shift)
+/* NULL in the kernel proper. */
+static const char *module_of(const char *symbol)
 {
-  const OpfRange *sorted = order->ranges.data;
-  const Symbol *symbols = kernel->symbols.data;
-  gsize count = order->ranges.length;
+  const char *module = symbol + strlen(symbol) + 1;
+  return *module ? module : NULL;
+}
 
+static gboolean is_function(const char *symbol)
+{
+  const char *name = name_of(symbol);
+  return (g_ascii_tolower(*symbol) == 't' || g_ascii_tolower(*symbol) == 'w') && *name != '$' &&
+         (*name != '_' || (strcmp(name, "_etext") != 0 && strcmp(name, "_einittext") != 0));
+}
+
+/* Lower is better among the names of one address. */
+static gsize awkwardness(const char *symbol)
+{
+  return is_function(symbol) ? (gsize)g_ascii_islower(*symbol) << 16 | strspn(name_of(symbol), "_")
+                             : G_MAXSIZE;
+}
+
+/* Leaves one function for each address, which reaches to the next. With `shift`, the list is of
+ * another boot: its modules were elsewhere, and are left out. */
+static void index_symbols(OpfKernel *kernel, guint64 shift)
+{
+  opf_range_index_seal(&kernel->index);
+  const OpfRange *sorted = kernel->index.ranges.data;
+  const char *symbols = kernel->symbols->str;
+  gsize count = kernel->index.ranges.length;
+
+  kernel->index.ranges.length = 0;
   for (gsize first = 0, next; first < count; first = next) {
     guint32 best = sorted[first].value;
     guint64 start = sorted[first].start;
     for (next = first + 1; next < count && sorted[next].start == start; next++)
-      if (awkwardness(&symbols[sorted[next].value]) <= awkwardness(&symbols[best]))
+      if (awkwardness(symbols + sorted[next].value) <= awkwardness(symbols + best))
         best = sorted[next].value;
 
     guint64 size = next < count ? sorted[next].start - start : G_MAXUINT64;
     if (size > LONGEST_FUNCTION)
       size = LONGEST_LAST_FUNCTION;
-    if (awkwardness(&symbols[best]) != G_MAXSIZE && !(shift && symbols[best].module))
+    if (is_function(symbols + best) && !(shift && module_of(symbols + best)))
       opf_range_index_add(&kernel->index, start + shift, start + shift + size, best);
   }
   opf_range_index_seal(&kernel->index);
@@ -164,7 +190,6 @@ static void index_symbols(OpfKernel *kernel, const OpfRangeIndex *order, guint64
 
 static void read_files(OpfKernel *kernel)
 {
-  g_auto(OpfRangeIndex) order = {0};
   guint64 listed = 0, linked;
 
   if (!g_once_init_enter(&kernel->is_read))
@@ -172,11 +197,10 @@ static void read_files(OpfKernel *kernel)
   if (kernel->kallsyms >= 0) {
     g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", kernel->kallsyms);
     kernel->path = g_file_read_link(link, NULL) ?: g_strdup("kallsyms");
-    kernel->text = read_to_end(kernel->kallsyms);
-    parse_lines(kernel, &order, &listed);
+    read_lines(kernel, &listed);
   }
   guint64 running = kernel->anchor_address ?: listed;
-  index_symbols(kernel, &order, listed ? running - listed : 0);
+  index_symbols(kernel, listed ? running - listed : 0);
   if (kernel->vmlinux && running &&
       opf_binary_find_symbol(kernel->vmlinux, kernel->anchor, &linked))
     kernel->vmlinux_bias = running - linked;
@@ -186,10 +210,10 @@ static void read_files(OpfKernel *kernel)
 const char *opf_kernel_find(OpfKernel *kernel, guint64 address, const char **module)
 {
   read_files(kernel);
-  guint32 index = opf_range_index_get(&kernel->index, address);
-  const Symbol *symbol = index == OPF_NONE ? NULL : (const Symbol *)kernel->symbols.data + index;
-  *module = symbol ? symbol->module : NULL;
-  return symbol ? symbol->name : NULL;
+  guint32 place = opf_range_index_get(&kernel->index, address);
+  const char *symbol = place == OPF_NONE ? NULL : kernel->symbols->str + place;
+  *module = symbol ? module_of(symbol) : NULL;
+  return symbol ? name_of(symbol) : NULL;
 }
 
 OpfBinary *opf_kernel_vmlinux(OpfKernel *kernel, guint64 *bias)
