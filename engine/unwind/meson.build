@@ -10,6 +10,7 @@ engine_sources += files(
   'follow.c',
   'frame-pointers.c',
   'go.c',
+  'lessons.c',
   'link.c',
   'managed.c',
   'registers.c',

@@ -4,6 +4,7 @@
 #include "base/column.h"
 #include "base/id-map.h"
 #include "symbols/elf/frame-index.h"
+#include "unwind/lessons.h"
 #include "unwind/registers.h"
 #include "unwind/table.h"
 
@@ -74,6 +75,7 @@ struct OpfUnwindTable {
   OpfIdMap tail_jumps;     /* by a hash of a function and of an address that it may lead to */
   OpfIdMap frame_pointers; /* from addresses to OpfFramePointer */
   OpfBinary *binary;       /* NULL for generated code, which has only traced rules */
+  OpfLessons *lessons;     /* likewise */
   OpfFrameIndex *frames;
   gboolean is_go;
   OpfMachineCode *code;

@@ -25,15 +25,26 @@ static const struct {
     {"time.now", OPF_RULE_SWITCH},
 };
 
-OpfUnwindTable *opf_unwind_table_new(OpfBinary *binary, OpfLocator *locator)
+static OpfUnwindTable *new_table(OpfBinary *binary, OpfLocator *locator, OpfLessons *lessons)
 {
   OpfUnwindTable *table = g_new0(OpfUnwindTable, 1);
   table->binary = opf_binary_ref(binary);
+  table->lessons = lessons;
   table->calls = g_new0(OpfCallRule, 1 << OPF_CALL_RULE_BITS);
   table->frames = opf_frame_index_new(binary, locator);
   table->is_go = opf_binary_section(binary, ".go.buildinfo") != NULL;
   table->code = opf_machine_code_new(binary, table->frames);
   return table;
+}
+
+OpfUnwindTable *opf_unwind_table_new(OpfBinary *binary, OpfLocator *locator)
+{
+  return new_table(binary, locator, opf_lessons_new());
+}
+
+OpfUnwindTable *opf_unwind_table_new_twin(const OpfUnwindTable *table, OpfLocator *locator)
+{
+  return new_table(table->binary, locator, opf_lessons_ref(table->lessons));
 }
 
 OpfUnwindTable *opf_unwind_table_new_generated(OpfReadMemory read, gpointer data)
@@ -57,6 +68,7 @@ void opf_unwind_table_free(OpfUnwindTable *table)
   opf_traced_clear(table);
   opf_machine_code_free(table->code);
   g_clear_pointer(&table->frames, opf_frame_index_free);
+  g_clear_pointer(&table->lessons, opf_lessons_unref);
   g_clear_pointer(&table->binary, opf_binary_unref);
   g_free(table);
 }

@@ -78,14 +78,16 @@ static guint32 find_jump(OpfWalk *walk, const OpfCodeRange *range, OpfRange func
         (effect.target >= function.start && effect.target < function.end))
       continue;
 
-    OpfLink link = link_of_jump(walk, range, &effect, callee);
     if (has_frame_at(range->table, set, at)) {
       /* The callee is a cold part of this very function. */
       OpfRange part;
       if (opf_machine_code_bounds(range->table->code, effect.target, &part) &&
           callee - range->bias - part.start < part.end - part.start)
         return NO_JUMP;
-    } else if (link >= MAX(best, OPF_LINK_POSSIBLE)) {
+      continue;
+    }
+    OpfLink link = link_of_jump(walk, range, &effect, callee);
+    if (link >= MAX(best, OPF_LINK_POSSIBLE)) {
       found = link > best ? (guint32)(at - function.start) + 1 : 1;
       best = link;
     }
@@ -93,7 +95,8 @@ static guint32 find_jump(OpfWalk *walk, const OpfCodeRange *range, OpfRange func
   return found;
 }
 
-/* The answer is the same for a whole callee, but is quicker to find again by the address. */
+/* The answer is that for the callee's start, so that it does not depend on which address came
+ * first. It is quicker to find again by the address. */
 static guint32 remembered_jump(OpfWalk *walk, const OpfCodeRange *range, OpfRange function,
                                guint64 callee)
 {
@@ -103,7 +106,8 @@ static guint32 remembered_jump(OpfWalk *walk, const OpfCodeRange *range, OpfRang
     return NO_JUMP;
 
   gboolean has_file = opf_code_range_has_file(other);
-  guint64 pair = opf_hash_mix(opf_hash_mix(function.start) ^ (guintptr)other->table);
+  guint64 pair =
+      opf_hash_mix(opf_hash_mix(function.start) ^ (has_file ? (guintptr)other->table->lessons : 0));
   guint64 address = has_file ? callee - other->bias : 0;
   guint32 jump = opf_id_map_get(jumps, pair ^ address);
   if (jump != OPF_NONE)
@@ -112,10 +116,11 @@ static guint32 remembered_jump(OpfWalk *walk, const OpfCodeRange *range, OpfRang
   OpfRange bounds = {.start = address};
   if (has_file)
     opf_machine_code_bounds(other->table->code, address, &bounds);
-  jump = opf_id_map_get(jumps, pair ^ bounds.start);
-  if (jump == OPF_NONE)
-    jump = find_jump(walk, range, function, callee);
-  opf_id_map_set(jumps, pair ^ bounds.start, jump);
+  jump = opf_lessons_jump(range->table->lessons, pair ^ bounds.start);
+  if (jump == OPF_NONE) {
+    jump = find_jump(walk, range, function, has_file ? bounds.start + other->bias : callee);
+    opf_lessons_add_jump(range->table->lessons, pair ^ bounds.start, jump);
+  }
   opf_id_map_set(jumps, pair ^ address, jump);
   return jump;
 }

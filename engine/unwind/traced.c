@@ -8,10 +8,9 @@
 #define GUESSED_ENTRIES 4
 
 struct OpfTraced {
-  OpfIdMap rule_keys, distance_keys, reach_keys;
+  OpfIdMap rule_keys, distance_keys;
   OpfColumn rules;       /* OpfTracedRule */
   OpfColumn distances;   /* OpfDistance */
-  OpfColumn reaches;     /* OpfReach */
   GPtrArray *programs;   /* the bytes of expressions */
   GHashTable *functions; /* from a name to its address, or to NULL */
   OpfIdMap call_keys;
@@ -43,14 +42,10 @@ void opf_traced_clear(OpfUnwindTable *table)
   if (!traced)
     return;
 
-  for (gsize i = 0; i < traced->reaches.length; i++)
-    opf_range_index_clear(&((OpfReach *)traced->reaches.data)[i].ranges);
   opf_id_map_clear(&traced->rule_keys);
   opf_id_map_clear(&traced->distance_keys);
-  opf_id_map_clear(&traced->reach_keys);
   opf_column_clear(&traced->rules);
   opf_column_clear(&traced->distances);
-  opf_column_clear(&traced->reaches);
   opf_id_map_clear(&traced->call_keys);
   g_ptr_array_unref(traced->calls);
   g_ptr_array_unref(traced->programs);
@@ -300,18 +295,14 @@ gboolean opf_traced_keeps_frame_pointer(OpfUnwindTable *table, const OpfInstruct
 
 const OpfReach *opf_traced_reach(OpfUnwindTable *table, const OpfInstructionSet *set, guint64 entry)
 {
-  OpfTraced *traced = traced_of(table);
-  guint32 index = opf_id_map_get(&traced->reach_keys, entry);
+  const OpfReach *known = opf_lessons_reach(table->lessons, entry);
+  OpfReach reach = {0};
 
-  if (index == OPF_NONE) {
-    OpfReach reach = {0};
-    reach.is_whole = opf_trace_reach(table->code, set, entry, &reach.ranges);
-    opf_range_index_seal(&reach.ranges);
-    index = (guint32)traced->reaches.length;
-    OPF_COLUMN_PUSH(&traced->reaches, OpfReach, reach);
-    opf_id_map_set(&traced->reach_keys, entry, index);
-  }
-  return (const OpfReach *)traced->reaches.data + index;
+  if (known)
+    return known;
+  reach.is_whole = opf_trace_reach(table->code, set, entry, &reach.ranges);
+  opf_range_index_seal(&reach.ranges);
+  return opf_lessons_add_reach(table->lessons, entry, &reach);
 }
 
 gboolean opf_traced_find_function(OpfUnwindTable *table, const char *name, guint64 *entry)

@@ -30,12 +30,7 @@ OpfDistance opf_traced_distance(OpfUnwindTable *table, const OpfInstructionSet *
 gboolean opf_traced_keeps_frame_pointer(OpfUnwindTable *table, const OpfInstructionSet *set,
                                         guint64 address);
 
-typedef struct {
-  OpfRangeIndex ranges;
-  gboolean is_whole;
-} OpfReach;
-
-/* See opf_trace_reach(). Valid until the next call. */
+/* See opf_trace_reach(). The table must have a binary. */
 const OpfReach *opf_traced_reach(OpfUnwindTable *table, const OpfInstructionSet *set,
                                  guint64 entry);
 

@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-/* Capstone fills some of its tables on first use, without a lock. */
+/* Capstone fills some of its tables at the first instruction, without a lock. */
 G_LOCK_DEFINE_STATIC(capstone);
 
 #if CS_API_MAJOR < 6
@@ -19,6 +19,7 @@ static gboolean open_capstone(guint machine, csh *handle)
 
 OpfDisassembler *opf_disassembler_new(guint machine)
 {
+  static const guint8 valid_everywhere[] = {0x90, 0, 0, 0x90};
   OpfDisassembler *disassembler = NULL;
   csh handle;
 
@@ -27,6 +28,7 @@ OpfDisassembler *opf_disassembler_new(guint machine)
     cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
     disassembler = g_new(OpfDisassembler, 1);
     *disassembler = (OpfDisassembler){handle, cs_malloc(handle), machine};
+    opf_disassembler_read(disassembler, valid_everywhere, sizeof valid_everywhere, 0);
   }
   G_UNLOCK(capstone);
   return disassembler;
@@ -42,11 +44,7 @@ void opf_disassembler_free(OpfDisassembler *disassembler)
 gboolean opf_disassembler_read(OpfDisassembler *disassembler, const guint8 *code, gsize size,
                                guint64 address)
 {
-  G_LOCK(capstone);
-  gboolean known =
-      cs_disasm_iter(disassembler->handle, &code, &size, &address, disassembler->instruction);
-  G_UNLOCK(capstone);
-  return known;
+  return cs_disasm_iter(disassembler->handle, &code, &size, &address, disassembler->instruction);
 }
 
 /* Capstone lacks many vector instructions. Their length follows from their form, and getting it
