@@ -8,12 +8,9 @@
 #define STEP_BYTES (2 * OPF_MIB)
 #define KEPT_BYTES (4 * OPF_MIB)
 #define FETCHED_BYTES (8 * OPF_MIB)
+/* The kernel maps at least this much at a fault. */
+#define FAULTED_BYTES (64 * OPF_KIB)
 #define WORTH_A_THREAD (64 * OPF_MIB)
-
-/* From Linux 5.14. Older kernels refuse it, and fetch pages as they are read. */
-#ifndef MADV_POPULATE_READ
-#define MADV_POPULATE_READ 22
-#endif
 
 typedef struct {
   gsize from, to;
@@ -21,29 +18,39 @@ typedef struct {
 
 struct OpfPager {
   GBytes *mapping;
-  gsize released;
+  gsize kept, released;
   GThreadPool *thread; /* or NULL */
 
   gint is_busy; /* the two ranges are the thread's meanwhile */
   Range to_fetch, to_release;
 };
 
-static void advise(const OpfPager *pager, Range range, int advice)
+static void give_back(const OpfPager *pager, Range range)
 {
   gsize size;
   char *start = (char *)g_bytes_get_data(pager->mapping, &size);
 
   range = (Range){range.from - range.from % STEP_BYTES, MIN(range.to, size)};
   if (range.to > range.from)
-    madvise(start + range.from, range.to - range.from, advice);
+    madvise(start + range.from, range.to - range.from, MADV_DONTNEED);
+}
+
+/* MADV_POPULATE_READ would visit every page, which takes longer than mapping them. */
+static void fetch(const OpfPager *pager, Range range)
+{
+  gsize size;
+  const volatile guint8 *start = g_bytes_get_data(pager->mapping, &size);
+
+  for (gsize at = range.from; at < MIN(range.to, size); at += FAULTED_BYTES)
+    (void)start[at];
 }
 
 static void turn_pages(gpointer item, gpointer unused)
 {
   OpfPager *pager = item;
 
-  advise(pager, pager->to_fetch, MADV_POPULATE_READ);
-  advise(pager, pager->to_release, MADV_DONTNEED);
+  fetch(pager, pager->to_fetch);
+  give_back(pager, pager->to_release);
   g_atomic_int_set(&pager->is_busy, FALSE);
 }
 
@@ -52,6 +59,7 @@ OpfPager *opf_pager_new(GBytes *mapping)
   OpfPager *pager = g_new0(OpfPager, 1);
 
   pager->mapping = g_bytes_ref(mapping);
+  pager->kept = KEPT_BYTES;
   if (g_bytes_get_size(mapping) >= WORTH_A_THREAD && g_get_num_processors() > 1)
     pager->thread = opf_worker_new(turn_pages, NULL);
   return pager;
@@ -65,16 +73,21 @@ void opf_pager_free(OpfPager *pager)
   g_free(pager);
 }
 
+void opf_pager_keep_more(OpfPager *pager, gsize size)
+{
+  pager->kept = KEPT_BYTES + (size + STEP_BYTES - 1) / STEP_BYTES * STEP_BYTES;
+}
+
 void opf_pager_advance(OpfPager *pager, gsize offset)
 {
   gsize here = offset - offset % STEP_BYTES;
-  Range behind = {pager->released, here - MIN(here, KEPT_BYTES)};
+  Range behind = {pager->released, here - MIN(here, pager->kept)};
 
-  if (behind.to == behind.from)
+  if (behind.to <= behind.from)
     return;
   pager->released = behind.to;
   if (!pager->thread || g_atomic_int_get(&pager->is_busy)) {
-    advise(pager, behind, MADV_DONTNEED);
+    give_back(pager, behind);
     return;
   }
   /* A thread that was slow to start may have fetched pages after they were released. */
@@ -92,5 +105,5 @@ gsize opf_pager_released(const OpfPager *pager)
 
 void opf_pager_release(const OpfPager *pager, gsize from, gsize to)
 {
-  advise(pager, (Range){from, to}, MADV_DONTNEED);
+  give_back(pager, (Range){from, to});
 }

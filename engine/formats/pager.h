@@ -11,6 +11,9 @@ typedef struct OpfPager OpfPager;
 OpfPager *opf_pager_new(GBytes *mapping);
 void opf_pager_free(OpfPager *pager);
 
+/* For a reader that comes back to about `size` bytes behind its place. */
+void opf_pager_keep_more(OpfPager *pager, gsize size);
+
 /* Fetches what follows `offset`, and releases what lies well before it. Never waits. */
 void opf_pager_advance(OpfPager *pager, gsize offset);
 

@@ -21,6 +21,11 @@ void opf_address_space_clear(OpfAddressSpace **space)
   *space = NULL;
 }
 
+guint opf_address_space_count(const OpfAddressSpace *space)
+{
+  return space ? space->maps->len : 0;
+}
+
 static GArray *own_maps(OpfAddressSpace **space)
 {
   if (!*space || !g_ref_count_compare(&(*space)->references, 1)) {

@@ -11,16 +11,20 @@ typedef struct {
   OpfImage *image; /* NULL in memory without a file */
   guint64 bias;    /* the owner's to work out; forgotten when the mapping is cut */
   gboolean has_bias;
+  gint is_settled; /* see opf_images_settled_table() */
   /* In memory without a file: the file whose mapping it took the place of, which `offset` then
    * refers to. Programs move their code to huge pages like that. */
   OpfImage *replaced;
 } OpfMap;
 
-/* NULL is an empty one. Forked processes share one until either of them changes it. */
+/* NULL is an empty one. Forked processes share one until either of them changes it.
+ * Other threads may search one that is shared. */
 typedef struct OpfAddressSpace OpfAddressSpace;
 
 OpfAddressSpace *opf_address_space_share(OpfAddressSpace *space);
 void opf_address_space_clear(OpfAddressSpace **space);
+
+guint opf_address_space_count(const OpfAddressSpace *space);
 
 /* Adds a mapping in the place of whatever it overlaps. */
 void opf_address_space_map(OpfAddressSpace **space, const OpfMap *map);

@@ -199,14 +199,14 @@ OpfUnwindEnd opf_copies_unwind(OpfCopies *copies, const OpfStackCopy *copy, guin
 {
   OpfDraft *draft = copies->draft;
   guint room = opf_draft_room(draft);
-  OpfUnwinder unwinder = {0};
+  OpfUnwinder unwinder;
   OpfStackLesson lesson = {0};
 
   if (room == 0) {
     opf_draft_cut(draft, OPF_CUT_DEPTH_LIMIT);
     return OPF_UNWIND_TOO_DEEP;
   }
-  OpfUnwindEnd end = opf_unwound_attempt(&copies->unwound, &unwinder, copy, copy->size, room);
+  OpfUnwindEnd end = opf_unwound_copy_alone(&copies->unwound, &unwinder, copy, room);
   *last_sp = unwinder.last_sp;
   if (end == OPF_UNWIND_ROOT) {
     push_frames(copies, &unwinder);

@@ -176,24 +176,27 @@ static void prepare(OpfImages *images, OpfMap *map)
                                                  map->offset, &map->bias))
     map->bias = map->start - map->offset;
   map->has_bias = TRUE;
+  if (image->table)
+    g_atomic_int_set(&map->is_settled, TRUE);
 }
 
 void opf_images_check_moved(OpfImages *images, OpfMap *map, guint32 tid, guint64 address)
 {
   guint8 live[COMPARED_BYTES];
   gsize n_held = 0, n_live = 0;
+  OpfMap file = {map->start, map->end, map->offset, g_steal_pointer(&map->replaced)};
+  const OpfBinary *binary = opf_images_binary(images, &file);
+  const guint8 *held = binary ? opf_binary_bytes_at(binary, address - file.bias, &n_held) : NULL;
 
-  map->image = g_steal_pointer(&map->replaced);
-  prepare(images, map);
-  const OpfBinary *binary = map->image->binary;
-  const guint8 *held = binary ? opf_binary_bytes_at(binary, address - map->bias, &n_held) : NULL;
   if (held && images->host->read_memory)
     n_live = images->host->read_memory(tid, address, live, MIN(n_held, sizeof live));
 
   /* A library may have been unloaded to make room, but never the program itself. */
-  if (!held ||
-      (n_live > 0 ? memcmp(live, held, n_live) != 0 : !opf_binary_segment(binary, PT_INTERP)))
-    *map = (OpfMap){map->start, map->end};
+  if (held && (n_live > 0 ? memcmp(live, held, n_live) == 0
+                          : opf_binary_segment(binary, PT_INTERP) != NULL)) {
+    map->image = file.image;
+    prepare(images, map);
+  }
 }
 
 void opf_images_range(OpfImages *images, OpfMap *map, OpfCodeRange *range)
@@ -204,6 +207,8 @@ void opf_images_range(OpfImages *images, OpfMap *map, OpfCodeRange *range)
     prepare(images, map);
   if (image && image->binary && !image->table)
     image->table = opf_unwind_table_new(image->binary, images->host->locator);
+  if (image && image->table && !g_atomic_int_get(&map->is_settled))
+    g_atomic_int_set(&map->is_settled, TRUE);
   *range = (OpfCodeRange){map->start, map->end, map->bias, image ? image->table : NULL, map};
 }
 
@@ -212,6 +217,11 @@ OpfBinary *opf_images_binary(OpfImages *images, OpfMap *map)
   if (map->image && !map->has_bias)
     prepare(images, map);
   return map->image ? map->image->binary : NULL;
+}
+
+const OpfUnwindTable *opf_images_settled_table(const OpfMap *map)
+{
+  return g_atomic_int_get(&map->is_settled) ? map->image->table : NULL;
 }
 
 static void add_module(OpfImages *images, OpfImage *image)

@@ -26,6 +26,10 @@ void opf_images_range(OpfImages *images, OpfMap *map, OpfCodeRange *range);
 /* The file of a map, or NULL. It makes the map's bias known. */
 OpfBinary *opf_images_binary(OpfImages *images, OpfMap *map);
 
+/* The table of a map's file, once it has one and the map will not change again; or NULL. Any thread
+ * may ask, and then read the map. */
+const OpfUnwindTable *opf_images_settled_table(const OpfMap *map);
+
 /* The frame at a run-time address in a map that has a file. `key` is as in OpfUnwoundFrame. */
 OpfFrameId opf_images_frame(OpfImages *images, OpfMap *map, guint64 address, guint32 key);
 

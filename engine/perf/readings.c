@@ -2,10 +2,7 @@
 
 #include "base/clock.h"
 #include "base/limits.h"
-#include "base/units.h"
 
-/* A sample may be drained while its CPU is still reading. */
-#define LONGEST_WAIT_US 2000
 /* Of each CPU's readings. Above the second, none are taken. */
 #define BYTES_TO_DRAIN_AT (2 * OPF_MIB)
 #define MOST_BYTES (64 * OPF_MIB)
@@ -204,8 +201,9 @@ const OpfStillReading *opf_readings_find(OpfReadings *readings, const OpfPerfRec
       !find_subscription(readings, sample->pid, reader))
     return NULL;
   Shelf *shelf = &readings->shelves[sample->cpu];
-  gint64 age = (gint64)(opf_now() - sample->time) / (gint64)OPF_NS_PER_US;
-  gint64 deadline = g_get_monotonic_time() + LONGEST_WAIT_US - MAX(age, 0);
+  gint64 age = (gint64)(opf_now() - sample->time);
+  gint64 deadline = g_get_monotonic_time() +
+                    ((gint64)OPF_LONGEST_READING_WAIT - MAX(age, 0)) / (gint64)OPF_NS_PER_US;
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shelf->lock);
 
   shelf->is_awaited = TRUE;

@@ -4,7 +4,11 @@
  * nothing is woken. */
 #pragma once
 
+#include "base/units.h"
 #include "perf/record.h"
+
+/* A sample may be drained while its CPU is still reading, and then waits until it is so old. */
+#define OPF_LONGEST_READING_WAIT (2 * OPF_NS_PER_MS)
 
 typedef struct OpfReadings OpfReadings;
 

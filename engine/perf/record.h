@@ -52,6 +52,7 @@ typedef struct {
   OpfCursor stack; /* the part that the kernel filled */
   /* NULL, or for a sample of the recorder's own making as in OpfPerfPlace. */
   const struct OpfPythonStack *python;
+  const struct OpfScouted *scouted; /* NULL, or what another thread makes of the stack */
 } OpfPerfSample;
 
 typedef struct {
@@ -75,6 +76,9 @@ typedef struct {
     guint64 full_until; /* OPF_RECORD_RING_FULL */
   };
 } OpfPerfRecord;
+
+/* Copies into `copy` whatever the record points to outside `lasting`, and points it there. */
+void opf_perf_record_detach(OpfPerfRecord *record, OpfCursor lasting, GByteArray *copy);
 
 /* Where a sleeping thread was seen from outside. */
 typedef struct {

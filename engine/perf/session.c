@@ -12,6 +12,8 @@
 /* A virtual machine's names can be read only while it lives, so its samples must not wait long. */
 #define VM_DRAIN_TIME (4 * OPF_NS_PER_MS)
 #define VM_QUIET_TIME OPF_NS_PER_SECOND
+/* While a scout has a process's mappings, each new one makes a copy of them all. */
+#define MOST_SCOUTED_MAPS 2048
 
 struct OpfPerfSession {
   OpfBuilder *builder;
@@ -266,6 +268,25 @@ void opf_perf_session_add(OpfPerfSession *session, const OpfPerfRecord *record)
   default:
     break;
   }
+}
+
+OpfAddressSpace *opf_perf_session_space_to_scout(const OpfPerfSession *session,
+                                                 const OpfPerfRecord *record)
+{
+  const OpfLiveThread *thread =
+      record->type == PERF_RECORD_SAMPLE && opf_cursor_left(&record->sample.stack) > 0
+          ? opf_tasks_find_thread(session->tasks, record->tid)
+          : NULL;
+
+  return thread && !thread->process->vm &&
+                 opf_address_space_count(thread->process->space) <= MOST_SCOUTED_MAPS
+             ? opf_address_space_share(thread->process->space)
+             : NULL;
+}
+
+const OpfPerfHost *opf_perf_session_host(const OpfPerfSession *session)
+{
+  return &session->host;
 }
 
 OpfNamer *opf_perf_session_namer(OpfPerfSession *session)

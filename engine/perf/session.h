@@ -2,6 +2,7 @@
  * mappings, unwinds samples, and measures waits. One thread at a time uses a session. */
 #pragma once
 
+#include "perf/address-space.h"
 #include "perf/decoder.h"
 #include "perf/host.h"
 #include "perf/python-processes.h"
@@ -32,6 +33,12 @@ OpfPerfTotals opf_perf_session_totals(const OpfPerfSession *session);
 
 /* Charges the waits that are still going on up to `time`, and forgets them. */
 void opf_perf_session_end_waits(OpfPerfSession *session, guint64 time);
+
+/* For a lookahead: a reference to the mappings with which a sample would be unwound if its turn
+ * came now. NULL for a record that a scout can do nothing with. */
+OpfAddressSpace *opf_perf_session_space_to_scout(const OpfPerfSession *session,
+                                                 const OpfPerfRecord *record);
+const OpfPerfHost *opf_perf_session_host(const OpfPerfSession *session);
 
 /* The rest is for live recording. */
 

@@ -1,8 +1,9 @@
 #include "perf/unwound.h"
 
 #include "base/limits.h"
+#include "perf/scout.h"
 
-#define FIRST_CAPACITY 4096
+#define FIRST_CAPACITY (2 * OPF_MOST_SCOUTED_FRAMES)
 /* The kernel shortens the largest copies by up to this much, to fit them into a record. */
 #define RECORD_OVERHEAD (2 * OPF_KIB)
 
@@ -37,6 +38,7 @@ static gboolean find_code(guint64 address, OpfCodeRange *range, gpointer data)
 OpfUnwindEnd opf_unwound_attempt(OpfUnwound *unwound, OpfUnwinder *unwinder,
                                  const OpfStackCopy *copy, gsize size, guint room)
 {
+  unwound->is_scouted = FALSE;
   unwinder->find_code = find_code;
   unwinder->data = unwound;
   unwinder->with_tail_calls = unwound->draft->host->live;
@@ -53,6 +55,23 @@ OpfUnwindEnd opf_unwound_attempt(OpfUnwound *unwound, OpfUnwinder *unwinder,
     unwound->capacity = MIN(unwound->capacity * 8, room);
     unwound->frames = g_renew(OpfUnwoundFrame, unwound->frames, unwound->capacity);
   }
+}
+
+OpfUnwindEnd opf_unwound_copy_alone(OpfUnwound *unwound, OpfUnwinder *unwinder,
+                                    const OpfStackCopy *copy, guint room)
+{
+  const OpfScouted *scouted = copy->sample ? copy->sample->sample.scouted : NULL;
+  const OpfLiveProcess *process = unwound->draft->process;
+
+  *unwinder = (OpfUnwinder){0};
+  if (!scouted || !process || process->vm || !opf_scouted_fits(scouted, process->space, room))
+    return opf_unwound_attempt(unwound, unwinder, copy, copy->size, room);
+  *unwinder = scouted->unwinder;
+  unwinder->frames =
+      memcpy(unwound->frames, unwinder->frames, unwinder->n_frames * sizeof *unwinder->frames);
+  unwound->n_frames = unwinder->n_frames;
+  unwound->is_scouted = TRUE;
+  return scouted->end;
 }
 
 /* The innermost frame is not part of the overlap where that can be helped: it has moved on. */
@@ -74,7 +93,8 @@ OpfFrameId opf_unwound_frame(const OpfUnwound *unwound, guint index)
 
   if (frame->named)
     return frame->named - 1;
-  OpfFrameId id = opf_draft_user_frame(unwound->draft, map, frame->address, frame->key);
+  OpfFrameId id = opf_draft_user_frame(unwound->draft, map, frame->address,
+                                       unwound->is_scouted ? OPF_NONE : frame->key);
 
   if (map && map->image && index + 1 < unwound->n_frames && frame[1].owner == map)
     return opf_images_frame_called_from(unwound->draft->images, map, id, frame[1].address);

@@ -20,6 +20,7 @@ typedef struct {
   OpfLiveMemory *memory; /* only for live recordings */
   OpfUnwoundFrame *frames;
   guint n_frames, capacity;
+  gboolean is_scouted; /* the frames' keys are of other tables than the images' */
 } OpfUnwound;
 
 /* Where an attempt stopped. */
@@ -38,6 +39,10 @@ void opf_unwound_clear(OpfUnwound *unwound);
 /* Uses the first `size` bytes of the copy, and beyond them whatever `unwinder` is set to read. */
 OpfUnwindEnd opf_unwound_attempt(OpfUnwound *unwound, OpfUnwinder *unwinder,
                                  const OpfStackCopy *copy, gsize size, guint room);
+
+/* The same for the whole copy and nothing else, which a scout may have unwound already. */
+OpfUnwindEnd opf_unwound_copy_alone(OpfUnwound *unwound, OpfUnwinder *unwinder,
+                                    const OpfStackCopy *copy, guint room);
 
 OpfStop opf_unwound_stop(const OpfUnwound *unwound, const OpfUnwinder *unwinder, OpfUnwindEnd end,
                          guint room);

@@ -67,6 +67,7 @@ static Verdict check_callers(const Search *search, OpfWalk *trial, Candidate *ca
       return CALLERS_WRONG;
     candidate->is_recursive = TRUE;
   }
+  trial->unwinder->met_capacity = TRUE;
   return CALLERS_UNDECIDED;
 }
 

@@ -27,8 +27,12 @@ static void add_tail_calls(OpfWalk *walk, const OpfCodeRange *range, OpfUnwinder
   OpfUnwoundFrame between[OPF_MOST_TAIL_CALLS];
   guint count = opf_walk_tail_calls(walk, range, &caller, last[-1].address, between);
 
-  if (G_LIKELY(count == 0) || count > unwinder->capacity - unwinder->n_frames)
+  if (G_LIKELY(count == 0))
     return;
+  if (count > unwinder->capacity - unwinder->n_frames) {
+    unwinder->met_capacity = TRUE;
+    return;
+  }
   unwinder->n_frames += count;
   while (count > 0)
     *last++ = between[--count];
@@ -85,6 +89,8 @@ OpfUnwindEnd opf_unwind(OpfUnwinder *unwinder, const OpfRegisters *registers, co
                          .word_size = set->word_size,
                          .unwinder = unwinder};
   OpfWalk walk = start;
+
+  unwinder->met_capacity = FALSE;
   OpfUnwindEnd end = walk_stack(&walk, unwinder);
 
   /* Rules are trusted unless they lead nowhere, or straight to what may be a function pointer. */
@@ -95,5 +101,6 @@ OpfUnwindEnd opf_unwind(OpfUnwinder *unwinder, const OpfRegisters *registers, co
     end = walk_stack(&walk, unwinder);
   }
   unwinder->unread = walk.unread;
+  unwinder->met_capacity |= end == OPF_UNWIND_TOO_DEEP;
   return end;
 }

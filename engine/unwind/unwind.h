@@ -53,8 +53,9 @@ typedef struct {
   guint64 last_sp; /* set too: the stack pointer of the outermost frame reached */
   /* Set too: the innermost frame that is likely but not proven, or G_MAXUINT. */
   guint first_inferred;
-  guint64 unread; /* set too: after OPF_UNWIND_OUT_OF_STACK, an address that was needed */
-  OpfVm *vm;      /* given: the one that runs in the process, or NULL */
+  guint64 unread;        /* set too: after OPF_UNWIND_OUT_OF_STACK, an address that was needed */
+  OpfVm *vm;             /* given: the one that runs in the process, or NULL */
+  gboolean met_capacity; /* set too: a larger `capacity` might have given another answer */
 } OpfUnwinder;
 
 /* `stack` holds `size` bytes from the stack pointer up. Only the words that are needed are read. */

@@ -38,7 +38,7 @@ typedef struct {
   gsize stack_size;
   guint word_size;
 
-  const OpfUnwinder *unwinder;
+  OpfUnwinder *unwinder;
   OpfCodeRange recent[OPF_RECENT_RANGES];
   guint n_found;
 } OpfWalk;

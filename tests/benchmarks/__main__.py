@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-NAMES = ["chart", "memory", "opening", "python", "recording", "scale", "stacks", "window"]
+NAMES = ["chart", "memory", "opening", "python", "recording", "replay", "scale", "stacks", "window"]
 
 if not set(sys.argv[1:]) <= set(NAMES):
     sys.exit(f"The benchmarks are: {', '.join(NAMES)}")

@@ -6,13 +6,14 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/parallel.h"
 #include "base/units.h"
 #include "formats/naming.h"
 #include "formats/perf-data/cores.h"
 #include "formats/perf-data/deferred.h"
 #include "formats/perf-data/machine.h"
 #include "formats/perf-data/queue.h"
-#include "perf/session.h"
+#include "perf/lookahead.h"
 
 #define RUN 0
 #define CHECK_BYTES (8 * OPF_MIB)
@@ -26,6 +27,8 @@ typedef struct {
   OpfRecordWalk *walk;
   OpfDeferredChains *deferred;
   GError **error;
+  OpfLookahead *lookahead;
+  gboolean has_failed; /* at a record that the lookahead gave back */
 
   guint n_sources;
   gboolean all_have_times; /* else the file's order is the only one */
@@ -79,6 +82,10 @@ static OpfEventId add_source(Reader *reader, guint index, const char *name, OpfE
   opf_perf_decoder_add_source(reader->decoder, &source);
   for (OpfCursor ids = event->ids; opf_cursor_left(&ids) >= sizeof(guint64);)
     opf_perf_decoder_add_id(reader->decoder, index, opf_cursor_u64(&ids));
+  if (reader->import->contents.pager && (source.attr.sample_type & PERF_SAMPLE_STACK_USER))
+    opf_pager_keep_more(reader->import->contents.pager,
+                        opf_lookahead_depth(reader->lookahead) *
+                            MIN(source.attr.sample_stack_user, (gsize)OPF_MAX_STACK_COPY_BYTES));
   if (index == 0)
     reader->all_have_times = source.attr.sample_id_all;
   return source.event;
@@ -102,20 +109,23 @@ static gboolean add_new_sources(Reader *reader)
 }
 
 /* Without rounds, or with long ones, records wait until the walk has left their pages behind. */
+static void note_refetched(Reader *reader, const OpfCursor *bytes)
+{
+  const OpfPager *pager = reader->import->contents.pager;
+  gsize offset = (guintptr)bytes->at - (guintptr)reader->import->data;
+
+  if (pager && offset < opf_pager_released(pager)) {
+    reader->refetched_from = reader->refetched_to ? MIN(reader->refetched_from, offset) : offset;
+    reader->refetched_to = MAX(reader->refetched_to, offset + opf_cursor_left(bytes));
+  }
+}
+
 static gboolean keep_memory_low(Reader *reader, const OpfRawRecord *raw)
 {
   const OpfImport *import = reader->import;
   const OpfPager *pager = import->contents.pager;
-  gsize offset = raw->block ? G_MAXSIZE : (gsize)(raw->bytes.at - import->data);
 
-  if (pager && offset < opf_pager_released(pager)) {
-    reader->refetched_from = reader->refetched_to ? MIN(reader->refetched_from, offset) : offset;
-    reader->refetched_to = MAX(reader->refetched_to, (gsize)(raw->bytes.end - import->data));
-  }
-  /* One small record of a mapping can copy all the mappings of a forked process. */
-  if ((raw->type == PERF_RECORD_MMAP || raw->type == PERF_RECORD_MMAP2) &&
-      !opf_import_check_room(import, reader->error))
-    return FALSE;
+  note_refetched(reader, &raw->bytes);
   reader->unchecked_bytes += opf_cursor_left(&raw->bytes);
   if (reader->unchecked_bytes < CHECK_BYTES)
     return TRUE;
@@ -125,6 +135,28 @@ static gboolean keep_memory_low(Reader *reader, const OpfRawRecord *raw)
   opf_namer_advance(opf_perf_session_namer(reader->session));
   return opf_import_check_room(import, reader->error) &&
          opf_progress_step(import->progress, 0, 0, reader->error);
+}
+
+static void add_to_session(const OpfPerfRecord *record, gpointer data)
+{
+  Reader *reader = data;
+
+  if (reader->has_failed)
+    return;
+  if (record->type == PERF_RECORD_MMAP2)
+    opf_perf_machine_see(reader->machine, &record->mapping);
+  opf_perf_session_add(reader->session, record);
+  if (record->type == PERF_RECORD_SAMPLE)
+    note_refetched(reader, &record->sample.stack);
+  /* One small record of a mapping can copy all the mappings of a forked process. */
+  if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
+    reader->has_failed = !opf_import_check_room(reader->import, reader->error);
+}
+
+static gboolean catch_up(const Reader *reader)
+{
+  opf_lookahead_flush(reader->lookahead);
+  return !reader->has_failed;
 }
 
 static gboolean deliver(const OpfRawRecord *raw, gpointer data)
@@ -143,17 +175,17 @@ static gboolean deliver(const OpfRawRecord *raw, gpointer data)
   if (record.type == PERF_RECORD_SAMPLE &&
       !opf_deferred_chains_join(reader->deferred, &record, reader->error))
     return FALSE;
-  if (record.type == PERF_RECORD_MMAP2)
-    opf_perf_machine_see(reader->machine, &record.mapping);
   if (record.type == PERF_RECORD_SAMPLE && reader->first_time == 0)
     reader->first_time = record.time;
   reader->last_time = MAX(reader->last_time, record.time);
-  opf_perf_session_add(reader->session, &record);
-  return keep_memory_low(reader, raw);
+  opf_lookahead_add(reader->lookahead, &record);
+  return !reader->has_failed && keep_memory_low(reader, raw);
 }
 
 static gboolean take_own_record(Reader *reader, const OpfRawRecord *record, gboolean is_new)
 {
+  if (!catch_up(reader))
+    return FALSE;
   if (record->type == OPF_PERF_AUXTRACE)
     opf_builder_warn(reader->import->builder, NULL, "trace-ignored");
   if (is_new && !record->block)
@@ -185,7 +217,7 @@ static gboolean read_records(Reader *reader, const guint8 *header_end)
         reader->error, OPF_ERROR_LIMIT,
         _("It unpacks to more than the limit of %u records or %u bytes for each of its own bytes."),
         OPF_MAX_RECORDS_PER_BYTE, OPF_MAX_PERF_UNPACK_RATIO);
-  return goes_on && opf_record_queue_finish(queue);
+  return goes_on && opf_record_queue_finish(queue) && catch_up(reader);
 }
 
 /* As after `perf record -k mono`. perf's default clock is the scheduler's own. */
@@ -244,7 +276,10 @@ OpfProfile *opf_perf_data_read(OpfImport *import, GError **error)
   g_auto(OpfRecordWalk) walk = {import, header.data};
   g_auto(OpfDeferredChains) deferred = {import, header.data};
   Reader reader = {import, &header, &machine, decoder, session, &walk, &deferred, error};
+  g_autoptr(OpfLookahead) lookahead = reader.lookahead =
+      opf_lookahead_new(session, opf_cursor(import->data, import->size), add_to_session, &reader);
 
+  opf_lookahead_set_threads(lookahead, opf_task_threads());
   opf_builder_add(import->builder, OPF_TABLE_RUNS, &(OpfRun){0});
   if (!read_records(&reader, header_end))
     return NULL;

@@ -41,8 +41,7 @@ void opf_loop_drain(OpfLoop *loop)
 
   loop->now = opf_now();
   opf_instruments_begin_drain(run->instruments, loop->now);
-  opf_rings_drain(run->rings, OPF_RINGS_OF_LOOP, run->meters->decoder, loop->now, take_record,
-                  loop);
+  opf_drain_until(loop->drain, loop->now);
   opf_instruments_end_drain(run->instruments, loop->now);
   opf_readings_end_drain(run->readings, loop->now);
   opf_pinned_readers_make_room(run->pinned, loop->now);
@@ -282,6 +281,7 @@ void opf_loop_begin(OpfLoop *loop, OpfRunState *run)
                                  [WATCH_ALARM] = {run->alarm, POLLIN}};
 
   *loop = (OpfLoop){run, g_array_new(FALSE, FALSE, sizeof(struct pollfd)), .pause = OPF_NONE};
+  loop->drain = opf_drain_new(run, take_record, loop);
   loop->relay = opf_relay_new(drain_in_turn, loop);
   g_array_append_vals(loop->watched, first, G_N_ELEMENTS(first));
   opf_rings_watch(run->rings, OPF_RINGS_OF_LOOP, loop->watched);
@@ -302,6 +302,7 @@ void opf_loop_begin(OpfLoop *loop, OpfRunState *run)
 void opf_loop_clear(OpfLoop *loop)
 {
   opf_relay_free(loop->relay);
+  opf_drain_free(loop->drain);
   opf_fd_clear(&watch(loop, WATCH_BROKER)->fd);
   g_array_unref(loop->watched);
 }

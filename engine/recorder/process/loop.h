@@ -2,12 +2,14 @@
  * to date. */
 #pragma once
 
+#include "recorder/process/drain.h"
 #include "recorder/process/relay.h"
 #include "recorder/process/run-state.h"
 
 typedef struct {
   OpfRunState *run;
   GArray *watched;
+  OpfDrain *drain;
   OpfRelay *relay;
   OpfRunControls requests;
   OpfRecordStatus status;

@@ -33,6 +33,8 @@
 #define LARGEST_RECORD (64 * OPF_KIB)
 #define LARGEST_SWITCH_RING OPF_MIB
 #define SWITCH_RECORD_BYTES 64
+/* A sample's time lies within so many bytes. */
+#define SAMPLE_IDENTITY_BYTES 128
 #define SAMPLE_BYTES_WITHOUT_STACK OPF_KIB
 /* The kernel's cache line is disturbed no more often than this. */
 #define RELEASED_BYTES (8 * OPF_KIB)
@@ -337,7 +339,7 @@ gboolean opf_rings_discard(OpfRings *rings, OpfRingReader who)
   return had_records;
 }
 
-static gsize record_size(const Ring *ring)
+static struct perf_event_header header_at_tail(const Ring *ring)
 {
   struct perf_event_header header;
 
@@ -345,7 +347,7 @@ static gsize record_size(const Ring *ring)
     opf_spill_read(ring->spill, ring->tail, &header, sizeof header);
   else
     memcpy(&header, ring->data + (ring->tail & (ring->size - 1)), sizeof header);
-  return header.size;
+  return header;
 }
 
 /* The first `size` bytes at the tail, joined up if they run round the end. A spiller may let the
@@ -370,13 +372,16 @@ static gboolean has_next(Reader *reader, Ring *ring, const OpfPerfDecoder *decod
 {
   if (ring->tail >= ring->head)
     return FALSE;
-  gsize size = record_size(ring);
+  struct perf_event_header header = header_at_tail(ring);
+  gsize size = header.size;
   /* Exiting threads write their counts from any CPU, which can garble a ring. */
   if (size < OPF_PERF_HEADER_SIZE || size % sizeof(guint64) != 0 ||
       size > ring->head - ring->tail) {
     ring->tail = ring->head;
     return FALSE;
   }
+  if (header.type == PERF_RECORD_SAMPLE)
+    size = MIN(size, SAMPLE_IDENTITY_BYTES);
   ring->next_time = opf_perf_decode_time(decoder, bytes_at_tail(reader, ring, size), size);
   /* Waiting for a garbled time would be in vain. */
   return ring->next_time <= until || ring->next_time - until > OPF_NS_PER_SECOND;
@@ -438,7 +443,7 @@ void opf_rings_drain(OpfRings *rings, OpfRingReader who, const OpfPerfDecoder *d
 
   while (length > 0) {
     Ring *ring = reader->heap[0];
-    gsize size = record_size(ring);
+    gsize size = header_at_tail(ring).size;
     guint64 time = ring->next_time;
     OpfPerfRecord record;
 

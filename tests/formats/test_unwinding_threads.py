@@ -1,0 +1,78 @@
+"""A profile does not depend on the number of threads that unwind it."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from support.desktop import wait_for
+from support.programs import BUILD, WORKLOADS, cli, compile_program, folded, record, share
+
+COUNTS = [2, 8]
+RECORD = ["record", "-e", "cpu-clock:u", "-F", 4000, "--user-callchains", "--call-graph"]
+
+
+def with_threads(count):
+    return {**os.environ, "OPFLAME_UNWINDERS": str(count)}
+
+
+@pytest.fixture(scope="module")
+def command(workload, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("libraries")
+    libraries = [compile_program(WORKLOADS / "changeling.c", folder / f"{name}.so", "-shared",
+                                 "-fPIC", f"-DLIBRARY={name}", f"-DFRAME={size}")
+                 for name, size in [("narrow", 200), ("wide", 600)]]
+    return [workload("changeling.c"), *libraries]
+
+
+def check_callers(stacks):
+    """The libraries take turns at one address, and each has its own rules."""
+    for name in ("narrow", "wide"):
+        assert share(stacks, lambda frames: name in frames) > 0.05
+        assert share([stack for stack in stacks if name in stack[0]],
+                     lambda frames: "in_library" in frames and "main" in frames) > 0.95
+
+
+@pytest.mark.parametrize("options", [[], ["-z", "--switch-events"]], ids=["plain", "packed"])
+def test_perf_data(tmp_path, perf, command, options):
+    perf(*RECORD, "dwarf", *options, *command)
+    path = tmp_path / "perf.data"
+    check_callers(folded(path))
+
+    def export(count):
+        """Each thread's samples in their order."""
+        found = json.loads(cli("export", path, "--format", "speedscope", "-o", "-",
+                               env=with_threads(count)).stdout)
+        return [(thread["name"], [[found["shared"]["frames"][frame] for frame in stack]
+                                  for stack in thread["samples"]], thread["weights"])
+                for thread in found["profiles"]]
+
+    alone = export(1)
+    for count in COUNTS:
+        assert export(count) == alone
+
+
+def test_replayed_rings(tmp_path, perf, command):
+    perf(*RECORD, "dwarf,32768", *command)
+
+    def replay(count):
+        result = subprocess.run([BUILD / "tests" / "perf" / "replay", tmp_path / "perf.data"],
+                                env=with_threads(count), capture_output=True, text=True)
+        assert (result.returncode, result.stderr) == (0, "")
+        return json.loads(result.stdout)
+
+    def scouts_take_part(count):
+        helped = replay(count)
+        assert helped["checksum"] == alone["checksum"]
+        return helped["scouted"] > helped["samples"] / 10
+
+    alone = replay(1)
+    assert alone["scouted"] == 0 and alone["stacks"] > 1000
+    for count in COUNTS:
+        wait_for(lambda: scouts_take_part(count), "a replay in which the scouts get a CPU")
+
+
+def test_recording(tmp_path, command):
+    check_callers(folded(record(tmp_path / "run.opflame", "-F", 4000, *command,
+                                env=with_threads(4))))
