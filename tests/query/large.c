@@ -8,6 +8,8 @@
 #include "query/tree/flame.h"
 
 #define DEPTH 30000
+#define FORKS 8
+#define N_WIDE 150000
 
 static OpfFrameId numbered_frame(OpfBuilder *builder, guint number)
 {
@@ -83,6 +85,31 @@ static void test_deep_stack(void)
 }
 
 /* In full this tree would have 450 million nodes. */
+/* So many nodes are written by several threads. Stack `s` is called by `s / FORKS - 1`. */
+static void test_wide_tree(void)
+{
+  g_autoptr(OpfBuilder) builder = opf_builder_new();
+
+  for (guint i = 0; i < FORKS; i++)
+    numbered_frame(builder, i);
+  for (OpfStackId stack = 0; stack < N_WIDE; stack++) {
+    opf_builder_stack(builder, stack / FORKS - 1, stack % FORKS);
+    if (stack % 5 > 0)
+      add_sample(builder, stack, OPF_NONE, stack);
+  }
+  g_autoptr(OpfFilter) filter = filter_of(opf_builder_snapshot(builder), OPF_SEPARATE_NONE, FALSE);
+  g_autoptr(OpfTree) tree = opf_tree_new(filter, NULL, NULL);
+  g_autofree OpfStackId *stacks = g_new(OpfStackId, tree->n_nodes);
+
+  stacks[OPF_ROOT] = OPF_NONE;
+  for (guint32 i = 1; i < tree->n_nodes; i++) {
+    stacks[i] = (stacks[tree->nodes[i].parent] + 1) * FORKS + tree->nodes[i].id;
+    g_assert_cmpfloat(tree->nodes[i].self, ==, stacks[i] % 5 > 0 ? stacks[i] : 0);
+    g_assert_cmpfloat(tree->nodes[i].total, >, 0);
+  }
+  g_assert_cmpuint(count_pruned(tree), ==, 0);
+}
+
 static void test_bottom_up_is_bounded(void)
 {
   g_autoptr(OpfFilter) filter = filter_of(deep_profile(DEPTH, 1, 1), OPF_SEPARATE_NONE, TRUE);
@@ -171,6 +198,7 @@ int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/query/large/deep-stack", test_deep_stack);
+  g_test_add_func("/query/large/wide-tree", test_wide_tree);
   g_test_add_func("/query/large/bottom-up-is-bounded", test_bottom_up_is_bounded);
   g_test_add_func("/query/large/separation-is-bounded", test_separation_is_bounded);
   g_test_add_func("/query/large/too-many-inlined-frames", test_too_many_inlined_frames);

@@ -4,11 +4,14 @@
 #include <math.h>
 
 #include "base/limits.h"
+#include "base/parallel.h"
 #include "query/work.h"
 
 /* The share of all weight below which a tree that is too large first loses nodes. */
 #define FIRST_CUT 1e-6
 #define WORD_BITS 64
+#define WORDS_PER_TASK ((gsize)1024)
+#define NODES_WORTH_THREADS 100000
 #define CELLS_AT_A_TIME 256
 
 /* Every node that a group could have has a place: that of its stack, or for a wait one of the next
@@ -96,12 +99,15 @@ static guint32 choose_places(const Writer *writer, const OpfGroup *group, guint3
   return end;
 }
 
-/* Fills in the nodes after place 0, but for their sums. */
-static void write_nodes(const Writer *writer, OpfNode *next)
+/* Fills in some of the nodes after place 0, but for their sums. */
+static void write_nodes(guint task, gpointer data)
 {
+  const Writer *writer = data;
   const OpfLocation *locations = writer->stacks->profile->locations;
+  gsize first = task * WORDS_PER_TASK, end = MIN(first + WORDS_PER_TASK, writer->n_words);
+  OpfNode *next = (OpfNode *)writer->nodes->data + writer->first_nodes[first] + (first == 0);
 
-  for (gsize word = 0; word < writer->n_words; word++) {
+  for (gsize word = first; word < end; word++) {
     for (guint64 bits = writer->used[word] - (word == 0); bits; bits &= bits - 1) {
       gsize place = word * WORD_BITS + (gsize)__builtin_ctzll(bits);
       guint32 parent = node_at(writer, parent_place(writer, place));
@@ -158,13 +164,14 @@ static void leave_out_light_nodes(const Writer *writer, guint32 top)
 }
 
 /* `top` is the last node so far, and has its total. */
-static void write_group(const Writer *writer, const OpfGroup *group, guint32 top)
+static void write_group(Writer *writer, const OpfGroup *group, guint32 top)
 {
   guint32 end = choose_places(writer, group, top);
   OpfNode *nodes = (OpfNode *)g_array_set_size(writer->nodes, end)->data;
   const OpfNode given = nodes[top];
 
-  write_nodes(writer, &nodes[top + 1]);
+  opf_run_tasks((guint)((writer->n_words - 1) / WORDS_PER_TASK + 1),
+                end - top > NODES_WORTH_THREADS, write_nodes, writer);
   for (gsize i = 0; i < group->n_cells; i += CELLS_AT_A_TIME)
     add_cells(writer, group->cells + i, MIN(group->n_cells - i, CELLS_AT_A_TIME));
   for (guint32 i = end; --i > top;) {
