@@ -33,6 +33,7 @@ PLANTED = {
     "beside": service("/bin/sleep 7"),
     "diary": service("/home/guest/private-tool read /home/guest/private-diary", "",
                      "User=guest"),
+    "letters": service(f"/opt/boot-delay become {USERS['guest']}"),
     "probe": service("/bin/sh -c 'cat /proc/$$(pgrep -f /opflame-recorde[r])/status >/root/probed'",
                      "", "Type=oneshot\nSuccessExitStatus=1"),
 }
@@ -216,7 +217,7 @@ def test_the_capture_has_no_secret_and_nothing_of_another_user_but_names(recorde
         *(cli("export", capture, "--format", "folded", "-e", event).stdout
           for event in ("cpu-clock", "off-cpu"))])
     assert "--pin=…" in everything and "private-tool" in everything
-    for secret in ("hunter2", "private-diary", "read_diary", "/home/guest"):
+    for secret in ("hunter2", "private-diary", "read_diary", "write_letters", "/home/guest"):
         assert secret not in everything
 
 

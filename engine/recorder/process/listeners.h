@@ -14,7 +14,7 @@ typedef struct {
 } OpfListener;
 
 typedef struct {
-  OpfListener items[2];
+  OpfListener items[3];
   guint length;
 } OpfListeners;
 

@@ -37,22 +37,34 @@ static void look_up(const Roster *roster, OpfProcessId id, gboolean has_executed
   }
 }
 
+static OpfProcessId unsettle(Roster *roster, guint32 tid)
+{
+  OpfThreadId thread = opf_perf_session_find_thread(roster->run->session, tid, NULL);
+
+  if (thread == OPF_NONE)
+    return OPF_NONE;
+  const OpfThread *row = opf_builder_row(roster->run->builder, OPF_TABLE_THREADS, thread);
+  g_hash_table_add(roster->unsettled, GUINT_TO_POINTER(row->process));
+  return row->process;
+}
+
+/* Whatever runs may become another user, and no record tells of that. */
+static void hear_switch(gpointer self, const OpfMoment *at, OpfSwitch kind)
+{
+  unsettle(self, at->tid);
+}
+
 /* systemd moves a child to its unit after the fork, and before the exec. */
 static void take(gpointer self, const OpfPerfRecord *record)
 {
   Roster *roster = self;
 
-  if ((record->type != PERF_RECORD_COMM && record->type != PERF_RECORD_FORK) ||
-      record->pid != record->tid)
+  if (record->type != PERF_RECORD_COMM && record->type != PERF_RECORD_FORK &&
+      record->type != PERF_RECORD_SAMPLE)
     return;
-  OpfThreadId thread = opf_perf_session_find_thread(roster->run->session, record->tid, NULL);
-  if (thread == OPF_NONE)
-    return;
-  const OpfThread *row = opf_builder_row(roster->run->builder, OPF_TABLE_THREADS, thread);
-  OpfProcessId process = row->process;
-  if (record->type == PERF_RECORD_COMM)
+  OpfProcessId process = unsettle(roster, record->tid);
+  if (process != OPF_NONE && record->type == PERF_RECORD_COMM && record->pid == record->tid)
     look_up(roster, process, (record->misc & PERF_RECORD_MISC_COMM_EXEC) != 0);
-  g_hash_table_add(roster->unsettled, GUINT_TO_POINTER(process));
 }
 
 /* For those that move or change their user without an exec. */
@@ -84,6 +96,7 @@ static gpointer start(OpfRunState *run)
   Roster *roster = g_new(Roster, 1);
   *roster = (Roster){run, g_hash_table_new(NULL, NULL)};
   look_up_all(roster);
+  opf_listeners_add(&run->listeners, (OpfListener){hear_switch, .self = roster});
   return roster;
 }
 
