@@ -33,6 +33,9 @@ PR_SET_PDEATHSIG = 1
 # With a PMU the CPUs take long turns and share one clock, so each busy one makes another's times
 # and counts too large. A measurement is exact if this comes before its command.
 ON_ONE_CPU = ["taskset", "-c", "1"]
+# Those turns also make interrupts seem slow, for which the kernel would lower its rate for good.
+KERNEL_OPTIONS = ("console=ttyAMA0 quiet net.ifnames=0 cryptomgr.notests "
+                  "sysctl.kernel.perf_cpu_time_max_percent=0")
 
 
 def need_machine():
@@ -100,7 +103,7 @@ class Machine(contextlib.AbstractContextManager):
                  "-machine", "virt,gic-version=3", "-cpu", "max,pauth-impdef=on,sve=off,sme=off",
                  "-smp", str(cpus), "-m", "2G", *(["-icount", "shift=2"] if pmu else []),
                  "-kernel", CACHE / "kernel", "-initrd", self.folder / "initramfs.cpio",
-                 "-append", f"console=ttyAMA0 quiet net.ifnames=0 cryptomgr.notests {init}",
+                 "-append", f"{KERNEL_OPTIONS} {init}",
                  "-drive", f"if=none,id=disk,format=raw,snapshot=on,file={CACHE}/disk.img",
                  "-device", "virtio-blk-device,drive=disk",
                  "-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{self.port}-:22",
