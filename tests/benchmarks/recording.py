@@ -56,7 +56,7 @@ def creating(folder, command, user, turns):
         began, ended = span(*wrapper, command=command)
         return ended - began
 
-    perf = [*user, "perf", "record", "-q", "-e", "cpu-clock", "-F", 999, "--call-graph", "dwarf"]
+    perf = [*user, "perf", "record", "-q", "-e", "cpu-clock", "-F", 999]
     runs = [(seconds(), seconds(*user, CLI, "record", "-o", folder / "threads"),
              seconds(*perf, "-o", folder / "threads.data")) for _ in range(turns)]
     alone, ours, perfs = map(statistics.median, zip(*runs))

@@ -19,12 +19,18 @@
 /* A pinned reader gives no alarm while a real-time thread keeps it from its CPU. */
 #define LONGEST_UNWATCHED_MS 20
 #define HANG_UP_GRACE_MS 1000
+/* The end of a thread wakes whoever polls a ring, at the program's cost. While threads end in such
+ * quick succession, the rings are drained by the clock instead. */
+#define CHURN_GAP (250 * OPF_NS_PER_US)
+#define CHURN_MEMORY (2 * OPF_NS_PER_MS)
+#define CHURN_WAIT_MS 1
 
 enum {
   WATCH_CLIENT,
   WATCH_COMMAND,
   WATCH_BROKER,
-  WATCH_ALARM
+  WATCH_ALARM,
+  WATCH_RINGS
 };
 
 static void take_record(const OpfPerfRecord *record, gpointer data)
@@ -32,6 +38,11 @@ static void take_record(const OpfPerfRecord *record, gpointer data)
   OpfLoop *loop = data;
 
   loop->lost_tracking |= record->type == PERF_RECORD_LOST && record->source->attr.task;
+  if (record->type == PERF_RECORD_EXIT && record->pid != record->tid) {
+    if (record->time - loop->last_thread_end < CHURN_GAP)
+      loop->churn_until = record->time + CHURN_MEMORY;
+    loop->last_thread_end = record->time;
+  }
   opf_instruments_take(loop->run->instruments, record);
 }
 
@@ -70,6 +81,10 @@ static void wait_and_drain(OpfLoop *loop, int milliseconds)
 
   if (n_unwatched > 0)
     milliseconds = MIN(milliseconds, LONGEST_UNWATCHED_MS);
+  if (loop->now < loop->churn_until) {
+    n_unwatched = loop->watched->len - WATCH_RINGS;
+    milliseconds = MIN(milliseconds, CHURN_WAIT_MS);
+  }
   watch(loop, WATCH_COMMAND)->fd = command && command->pid > 0 ? command->link : -1;
   opf_relay_leave(loop->relay);
   poll(watch(loop, 0), loop->watched->len - n_unwatched, milliseconds);

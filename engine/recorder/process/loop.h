@@ -14,6 +14,7 @@ typedef struct {
   OpfRunControls requests;
   OpfRecordStatus status;
   guint64 now, begin, deadline, end, next_tick, status_time;
+  guint64 last_thread_end, churn_until;
   guint n_ticks;
   guint32 pause; /* the span of the pause that is going on, or OPF_NONE */
   gboolean enabled;

@@ -266,6 +266,7 @@ static void take(gpointer data, const OpfPerfRecord *record)
     opf_watcher_add_thread(self->watcher, record->pid, record->tid, 0);
   } else if (record->type == PERF_RECORD_EXIT) {
     opf_account_exit(self->account, &at);
+    opf_watcher_end_thread(self->watcher, record->pid, record->tid, record->time);
   } else if (record->type == PERF_RECORD_THROTTLE) {
     opf_account_distrust_timer(self->account);
   } else if (record->type == OPF_RECORD_RING_FULL) {

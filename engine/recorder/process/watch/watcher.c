@@ -259,9 +259,11 @@ static void sleep_until(OpfWatcher *watcher, guint64 until)
   guint64 now = opf_now(), left = until - MIN(now, until);
   struct timespec timeout = {(time_t)(left / OPF_NS_PER_SECOND), (long)(left % OPF_NS_PER_SECOND)};
   struct pollfd *polled = (struct pollfd *)watcher->polled->data;
+  /* The end of any thread wakes whoever polls a ring, even an empty one. */
+  guint n_polled = watcher->looks && !watcher->doorbell.is_armed ? 1 : watcher->polled->len;
   eventfd_t count;
 
-  if (ppoll(polled, watcher->polled->len, &timeout, NULL) > 0 && polled[0].revents)
+  if (ppoll(polled, n_polled, &timeout, NULL) > 0 && polled[0].revents)
     eventfd_read(watcher->nudge, &count);
 }
 
@@ -426,6 +428,16 @@ void opf_watcher_add_thread(OpfWatcher *watcher, guint32 pid, guint32 tid, guint
   opf_news_list(&watcher->news, thread);
   if (asleep_since)
     eventfd_write(watcher->nudge, 1);
+  g_mutex_unlock(&watcher->lock);
+}
+
+void opf_watcher_end_thread(OpfWatcher *watcher, guint32 pid, guint32 tid, guint64 time)
+{
+  g_mutex_lock(&watcher->lock);
+  OpfWatched *thread = opf_news_thread(&watcher->news, pid, tid);
+
+  if (thread->running_since <= time)
+    thread->running_since = 0;
   g_mutex_unlock(&watcher->lock);
 }
 

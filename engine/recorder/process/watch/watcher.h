@@ -21,6 +21,9 @@ void opf_watcher_set_enabled(OpfWatcher *watcher, gboolean enabled);
 /* Tells it of a thread that may not have switched yet. With `asleep_since` 0 it was running. */
 void opf_watcher_add_thread(OpfWatcher *watcher, guint32 pid, guint32 tid, guint64 asleep_since);
 
+/* Spares it a vain look at a thread that ended at `time`. */
+void opf_watcher_end_thread(OpfWatcher *watcher, guint32 pid, guint32 tid, guint64 time);
+
 /* Appends all news up to the present moment to `items`, which then owns their looks. */
 void opf_watcher_fetch(OpfWatcher *watcher, GArray *items);
 
