@@ -5,11 +5,14 @@
 
 #define WORD sizeof(guint64)
 #define BRANCH_ENTRY_WORDS 3
+/* Enough for what mostly comes before a sample's stack. */
+#define SAMPLE_HEAD_BYTES (2 * OPF_KIB)
 /* From Linux 6.8, and not in every system's headers. */
 #define BRANCH_COUNTERS (1U << 19)
 
 #define BEFORE_ID_IN_SAMPLE (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
 #define AFTER_ID_IN_TRAILER (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
+#define AFTER_STACK ~((guint64)PERF_SAMPLE_STACK_USER * 2 - 1 + PERF_SAMPLE_IDENTIFIER)
 #define IN_TRAILER                                                                                 \
   (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | AFTER_ID_IN_TRAILER |                     \
    PERF_SAMPLE_IDENTIFIER)
@@ -268,6 +271,29 @@ gboolean opf_perf_decode(const OpfPerfDecoder *decoder, const void *bytes, gsize
     break;
   }
   return !body.failed;
+}
+
+gboolean opf_perf_fetch_and_decode(const OpfPerfDecoder *decoder, OpfFetchRecord fetch,
+                                   gpointer data, guint8 *buffer, gsize size, OpfPerfRecord *record)
+{
+  const OpfCursor *stack = &record->sample.stack;
+
+  fetch(0, buffer, MIN(size, SAMPLE_HEAD_BYTES), data);
+  if (size <= SAMPLE_HEAD_BYTES)
+    return opf_perf_decode(decoder, buffer, size, record);
+
+  /* If the stack begins in the head, decoding has needed only that and the last word. */
+  fetch(size - WORD, buffer + size - WORD, WORD, data);
+  if (opf_perf_decode(decoder, buffer, size, record) && record->type == PERF_RECORD_SAMPLE &&
+      !(record->source->attr.sample_type & AFTER_STACK) &&
+      (guintptr)stack->at - (guintptr)buffer <= SAMPLE_HEAD_BYTES) {
+    if (stack->end > buffer + SAMPLE_HEAD_BYTES)
+      fetch(SAMPLE_HEAD_BYTES, buffer + SAMPLE_HEAD_BYTES,
+            (gsize)(stack->end - buffer) - SAMPLE_HEAD_BYTES, data);
+    return TRUE;
+  }
+  fetch(SAMPLE_HEAD_BYTES, buffer + SAMPLE_HEAD_BYTES, size - SAMPLE_HEAD_BYTES, data);
+  return opf_perf_decode(decoder, buffer, size, record);
 }
 
 guint64 opf_perf_decode_time(const OpfPerfDecoder *decoder, const void *bytes, gsize size)

@@ -24,6 +24,14 @@ const OpfPerfSource *opf_perf_decoder_find(const OpfPerfDecoder *decoder, guint6
 gboolean opf_perf_decode(const OpfPerfDecoder *decoder, const void *bytes, gsize size,
                          OpfPerfRecord *record);
 
+typedef void (*OpfFetchRecord)(gsize offset, void *bytes, gsize size, gpointer data);
+
+/* The same for a record that must first be copied, by `fetch`, to the `size` bytes of `buffer`. The
+ * part of a sample's stack that the kernel did not fill is left out. */
+gboolean opf_perf_fetch_and_decode(const OpfPerfDecoder *decoder, OpfFetchRecord fetch,
+                                   gpointer data, guint8 *buffer, gsize size,
+                                   OpfPerfRecord *record);
+
 /* The time alone, for putting records in order; 0 if there is none. It touches only the first
  * bytes of a sample. */
 guint64 opf_perf_decode_time(const OpfPerfDecoder *decoder, const void *bytes, gsize size);

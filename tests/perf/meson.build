@@ -1,2 +1,8 @@
-unit_tests += ['perf/address-space.c', 'perf/joiner.c', 'perf/readings.c', 'perf/session.c']
+unit_tests += [
+  'perf/address-space.c',
+  'perf/decoder.c',
+  'perf/joiner.c',
+  'perf/readings.c',
+  'perf/session.c',
+]
 executable('replay', 'replay.c', dependencies: engine)

@@ -95,14 +95,19 @@ static void visit(const OpfPerfRecord *record, gpointer data)
     opf_account_sample(replay->account, &at, stack);
 }
 
+static void fetch(gsize offset, void *bytes, gsize size, gpointer record)
+{
+  memcpy(bytes, (const guint8 *)record + offset, size);
+}
+
 static void feed(const Replay *replay, OpfLookahead *lookahead, const OpfCursor *bytes)
 {
   static guint8 copy[G_MAXUINT16];
   OpfPerfRecord record;
 
   /* As an ordinary user's recorder does on a large machine, where the rings are small. */
-  memcpy(copy, bytes->at, opf_cursor_left(bytes));
-  if (opf_perf_decode(replay->decoder, copy, opf_cursor_left(bytes), &record))
+  if (opf_perf_fetch_and_decode(replay->decoder, fetch, (gpointer)bytes->at, copy,
+                                opf_cursor_left(bytes), &record))
     opf_lookahead_add(lookahead, &record);
 }
 

@@ -17,6 +17,8 @@
 
 #define RUN 0
 #define CHECK_BYTES (8 * OPF_MIB)
+/* Frames are named more cheaply in large lots. */
+#define CHECKS_FOR_A_NAMING 4
 
 typedef struct {
   OpfImport *import;
@@ -34,6 +36,7 @@ typedef struct {
   gboolean all_have_times; /* else the file's order is the only one */
   guint64 first_time, last_time;
   gsize unchecked_bytes;
+  guint n_checks;
   gsize refetched_from, refetched_to; /* what was read again after its memory was given back */
 } Reader;
 
@@ -132,7 +135,8 @@ static gboolean keep_memory_low(Reader *reader, const OpfRawRecord *raw)
   if (pager)
     opf_pager_release(pager, reader->refetched_from, reader->refetched_to);
   reader->unchecked_bytes = reader->refetched_from = reader->refetched_to = 0;
-  opf_namer_advance(opf_perf_session_namer(reader->session));
+  if (reader->n_checks++ % CHECKS_FOR_A_NAMING == 0)
+    opf_namer_advance(opf_perf_session_namer(reader->session));
   return opf_import_check_room(import, reader->error) &&
          opf_progress_step(import->progress, 0, 0, reader->error);
 }

@@ -368,6 +368,20 @@ static const guint8 *bytes_at_tail(Reader *reader, const Ring *ring, gsize size)
   return reader->joined;
 }
 
+static void fetch_spilled(gsize offset, void *bytes, gsize size, gpointer data)
+{
+  const Ring *ring = data;
+  opf_spill_read(ring->spill, ring->tail + offset, bytes, size);
+}
+
+static gboolean decode_at_tail(Reader *reader, Ring *ring, const OpfPerfDecoder *decoder,
+                               gsize size, OpfPerfRecord *record)
+{
+  return ring->spill
+             ? opf_perf_fetch_and_decode(decoder, fetch_spilled, ring, reader->joined, size, record)
+             : opf_perf_decode(decoder, bytes_at_tail(reader, ring, size), size, record);
+}
+
 static gboolean has_next(Reader *reader, Ring *ring, const OpfPerfDecoder *decoder, guint64 until)
 {
   if (ring->tail >= ring->head)
@@ -448,7 +462,7 @@ void opf_rings_drain(OpfRings *rings, OpfRingReader who, const OpfPerfDecoder *d
     OpfPerfRecord record;
 
     prefetch_next(ring, size);
-    if (opf_perf_decode(decoder, bytes_at_tail(reader, ring, size), size, &record))
+    if (decode_at_tail(reader, ring, decoder, size, &record))
       visit(&record, data);
     ring->tail += size;
     gboolean has_more = has_next(reader, ring, decoder, until);
