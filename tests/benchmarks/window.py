@@ -13,6 +13,7 @@ from support.programs import BUILD, perf_command
 from support.window import Window
 
 FRAME_MS = 1000 / 60
+TABLE_ROWS = 200000
 FINDING = re.compile(r"% of .* is ")
 
 
@@ -37,11 +38,16 @@ def turns_during(window, log, action):
     return [length / 1000 for start, length in turns if start >= began * 1e6]
 
 
-def interact(desktop, folder):
+def open_timed(desktop, folder, path):
+    """A window, and the log of its turns."""
     log = folder / "loop.log"
-    window = Window(desktop, folder, [scale.make(folder, 10 * scale.MILLION)], env={
+    return Window(desktop, folder, [path], env={
         "GTK_MODULES": str(BUILD / "tests" / "benchmarks" / "libloop-timer.so"),
-        "OPFLAME_LOOP_LOG": str(log)})
+        "OPFLAME_LOOP_LOG": str(log)}), log
+
+
+def interact(desktop, folder):
+    window, log = open_timed(desktop, folder, scale.make(folder, 10 * scale.MILLION))
     try:
         stalls = turns_during(window, log, lambda: None)
         graph = window.find("Flame graph")
@@ -69,6 +75,45 @@ def interact(desktop, folder):
            at_most=3 * FRAME_MS, unit="ms")
 
 
+def use_table(window, log, table):
+    """The longest turn of each thing that a person does with a table."""
+    def longest(*steps):
+        return max(turns_during(window, log, lambda: window.xdotool(*steps)))
+
+    def click(name, role):
+        return longest("mousemove", *window.find(name, role).point(), "click", 1)
+
+    turns = {"sorting": max(click(name, "table column header") for name in ("Function", "Total"))}
+    longest("mousemove", *table.point(0.3, 0.5), "click", 1)
+    turns["scrolling to its end"] = longest("key", "End")
+    # Another query of the same profile renews the sheet, as a live update does.
+    window.press("Filter and Split")
+    turns["updating"] = click("Collapse Recursion", None)
+    longest("key", "Escape", "ctrl+z")
+    turns["searching"] = max(longest("key", "ctrl+f", "type", "step_1"), longest("key", "Escape"))
+    return turns
+
+
+def long_tables(desktop, folder):
+    path = folder / "wide.folded"
+    path.write_text("".join(f"main;app::Worker::step_{i} {1 + i * 7919 % 1000}\n"
+                            for i in range(TABLE_ROWS)))
+    window, log = open_timed(desktop, folder, path)
+    try:
+        for page, name, role in (("List", "Functions", "table"),
+                                 ("Call Tree", "Call tree", "tree table")):
+            settle(window)
+            turns = {"showing": max(turns_during(window, log, lambda: window.page(page)))}
+            table = window.find(name, role)
+            assert table.accessible.get("Table", "NRows") > TABLE_ROWS
+            turns |= use_table(window, log, table)
+            report(f"the longest turn with {TABLE_ROWS:,} rows in the {page}", max(turns.values()),
+                   ", ".join(f"{what} {ms:.0f}" for what, ms in turns.items()),
+                   at_most=3 * FRAME_MS, unit="ms")
+    finally:
+        window.kill()
+
+
 def time_to_graph(desktop, folder):
     job = [*JOBS["python"][:2], 20]
     window = Window(desktop, folder, ["--", "sh", "-c", '"$@"; touch ended', "sh", *job])
@@ -87,4 +132,5 @@ def time_to_graph(desktop, folder):
 def main(folder):
     with Desktop(folder) as desktop:
         interact(desktop, folder)
+        long_tables(desktop, folder)
         time_to_graph(desktop, folder)

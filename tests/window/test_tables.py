@@ -6,6 +6,7 @@ import re
 import pytest
 
 from support.programs import cli_json, record
+from support.window import Widget
 
 STACKS = """\
 main;parse;read 300
@@ -102,6 +103,43 @@ def test_very_many_functions_and_a_very_deep_stack(launch, tmp_path):
     window.key("alt+3")
     window.press("Expand Hot Path")
     window.find("bottom", "label")
+
+
+def name_on_line(table, line):
+    cell = Widget(table.window, table.accessible.follow("Table.GetAccessibleAt", "ii", line, 0))
+    return " ".join(filter(None, (part.name for part in cell.children() or [cell])))
+
+
+@pytest.mark.parametrize("page, name, role, n_above", [("List", "Functions", "table", 0),
+                                                       ("Call Tree", "Call tree", "tree table", 1)])
+def test_a_long_table_has_all_its_rows(launch, tmp_path, page, name, role, n_above):
+    n_rows = 20000
+    (tmp_path / "wide.folded").write_text("".join(f"f{i:05} {i + 1}\n" for i in range(n_rows)))
+    window = launch("wide.folded")
+    window.page(page)
+    table = window.find(name, role)
+    last = n_above + n_rows - 1
+
+    def shows(first, final):
+        return (table.accessible.get("Table", "NRows") == last + 1 and
+                (name_on_line(table, n_above), name_on_line(table, last)) == (first, final))
+
+    window.wait(lambda: len(table.rows(3)) == 3, "the first rows")
+    table.click(0.3, 0.5)
+    window.key("End")
+    window.find("f00000", "label")
+    window.wait(lambda: table.accessible.call("Table.IsRowSelected", "i", last), "the last row")
+    window.wait(lambda: shows("f19999", "f00000"), "all rows")
+
+    # The screen reader has seen both ends, and must not be left with their old names.
+    window.find("Function", "table column header").click()
+    window.wait(lambda: shows("f00000", "f19999"), "the other order")
+    window.wait(lambda: table.accessible.call("Table.IsRowSelected", "i", n_above), "the cursor")
+    window.press("Export as CSV")
+    window.choose_file(tmp_path / "table.csv")
+    window.wait((tmp_path / "table.csv").exists, "the export")
+    assert [row["name"] for row in csv.DictReader((tmp_path / "table.csv").open())][n_above:] == [
+        f"f{i:05}" for i in range(n_rows)]
 
 
 def test_threads_get_a_column_each(launch, workload, tmp_path):

@@ -32,6 +32,7 @@ typedef struct {
   OpfCosts *costs;
   GPtrArray *names; /* by row; NULL where the profile has them ready */
   OpfMissRates *rates;
+  guint8 *categories; /* by row; the window's main loop looks through all subjects */
 } CostSource;
 
 static OpfSheetValue text(const char *value)
@@ -121,10 +122,10 @@ static OpfSheetValue get_cost(gconstpointer data, guint32 row, const OpfSheetCol
 
 static OpfSheetSubject get_cost_subject(gconstpointer data, guint32 row)
 {
-  const OpfCosts *costs = ((const CostSource *)data)->costs;
-  OpfFunctionId function = opf_costs_function(costs, row);
+  const CostSource *source = data;
+  const OpfCosts *costs = source->costs;
 
-  return (OpfSheetSubject){function, opf_function_category(costs->filter->profile, function),
+  return (OpfSheetSubject){opf_costs_function(costs, row), source->categories[row],
                            costs->key == OPF_BY_LINE ? costs->rows[row].id : OPF_NONE};
 }
 
@@ -135,6 +136,7 @@ static void free_cost_source(gpointer data)
   opf_costs_free(source->costs);
   g_ptr_array_unref(source->names);
   opf_miss_rates_free(source->rates);
+  g_free(source->categories);
   g_free(source);
 }
 
@@ -230,11 +232,13 @@ OpfSheet *opf_cost_sheet_new(OpfCosts *costs, gboolean shows_totals)
   OpfSheet *sheet = opf_sheet_new(&class, source, costs->n_rows);
   gboolean has_stacks = costs->key != OPF_BY_GROUP;
 
-  *source =
-      (CostSource){costs, g_ptr_array_new_full(costs->n_rows, g_free), opf_miss_rates_new(costs)};
+  *source = (CostSource){costs, g_ptr_array_new_full(costs->n_rows, g_free),
+                         opf_miss_rates_new(costs), g_new(guint8, costs->n_rows)};
   for (guint32 row = 0; row < costs->n_rows; row++) {
     gboolean is_ready = costs->key == OPF_BY_FUNCTION && costs->rows[row].id != OPF_NONE;
     g_ptr_array_add(source->names, is_ready ? NULL : opf_costs_name(costs, row));
+    source->categories[row] =
+        opf_function_category(costs->filter->profile, opf_costs_function(costs, row));
   }
   add(sheet, "name", titles[costs->key],
       costs->key == OPF_BY_FUNCTION || costs->key == OPF_BY_LINE ? OPF_SHEET_FUNCTION

@@ -3,6 +3,7 @@ gui_sources += files(
   'sheet-columns.c',
   'sheet-export.c',
   'sheet-input.c',
+  'sheet-lines.c',
   'sheet-list.c',
   'sheet-model.c',
   'sheet-rows.c',

@@ -6,7 +6,6 @@
 #include "base/brief.h"
 #include "present/messages/amounts.h"
 #include "present/search.h"
-#include "views/sheet/sheet-model.h"
 #include "widgets/cells.h"
 #include "widgets/drawing.h"
 #include "widgets/view.h"
@@ -35,9 +34,9 @@ static guint index_of(gpointer column)
   return GPOINTER_TO_UINT(g_object_get_data(column, INDEX_KEY));
 }
 
-static guint32 row_of(const OpfSheetView *self, const GtkTreeIter *iter)
+static guint32 row_of(const OpfSheetView *self, GtkTreeModel *model, const GtkTreeIter *iter)
 {
-  return opf_sheet_view_row_at(self, opf_sheet_model_index(iter));
+  return opf_sheet_view_row_at(self, opf_sheet_model_read(OPF_SHEET_MODEL(model), iter));
 }
 
 static int indent_of(const OpfSheetView *self, guint32 row)
@@ -81,7 +80,7 @@ static void fill_indent(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTre
                         GtkTreeIter *iter, gpointer view)
 {
   OpfSheetView *self = view;
-  guint32 row = row_of(self, iter);
+  guint32 row = row_of(self, model, iter);
   if (row == OPF_NONE)
     return;
 
@@ -95,7 +94,7 @@ static void fill_name(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeM
                       GtkTreeIter *iter, gpointer view)
 {
   OpfSheetView *self = view;
-  guint32 row = row_of(self, iter);
+  guint32 row = row_of(self, model, iter);
   if (row == OPF_NONE)
     return;
 
@@ -117,7 +116,7 @@ static void fill_remark(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTre
                         GtkTreeIter *iter, gpointer view)
 {
   OpfSheetView *self = view;
-  guint32 row = row_of(self, iter);
+  guint32 row = row_of(self, model, iter);
   const char *remark =
       row == OPF_NONE
           ? NULL
@@ -151,7 +150,7 @@ static void fill_cell(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeM
                       GtkTreeIter *iter, gpointer view)
 {
   OpfSheetView *self = view;
-  guint32 row = row_of(self, iter);
+  guint32 row = row_of(self, model, iter);
   if (row == OPF_NONE)
     return;
 
@@ -169,7 +168,7 @@ static void fill_check_box(GtkTreeViewColumn *column, GtkCellRenderer *cell, Gtk
                            GtkTreeIter *iter, gpointer view)
 {
   OpfSheetView *self = view;
-  guint32 row = row_of(self, iter);
+  guint32 row = row_of(self, model, iter);
 
   if (row != OPF_NONE)
     g_object_set(cell, "active", opf_sheet_get(self->sheet, row, index_of(column)).number > 0,
@@ -263,10 +262,9 @@ static void pack_cells(OpfSheetView *self, GtkTreeViewColumn *column, guint inde
   }
 }
 
-static void on_header_clicked(GtkTreeViewColumn *column, OpfSheetSortFunc sort_by)
+static void on_header_clicked(GtkTreeViewColumn *column, OpfSheetView *self)
 {
-  GtkWidget *view = gtk_widget_get_parent(gtk_tree_view_column_get_tree_view(column));
-  sort_by((OpfSheetView *)view, index_of(column));
+  self->sort_by(self, index_of(column));
 }
 
 /* The column that gets the spare room: a note's, or else that of the names. */
@@ -278,7 +276,7 @@ static guint widest_column(const OpfSheet *sheet)
   return 0;
 }
 
-static void add_column(OpfSheetView *self, guint index, OpfSheetSortFunc sort_by)
+static void add_column(OpfSheetView *self, guint index)
 {
   gboolean is_page = !opf_sheet_view_is_narrow(self);
   g_autofree char *title = opf_text_brief(opf_sheet_column(self->sheet, index)->title);
@@ -296,7 +294,7 @@ static void add_column(OpfSheetView *self, guint index, OpfSheetSortFunc sort_by
                    NULL);
 
   g_object_set_data(G_OBJECT(column), INDEX_KEY, GUINT_TO_POINTER(index));
-  g_signal_connect(column, "clicked", G_CALLBACK(on_header_clicked), (gpointer)sort_by);
+  g_signal_connect(column, "clicked", G_CALLBACK(on_header_clicked), self);
   pack_cells(self, column, index);
   gtk_tree_view_append_column(self->list, column);
   opf_widget_set_accessible_name(gtk_tree_view_column_get_button(column), title);
@@ -322,8 +320,33 @@ static char *describe_layout(const OpfSheetView *self)
   return g_string_free(layout, FALSE);
 }
 
-void opf_sheet_view_update_columns(OpfSheetView *self, guint sort_column, OpfSheetSortFunc sort_by)
+guint opf_sheet_view_sort_column(const OpfSheetView *self, const OpfSheet *sheet)
 {
+  if (!self->sort_key)
+    return OPF_NONE;
+
+  guint column = opf_sheet_find_column(sheet, self->sort_key);
+
+  if (column != OPF_NONE && (opf_sheet_column(sheet, column)->audience & OPF_FOR_PEOPLE))
+    return column;
+  for (column = 1; column < sheet->columns->len; column++)
+    if (opf_sheet_column(sheet, column)->audience & OPF_FOR_PEOPLE)
+      return column;
+  return 0;
+}
+
+gboolean opf_sheet_view_has_columns(const OpfSheetView *self)
+{
+  g_autofree char *layout = describe_layout(self);
+  return g_strcmp0(layout, self->layout) == 0;
+}
+
+void opf_sheet_view_fit_columns(OpfSheetView *self)
+{
+  if (!self->rows)
+    return;
+
+  guint sort_column = opf_sheet_view_sort_column(self, self->sheet);
   g_autofree char *earlier = g_steal_pointer(&self->layout);
   GtkTreeViewColumn *column;
 
@@ -333,7 +356,7 @@ void opf_sheet_view_update_columns(OpfSheetView *self, guint sort_column, OpfShe
       gtk_tree_view_remove_column(self->list, column);
     for (guint i = 0; i < self->sheet->columns->len; i++)
       if (is_shown(self, opf_sheet_column(self->sheet, i)))
-        add_column(self, i, sort_by);
+        add_column(self, i);
   }
 
   g_autoptr(GList) columns = gtk_tree_view_get_columns(self->list);

@@ -7,13 +7,22 @@
 
 #include "base/brief.h"
 #include "query/plain-name.h"
-#include "views/sheet/sheet-model.h"
 #include "widgets/drawing.h"
 #include "widgets/function-menu.h"
 
 static guint32 row_at_path(const OpfSheetView *self, GtkTreePath *path)
 {
   return path ? opf_sheet_view_row_at(self, (guint)gtk_tree_path_get_indices(path)[0]) : OPF_NONE;
+}
+
+static void follow_cursor(OpfSheetView *self, guint32 row)
+{
+  self->cursor = row;
+  if (self->sheet->tree)
+    opf_sheet_view_make_room(self, row);
+  if (self->style == OPF_SHEET_VIEW_PAGE)
+    opf_sheet_view_choose(self);
+  g_signal_emit_by_name(self, "cursor-moved");
 }
 
 static void on_cursor_changed(OpfSheetView *self)
@@ -27,12 +36,21 @@ static void on_cursor_changed(OpfSheetView *self)
   if (row_at_path(self, path) == OPF_NONE ||
       !gtk_tree_selection_path_is_selected(gtk_tree_view_get_selection(self->list), path))
     return;
-  self->cursor = row_at_path(self, path);
-  if (self->sheet->tree)
-    opf_sheet_view_make_room(self, self->cursor);
-  if (self->style == OPF_SHEET_VIEW_PAGE)
-    opf_sheet_view_choose(self);
-  g_signal_emit_by_name(self, "cursor-moved");
+  self->due_cursor = self->due_top = OPF_NONE;
+  self->reveals_cursor = FALSE;
+  follow_cursor(self, row_at_path(self, path));
+}
+
+/* The End key goes to the last row, even if that has no line yet. */
+static gboolean on_move_cursor(OpfSheetView *self, GtkMovementStep step, int count)
+{
+  if (step != GTK_MOVEMENT_BUFFER_ENDS || count < 0 || !self->adding_lines || !self->rows ||
+      self->rows->len == 0 || !gtk_widget_has_focus(GTK_WIDGET(self->list)))
+    return FALSE;
+  g_signal_stop_emission_by_name(self->list, "move-cursor");
+  follow_cursor(self, opf_sheet_view_row_at(self, self->rows->len - 1));
+  opf_sheet_view_reveal_cursor(self);
+  return TRUE;
 }
 
 static void on_activated(OpfSheetView *self, GtkTreePath *path)
@@ -214,6 +232,7 @@ void opf_sheet_view_connect_input(OpfSheetView *self)
   gtk_tree_view_set_enable_search(self->list, self->style == OPF_SHEET_VIEW_TABLE);
   gtk_tree_view_set_search_equal_func(self->list, differs_from_typed, self, NULL);
   g_signal_connect_swapped(self->list, "cursor-changed", G_CALLBACK(on_cursor_changed), self);
+  g_signal_connect_swapped(self->list, "move-cursor", G_CALLBACK(on_move_cursor), self);
   g_signal_connect_swapped(self->list, "row-activated", G_CALLBACK(on_activated), self);
   g_signal_connect_swapped(self->list, "popup-menu", G_CALLBACK(on_popup_menu), self);
   g_signal_connect_swapped(self->list, "button-press-event", G_CALLBACK(on_button_press), self);

@@ -3,6 +3,7 @@
 struct _OpfSheetModel {
   GObject parent;
   guint length;
+  GHashTable *read; /* a set of indexes */
 };
 
 static void tree_model_init(GtkTreeModelIface *interface);
@@ -76,17 +77,74 @@ static void tree_model_init(GtkTreeModelIface *interface)
   interface->iter_parent = iter_parent;
 }
 
-GtkTreeModel *opf_sheet_model_new(guint length)
+OpfSheetModel *opf_sheet_model_new(guint length)
 {
   OpfSheetModel *self = g_object_new(OPF_TYPE_SHEET_MODEL, NULL);
   self->length = length;
-  return GTK_TREE_MODEL(self);
+  return self;
+}
+
+guint opf_sheet_model_get_length(const OpfSheetModel *self)
+{
+  return self->length;
+}
+
+void opf_sheet_model_set_length(OpfSheetModel *self, guint length)
+{
+  GtkTreeModel *model = GTK_TREE_MODEL(self);
+  GtkTreeIter iter;
+
+  while (self->length < length) {
+    iter_nth_child(model, &iter, NULL, (int)self->length++);
+    g_autoptr(GtkTreePath) path = get_path(model, &iter);
+    gtk_tree_model_row_inserted(model, path, &iter);
+  }
+  while (self->length > length) {
+    g_autoptr(GtkTreePath) path = gtk_tree_path_new_from_indices((int)--self->length, -1);
+    gtk_tree_model_row_deleted(model, path);
+  }
+}
+
+guint opf_sheet_model_read(OpfSheetModel *self, const GtkTreeIter *iter)
+{
+  g_hash_table_add(self->read, iter->user_data);
+  return opf_sheet_model_index(iter);
+}
+
+guint opf_sheet_model_count_read(const OpfSheetModel *self)
+{
+  return g_hash_table_size(self->read);
+}
+
+void opf_sheet_model_renew(OpfSheetModel *self)
+{
+  GtkTreeModel *model = GTK_TREE_MODEL(self);
+  guint n_lines;
+  g_autofree gpointer *lines = g_hash_table_get_keys_as_array(self->read, &n_lines);
+
+  /* The lines that someone still keeps are read again at once. */
+  g_hash_table_remove_all(self->read);
+  for (guint i = 0; i < n_lines; i++) {
+    GtkTreeIter iter;
+    if (iter_nth_child(model, &iter, NULL, GPOINTER_TO_INT(lines[i]))) {
+      g_autoptr(GtkTreePath) path = get_path(model, &iter);
+      gtk_tree_model_row_changed(model, path, &iter);
+    }
+  }
+}
+
+static void opf_sheet_model_finalize(GObject *object)
+{
+  g_hash_table_unref(OPF_SHEET_MODEL(object)->read);
+  G_OBJECT_CLASS(opf_sheet_model_parent_class)->finalize(object);
 }
 
 static void opf_sheet_model_class_init(OpfSheetModelClass *class)
 {
+  G_OBJECT_CLASS(class)->finalize = opf_sheet_model_finalize;
 }
 
 static void opf_sheet_model_init(OpfSheetModel *self)
 {
+  self->read = g_hash_table_new(NULL, NULL);
 }

@@ -1,7 +1,11 @@
 /* What the files of the sheet view share. */
 #pragma once
 
+#include "views/sheet/sheet-model.h"
 #include "views/sheet/sheet-view.h"
+
+/* So many lines can be sorted and listed without a pause that anyone would notice. */
+#define OPF_SHEET_LINES_AT_ONCE 3000
 
 struct _OpfSheetView {
   GtkScrolledWindow parent;
@@ -15,12 +19,19 @@ struct _OpfSheetView {
   guint8 *expanded; /* by row, in a tree */
   guint32 cursor;   /* a row, or OPF_NONE */
 
-  char *sort_key; /* NULL for the sheet's own order */
+  void (*sort_by)(OpfSheetView *self, guint column); /* for a click on a heading */
+  char *sort_key;                                    /* NULL for the sheet's own order */
   gboolean descending;
-  char *layout;         /* tells whether another sheet has the same columns */
-  guint32 first_indent; /* the depth that is drawn at the left edge */
-  gboolean is_busy;     /* the cursor is being moved, and not by the user */
-  gboolean wants_top;   /* the order has changed, so the scroll position means nothing */
+  char *layout;          /* tells whether another sheet has the same columns */
+  guint32 first_indent;  /* the depth that is drawn at the left edge */
+  gboolean is_busy;      /* the cursor is being moved, and not by the user */
+  gboolean wants_top;    /* the order has changed, so the scroll position means nothing */
+  gboolean is_arranging; /* a job will bring other rows */
+
+  OpfSheetModel *model; /* may have fewer lines than `rows`, while `adding_lines` runs */
+  guint adding_lines;
+  guint due_cursor, due_top; /* lines to go to once they are there, or OPF_NONE */
+  gboolean reveals_cursor;   /* it is to be scrolled to, once it has a line */
 };
 
 static inline guint32 opf_sheet_view_row_at(const OpfSheetView *self, guint line)
@@ -50,28 +61,35 @@ static inline gboolean opf_sheet_view_is_narrow(const OpfSheetView *self)
   return self->style == OPF_SHEET_VIEW_LINKS || self->style == OPF_SHEET_VIEW_LINE_LINKS;
 }
 
+/* sheet-lines.c */
+/* Takes `rows`, which may be NULL. */
+void opf_sheet_view_show_rows(OpfSheetView *self, GArray *rows);
+void opf_sheet_view_reveal_cursor(OpfSheetView *self);
+void opf_sheet_view_forget_lines(OpfSheetView *self);
+
 /* sheet-rows.c */
-/* Sorts and searches the newest sheet, in the background unless it is a tree's. */
+/* Sorts and searches the newest sheet, in the background unless it is a tree with few open rows. */
 void opf_sheet_view_rearrange(OpfSheetView *self);
-void opf_sheet_view_fit_columns(OpfSheetView *self);
+/* Sorts by a column, or turns its order around. */
+void opf_sheet_view_sort_by(OpfSheetView *self, guint column);
 void opf_sheet_view_forget_sheet(OpfSheetView *self);
 void opf_sheet_view_show_nothing(OpfSheetView *self);
 /* The row of the state's selection, or OPF_NONE. */
 guint32 opf_sheet_view_find_selection(const OpfSheetView *self);
-/* Lists a tree's rows again, as `expanded` has them. */
+/* Lists a tree's rows again, as `expanded` has them. The sheet that is shown stays for now. */
 void opf_sheet_view_show_outline(OpfSheetView *self);
 /* Selects what the cursor is on, in the state. */
 void opf_sheet_view_choose(OpfSheetView *self);
 
 /* sheet-branches.c */
-/* `expanded` for another tree, in which the same branches are open. The caller frees. */
-guint8 *opf_sheet_view_carry_expansion(const OpfSheetView *self, const OpfTree *tree);
 void opf_sheet_view_set_expanded(OpfSheetView *self, guint32 row, gboolean expanded);
 
 /* sheet-columns.c */
-typedef void (*OpfSheetSortFunc)(OpfSheetView *self, guint column);
-/* A click on a heading calls `sort_by`. */
-void opf_sheet_view_update_columns(OpfSheetView *self, guint sort_column, OpfSheetSortFunc sort_by);
+/* OPF_NONE for the sheet's own order. */
+guint opf_sheet_view_sort_column(const OpfSheetView *self, const OpfSheet *sheet);
+/* Whether the list has the columns that the sheet needs. */
+gboolean opf_sheet_view_has_columns(const OpfSheetView *self);
+void opf_sheet_view_fit_columns(OpfSheetView *self);
 gboolean opf_sheet_view_is_on_expander(OpfSheetView *self, guint32 row, int x);
 gboolean opf_sheet_view_is_link(OpfSheetView *self, guint32 row, GtkTreeViewColumn *column);
 /* The pixels that a row's name has. */

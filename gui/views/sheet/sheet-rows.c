@@ -1,4 +1,4 @@
-/* Which rows the sheet view lists, in what order, and where its cursor is. */
+/* Which rows the sheet view lists, in what order, and which is chosen. */
 #include "config.h"
 
 #include "views/sheet/sheet-private.h"
@@ -7,92 +7,6 @@
 
 #include "present/search.h"
 #include "query/work.h"
-#include "views/sheet/sheet-model.h"
-
-/* OPF_NONE for the sheet's own order. */
-static guint sort_column(const OpfSheetView *self, const OpfSheet *sheet)
-{
-  if (!self->sort_key)
-    return OPF_NONE;
-
-  guint column = opf_sheet_find_column(sheet, self->sort_key);
-
-  if (column != OPF_NONE && (opf_sheet_column(sheet, column)->audience & OPF_FOR_PEOPLE))
-    return column;
-  for (column = 1; column < sheet->columns->len; column++)
-    if (opf_sheet_column(sheet, column)->audience & OPF_FOR_PEOPLE)
-      return column;
-  return 0;
-}
-
-static void sort_by(OpfSheetView *self, guint column);
-
-void opf_sheet_view_fit_columns(OpfSheetView *self)
-{
-  if (self->rows)
-    opf_sheet_view_update_columns(self, sort_column(self, self->sheet), sort_by);
-}
-
-static gboolean is_in_view(const OpfSheetView *self, const GtkTreePath *path)
-{
-  g_autoptr(GtkTreePath) first = NULL, last = NULL;
-  return gtk_tree_view_get_visible_range(self->list, &first, &last) &&
-         gtk_tree_path_compare(first, path) <= 0 && gtk_tree_path_compare(path, last) <= 0;
-}
-
-static void place_cursor(OpfSheetView *self, gboolean scrolls)
-{
-  guint line = 0;
-
-  while (line < self->rows->len && opf_sheet_view_row_at(self, line) != self->cursor)
-    line++;
-  self->is_busy = TRUE;
-  gtk_tree_selection_unselect_all(gtk_tree_view_get_selection(self->list));
-  if (line < self->rows->len) {
-    g_autoptr(GtkTreePath) path = gtk_tree_path_new_from_indices((int)line, -1);
-    gboolean was_in_view = is_in_view(self, path);
-    gtk_tree_view_set_cursor(self->list, path, NULL, FALSE);
-    /* Only this gives the cursor a column, without which no cell says that it has the focus. */
-    if (gtk_widget_has_focus(GTK_WIDGET(self->list)))
-      gtk_widget_grab_focus(GTK_WIDGET(self->list));
-    if (scrolls)
-      gtk_tree_view_scroll_to_cell(self->list, path, NULL, !was_in_view, 0.7F, 0);
-  }
-  self->is_busy = FALSE;
-}
-
-/* Takes `rows`. A new model is far quicker than a signal for each row. */
-static void show_rows(OpfSheetView *self, GArray *rows)
-{
-  g_autoptr(GtkTreeModel) model = opf_sheet_model_new(rows ? rows->len : 0);
-  g_autoptr(GtkTreePath) top = NULL;
-
-  if (self->wants_top || !gtk_tree_view_get_visible_range(self->list, &top, NULL))
-    top = gtk_tree_path_new_first();
-  self->wants_top = FALSE;
-  self->is_busy = TRUE;
-  /* Each change of a column would visit every row. */
-  gtk_tree_view_set_model(self->list, NULL);
-  g_clear_pointer(&self->rows, g_array_unref);
-  self->rows = rows;
-  opf_sheet_view_fit_columns(self);
-  gtk_tree_view_set_model(self->list, model);
-  /* A new model resets this. */
-  gtk_tree_view_set_search_column(self->list, self->style == OPF_SHEET_VIEW_TABLE ? 0 : -1);
-  self->is_busy = FALSE;
-  if (rows) {
-    place_cursor(self, FALSE);
-    if ((guint)gtk_tree_path_get_indices(top)[0] < rows->len)
-      gtk_tree_view_scroll_to_cell(self->list, top, NULL, TRUE, 0, 0);
-  }
-  g_signal_emit_by_name(self, "changed");
-}
-
-void opf_sheet_view_show_outline(OpfSheetView *self)
-{
-  show_rows(self, opf_sheet_outline(self->sheet, self->expanded, sort_column(self, self->sheet),
-                                    self->descending));
-}
 
 static gboolean row_is_selected(const OpfSheetView *self, guint32 row)
 {
@@ -129,6 +43,7 @@ guint32 opf_sheet_view_find_selection(const OpfSheetView *self)
 typedef struct {
   OpfSheet *sheet;
   GRegex *search;
+  guint8 *expanded; /* of a tree */
   guint column;
   gboolean descending;
 } Arrangement;
@@ -139,13 +54,17 @@ static void free_arrangement(gpointer data)
 
   opf_sheet_unref(arrangement->sheet);
   g_clear_pointer(&arrangement->search, g_regex_unref);
+  g_free(arrangement->expanded);
 }
 
 static gpointer arrange(gpointer data, const OpfProgress *progress, GError **error)
 {
   const Arrangement *wanted = data;
-  g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(guint32));
 
+  if (wanted->sheet->tree)
+    return opf_sheet_outline(wanted->sheet, wanted->expanded, wanted->column, wanted->descending);
+
+  g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(guint32));
   for (guint32 row = 0; row < wanted->sheet->n_rows; row++) {
     if (opf_should_stop(row, progress->cancellable, error))
       return NULL;
@@ -158,37 +77,130 @@ static gpointer arrange(gpointer data, const OpfProgress *progress, GError **err
   return g_steal_pointer(&rows);
 }
 
+/* Takes `rows` and `expanded`, which is NULL unless the sheet is a tree's. */
+static void show_sheet(OpfSheetView *self, const OpfSheet *sheet, GArray *rows, guint8 *expanded)
+{
+  const OpfTree *tree = sheet->tree;
+  gboolean is_new_tree = tree && (!self->sheet || self->sheet->tree->inverted != tree->inverted);
+
+  opf_sheet_view_forget_sheet(self);
+  self->sheet = opf_sheet_ref(sheet);
+  self->expanded = expanded;
+  if (tree || self->style == OPF_SHEET_VIEW_PAGE)
+    self->cursor = opf_sheet_view_find_selection(self);
+  if (is_new_tree) {
+    self->first_indent = 0;
+    self->wants_top = TRUE;
+  }
+  opf_sheet_view_show_rows(self, rows);
+  /* Bottom-up, the first level is the answer; top-down, it is only the way to it. */
+  if (is_new_tree && !tree->inverted)
+    opf_sheet_view_show_row(self, self->cursor);
+}
+
 static void on_arranged(gpointer view, gpointer rows, gpointer data)
 {
   OpfSheetView *self = view;
-  g_autoptr(OpfSheet) earlier = self->sheet;
+  Arrangement *arranged = data;
 
-  self->sheet = opf_sheet_ref(((const Arrangement *)data)->sheet);
-  g_clear_pointer(&self->rows, g_array_unref);
-  if (earlier != self->sheet)
-    self->cursor =
-        self->style == OPF_SHEET_VIEW_PAGE ? opf_sheet_view_find_selection(self) : OPF_NONE;
-  show_rows(self, rows);
+  self->is_arranging = FALSE;
+  if (arranged->sheet == self->sheet)
+    opf_sheet_view_show_rows(self, rows);
+  else
+    show_sheet(self, arranged->sheet, rows, g_steal_pointer(&arranged->expanded));
 }
 
 static const OpfJobKind arrange_job = {
     N_("Sorting…"), arrange, on_arranged, free_arrangement, (GDestroyNotify)g_array_unref,
 };
 
-void opf_sheet_view_rearrange(OpfSheetView *self)
+/* Takes `expanded`. */
+static void start_arranging(OpfSheetView *self, guint8 *expanded)
 {
   GRegex *search = self->style == OPF_SHEET_VIEW_PAGE ? opf_state_get_search(self->state) : NULL;
+  Arrangement wanted = {opf_sheet_ref(self->newest), search ? g_regex_ref(search) : NULL, expanded,
+                        opf_sheet_view_sort_column(self, self->newest), self->descending};
 
-  if (!self->newest)
-    return;
-  if (self->newest->tree) {
-    opf_sheet_view_show_outline(self);
-    return;
-  }
-  Arrangement wanted = {opf_sheet_ref(self->newest), search ? g_regex_ref(search) : NULL,
-                        sort_column(self, self->newest), self->descending};
+  self->is_arranging = TRUE;
   opf_jobs_start(opf_state_get_jobs(self->state), self, &arrange_job,
                  g_memdup2(&wanted, sizeof wanted));
+}
+
+static void stop_arranging(OpfSheetView *self)
+{
+  self->is_arranging = FALSE;
+  opf_jobs_cancel(opf_state_get_jobs(self->state), self, &arrange_job);
+}
+
+/* `expanded` for another tree, in which the same branches are open. The caller frees. */
+static guint8 *carry_expansion(const OpfSheetView *self, const OpfTree *tree)
+{
+  const OpfTree *old = self->sheet ? self->sheet->tree : NULL;
+  guint8 *expanded = g_new0(guint8, tree->n_nodes);
+  g_autofree guint32 *by_depth = old ? g_new0(guint32, old->max_depth + 1) : NULL;
+
+  expanded[OPF_ROOT] = TRUE;
+  for (guint32 node = 1; old && node < old->n_nodes;) {
+    guint32 depth = old->nodes[node].depth;
+    /* A fold that is opened shows all its frames. */
+    gboolean is_open = self->expanded[opf_sheet_view_row_of_node(self, node)];
+    by_depth[depth] = is_open ? opf_tree_find_like(tree, by_depth[depth - 1], old, node) : OPF_NONE;
+    if (by_depth[depth] != OPF_NONE)
+      expanded[by_depth[depth]] = TRUE;
+    node = by_depth[depth] != OPF_NONE ? node + 1 : old->nodes[node].end;
+  }
+  return expanded;
+}
+
+/* The rows of the newest tree, unless they are so many that a job should sort them. */
+static GArray *outline_if_short(OpfSheetView *self, const guint8 *expanded)
+{
+  const OpfSheet *sheet = self->newest;
+  guint n_nodes = 0;
+
+  for (guint32 node = OPF_ROOT; node < sheet->n_rows;
+       node = expanded[sheet->folded[node].first] ? node + 1 : sheet->tree->nodes[node].end)
+    if (++n_nodes > OPF_SHEET_LINES_AT_ONCE)
+      return NULL;
+  stop_arranging(self);
+  return opf_sheet_outline(sheet, expanded, opf_sheet_view_sort_column(self, sheet),
+                           self->descending);
+}
+
+void opf_sheet_view_show_outline(OpfSheetView *self)
+{
+  if (self->newest != self->sheet) {
+    start_arranging(self, carry_expansion(self, self->newest->tree));
+    return;
+  }
+  GArray *rows = outline_if_short(self, self->expanded);
+  if (rows)
+    opf_sheet_view_show_rows(self, rows);
+  else
+    start_arranging(self, g_memdup2(self->expanded, self->sheet->n_rows));
+}
+
+static void show_newest_tree(OpfSheetView *self)
+{
+  guint8 *expanded = carry_expansion(self, self->newest->tree);
+  GArray *rows = outline_if_short(self, expanded);
+
+  if (rows)
+    show_sheet(self, self->newest, rows, expanded);
+  else
+    start_arranging(self, expanded);
+}
+
+void opf_sheet_view_rearrange(OpfSheetView *self)
+{
+  if (!self->newest)
+    return;
+  if (!self->newest->tree)
+    start_arranging(self, NULL);
+  else if (self->newest == self->sheet)
+    opf_sheet_view_show_outline(self);
+  else
+    show_newest_tree(self);
 }
 
 void opf_sheet_view_set_sort_key(OpfSheetView *self, const char *sort_key)
@@ -198,13 +210,13 @@ void opf_sheet_view_set_sort_key(OpfSheetView *self, const char *sort_key)
   self->descending = self->wants_top = TRUE;
 }
 
-static void sort_by(OpfSheetView *self, guint column)
+void opf_sheet_view_sort_by(OpfSheetView *self, guint column)
 {
   if (!self->sheet)
     return;
 
   const OpfSheetColumn *header = opf_sheet_column(self->sheet, column);
-  gboolean descending = column == sort_column(self, self->sheet)
+  gboolean descending = column == opf_sheet_view_sort_column(self, self->sheet)
                             ? !self->descending
                             : !opf_sheet_column_is_text(header);
   opf_sheet_view_set_sort_key(self, header->key);
@@ -232,7 +244,7 @@ void opf_sheet_view_show_row(OpfSheetView *self, guint32 row)
   self->cursor = self->sheet->tree ? opf_sheet_view_row_of_node(self, row) : row;
   if (self->sheet->tree && row != OPF_NONE)
     open_branches(self, self->cursor);
-  place_cursor(self, TRUE);
+  opf_sheet_view_reveal_cursor(self);
 }
 
 void opf_sheet_view_choose(OpfSheetView *self)
@@ -266,7 +278,7 @@ void opf_sheet_view_forget_sheet(OpfSheetView *self)
 
 void opf_sheet_view_show_nothing(OpfSheetView *self)
 {
-  opf_jobs_cancel(opf_state_get_jobs(self->state), self, &arrange_job);
+  stop_arranging(self);
   opf_sheet_view_forget_sheet(self);
-  show_rows(self, NULL);
+  opf_sheet_view_show_rows(self, NULL);
 }

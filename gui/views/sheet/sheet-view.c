@@ -8,32 +8,11 @@
 
 G_DEFINE_FINAL_TYPE(OpfSheetView, opf_sheet_view, GTK_TYPE_SCROLLED_WINDOW)
 
-static void show_tree(OpfSheetView *self, const OpfSheet *sheet)
-{
-  guint8 *expanded = opf_sheet_view_carry_expansion(self, sheet->tree);
-  gboolean is_new = !self->sheet || self->sheet->tree->inverted != sheet->tree->inverted;
-
-  opf_sheet_view_forget_sheet(self);
-  self->sheet = opf_sheet_ref(sheet);
-  self->expanded = expanded;
-  self->cursor = opf_sheet_view_find_selection(self);
-  if (is_new) {
-    self->first_indent = 0;
-    self->wants_top = TRUE;
-  }
-  opf_sheet_view_show_outline(self);
-  /* Bottom-up, the first level is the answer; top-down, it is only the way to it. */
-  if (is_new && !sheet->tree->inverted)
-    opf_sheet_view_show_row(self, self->cursor);
-}
-
 void opf_sheet_view_set_sheet(OpfSheetView *self, const OpfSheet *sheet)
 {
   g_clear_pointer(&self->newest, opf_sheet_unref);
   self->newest = sheet ? opf_sheet_ref(sheet) : NULL;
-  if (sheet && sheet->tree) {
-    show_tree(self, sheet);
-  } else if (sheet) {
+  if (sheet) {
     self->wants_top |= opf_sheet_view_is_narrow(self);
     opf_sheet_view_rearrange(self);
   } else {
@@ -84,7 +63,8 @@ OpfSheetView *opf_sheet_view_new(OpfState *state, OpfSheetViewStyle style, const
 
   self->state = state;
   self->style = style;
-  self->cursor = OPF_NONE;
+  self->cursor = self->due_cursor = self->due_top = OPF_NONE;
+  self->sort_by = opf_sheet_view_sort_by;
   self->list = g_object_new(OPF_TYPE_SHEET_LIST, "visible", TRUE, "fixed-height-mode", TRUE,
                             "show-expanders", FALSE, "has-tooltip", TRUE,
                             "activate-on-single-click", opf_sheet_view_is_narrow(self), NULL);
@@ -112,6 +92,7 @@ static void opf_sheet_view_dispose(GObject *object)
 
   self->is_busy = TRUE;
   opf_sheet_view_forget_sheet(self);
+  opf_sheet_view_forget_lines(self);
   g_clear_pointer(&self->newest, opf_sheet_unref);
   g_clear_pointer(&self->sort_key, g_free);
   g_clear_pointer(&self->layout, g_free);
