@@ -2,6 +2,8 @@
 
 #include "base/limits.h"
 
+#define STACKS_AT_A_TIME 1024
+
 typedef struct {
   OpfCursor columns[OPF_MAX_COLUMNS];
   guint64 previous[OPF_MAX_COLUMNS];
@@ -132,6 +134,29 @@ G_ALWAYS_INLINE static inline void get_field(Decoder *decoder, guint number, con
   }
 }
 
+/* The largest table by far, so its fields are spelled out and its rows go in batches. */
+static gboolean decode_stacks(Decoder *decoder, OpfMerger *merger)
+{
+  static const OpfField parent = {offsetof(OpfStack, parent), OPF_FIELD_OPTIONAL_REFERENCE,
+                                  OPF_TABLE_STACKS};
+  static const OpfField frame = {offsetof(OpfStack, frame), OPF_FIELD_REFERENCE, OPF_TABLE_FRAMES};
+  OpfStack batch[STACKS_AT_A_TIME];
+
+  for (guint64 left = decoder->n_rows; left > 0;) {
+    guint32 first = opf_merger_length(merger, OPF_TABLE_STACKS), length = 0;
+    guint32 wanted = (guint32)MIN(left, STACKS_AT_A_TIME);
+
+    for (; length < wanted && get_difference(decoder, 0) == first + length; length++) {
+      get_field(decoder, 1, &parent, OPF_TABLE_STACKS, first + length, &batch[length], NULL);
+      get_field(decoder, 2, &frame, OPF_TABLE_STACKS, first + length, &batch[length], NULL);
+    }
+    if (length < wanted || has_failed(decoder) || !opf_merger_put_stacks(merger, batch, length))
+      return FALSE;
+    left -= length;
+  }
+  return TRUE;
+}
+
 gboolean opf_decode_rows(OpfCursor content, OpfTable table, OpfMerger *merger, guint64 *latest)
 {
   g_autoptr(GPtrArray) blobs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
@@ -142,6 +167,8 @@ gboolean opf_decode_rows(OpfCursor content, OpfTable table, OpfMerger *merger, g
   memset(&row, 0, sizeof row);
   if (!open_columns(&decoder, &content, 1 + schema->n_fields))
     return FALSE;
+  if (table == OPF_TABLE_STACKS)
+    return decode_stacks(&decoder, merger);
   for (guint64 i = 0; i < decoder.n_rows; i++) {
     guint64 index = get_difference(&decoder, 0);
     for (guint field = 0; field < schema->n_fields; field++)

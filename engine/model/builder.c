@@ -165,11 +165,16 @@ OpfFileId opf_builder_file(OpfBuilder *builder, OpfModuleId module, const char *
   return id;
 }
 
+OpfColumn *opf_builder_stacks(OpfBuilder *builder)
+{
+  return &builder->storage.tables[OPF_TABLE_STACKS];
+}
+
 /* Most rows directly follow their parents, as the frames of one new stack do. Those are found
  * there, which keeps the index small enough for the processor's caches. */
 OpfStackId opf_builder_stack(OpfBuilder *builder, OpfStackId parent, OpfFrameId frame)
 {
-  OpfColumn *stacks = &builder->storage.tables[OPF_TABLE_STACKS];
+  OpfColumn *stacks = opf_builder_stacks(builder);
   OpfStackId next = parent + 1, added = (OpfStackId)stacks->length;
 
   if (next < added) {

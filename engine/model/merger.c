@@ -9,14 +9,24 @@
 #include "base/column.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "model/stack-depths.h"
+#include "model/storage.h"
+
+/* The builder's index for each row of the other profile. The first rows mostly go into the builder
+ * one after the other, and so take no room here. */
+typedef struct {
+  guint32 length;
+  guint32 first, n_in_order;
+  OpfColumn rest;
+} Indexes;
 
 struct OpfMerger {
   OpfBuilder *builder;
   gint64 time_shift;
-  OpfColumn indexes[OPF_N_TABLES]; /* the builder's index for each of the other profile's */
-  OpfIdMap inline_depths;          /* of the builder's inlined locations */
-  OpfColumn stack_depths;          /* guint32, by the other profile's index */
-  GError *excess;                  /* the first limit that a row passed */
+  Indexes indexes[OPF_N_TABLES];
+  OpfIdMap inline_depths;      /* of the builder's inlined locations */
+  OpfStackDepths stack_depths; /* by the other profile's index */
+  GError *excess;              /* the first limit that a row passed */
 };
 
 OpfMerger *opf_merger_new(OpfBuilder *builder, gint64 time_shift)
@@ -30,17 +40,32 @@ OpfMerger *opf_merger_new(OpfBuilder *builder, gint64 time_shift)
 void opf_merger_free(OpfMerger *merger)
 {
   for (OpfTable table = 0; table < OPF_N_TABLES; table++)
-    opf_column_clear(&merger->indexes[table]);
+    opf_column_clear(&merger->indexes[table].rest);
   opf_id_map_clear(&merger->inline_depths);
-  opf_column_clear(&merger->stack_depths);
+  opf_stack_depths_clear(&merger->stack_depths);
   g_clear_error(&merger->excess);
   g_free(merger);
 }
 
 guint32 opf_merger_lookup(const OpfMerger *merger, OpfTable table, guint32 index)
 {
-  const OpfColumn *indexes = &merger->indexes[table];
-  return index < indexes->length ? ((const guint32 *)indexes->data)[index] : OPF_NONE;
+  const Indexes *indexes = &merger->indexes[table];
+
+  if (index < indexes->n_in_order)
+    return indexes->first + index;
+  return index < indexes->length
+             ? ((const guint32 *)indexes->rest.data)[index - indexes->n_in_order]
+             : OPF_NONE;
+}
+
+static inline void note_index(Indexes *indexes, guint32 added)
+{
+  if (indexes->length++ == 0)
+    indexes->first = added;
+  if (indexes->rest.length == 0 && added == indexes->first + indexes->n_in_order)
+    indexes->n_in_order++;
+  else
+    OPF_COLUMN_PUSH(&indexes->rest, guint32, added);
 }
 
 static gboolean translate_optional(const OpfMerger *merger, OpfTable table, guint32 *index)
@@ -122,28 +147,16 @@ static gboolean is_possible(OpfTable table, const OpfAnyRow *row)
   }
 }
 
-static gboolean is_within(OpfMerger *merger, guint32 value, guint32 limit, const char *format)
+static inline gboolean is_within(OpfMerger *merger, guint32 value, guint32 limit,
+                                 const char *format)
 {
   if (value > limit && !merger->excess)
     merger->excess = g_error_new(OPF_ERROR, OPF_ERROR_LIMIT, _(format), limit);
   return value <= limit;
 }
 
-/* Depths leave out the outermost frame, which may be the one that marks a stack as truncated. */
-static gboolean measure_stack(OpfMerger *merger, const OpfStack *stack)
-{
-  const guint32 *depths = merger->stack_depths.data;
-  guint32 depth = stack->parent == OPF_NONE ? 0 : depths[stack->parent] + 1;
-
-  if (!is_within(merger, depth, OPF_MAX_STACK_DEPTH,
-                 N_("A stack has more frames than the limit of %u.")))
-    return FALSE;
-  OPF_COLUMN_PUSH(&merger->stack_depths, guint32, depth);
-  return TRUE;
-}
-
-/* `row` has the builder's indexes, and `original` the other profile's. */
-static gboolean fits(OpfMerger *merger, OpfTable table, const OpfAnyRow *row, const void *original)
+/* `row` has the builder's indexes. */
+static gboolean fits(OpfMerger *merger, OpfTable table, const OpfAnyRow *row)
 {
   if (table == OPF_TABLE_EVENTS)
     return is_within(merger, opf_builder_length(merger->builder, table) + 1, OPF_MAX_EVENTS,
@@ -151,7 +164,7 @@ static gboolean fits(OpfMerger *merger, OpfTable table, const OpfAnyRow *row, co
   if (table == OPF_TABLE_LOCATIONS)
     return is_within(merger, inline_depth(merger, &row->location), OPF_MAX_INLINE_DEPTH,
                      N_("Functions are inlined more deeply than the limit of %u."));
-  return table != OPF_TABLE_STACKS || measure_stack(merger, original);
+  return TRUE;
 }
 
 gboolean opf_merger_check_limits(const OpfMerger *merger, GError **error)
@@ -168,13 +181,44 @@ static void add_row(OpfMerger *merger, OpfTable table, const OpfAnyRow *row)
   /* A frame's location may yet be replaced, so frames that look alike now must stay apart. */
   guint32 added = table == OPF_TABLE_FRAMES ? opf_builder_append(builder, table, row)
                                             : opf_builder_add(builder, table, row);
-  OPF_COLUMN_PUSH(&merger->indexes[table], guint32, added);
+  note_index(&merger->indexes[table], added);
   if (table == OPF_TABLE_LOCATIONS && row->location.inlined_into != OPF_NONE)
     opf_id_map_set(&merger->inline_depths, added, inline_depth(merger, &row->location));
 }
 
+guint32 opf_merger_length(const OpfMerger *merger, OpfTable table)
+{
+  return merger->indexes[table].length;
+}
+
+gboolean opf_merger_put_stacks(OpfMerger *merger, const OpfStack *rows, guint32 n_rows)
+{
+  OpfColumn *stacks = opf_builder_stacks(merger->builder);
+
+  for (const OpfStack *row = rows; row < rows + n_rows; row++) {
+    OpfStackId parent = row->parent;
+    OpfFrameId frame = opf_merger_lookup(merger, OPF_TABLE_FRAMES, row->frame);
+
+    if (frame == OPF_NONE || !translate_optional(merger, OPF_TABLE_STACKS, &parent))
+      return FALSE;
+    /* Depths leave out the outermost frame, which may be the mark of a truncated stack. */
+    guint32 depth = opf_stack_depths_under(&merger->stack_depths, row->parent);
+    if (!is_within(merger, depth, OPF_MAX_STACK_DEPTH,
+                   N_("A stack has more frames than the limit of %u.")))
+      return FALSE;
+    opf_stack_depths_add(&merger->stack_depths, depth);
+    note_index(&merger->indexes[OPF_TABLE_STACKS], (guint32)stacks->length);
+    OPF_COLUMN_PUSH(stacks, OpfStack, ((OpfStack){parent, frame}));
+  }
+  return TRUE;
+}
+
 gboolean opf_merger_put_row(OpfMerger *merger, OpfTable table, guint32 index, const void *row)
 {
+  /* No stack is ever replaced, as others rely on its depth. */
+  if (table == OPF_TABLE_STACKS)
+    return index == merger->indexes[table].length && opf_merger_put_stacks(merger, row, 1);
+
   const OpfSchema *schema = opf_schema(table);
   OpfAnyRow copy;
 
@@ -194,13 +238,13 @@ gboolean opf_merger_put_row(OpfMerger *merger, OpfTable table, guint32 index, co
   }
 
   if (index == merger->indexes[table].length) {
-    if (!fits(merger, table, &copy, row))
+    if (!fits(merger, table, &copy))
       return FALSE;
     add_row(merger, table, &copy);
     return TRUE;
   }
   /* Others rely on the depth of these chains. */
-  if (table == OPF_TABLE_LOCATIONS || table == OPF_TABLE_STACKS)
+  if (table == OPF_TABLE_LOCATIONS)
     return FALSE;
   opf_builder_set(merger->builder, table, opf_merger_lookup(merger, table, index), &copy);
   return TRUE;

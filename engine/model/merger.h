@@ -15,6 +15,12 @@ void opf_merger_free(OpfMerger *merger);
 gboolean opf_merger_put_row(OpfMerger *merger, OpfTable table, guint32 index, const void *row);
 gboolean opf_merger_put_sample(OpfMerger *merger, OpfEventId event, const OpfSample *sample);
 
+/* Adds the next so many stacks. They far outnumber all other rows, and this is quicker. */
+gboolean opf_merger_put_stacks(OpfMerger *merger, const OpfStack *rows, guint32 n_rows);
+
+/* How many rows of a table have been put. */
+guint32 opf_merger_length(const OpfMerger *merger, OpfTable table);
+
 /* Fails with OPF_ERROR_LIMIT if it was a limit that kept a row out. */
 gboolean opf_merger_check_limits(const OpfMerger *merger, GError **error);
 

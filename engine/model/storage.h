@@ -14,6 +14,8 @@ typedef struct {
 
 const OpfStorage *opf_builder_storage(const OpfBuilder *builder);
 const OpfSampleStore *opf_builder_sample_store(const OpfBuilder *builder, OpfEventId event);
+/* For appending many, without looking for them first. */
+OpfColumn *opf_builder_stacks(OpfBuilder *builder);
 void opf_storage_clear(OpfStorage *storage);
 
 /* A profile that shares the storage's memory. It takes `samples`, which has an item for each event.
@@ -24,3 +26,10 @@ OpfProfile *opf_profile_new(const OpfStorage *storage, OpfSamples *samples);
  * lengths, are copied, and may have strings from `strings`, to which nothing more may be added. */
 OpfProfile *opf_profile_with_tables(const OpfProfile *profile,
                                     const void *const tables[OPF_N_TABLES], OpfStringPool *strings);
+
+/* A profile that shares all with this one but its stacks and its samples, which it takes. */
+OpfProfile *opf_profile_with_stacks(const OpfProfile *profile, const OpfColumn *stacks,
+                                    OpfSamples *samples);
+
+/* The profile that opf_profile_with_stacks() made this one from, or NULL. */
+const OpfProfile *opf_profile_original(const OpfProfile *profile);
