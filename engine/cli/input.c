@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/query-options.h"
 #include "cli/warnings.h"
+#include "model/shortener.h"
 #include "query/start-up.h"
 
 struct OpfCliInput {
@@ -175,8 +176,9 @@ OpfFilter *opf_cli_input_load(OpfCliInput *input, const char *const *paths, cons
 
   if (!query)
     return NULL;
-  opf_cli_print_warnings(profile, NULL, NULL);
-  OpfFilter *filter = opf_filter_new(profile, query, NULL, error);
+  g_autoptr(OpfProfile) shortened = opf_profile_shorten(profile);
+  opf_cli_print_warnings(shortened, NULL, NULL);
+  OpfFilter *filter = opf_filter_new(shortened, query, NULL, error);
   if (filter)
     opf_cli_check_filter(filter, NULL);
   return filter;

@@ -13,6 +13,7 @@
 #include "cli/target-options.h"
 #include "cli/warnings.h"
 #include "formats/formats.h"
+#include "model/shortener.h"
 #include "present/messages/amounts.h"
 #include "present/messages/finding-text.h"
 #include "present/messages/heap-text.h"
@@ -146,12 +147,18 @@ static void print_allocations(const OpfProfile *profile)
     opf_cli_say("%s", text);
 }
 
+static OpfProfile *read_back(const char *path)
+{
+  /* /dev/null or a pipe would tell nothing. */
+  g_autoptr(OpfProfile) profile =
+      g_file_test(path, G_FILE_TEST_IS_REGULAR) ? opf_open(path, NULL, NULL, NULL) : NULL;
+  g_autoptr(OpfProfile) named = profile ? opf_profile_with_entry_names(profile) : NULL;
+  return named ? opf_profile_shorten(named) : NULL;
+}
+
 static void print_summary(const OpfCliRecording *recording, const Series *series)
 {
-  /* Reading back /dev/null or a pipe would tell nothing. */
-  g_autoptr(OpfProfile) profile = g_file_test(series->path, G_FILE_TEST_IS_REGULAR)
-                                      ? opf_open(series->path, NULL, NULL, NULL)
-                                      : NULL;
+  g_autoptr(OpfProfile) profile = read_back(series->path);
   g_autofree char *duration = opf_format_duration((double)series->elapsed);
   g_autofree char *size = g_format_size(series->size);
 
@@ -174,8 +181,7 @@ static void print_summary(const OpfCliRecording *recording, const Series *series
   }
   if (profile) {
     print_allocations(profile);
-    g_autoptr(OpfProfile) named = opf_profile_with_entry_names(profile);
-    print_finding(named);
+    print_finding(profile);
   }
   if (series->n_runs == 1)
     opf_cli_say(_("Recorded %s into %s (%s)"), duration, series->path, size);

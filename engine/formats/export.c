@@ -14,6 +14,7 @@
 #include "formats/pprof/pprof.h"
 #include "formats/speedscope/speedscope.h"
 #include "model/redaction.h"
+#include "model/shortener.h"
 #include "present/html/html.h"
 #include "present/svg/svg.h"
 #include "present/svg/time-chart-svg.h"
@@ -93,10 +94,18 @@ const OpfExportFormat *opf_export_format_for_path(const char *path)
 gboolean opf_export_to_stream(const OpfExport *request, const OpfExportFormat *format, FILE *stream,
                               GError **error)
 {
-  if (request->with_arguments)
-    return format->write(request, stream, error);
+  const OpfProfile *whole = opf_profile_whole(request->filter->profile);
 
-  g_autoptr(OpfProfile) profile = opf_profile_redact(request->filter->profile);
+  if (request->with_arguments) {
+    g_autoptr(OpfFilter) filter =
+        opf_filter_new_whole(request->filter, request->cancellable, error);
+    OpfExport as_it_is = *request;
+
+    as_it_is.filter = filter;
+    return filter && format->write(&as_it_is, stream, error);
+  }
+
+  g_autoptr(OpfProfile) profile = opf_profile_redact(whole);
   g_autoptr(OpfProfile) baseline = request->baseline ? opf_profile_redact(request->baseline) : NULL;
   g_autoptr(OpfFilter) filter =
       opf_filter_new(profile, request->filter->query, request->cancellable, error);

@@ -18,3 +18,37 @@ guint32 opf_profile_next_change(const OpfProfile *previous, const OpfProfile *sn
   }
   return index < opf_profile_table_length(snapshot, table) ? index : OPF_NONE;
 }
+
+gsize opf_count_shared_blocks(const OpfSamples *previous, const OpfSamples *samples)
+{
+  gsize count = MIN(previous->length, samples->length) / OPF_BLOCK_LENGTH;
+
+  while (count > 0 && previous->blocks[count - 1] != samples->blocks[count - 1])
+    count--;
+  return count;
+}
+
+static gboolean are_equal(OpfSample first, OpfSample second)
+{
+  gboolean equal = TRUE;
+
+  OPF_FOR_EACH_SAMPLE_COLUMN (column)
+    equal &= opf_field_bits(&opf_sample_fields[column], &first) ==
+             opf_field_bits(&opf_sample_fields[column], &second);
+  return equal;
+}
+
+void opf_visit_added_samples(const OpfSamples *previous, const OpfSamples *samples,
+                             void (*visit)(gsize index, gpointer data), gpointer data)
+{
+  gsize n_old = previous ? previous->length : 0;
+
+  /* One that came late lies among the old ones, which keep their order. */
+  for (gsize n = samples->length; n > n_old; n--) {
+    if (n_old > 0 &&
+        are_equal(opf_samples_get(samples, n - 1), opf_samples_get(previous, n_old - 1)))
+      n_old--;
+    else
+      visit(n - 1, data);
+  }
+}

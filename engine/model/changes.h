@@ -7,3 +7,11 @@
  * (which may be NULL); or OPF_NONE. */
 guint32 opf_profile_next_change(const OpfProfile *previous, const OpfProfile *snapshot,
                                 OpfTable table, guint32 index);
+
+/* How many blocks from the first the samples of two snapshots have in common. */
+gsize opf_count_shared_blocks(const OpfSamples *previous, const OpfSamples *samples);
+
+/* Calls `visit` with the index of each sample that `previous` lacks, the last first. With NULL,
+ * that is all. It looks back no further than the earliest of them. */
+void opf_visit_added_samples(const OpfSamples *previous, const OpfSamples *samples,
+                             void (*visit)(gsize index, gpointer data), gpointer data);

@@ -11,4 +11,6 @@ engine_sources += files(
   'sample-blocks.c',
   'sample-store.c',
   'schema.c',
+  'shortener.c',
+  'some-stacks.c',
 )

@@ -6,6 +6,7 @@ typedef struct {
   OpfProfile profile;
   OpfStorage storage;
   OpfSamples *samples;
+  OpfProfile *original; /* of one with other stacks */
 } StoredProfile;
 
 void opf_storage_clear(OpfStorage *storage)
@@ -78,6 +79,8 @@ static void clear_profile(gpointer data)
     opf_samples_clear(&stored->samples[event]);
   g_free(stored->samples);
   opf_storage_clear(&stored->storage);
+  if (stored->original)
+    g_atomic_rc_box_release_full(stored->original, clear_profile);
 }
 
 void opf_profile_unref(OpfProfile *profile)
@@ -194,4 +197,22 @@ OpfProfile *opf_profile_with_samples(const OpfProfile *profile, OpfSampleEdit ed
   copy->start = profile->start;
   copy->end = profile->end;
   return copy;
+}
+
+OpfProfile *opf_profile_with_stacks(const OpfProfile *profile, const OpfColumn *stacks,
+                                    OpfSamples *samples)
+{
+  OpfStorage storage = ((const StoredProfile *)profile)->storage;
+
+  storage.tables[OPF_TABLE_STACKS] = *stacks;
+  OpfProfile *copy = opf_profile_new(&storage, samples);
+  copy->start = profile->start;
+  copy->end = profile->end;
+  ((StoredProfile *)copy)->original = opf_profile_ref(profile);
+  return copy;
+}
+
+const OpfProfile *opf_profile_original(const OpfProfile *profile)
+{
+  return ((const StoredProfile *)profile)->original;
 }

@@ -15,13 +15,15 @@
 /* Enough to sort a sample that comes late. */
 #define NEW_SAMPLE_BYTES (2 * sizeof(OpfSample))
 #define NEW_ROW_BYTES 256
+/* Many stacks are never expanded, so the room for that is checked when it is needed. */
+#define STACK_BYTES 32
 
 /* What a row takes beyond itself, once the window has shown every page. */
 static guint64 view_bytes(OpfTable table)
 {
   switch (table) {
   case OPF_TABLE_STACKS:
-    return OPF_STACK_VIEW_BYTES;
+    return STACK_BYTES;
   case OPF_TABLE_FRAMES:
   case OPF_TABLE_LOCATIONS:
   case OPF_TABLE_CODE_LINES:

@@ -3,9 +3,6 @@
 
 #include "model/builder.h"
 
-/* What the queries and the views take for a stack, or for one inlined frame of it. */
-#define OPF_STACK_VIEW_BYTES 200
-
 /* Fails with OPF_ERROR_LIMIT if so many more rows and samples would pass OPF_MAX_ROWS, or if the
  * memory that is free could not hold them and the views of the whole profile too. */
 gboolean opf_builder_check_room(const OpfBuilder *builder, guint64 more_rows, guint64 more_samples,

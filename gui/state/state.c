@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "model/shortener.h"
 #include "query/filter/groups.h"
 #include "query/memory/heap-history.h"
 #include "state/binaries.h"
@@ -20,7 +21,8 @@ struct _OpfState {
   gboolean baseline_is_automatic;
   OpfDocument next; /* waits for its filter */
   gboolean next_is_another_run;
-  OpfFilter *filter;
+  OpfShortener *shortener;
+  OpfFilter *filter; /* its profile may be shortened */
   OpfFindings *findings;
 
   OpfHistory history;
@@ -35,6 +37,7 @@ struct _OpfState {
 
 typedef struct {
   OpfProfile *profile;
+  OpfShortener *shortener;
   OpfQuery *query;
   OpfFilter *filter;
   OpfFindings *findings;
@@ -93,6 +96,7 @@ static void free_filtering(gpointer data)
 {
   g_autofree Filtering *filtering = data;
   opf_profile_unref(filtering->profile);
+  opf_shortener_unref(filtering->shortener);
   opf_query_free(filtering->query);
   g_clear_pointer(&filtering->filter, opf_filter_unref);
   g_clear_pointer(&filtering->known_waits, opf_waits_unref);
@@ -101,9 +105,11 @@ static void free_filtering(gpointer data)
 
 static gboolean run_query(Filtering *job, GCancellable *cancellable, GError **error)
 {
+  g_autoptr(OpfProfile) profile = opf_shortener_apply(job->shortener, job->profile);
+
   g_clear_pointer(&job->findings, opf_findings_free);
   g_clear_pointer(&job->filter, opf_filter_unref);
-  job->filter = opf_filter_new(job->profile, job->query, cancellable, error);
+  job->filter = opf_filter_new(profile, job->query, cancellable, error);
   job->findings = job->filter
                       ? opf_findings_new_reusing(job->filter, job->known_waits, cancellable, error)
                       : NULL;
@@ -279,6 +285,7 @@ static void refilter(OpfState *self)
 
   Filtering *job = g_new0(Filtering, 1);
   job->profile = opf_profile_ref(profile);
+  job->shortener = opf_shortener_ref(self->shortener);
   if (self->next_is_another_run) {
     choose_first_query(self, job);
   } else {
@@ -327,6 +334,8 @@ void opf_state_close(OpfState *self)
   self->next_is_another_run = FALSE;
   opf_document_set(&self->document, NULL);
   set_results(self, NULL, NULL);
+  g_clear_pointer(&self->shortener, opf_shortener_unref);
+  self->shortener = opf_shortener_new(OPF_MANY_STACKS);
   set_selection(self, (OpfSelection){OPF_NONE});
   opf_history_reset(&self->history, everything, NULL);
   announce(self, OPF_CHANGED_RUN | OPF_CHANGED_PROFILE | OPF_CHANGED_TITLE | OPF_CHANGED_QUERY |
@@ -576,6 +585,7 @@ static void opf_state_finalize(GObject *object)
   opf_document_set(&self->baseline, NULL);
   opf_document_set(&self->next, NULL);
   set_results(self, NULL, NULL);
+  opf_shortener_unref(self->shortener);
   opf_history_clear(&self->history);
   g_hash_table_unref(self->kept_queries);
   g_strfreev(self->selection.path);

@@ -55,7 +55,8 @@ OpfState *opf_state_new(GSettings *settings);
 GSettings *opf_state_get_settings(OpfState *self);
 OpfJobs *opf_state_get_jobs(OpfState *self);
 
-/* The profile, its filter and its findings change together, and are NULL together. */
+/* The profile, its filter and its findings change together, and are NULL together. The filter's own
+ * profile may be shortened, and must then not be saved: see model/shortener.h. */
 const OpfProfile *opf_state_get_profile(OpfState *self);
 const OpfFilter *opf_state_get_filter(OpfState *self);
 const OpfFindings *opf_state_get_findings(OpfState *self);

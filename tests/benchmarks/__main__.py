@@ -6,7 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-NAMES = ["chart", "memory", "opening", "python", "recording", "replay", "scale", "stacks", "window"]
+NAMES = ["chart", "memory", "opening", "python", "recording", "recursion", "replay",
+         "scale", "stacks", "window"]
 
 if not set(sys.argv[1:]) <= set(NAMES):
     sys.exit(f"The benchmarks are: {', '.join(NAMES)}")

@@ -40,10 +40,6 @@ TOO_LARGE = {
     "samples out of order": lambda: captures.capture(*ONE_FRAME, like_samples(MIB, True, 1) * 40),
     "shared names": lambda: crowded("files", 20000, LONG),
     "inlined frames": lambda: crowded("inlined", 40 * 10**6),
-    "folded stacks": lambda: b"".join(b"%d;%sg 1\n" % (i, b"f;" * 900000) for i in range(10)),
-    "pprof stacks": lambda: pprof(
-        *((4, message((1, i), (3, i))) for i in range(2, 12)),
-        *((2, message((1, b"\1" * 900000 + bytes([i])), (2, 1))) for i in range(2, 12))),
     "perf.data mappings": lambda: gzip.compress(forks_of_many_mappings(8000), 1),
 }
 
@@ -53,6 +49,23 @@ TOO_LARGE = {
 def test_it_is_refused_with_the_cause(tmp_path, name):
     (tmp_path / "file").write_bytes(TOO_LARGE[name]())
     assert "too large for the memory" in capped("report", "file", status=1, cwd=tmp_path).stderr
+
+
+DEEP_RECURSION = {
+    "folded stacks": lambda: b"".join(b"%d;%sg 1\n" % (i, b"f;" * 900000) for i in range(10)),
+    "pprof stacks": lambda: pprof(
+        *((4, message((1, i), (3, i))) for i in range(2, 12)),
+        *((2, message((1, b"\1" * 900000 + bytes([i])), (2, 1))) for i in range(2, 12))),
+}
+
+
+@needs_a_cap
+@pytest.mark.parametrize("name", DEEP_RECURSION)
+def test_deep_recursion_is_refused_only_where_all_its_frames_are_needed(tmp_path, name):
+    (tmp_path / "file").write_bytes(DEEP_RECURSION[name]())
+    assert "Total" in capped("report", "file", cwd=tmp_path).stdout
+    assert "too large for the memory" in capped("export", "file", "-o", "graph.svg", status=1,
+                                                cwd=tmp_path).stderr
 
 
 @pytest.mark.parametrize("script", [

@@ -1,5 +1,7 @@
 """Small profiles with known weights, for the window's tests."""
 
+import random
+
 STACKS = """app;main;parse;read 30
 app;main;parse;scan 10
 app;main;solve;solve;solve;step 50
@@ -10,6 +12,16 @@ app;main;write 10
 def write_stacks(folder):
     path = folder / "app.folded"
     path.write_text(STACKS)
+    return path
+
+
+def write_random_recursion(folder):
+    """`solve` has a tiny share, and under it `a` and `b` call each other in 600,000 stacks."""
+    toss = random.Random(1)
+    path = folder / "recursion.folded"
+    path.write_text("main;work 1000000000\n" + "".join(
+        f"main;solve;{';'.join(toss.choices('ab', k=toss.choice([3, 400])))} 1\n"
+        for _ in range(3000)))
     return path
 
 

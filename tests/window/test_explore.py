@@ -9,7 +9,7 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 
-from support.profiles import write_stacks
+from support.profiles import write_random_recursion, write_stacks
 from support.programs import folded, record
 
 
@@ -94,6 +94,16 @@ def test_search_shows_the_share_and_steps(launch, profile):
         expect_selected(window, name)
     window.key("Escape")
     window.wait_gone("Find functions", "text")
+
+
+def test_a_zoom_brings_the_detail_of_very_many_stacks(launch, tmp_path):
+    window = launch(write_random_recursion(tmp_path))
+    expect_frames(window, "all main work")
+    window.key("ctrl+f")
+    window.type("solve")
+    window.find(re.compile(r" in 1 frame$"), "label")
+    window.key("F3")
+    frame(window, "b")
 
 
 def test_transforms_are_chips_with_undo_and_reach_exports(launch, profile, tmp_path):

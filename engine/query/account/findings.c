@@ -1,6 +1,7 @@
 #include "query/account/findings.h"
 
 #include "model/own-code.h"
+#include "model/shortener.h"
 #include "query/account/hot-code.h"
 #include "query/account/interpreted.h"
 #include "query/account/phases.h"
@@ -168,6 +169,10 @@ static gboolean offer_code(OpfFindings *findings, double *weights, gboolean own_
   }
   if (hot->len == 0 || says_enough(profile, (const OpfHotCode *)hot->data, running))
     return TRUE;
+  if (opf_profile_whole(profile) != profile) {
+    findings->needs_whole_stacks = TRUE;
+    return TRUE;
+  }
 
   g_autoptr(GArray) branches = find_branches(findings->filter, weights, cancellable, error);
   for (guint i = 0; branches && i < branches->len; i++) {
@@ -473,13 +478,8 @@ static OpfWaits *find_waits(const OpfFilter *filter, GCancellable *cancellable, 
   return account ? opf_waits_new(account, cancellable, error) : NULL;
 }
 
-OpfFindings *opf_findings_new(const OpfFilter *filter, GCancellable *cancellable, GError **error)
-{
-  return opf_findings_new_reusing(filter, NULL, cancellable, error);
-}
-
-OpfFindings *opf_findings_new_reusing(const OpfFilter *filter, const OpfWaits *waits,
-                                      GCancellable *cancellable, GError **error)
+static OpfFindings *find(const OpfFilter *filter, const OpfWaits *waits, GCancellable *cancellable,
+                         GError **error)
 {
   g_autoptr(OpfFindings) findings = g_new0(OpfFindings, 1);
 
@@ -507,6 +507,23 @@ OpfFindings *opf_findings_new_reusing(const OpfFilter *filter, const OpfWaits *w
   gboolean is_done = findings->is_whole_run ? explain_run(findings, cancellable, error)
                                             : explain_event(findings, weights, cancellable, error);
   return is_done && offer_heap(findings, cancellable, error) ? g_steal_pointer(&findings) : NULL;
+}
+
+OpfFindings *opf_findings_new(const OpfFilter *filter, GCancellable *cancellable, GError **error)
+{
+  return opf_findings_new_reusing(filter, NULL, cancellable, error);
+}
+
+OpfFindings *opf_findings_new_reusing(const OpfFilter *filter, const OpfWaits *waits,
+                                      GCancellable *cancellable, GError **error)
+{
+  OpfFindings *findings = find(filter, waits, cancellable, error);
+
+  if (!findings || !findings->needs_whole_stacks)
+    return findings;
+  opf_findings_free(findings);
+  g_autoptr(OpfFilter) whole = opf_filter_new_whole(filter, cancellable, error);
+  return whole ? find(whole, waits, cancellable, error) : NULL;
 }
 
 void opf_findings_free(OpfFindings *findings)

@@ -62,6 +62,8 @@ typedef struct {
 
   /* The hottest code among the filter's own samples, however little it has. */
   OpfFinding hottest;
+
+  gboolean needs_whole_stacks; /* only while they are made: shortened ones show no branches */
 } OpfFindings;
 
 OpfFindings *opf_findings_new(const OpfFilter *filter, GCancellable *cancellable, GError **error);

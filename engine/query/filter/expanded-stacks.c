@@ -82,7 +82,7 @@ void opf_expanded_stacks_unref(OpfExpandedStacks *stacks)
   g_free(shared);
 }
 
-static guint32 *rank_functions(const OpfProfile *profile)
+guint32 *opf_rank_functions(const OpfProfile *profile)
 {
   g_autofree const char **names = g_new(const char *, profile->n_functions);
   for (OpfFunctionId function = 0; function < profile->n_functions; function++)
@@ -98,7 +98,7 @@ const OpfMergedStacks *opf_expanded_stacks_merged(const OpfExpandedStacks *stack
 
   g_mutex_lock(&shared->merging);
   if (!merged->ranks) {
-    merged->ranks = rank_functions(stacks->profile);
+    merged->ranks = opf_rank_functions(stacks->profile);
     merged->stacks.profile = stacks->profile;
   }
   gboolean is_ready = merged->stacks.rows ||

@@ -10,10 +10,12 @@
 #include "base/memory.h"
 #include "model/folding.h"
 #include "model/own-code.h"
-#include "model/room.h"
 #include "query/filter/recursion.h"
 #include "query/preorder.h"
 #include "query/work.h"
+
+/* What the queries and the views take for a stack, or for one inlined frame of it. */
+#define ROW_VIEW_BYTES 200
 
 /* The rows so far. Each follows its parent, but they are not yet in preorder. */
 typedef struct {
@@ -238,7 +240,7 @@ static guint32 descend_hosted(Expansion *expansion, guint32 expanded, guint32 *n
   return expanded;
 }
 
-static gboolean check_inlined_frames(const OpfProfile *profile, GError **error)
+static guint64 count_inlined_frames(const OpfProfile *profile)
 {
   g_autofree guint32 *depths = g_new(guint32, profile->n_locations);
   guint64 n_inlined = 0;
@@ -249,12 +251,19 @@ static gboolean check_inlined_frames(const OpfProfile *profile, GError **error)
   }
   for (OpfStackId stack = 0; stack < profile->n_stacks; stack++)
     n_inlined += depths[profile->frames[profile->stacks[stack].frame].location];
+  return n_inlined;
+}
+
+static gboolean check_room(const Expansion *expansion, GError **error)
+{
+  guint64 n_inlined = expansion->hides_inlined ? 0 : count_inlined_frames(expansion->profile);
+
   if (n_inlined > OPF_MAX_INLINED_FRAMES)
     return opf_fail(error, OPF_ERROR_LIMIT,
                     _("The stacks hold more than %u inlined frames. Hide inlined frames to see the "
                       "profile."),
                     OPF_MAX_INLINED_FRAMES);
-  return opf_memory_check(n_inlined * OPF_STACK_VIEW_BYTES, error);
+  return opf_memory_check((expansion->profile->n_stacks + n_inlined) * ROW_VIEW_BYTES, error);
 }
 
 gboolean opf_expand_stacks(OpfExpandedStacks *result, const OpfQuery *query,
@@ -269,7 +278,7 @@ gboolean opf_expand_stacks(OpfExpandedStacks *result, const OpfQuery *query,
   g_autofree Script *scripts =
       expansion.folds_interpreter ? NULL : g_new0(Script, profile->n_stacks);
 
-  if (!expansion.hides_inlined && !check_inlined_frames(profile, error))
+  if (!check_room(&expansion, error))
     return FALSE;
   for (OpfStackId stack = 0; stack < profile->n_stacks; stack++) {
     if (opf_should_stop(stack, cancellable, error))

@@ -9,6 +9,9 @@ gboolean opf_expand_stacks(OpfExpandedStacks *result, const OpfQuery *query,
 gboolean opf_merge_stacks(OpfExpandedStacks *result, const OpfExpandedStacks *stacks,
                           const guint32 *function_ranks, GCancellable *cancellable, GError **error);
 
+/* Each function's place among the sorted names. The caller frees. */
+guint32 *opf_rank_functions(const OpfProfile *profile);
+
 /* Expanded stacks in which equal paths of functions are one, and siblings are in the order of
  * `ranks`. A row's location is not inlined if any that it stands for is not. */
 typedef struct {

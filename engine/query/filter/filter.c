@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "events/simulated.h"
+#include "model/shortener.h"
 #include "query/filter/sample-sums.h"
 #include "query/work.h"
 
@@ -287,11 +288,14 @@ static gboolean weigh_stacks(OpfFilter *filter, GCancellable *cancellable, GErro
   return TRUE;
 }
 
-OpfFilter *opf_filter_new(const OpfProfile *profile, const OpfQuery *query,
-                          GCancellable *cancellable, GError **error)
+OpfFilter *opf_filter_new_unweighed(const OpfProfile *profile, const OpfQuery *query,
+                                    GError **error)
 {
   g_autoptr(OpfFilter) filter = g_atomic_rc_box_new0(OpfFilter);
 
+  /* A transform can bring any two frames of a stack together. */
+  if (query && query->transforms->len > 0)
+    profile = opf_profile_whole(profile);
   filter->profile = opf_profile_ref(profile);
   query = filter->query = query ? opf_query_copy(query) : opf_query_new();
   filter->from = query->from > 0 ? clock_time(profile, query->from) : 0;
@@ -306,10 +310,17 @@ OpfFilter *opf_filter_new(const OpfProfile *profile, const OpfQuery *query,
     filter->parts = opf_account_parts_new(profile);
   if (query->inside.kind != OPF_NONE)
     filter->cover = opf_span_cover_new(profile, &query->inside);
+  return choose_sources(filter, error) ? g_steal_pointer(&filter) : NULL;
+}
 
-  if (!choose_sources(filter, error))
+OpfFilter *opf_filter_new(const OpfProfile *profile, const OpfQuery *query,
+                          GCancellable *cancellable, GError **error)
+{
+  g_autoptr(OpfFilter) filter = opf_filter_new_unweighed(profile, query, error);
+
+  if (!filter)
     return NULL;
-  filter->stacks = opf_expanded_stacks_get(profile, query, cancellable, error);
+  filter->stacks = opf_expanded_stacks_get(filter->profile, filter->query, cancellable, error);
   if (!filter->stacks || !weigh_stacks(filter, cancellable, error))
     return NULL;
   return g_steal_pointer(&filter);
@@ -321,6 +332,13 @@ OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
   g_autoptr(OpfQuery) query = opf_query_copy(filter->query);
   opf_query_set_event(query, event);
   return opf_filter_new(filter->profile, query, cancellable, error);
+}
+
+OpfFilter *opf_filter_new_whole(const OpfFilter *filter, GCancellable *cancellable, GError **error)
+{
+  const OpfProfile *whole = opf_profile_whole(filter->profile);
+  return whole == filter->profile ? opf_filter_ref(filter)
+                                  : opf_filter_new(whole, filter->query, cancellable, error);
 }
 
 OpfFilter *opf_filter_ref(const OpfFilter *filter)

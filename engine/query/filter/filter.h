@@ -61,9 +61,16 @@ OpfFilter *opf_filter_new(const OpfProfile *profile, const OpfQuery *query,
 OpfFilter *opf_filter_ref(const OpfFilter *filter);
 void opf_filter_unref(OpfFilter *filter);
 
+/* A filter that only selects samples. It has no stacks, cells or cost, so no query can use it. */
+OpfFilter *opf_filter_new_unweighed(const OpfProfile *profile, const OpfQuery *query,
+                                    GError **error);
+
 /* The same query, asked of another event. */
 OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
                                     GCancellable *cancellable, GError **error);
+
+/* The same query, asked of whole stacks if these are shortened: see model/shortener.h. */
+OpfFilter *opf_filter_new_whole(const OpfFilter *filter, GCancellable *cancellable, GError **error);
 
 /* The names worth asking for: the events with samples, then the wall clock if there is
  * off-cpu time and CPU time. Free the array alone, with g_free(); it ends in NULL. */

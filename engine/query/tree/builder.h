@@ -10,6 +10,11 @@ GArray *opf_top_down_nodes(const OpfGroups *groups, const OpfMergedStacks *merge
 GArray *opf_bottom_up_nodes(const OpfGroups *groups, const OpfMergedStacks *merged,
                             GCancellable *cancellable, GError **error);
 
+/* The same, for opf_tree_new_for_drawing(). The query has no transforms and no groups, and the
+ * profile no scripts. */
+GArray *opf_wide_nodes(const OpfFilter *filter, const char *const *zoom, double least_share,
+                       GCancellable *cancellable, GError **error);
+
 /* Returns nodes that had their parents before them in preorder, with siblings by the ranks of their
  * functions. `positions`, unless NULL, gets each node's new index; the caller frees it. */
 GArray *opf_sort_nodes(const GArray *nodes, const guint32 *function_ranks, guint32 **positions);

@@ -2,7 +2,9 @@ engine_sources += files(
   'bottom-up.c',
   'flame.c',
   'folds.c',
+  'joints.c',
   'sort.c',
   'top-down.c',
   'tree.c',
+  'wide-nodes.c',
 )

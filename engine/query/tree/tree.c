@@ -1,5 +1,6 @@
 #include "query/tree/tree.h"
 
+#include "model/shortener.h"
 #include "query/compare/matching.h"
 #include "query/tree/builder.h"
 
@@ -34,7 +35,7 @@ OpfTree *opf_tree_adopt(OpfGroups *groups, GArray *nodes, const OpfProfile *base
   return &stored->tree;
 }
 
-OpfTree *opf_tree_new(const OpfFilter *filter, GCancellable *cancellable, GError **error)
+static OpfTree *new_whole_tree(const OpfFilter *filter, GCancellable *cancellable, GError **error)
 {
   const OpfMergedStacks *merged = opf_expanded_stacks_merged(filter->stacks, cancellable, error);
   g_autoptr(OpfGroups) groups =
@@ -44,6 +45,29 @@ OpfTree *opf_tree_new(const OpfFilter *filter, GCancellable *cancellable, GError
 
   GArray *nodes = filter->query->inverted ? opf_bottom_up_nodes(groups, merged, cancellable, error)
                                           : opf_top_down_nodes(groups, merged, cancellable, error);
+  return nodes ? opf_tree_adopt(g_steal_pointer(&groups), nodes, NULL) : NULL;
+}
+
+OpfTree *opf_tree_new(const OpfFilter *filter, GCancellable *cancellable, GError **error)
+{
+  g_autoptr(OpfFilter) whole = opf_filter_new_whole(filter, cancellable, error);
+  return whole ? new_whole_tree(whole, cancellable, error) : NULL;
+}
+
+gboolean opf_tree_depends_on_zoom(const OpfFilter *filter)
+{
+  return opf_profile_whole(filter->profile) != filter->profile && !filter->query->inverted &&
+         filter->query->separation == OPF_SEPARATE_NONE;
+}
+
+OpfTree *opf_tree_new_for_drawing(const OpfFilter *filter, const char *const *zoom,
+                                  double least_share, GCancellable *cancellable, GError **error)
+{
+  if (!opf_tree_depends_on_zoom(filter))
+    return opf_tree_new(filter, cancellable, error);
+
+  g_autoptr(OpfGroups) groups = opf_groups_new(filter, OPF_SEPARATE_NONE, cancellable, error);
+  GArray *nodes = groups ? opf_wide_nodes(filter, zoom, least_share, cancellable, error) : NULL;
   return nodes ? opf_tree_adopt(g_steal_pointer(&groups), nodes, NULL) : NULL;
 }
 

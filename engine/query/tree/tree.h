@@ -49,6 +49,16 @@ OpfTree *opf_tree_new(const OpfFilter *filter, GCancellable *cancellable, GError
 OpfTree *opf_tree_ref(const OpfTree *tree);
 void opf_tree_unref(OpfTree *tree);
 
+/* Half a pixel on the widest of screens. */
+#define OPF_LEAST_DRAWN_SHARE (1.0 / 16384)
+
+/* A tree to draw with the node at the path `zoom`, or NULL for the root, in full width. Where
+ * opf_tree_depends_on_zoom(), nodes under `least_share` of that width are OPF_NODE_PRUNED and have
+ * no children. That spares expanding millions of stacks. */
+OpfTree *opf_tree_new_for_drawing(const OpfFilter *filter, const char *const *zoom,
+                                  double least_share, GCancellable *cancellable, GError **error);
+gboolean opf_tree_depends_on_zoom(const OpfFilter *filter);
+
 /* The profile that has a function node's function, and its id there. */
 const OpfProfile *opf_tree_locate(const OpfTree *tree, guint32 node, OpfFunctionId *function);
 

@@ -42,8 +42,8 @@ struct _OpfCompareView {
 G_DEFINE_FINAL_TYPE(OpfCompareView, opf_compare_view, GTK_TYPE_STACK)
 
 typedef struct {
-  OpfProfile *before;
-  OpfFilter *after;
+  OpfProfile *before, *after;
+  OpfQuery *query;
 } Request;
 
 typedef struct {
@@ -57,7 +57,8 @@ static void free_request(gpointer data)
   g_autofree Request *request = data;
 
   opf_profile_unref(request->before);
-  opf_filter_unref(request->after);
+  opf_profile_unref(request->after);
+  opf_query_free(request->query);
 }
 
 static void free_result(gpointer data)
@@ -75,16 +76,16 @@ static gpointer compare(gpointer data, const OpfProgress *progress, GError **err
 {
   const Request *request = data;
   GCancellable *cancellable = progress->cancellable;
-  OpfComparison *comparison = opf_comparison_new(request->before, request->after->profile,
-                                                 request->after->query, cancellable, error);
+  OpfComparison *comparison =
+      opf_comparison_new(request->before, request->after, request->query, cancellable, error);
   Result *result = g_new0(Result, 1);
   OpfTree **trees = result->trees;
-  OpfSeparation separation = request->after->query->separation;
+  OpfSeparation separation = request->query->separation;
 
   result->comparison = comparison;
   if (comparison)
-    result->own = opf_own_comparison_new(comparison, request->before, request->after->profile,
-                                         request->after->query, cancellable, error);
+    result->own = opf_own_comparison_new(comparison, request->before, request->after,
+                                         request->query, cancellable, error);
   if (result->own)
     trees[GRAPH_BEFORE] =
         opf_comparison_side_tree(comparison, OPF_BEFORE, separation, cancellable, error);
@@ -95,7 +96,7 @@ static gpointer compare(gpointer data, const OpfProgress *progress, GError **err
     trees[GRAPH_DIFFERENCE] =
         opf_comparison_tree(comparison, trees[GRAPH_BEFORE], trees[GRAPH_AFTER]);
   if (trees[GRAPH_DIFFERENCE])
-    result->edits = opf_find_source_edits(request->before, request->after->profile);
+    result->edits = opf_find_source_edits(request->before, request->after);
   else
     g_clear_pointer(&result, free_result);
   return result;
@@ -270,13 +271,15 @@ static void update(gpointer view, OpfChanges changes)
     show_placeholder(self, _("No baseline yet"),
                      _("Pin this run as the baseline and open another, or change the program and "
                        "press F5 to run it again."));
-  } else if (baseline->profile == filter->profile ||
+  } else if (baseline->profile == opf_state_get_profile(self->state) ||
              (path && opf_document_is_from(baseline, path))) {
     opf_jobs_cancel(jobs, self, &compare_job);
     show_placeholder(self, _("This run is the baseline"),
                      _("Open another run, or change the program and press F5 to run it again."));
   } else {
-    Request request = {opf_profile_ref(baseline->profile), opf_filter_ref(filter)};
+    Request request = {opf_profile_ref(baseline->profile),
+                       opf_profile_ref(opf_state_get_profile(self->state)),
+                       opf_query_copy(filter->query)};
     if (changes & (OPF_CHANGED_RUN | OPF_CHANGED_BASELINE))
       show_placeholder(self, _("Comparing…"), NULL);
     opf_jobs_start(jobs, self, &compare_job, g_memdup2(&request, sizeof request));

@@ -26,11 +26,23 @@ struct _OpfFlameView {
 };
 
 typedef struct {
+  OpfFilter *filter;
+  GStrv zoom;
+} Request;
+
+typedef struct {
   OpfTree *tree;
   GArray *legend; /* of OpfLegendKey */
 } Result;
 
 G_DEFINE_FINAL_TYPE(OpfFlameView, opf_flame_view, GTK_TYPE_BOX)
+
+static void free_request(gpointer data)
+{
+  g_autofree Request *request = data;
+  opf_filter_unref(request->filter);
+  g_strfreev(request->zoom);
+}
 
 static void free_result(gpointer data)
 {
@@ -39,9 +51,11 @@ static void free_result(gpointer data)
   g_array_unref(result->legend);
 }
 
-static gpointer build_tree(gpointer filter, const OpfProgress *progress, GError **error)
+static gpointer build_tree(gpointer data, const OpfProgress *progress, GError **error)
 {
-  OpfTree *tree = opf_tree_new(filter, progress->cancellable, error);
+  const Request *request = data;
+  OpfTree *tree = opf_tree_new_for_drawing(request->filter, (const char *const *)request->zoom,
+                                           OPF_LEAST_DRAWN_SHARE, progress->cancellable, error);
   if (!tree)
     return NULL;
 
@@ -104,15 +118,14 @@ static void show_result(OpfFlameView *self, const Result *result)
   show_zoom(self);
 }
 
-static void on_built(gpointer owner, gpointer result, gpointer filter)
+static void on_built(gpointer owner, gpointer result, gpointer request)
 {
   show_result(owner, result);
   free_result(result);
 }
 
 static const OpfJobKind tree_job = {
-    N_("Building the flame graph…"),  build_tree,  on_built,
-    (GDestroyNotify)opf_filter_unref, free_result,
+    N_("Building the flame graph…"), build_tree, on_built, free_request, free_result,
 };
 
 static void update(gpointer view, OpfChanges changes)
@@ -125,8 +138,10 @@ static void update(gpointer view, OpfChanges changes)
     opf_jobs_cancel(jobs, self, &tree_job);
     show_result(self, &(Result){0});
   }
-  if (filter && (changes & OPF_CHANGED_FILTER))
-    opf_jobs_start(jobs, self, &tree_job, opf_filter_ref(filter));
+  if (filter && ((changes & OPF_CHANGED_FILTER) || opf_tree_depends_on_zoom(filter))) {
+    Request request = {opf_filter_ref(filter), g_strdupv((GStrv)opf_state_get_zoom(self->state))};
+    opf_jobs_start(jobs, self, &tree_job, g_memdup2(&request, sizeof request));
+  }
   show_zoom(self);
 }
 

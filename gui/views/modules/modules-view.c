@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
+#include "model/shortener.h"
 #include "present/sheets/module-sheet.h"
 #include "state/binaries.h"
 #include "views/modules/resolve.h"
@@ -148,7 +149,8 @@ static void show_sheet(gpointer owner, gpointer result, gpointer filter)
   g_autoptr(OpfSheet) sheet = result;
 
   g_clear_pointer(&self->coming, opf_profile_unref);
-  self->coming = sheet ? opf_profile_ref(((const OpfFilter *)filter)->profile) : NULL;
+  self->coming =
+      sheet ? opf_profile_ref(opf_profile_whole(((const OpfFilter *)filter)->profile)) : NULL;
   opf_sheet_view_set_sheet(self->table, sheet);
 }
 

@@ -121,18 +121,18 @@ static const OpfJobKind warnings_job = {
 static void update(gpointer view, OpfChanges changes)
 {
   OpfWarningsView *self = view;
-  const OpfProfile *profile = opf_state_get_profile(self->state);
+  const OpfFilter *filter = opf_state_get_filter(self->state);
   OpfJobs *jobs = opf_state_get_jobs(self->state);
 
   /* A run that has only begun has few samples and no names yet, which is no reason to warn. */
-  gboolean can_judge = profile && !opf_state_is_recording(self->state);
+  gboolean can_judge = filter && !opf_state_is_recording(self->state);
   if ((changes & OPF_CHANGED_RUN) || !can_judge) {
     self->dismissed = FALSE;
     gtk_widget_hide(view);
     gtk_widget_hide(self->notes);
   }
   if (can_judge)
-    opf_jobs_start(jobs, self, &warnings_job, opf_profile_ref(profile));
+    opf_jobs_start(jobs, self, &warnings_job, opf_profile_ref(filter->profile));
   else
     opf_jobs_cancel(jobs, self, &warnings_job);
 }

@@ -11,8 +11,9 @@ OpfTracksRequest *opf_tracks_request_renew(OpfTracksRequest *asked, OpfState *st
   /* The heap's events are sums, which say nothing of when a thread ran. */
   if (event != OPF_NONE && (filter->profile->events[event].flags & OPF_EVENT_OF_HEAP))
     event = opf_profile_default_event(filter->profile);
-  if (!(changes & (OPF_CHANGED_RUN | OPF_CHANGED_PROFILE)) && asked->event == event &&
-      asked->by_cpu == by_cpu)
+  /* A transform turns from shortened stacks to whole ones. */
+  if (!(changes & (OPF_CHANGED_RUN | OPF_CHANGED_PROFILE)) && asked->profile == filter->profile &&
+      asked->event == event && asked->by_cpu == by_cpu)
     return NULL;
   *asked = (OpfTracksRequest){filter->profile, event, by_cpu};
   opf_profile_ref(asked->profile);

@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "model/shortener.h"
 #include "present/colours/span-colours.h"
 #include "present/messages/amounts.h"
 #include "present/messages/titles.h"
@@ -288,7 +289,8 @@ static void update(gpointer view, OpfChanges changes)
   OpfTracksRequest *request = opf_tracks_request_renew(&self->asked, self->state, changes, by_cpu);
   if (request)
     opf_jobs_start(opf_state_get_jobs(self->state), self, &building, request);
-  else if (self->data && self->data->tracks->profile == opf_state_get_profile(self->state))
+  else if (self->data &&
+           opf_profile_whole(self->data->tracks->profile) == opf_state_get_profile(self->state))
     renew_highlights(self);
 }
 

@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "model/shortener.h"
 #include "present/sheets/account-sheets.h"
 #include "state/evidence.h"
 #include "views/sheet/sheet-view.h"
@@ -86,7 +87,8 @@ static const OpfWait *wait_at(OpfWaitsView *self, guint32 row)
   const OpfWaits *waits = sheet ? opf_sheet_get_waits(sheet) : NULL;
 
   return waits && row < waits->n_rows &&
-                 waits->account->filter->profile == opf_state_get_profile(self->state)
+                 opf_profile_whole(waits->account->filter->profile) ==
+                     opf_state_get_profile(self->state)
              ? &waits->rows[row]
              : NULL;
 }
