@@ -46,14 +46,9 @@ static void hide_other_names(OpfSheet *sheet)
   }
 }
 
-static void write_rows(OpfTopView *view, const OpfFilter *filter, guint n_rows, FILE *stream)
+/* Takes `costs`. */
+static void write_rows(OpfTopView *view, OpfCosts *costs, guint n_rows, FILE *stream)
 {
-  OpfCosts *costs = view->key == OPF_BY_GROUP
-                        ? opf_costs_new_by_group(filter, OPF_SEPARATE_PROCESS, 0, NULL, NULL)
-                        : opf_costs_new(filter, view->key, 0, NULL, NULL);
-  if (!costs)
-    return;
-
   g_autoptr(OpfSheet) sheet = opf_cost_sheet_new(costs, view->by_total);
   g_autoptr(GArray) rows = opf_sheet_all_rows(sheet);
 
@@ -71,13 +66,15 @@ static void write_rows(OpfTopView *view, const OpfFilter *filter, guint n_rows, 
 void opf_top_write_page(OpfTopView *view, const OpfProfile *profile, const OpfRecordStatus *status,
                         guint n_rows, FILE *stream)
 {
-  g_autoptr(OpfFilter) filter = profile ? opf_filter_new(profile, view->query, NULL, NULL) : NULL;
+  g_autoptr(OpfCosts) costs =
+      profile ? opf_running_costs_update(view->costs, profile, view->query, view->key, NULL) : NULL;
+  const OpfFilter *filter = costs ? costs->filter : NULL;
 
   write_status(status, stream);
   if (filter && *filter->event)
     write_weight(filter, stream);
   if (filter && filter->cost.samples > 0)
-    write_rows(view, filter, n_rows, stream);
+    write_rows(view, g_steal_pointer(&costs), n_rows, stream);
   else
     fprintf(stream, "%s\n", _("No samples so far"));
 }

@@ -1,10 +1,15 @@
 #include "state/live.h"
 
+#include <time.h>
+
 #include "capture/reader.h"
 #include "formats/formats.h"
 
 #define TICK_MS 250
 #define INTERVAL_US (900 * G_TIME_SPAN_MILLISECOND)
+/* Updates of a long recording come less often, or they would take a CPU from the program. */
+#define INTERVALS_PER_CPU_TIME 4
+#define LONGEST_INTERVAL_US (10 * G_TIME_SPAN_SECOND)
 
 /* Jobs share this, one at a time, and may outlast the OpfLive. */
 typedef struct {
@@ -19,7 +24,8 @@ struct _OpfLive {
   OpfDocument before;
   Reader *reader;
   guint tick;
-  gint64 last_read;
+  gint64 last_read, cpu_time_before;
+  gint64 interval; /* 0 until the views are done with the last reading */
   gboolean reading, opened;
   gboolean finishing, whole, is_last_read;
 };
@@ -93,12 +99,22 @@ static const OpfJobKind reading_job = {
     NULL, read_more, on_read, unref_reader, (GDestroyNotify)opf_profile_unref, on_failed,
 };
 
+static gint64 cpu_time(void)
+{
+  struct timespec used;
+
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+  return (gint64)used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
+}
+
 static void start_reading(OpfLive *self)
 {
   self->reading = TRUE;
   self->is_last_read = self->finishing;
   self->reader->anew = self->finishing && !self->whole;
   self->last_read = g_get_monotonic_time();
+  self->cpu_time_before = cpu_time();
+  self->interval = 0;
   opf_jobs_start(opf_state_get_jobs(self->state), self, &reading_job,
                  g_rc_box_acquire(self->reader));
 }
@@ -108,8 +124,13 @@ static gboolean on_tick(gpointer data)
 {
   OpfLive *self = data;
 
-  if (!opf_jobs_are_running(opf_state_get_jobs(self->state)) &&
-      g_get_monotonic_time() - self->last_read > INTERVAL_US)
+  if (opf_jobs_are_running(opf_state_get_jobs(self->state)))
+    return G_SOURCE_CONTINUE;
+  if (self->interval == 0) {
+    gint64 spent = cpu_time() - self->cpu_time_before;
+    self->interval = CLAMP(INTERVALS_PER_CPU_TIME * spent, INTERVAL_US, LONGEST_INTERVAL_US);
+  }
+  if (g_get_monotonic_time() - self->last_read > self->interval)
     start_reading(self);
   return G_SOURCE_CONTINUE;
 }

@@ -1,4 +1,5 @@
 executable('large-profile', 'large-profile.c', dependencies: engine)
+executable('live-updates', 'live-updates.c', dependencies: engine)
 if get_option('gui')
   shared_module('loop-timer', 'loop-timer.c', dependencies: dependency('glib-2.0'))
 endif

@@ -297,6 +297,17 @@ OpfCosts *opf_costs_new_by_group(const OpfFilter *filter, OpfSeparation grouping
   return make(filter, OPF_BY_GROUP, grouping, columns, cancellable, error);
 }
 
+OpfCosts *opf_costs_adopt(const OpfFilter *filter, OpfCostKey key, OpfSeparation grouping,
+                          GArray *rows)
+{
+  OpfCosts *costs = g_new(OpfCosts, 1);
+
+  *costs = (OpfCosts){opf_filter_ref(filter), key, grouping, .n_rows = rows->len};
+  g_array_sort_with_data(rows, compare_rows, costs);
+  costs->rows = (OpfCostRow *)g_array_free(rows, FALSE);
+  return costs;
+}
+
 void opf_costs_free(OpfCosts *costs)
 {
   for (guint32 i = 0; i < costs->n_columns; i++) {

@@ -1,5 +1,6 @@
 engine_sources += files(
   'callers.c',
   'costs.c',
+  'running-costs.c',
   'tally.c',
 )
