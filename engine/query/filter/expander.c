@@ -303,6 +303,25 @@ gboolean opf_expand_stacks(OpfExpandedStacks *result, const OpfQuery *query,
   return TRUE;
 }
 
+/* The child of a merged row for a function. If there is none, the caller adds it at the end. Most
+ * rows directly follow their parents and are found there, which keeps `children` small. */
+static guint32 find_merged(const OpfProfile *profile, const Draft *draft, OpfIdMap *children,
+                           guint32 parent, OpfFunctionId function)
+{
+  guint32 next = parent + 1, length = (guint32)draft->parents.length;
+
+  if (next == length)
+    return OPF_NONE;
+  if (items(&draft->parents)[next] == parent &&
+      profile->locations[items(&draft->locations)[next]].function == function)
+    return next;
+
+  guint32 found = opf_id_map_get(children, opf_id_pair(parent, function));
+  if (found == OPF_NONE)
+    opf_id_map_set(children, opf_id_pair(parent, function), length);
+  return found;
+}
+
 gboolean opf_merge_stacks(OpfExpandedStacks *result, const OpfExpandedStacks *stacks,
                           const guint32 *function_ranks, GCancellable *cancellable, GError **error)
 {
@@ -317,13 +336,12 @@ gboolean opf_merge_stacks(OpfExpandedStacks *result, const OpfExpandedStacks *st
       return FALSE;
     const OpfExpandedStack *expanded = &stacks->rows[i];
     const OpfLocation *location = &profile->locations[expanded->location];
-    guint64 key = opf_id_pair(merged[expanded->parent], location->function);
 
-    merged[i] = opf_id_map_get(&children, key);
+    merged[i] =
+        find_merged(profile, &draft, &children, merged[expanded->parent], location->function);
     if (merged[i] == OPF_NONE) {
       merged[i] = draft_add(&draft, merged[expanded->parent], expanded->location, expanded->frame);
       ranks[merged[i]] = function_ranks[location->function];
-      opf_id_map_set(&children, key, merged[i]);
     } else if (location->inlined_into == OPF_NONE) {
       items(&draft.locations)[merged[i]] = expanded->location;
     }
