@@ -42,6 +42,17 @@ static void add_sample(Maker *maker, OpfStackId stack)
   opf_builder_add_sample(maker->builder, waits ? maker->off_cpu : 0, &sample);
 }
 
+/* The program's module has both own lines and those of a library's header. */
+static OpfFrameId pick_frame(Maker *maker, gboolean in_program)
+{
+  for (;;) {
+    OpfFrameId id = pick(maker->random, opf_builder_length(maker->builder, OPF_TABLE_FRAMES));
+    const OpfFrame *frame = opf_builder_row(maker->builder, OPF_TABLE_FRAMES, id);
+    if (!in_program || frame->module == 0)
+      return id;
+  }
+}
+
 /* One very deep stack makes shortening worth while, however little the others gain. */
 static Maker maker_new(guint32 seed, guint depth)
 {
@@ -53,7 +64,7 @@ static Maker maker_new(guint32 seed, guint depth)
   maker.off_cpu = opf_builder_event(maker.builder, OPF_EVENT_OFF_CPU, OPF_UNIT_NANOSECONDS);
   maker.n_cycle = 2 + pick(maker.random, MAX_CYCLE - 1);
   for (guint i = 0; i < maker.n_cycle; i++)
-    maker.cycle[i] = pick(maker.random, opf_builder_length(maker.builder, OPF_TABLE_FRAMES));
+    maker.cycle[i] = pick_frame(&maker, seed % 2);
   while (depth-- > 0)
     stack = opf_builder_stack(maker.builder, stack, 0);
   add_sample(&maker, stack);
