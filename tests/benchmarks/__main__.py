@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-NAMES = ["chart", "live", "memory", "opening", "python", "recording", "recursion", "replay",
+NAMES = ["chart", "huge", "live", "memory", "opening", "python", "recording", "recursion", "replay",
          "scale", "stacks", "window"]
 
 if not set(sys.argv[1:]) <= set(NAMES):

@@ -34,15 +34,17 @@ static void add_stacks(OpfBuilder *builder, GRand *random, guint32 n_stacks)
                       g_rand_int(random) % N_FUNCTIONS);
 }
 
-/* As in a recording: weights differ, some time has no sample, and a fifth of the rows are waits. */
+/* As in a recording: some time has no sample, and a fifth of the rows are waits. */
 static void add_varied_sample(OpfBuilder *builder, GRand *random, OpfEventId running,
                               OpfEventId waiting, OpfSample sample)
 {
   gboolean waits = g_rand_int_range(random, 0, 5) == 0;
 
   sample.time -= g_rand_int(random) % (OPF_NS_PER_MS / 16);
-  sample.weight = g_rand_int_range(random, 1, waits ? 100 * OPF_NS_PER_MS : 2 * OPF_NS_PER_MS);
-  sample.count = waits || g_rand_int_range(random, 0, 20) > 0;
+  if (waits || g_rand_int_range(random, 0, 10) == 0) {
+    sample.weight = g_rand_int_range(random, 1, waits ? 100 * OPF_NS_PER_MS : 2 * OPF_NS_PER_MS);
+    sample.count = waits;
+  }
   sample.flags = waits && g_rand_boolean(random) ? OPF_SAMPLE_PREEMPTED : 0;
   if (waits)
     sample.stack %= N_WAITING_STACKS;
@@ -159,7 +161,7 @@ static void choose_ranges(const OpfProfile *profile, OpfJsonWriter *json, OpfTre
     opf_json_begin_array(json, NULL);
     opf_json_number(json, NULL, time_query(profile, query, shown));
     double start = now();
-    g_autoptr(OpfFindings) findings = opf_findings_new((*shown)->filter, NULL, NULL);
+    opf_findings_free(opf_findings_new((*shown)->filter, NULL, NULL));
     opf_json_number(json, NULL, now() - start);
     opf_json_end_array(json);
   }
