@@ -12,6 +12,8 @@
 #include "state/kept-queries.h"
 #include "state/settings.h"
 
+#define SAMPLES_WORTH_AN_EARLY_FILTER 500000
+
 struct _OpfState {
   GObject parent;
   GSettings *settings;
@@ -24,6 +26,7 @@ struct _OpfState {
   OpfShortener *shortener;
   OpfFilter *filter; /* its profile may be shortened */
   OpfFindings *findings;
+  OpfFilter *early_filter; /* waits for its findings, or NULL */
 
   OpfHistory history;
   gboolean follows_findings; /* the user has not yet changed the query */
@@ -43,6 +46,7 @@ typedef struct {
   OpfFindings *findings;
   OpfWaits *known_waits; /* of the previous query, or NULL */
   gboolean follows_findings, may_show_waits, prefers_waits;
+  gboolean is_early; /* it makes only the filter, and hands that to a second job */
 } Filtering;
 
 enum {
@@ -103,14 +107,20 @@ static void free_filtering(gpointer data)
   g_clear_pointer(&filtering->findings, opf_findings_free);
 }
 
+static OpfFilter *make_filter(Filtering *job, GCancellable *cancellable, GError **error)
+{
+  if (job->filter && opf_query_equal(job->filter->query, job->query))
+    return job->filter;
+
+  g_autoptr(OpfProfile) profile = opf_shortener_apply(job->shortener, job->profile);
+  g_clear_pointer(&job->filter, opf_filter_unref);
+  return job->filter = opf_filter_new(profile, job->query, cancellable, error);
+}
+
 static gboolean run_query(Filtering *job, GCancellable *cancellable, GError **error)
 {
-  g_autoptr(OpfProfile) profile = opf_shortener_apply(job->shortener, job->profile);
-
   g_clear_pointer(&job->findings, opf_findings_free);
-  g_clear_pointer(&job->filter, opf_filter_unref);
-  job->filter = opf_filter_new(profile, job->query, cancellable, error);
-  job->findings = job->filter
+  job->findings = make_filter(job, cancellable, error)
                       ? opf_findings_new_reusing(job->filter, job->known_waits, cancellable, error)
                       : NULL;
   if (!job->findings)
@@ -149,6 +159,8 @@ static gpointer apply_query(gpointer input, const OpfProgress *progress, GError 
 {
   Filtering *job = input;
 
+  if (job->is_early)
+    return make_filter(job, progress->cancellable, error);
   /* The peak is known only at the end of a recording. */
   if (job->follows_findings && has_event(job->profile, OPF_EVENT_ALLOCATED) &&
       opf_profile_has_heap(job->profile))
@@ -171,14 +183,13 @@ static void set_results(OpfState *self, OpfFilter *filter, OpfFindings *findings
 {
   g_clear_pointer(&self->filter, opf_filter_unref);
   g_clear_pointer(&self->findings, opf_findings_free);
+  g_clear_pointer(&self->early_filter, opf_filter_unref);
   self->filter = filter;
   self->findings = findings;
 }
 
-static void on_filtered(gpointer owner, gpointer result, gpointer input)
+static void show_results(OpfState *self, Filtering *job)
 {
-  OpfState *self = owner;
-  Filtering *job = input;
   OpfChanges changes = OPF_CHANGED_FILTER;
   gboolean keeps_selection = !self->selection.automatic;
 
@@ -209,6 +220,26 @@ static void on_filtered(gpointer owner, gpointer result, gpointer input)
   announce(self, changes);
 }
 
+static const OpfJobKind filtering_job;
+
+static void on_filtered(gpointer owner, gpointer result, gpointer input)
+{
+  OpfState *self = owner;
+  Filtering *job = input;
+
+  if (!job->is_early) {
+    show_results(self, job);
+    return;
+  }
+  Filtering rest = {opf_profile_ref(job->profile), opf_shortener_ref(job->shortener),
+                    opf_query_copy(job->query), opf_filter_ref(job->filter),
+                    .known_waits = g_steal_pointer(&job->known_waits)};
+  opf_jobs_start(self->jobs, self, &filtering_job, g_memdup2(&rest, sizeof rest));
+  g_clear_pointer(&self->early_filter, opf_filter_unref);
+  self->early_filter = g_steal_pointer(&job->filter);
+  announce(self, OPF_CHANGED_EARLY_FILTER);
+}
+
 /* What is shown stays, so the query goes back to the one that it came from. */
 static void on_filtering_failed(gpointer owner, const GError *error, gpointer input)
 {
@@ -216,6 +247,10 @@ static void on_filtering_failed(gpointer owner, const GError *error, gpointer in
 
   opf_document_set(&self->next, NULL);
   self->next_is_another_run = FALSE;
+  if (self->early_filter) {
+    g_clear_pointer(&self->early_filter, opf_filter_unref);
+    announce(self, OPF_CHANGED_EARLY_FILTER);
+  }
   if (self->filter && !opf_query_equal(self->filter->query, opf_state_get_query(self))) {
     opf_history_push(&self->history, self->filter->query, opf_state_get_zoom(self));
     announce(self, OPF_CHANGED_QUERY);
@@ -277,6 +312,15 @@ static void keep_query(OpfState *self)
                                          self->follows_findings, self->prefers_waits});
 }
 
+static gboolean has_many_samples(const OpfProfile *profile)
+{
+  gsize count = 0;
+
+  for (OpfEventId event = 0; event < profile->n_events; event++)
+    count += profile->samples[event].length;
+  return count >= SAMPLES_WORTH_AN_EARLY_FILTER;
+}
+
 static void refilter(OpfState *self)
 {
   const OpfProfile *profile = self->next.profile ? self->next.profile : self->document.profile;
@@ -292,6 +336,7 @@ static void refilter(OpfState *self)
     job->query = opf_query_copy(opf_state_get_query(self));
     job->follows_findings = self->follows_findings;
     job->prefers_waits = self->prefers_waits;
+    job->is_early = !self->next.profile && !job->follows_findings && has_many_samples(profile);
   }
   /* The baseline is asked the same query. */
   job->may_show_waits = !self->baseline.profile || opf_has_wall_clock(self->baseline.profile);
@@ -513,6 +558,11 @@ const OpfProfile *opf_state_get_profile(OpfState *self)
 const OpfFilter *opf_state_get_filter(OpfState *self)
 {
   return self->filter;
+}
+
+const OpfFilter *opf_state_get_early_filter(OpfState *self)
+{
+  return self->early_filter ? self->early_filter : self->filter;
 }
 
 const OpfFindings *opf_state_get_findings(OpfState *self)

@@ -25,6 +25,7 @@ typedef enum {
   OPF_CHANGED_OPTIONS = 1 << 8,
   OPF_CHANGED_RECORDING = 1 << 9,
   OPF_CHANGED_TITLE = 1 << 10, /* of the profile or the baseline */
+  OPF_CHANGED_EARLY_FILTER = 1 << 11,
 } OpfChanges;
 
 /* In the open profile's ids. */
@@ -61,6 +62,10 @@ const OpfProfile *opf_state_get_profile(OpfState *self);
 const OpfFilter *opf_state_get_filter(OpfState *self);
 const OpfFindings *opf_state_get_findings(OpfState *self);
 const OpfDocument *opf_state_get_document(OpfState *self);
+
+/* The findings of a large profile take much longer than its filter. While they are being made, this
+ * is already the new query's filter, for a view that needs no more. Else it is the one above. */
+const OpfFilter *opf_state_get_early_filter(OpfState *self);
 
 /* Shows another profile, as soon as its filter is ready. One that was open before gets its query
  * back; for a new one, transforms stay if it is a run of the same command. Until the user changes

@@ -264,9 +264,10 @@ static void test_discarding_brings_back_what_was_open(Fixture *fixture)
 }
 
 #define N_LARGE 9000000
+#define N_MANY 600000
 
 /* Each sample weighs 1, and every third is of the second thread. */
-static char *save_large_run(Fixture *fixture)
+static char *save_large_run(guint32 n_samples)
 {
   g_autoptr(OpfBuilder) builder = opf_builder_new();
   OpfEventId event = opf_builder_event(builder, "samples", "count");
@@ -276,7 +277,7 @@ static char *save_large_run(Fixture *fixture)
   opf_builder_add(builder, OPF_TABLE_PROCESSES, &(OpfProcess){.run = OPF_NONE, .parent = OPF_NONE});
   for (guint32 tid = 1; tid <= 2; tid++)
     opf_builder_add(builder, OPF_TABLE_THREADS, &(OpfThread){"worker", 0, tid});
-  for (guint32 i = 0; i < N_LARGE; i++)
+  for (guint32 i = 0; i < n_samples; i++)
     opf_builder_add_sample(builder, event, &(OpfSample){0, 1, OPF_NONE, i % 3 == 0, 1});
   g_autoptr(OpfProfile) profile = opf_builder_snapshot(builder);
   g_assert_true(opf_capture_write(profile, fd, NULL));
@@ -285,7 +286,7 @@ static char *save_large_run(Fixture *fixture)
 
 static void test_the_start_of_a_large_capture_comes_first(Fixture *fixture)
 {
-  g_autofree char *path = save_large_run(fixture);
+  g_autofree char *path = save_large_run(N_LARGE);
   g_autoptr(OpfQuery) query = opf_query_new();
   g_autoptr(OpfProfile) start = opf_open(path, &(OpfReadOptions){.start_only = TRUE}, NULL, NULL);
   OpfState *state = fixture->state;
@@ -314,6 +315,29 @@ static void test_the_start_of_a_large_capture_comes_first(Fixture *fixture)
   assert_listed(fixture, "large.opflame");
 }
 
+static void note_weights(OpfState *state, OpfChanges changes, GString *notes)
+{
+  if (changes & (OPF_CHANGED_EARLY_FILTER | OPF_CHANGED_FILTER))
+    g_string_append_printf(notes, "%.0f/%.0f/%.0f ", opf_state_get_early_filter(state)->cost.weight,
+                           opf_state_get_filter(state)->cost.weight,
+                           opf_state_get_findings(state)->whole);
+}
+
+static void test_a_large_filter_comes_before_its_findings(Fixture *fixture)
+{
+  g_autofree char *path = save_large_run(N_MANY);
+  g_autoptr(OpfQuery) query = opf_query_new();
+  g_autoptr(GString) notes = g_string_new(NULL);
+
+  open_files(fixture, path, NULL);
+  gulong handler = g_signal_connect(fixture->state, "changed", G_CALLBACK(note_weights), notes);
+  opf_query_set_ids(query, OPF_SET_THREADS, (guint32[]){1}, 1);
+  opf_state_set_query(fixture->state, query);
+  settle(fixture);
+  g_signal_handler_disconnect(fixture->state, handler);
+  g_assert_cmpstr(notes->str, ==, "200000/600000/600000 200000/200000/200000 ");
+}
+
 int main(int argc, char **argv)
 {
   init_tests(&argc, &argv);
@@ -323,6 +347,7 @@ int main(int argc, char **argv)
   add_test("/runs/opened", test_the_last_five_opened_files_stay_at_hand);
   add_test("/runs/several-and-bad", test_several_files_merge_and_a_bad_one_changes_nothing);
   add_test("/runs/large", test_the_start_of_a_large_capture_comes_first);
+  add_test("/runs/early-filter", test_a_large_filter_comes_before_its_findings);
   add_test("/runs/label", test_a_label_reaches_the_file_and_all_that_shows_it);
   add_test("/runs/trash", test_a_removed_run_lies_in_the_trash);
   add_test("/runs/live", test_a_live_view_follows_its_capture_to_the_end);

@@ -21,6 +21,7 @@
 struct _OpfFlameView {
   GtkBox parent;
   OpfState *state;
+  OpfFilter *filter; /* the last whose tree was asked for */
   OpfTree *tree;
   GtkWidget *graph, *zoom_out, *zoom_label, *legend_place, *legend;
 };
@@ -131,16 +132,20 @@ static const OpfJobKind tree_job = {
 static void update(gpointer view, OpfChanges changes)
 {
   OpfFlameView *self = view;
-  const OpfFilter *filter = opf_state_get_filter(self->state);
+  const OpfFilter *filter = opf_state_get_early_filter(self->state);
   OpfJobs *jobs = opf_state_get_jobs(self->state);
 
   if (changes & OPF_CHANGED_RUN) {
     opf_jobs_cancel(jobs, self, &tree_job);
     show_result(self, &(Result){0});
+    g_clear_pointer(&self->filter, opf_filter_unref);
   }
-  if (filter && ((changes & OPF_CHANGED_FILTER) || opf_tree_depends_on_zoom(filter))) {
+  if (filter && (filter != self->filter ||
+                 ((changes & OPF_CHANGED_ZOOM) && opf_tree_depends_on_zoom(filter)))) {
     Request request = {opf_filter_ref(filter), g_strdupv((GStrv)opf_state_get_zoom(self->state))};
     opf_jobs_start(jobs, self, &tree_job, g_memdup2(&request, sizeof request));
+    g_clear_pointer(&self->filter, opf_filter_unref);
+    self->filter = opf_filter_ref(filter);
   }
   show_zoom(self);
 }
@@ -152,7 +157,9 @@ GtkWidget *opf_flame_view_new(OpfState *state)
   self->state = state;
   self->graph = opf_flame_graph_new(state, _("Flame graph"));
   gtk_container_add(GTK_CONTAINER(self), self->graph);
-  opf_view_watch(self, state, OPF_CHANGED_RUN | OPF_CHANGED_FILTER | OPF_CHANGED_ZOOM, update);
+  opf_view_watch(self, state,
+                 OPF_CHANGED_RUN | OPF_CHANGED_FILTER | OPF_CHANGED_EARLY_FILTER | OPF_CHANGED_ZOOM,
+                 update);
   return GTK_WIDGET(self);
 }
 
@@ -168,6 +175,7 @@ static void grab_focus(GtkWidget *widget)
 
 static void opf_flame_view_finalize(GObject *object)
 {
+  g_clear_pointer(&OPF_FLAME_VIEW(object)->filter, opf_filter_unref);
   g_clear_pointer(&OPF_FLAME_VIEW(object)->tree, opf_tree_unref);
   G_OBJECT_CLASS(opf_flame_view_parent_class)->finalize(object);
 }
