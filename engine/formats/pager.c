@@ -7,7 +7,7 @@
 
 #define STEP_BYTES (2 * OPF_MIB)
 #define KEPT_BYTES (4 * OPF_MIB)
-#define FETCHED_BYTES (8 * OPF_MIB)
+#define FETCHED_BYTES (6 * OPF_MIB)
 /* The kernel maps at least this much at a fault. */
 #define FAULTED_BYTES (64 * OPF_KIB)
 #define WORTH_A_THREAD (64 * OPF_MIB)
@@ -75,7 +75,7 @@ void opf_pager_free(OpfPager *pager)
 
 void opf_pager_keep_more(OpfPager *pager, gsize size)
 {
-  pager->kept = KEPT_BYTES + (size + STEP_BYTES - 1) / STEP_BYTES * STEP_BYTES;
+  pager->kept = KEPT_BYTES + size - size % STEP_BYTES;
 }
 
 void opf_pager_advance(OpfPager *pager, gsize offset)

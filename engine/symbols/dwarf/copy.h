@@ -1,14 +1,13 @@
-/* Writes chosen sections as an ELF file in memory, much as objcopy would on disk. */
+/* Makes an ELF file of chosen sections in memory, much as objcopy would on disk. */
 #pragma once
 
 #include "symbols/elf/binary.h"
 
 typedef struct {
   const char *name;
-  GBytes **bytes; /* a section whose bytes are NULL is left out */
+  gsize size;    /* a section of size 0 is left out */
+  GBytes *place; /* set: its part of the file, full of zeros, for the caller to fill and release */
 } OpfCopiedSection;
 
-/* Returns a file in the byte order of `original`, or NULL if there is no room for it. The bytes of
- * each section are replaced by their place in that file, so that they are not held twice. */
-GBytes *opf_copy_sections(const OpfBinary *original, const OpfCopiedSection *sections,
-                          guint n_sections);
+/* Returns a file in the byte order of `original`, or NULL if there is no room for it. */
+GBytes *opf_copy_new(const OpfBinary *original, OpfCopiedSection *sections, guint n_sections);

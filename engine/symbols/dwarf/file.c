@@ -24,12 +24,25 @@ static const char *name_of(const OpfDwarfFile *file, guint section)
   return (file->is_split ? split_names : plain_names)[section];
 }
 
+static void *writable(GBytes *place)
+{
+  return (void *)g_bytes_get_data(place, NULL);
+}
+
+/* Fills the section's place, if it has been given one. */
 static void unpack_section(guint section, gpointer data)
 {
   OpfDwarfFile *file = data;
   OpfUnpackFault fault = OPF_UNPACK_FINE;
-  GBytes *bytes = opf_binary_unpack(file->binary, name_of(file, section), &fault);
+  GBytes *bytes = file->sections[section];
   gsize size = 0;
+
+  if (!bytes) {
+    bytes = opf_binary_unpack(file->binary, name_of(file, section), &fault);
+  } else if (!opf_binary_unpack_to(file->binary, name_of(file, section), writable(bytes))) {
+    g_clear_pointer(&bytes, g_bytes_unref);
+    fault = OPF_UNPACK_DAMAGED;
+  }
   const char *start = bytes ? g_bytes_get_data(bytes, &size) : NULL;
 
   /* libdw would read past the end of the last string. */
@@ -44,37 +57,68 @@ static void unpack_section(guint section, gpointer data)
 
 /* libdw would unpack every debug section again for each handle, needed or not, and would look for
  * a dwz file by itself, outside the folders that the user named. */
-static gboolean suits_libdw(const OpfDwarfFile *file)
+static gboolean misleads_libdw(const OpfBinary *binary)
 {
   guint n_sections;
-  const OpfSection *sections = opf_binary_sections(file->binary, &n_sections);
+  const OpfSection *sections = opf_binary_sections(binary, &n_sections);
 
   for (const OpfSection *each = sections; each < sections + n_sections; each++)
     if ((each->flags & SHF_COMPRESSED) || g_str_has_prefix(each->name, ".zdebug") ||
         g_str_equal(each->name, ".gnu_debugaltlink"))
-      return FALSE;
-  return !file->is_split && !file->damaged && !opf_binary_is_damaged(file->binary) &&
-         file->sections[OPF_DWARF_INFO];
+      return TRUE;
+  return FALSE;
 }
 
-static GBytes *copy_for_libdw(OpfDwarfFile *file)
+static gboolean suits_libdw(const OpfDwarfFile *file)
 {
-  OpfCopiedSection sections[OPF_N_DWARF_SECTIONS];
+  return !misleads_libdw(file->binary) && !file->is_split && !file->damaged &&
+         !opf_binary_is_damaged(file->binary) && file->sections[OPF_DWARF_INFO];
+}
 
-  /* libdw refuses a file without lines or entries, and a dwz file may hold nothing but strings. */
-  if (!file->sections[OPF_DWARF_LINE])
-    file->sections[OPF_DWARF_LINE] = g_bytes_new_static("", 1);
+/* Sets `elf` to a new file, and moves the sections of these sizes to their places in it. */
+static void move_to_copy(OpfDwarfFile *file, const gsize *sizes)
+{
+  OpfCopiedSection copies[OPF_N_DWARF_SECTIONS];
+
   for (guint i = 0; i < OPF_N_DWARF_SECTIONS; i++)
-    sections[i] = (OpfCopiedSection){name_of(file, i), &file->sections[i]};
-  return opf_copy_sections(file->binary, sections, OPF_N_DWARF_SECTIONS);
+    copies[i] = (OpfCopiedSection){name_of(file, i), sizes[i]};
+  /* libdw refuses a file without lines or entries, and a dwz file may hold nothing but strings. */
+  copies[OPF_DWARF_LINE].size = MAX(sizes[OPF_DWARF_LINE], 1);
+  file->elf = opf_copy_new(file->binary, copies, OPF_N_DWARF_SECTIONS);
+
+  for (guint i = 0; file->elf && i < OPF_N_DWARF_SECTIONS; i++) {
+    g_autoptr(GBytes) place = copies[i].place;
+    if (sizes[i] == 0)
+      continue;
+    g_autoptr(GBytes) old = file->sections[i];
+    if (old)
+      memcpy(writable(place), g_bytes_get_data(old, NULL), sizes[i]);
+    file->sections[i] = g_steal_pointer(&place);
+  }
 }
 
 void opf_dwarf_file_seal(OpfDwarfFile *file)
 {
-  if (!file->too_large)
-    file->elf =
-        suits_libdw(file) ? g_bytes_ref(opf_binary_contents(file->binary)) : copy_for_libdw(file);
+  gsize sizes[OPF_N_DWARF_SECTIONS];
+
+  for (guint i = 0; i < OPF_N_DWARF_SECTIONS; i++)
+    sizes[i] = file->sections[i] ? g_bytes_get_size(file->sections[i]) : 0;
+  g_clear_pointer(&file->elf, g_bytes_unref);
+  if (!file->too_large && suits_libdw(file))
+    file->elf = g_bytes_ref(opf_binary_contents(file->binary));
+  else if (!file->too_large)
+    move_to_copy(file, sizes);
   file->too_large = !file->elf;
+}
+
+/* The sections can then be unpacked straight into the copy. */
+static void make_places(OpfDwarfFile *file)
+{
+  gsize sizes[OPF_N_DWARF_SECTIONS];
+
+  for (guint i = 0; i < OPF_N_DWARF_SECTIONS; i++)
+    sizes[i] = opf_binary_unpacked_size(file->binary, name_of(file, i));
+  move_to_copy(file, sizes);
 }
 
 OpfDwarfFile *opf_dwarf_file_new(OpfBinary *binary, gboolean is_split)
@@ -82,10 +126,12 @@ OpfDwarfFile *opf_dwarf_file_new(OpfBinary *binary, gboolean is_split)
   OpfDwarfFile *file = g_new0(OpfDwarfFile, 1);
   file->binary = opf_binary_ref(binary);
   file->is_split = is_split;
+  if (!is_split && misleads_libdw(binary))
+    make_places(file);
   opf_run_tasks(OPF_N_DWARF_SECTIONS,
                 g_bytes_get_size(opf_binary_contents(binary)) > WORTH_A_THREAD, unpack_section,
                 file);
-  if (!is_split)
+  if (!is_split && (!file->elf || file->damaged))
     opf_dwarf_file_seal(file);
   return file;
 }

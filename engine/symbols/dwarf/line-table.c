@@ -40,6 +40,11 @@ typedef struct {
   gsize first_row;
 } State;
 
+/* What a special opcode adds. */
+typedef struct {
+  guint32 address, line;
+} Advance;
+
 /* Reads a string or a number. */
 static guint64 read_form(const OpfLineTable *table, OpfCursor *header, guint64 form,
                          const char **string)
@@ -237,13 +242,17 @@ static void decode_rows(OpfLineTable *table)
   guint64 code_start = opf_binary_code_start(table->file->binary);
   OpfCursor program = table->program;
   State state = {.file = 1, .line = 1};
+  Advance advances[G_MAXUINT8 + 1];
 
+  /* A division for each opcode would take most of the time. */
+  for (guint special = 0; special + table->opcode_base <= G_MAXUINT8; special++)
+    advances[special] = (Advance){special / table->line_range * table->instruction_size,
+                                  (guint32)table->line_base + special % table->line_range};
   while (opf_cursor_left(&program) > 0) {
     guint8 opcode = opf_cursor_u8(&program);
     if (opcode >= table->opcode_base) {
-      guint special = opcode - table->opcode_base;
-      state.address += special / table->line_range * table->instruction_size;
-      state.line += (guint32)table->line_base + special % table->line_range;
+      state.address += advances[opcode - table->opcode_base].address;
+      state.line += advances[opcode - table->opcode_base].line;
       emit_row(table, &state);
     } else if (opcode != 0) {
       run_standard(table, &state, opcode, &program);

@@ -66,6 +66,11 @@ typedef enum {
 /* That section's contents, decompressed. NULL, with `fault` set if it is there but unreadable. */
 GBytes *opf_binary_unpack(const OpfBinary *binary, const char *name, OpfUnpackFault *fault);
 
+/* The same in two steps, for memory of the caller's. The size is 0 for a section that is missing or
+ * plainly damaged, which must then not be unpacked. */
+gsize opf_binary_unpacked_size(const OpfBinary *binary, const char *name);
+gboolean opf_binary_unpack_to(const OpfBinary *binary, const char *name, void *data);
+
 /* The small ELF file of symbols that Fedora and others pack into stripped binaries, or NULL. */
 OpfBinary *opf_binary_mini_debug_info(const OpfBinary *binary);
 

@@ -25,52 +25,71 @@ gboolean opf_binary_has_debug_section(const OpfBinary *binary, const char *name)
   return find_debug_section(binary, name) != NULL;
 }
 
-static GBytes *decompress(guint32 method, OpfCursor packed, guint64 size, GError **error)
+typedef struct {
+  gboolean is_compressed;
+  guint32 method;
+  OpfCursor bytes; /* has failed if the header is damaged, or states too large a size */
+  guint64 size;
+} Stored;
+
+static Stored read_stored(const OpfBinary *binary, const OpfSection *section)
 {
-  gsize length = opf_cursor_left(&packed);
+  Stored stored = {TRUE, ELFCOMPRESS_ZLIB, opf_binary_cursor(binary, section->data, section->size)};
+  OpfCursor *cursor = &stored.bytes;
 
-  if (packed.failed || size > OPF_UNPACKED_LIMIT(length) ||
-      (size > WORTH_A_CHECK && !opf_memory_check(size, error)))
-    return NULL;
-
-  void *data = g_try_malloc(size);
-  gboolean whole = FALSE;
-
-  if (data && method == ELFCOMPRESS_ZLIB) {
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    whole = inflater && libdeflate_zlib_decompress(inflater, packed.at, length, data, size, NULL) ==
-                            LIBDEFLATE_SUCCESS;
-    libdeflate_free_decompressor(inflater);
-  } else if (data && method == COMPRESS_ZSTD) {
-    whole = ZSTD_decompress(data, size, packed.at, length) == size;
+  if (section->flags & SHF_COMPRESSED) {
+    guint word = opf_binary_address_size(binary);
+    stored.method = opf_cursor_u32(cursor);
+    opf_cursor_take(cursor, word - 4);
+    stored.size = opf_cursor_sized(cursor, word);
+    opf_cursor_take(cursor, word);
+  } else if (g_str_has_prefix(section->name, ".z")) {
+    opf_cursor_take(cursor, strlen("ZLIB"));
+    cursor->swapped = G_BYTE_ORDER != G_BIG_ENDIAN;
+    stored.size = opf_cursor_u64(cursor);
+  } else {
+    return (Stored){.bytes = *cursor, .size = opf_cursor_left(cursor)};
   }
-  if (whole)
-    return g_bytes_new_take(data, size);
-  g_free(data);
-  return NULL;
+  cursor->failed |= stored.size > OPF_UNPACKED_LIMIT(opf_cursor_left(cursor));
+  return stored;
+}
+
+static gboolean unpack_stored(const Stored *stored, void *data)
+{
+  gsize length = opf_cursor_left(&stored->bytes);
+
+  if (!stored->is_compressed) {
+    memcpy(data, stored->bytes.at, length);
+    return TRUE;
+  }
+  if (stored->method == COMPRESS_ZSTD)
+    return ZSTD_decompress(data, stored->size, stored->bytes.at, length) == stored->size;
+  if (stored->method != ELFCOMPRESS_ZLIB)
+    return FALSE;
+
+  struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+  gboolean whole = inflater && libdeflate_zlib_decompress(inflater, stored->bytes.at, length, data,
+                                                          stored->size, NULL) == LIBDEFLATE_SUCCESS;
+  libdeflate_free_decompressor(inflater);
+  return whole;
 }
 
 static GBytes *unpack_section(const OpfBinary *binary, const OpfSection *section, GError **error)
 {
-  OpfCursor cursor = opf_binary_cursor(binary, section->data, section->size);
+  Stored stored = read_stored(binary, section);
 
-  if (section->flags & SHF_COMPRESSED) {
-    guint word = opf_binary_address_size(binary);
-    guint32 method = opf_cursor_u32(&cursor);
-    opf_cursor_take(&cursor, word - 4);
-    guint64 size = opf_cursor_sized(&cursor, word);
-    opf_cursor_take(&cursor, word);
-    return decompress(method, cursor, size, error);
+  if (!stored.is_compressed) {
+    GBytes *contents = opf_binary_contents(binary);
+    const guint8 *start = g_bytes_get_data(contents, NULL);
+    return g_bytes_new_from_bytes(contents, (gsize)(section->data - start), section->size);
   }
-  if (g_str_has_prefix(section->name, ".z")) {
-    opf_cursor_take(&cursor, strlen("ZLIB"));
-    cursor.swapped = G_BYTE_ORDER != G_BIG_ENDIAN;
-    guint64 size = opf_cursor_u64(&cursor);
-    return decompress(ELFCOMPRESS_ZLIB, cursor, size, error);
-  }
-  GBytes *contents = opf_binary_contents(binary);
-  const guint8 *start = g_bytes_get_data(contents, NULL);
-  return g_bytes_new_from_bytes(contents, (gsize)(section->data - start), section->size);
+  if (stored.bytes.failed || (stored.size > WORTH_A_CHECK && !opf_memory_check(stored.size, error)))
+    return NULL;
+
+  g_autofree void *data = g_try_malloc(stored.size);
+  return data && unpack_stored(&stored, data)
+             ? g_bytes_new_take(g_steal_pointer(&data), stored.size)
+             : NULL;
 }
 
 GBytes *opf_binary_unpack(const OpfBinary *binary, const char *name, OpfUnpackFault *fault)
@@ -82,6 +101,20 @@ GBytes *opf_binary_unpack(const OpfBinary *binary, const char *name, OpfUnpackFa
   if (section && !bytes && fault)
     *fault = shortage ? OPF_UNPACK_NO_ROOM : OPF_UNPACK_DAMAGED;
   return bytes;
+}
+
+gsize opf_binary_unpacked_size(const OpfBinary *binary, const char *name)
+{
+  const OpfSection *section = find_debug_section(binary, name);
+  Stored stored = section ? read_stored(binary, section) : (Stored){0};
+
+  return stored.bytes.failed ? 0 : stored.size;
+}
+
+gboolean opf_binary_unpack_to(const OpfBinary *binary, const char *name, void *data)
+{
+  Stored stored = read_stored(binary, find_debug_section(binary, name));
+  return unpack_stored(&stored, data);
 }
 
 OpfBinary *opf_binary_mini_debug_info(const OpfBinary *binary)
