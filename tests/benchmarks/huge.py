@@ -41,8 +41,8 @@ def show(desktop, folder, path):
         window.wait(lambda: graph.children(2)[1:], "the first frames")
         first_picture = time.monotonic() - began
         window.find(re.compile("^Only the start"))
-        window.wait_gone(re.compile("^Only the start"))
         at_rest = settle(window) - began
+        window.wait_gone(re.compile("^Only the start"))
         timeline = window.find("Timeline", "list")
         graphs, rests = zip(*(choose_range(window, graph, timeline, *ends) for ends in DRAGS))
         peak = int(status_of(window.process.pid, "VmHWM")[0]) * 1024
