@@ -248,6 +248,29 @@ static void test_chart_has_all_weight(void)
   g_assert_cmpfloat(sum, ==, profile->samples[0].total_weight);
 }
 
+static void test_lane_with_distant_samples(void)
+{
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  g_autoptr(OpfBuilder) builder = opf_builder_new();
+  OpfEventId event = opf_builder_event(builder, "samples", "count");
+  guint32 indexes[200] = {0};
+  OpfLane lane;
+
+  for (guint i = 1; i < G_N_ELEMENTS(indexes); i++)
+    indexes[i] = indexes[i - 1] + (guint32)g_rand_int_range(random, 1, 9000);
+  for (guint64 time = 0; time <= indexes[G_N_ELEMENTS(indexes) - 1]; time++)
+    opf_builder_add_sample(builder, event, &(OpfSample){time});
+  g_autoptr(OpfProfile) profile = opf_builder_snapshot(builder);
+
+  opf_lane_init(&lane, profile, event, G_N_ELEMENTS(indexes));
+  for (guint i = 0; i < G_N_ELEMENTS(indexes); i++)
+    opf_lane_add(&lane, indexes[i]);
+  g_assert_true(lane.far.length > 0 && lane.far.length < lane.length - 32);
+  for (guint i = 0; i < G_N_ELEMENTS(indexes); i++)
+    g_assert_cmpuint(opf_lane_span(&lane, i).index, ==, indexes[i]);
+  opf_lane_clear(&lane);
+}
+
 int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
@@ -257,5 +280,6 @@ int main(int argc, char **argv)
   g_test_add_func("/chart/order", test_chart_order);
   g_test_add_func("/chart/long-chain", test_chart_of_a_long_chain);
   g_test_add_func("/chart/all-weight", test_chart_has_all_weight);
+  g_test_add_func("/tracks/distant-samples", test_lane_with_distant_samples);
   return g_test_run();
 }

@@ -5,6 +5,17 @@
 /* Sums for every sample would triple a lane's memory. */
 #define SAMPLES_PER_SUM 16
 
+static void make_room(OpfLane *lane, guint32 length)
+{
+  gsize n_groups = (length + SAMPLES_PER_SUM - 1) / SAMPLES_PER_SUM;
+
+  lane->sums = g_new(double, n_groups);
+  if (length > 0 && length < lane->samples->length) {
+    lane->bases = g_new(guint32, n_groups);
+    lane->offsets = g_new(guint16, length);
+  }
+}
+
 void opf_lane_init(OpfLane *lane, const OpfProfile *profile, OpfEventId event, guint32 length)
 {
   const OpfEvent *row = &profile->events[event];
@@ -13,31 +24,59 @@ void opf_lane_init(OpfLane *lane, const OpfProfile *profile, OpfEventId event, g
       .samples = &profile->samples[event],
       .unit = opf_unit_nanoseconds(row->unit),
       .interval = row->frequency ? (double)OPF_NS_PER_SECOND / (double)row->frequency : 0,
-      .sums = g_new(double, (length + SAMPLES_PER_SUM - 1) / SAMPLES_PER_SUM),
   };
-  if (length < lane->samples->length)
-    lane->indexes = g_new(guint32, length);
+  make_room(lane, length);
 }
 
 void opf_lane_clear(OpfLane *lane)
 {
-  g_clear_pointer(&lane->indexes, g_free);
+  g_clear_pointer(&lane->bases, g_free);
+  g_clear_pointer(&lane->offsets, g_free);
+  opf_column_clear(&lane->far);
   g_clear_pointer(&lane->sums, g_free);
+}
+
+static void add_index(OpfLane *lane, guint32 index)
+{
+  guint32 place = lane->length % SAMPLES_PER_SUM;
+  guint32 *base = &lane->bases[lane->length / SAMPLES_PER_SUM];
+  guint16 *offsets = &lane->offsets[lane->length - place];
+
+  if (place == 0) {
+    *base = lane->last_base = index;
+    offsets[0] = 0;
+  } else if (lane->last_base != OPF_NONE && index - lane->last_base <= G_MAXUINT16) {
+    offsets[place] = (guint16)(index - lane->last_base);
+  } else {
+    if (lane->last_base != OPF_NONE) {
+      for (guint32 i = 0; i < place; i++)
+        OPF_COLUMN_PUSH(&lane->far, guint32, *base + offsets[i]);
+      *base = (guint32)lane->far.length - place;
+      offsets[0] = 1;
+      lane->last_base = OPF_NONE;
+    }
+    OPF_COLUMN_PUSH(&lane->far, guint32, index);
+  }
 }
 
 void opf_lane_add(OpfLane *lane, guint32 index)
 {
   if (lane->length % SAMPLES_PER_SUM == 0)
     lane->sums[lane->length / SAMPLES_PER_SUM] = lane->total;
-  if (lane->indexes)
-    lane->indexes[lane->length] = index;
+  if (lane->bases)
+    add_index(lane, index);
   lane->length++;
   lane->total += opf_samples_weight(lane->samples, index);
 }
 
 static gsize index_at(const OpfLane *lane, guint32 position)
 {
-  return lane->indexes ? lane->indexes[position] : position;
+  if (!lane->bases)
+    return position;
+
+  guint32 base = lane->bases[position / SAMPLES_PER_SUM], place = position % SAMPLES_PER_SUM;
+  return lane->offsets[position - place] == 0 ? base + lane->offsets[position]
+                                              : ((const guint32 *)lane->far.data)[base + place];
 }
 
 static gboolean is_chosen(const OpfLane *lane, guint32 position, const guint8 *chosen)
@@ -51,8 +90,8 @@ void opf_lane_init_part(OpfLane *part, const OpfLane *lane, const guint8 *chosen
 
   for (guint32 i = 0; i < lane->length; i++)
     length += is_chosen(lane, i, chosen) ? 1 : 0;
-  *part = (OpfLane){lane->samples, lane->unit, lane->interval, .indexes = g_new(guint32, length),
-                    .sums = g_new(double, (length + SAMPLES_PER_SUM - 1) / SAMPLES_PER_SUM)};
+  *part = (OpfLane){lane->samples, lane->unit, lane->interval};
+  make_room(part, length);
   for (guint32 i = 0; part->length < length; i++)
     if (is_chosen(lane, i, chosen))
       opf_lane_add(part, (guint32)index_at(lane, i));

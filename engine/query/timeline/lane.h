@@ -2,6 +2,7 @@
  * reading them all. Immutable once finished; the profile must outlive it. */
 #pragma once
 
+#include "base/column.h"
 #include "model/profile.h"
 
 /* A sample's weight accrues evenly over the time before it: over its own weight if that is a time,
@@ -11,8 +12,14 @@ typedef struct {
   double unit;     /* nanoseconds in a unit of weight, or 0 */
   double interval; /* nanoseconds between samples, or 0 */
   guint32 length;
-  guint32 *indexes; /* into `samples`; NULL if the lane has them all */
-  double *sums;     /* of the weights before every few samples */
+  double *sums; /* of the weights before each group of a few samples */
+
+  /* Indexes into `samples` are a group's base plus an offset. If an offset is too large, the
+   * group's first offset is not 0, and its indexes are in `far`, from its base on. */
+  guint32 *bases; /* NULL if the lane has all samples */
+  guint16 *offsets;
+  guint32 last_base; /* or OPF_NONE if that group is far; spares a read from a cold array */
+  OpfColumn far;     /* of guint32 */
   double total;
 } OpfLane;
 
