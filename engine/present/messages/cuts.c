@@ -75,8 +75,11 @@ OpfCutStacks opf_cut_stacks_count(const OpfProfile *profile)
 {
   g_autofree Cut *cuts = find_cuts(profile);
   OpfCutStacks result = {.module = OPF_NONE};
+  gboolean has_cuts = FALSE;
 
-  for (OpfEventId event = 0; event < profile->n_events; event++) {
+  for (OpfStackId stack = 0; stack < profile->n_stacks && !has_cuts; stack++)
+    has_cuts = cuts[stack].is_cut;
+  for (OpfEventId event = 0; has_cuts && event < profile->n_events; event++) {
     const OpfSamples *samples = &profile->samples[event];
     double by_cause[OPF_N_CUTS] = {0}, cut = 0, whole = 0;
 

@@ -16,6 +16,7 @@
 #include "query/compare/noise.h"
 #include "query/memory/heap-history.h"
 #include "query/names.h"
+#include "query/work.h"
 
 /* With more samples lost, or more time without a whole stack, the headline is in doubt. */
 #define GRAVE_LOST_SHARE 0.05
@@ -240,9 +241,14 @@ static ModuleSamples *weigh_by_module(const OpfProfile *profile, const OpfSample
   g_autofree OpfModuleId *own = g_new(OpfModuleId, profile->n_stacks);
   g_autofree guint8 *is_folded = opf_find_folded_stacks(profile);
 
-  for (gsize i = 0; i < samples->length; i++)
+  for (gsize i = 0; i < samples->length; i++) {
+    OpfStackId later =
+        opf_samples_stack(samples, MIN(i + OPF_PREFETCH_DISTANCE, samples->length - 1));
+    if (later != OPF_NONE)
+      __builtin_prefetch(&weights[later], 1);
     if (opf_samples_stack(samples, i) != OPF_NONE)
       weights[opf_samples_stack(samples, i)] += sampled_weight(samples, i);
+  }
   for (OpfStackId id = 0; id < profile->n_stacks; id++) {
     const OpfStack *stack = &profile->stacks[id];
     const OpfFrame *frame = &profile->frames[stack->frame];
