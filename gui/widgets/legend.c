@@ -28,7 +28,7 @@ static char *join_keys(const GPtrArray *legend, guint count)
   GString *markup = g_string_new(NULL);
 
   for (guint i = 0; i < count; i++)
-    g_string_append(i > 0 ? g_string_append(markup, "  ") : markup, legend->pdata[i]);
+    g_string_append_printf(markup, i > 0 ? "  %s" : "%s", (const char *)legend->pdata[i]);
   return g_string_free(markup, FALSE);
 }
 
