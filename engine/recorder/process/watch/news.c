@@ -6,10 +6,16 @@
 /* If the main thread stands still for seconds, the kernel is left to drop what comes. */
 #define LARGEST_QUEUE (256 * OPF_MIB)
 
+static void free_thread(gpointer thread)
+{
+  g_free(((OpfWatched *)thread)->last_fifo);
+  g_free(thread);
+}
+
 void opf_news_init(OpfNewsQueue *queue, OpfRings *rings, const OpfPerfDecoder *decoder)
 {
   *queue = (OpfNewsQueue){rings, decoder, g_array_new(FALSE, FALSE, sizeof(OpfNews)),
-                          .threads = g_ptr_array_new_with_free_func(g_free),
+                          .threads = g_ptr_array_new_with_free_func(free_thread),
                           .listed = g_ptr_array_new()};
 }
 

@@ -49,7 +49,7 @@ typedef struct {
   OpfSystemCall last_call;
   OpfCauseKind last_kind;
   OpfNetworkSocket last_socket;
-  const char *last_fifo; /* interned, or NULL */
+  char *last_fifo; /* or NULL */
   guint64 cause_read_at;
   guint64 stack_end; /* or 0 */
   gsize stack_limit; /* or 0 for the usual */

@@ -152,7 +152,8 @@ static void look_at(OpfWatcher *watcher, OpfWatched *thread, gboolean is_restles
   thread->last_call = look->call;
   thread->last_kind = look->kind;
   thread->last_socket = look->socket;
-  thread->last_fifo = look->kind == OPF_CAUSE_PIPE ? g_intern_string(look->name) : NULL;
+  g_free(thread->last_fifo);
+  thread->last_fifo = look->kind == OPF_CAUSE_PIPE ? g_strdup(look->name) : NULL;
   if (!look->cause_is_reused)
     thread->cause_read_at = watcher->news.until;
   opf_news_add_look(&watcher->news, has_slept_on ? OPF_NEWS_WAIT : OPF_NEWS_GLIMPSE,
