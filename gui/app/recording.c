@@ -185,7 +185,8 @@ static void pin_open_run(OpfRecording *self)
   const OpfRun *run = opf_document_launch(open);
 
   /* A run that failed is nothing to measure against, so the one before it stays. */
-  if (run && !opf_run_failed(run) && (!baseline->profile || is_ours)) {
+  if (run && !opf_run_failed(run) && !opf_profile_is_partly_read(open->profile) &&
+      (!baseline->profile || is_ours)) {
     g_free(self->automatic_baseline);
     self->automatic_baseline = g_strdup(open->path);
     opf_state_offer_baseline(self->parts.state, open);

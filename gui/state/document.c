@@ -69,7 +69,8 @@ char *opf_document_title_to_share(const OpfDocument *document)
 
 gboolean opf_document_is_from(const OpfDocument *document, const char *path)
 {
-  return document->profile && g_strcmp0(document->path, path) == 0;
+  return document->profile && !opf_profile_is_partly_read(document->profile) &&
+         g_strcmp0(document->path, path) == 0;
 }
 
 const OpfRun *opf_document_launch(const OpfDocument *document)

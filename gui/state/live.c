@@ -140,7 +140,8 @@ OpfLive *opf_live_new(OpfState *state, const char *path)
   OpfLive *self = g_object_new(OPF_TYPE_LIVE, NULL);
 
   self->state = state;
-  opf_document_set(&self->before, opf_state_get_document(state));
+  if (opf_state_get_profile(state) && !opf_profile_is_partly_read(opf_state_get_profile(state)))
+    opf_document_set(&self->before, opf_state_get_document(state));
   self->reader = g_rc_box_new0(Reader);
   self->reader->path = g_strdup(path);
   self->tick = g_timeout_add(TICK_MS, on_tick, self);

@@ -22,7 +22,7 @@ struct _OpfState {
   OpfDocument document, baseline;
   gboolean baseline_is_automatic;
   OpfDocument next; /* waits for its filter */
-  gboolean next_is_another_run;
+  gboolean next_is_another_run, next_keeps_zoom;
   OpfShortener *shortener;
   OpfFilter *filter; /* its profile may be shortened */
   OpfFindings *findings;
@@ -196,7 +196,8 @@ static void show_results(OpfState *self, Filtering *job)
   if (self->next.profile) {
     changes |= OPF_CHANGED_PROFILE;
     if (self->next_is_another_run) {
-      opf_history_reset(&self->history, job->query, NULL);
+      opf_history_reset(&self->history, job->query,
+                        self->next_keeps_zoom ? opf_state_get_zoom(self) : NULL);
       changes |= self->baseline_is_automatic ? OPF_CHANGED_BASELINE : 0;
       changes |= OPF_CHANGED_RUN | OPF_CHANGED_TITLE | OPF_CHANGED_QUERY | OPF_CHANGED_ZOOM |
                  OPF_CHANGED_SELECTION;
@@ -357,16 +358,22 @@ void opf_state_open(OpfState *self, const OpfDocument *document)
   keep_query(self);
   adopt(self, &self->next, document);
   self->next_is_another_run = TRUE;
+  self->next_keeps_zoom = FALSE;
   refilter(self);
 }
 
 void opf_state_open_rest(OpfState *self, const OpfDocument *document)
 {
-  if (self->document.profile && opf_profile_is_partly_read(self->document.profile) &&
-      !self->next_is_another_run && opf_state_can_travel(self, -1))
+  const OpfProfile *latest = self->next.profile ?: self->document.profile;
+  gboolean shows_start = !self->next_is_another_run;
+
+  if (!latest || !opf_profile_is_partly_read(latest))
+    return;
+  if (shows_start && opf_state_can_travel(self, -1))
     opf_kept_queries_put(self->kept_queries, document,
                          &(OpfKeptQuery){(OpfQuery *)opf_state_get_query(self)});
   opf_state_open(self, document);
+  self->next_keeps_zoom = shows_start;
 }
 
 void opf_state_close(OpfState *self)

@@ -73,7 +73,8 @@ const OpfFilter *opf_state_get_early_filter(OpfState *self);
 void opf_state_open(OpfState *self, const OpfDocument *document);
 void opf_state_close(OpfState *self);
 
-/* Opens the whole of a capture whose start is open. A query that the user has made stays. */
+/* Opens the whole of a capture whose start is open, with the user's query and zoom. It does nothing
+ * if something else has been opened since. */
 void opf_state_open_rest(OpfState *self, const OpfDocument *document);
 
 /* Shows a later snapshot of the open profile, or a version of it with better names. The query, the

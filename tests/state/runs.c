@@ -301,10 +301,19 @@ static void test_the_start_of_a_large_capture_comes_first(Fixture *fixture)
   opf_query_set_ids(query, OPF_SET_THREADS, (guint32[]){1}, 1);
   opf_state_set_query(state, query);
   g_autoptr(OpfProfile) whole = opf_open(path, NULL, NULL, NULL);
-  opf_state_open_rest(state, &(OpfDocument){whole, (char *)"elsewhere", (char *)"large"});
+  const OpfDocument rest = {whole, (char *)"elsewhere", (char *)"large"};
+  const char *zoom[] = {"worker", NULL};
+  opf_state_set_zoom(state, zoom);
+  g_assert_false(opf_document_is_from(opf_state_get_document(state), NULL));
+  opf_state_open_rest(state, &rest);
   g_assert_cmpint(shown_weight(fixture), ==, N_LARGE / 3);
+  g_assert_cmpstrv(opf_state_get_zoom(state), zoom);
 
   opf_state_close(state);
+  opf_state_open_rest(state, &rest);
+  settle(fixture);
+  g_assert_null(opf_state_get_profile(state));
+
   opf_open_paths(state, fixture->runs, (const char *[]){path, NULL}, NULL);
   AWAIT(opf_state_get_profile(state));
   g_assert_cmpint(opf_profile_is_partly_read(opf_state_get_profile(state)), ==,

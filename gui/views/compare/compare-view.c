@@ -271,6 +271,9 @@ static void update(gpointer view, OpfChanges changes)
     show_placeholder(self, _("No baseline yet"),
                      _("Pin this run as the baseline and open another, or change the program and "
                        "press F5 to run it again."));
+  } else if (opf_profile_is_partly_read(opf_state_get_profile(self->state))) {
+    opf_jobs_cancel(jobs, self, &compare_job);
+    show_placeholder(self, _("Opening…"), NULL);
   } else if (baseline->profile == opf_state_get_profile(self->state) ||
              (path && opf_document_is_from(baseline, path))) {
     opf_jobs_cancel(jobs, self, &compare_job);
