@@ -176,13 +176,26 @@ static gboolean is_notable(const OpfTree *tree, guint32 node, double least)
   return tree->nodes[node].total >= least && !g_str_equal(opf_tree_name(tree, node), "_start");
 }
 
+/* `known` is by function, and holds a category plus one. A function may have thousands of nodes. */
+static OpfCategory recall_category(const OpfTree *tree, guint32 node, guint8 *known)
+{
+  OpfFunctionId function = opf_tree_function(tree, node);
+
+  if (function == OPF_NONE)
+    return opf_tree_category(tree, node);
+  if (known[function] == 0)
+    known[function] = (guint8)(opf_tree_category(tree, node) + 1);
+  return known[function] - 1;
+}
+
 static void add_category_keys(GArray *legend, const OpfTree *tree, const OpfLibraryHues *hues)
 {
   gboolean has_hue[OPF_N_LIBRARY_HUES + 1] = {0};
   double areas[OPF_N_CATEGORIES] = {0}, least = least_notable_weight(tree);
+  g_autofree guint8 *known = g_new0(guint8, tree->filter->profile->n_functions);
 
   for (guint32 node = 0; node < tree->n_nodes; node++) {
-    OpfCategory category = opf_tree_category(tree, node);
+    OpfCategory category = recall_category(tree, node, known);
     if (category != OPF_CATEGORY_LIBRARY)
       areas[category] += tree->nodes[node].total;
     else if (is_notable(tree, node, least))
