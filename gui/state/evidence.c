@@ -19,7 +19,7 @@ static void select_site(OpfState *state, OpfLocationId site)
                         location->line);
 }
 
-gboolean opf_evidence_is_part_chosen(const OpfQuery *query, OpfAccountPart part)
+static gboolean is_only_part(const OpfQuery *query, OpfAccountPart part)
 {
   return query->sets[OPF_SET_ACCOUNT_PARTS]->len == 1 &&
          opf_query_allows(query, OPF_SET_ACCOUNT_PARTS, part);
@@ -29,7 +29,7 @@ void opf_evidence_toggle_part(OpfState *state, OpfAccountPart part, const OpfQue
 {
   g_autoptr(OpfQuery) query = opf_query_copy(opf_state_get_query(state));
 
-  if (!opf_evidence_is_part_chosen(query, part)) {
+  if (!is_only_part(query, part)) {
     choose_part(query, opf_state_get_findings(state)->account, part);
   } else if (earlier) {
     const GArray *parts = earlier->sets[OPF_SET_ACCOUNT_PARTS];

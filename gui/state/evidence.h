@@ -8,9 +8,6 @@
  * parts of `earlier`, or with NULL to all parts. */
 void opf_evidence_toggle_part(OpfState *state, OpfAccountPart part, const OpfQuery *earlier);
 
-/* Whether the query keeps that part alone. */
-gboolean opf_evidence_is_part_chosen(const OpfQuery *query, OpfAccountPart part);
-
 /* `index` is in the state's findings. */
 void opf_evidence_show_finding(OpfState *state, guint index);
 

@@ -222,11 +222,6 @@ OpfSheet *opf_mark_counter_sheet_new(const OpfMarks *marks)
   return sheet;
 }
 
-const OpfMarks *opf_sheet_get_marks(const OpfSheet *sheet)
-{
-  return ((const Source *)sheet->source)->marks;
-}
-
 const OpfSpan *opf_sheet_get_mark(const OpfSheet *sheet, guint32 row)
 {
   const Source *source = sheet->source;

@@ -14,9 +14,6 @@ OpfSheet *opf_log_sheet_new(const OpfMarks *marks);
 
 OpfSheet *opf_mark_counter_sheet_new(const OpfMarks *marks);
 
-/* What one of these sheets was made from. */
-const OpfMarks *opf_sheet_get_marks(const OpfSheet *sheet);
-
 /* The mark or log line of a row, or in the summary the longest of its marks. NULL for a counter. */
 const OpfSpan *opf_sheet_get_mark(const OpfSheet *sheet, guint32 row);
 

@@ -63,7 +63,7 @@ GArray *opf_long_programs(const OpfRunAccount *account, double least)
     if (!is_other_program(profile, id, times))
       continue;
     if (times->explained >= least) {
-      OpfProgramTime single = {id, 1, time_taken(account, id, times), times->running};
+      OpfProgramTime single = {id, 1, time_taken(account, id, times)};
       if (times->kernel < times->running / 2)
         g_array_append_val(found, single);
       continue;
@@ -75,7 +75,6 @@ GArray *opf_long_programs(const OpfRunAccount *account, double least)
     }
     group->n_processes++;
     group->time += times->explained;
-    group->busy_time += times->running;
     if (times->running > all[group->process].running)
       group->process = id;
   }

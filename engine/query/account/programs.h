@@ -7,8 +7,7 @@
 typedef struct {
   OpfProcessId process; /* the longest */
   guint32 n_processes;
-  double time;      /* of the wall clock */
-  double busy_time; /* summed over threads */
+  double time; /* of the wall clock */
 } OpfProgramTime;
 
 /* Those with `least` of the wall clock or more, as OpfProgramTime. It leaves out the ones for which

@@ -144,11 +144,6 @@ OpfTimeChart *opf_time_chart_new(const OpfFilter *filter, const GArray *unfolded
   return &stored->chart;
 }
 
-OpfTimeChart *opf_time_chart_ref(const OpfTimeChart *chart)
-{
-  return g_atomic_rc_box_acquire((OpfTimeChart *)chart);
-}
-
 static void clear_chart(gpointer data)
 {
   StoredChart *stored = data;

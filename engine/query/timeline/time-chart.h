@@ -55,7 +55,6 @@ gboolean opf_time_chart_applies(const OpfFilter *filter);
  * keep rows of their own, or is NULL. Reads every sample. */
 OpfTimeChart *opf_time_chart_new(const OpfFilter *filter, const GArray *unfolded,
                                  GCancellable *cancellable, GError **error);
-OpfTimeChart *opf_time_chart_ref(const OpfTimeChart *chart);
 void opf_time_chart_unref(OpfTimeChart *chart);
 
 /* Whether two queries give the same chart of a profile. */

@@ -215,11 +215,6 @@ OpfLatency *opf_latency_new(const OpfFilter *filter, GCancellable *cancellable, 
   return latency;
 }
 
-OpfLatency *opf_latency_ref(const OpfLatency *latency)
-{
-  return g_atomic_rc_box_acquire((OpfLatency *)latency);
-}
-
 static void clear_latency(gpointer data)
 {
   OpfLatency *latency = data;

@@ -32,7 +32,6 @@ typedef struct {
 
 /* Those of the filter's threads that are periodic. Its other parts make no difference. */
 OpfLatency *opf_latency_new(const OpfFilter *filter, GCancellable *cancellable, GError **error);
-OpfLatency *opf_latency_ref(const OpfLatency *latency);
 void opf_latency_unref(OpfLatency *latency);
 
 /* Whether a thread was periodic for so much of the profile that it is worth showing unasked. */

@@ -110,7 +110,6 @@ static void read_sections(OpfBinary *binary, Elf *elf)
                                        .flags = h.sh_flags,
                                        .address = h.sh_addr,
                                        .size = h.sh_size,
-                                       .entry_size = h.sh_entsize,
                                        .data = h.sh_type == SHT_NOBITS ? NULL : data};
   }
   for (size_t i = 0; i < count; i++)

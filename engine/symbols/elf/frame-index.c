@@ -78,8 +78,7 @@ static gboolean read_common_entry(const Section *section, guint64 offset, OpfFde
 
   if (version >= 4)
     opf_cursor_take(&entry, 2);
-  *fde = (OpfFde){.address_size = section->address_size,
-                  .is_from_debug_frame = section->is_debug_frame};
+  *fde = (OpfFde){.address_size = section->address_size};
   fde->code_factor = opf_cursor_varint(&entry);
   fde->data_factor = opf_cursor_signed_varint(&entry);
   fde->return_register = version == 1 ? opf_cursor_u8(&entry) : (guint)opf_cursor_varint(&entry);

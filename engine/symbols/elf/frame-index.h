@@ -14,7 +14,6 @@ typedef struct {
   guint address_size;
   guint8 pointer_encoding;
   gboolean is_signal_frame;
-  gboolean is_from_debug_frame;
 } OpfFde;
 
 typedef struct OpfFrameIndex OpfFrameIndex;

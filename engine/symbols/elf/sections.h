@@ -9,7 +9,7 @@
 typedef struct {
   const char *name;
   guint32 type, link;
-  guint64 flags, address, size, entry_size;
+  guint64 flags, address, size;
   const guint8 *data; /* NULL if the file does not hold it */
 } OpfSection;
 
