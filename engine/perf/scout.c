@@ -43,8 +43,7 @@ static gboolean find_code(guint64 address, OpfCodeRange *range, gpointer data)
   }
   OpfUnwindTable *table = g_hash_table_lookup(scout->tables, map->image);
   if (!table)
-    g_hash_table_insert(scout->tables, map->image,
-                        table = opf_unwind_table_new_twin(original, scout->host->locator));
+    g_hash_table_insert(scout->tables, map->image, table = opf_unwind_table_new_twin(original));
   *range = (OpfCodeRange){map->start, map->end, map->bias, table, map};
   return TRUE;
 }

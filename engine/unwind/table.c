@@ -25,13 +25,13 @@ static const struct {
     {"time.now", OPF_RULE_SWITCH},
 };
 
-static OpfUnwindTable *new_table(OpfBinary *binary, OpfLocator *locator, OpfLessons *lessons)
+static OpfUnwindTable *new_table(OpfBinary *binary, OpfFrameIndex *frames, OpfLessons *lessons)
 {
   OpfUnwindTable *table = g_new0(OpfUnwindTable, 1);
   table->binary = opf_binary_ref(binary);
   table->lessons = lessons;
   table->calls = g_new0(OpfCallRule, 1 << OPF_CALL_RULE_BITS);
-  table->frames = opf_frame_index_new(binary, locator);
+  table->frames = frames;
   table->is_go = opf_binary_section(binary, ".go.buildinfo") != NULL;
   table->code = opf_machine_code_new(binary, table->frames);
   return table;
@@ -39,12 +39,13 @@ static OpfUnwindTable *new_table(OpfBinary *binary, OpfLocator *locator, OpfLess
 
 OpfUnwindTable *opf_unwind_table_new(OpfBinary *binary, OpfLocator *locator)
 {
-  return new_table(binary, locator, opf_lessons_new());
+  return new_table(binary, opf_frame_index_new(binary, locator), opf_lessons_new());
 }
 
-OpfUnwindTable *opf_unwind_table_new_twin(const OpfUnwindTable *table, OpfLocator *locator)
+OpfUnwindTable *opf_unwind_table_new_twin(const OpfUnwindTable *table)
 {
-  return new_table(table->binary, locator, opf_lessons_ref(table->lessons));
+  return new_table(table->binary, opf_frame_index_new_twin(table->frames),
+                   opf_lessons_ref(table->lessons));
 }
 
 OpfUnwindTable *opf_unwind_table_new_generated(OpfReadMemory read, gpointer data)

@@ -11,7 +11,7 @@ typedef struct OpfUnwindTable OpfUnwindTable;
 OpfUnwindTable *opf_unwind_table_new(OpfBinary *binary, OpfLocator *locator);
 
 /* A table of the same binary for another thread, which may call this while `table` is in use. */
-OpfUnwindTable *opf_unwind_table_new_twin(const OpfUnwindTable *table, OpfLocator *locator);
+OpfUnwindTable *opf_unwind_table_new_twin(const OpfUnwindTable *table);
 
 /* For the generated code of one process, which `read` gives by run-time addresses. */
 OpfUnwindTable *opf_unwind_table_new_generated(OpfReadMemory read, gpointer data);

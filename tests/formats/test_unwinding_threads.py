@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from support.desktop import wait_for
+from support.names import TOOLS, build, run
 from support.programs import BUILD, WORKLOADS, cli, compile_program, folded, record, share
 
 COUNTS = [2, 8]
@@ -76,3 +77,15 @@ def test_replayed_rings(tmp_path, perf, command):
 def test_recording(tmp_path, command):
     check_callers(folded(record(tmp_path / "run.opflame", "-F", 4000, *command,
                                 env=with_threads(4))))
+
+
+def test_all_threads_find_the_same_rules_while_a_debug_file_comes_and_goes(tmp_path):
+    program = build(tmp_path, "dips.c", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
+    main = next(line for line in run("nm", program).splitlines() if line.endswith(" main"))
+    debug, away = tmp_path / "dips.debug", tmp_path / "away"
+    run("objcopy", "--only-keep-debug", "--compress-debug-sections", program, debug)
+    run("objcopy", "--strip-debug", f"--add-gnu-debuglink={debug}", program)
+
+    search = [TOOLS / "twin-indexes", program, main.split()[0]]
+    assert run(*search, debug, away).split() == ["1", "1"]
+    assert run(*search, away, debug).split() == ["0", "0"]

@@ -14,11 +14,18 @@ typedef struct {
   OpfRangeIndex ranges; /* to offsets in `bytes`; empty where the linker's table serves */
 } Section;
 
+/* Shared by twins. It does not change once it is loaded. */
+typedef struct {
+  OpfLocator *locator;
+  gsize is_loaded;
+  GBytes *bytes;
+  Section section;
+} DebugFrame;
+
 struct OpfFrameIndex {
   OpfBinary *binary;
-  OpfLocator *locator;
-  Section eh_frame, debug_frame;
-  GBytes *debug_bytes;
+  Section eh_frame;
+  DebugFrame *debug_frame;
   OpfCursor table; /* the linker's sorted pairs of start and entry */
   guint64 table_base;
 };
@@ -171,22 +178,21 @@ static void open_eh_frame(OpfFrameIndex *index)
   }
 }
 
-static void open_debug_frame(OpfFrameIndex *index)
+static void load_debug_frame(DebugFrame *shared, OpfBinary *binary)
 {
-  OpfBinary *binary = index->binary;
-  Section *section = &index->debug_frame;
+  Section *section = &shared->section;
 
-  section->is_open = section->is_debug_frame = TRUE;
+  section->is_debug_frame = TRUE;
   section->address_size = opf_binary_address_size(binary);
-  index->debug_bytes = opf_binary_unpack(binary, ".debug_frame", NULL);
-  if (!index->debug_bytes && index->locator) {
+  shared->bytes = opf_binary_unpack(binary, ".debug_frame", NULL);
+  if (!shared->bytes && shared->locator) {
     g_autoptr(OpfBinary) debug =
-        opf_locator_find_debug(index->locator, opf_binary_build_id(binary), binary);
-    index->debug_bytes = debug ? opf_binary_unpack(debug, ".debug_frame", NULL) : NULL;
+        opf_locator_find_debug(shared->locator, opf_binary_build_id(binary), binary);
+    shared->bytes = debug ? opf_binary_unpack(debug, ".debug_frame", NULL) : NULL;
   }
-  if (index->debug_bytes) {
-    section->bytes = opf_binary_cursor(binary, g_bytes_get_data(index->debug_bytes, NULL),
-                                       g_bytes_get_size(index->debug_bytes));
+  if (shared->bytes) {
+    section->bytes = opf_binary_cursor(binary, g_bytes_get_data(shared->bytes, NULL),
+                                       g_bytes_get_size(shared->bytes));
     index_entries(section, opf_binary_code_start(binary));
   }
 }
@@ -228,26 +234,45 @@ gboolean opf_frame_index_find(OpfFrameIndex *index, guint64 address, OpfFde *fde
   if (entry_covers(&index->eh_frame, offset, address, fde))
     return TRUE;
 
-  if (!index->debug_frame.is_open)
-    open_debug_frame(index);
-  offset = opf_range_index_get(&index->debug_frame.ranges, address);
-  return entry_covers(&index->debug_frame, offset, address, fde);
+  DebugFrame *shared = index->debug_frame;
+  if (g_once_init_enter(&shared->is_loaded)) {
+    load_debug_frame(shared, index->binary);
+    g_once_init_leave(&shared->is_loaded, TRUE);
+  }
+  offset = opf_range_index_get(&shared->section.ranges, address);
+  return entry_covers(&shared->section, offset, address, fde);
 }
 
 OpfFrameIndex *opf_frame_index_new(OpfBinary *binary, OpfLocator *locator)
 {
   OpfFrameIndex *index = g_new0(OpfFrameIndex, 1);
   index->binary = opf_binary_ref(binary);
-  index->locator = locator ? opf_locator_ref(locator) : NULL;
+  index->debug_frame = g_atomic_rc_box_new0(DebugFrame);
+  index->debug_frame->locator = locator ? opf_locator_ref(locator) : NULL;
   return index;
+}
+
+OpfFrameIndex *opf_frame_index_new_twin(const OpfFrameIndex *index)
+{
+  OpfFrameIndex *twin = g_new0(OpfFrameIndex, 1);
+  twin->binary = opf_binary_ref(index->binary);
+  twin->debug_frame = g_atomic_rc_box_acquire(index->debug_frame);
+  return twin;
+}
+
+static void clear_debug_frame(gpointer data)
+{
+  DebugFrame *shared = data;
+
+  opf_range_index_clear(&shared->section.ranges);
+  g_clear_pointer(&shared->bytes, g_bytes_unref);
+  g_clear_pointer(&shared->locator, opf_locator_unref);
 }
 
 void opf_frame_index_free(OpfFrameIndex *index)
 {
   opf_range_index_clear(&index->eh_frame.ranges);
-  opf_range_index_clear(&index->debug_frame.ranges);
-  g_clear_pointer(&index->debug_bytes, g_bytes_unref);
-  g_clear_pointer(&index->locator, opf_locator_unref);
+  g_atomic_rc_box_release_full(index->debug_frame, clear_debug_frame);
   opf_binary_unref(index->binary);
   g_free(index);
 }

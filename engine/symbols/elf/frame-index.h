@@ -20,6 +20,11 @@ typedef struct OpfFrameIndex OpfFrameIndex;
 
 /* Reads nothing yet. `locator` (may be NULL) finds a .debug_frame that was split off. */
 OpfFrameIndex *opf_frame_index_new(OpfBinary *binary, OpfLocator *locator);
+
+/* An index of the same binary for another thread, which may call this while `index` is in use.
+ * Twins load .debug_frame once between them, so they find the same even if that fails. */
+OpfFrameIndex *opf_frame_index_new_twin(const OpfFrameIndex *index);
+
 void opf_frame_index_free(OpfFrameIndex *index);
 
 /* The cursors in `fde` live as long as the index. */
