@@ -52,12 +52,26 @@ static gboolean has_frame_at(OpfUnwindTable *table, const OpfInstructionSet *set
           rule->cfa_operand != (set->call_pushes ? (gint32)set->word_size : 0));
 }
 
+/* Hand-written code may jump past a function's start. The stubs all share one pair of bounds. */
+static gboolean lands_in(const OpfCodeRange *range, guint64 target, guint64 callee)
+{
+  OpfRange bounds;
+  return opf_machine_code_bounds(range->table->code, target, &bounds) &&
+         bounds.start == callee - range->bias &&
+         !opf_machine_code_is_stub(range->table->code, target);
+}
+
 static OpfLink link_of_jump(OpfWalk *walk, const OpfCodeRange *range, const OpfEffect *jump,
                             guint64 callee)
 {
   OpfCall call = {jump->target_kind == OPF_TARGET_DIRECT ? OPF_CALL_DIRECT : OPF_CALL_IN_SLOT,
                   jump->target + range->bias};
-  return jump->target == 0 ? OPF_LINK_POSSIBLE : opf_walk_link_call(walk, range, &call, callee);
+
+  if (jump->target == 0)
+    return OPF_LINK_POSSIBLE;
+  return call.kind == OPF_CALL_DIRECT && lands_in(range, jump->target, callee)
+             ? OPF_LINK_PROVEN
+             : opf_walk_link_call(walk, range, &call, callee);
 }
 
 /* One more than the offset at which `function` left for `callee`, or NO_JUMP. */

@@ -41,6 +41,7 @@ def truncation(capture):
     pytest.param("no_rules", ["without_rules"], marks=only_x86_64),
     pytest.param("false_rules", ["with_false_rules"], marks=only_x86_64),
     pytest.param("rules_in_red_zone", ["with_red_zone"], marks=only_x86_64),
+    pytest.param("jump_inside", ["side_door", "shared_loop"], marks=only_x86_64),
     pytest.param("generated_code", ["[jit]"], marks=only_x86_64),
 ])
 def test_callers_are_proven(hidden, tmp_path, kind, callees):

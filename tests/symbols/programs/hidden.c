@@ -118,6 +118,19 @@ KEEP static void rules_in_red_zone(void)
   SPIN_FOR(with_red_zone(1000000));
 }
 
+/* As a C library's variants of memcpy do, one function jumps into the middle of another. */
+__asm__(".text; .type side_door, @function; side_door: .cfi_startproc; inc %rdi; jmp 1f;"
+        ".cfi_endproc; .size side_door, . - side_door;"
+        ".type shared_loop, @function; shared_loop: .cfi_startproc; add $2, %rdi;"
+        "1: imul %rax, %rax; dec %rdi; jnz 1b; ret;"
+        ".cfi_endproc; .size shared_loop, . - shared_loop");
+__attribute__((visibility("hidden"))) void side_door(long);
+
+KEEP static void jump_inside(void)
+{
+  SPIN_FOR(side_door(1000000));
+}
+
 /* As LuaJIT does, it jumps to generated code, which jumps back. */
 __asm__(".text; interpreter: push %rbp; xor %ebp, %ebp; push %rbp; push %rbp; lea 2f(%rip), %rdx;"
         "jmp *%rsi; 2: pop %rbp; pop %rbp; pop %rbp; ret;"
@@ -195,6 +208,7 @@ KEEP void run(const char *kind)
   KIND(no_rules);
   KIND(false_rules);
   KIND(rules_in_red_zone);
+  KIND(jump_inside);
   KIND(generated_code);
   KIND(borrowed_frame);
 #endif
