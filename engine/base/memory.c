@@ -28,14 +28,25 @@ static guint64 left_of(guint64 limit, guint64 used)
   return limit - MIN(limit, used);
 }
 
-static guint64 left_under_limit(int resource, const char *key)
+static rlim_t limit_of(int resource)
 {
   struct rlimit limit;
+  return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
 
-  if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+gboolean opf_memory_is_capped(void)
+{
+  return limit_of(RLIMIT_AS) != RLIM_INFINITY || limit_of(RLIMIT_DATA) != RLIM_INFINITY;
+}
+
+static guint64 left_under_limit(int resource, const char *key)
+{
+  rlim_t limit = limit_of(resource);
+
+  if (limit == RLIM_INFINITY)
     return G_MAXUINT64;
   g_autofree char *status = opf_proc_read(NULL, "/proc/self/status");
-  return left_of(limit.rlim_cur, opf_proc_number_after(status, key) * OPF_KIB);
+  return left_of(limit, opf_proc_number_after(status, key) * OPF_KIB);
 }
 
 /* Every group above ours limits us too. Their cache of files gives way. */

@@ -8,6 +8,10 @@
  * only way to find out. It is quick enough for any thread to call thousands of times a second. */
 gboolean opf_memory_check(guint64 bytes, GError **error);
 
+/* Whether the process has a limit on its addresses or its data. Each thread's stack and its arena
+ * for malloc count against that, however little of them is used. */
+gboolean opf_memory_is_capped(void);
+
 /* From now on an allocation that fails ends the program with a sentence and not with a core dump,
  * and a mapped file that is cut short reads as zeros. */
 void opf_memory_guard(void);

@@ -2,13 +2,15 @@
 
 import json
 import os
+import resource
 import subprocess
 
 import pytest
 
+from hardening.test_limits import IS_SANITIZED
 from support.desktop import wait_for
 from support.names import TOOLS, build, run
-from support.programs import BUILD, WORKLOADS, cli, compile_program, folded, record, share
+from support.programs import BUILD, CLI, WORKLOADS, cli, compile_program, folded, record, share
 
 COUNTS = [2, 8]
 RECORD = ["record", "-e", "cpu-clock:u", "-F", 4000, "--user-callchains", "--call-graph"]
@@ -52,6 +54,26 @@ def test_perf_data(tmp_path, perf, command, options):
     alone = export(1)
     for count in COUNTS:
         assert export(count) == alone
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer cannot work under a cap")
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one CPU gets no scouts")
+@pytest.mark.parametrize("limit", [resource.RLIMIT_AS, resource.RLIMIT_DATA], ids=["as", "data"])
+def test_no_scouts_start_under_a_cap_on_memory(tmp_path, perf, command, limit):
+    if {resource.getrlimit(each)[0] for each in (resource.RLIMIT_AS, resource.RLIMIT_DATA)} != {
+            resource.RLIM_INFINITY}:
+        pytest.skip("there is a cap already")
+    perf(*RECORD, "dwarf", *command)
+    spy = compile_program(WORKLOADS / "thread-spy.c", tmp_path / "spy.so", "-shared", "-fPIC")
+
+    def threads(cap):
+        return subprocess.run([CLI, "info", tmp_path / "perf.data"], check=True, text=True,
+                              env={**with_threads(0), "LD_PRELOAD": str(spy)}, capture_output=True,
+                              preexec_fn=lambda: resource.setrlimit(limit, (cap, cap))
+                              ).stderr.splitlines()
+
+    assert "scout" in threads(resource.RLIM_INFINITY)
+    assert "scout" not in threads(2**40)
 
 
 def test_replayed_rings(tmp_path, perf, command):

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/memory.h"
 #include "base/parallel.h"
 #include "base/units.h"
 #include "formats/naming.h"
@@ -224,6 +225,18 @@ static gboolean read_records(Reader *reader, const guint8 *header_end)
   return goes_on && opf_record_queue_finish(queue) && catch_up(reader);
 }
 
+/* The scouts and their tables are gone before naming, which needs the most memory. */
+static gboolean read_with_scouts(Reader *reader, const guint8 *header_end)
+{
+  OpfCursor file = opf_cursor(reader->import->data, reader->import->size);
+
+  reader->lookahead = opf_lookahead_new(reader->session, file, add_to_session, reader);
+  opf_lookahead_set_threads(reader->lookahead, opf_memory_is_capped() ? 1 : opf_task_threads());
+  gboolean is_read = read_records(reader, header_end);
+  g_clear_pointer(&reader->lookahead, opf_lookahead_free);
+  return is_read;
+}
+
 /* As after `perf record -k mono`. perf's default clock is the scheduler's own. */
 static gboolean has_monotonic_clock(const OpfPerfDataHeader *header)
 {
@@ -280,12 +293,9 @@ OpfProfile *opf_perf_data_read(OpfImport *import, GError **error)
   g_auto(OpfRecordWalk) walk = {import, header.data};
   g_auto(OpfDeferredChains) deferred = {import, header.data};
   Reader reader = {import, &header, &machine, decoder, session, &walk, &deferred, error};
-  g_autoptr(OpfLookahead) lookahead = reader.lookahead =
-      opf_lookahead_new(session, opf_cursor(import->data, import->size), add_to_session, &reader);
 
-  opf_lookahead_set_threads(lookahead, opf_task_threads());
   opf_builder_add(import->builder, OPF_TABLE_RUNS, &(OpfRun){0});
-  if (!read_records(&reader, header_end))
+  if (!read_with_scouts(&reader, header_end))
     return NULL;
   if (import->contents.pager)
     opf_pager_release(import->contents.pager, 0, import->size);
