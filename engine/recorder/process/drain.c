@@ -39,16 +39,17 @@ static void look_ahead(const OpfPerfRecord *record, gpointer lookahead)
   opf_lookahead_add(lookahead, record);
 }
 
-/* At least half of the CPUs are left to the program. */
+/* At least half of the allowed CPUs are left to the program. */
 static void choose_threads(OpfDrain *drain, guint64 now)
 {
   guint64 helped_time = opf_lookahead_helped_time(drain->lookahead);
   double load = (double)(drain->own_time + helped_time - drain->helped_time) /
                 (double)(now - drain->measured_since);
   guint n_wanted = 1 + (guint)(load / BUSY_SHARE);
+  guint n_cpus =
+      opf_pinned_readers_allowed_cpus(drain->run->pinned) ?: drain->run->plan->machine.n_cpus;
 
-  drain->n_threads = opf_lookahead_set_threads(drain->lookahead,
-                                               MIN(n_wanted, drain->run->plan->machine.n_cpus / 2));
+  drain->n_threads = opf_lookahead_set_threads(drain->lookahead, MIN(n_wanted, n_cpus / 2));
   drain->measured_since = now;
   drain->own_time = 0;
   drain->helped_time = helped_time;

@@ -260,6 +260,11 @@ void opf_pinned_readers_start(OpfPinnedReaders *readers)
   follow_wish(readers);
 }
 
+guint opf_pinned_readers_allowed_cpus(const OpfPinnedReaders *readers)
+{
+  return (guint)CPU_COUNT(&readers->detour.allowed);
+}
+
 gboolean opf_pinned_readers_are_on(const OpfPinnedReaders *readers)
 {
   return readers->is_on;

@@ -19,6 +19,9 @@ void opf_pinned_readers_start(OpfPinnedReaders *readers);
 /* Call it after each drain. It keeps the other threads off the CPUs that are being read on. */
 void opf_pinned_readers_make_room(OpfPinnedReaders *readers, guint64 now);
 
+/* How many CPUs the recorder was allowed at its start, or 0 if that is unknown. */
+guint opf_pinned_readers_allowed_cpus(const OpfPinnedReaders *readers);
+
 /* Ends the threads, so that no reader is called any more. */
 void opf_pinned_readers_stop(OpfPinnedReaders *readers);
 
