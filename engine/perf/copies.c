@@ -44,6 +44,11 @@ guint64 opf_copies_due(const OpfCopies *copies)
   return opf_inference_due(copies->inference);
 }
 
+guint64 opf_copies_count_scouted(const OpfCopies *copies)
+{
+  return copies->unwound.n_scouted;
+}
+
 static OpfCut cause_of(OpfCopies *copies, const OpfStackCopy *copy, const OpfStop *stop)
 {
   guint64 sp = opf_registers_sp(&copy->registers);

@@ -19,3 +19,6 @@ void opf_copies_add_code(OpfCopies *copies, OpfLiveProcess *process, const OpfPe
 
 /* As opf_perf_session_due(). */
 guint64 opf_copies_due(const OpfCopies *copies);
+
+/* As in OpfPerfTotals. */
+guint64 opf_copies_count_scouted(const OpfCopies *copies);

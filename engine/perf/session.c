@@ -299,6 +299,7 @@ OpfPerfTotals opf_perf_session_totals(const OpfPerfSession *session)
   OpfPerfTotals totals = session->totals;
   /* Newer perf repeats the rings' losses for each event, so the two are not added. */
   totals.lost_samples = MAX(totals.lost_samples, session->lost_by_events);
+  totals.n_scouted = opf_stacks_count_scouted(session->stacks);
   totals.n_living = opf_tasks_count(session->tasks);
   return totals;
 }

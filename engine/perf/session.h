@@ -14,7 +14,8 @@ typedef struct {
   guint64 samples;
   guint64 lost_samples;
   guint64 throttles;
-  guint n_living; /* threads */
+  guint n_living;    /* threads */
+  guint64 n_scouted; /* samples whose frames were taken from a scout */
 } OpfPerfTotals;
 
 /* The builder and the decoder must outlive the session; the host is copied. `run` may be OPF_NONE.

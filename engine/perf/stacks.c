@@ -49,6 +49,11 @@ guint64 opf_stacks_due(const OpfStacks *stacks)
   return opf_copies_due(stacks->copies);
 }
 
+guint64 opf_stacks_count_scouted(const OpfStacks *stacks)
+{
+  return opf_copies_count_scouted(stacks->copies);
+}
+
 void opf_stacks_add_code(OpfStacks *stacks, OpfLiveProcess *process, const OpfPerfRecord *mapped)
 {
   opf_copies_add_code(stacks->copies, process, mapped);

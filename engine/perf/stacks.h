@@ -28,3 +28,6 @@ OpfPythonStacks *opf_stacks_python(OpfStacks *stacks);
 
 /* As opf_perf_session_due(). */
 guint64 opf_stacks_due(const OpfStacks *stacks);
+
+/* As in OpfPerfTotals. */
+guint64 opf_stacks_count_scouted(const OpfStacks *stacks);

@@ -71,6 +71,7 @@ OpfUnwindEnd opf_unwound_copy_alone(OpfUnwound *unwound, OpfUnwinder *unwinder,
       memcpy(unwound->frames, unwinder->frames, unwinder->n_frames * sizeof *unwinder->frames);
   unwound->n_frames = unwinder->n_frames;
   unwound->is_scouted = TRUE;
+  unwound->n_scouted++;
   return scouted->end;
 }
 

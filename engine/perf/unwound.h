@@ -21,6 +21,7 @@ typedef struct {
   OpfUnwoundFrame *frames;
   guint n_frames, capacity;
   gboolean is_scouted; /* the frames' keys are of other tables than the images' */
+  guint64 n_scouted;   /* copies whose frames were taken from a scout */
 } OpfUnwound;
 
 /* Where an attempt stopped. */

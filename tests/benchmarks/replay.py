@@ -1,7 +1,6 @@
 """How many busy CPUs the recorder's unwinding can serve, from rings that are played again."""
 
 import json
-import os
 import statistics
 import subprocess
 
@@ -19,8 +18,7 @@ def replay(data, threads):
     """The draining thread's microseconds for a sample in the first half and in the second, and the
     part of the samples that other threads unwound; medians of three."""
     results = [json.loads(subprocess.check_output(
-        [BUILD / "tests" / "perf" / "replay", data],
-        env={**os.environ, "OPFLAME_UNWINDERS": str(threads)})) for _ in range(3)]
+        [BUILD / "tests" / "perf" / "replay", data, str(threads)])) for _ in range(3)]
     figures = [[*each["microseconds"], each["scouted"] / each["samples"]] for each in results]
     return map(statistics.median, zip(*figures))
 

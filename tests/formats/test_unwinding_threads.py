@@ -79,21 +79,22 @@ def test_no_scouts_start_under_a_cap_on_memory(tmp_path, perf, command, limit):
 def test_replayed_rings(tmp_path, perf, command):
     perf(*RECORD, "dwarf,32768", *command)
 
-    def replay(count):
-        result = subprocess.run([BUILD / "tests" / "perf" / "replay", tmp_path / "perf.data"],
-                                env=with_threads(count), capture_output=True, text=True)
+    def replay(*counts):
+        result = subprocess.run([BUILD / "tests" / "perf" / "replay", tmp_path / "perf.data",
+                                 *map(str, counts)], capture_output=True, text=True)
         assert (result.returncode, result.stderr) == (0, "")
         return json.loads(result.stdout)
 
-    def scouts_take_part(count):
-        helped = replay(count)
+    def answers_are_taken(counts):
+        helped = replay(*counts)
         assert helped["checksum"] == alone["checksum"]
-        return helped["scouted"] > helped["samples"] / 10
+        assert 1 not in counts or helped["scouted"] < helped["samples"] / 2
+        return helped["scouted"] > helped["samples"] / len(counts) / 20
 
     alone = replay(1)
     assert alone["scouted"] == 0 and alone["stacks"] > 1000
-    for count in COUNTS:
-        wait_for(lambda: scouts_take_part(count), "a replay in which the scouts get a CPU")
+    for counts in [[count] for count in COUNTS] + [[1, max(COUNTS), 1]]:
+        wait_for(lambda: answers_are_taken(counts), "a replay in which the scouts get a CPU")
 
 
 def test_recording(tmp_path, command):

@@ -1,9 +1,9 @@
-/* Usage: replay PERF_DATA
+/* Usage: replay PERF_DATA THREADS...
  * Passes the records that perf saved from the kernel's rings through the recorder's own path: the
- * lookahead, a live session and the account. OPFLAME_UNWINDERS gives the number of threads. It
- * rests between small groups of records, so that a single scout keeps up on any machine.
- * Prints, as JSON, a checksum of all stacks and the draining thread's CPU time for a sample in
- * each half of the records. */
+ * lookahead, a live session and the account. Each number of threads holds for an equal part of the
+ * records. It rests between small groups of records, so that a single scout keeps up on any
+ * machine. Prints, as JSON, a checksum of all stacks, how many of them were taken from scouts, and
+ * the draining thread's CPU time for a sample in each half of the records. */
 #include <fcntl.h>
 #include <stdio.h>
 
@@ -13,7 +13,6 @@
 #include "formats/perf-data/machine.h"
 #include "formats/perf-data/queue.h"
 #include "perf/lookahead.h"
-#include "perf/scout.h"
 
 #define GROUP_RECORDS 32
 #define REST_US 200
@@ -30,7 +29,7 @@ typedef struct {
   OpfAccount *account;
   GArray *records; /* OpfCursor, in order of time */
   GArray *stacks;  /* OpfStackId, of each sample */
-  guint n_scouted;
+  char **thread_counts;
   Part halves[2];
 } Replay;
 
@@ -86,9 +85,6 @@ static void visit(const OpfPerfRecord *record, gpointer data)
     opf_perf_session_add(replay->session, record);
     return;
   }
-  const OpfScouted *scouted = record->sample.scouted;
-  replay->n_scouted += scouted && g_atomic_int_get(&scouted->is_found);
-
   OpfStackId stack = opf_perf_session_unwind(replay->session, record);
   g_array_append_val(replay->stacks, stack);
   if (opf_account_wants_sample(replay->account, &at, 0))
@@ -125,13 +121,16 @@ static void play(Replay *replay)
   g_autoptr(OpfLookahead) lookahead =
       opf_lookahead_new(replay->session, opf_cursor(NULL, 0), visit, replay);
   guint n_records = replay->records->len;
+  guint n_counts = g_strv_length(replay->thread_counts);
 
   for (guint next = 0; next < n_records;) {
     guint64 helped_time = opf_lookahead_helped_time(lookahead);
     guint64 start = opf_read_clock(CLOCK_THREAD_CPUTIME_ID);
     guint n_samples = replay->stacks->len;
     Part *half = &replay->halves[next >= n_records / 2];
+    const char *n_threads = replay->thread_counts[(gsize)next * n_counts / n_records];
 
+    opf_lookahead_set_threads(lookahead, (guint)g_ascii_strtoull(n_threads, NULL, 10));
     for (guint end = MIN(next + GROUP_RECORDS, n_records); next < end; next++)
       feed(replay, lookahead, &g_array_index(replay->records, OpfCursor, next));
     if (next == n_records)
@@ -159,12 +158,13 @@ static void print_result(const Replay *replay, const OpfBuilder *builder)
     g_checksum_update(sum, opf_builder_row(builder, OPF_TABLE_FRAMES, i), sizeof(OpfFrame));
   printf("{\"checksum\": \"%s\", \"samples\": %u, \"scouted\": %u, \"stacks\": %u, "
          "\"microseconds\": [%f, %f]}\n",
-         g_checksum_get_string(sum), replay->stacks->len, replay->n_scouted,
+         g_checksum_get_string(sum), replay->stacks->len,
+         (guint)opf_perf_session_totals(replay->session).n_scouted,
          opf_builder_length(builder, OPF_TABLE_STACKS), microseconds_each(&replay->halves[0]),
          microseconds_each(&replay->halves[1]));
 }
 
-static void replay_file(OpfImport *import, const OpfPerfDataHeader *header)
+static void replay_file(OpfImport *import, const OpfPerfDataHeader *header, char **thread_counts)
 {
   g_auto(OpfPerfMachine) machine = opf_perf_machine(import, header);
   OpfPerfHost host = opf_perf_machine_host(&machine);
@@ -178,7 +178,8 @@ static void replay_file(OpfImport *import, const OpfPerfDataHeader *header)
   opf_perf_decoder_add_source(decoder, &source);
   g_autoptr(OpfPerfSession) session =
       opf_perf_session_new(import->builder, decoder, &host, OPF_NONE);
-  Replay replay = {decoder, session, .records = records, .stacks = stacks};
+  Replay replay = {decoder, session, .records = records, .stacks = stacks,
+                   .thread_counts = thread_counts};
   OpfAccountSetup setup = {.cpu_event = source.event,
                            .wait_event = OPF_NONE,
                            .period = OPF_NS_PER_SECOND / source.attr.sample_freq,
@@ -196,7 +197,8 @@ static void replay_file(OpfImport *import, const OpfPerfDataHeader *header)
 
 int main(int argc, char **argv)
 {
-  g_assert_cmpint(argc, ==, 2);
+  g_assert_cmpint(argc, >, 2);
+  g_unsetenv("OPFLAME_UNWINDERS");
   g_auto(OpfFd) fd = open(argv[1], O_RDONLY | O_CLOEXEC);
   g_autoptr(OpfBuilder) builder = opf_builder_new();
   OpfImport import = {argv[1], &(OpfReadOptions){0}, .builder = builder};
@@ -205,7 +207,7 @@ int main(int argc, char **argv)
   g_assert_true(opf_contents_load(&import.contents, fd, is_anything, NULL, NULL));
   import.data = g_bytes_get_data(import.contents.bytes, &import.size);
   g_assert_true(opf_perf_data_header_read(&header, &import));
-  replay_file(&import, &header);
+  replay_file(&import, &header, argv + 2);
   opf_perf_data_header_clear(&header);
   opf_contents_clear(&import.contents);
   return 0;
