@@ -103,7 +103,10 @@ def test_aarch64_under_qemu(tmp_path, flags):
     snapshot = subprocess.run(["qemu-aarch64", "-L", root, root / "snapshot"], check=True,
                               capture_output=True).stdout
     inlined = [] if "-g0" in flags else ["middle"]
-    sizes = (48, 47, 42, 39) if "branch-protection" in flags else (48,)
+    # A newer qemu puts the program above what the smaller sizes can address.
+    highest = max(int(line.split()[0]) for line in snapshot.split(b"\n\n")[0].splitlines()[1:])
+    sizes = [n_bits for n_bits in (48, 47, 42, 39) if highest < 2**n_bits
+             and (n_bits == 48 or "branch-protection" in flags)]
     for asleep, n_bits in itertools.product((False, True), sizes):
         (tmp_path / "perf.data").write_bytes(perf_data_of(snapshot, "/snapshot", asleep, n_bits))
         (frames, _), = folded(tmp_path / "perf.data", "--sysroot", root)
