@@ -53,6 +53,14 @@ def test_samples_names_marks_and_counters_are_read(tmp_path, order, packed):
     assert "hunter2" not in cli("export", path, "--format", "firefox").stdout
 
 
+def test_a_symbol_has_its_last_address_unless_another_starts_there(tmp_path):
+    table = symbols((0x1000, 0x1010, 7, b"first"), (0x1010, 0x1020, 7, b"second"))
+    path = write(tmp_path, syscap(*(sample(USER, address) for address in (0x1000, 0x1010, 0x1020)),
+                                  embedded(b"__symbols__", table)))
+    assert {stack.split(";")[-1]: n for stack, n in stacks(path).items()} == {"first": 1,
+                                                                              "second": 2}
+
+
 def test_a_cut_file_keeps_what_came_before(tmp_path):
     data = whole_file()
     for length in random.Random(1).sample(range(500, len(data), 2), 6):

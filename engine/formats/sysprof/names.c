@@ -240,6 +240,10 @@ static const char *find_stored_name(const OpfSysprofNames *names, const Process 
                                     guint64 address)
 {
   guint32 offset = opf_range_index_get(&process->symbols, address);
+
+  /* Older versions end a symbol with the last address that they saw in it. */
+  if (offset == OPF_NONE)
+    offset = opf_range_index_get(&process->symbols, address - 1);
   const char *name = offset == OPF_NONE ? NULL : (const char *)names->symbols.bytes->data + offset;
 
   /* This stands for code without a symbol. */
