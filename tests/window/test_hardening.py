@@ -240,7 +240,7 @@ def test_rows_that_share_a_long_name_do_not_take_it_down(launch, tmp_path, kind)
 @pytest.mark.slow
 def test_files_that_need_too_much_memory_are_refused_and_the_next_one_opens(launch, tmp_path):
     window = launch(wrapper=CAPPED)
-    for name in ("samples", "shared names", "inlined frames"):
+    for name in ("samples out of order", "shared names", "inlined frames"):
         (tmp_path / name).write_bytes(TOO_LARGE[name]())
         window.key("ctrl+o")
         window.choose_file(tmp_path / name)
