@@ -31,9 +31,9 @@ subdir('recorder')
 if get_option('b_sanitize') == 'thread'
   engine_sources += files('../tests/support/thread-sanitizer.c')
   foreach name : ['atomic_rc_box_release_full', 'atomic_ref_count_compare', 'atomic_ref_count_dec',
-                  'cond_wait', 'mutex_lock', 'mutex_trylock', 'mutex_unlock', 'once_impl',
-                  'once_init_enter', 'once_init_leave', 'thread_pool_free', 'thread_pool_new',
-                  'thread_pool_push']
+                  'cond_wait', 'cond_wait_until', 'mutex_lock', 'mutex_trylock', 'mutex_unlock',
+                  'once_impl', 'once_init_enter', 'once_init_leave', 'thread_pool_free',
+                  'thread_pool_new', 'thread_pool_push']
     engine_deps += declare_dependency(link_args: '-Wl,--wrap=g_' + name)
   endforeach
 endif

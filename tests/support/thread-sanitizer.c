@@ -50,6 +50,14 @@ WRAP(void, g_cond_wait, (GCond * condition, GMutex *mutex))
   __tsan_acquire(mutex);
 }
 
+WRAP(gboolean, g_cond_wait_until, (GCond * condition, GMutex *mutex, gint64 end))
+{
+  __tsan_release(mutex);
+  gboolean was_signalled = real_g_cond_wait_until(condition, mutex, end);
+  __tsan_acquire(mutex);
+  return was_signalled;
+}
+
 WRAP(gboolean, g_once_init_enter, (void *location))
 {
   gboolean is_first = real_g_once_init_enter(location);
