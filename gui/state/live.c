@@ -1,7 +1,7 @@
 #include "state/live.h"
 
-#include <time.h>
-
+#include "base/proc.h"
+#include "base/units.h"
 #include "capture/reader.h"
 #include "formats/formats.h"
 
@@ -101,10 +101,7 @@ static const OpfJobKind reading_job = {
 
 static gint64 cpu_time(void)
 {
-  struct timespec used;
-
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-  return (gint64)used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
+  return (gint64)(opf_read_clock(CLOCK_PROCESS_CPUTIME_ID) / OPF_NS_PER_US);
 }
 
 static void start_reading(OpfLive *self)
