@@ -7,6 +7,7 @@ state_sources = files(
   'document.c',
   'edited-file.c',
   'evidence.c',
+  'filtering.c',
   'history.c',
   'jobs.c',
   'kept-queries.c',

@@ -6,8 +6,8 @@
 
 #include "model/shortener.h"
 #include "query/filter/groups.h"
-#include "query/memory/heap-history.h"
 #include "state/binaries.h"
+#include "state/filtering.h"
 #include "state/history.h"
 #include "state/kept-queries.h"
 #include "state/settings.h"
@@ -37,17 +37,6 @@ struct _OpfState {
   OpfRecordOptions *options;
   gboolean recording;
 };
-
-typedef struct {
-  OpfProfile *profile;
-  OpfShortener *shortener;
-  OpfQuery *query;
-  OpfFilter *filter;
-  OpfFindings *findings;
-  OpfWaits *known_waits; /* of the previous query, or NULL */
-  gboolean follows_findings, may_show_waits, prefers_waits;
-  gboolean is_early; /* it makes only the filter, and hands that to a second job */
-} Filtering;
 
 enum {
   CHANGED,
@@ -96,89 +85,6 @@ static gboolean selection_holds_in(OpfState *self, const OpfProfile *profile)
                                g_str_equal(old->files[file].path, profile->files[file].path)));
 }
 
-static void free_filtering(gpointer data)
-{
-  g_autofree Filtering *filtering = data;
-  opf_profile_unref(filtering->profile);
-  opf_shortener_unref(filtering->shortener);
-  opf_query_free(filtering->query);
-  g_clear_pointer(&filtering->filter, opf_filter_unref);
-  g_clear_pointer(&filtering->known_waits, opf_waits_unref);
-  g_clear_pointer(&filtering->findings, opf_findings_free);
-}
-
-static OpfFilter *make_filter(Filtering *job, GCancellable *cancellable, GError **error)
-{
-  if (job->filter && opf_query_equal(job->filter->query, job->query))
-    return job->filter;
-
-  g_autoptr(OpfProfile) profile = opf_shortener_apply(job->shortener, job->profile);
-  g_clear_pointer(&job->filter, opf_filter_unref);
-  return job->filter = opf_filter_new(profile, job->query, cancellable, error);
-}
-
-static gboolean run_query(Filtering *job, GCancellable *cancellable, GError **error)
-{
-  g_clear_pointer(&job->findings, opf_findings_free);
-  job->findings = make_filter(job, cancellable, error)
-                      ? opf_findings_new_reusing(job->filter, job->known_waits, cancellable, error)
-                      : NULL;
-  if (!job->findings)
-    return FALSE;
-  g_clear_pointer(&job->known_waits, opf_waits_unref);
-  job->known_waits = opf_waits_ref(job->findings->waits);
-  return TRUE;
-}
-
-/* A run that is slow because it waits is shown with its waits, but without its idle threads. */
-static void follow_findings(OpfQuery *query, const OpfFindings *findings, gboolean may_show_waits)
-{
-  const OpfTimes *threads = &findings->account->all_threads;
-  const OpfFinding *first = &findings->list[0];
-  guint32 busy_parts[OPF_ACCOUNT_IDLE];
-
-  if (first->kind == OPF_FINDING_PREEMPTED && findings->length > 1)
-    first++;
-  gboolean shows_waits =
-      may_show_waits && (first->kind == OPF_FINDING_WAITING || first->kind == OPF_FINDING_STALLS);
-  gboolean hides_idle = shows_waits && threads->parts[OPF_ACCOUNT_IDLE] > threads->total / 20;
-  for (guint32 part = 0; part < G_N_ELEMENTS(busy_parts); part++)
-    busy_parts[part] = part;
-  opf_query_set_event(query, shows_waits ? OPF_EVENT_WALL_CLOCK : NULL);
-  opf_query_set_ids(query, OPF_SET_ACCOUNT_PARTS, busy_parts,
-                    hides_idle ? G_N_ELEMENTS(busy_parts) : 0);
-}
-
-static gboolean has_event(const OpfProfile *profile, const char *name)
-{
-  g_autofree const char **events = opf_event_names(profile);
-  return g_strv_contains(events, name);
-}
-
-static gpointer apply_query(gpointer input, const OpfProgress *progress, GError **error)
-{
-  Filtering *job = input;
-
-  if (job->is_early)
-    return make_filter(job, progress->cancellable, error);
-  /* The peak is known only at the end of a recording. */
-  if (job->follows_findings && has_event(job->profile, OPF_EVENT_ALLOCATED) &&
-      opf_profile_has_heap(job->profile))
-    opf_query_set_event(job->query, has_event(job->profile, OPF_EVENT_PEAK) ? OPF_EVENT_PEAK
-                                                                            : OPF_EVENT_ALLOCATED);
-  if (!run_query(job, progress->cancellable, error))
-    return NULL;
-  if (job->follows_findings && job->findings->is_whole_run) {
-    follow_findings(job->query, job->findings, job->may_show_waits);
-    if (job->prefers_waits && job->may_show_waits && has_event(job->profile, OPF_EVENT_OFF_CPU))
-      opf_query_set_event(job->query, OPF_EVENT_OFF_CPU);
-    if (!opf_query_equal(job->query, job->filter->query) &&
-        !run_query(job, progress->cancellable, error))
-      return NULL;
-  }
-  return job->findings;
-}
-
 static void set_results(OpfState *self, OpfFilter *filter, OpfFindings *findings)
 {
   g_clear_pointer(&self->filter, opf_filter_unref);
@@ -188,7 +94,7 @@ static void set_results(OpfState *self, OpfFilter *filter, OpfFindings *findings
   self->findings = findings;
 }
 
-static void show_results(OpfState *self, Filtering *job)
+static void show_results(OpfState *self, OpfFiltering *job)
 {
   OpfChanges changes = OPF_CHANGED_FILTER;
   gboolean keeps_selection = !self->selection.automatic;
@@ -226,15 +132,15 @@ static const OpfJobKind filtering_job;
 static void on_filtered(gpointer owner, gpointer result, gpointer input)
 {
   OpfState *self = owner;
-  Filtering *job = input;
+  OpfFiltering *job = input;
 
   if (!job->is_early) {
     show_results(self, job);
     return;
   }
-  Filtering rest = {opf_profile_ref(job->profile), opf_shortener_ref(job->shortener),
-                    opf_query_copy(job->query), opf_filter_ref(job->filter),
-                    .known_waits = g_steal_pointer(&job->known_waits)};
+  OpfFiltering rest = {opf_profile_ref(job->profile), opf_shortener_ref(job->shortener),
+                       opf_query_copy(job->query), opf_filter_ref(job->filter),
+                       .known_waits = g_steal_pointer(&job->known_waits)};
   opf_jobs_start(self->jobs, self, &filtering_job, g_memdup2(&rest, sizeof rest));
   g_clear_pointer(&self->early_filter, opf_filter_unref);
   self->early_filter = g_steal_pointer(&job->filter);
@@ -260,7 +166,7 @@ static void on_filtering_failed(gpointer owner, const GError *error, gpointer in
 }
 
 static const OpfJobKind filtering_job = {
-    N_("Adding up the samples…"),  apply_query, on_filtered, free_filtering,
+    N_("Adding up the samples…"),  opf_filtering_run, on_filtered, opf_filtering_free,
     .failed = on_filtering_failed,
 };
 
@@ -282,7 +188,7 @@ static OpfQuery *carry_query_over(OpfState *self, const OpfProfile *profile)
       const OpfTransform *transform = &g_array_index(old->transforms, OpfTransform, i);
       opf_query_add_transform(query, transform->kind, transform->function, transform->module);
     }
-    if (old->event && !self->follows_findings && has_event(profile, old->event))
+    if (old->event && !self->follows_findings && opf_offers_event(profile, old->event))
       opf_query_set_event(query, old->event);
     query->inverted = old->inverted;
   }
@@ -296,7 +202,7 @@ static OpfQuery *carry_query_over(OpfState *self, const OpfProfile *profile)
   return query;
 }
 
-static void choose_first_query(OpfState *self, Filtering *job)
+static void choose_first_query(OpfState *self, OpfFiltering *job)
 {
   const OpfKeptQuery *kept = opf_kept_queries_find(self->kept_queries, &self->next);
 
@@ -328,7 +234,7 @@ static void refilter(OpfState *self)
   if (!profile)
     return;
 
-  Filtering *job = g_new0(Filtering, 1);
+  OpfFiltering *job = g_new0(OpfFiltering, 1);
   job->profile = opf_profile_ref(profile);
   job->shortener = opf_shortener_ref(self->shortener);
   if (self->next_is_another_run) {
