@@ -44,9 +44,10 @@ typedef struct {
   guint64 ip;
   guint64 period;
   gboolean has_ip;
-  OpfCursor counters;  /* PERF_SAMPLE_READ, whole */
-  OpfCursor callchain; /* the addresses */
-  OpfCursor branches;  /* the entries */
+  gboolean hides_stack; /* it counts, but nobody may know where it was */
+  OpfCursor counters;   /* PERF_SAMPLE_READ, whole */
+  OpfCursor callchain;  /* the addresses */
+  OpfCursor branches;   /* the entries */
   guint64 registers_abi;
   OpfCursor registers;
   OpfCursor stack; /* the part that the kernel filled */

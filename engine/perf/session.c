@@ -137,7 +137,9 @@ static void add_sample(OpfPerfSession *session, const OpfPerfRecord *record)
   OpfSample sample = {
       .time = opf_tasks_time(session->tasks, record->time),
       .weight = (double)record->sample.period,
-      .stack = opf_stacks_add(session->stacks, thread ? thread->process : NULL, record),
+      .stack = record->sample.hides_stack
+                   ? OPF_NONE
+                   : opf_stacks_add(session->stacks, thread ? thread->process : NULL, record),
       .thread = thread ? thread->row : OPF_NONE,
       .count = 1,
       .cpu = record->cpu,

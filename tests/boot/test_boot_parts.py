@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support.programs import BUILD, CLI, cli, cli_json, need
+from support.programs import BUILD, CLI, cli, cli_json, folded, need
 
 BOOT = BUILD / "engine/recorder/boot/opflame-boot"
 DELIVER = BUILD / "engine/recorder/boot/opflame-boot-deliver"
@@ -73,6 +73,27 @@ def test_a_recorder_that_fails_lets_the_boot_go_on_and_says_why(tmp_path, withou
     cli("finish", tmp_path, "0-1", program=[BOOT], env=without_bus)
     assert re.search("The recorder failed.*samples.opflame",
                      cli("report", tmp_path / "boot.opflame").stderr)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it takes root")
+def test_a_process_that_becomes_a_person_just_before_its_end_has_no_stacks(tmp_path, without_bus,
+                                                                           workload):
+    program = workload("boot-delay.c")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind("")
+        address = "@" + systemd.getsockname()[1:].decode()
+        with subprocess.Popen([BOOT, "record", tmp_path, "0"],
+                              env={**without_bus, "NOTIFY_SOCKET": address}) as recorder:
+            assert systemd.recv(100) == b"READY=1"
+            worked = subprocess.run([program, "hurry", str(USER)])
+            recorder.terminate()
+    assert (worked.returncode, recorder.returncode) == (0, 0)
+    cli("finish", tmp_path, "0-1", program=[BOOT], env=without_bus)
+
+    functions = {function for event in ("cpu-clock", "off-cpu")
+                 for frames, _ in folded(tmp_path / "boot.opflame", "-e", event)
+                 if frames[0] == program.name for function in frames}
+    assert "sweep_floor" in functions and "sort_letters" not in functions
 
 
 class Folders:

@@ -14,7 +14,7 @@ typedef struct {
 } OpfListener;
 
 typedef struct {
-  OpfListener items[3];
+  OpfListener items[2];
   guint length;
 } OpfListeners;
 

@@ -236,7 +236,8 @@ static int time_to_wait(const OpfLoop *loop)
   guint64 until = MIN(MIN(loop->next_tick, loop->deadline), due);
   guint64 now = opf_now();
 
-  if (!loop->announced)
+  /* A guard can vouch only for processes that are still there. */
+  if (!loop->announced || loop->run->guard.allows)
     return SHORT_WAIT_MS;
   if (now < loop->begin)
     until = MIN(until, loop->begin);

@@ -11,6 +11,12 @@
 
 typedef struct OpfInstruments OpfInstruments;
 
+/* An instrument that can forbid the stacks which a thread has in the present drain. */
+typedef struct {
+  gboolean (*allows)(gpointer self, guint32 pid, guint32 tid); /* NULL without a guard */
+  gpointer self;
+} OpfStackGuard;
+
 typedef struct {
   OpfControl *control;
   OpfAccess *access;
@@ -30,6 +36,7 @@ typedef struct {
   OpfPerfSession *session;
   OpfInstruments *instruments;
   OpfListeners listeners;
+  OpfStackGuard guard;
   int alarm;      /* an eventfd with which any thread can ask for a drain */
   guint64 origin; /* of the profile's clock */
   guint64 start;  /* when the command was released */
@@ -37,3 +44,8 @@ typedef struct {
 
 /* The last process that had `pid`, or OPF_NONE. */
 OpfProcessId opf_run_find_process(const OpfRunState *run, guint32 pid);
+
+static inline gboolean opf_run_allows_stack(const OpfRunState *run, guint32 pid, guint32 tid)
+{
+  return !run->guard.allows || run->guard.allows(run->guard.self, pid, tid);
+}

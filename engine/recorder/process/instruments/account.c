@@ -187,7 +187,8 @@ static void tell(Accountant *self, const OpfNews *item)
     break;
   case OPF_NEWS_WAIT:
   case OPF_NEWS_GLIMPSE:
-    tell_look(self, &at, item);
+    if (opf_run_allows_stack(run, item->pid, item->tid))
+      tell_look(self, &at, item);
     break;
   case OPF_NEWS_REFUSED:
     if (!run->plan->marks_waits)
@@ -231,7 +232,8 @@ static void take_sample(Accountant *self, const OpfPerfRecord *record, const Opf
   const OpfPerfSource *source = record->source;
 
   if (!source->is_for_account || record->tid == 0 || record->tid == G_MAXUINT32 ||
-      opf_meters_is_echo(run->meters, record))
+      opf_meters_is_echo(run->meters, record) ||
+      !opf_run_allows_stack(run, record->pid, record->tid))
     return;
   /* Only a look can read the Python frames of a wait. */
   if (source->marks_waits &&

@@ -13,27 +13,29 @@ static gpointer start(OpfRunState *run)
   return g_memdup2(&(Samples){run, opf_multiplexing_new(run->meters)}, sizeof(Samples));
 }
 
+static void take_sample(const Samples *samples, OpfPerfRecord record)
+{
+  OpfRunState *run = samples->run;
+  double scale = opf_multiplexing_scale(samples->multiplexing, &record);
+
+  if (scale > 1)
+    record.sample.period = (guint64)((double)record.sample.period * scale + 0.5);
+  record.sample.hides_stack = !opf_run_allows_stack(run, record.pid, record.tid);
+  opf_perf_session_add(run->session, &record);
+}
+
 static void take(gpointer self, const OpfPerfRecord *record)
 {
   const Samples *samples = self;
   OpfRunState *run = samples->run;
 
   if ((record->type == PERF_RECORD_MMAP2 && run->options->count_only) ||
-      (record->type == PERF_RECORD_LOST && record->source->attr.task) ||
-      (record->type == PERF_RECORD_SAMPLE &&
-       (record->source->is_for_account || opf_meters_is_echo(run->meters, record))))
+      (record->type == PERF_RECORD_LOST && record->source->attr.task))
     return;
-
-  double scale = record->type == PERF_RECORD_SAMPLE
-                     ? opf_multiplexing_scale(samples->multiplexing, record)
-                     : 1;
-  if (scale > 1) {
-    OpfPerfRecord scaled = *record;
-    scaled.sample.period = (guint64)((double)record->sample.period * scale + 0.5);
-    opf_perf_session_add(run->session, &scaled);
-  } else {
+  if (record->type != PERF_RECORD_SAMPLE)
     opf_perf_session_add(run->session, record);
-  }
+  else if (!record->source->is_for_account && !opf_meters_is_echo(run->meters, record))
+    take_sample(samples, *record);
 }
 
 /* Names are asked for at one tick and written at the next. */

@@ -1,4 +1,4 @@
-/* Notes the systemd unit of each process of a boot. */
+/* Notes the systemd unit of each process of a boot, and guards the stacks of unknown users. */
 #include "recorder/boot/membership.h"
 #include "recorder/process/instruments/instrument.h"
 #include "recorder/process/proc.h"
@@ -6,17 +6,19 @@
 typedef struct {
   OpfRunState *run;
   GHashTable *unsettled; /* a set of processes that were heard of since the last tick */
+  GHashTable *verdicts;  /* by process, whether its user could be read during this drain */
 } Roster;
 
 /* NULL if it stays as it is. A person's process stays private, whatever it runs next. */
-static char *find_unit(const OpfProcess *process, gboolean has_executed)
+static char *find_unit(const OpfProcess *process, gboolean has_executed, gboolean *is_there)
 {
   g_autofree char *cgroups = opf_proc_read(NULL, "/proc/%u/cgroup", process->pid);
   g_autofree char *status = opf_proc_read(NULL, "/proc/%u/status", process->pid);
   gboolean is_persons =
       opf_unit_person(process->unit + strspn(process->unit, OPF_UNVERIFIED_MARK)) != OPF_NONE;
 
-  if (!cgroups || !status)
+  *is_there = cgroups && status;
+  if (!*is_there)
     return has_executed && !g_str_has_prefix(process->unit, OPF_UNVERIFIED_MARK)
                ? g_strconcat(OPF_UNVERIFIED_MARK, process->unit, NULL)
                : NULL;
@@ -25,49 +27,73 @@ static char *find_unit(const OpfProcess *process, gboolean has_executed)
   return unit && (!is_persons || opf_unit_person(unit) != OPF_NONE) ? g_steal_pointer(&unit) : NULL;
 }
 
-static void look_up(const Roster *roster, OpfProcessId id, gboolean has_executed)
+/* FALSE if the process is gone. */
+static gboolean look_up(const Roster *roster, OpfProcessId id, gboolean has_executed)
 {
   OpfBuilder *builder = roster->run->builder;
   OpfProcess process = *(const OpfProcess *)opf_builder_row(builder, OPF_TABLE_PROCESSES, id);
-  g_autofree char *unit = process.end ? NULL : find_unit(&process, has_executed);
+  gboolean is_there;
+  g_autofree char *unit = find_unit(&process, has_executed, &is_there);
 
   if (unit && !g_str_equal(unit, process.unit)) {
     process.unit = unit;
     opf_builder_set(builder, OPF_TABLE_PROCESSES, id, &process);
   }
+  return is_there;
 }
 
-static OpfProcessId unsettle(Roster *roster, guint32 tid)
+/* The pid of one that has ended may be another's by now. */
+static void look_up_if_living(const Roster *roster, OpfProcessId id)
 {
-  OpfThreadId thread = opf_perf_session_find_thread(roster->run->session, tid, NULL);
-
-  if (thread == OPF_NONE)
-    return OPF_NONE;
-  const OpfThread *row = opf_builder_row(roster->run->builder, OPF_TABLE_THREADS, thread);
-  g_hash_table_add(roster->unsettled, GUINT_TO_POINTER(row->process));
-  return row->process;
+  if (!((const OpfProcess *)opf_builder_row(roster->run->builder, OPF_TABLE_PROCESSES, id))->end)
+    look_up(roster, id, FALSE);
 }
 
-/* Whatever runs may become another user, and no record tells of that. */
-static void hear_switch(gpointer self, const OpfMoment *at, OpfSwitch kind)
+static OpfProcessId process_of(const Roster *roster, OpfThreadId thread)
 {
-  unsettle(self, at->tid);
+  return ((const OpfThread *)opf_builder_row(roster->run->builder, OPF_TABLE_THREADS, thread))
+      ->process;
+}
+
+static void begin_drain(gpointer self, guint64 until)
+{
+  g_hash_table_remove_all(((Roster *)self)->verdicts);
+}
+
+/* Whatever runs may become another user, and no record tells of that. So a stack needs a reading of
+ * the user that is later than itself, as any during its drain is. */
+static gboolean allows_stack(gpointer self, guint32 pid, guint32 tid)
+{
+  Roster *roster = self;
+  gpointer verdict;
+
+  if (tid == 0)
+    return TRUE;
+  OpfProcessId id = process_of(roster, opf_perf_session_thread(roster->run->session, pid, tid));
+  if (!g_hash_table_lookup_extended(roster->verdicts, GUINT_TO_POINTER(id), NULL, &verdict)) {
+    verdict = GINT_TO_POINTER(look_up(roster, id, FALSE));
+    g_hash_table_insert(roster->verdicts, GUINT_TO_POINTER(id), verdict);
+  }
+  return GPOINTER_TO_INT(verdict);
 }
 
 /* systemd moves a child to its unit after the fork, and before the exec. */
 static void take(gpointer self, const OpfPerfRecord *record)
 {
   Roster *roster = self;
+  OpfThreadId thread = record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_FORK
+                           ? opf_perf_session_find_thread(roster->run->session, record->tid, NULL)
+                           : OPF_NONE;
 
-  if (record->type != PERF_RECORD_COMM && record->type != PERF_RECORD_FORK &&
-      record->type != PERF_RECORD_SAMPLE)
+  if (thread == OPF_NONE)
     return;
-  OpfProcessId process = unsettle(roster, record->tid);
-  if (process != OPF_NONE && record->type == PERF_RECORD_COMM && record->pid == record->tid)
+  OpfProcessId process = process_of(roster, thread);
+  g_hash_table_add(roster->unsettled, GUINT_TO_POINTER(process));
+  if (record->type == PERF_RECORD_COMM && record->pid == record->tid)
     look_up(roster, process, (record->misc & PERF_RECORD_MISC_COMM_EXEC) != 0);
 }
 
-/* For those that move or change their user without an exec. */
+/* For those that move without an exec. */
 static void tick(gpointer self, guint64 now, gboolean writes)
 {
   Roster *roster = self;
@@ -76,7 +102,7 @@ static void tick(gpointer self, guint64 now, gboolean writes)
 
   g_hash_table_iter_init(&iterator, roster->unsettled);
   while (g_hash_table_iter_next(&iterator, &process, NULL))
-    look_up(roster, GPOINTER_TO_UINT(process), FALSE);
+    look_up_if_living(roster, GPOINTER_TO_UINT(process));
   g_hash_table_remove_all(roster->unsettled);
 }
 
@@ -86,7 +112,7 @@ static void look_up_all(gpointer self)
 
   for (OpfProcessId id = 0; id < opf_builder_length(roster->run->builder, OPF_TABLE_PROCESSES);
        id++)
-    look_up(roster, id, FALSE);
+    look_up_if_living(roster, id);
 }
 
 static gpointer start(OpfRunState *run)
@@ -94,17 +120,22 @@ static gpointer start(OpfRunState *run)
   if (!run->options->is_boot)
     return NULL;
   Roster *roster = g_new(Roster, 1);
-  *roster = (Roster){run, g_hash_table_new(NULL, NULL)};
+  *roster = (Roster){run, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
   look_up_all(roster);
-  opf_listeners_add(&run->listeners, (OpfListener){hear_switch, .self = roster});
+  run->guard = (OpfStackGuard){allows_stack, roster};
   return roster;
 }
 
 static void free_roster(gpointer self)
 {
   g_hash_table_unref(((Roster *)self)->unsettled);
+  g_hash_table_unref(((Roster *)self)->verdicts);
   g_free(self);
 }
 
-const OpfInstrument opf_units_instrument = {
-    .start = start, .take = take, .tick = tick, .stop = look_up_all, .free = free_roster};
+const OpfInstrument opf_units_instrument = {.start = start,
+                                            .begin_drain = begin_drain,
+                                            .take = take,
+                                            .tick = tick,
+                                            .stop = look_up_all,
+                                            .free = free_roster};
