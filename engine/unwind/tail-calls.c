@@ -2,17 +2,24 @@
 
 #include "base/limits.h"
 #include "unwind/link.h"
+#include "unwind/traced.h"
 
 #define NO_JUMP 0
 
-/* The function that starts at `address`; an empty range for a stub or for anything else. */
-static OpfRange function_at(OpfUnwindTable *table, guint64 address)
+/* The function that holds `address`; an empty range for a stub, or if there is none. */
+static OpfRange function_around(OpfUnwindTable *table, guint64 address)
 {
   OpfRange bounds;
-  return opf_machine_code_bounds(table->code, address, &bounds) && bounds.start == address &&
+  return opf_machine_code_bounds(table->code, address, &bounds) &&
                  !opf_machine_code_is_stub(table->code, address)
              ? bounds
              : (OpfRange){0};
+}
+
+static OpfRange function_at(OpfUnwindTable *table, guint64 address)
+{
+  OpfRange function = function_around(table, address);
+  return function.start == address ? function : (OpfRange){0};
 }
 
 static OpfRange function_called(OpfWalk *walk, const OpfCodeRange *range,
@@ -52,13 +59,20 @@ static gboolean has_frame_at(OpfUnwindTable *table, const OpfInstructionSet *set
           rule->cfa_operand != (set->call_pushes ? (gint32)set->word_size : 0));
 }
 
-/* Hand-written code may jump past a function's start. The stubs all share one pair of bounds. */
-static gboolean lands_in(const OpfCodeRange *range, guint64 target, guint64 callee)
+/* Hand-written code may jump past a function's start, here or after further jumps. */
+static gboolean leads_inside(OpfWalk *walk, const OpfCodeRange *range, guint64 target,
+                             guint64 callee)
 {
-  OpfRange bounds;
-  return opf_machine_code_bounds(range->table->code, target, &bounds) &&
-         bounds.start == callee - range->bias &&
-         !opf_machine_code_is_stub(range->table->code, target);
+  if (callee < range->start || callee >= range->end)
+    return FALSE;
+  OpfRange function = function_at(range->table, callee - range->bias);
+  const OpfReach *reach = opf_traced_reach(range->table, opf_walk_instructions(walk), target);
+  const OpfRange *parts = reach->ranges.ranges.data;
+
+  for (gsize i = 0; i < reach->ranges.ranges.length; i++)
+    if (parts[i].start >= function.start && parts[i].start < function.end)
+      return TRUE;
+  return FALSE;
 }
 
 static OpfLink link_of_jump(OpfWalk *walk, const OpfCodeRange *range, const OpfEffect *jump,
@@ -69,9 +83,11 @@ static OpfLink link_of_jump(OpfWalk *walk, const OpfCodeRange *range, const OpfE
 
   if (jump->target == 0)
     return OPF_LINK_POSSIBLE;
-  return call.kind == OPF_CALL_DIRECT && lands_in(range, jump->target, callee)
+  OpfLink link = opf_walk_link_call(walk, range, &call, callee);
+  return link != OPF_LINK_PROVEN && call.kind == OPF_CALL_DIRECT &&
+                 leads_inside(walk, range, jump->target, callee)
              ? OPF_LINK_PROVEN
-             : opf_walk_link_call(walk, range, &call, callee);
+             : link;
 }
 
 /* One more than the offset at which `function` left for `callee`, or NO_JUMP. */
@@ -157,7 +173,7 @@ guint opf_walk_tail_calls(OpfWalk *walk, const OpfCodeRange *range, const OpfUnw
     frames[count++] = (OpfUnwoundFrame){address + range->bias, range->owner,
                                         opf_unwind_table_key(table, address), caller->sp - 1};
     function = effect.flow == OPF_FLOW_JUMP && effect.target_kind == OPF_TARGET_DIRECT
-                   ? function_at(table, effect.target)
+                   ? function_around(table, effect.target)
                    : (OpfRange){0};
   }
   return count;

@@ -42,6 +42,10 @@ def truncation(capture):
     pytest.param("false_rules", ["with_false_rules"], marks=only_x86_64),
     pytest.param("rules_in_red_zone", ["with_red_zone"], marks=only_x86_64),
     pytest.param("jump_inside", ["side_door", "shared_loop"], marks=only_x86_64),
+    pytest.param("last_jump_inside", ["to_side_door", "side_door", "shared_loop"],
+                 marks=only_x86_64),
+    pytest.param("first_jump_inside", ["into_passage", "passage", "shared_loop"],
+                 marks=only_x86_64),
     pytest.param("generated_code", ["[jit]"], marks=only_x86_64),
 ])
 def test_callers_are_proven(hidden, tmp_path, kind, callees):

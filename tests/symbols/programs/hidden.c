@@ -131,6 +131,25 @@ KEEP static void jump_inside(void)
   SPIN_FOR(side_door(1000000));
 }
 
+/* Such a jump may be the last of two, or the first. */
+__asm__(".text; .type to_side_door, @function; to_side_door: .cfi_startproc; inc %rdi;"
+        "jmp side_door; .cfi_endproc; .size to_side_door, . - to_side_door;"
+        ".type into_passage, @function; into_passage: .cfi_startproc; inc %rdi; jmp 1f;"
+        ".cfi_endproc; .size into_passage, . - into_passage;"
+        ".type passage, @function; passage: .cfi_startproc; inc %rdi; 1: inc %rdi;"
+        "jmp shared_loop; .cfi_endproc; .size passage, . - passage");
+__attribute__((visibility("hidden"))) void to_side_door(long), into_passage(long);
+
+KEEP static void last_jump_inside(void)
+{
+  SPIN_FOR(to_side_door(1000000));
+}
+
+KEEP static void first_jump_inside(void)
+{
+  SPIN_FOR(into_passage(1000000));
+}
+
 /* As LuaJIT does, it jumps to generated code, which jumps back. */
 __asm__(".text; interpreter: push %rbp; xor %ebp, %ebp; push %rbp; push %rbp; lea 2f(%rip), %rdx;"
         "jmp *%rsi; 2: pop %rbp; pop %rbp; pop %rbp; ret;"
@@ -209,6 +228,8 @@ KEEP void run(const char *kind)
   KIND(false_rules);
   KIND(rules_in_red_zone);
   KIND(jump_inside);
+  KIND(last_jump_inside);
+  KIND(first_jump_inside);
   KIND(generated_code);
   KIND(borrowed_frame);
 #endif
