@@ -69,71 +69,80 @@ char *opf_kernel_running_build_id(void)
   return opf_build_id_from_notes(opf_cursor(notes, size)) ?: g_strdup("");
 }
 
-/* Steps over the next word of a line and returns it, which is empty at the line's end. There are
- * over 100,000 lines, and strtok() would take as long over them as the kernel does. */
-static OpfCursor take_word(char **line)
+/* There are over 100,000 lines. The C library's functions for strings would take as long over them
+ * as the kernel does, so these walk them byte by byte. */
+static const char *skip_blanks(const char *text)
 {
-  while (**line && (guchar) * *line <= ' ')
-    ++*line;
-  OpfCursor word = opf_cursor(*line, strcspn(*line, " \t\r"));
-  *line += opf_cursor_left(&word);
-  return word;
+  while (*text && (guchar)*text <= ' ')
+    text++;
+  return text;
 }
 
-/* 0 if it is no address. */
-static guint64 parse_address(OpfCursor word)
+/* Steps over the next word of a line. Returns 0 if it is no address. */
+static guint64 take_address(const char **line)
 {
+  const char *at = skip_blanks(*line);
   guint64 address = 0;
 
-  for (; word.at < word.end && g_ascii_isxdigit(*word.at); word.at++)
-    address = address << 4 | (guint64)((*word.at & 0xf) + (*word.at >> 6) * 9);
-  return word.at == word.end ? address : 0;
+  for (; g_ascii_isxdigit(*at); at++)
+    address = address << 4 | (guint64)((*at & 0xf) + (*at >> 6) * 9);
+  *line = at;
+  return (guchar)*at <= ' ' ? address : 0;
 }
 
-static void keep_word(GString *symbols, OpfCursor word)
+/* Steps over the next word, which is empty at the line's end. Returns the end of its copy. */
+static char *copy_word(const char **line, char *copy)
 {
-  g_string_append_len(symbols, (const char *)word.at, (gssize)opf_cursor_left(&word));
-  g_string_append_c(symbols, '\0');
+  const char *at = skip_blanks(*line);
+
+  while ((guchar)*at > ' ')
+    *copy++ = *at++;
+  *copy = '\0';
+  *line = at;
+  return copy;
 }
 
-/* A line is "ADDRESS TYPE NAME [MODULE]". Those who may not know the addresses get zeros. */
-static void parse_line(OpfKernel *kernel, char *line, guint64 *anchor_address)
+/* A line is "ADDRESS TYPE NAME [MODULE]". Those who may not know the addresses get zeros. What is
+ * kept of it goes to `place` in the symbols, and is no longer than the line. Returns its end. */
+static gsize parse_line(OpfKernel *kernel, const char *line, gsize place, guint64 *anchor_address)
 {
-  guint64 address = parse_address(take_word(&line));
-  OpfCursor type = take_word(&line), name = take_word(&line), module = take_word(&line);
-  gsize place = kernel->symbols->len;
+  char *type = kernel->symbols->str + place, *name = type + 1;
+  guint64 address = take_address(&line);
 
-  if (address == 0 || name.at == name.end || opf_cursor_left(&type) != 1)
-    return;
-  g_string_append_c(kernel->symbols, (char)*type.at);
-  keep_word(kernel->symbols, name);
-  keep_word(kernel->symbols, module);
-  if (module.at == module.end && strcmp(kernel->symbols->str + place + 1, kernel->anchor) == 0)
+  if (address == 0 || copy_word(&line, type) != name)
+    return place;
+  char *module = copy_word(&line, name) + 1;
+  if (!*name)
+    return place;
+  const char *end = copy_word(&line, module) + 1;
+  if (!*module && strcmp(name, kernel->anchor) == 0)
     *anchor_address = address;
   opf_range_index_add(&kernel->index, address, address + 1, (guint32)place);
+  return (gsize)(end - kernel->symbols->str);
 }
 
 /* A line that is longer than a block ends the list. */
 static void read_lines(OpfKernel *kernel, guint64 *anchor_address)
 {
   g_autofree char *block = g_malloc(BLOCK_BYTES + 1);
-  gsize length = 0, total = 0;
+  gsize length = 0, total = 0, place = 0;
 
   lseek(kernel->kallsyms, 0, SEEK_SET);
   for (ssize_t got; total < OPF_MAX_SYMBOL_LIST_BYTES &&
                     (got = TEMP_FAILURE_RETRY(
                          read(kernel->kallsyms, block + length, BLOCK_BYTES - length))) > 0;) {
     char *line = block, *end = block + length + got;
+    g_string_set_size(kernel->symbols, place + BLOCK_BYTES);
     for (char *stop; (stop = memchr(line, '\n', (gsize)(end - line))); line = stop + 1) {
       *stop = '\0';
-      parse_line(kernel, line, anchor_address);
+      place = parse_line(kernel, line, place, anchor_address);
     }
     total += (gsize)got;
     length = (gsize)(end - line);
     memmove(block, line, length);
   }
   block[length] = '\0';
-  parse_line(kernel, block, anchor_address);
+  g_string_truncate(kernel->symbols, parse_line(kernel, block, place, anchor_address));
 }
 
 static const char *name_of(const char *symbol)
