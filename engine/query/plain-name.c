@@ -81,8 +81,8 @@ static gboolean may_be_lambda(const char *name)
 
 gboolean opf_name_is_lambda(const char *name)
 {
-  g_autofree char *brief = opf_short_name(name, OPF_NAME_NO_TEMPLATES);
-  return read_lambda(brief, &(Lambda){0});
+  g_autofree char *brief = may_be_lambda(name) ? opf_short_name(name, OPF_NAME_NO_TEMPLATES) : NULL;
+  return brief && read_lambda(brief, &(Lambda){0});
 }
 
 /* NULL for other names. */
