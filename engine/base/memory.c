@@ -16,6 +16,7 @@
 #include "base/proc.h"
 
 #define GROUPS "/sys/fs/cgroup"
+#define HUGE_PAGE (2 * OPF_MIB)
 #define MARGIN (16 * OPF_MIB)
 /* Free memory is read again only once enough time has passed to use it up. */
 #define FILLED_BYTES_PER_US 4000
@@ -107,6 +108,15 @@ gboolean opf_memory_check(guint64 bytes, GError **error)
                   _("The profile is too large for the memory that is free: it needs at least %1$s "
                     "more, and there is %2$s."),
                   needed, left);
+}
+
+gpointer opf_use_huge_pages(gpointer memory, gsize size)
+{
+  gsize skipped = -(guintptr)memory % HUGE_PAGE;
+
+  if (size >= skipped + HUGE_PAGE)
+    madvise((char *)memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+  return memory;
 }
 
 /* GLib gives up when the system refuses it memory, a thread or a descriptor. Its own message says

@@ -1,4 +1,4 @@
-/* What happens when memory runs short. */
+/* Large allocations, and what happens when memory runs short. */
 #pragma once
 
 #include <glib.h>
@@ -11,6 +11,10 @@ gboolean opf_memory_check(guint64 bytes, GError **error);
 /* Whether the process has a limit on its addresses or its data. Each thread's stack and its arena
  * for malloc count against that, however little of them is used. */
 gboolean opf_memory_is_capped(void);
+
+/* Returns `memory`, which is fresh and will all be written. Taking its pages one small fault at a
+ * time can cost more than what goes into them. */
+gpointer opf_use_huge_pages(gpointer memory, gsize size);
 
 /* From now on an allocation that fails ends the program with a sentence and not with a core dump,
  * and a mapped file that is cut short reads as zeros. */

@@ -3,6 +3,8 @@
 
 #include <gio/gio.h>
 
+#include "base/memory.h"
+
 /* How many rounds ahead a loop asks for memory that it visits in no order. */
 #define OPF_PREFETCH_DISTANCE 48
 
@@ -12,10 +14,6 @@ static inline gboolean opf_should_stop(gsize i, GCancellable *cancellable, GErro
 {
   return G_UNLIKELY((i & 0xffff) == 0) && g_cancellable_set_error_if_cancelled(cancellable, error);
 }
-
-/* Returns `memory`, which is fresh. Taking its pages one small fault at a time would cost more than
- * the sums that go into it. */
-gpointer opf_use_huge_pages(gpointer memory, gsize size);
 
 /* g_new() and g_new0(), for arrays with an item for each stack. */
 #define OPF_NEW_LARGE(type, n) ((type *)opf_use_huge_pages(g_new(type, n), sizeof(type) * (n)))

@@ -44,6 +44,7 @@ GBytes *opf_copy_new(const OpfBinary *original, OpfCopiedSection *sections, guin
   guint8 *file = size <= G_MAXSSIZE && opf_memory_check(size, NULL) ? g_try_malloc0(size) : NULL;
   if (!file)
     return NULL;
+  opf_use_huge_pages(file, size);
   store(ELF_T_EHDR, &header, sizeof header, byte_order, file);
   store(ELF_T_SHDR, headers, count * sizeof *headers, byte_order, file + header.e_shoff);
   memcpy(file + headers[count - 1].sh_offset, names->str, names->len);
