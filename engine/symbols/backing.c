@@ -48,7 +48,7 @@ static void clear_source(gpointer data)
 
 OpfWork *opf_work_new(OpfBacking *backing)
 {
-  OpfWork *work = g_new(OpfWork, 1);
+  OpfWork *work = g_new0(OpfWork, 1);
   work->backing = backing;
   work->requests = g_array_new(FALSE, FALSE, sizeof(OpfNameRequest));
   work->sources = g_array_new(FALSE, FALSE, sizeof(OpfSourceText));
@@ -60,6 +60,7 @@ void opf_work_free(OpfWork *work)
 {
   g_array_unref(work->requests);
   g_array_unref(work->sources);
+  opf_range_index_clear(&work->order);
   g_free(work);
 }
 
@@ -105,12 +106,10 @@ static void open_files(OpfBacking *backing)
   backing->source_paths = g_hash_table_new(g_str_hash, g_str_equal);
 }
 
-static guint32 choose_shard(const OpfBacking *backing, guint64 address)
+static guint64 neighbourhood_of(const OpfBacking *backing, guint64 address)
 {
-  if (backing->kernel && !opf_symbol_table_find(backing->files->symbols, address))
-    return OPF_NONE;
   guint32 unit = opf_range_index_get(&backing->files->units, address);
-  return (unit != OPF_NONE ? unit : address >> BLOCK_BITS) % backing->n_shards;
+  return unit != OPF_NONE ? unit : address >> BLOCK_BITS;
 }
 
 void opf_work_prepare(OpfWork *work)
@@ -121,8 +120,14 @@ void opf_work_prepare(OpfWork *work)
     open_files(backing);
   for (guint i = 0; i < work->requests->len; i++) {
     OpfNameRequest *request = &g_array_index(work->requests, OpfNameRequest, i);
-    request->shard = choose_shard(backing, request->address - backing->bias);
+    guint64 address = request->address - backing->bias;
+    if (backing->kernel && !opf_symbol_table_find(backing->files->symbols, address))
+      continue;
+    guint64 neighbourhood = neighbourhood_of(backing, address);
+    request->shard = neighbourhood % backing->n_shards;
+    opf_range_index_add(&work->order, neighbourhood, neighbourhood + 1, i);
   }
+  opf_range_index_seal(&work->order);
 }
 
 OpfResolver *opf_backing_resolver(OpfBacking *backing, guint shard)

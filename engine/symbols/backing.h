@@ -47,6 +47,8 @@ typedef struct {
   OpfBacking *backing;
   GArray *requests;
   GArray *sources; /* OpfSourceText */
+  /* To the requests that have shards. Neighbours are together, as they read the same memory. */
+  OpfRangeIndex order;
 } OpfWork;
 
 OpfBacking *opf_backing_new(const OpfBuilder *builder, OpfModuleId module, OpfLocator *locator,

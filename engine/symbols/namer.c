@@ -174,9 +174,10 @@ static void answer(guint task, gpointer data)
   Job *job = data;
   guint n_shards = opf_task_threads(), n_done = 0;
   OpfWork *work = job->works->pdata[task / n_shards];
+  const OpfRange *order = work->order.ranges.data;
 
-  for (guint i = 0; i < work->requests->len; i++) {
-    OpfNameRequest *request = &g_array_index(work->requests, OpfNameRequest, i);
+  for (gsize i = 0; i < work->order.ranges.length; i++) {
+    OpfNameRequest *request = &g_array_index(work->requests, OpfNameRequest, order[i].value);
     if (request->shard != task % n_shards)
       continue;
     opf_work_answer(work, request);
