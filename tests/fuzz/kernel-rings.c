@@ -10,7 +10,7 @@
 #include "model/turn-times.h"
 #include "recorder/process/attributes.h"
 #include "recorder/process/polls/traps.h"
-#include "recorder/process/proc.h"
+#include "recorder/process/scheduling.h"
 #include "recorder/process/wakeups/kernel-tid.h"
 #include "recorder/process/wakeups/tracer.h"
 

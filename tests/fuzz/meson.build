@@ -18,13 +18,22 @@ kernel_ring_readers = static_library('fuzz-kernel-rings',
   dependencies: engine,
 )
 
+# The reader of a sleeping thread's files, with proc-files.c in the place of /proc.
+look_reader = static_library('fuzz-look', '../../engine/recorder/process/watch/look.c',
+  c_args: ['-Dopen=opf_fuzz_open', '-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'],
+  dependencies: engine,
+)
+
 fuzz_targets = declare_dependency(
   link_whole: static_library('fuzz-targets',
     'cgroups.c',
+    'greeting.c',
     'hand-in.c',
     'heap-lanes.c',
+    'lab-files.c',
     'lines.c',
     'mark-ring.c',
+    'proc-files.c',
     'profiles.c',
     'python.c',
     'remote.c',
@@ -35,11 +44,15 @@ fuzz_targets = declare_dependency(
     '../support/made-python.c',
     '../../engine/broker/serve.c',
     '../../engine/recorder/process/maps.c',
+    '../../engine/recorder/process/proc.c',
+    '../../engine/recorder/process/watch/descriptors.c',
+    '../../engine/recorder/process/watch/peers.c',
+    '../../engine/recorder/process/watch/system-calls.c',
     include_directories: '..',
     dependencies: gui_state,
   ),
-  link_with: [cli_commands, kernel_ring_readers, remote_host],
-  link_args: '-Wl,--wrap=opf_broker_open_event',
+  link_with: [cli_commands, kernel_ring_readers, look_reader, remote_host],
+  link_args: ['-Wl,--wrap=opf_broker_open_event', '-Wl,--wrap=g_file_get_contents'],
   include_directories: '..',
   dependencies: gui_state,
 )

@@ -293,6 +293,16 @@ def make(folder):
         "daemonrc": [b"SESSION_DIR=/v\nCHOSEN_EVENTS_0=CPU_CLK_UNHALTED:500000:0:1:1\nNR_CHOSEN=1\n"
                      b"SEPARATE_LIB=1\nSEPARATE_CPU=0\nVMLINUX=\"none\"\nCALLGRAPH=16\n# note\n"],
         "cgroups": [b"1:name=systemd:/system.slice/_a.service/b\n0::/user.slice/user-1000.slice\n"],
+        "proc-files": [b"7 (a) b) S 1" + b" 9" * 50, b"Name:\ta\nTgid:\t7\nNSpid:\t9\t1\n",
+                       b"./a\0--token\0x\0\0", b"CPU implementer\t: 0x41\nCPU part\t: 0xd08\n",
+                       *(b"%d 0x1 0x80 0x2 0 0 0 0x7ffc00000000 0x7f0000000000\n" % call
+                         for call in (0, 7, 23, 61, 202, 247, 257)), b"-1 0x7ffc00000000 0x1000\n",
+                       *(b"sl local\n0: %s:0050 %s:01BB 01 0:0 0:0 0 0 0 7 1\n" % (host, host)
+                         for host in (b"0100007F", b"0" * 24 + b"01000000"))],
+        "lab-files": [(SOURCE / "data/labs/jitter/lab.ini").read_bytes(),
+                      b"# note\r\n[Name]\r\nAnswer=Zo\xc3\xab\r\n[q1]\nAnswer=\\sa\\nb\n"],
+        "greeting": [b"Welcome\x1b[2J\r\n\nopflame needs " + machine + b"\n"
+                     for machine in (b"armv7l", b"mips")] + [wire.GREETING + b"more"],
         "heap-lanes": [heap_lane(0, (5, 5, 7, 6), 0) + heap_lane(20, (7, 8, 5, 3, 6), 9) + b"\x20"],
         "hand-in": [handed_in("Sam &lt;script&gt;", answers=["=1;+2", ""], notes="x").encode()],
         "broker": [broker_request(1, 9, attr=struct.pack("=II3Q", kind, size, 1, 999, 7))

@@ -40,11 +40,14 @@ static const struct {
     {"typed", opf_fuzz_typed},
     {"daemonrc", opf_fuzz_daemonrc},
     {"cgroups", opf_fuzz_cgroups},
+    {"proc-files", opf_fuzz_proc_files},
+    {"lab-files", opf_fuzz_lab_files},
     {"heap-lanes", opf_fuzz_heap_lanes},
     {"hand-in", opf_fuzz_hand_in},
     {"broker", opf_fuzz_broker},
     {"remote-capture", opf_fuzz_remote_capture},
     {"remote-messages", opf_fuzz_remote_messages},
+    {"greeting", opf_fuzz_greeting},
     {"recorder", opf_fuzz_recorder},
 };
 

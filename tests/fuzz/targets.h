@@ -1,4 +1,4 @@
-/* The fuzz targets. Each parses and checks; none launches a command, signals or opens an event.
+/* The fuzz targets. Each parses and checks; none runs a typed command, signals or opens an event.
  * They run in a folder of their own that holds `program`, the executable that seeds refer to. */
 #pragma once
 
@@ -54,6 +54,10 @@ void opf_fuzz_event(const guint8 *data, gsize size);
 /* A list of CPUs or of caches, a machine, or a command line. */
 void opf_fuzz_typed(const guint8 *data, gsize size);
 void opf_fuzz_daemonrc(const guint8 *data, gsize size);
+/* The content of each other file that is read from /proc. */
+void opf_fuzz_proc_files(const guint8 *data, gsize size);
+/* Both a lab's description and a student's answers. */
+void opf_fuzz_lab_files(const guint8 *data, gsize size);
 void opf_fuzz_cgroups(const guint8 *data, gsize size);
 /* Two lanes, each as a byte that places it, 64 bits to add to its head, a 16-bit size and records.
  * A byte with the next place in their sequence follows. */
@@ -66,3 +70,5 @@ void opf_fuzz_recorder(const guint8 *data, gsize size);
 /* What another machine sends: chunks as for opf_fuzz_capture(), or the messages of a run. */
 void opf_fuzz_remote_capture(const guint8 *data, gsize size);
 void opf_fuzz_remote_messages(const guint8 *data, gsize size);
+/* What is printed at the login, on both streams. */
+void opf_fuzz_greeting(const guint8 *data, gsize size);

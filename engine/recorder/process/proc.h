@@ -1,16 +1,8 @@
-/* What only the recorder asks of /proc and the scheduler. The caller frees what is returned. */
+/* What only the recorder asks of /proc. The caller frees what is returned. */
 #pragma once
 
 #include "base/clock.h"
 #include "base/proc.h"
-
-/* The rings overflow if the calling thread queues behind a busy program. Anyone may ask for short
- * slices, which newer kernels serve first; a higher priority takes privilege. Children get neither.
- */
-void opf_ask_for_prompt_service(void);
-
-/* The same for a thread that starts no others, and even if the user has chosen a priority. */
-void opf_ask_to_preempt(void);
 
 /* The ids of a process's threads, as guint32. */
 GArray *opf_proc_threads(guint32 pid);

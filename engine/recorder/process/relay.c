@@ -4,7 +4,7 @@
 #include <sys/eventfd.h>
 
 #include "base/fd.h"
-#include "recorder/process/proc.h"
+#include "recorder/process/scheduling.h"
 
 /* Draining takes about a part in 200 of the CPUs, and a turn costs some more. */
 #define THREADS_FOR_A_HELPER 24

@@ -5,12 +5,14 @@
 #include <glib/gi18n.h>
 #include <sys/eventfd.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
+#include "base/proc.h"
 #include "base/text.h"
 #include "recorder/process/attach.h"
 #include "recorder/process/instruments/instruments.h"
-#include "recorder/process/proc.h"
 #include "recorder/process/run-row.h"
+#include "recorder/process/scheduling.h"
 
 static char *describe_target(const OpfRunState *run)
 {

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/units.h"
-#include "recorder/process/proc.h"
+#include "recorder/process/scheduling.h"
 
 /* A ring is looked at so often in its lifetime, and is emptied once it holds such a part. */
 #define PARTS 4

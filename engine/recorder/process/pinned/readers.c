@@ -6,10 +6,11 @@
 #include <signal.h>
 #include <sys/eventfd.h>
 
+#include "base/clock.h"
 #include "base/limits.h"
 #include "recorder/process/pinned/detour.h"
 #include "recorder/process/pinned/stillness.h"
-#include "recorder/process/proc.h"
+#include "recorder/process/scheduling.h"
 
 /* A ring's rule for waking is fixed when it is made, but an event's signal can be turned on and off
  * at any time. This one does no harm to a thread that does not expect it. */

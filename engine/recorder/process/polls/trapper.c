@@ -4,8 +4,9 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
-#include "recorder/process/proc.h"
+#include "recorder/process/scheduling.h"
 
 #define EVENTS_AT_ONCE 16
 

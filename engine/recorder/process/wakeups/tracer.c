@@ -7,7 +7,7 @@
 #include "base/id-map.h"
 #include "base/limits.h"
 #include "base/units.h"
-#include "recorder/process/proc.h"
+#include "recorder/process/scheduling.h"
 #include "recorder/process/small-ring.h"
 #include "recorder/process/wakeups/events.h"
 #include "recorder/process/wakeups/kernel-tid.h"

@@ -6,9 +6,11 @@
 #include <sys/syscall.h>
 
 #include "account/causes.h"
+#include "base/clock.h"
 #include "base/fd.h"
 #include "base/limits.h"
-#include "recorder/process/proc.h"
+#include "base/proc.h"
+#include "recorder/process/scheduling.h"
 #include "recorder/process/watch/dither.h"
 #include "recorder/process/watch/doorbell.h"
 #include "recorder/process/watch/system-calls.h"
