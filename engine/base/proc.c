@@ -13,6 +13,7 @@
 enum {
   STAT_STATE = 0,
   STAT_PARENT = 1,
+  STAT_TERMINAL = 4,
   STAT_FLAGS = 6,
   STAT_USER_TIME = 11,
   STAT_SYSTEM_TIME = 12,
@@ -109,6 +110,7 @@ gboolean opf_proc_task(guint32 pid, guint32 tid, OpfTaskFacts *facts)
   *facts = (OpfTaskFacts){
       .state = *fields[STAT_STATE],
       .is_kernel_thread = (numbers[STAT_FLAGS] & PF_KTHREAD) != 0,
+      .has_terminal = numbers[STAT_TERMINAL] != 0,
       .parent = (guint32)numbers[STAT_PARENT],
       .n_threads = (guint32)numbers[STAT_THREADS],
       .cpu_time = (numbers[STAT_USER_TIME] + numbers[STAT_SYSTEM_TIME]) * tick,

@@ -25,7 +25,7 @@ GArray *opf_proc_children(guint32 pid);
 typedef struct {
   char name[64];
   char state;
-  gboolean is_kernel_thread;
+  gboolean is_kernel_thread, has_terminal;
   guint32 parent, n_threads;
   guint64 cpu_time; /* nanoseconds */
   guint64 start;    /* nanoseconds after boot */

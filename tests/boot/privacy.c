@@ -24,6 +24,8 @@ static void test_membership(void)
       {"0::/system.slice/_cpu.service\n", 61184, "cpu.service", OPF_NONE},
       {"0::/\n1:name=systemd:/system.slice/a:b.service\n2:cpu:/x\n", 33, "a:b.service", OPF_NONE},
       {"0::/user.slice/user-116.slice/session-c1.scope\n", 116, "session-c1.scope", OPF_NONE},
+      {"0::/system.slice/sshd@3-10.0.0.1:22-10.0.0.2:5.service\n", 0, "sshd@3.service", OPF_NONE},
+      {"0::/system.slice/opflame-boot@7-60.service\n", 0, "opflame-boot@7-60.service", OPF_NONE},
       {"0::/system.slice/cron.service\n", 1001, "user-1001.slice", 1001},
       {"0::/system.slice/cron.service\n", 200000, "user-200000.slice", 200000},
       {"0::/user.slice/user-1001.slice/session-2.scope\n", 0, "user-1001.slice", 1001},
@@ -31,9 +33,43 @@ static void test_membership(void)
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-    g_autofree char *unit = opf_unit_of_process(cases[i].cgroups, cases[i].uid);
+    g_autofree char *unit =
+        opf_unit_of_process("", &(OpfIdentity){cases[i].cgroups, {cases[i].uid}, OPF_NONE});
+    g_assert_cmpstr(unit, ==, cases[i].unit ?: "");
+    g_assert_cmpuint(opf_unit_person(unit), ==, cases[i].person);
+  }
+}
+
+static void test_work_for_people(void)
+{
+  static const char service[] = "0::/system.slice/a.service\n";
+  static const struct {
+    const char *before;
+    OpfIdentity identity;
+    const char *unit, *of_child;
+  } cases[] = {
+      {"?b.service", {service, {0}, OPF_NONE}, "a.service", "a.service"},
+      /* root's logins, and a login screen */
+      {"a.service", {service, {0}, OPF_NONE, TRUE}, "!a.service", "!a.service"},
+      {"a.service", {service, {33, 33, 33, 33}, 0}, "!a.service", "!a.service"},
+      {"a.service", {service, {116, 116, 116, 116}, 116, TRUE}, "a.service", "a.service"},
+      /* sudo under cron */
+      {"a.service", {service, {0}, 1001}, "user-1001.slice", "user-1001.slice"},
+      /* seteuid() and setfsuid(), and after them */
+      {"a.service", {service, {0, 1001, 0, 1001}, OPF_NONE}, "!a.service", "!a.service"},
+      {"a.service", {service, {0, 0, 0, 1001}, OPF_NONE}, "!a.service", "!a.service"},
+      {"!a.service", {service, {0}, OPF_NONE}, "!a.service", "!a.service"},
+      /* From one person to a service, and to another person */
+      {"?user-1001.slice", {service, {0}, OPF_NONE}, "user-1001.slice", "user-1001.slice"},
+      {"user-0.slice", {service, {1000}, 0}, "!user-1000.slice", "?user-1000.slice"},
+      {"user-1000.slice", {service, {1001}, 1000}, "!user-1001.slice", "?user-1001.slice"},
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autofree char *unit = opf_unit_of_process(cases[i].before, &cases[i].identity);
+    g_autofree char *of_child = opf_unit_of_child(unit);
     g_assert_cmpstr(unit, ==, cases[i].unit);
-    g_assert_cmpuint(opf_unit_person(unit ?: ""), ==, cases[i].person);
+    g_assert_cmpstr(of_child, ==, cases[i].of_child);
   }
 }
 
@@ -93,6 +129,7 @@ static void test_other_people_keep_only_names_and_times(void)
   add_process(builder, "user-1001.slice", "/others");
   add_process(builder, "user-0.slice", "/roots");
   add_process(builder, OPF_UNVERIFIED_MARK "cron.service", "/anybodys");
+  add_process(builder, OPF_PRIVATE_MARK "user-1000.slice", "/formerly-others");
   add_process(builder, "user-1000.slice", "/mine");
   add_process(builder, "ssh.service", "/systems");
   opf_builder_warn(builder, "/others/map", "bad-symbols/jit %s", "/others/map");
@@ -103,11 +140,11 @@ static void test_other_people_keep_only_names_and_times(void)
   g_assert_true(mentions(boot, "/mine") && mentions(boot, "/systems"));
   g_assert_true(mentions(boot, "lost-switches"));
   g_assert_false(mentions(boot, "/others") || mentions(boot, "/roots") ||
-                 mentions(boot, "/anybodys"));
+                 mentions(boot, "/anybodys") || mentions(boot, "/formerly-others"));
   g_assert_cmpstr(boot->processes[2].unit, ==, "cron.service");
-  g_assert_cmpuint(boot->n_processes, ==, 5);
+  g_assert_cmpuint(boot->n_processes, ==, 6);
   for (OpfEventId event = 0; event < 2; event++) {
-    g_assert_cmpfloat(boot->samples[event].total_weight, ==, 50);
+    g_assert_cmpfloat(boot->samples[event].total_weight, ==, 60);
     g_assert_cmpuint(opf_samples_time(&boot->samples[event], 0), ==, ORIGIN + 95);
   }
 }
@@ -129,10 +166,34 @@ static void test_transient_units_keep_no_command(void)
   g_assert_false(mentions(boot, "hunter2"));
 }
 
+static void test_units_name_no_peer_and_no_folder_of_a_person(void)
+{
+  static const struct {
+    const char *name, *description;
+    guint64 end;
+  } units[] = {{"sshd@3-10.0.0.1:22-10.0.0.2:5.service", "Shell (10.0.0.2:5)", 9},
+               {"home-alice-Acme.mount", "/home/alice/Acme", 1},
+               {"boot.mount", "/boot", 9}};
+  g_autoptr(OpfBootHistory) history = opf_boot_history_new();
+
+  for (gsize i = 0; i < G_N_ELEMENTS(units); i++) {
+    g_autoptr(GVariant) properties = g_variant_ref_sink(g_variant_new_parsed(
+        "{'Id': <%s>, 'Description': <%s>, 'InactiveExitTimestampMonotonic': <uint64 1>, "
+        "'ActiveEnterTimestampMonotonic': <%t>}",
+        units[i].name, units[i].description, units[i].end));
+    opf_boot_history_add_unit(history, properties);
+  }
+  g_autoptr(OpfProfile) boot = opf_boot_compose(NULL, history, NULL, 1000, NULL);
+  g_assert_true(mentions(boot, "sshd@3.service") && mentions(boot, "boot.mount"));
+  g_assert_false(mentions(boot, "10.0.0") || mentions(boot, "Acme"));
+}
+
 int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/boot/membership", test_membership);
+  g_test_add_func("/boot/work-for-people", test_work_for_people);
+  g_test_add_func("/boot/names-of-units", test_units_name_no_peer_and_no_folder_of_a_person);
   g_test_add_func("/boot/requests", test_requests);
   g_test_add_func("/boot/other-people", test_other_people_keep_only_names_and_times);
   g_test_add_func("/boot/transient-units", test_transient_units_keep_no_command);

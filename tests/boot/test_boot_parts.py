@@ -78,6 +78,9 @@ def test_a_recorder_that_fails_lets_the_boot_go_on_and_says_why(tmp_path, withou
 @pytest.mark.skipif(os.geteuid() != 0, reason="it takes root")
 def test_a_process_that_becomes_a_person_just_before_its_end_has_no_stacks(tmp_path, without_bus,
                                                                            workload):
+    if "/user-" in Path("/proc/self/cgroup").read_text() or any(
+            login.read_text() != str(2**32 - 1) for login in Path("/proc/self").glob("loginuid")):
+        pytest.skip("the tests run in a login, whose processes are all private")
     program = workload("boot-delay.c")
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind("")
@@ -85,7 +88,7 @@ def test_a_process_that_becomes_a_person_just_before_its_end_has_no_stacks(tmp_p
         with subprocess.Popen([BOOT, "record", tmp_path, "0"],
                               env={**without_bus, "NOTIFY_SOCKET": address}) as recorder:
             assert systemd.recv(100) == b"READY=1"
-            worked = subprocess.run([program, "hurry", str(USER)])
+            worked = subprocess.run([program, "hurry", str(USER)], start_new_session=True)
             recorder.terminate()
     assert (worked.returncode, recorder.returncode) == (0, 0)
     cli("finish", tmp_path, "0-1", program=[BOOT], env=without_bus)

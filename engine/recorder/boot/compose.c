@@ -10,7 +10,7 @@
 static gboolean is_private(const OpfProcess *process, guint32 reader)
 {
   guint32 person = opf_unit_person(process->unit);
-  return g_str_has_prefix(process->unit, OPF_UNVERIFIED_MARK) ||
+  return opf_unit_without_mark(process->unit) != process->unit ||
          (person != OPF_NONE && person != reader);
 }
 
@@ -46,7 +46,7 @@ static void drop_private_commands(OpfBuilder *builder, guint32 reader)
     OpfProcess process = *(const OpfProcess *)opf_builder_row(builder, OPF_TABLE_PROCESSES, id);
     if (is_private(&process, reader)) {
       process.command = "";
-      process.unit += strspn(process.unit, OPF_UNVERIFIED_MARK);
+      process.unit = opf_unit_without_mark(process.unit);
       opf_builder_set(builder, OPF_TABLE_PROCESSES, id, &process);
     }
   }

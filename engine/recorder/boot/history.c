@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "recorder/boot/membership.h"
 #include "recorder/boot/systemd.h"
 
 static void free_unit(gpointer data)
@@ -80,13 +81,15 @@ void opf_boot_history_add_unit(OpfBootHistory *history, GVariant *properties)
 {
   OpfUnitHistory *unit = g_new(OpfUnitHistory, 1);
   g_auto(GStrv) names = join_lists(properties, (const char *[]){"Names", NULL});
+  const char *id = text_of(properties, "Id");
+  char *name = opf_unit_without_addresses(id);
   gboolean is_transient = FALSE;
 
-  /* systemd-run describes its unit by the whole command line, secrets too. */
+  /* systemd-run describes its unit by the whole command line, secrets too. The description of a connection has its peer. */
   g_variant_lookup(properties, "Transient", "b", &is_transient);
   *unit = (OpfUnitHistory){
-      .name = g_strdup(text_of(properties, "Id")),
-      .description = g_strdup(is_transient ? "" : text_of(properties, "Description")),
+      .name = name,
+      .description = g_strdup(is_transient || !g_str_equal(name, id) ? "" : text_of(properties, "Description")),
       .start = time_of(properties, "InactiveExitTimestampMonotonic"),
       .after = join_lists(properties, (const char *[]){"After", NULL}),
       .pulled = join_lists(properties, (const char *[]){"Wants", "Requires", "BindsTo", NULL}),

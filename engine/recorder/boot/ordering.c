@@ -18,6 +18,12 @@ static gboolean is_device(const OpfUnitHistory *unit)
   return g_str_has_suffix(unit->name, ".device");
 }
 
+/* systemd has a unit for each name of each device, and for whatever anybody mounts in their home. */
+static gboolean was_only_noticed(const OpfUnitHistory *unit)
+{
+  return is_device(unit) || (g_str_has_suffix(unit->name, ".mount") && unit->end == unit->start);
+}
+
 /* The units that `unit` is ordered after. One that never started, as when its condition failed,
  * still passes on the order of those before it. */
 static GPtrArray *list_earlier(const Ordering *self, const OpfUnitHistory *unit,
@@ -173,11 +179,10 @@ void opf_boot_add_spans(OpfBuilder *builder, OpfRunId run, OpfBootHistory *histo
   add_stages(builder, run, history, find_goal(history));
   find_awaited(&self);
 
-  /* A machine has hundreds of devices, under several names each. Few are waited for. */
   g_autoptr(GList) all_awaited = g_hash_table_get_values(awaited);
   for (guint i = 0; i < history->units->len; i++) {
     OpfUnitHistory *unit = history->units->pdata[i];
-    if (!unit->start || (is_device(unit) && !g_list_find(all_awaited, unit)))
+    if (!unit->start || (was_only_noticed(unit) && !g_list_find(all_awaited, unit)))
       continue;
     if (is_device(unit))
       stretch_device(&self, unit);

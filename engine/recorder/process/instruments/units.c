@@ -3,49 +3,69 @@
 #include "recorder/process/instruments/instrument.h"
 #include "recorder/process/proc.h"
 
+#define UIDS_KEY "\nUid:"
+
 typedef struct {
   OpfRunState *run;
   GHashTable *unsettled; /* a set of processes that were heard of since the last tick */
   GHashTable *verdicts;  /* by process, whether its user could be read during this drain */
 } Roster;
 
-/* NULL if it stays as it is. A person's process stays private, whatever it runs next. */
-static char *find_unit(const OpfProcess *process, gboolean has_executed, gboolean *is_there)
+/* NULL if the process is gone. */
+static char *read_unit(const OpfProcess *process)
 {
   g_autofree char *cgroups = opf_proc_read(NULL, "/proc/%u/cgroup", process->pid);
+  g_autofree char *login = opf_proc_read(NULL, "/proc/%u/loginuid", process->pid);
   g_autofree char *status = opf_proc_read(NULL, "/proc/%u/status", process->pid);
-  gboolean is_persons =
-      opf_unit_person(process->unit + strspn(process->unit, OPF_UNVERIFIED_MARK)) != OPF_NONE;
+  char *at = status ? strstr(status, UIDS_KEY) : NULL;
+  OpfTaskFacts facts;
 
-  *is_there = cgroups && status;
-  if (!*is_there)
-    return has_executed && !g_str_has_prefix(process->unit, OPF_UNVERIFIED_MARK)
-               ? g_strconcat(OPF_UNVERIFIED_MARK, process->unit, NULL)
-               : NULL;
-  g_autofree char *unit =
-      opf_unit_of_process(cgroups, (guint32)opf_proc_number_after(status, "\nUid:"));
-  return unit && (!is_persons || opf_unit_person(unit) != OPF_NONE) ? g_steal_pointer(&unit) : NULL;
+  if (!cgroups || !at || !opf_proc_task(process->pid, 0, &facts))
+    return NULL;
+  /* A kernel without auditing has no login ids. */
+  OpfIdentity identity = {cgroups, .has_terminal = facts.has_terminal,
+                          .login_uid = login ? (guint32)g_ascii_strtoull(login, NULL, 10) : OPF_NONE};
+  at += strlen(UIDS_KEY);
+  for (gsize i = 0; i < G_N_ELEMENTS(identity.uids); i++)
+    identity.uids[i] = (guint32)g_ascii_strtoull(at, &at, 10);
+  return opf_unit_of_process(process->unit, &identity);
+}
+
+static OpfProcess process_row(const Roster *roster, OpfProcessId id)
+{
+  return *(const OpfProcess *)opf_builder_row(roster->run->builder, OPF_TABLE_PROCESSES, id);
+}
+
+/* Takes `unit`. */
+static void set_unit(const Roster *roster, OpfProcessId id, char *unit)
+{
+  OpfProcess process = process_row(roster, id);
+
+  if (!g_str_equal(unit, process.unit)) {
+    process.unit = unit;
+    opf_builder_set(roster->run->builder, OPF_TABLE_PROCESSES, id, &process);
+  }
+  g_free(unit);
 }
 
 /* FALSE if the process is gone. */
 static gboolean look_up(const Roster *roster, OpfProcessId id, gboolean has_executed)
 {
-  OpfBuilder *builder = roster->run->builder;
-  OpfProcess process = *(const OpfProcess *)opf_builder_row(builder, OPF_TABLE_PROCESSES, id);
-  gboolean is_there;
-  g_autofree char *unit = find_unit(&process, has_executed, &is_there);
+  OpfProcess process = process_row(roster, id);
+  char *unit = read_unit(&process);
+  gboolean is_there = unit != NULL;
 
-  if (unit && !g_str_equal(unit, process.unit)) {
-    process.unit = unit;
-    opf_builder_set(builder, OPF_TABLE_PROCESSES, id, &process);
-  }
+  if (is_there)
+    set_unit(roster, id, unit);
+  else if (has_executed && opf_unit_without_mark(process.unit) == process.unit)
+    set_unit(roster, id, g_strconcat(OPF_UNVERIFIED_MARK, process.unit, NULL));
   return is_there;
 }
 
 /* The pid of one that has ended may be another's by now. */
 static void look_up_if_living(const Roster *roster, OpfProcessId id)
 {
-  if (!((const OpfProcess *)opf_builder_row(roster->run->builder, OPF_TABLE_PROCESSES, id))->end)
+  if (!process_row(roster, id).end)
     look_up(roster, id, FALSE);
 }
 
@@ -89,7 +109,9 @@ static void take(gpointer self, const OpfPerfRecord *record)
     return;
   OpfProcessId process = process_of(roster, thread);
   g_hash_table_add(roster->unsettled, GUINT_TO_POINTER(process));
-  if (record->type == PERF_RECORD_COMM && record->pid == record->tid)
+  if (record->type == PERF_RECORD_FORK && record->pid == record->tid)
+    set_unit(roster, process, opf_unit_of_child(process_row(roster, process).unit));
+  else if (record->pid == record->tid)
     look_up(roster, process, (record->misc & PERF_RECORD_MISC_COMM_EXEC) != 0);
 }
 
