@@ -8,6 +8,8 @@
 
 #include "base/error.h"
 
+#define MOST_TRIES 100
+
 /* Absolute links inside a container or a sysroot must stay inside it. */
 static int open_inside(const char *root, const char *path, int flags)
 {
@@ -18,9 +20,13 @@ static int open_inside(const char *root, const char *path, int flags)
   if (folder < 0)
     return -1;
   struct open_how how = {.flags = (guint)flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
-  int fd = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
+  int fd, n_tries = 0;
+  /* The kernel gives up if anything is renamed or mounted while it follows "..". */
+  do
+    fd = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
+  while (fd < 0 && errno == EAGAIN && ++n_tries < MOST_TRIES);
   /* Kernels before 5.6 lack the call, and some sandboxes forbid it. */
-  if (fd < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN))
+  if (fd < 0 && (errno == ENOSYS || errno == EPERM))
     fd = openat(folder, path + strspn(path, "/"), flags | O_CLOEXEC);
   int saved = errno;
   close(folder);

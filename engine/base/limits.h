@@ -95,6 +95,8 @@
 #define OPF_MAX_REMOTE_MESSAGE_BYTES OPF_MIB
 /* How long either end of a connection waits for a sign of life from the other. */
 #define OPF_MAX_REMOTE_SILENCE_SECONDS 30
+/* How long a board may take to finish after a stop, once it sends no more of the capture. */
+#define OPF_MAX_REMOTE_FINISHING_SECONDS 60
 /* The entries that are looked at in one folder and below it, to find a remote program's build. */
 #define OPF_MAX_SEARCHED_FILES 200000U
 /* The ring for the marks of one thread and library, and how many such rings are read at once. */

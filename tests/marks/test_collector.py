@@ -194,6 +194,13 @@ def test_a_program_that_gets_the_sockets_number_again_asks_nothing_there(marker,
     assert result.stdout.startswith("done") and counts(tmp_path / "c") == {"flood": 1}
 
 
+def test_a_program_that_outlives_the_recording_without_the_socket_forgets_it(marker, tmp_path):
+    script = """timeout 100 "$0" close await=out forgotten >out 2>&1 &
+        until grep -q waiting out; do sleep 0.05; done"""
+    record("c", "sh", "-c", script, marker, cwd=tmp_path)
+    wait_for(lambda: "done" in (tmp_path / "out").read_text(), "the program's end")
+
+
 @pytest.mark.slow
 def test_a_program_with_many_files_and_the_socket_keeps_sending(marker, tmp_path):
     capture = record(tmp_path / "c", marker, "sockets=1100", *["stream=1"] * 8, "threads=2")

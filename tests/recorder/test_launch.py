@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from support.programs import SOURCE, cli, cli_json, record, warning_codes
+from support.programs import CLI, SOURCE, cli, cli_json, record, warning_codes
 
 EARLIER = (SOURCE / "tests/capture/fixtures/format-1.opflame").read_bytes()
 
@@ -183,3 +183,15 @@ def test_a_capture_holds_neither_stack_memory_nor_environment(workload, tmp_path
     content = subprocess.run(["zstd", "-dc"], input=content, capture_output=True).stdout
     assert b"spin" in content
     assert b"very-private-value" not in content
+
+
+def test_a_cpu_that_comes_online_is_told_of(tmp_path):
+    private = ["unshare", "--map-root-user", "--mount"]
+    cpus = sorted(os.sched_getaffinity(0))
+    if len(cpus) < 2 or subprocess.run([*private, "true"], capture_output=True).returncode:
+        pytest.skip("it takes two CPUs and a namespace")
+    (tmp_path / "online").write_text(f"{cpus[0]}\n")
+    script = 'mount --bind online /sys/devices/system/cpu/online && exec "$@"'
+    record("c", "sh", "-c", f"echo {cpus[0]},{cpus[1]} >online", cwd=tmp_path,
+           program=[*private, "sh", "-c", script, "sh", CLI])
+    assert "new-cpus" in warning_codes(tmp_path / "c")

@@ -9,7 +9,8 @@ import pytest
 
 from support import captures, wire
 from support.captures import EVENTS, FILES, FRAMES, FUNCTIONS, LOCATIONS, MODULES, RUNS, STACKS
-from support.programs import cli, cli_json
+from support.desktop import wait_for
+from support.programs import CLI, cli, cli_json
 
 ESCAPE = "\x1b]0;owned\a"
 SECRET = "the secret line"
@@ -110,6 +111,25 @@ def test_nonsense_ends_the_connection(play, here, script):
 def test_what_came_before_damage_is_kept(play, here):
     damaged = capture()[:-20] + b"?" * 40
     assert "damaged" in play(wire.whole_run(damaged), status=125).stderr
+    assert cli_json("report", here / "c")["rows"][0]["name"] == "work"
+
+
+@pytest.mark.slow
+def test_a_board_that_ignores_a_stop_is_cut_off(tmp_path, here):
+    (tmp_path / "start").write_bytes(wire.GREETING + wire.data(wire.CAPTURE, capture()))
+    (tmp_path / "alive").write_bytes(wire.message(wire.ALIVE, run=0))
+    (tmp_path / "ssh").write_text(f"""#!/bin/sh
+        cd {tmp_path}; cat start
+        while cat alive; do sleep 1; done
+        """)
+    (tmp_path / "ssh").chmod(0o755)
+    with subprocess.Popen([CLI, "record", "--host", "board", "-a", "-o", "c"], cwd=here, text=True,
+                          env={**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}"},
+                          stderr=subprocess.PIPE, start_new_session=True) as recording:
+        wait_for((here / "c").exists, "the capture")
+        recording.terminate()
+        assert "did not stop" in recording.communicate(timeout=300)[1]
+    assert recording.returncode == 125
     assert cli_json("report", here / "c")["rows"][0]["name"] == "work"
 
 

@@ -5,11 +5,12 @@ import os
 import re
 import statistics
 import subprocess
+import sys
 
 import pytest
 
 from support.accounts import account, machine, need_refusing_kernel  # noqa: F401
-from support.programs import CLI, cli, cli_json, need, perf_command
+from support.programs import CLI, cli, cli_json, need, perf_command, warning_codes
 
 pytestmark = pytest.mark.real_time
 
@@ -61,6 +62,19 @@ def test_every_form_has_them(beats):
     assert [row["name"] for row in rows] == ["timed", "called"]
     assert len(cli_json("latency", beats[0], "--tid", rows[1]["tid"])["threads"]) == 1
     assert 'id="latency"' in cli("export", beats[0], "--format", "html").stdout
+
+
+@pytest.mark.slow
+def test_periodic_threads_past_the_limit_are_told_of(tmp_path):
+    script = """if True:
+        import threading, time
+        def beat(start):
+            for number in range(100):
+                time.sleep(max(start + number * 0.05 - time.monotonic(), 0))
+        for number in range(300):
+            threading.Thread(target=beat, args=[time.monotonic() + number / 6000]).start()"""
+    cli("record", "-o", tmp_path / CAPTURE, sys.executable, "-c", script)
+    assert "periods-missed" in warning_codes(tmp_path / CAPTURE)
 
 
 def test_a_program_that_only_computes_has_none(workload, tmp_path):

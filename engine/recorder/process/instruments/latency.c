@@ -37,7 +37,7 @@ struct Latency {
   guint n_periodic, n_eager;
   guint64 next_flush;
   OpfTracer *tracer; /* or NULL */
-  gboolean tried_tracer, is_enabled;
+  gboolean tried_tracer, is_enabled, has_missed;
 };
 
 static OpfTimeTally *new_tally(const Thread *thread, OpfTimingKind kind)
@@ -55,6 +55,10 @@ static void add_period(guint64 start, guint64 end, gpointer data)
   if (!thread->periods && thread->owner->n_periodic < OPF_MAX_PERIODIC_THREADS) {
     thread->periods = new_tally(thread, OPF_TIMING_PERIOD);
     thread->owner->n_periodic++;
+  } else if (!thread->periods && !thread->owner->has_missed) {
+    const OpfRunState *run = thread->owner->run;
+    opf_control_notice(run->control, run->builder, NULL, "periods-missed");
+    thread->owner->has_missed = TRUE;
   }
   if (!thread->periods)
     return;

@@ -207,17 +207,26 @@ static void end_drain(gpointer self, guint64 until)
   add_records(self);
 }
 
-static void tick(gpointer self, guint64 now, gboolean writes)
+static void withdraw_stale_variables(const Collector *collector, gboolean is_last_chance)
 {
-  const Collector *collector = self;
   const OpfRunState *run = collector->run;
   g_autoptr(GArray) living = opf_perf_session_living(run->session);
 
   for (guint i = 0; i < living->len; i++) {
     guint32 pid = g_array_index(living, guint32, i);
     if (opf_may_send_marks(run, collector->command, opf_run_find_process(run, pid)))
-      opf_marks_variable_withdraw_if_stale(run->command, pid);
+      opf_marks_variable_withdraw_if_stale(run->command, pid, is_last_chance);
   }
+}
+
+static void tick(gpointer self, guint64 now, gboolean writes)
+{
+  withdraw_stale_variables(self, FALSE);
+}
+
+static void stop(gpointer self)
+{
+  withdraw_stale_variables(self, TRUE);
 }
 
 static void set_enabled(gpointer self, gboolean enabled, guint64 now)
@@ -253,4 +262,5 @@ const OpfInstrument opf_marks_instrument = {.prepare = prepare,
                                             .begin_drain = begin_drain,
                                             .end_drain = end_drain,
                                             .tick = tick,
+.stop = stop,
                                             .free = free_collector};

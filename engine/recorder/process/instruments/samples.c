@@ -1,4 +1,5 @@
 /* Samples, and the processes, threads and mappings that they need to get their names. */
+#include "access/cpus.h"
 #include "base/units.h"
 #include "recorder/process/instruments/instrument.h"
 #include "recorder/process/multiplexing.h"
@@ -50,11 +51,21 @@ static void tick(gpointer self, guint64 now, gboolean writes)
     opf_namer_apply(namer);
 }
 
+static void notice_new_cpus(const OpfRunState *run)
+{
+  g_autoptr(GArray) online = opf_cpus_online();
+
+  for (guint i = 0; i < online->len && !run->options->cpus && !run->options->count_only; i++)
+    if (!opf_cpus_contain(run->plan->online_cpus, g_array_index(online, guint32, i)))
+      opf_control_notice(run->control, run->builder, NULL, "new-cpus");
+}
+
 static void stop(gpointer self)
 {
   const Samples *samples = self;
 
   opf_namer_name_all(opf_perf_session_namer(samples->run->session), NULL, NULL);
+  notice_new_cpus(samples->run);
   opf_multiplexing_warn(samples->multiplexing, samples->run->builder);
 }
 

@@ -25,6 +25,7 @@ typedef struct {
   OpfTrapper *trapper;
   GHashTable *followed; /* by tid */
   GHashTable *changed;  /* by pid, for processes with new code: when to search it */
+  const char *obstacle; /* the warning that says why no thread can be followed, or NULL */
   guint n_programs;
   gboolean is_enabled, has_warned;
 } Stalls;
@@ -48,7 +49,7 @@ static Followed *follow(Stalls *self, guint32 pid, guint32 tid)
   Followed *followed = lookup(self, tid);
   guint most = pid == tid ? OPF_MAX_LOOP_THREADS : OPF_MAX_LOOP_THREADS / 2;
 
-  if (followed || g_hash_table_size(self->followed) >= most)
+  if (followed || self->obstacle || g_hash_table_size(self->followed) >= most)
     return followed;
   followed = g_new(Followed, 1);
   *followed = (Followed){opf_loop_thread_new(self->run, self->trapper, pid, tid), pid};
@@ -102,7 +103,7 @@ static void see_wait(gpointer data, const OpfMoment *at, const OpfLook *look, Op
   gboolean polls = opf_poll_function_of_system_call(look->call.number) != OPF_NONE &&
                    look->kind != OPF_CAUSE_SLEEP;
   Followed *followed = polls ? follow(self, at->pid, at->tid) : lookup(self, at->tid);
-  const char *problem = followed ? followed->problem : "stalls-missed/threads";
+  const char *problem = followed ? followed->problem : self->obstacle ?: "stalls-missed/threads";
 
   if (polls && look->kind == OPF_CAUSE_EVENTS && at->pid == at->tid && problem &&
       !self->has_warned) {
@@ -123,15 +124,17 @@ static void see_sample(gpointer data, const OpfMoment *at, OpfStackId stack)
 
 static gpointer start(OpfRunState *run)
 {
-  /* Switches on the other CPUs would be missing. */
-  if (run->plan->wait_event == OPF_NONE || run->plan->target == OPF_TARGET_SYSTEM ||
-      run->options->cpus || !opf_breakpoints_are_supported())
+  if (run->plan->wait_event == OPF_NONE || run->plan->target == OPF_TARGET_SYSTEM)
     return NULL;
 
   Stalls *self = g_new(Stalls, 1);
   *self = (Stalls){run, opf_poll_finder_new(), opf_trapper_new(),
                    g_hash_table_new_full(NULL, NULL, NULL, g_free),
                    g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+  if (!opf_breakpoints_are_supported())
+    self->obstacle = "stalls-missed/breakpoints";
+  else if (run->options->cpus) /* switches on the other CPUs would be missing */
+    self->obstacle = "stalls-missed/cpus";
   opf_listeners_add(&run->listeners,
                     (OpfListener){hear_switch, lose_switches, see_wait, see_sample, self});
   return self;
@@ -139,7 +142,7 @@ static gpointer start(OpfRunState *run)
 
 static void search_at(Stalls *self, guint32 pid, guint64 time)
 {
-  if (!g_hash_table_contains(self->changed, GUINT_TO_POINTER(pid)))
+  if (!self->obstacle && !g_hash_table_contains(self->changed, GUINT_TO_POINTER(pid)))
     g_hash_table_insert(self->changed, GUINT_TO_POINTER(pid), g_memdup2(&time, sizeof time));
 }
 

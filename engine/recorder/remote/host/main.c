@@ -162,8 +162,17 @@ static gboolean is_over(gpointer number, gpointer run, gpointer unused)
   return !opf_remote_run_update(run);
 }
 
-static gboolean on_tick(gpointer unused)
+static gboolean on_tick(gpointer data)
 {
+  Session *session = data;
+  const OpfRemoteRun *run = find_run(session, session->latest);
+  g_autoptr(GError) error = NULL;
+
+  if (run && opf_remote_run_is_overdue(run, session->has_client)) {
+    opf_fail(&error, OPF_ERROR_FAILED, _("The recorder on %s did not stop when it was asked to."),
+             session->destination);
+    break_off(error, session);
+  }
   return G_SOURCE_CONTINUE;
 }
 
@@ -175,7 +184,7 @@ static void serve(Session *session)
     if (g_hash_table_size(session->runs) == 0)
       g_clear_handle_id(&session->timer, g_source_remove);
     else if (!session->timer)
-      session->timer = g_timeout_add(TICK_MS, on_tick, NULL);
+      session->timer = g_timeout_add(TICK_MS, on_tick, session);
   }
 }
 

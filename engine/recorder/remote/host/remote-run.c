@@ -6,8 +6,11 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "recorder/remote/host/receiver.h"
 #include "recorder/remote/host/remote-program.h"
 
@@ -26,7 +29,8 @@ struct OpfRemoteRun {
   OpfRemoteStreams *streams; /* NULL before the start */
   OpfRecordResult result;
   GError *error;
-  gboolean is_stopping, is_discarded, is_paused;
+  guint64 stopped_at, captured_at; /* the last stop, and the last part of the capture; or 0 */
+  gboolean is_discarded, is_paused;
   guint questions_left; /* none once the recording has started */
   gboolean has_ended;   /* on the board */
   gboolean is_reported;
@@ -113,7 +117,8 @@ static void pass_answer(OpfRemoteRun *run, GVariant *body)
   const char *text;
 
   g_variant_get(body, "(m&s)", &text);
-  run->is_stopping |= !text;
+  if (!text)
+    run->stopped_at = opf_now();
   if (text)
     opf_wire_send(run->wire, OPF_WIRE_ANSWER, run->number, g_variant_new("(s)", text));
   else
@@ -123,7 +128,8 @@ static void pass_answer(OpfRemoteRun *run, GVariant *body)
 void opf_remote_run_steer(OpfRemoteRun *run, OpfMessageKind kind, GVariant *body)
 {
   run->is_discarded |= kind == OPF_MESSAGE_DISCARD;
-  run->is_stopping |= kind == OPF_MESSAGE_DISCARD || kind == OPF_MESSAGE_STOP;
+  if (kind == OPF_MESSAGE_DISCARD || kind == OPF_MESSAGE_STOP)
+    run->stopped_at = opf_now();
   if (kind == OPF_MESSAGE_PAUSE)
     g_variant_get(body, "(b)", &run->is_paused);
   if (!run->wire || run->has_ended)
@@ -140,7 +146,15 @@ void opf_remote_run_steer(OpfRemoteRun *run, OpfMessageKind kind, GVariant *body
 
 gboolean opf_remote_run_is_unstopped(const OpfRemoteRun *run)
 {
-  return !run->has_ended && !run->is_stopping;
+  return !run->has_ended && !run->stopped_at;
+}
+
+gboolean opf_remote_run_is_overdue(const OpfRemoteRun *run, gboolean is_awaited)
+{
+  guint64 since = MAX(run->stopped_at, is_awaited && !run->is_discarded ? run->captured_at : 0);
+
+  return run->stopped_at && !run->has_ended &&
+         opf_now() - since > OPF_MAX_REMOTE_FINISHING_SECONDS * OPF_NS_PER_SECOND;
 }
 
 static void take_totals(OpfRemoteRun *run, GVariant *status)
@@ -160,7 +174,7 @@ static GError *describe_failure(const OpfRemoteRun *run, int code, const char *m
   g_autofree char *plain = opf_text_plain(start);
   const char *host = run->options->host;
 
-  if (code == OPF_WIRE_CANCELLED && run->is_stopping)
+  if (code == OPF_WIRE_CANCELLED && run->stopped_at)
     return g_error_new_literal(G_IO_ERROR, G_IO_ERROR_CANCELLED, plain);
   if (code == OPF_ERROR_PERMISSION || code == OPF_ERROR_AUTH_NO_AGENT ||
       code == OPF_ERROR_AUTH_NO_POLKIT)
@@ -212,8 +226,10 @@ gboolean opf_remote_run_take(OpfRemoteRun *run, OpfWireKind kind, GVariant *body
 
   if (!run->wire)
     return FALSE;
-  if (kind == OPF_WIRE_DATA && is_of_capture(body))
+  if (kind == OPF_WIRE_DATA && is_of_capture(body)) {
     run->questions_left = 0;
+    run->captured_at = opf_now();
+  }
   if (kind == OPF_WIRE_DATA || kind == OPF_WIRE_TAKEN)
     return opf_remote_streams_take(run->streams, kind, body);
   if (kind == OPF_WIRE_PROGRAM)

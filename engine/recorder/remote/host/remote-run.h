@@ -25,6 +25,10 @@ void opf_remote_run_steer(OpfRemoteRun *run, OpfMessageKind kind, GVariant *body
 /* Whether the board records, and has not been asked to stop. */
 gboolean opf_remote_run_is_unstopped(const OpfRemoteRun *run);
 
+/* Whether the board was asked to stop long ago, and has not. While `is_awaited`, one that still
+ * sends the capture gets more time. */
+gboolean opf_remote_run_is_overdue(const OpfRemoteRun *run, gboolean is_awaited);
+
 /* Takes a message from the board. Returns FALSE if it makes no sense. */
 gboolean opf_remote_run_take(OpfRemoteRun *run, OpfWireKind kind, GVariant *body);
 
