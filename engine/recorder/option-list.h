@@ -88,7 +88,7 @@ OPTION(double, duration, LONG_SECONDS, MEASURING | ECHOED, .name = "duration",
        .manual = "A command then gets SIGTERM, once, and is waited for.")
 OPTION(double, kill_after, LONG_SECONDS, MEASURING, .name = "kill-after", .value = N_("SECONDS"),
        .help = N_("Kill a command that still runs so long after a stop"),
-       .manual = "Without it a command is never killed. The exit status is then 137.")
+       .manual = "The exit status is then 137. Without this option, a command is never killed.")
 OPTION(double, delay, SECONDS, MEASURING | ECHOED, .name = "delay", .value = N_("SECONDS"),
        .help = N_("Begin to measure after this time"))
 OPTION(char *, cpus, TEXT, MEASURING | ECHOED, .name = "cpu", .letter = 'C', .value = N_("CPUS"),
