@@ -3,22 +3,13 @@
 #include "access/grants.h"
 
 #include "access/broker-link.h"
+#include "access/system-bus.h"
 #include "base/install.h"
 
 #define ACTION_OWN OPF_APP_ID ".profile-own-processes"
 #define ACTION_SYSTEM OPF_APP_ID ".profile-system"
 #define ACTION_ANY_PROGRAM "org.freedesktop.policykit.exec"
 #define TIMEOUT_MS 5000
-
-/* Not the shared connection, whose loss would end the process. */
-static GDBusConnection *connect_to_system_bus(void)
-{
-  g_autofree char *address = g_dbus_address_get_for_bus_sync(G_BUS_TYPE_SYSTEM, NULL, NULL);
-  GDBusConnectionFlags flags = G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT |
-                               G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION;
-
-  return address ? g_dbus_connection_new_for_address_sync(address, flags, NULL, NULL, NULL) : NULL;
-}
 
 /* An action that polkit does not know gives OPF_GRANT_NO_POLKIT too. */
 static OpfGrant check_action(GDBusConnection *bus, const char *action)
@@ -43,7 +34,7 @@ static OpfGrant check_action(GDBusConnection *bus, const char *action)
 OpfGrant opf_grant_check(OpfScope scope, gboolean *own_action)
 {
   g_autofree char *pkexec = opf_broker_link_find_pkexec(NULL);
-  g_autoptr(GDBusConnection) bus = pkexec ? connect_to_system_bus() : NULL;
+  g_autoptr(GDBusConnection) bus = pkexec ? opf_system_bus_connect(NULL, NULL) : NULL;
   OpfGrant grant = OPF_GRANT_NO_POLKIT;
 
   /* The policy names the installed broker, not one in a build folder. */

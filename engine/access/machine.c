@@ -74,14 +74,12 @@ static void read_locked_memory(OpfMachine *machine)
   struct rlimit limit = {0};
 
   getrlimit(RLIMIT_MEMLOCK, &limit);
-  machine->mlock_kib = read_number(SYSCTL "perf_event_mlock_kb", DEFAULT_MLOCK_KIB);
-  machine->memlock_limit = limit.rlim_cur == RLIM_INFINITY ? OPF_UNLIMITED : limit.rlim_cur;
-  if (machine->memlock_limit == OPF_UNLIMITED || machine->paranoid == -1 ||
-      has_capability(CAP_IPC_LOCK))
+  /* For each CPU, and shared by all of a user's rings. */
+  guint64 mlock_kib = read_number(SYSCTL "perf_event_mlock_kb", DEFAULT_MLOCK_KIB);
+  if (limit.rlim_cur == RLIM_INFINITY || machine->paranoid == -1 || has_capability(CAP_IPC_LOCK))
     machine->lockable_bytes = OPF_UNLIMITED;
   else
-    machine->lockable_bytes =
-        machine->mlock_kib * OPF_KIB * machine->n_cpus + machine->memlock_limit;
+    machine->lockable_bytes = mlock_kib * OPF_KIB * machine->n_cpus + limit.rlim_cur;
 }
 
 OpfMachine opf_machine_read(void)

@@ -13,15 +13,13 @@
 #define OPF_UNLIMITED G_MAXUINT64
 
 typedef struct {
-  int paranoid;            /* kernel.perf_event_paranoid */
-  int kptr_restrict;       /* at 2 not even root sees the kernel's addresses */
-  guint64 max_sample_rate; /* in hertz; the kernel lowers it when sampling takes too long */
-  guint32 max_stack;       /* frames in a call chain that the kernel walks */
-  guint n_cpus;            /* online */
-  guint64 mlock_kib;       /* kernel.perf_event_mlock_kb: for each CPU, shared by a user's rings */
-  guint64 memlock_limit;   /* RLIMIT_MEMLOCK in bytes, or OPF_UNLIMITED */
-  guint64 lockable_bytes;  /* what all rings together may take, or OPF_UNLIMITED */
-  gboolean privileged;     /* the paranoid level does not bind this process */
+  int paranoid;               /* kernel.perf_event_paranoid */
+  int kptr_restrict;          /* at 2 not even root sees the kernel's addresses */
+  guint64 max_sample_rate;    /* in hertz; the kernel lowers it when sampling takes too long */
+  guint32 max_stack;          /* frames in a call chain that the kernel walks */
+  guint n_cpus;               /* online */
+  guint64 lockable_bytes;     /* what all rings together may take, or OPF_UNLIMITED */
+  gboolean privileged;        /* the paranoid level does not bind this process */
   gboolean hardware_counters; /* the kernel drives the processor's counters */
   gboolean virtual_machine;
   gboolean container;

@@ -6,5 +6,6 @@ engine_sources += files(
   'grants.c',
   'machine.c',
   'processes.c',
+  'system-bus.c',
   'refusal.c',
 )

@@ -1,10 +1,10 @@
 #include "account/lock-names.h"
 
 #include "account/waiters.h"
+#include "base/lines.h"
 
 /* Only so many frames above the system call are searched for a known function. */
 #define DEEPEST_FRAME 8
-#define LONGEST_LINE 400
 
 #define ROW(type, table, index) ((const type *)opf_builder_row(builder, OPF_TABLE_##table, index))
 
@@ -91,18 +91,8 @@ char *opf_futex_name_in_line(const char *line, OpfCauseKind kind)
 
 static char *name_in_file(GBytes *text, guint32 number, OpfCauseKind kind)
 {
-  gsize size;
-  const char *at = g_bytes_get_data(text, &size), *end = at + size;
-
-  for (guint32 line = 1; at && line < number; line++)
-    if ((at = memchr(at, '\n', (gsize)(end - at))))
-      at++;
-  if (!at || at == end)
-    return NULL;
-  const char *line_end = memchr(at, '\n', (gsize)(end - at));
-  g_autofree char *line =
-      g_utf8_make_valid(at, MIN((line_end ? line_end : end) - at, LONGEST_LINE));
-  return opf_futex_name_in_line(line, kind);
+  g_autofree char *line = opf_lines_find(text, number);
+  return line ? opf_futex_name_in_line(line, kind) : NULL;
 }
 
 char *opf_futex_name_at(const OpfBuilder *builder, OpfStackId place, OpfCauseKind kind)

@@ -4,6 +4,8 @@
 
 #include "base/limits.h"
 
+#define FOUND_BYTES 400
+
 OpfLines opf_lines(const guint8 *data, gsize size)
 {
   return (OpfLines){.at = data, .end = data + size, .line = g_string_new(NULL)};
@@ -45,4 +47,18 @@ gboolean opf_lines_next(OpfLines *lines)
 void opf_lines_clear(OpfLines *lines)
 {
   g_string_free(lines->line, TRUE);
+}
+
+char *opf_lines_find(GBytes *text, guint32 number)
+{
+  gsize size;
+  const guint8 *data = g_bytes_get_data(text, &size);
+
+  if (size == 0)
+    return NULL;
+  g_auto(OpfLines) lines = opf_lines(data, size);
+  while (opf_lines_next(&lines))
+    if (lines.number == number)
+      return g_utf8_make_valid(lines.line->str, (gssize)MIN(lines.line->len, FOUND_BYTES));
+  return NULL;
 }

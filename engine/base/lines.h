@@ -20,4 +20,7 @@ gboolean opf_lines_next(OpfLines *lines);
 
 void opf_lines_clear(OpfLines *lines);
 
+/* The start of a line, as valid UTF-8, or NULL. The caller frees. */
+char *opf_lines_find(GBytes *text, guint32 number);
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OpfLines, opf_lines_clear)

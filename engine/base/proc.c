@@ -63,6 +63,12 @@ GArray *opf_proc_list(const char *folder)
   return numbers;
 }
 
+GArray *opf_proc_threads(guint32 pid)
+{
+  g_autofree char *folder = g_strdup_printf("/proc/%u/task", pid);
+  return opf_proc_list(folder);
+}
+
 guint32 opf_proc_inner_tid(guint32 pid, guint32 tid)
 {
   g_autofree char *status = opf_proc_read(NULL, "/proc/%u/task/%u/status", pid, tid);
@@ -75,13 +81,12 @@ guint32 opf_proc_inner_tid(guint32 pid, guint32 tid)
 
 GArray *opf_proc_children(guint32 pid)
 {
-  g_autofree char *folder = g_strdup_printf("/proc/%u/task", pid);
-  g_autoptr(GArray) tids = opf_proc_list(folder);
+  g_autoptr(GArray) tids = opf_proc_threads(pid);
   GArray *children = g_array_new(FALSE, FALSE, sizeof pid);
 
   for (guint i = 0; i < tids->len; i++) {
     g_autofree char *text =
-        opf_proc_read(NULL, "%s/%u/children", folder, g_array_index(tids, guint32, i));
+        opf_proc_read(NULL, "/proc/%u/task/%u/children", pid, g_array_index(tids, guint32, i));
     guint32 child;
     for (char *at = text; at && (child = (guint32)g_ascii_strtoull(at, &at, 10));)
       g_array_append_val(children, child);

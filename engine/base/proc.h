@@ -16,6 +16,9 @@ guint64 opf_proc_number_after(const char *text, const char *key);
 /* The numbers that name a folder's entries, as guint32 and in order. */
 GArray *opf_proc_list(const char *folder);
 
+/* The ids of a process's threads, as guint32. */
+GArray *opf_proc_threads(guint32 pid);
+
 /* The id that a thread has in its own namespace. */
 guint32 opf_proc_inner_tid(guint32 pid, guint32 tid);
 

@@ -6,13 +6,12 @@
 
 #include "cli/command.h"
 
+const char *const opf_cli_format_names[] = {"text", "csv", "json", NULL};
+
 GStrv opf_cli_printout_parse(OpfCliPrintout *printout, GOptionContext *context, int argc,
                              char **argv, GError **error)
 {
-  const char *const formats[] = {[OPF_CLI_TEXT] = "text",
-                                 [OPF_CLI_JSON] = "json",
-                                 [OPF_CLI_CSV] = printout->lacks_csv ? NULL : "csv",
-                                 NULL};
+  static const char *const without_csv[] = {"text", "json", NULL};
   const GOptionEntry entries[] = {
       {"format", 0, 0, G_OPTION_ARG_STRING, &printout->format_name,
        printout->lacks_csv ? N_("text (default) or json") : N_("text (default), csv or json"),
@@ -23,10 +22,13 @@ GStrv opf_cli_printout_parse(OpfCliPrintout *printout, GOptionContext *context, 
 
   g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
   g_auto(GStrv) operands = opf_cli_parse(context, argc, argv, error);
-  int choice = operands ? opf_cli_choice("--format", printout->format_name, formats, error) : -1;
+  int choice = operands
+                   ? opf_cli_choice("--format", printout->format_name,
+                                    printout->lacks_csv ? without_csv : opf_cli_format_names, error)
+                   : -1;
   if (choice < 0)
     return NULL;
-  printout->format = (OpfCliFormat)choice;
+  printout->format = printout->lacks_csv && choice > 0 ? OPF_CLI_JSON : (OpfCliFormat)choice;
   return g_steal_pointer(&operands);
 }
 

@@ -5,9 +5,11 @@
 
 typedef enum {
   OPF_CLI_TEXT,
-  OPF_CLI_JSON,
   OPF_CLI_CSV,
+  OPF_CLI_JSON,
 } OpfCliFormat;
+
+extern const char *const opf_cli_format_names[];
 
 /* Set the first two, and leave the rest 0. */
 typedef struct {

@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/findings.h"
 #include "cli/input.h"
+#include "cli/printout.h"
 #include "cli/table.h"
 #include "present/messages/account-text.h"
 #include "present/messages/amounts.h"
@@ -15,12 +16,6 @@
 #include "present/sheets/boot-sheets.h"
 #include "present/sheets/cost-sheet.h"
 #include "query/names.h"
-
-typedef enum {
-  FORMAT_TEXT,
-  FORMAT_CSV,
-  FORMAT_JSON,
-} Format;
 
 /* The keys of OpfCostKey, then the separations that are not among those, then the account's. */
 static const char *const keys[] = {"function",    "module", "line",    "process", "thread",
@@ -236,7 +231,7 @@ static OpfCosts *add_up(const OpfFilter *filter, const Request *request, GError 
 {
   /* People get all events side by side unless they ask for one; scripts get what they ask for. */
   gboolean with_events =
-      request->with_events || (request->format == FORMAT_TEXT && !filter->query->event);
+      request->with_events || (request->format == OPF_CLI_TEXT && !filter->query->event);
   OpfCostColumns columns = (request->with_events ? OPF_COLUMNS_OFF_CPU : OPF_COLUMNS_GROUPS) |
                            (with_events ? OPF_COLUMNS_EVENTS : 0);
 
@@ -252,22 +247,29 @@ static gboolean is_by(const Request *request, const char *key)
   return g_str_equal(keys[request->key], key);
 }
 
+static gboolean has_rows(const OpfFindings *findings, const Request *request, GError **error)
+{
+  const OpfFilter *filter = findings->account->filter;
+
+  if ((is_by(request, "cause") || is_by(request, "account")) && !filter->has_waits)
+    return opf_fail(error, OPF_ERROR_NOT_FOUND,
+                    _("The profile has no waits. Record it with --off-cpu."));
+  return !is_by(request, "unit") || opf_profile_has_boot(filter->profile) ||
+         opf_fail(error, OPF_ERROR_NOT_FOUND, _("Only a recorded boot has units"));
+}
+
 /* Sets the report's `costs`, if its rows are costs. */
 static OpfSheet *make_sheet(Report *report, const Request *request, gboolean by_total,
                             GError **error)
 {
   const OpfRunAccount *account = report->findings->account;
 
-  if ((is_by(request, "cause") || is_by(request, "account")) && !account->filter->has_waits) {
-    opf_fail(error, OPF_ERROR_NOT_FOUND, _("The profile has no waits. Record it with --off-cpu."));
-    return NULL;
-  }
   if (is_by(request, "cause"))
     return opf_wait_sheet_new(report->findings->waits);
   if (is_by(request, "account"))
     return opf_account_sheet_new(account);
   if (is_by(request, "unit"))
-    return opf_unit_sheet_new(report->filter->profile, error);
+    return opf_unit_sheet_new(report->filter->profile);
 
   OpfCosts *costs = add_up(report->filter, request, error);
   report->costs = costs;
@@ -277,16 +279,17 @@ static OpfSheet *make_sheet(Report *report, const Request *request, gboolean by_
 static gboolean report_on(const OpfFilter *filter, const Request *request, const OpfCliTable *table,
                           GError **error)
 {
-  static void (*const writers[])(const Report *report) = {write_text, write_csv, write_json};
+  static void (*const writers[])(const Report *report) = {
+      [OPF_CLI_TEXT] = write_text, [OPF_CLI_CSV] = write_csv, [OPF_CLI_JSON] = write_json};
   g_autoptr(OpfOutput) output =
       opf_output_open(opf_cli_table_output(table), OPF_MODE_SHARED, error);
   g_autoptr(OpfFindings) findings = output ? opf_findings_new(filter, NULL, error) : NULL;
   gboolean by_total = opf_cli_table_is_by_total(table);
   Report report = {filter, .findings = findings};
 
-  if (!findings)
+  if (!findings || !has_rows(findings, request, error))
     return FALSE;
-  opf_cli_write_for_programs(request->format != FORMAT_TEXT);
+  opf_cli_write_for_programs(request->format != OPF_CLI_TEXT);
   g_autoptr(OpfSheet) sheet = make_sheet(&report, request, by_total, error);
   if (sheet) {
     const char *cost = is_by(request, "account") || (by_total && report.costs) ? "total" : "self";
@@ -308,9 +311,7 @@ static gboolean report_on(const OpfFilter *filter, const Request *request, const
 
 static gboolean parse_choices(Request *request, const char *format, const char *key, GError **error)
 {
-  static const char *const formats[] = {"text", "csv", "json", NULL};
-
-  request->format = opf_cli_choice("--format", format, formats, error);
+  request->format = opf_cli_choice("--format", format, opf_cli_format_names, error);
   request->key = request->format < 0 ? -1 : opf_cli_choice("--by", key, keys, error);
   if (request->key < 0)
     return FALSE;
@@ -347,7 +348,7 @@ int opf_cli_report(int argc, char **argv)
   if (!paths || !parse_choices(&request, format, key, &error) ||
       !opf_cli_table_check(table, &error))
     return opf_cli_fail(error);
-  if (request.format == FORMAT_TEXT)
+  if (request.format == OPF_CLI_TEXT)
     opf_cli_input_name_threads(input);
   g_autoptr(OpfFilter) filter =
       opf_cli_input_load(input, (const char *const *)paths, opf_cli_table_output(table), &error);

@@ -11,21 +11,16 @@
 #include "capture/writer.h"
 #include "cli/command.h"
 #include "cli/counter-report.h"
+#include "cli/printout.h"
 #include "cli/recording.h"
 #include "cli/target-options.h"
 #include "model/builder.h"
-
-typedef enum {
-  FORMAT_TEXT,
-  FORMAT_CSV,
-  FORMAT_JSON,
-} Format;
 
 typedef struct {
   char *output, *format_name;
   int runs;
   gboolean per_thread, per_cpu;
-  Format format;
+  OpfCliFormat format;
 } Arguments;
 
 static void clear_arguments(Arguments *arguments)
@@ -63,13 +58,13 @@ static OpfRecordOptions *parse(int argc, char **argv, Arguments *arguments, GErr
   };
   g_autoptr(OpfRecordOptions) options =
       opf_cli_parse_target(OPF_CLI_COUNTING, entries, argc, argv, error);
-  int format = options ? opf_cli_choice("--format", arguments->format_name,
-                                        (const char *[]){"text", "csv", "json", NULL}, error)
-                       : -1;
+  int format = options
+                   ? opf_cli_choice("--format", arguments->format_name, opf_cli_format_names, error)
+                   : -1;
   if (format < 0 || !check(arguments, options, error))
     return NULL;
 
-  arguments->format = (Format)format;
+  arguments->format = (OpfCliFormat)format;
   options->is_repeated = arguments->runs > 1;
   options->count_split = arguments->per_thread ? OPF_COUNT_PER_THREAD
                          : arguments->per_cpu  ? OPF_COUNT_PER_CPU
@@ -112,12 +107,12 @@ static int run(OpfCliRecording *recording, int runs, const OpfRecordOptions *opt
   return status;
 }
 
-static gboolean report(const char *capture, Format format, OpfOutput *output, GError **error)
+static gboolean report(const char *capture, OpfCliFormat format, OpfOutput *output, GError **error)
 {
   static void (*const writers[])(const OpfCounterSummary *, FILE *) = {
-      [FORMAT_TEXT] = opf_cli_counters_write_text,
-      [FORMAT_CSV] = opf_cli_counters_write_csv,
-      [FORMAT_JSON] = opf_cli_counters_write_json,
+      [OPF_CLI_TEXT] = opf_cli_counters_write_text,
+      [OPF_CLI_CSV] = opf_cli_counters_write_csv,
+      [OPF_CLI_JSON] = opf_cli_counters_write_json,
   };
   g_autoptr(GMappedFile) file = g_mapped_file_new(capture, FALSE, error);
   g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : NULL;
@@ -127,7 +122,7 @@ static gboolean report(const char *capture, Format format, OpfOutput *output, GE
   if (profile->n_counters == 0)
     return TRUE;
 
-  opf_cli_write_for_programs(format != FORMAT_TEXT);
+  opf_cli_write_for_programs(format != OPF_CLI_TEXT);
   g_autoptr(OpfCounterSummary) summary = opf_counter_summary_new(profile);
   writers[format](summary, output ? opf_output_stream(output) : stderr);
   opf_cli_write_for_programs(FALSE);
@@ -146,7 +141,7 @@ int opf_cli_stat(int argc, char **argv)
 
   g_autoptr(OpfCliRecording) recording = opf_cli_recording_new();
   /* Programs must be able to parse standard error, and the data holds the notices. */
-  recording->quiet = arguments.format != FORMAT_TEXT && !arguments.output;
+  recording->quiet = arguments.format != OPF_CLI_TEXT && !arguments.output;
   int status = run(recording, arguments.runs, options, &error);
   /* The runs before a failure are still worth showing. */
   report(options->output, arguments.format, output, error ? NULL : &error);

@@ -266,9 +266,8 @@ static gboolean sum_times(OpfCounterSummary *summary)
  * counts has a warning, and in one that samples, cpu-migrations was refused. */
 static gboolean was_kernel_left_out(const OpfProfile *profile)
 {
-  for (guint32 i = 0; i < profile->n_warnings; i++)
-    if (g_str_equal(profile->warnings[i].code, "user-space-only"))
-      return TRUE;
+  if (opf_profile_has_warning(profile, "user-space-only"))
+    return TRUE;
   for (guint32 i = 0; i < profile->n_counters; i++)
     if (g_str_equal(profile->counters[i].problem, OPF_MESSAGE("needs-kernel-grant")))
       return TRUE;

@@ -1,5 +1,7 @@
 #include "formats/estimate.h"
 
+#include "query/names.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -38,11 +40,6 @@ typedef struct {
   guint budget; /* of contexts for one function */
 } Graph;
 
-static OpfFunctionId function_of(const OpfProfile *profile, OpfFrameId frame)
-{
-  return frame == OPF_NONE ? OPF_NONE : opf_profile_outer_location(profile, frame)->function;
-}
-
 static int compare_callers(const void *a, const void *b)
 {
   const Call *left = a, *right = b;
@@ -65,8 +62,8 @@ static GArray *collect_calls(const OpfProfile *profile, OpfEventId event)
   guint length = 0;
 
   for (const OpfArc *arc = profile->arcs; arc < profile->arcs + profile->n_arcs; arc++) {
-    Call call = {function_of(profile, arc->caller), function_of(profile, arc->callee), arc->caller,
-                 arc->weight};
+    Call call = {opf_frame_function(profile, arc->caller), opf_frame_function(profile, arc->callee),
+                 arc->caller, arc->weight};
     if (arc->event == event && arc->weight > 0 && call.caller != call.callee)
       g_array_append_val(calls, call);
   }
@@ -195,8 +192,8 @@ static void find_contexts(Graph *graph, Function *function)
 static int compare_hits(const void *a, const void *b, void *profile)
 {
   const OpfHit *left = a, *right = b;
-  OpfFunctionId first = function_of(profile, left->frame);
-  OpfFunctionId second = function_of(profile, right->frame);
+  OpfFunctionId first = opf_frame_function(profile, left->frame);
+  OpfFunctionId second = opf_frame_function(profile, right->frame);
 
   if (first != second)
     return first < second ? -1 : 1;
@@ -231,7 +228,7 @@ static void deal(Graph *graph, OpfEventId event, OpfHit hit, Range contexts, dou
  * fixed first. */
 static void share_out(Graph *graph, OpfEventId event, const OpfHit *first, const OpfHit *end)
 {
-  Range contexts = graph->functions[function_of(graph->profile, first->frame)].contexts;
+  Range contexts = graph->functions[opf_frame_function(graph->profile, first->frame)].contexts;
   g_autofree double *rooms = g_new(double, contexts.end - contexts.first);
   double total = 0, share = 0, given = 0;
 

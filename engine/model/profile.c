@@ -102,12 +102,17 @@ OpfEventId opf_profile_default_event(const OpfProfile *profile)
   return first == OPF_NONE && profile->n_events > 0 ? 0 : first;
 }
 
-gboolean opf_profile_is_partly_read(const OpfProfile *profile)
+gboolean opf_profile_has_warning(const OpfProfile *profile, const char *code)
 {
   for (guint32 i = 0; i < profile->n_warnings; i++)
-    if (g_str_equal(profile->warnings[i].code, "partly-read"))
+    if (g_str_equal(profile->warnings[i].code, code))
       return TRUE;
   return FALSE;
+}
+
+gboolean opf_profile_is_partly_read(const OpfProfile *profile)
+{
+  return opf_profile_has_warning(profile, "partly-read");
 }
 
 OpfLabel opf_profile_label(const OpfProfile *profile)

@@ -51,6 +51,8 @@ OpfEventId opf_profile_default_event(const OpfProfile *profile);
 guint64 opf_profile_elapsed_time(const OpfProfile *profile, OpfRunId run);
 guint64 opf_profile_paused_time(const OpfProfile *profile, OpfRunId run);
 
+gboolean opf_profile_has_warning(const OpfProfile *profile, const char *code);
+
 /* Whether it holds only the start of a large capture. Its warning "partly-read" says so. */
 gboolean opf_profile_is_partly_read(const OpfProfile *profile);
 

@@ -142,8 +142,7 @@ static guint32 tid_of(Process *process, guint32 inner_id)
   if (!process->is_nested || inner_id == 0)
     return inner_id;
 
-  g_autofree char *folder = g_strdup_printf("/proc/%u/task", process->pid);
-  g_autoptr(GArray) tids = opf_proc_list(folder);
+  g_autoptr(GArray) tids = opf_proc_threads(process->pid);
   for (guint i = 0; i < tids->len; i++)
     if (inner_id_of(process, g_array_index(tids, guint32, i)) == inner_id)
       return g_array_index(tids, guint32, i);

@@ -7,7 +7,6 @@
 
 /* What pip writes to start an installed program is shorter. */
 #define LONGEST_LAUNCHER OPF_KIB
-#define LONGEST_LINE 400
 /* A process's start is known only to a second. */
 #define START_TOLERANCE 2
 
@@ -142,12 +141,7 @@ char *opf_python_rows_source_line(const OpfPythonRows *rows, OpfFrameId frame)
   const OpfLocation *location = ROW(OpfLocation, LOCATIONS, ROW(OpfFrame, FRAMES, frame)->location);
   const OpfFile *file = ROW(OpfFile, FILES, location->file);
 
-  if (!file->text || g_bytes_get_size(file->text) == 0 || (file->flags & OPF_FILE_CHANGED))
-    return NULL;
-  g_auto(OpfLines) lines =
-      opf_lines(g_bytes_get_data(file->text, NULL), g_bytes_get_size(file->text));
-  while (opf_lines_next(&lines))
-    if (lines.number == location->line)
-      return g_utf8_make_valid(lines.line->str, (gssize)MIN(lines.line->len, LONGEST_LINE));
-  return NULL;
+  return file->text && !(file->flags & OPF_FILE_CHANGED)
+             ? opf_lines_find(file->text, location->line)
+             : NULL;
 }

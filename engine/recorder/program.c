@@ -106,15 +106,6 @@ static gboolean look_at_family(OpfProgram *self)
   return self->has_command || members->len > 0;
 }
 
-static void clean_up_after_runtimes(OpfProgram *self)
-{
-  g_autoptr(GList) pids = g_hash_table_get_keys(self->jit_users);
-  const char *directory = self->options->directory;
-
-  for (const GList *item = pids; item; item = item->next)
-    opf_runtimes_clean_up(GPOINTER_TO_UINT(item->data), directory ? directory : ".");
-}
-
 static void take_news(OpfProgram *self, const OpfKeeperNews *news)
 {
   if (news->kind == OPF_KEEPER_FORKED && news->command > 0) {
@@ -209,7 +200,7 @@ void opf_program_refresh(OpfProgram *self)
   if (self->state == OPF_PROGRAM_GONE) {
     stop_watching(self);
     if (self->is_left)
-      clean_up_after_runtimes(self);
+      opf_runtimes_clean_up(self->jit_users, self->options->directory);
   } else if (self->state > OPF_PROGRAM_RECORDED && !(self->has_command && self->has_keeper) &&
              !self->poll_timer && !self->options->host) {
     self->poll_timer = g_timeout_add(POLL_MS, on_poll, self);
@@ -286,7 +277,7 @@ void opf_program_leave(OpfProgram *self, gboolean broke_off)
   self->is_left = TRUE;
   read_link(self);
   if (self->state == OPF_PROGRAM_GONE) {
-    clean_up_after_runtimes(self);
+    opf_runtimes_clean_up(self->jit_users, self->options->directory);
   } else if (self->has_command && !options->host) {
     look_at_family(self);
     if (broke_off && options->duration > 0)

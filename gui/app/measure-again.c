@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "state/machine.h"
 #include "state/repeatable.h"
 #include "widgets/view.h"
 
@@ -37,9 +38,7 @@ static void choose_to_launch(OpfState *state)
 {
   g_autoptr(OpfRecordOptions) options = opf_record_options_copy(opf_state_get_options(state));
 
-  options->target = OPF_TARGET_COMMAND;
-  g_clear_pointer(&options->pids, g_array_unref);
-  g_clear_pointer(&options->cpus, g_free);
+  opf_options_aim_at_command(options);
   opf_state_set_options(state, options);
 }
 

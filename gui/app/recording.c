@@ -358,8 +358,8 @@ static void record_demo(GSimpleAction *action, GVariant *parameter, gpointer dat
   g_autofree char *demo = opf_install_helper_path("data", "opflame-demo");
   g_autofree char *line = opf_text_join_command((const char *[]){demo, NULL});
 
-  options->target = OPF_TARGET_COMMAND;
-  g_clear_pointer(&options->pids, g_array_unref);
+  opf_options_aim_at_command(options);
+  g_clear_pointer(&options->cpus, g_free);
   if (options->host)
     opf_options_set_machine(options, NULL, NULL);
   opf_state_set_options(self->parts.state, options);

@@ -79,8 +79,7 @@ void opf_lab_work_aim(OpfLabWork *self)
 {
   g_autoptr(OpfRecordOptions) options = opf_record_options_copy(opf_state_get_options(self->state));
 
-  options->target = OPF_TARGET_COMMAND;
-  g_clear_pointer(&options->pids, g_array_unref);
+  opf_options_aim_at_command(options);
   g_clear_pointer(&options->cpus, g_free);
   opf_options_set_machine(options, NULL, self->folder);
   opf_state_set_options(self->state, options);

@@ -1,5 +1,13 @@
 #include "state/machine.h"
 
+void opf_options_aim_at_command(OpfRecordOptions *options)
+{
+  if (opf_record_options_target(options) != OPF_TARGET_COMMAND)
+    g_clear_pointer(&options->cpus, g_free);
+  options->target = OPF_TARGET_COMMAND;
+  g_clear_pointer(&options->pids, g_array_unref);
+}
+
 void opf_options_set_machine(OpfRecordOptions *options, const char *host, const char *directory)
 {
   char *new_host = g_strdup(host), *new_directory = g_strdup(directory);

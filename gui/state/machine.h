@@ -5,6 +5,9 @@
 
 #include "recorder/options.h"
 
+/* Makes the target a launched command. CPUs that were chosen for another target are forgotten. */
+void opf_options_aim_at_command(OpfRecordOptions *options);
+
 /* `host` is NULL for this machine, and `directory` for its usual folder. */
 void opf_options_set_machine(OpfRecordOptions *options, const char *host, const char *directory);
 

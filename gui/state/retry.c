@@ -10,12 +10,12 @@
 #include "access/machine.h"
 #include "access/processes.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "events/parser.h"
 #include "events/spec.h"
 #include "query/account/unsampled.h"
 
 #define FAST_FREQUENCY 9973
-#define DEEP_STACK_BYTES 65528
 
 static void attach_to_own_processes(OpfRecordOptions *options)
 {
@@ -104,7 +104,7 @@ void opf_retry_adjust(OpfState *state, OpfRecordOptions *options, const char *wa
     change_pace(options, slacken, NULL);
   } else if (g_str_equal(way, "stack")) {
     options->call_graph = OPF_CALL_GRAPH_DWARF;
-    options->stack_bytes = DEEP_STACK_BYTES;
+    options->stack_bytes = OPF_MAX_STACK_COPY_BYTES;
     options->max_depth = 0;
   } else if (g_str_equal(way, "jit")) {
     options->jit_options = TRUE;

@@ -36,14 +36,6 @@ static void unref_run(gpointer run)
   g_atomic_rc_box_release_full(run, clear_run);
 }
 
-static gboolean ended_early(const OpfProfile *profile)
-{
-  for (guint32 i = 0; i < profile->n_warnings; i++)
-    if (g_str_equal(profile->warnings[i].code, "ended-early"))
-      return TRUE;
-  return FALSE;
-}
-
 static OpfListedRun *read_run(const char *path, OpfListedRun *known)
 {
   struct stat status;
@@ -62,7 +54,7 @@ static OpfListedRun *read_run(const char *path, OpfListedRun *known)
   *run = (OpfListedRun){
       .saved = TRUE,
       .growing = growing,
-      .interrupted = !growing && ended_early(summary),
+      .interrupted = !growing && opf_profile_has_warning(summary, "ended-early"),
       .date = summary->n_runs && summary->runs[0].date ? (gint64)summary->runs[0].date : modified,
       .modified = growing ? 0 : modified,
       .size = status.st_size,

@@ -1,10 +1,7 @@
-/* Context menus. */
+/* The context menu of a function. */
 #pragma once
 
 #include <gtk/gtk.h>
-
-/* Shows a menu at the pointer, or if `area` is not NULL, under that part of `widget`. */
-void opf_menu_popup(gpointer widget, GMenuModel *model, const GdkRectangle *area);
 
 /* Shows what can be done with the selected function: focus on it, drop it, merge it, fold its
  * library, copy its name, edit it. Select it first. `more` is a last section, or NULL. */

@@ -18,6 +18,7 @@ gui_sources += files(
   'markdown-parser.c',
   'markdown-view.c',
   'markdown.c',
+  'menu.c',
   'name-cell.c',
   'picture.c',
   'placeholder.c',

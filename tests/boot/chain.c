@@ -237,7 +237,7 @@ static void test_any_spans(void)
     }
     g_autoptr(OpfProfile) profile = opf_builder_snapshot(builder);
     g_autoptr(OpfUnitChart) chart = opf_unit_chart_new(profile);
-    g_autoptr(OpfSheet) sheet = opf_unit_sheet_new(profile, NULL);
+    g_autoptr(OpfSheet) sheet = opf_unit_sheet_new(profile);
     guint n_processes = 0;
 
     check_steps_add_up(chart->boot);

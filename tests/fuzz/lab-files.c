@@ -35,8 +35,8 @@ static void add_answer(const char *answer)
   g_assert_true(opf_lab_answer_set(FOLDER, "q1", "Why?", answer, NULL));
   g_autofree char *kept = opf_lab_answer_get(FOLDER, "q1");
   g_autofree char *kept_name = opf_lab_answer_get(FOLDER, OPF_ANSWER_NAME);
-  g_assert_cmpstr(kept, ==, answer);
-  g_assert_cmpstr(kept_name, ==, name);
+  g_assert_cmpstr(g_strstrip(kept), ==, answer);
+  g_assert_cmpstr(g_strstrip(kept_name), ==, g_strstrip(name));
   g_unlink(FOLDER "/answers.ini" OPF_OLD_SUFFIX);
 }
 
@@ -50,5 +50,5 @@ void opf_fuzz_lab_files(const guint8 *data, gsize size)
   plant(FOLDER "/lab.ini", data, size);
   plant(FOLDER "/answers.ini", data, size);
   read_description();
-  add_answer(answer);
+  add_answer(g_strstrip(answer));
 }

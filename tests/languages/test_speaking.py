@@ -35,6 +35,13 @@ def width(text):
     return sum(not unicodedata.combining(letter) for letter in text)
 
 
+@pytest.mark.parametrize("key", ["unit", "cause"])
+def test_errors_are_for_people_in_every_format(run, key, tmp_path):
+    (tmp_path / "a.folded").write_text("main;f 1\n")
+    assert len({run("report", tmp_path / "a.folded", "--by", key, "--format", kind, status=1).stderr
+                for kind in ("text", "csv", "json")}) == 1
+
+
 def test_no_english_is_left_in_help_and_explanations(run, language):
     said = "".join(run(*words).stdout for words in (
         ["--help"], ["events"], ["diagnose"], *([name, "--help"] for name in SUBCOMMANDS)))

@@ -3,7 +3,7 @@
 import re
 import shutil
 
-from support.programs import cli_json
+from support.programs import cli, cli_json
 
 BADGE = re.compile(r"^[−+]\d+%$")
 
@@ -24,15 +24,20 @@ def run_again(window):
     window.find("Record", "push button")
 
 
-def test_measure_again_leaves_a_baseline_of_the_same_command_alone(launch, tmp_path):
+def test_measure_again_leaves_a_baseline_of_the_same_command_and_the_cpus_alone(launch, tmp_path):
     write_script(tmp_path / "nap", "sleep 0.3")
     window = launch()
+    window.press("What to record")
+    window.find("CPUs", "text").fill("0")
+    window.key("Escape")
     window.record("./nap")
     run_again(window)
     window.press("Measure Again")
     window.find(re.compile("from 1 run before and 5 after"), "label")
     window.find("Record", "push button")
     assert [n_runs(run) for run in window.runs()] == [1, 5]
+    # Waits are recorded only on all CPUs.
+    assert not any("off-cpu" in cli("info", run).stdout for run in window.runs())
 
 
 def test_measure_again_repeats_both_commands_but_no_changed_program(launch, tmp_path):

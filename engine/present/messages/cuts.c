@@ -42,12 +42,6 @@ static Cut *find_cuts(const OpfProfile *profile)
   return cuts;
 }
 
-/* Time that no sample fell in has no stack to cut. */
-static double sampled_weight(const OpfSamples *samples, gsize i)
-{
-  return opf_samples_count(samples, i) > 0 ? opf_samples_weight(samples, i) : 0;
-}
-
 static guint32 heaviest(const double *weights, guint32 length)
 {
   guint32 best = 0;
@@ -65,7 +59,7 @@ static OpfModuleId find_module(const OpfProfile *profile, const OpfSamples *samp
     const Cut *cut =
         opf_samples_stack(samples, i) == OPF_NONE ? NULL : &cuts[opf_samples_stack(samples, i)];
     if (cut && cut->module != OPF_NONE && cut->cause == cause)
-      weights[cut->module] += sampled_weight(samples, i);
+      weights[cut->module] += opf_sampled_weight(samples, i);
   }
   OpfModuleId module = heaviest(weights, profile->n_modules);
   return weights[module] > 0 && *profile->modules[module].name ? module : OPF_NONE;
@@ -84,11 +78,11 @@ OpfCutStacks opf_cut_stacks_count(const OpfProfile *profile)
     double by_cause[OPF_N_CUTS] = {0}, cut = 0, whole = 0;
 
     for (gsize i = 0; i < samples->length; i++) {
-      whole += sampled_weight(samples, i);
+      whole += opf_sampled_weight(samples, i);
       if (opf_samples_stack(samples, i) != OPF_NONE && cuts[opf_samples_stack(samples, i)].is_cut) {
         result.n_samples += opf_samples_count(samples, i);
-        cut += sampled_weight(samples, i);
-        by_cause[cuts[opf_samples_stack(samples, i)].cause] += sampled_weight(samples, i);
+        cut += opf_sampled_weight(samples, i);
+        by_cause[cuts[opf_samples_stack(samples, i)].cause] += opf_sampled_weight(samples, i);
       }
     }
     if (cut > 0 && cut / whole > result.share) {

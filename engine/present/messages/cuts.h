@@ -21,3 +21,9 @@ const char *opf_cut_stacks_remedy(const OpfProfile *profile, const OpfCutStacks 
 
 /* Whether that remedy is to copy more of the stack. */
 gboolean opf_cut_stacks_want_larger_copy(const OpfCutStacks *cuts);
+
+/* Time that no sample fell in has no stack, and has warnings of its own. */
+static inline double opf_sampled_weight(const OpfSamples *samples, gsize i)
+{
+  return opf_samples_count(samples, i) > 0 ? opf_samples_weight(samples, i) : 0;
+}

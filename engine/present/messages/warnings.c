@@ -67,15 +67,6 @@ static void clear_warning(gpointer data)
   g_free(warning->remedy);
 }
 
-/* Whether the recorder or a reader has said this already, and with more knowledge. */
-static gboolean is_stored(const OpfProfile *profile, const char *code)
-{
-  for (guint32 i = 0; i < profile->n_warnings; i++)
-    if (g_str_equal(profile->warnings[i].code, code))
-      return TRUE;
-  return FALSE;
-}
-
 gboolean opf_profile_has_wrong_answer(const OpfProfile *profile)
 {
   for (guint32 i = 0; i < profile->n_warnings; i++)
@@ -98,7 +89,7 @@ static void check_outcome(OpfWarnings *warnings, const OpfProfile *profile)
 {
   const char *remedy = _("The profile may show only its way to the error. Read its output.");
 
-  if (is_stored(profile, OPF_WARNING_PROGRAM_FAILED))
+  if (opf_profile_has_warning(profile, OPF_WARNING_PROGRAM_FAILED))
     return;
   for (OpfRunId id = 0; id < profile->n_runs; id++) {
     const OpfRun *run = &profile->runs[id];
@@ -198,7 +189,7 @@ static void check_losses(OpfWarnings *warnings, const OpfProfile *profile)
   }
 
   double lost = (double)warnings->lost_samples;
-  if (lost > 0 && !is_stored(profile, OPF_WARNING_LOST_SAMPLES)) {
+  if (lost > 0 && !opf_profile_has_warning(profile, OPF_WARNING_LOST_SAMPLES)) {
     g_autofree char *count = opf_format_count(lost);
     g_autofree char *share = opf_format_share(lost, lost + kept);
     add(warnings, OPF_WARNING_LOST_SAMPLES,
@@ -207,7 +198,7 @@ static void check_losses(OpfWarnings *warnings, const OpfProfile *profile)
                  opf_count_plural(lost)),
         count, share);
   }
-  if (was_throttled && !is_stored(profile, OPF_WARNING_THROTTLED))
+  if (was_throttled && !opf_profile_has_warning(profile, OPF_WARNING_THROTTLED))
     add(warnings, OPF_WARNING_THROTTLED, _("Sample at a lower rate."),
         _("The kernel paused sampling because it took too long, so busy stretches count for too "
           "little."));
@@ -218,7 +209,8 @@ static void check_truncation(OpfWarnings *warnings, const OpfProfile *profile)
   OpfCutStacks cuts = opf_cut_stacks_count(profile);
 
   warnings->truncated_stacks = cuts.n_samples;
-  if (cuts.share < NOTABLE_TRUNCATED || is_stored(profile, OPF_WARNING_TRUNCATED_STACKS))
+  if (cuts.share < NOTABLE_TRUNCATED ||
+      opf_profile_has_warning(profile, OPF_WARNING_TRUNCATED_STACKS))
     return;
   g_autofree char *message = opf_cut_stacks_message(profile, &cuts);
   add(warnings, OPF_WARNING_TRUNCATED_STACKS, opf_cut_stacks_remedy(profile, &cuts), "%s", message);
@@ -226,12 +218,6 @@ static void check_truncation(OpfWarnings *warnings, const OpfProfile *profile)
     set_last_subject(warnings, profile->modules[cuts.module].path);
   g_array_index(warnings->list, OpfShownWarning, warnings->list->len - 1).is_beyond_settings =
       !opf_cut_stacks_want_larger_copy(&cuts);
-}
-
-/* Time that no sample fell in is left out: it has warnings of its own. */
-static double sampled_weight(const OpfSamples *samples, gsize i)
-{
-  return opf_samples_count(samples, i) > 0 ? opf_samples_weight(samples, i) : 0;
 }
 
 static ModuleSamples *weigh_by_module(const OpfProfile *profile, const OpfSamples *samples)
@@ -247,7 +233,7 @@ static ModuleSamples *weigh_by_module(const OpfProfile *profile, const OpfSample
     if (later != OPF_NONE)
       __builtin_prefetch(&weights[later], 1);
     if (opf_samples_stack(samples, i) != OPF_NONE)
-      weights[opf_samples_stack(samples, i)] += sampled_weight(samples, i);
+      weights[opf_samples_stack(samples, i)] += opf_sampled_weight(samples, i);
   }
   for (OpfStackId id = 0; id < profile->n_stacks; id++) {
     const OpfStack *stack = &profile->stacks[id];
@@ -283,7 +269,7 @@ static void check_modules(OpfWarnings *warnings, const OpfProfile *profile, OpfE
   double all = 0;
 
   for (gsize i = 0; i < samples->length; i++)
-    all += sampled_weight(samples, i);
+    all += opf_sampled_weight(samples, i);
   for (OpfModuleId id = 0; id < profile->n_modules && all > 0; id++) {
     const OpfModule *module = &profile->modules[id];
     g_autofree char *share = NULL;

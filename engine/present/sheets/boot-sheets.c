@@ -5,7 +5,6 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-#include "base/error.h"
 #include "present/messages/amounts.h"
 #include "present/messages/boot-text.h"
 #include "present/sheets/grid.h"
@@ -81,14 +80,9 @@ static void add_unit(OpfSheet *grid, const OpfBoot *boot, const OpfUnitRow *row)
   opf_grid_add_text(grid, cause);
 }
 
-OpfSheet *opf_unit_sheet_new(const OpfProfile *profile, GError **error)
+OpfSheet *opf_unit_sheet_new(const OpfProfile *profile)
 {
   g_autoptr(OpfUnitChart) chart = opf_unit_chart_new(profile);
-  if (!chart) {
-    opf_fail(error, OPF_ERROR_NOT_FOUND, _("Only a recorded boot has units"));
-    return NULL;
-  }
-
   g_autoptr(GPtrArray) units = g_ptr_array_new();
   OpfSheet *grid = opf_grid_new();
 

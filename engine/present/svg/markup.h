@@ -5,6 +5,8 @@
 
 #include "present/colours/tree-colours.h"
 
+#define OPF_SVG_TITLE_LETTERS 110
+
 /* In pixels. */
 #define OPF_SVG_LETTER_WIDTH 6.8
 #define OPF_SVG_LABEL_PADDING 4

@@ -25,7 +25,6 @@
 #define TICK_DISTANCE 90
 /* A narrower box has no tooltip, which would be most of the file. */
 #define LEAST_TITLED_WIDTH 3
-#define MAX_TITLE_LETTERS 110
 #define MAX_LANES 32
 #define MAX_ROWS 200
 
@@ -111,7 +110,7 @@ static void write_call(const Writer *writer, const OpfChartLane *lane, const Opf
 static void write_heading(FILE *stream, guint y, const char *title, const char *summary)
 {
   fprintf(stream, "<text class=\"heading\" x=\"%d\" y=\"%u\">", MARGIN, y + HEADING_HEIGHT - 6);
-  opf_svg_write_cut_text(stream, title, MAX_TITLE_LETTERS);
+  opf_svg_write_cut_text(stream, title, OPF_SVG_TITLE_LETTERS);
   fputs("<tspan class=\"faint\" dx=\"12\">", stream);
   opf_svg_write_text(stream, summary);
   fputs("</tspan></text>\n", stream);
@@ -253,7 +252,7 @@ static void write_header(const Writer *writer, const OpfExport *request)
     g_string_append_printf(summary, " · %s", _("The deepest calls are left out"));
 
   fprintf(writer->stream, "<text id=\"title\" x=\"%d\" y=\"26\">", MARGIN);
-  opf_svg_write_cut_text(writer->stream, *title ? title : _("Time Chart"), MAX_TITLE_LETTERS);
+  opf_svg_write_cut_text(writer->stream, *title ? title : _("Time Chart"), OPF_SVG_TITLE_LETTERS);
   fputs("</text>\n", writer->stream);
   write_line(writer->stream, 45, summary->str);
   write_line(writer->stream, 62, opf_time_chart_caveat());

@@ -24,7 +24,6 @@
 #define MIN_FRAME_WIDTH 0.02
 #define MIN_CROWDED_FRAME_WIDTH 0.25
 #define MAX_UNCROWDED_FRAMES 20000
-#define MAX_TITLE_LETTERS 110
 /* A figure cannot be zoomed into. */
 #define FIGURE_WIDTH 960
 #define MIN_FIGURE_FRAME_WIDTH 1.5
@@ -186,7 +185,7 @@ static void write_heading(FILE *stream, const OpfTree *tree, const char *title)
     g_string_append_printf(summary, "  ·  %s", _("Stacks are estimated from call arcs"));
 
   fputs("<text id=\"title\" x=\"1%\" y=\"26\">", stream);
-  opf_svg_write_cut_text(stream, title, MAX_TITLE_LETTERS);
+  opf_svg_write_cut_text(stream, title, OPF_SVG_TITLE_LETTERS);
   fputs("</text>\n<text id=\"summary\" x=\"1%\" y=\"45\">", stream);
   opf_svg_write_text(stream, summary->str);
   fputs("</text>\n", stream);

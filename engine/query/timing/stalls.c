@@ -51,8 +51,7 @@ gboolean opf_profile_knows_stalls(const OpfProfile *profile)
 
   for (OpfRunId run = 0; run < profile->n_runs; run++)
     knows &= profile->runs[run].target != OPF_TARGET_SYSTEM;
-  for (guint32 i = 0; i < profile->n_warnings; i++)
-    knows &= !g_str_equal(profile->warnings[i].code, "stalls-missed");
+  knows &= !opf_profile_has_warning(profile, "stalls-missed");
   return knows || opf_profile_has_stalls(profile);
 }
 

@@ -7,6 +7,7 @@
 #include <pwd.h>
 #include <sys/stat.h>
 
+#include "access/system-bus.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/proc.h"
@@ -189,7 +190,7 @@ static gboolean ask(const char *method, GVariant *parameters, const char *reply_
 {
   g_autoptr(GVariant) owned = g_variant_ref_sink(parameters);
   g_autoptr(GError) cause = NULL;
-  g_autoptr(GDBusConnection) bus = opf_systemd_connect(cancellable, &cause);
+  g_autoptr(GDBusConnection) bus = opf_system_bus_connect(cancellable, &cause);
   g_autoptr(GVariant) reply =
       bus ? opf_systemd_call(bus, method, owned, reply_type, cancellable, &cause) : NULL;
 

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <sys/file.h>
 
+#include "access/system-bus.h"
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/message.h"
@@ -114,7 +115,7 @@ gboolean opf_boot_finish(OpfBootRequest request, const char *folder, GError **er
   g_autofree char *lock = g_build_filename(folder, OPF_BOOT_LOCK_FILE, NULL);
 
   signal(SIGTERM, on_terminate);
-  g_autoptr(GDBusConnection) bus = opf_systemd_connect(NULL, NULL);
+  g_autoptr(GDBusConnection) bus = opf_system_bus_connect(NULL, NULL);
   guint64 start = bus ? wait_for_recorder(bus, request) : opf_now();
   /* The units were started again long after the boot, and the first one declined. */
   if (!g_file_test(lock, G_FILE_TEST_EXISTS))

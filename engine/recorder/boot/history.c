@@ -85,11 +85,13 @@ void opf_boot_history_add_unit(OpfBootHistory *history, GVariant *properties)
   char *name = opf_unit_without_addresses(id);
   gboolean is_transient = FALSE;
 
-  /* systemd-run describes its unit by the whole command line, secrets too. The description of a connection has its peer. */
+  /* systemd-run describes its unit by the whole command line, secrets too. The description of a
+   * connection has its peer. */
   g_variant_lookup(properties, "Transient", "b", &is_transient);
   *unit = (OpfUnitHistory){
       .name = name,
-      .description = g_strdup(is_transient || !g_str_equal(name, id) ? "" : text_of(properties, "Description")),
+      .description = g_strdup(
+          is_transient || !g_str_equal(name, id) ? "" : text_of(properties, "Description")),
       .start = time_of(properties, "InactiveExitTimestampMonotonic"),
       .after = join_lists(properties, (const char *[]){"After", NULL}),
       .pulled = join_lists(properties, (const char *[]){"Wants", "Requires", "BindsTo", NULL}),

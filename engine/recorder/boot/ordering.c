@@ -18,7 +18,8 @@ static gboolean is_device(const OpfUnitHistory *unit)
   return g_str_has_suffix(unit->name, ".device");
 }
 
-/* systemd has a unit for each name of each device, and for whatever anybody mounts in their home. */
+/* systemd has a unit for each name of each device, and for whatever anybody mounts in their home.
+ */
 static gboolean was_only_noticed(const OpfUnitHistory *unit)
 {
   return is_device(unit) || (g_str_has_suffix(unit->name, ".mount") && unit->end == unit->start);

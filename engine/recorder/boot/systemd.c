@@ -5,16 +5,6 @@
 #define SYSTEMD_NAME "org.freedesktop.systemd1"
 #define DEFAULT_TIMEOUT (-1)
 
-GDBusConnection *opf_systemd_connect(GCancellable *cancellable, GError **error)
-{
-  g_autofree char *address = g_dbus_address_get_for_bus_sync(G_BUS_TYPE_SYSTEM, cancellable, error);
-  GDBusConnectionFlags flags = G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT |
-                               G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION;
-
-  return address ? g_dbus_connection_new_for_address_sync(address, flags, NULL, cancellable, error)
-                 : NULL;
-}
-
 GVariant *opf_systemd_call(GDBusConnection *bus, const char *method, GVariant *parameters,
                            const char *reply_type, GCancellable *cancellable, GError **error)
 {

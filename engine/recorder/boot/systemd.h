@@ -7,9 +7,6 @@
 #define OPF_SYSTEMD_MANAGER "org.freedesktop.systemd1.Manager"
 #define OPF_SYSTEMD_UNIT "org.freedesktop.systemd1.Unit"
 
-/* Not the shared connection, whose loss would end the process. */
-GDBusConnection *opf_systemd_connect(GCancellable *cancellable, GError **error);
-
 /* Calls a method of the manager, and waits for as long as a password takes. */
 GVariant *opf_systemd_call(GDBusConnection *bus, const char *method, GVariant *parameters,
                            const char *reply_type, GCancellable *cancellable, GError **error);

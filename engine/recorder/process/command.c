@@ -15,8 +15,8 @@
 #include "base/units.h"
 #include "recorder/process/keeper.h"
 #include "recorder/process/proc.h"
+#include "recorder/process/program-path.h"
 
-#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 #define EXEC_FAILED 127
 /* The numbers that an inherited socket may have. A higher one would make each fork slower. */
 #define LOWEST_SOCKET_NUMBER 255
@@ -34,81 +34,9 @@ void opf_command_lift_own_limits(void)
   }
 }
 
-/* 0 if `path` is what is wanted, else an errno. */
-static int check_path(const char *path, gboolean want_folder)
-{
-  struct stat status;
-
-  if (stat(path, &status) != 0)
-    return errno;
-  if (S_ISDIR(status.st_mode) != want_folder)
-    return want_folder ? ENOTDIR : EISDIR;
-  return access(path, X_OK) == 0 ? 0 : errno;
-}
-
-static gboolean fail_to_run(const char *name, int cause, GError **error)
-{
-  g_autofree char *shown = g_filename_display_name(name);
-
-  if (cause == EACCES)
-    return opf_fail(error, OPF_ERROR_FAILED,
-                    _("Cannot run “%s”: permission denied, as it is not executable"), shown);
-  return opf_fail_errno(error, cause, _("Cannot run “%s”"), shown);
-}
-
-static char *absolute(const char *path, const char *directory)
-{
-  return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(directory, path, NULL);
-}
-
-static char *search_path(const char *name, GStrv environment, const char *directory, GError **error)
-{
-  const char *path = g_environ_getenv(environment, "PATH");
-  g_auto(GStrv) folders = g_strsplit(path ? path : DEFAULT_PATH, ":", -1);
-  g_autofree char *shown = g_filename_display_name(name);
-  g_autofree char *local = absolute(name, directory);
-
-  for (gsize i = 0; folders[i]; i++) {
-    g_autofree char *folder = absolute(folders[i], directory);
-    g_autofree char *candidate = g_build_filename(folder, name, NULL);
-    if (check_path(candidate, FALSE) == 0)
-      return g_steal_pointer(&candidate);
-  }
-  if (check_path(local, FALSE) == 0)
-    opf_fail(error, OPF_ERROR_NOT_FOUND,
-             _("Cannot run “%s”: command not found. For the program in this folder, type “./%s”"),
-             shown, shown);
-  else
-    opf_fail(error, OPF_ERROR_NOT_FOUND, _("Cannot run “%s”: command not found"), shown);
-  return NULL;
-}
-
-static char *find_program(const OpfRecordOptions *options, GError **error)
-{
-  const char *name = options->command[0];
-  g_autofree char *current = g_get_current_dir();
-  g_autofree char *directory = absolute(options->directory ? options->directory : "", current);
-  int cause = check_path(directory, TRUE);
-
-  if (cause != 0) {
-    g_autofree char *shown = g_filename_display_name(directory);
-    opf_fail(error, OPF_ERROR_FAILED, _("Cannot use the working directory “%s”: %s"), shown,
-             g_strerror(cause));
-    return NULL;
-  }
-  if (!strchr(name, '/'))
-    return search_path(name, options->environment, directory, error);
-
-  g_autofree char *program = absolute(name, directory);
-  if ((cause = check_path(program, FALSE)) == 0)
-    return g_steal_pointer(&program);
-  fail_to_run(name, cause, error);
-  return NULL;
-}
-
 OpfCommand *opf_command_new(const OpfRecordOptions *options, GError **error)
 {
-  char *program = find_program(options, error);
+  char *program = opf_find_program(options, error);
   if (!program)
     return NULL;
   if (options->output && opf_is_same_file(program, options->output)) {
@@ -141,32 +69,6 @@ void opf_command_free(OpfCommand *command)
     reap(GINT_TO_POINTER(command->child));
   g_free(command->program);
   g_free(command);
-}
-
-static gssize read_start(const char *path, char *start, gsize size)
-{
-  g_auto(OpfFd) fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  return read(fd, start, size);
-}
-
-/* Shells run a text file without "#!" as a script, and so do we. */
-static gboolean is_plain_script(const char *path)
-{
-  char start[128];
-  gssize size = read_start(path, start, sizeof start);
-  return size >= 2 && !memchr(start, 0, (gsize)size) && memcmp(start, "#!", 2) != 0;
-}
-
-static GStrv arguments_for(const char **program, GStrv command)
-{
-  if (!is_plain_script(*program))
-    return g_strdupv(command);
-
-  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-  g_strv_builder_add_many(words, "sh", *program, NULL);
-  g_strv_builder_addv(words, (const char **)command + 1);
-  *program = "/bin/sh";
-  return g_strv_builder_end(words);
 }
 
 /* No file of the program's own should get this number once the socket is closed. So it is high, and
@@ -222,7 +124,7 @@ static gboolean await_birth(OpfCommand *command, GError **error)
   recv(command->link, &news, sizeof news, 0);
   command->pid = MAX(news.command, 0);
   command->keeper = news.keeper;
-  return command->pid > 0 || fail_to_run(command->program, news.value, error);
+  return command->pid > 0 || opf_fail_to_run(command->program, news.value, error);
 }
 
 gboolean opf_command_fork(OpfCommand *command, OpfRequest *request, GStrv given_environment,
@@ -230,23 +132,23 @@ gboolean opf_command_fork(OpfCommand *command, OpfRequest *request, GStrv given_
 {
   const OpfRecordOptions *options = request->options;
   const char *program = command->program;
-  g_auto(GStrv) arguments = arguments_for(&program, options->command);
+  g_auto(GStrv) arguments = opf_arguments_for(&program, options->command);
   g_auto(GStrv) environment = g_strdupv(given_environment);
   int ends[2];
 
   if (options->directory && g_path_is_absolute(options->directory))
     environment = g_environ_setenv(environment, "PWD", options->directory, TRUE);
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-    return fail_to_run(program, errno, error);
+    return opf_fail_to_run(program, errno, error);
   command->gate = ends[0];
   g_auto(OpfFd) other_end = ends[1];
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-    return fail_to_run(program, errno, error);
+    return opf_fail_to_run(program, errno, error);
   command->link = ends[0];
   g_auto(OpfFd) keepers_end = ends[1];
 
   if ((command->child = fork()) < 0)
-    return fail_to_run(program, errno, error);
+    return opf_fail_to_run(program, errno, error);
   if (command->child == 0) {
     close(command->gate);
     close(command->link);
@@ -276,7 +178,7 @@ gboolean opf_command_release(OpfCommand *command, GError **error)
   if (command->is_released)
     return TRUE;
   if (cause != ENOENT)
-    return fail_to_run(command->program, cause, error);
+    return opf_fail_to_run(command->program, cause, error);
 
   g_autofree char *shown = g_filename_display_name(command->program);
   return opf_fail(error, OPF_ERROR_NOT_FOUND,

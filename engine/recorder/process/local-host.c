@@ -135,9 +135,5 @@ gboolean opf_local_host_ask_jvms(OpfLocalHost *local, GError **error)
 
 void opf_local_host_clean_up(OpfLocalHost *local)
 {
-  g_autoptr(GList) pids = g_hash_table_get_keys(local->jit_users);
-  const char *directory = local->options->directory;
-
-  for (const GList *item = pids; item; item = item->next)
-    opf_runtimes_clean_up(GPOINTER_TO_UINT(item->data), directory ? directory : ".");
+  opf_runtimes_clean_up(local->jit_users, local->options->directory);
 }

@@ -6,12 +6,6 @@
 #define ARM_PART_KEY "CPU part\t: "
 #define ARM_LIMITED 0x41
 
-GArray *opf_proc_threads(guint32 pid)
-{
-  g_autofree char *folder = g_strdup_printf("/proc/%u/task", pid);
-  return opf_proc_list(folder);
-}
-
 static void add_children(GArray *family, guint32 pid)
 {
   g_autoptr(GArray) children = opf_proc_children(pid);

@@ -4,9 +4,6 @@
 #include "base/clock.h"
 #include "base/proc.h"
 
-/* The ids of a process's threads, as guint32. */
-GArray *opf_proc_threads(guint32 pid);
-
 /* The descendants of a process, as guint32. */
 GArray *opf_proc_descendants(guint32 pid);
 

@@ -73,15 +73,10 @@ static OpfRingReader reader_of(const Ring *ring)
                                            : OPF_RINGS_OF_LOOP;
 }
 
-static gsize page_size(void)
-{
-  return (gsize)sysconf(_SC_PAGESIZE);
-}
-
 static void clear_ring(gpointer data)
 {
   Ring *ring = data;
-  munmap(ring->control, page_size() + ring->size);
+  munmap(ring->control, (gsize)getpagesize() + ring->size);
   opf_fd_clear(&ring->fd);
 }
 
@@ -96,10 +91,12 @@ static gboolean add_rings(OpfRings *rings, OpfAccess *access, const GArray *cpus
     g_auto(OpfFd) fd = opf_access_open_event(access, &attr, 0, (int)cpu, -1, error);
     if (fd < 0)
       return FALSE;
-    guint8 *memory = mmap(NULL, page_size() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    guint8 *memory =
+        mmap(NULL, (gsize)getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED)
       return FALSE;
-    Ring ring = {g_steal_fd(&fd), kind, cpu, (void *)memory, memory + page_size(), size, wakeup};
+    Ring ring = {g_steal_fd(&fd), kind, cpu, (void *)memory, memory + (gsize)getpagesize(), size,
+                 wakeup};
     g_array_append_val(rings->rings, ring);
   }
   return TRUE;
@@ -109,7 +106,7 @@ static gsize wanted_size(const OpfPlan *plan)
 {
   double wanted = CLAMP((double)opf_attributes_bytes_per_second(plan) * WANTED_SECONDS,
                         USUAL_SAMPLE_RING, LARGEST_SAMPLE_RING);
-  gsize size = MAX(SMALLEST_SAMPLE_RING, page_size());
+  gsize size = MAX(SMALLEST_SAMPLE_RING, (gsize)getpagesize());
 
   if (plan->options->ring_kib)
     wanted = (double)plan->options->ring_kib * OPF_KIB;
@@ -135,11 +132,11 @@ static gsize task_wakeup(const OpfPlan *plan)
 /* It takes what the other rings leave. */
 static gsize switch_ring_size(const OpfPlan *plan, gsize sample_ring_size, guint64 locked)
 {
-  gsize smallest = MAX(SMALLEST_TASK_RING, page_size());
+  gsize smallest = MAX(SMALLEST_TASK_RING, (gsize)getpagesize());
   gsize size = MAX(MIN(sample_ring_size / 8, LARGEST_SWITCH_RING), smallest);
 
   while (size > smallest &&
-         locked + (size + page_size()) * plan->cpus->len > plan->machine.lockable_bytes)
+         locked + (size + (gsize)getpagesize()) * plan->cpus->len > plan->machine.lockable_bytes)
     size /= 2;
   return size;
 }
@@ -148,17 +145,17 @@ static gsize switch_ring_size(const OpfPlan *plan, gsize sample_ring_size, guint
 static gboolean try_size(OpfRings *rings, const OpfPlan *plan, OpfAccess *access, gsize size,
                          GError **error)
 {
-  gsize for_tasks = MAX(CLAMP(size / 8, SMALLEST_TASK_RING, TASK_RING_BYTES), page_size());
+  gsize for_tasks = MAX(CLAMP(size / 8, SMALLEST_TASK_RING, TASK_RING_BYTES), (gsize)getpagesize());
   gsize asked_wakeup = plan->options->wakeup_kib * OPF_KIB;
   gsize wakeup = asked_wakeup ? MIN(asked_wakeup, size / 2) : usual_wakeup(size);
   gboolean samples = !plan->options->count_only;
   gboolean has_doorbell = plan->doorbell != OPF_NONE;
-  guint64 locked = (for_tasks + page_size()) * plan->online_cpus->len +
-                   (samples ? (size + page_size()) * plan->cpus->len : 0) +
-                   (has_doorbell ? 2 * page_size() * plan->cpus->len : 0);
+  guint64 locked = (for_tasks + (gsize)getpagesize()) * plan->online_cpus->len +
+                   (samples ? (size + (gsize)getpagesize()) * plan->cpus->len : 0) +
+                   (has_doorbell ? 2 * (gsize)getpagesize() * plan->cpus->len : 0);
   gsize for_switches = opf_plan_follows_switches(plan) ? switch_ring_size(plan, size, locked) : 0;
 
-  locked += for_switches ? (for_switches + page_size()) * plan->cpus->len : 0;
+  locked += for_switches ? (for_switches + (gsize)getpagesize()) * plan->cpus->len : 0;
   g_array_set_size(rings->rings, 0);
   /* Counting opens no file, so it has no cause to wake up and disturb what it counts. */
   return locked <= plan->machine.lockable_bytes &&
@@ -170,7 +167,7 @@ static gboolean try_size(OpfRings *rings, const OpfPlan *plan, OpfAccess *access
           add_rings(rings, access, plan->cpus, OPF_RING_SWITCHES, for_switches,
                     plan->wait_event == OPF_NONE ? for_switches / 4 : for_switches, error)) &&
          (!has_doorbell ||
-          add_rings(rings, access, plan->cpus, OPF_RING_DOORBELL, page_size(), 1, error));
+          add_rings(rings, access, plan->cpus, OPF_RING_DOORBELL, (gsize)getpagesize(), 1, error));
 }
 
 static void adapt_plan(OpfPlan *plan, gsize size, gboolean shrunk, OpfControl *control,
@@ -238,7 +235,8 @@ OpfRings *opf_rings_new(OpfPlan *plan, OpfAccess *access, OpfControl *control, O
   if (plan->without_events)
     return rings;
   /* The user's other recordings share the allowance, so only trying tells. */
-  for (gsize size = wanted; !cause && size >= MAX(SMALLEST_SAMPLE_RING, page_size()); size /= 2) {
+  for (gsize size = wanted; !cause && size >= MAX(SMALLEST_SAMPLE_RING, (gsize)getpagesize());
+       size /= 2) {
     if (try_size(rings, plan, access, size, &cause)) {
       if (!plan->options->count_only)
         adapt_plan(plan, size, size < wanted, control, builder);

@@ -6,16 +6,13 @@
 
 #define LARGEST_RECORD 256
 
-static gsize page_size(void)
-{
-  return (gsize)sysconf(_SC_PAGESIZE);
-}
-
 gboolean opf_small_ring_open(OpfSmallRing *ring, int fd, gsize size)
 {
   *ring = (OpfSmallRing){fd};
-  for (size = MAX(size, page_size()); size >= page_size() && !ring->control; size /= 2) {
-    void *memory = mmap(NULL, page_size() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+  for (size = MAX(size, (gsize)getpagesize()); size >= (gsize)getpagesize() && !ring->control;
+       size /= 2) {
+    void *memory =
+        mmap(NULL, (gsize)getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     *ring = (OpfSmallRing){fd, memory == MAP_FAILED ? NULL : memory, size};
   }
   if (!ring->control)
@@ -25,13 +22,14 @@ gboolean opf_small_ring_open(OpfSmallRing *ring, int fd, gsize size)
 
 void opf_small_ring_close(OpfSmallRing *ring)
 {
-  munmap(ring->control, page_size() + ring->size);
+  munmap(ring->control, (gsize)getpagesize() + ring->size);
   opf_fd_clear(&ring->fd);
 }
 
 static OpfRingView view_of(const OpfSmallRing *ring)
 {
-  return (OpfRingView){ring->control, (const guint8 *)ring->control + page_size(), ring->size};
+  return (OpfRingView){ring->control, (const guint8 *)ring->control + (gsize)getpagesize(),
+                       ring->size};
 }
 
 gboolean opf_small_ring_is_empty(const OpfSmallRing *ring)

@@ -34,11 +34,11 @@ GStrv opf_runtimes_add_options(GStrv environment)
   return prepend_options(environment, "NODE_OPTIONS", NODE_OPTIONS);
 }
 
-void opf_runtimes_clean_up(guint32 pid, const char *directory)
+static void clean_up(guint32 pid, const char *directory)
 {
   g_autofree char *map = g_strdup_printf(OPF_JIT_MAP_FORMAT, pid);
   g_autofree char *pattern = g_strdup_printf("isolate-0x*-%u-v8.log", pid);
-  g_autoptr(GDir) folder = directory ? g_dir_open(directory, 0, NULL) : NULL;
+  g_autoptr(GDir) folder = g_dir_open(directory, 0, NULL);
 
   unlink(map);
   for (const char *name; folder && (name = g_dir_read_name(folder));) {
@@ -47,6 +47,14 @@ void opf_runtimes_clean_up(guint32 pid, const char *directory)
       unlink(log);
     }
   }
+}
+
+void opf_runtimes_clean_up(GHashTable *pids, const char *directory)
+{
+  g_autoptr(GList) all = g_hash_table_get_keys(pids);
+
+  for (const GList *item = all; item; item = item->next)
+    clean_up(GPOINTER_TO_UINT(item->data), directory ?: ".");
 }
 
 gboolean opf_runtimes_is_jvm_library(const char *path)

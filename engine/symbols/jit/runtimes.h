@@ -6,9 +6,9 @@
 /* Takes an environment and returns it with the options added to any that the user has set. */
 GStrv opf_runtimes_add_options(GStrv environment);
 
-/* Removes what those options made an ended process write: its perf map, and Node's log in
- * `directory`, where it was started. */
-void opf_runtimes_clean_up(guint32 pid, const char *directory);
+/* Removes what those options made a set of ended processes write: their perf maps, and Node's logs
+ * in `directory`, where they were started. NULL is the present one. */
+void opf_runtimes_clean_up(GHashTable *pids, const char *directory);
 
 /* Whether a mapping of this path shows that the process is a HotSpot JVM. */
 gboolean opf_runtimes_is_jvm_library(const char *path);

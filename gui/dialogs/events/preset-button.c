@@ -112,8 +112,7 @@ static gboolean is_offered(OpfPresetButton *self, guint index)
 
 static void refresh(OpfPresetButton *self)
 {
-  gtk_container_foreach(GTK_CONTAINER(self->list), (GtkCallback)(GCallback)gtk_widget_destroy,
-                        NULL);
+  opf_container_clear(self->list);
   g_clear_pointer(&self->presets, g_ptr_array_unref);
   self->presets = opf_presets_list(self->state);
 

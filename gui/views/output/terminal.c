@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "widgets/drawing.h"
-#include "widgets/function-menu.h"
+#include "widgets/menu.h"
 #include "widgets/view.h"
 
 #define SCROLLBACK_LINES 20000

@@ -8,7 +8,7 @@
 #include "state/run-groups.h"
 #include "views/runs/run-editor.h"
 #include "views/runs/run-row.h"
-#include "widgets/function-menu.h"
+#include "widgets/menu.h"
 #include "widgets/view.h"
 
 /* Rows are made as the list is scrolled, this many at a time. */

@@ -9,6 +9,7 @@
 #include "query/plain-name.h"
 #include "widgets/drawing.h"
 #include "widgets/function-menu.h"
+#include "widgets/menu.h"
 
 static guint32 row_at_path(const OpfSheetView *self, GtkTreePath *path)
 {

@@ -6,6 +6,7 @@
 #include "state/moments.h"
 #include "views/time-chart/chart-private.h"
 #include "widgets/function-menu.h"
+#include "widgets/menu.h"
 
 guint32 opf_chart_find_section(OpfChartArea *self, guint32 key)
 {

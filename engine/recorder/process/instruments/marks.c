@@ -262,5 +262,5 @@ const OpfInstrument opf_marks_instrument = {.prepare = prepare,
                                             .begin_drain = begin_drain,
                                             .end_drain = end_drain,
                                             .tick = tick,
-.stop = stop,
+                                            .stop = stop,
                                             .free = free_collector};

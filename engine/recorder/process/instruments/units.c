@@ -24,7 +24,8 @@ static char *read_unit(const OpfProcess *process)
     return NULL;
   /* A kernel without auditing has no login ids. */
   OpfIdentity identity = {cgroups, .has_terminal = facts.has_terminal,
-                          .login_uid = login ? (guint32)g_ascii_strtoull(login, NULL, 10) : OPF_NONE};
+                          .login_uid =
+                              login ? (guint32)g_ascii_strtoull(login, NULL, 10) : OPF_NONE};
   at += strlen(UIDS_KEY);
   for (gsize i = 0; i < G_N_ELEMENTS(identity.uids); i++)
     identity.uids[i] = (guint32)g_ascii_strtoull(at, &at, 10);

@@ -48,7 +48,8 @@ static void rename_variable(guint32 pid, int number)
       return;
 }
 
-void opf_marks_variable_withdraw_if_stale(const OpfCommand *command, guint32 pid, gboolean is_last_chance)
+void opf_marks_variable_withdraw_if_stale(const OpfCommand *command, guint32 pid,
+                                          gboolean is_last_chance)
 {
   g_autofree char *high = describe_descriptor(pid, command->socket_number / RISK_DIVISOR);
   if (!high && !is_last_chance)
