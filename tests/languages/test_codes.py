@@ -28,6 +28,11 @@ def test_each_code_has_a_wording_for_its_arguments():
     assert {(code, count) for code, count in uses if wordings.get(code) != count} == set()
 
 
+def test_no_code_is_passed_as_an_argument():
+    assert [call for path in ENGINE.rglob("*.c") for call in CALL.findall(path.read_text())
+            if re.match(r'[^"]*"%', call)] == []
+
+
 def test_each_ratio_has_a_title():
     def keys(name):
         return set(re.findall(r'^    \{"([a-z0-9-]+)",', (ENGINE / name).read_text(), re.M))

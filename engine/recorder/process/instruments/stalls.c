@@ -12,11 +12,20 @@
  * never polls, loses them until it is seen in a poll. */
 #define MOST_SWITCHES 2000
 
+/* Why a thread's stalls cannot be seen. */
+typedef enum {
+  NO_LACK,
+  LACK_OF_BREAKPOINTS,
+  LACK_OF_MEMORY,
+  LACK_OF_CPUS,
+  LACK_OF_ROOM,
+} Lack;
+
 typedef struct {
   OpfLoopThread *thread;
   guint32 pid;
-  guint n_switches;    /* since the last tick */
-  const char *problem; /* the warning to give once it is seen in a loop, or NULL */
+  guint n_switches; /* since the last tick */
+  Lack lack;        /* to warn of once it is seen in a loop */
 } Followed;
 
 typedef struct {
@@ -25,7 +34,7 @@ typedef struct {
   OpfTrapper *trapper;
   GHashTable *followed; /* by tid */
   GHashTable *changed;  /* by pid, for processes with new code: when to search it */
-  const char *obstacle; /* the warning that says why no thread can be followed, or NULL */
+  Lack lack;            /* of all threads */
   guint n_programs;
   gboolean is_enabled, has_warned;
 } Stalls;
@@ -41,7 +50,7 @@ static void set_traps(Followed *followed, const OpfPollPlaces *places)
 
   if (!opf_loop_thread_set_traps(followed->thread, places, &error) &&
       !g_error_matches(error, OPF_ERROR, OPF_ERROR_NOT_FOUND))
-    followed->problem = error ? "stalls-missed/breakpoints" : "stalls-missed/memory";
+    followed->lack = error ? LACK_OF_BREAKPOINTS : LACK_OF_MEMORY;
 }
 
 static Followed *follow(Stalls *self, guint32 pid, guint32 tid)
@@ -49,7 +58,7 @@ static Followed *follow(Stalls *self, guint32 pid, guint32 tid)
   Followed *followed = lookup(self, tid);
   guint most = pid == tid ? OPF_MAX_LOOP_THREADS : OPF_MAX_LOOP_THREADS / 2;
 
-  if (followed || self->obstacle || g_hash_table_size(self->followed) >= most)
+  if (followed || self->lack || g_hash_table_size(self->followed) >= most)
     return followed;
   followed = g_new(Followed, 1);
   *followed = (Followed){opf_loop_thread_new(self->run, self->trapper, pid, tid), pid};
@@ -96,18 +105,25 @@ static void lose_switches(gpointer data)
     opf_loop_thread_lose_switches(followed->thread);
 }
 
+static void warn(const OpfRunState *run, Lack lack)
+{
+  opf_control_notice(run->control, run->builder, NULL,
+                     lack == LACK_OF_BREAKPOINTS ? "stalls-missed/breakpoints"
+                     : lack == LACK_OF_MEMORY    ? "stalls-missed/memory"
+                     : lack == LACK_OF_CPUS      ? "stalls-missed/cpus"
+                                                 : "stalls-missed/threads");
+}
+
 static void see_wait(gpointer data, const OpfMoment *at, const OpfLook *look, OpfStackId stack)
 {
   Stalls *self = data;
-  OpfRunState *run = self->run;
   gboolean polls = opf_poll_function_of_system_call(look->call.number) != OPF_NONE &&
                    look->kind != OPF_CAUSE_SLEEP;
   Followed *followed = polls ? follow(self, at->pid, at->tid) : lookup(self, at->tid);
-  const char *problem = followed ? followed->problem : self->obstacle ?: "stalls-missed/threads";
+  Lack lack = followed ? followed->lack : self->lack ?: LACK_OF_ROOM;
 
-  if (polls && look->kind == OPF_CAUSE_EVENTS && at->pid == at->tid && problem &&
-      !self->has_warned) {
-    opf_control_notice(run->control, run->builder, NULL, "%s", problem);
+  if (polls && look->kind == OPF_CAUSE_EVENTS && at->pid == at->tid && lack && !self->has_warned) {
+    warn(self->run, lack);
     self->has_warned = TRUE;
   }
   if (followed)
@@ -132,9 +148,9 @@ static gpointer start(OpfRunState *run)
                    g_hash_table_new_full(NULL, NULL, NULL, g_free),
                    g_hash_table_new_full(NULL, NULL, NULL, g_free)};
   if (!opf_breakpoints_are_supported())
-    self->obstacle = "stalls-missed/breakpoints";
+    self->lack = LACK_OF_BREAKPOINTS;
   else if (run->options->cpus) /* switches on the other CPUs would be missing */
-    self->obstacle = "stalls-missed/cpus";
+    self->lack = LACK_OF_CPUS;
   opf_listeners_add(&run->listeners,
                     (OpfListener){hear_switch, lose_switches, see_wait, see_sample, self});
   return self;
@@ -142,7 +158,7 @@ static gpointer start(OpfRunState *run)
 
 static void search_at(Stalls *self, guint32 pid, guint64 time)
 {
-  if (!self->obstacle && !g_hash_table_contains(self->changed, GUINT_TO_POINTER(pid)))
+  if (!self->lack && !g_hash_table_contains(self->changed, GUINT_TO_POINTER(pid)))
     g_hash_table_insert(self->changed, GUINT_TO_POINTER(pid), g_memdup2(&time, sizeof time));
 }
 
