@@ -52,3 +52,38 @@ void opf_visit_added_samples(const OpfSamples *previous, const OpfSamples *sampl
       visit(n - 1, data);
   }
 }
+
+gboolean opf_profile_has_grown_from(const OpfProfile *previous, const OpfProfile *snapshot)
+{
+  for (OpfTable table = 0; table < OPF_N_TABLES; table++)
+    if (opf_profile_table_length(snapshot, table) < opf_profile_table_length(previous, table))
+      return FALSE;
+  for (OpfEventId event = 0; event < previous->n_events; event++)
+    if (snapshot->samples[event].length < previous->samples[event].length)
+      return FALSE;
+  return TRUE;
+}
+
+/* A module's row is also replaced when its file has been examined, which changes none of this. */
+static gboolean is_same_kind_of_code(const OpfModule *old, const OpfModule *module)
+{
+  guint32 flags = OPF_MODULE_OWN | OPF_MODULE_INTERPRETER |
+                  (module->flags & OPF_MODULE_INTERPRETER ? OPF_MODULE_HAS_LINES : 0);
+  return old->kind == module->kind && (old->flags & flags) == (module->flags & flags);
+}
+
+OpfFrameId opf_profile_first_changed_frame(const OpfProfile *previous, const OpfProfile *snapshot)
+{
+  OpfFrameId first =
+      MIN(opf_profile_next_change(previous, snapshot, OPF_TABLE_FRAMES, 0), previous->n_frames);
+
+  for (OpfModuleId id = 0; id < previous->n_modules; id++)
+    if (!is_same_kind_of_code(&previous->modules[id], &snapshot->modules[id]))
+      return 0;
+  if (opf_profile_next_change(previous, snapshot, OPF_TABLE_FILES, 0) < previous->n_files)
+    return 0;
+  for (guint32 i = 0;
+       (i = opf_profile_next_change(previous, snapshot, OPF_TABLE_CAUSES, i)) != OPF_NONE; i++)
+    first = MIN(first, snapshot->causes[i].frame);
+  return first;
+}

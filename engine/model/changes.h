@@ -15,3 +15,10 @@ gsize opf_count_shared_blocks(const OpfSamples *previous, const OpfSamples *samp
  * that is all. It looks back no further than the earliest of them. */
 void opf_visit_added_samples(const OpfSamples *previous, const OpfSamples *samples,
                              void (*visit)(gsize index, gpointer data), gpointer data);
+
+/* Whether no table and no event has lost rows, as they have if `snapshot` is the older one. */
+gboolean opf_profile_has_grown_from(const OpfProfile *previous, const OpfProfile *snapshot);
+
+/* The first frame that a query would read differently now: it has a new name or cause, or is no
+ * longer own code. If there is none, the number of frames in `previous`. */
+OpfFrameId opf_profile_first_changed_frame(const OpfProfile *previous, const OpfProfile *snapshot);

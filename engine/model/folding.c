@@ -2,6 +2,11 @@
 
 #include "model/own-code.h"
 
+gboolean opf_frame_is_interpreter(const OpfProfile *profile, OpfFrameId frame)
+{
+  return opf_function_is_interpreter(profile, opf_profile_outer_location(profile, frame)->function);
+}
+
 gboolean opf_profile_has_scripts(const OpfProfile *profile)
 {
   for (OpfModuleId id = 0; id < profile->n_modules; id++)
@@ -23,9 +28,7 @@ guint8 *opf_find_folded_stacks(const OpfProfile *profile)
     gboolean is_under_script = stack->parent != OPF_NONE && has_script[stack->parent];
 
     has_script[id] = is_under_script || opf_frame_is_script(profile, stack->frame);
-    is_folded[id] = is_under_script &&
-                    opf_function_is_interpreter(
-                        profile, opf_profile_outer_location(profile, stack->frame)->function);
+    is_folded[id] = is_under_script && opf_frame_is_interpreter(profile, stack->frame);
   }
   return is_folded;
 }

@@ -11,6 +11,7 @@ static inline gboolean opf_frame_is_script(const OpfProfile *profile, OpfFrameId
   return profile->modules[profile->frames[frame].module].kind == OPF_MODULE_SCRIPT;
 }
 
+gboolean opf_frame_is_interpreter(const OpfProfile *profile, OpfFrameId frame);
 gboolean opf_profile_has_scripts(const OpfProfile *profile);
 
 /* For each stack, whether its last frame is an interpreter's and has a script's among its callers.

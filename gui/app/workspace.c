@@ -100,7 +100,7 @@ static void show_panes(OpfWorkspace *self)
   gtk_widget_set_visible(self->callers,
                          !gtk_widget_get_visible(self->source) ||
                              !(self->is_narrow || opf_source_view_shows_both(self->source)));
-  gtk_widget_set_visible(self->details, filter && filter->n_cells > 0 && self->details_wanted &&
+  gtk_widget_set_visible(self->details, filter && !filter->is_empty && self->details_wanted &&
                                             !self->is_editing &&
                                             opf_pages_show_stacks(self->pages) &&
                                             g_settings_get_boolean(settings, "show-source"));

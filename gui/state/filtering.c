@@ -1,6 +1,7 @@
 #include "state/filtering.h"
 
 #include "query/filter/groups.h"
+#include "query/live/live-filter.h"
 #include "query/memory/heap-history.h"
 
 void opf_filtering_free(gpointer data)
@@ -8,6 +9,7 @@ void opf_filtering_free(gpointer data)
   g_autofree OpfFiltering *filtering = data;
   opf_profile_unref(filtering->profile);
   opf_shortener_unref(filtering->shortener);
+  g_clear_pointer(&filtering->memo, opf_memo_unref);
   opf_query_free(filtering->query);
   g_clear_pointer(&filtering->filter, opf_filter_unref);
   g_clear_pointer(&filtering->known_waits, opf_waits_unref);
@@ -19,8 +21,12 @@ static OpfFilter *make_filter(OpfFiltering *job, GCancellable *cancellable, GErr
   if (job->filter && opf_query_equal(job->filter->query, job->query))
     return job->filter;
 
-  g_autoptr(OpfProfile) profile = opf_shortener_apply(job->shortener, job->profile);
   g_clear_pointer(&job->filter, opf_filter_unref);
+  if (job->memo)
+    return job->filter =
+               opf_filter_new_live(job->memo, job->profile, job->query, cancellable, error);
+
+  g_autoptr(OpfProfile) profile = opf_shortener_apply(job->shortener, job->profile);
   return job->filter = opf_filter_new(profile, job->query, cancellable, error);
 }
 

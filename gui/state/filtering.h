@@ -9,6 +9,7 @@
 typedef struct {
   OpfProfile *profile;
   OpfShortener *shortener;
+  OpfMemo *memo; /* NULL unless the profile is still growing */
   OpfQuery *query;
   OpfFilter *filter;
   OpfFindings *findings;

@@ -7,7 +7,8 @@
 
 #define TICK_MS 250
 #define INTERVAL_US (900 * G_TIME_SPAN_MILLISECOND)
-/* Updates of a long recording come less often, or they would take a CPU from the program. */
+/* Some pages and filters read all samples at each update. In a long recording that must come less
+ * often, or it would take a CPU from the program. */
 #define INTERVALS_PER_CPU_TIME 4
 #define LONGEST_INTERVAL_US (10 * G_TIME_SPAN_SECOND)
 
@@ -76,7 +77,8 @@ static void on_read(gpointer owner, gpointer result, gpointer input)
 
   opf_document_set_profile(&document, profile, self->reader->path);
   if (opf_document_is_from(opf_state_get_document(self->state), document.path)) {
-    opf_state_update_profile(self->state, profile);
+    (self->is_last_read ? opf_state_update_profile : opf_state_follow_profile)(self->state,
+                                                                               profile);
     opf_state_retitle(self->state, document.path, document.title);
   } else if (!self->opened || self->is_last_read) {
     opf_state_open(self->state, &document);

@@ -24,6 +24,7 @@ struct _OpfState {
   OpfDocument next; /* waits for its filter */
   gboolean next_is_another_run, next_keeps_zoom;
   OpfShortener *shortener;
+  OpfMemo *memo;     /* NULL unless the latest profile is still growing */
   OpfFilter *filter; /* its profile may be shortened */
   OpfFindings *findings;
   OpfFilter *early_filter; /* waits for its findings, or NULL */
@@ -139,7 +140,7 @@ static void on_filtered(gpointer owner, gpointer result, gpointer input)
     return;
   }
   OpfFiltering rest = {opf_profile_ref(job->profile), opf_shortener_ref(job->shortener),
-                       opf_query_copy(job->query), opf_filter_ref(job->filter),
+                       .query = opf_query_copy(job->query), .filter = opf_filter_ref(job->filter),
                        .known_waits = g_steal_pointer(&job->known_waits)};
   opf_jobs_start(self->jobs, self, &filtering_job, g_memdup2(&rest, sizeof rest));
   g_clear_pointer(&self->early_filter, opf_filter_unref);
@@ -237,6 +238,7 @@ static void refilter(OpfState *self)
   OpfFiltering *job = g_new0(OpfFiltering, 1);
   job->profile = opf_profile_ref(profile);
   job->shortener = opf_shortener_ref(self->shortener);
+  job->memo = self->memo ? opf_memo_ref(self->memo) : NULL;
   if (self->next_is_another_run) {
     choose_first_query(self, job);
   } else {
@@ -262,6 +264,7 @@ static void adopt(OpfState *self, OpfDocument *place, const OpfDocument *documen
 void opf_state_open(OpfState *self, const OpfDocument *document)
 {
   keep_query(self);
+  g_clear_pointer(&self->memo, opf_memo_unref);
   adopt(self, &self->next, document);
   self->next_is_another_run = TRUE;
   self->next_keeps_zoom = FALSE;
@@ -292,6 +295,7 @@ void opf_state_close(OpfState *self)
   self->next_is_another_run = FALSE;
   opf_document_set(&self->document, NULL);
   set_results(self, NULL, NULL);
+  g_clear_pointer(&self->memo, opf_memo_unref);
   g_clear_pointer(&self->shortener, opf_shortener_unref);
   self->shortener = opf_shortener_new(OPF_MANY_STACKS);
   set_selection(self, (OpfSelection){OPF_NONE});
@@ -300,13 +304,27 @@ void opf_state_close(OpfState *self)
                      OPF_CHANGED_FILTER | OPF_CHANGED_ZOOM | OPF_CHANGED_SELECTION);
 }
 
-void opf_state_update_profile(OpfState *self, const OpfProfile *profile)
+static void update_profile(OpfState *self, const OpfProfile *profile, gboolean is_growing)
 {
   if (!self->document.profile || self->next_is_another_run)
     return;
+  if (!is_growing)
+    g_clear_pointer(&self->memo, opf_memo_unref);
+  else if (!self->memo)
+    self->memo = opf_memo_new();
   adopt(self, &self->next,
         &(OpfDocument){(OpfProfile *)profile, self->document.path, self->document.title});
   refilter(self);
+}
+
+void opf_state_update_profile(OpfState *self, const OpfProfile *profile)
+{
+  update_profile(self, profile, FALSE);
+}
+
+void opf_state_follow_profile(OpfState *self, const OpfProfile *snapshot)
+{
+  update_profile(self, snapshot, TRUE);
 }
 
 gboolean opf_state_is_filtering(OpfState *self)
@@ -548,6 +566,7 @@ static void opf_state_finalize(GObject *object)
   opf_document_set(&self->baseline, NULL);
   opf_document_set(&self->next, NULL);
   set_results(self, NULL, NULL);
+  g_clear_pointer(&self->memo, opf_memo_unref);
   opf_shortener_unref(self->shortener);
   opf_history_clear(&self->history);
   g_hash_table_unref(self->kept_queries);

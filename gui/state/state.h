@@ -57,7 +57,8 @@ GSettings *opf_state_get_settings(OpfState *self);
 OpfJobs *opf_state_get_jobs(OpfState *self);
 
 /* The profile, its filter and its findings change together, and are NULL together. The filter's own
- * profile may be shortened, and must then not be saved: see model/shortener.h. */
+ * profile may be shortened, and must then not be saved: see model/shortener.h. While the
+ * profile grows, the filter may be live, and then has no cells: see query/filter/filter.h. */
 const OpfProfile *opf_state_get_profile(OpfState *self);
 const OpfFilter *opf_state_get_filter(OpfState *self);
 const OpfFindings *opf_state_get_findings(OpfState *self);
@@ -80,6 +81,10 @@ void opf_state_open_rest(OpfState *self, const OpfDocument *document);
 /* Shows a later snapshot of the open profile, or a version of it with better names. The query, the
  * zoom and the selection stay. */
 void opf_state_update_profile(OpfState *self, const OpfProfile *profile);
+
+/* The same for a capture that is still being written. From the second call in a row on, it costs
+ * only what was added. All those snapshots must come from one builder. */
+void opf_state_follow_profile(OpfState *self, const OpfProfile *snapshot);
 
 /* Whether a profile that was given to one of those above is still to be shown. */
 gboolean opf_state_is_filtering(OpfState *self);

@@ -11,18 +11,21 @@
 #include "capture/reader.h"
 #include "capture/writer.h"
 #include "model/builder.h"
-#include "model/shortener.h"
-#include "query/account/findings.h"
+#include "present/colours/tree-colours.h"
 #include "query/annotate/site-costs.h"
 #include "query/costs/callers.h"
 #include "query/costs/running-costs.h"
-#include "query/timeline/tracks.h"
-#include "query/tree/tree.h"
+#include "query/start-up.h"
+#include "query/tree/flame.h"
+#include "state/filtering.h"
+#include "views/timeline/timeline-data.h"
 
 #define SAMPLES_PER_SECOND 1000
 #define N_FUNCTIONS 2000
 #define WANDERING_DEPTH 30
 #define N_UPDATES 7
+#define SHOWN_EVENTS 3
+#define GRAPH_WIDTH 1366
 
 typedef struct {
   gboolean wanders;
@@ -36,8 +39,11 @@ typedef struct {
   OpfCaptureFollower *follower;
   OpfRunningCosts *costs;
   OpfShortener *shortener;
+  OpfMemo *memo;
   OpfQuery *query;
-  OpfTree *shown;
+  OpfFiltering *filtering; /* these three are what is shown, or NULL */
+  OpfTree *tree;
+  OpfTimelineData *timeline;
 } Viewer;
 
 static void start_program(Program *program)
@@ -90,22 +96,50 @@ static double cpu_seconds(void)
   return (double)clock() / CLOCKS_PER_SEC;
 }
 
-/* The queries behind the window's first page. */
-static void update_window(Viewer *viewer, const OpfProfile *snapshot)
+static void update_flame_graph(Viewer *viewer, const OpfFilter *filter)
 {
-  g_autoptr(OpfProfile) profile = opf_shortener_apply(viewer->shortener, snapshot);
-  g_autoptr(OpfFilter) filter = opf_filter_new(profile, viewer->query, NULL, NULL);
-  g_autoptr(OpfFindings) findings = opf_findings_new(filter, NULL, NULL);
   OpfTree *tree = opf_tree_new_for_drawing(filter, NULL, OPF_LEAST_DRAWN_SHARE, NULL, NULL);
+  OpfLibraryHues hues = opf_library_hues(tree);
 
-  opf_callers_free(opf_callers_new(filter, findings->hottest.function, NULL, NULL));
-  g_ptr_array_unref(opf_site_costs_for_events(filter, 1, NULL, NULL));
-  opf_tracks_unref(opf_tracks_new(profile, 0, FALSE));
-  g_clear_pointer(&viewer->shown, opf_tree_unref);
-  viewer->shown = tree;
+  g_array_unref(opf_tree_legend(tree, &hues));
+  g_array_unref(opf_flame_layout(tree, OPF_ROOT, GRAPH_WIDTH, 0.5));
+  g_clear_pointer(&viewer->tree, opf_tree_unref);
+  viewer->tree = tree;
 }
 
-/* The first update catches up with all that came before, and is not printed. */
+static void update_timeline(Viewer *viewer, const OpfFilter *filter)
+{
+  OpfTimelineData *timeline =
+      opf_timeline_data_new(viewer->timeline ? viewer->timeline->tracks : NULL, filter->profile,
+                            filter->sources[0].event, FALSE);
+
+  g_clear_pointer(&viewer->timeline, opf_timeline_data_free);
+  viewer->timeline = timeline;
+}
+
+/* The window's own job for the filter and the findings, and then those of its first page: the flame
+ * graph, the timeline, the source pane and the callers. */
+static void update_window(Viewer *viewer, const OpfProfile *snapshot)
+{
+  const OpfFiltering *shown = viewer->filtering;
+  OpfFiltering job = {opf_profile_with_entry_names(snapshot),
+                      opf_shortener_ref(viewer->shortener),
+                      opf_memo_ref(viewer->memo),
+                      opf_query_copy(shown ? shown->query : viewer->query),
+                      .known_waits = shown ? opf_waits_ref(shown->findings->waits) : NULL,
+                      .follows_findings = TRUE,
+                      .may_show_waits = TRUE};
+
+  opf_filtering_run(&job, &(OpfProgress){0}, NULL);
+  update_flame_graph(viewer, job.filter);
+  update_timeline(viewer, job.filter);
+  g_ptr_array_unref(opf_site_costs_for_events(job.filter, SHOWN_EVENTS, NULL, NULL));
+  opf_callers_free(opf_callers_new(job.filter, job.findings->hottest.function, NULL, NULL));
+  g_clear_pointer(&viewer->filtering, opf_filtering_free);
+  viewer->filtering = g_memdup2(&job, sizeof job);
+}
+
+/* The first update catches up with all that came before, as one does after a change of filter. */
 static void measure(Program *program, Viewer *viewer, OpfJsonWriter *json, guint second)
 {
   opf_json_begin_array(json, NULL);
@@ -119,8 +153,6 @@ static void measure(Program *program, Viewer *viewer, OpfJsonWriter *json, guint
         opf_running_costs_update(viewer->costs, profile, viewer->query, OPF_BY_FUNCTION, NULL));
     double added_up = cpu_seconds();
     update_window(viewer, profile);
-    if (i == 0)
-      continue;
     opf_json_begin_object(json, NULL);
     opf_json_number(json, "top", added_up - start);
     opf_json_number(json, "window", cpu_seconds() - added_up + read - start);
@@ -139,7 +171,7 @@ int main(int argc, char **argv)
   Program program = {g_str_equal(argv[2], "wandering"), g_rand_new_with_seed(1), opf_builder_new(),
                      opf_capture_writer_new(fd, OPF_CAPTURE_NEW)};
   Viewer viewer = {opf_capture_follower_new(argv[1], NULL), opf_running_costs_new(),
-                   opf_shortener_new(OPF_MANY_STACKS), opf_query_new()};
+                   opf_shortener_new(OPF_MANY_STACKS), opf_memo_new(), opf_query_new()};
   OpfJsonWriter json = {stdout};
 
   start_program(&program);

@@ -14,8 +14,9 @@ def main(folder):
     for program in ("steady", "wandering"):
         early, late = json.loads(subprocess.check_output([TOOL, folder / "live", program]))
         for view in ("top", "window"):
-            before, after = (1000 * statistics.median(update[view] for update in updates)
+            before, after = (1000 * statistics.median(update[view] for update in updates[1:])
                              for updates in (early, late))
             report(f"an update of {view} after an hour of a {program} program, against a minute",
                    after / before, f"{after:.1f} ms of CPU time against {before:.1f} ms; "
-                   f"{late[0]['stacks']:,} stacks against {early[0]['stacks']:,}", at_most=3)
+                   f"{late[0]['stacks']:,} stacks against {early[0]['stacks']:,}; "
+                   f"adding up the whole hour at once takes {late[0][view]:.1f} s", at_most=3)

@@ -153,16 +153,15 @@ static void add_sites(GHashTable *sums, const OpfFilter *filter)
 static void add_findings(GHashTable *sums, const OpfFilter *filter)
 {
   g_autoptr(OpfFindings) findings = opf_findings_new(filter, NULL, NULL);
-  g_autofree double *weights = g_new0(double, filter->profile->n_stacks + 1);
 
   for (guint i = 0; i < findings->length; i++) {
     const OpfFinding *finding = &findings->list[i];
     ref_add(sums, (double)(gint64)(finding->weight + 0.123), "finding %d in %u, line %u",
             finding->kind, finding->function, finding->line);
   }
-  for (gsize i = 0; i < filter->n_cells; i++)
-    weights[(guint32)(filter->cells[i].stack + 1)] += filter->cells[i].cost.weight;
-  g_autoptr(GArray) hot = opf_hot_functions(filter->stacks, weights, G_MAXUINT);
+  g_autoptr(GArray) weights =
+      opf_code_weights_of_filter(filter, findings->account->parts, NULL, NULL);
+  g_autoptr(GArray) hot = opf_hot_functions(filter->profile, weights, G_MAXUINT);
   for (guint i = 0; i < hot->len; i++) {
     const OpfHotCode *code = &g_array_index(hot, OpfHotCode, i);
     ref_add(sums, code->weight, "charged to %u", code->function);

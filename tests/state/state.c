@@ -113,6 +113,21 @@ static void test_a_later_snapshot_keeps_the_users_place(Fixture *fixture)
   g_assert_cmpint(shown_weight(fixture), ==, 7);
 }
 
+static void test_a_growing_profile_has_a_live_filter_until_it_ends(Fixture *fixture)
+{
+  g_autoptr(OpfProfile) snapshot = new_profile(&(OpfRun){.command = "./app"}, "main;solve 70");
+
+  open_profile(fixture, "./app", "main;solve 7");
+  opf_state_follow_profile(fixture->state, snapshot);
+  g_assert_cmpint(shown_weight(fixture), ==, 70);
+  g_assert_nonnull(opf_state_get_filter(fixture->state)->memo);
+  g_assert_cmpstr(selected(fixture), ==, "solve");
+
+  opf_state_update_profile(fixture->state, snapshot);
+  g_assert_cmpint(shown_weight(fixture), ==, 70);
+  g_assert_null(opf_state_get_filter(fixture->state)->memo);
+}
+
 static void test_transforms_carry_over_to_the_same_command_only(Fixture *fixture)
 {
   open_profile(fixture, "./app", STACKS);
@@ -247,6 +262,7 @@ int main(int argc, char **argv)
   add_test("/state/opening", test_a_profile_appears_together_with_its_filter);
   add_test("/state/selection", test_the_selection_follows_the_finding_until_the_user_selects);
   add_test("/state/snapshot", test_a_later_snapshot_keeps_the_users_place);
+  add_test("/state/growing", test_a_growing_profile_has_a_live_filter_until_it_ends);
   add_test("/state/carrying-over", test_transforms_carry_over_to_the_same_command_only);
   add_test("/state/kept-filters", test_each_run_keeps_its_filter);
   add_test("/state/separation", test_the_preferred_separation_is_used_where_it_applies);

@@ -161,12 +161,7 @@ static void clear_key(gpointer key)
 /* It goes by the time that threads ran, or some idle ones would leave no library a key. */
 static double least_notable_weight(const OpfTree *tree)
 {
-  const OpfFilter *filter = tree->filter;
-  double running = 0;
-
-  for (gsize i = 0; i < filter->n_cells; i++)
-    if (filter->cells[i].state == OPF_THREAD_RUNNING)
-      running += filter->cells[i].cost.weight;
+  double running = tree->filter->running_weight;
   return NOTABLE_SHARE * (running > 0 ? running : tree->nodes[OPF_ROOT].total);
 }
 

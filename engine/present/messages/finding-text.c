@@ -193,7 +193,7 @@ static char *explain_absence(const OpfFindings *findings)
     /* Translators: %s is a total such as "2.41 s". */
     return g_strdup_printf(_("No function stands out in %s"), whole);
   }
-  if (filter->n_cells > 0)
+  if (!filter->is_empty)
     return g_strdup(_("No sample has a frame to show"));
   return g_strdup(opf_query_n_parts(filter->query) > 0 ? _("No samples match the filter")
                                                        : _("There are no samples"));

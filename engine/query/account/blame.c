@@ -5,9 +5,10 @@
 #include "model/own-code.h"
 #include "query/work.h"
 
-/* The run is cut into slices of equal length. All that happens in one counts as simultaneous. */
+/* The run is cut into slices of equal length. All that happens in one counts as simultaneous.
+ * The length only ever doubles, so a run that grows keeps its slices for long. */
 #define SHORTEST_SLICE 4e6
-#define MAX_SLICES 16384
+#define MAX_SLICES 32768
 /* A thread that lives for less than this leaves gaps in its slices, as its time is pooled. */
 #define BRIEF_LIFE (4 * SHORTEST_SLICE)
 
@@ -17,6 +18,10 @@
 #define MAX_GAPS 4096
 /* Room after the end, for samples that found no gap. */
 #define OVERHANG 1e8
+/* New samples seldom reach further back: the recorder writes a long wait piece by piece. */
+#define RECENT_TIME (2 * LONGEST_REACH)
+/* A smaller change of a claim's share of a slice is an error of rounding. */
+#define LEAST_CHANGE 1e-9
 
 /* Claims on a slice. The first four are met together. Each later one gets what those before left.
  * See OpfAccountParts for the threads that lead; the others are helpers. */
@@ -59,10 +64,11 @@ static const guint8 claims[OPF_N_CAUSE_KINDS][2] = {
 
 /* All in slices, by claim. */
 typedef struct {
-  double demand[N_CLAIMS];  /* thread time, at first without the samples that span the slice */
-  double entered[N_CLAIMS]; /* how many more span it than span the one before */
-  double granted[N_CLAIMS]; /* the share of the demand that is met */
-  double before[N_CLAIMS];  /* the sum of `granted` in earlier slices */
+  double demand[N_CLAIMS];   /* thread time, without the samples that span the slice */
+  double entered[N_CLAIMS];  /* how many more span it than span the one before */
+  double spanning[N_CLAIMS]; /* how many span it */
+  double granted[N_CLAIMS];  /* the share of the demand that is met */
+  double before[N_CLAIMS];   /* the sum of `granted` in earlier slices */
 } Slice;
 
 /* Places are nanoseconds from the sweep's origin. */
@@ -74,7 +80,16 @@ typedef struct {
 typedef struct {
   double reached;
   GArray *gaps; /* of Stretch, the latest last; NULL until there is one */
+  gboolean is_begun;
+  gboolean borrows_gaps; /* from the Progress that this is a copy of */
 } Progress;
+
+/* A slice's number, and what it was before a recent sample was added. */
+typedef struct {
+  gsize slice;
+  Claim claim;
+  double demand, next_entered;
+} Undo;
 
 typedef struct {
   const OpfFilter *filter;
@@ -85,6 +100,10 @@ typedef struct {
   gsize n_slices;
   OpfBlameFunc visit; /* NULL while the demand is added up */
   gpointer data;
+
+  gsize first_changed; /* the first slice whose demand has changed since it was granted */
+  double furthest;     /* that any thread has reached */
+  GArray *undos;       /* of Undo, or NULL */
 } Sweep;
 
 static double since_origin(const Sweep *sweep, guint64 time)
@@ -92,10 +111,19 @@ static double since_origin(const Sweep *sweep, guint64 time)
   return time > sweep->origin ? (double)(time - sweep->origin) : 0;
 }
 
+static gboolean has_brief_life(const OpfThread *thread)
+{
+  return thread->end && (double)(thread->end - thread->start) < BRIEF_LIFE;
+}
+
 static gboolean is_brief(const Sweep *sweep, OpfThreadId id)
 {
-  const OpfThread *thread = id == OPF_NONE ? NULL : &sweep->filter->profile->threads[id];
-  return thread && thread->end && (double)(thread->end - thread->start) < BRIEF_LIFE;
+  return id != OPF_NONE && has_brief_life(&sweep->filter->profile->threads[id]);
+}
+
+gboolean opf_blames_alike(const OpfThread *first, const OpfThread *second)
+{
+  return first->start == second->start && has_brief_life(first) == has_brief_life(second);
 }
 
 static Claim claim_of(const Sweep *sweep, const OpfSource *source, gsize i)
@@ -119,6 +147,13 @@ static Claim claim_of(const Sweep *sweep, const OpfSource *source, gsize i)
 static void add_edge(Sweep *sweep, Claim claim, double place, double sign)
 {
   gsize slice = (gsize)place;
+
+  if (G_UNLIKELY(sweep->undos))
+    g_array_append_vals(sweep->undos,
+                        &(Undo){slice, claim, sweep->slices[slice].demand[claim],
+                                sweep->slices[slice + 1].entered[claim]},
+                        1);
+  sweep->first_changed = MIN(sweep->first_changed, slice);
   sweep->slices[slice].demand[claim] += sign * ((double)slice + 1 - place);
   sweep->slices[slice + 1].entered[claim] += sign;
 }
@@ -188,49 +223,93 @@ static double lay_out(Sweep *sweep, Progress *progress, Claim claim, double end,
   return granted;
 }
 
+static Progress *progress_of(const Sweep *sweep, Progress *threads, OpfThreadId thread)
+{
+  Progress *progress = &threads[(guint32)(thread + 1)];
+
+  if (G_UNLIKELY(!progress->is_begun && thread != OPF_NONE))
+    progress->reached =
+        MIN(since_origin(sweep, sweep->filter->profile->threads[thread].start), sweep->length);
+  if (G_UNLIKELY(progress->borrows_gaps))
+    progress->gaps = g_array_copy(progress->gaps);
+  progress->is_begun = TRUE;
+  progress->borrows_gaps = FALSE;
+  return progress;
+}
+
+static void clear_progress(gpointer data)
+{
+  Progress *progress = data;
+
+  if (!progress->borrows_gaps)
+    g_clear_pointer(&progress->gaps, g_array_unref);
+}
+
+/* An array of Progress by thread plus one. It goes on from `earlier`, unless that is NULL, and
+ * leaves that as it is. */
+static GArray *threads_new(guint length, const GArray *earlier)
+{
+  GArray *threads = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Progress)), length);
+
+  g_array_set_clear_func(threads, clear_progress);
+  for (guint i = 0; earlier && i < earlier->len; i++) {
+    Progress *progress = &g_array_index(threads, Progress, i);
+    *progress = g_array_index(earlier, Progress, i);
+    progress->borrows_gaps = progress->gaps != NULL;
+  }
+  return threads;
+}
+
 static void add_sample(Sweep *sweep, Progress *threads, const OpfSource *source, gsize i)
 {
   const OpfFilter *filter = sweep->filter;
   OpfBlamedSample sample = {source, i, opf_filter_weight(filter, source, i)};
-  Progress *progress = &threads[(guint32)(opf_samples_thread(source->samples, i) + 1)];
+  Progress *progress = progress_of(sweep, threads, opf_samples_thread(source->samples, i));
   guint64 time = source->waits ? opf_filter_wait_end(filter, source->samples, i)
                                : MIN(opf_samples_time(source->samples, i), filter->to);
   double end = MIN(since_origin(sweep, time), sweep->length);
 
-  if (i + OPF_PREFETCH_DISTANCE < source->end)
+  if (filter->stacks && i + OPF_PREFETCH_DISTANCE < source->end)
     __builtin_prefetch(&filter->stacks->by_stack[(
         guint32)(opf_samples_stack(source->samples, i + OPF_PREFETCH_DISTANCE) + 1)]);
   if (!(sample.weight > 0))
     return;
   Claim claim = opf_filter_passes(filter, source, i) ? claim_of(sweep, source, i) : N_CLAIMS;
   sample.explained = lay_out(sweep, progress, claim, end, sample.weight);
+  sweep->furthest = MAX(sweep->furthest, progress->reached);
   if (sweep->visit && claim != N_CLAIMS)
     sweep->visit(&sample, sweep->data);
 }
 
-/* Goes through the samples of both sources in the order of their times. */
-static gboolean walk(Sweep *sweep, GCancellable *cancellable, GError **error)
+static gsize index_at(const OpfSource *source, guint64 time)
 {
-  const OpfProfile *profile = sweep->filter->profile;
-  const OpfSource *sources = sweep->filter->sources;
-  g_autofree Progress *threads = g_new0(Progress, (gsize)profile->n_threads + 1);
-  gsize next[2] = {sources[0].first, sources[1].first};
-  gboolean is_stopped = FALSE;
+  gsize index =
+      time == OPF_TIME_END ? source->end : opf_samples_count_before(source->samples, time);
+  return CLAMP(index, source->first, source->end);
+}
 
-  for (OpfThreadId thread = 0; thread < profile->n_threads; thread++)
-    threads[thread + 1].reached =
-        MIN(since_origin(sweep, profile->threads[thread].start), sweep->length);
-  for (gsize round = 0; !is_stopped && (next[0] < sources[0].end || next[1] < sources[1].end);
+/* Goes through the samples of both sources between two times, in the order of their times. */
+static void walk(Sweep *sweep, GArray *threads, guint64 from, guint64 to, GCancellable *cancellable)
+{
+  const OpfSource *sources = sweep->filter->sources;
+  gsize next[2] = {index_at(&sources[0], from), index_at(&sources[1], from)};
+  const gsize ends[2] = {index_at(&sources[0], to), index_at(&sources[1], to)};
+
+  for (gsize round = 0;
+       (next[0] < ends[0] || next[1] < ends[1]) && !opf_should_stop(round, cancellable, NULL);
        round++) {
-    guint side = next[0] == sources[0].end ||
-                 (next[1] < sources[1].end && opf_samples_time(sources[1].samples, next[1]) <
-                                                  opf_samples_time(sources[0].samples, next[0]));
-    add_sample(sweep, threads, &sources[side], next[side]++);
-    is_stopped = opf_should_stop(round, cancellable, error);
+    guint side = next[0] == ends[0] ||
+                 (next[1] < ends[1] && opf_samples_time(sources[1].samples, next[1]) <
+                                           opf_samples_time(sources[0].samples, next[0]));
+    add_sample(sweep, (Progress *)threads->data, &sources[side], next[side]++);
   }
-  for (gsize i = 0; i <= profile->n_threads; i++)
-    g_clear_pointer(&threads[i].gaps, g_array_unref);
-  return !is_stopped;
+}
+
+/* The same up to the last sample, with threads that go on from `earlier`, or NULL. */
+static void walk_on(Sweep *sweep, const GArray *earlier, guint64 from, GCancellable *cancellable)
+{
+  g_autoptr(GArray) threads = threads_new(sweep->filter->profile->n_threads + 1, earlier);
+  walk(sweep, threads, from, OPF_TIME_END, cancellable);
 }
 
 /* Sets how much of the slice each claim gets. */
@@ -264,43 +343,158 @@ static double count_cpus(const OpfProfile *profile)
   return n_cpus > 0 ? (double)n_cpus : INFINITY;
 }
 
-static void grant(Sweep *sweep)
+/* Returns whether the slices before the place `settled` are shared as they were. */
+static gboolean grant(Sweep *sweep, double settled)
 {
-  double n_cpus = count_cpus(sweep->filter->profile);
-  double spanning[N_CLAIMS] = {0}, before[N_CLAIMS] = {0}, shares[N_CLAIMS];
+  static const Slice nothing;
+  double n_cpus = count_cpus(sweep->filter->profile), demand[N_CLAIMS], shares[N_CLAIMS];
+  gboolean is_same = TRUE;
 
-  for (gsize i = 0; i < sweep->n_slices; i++) {
+  for (gsize i = sweep->first_changed; i < sweep->n_slices; i++) {
     Slice *slice = &sweep->slices[i];
+    const Slice *previous = i > 0 ? slice - 1 : &nothing;
+    gboolean is_settled = (double)i * sweep->slice_length < settled;
+
     for (Claim claim = 0; claim < N_CLAIMS; claim++) {
-      spanning[claim] += slice->entered[claim];
-      slice->demand[claim] = MAX(slice->demand[claim] + spanning[claim], 0);
+      slice->spanning[claim] = previous->spanning[claim] + slice->entered[claim];
+      demand[claim] = MAX(slice->demand[claim] + slice->spanning[claim], 0);
     }
-    divide(slice->demand, n_cpus, shares);
+    divide(demand, n_cpus, shares);
     for (Claim claim = 0; claim < N_CLAIMS; claim++) {
-      slice->granted[claim] = shares[claim] > 0 ? shares[claim] / slice->demand[claim] : 0;
-      slice->before[claim] = before[claim];
-      before[claim] += slice->granted[claim];
+      double granted = shares[claim] > 0 ? shares[claim] / demand[claim] : 0;
+      if (is_settled && fabs(granted - slice->granted[claim]) * demand[claim] > LEAST_CHANGE)
+        is_same = FALSE;
+      slice->granted[claim] = granted;
+      slice->before[claim] = previous->before[claim] + previous->granted[claim];
     }
   }
+  sweep->first_changed = sweep->n_slices;
+  return is_same;
+}
+
+/* It has no slices yet. */
+static Sweep plan_sweep(const OpfFilter *filter, const OpfAccountParts *parts)
+{
+  Sweep sweep = {filter, parts, MAX(filter->from, filter->profile->start), SHORTEST_SLICE};
+
+  sweep.length = since_origin(&sweep, MIN(filter->to, filter->profile->end)) + OVERHANG;
+  while (sweep.length > MAX_SLICES * sweep.slice_length)
+    sweep.slice_length *= 2;
+  sweep.n_slices = (gsize)(sweep.length / sweep.slice_length) + 3;
+  return sweep;
 }
 
 gboolean opf_blame_samples(const OpfFilter *filter, const OpfAccountParts *parts,
                            OpfBlameFunc visit, gpointer data, GCancellable *cancellable,
                            GError **error)
 {
-  const OpfProfile *profile = filter->profile;
-  Sweep sweep = {filter, parts, MAX(filter->from, profile->start)};
-
-  sweep.length = since_origin(&sweep, MIN(filter->to, profile->end)) + OVERHANG;
-  sweep.slice_length = MAX(sweep.length / MAX_SLICES, SHORTEST_SLICE);
-  sweep.n_slices = (gsize)(sweep.length / sweep.slice_length) + 3;
-
+  Sweep sweep = plan_sweep(filter, parts);
   g_autofree Slice *slices = g_new0(Slice, sweep.n_slices);
+
   sweep.slices = slices;
-  if (!walk(&sweep, cancellable, error))
-    return FALSE;
-  grant(&sweep);
+  walk_on(&sweep, NULL, 0, cancellable);
+  grant(&sweep, 0);
   sweep.visit = visit;
   sweep.data = data;
-  return walk(&sweep, cancellable, error);
+  walk_on(&sweep, NULL, 0, cancellable);
+  return !g_cancellable_set_error_if_cancelled(cancellable, error);
+}
+
+/* Between updates, the slices' demand is that of the settled samples, and what they grant is for
+ * the recent ones too. */
+struct OpfRunningBlame {
+  Sweep sweep;
+  GArray *slices;
+  GArray *threads; /* as the settled samples left them */
+  double furthest; /* that those have reached */
+  double n_cpus;
+  guint64 until, next_until;
+  gsize n_settled[2]; /* by source */
+};
+
+OpfRunningBlame *opf_running_blame_new(void)
+{
+  OpfRunningBlame *blame = g_new0(OpfRunningBlame, 1);
+
+  blame->slices = g_array_new(FALSE, TRUE, sizeof(Slice));
+  blame->threads = threads_new(0, NULL);
+  return blame;
+}
+
+void opf_running_blame_free(OpfRunningBlame *blame)
+{
+  g_array_unref(blame->slices);
+  g_array_unref(blame->threads);
+  g_free(blame);
+}
+
+static gboolean can_go_on(const OpfRunningBlame *blame, const Sweep *next)
+{
+  const Sweep *sweep = &blame->sweep;
+
+  for (guint side = 0; side < G_N_ELEMENTS(blame->n_settled); side++)
+    if (index_at(&next->filter->sources[side], blame->until) != blame->n_settled[side])
+      return FALSE;
+  return next->origin == sweep->origin && next->slice_length == sweep->slice_length &&
+         next->length >= sweep->length && blame->furthest < sweep->length &&
+         count_cpus(next->filter->profile) == blame->n_cpus;
+}
+
+static void undo(Sweep *sweep, const GArray *undos)
+{
+  for (guint i = undos->len; i-- > 0;) {
+    const Undo *step = &g_array_index(undos, Undo, i);
+
+    sweep->slices[step->slice].demand[step->claim] = step->demand;
+    sweep->slices[step->slice + 1].entered[step->claim] = step->next_entered;
+    sweep->first_changed = MIN(sweep->first_changed, step->slice);
+  }
+}
+
+gboolean opf_running_blame_update(OpfRunningBlame *blame, const OpfFilter *filter, guint64 *until)
+{
+  const OpfProfile *profile = filter->profile;
+  Sweep next = plan_sweep(filter, filter->parts), *sweep = &blame->sweep;
+  guint64 recent = (guint64)(RECENT_TIME + 2 * next.slice_length);
+
+  if (blame->slices->len > 0 && !can_go_on(blame, &next))
+    return FALSE;
+  next.first_changed = sweep->first_changed;
+  next.slices = (Slice *)g_array_set_size(blame->slices, (guint)next.n_slices)->data;
+  *sweep = next;
+  blame->n_cpus = count_cpus(profile);
+  *until = blame->next_until = MAX(blame->until, profile->end - MIN(profile->end, recent));
+
+  g_autoptr(GArray) threads = threads_new(profile->n_threads + 1, blame->threads);
+  g_autoptr(GArray) undos = g_array_new(FALSE, FALSE, sizeof(Undo));
+  walk(sweep, threads, blame->until, blame->next_until, NULL);
+  sweep->undos = undos;
+  walk(sweep, threads, blame->next_until, OPF_TIME_END, NULL);
+  sweep->undos = NULL;
+
+  gboolean is_same = grant(sweep, blame->furthest);
+  undo(sweep, undos);
+  return is_same;
+}
+
+void opf_running_blame_settle(OpfRunningBlame *blame, OpfBlameFunc visit, gpointer data)
+{
+  Sweep *sweep = &blame->sweep;
+
+  sweep->visit = visit;
+  sweep->data = data;
+  sweep->furthest = blame->furthest;
+  g_array_set_size(blame->threads, sweep->filter->profile->n_threads + 1);
+  walk(sweep, blame->threads, blame->until, blame->next_until, NULL);
+  blame->furthest = sweep->furthest;
+  blame->until = blame->next_until;
+  for (guint side = 0; side < G_N_ELEMENTS(blame->n_settled); side++)
+    blame->n_settled[side] = index_at(&sweep->filter->sources[side], blame->until);
+}
+
+void opf_running_blame_visit_recent(OpfRunningBlame *blame, OpfBlameFunc visit, gpointer data)
+{
+  blame->sweep.visit = visit;
+  blame->sweep.data = data;
+  walk_on(&blame->sweep, blame->threads, blame->until, NULL);
 }

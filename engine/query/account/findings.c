@@ -2,7 +2,7 @@
 
 #include "model/own-code.h"
 #include "model/shortener.h"
-#include "query/account/hot-code.h"
+#include "query/account/branches.h"
 #include "query/account/interpreted.h"
 #include "query/account/phases.h"
 #include "query/account/sites.h"
@@ -86,11 +86,11 @@ static OpfFinding finding_of_code(const OpfProfile *profile, const OpfHotCode *c
   return finding;
 }
 
-static OpfFinding hottest_code(const OpfExpandedStacks *stacks, const double *weights)
+/* Here and below, `weights` are of OpfCodeWeight. */
+static OpfFinding hottest_code(const OpfProfile *profile, const GArray *weights)
 {
-  g_autoptr(GArray) hot = opf_hot_functions(stacks, weights, 1);
-  return hot->len > 0 ? finding_of_code(stacks->profile, (const OpfHotCode *)hot->data)
-                      : no_finding;
+  g_autoptr(GArray) hot = opf_hot_functions(profile, weights, 1);
+  return hot->len > 0 ? finding_of_code(profile, (const OpfHotCode *)hot->data) : no_finding;
 }
 
 static gboolean is_found(const OpfFindings *findings, OpfFunctionId function)
@@ -101,12 +101,12 @@ static gboolean is_found(const OpfFindings *findings, OpfFunctionId function)
   return FALSE;
 }
 
-static double sum_of(const OpfProfile *profile, const double *weights)
+static double sum_of(const GArray *weights)
 {
   double sum = 0;
 
-  for (gsize i = 0; i <= profile->n_stacks; i++)
-    sum += weights[i];
+  for (guint i = 0; i < weights->len; i++)
+    sum += g_array_index(weights, OpfCodeWeight, i).weight;
   return sum;
 }
 
@@ -137,24 +137,13 @@ static gboolean says_enough(const OpfProfile *profile, const OpfHotCode *hottest
          !g_str_has_prefix(module->name, "<frozen importlib");
 }
 
-static GArray *find_branches(const OpfFilter *filter, const double *weights,
-                             GCancellable *cancellable, GError **error)
+static gboolean offer_code(OpfFindings *findings, GArray *weights, gboolean own_only,
+                           gboolean without_kernel, GCancellable *cancellable, GError **error)
 {
-  g_autoptr(OpfQuery) query = opf_query_without_late_mark(filter->query, filter->profile);
-  g_autoptr(OpfExpandedStacks) stacks =
-      opf_expanded_stacks_get(filter->profile, query, cancellable, error);
-  return stacks ? opf_big_branches(stacks, weights, OPF_MAX_FINDINGS, cancellable, error) : NULL;
-}
-
-/* `weights` is by stack plus one. */
-static gboolean offer_code(OpfFindings *findings, double *weights, gboolean own_only,
-                           GCancellable *cancellable, GError **error)
-{
-  const OpfExpandedStacks *stacks = findings->filter->stacks;
-  const OpfProfile *profile = stacks->profile;
-  double running = sum_of(profile, weights), least = least_weight(findings);
-  OpfInterpreted interpreted = opf_take_interpreted(stacks, weights);
-  g_autoptr(GArray) hot = opf_hot_functions(stacks, weights, OPF_MAX_FINDINGS);
+  const OpfProfile *profile = findings->filter->profile;
+  double running = sum_of(weights), least = least_weight(findings);
+  OpfInterpreted interpreted = opf_take_interpreted(weights);
+  g_autoptr(GArray) hot = opf_hot_functions(profile, weights, OPF_MAX_FINDINGS);
 
   if (interpreted.weight >= least && !own_only) {
     OpfFinding finding = finding_of(OPF_FINDING_INTERPRETED, interpreted.weight);
@@ -174,7 +163,9 @@ static gboolean offer_code(OpfFindings *findings, double *weights, gboolean own_
     return TRUE;
   }
 
-  g_autoptr(GArray) branches = find_branches(findings->filter, weights, cancellable, error);
+  OpfBranchWeights counted = {findings->filter, findings->account, findings->is_whole_run,
+                              without_kernel};
+  g_autoptr(GArray) branches = opf_big_branches(&counted, OPF_MAX_FINDINGS, cancellable, error);
   for (guint i = 0; branches && i < branches->len; i++) {
     const OpfHotCode *branch = &g_array_index(branches, OpfHotCode, i);
     OpfFinding finding = finding_of(OPF_FINDING_BRANCH, branch->weight);
@@ -189,13 +180,13 @@ static gboolean offer_code(OpfFindings *findings, double *weights, gboolean own_
 }
 
 /* A finding about a part of the account, at the code that has most of `weights`, if any has. */
-static OpfFinding finding_of_part(const OpfFindings *findings, OpfFindingKind kind, double *weights)
+static OpfFinding finding_of_part(const OpfFindings *findings, OpfFindingKind kind, GArray *weights)
 {
   const OpfProfile *profile = findings->filter->profile;
-  OpfFinding finding = finding_of(kind, sum_of(profile, weights));
+  OpfFinding finding = finding_of(kind, sum_of(weights));
 
-  opf_take_interpreted(findings->filter->stacks, weights);
-  g_autoptr(GArray) hot = opf_hot_functions(findings->filter->stacks, weights, 1);
+  opf_take_interpreted(weights);
+  g_autoptr(GArray) hot = opf_hot_functions(profile, weights, 1);
   const OpfHotCode *code = (const OpfHotCode *)hot->data;
   if (hot->len > 0 && code->weight >= MAX(finding.weight / 3, least_weight(findings))) {
     finding.function = code->function;
@@ -205,27 +196,29 @@ static OpfFinding finding_of_part(const OpfFindings *findings, OpfFindingKind ki
   return finding;
 }
 
-/* Moves the kernel's time from `weights` into a finding, if there is enough of it. */
-static void offer_kernel(OpfFindings *findings, double *weights)
+/* Moves the kernel's time from `weights` into a finding, if there is enough of it. Returns
+ * whether there is. */
+static gboolean offer_kernel(OpfFindings *findings, GArray *weights)
 {
   const OpfRunAccount *account = findings->account;
   const OpfProfile *profile = findings->filter->profile;
-  g_autofree double *in_kernel = g_new0(double, (gsize)profile->n_stacks + 1);
+  g_autoptr(GArray) in_kernel = g_array_new(FALSE, FALSE, sizeof(OpfCodeWeight));
   gboolean has_stacks =
       !(profile->events[account->filter->sources[0].event].flags & OPF_EVENT_WITHOUT_KERNEL);
   double kernel = account->run.parts[OPF_ACCOUNT_KERNEL];
 
   /* With its stacks, the lesser part of a line's time is better told as that line's. */
-  if (kernel < LEAST_VAGUE_SHARE * findings->whole ||
-      (has_stacks && kernel < sum_of(profile, weights) / 3))
-    return;
-  for (gsize i = 0; i <= profile->n_stacks; i++) {
-    if (account->parts->running_parts[i] == OPF_ACCOUNT_KERNEL) {
-      in_kernel[i] = weights[i];
-      weights[i] = 0;
+  if (kernel < LEAST_VAGUE_SHARE * findings->whole || (has_stacks && kernel < sum_of(weights) / 3))
+    return FALSE;
+  for (guint i = 0; i < weights->len; i++) {
+    OpfCodeWeight *code = &g_array_index(weights, OpfCodeWeight, i);
+    if (code->kind.part == OPF_ACCOUNT_KERNEL) {
+      g_array_append_vals(in_kernel, code, 1);
+      code->weight = 0;
     }
   }
   offer(findings, finding_of_part(findings, OPF_FINDING_KERNEL, in_kernel));
+  return TRUE;
 }
 
 static void offer_preemption(OpfFindings *findings)
@@ -235,11 +228,11 @@ static void offer_preemption(OpfFindings *findings)
   if (account->run.parts[OPF_ACCOUNT_PREEMPTED] < LEAST_VAGUE_SHARE * findings->whole)
     return;
 
-  g_autofree double *weights = g_new0(double, (gsize)findings->filter->profile->n_stacks + 1);
+  g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(OpfCodeWeight));
   for (guint i = 0; i < account->waits->len; i++) {
     const OpfWaitCell *cell = &g_array_index(account->waits, OpfWaitCell, i);
     if (cell->part == OPF_ACCOUNT_PREEMPTED)
-      weights[(guint32)(cell->stack + 1)] += cell->explained;
+      g_array_append_vals(weights, &(OpfCodeWeight){cell->kind, cell->explained}, 1);
   }
   offer(findings, finding_of_part(findings, OPF_FINDING_PREEMPTED, weights));
 }
@@ -364,9 +357,7 @@ static gboolean explain_run(OpfFindings *findings, GCancellable *cancellable, GE
 {
   const OpfRunAccount *account = findings->account;
   const OpfTimes *run = &account->run;
-  g_autofree double *weights =
-      g_memdup2(account->explained_running,
-                ((gsize)findings->filter->profile->n_stacks + 1) * sizeof(double));
+  g_autoptr(GArray) weights = opf_code_weights_list(&account->explained_code);
 
   findings->leaves_out_idle = run->parts[OPF_ACCOUNT_IDLE] > LEAST_VAGUE_SHARE * run->total;
   findings->whole = run->total - (findings->leaves_out_idle ? run->parts[OPF_ACCOUNT_IDLE] : 0);
@@ -377,18 +368,19 @@ static gboolean explain_run(OpfFindings *findings, GCancellable *cancellable, GE
   gboolean has_programs = offer_programs(findings);
   offer_waits(findings);
   offer_preemption(findings);
-  offer_kernel(findings, weights);
+  gboolean has_kernel = offer_kernel(findings, weights);
   if (run->parts[OPF_ACCOUNT_NOT_SAMPLED] >= LEAST_VAGUE_SHARE * findings->whole)
     offer(findings, finding_of(OPF_FINDING_NOT_SAMPLED, run->parts[OPF_ACCOUNT_NOT_SAMPLED]));
-  return offer_code(findings, weights, has_programs, cancellable, error) &&
+  return offer_code(findings, weights, has_programs, has_kernel, cancellable, error) &&
          offer_stalls(findings, cancellable, error);
 }
 
 static gboolean offer_heaviest_thread(OpfFindings *findings, GCancellable *cancellable,
                                       GError **error)
 {
+  g_autoptr(OpfFilter) filter = opf_filter_new_weighed(findings->filter, cancellable, error);
   g_autoptr(OpfGroups) threads =
-      opf_groups_new(findings->filter, OPF_SEPARATE_THREAD, cancellable, error);
+      filter ? opf_groups_new(filter, OPF_SEPARATE_THREAD, cancellable, error) : NULL;
   if (!threads)
     return FALSE;
 
@@ -405,15 +397,13 @@ static gboolean offer_heaviest_thread(OpfFindings *findings, GCancellable *cance
 }
 
 /* For CPU time that was accounted for, but has no waits beside it. */
-static void offer_unsampled(OpfFindings *findings, const double *weights)
+static void offer_unsampled(OpfFindings *findings, const GArray *weights)
 {
-  const OpfProfile *profile = findings->filter->profile;
   double sums[OPF_N_ACCOUNT_PARTS] = {0};
 
-  for (OpfStackId stack = 0; stack < profile->n_stacks; stack++) {
-    OpfLocationId location = profile->frames[profile->stacks[stack].frame].location;
-    if (profile->functions[profile->locations[location].function].flags & OPF_FUNCTION_UNSAMPLED)
-      sums[opf_running_part(findings->account->parts, stack)] += weights[stack + 1];
+  for (guint i = 0; i < weights->len; i++) {
+    const OpfCodeWeight *code = &g_array_index(weights, OpfCodeWeight, i);
+    sums[code->kind.part] += code->kind.is_unsampled ? code->weight : 0;
   }
   if (sums[OPF_ACCOUNT_KERNEL] >= LEAST_VAGUE_SHARE * findings->whole)
     offer(findings, finding_of(OPF_FINDING_KERNEL, sums[OPF_ACCOUNT_KERNEL]));
@@ -421,14 +411,14 @@ static void offer_unsampled(OpfFindings *findings, const double *weights)
     offer(findings, finding_of(OPF_FINDING_NOT_SAMPLED, sums[OPF_ACCOUNT_NOT_SAMPLED]));
 }
 
-static gboolean explain_event(OpfFindings *findings, double *weights, GCancellable *cancellable,
+static gboolean explain_event(OpfFindings *findings, GArray *weights, GCancellable *cancellable,
                               GError **error)
 {
   findings->whole = findings->filter->cost.weight;
   offer_unsampled(findings, weights);
   if (findings->hottest.kind != OPF_FINDING_NONE)
-    return offer_code(findings, weights, FALSE, cancellable, error);
-  return findings->length > 0 || findings->filter->n_cells == 0 ||
+    return offer_code(findings, weights, FALSE, FALSE, cancellable, error);
+  return findings->length > 0 || findings->filter->is_empty ||
          offer_heaviest_thread(findings, cancellable, error);
 }
 
@@ -494,10 +484,11 @@ static OpfFindings *find(const OpfFilter *filter, const OpfWaits *waits, GCancel
     return NULL;
   findings->account = opf_run_account_ref(findings->waits->account);
 
-  g_autofree double *weights = g_new0(double, (gsize)filter->profile->n_stacks + 1);
-  for (gsize i = 0; i < filter->n_cells; i++)
-    weights[(guint32)(filter->cells[i].stack + 1)] += filter->cells[i].cost.weight;
-  findings->hottest = hottest_code(filter->stacks, weights);
+  g_autoptr(GArray) weights =
+      opf_code_weights_of_filter(filter, findings->account->parts, cancellable, error);
+  if (!weights)
+    return NULL;
+  findings->hottest = hottest_code(filter->profile, weights);
   offer_boot(findings);
   if (findings->length > 0)
     return g_steal_pointer(&findings);

@@ -1,7 +1,7 @@
-/* The code that most of a weight is in. `weights` are self weights, by stack plus one. */
+/* The code that most of a weight is in. */
 #pragma once
 
-#include "query/filter/expanded-stacks.h"
+#include "query/account/code-weights.h"
 
 typedef struct {
   OpfFunctionId function;
@@ -10,12 +10,9 @@ typedef struct {
   double line_weight;
 } OpfHotCode;
 
-/* The heaviest functions, first to last, as OpfHotCode. A stack is charged to its innermost
- * function of the user's, or else to its innermost one. */
-GArray *opf_hot_functions(const OpfExpandedStacks *stacks, const double *weights, guint limit);
+/* The heaviest functions, first to last, as OpfHotCode. `weights` are of OpfCodeWeight, and each is
+ * charged to its site. */
+GArray *opf_hot_functions(const OpfProfile *profile, const GArray *weights, guint limit);
 
-/* The functions under which the weight first splits into large branches, with their totals. Where
- * it splits only into small ones, that is the last function that holds them all. Known phases
- * take their place where they have much of the weight: see phases.h. */
-GArray *opf_big_branches(const OpfExpandedStacks *stacks, const double *weights, guint limit,
-                         GCancellable *cancellable, GError **error);
+/* Sorts and shortens an array of OpfHotCode, and returns it. */
+GArray *opf_keep_heaviest_code(GArray *found, guint limit);

@@ -55,12 +55,10 @@ static guint8 descend(const OpfProfile *profile, const guint8 *by_module, guint8
   return is_own ? NATIVE : outer;
 }
 
-OpfInterpreted opf_take_interpreted(const OpfExpandedStacks *stacks, double *weights)
+guint8 *opf_find_interpreters(const OpfExpandedStacks *stacks)
 {
   const OpfProfile *profile = stacks->profile;
   g_autofree guint8 *by_module = g_new(guint8, profile->n_modules);
-  double sums[G_N_ELEMENTS(interpreters)] = {0};
-  OpfInterpreted most = {0};
   gboolean has_any = FALSE;
 
   for (OpfModuleId id = 0; id < profile->n_modules; id++) {
@@ -68,19 +66,30 @@ OpfInterpreted opf_take_interpreted(const OpfExpandedStacks *stacks, double *wei
     has_any |= by_module[id] != NATIVE;
   }
   if (!has_any)
-    return most;
+    return NULL;
 
-  g_autofree guint8 *by_row = g_new(guint8, stacks->n_rows);
+  guint8 *by_row = g_new(guint8, stacks->n_rows);
   by_row[OPF_ROOT] = NATIVE;
   for (guint32 row = 1; row < stacks->n_rows; row++)
     by_row[row] = descend(profile, by_module, by_row[stacks->rows[row].parent],
                           opf_expanded_function(stacks, row));
-  for (gsize i = 0; i <= profile->n_stacks; i++) {
-    guint index = stacks->by_stack[i] == OPF_NONE ? NATIVE : by_row[stacks->by_stack[i]];
-    if (index >= NATIVE)
+  for (guint32 row = 0; row < stacks->n_rows; row++)
+    by_row[row] = by_row[row] < NATIVE ? by_row[row] + 1 : 0;
+  return by_row;
+}
+
+OpfInterpreted opf_take_interpreted(GArray *weights)
+{
+  double sums[G_N_ELEMENTS(interpreters)] = {0};
+  OpfInterpreted most = {0};
+
+  for (guint i = 0; i < weights->len; i++) {
+    OpfCodeWeight *code = &g_array_index(weights, OpfCodeWeight, i);
+    if (code->kind.interpreter == 0)
       continue;
-    sums[index] += weights[i];
-    weights[i] = 0;
+    guint index = code->kind.interpreter - 1U;
+    sums[index] += code->weight;
+    code->weight = 0;
     if (sums[index] > most.weight)
       most = (OpfInterpreted){interpreters[index].language, sums[index]};
   }

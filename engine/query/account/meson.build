@@ -1,6 +1,8 @@
 engine_sources += files(
   'ballot.c',
   'blame.c',
+  'branches.c',
+  'code-weights.c',
   'findings.c',
   'holders.c',
   'hot-code.c',

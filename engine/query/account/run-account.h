@@ -1,14 +1,15 @@
 /* Where the time went: for each thread, and for the run. Times are nanoseconds. */
 #pragma once
 
-#include "query/filter/filter.h"
+#include "query/account/code-weights.h"
 
 typedef struct {
   double parts[OPF_N_ACCOUNT_PARTS];
   double total;
 } OpfTimes;
 
-/* One thread's waits at one stack. */
+/* One thread's waits at one stack. With a live filter, one stack may stand for others of its kind
+ * that end in the same cause. */
 typedef struct {
   OpfStackId stack;   /* or OPF_NONE */
   OpfThreadId thread; /* or OPF_NONE */
@@ -16,6 +17,7 @@ typedef struct {
   OpfAccountPart part;
   OpfCost cost;
   double explained;
+  OpfStackKind kind;
 } OpfWaitCell;
 
 /* A thread's own time adds up to its life. "Explained" time is its share of the wall clock
@@ -33,8 +35,9 @@ typedef struct {
   OpfTimes all_threads; /* the sum of `threads` */
   /* These three are by thread or stack plus one, so that OPF_NONE has the first place. */
   OpfTimes *threads, *explained_by_thread;
-  double *explained_running; /* by stack */
-  GArray *waits;             /* of OpfWaitCell */
+  double *explained_running;     /* by stack; NULL with a live filter, or without waits */
+  OpfCodeWeights explained_code; /* the same by kind of stack */
+  GArray *waits;                 /* of OpfWaitCell */
 } OpfRunAccount;
 
 OpfRunAccount *opf_run_account_new(const OpfFilter *filter, GCancellable *cancellable,

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/own-code.h"
 #include "query/account/ballot.h"
 #include "query/account/holders.h"
-#include "query/account/sites.h"
 #include "query/work.h"
 
 /* Of the run's length. */
@@ -15,7 +15,6 @@ typedef struct {
   const OpfRunAccount *account;
   GArray *rows;        /* of OpfWait */
   GHashTable *indexes; /* of the rows, plus one, by key_of() */
-  OpfLocationId *own_sites;
   OpfBallot *sites, *threads, *holders, *takers;
   OpfIdMap rows_by_stack;
 } Grouping;
@@ -24,7 +23,6 @@ static void grouping_clear(Grouping *grouping)
 {
   g_array_unref(grouping->rows);
   g_hash_table_unref(grouping->indexes);
-  g_free(grouping->own_sites);
   opf_ballot_free(grouping->sites);
   opf_ballot_free(grouping->threads);
   opf_ballot_free(grouping->holders);
@@ -53,13 +51,20 @@ static char *key_of(const OpfProfile *profile, const OpfWaitCell *cell, const Op
   return g_strdup_printf("%u program %s", kind, profile->processes[process].name);
 }
 
+static OpfLocationId own_site(const OpfProfile *profile, OpfLocationId site)
+{
+  return site != OPF_NONE && opf_function_is_own(profile, profile->locations[site].function)
+             ? site
+             : OPF_NONE;
+}
+
 static void add_cell(Grouping *grouping, const OpfWaitCell *cell)
 {
   const OpfFilter *filter = grouping->account->filter;
   const OpfCause *cause = cell->cause_kind == OPF_CAUSE_PREEMPTED
                               ? NULL
                               : opf_stack_cause(grouping->account->parts, cell->stack);
-  OpfLocationId site = grouping->own_sites[opf_expanded_of_stack(filter->stacks, cell->stack)];
+  OpfLocationId site = own_site(filter->profile, cell->kind.site);
   g_autofree char *key = key_of(filter->profile, cell, cause, site);
   guint32 row = GPOINTER_TO_UINT(g_hash_table_lookup(grouping->indexes, key)) - 1;
 
@@ -106,7 +111,6 @@ OpfWaits *opf_waits_new(const OpfRunAccount *account, GCancellable *cancellable,
       .account = account,
       .rows = g_array_new(FALSE, FALSE, sizeof(OpfWait)),
       .indexes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-      .own_sites = opf_own_sites(account->filter->stacks),
       .sites = opf_ballot_new(),
       .threads = opf_ballot_new(),
       .holders = opf_ballot_new(),

@@ -3,30 +3,83 @@
 #include "events/simulated.h"
 #include "model/own-code.h"
 #include "query/filter/rollup.h"
+#include "query/live/live-filter.h"
+#include "query/live/running.h"
 
-/* Finds the item of a key, such as a line, in an array that grows as keys turn up. */
+/* An array of items, such as lines, that grows as their keys turn up. */
 typedef struct {
+  GArray *items;
   OpfIdMap indexes;
   GArray *untils; /* for opf_expanded_is_outermost(), by item */
 } Sites;
 
+/* All that adds up over several filters. */
 typedef struct {
-  OpfSiteCosts *costs;
+  Sites lines, addresses;
+  Sites places; /* of OpfHotSite: each location with each frame that it was seen in */
+} Sums;
+
+typedef struct {
+  Sums *sums;
   const OpfExpandedStacks *stacks;
   const OpfRollup *rollup;
-  Sites lines, addresses;
   guint32 *own_lines; /* by expanded stack: the item of the nearest own line, or OPF_NONE */
 } Walk;
 
-static guint32 find_site(Sites *sites, guint64 key, GArray *items, const void *blank)
+static Sites sites_of(GArray *items, OpfIdMap indexes)
+{
+  return (Sites){items, indexes, g_array_new(FALSE, TRUE, sizeof(guint32))};
+}
+
+static Sites sites_new(guint item_size)
+{
+  return sites_of(g_array_new(FALSE, FALSE, item_size), (OpfIdMap){0});
+}
+
+static Sites sites_copy(const Sites *sites)
+{
+  return sites_of(g_array_copy(sites->items), opf_id_map_copy(&sites->indexes));
+}
+
+static void sites_clear(Sites *sites)
+{
+  g_array_unref(sites->items);
+  opf_id_map_clear(&sites->indexes);
+  g_array_unref(sites->untils);
+}
+
+static void sites_rewind(Sites *sites)
+{
+  g_array_set_size(g_array_set_size(sites->untils, 0), sites->items->len);
+}
+
+static gpointer sums_new(void)
+{
+  Sums sums = {sites_new(sizeof(OpfLineCost)), sites_new(sizeof(OpfAddressCost)),
+               sites_new(sizeof(OpfHotSite))};
+  return g_memdup2(&sums, sizeof sums);
+}
+
+static void sums_free(gpointer data)
+{
+  g_autofree Sums *sums = data;
+
+  sites_clear(&sums->lines);
+  sites_clear(&sums->addresses);
+  sites_clear(&sums->places);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sums, sums_free)
+
+static guint32 find_site(Sites *sites, guint64 key, const void *blank)
 {
   guint32 index = opf_id_map_get(&sites->indexes, key);
 
   if (index == OPF_NONE) {
-    index = items->len;
+    index = sites->items->len;
     opf_id_map_set(&sites->indexes, key, index);
-    g_array_append_vals(items, blank, 1);
-    g_array_set_size(sites->untils, items->len);
+    g_array_append_vals(sites->items, blank, 1);
+    g_array_set_size(sites->untils, sites->items->len);
   }
   return index;
 }
@@ -46,13 +99,13 @@ static void add_to_line(Walk *walk, guint32 expanded)
   const OpfExpandedStack *row = &walk->stacks->rows[expanded];
   const OpfProfile *profile = walk->stacks->profile;
   const OpfLocation *location = &profile->locations[row->location];
-  GArray *lines = walk->costs->lines;
+  GArray *lines = walk->sums->lines.items;
 
   walk->own_lines[expanded] = walk->own_lines[row->parent];
   if (location->file != OPF_NONE && location->line != 0) {
-    guint32 index = find_site(&walk->lines, opf_id_pair(location->file, location->line), lines,
+    guint32 index = find_site(&walk->sums->lines, opf_id_pair(location->file, location->line),
                               &(OpfLineCost){location->file, location->line});
-    add_expanded(walk, expanded, &walk->lines, index,
+    add_expanded(walk, expanded, &walk->sums->lines, index,
                  &g_array_index(lines, OpfLineCost, index).cost);
     if (opf_location_is_own_line(profile, location)) {
       walk->own_lines[expanded] = index;
@@ -68,40 +121,97 @@ static void add_to_address(Walk *walk, guint32 expanded)
 {
   OpfFrameId id = walk->stacks->rows[expanded].frame;
   const OpfFrame *frame = &walk->stacks->profile->frames[id];
-  GArray *addresses = walk->costs->addresses;
-  guint32 index = find_site(&walk->addresses, id, addresses,
-                            &(OpfAddressCost){frame->address, frame->module, id});
+  GArray *addresses = walk->sums->addresses.items;
+  guint32 index =
+      find_site(&walk->sums->addresses, id, &(OpfAddressCost){frame->address, frame->module, id});
 
-  add_expanded(walk, expanded, &walk->addresses, index,
+  add_expanded(walk, expanded, &walk->sums->addresses, index,
                &g_array_index(addresses, OpfAddressCost, index).cost);
 }
 
-static double total_of_line(const Walk *walk, OpfLocationId id)
+static void add_filter(Sums *sums, const OpfFilter *filter)
+{
+  g_autoptr(OpfRollup) rollup = opf_rollup_new(filter);
+  g_autofree guint32 *own_lines = g_new(guint32, filter->stacks->n_rows);
+  Walk walk = {sums, filter->stacks, rollup, own_lines};
+
+  sites_rewind(&sums->lines);
+  sites_rewind(&sums->addresses);
+  own_lines[OPF_ROOT] = OPF_NONE;
+  for (guint32 expanded = OPF_ROOT; (expanded = opf_rollup_next(rollup, expanded)) != OPF_NONE;) {
+    const OpfExpandedStack *row = &filter->stacks->rows[expanded];
+
+    add_to_line(&walk, expanded);
+    add_to_address(&walk, expanded);
+    find_site(&sums->places, opf_id_pair(row->location, row->frame),
+              &(OpfHotSite){row->location, row->frame});
+  }
+}
+
+static gboolean add_batch(gpointer sums, const OpfBatch *batch, GError **error)
+{
+  g_autoptr(OpfFilter) filter = opf_batch_filter(batch, error);
+
+  if (filter)
+    add_filter(sums, filter);
+  return filter != NULL;
+}
+
+static gboolean add_recent(gpointer data, const OpfBatch *recent, GError **error)
+{
+  const Sums *settled = data;
+  Sums copy = {sites_copy(&settled->lines), sites_copy(&settled->addresses),
+               sites_copy(&settled->places)};
+  Sums **result = recent->data;
+
+  *result = g_memdup2(&copy, sizeof copy);
+  return add_batch(*result, recent, error);
+}
+
+static Sums *add_up(const OpfFilter *filter, GCancellable *cancellable, GError **error)
+{
+  static const OpfRunningQuery adding = {"sites", sums_new, sums_free, add_batch, add_recent};
+  g_autoptr(Sums) sums = NULL;
+
+  if (!filter->memo)
+    add_filter(sums = sums_new(), filter);
+  else if (!opf_running_query_ask(&adding, (OpfAsking){filter, &sums}, cancellable, error))
+    return NULL;
+  return g_steal_pointer(&sums);
+}
+
+static double total_of_line(const Sums *sums, const OpfProfile *profile, OpfLocationId id)
 {
   if (id == OPF_NONE)
     return -1;
-  const OpfLocation *location = &walk->stacks->profile->locations[id];
-  guint32 index = opf_id_map_get(&walk->lines.indexes, opf_id_pair(location->file, location->line));
-  return index == OPF_NONE ? -1 : g_array_index(walk->costs->lines, OpfLineCost, index).cost.total;
+  const OpfLocation *location = &profile->locations[id];
+  guint32 index = opf_id_map_get(&sums->lines.indexes, opf_id_pair(location->file, location->line));
+  return index == OPF_NONE ? -1 : g_array_index(sums->lines.items, OpfLineCost, index).cost.total;
 }
 
-static double total_of_frame(const Walk *walk, OpfFrameId frame)
+static double total_of_frame(const Sums *sums, OpfFrameId frame)
 {
-  guint32 index = opf_id_map_get(&walk->addresses.indexes, frame);
-  return index == OPF_NONE
-             ? -1
-             : g_array_index(walk->costs->addresses, OpfAddressCost, index).cost.total;
+  guint32 index = opf_id_map_get(&sums->addresses.indexes, frame);
+  return index == OPF_NONE ? -1
+                           : g_array_index(sums->addresses.items, OpfAddressCost, index).cost.total;
 }
 
-static void offer_hot_site(const Walk *walk, guint32 expanded)
+static OpfHotSite *find_hot_sites(const Sums *sums, const OpfProfile *profile)
 {
-  const OpfExpandedStack *row = &walk->stacks->rows[expanded];
-  OpfHotSite *hot = &walk->costs->functions[opf_expanded_function(walk->stacks, expanded)];
+  OpfHotSite *functions = g_new(OpfHotSite, profile->n_functions);
 
-  if (total_of_line(walk, row->location) > total_of_line(walk, hot->location))
-    hot->location = row->location;
-  if (total_of_frame(walk, row->frame) > total_of_frame(walk, hot->frame))
-    hot->frame = row->frame;
+  for (OpfFunctionId function = 0; function < profile->n_functions; function++)
+    functions[function] = (OpfHotSite){OPF_NONE, OPF_NONE};
+  for (guint i = 0; i < sums->places.items->len; i++) {
+    OpfHotSite place = g_array_index(sums->places.items, OpfHotSite, i);
+    OpfHotSite *hot = &functions[profile->locations[place.location].function];
+
+    if (total_of_line(sums, profile, place.location) > total_of_line(sums, profile, hot->location))
+      hot->location = place.location;
+    if (total_of_frame(sums, place.frame) > total_of_frame(sums, hot->frame))
+      hot->frame = place.frame;
+  }
+  return functions;
 }
 
 static int compare_keys(guint64 major_a, guint64 minor_a, guint64 major_b, guint64 minor_b)
@@ -123,43 +233,19 @@ static int compare_addresses(gconstpointer first, gconstpointer second)
   return compare_keys(a->module, a->address, b->module, b->address);
 }
 
-static void walk_stacks(OpfSiteCosts *costs)
+static gboolean add_event(GPtrArray *events, const OpfFilter *filter, GCancellable *cancellable,
+                          GError **error)
 {
-  g_autoptr(OpfRollup) rollup = opf_rollup_new(costs->filter);
-  g_autoptr(GArray) line_untils = g_array_new(FALSE, TRUE, sizeof(guint32));
-  g_autoptr(GArray) address_untils = g_array_new(FALSE, TRUE, sizeof(guint32));
-  g_autofree guint32 *own_lines = g_new(guint32, costs->filter->stacks->n_rows);
-  Walk walk = {costs, costs->filter->stacks, rollup, .own_lines = own_lines};
-  guint32 first = opf_rollup_next(rollup, OPF_ROOT);
+  g_autoptr(Sums) sums = add_up(filter, cancellable, error);
+  if (!sums)
+    return FALSE;
 
-  walk.lines.untils = line_untils;
-  walk.addresses.untils = address_untils;
-  own_lines[OPF_ROOT] = OPF_NONE;
-  for (guint32 expanded = first; expanded != OPF_NONE;
-       expanded = opf_rollup_next(rollup, expanded)) {
-    add_to_line(&walk, expanded);
-    add_to_address(&walk, expanded);
-  }
-  for (guint32 expanded = first; expanded != OPF_NONE; expanded = opf_rollup_next(rollup, expanded))
-    offer_hot_site(&walk, expanded);
-  opf_id_map_clear(&walk.lines.indexes);
-  opf_id_map_clear(&walk.addresses.indexes);
-}
-
-static OpfSiteCosts *site_costs_new(const OpfFilter *filter)
-{
-  OpfSiteCosts *costs = g_new(OpfSiteCosts, 1);
-
-  costs->filter = opf_filter_ref(filter);
-  costs->lines = g_array_new(FALSE, FALSE, sizeof(OpfLineCost));
-  costs->addresses = g_array_new(FALSE, FALSE, sizeof(OpfAddressCost));
-  costs->functions = g_new(OpfHotSite, filter->profile->n_functions);
-  for (OpfFunctionId function = 0; function < filter->profile->n_functions; function++)
-    costs->functions[function] = (OpfHotSite){OPF_NONE, OPF_NONE};
-  walk_stacks(costs);
-  g_array_sort(costs->lines, compare_lines);
-  g_array_sort(costs->addresses, compare_addresses);
-  return costs;
+  OpfSiteCosts costs = {opf_filter_ref(filter), g_array_ref(sums->lines.items),
+                        g_array_ref(sums->addresses.items), find_hot_sites(sums, filter->profile)};
+  g_array_sort(costs.lines, compare_lines);
+  g_array_sort(costs.addresses, compare_addresses);
+  g_ptr_array_add(events, g_memdup2(&costs, sizeof costs));
+  return TRUE;
 }
 
 static void site_costs_free(gpointer data)
@@ -193,16 +279,16 @@ GPtrArray *opf_site_costs_for_events(const OpfFilter *filter, guint max_events,
   g_autofree const char **names = opf_event_names(filter->profile);
   g_autoptr(OpfQuery) query = opf_query_copy(filter->query);
 
-  g_ptr_array_add(events, site_costs_new(filter));
+  if (!add_event(events, filter, cancellable, error))
+    return NULL;
   put_base_first(names, filter->event);
   for (guint i = 0; names[i] && events->len < max_events; i++) {
     if (g_str_equal(names[i], filter->event) || g_str_equal(names[i], OPF_EVENT_WALL_CLOCK))
       continue;
     opf_query_set_event(query, names[i]);
-    g_autoptr(OpfFilter) other = opf_filter_new(filter->profile, query, cancellable, error);
-    if (!other)
+    g_autoptr(OpfFilter) other = opf_filter_new_like(filter, query, cancellable, error);
+    if (!other || !add_event(events, other, cancellable, error))
       return NULL;
-    g_ptr_array_add(events, site_costs_new(other));
   }
   return g_steal_pointer(&events);
 }

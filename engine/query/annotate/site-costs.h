@@ -36,7 +36,7 @@ typedef struct {
 } OpfSiteCosts;
 
 /* An array of OpfSiteCosts: for `filter`, and then for the same query on each other event, up to
- * `max_events` in all. Returns NULL only when cancelled. */
+ * `max_events` in all. */
 GPtrArray *opf_site_costs_for_events(const OpfFilter *filter, guint max_events,
                                      GCancellable *cancellable, GError **error);
 

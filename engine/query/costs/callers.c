@@ -1,6 +1,7 @@
 #include "query/costs/callers.h"
 
 #include "query/filter/rollup.h"
+#include "query/live/running.h"
 #include "query/names.h"
 #include "query/work.h"
 
@@ -17,13 +18,22 @@ typedef struct {
   GArray *links;
 } Links;
 
+/* All that adds up over several filters. */
 typedef struct {
-  const OpfExpandedStacks *stacks;
+  Links by_function, by_line, by_own_line;
+  double self, total; /* of the one wanted function */
+} Sums;
+
+typedef struct {
+  const OpfProfile *profile;
   OpfFunctionId only; /* or OPF_NONE for all */
   GPtrArray *results; /* by function */
-  OpfRollup *rollup;
   OpfLocationId *line_keys;
-  Links by_function, by_line, by_own_line;
+  Sums *sums;
+
+  /* Of the filter that is being added. */
+  const OpfExpandedStacks *stacks;
+  const OpfRollup *rollup;
 } Survey;
 
 static Links links_new(void)
@@ -40,6 +50,31 @@ static void links_clear(Links *links)
 static Link *link_at(const Links *links, guint i)
 {
   return &g_array_index(links->links, Link, i);
+}
+
+static Links links_copy(const Links *links)
+{
+  return (Links){opf_id_map_copy(&links->index), g_array_copy(links->links)};
+}
+
+static void links_rewind(Links *links)
+{
+  for (guint i = 0; i < links->links->len; i++)
+    link_at(links, i)->until = 0;
+}
+
+static gpointer sums_new(void)
+{
+  return g_memdup2(&(Sums){links_new(), links_new(), links_new()}, sizeof(Sums));
+}
+
+static void sums_free(gpointer data)
+{
+  g_autofree Sums *sums = data;
+
+  links_clear(&sums->by_function);
+  links_clear(&sums->by_line);
+  links_clear(&sums->by_own_line);
 }
 
 static Link *link_for(Links *links, guint32 key, OpfFunctionId callee, OpfCall call)
@@ -76,7 +111,7 @@ static OpfCallers *result_for(Survey *survey, OpfFunctionId function)
 static void count_link(Survey *survey, Links *links, guint32 key, OpfLocationId site,
                        guint32 expanded)
 {
-  OpfCall call = {survey->stacks->profile->locations[site].function, site};
+  OpfCall call = {survey->profile->locations[site].function, site};
   Link *link = link_for(links, key, opf_expanded_function(survey->stacks, expanded), call);
 
   if (opf_expanded_is_outermost(survey->stacks, expanded, &link->until))
@@ -96,12 +131,13 @@ static void visit(Survey *survey, guint32 expanded, OpfLocationId own_line, guin
     if (opf_expanded_is_outermost(stacks, expanded, &until[function]))
       result->total += survey->rollup->total[expanded].weight;
     if (own_line != OPF_NONE)
-      count_link(survey, &survey->by_own_line, survey->line_keys[own_line], own_line, expanded);
+      count_link(survey, &survey->sums->by_own_line, survey->line_keys[own_line], own_line,
+                 expanded);
   }
   if (parent != OPF_ROOT && (is_wanted(survey, function) || is_wanted(survey, caller))) {
     OpfLocationId site = stacks->rows[parent].location;
-    count_link(survey, &survey->by_function, caller, site, expanded);
-    count_link(survey, &survey->by_line, survey->line_keys[site], site, expanded);
+    count_link(survey, &survey->sums->by_function, caller, site, expanded);
+    count_link(survey, &survey->sums->by_line, survey->line_keys[site], site, expanded);
   }
 }
 
@@ -122,9 +158,23 @@ static gboolean visit_all(Survey *survey, GCancellable *cancellable, GError **er
   return TRUE;
 }
 
+static gboolean add_filter(Survey *survey, const OpfFilter *filter, GCancellable *cancellable,
+                           GError **error)
+{
+  g_autoptr(OpfRollup) rollup = opf_rollup_new(filter);
+  Survey adding = *survey;
+
+  adding.stacks = filter->stacks;
+  adding.rollup = rollup;
+  links_rewind(&survey->sums->by_function);
+  links_rewind(&survey->sums->by_line);
+  links_rewind(&survey->sums->by_own_line);
+  return visit_all(&adding, cancellable, error);
+}
+
 static void count_calls(Survey *survey)
 {
-  const OpfProfile *profile = survey->stacks->profile;
+  const OpfProfile *profile = survey->profile;
 
   for (guint32 i = 0; i < profile->n_arcs; i++) {
     const OpfArc *arc = &profile->arcs[i];
@@ -134,15 +184,16 @@ static void count_calls(Survey *survey)
     OpfFunctionId callee = opf_frame_function(profile, arc->callee);
     OpfCall call = {site->function, (OpfLocationId)(site - profile->locations)};
     if (is_wanted(survey, call.function) || is_wanted(survey, callee))
-      link_for(&survey->by_function, call.function, callee, call)->call.calls += arc->weight;
+      link_for(&survey->sums->by_function, call.function, callee, call)->call.calls += arc->weight;
   }
 }
 
 static void choose_sites(Survey *survey)
 {
-  for (guint i = 0; i < survey->by_line.links->len; i++) {
-    const Link *line = link_at(&survey->by_line, i);
-    Link *link = link_for(&survey->by_function, line->call.function, line->callee, line->call);
+  for (guint i = 0; i < survey->sums->by_line.links->len; i++) {
+    const Link *line = link_at(&survey->sums->by_line, i);
+    Link *link =
+        link_for(&survey->sums->by_function, line->call.function, line->callee, line->call);
     if (line->call.weight > link->site_weight) {
       link->site_weight = line->call.weight;
       link->call.site = line->call.site;
@@ -161,18 +212,18 @@ static int compare_links(const void *a, const void *b)
 
 static void hand_out_links(Survey *survey)
 {
-  g_array_sort(survey->by_function.links, compare_links);
-  for (guint i = 0; i < survey->by_function.links->len; i++) {
-    const Link *link = link_at(&survey->by_function, i);
+  g_array_sort(survey->sums->by_function.links, compare_links);
+  for (guint i = 0; i < survey->sums->by_function.links->len; i++) {
+    const Link *link = link_at(&survey->sums->by_function, i);
     OpfCall callee = {link->callee, link->call.site, link->call.weight, link->call.calls};
     if (is_wanted(survey, link->callee))
       g_array_append_val(result_for(survey, link->callee)->callers, link->call);
     if (is_wanted(survey, link->call.function))
       g_array_append_val(result_for(survey, link->call.function)->callees, callee);
   }
-  g_array_sort(survey->by_own_line.links, compare_links);
-  for (guint i = 0; i < survey->by_own_line.links->len; i++) {
-    const Link *link = link_at(&survey->by_own_line, i);
+  g_array_sort(survey->sums->by_own_line.links, compare_links);
+  for (guint i = 0; i < survey->sums->by_own_line.links->len; i++) {
+    const Link *link = link_at(&survey->sums->by_own_line, i);
     g_array_append_val(result_for(survey, link->callee)->own_lines, link->call);
   }
 }
@@ -183,27 +234,57 @@ static void free_result(gpointer result)
     opf_callers_free(result);
 }
 
+/* Adds a batch to `sums`, and leaves their self and total in the survey's result too. */
+static gboolean add_batch(gpointer data, const OpfBatch *batch, GError **error)
+{
+  g_autoptr(OpfFilter) filter = opf_batch_filter(batch, error);
+  Survey survey = *(const Survey *)batch->data;
+  OpfCallers *result = result_for(&survey, survey.only);
+  Sums *sums = survey.sums = data;
+
+  result->self = sums->self;
+  result->total = sums->total;
+  if (!filter || !add_filter(&survey, filter, NULL, error))
+    return FALSE;
+  sums->self = result->self;
+  sums->total = result->total;
+  return TRUE;
+}
+
+static gboolean add_recent(gpointer data, const OpfBatch *recent, GError **error)
+{
+  const Sums *settled = data;
+  Survey *survey = recent->data;
+  Sums copy = {links_copy(&settled->by_function), links_copy(&settled->by_line),
+               links_copy(&settled->by_own_line), settled->self, settled->total};
+
+  sums_free(survey->sums);
+  survey->sums = g_memdup2(&copy, sizeof copy);
+  return add_batch(survey->sums, recent, error);
+}
+
+static const OpfRunningQuery surveying = {"callers", sums_new, sums_free, add_batch, add_recent};
+
 static GPtrArray *run_survey(const OpfFilter *filter, OpfFunctionId only, GCancellable *cancellable,
                              GError **error)
 {
   g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(free_result);
-  g_autoptr(OpfRollup) rollup = opf_rollup_new(filter);
   g_autofree OpfLocationId *line_keys = opf_line_keys(filter->profile);
-  Survey survey = {filter->stacks, only,        results,     rollup,
-                   line_keys,      links_new(), links_new(), links_new()};
+  Survey survey = {filter->profile, only, results, line_keys, sums_new()};
 
   g_ptr_array_set_size(results, (gint)filter->profile->n_functions);
   if (only != OPF_NONE)
     result_for(&survey, only);
-  gboolean is_whole = visit_all(&survey, cancellable, error);
+  gboolean is_whole = filter->memo
+                          ? opf_running_query_ask(&surveying, (OpfAsking){filter, &survey, only},
+                                                  cancellable, error)
+                          : add_filter(&survey, filter, cancellable, error);
   if (is_whole) {
     count_calls(&survey);
     choose_sites(&survey);
     hand_out_links(&survey);
   }
-  links_clear(&survey.by_function);
-  links_clear(&survey.by_line);
-  links_clear(&survey.by_own_line);
+  sums_free(survey.sums);
   return is_whole ? g_steal_pointer(&results) : NULL;
 }
 
@@ -217,7 +298,8 @@ OpfCallers *opf_callers_new(const OpfFilter *filter, OpfFunctionId function,
 GPtrArray *opf_callers_new_for_all(const OpfFilter *filter, GCancellable *cancellable,
                                    GError **error)
 {
-  return run_survey(filter, OPF_NONE, cancellable, error);
+  g_autoptr(OpfFilter) weighed = opf_filter_new_weighed(filter, cancellable, error);
+  return weighed ? run_survey(weighed, OPF_NONE, cancellable, error) : NULL;
 }
 
 void opf_callers_free(OpfCallers *callers)

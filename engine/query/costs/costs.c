@@ -267,9 +267,13 @@ static gboolean fill(Maker *maker, OpfCostColumns columns, GError **error)
   return TRUE;
 }
 
-static OpfCosts *make(const OpfFilter *filter, OpfCostKey key, OpfSeparation grouping,
+static OpfCosts *make(const OpfFilter *asked, OpfCostKey key, OpfSeparation grouping,
                       OpfCostColumns columns, GCancellable *cancellable, GError **error)
 {
+  g_autoptr(OpfFilter) filter = opf_filter_new_weighed(asked, cancellable, error);
+  if (!filter)
+    return NULL;
+
   g_autoptr(OpfCosts) costs = g_new(OpfCosts, 1);
   g_autoptr(OpfTally) tally = key == OPF_BY_GROUP ? NULL : opf_tally_new(filter->stacks, key);
   Maker maker = {costs, tally, g_array_new(FALSE, FALSE, sizeof(OpfCostRow)),

@@ -184,7 +184,7 @@ static OpfCosts *make_table(const OpfRunningCosts *running, OpfFilter *filter)
 OpfCosts *opf_running_costs_update(OpfRunningCosts *running, const OpfProfile *profile,
                                    const OpfQuery *query, OpfCostKey key, GError **error)
 {
-  g_autoptr(OpfFilter) filter = opf_filter_new_unweighed(profile, query, error);
+  g_autoptr(OpfFilter) filter = opf_filter_new_unweighed(profile, query, NULL, error);
 
   if (!filter)
     return NULL;

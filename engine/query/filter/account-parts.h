@@ -18,20 +18,31 @@ typedef enum {
 /* The names for scripts, such as "not_sampled". */
 extern const char *const opf_account_part_names[OPF_N_ACCOUNT_PARTS];
 
-/* All but `causes` are by id plus one, so that OPF_NONE has the first place. */
+/* Immutable and reference counted. The first three are by id plus one, so that OPF_NONE has the
+ * first place. */
 typedef struct {
-  guint8 *running_parts; /* by stack */
-  guint8 *cause_kinds;   /* by stack */
+  const guint8 *running_parts; /* by stack */
+  const guint8 *cause_kinds;   /* by stack */
   /* By thread: whether the program's progress hangs on it. That is so for a process's main thread,
    * and for one that another has joined for much of its life. */
   guint8 *leads;
   OpfIdMap causes; /* by frame */
-  const OpfProfile *profile;
+  OpfProfile *profile;
 } OpfAccountParts;
 
-/* The profile must outlive the result. */
 OpfAccountParts *opf_account_parts_new(const OpfProfile *profile);
-void opf_account_parts_free(OpfAccountParts *parts);
+OpfAccountParts *opf_account_parts_ref(const OpfAccountParts *parts);
+void opf_account_parts_unref(OpfAccountParts *parts);
+
+/* Makes the parts of one snapshot after another, and looks only at what has changed. */
+typedef struct OpfPartsFinder OpfPartsFinder;
+
+OpfPartsFinder *opf_parts_finder_new(void);
+OpfAccountParts *opf_parts_finder_update(OpfPartsFinder *finder, const OpfProfile *profile);
+void opf_parts_finder_free(OpfPartsFinder *finder);
+
+/* The first stack that ends in this frame or a later one; if none does, the number of stacks. */
+OpfStackId opf_first_stack_with_frame(const OpfAccountParts *parts, OpfFrameId frame);
 
 /* The cause that a stack ends in, or NULL. */
 const OpfCause *opf_stack_cause(const OpfAccountParts *parts, OpfStackId stack);
@@ -57,4 +68,4 @@ static inline OpfCauseKind opf_wait_cause_kind(const OpfAccountParts *parts,
 
 OpfAccountPart opf_wait_part(const OpfAccountParts *parts, const OpfSamples *waits, gsize i);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfAccountParts, opf_account_parts_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfAccountParts, opf_account_parts_unref)

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "events/simulated.h"
-#include "model/shortener.h"
+#include "model/some-stacks.h"
 #include "query/filter/sample-sums.h"
 #include "query/work.h"
 
@@ -264,8 +264,11 @@ static void collect_cells(OpfFilter *filter, OpfCell *cells, const OpfCost *sums
         opf_cost_add(&total, cost);
       }
     }
+    if (state == OPF_THREAD_RUNNING)
+      filter->running_weight = total.weight;
   }
   filter->cost = total;
+  filter->is_empty = n_cells == 0;
   filter->n_cells = n_cells;
   filter->cells = g_renew(OpfCell, cells, n_cells);
 }
@@ -289,7 +292,7 @@ static gboolean weigh_stacks(OpfFilter *filter, GCancellable *cancellable, GErro
 }
 
 OpfFilter *opf_filter_new_unweighed(const OpfProfile *profile, const OpfQuery *query,
-                                    GError **error)
+                                    OpfAccountParts *parts, GError **error)
 {
   g_autoptr(OpfFilter) filter = g_atomic_rc_box_new0(OpfFilter);
 
@@ -306,7 +309,8 @@ OpfFilter *opf_filter_new_unweighed(const OpfProfile *profile, const OpfQuery *q
     filter->state_passes[state] = opf_query_allows(query, OPF_SET_STATES, state);
   for (OpfAccountPart part = 0; part < OPF_N_ACCOUNT_PARTS; part++)
     filter->part_passes[part] = opf_query_allows(query, OPF_SET_ACCOUNT_PARTS, part);
-  if (query->sets[OPF_SET_ACCOUNT_PARTS]->len > 0)
+  filter->parts = parts;
+  if (!parts && query->sets[OPF_SET_ACCOUNT_PARTS]->len > 0)
     filter->parts = opf_account_parts_new(profile);
   if (query->inside.kind != OPF_NONE)
     filter->cover = opf_span_cover_new(profile, &query->inside);
@@ -316,7 +320,7 @@ OpfFilter *opf_filter_new_unweighed(const OpfProfile *profile, const OpfQuery *q
 OpfFilter *opf_filter_new(const OpfProfile *profile, const OpfQuery *query,
                           GCancellable *cancellable, GError **error)
 {
-  g_autoptr(OpfFilter) filter = opf_filter_new_unweighed(profile, query, error);
+  g_autoptr(OpfFilter) filter = opf_filter_new_unweighed(profile, query, NULL, error);
 
   if (!filter)
     return NULL;
@@ -324,6 +328,37 @@ OpfFilter *opf_filter_new(const OpfProfile *profile, const OpfQuery *query,
   if (!filter->stacks || !weigh_stacks(filter, cancellable, error))
     return NULL;
   return g_steal_pointer(&filter);
+}
+
+OpfFilter *opf_filter_new_of_cells(const OpfProfile *profile, const OpfQuery *query,
+                                   const GArray *cells, GError **error)
+{
+  g_autoptr(OpfFilter) filter = g_atomic_rc_box_new0(OpfFilter);
+  g_autofree OpfStackId *stacks = g_new(OpfStackId, cells->len);
+  OpfCell *copies = g_new(OpfCell, cells->len);
+
+  for (guint i = 0; i < cells->len; i++)
+    stacks[i] = g_array_index(cells, OpfCell, i).stack;
+  filter->profile = opf_profile_with_some_stacks(profile, stacks, cells->len);
+  for (guint i = 0; i < cells->len; i++) {
+    copies[i] = g_array_index(cells, OpfCell, i);
+    copies[i].stack = stacks[i];
+  }
+  filter->cells = copies;
+  filter->n_cells = cells->len;
+  filter->query = opf_query_copy(query);
+  filter->stacks = opf_expanded_stacks_get(filter->profile, query, NULL, error);
+  return filter->stacks ? g_steal_pointer(&filter) : NULL;
+}
+
+OpfFilter *opf_filter_new_weighed(const OpfFilter *filter, GCancellable *cancellable,
+                                  GError **error)
+{
+  if (!filter->memo)
+    return opf_filter_ref(filter);
+
+  g_autoptr(OpfProfile) shortened = opf_memo_shorten(filter->memo, filter->profile);
+  return opf_filter_new(shortened, filter->query, cancellable, error);
 }
 
 OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
@@ -337,8 +372,9 @@ OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
 OpfFilter *opf_filter_new_whole(const OpfFilter *filter, GCancellable *cancellable, GError **error)
 {
   const OpfProfile *whole = opf_profile_whole(filter->profile);
-  return whole == filter->profile ? opf_filter_ref(filter)
-                                  : opf_filter_new(whole, filter->query, cancellable, error);
+  return whole == filter->profile && !filter->memo
+             ? opf_filter_ref(filter)
+             : opf_filter_new(whole, filter->query, cancellable, error);
 }
 
 OpfFilter *opf_filter_ref(const OpfFilter *filter)
@@ -353,7 +389,8 @@ static void clear_filter(gpointer data)
   g_free((gpointer)filter->cells);
   g_free((gpointer)filter->thread_passes);
   g_free((gpointer)filter->cpu_passes);
-  g_clear_pointer(&filter->parts, opf_account_parts_free);
+  g_clear_pointer(&filter->parts, opf_account_parts_unref);
+  g_clear_pointer(&filter->memo, opf_memo_unref);
   g_clear_pointer(&filter->cover, opf_span_cover_free);
   g_clear_pointer(&filter->stacks, opf_expanded_stacks_unref);
   opf_query_free(filter->query);

@@ -4,6 +4,7 @@
 
 #include "query/filter/account-parts.h"
 #include "query/filter/expanded-stacks.h"
+#include "query/filter/memo.h"
 #include "query/filter/span-cover.h"
 
 typedef struct {
@@ -36,13 +37,19 @@ typedef struct {
 typedef struct {
   OpfProfile *profile;
   OpfQuery *query;
-  OpfExpandedStacks *stacks;
   const char *event, *unit; /* both "" if the profile has no event */
   OpfSource sources[2];     /* two for the wall clock */
   guint n_sources;
   gboolean has_waits;
 
-  OpfCost cost; /* of all that passes */
+  OpfCost cost;          /* of all that passes */
+  double running_weight; /* the part of that which is no wait */
+  gboolean is_empty;
+
+  /* A live filter (query/live/live-filter.h) has a memo in place of the other three. A query that
+   * needs those starts with opf_filter_new_weighed() or opf_filter_new_whole(). */
+  OpfMemo *memo;
+  OpfExpandedStacks *stacks;
   const OpfCell *cells;
   gsize n_cells;
 
@@ -50,7 +57,7 @@ typedef struct {
   guint64 from, to;
   const guint8 *thread_passes, *cpu_passes; /* by id plus one; NULL if all pass */
   guint8 state_passes[OPF_N_THREAD_STATES];
-  OpfAccountParts *parts; /* NULL if all pass */
+  OpfAccountParts *parts; /* may be NULL if all pass and it is not live */
   guint8 part_passes[OPF_N_ACCOUNT_PARTS];
   OpfSpanCover *cover; /* NULL if all time passes */
 } OpfFilter;
@@ -61,15 +68,26 @@ OpfFilter *opf_filter_new(const OpfProfile *profile, const OpfQuery *query,
 OpfFilter *opf_filter_ref(const OpfFilter *filter);
 void opf_filter_unref(OpfFilter *filter);
 
-/* A filter that only selects samples. It has no stacks, cells or cost, so no query can use it. */
+/* A filter that only selects samples. It has no stacks, cells or cost, so no query can use it. It
+ * takes `parts`, which are the profile's or NULL. */
 OpfFilter *opf_filter_new_unweighed(const OpfProfile *profile, const OpfQuery *query,
-                                    GError **error);
+                                    OpfAccountParts *parts, GError **error);
+
+/* A filter that has only stacks and cells. Its profile has no stacks but those of `cells`, which
+ * are of OpfCell and keep their order. The query must drop none of them. */
+OpfFilter *opf_filter_new_of_cells(const OpfProfile *profile, const OpfQuery *query,
+                                   const GArray *cells, GError **error);
+
+/* The filter itself, or an ordinary one in place of a live one. Its profile may be shortened. */
+OpfFilter *opf_filter_new_weighed(const OpfFilter *filter, GCancellable *cancellable,
+                                  GError **error);
 
 /* The same query, asked of another event. */
 OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
                                     GCancellable *cancellable, GError **error);
 
-/* The same query, asked of whole stacks if these are shortened: see model/shortener.h. */
+/* The same query, weighed, and asked of whole stacks if these are shortened: see
+ * model/shortener.h. */
 OpfFilter *opf_filter_new_whole(const OpfFilter *filter, GCancellable *cancellable, GError **error);
 
 /* The names worth asking for: the events with samples, then the wall clock if there is
@@ -130,7 +148,8 @@ static inline gboolean opf_filter_selects(const OpfFilter *filter, const OpfSour
 static inline gboolean opf_filter_passes(const OpfFilter *filter, const OpfSource *source, gsize i)
 {
   return opf_filter_selects(filter, source, i) &&
-         opf_expanded_of_stack(filter->stacks, opf_samples_stack(source->samples, i)) != OPF_NONE;
+         (!filter->stacks ||
+          opf_expanded_of_stack(filter->stacks, opf_samples_stack(source->samples, i)) != OPF_NONE);
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfFilter, opf_filter_unref)

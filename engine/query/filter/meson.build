@@ -5,6 +5,7 @@ engine_sources += files(
   'expander.c',
   'filter.c',
   'groups.c',
+  'memo.c',
   'prune.c',
   'query-parts.c',
   'query.c',

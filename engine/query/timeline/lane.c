@@ -79,6 +79,42 @@ static gsize index_at(const OpfLane *lane, guint32 position)
                                               : ((const guint32 *)lane->far.data)[base + place];
 }
 
+guint32 opf_lane_count_below(const OpfLane *lane, gsize index)
+{
+  guint32 count = lane->length;
+
+  while (count > 0 && index_at(lane, count - 1) >= index)
+    count--;
+  return count;
+}
+
+/* `other` has a group after these. */
+static void copy_groups(OpfLane *lane, const OpfLane *other, guint32 n_groups)
+{
+  gsize n_far = other->far.length;
+
+  lane->length = n_groups * SAMPLES_PER_SUM;
+  lane->total = other->sums[n_groups];
+  memcpy(lane->sums, other->sums, n_groups * sizeof *lane->sums);
+  if (!lane->bases)
+    return;
+  memcpy(lane->bases, other->bases, n_groups * sizeof *lane->bases);
+  memcpy(lane->offsets, other->offsets, lane->length * sizeof *lane->offsets);
+  for (guint32 first = lane->length; first < other->length; first += SAMPLES_PER_SUM)
+    if (other->offsets[first] != 0)
+      n_far = MIN(n_far, other->bases[first / SAMPLES_PER_SUM]);
+  for (gsize i = 0; i < n_far; i++)
+    OPF_COLUMN_PUSH(&lane->far, guint32, ((const guint32 *)other->far.data)[i]);
+}
+
+void opf_lane_add_start_of(OpfLane *lane, const OpfLane *other, guint32 length)
+{
+  if (length > SAMPLES_PER_SUM && !lane->bases == !other->bases)
+    copy_groups(lane, other, (length - 1) / SAMPLES_PER_SUM);
+  while (lane->length < length)
+    opf_lane_add(lane, (guint32)index_at(other, lane->length));
+}
+
 static gboolean is_chosen(const OpfLane *lane, guint32 position, const guint8 *chosen)
 {
   return chosen[(guint32)(opf_samples_stack(lane->samples, index_at(lane, position)) + 1)];

@@ -35,6 +35,13 @@ void opf_lane_clear(OpfLane *lane);
 
 void opf_lane_add(OpfLane *lane, guint32 index);
 
+/* How many of the lane's samples have a lower index. It is quick for one near the end. */
+guint32 opf_lane_count_below(const OpfLane *lane, gsize index);
+
+/* Adds the first `length` samples of `other`, which have the same indexes here, to an empty lane.
+ */
+void opf_lane_add_start_of(OpfLane *lane, const OpfLane *other, guint32 length);
+
 /* Makes `part` of those samples whose stack is chosen. `chosen` goes by stack plus one. */
 void opf_lane_init_part(OpfLane *part, const OpfLane *lane, const guint8 *chosen);
 

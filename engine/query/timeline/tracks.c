@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "model/changes.h"
+
 /* A track for each thread and then each process, or for each CPU, or just one. */
 typedef struct {
   const OpfProfile *profile;
@@ -10,6 +12,10 @@ typedef struct {
   OpfTrack *slots;
   guint32 (*counts)[OPF_N_ACTIVITIES];
   guint32 *n_threads; /* with samples, for each process */
+
+  /* By slot: the track of an earlier snapshot that it starts as, or NULL. */
+  const OpfTrack **earlier;
+  gsize n_known[2]; /* the samples that it shares: of running, and of waits */
 } Slots;
 
 typedef struct {
@@ -64,11 +70,33 @@ static gboolean is_used(const Slots *slots, guint32 slot)
          counts[OPF_ACTIVITY_SLEEPING];
 }
 
+static gboolean is_wait(OpfActivity activity)
+{
+  return activity != OPF_ACTIVITY_RUNNING;
+}
+
+static guint32 count_known(const Slots *slots, guint32 slot, OpfActivity activity)
+{
+  const OpfTrack *earlier = slots->earlier[slot];
+  gsize n_known = slots->n_known[is_wait(activity)];
+
+  return earlier && n_known > 0 ? opf_lane_count_below(&earlier->lanes[activity], n_known) : 0;
+}
+
+static gboolean is_process_slot(const Slots *slots, guint32 slot)
+{
+  return slots->kind == OPF_TRACK_THREAD && slot >= slots->profile->n_threads;
+}
+
 static void count_samples(Slots *slots, OpfEventId event, gboolean waits)
 {
   const OpfSamples *samples = &slots->profile->samples[event];
 
-  for (gsize i = 0; i < samples->length; i++) {
+  for (guint32 slot = 0; slot < slots->n_slots && !is_process_slot(slots, slot); slot++)
+    for (OpfActivity activity = 0; activity < OPF_N_ACTIVITIES; activity++)
+      if (waits == is_wait(activity))
+        slots->counts[slot][activity] = count_known(slots, slot, activity);
+  for (gsize i = slots->n_known[waits]; i < samples->length; i++) {
     guint32 slot = slot_of(slots, samples, i);
     if (slot != OPF_NONE)
       slots->counts[slot][activity_of(samples, i, waits)]++;
@@ -92,12 +120,18 @@ static void fill_lanes(Slots *slots, OpfEventId event, gboolean waits)
 {
   const OpfSamples *samples = &slots->profile->samples[event];
 
-  for (guint32 slot = 0; slot < slots->n_slots; slot++)
-    for (OpfActivity activity = 0; activity < OPF_N_ACTIVITIES; activity++)
-      if (waits == (activity != OPF_ACTIVITY_RUNNING))
-        opf_lane_init(&slots->slots[slot].lanes[activity], slots->profile, event,
-                      slots->counts[slot][activity]);
-  for (guint32 i = 0; i < samples->length; i++) {
+  for (guint32 slot = 0; slot < slots->n_slots; slot++) {
+    for (OpfActivity activity = 0; activity < OPF_N_ACTIVITIES; activity++) {
+      OpfLane *lane = &slots->slots[slot].lanes[activity];
+      if (waits != is_wait(activity))
+        continue;
+      opf_lane_init(lane, slots->profile, event, slots->counts[slot][activity]);
+      if (slots->earlier[slot] && slots->counts[slot][activity] > 0)
+        opf_lane_add_start_of(lane, &slots->earlier[slot]->lanes[activity],
+                              count_known(slots, slot, activity));
+    }
+  }
+  for (guint32 i = (guint32)slots->n_known[waits]; i < samples->length; i++) {
     guint32 slot = slot_of(slots, samples, i);
     if (slot == OPF_NONE)
       continue;
@@ -135,7 +169,7 @@ static void rank_slots(Slots *slots, OpfTracks *tracks)
 
   for (guint32 slot = 0; slot < slots->n_slots; slot++) {
     OpfTrack *track = &slots->slots[slot];
-    gboolean is_process = slots->kind == OPF_TRACK_THREAD && slot >= n_threads;
+    gboolean is_process = is_process_slot(slots, slot);
     if (is_process ? slots->n_threads[slot - n_threads] < 2 : !is_used(slots, slot))
       continue;
     guint32 group = group_of(slots, slot);
@@ -161,10 +195,55 @@ static Slots make_slots(const OpfProfile *profile, const OpfSamples *samples, gb
   slots.slots = g_new0(OpfTrack, slots.n_slots);
   slots.counts = g_malloc0_n(slots.n_slots, sizeof *slots.counts);
   slots.n_threads = g_new0(guint32, profile->n_processes);
+  slots.earlier = g_new0(const OpfTrack *, slots.n_slots);
   return slots;
 }
 
-OpfTracks *opf_tracks_new(const OpfProfile *profile, OpfEventId event, gboolean by_cpu)
+static gsize count_shared(const OpfProfile *earlier, const OpfProfile *profile, OpfEventId event)
+{
+  return event == OPF_NONE ? 0
+                           : OPF_BLOCK_LENGTH * opf_count_shared_blocks(&earlier->samples[event],
+                                                                        &profile->samples[event]);
+}
+
+static gboolean can_go_on(const OpfTracks *earlier, const OpfTracks *tracks, const Slots *slots)
+{
+  const OpfProfile *old = earlier->profile, *profile = tracks->profile;
+
+  if (earlier->n_tracks == 0 || earlier->event != tracks->event ||
+      earlier->by_cpu != tracks->by_cpu || earlier->has_waits != tracks->has_waits ||
+      (earlier->tracks[0].kind == OPF_TRACK_ALL) != (slots->kind == OPF_TRACK_ALL) ||
+      first_timed_event(old, TRUE) != first_timed_event(profile, TRUE) ||
+      old->n_cpus > profile->n_cpus || !opf_profile_has_grown_from(old, profile))
+    return FALSE;
+  for (OpfThreadId id = 0; id < old->n_threads; id++)
+    if (old->threads[id].process != profile->threads[id].process)
+      return FALSE;
+  return TRUE;
+}
+
+static void go_on_from(Slots *slots, const OpfTracks *earlier)
+{
+  const OpfProfile *profile = slots->profile;
+
+  slots->n_known[FALSE] = count_shared(earlier->profile, profile, earlier->event);
+  slots->n_known[TRUE] = count_shared(earlier->profile, profile, first_timed_event(profile, TRUE));
+  for (const OpfTrack *track = earlier->tracks; track < earlier->tracks + earlier->n_tracks;
+       track++) {
+    OpfProcessId process = track->kind == OPF_TRACK_PROCESS ? track->id : OPF_NONE;
+
+    /* A process that had a single thread ran just when that did. */
+    if (track->kind == OPF_TRACK_THREAD && !track->nested)
+      process = profile->threads[track->id].process;
+    if (process != OPF_NONE)
+      slots->earlier[profile->n_threads + process] = track;
+    if (track->kind != OPF_TRACK_PROCESS)
+      slots->earlier[track->id] = track;
+  }
+}
+
+OpfTracks *opf_tracks_new_after(const OpfTracks *earlier, const OpfProfile *profile,
+                                OpfEventId event, gboolean by_cpu)
 {
   OpfTracks *tracks = g_atomic_rc_box_new0(OpfTracks);
   OpfEventId waits = first_timed_event(profile, TRUE);
@@ -180,6 +259,8 @@ OpfTracks *opf_tracks_new(const OpfProfile *profile, OpfEventId event, gboolean 
   Slots slots = make_slots(profile, &profile->samples[event != OPF_NONE ? event : waits], by_cpu);
   tracks->by_cpu = slots.kind == OPF_TRACK_CPU;
   tracks->has_waits = waits != OPF_NONE && slots.kind == OPF_TRACK_THREAD;
+  if (earlier && can_go_on(earlier, tracks, &slots))
+    go_on_from(&slots, earlier);
   if (event != OPF_NONE)
     count_samples(&slots, event, FALSE);
   if (tracks->has_waits)
@@ -194,7 +275,13 @@ OpfTracks *opf_tracks_new(const OpfProfile *profile, OpfEventId event, gboolean 
   g_free(slots.slots);
   g_free(slots.counts);
   g_free(slots.n_threads);
+  g_free((gpointer)slots.earlier);
   return tracks;
+}
+
+OpfTracks *opf_tracks_new(const OpfProfile *profile, OpfEventId event, gboolean by_cpu)
+{
+  return opf_tracks_new_after(NULL, profile, event, by_cpu);
 }
 
 static void clear_tracks(gpointer data)

@@ -43,3 +43,30 @@ static inline gboolean opf_expanded_is_wait(const OpfExpandedStacks *stacks, gui
          (stacks->profile->functions[opf_expanded_function(stacks, expanded)].flags &
           OPF_FUNCTION_WAIT);
 }
+
+/* Gives a node its own weight, or children for its waits. `selves` is by state. */
+static inline void opf_write_selves(GArray *nodes, const OpfProfile *profile, guint32 node,
+                                    const OpfCost *selves)
+{
+  gboolean is_wait =
+      node != OPF_ROOT &&
+      (profile->functions[g_array_index(nodes, OpfNode, node).id].flags & OPF_FUNCTION_WAIT);
+
+  for (OpfThreadState state = 0; state < OPF_N_THREAD_STATES; state++) {
+    if (state == OPF_THREAD_RUNNING || is_wait) {
+      g_array_index(nodes, OpfNode, node).self += selves[state].weight;
+    } else if (selves[state].weight > 0) {
+      guint32 wait = opf_append_node(nodes, node, OPF_NODE_WAIT, state, selves[state]);
+      g_array_index(nodes, OpfNode, wait).self = selves[state].weight;
+    }
+  }
+}
+
+/* `path` is from opf_tree_path(), or the rest of one. A level takes two of its items. */
+static inline gboolean opf_path_starts_with(const char *const *path, const OpfProfile *profile,
+                                            OpfFunctionId id)
+{
+  const OpfFunction *function = &profile->functions[id];
+  return *path && g_str_equal(function->name, path[0]) &&
+         g_str_equal(profile->modules[function->module].name, path[1]);
+}

@@ -2,6 +2,8 @@
 
 #include "model/shortener.h"
 #include "query/compare/matching.h"
+#include "query/live/growing-tree.h"
+#include "query/live/running.h"
 #include "query/tree/builder.h"
 
 #define MAX_NODE_DEPTH 0xffffffU
@@ -56,8 +58,43 @@ OpfTree *opf_tree_new(const OpfFilter *filter, GCancellable *cancellable, GError
 
 gboolean opf_tree_depends_on_zoom(const OpfFilter *filter)
 {
-  return opf_profile_whole(filter->profile) != filter->profile && !filter->query->inverted &&
-         filter->query->separation == OPF_SEPARATE_NONE;
+  return (filter->memo || opf_profile_whole(filter->profile) != filter->profile) &&
+         !filter->query->inverted && filter->query->separation == OPF_SEPARATE_NONE;
+}
+
+typedef struct {
+  OpfTreeView view;
+  GArray *nodes;
+} Drawing;
+
+static gboolean grow(gpointer tree, const OpfBatch *batch, GError **error)
+{
+  return opf_growing_tree_add(tree, &((const Drawing *)batch->data)->view, batch->cells, error);
+}
+
+static gboolean list_nodes(gpointer tree, const OpfBatch *recent, GError **error)
+{
+  Drawing *drawing = recent->data;
+
+  drawing->nodes = opf_growing_tree_nodes(tree, &drawing->view, recent->cells, error);
+  return drawing->nodes != NULL;
+}
+
+static gpointer new_growing_tree(void)
+{
+  return opf_growing_tree_new();
+}
+
+static GArray *live_nodes(const OpfFilter *filter, const char *const *zoom, double least_share,
+                          GCancellable *cancellable, GError **error)
+{
+  static const OpfRunningQuery growing = {
+      "tree", new_growing_tree, (GDestroyNotify)opf_growing_tree_free,
+      grow,   list_nodes,       .needs_whole_stacks = TRUE};
+  Drawing drawing = {{filter->profile, filter->query, least_share, zoom}};
+
+  opf_running_query_ask(&growing, (OpfAsking){filter, &drawing}, cancellable, error);
+  return drawing.nodes;
 }
 
 OpfTree *opf_tree_new_for_drawing(const OpfFilter *filter, const char *const *zoom,
@@ -67,7 +104,9 @@ OpfTree *opf_tree_new_for_drawing(const OpfFilter *filter, const char *const *zo
     return opf_tree_new(filter, cancellable, error);
 
   g_autoptr(OpfGroups) groups = opf_groups_new(filter, OPF_SEPARATE_NONE, cancellable, error);
-  GArray *nodes = groups ? opf_wide_nodes(filter, zoom, least_share, cancellable, error) : NULL;
+  GArray *nodes = groups ? (filter->memo ? live_nodes : opf_wide_nodes)(filter, zoom, least_share,
+                                                                        cancellable, error)
+                         : NULL;
   return nodes ? opf_tree_adopt(g_steal_pointer(&groups), nodes, NULL) : NULL;
 }
 

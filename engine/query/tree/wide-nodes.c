@@ -94,22 +94,6 @@ static void move(Grower *grower, Walker walker, OpfCost *selves)
   enter(grower, walker.place + 1, walker.joint, walker.end);
 }
 
-static void write_self(Grower *grower, guint32 node, const OpfCost *selves)
-{
-  gboolean is_wait =
-      node != OPF_ROOT &&
-      (grower->profile->functions[node_at(grower, node)->id].flags & OPF_FUNCTION_WAIT);
-
-  for (OpfThreadState state = 0; state < OPF_N_THREAD_STATES; state++) {
-    if (state == OPF_THREAD_RUNNING || is_wait) {
-      node_at(grower, node)->self += selves[state].weight;
-    } else if (selves[state].weight > 0) {
-      guint32 wait = opf_append_node(grower->nodes, node, OPF_NODE_WAIT, state, selves[state]);
-      node_at(grower, wait)->self = selves[state].weight;
-    }
-  }
-}
-
 /* Makes a child and its bud for each function that the walkers have moved to. */
 static void deal_walkers(Grower *grower, const Bud *parent)
 {
@@ -154,11 +138,8 @@ static void follow_path(Grower *grower, const Bud *parent, Bud *children, guint 
   const char *const *path = parent->path;
   gboolean goes_on = FALSE;
 
-  for (guint i = 0; *path && i < n_children; i++) {
-    const OpfFunction *function =
-        &grower->profile->functions[node_at(grower, children[i].node)->id];
-    if (g_str_equal(function->name, path[0]) &&
-        g_str_equal(grower->profile->modules[function->module].name, path[1])) {
+  for (guint i = 0; i < n_children; i++) {
+    if (opf_path_starts_with(path, grower->profile, node_at(grower, children[i].node)->id)) {
       children[i].path = path + 2;
       goes_on = TRUE;
     }
@@ -180,7 +161,7 @@ static void open_bud(Grower *grower, const Bud *bud)
   g_array_set_size(grower->moved, 0);
   for (guint32 i = 0; i < bud->length; i++)
     move(grower, g_array_index(grower->level.walkers, Walker, bud->first + i), selves);
-  write_self(grower, bud->node, selves);
+  opf_write_selves(grower->nodes, grower->profile, bud->node, selves);
   deal_walkers(grower, bud);
   if (bud->path && buds->len > first_child)
     follow_path(grower, bud, &g_array_index(buds, Bud, first_child), buds->len - first_child);

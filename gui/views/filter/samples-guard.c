@@ -22,7 +22,7 @@ static void update(gpointer view, OpfChanges changes)
   OpfSamplesGuard *self = view;
   OpfPlaceholder *placeholder = OPF_PLACEHOLDER(self->placeholder);
   const OpfFilter *filter = opf_state_get_filter(self->state);
-  gboolean empty = filter && filter->n_cells == 0;
+  gboolean empty = filter && filter->is_empty;
 
   gtk_stack_set_visible_child(view, empty ? self->placeholder : self->view);
   if (!empty)

@@ -39,17 +39,27 @@ void opf_highlighting_free(OpfHighlighting *highlighting)
   g_free(highlighting);
 }
 
-void opf_highlighting_compute(OpfHighlighting *highlighting)
+gboolean opf_highlighting_compute(OpfHighlighting *highlighting, GCancellable *cancellable,
+                                  GError **error)
 {
-  const OpfProfile *profile = highlighting->tracks->profile;
+  g_autoptr(OpfFilter) filter = opf_filter_new_weighed(highlighting->filter, cancellable, error);
+  if (!filter)
+    return FALSE;
+
+  /* Weighing may shorten the stacks. That leaves the tracks in their order. */
+  const OpfProfile *profile = filter->profile;
+  const OpfTracks *shown = highlighting->tracks;
+  g_autoptr(OpfTracks) tracks = profile == shown->profile
+                                    ? opf_tracks_ref(shown)
+                                    : opf_tracks_new(profile, shown->event, shown->by_cpu);
   g_autofree guint8 *functions = g_new(guint8, profile->n_functions);
 
   for (OpfFunctionId id = 0; id < profile->n_functions; id++)
     functions[id] = highlighting->search ? (guint8)opf_search_matches(highlighting->search,
                                                                       profile->functions[id].name)
                                          : id == highlighting->function;
-  highlighting->highlights =
-      opf_highlights_new(highlighting->tracks, highlighting->filter->stacks, functions);
+  highlighting->highlights = opf_highlights_new(tracks, filter->stacks, functions);
+  return TRUE;
 }
 
 static OpfColour choose_colour(const OpfHighlighting *highlighting, const OpfTheme *theme)

@@ -17,7 +17,8 @@ OpfHighlighting *opf_highlighting_new(OpfState *state, const OpfTracks *tracks);
 void opf_highlighting_free(OpfHighlighting *highlighting);
 
 /* Reads every sample, so call it off the main thread. The functions below need it done. */
-void opf_highlighting_compute(OpfHighlighting *highlighting);
+gboolean opf_highlighting_compute(OpfHighlighting *highlighting, GCancellable *cancellable,
+                                  GError **error);
 
 /* Paints over a track that opf_activity_paint_track() has painted. */
 void opf_highlighting_paint(const OpfHighlighting *highlighting, guint32 track, const OpfPlot *plot,

@@ -20,8 +20,10 @@ OpfTracksRequest *opf_tracks_request_renew(OpfTracksRequest *asked, OpfState *st
   return g_memdup2(asked, sizeof *asked);
 }
 
-void opf_tracks_request_free(gpointer request)
+void opf_tracks_request_free(gpointer data)
 {
-  opf_profile_unref(((OpfTracksRequest *)request)->profile);
-  g_free(request);
+  g_autofree OpfTracksRequest *request = data;
+
+  opf_profile_unref(request->profile);
+  g_clear_pointer(&request->shown, opf_tracks_unref);
 }

@@ -1,16 +1,18 @@
 /* What tracks depend on, so that a change of the filter alone does not make them again. */
 #pragma once
 
+#include "query/timeline/tracks.h"
 #include "state/state.h"
 
 typedef struct {
   OpfProfile *profile;
   OpfEventId event;
   gboolean by_cpu;
+  OpfTracks *shown; /* a reference to those that the new ones replace, or NULL */
 } OpfTracksRequest;
 
 /* Brings `asked`, which holds no reference, up to date. Returns a copy for a job if anything has
  * changed and a profile is open, else NULL. */
 OpfTracksRequest *opf_tracks_request_renew(OpfTracksRequest *asked, OpfState *state,
                                            OpfChanges changes, gboolean by_cpu);
-void opf_tracks_request_free(gpointer request);
+void opf_tracks_request_free(gpointer data);

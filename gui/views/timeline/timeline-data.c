@@ -17,9 +17,10 @@ static void sort_series(OpfTimelineData *data, const OpfProfile *profile)
   }
 }
 
-OpfTimelineData *opf_timeline_data_new(const OpfProfile *profile, OpfEventId event, gboolean by_cpu)
+OpfTimelineData *opf_timeline_data_new(const OpfTracks *earlier, const OpfProfile *profile,
+                                       OpfEventId event, gboolean by_cpu)
 {
-  OpfTimelineData data = {opf_tracks_new(profile, event, by_cpu),
+  OpfTimelineData data = {opf_tracks_new_after(earlier, profile, event, by_cpu),
                           opf_span_rows_by_owner(profile, OPF_SPAN_STALL, TRUE),
                           opf_span_rows_by_owner(profile, OPF_SPAN_FRAME, FALSE),
                           opf_span_notes_of(profile),

@@ -18,9 +18,9 @@ typedef struct {
   double largest_resident;
 } OpfTimelineData;
 
-/* The arguments are as for opf_tracks_new(). Reads every sample. */
-OpfTimelineData *opf_timeline_data_new(const OpfProfile *profile, OpfEventId event,
-                                       gboolean by_cpu);
+/* The arguments are as for opf_tracks_new_after(). */
+OpfTimelineData *opf_timeline_data_new(const OpfTracks *earlier, const OpfProfile *profile,
+                                       OpfEventId event, gboolean by_cpu);
 void opf_timeline_data_free(OpfTimelineData *data);
 
 /* These give NULL for a track that has none. */

@@ -213,8 +213,7 @@ static void show_legend(OpfTimelineView *self)
 
 static gpointer find_highlights(gpointer highlighting, const OpfProgress *progress, GError **error)
 {
-  opf_highlighting_compute(highlighting);
-  return highlighting;
+  return opf_highlighting_compute(highlighting, progress->cancellable, error) ? highlighting : NULL;
 }
 
 static void set_highlighting(OpfTimelineView *self, OpfHighlighting *highlighting)
@@ -269,7 +268,7 @@ static void show_tracks(gpointer owner, gpointer result, gpointer request)
 static gpointer build_tracks(gpointer data, const OpfProgress *progress, GError **error)
 {
   const OpfTracksRequest *request = data;
-  return opf_timeline_data_new(request->profile, request->event, request->by_cpu);
+  return opf_timeline_data_new(request->shown, request->profile, request->event, request->by_cpu);
 }
 
 static const OpfJobKind building = {N_("Laying out the timeline…"), build_tracks, show_tracks,
@@ -287,6 +286,8 @@ static void update(gpointer view, OpfChanges changes)
     opf_time_rows_reset(self->rows);
   }
   OpfTracksRequest *request = opf_tracks_request_renew(&self->asked, self->state, changes, by_cpu);
+  if (request && self->data)
+    request->shown = opf_tracks_ref(self->data->tracks);
   if (request)
     opf_jobs_start(opf_state_get_jobs(self->state), self, &building, request);
   else if (self->data &&

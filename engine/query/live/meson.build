@@ -1,0 +1,1 @@
+engine_sources += files('growing-tree.c', 'live-filter.c', 'running.c')
