@@ -15,7 +15,7 @@ const char *const opf_account_part_names[OPF_N_ACCOUNT_PARTS] = {
 /* The parts share these with their finder. */
 typedef struct {
   OpfColumn running_parts, cause_kinds;
-  OpfColumn first_stacks; /* of OpfStackId, by frame: see opf_first_stack_with_frame() */
+  OpfColumn first_stacks; /* of OpfStackId, by frame: the first with that or a later one */
 } Columns;
 
 typedef struct {
@@ -165,8 +165,7 @@ OpfAccountParts *opf_parts_finder_update(OpfPartsFinder *finder, const OpfProfil
   OpfStackId first = 0;
 
   if (finder->latest && opf_profile_has_grown_from(finder->latest->profile, profile))
-    first = opf_first_stack_with_frame(
-        finder->latest, opf_profile_first_changed_frame(finder->latest->profile, profile));
+    first = opf_first_changed_stack(finder->latest, profile);
   else
     forget(finder);
   parts->profile = opf_profile_ref(profile);
@@ -224,8 +223,9 @@ void opf_account_parts_unref(OpfAccountParts *parts)
   g_atomic_rc_box_release_full(parts, clear_parts);
 }
 
-OpfStackId opf_first_stack_with_frame(const OpfAccountParts *parts, OpfFrameId frame)
+OpfStackId opf_first_changed_stack(const OpfAccountParts *parts, const OpfProfile *snapshot)
 {
+  OpfFrameId frame = opf_profile_first_changed_frame(parts->profile, snapshot);
   const OpfColumn *firsts = &((const StoredParts *)parts)->columns.first_stacks;
   return frame < firsts->length ? ((const OpfStackId *)firsts->data)[frame]
                                 : parts->profile->n_stacks;

@@ -41,8 +41,9 @@ OpfPartsFinder *opf_parts_finder_new(void);
 OpfAccountParts *opf_parts_finder_update(OpfPartsFinder *finder, const OpfProfile *profile);
 void opf_parts_finder_free(OpfPartsFinder *finder);
 
-/* The first stack that ends in this frame or a later one; if none does, the number of stacks. */
-OpfStackId opf_first_stack_with_frame(const OpfAccountParts *parts, OpfFrameId frame);
+/* The first stack that a query would read differently in a later snapshot, as one of its frames has
+ * changed. If there is none, the number of stacks that the parts know. */
+OpfStackId opf_first_changed_stack(const OpfAccountParts *parts, const OpfProfile *snapshot);
 
 /* The cause that a stack ends in, or NULL. */
 const OpfCause *opf_stack_cause(const OpfAccountParts *parts, OpfStackId stack);

@@ -102,10 +102,10 @@ static gboolean can_go_on(const Progress *progress, OpfAsking asking)
          (progress->blame != NULL) == asking.shares_wall_clock &&
          opf_query_equal(progress->query, filter->query) && has_same_sources(progress, filter) &&
          opf_profile_has_grown_from(earlier, filter->profile) &&
-         opf_first_stack_with_frame(progress->parts,
-                                    opf_profile_first_changed_frame(earlier, filter->profile)) >=
-             progress->n_stacks &&
-         has_same_threads(progress, filter);
+         opf_first_changed_stack(progress->parts, filter->profile) >= progress->n_stacks &&
+         has_same_threads(progress, filter) &&
+         (!progress->kind->still_hold ||
+          progress->kind->still_hold(progress->sums, progress->parts, filter));
 }
 
 static OpfCell cell_of(const OpfProfile *profile, const OpfBlamedSample *sample)
@@ -285,10 +285,11 @@ static gboolean answer(Update *update)
 static gboolean prepare(Progress *progress, const OpfFilter *filter, guint64 *until)
 {
   guint64 end = filter->profile->end;
+  guint64 recent = progress->kind->still_hold ? 2 * RECENT_TIME : RECENT_TIME;
 
   if (progress->blame)
     return opf_running_blame_update(progress->blame, filter, until);
-  *until = MAX(progress->until, end - MIN(end, RECENT_TIME));
+  *until = MAX(progress->until, end - MIN(end, recent));
   return TRUE;
 }
 

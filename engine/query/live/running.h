@@ -36,6 +36,10 @@ typedef struct {
   /* Leaves the result in the batch's `data`. The batch must not be added to `sums`. */
   gboolean (*answer)(gpointer sums, const OpfBatch *recent, GError **error);
   gboolean needs_whole_stacks;
+  /* For sums that also depend on samples after the settled ones: whether they still hold in a later
+   * snapshot. Their samples settle later, to make that likely. NULL for all others. */
+  gboolean (*still_hold)(gconstpointer sums, const OpfAccountParts *earlier,
+                         const OpfFilter *filter);
 } OpfRunningQuery;
 
 typedef struct {
