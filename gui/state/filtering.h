@@ -9,7 +9,7 @@
 typedef struct {
   OpfProfile *profile;
   OpfShortener *shortener;
-  OpfMemo *memo; /* NULL unless the profile is still growing */
+  OpfMemo *memo; /* NULL unless it is an update of a growing profile */
   OpfQuery *query;
   OpfFilter *filter;
   OpfFindings *findings;

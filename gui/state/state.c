@@ -238,7 +238,8 @@ static void refilter(OpfState *self)
   OpfFiltering *job = g_new0(OpfFiltering, 1);
   job->profile = opf_profile_ref(profile);
   job->shortener = opf_shortener_ref(self->shortener);
-  job->memo = self->memo ? opf_memo_ref(self->memo) : NULL;
+  /* For a new query, an ordinary filter is ready sooner. The next update catches up with it. */
+  job->memo = self->memo && self->next.profile ? opf_memo_ref(self->memo) : NULL;
   if (self->next_is_another_run) {
     choose_first_query(self, job);
   } else {
