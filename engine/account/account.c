@@ -8,8 +8,10 @@
 /* A thread is young for so many periods of the usual timer. */
 #define YOUTH 4
 #define SHORTEST_TO_SAMPLE (150 * OPF_NS_PER_US)
-/* A wait that goes on is added in pieces, each a part of what has passed. */
+/* A wait that goes on is added in pieces, each a part of what has passed. A longer one would reach
+ * back into the time that a live view has already added up. */
 #define SHORTEST_PIECE (300 * OPF_NS_PER_MS)
+#define LONGEST_PIECE (3 * OPF_NS_PER_SECOND)
 #define PIECE_DIVISOR 8
 /* After so long without a sign, a thread that seems to run may have lost its last record. */
 #define LONG_SILENCE (100 * OPF_NS_PER_MS)
@@ -516,7 +518,8 @@ void opf_account_flush(OpfAccount *account, guint64 now)
   g_hash_table_iter_init(&iterator, account->threads);
   while (g_hash_table_iter_next(&iterator, NULL, &each)) {
     Thread *thread = with_row(account, each);
-    guint64 piece = MAX(SHORTEST_PIECE, (thread->since - thread->began) / PIECE_DIVISOR);
+    guint64 piece =
+        CLAMP((thread->since - thread->began) / PIECE_DIVISOR, SHORTEST_PIECE, LONGEST_PIECE);
 
     if (thread->state == RUNNING && counts_cpu(account))
       flush_running(account, thread, now);

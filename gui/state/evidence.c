@@ -72,7 +72,7 @@ static void choose_evidence(OpfQuery *query, const OpfFindings *findings, const 
                         &filter->profile->processes[finding->program.process].pid, 1);
     break;
   default:
-    if (filter->has_waits || filter->parts)
+    if (filter->has_waits || filter->query->sets[OPF_SET_ACCOUNT_PARTS]->len > 0)
       choose_running(query, findings->account);
   }
 }

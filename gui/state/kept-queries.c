@@ -1,5 +1,7 @@
 #include "state/kept-queries.h"
 
+#include "state/filtering.h"
+
 static void free_kept(gpointer data)
 {
   g_autofree OpfKeptQuery *kept = data;
@@ -37,4 +39,28 @@ const OpfKeptQuery *opf_kept_queries_find(GHashTable *table, const OpfDocument *
 {
   g_autofree char *key = new_key(document);
   return g_hash_table_lookup(table, key);
+}
+
+static const char *first_command(const OpfProfile *profile)
+{
+  return profile && profile->n_runs > 0 && *profile->runs[0].command ? profile->runs[0].command
+                                                                     : NULL;
+}
+
+OpfQuery *opf_query_carry_over(const OpfQuery *old, const OpfProfile *from, const OpfProfile *to,
+                               gboolean keeps_event)
+{
+  const char *command = first_command(to);
+  OpfQuery *query = opf_query_new();
+
+  if (!command || g_strcmp0(command, first_command(from)) != 0)
+    return query;
+  for (guint i = 0; i < old->transforms->len; i++) {
+    const OpfTransform *transform = &g_array_index(old->transforms, OpfTransform, i);
+    opf_query_add_transform(query, transform->kind, transform->function, transform->module);
+  }
+  if (old->event && keeps_event && opf_offers_event(to, old->event))
+    opf_query_set_event(query, old->event);
+  query->inverted = old->inverted;
+  return query;
 }

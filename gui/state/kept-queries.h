@@ -17,3 +17,8 @@ void opf_kept_queries_put(GHashTable *table, const OpfDocument *document, const 
 
 /* NULL if there is none, or if the file has since been replaced by another profile. */
 const OpfKeptQuery *opf_kept_queries_find(GHashTable *table, const OpfDocument *document);
+
+/* The part of a run's query that makes sense for another: nothing, unless it has the same command.
+ * `from` may be NULL. */
+OpfQuery *opf_query_carry_over(const OpfQuery *old, const OpfProfile *from, const OpfProfile *to,
+                               gboolean keeps_event);

@@ -171,28 +171,10 @@ static const OpfJobKind filtering_job = {
     .failed = on_filtering_failed,
 };
 
-static const char *first_command(const OpfProfile *profile)
-{
-  return profile && profile->n_runs > 0 && *profile->runs[0].command ? profile->runs[0].command
-                                                                     : NULL;
-}
-
-/* The part of the present query that makes sense for another run. */
 static OpfQuery *carry_query_over(OpfState *self, const OpfProfile *profile)
 {
-  const char *command = first_command(profile);
-  const OpfQuery *old = opf_state_get_query(self);
-  OpfQuery *query = opf_query_new();
-
-  if (command && g_strcmp0(command, first_command(self->document.profile)) == 0) {
-    for (guint i = 0; i < old->transforms->len; i++) {
-      const OpfTransform *transform = &g_array_index(old->transforms, OpfTransform, i);
-      opf_query_add_transform(query, transform->kind, transform->function, transform->module);
-    }
-    if (old->event && !self->follows_findings && opf_offers_event(profile, old->event))
-      opf_query_set_event(query, old->event);
-    query->inverted = old->inverted;
-  }
+  OpfQuery *query = opf_query_carry_over(opf_state_get_query(self), self->document.profile, profile,
+                                         !self->follows_findings);
   g_autofree char *separation = g_settings_get_string(self->settings, "default-separation");
   for (guint i = 0; i < OPF_N_SEPARATIONS; i++)
     if (g_str_equal(separation, opf_separation_names[i]))
@@ -239,7 +221,9 @@ static void refilter(OpfState *self)
   job->profile = opf_profile_ref(profile);
   job->shortener = opf_shortener_ref(self->shortener);
   /* For a new query, an ordinary filter is ready sooner. The next update catches up with it. */
-  job->memo = self->memo && self->next.profile ? opf_memo_ref(self->memo) : NULL;
+  if (self->memo && self->next.profile &&
+      opf_query_equal(self->filter->query, opf_state_get_query(self)))
+    job->memo = opf_memo_ref(self->memo);
   if (self->next_is_another_run) {
     choose_first_query(self, job);
   } else {

@@ -82,8 +82,8 @@ void opf_state_open_rest(OpfState *self, const OpfDocument *document);
  * zoom and the selection stay. */
 void opf_state_update_profile(OpfState *self, const OpfProfile *profile);
 
-/* The same for a capture that is still being written. From the second call in a row on, it costs
- * only what was added. All those snapshots must come from one builder. */
+/* The same for a capture that is still being written. From the second call in a row on, the
+ * usual views cost only what was added. All those snapshots must come from one builder. */
 void opf_state_follow_profile(OpfState *self, const OpfProfile *snapshot);
 
 /* Whether a profile that was given to one of those above is still to be shown. */

@@ -463,6 +463,32 @@ static void test_settling_once(void)
   }
 }
 
+static void count_start(const char *domain, GLogLevelFlags level, const char *message,
+                        gpointer count)
+{
+  *(guint *)count += strstr(message, "“total ") != NULL;
+}
+
+static void test_two_queries_of_one_event(void)
+{
+  g_auto(Program) program = program_new(1, TRUE);
+  g_autoptr(OpfMemo) memo = opf_memo_new();
+  g_autoptr(OpfQuery) query = opf_query_new();
+  guint n_starts = 0;
+  guint handler = g_log_set_handler(G_LOG_DOMAIN, G_LOG_LEVEL_DEBUG, count_start, &n_starts);
+
+  opf_query_set_event(query, OPF_EVENT_WALL_CLOCK);
+  opf_query_set_ids(query, OPF_SET_ACCOUNT_PARTS, &(guint32){OPF_ACCOUNT_WAITING}, 1);
+  for (guint update = 0; update < N_UPDATES; update++) {
+    g_autoptr(OpfProfile) profile = grow(&program, 30);
+    g_autoptr(OpfFilter) live = opf_filter_new_live(memo, profile, query, NULL, NULL);
+    opf_findings_free(opf_findings_new(live, NULL, NULL));
+  }
+  g_log_remove_handler(G_LOG_DOMAIN, handler);
+  g_assert_cmpuint(n_starts, >=, 2);
+  g_assert_cmpuint(n_starts, <, N_UPDATES / 4);
+}
+
 static void assert_same_lane(const OpfLane *lane, const OpfLane *other, guint64 end)
 {
   double bins[2][50];
@@ -520,6 +546,8 @@ int main(int argc, char **argv)
   g_test_add_func("/live/an-update-equals-a-fresh-query", test_queries);
   g_test_add_func("/live/other-queries-weigh-a-live-filter", test_other_queries);
   g_test_add_func("/live/a-calm-run-settles-each-sample-once", test_settling_once);
+  g_test_add_func("/live/the-shown-query-and-the-account-keep-their-sums",
+                  test_two_queries_of_one_event);
   g_test_add_func("/live/continued-tracks-equal-fresh-ones", test_tracks);
   return g_test_run();
 }

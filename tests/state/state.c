@@ -1,5 +1,6 @@
 #include "fixture.h"
 #include "state/binaries.h"
+#include "state/evidence.h"
 
 #define STACKS "main;parse 30,main;solve 60,main 10"
 #define N_RANDOM_STEPS 300
@@ -122,6 +123,9 @@ static void test_a_growing_profile_has_a_live_filter_until_it_ends(Fixture *fixt
   g_assert_cmpint(shown_weight(fixture), ==, 70);
   g_assert_nonnull(opf_state_get_filter(fixture->state)->memo);
   g_assert_cmpstr(selected(fixture), ==, "solve");
+
+  opf_evidence_show_finding(fixture->state, 0);
+  g_assert_null(opf_state_get_query(fixture->state)->event);
 
   opf_state_update_profile(fixture->state, snapshot);
   g_assert_cmpint(shown_weight(fixture), ==, 70);

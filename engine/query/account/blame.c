@@ -451,7 +451,8 @@ static void undo(Sweep *sweep, const GArray *undos)
   }
 }
 
-gboolean opf_running_blame_update(OpfRunningBlame *blame, const OpfFilter *filter, guint64 *until)
+gboolean opf_running_blame_update(OpfRunningBlame *blame, const OpfFilter *filter, guint64 *until,
+                                  GCancellable *cancellable)
 {
   const OpfProfile *profile = filter->profile;
   Sweep next = plan_sweep(filter, filter->parts), *sweep = &blame->sweep;
@@ -467,7 +468,7 @@ gboolean opf_running_blame_update(OpfRunningBlame *blame, const OpfFilter *filte
 
   g_autoptr(GArray) threads = threads_new(profile->n_threads + 1, blame->threads);
   g_autoptr(GArray) undos = g_array_new(FALSE, FALSE, sizeof(Undo));
-  walk(sweep, threads, blame->until, blame->next_until, NULL);
+  walk(sweep, threads, blame->until, blame->next_until, cancellable);
   sweep->undos = undos;
   walk(sweep, threads, blame->next_until, OPF_TIME_END, NULL);
   sweep->undos = NULL;
@@ -477,7 +478,8 @@ gboolean opf_running_blame_update(OpfRunningBlame *blame, const OpfFilter *filte
   return is_same;
 }
 
-void opf_running_blame_settle(OpfRunningBlame *blame, OpfBlameFunc visit, gpointer data)
+void opf_running_blame_settle(OpfRunningBlame *blame, OpfBlameFunc visit, gpointer data,
+                              GCancellable *cancellable)
 {
   Sweep *sweep = &blame->sweep;
 
@@ -485,7 +487,7 @@ void opf_running_blame_settle(OpfRunningBlame *blame, OpfBlameFunc visit, gpoint
   sweep->data = data;
   sweep->furthest = blame->furthest;
   g_array_set_size(blame->threads, sweep->filter->profile->n_threads + 1);
-  walk(sweep, blame->threads, blame->until, blame->next_until, NULL);
+  walk(sweep, blame->threads, blame->until, blame->next_until, cancellable);
   blame->furthest = sweep->furthest;
   blame->until = blame->next_until;
   for (guint side = 0; side < G_N_ELEMENTS(blame->n_settled); side++)

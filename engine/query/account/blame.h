@@ -29,9 +29,12 @@ void opf_running_blame_free(OpfRunningBlame *blame);
 
 /* Sets the time before which samples are settled now. Returns FALSE, and is of no further use, if
  * those that were settled earlier would now explain more or less. The caller must see to it that
- * their stacks and threads are unchanged. `filter` must outlive the two calls that follow. */
-gboolean opf_running_blame_update(OpfRunningBlame *blame, const OpfFilter *filter, guint64 *until);
-void opf_running_blame_settle(OpfRunningBlame *blame, OpfBlameFunc visit, gpointer data);
+ * their stacks and threads are unchanged. `filter` must outlive the two calls that follow. It is of
+ * no use either once it has been cancelled. */
+gboolean opf_running_blame_update(OpfRunningBlame *blame, const OpfFilter *filter, guint64 *until,
+                                  GCancellable *cancellable);
+void opf_running_blame_settle(OpfRunningBlame *blame, OpfBlameFunc visit, gpointer data,
+                              GCancellable *cancellable);
 void opf_running_blame_visit_recent(OpfRunningBlame *blame, OpfBlameFunc visit, gpointer data);
 
 /* Whether two versions of a thread's row lead to the same blame. */

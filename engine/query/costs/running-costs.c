@@ -71,32 +71,16 @@ static void gain_sample(gsize i, gpointer data)
                (OpfCost){opf_filter_weight(gain->filter, source, i), sample.count});
 }
 
-/* Returns a profile with the cells' stacks alone, and makes the cells refer to that. */
-static OpfProfile *narrow_to_cells(const OpfProfile *profile, GArray *cells)
-{
-  g_autofree OpfStackId *stacks = g_new(OpfStackId, cells->len);
-
-  for (guint i = 0; i < cells->len; i++)
-    stacks[i] = g_array_index(cells, OpfCell, i).stack;
-  OpfProfile *narrow = opf_profile_with_some_stacks(profile, stacks, cells->len);
-  for (guint i = 0; i < cells->len; i++)
-    g_array_index(cells, OpfCell, i).stack = stacks[i];
-  return narrow;
-}
-
 static gboolean add_stacks(OpfRunningCosts *running, Sums *sums, const Gain *gain, GError **error)
 {
-  const OpfProfile *whole = gain->filter->profile;
-  g_autoptr(OpfProfile) profile =
-      running->filter ? narrow_to_cells(whole, gain->cells) : opf_profile_ref(whole);
-  g_autoptr(OpfExpandedStacks) stacks =
-      opf_expanded_stacks_get(profile, gain->filter->query, NULL, error);
-  if (!stacks)
+  g_autoptr(OpfFilter) added =
+      opf_filter_new_of_cells(gain->filter->profile, gain->filter->query, gain->cells, error);
+  if (!added)
     return FALSE;
 
-  g_autoptr(OpfTally) tally = opf_tally_new(stacks, running->key);
-  const GArray *rows =
-      opf_tally_add_up(tally, (const OpfCell *)gain->cells->data, gain->cells->len);
+  const OpfProfile *profile = added->profile;
+  g_autoptr(OpfTally) tally = opf_tally_new(added->stacks, running->key);
+  const GArray *rows = opf_tally_add_up(tally, added->cells, added->n_cells);
   /* A tally names a line by whichever of its locations it met first. */
   g_autofree OpfLocationId *lines = running->key == OPF_BY_LINE ? opf_line_keys(profile) : NULL;
   for (guint i = 0; i < rows->len; i++) {

@@ -17,6 +17,11 @@ static gboolean is_off_cpu(const OpfProfile *profile, OpfEventId event)
   return g_str_equal(profile->events[event].name, OPF_EVENT_OFF_CPU);
 }
 
+gboolean opf_event_estimates_time(const OpfEvent *event)
+{
+  return event->frequency != 0 && strstr(event->name, "cycles");
+}
+
 /* Nanoseconds of CPU time for each unit of an event's weight, or 0 if it does not measure that. */
 static double cpu_time_scale(const OpfProfile *profile, OpfEventId id)
 {
@@ -25,7 +30,7 @@ static double cpu_time_scale(const OpfProfile *profile, OpfEventId id)
 
   if (is_off_cpu(profile, id))
     return 0;
-  if (event->frequency == 0 || !strstr(event->name, "cycles"))
+  if (!opf_event_estimates_time(event))
     return opf_unit_nanoseconds(event->unit);
   if (samples->total_weight <= 0)
     return 1;

@@ -94,6 +94,9 @@ OpfFilter *opf_filter_new_whole(const OpfFilter *filter, GCancellable *cancellab
  * off-cpu time and CPU time. Free the array alone, with g_free(); it ends in NULL. */
 const char **opf_event_names(const OpfProfile *profile);
 
+/* Whether the event's weights become times by a factor that depends on all of its samples. */
+gboolean opf_event_estimates_time(const OpfEvent *event);
+
 /* Whether the wall clock can be asked for, though one of its events may have no samples. */
 gboolean opf_has_wall_clock(const OpfProfile *profile);
 

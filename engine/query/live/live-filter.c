@@ -53,7 +53,8 @@ static OpfAccountParts *find_parts(OpfMemo *memo, const OpfProfile *profile)
 static gboolean can_be_live(const OpfProfile *profile, const OpfQuery *query)
 {
   for (OpfEventId event = 0; event < profile->n_events; event++)
-    if (profile->events[event].flags & OPF_EVENT_OF_HEAP)
+    if ((profile->events[event].flags & OPF_EVENT_OF_HEAP) ||
+        (opf_event_estimates_time(&profile->events[event]) && opf_has_wall_clock(profile)))
       return FALSE;
   return query->transforms->len == 0 && query->inside.kind == OPF_NONE && query->from == 0 &&
          query->to == OPF_TIME_END;

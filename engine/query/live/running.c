@@ -36,7 +36,7 @@ typedef struct {
   Progress *progress;
   OpfAsking asking;
   const OpfProfile *profile; /* of the batches */
-  GCancellable *cancellable;
+  GCancellable *cancellable; /* only while it catches up, as giving up loses the sums */
   GError **error;
   OpfColumn samples; /* of OpfBlamedSample */
   gboolean is_settling, has_failed;
@@ -178,24 +178,21 @@ static gboolean hand_over(const Update *update,
 
 static void settle_batch(Update *update)
 {
+  update->has_failed = update->has_failed ||
+                       g_cancellable_set_error_if_cancelled(update->cancellable, update->error);
   if (!update->has_failed && update->samples.length > 0)
     update->has_failed = !hand_over(update, update->progress->kind->settle);
   update->samples.length = 0;
 }
 
-/* Giving up loses the sums, so only a long catching up can be cancelled. */
 static void take_sample(const OpfBlamedSample *sample, gpointer data)
 {
   Update *update = data;
   gboolean has_few_stacks = update->profile->n_stacks <= MOST_STACKS_FOR_LONG_BATCH;
 
   OPF_COLUMN_PUSH(&update->samples, OpfBlamedSample, *sample);
-  if (update->is_settling &&
-      update->samples.length >= (has_few_stacks ? LONG_BATCH : SHORT_BATCH)) {
-    update->has_failed = update->has_failed ||
-                         g_cancellable_set_error_if_cancelled(update->cancellable, update->error);
+  if (update->is_settling && update->samples.length >= (has_few_stacks ? LONG_BATCH : SHORT_BATCH))
     settle_batch(update);
-  }
 }
 
 static void offer_sample(Update *update, const OpfSource *source, gsize i)
@@ -253,7 +250,7 @@ static void settle(Update *update, guint64 until)
   for (guint i = 0; i < filter->n_sources; i++)
     settle_source(update, &filter->sources[i], until);
   if (progress->blame)
-    opf_running_blame_settle(progress->blame, take_sample, update);
+    opf_running_blame_settle(progress->blame, take_sample, update, update->cancellable);
   settle_batch(update);
   update->is_settling = FALSE;
 
@@ -282,39 +279,51 @@ static gboolean answer(Update *update)
 }
 
 /* Sets the time up to which samples can be settled. Returns FALSE if the sums no longer hold. */
-static gboolean prepare(Progress *progress, const OpfFilter *filter, guint64 *until)
+static gboolean prepare(Progress *progress, const OpfFilter *filter, guint64 *until,
+                        GCancellable *cancellable)
 {
   guint64 end = filter->profile->end;
   guint64 recent = progress->kind->still_hold ? 2 * RECENT_TIME : RECENT_TIME;
 
   if (progress->blame)
-    return opf_running_blame_update(progress->blame, filter, until);
+    return opf_running_blame_update(progress->blame, filter, until, cancellable);
   *until = MAX(progress->until, end - MIN(end, recent));
   return TRUE;
+}
+
+/* The account asks a wider query beside the one that is shown, and each needs its own sums. */
+static char *key_of(const OpfRunningQuery *kind, const OpfFilter *filter)
+{
+  const OpfQuery *query = filter->query;
+  gboolean is_wide = query->sets[OPF_SET_ACCOUNT_PARTS]->len == 0 && !query->inverted &&
+                     query->separation == OPF_SEPARATE_NONE;
+
+  return g_strjoin(" ", kind->name, is_wide ? "of all" : "of some", filter->event, NULL);
 }
 
 gboolean opf_running_query_ask(const OpfRunningQuery *kind, OpfAsking asking,
                                GCancellable *cancellable, GError **error)
 {
-  g_autofree char *key = g_strjoin(" ", kind->name, asking.filter->event, NULL);
+  g_autofree char *key = key_of(kind, asking.filter);
   g_autoptr(OpfMemoSlot) slot = opf_memo_lock(asking.filter->memo, key, progress_free);
   guint64 until;
 
   if (g_cancellable_set_error_if_cancelled(cancellable, error))
     return FALSE;
-  if (!slot->data || !can_go_on(slot->data, asking) ||
-      !prepare(slot->data, asking.filter, &until)) {
+  gboolean starts = !slot->data || !can_go_on(slot->data, asking) ||
+                    !prepare(slot->data, asking.filter, &until, NULL);
+  if (starts) {
     g_debug("The running query “%s” starts from the first sample", key);
     g_clear_pointer(&slot->data, progress_free);
     slot->data = progress_new(kind, asking);
-    prepare(slot->data, asking.filter, &until);
+    prepare(slot->data, asking.filter, &until, cancellable);
   }
 
   const OpfFilter *filter = asking.filter;
   g_autoptr(OpfProfile) profile = kind->needs_whole_stacks
                                       ? opf_profile_ref(filter->profile)
                                       : opf_memo_shorten(filter->memo, filter->profile);
-  Update update = {slot->data, asking, profile, cancellable, error};
+  Update update = {slot->data, asking, profile, starts ? cancellable : NULL, error};
   settle(&update, until);
 
   gboolean is_done = !update.has_failed && answer(&update);
