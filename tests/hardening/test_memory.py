@@ -97,6 +97,7 @@ def test_text_in_utf_16_needs_no_room_for_a_copy(tmp_path):
 
 
 @needs_a_cap
+@pytest.mark.slow
 def test_debug_information_that_does_not_fit_costs_only_the_lines(tmp_path):
     program = build(tmp_path, "chain.c")
     strings = tmp_path / "strings"

@@ -3,6 +3,8 @@
 import re
 import shutil
 
+import pytest
+
 from support.programs import cli, cli_json
 
 BADGE = re.compile(r"^[−+]\d+%$")
@@ -40,6 +42,7 @@ def test_measure_again_leaves_a_baseline_of_the_same_command_and_the_cpus_alone(
     assert not any("off-cpu" in cli("info", run).stdout for run in window.runs())
 
 
+@pytest.mark.slow
 def test_measure_again_repeats_both_commands_but_no_changed_program(launch, tmp_path):
     for name in ("old", "new"):
         write_script(tmp_path / name, "sleep 0.3")
@@ -61,6 +64,7 @@ def test_measure_again_repeats_both_commands_but_no_changed_program(launch, tmp_
     window.find("This run cannot be repeated", "label")
 
 
+@pytest.mark.slow
 def test_a_failed_run_and_another_command_are_no_gain(launch, workload, tmp_path):
     shutil.copy(workload("split.c"), tmp_path / "app")
     window = launch()
@@ -78,6 +82,7 @@ def test_a_failed_run_and_another_command_are_no_gain(launch, workload, tmp_path
     window.find("No baseline yet", "label")
 
 
+@pytest.mark.slow
 def test_the_table_of_changes_has_a_column_for_each_thread_s_name(launch, workload):
     window = launch()
     window.record(f"{workload('crew.c')} 30")

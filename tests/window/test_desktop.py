@@ -157,6 +157,7 @@ def test_recent_files_of_one_name_are_told_apart(launch, tmp_path):
     window.find("Flame graph", "list").find(re.compile("^function1, "), "list item")
 
 
+@pytest.mark.slow
 def test_the_preferred_style_applies_at_once_and_lasts(launch, tmp_path):
     need("import")
 

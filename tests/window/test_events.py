@@ -64,6 +64,7 @@ def counter_rows(window, wanted):
 
 @pytest.mark.parametrize("pace, amount", [("Events per sample", "50000000"),
                                           ("Samples a second", "20")])
+@pytest.mark.slow
 def test_sampling_faster_reaches_an_event_with_its_own_pace(launch, workload, pace, amount):
     window = launch()
     dialog = open_dialog(window)
@@ -222,6 +223,7 @@ def test_tracepoints_are_listed_through_the_broker(window_of):
     window.wait(lambda: not user.machine.processes("opflame-broker"), "the broker to end")
 
 
+@pytest.mark.slow
 def test_imported_and_saved_presets_last(launch, tmp_path):
     window = launch()
     dialog = open_dialog(window)

@@ -51,6 +51,7 @@ def test_a_kill_at_a_random_moment(launch, workload, tmp_path, victim, seed):
         window.find(re.compile("ended early"), "label")
 
 
+@pytest.mark.slow
 def test_after_the_brokers_death_the_next_run_gets_a_new_one(window_of):
     user, window = window_of("admin")
     choose_system(window, 1000)

@@ -145,6 +145,7 @@ def test_search(launch):
                 "the contents to come back")
 
 
+@pytest.mark.slow
 def test_every_page_is_shown_as_another_parser_reads_it(launch):
     window = launch()
     manual = press_f1(window, "A first profile")

@@ -63,6 +63,7 @@ def test_supplying_a_debug_file(launch, stripped, workload):
     assert split_row(window)[3:6] == ["Found"] * 3
 
 
+@pytest.mark.slow
 def test_found_names_are_saved_in_a_run_and_in_a_copy_of_a_file(launch, stripped, tmp_path):
     capture, debug = stripped
     before = capture.read_bytes()

@@ -40,6 +40,7 @@ def test_stop_shows_the_run_and_waits_for_the_program(window, saver):  # noqa: F
     assert saver.signals() == ["TERM"]
 
 
+@pytest.mark.slow
 def test_a_program_is_left_running_through_other_runs_and_then_forced(window, saver):  # noqa: F811
     window.press("Leave Running")
     window.find("“sh” is still running", "label")
