@@ -23,6 +23,8 @@
 #define SAMPLES_PER_SECOND 1000
 #define N_FUNCTIONS 2000
 #define WANDERING_DEPTH 30
+#define SECONDS_PER_STALL 5
+#define STALL_TIME (100 * OPF_NS_PER_MS)
 #define N_UPDATES 7
 #define SHOWN_EVENTS 3
 #define GRAPH_WIDTH 1366
@@ -85,6 +87,10 @@ static void run_until(Program *program, guint second)
                           OPF_NS_PER_MS, .stack = next_stack(program), .count = 1};
       opf_builder_add_sample(program->builder, i % 100 == 0, &sample);
     }
+    guint64 start = (guint64)program->second * OPF_NS_PER_SECOND;
+    if (program->second % SECONDS_PER_STALL == 0)
+      opf_builder_add(program->builder, OPF_TABLE_SPANS,
+                      &(OpfSpan){start, start + STALL_TIME, OPF_NONE, 0, 0, OPF_SPAN_STALL});
     g_autoptr(OpfProfile) snapshot = opf_builder_snapshot(program->builder);
     opf_capture_writer_add(program->writer, snapshot, NULL);
     opf_builder_drop_samples(program->builder);
@@ -109,9 +115,8 @@ static void update_flame_graph(Viewer *viewer, const OpfFilter *filter)
 
 static void update_timeline(Viewer *viewer, const OpfFilter *filter)
 {
-  OpfTimelineData *timeline =
-      opf_timeline_data_new(viewer->timeline ? viewer->timeline->tracks : NULL, filter->profile,
-                            filter->sources[0].event, FALSE);
+  OpfTimelineData *timeline = opf_timeline_data_new(
+      viewer->timeline ? viewer->timeline->tracks : NULL, filter, filter->sources[0].event, FALSE);
 
   g_clear_pointer(&viewer->timeline, opf_timeline_data_free);
   viewer->timeline = timeline;

@@ -12,6 +12,7 @@
 #include "query/costs/costs.h"
 #include "query/live/live-filter.h"
 #include "query/live/running.h"
+#include "query/timeline/span-notes.h"
 #include "query/timeline/tracks.h"
 #include "query/tree/tree.h"
 #include "support/random-profile.h"
@@ -172,6 +173,26 @@ static void upset(Program *program)
     program->now += 70 * OPF_NS_PER_SECOND;
 }
 
+/* It lies in the samples that come next, and the one before it may turn out to be longer. */
+static void add_stall(Program *program)
+{
+  OpfBuilder *builder = program->builder;
+  guint32 n_spans = opf_builder_length(builder, OPF_TABLE_SPANS);
+  OpfSpan span = {program->now,
+                  program->now + (60 + pick(program, 200)) * (guint64)MS,
+                  OPF_NONE,
+                  OPF_NONE,
+                  pick_row(program, OPF_TABLE_THREADS),
+                  OPF_SPAN_STALL};
+
+  if (n_spans > 0 && pick(program, 4) == 0) {
+    OpfSpan last = *(const OpfSpan *)opf_builder_row(builder, OPF_TABLE_SPANS, n_spans - 1);
+    last.end = MAX(last.end, program->now);
+    opf_builder_set(builder, OPF_TABLE_SPANS, n_spans - 1, &last);
+  }
+  opf_builder_append(builder, OPF_TABLE_SPANS, &span);
+}
+
 /* As in a recording, a new frame gets its name in the next snapshot, and samples are a bit late. */
 static OpfProfile *grow(Program *program, guint n_samples)
 {
@@ -186,6 +207,7 @@ static OpfProfile *grow(Program *program, guint n_samples)
     opf_builder_append(builder, OPF_TABLE_THREADS,
                        &(OpfThread){"new", pick(program, 2), 200, program->now - 500 * MS});
   upset(program);
+  add_stall(program);
   for (guint n = n_samples; n > 0; n--) {
     program->now += pick(program, 1500 * MS / n_samples);
     add_sample(program, program->now - (pick(program, 10) ? 0 : pick(program, 300 * MS)),
@@ -340,6 +362,18 @@ static void check_tree(Program *program, const OpfFilter *live, const OpfFilter 
   check_node(tree, OPF_ROOT, whole, OPF_ROOT, TREE_SHARE * plain->cost.weight, zoom);
 }
 
+static void describe_stalls(GHashTable *sums, const OpfFilter *filter)
+{
+  g_auto(OpfSpanNotes) notes = opf_span_notes_of(filter);
+
+  for (guint32 i = 0; i < notes.stalls->length; i++) {
+    const OpfStall *stall = &notes.stalls->list[i];
+    for (OpfThreadState state = 0; state < OPF_N_THREAD_STATES; state++)
+      ref_add(sums, stall->times[state], "stall %u at %u in %u, for %u %s, state %d", i,
+              stall->cause.site, stall->cause.callee, stall->cause.wait, stall->cause.name, state);
+  }
+}
+
 static GHashTable *describe(const OpfFilter *filter, OpfFunctionId function,
                             gboolean without_kernel)
 {
@@ -352,6 +386,7 @@ static GHashTable *describe(const OpfFilter *filter, OpfFunctionId function,
   describe_findings(sums, filter, without_kernel);
   describe_callers(sums, filter, function);
   describe_sites(sums, filter);
+  describe_stalls(sums, filter);
   return sums;
 }
 

@@ -2,10 +2,21 @@
 
 #include "query/marks/frames.h"
 
-OpfSpanNotes opf_span_notes_of(const OpfProfile *profile)
+/* It lets all through, and remembers what `filter` remembers. */
+static OpfFilter *open_up(const OpfFilter *filter)
 {
-  g_autoptr(OpfFilter) all =
-      opf_profile_has_stalls(profile) ? opf_filter_new(profile, NULL, NULL, NULL) : NULL;
+  OpfFilter *all = opf_filter_new_unweighed(
+      filter->profile, NULL, filter->parts ? opf_account_parts_ref(filter->parts) : NULL, NULL);
+
+  if (all && filter->memo)
+    all->memo = opf_memo_ref(filter->memo);
+  return all;
+}
+
+OpfSpanNotes opf_span_notes_of(const OpfFilter *filter)
+{
+  const OpfProfile *profile = filter->profile;
+  g_autoptr(OpfFilter) all = opf_profile_has_stalls(profile) ? open_up(filter) : NULL;
 
   return (OpfSpanNotes){profile, opf_frame_budget(profile),
                         all ? opf_stalls_new(all, OPF_STALL_TIME, NULL, NULL) : NULL};

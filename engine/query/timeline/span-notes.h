@@ -9,8 +9,8 @@ typedef struct {
   OpfStalls *stalls; /* NULL if there are none */
 } OpfSpanNotes;
 
-/* Reads every sample if the profile has stalls. */
-OpfSpanNotes opf_span_notes_of(const OpfProfile *profile);
+/* Of the filter's whole profile. If that has stalls, it may read every sample. */
+OpfSpanNotes opf_span_notes_of(const OpfFilter *filter);
 void opf_span_notes_clear(OpfSpanNotes *notes);
 
 /* The cause of one of the profile's spans if that is a stall, else NULL. */
@@ -18,3 +18,5 @@ const OpfStallCause *opf_span_cause(const OpfSpanNotes *notes, const OpfSpan *sp
 
 /* The cause's site, or OPF_NONE. */
 OpfLocationId opf_span_site(const OpfSpanNotes *notes, const OpfSpan *span);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OpfSpanNotes, opf_span_notes_clear)

@@ -139,7 +139,7 @@ OpfTimeChart *opf_time_chart_new(const OpfFilter *filter, const GArray *unfolded
     measure_lane(&g_array_index(lanes, OpfChartLane, i), nodes);
   g_array_sort(lanes, compare_busy);
   *stored = (StoredChart){{opf_tree_ref(tree), nodes, (const OpfChartLane *)lanes->data, lanes->len,
-                           opf_span_rows_stacked(filter), opf_span_notes_of(tree->filter->profile)},
+                           opf_span_rows_stacked(filter), opf_span_notes_of(tree->filter)},
                           lanes};
   return &stored->chart;
 }

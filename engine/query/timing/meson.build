@@ -1,1 +1,1 @@
-engine_sources += files('latency.c', 'stall-sites.c', 'stalls.c')
+engine_sources += files('known-stalls.c', 'latency.c', 'stall-sites.c', 'stalls.c')

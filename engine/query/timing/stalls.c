@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "query/account/ballot.h"
+#include "query/timing/known-stalls.h"
 #include "query/timing/stall-sites.h"
 
 /* The time of one stall in one state and at one stack. */
@@ -22,6 +23,7 @@ typedef struct {
   GArray *pieces;
   Routine *routines;                     /* by stall; all 0 for a turn */
   double (*totals)[OPF_N_THREAD_STATES]; /* by thread plus one */
+  guint64 from;                          /* earlier samples are not needed */
 } Evidence;
 
 #define POOLED_WAIT (2.0 * OPF_NS_PER_MS)
@@ -94,16 +96,19 @@ static void add_pieces(OpfStalls *stalls, OpfEventId event, gboolean waits,
 {
   const OpfProfile *profile = stalls->filter->profile;
   const OpfSamples *samples = &profile->samples[event];
-  /* These lead to stalls, plus one: from a thread plus one, and from a stall to its thread's next.
-   */
+  /* These lead to stalls, plus one: from a thread plus one, and from a stall to its thread's next
+   * and previous. */
   g_autofree guint32 *current = g_new0(guint32, (gsize)profile->n_threads + 1);
   g_autofree guint32 *next = g_new(guint32, stalls->length);
+  g_autofree guint32 *previous = g_new0(guint32, stalls->length);
 
   for (guint32 i = stalls->length; i-- > 0;) {
     next[i] = current[stalls->list[i].span->thread + 1];
+    if (next[i])
+      previous[next[i] - 1] = i + 1;
     current[stalls->list[i].span->thread + 1] = i + 1;
   }
-  for (gsize i = 0; i < samples->length; i++) {
+  for (gsize i = opf_samples_count_before(samples, evidence->from); i < samples->length; i++) {
     guint32 *place = &current[(guint32)(opf_samples_thread(samples, i) + 1)];
     double end = (double)opf_samples_time(samples, i), start = end - opf_samples_weight(samples, i);
     OpfThreadState state = !waits ? OPF_THREAD_RUNNING
@@ -113,7 +118,11 @@ static void add_pieces(OpfStalls *stalls, OpfEventId event, gboolean waits,
 
     evidence->totals[(guint32)(opf_samples_thread(samples, i) + 1)][state] +=
         opf_samples_weight(samples, i);
-    while (*place && (double)stalls->list[*place - 1].span->end <= start)
+    /* Pooled waits may begin before the sample that precedes them. */
+    while (*place && previous[*place - 1] &&
+           (double)stalls->list[previous[*place - 1] - 1].span->end > start)
+      *place = previous[*place - 1];
+    while (*place && next[*place - 1] && (double)stalls->list[*place - 1].span->end <= start)
       *place = next[*place - 1];
     /* Long periods may follow each other without a gap, and so share a sample. */
     for (guint32 k = *place; k && (double)stalls->list[k - 1].span->start < end; k = next[k - 1]) {
@@ -177,6 +186,7 @@ static void add_up(OpfStall *stall, Piece *pieces, guint n_pieces)
     if (piece->is_pooled)
       piece->weighed.weight *= CLAMP(left / pooled, 0, 1);
     stall->times[piece->state] += piece->weighed.weight;
+    stall->n_stacks = MAX(stall->n_stacks, (guint32)(piece->weighed.stack + 1));
   }
 }
 
@@ -242,13 +252,15 @@ static gboolean explain_all(OpfStalls *stalls, const guint64 *periods, GCancella
   const OpfProfile *profile = stalls->filter->profile;
   g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(Piece));
   g_autoptr(OpfSiteFinder) finder = opf_site_finder_new(profile);
-  g_autoptr(OpfAccountParts) parts = opf_account_parts_new(profile);
+  g_autoptr(OpfAccountParts) parts = stalls->filter->parts
+                                         ? opf_account_parts_ref(stalls->filter->parts)
+                                         : opf_account_parts_new(profile);
   OpfEventId waiting = opf_find_event(profile, OPF_EVENT_OFF_CPU);
   OpfEventId running = find_cpu_time(profile, waiting);
   g_autofree Routine *routines = g_new0(Routine, stalls->length);
   g_autofree gpointer totals =
       g_new0(double, ((gsize)profile->n_threads + 1) * OPF_N_THREAD_STATES);
-  Evidence evidence = {pieces, routines, totals};
+  Evidence evidence = {pieces, routines, totals, periods ? 0 : stalls->list[0].span->start};
 
   if (waiting != OPF_NONE)
     add_pieces(stalls, waiting, TRUE, &evidence);
@@ -279,6 +291,31 @@ static gboolean explain_all(OpfStalls *stalls, const guint64 *periods, GCancella
     if (end > first)
       explain(stall, all + first, end - first, &routines[i], finder, parts);
   }
+  return TRUE;
+}
+
+/* Explains only the turns that no earlier snapshot has settled. */
+static gboolean explain_new(OpfStalls *stalls, GCancellable *cancellable, GError **error)
+{
+  const OpfFilter *filter = stalls->filter;
+  g_autoptr(OpfMemoSlot) slot =
+      opf_memo_lock(filter->memo, "stalls", (GDestroyNotify)opf_known_stalls_free);
+  OpfKnownStalls *known = slot->data = slot->data ?: opf_known_stalls_new();
+  g_autofree OpfStall *list = g_new(OpfStall, stalls->length);
+  OpfStalls unknown = {stalls->filter, list};
+
+  opf_known_stalls_update(
+      known, filter->parts,
+      find_cpu_time(filter->profile, opf_find_event(filter->profile, OPF_EVENT_OFF_CPU)));
+  for (guint32 i = 0; i < stalls->length; i++)
+    if (!opf_known_stalls_recall(known, &stalls->list[i]))
+      list[unknown.length++] = stalls->list[i];
+  if (unknown.length > 0 && !explain_all(&unknown, NULL, cancellable, error))
+    return FALSE;
+  for (guint32 i = 0; i < unknown.length; i++)
+    opf_known_stalls_keep(known, &list[i]);
+  for (guint32 i = 0; i < stalls->length; i++)
+    opf_known_stalls_recall(known, &stalls->list[i]);
   return TRUE;
 }
 
@@ -345,7 +382,8 @@ static OpfStalls *find(const OpfFilter *filter, const guint64 *periods, guint64 
   stalls->filter = opf_filter_ref(filter);
   choose(stalls, periods != NULL, longer_than);
   if (stalls->length > 0) {
-    if (!explain_all(stalls, periods, cancellable, error))
+    if (!(filter->memo && !periods ? explain_new(stalls, cancellable, error)
+                                   : explain_all(stalls, periods, cancellable, error)))
       return NULL;
     make_groups(stalls);
     sum_up(stalls);

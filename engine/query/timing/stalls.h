@@ -21,6 +21,7 @@ typedef struct {
   OpfStallCause cause;
   double times[OPF_N_THREAD_STATES];
   guint32 group;
+  guint32 n_stacks; /* above all of those that were sampled in it */
 } OpfStall;
 
 /* The stalls with one state, function and kind of wait. */

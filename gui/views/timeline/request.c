@@ -16,14 +16,15 @@ OpfTracksRequest *opf_tracks_request_renew(OpfTracksRequest *asked, OpfState *st
       asked->event == event && asked->by_cpu == by_cpu)
     return NULL;
   *asked = (OpfTracksRequest){filter->profile, event, by_cpu};
-  opf_profile_ref(asked->profile);
-  return g_memdup2(asked, sizeof *asked);
+  OpfTracksRequest *request = g_memdup2(asked, sizeof *asked);
+  request->filter = opf_filter_ref(filter);
+  return request;
 }
 
 void opf_tracks_request_free(gpointer data)
 {
   g_autofree OpfTracksRequest *request = data;
 
-  opf_profile_unref(request->profile);
+  opf_filter_unref(request->filter);
   g_clear_pointer(&request->shown, opf_tracks_unref);
 }

@@ -5,10 +5,11 @@
 #include "state/state.h"
 
 typedef struct {
-  OpfProfile *profile;
+  const OpfProfile *profile;
   OpfEventId event;
   gboolean by_cpu;
-  OpfTracks *shown; /* a reference to those that the new ones replace, or NULL */
+  OpfFilter *filter; /* a reference to any of the profile's, or NULL */
+  OpfTracks *shown;  /* a reference to those that the new ones replace, or NULL */
 } OpfTracksRequest;
 
 /* Brings `asked`, which holds no reference, up to date. Returns a copy for a job if anything has

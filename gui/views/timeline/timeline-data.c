@@ -17,13 +17,14 @@ static void sort_series(OpfTimelineData *data, const OpfProfile *profile)
   }
 }
 
-OpfTimelineData *opf_timeline_data_new(const OpfTracks *earlier, const OpfProfile *profile,
+OpfTimelineData *opf_timeline_data_new(const OpfTracks *earlier, const OpfFilter *filter,
                                        OpfEventId event, gboolean by_cpu)
 {
+  const OpfProfile *profile = filter->profile;
   OpfTimelineData data = {opf_tracks_new_after(earlier, profile, event, by_cpu),
                           opf_span_rows_by_owner(profile, OPF_SPAN_STALL, TRUE),
                           opf_span_rows_by_owner(profile, OPF_SPAN_FRAME, FALSE),
-                          opf_span_notes_of(profile),
+                          opf_span_notes_of(filter),
                           opf_curves_new(profile),
                           g_array_new(FALSE, FALSE, sizeof(OpfSeriesId)),
                           g_new(OpfSeriesId, profile->n_processes)};

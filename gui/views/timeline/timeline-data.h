@@ -18,8 +18,8 @@ typedef struct {
   double largest_resident;
 } OpfTimelineData;
 
-/* The arguments are as for opf_tracks_new_after(). */
-OpfTimelineData *opf_timeline_data_new(const OpfTracks *earlier, const OpfProfile *profile,
+/* Of the filter's whole profile. The other arguments are as for opf_tracks_new_after(). */
+OpfTimelineData *opf_timeline_data_new(const OpfTracks *earlier, const OpfFilter *filter,
                                        OpfEventId event, gboolean by_cpu);
 void opf_timeline_data_free(OpfTimelineData *data);
 

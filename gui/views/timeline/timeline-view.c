@@ -268,7 +268,7 @@ static void show_tracks(gpointer owner, gpointer result, gpointer request)
 static gpointer build_tracks(gpointer data, const OpfProgress *progress, GError **error)
 {
   const OpfTracksRequest *request = data;
-  return opf_timeline_data_new(request->shown, request->profile, request->event, request->by_cpu);
+  return opf_timeline_data_new(request->shown, request->filter, request->event, request->by_cpu);
 }
 
 static const OpfJobKind building = {N_("Laying out the timeline…"), build_tracks, show_tracks,
