@@ -2,6 +2,7 @@
 
 import pytest
 
+from hardening.test_limits import IS_SANITIZED
 from support.pythons import measure_exactness, measure_overload, python_of
 
 pytestmark = [pytest.mark.real_time, pytest.mark.slow, pytest.mark.alone]
@@ -17,4 +18,7 @@ def test_stacks_are_exact_or_marked(tmp_path, version):
 
 
 def test_shares_hold_on_an_overloaded_machine(tmp_path):
-    assert measure_overload(python_of("system"), tmp_path, 1.5).error <= 0.05
+    found = measure_overload(python_of("system"), tmp_path, 1.5)
+    if IS_SANITIZED:
+        pytest.skip("under a sanitizer the recorder falls behind, so most readings come too late")
+    assert found.error <= 0.05

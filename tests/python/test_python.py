@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from hardening.test_limits import IS_SANITIZED
 from support.marks import slow
 from support.programs import (SOURCE, cli, cli_json, code_finding, compile_program, folded, need,
                               share, warning_codes)
@@ -113,6 +114,8 @@ def test_the_finding_is_a_line_of_the_script(tmp_path, script):
     ["<module>", "in_child"],
 ], ids=lambda chain: chain[1][:16])
 def test_each_way_to_run_has_its_callers(recorded, chain):
+    if IS_SANITIZED and chain[1] in ("in_fork", "in_child"):
+        pytest.skip("under a sanitizer, so short a process may end before the recorder gets to it")
     assert any(frames[-len(chain):] == chain for frames in all_stacks(recorded("tour.py")))
 
 
