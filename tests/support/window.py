@@ -22,9 +22,9 @@ from support.programs import LEAK_OPTIONS, WINDOW
 COMPLAINTS = ("CRITICAL **", "Gtk-WARNING", "GLib-GObject-WARNING", "Pango-WARNING",
               "opflame-WARNING", "Sanitizer", "runtime error:")
 # LeakSanitizer's stacks end at g_malloc, so no suppression can single out the toolkit's own leaks:
-# GLib's first table of quarks, and a few small blocks in GIO's MIME table and GTK's dialogs.
+# GLib's first table of quarks, and a few small blocks in GIO's MIME table and GTK's file chooser.
 # To see whose a leak is, set ASAN_OPTIONS=fast_unwind_on_malloc=0.
-TOOLKIT_LEAK_BYTES = 16384 + 1024
+TOOLKIT_LEAK_BYTES = 16384 + 2048
 LEAK_REPORT = re.compile(r"==\d+==ERROR: LeakSanitizer: detected memory leaks\s+"
                          r"(?:(?:Direct|Indirect) leak of .*\n(?: +#.*\n)+\s*)+"
                          r"SUMMARY: AddressSanitizer: (\d+) byte\(s\) leaked")
