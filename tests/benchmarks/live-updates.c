@@ -55,8 +55,9 @@ static void start_program(Program *program)
 
   opf_builder_event(builder, "cpu-clock", OPF_UNIT_NANOSECONDS);
   opf_builder_event(builder, OPF_EVENT_OFF_CPU, OPF_UNIT_NANOSECONDS);
+  opf_builder_add(builder, OPF_TABLE_RUNS, &(OpfRun){0});
   opf_builder_add(builder, OPF_TABLE_PROCESSES,
-                  &(OpfProcess){.name = "app", .run = OPF_NONE, .parent = OPF_NONE, .pid = 1});
+                  &(OpfProcess){.name = "app", .parent = OPF_NONE, .pid = 1});
   opf_builder_add(builder, OPF_TABLE_THREADS, &(OpfThread){"app", 0, 1});
   for (guint i = 0; i < N_FUNCTIONS; i++) {
     g_autofree char *name = g_strdup_printf("step_%u", i);
@@ -90,7 +91,7 @@ static void run_until(Program *program, guint second)
     guint64 start = (guint64)program->second * OPF_NS_PER_SECOND;
     if (program->second % SECONDS_PER_STALL == 0)
       opf_builder_add(program->builder, OPF_TABLE_SPANS,
-                      &(OpfSpan){start, start + STALL_TIME, OPF_NONE, 0, 0, OPF_SPAN_STALL});
+                      &(OpfSpan){start, start + STALL_TIME, 0, 0, 0, OPF_SPAN_STALL});
     g_autoptr(OpfProfile) snapshot = opf_builder_snapshot(program->builder);
     opf_capture_writer_add(program->writer, snapshot, NULL);
     opf_builder_drop_samples(program->builder);
@@ -154,6 +155,7 @@ static void measure(Program *program, Viewer *viewer, OpfJsonWriter *json, guint
     double start = cpu_seconds();
     g_autoptr(OpfProfile) profile = opf_capture_follower_update(viewer->follower, NULL);
     double read = cpu_seconds();
+    g_assert_cmpuint(profile->n_spans, ==, (second + i - 1) / SECONDS_PER_STALL + 1);
     opf_costs_free(
         opf_running_costs_update(viewer->costs, profile, viewer->query, OPF_BY_FUNCTION, NULL));
     double added_up = cpu_seconds();
