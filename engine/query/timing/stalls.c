@@ -302,20 +302,24 @@ static gboolean explain_new(OpfStalls *stalls, GCancellable *cancellable, GError
       opf_memo_lock(filter->memo, "stalls", (GDestroyNotify)opf_known_stalls_free);
   OpfKnownStalls *known = slot->data = slot->data ?: opf_known_stalls_new();
   g_autofree OpfStall *list = g_new(OpfStall, stalls->length);
+  g_autofree guint32 *places = g_new(guint32, stalls->length);
   OpfStalls unknown = {stalls->filter, list};
 
   opf_known_stalls_update(
       known, filter->parts,
       find_cpu_time(filter->profile, opf_find_event(filter->profile, OPF_EVENT_OFF_CPU)));
-  for (guint32 i = 0; i < stalls->length; i++)
-    if (!opf_known_stalls_recall(known, &stalls->list[i]))
-      list[unknown.length++] = stalls->list[i];
+  for (guint32 i = 0; i < stalls->length; i++) {
+    if (opf_known_stalls_recall(known, &stalls->list[i]))
+      continue;
+    places[unknown.length] = i;
+    list[unknown.length++] = stalls->list[i];
+  }
   if (unknown.length > 0 && !explain_all(&unknown, NULL, cancellable, error))
     return FALSE;
-  for (guint32 i = 0; i < unknown.length; i++)
+  for (guint32 i = 0; i < unknown.length; i++) {
     opf_known_stalls_keep(known, &list[i]);
-  for (guint32 i = 0; i < stalls->length; i++)
-    opf_known_stalls_recall(known, &stalls->list[i]);
+    stalls->list[places[i]] = list[i];
+  }
   return TRUE;
 }
 
