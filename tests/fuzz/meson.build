@@ -18,14 +18,18 @@ kernel_ring_readers = static_library('fuzz-kernel-rings',
   dependencies: engine,
 )
 
-# The reader of a sleeping thread's files, with proc-files.c in the place of /proc.
-look_reader = static_library('fuzz-look', '../../engine/recorder/process/watch/look.c',
+# The readers of a sleeping thread's files and of an environment, with proc-files.c in the place of
+# /proc.
+proc_readers = static_library('fuzz-proc',
+  '../../engine/recorder/process/marks/variable.c',
+  '../../engine/recorder/process/watch/look.c',
   c_args: ['-Dopen=opf_fuzz_open', '-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'],
   dependencies: engine,
 )
 
 fuzz_targets = declare_dependency(
   link_whole: static_library('fuzz-targets',
+    'boot-unit.c',
     'cgroups.c',
     'greeting.c',
     'hand-in.c',
@@ -43,6 +47,7 @@ fuzz_targets = declare_dependency(
     'targets.c',
     '../support/made-python.c',
     '../../engine/broker/serve.c',
+    '../../engine/recorder/process/instruments/units.c',
     '../../engine/recorder/process/maps.c',
     '../../engine/recorder/process/proc.c',
     '../../engine/recorder/process/watch/descriptors.c',
@@ -51,7 +56,7 @@ fuzz_targets = declare_dependency(
     include_directories: '..',
     dependencies: gui_state,
   ),
-  link_with: [cli_commands, kernel_ring_readers, look_reader, remote_host],
+  link_with: [cli_commands, kernel_ring_readers, proc_readers, remote_host],
   link_args: ['-Wl,--wrap=opf_broker_open_event', '-Wl,--wrap=g_file_get_contents'],
   include_directories: '..',
   dependencies: gui_state,

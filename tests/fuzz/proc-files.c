@@ -3,12 +3,20 @@
 #include <unistd.h>
 
 #include "fuzz/targets.h"
+#include "recorder/process/instruments/instrument.h"
+#include "recorder/process/marks/variable.h"
 #include "recorder/process/proc.h"
 #include "recorder/process/watch/peers.h"
 #include "recorder/process/watch/system-calls.h"
 
 /* The inode that the seeds give their socket. */
 #define SOCKET_INODE 7
+/* The descriptor that they give the socket for marks. */
+#define SOCKET_NUMBER 900
+/* /proc has no folder for it. */
+#define NO_PROCESS 0
+
+extern const OpfInstrument opf_units_instrument;
 
 static GBytes *content; /* of every file, while the target runs */
 
@@ -30,7 +38,7 @@ gboolean __wrap_g_file_get_contents(const char *path, char **text, gsize *length
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-/* It takes the place of open() in look.c. */
+/* It takes the place of open() in look.c and variable.c. */
 int opf_fuzz_open(const char *path, int flags, ...);
 
 int opf_fuzz_open(const char *path, int flags, ...)
@@ -74,6 +82,26 @@ static void read_sockets(guint32 pid)
   opf_peers_free(peers);
 }
 
+static void read_unit(void)
+{
+  g_autoptr(OpfBuilder) builder = opf_builder_new();
+  OpfRunState run = {.builder = builder, .options = &(OpfRecordOptions){.is_boot = TRUE}};
+  OpfProcessId id =
+      opf_builder_add(builder, OPF_TABLE_PROCESSES,
+                      &(OpfProcess){.run = OPF_NONE, .parent = OPF_NONE, .pid = NO_PROCESS});
+
+  opf_units_instrument.free(opf_units_instrument.start(&run));
+  const OpfProcess *process = opf_builder_row(builder, OPF_TABLE_PROCESSES, id);
+  g_assert_null(strchr(process->unit, '/'));
+}
+
+/* What it writes goes to the file in memory that opf_fuzz_open() gives it. */
+static void read_environment(void)
+{
+  opf_marks_variable_withdraw_if_stale(&(OpfCommand){.socket_number = SOCKET_NUMBER}, NO_PROCESS,
+                                       TRUE);
+}
+
 void opf_fuzz_proc_files(const guint8 *data, gsize size)
 {
   guint32 pid = (guint32)getpid();
@@ -82,6 +110,8 @@ void opf_fuzz_proc_files(const guint8 *data, gsize size)
   read_process(pid);
   read_wait(pid);
   read_sockets(pid);
+  read_unit();
+  read_environment();
   g_free(opf_proc_processor_name());
   g_clear_pointer(&content, g_bytes_unref);
 }

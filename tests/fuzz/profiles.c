@@ -7,6 +7,7 @@
 #include "base/cursor.h"
 #include "base/fd.h"
 #include "capture/chunk.h"
+#include "capture/reader.h"
 #include "cli/command.h"
 #include "formats/formats.h"
 #include "fuzz/targets.h"
@@ -84,11 +85,33 @@ static void examine(const char *path, const guint8 *data, gsize size)
       run_command(i, path);
 }
 
+/* The quick ways to read a capture, for lists and for a first view. */
+static void read_in_part(const char *path, const guint8 *data, gsize size)
+{
+  g_autoptr(GBytes) bytes = g_bytes_new_static(data, size);
+  g_autoptr(GError) summary_error = NULL;
+  g_autoptr(GError) start_error = NULL;
+  g_autoptr(OpfProfile) summary = opf_capture_read_summary(path, &summary_error);
+  g_autoptr(OpfProfile) start = opf_capture_read_start(bytes, NULL, &start_error);
+
+  g_assert_true((summary == NULL) != (summary_error == NULL));
+  g_assert_true((start == NULL) != (start_error == NULL));
+}
+
 void opf_fuzz_profile(const guint8 *data, gsize size)
 {
   g_auto(OpfFd) fd = opf_fuzz_file(data, size);
   g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
 
+  examine(path, data, size);
+}
+
+void opf_fuzz_capture_framing(const guint8 *data, gsize size)
+{
+  g_auto(OpfFd) fd = opf_fuzz_file(data, size);
+  g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+
+  read_in_part(path, data, size);
   examine(path, data, size);
 }
 
@@ -124,7 +147,7 @@ GByteArray *opf_fuzz_frame_capture(const guint8 *data, gsize size)
 void opf_fuzz_capture(const guint8 *data, gsize size)
 {
   g_autoptr(GByteArray) file = opf_fuzz_frame_capture(data, size);
-  opf_fuzz_profile(file->data, file->len);
+  opf_fuzz_capture_framing(file->data, file->len);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)

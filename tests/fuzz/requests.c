@@ -5,12 +5,15 @@
 #include "access/cpus.h"
 #include "base/fd.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "broker/event.h"
 #include "broker/serve.h"
+#include "cli/query-options.h"
 #include "events/daemonrc.h"
 #include "events/parser.h"
 #include "events/simulated.h"
 #include "fuzz/targets.h"
+#include "recorder/boot/request.h"
 #include "recorder/channel.h"
 #include "recorder/remote/destination.h"
 #include "state/command-line.h"
@@ -85,6 +88,36 @@ static void check_destination(const char *text)
     g_assert_true(*text != '-' && !strpbrk(text, " \t\n'\"\\$`;&|<>(){}"));
 }
 
+static void check_number(const char *text, gboolean is_whole)
+{
+  g_autofree char *valid = g_utf8_make_valid(text, -1);
+  double value;
+
+  if (opf_parse_typed_number(valid, is_whole, &value))
+    g_assert_cmpfloat(value, >=, 0);
+}
+
+static void check_time(const char *text)
+{
+  g_autofree char *stripped = g_strdup(text);
+  guint64 time = 0;
+
+  if (opf_cli_parse_time(stripped, &time))
+    g_assert_cmpuint(time, <=, G_MAXINT64);
+}
+
+/* A request has one spelling, so no other name of a unit can stand for it. */
+static void check_boot_request(const char *text)
+{
+  OpfBootRequest request;
+  if (!opf_boot_request_parse(text, &request))
+    return;
+
+  g_autofree char *unit = opf_boot_request_unit(request);
+  g_autofree char *expected = g_strconcat(OPF_BOOT_UNIT_PREFIX, text, OPF_BOOT_UNIT_SUFFIX, NULL);
+  g_assert_cmpstr(unit, ==, expected);
+}
+
 void opf_fuzz_typed(const guint8 *data, gsize size)
 {
   g_autofree char *text = g_strndup((const char *)data, size);
@@ -94,6 +127,10 @@ void opf_fuzz_typed(const guint8 *data, gsize size)
   check_cpus(text);
   check_caches(text);
   check_destination(text);
+  check_number(text, TRUE);
+  check_number(text, FALSE);
+  check_time(text);
+  check_boot_request(text);
   /* The window does this to the command of anybody's capture. */
   g_free(opf_command_line_program(text));
   g_free(opf_command_line_program(joined));

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import lzma
 import os
 import re
 import random
@@ -48,6 +49,9 @@ char _PyRuntime[128] = "xdebugpy";
 int v8dbg_TaggedSize = 8;
 }
 """
+MINI_DEBUG_INFO = r"""
+__asm__(".section .gnu_debugdata\n.incbin \"mini.xz\"\n.text");
+"""
 CALLGRIND = (b"# callgrind format\ncreator: callgrind-3\npid: 7\ncmd: ./program a\nthread: 2\n"
              b"desc: LL cache: 8192 B, 64 B, 8-way associative\npositions: instr line\n"
              b"event: Ir : Fetches\nevents: Ir Dr DLmr Bc Bcm\nsummary: 99 9\n"
@@ -83,6 +87,12 @@ def split_binaries(folder):
             part += bytes((len(part) + is_package) % 2)
             (folder / name).unlink()
             yield struct.pack("<H", len(part)) + part + binary
+
+
+def with_mini_debug_info(folder):
+    """A stripped binary whose symbols are packed into one of its sections."""
+    (folder / "mini.xz").write_bytes(lzma.compress(compile_tiny(folder), preset=0))
+    return compile_tiny(folder, "-g0", more=MINI_DEBUG_INFO)
 
 
 def with_stack(binary):
@@ -160,14 +170,27 @@ def broker_request(operation, pid=0, name=b"", attr=b""):
     return struct.pack("=IIiiQ256s", 1, operation, pid, 0, 0, name) + attr
 
 
-def start_message(**members):
-    """A GVariant (uv) of (a{sv}b), small enough for offsets of one byte."""
+def dictionary(**members):
+    """A GVariant a{sv}, small enough for offsets of one byte."""
     entries, ends = b"", b""
     for key, (kind, value) in members.items():
         entries += bytes(-len(entries) % 8) + perf_files.padded(key) + value + b"\0" + kind
         entries += bytes([len(key) + 1])
         ends += bytes([len(entries)])
-    body = entries + ends + b"\1" + bytes([len(entries + ends)])
+    return entries + ends
+
+
+def unit_properties(name, ending):
+    return dictionary(Id=(b"s", name + b"\0"), Names=(b"as", b"default.target\0\17"),
+                      ActiveState=(b"s", b"failed\0"), After=(b"as", b"b.mount\0\10"),
+                      InactiveExitTimestampMonotonic=(b"t", struct.pack("Q", 5)),
+                      **{ending + "EnterTimestampMonotonic": (b"t", struct.pack("Q", 9))})
+
+
+def start_message(**members):
+    """A GVariant (uv) of (a{sv}b)."""
+    options = dictionary(**members)
+    body = options + b"\1" + bytes([len(options)])
     message = bytes(8) + body + b"\0(a{sv}b)"
     return struct.pack("=I", len(message)) + message
 
@@ -265,7 +288,7 @@ def make(folder):
         "callgrind": [CALLGRIND, CACHEGRIND, *exports("callgrind")],
         "gmon": [gmon(at)],
         "oprofile": [sample_folder(at, MODIFIED)],
-        "elf": [*elves, compile_tiny(folder, "-g0", more=RUNTIMES)],
+        "elf": [*elves, compile_tiny(folder, "-g0", more=RUNTIMES), with_mini_debug_info(folder)],
         "loaded-elf": elves,
         "split-dwarf": list(split_binaries(folder)),
         "unwind": [with_stack(binary) for binary in elves[2:]],
@@ -289,11 +312,16 @@ def make(folder):
                   b"CPU_CLK_UNHALTED:100000:0x3f:1:1", b"cpu/event=0x3c,umask=1,name=a/u",
                   b"sched:sched_switch", b"software/config=1,freq=9/", b"L1-dcache-load-misses"],
         "typed": [b"0,2-3", b"A='b c' ./d \"e f\" g\\ h", b"/bin/sh -c 'a | b >c'",
-                  b"D1=48K,12 LL=2M,16,64", b"pi@a.local", b"ssh://a@[::1]:22"],
+                  b"D1=48K,12 LL=2M,16,64", b"pi@a.local", b"ssh://a@[::1]:22",
+                  b"1,000.5", b" 2.5e1 ms", b"1000-60"],
         "daemonrc": [b"SESSION_DIR=/v\nCHOSEN_EVENTS_0=CPU_CLK_UNHALTED:500000:0:1:1\nNR_CHOSEN=1\n"
                      b"SEPARATE_LIB=1\nSEPARATE_CPU=0\nVMLINUX=\"none\"\nCALLGRAPH=16\n# note\n"],
         "cgroups": [b"1:name=systemd:/system.slice/_a.service/b\n0::/user.slice/user-1000.slice\n"],
+        "boot-unit": [unit_properties(b"a.service", "Active"),
+                      unit_properties(b"a@1-10.0.0.1:22-10.0.0.2:9.service", "Inactive")],
         "proc-files": [b"7 (a) b) S 1" + b" 9" * 50, b"Name:\ta\nTgid:\t7\nNSpid:\t9\t1\n",
+                       b"0::/system.slice/a.service\nUid:\t0\t0\t0\t0\n7 (a) S" + b" 9" * 50
+                       + b"\0SYSPROF_CONTROL_FD=900\0",
                        b"./a\0--token\0x\0\0", b"CPU implementer\t: 0x41\nCPU part\t: 0xd08\n",
                        *(b"%d 0x1 0x80 0x2 0 0 0 0x7ffc00000000 0x7f0000000000\n" % call
                          for call in (0, 7, 23, 61, 202, 247, 257)), b"-1 0x7ffc00000000 0x1000\n",

@@ -12,7 +12,7 @@ static const struct {
   OpfFuzzTarget run;
 } targets[] = {
     {"capture", opf_fuzz_capture},
-    {"capture-framing", opf_fuzz_profile},
+    {"capture-framing", opf_fuzz_capture_framing},
     {"perf-data", opf_fuzz_profile},
     {"perf-script", opf_fuzz_profile},
     {"folded", opf_fuzz_profile},
@@ -40,6 +40,7 @@ static const struct {
     {"typed", opf_fuzz_typed},
     {"daemonrc", opf_fuzz_daemonrc},
     {"cgroups", opf_fuzz_cgroups},
+    {"boot-unit", opf_fuzz_boot_unit},
     {"proc-files", opf_fuzz_proc_files},
     {"lab-files", opf_fuzz_lab_files},
     {"heap-lanes", opf_fuzz_heap_lanes},

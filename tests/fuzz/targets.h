@@ -17,6 +17,8 @@ int opf_fuzz_file(const guint8 *data, gsize size);
 
 /* A file of any format. */
 void opf_fuzz_profile(const guint8 *data, gsize size);
+/* A capture, which is also read in part. */
+void opf_fuzz_capture_framing(const guint8 *data, gsize size);
 /* Chunks as a 16-bit type, a 16-bit size and unpacked content: the target adds the checksums. */
 void opf_fuzz_capture(const guint8 *data, gsize size);
 /* The capture that such chunks make. */
@@ -51,7 +53,7 @@ void opf_fuzz_runtimes(const guint8 *data, gsize size);
 void opf_fuzz_lines(const guint8 *data, gsize size);
 
 void opf_fuzz_event(const guint8 *data, gsize size);
-/* A list of CPUs or of caches, a machine, or a command line. */
+/* A list of CPUs or of caches, a machine, a number, a time, a boot's request, or a command line. */
 void opf_fuzz_typed(const guint8 *data, gsize size);
 void opf_fuzz_daemonrc(const guint8 *data, gsize size);
 /* The content of each other file that is read from /proc. */
@@ -59,6 +61,8 @@ void opf_fuzz_proc_files(const guint8 *data, gsize size);
 /* Both a lab's description and a student's answers. */
 void opf_fuzz_lab_files(const guint8 *data, gsize size);
 void opf_fuzz_cgroups(const guint8 *data, gsize size);
+/* The properties that systemd gives of a unit, as a GVariant a{sv}. */
+void opf_fuzz_boot_unit(const guint8 *data, gsize size);
 /* Two lanes, each as a byte that places it, 64 bits to add to its head, a 16-bit size and records.
  * A byte with the next place in their sequence follows. */
 void opf_fuzz_heap_lanes(const guint8 *data, gsize size);
