@@ -33,6 +33,8 @@ typedef struct {
 static const Format formats[] = {
     {"format-1", {17, 5, 10, 4, 5, 4, 3, 2, 7, 5, 3, 3, 4, 9, 8, 2, 2}},
     {"format-2", {20, 5, 10, 4, 5, 4, 3, 2, 8, 5, 3, 3, 4, 9, 8, 3, 2, 10, 5, 7, 3, 4, 5}},
+    /* With the columns and the kinds of span that the format gained before its release. */
+    {"format-2-full", {21, 5, 10, 4, 5, 4, 3, 2, 9, 5, 3, 3, 4, 9, 8, 3, 2, 10, 5, 7, 3, 4, 5}},
 };
 
 static char *describe(const OpfProfile *profile, const guint *n_fields)
