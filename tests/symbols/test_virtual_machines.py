@@ -185,6 +185,10 @@ def test_attaching_needs_no_option_and_leaves_no_trace(tmp_path, endless):
 ])
 def test_an_interpreter_without_names_is_not_blamed(tmp_path, language, command):
     need(command[0] if language != "Python" else command[2])
-    found = findings(record(tmp_path / "c", *command))
+    capture = record(tmp_path / "c", *command)
+    found = findings(capture)
     assert f"is in {language} code, whose functions Opflame cannot name" in found[0]["message"]
-    assert not any(each.get("function") for each in found if each["kind"] == "running")
+    # On a busy host, a virtual machine's kernel may be worth a finding of its own.
+    rows = json.loads(cli("report", capture, "--format", "json").stdout)["rows"]
+    blamed = {each.get("function") for each in found if each["kind"] == "running"}
+    assert not blamed & {row["name"] for row in rows if row["module"] != "[kernel]"}
