@@ -24,6 +24,7 @@ subdir('timeline')
 subdir('timing')
 
 test_support = static_library('test-support',
+  'support/growing-program.c',
   'support/made-python.c',
   'support/made-runs.c',
   'support/query-reference.c',

@@ -20,6 +20,11 @@
 /* Nodes that separating or inverting may add to a call tree. Past that, the lightest are left out.
  */
 #define OPF_MAX_ADDED_NODES 1000000U
+/* Nodes of a separated or inverted tree that follows a recording. Past that, each update makes the
+ * tree anew. */
+#define OPF_MAX_LIVE_ADDED_NODES 4000000U
+/* Levels of an inverted tree that follows a recording. */
+#define OPF_MAX_LIVE_INVERTED_DEPTH 100U
 /* Threads or CPUs with a column of their own in a table. The lighter ones share a column. */
 #define OPF_MAX_TABLE_COLUMNS 256U
 #define OPF_MAX_EVENTS 1024U

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "present/messages/amounts.h"
 #include "present/sheets/cost-sheet.h"
+#include "query/live/live-filter.h"
 
 static void write_status(const OpfRecordStatus *status, FILE *stream)
 {
@@ -63,11 +64,21 @@ static void write_rows(OpfTopView *view, OpfCosts *costs, guint n_rows, FILE *st
   opf_sheet_write_text(sheet, rows, stream);
 }
 
+static OpfCosts *add_up(const OpfTopView *view, const OpfProfile *profile)
+{
+  g_autoptr(OpfFilter) filter = opf_filter_new_live(view->memo, profile, view->query, NULL, NULL);
+
+  if (!filter)
+    return NULL;
+  return view->key == OPF_BY_GROUP
+             ? opf_costs_new_by_group(filter, OPF_SEPARATE_PROCESS, 0, NULL, NULL)
+             : opf_costs_new(filter, view->key, 0, NULL, NULL);
+}
+
 void opf_top_write_page(OpfTopView *view, const OpfProfile *profile, const OpfRecordStatus *status,
                         guint n_rows, FILE *stream)
 {
-  g_autoptr(OpfCosts) costs =
-      profile ? opf_running_costs_update(view->costs, profile, view->query, view->key, NULL) : NULL;
+  g_autoptr(OpfCosts) costs = profile ? add_up(view, profile) : NULL;
   const OpfFilter *filter = costs ? costs->filter : NULL;
 
   write_status(status, stream);

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "query/costs/running-costs.h"
+#include "query/costs/costs.h"
 #include "recorder/client.h"
 
 typedef struct {
@@ -11,7 +11,7 @@ typedef struct {
   OpfCostKey key; /* the groups are processes */
   gboolean by_total;
   guint first_row; /* brought back in range when the page is made */
-  OpfRunningCosts *costs;
+  OpfMemo *memo;
 } OpfTopView;
 
 /* The line of the columns' titles, counted from 0. */

@@ -38,7 +38,7 @@ static void top_clear(Top *top)
 {
   g_clear_pointer(&top->recording, opf_cli_recording_free);
   g_clear_pointer(&top->view.query, opf_query_free);
-  g_clear_pointer(&top->view.costs, opf_running_costs_free);
+  g_clear_pointer(&top->view.memo, opf_memo_unref);
   g_clear_pointer(&top->follower, opf_capture_follower_free);
   g_clear_pointer(&top->profile, opf_profile_unref);
   g_clear_pointer(&top->notices, g_ptr_array_unref);
@@ -254,7 +254,7 @@ int opf_cli_top(int argc, char **argv)
     return opf_cli_fail(error);
 
   g_auto(Top) top = {.recording = opf_cli_recording_new(),
-                     .view = {opf_query_new(), .costs = opf_running_costs_new()},
+                     .view = {opf_query_new(), .memo = opf_memo_new()},
                      .notices = g_ptr_array_new_with_free_func(g_free)};
   if (!options->output)
     use_scratch_capture(&top, options);

@@ -1,5 +1,5 @@
-/* Usage: live-updates FILE steady|wandering
- * Writes an hour of samples at 1 kHz to a capture, and follows it as `top` and the window do.
+/* Usage: live-updates FILE steady|wandering top|first|table|inverted|filtered
+ * Writes an hour of samples at 1 kHz to a capture, and follows it as `top` or the window does.
  * Prints as JSON the CPU time of updates that each add one second, after a minute and after the
  * hour. */
 #include <fcntl.h>
@@ -14,8 +14,10 @@
 #include "present/colours/tree-colours.h"
 #include "query/annotate/site-costs.h"
 #include "query/costs/callers.h"
-#include "query/costs/running-costs.h"
+#include "query/costs/costs.h"
+#include "query/live/live-filter.h"
 #include "query/start-up.h"
+#include "query/timeline/highlights.h"
 #include "query/tree/flame.h"
 #include "state/filtering.h"
 #include "views/timeline/timeline-data.h"
@@ -27,6 +29,7 @@
 #define STALL_TIME (100 * OPF_NS_PER_MS)
 #define N_UPDATES 7
 #define SHOWN_EVENTS 3
+#define SELECTED_FUNCTION 1
 #define GRAPH_WIDTH 1366
 
 typedef struct {
@@ -39,7 +42,7 @@ typedef struct {
 
 typedef struct {
   OpfCaptureFollower *follower;
-  OpfRunningCosts *costs;
+  const char *view;
   OpfShortener *shortener;
   OpfMemo *memo;
   OpfQuery *query;
@@ -123,8 +126,41 @@ static void update_timeline(Viewer *viewer, const OpfFilter *filter)
   viewer->timeline = timeline;
 }
 
-/* The window's own job for the filter and the findings, and then those of its first page: the flame
- * graph, the timeline, the source pane and the callers. */
+static void update_table(const OpfFilter *filter, OpfCostColumns columns)
+{
+  opf_costs_free(opf_costs_new(filter, OPF_BY_FUNCTION, columns, NULL, NULL));
+}
+
+static void update_top(Viewer *viewer, const OpfProfile *snapshot)
+{
+  g_autoptr(OpfFilter) filter =
+      opf_filter_new_live(viewer->memo, snapshot, viewer->query, NULL, NULL);
+  update_table(filter, 0);
+}
+
+static void update_highlights(const Viewer *viewer, const OpfFilter *filter)
+{
+  g_autofree guint8 *functions = g_new0(guint8, filter->profile->n_functions);
+
+  functions[SELECTED_FUNCTION] = TRUE;
+  opf_highlights_unref(opf_highlights_new(viewer->timeline->tracks, filter, functions, NULL, NULL));
+}
+
+static OpfQuery *new_query(const char *view)
+{
+  OpfQuery *query = opf_query_new();
+
+  query->inverted = g_str_equal(view, "inverted");
+  if (g_str_equal(view, "filtered")) {
+    query->separation = OPF_SEPARATE_THREAD;
+    query->from = 10 * OPF_NS_PER_SECOND;
+    opf_query_add_transform(query, OPF_TRANSFORM_FOCUS, "step_0", "app");
+  }
+  return query;
+}
+
+/* The window's own job for the filter and the findings, and then those of the flame graph or the
+ * table, the timeline, the source pane and the callers. */
 static void update_window(Viewer *viewer, const OpfProfile *snapshot)
 {
   const OpfFiltering *shown = viewer->filtering;
@@ -137,8 +173,13 @@ static void update_window(Viewer *viewer, const OpfProfile *snapshot)
                       .may_show_waits = TRUE};
 
   opf_filtering_run(&job, &(OpfProgress){0}, NULL);
-  update_flame_graph(viewer, job.filter);
   update_timeline(viewer, job.filter);
+  if (g_str_equal(viewer->view, "table")) {
+    update_table(job.filter, OPF_COLUMNS_GROUPS | OPF_COLUMNS_EVENTS);
+    update_highlights(viewer, job.filter);
+  } else {
+    update_flame_graph(viewer, job.filter);
+  }
   g_ptr_array_unref(opf_site_costs_for_events(job.filter, SHOWN_EVENTS, NULL, NULL));
   opf_callers_free(opf_callers_new(job.filter, job.findings->hottest.function, NULL, NULL));
   g_clear_pointer(&viewer->filtering, opf_filtering_free);
@@ -154,15 +195,10 @@ static void measure(Program *program, Viewer *viewer, OpfJsonWriter *json, guint
 
     double start = cpu_seconds();
     g_autoptr(OpfProfile) profile = opf_capture_follower_update(viewer->follower, NULL);
-    double read = cpu_seconds();
     g_assert_cmpuint(profile->n_spans, ==, (second + i - 1) / SECONDS_PER_STALL + 1);
-    opf_costs_free(
-        opf_running_costs_update(viewer->costs, profile, viewer->query, OPF_BY_FUNCTION, NULL));
-    double added_up = cpu_seconds();
-    update_window(viewer, profile);
+    (g_str_equal(viewer->view, "top") ? update_top : update_window)(viewer, profile);
     opf_json_begin_object(json, NULL);
-    opf_json_number(json, "top", added_up - start);
-    opf_json_number(json, "window", cpu_seconds() - added_up + read - start);
+    opf_json_number(json, "seconds", cpu_seconds() - start);
     opf_json_number(json, "stacks", profile->n_stacks);
     opf_json_end_object(json);
   }
@@ -171,14 +207,14 @@ static void measure(Program *program, Viewer *viewer, OpfJsonWriter *json, guint
 
 int main(int argc, char **argv)
 {
-  if (argc != 3)
+  if (argc != 4)
     return 2;
 
   g_auto(OpfFd) fd = open(argv[1], O_WRONLY | O_CREAT | O_TRUNC, 0600);
   Program program = {g_str_equal(argv[2], "wandering"), g_rand_new_with_seed(1), opf_builder_new(),
                      opf_capture_writer_new(fd, OPF_CAPTURE_NEW)};
-  Viewer viewer = {opf_capture_follower_new(argv[1], NULL), opf_running_costs_new(),
-                   opf_shortener_new(OPF_MANY_STACKS), opf_memo_new(), opf_query_new()};
+  Viewer viewer = {opf_capture_follower_new(argv[1], NULL), argv[3],
+                   opf_shortener_new(OPF_MANY_STACKS), opf_memo_new(), new_query(argv[3])};
   OpfJsonWriter json = {stdout};
 
   start_program(&program);

@@ -8,15 +8,18 @@ from benchmarks.measuring import report
 from support.programs import BUILD
 
 TOOL = BUILD / "tests" / "benchmarks" / "live-updates"
+VIEWS = {"top": "top", "first": "the first page", "table": "the table with a selected function",
+         "inverted": "the inverted graph", "filtered": "a split graph with a focus and a range"}
 
 
 def main(folder):
     for program in ("steady", "wandering"):
-        early, late = json.loads(subprocess.check_output([TOOL, folder / "live", program]))
-        for view in ("top", "window"):
-            before, after = (1000 * statistics.median(update[view] for update in updates[1:])
+        for view, name in VIEWS.items():
+            said = subprocess.check_output([TOOL, folder / "live", program, view])
+            early, late = json.loads(said)
+            before, after = (1000 * statistics.median(update["seconds"] for update in updates[1:])
                              for updates in (early, late))
-            report(f"an update of {view} after an hour of a {program} program, against a minute",
+            report(f"an update of {name} after an hour of a {program} program, against a minute",
                    after / before, f"{after:.1f} ms of CPU time against {before:.1f} ms; "
                    f"{late[0]['stacks']:,} stacks against {early[0]['stacks']:,}; "
-                   f"adding up the whole hour at once takes {late[0][view]:.1f} s", at_most=3)
+                   f"adding up the whole hour at once takes {late[0]['seconds']:.1f} s", at_most=3)

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "base/limits.h"
 #include "base/units.h"
 #include "query/account/branches.h"
 #include "query/account/findings.h"
@@ -12,209 +13,15 @@
 #include "query/costs/costs.h"
 #include "query/live/live-filter.h"
 #include "query/live/running.h"
+#include "query/names.h"
+#include "query/timeline/highlights.h"
 #include "query/timeline/span-notes.h"
-#include "query/timeline/tracks.h"
 #include "query/tree/tree.h"
-#include "support/random-profile.h"
+#include "support/growing-program.h"
 
-#define N_SEEDS 12
+#define N_SEEDS 24
 #define N_UPDATES 30
-#define MS 1000000U
 #define TREE_SHARE 0.03
-
-typedef struct {
-  OpfBuilder *builder;
-  GRand *random;
-  gboolean is_calm; /* nothing changes but what is recent */
-  OpfEventId waits;
-  guint64 now;
-  OpfFrameId newest_frame;
-} Program;
-
-static guint32 pick(Program *program, guint32 bound)
-{
-  return (guint32)g_rand_int_range(program->random, 0, (gint32)bound);
-}
-
-static guint32 pick_row(Program *program, OpfTable table)
-{
-  return pick(program, opf_builder_length(program->builder, table));
-}
-
-static gboolean is_upset(Program *program)
-{
-  return !program->is_calm && pick(program, 25) == 0;
-}
-
-static void add_cause(Program *program, OpfCauseKind kind)
-{
-  OpfBuilder *builder = program->builder;
-  OpfModuleId module = opf_builder_no_module(builder);
-  OpfFrame frame = {kind, module,
-                    opf_builder_named_location(builder, module, "[waiting]", OPF_FUNCTION_WAIT)};
-  gboolean has_holder = kind == OPF_CAUSE_LOCK || kind == OPF_CAUSE_THREAD;
-  OpfCause cause = {opf_builder_append(builder, OPF_TABLE_FRAMES, &frame), kind,
-                    kind == OPF_CAUSE_FILE ? "/data" : "",
-                    has_holder ? pick_row(program, OPF_TABLE_THREADS) : OPF_NONE};
-
-  opf_builder_append(builder, OPF_TABLE_CAUSES, &cause);
-}
-
-static void add_named_frame(Program *program, const char *path, OpfModuleKind kind,
-                            const char *name)
-{
-  opf_builder_named_frame(program->builder, opf_builder_module(program->builder, path, NULL, kind),
-                          1, name);
-}
-
-/* Its CPython hides frames, and its Perl has no names. */
-static void add_scripts(Program *program)
-{
-  OpfModule python = {"/usr/bin/python3", .kind = OPF_MODULE_BINARY,
-                      .flags = OPF_MODULE_INTERPRETER};
-
-  opf_builder_add(program->builder, OPF_TABLE_MODULES, &python);
-  add_named_frame(program, python.path, OPF_MODULE_BINARY, "PyObject_Call");
-  add_named_frame(program, "/home/u/app.py", OPF_MODULE_SCRIPT, "parse");
-  add_named_frame(program, "/usr/bin/perl", OPF_MODULE_BINARY, "Perl_pp_add");
-  add_named_frame(program, "/usr/lib/libgtk-3.so", OPF_MODULE_BINARY, "gtk_widget_allocate");
-}
-
-static Program program_new(guint32 seed, gboolean is_calm)
-{
-  Program program = {opf_builder_new(), g_rand_new_with_seed(seed), is_calm,
-                     .now = 2 * OPF_NS_PER_SECOND};
-
-  opf_test_fill_random(program.builder, program.random, 30);
-  program.waits = opf_builder_event(program.builder, OPF_EVENT_OFF_CPU, OPF_UNIT_NANOSECONDS);
-  for (OpfCauseKind kind = OPF_CAUSE_LOCK; kind < OPF_N_CAUSE_KINDS; kind++)
-    add_cause(&program, kind);
-  add_named_frame(&program, "/home/u/app", OPF_MODULE_BINARY, "first");
-  program.newest_frame = opf_builder_length(program.builder, OPF_TABLE_FRAMES) - 1;
-  return program;
-}
-
-static void program_clear(Program *program)
-{
-  opf_builder_free(program->builder);
-  g_rand_free(program->random);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Program, program_clear)
-
-static OpfStackId pick_stack(Program *program, gboolean waits)
-{
-  OpfBuilder *builder = program->builder;
-  guint32 n_frames = opf_builder_length(builder, OPF_TABLE_FRAMES);
-  OpfStackId stack = pick(program, 20) == 0 ? OPF_NONE
-                     : pick(program, 2)     ? pick(program, 4)
-                                            : pick_row(program, OPF_TABLE_STACKS);
-
-  while (pick(program, 2))
-    stack = opf_builder_stack(builder, stack,
-                              pick(program, 10) ? pick(program, n_frames) : program->newest_frame);
-  if (!waits || pick(program, 10) == 0)
-    return stack;
-  const OpfCause *cause =
-      opf_builder_row(builder, OPF_TABLE_CAUSES, pick_row(program, OPF_TABLE_CAUSES));
-  return opf_builder_stack(builder, stack, cause->frame);
-}
-
-static void add_sample(Program *program, guint64 time, guint64 length)
-{
-  OpfEventId event = pick(program, 3) ? pick(program, 5) == 0 : program->waits;
-  OpfSample sample = {time,
-                      (double)length,
-                      pick_stack(program, event == program->waits),
-                      pick_row(program, OPF_TABLE_THREADS),
-                      .count = 1,
-                      .cpu = (guint16)pick(program, 2),
-                      .flags = event == program->waits && pick(program, 5) == 0};
-
-  opf_builder_add_sample(program->builder, event, &sample);
-}
-
-static void rename_frame(Program *program, OpfFrameId id)
-{
-  OpfFrame frame = *(const OpfFrame *)opf_builder_row(program->builder, OPF_TABLE_FRAMES, id);
-
-  frame.location = pick(program, 20);
-  opf_builder_set(program->builder, OPF_TABLE_FRAMES, id, &frame);
-}
-
-/* Each of these changes what old samples mean. */
-static void upset(Program *program)
-{
-  OpfBuilder *builder = program->builder;
-
-  if (is_upset(program))
-    rename_frame(program, pick(program, 20));
-  if (is_upset(program))
-    add_sample(program, program->now / 2, 1 + pick(program, 50 * MS));
-  if (is_upset(program))
-    add_sample(program, program->now, program->now / 2);
-  if (is_upset(program)) {
-    OpfThreadId id = pick_row(program, OPF_TABLE_THREADS);
-    OpfThread thread = *(const OpfThread *)opf_builder_row(builder, OPF_TABLE_THREADS, id);
-    thread.end = 1 + pick(program, 30 * MS);
-    opf_builder_set(builder, OPF_TABLE_THREADS, id, &thread);
-  }
-  if (is_upset(program)) {
-    OpfModule module = *(const OpfModule *)opf_builder_row(builder, OPF_TABLE_MODULES, 0);
-    module.flags ^= OPF_MODULE_OWN;
-    opf_builder_set(builder, OPF_TABLE_MODULES, 0, &module);
-  }
-  if (is_upset(program)) {
-    OpfCause cause = *(const OpfCause *)opf_builder_row(builder, OPF_TABLE_CAUSES, 0);
-    cause.kind = cause.kind == OPF_CAUSE_LOCK ? OPF_CAUSE_THREAD : OPF_CAUSE_LOCK;
-    opf_builder_set(builder, OPF_TABLE_CAUSES, 0, &cause);
-  }
-  if (is_upset(program))
-    program->now += 70 * OPF_NS_PER_SECOND;
-}
-
-/* It lies in the samples that come next, and the one before it may turn out to be longer. */
-static void add_stall(Program *program)
-{
-  OpfBuilder *builder = program->builder;
-  guint32 n_spans = opf_builder_length(builder, OPF_TABLE_SPANS);
-  OpfSpan span = {program->now,
-                  program->now + (60 + pick(program, 200)) * (guint64)MS,
-                  OPF_NONE,
-                  OPF_NONE,
-                  pick_row(program, OPF_TABLE_THREADS),
-                  OPF_SPAN_STALL};
-
-  if (n_spans > 0 && pick(program, 4) == 0) {
-    OpfSpan last = *(const OpfSpan *)opf_builder_row(builder, OPF_TABLE_SPANS, n_spans - 1);
-    last.end = MAX(last.end, program->now);
-    opf_builder_set(builder, OPF_TABLE_SPANS, n_spans - 1, &last);
-  }
-  opf_builder_append(builder, OPF_TABLE_SPANS, &span);
-}
-
-/* As in a recording, a new frame gets its name in the next snapshot, and samples are a bit late. */
-static OpfProfile *grow(Program *program, guint n_samples)
-{
-  OpfBuilder *builder = program->builder;
-
-  rename_frame(program, program->newest_frame);
-  program->newest_frame =
-      opf_builder_append(builder, OPF_TABLE_FRAMES, &(OpfFrame){program->now, 0, 0});
-  if (pick(program, 10) == 0)
-    add_scripts(program);
-  if (pick(program, 10) == 0)
-    opf_builder_append(builder, OPF_TABLE_THREADS,
-                       &(OpfThread){"new", pick(program, 2), 200, program->now - 500 * MS});
-  upset(program);
-  add_stall(program);
-  for (guint n = n_samples; n > 0; n--) {
-    program->now += pick(program, 1500 * MS / n_samples);
-    add_sample(program, program->now - (pick(program, 10) ? 0 : pick(program, 300 * MS)),
-               1 + pick(program, 3000 * MS / n_samples));
-  }
-  return opf_builder_snapshot(builder);
-}
 
 static void describe_times(GHashTable *sums, const OpfTimes *times, const char *what, guint32 id)
 {
@@ -314,6 +121,34 @@ static void describe_sites(GHashTable *sums, const OpfFilter *filter)
   }
 }
 
+static void describe_table(GHashTable *sums, const OpfFilter *filter, guint choice)
+{
+  OpfCostColumns columns = OPF_COLUMNS_GROUPS | OPF_COLUMNS_EVENTS;
+  g_autoptr(OpfCosts) costs =
+      choice < OPF_BY_GROUP
+          ? opf_costs_new(filter, choice, columns, NULL, NULL)
+          : opf_costs_new_by_group(filter, 1 + choice - OPF_BY_GROUP, columns, NULL, NULL);
+
+  ref_add(sums, costs->n_rows, "rows of the table");
+  for (guint32 i = 0; i < costs->n_rows; i++) {
+    const OpfCostRow *row = &costs->rows[i];
+    g_autofree char *name = opf_costs_name(costs, i);
+    guint32 id = costs->key == OPF_BY_LINE ? 0 : row->id;
+
+    g_assert_true(i == 0 || row[-1].self.weight >= row->self.weight);
+    ref_add(sums, row->self.weight, "self of %s %u", name, id);
+    ref_add(sums, row->total.weight, "total of %s %u", name, id);
+    ref_add(sums, row->total.samples, "samples of %s %u", name, id);
+    for (guint32 k = 0; k < costs->n_columns; k++) {
+      OpfCostEntry entry = opf_cost_column_get(&costs->columns[k], i);
+      ref_add(sums, entry.self, "self of %s %u under %s, column %u", name, id,
+              costs->columns[k].name, k);
+      ref_add(sums, entry.total, "total of %s %u under %s, column %u", name, id,
+              costs->columns[k].name, k);
+    }
+  }
+}
+
 /* Explained times are no whole numbers, so the order of adding shows in their last digits. */
 static void assert_near(GHashTable *part, GHashTable *whole)
 {
@@ -336,9 +171,11 @@ static void check_node(const OpfTree *tree, guint32 node, const OpfTree *whole, 
 
   g_assert_cmpuint(own->kind, ==, other->kind);
   g_assert_cmpuint(own->id, ==, other->id);
+  g_assert_cmpstr(opf_tree_name(tree, node), ==, opf_tree_name(whole, twin));
   g_assert_cmpfloat(own->total, ==, other->total);
   g_assert_cmpfloat(own->samples, ==, other->samples);
   if (own->flags & OPF_NODE_PRUNED) {
+    g_assert_true(own->kind != OPF_NODE_WAIT || tree->inverted);
     g_assert_true(!leads_to_zoom && own->total < least && own->end == child);
     return;
   }
@@ -354,7 +191,7 @@ static void check_node(const OpfTree *tree, guint32 node, const OpfTree *whole, 
 static void check_tree(Program *program, const OpfFilter *live, const OpfFilter *plain)
 {
   g_autoptr(OpfTree) whole = opf_tree_new(plain, NULL, NULL);
-  guint32 zoom = pick(program, 4) ? OPF_ROOT : pick(program, whole->n_nodes);
+  guint32 zoom = program_pick(program, 4) ? OPF_ROOT : program_pick(program, whole->n_nodes);
   g_auto(GStrv) path = zoom == OPF_ROOT ? NULL : opf_tree_path(whole, zoom);
   g_autoptr(OpfTree) tree =
       opf_tree_new_for_drawing(live, (const char *const *)path, TREE_SHARE, NULL, NULL);
@@ -374,8 +211,16 @@ static void describe_stalls(GHashTable *sums, const OpfFilter *filter)
   }
 }
 
-static GHashTable *describe(const OpfFilter *filter, OpfFunctionId function,
-                            gboolean without_kernel)
+/* What the user has chosen, beside the query. */
+typedef struct {
+  OpfFunctionId function;
+  guint table; /* an OpfCostKey, and from OPF_BY_GROUP on a separation */
+  gboolean without_kernel;
+} Choices;
+
+#define N_TABLES (OPF_BY_GROUP + OPF_N_SEPARATIONS - 1)
+
+static GHashTable *describe(const OpfFilter *filter, Choices choices)
 {
   GHashTable *sums = ref_sums_new();
 
@@ -383,23 +228,55 @@ static GHashTable *describe(const OpfFilter *filter, OpfFunctionId function,
   ref_add(sums, filter->cost.samples, "samples");
   ref_add(sums, filter->running_weight, "running weight");
   ref_add(sums, filter->is_empty, "emptiness");
-  describe_findings(sums, filter, without_kernel);
-  describe_callers(sums, filter, function);
+  describe_findings(sums, filter, choices.without_kernel);
+  describe_callers(sums, filter, choices.function);
+  describe_table(sums, filter, choices.table);
   describe_sites(sums, filter);
   describe_stalls(sums, filter);
   return sums;
 }
 
-static void change_query(Program *program, OpfQuery *query)
+static void add_transform(Program *program, OpfQuery *query, const OpfProfile *profile)
 {
-  static const char *const events[] = {NULL, "page-faults", OPF_EVENT_OFF_CPU, OPF_EVENT_WALL_CLOCK,
-                                       OPF_EVENT_WALL_CLOCK};
-  OpfSet set = OPF_SET_THREADS + pick(program, OPF_N_SETS - OPF_SET_THREADS);
-  const guint32 ids[] = {0, 1 + pick(program, 2), OPF_ACCOUNT_WAITING};
+  OpfTransformKind kind = program_pick(program, OPF_TRANSFORM_SHOW_INTERPRETER + 1);
+  /* The first frames are the common ones. */
+  OpfFunctionId function =
+      profile->locations[profile->frames[program_pick(program, 4)].location].function;
+
+  if (kind > OPF_TRANSFORM_FOLD_MODULE)
+    opf_query_add_transform(query, kind, NULL, NULL);
+  else
+    opf_query_add_function_transform(query, kind, profile, function);
+}
+
+static void change_query(Program *program, OpfQuery *query, const OpfProfile *profile)
+{
+  static const char *const events[] = {NULL,
+                                       "page-faults",
+                                       OPF_EVENT_OFF_CPU,
+                                       OPF_EVENT_WALL_CLOCK,
+                                       OPF_EVENT_WALL_CLOCK,
+                                       OPF_EVENT_ALLOCATED};
+  OpfSet set = OPF_SET_THREADS + program_pick(program, OPF_N_SETS - OPF_SET_THREADS);
+  const guint32 ids[] = {0, 1 + program_pick(program, 2), OPF_ACCOUNT_WAITING};
+  guint64 tenth = (profile->end - profile->start + 10 * OPF_NS_PER_SECOND) / 10;
 
   opf_query_remove_all_parts(query);
-  opf_query_set_event(query, events[pick(program, G_N_ELEMENTS(events))]);
-  opf_query_set_ids(query, set, ids, pick(program, 2) * G_N_ELEMENTS(ids));
+  opf_query_set_event(query, events[program_pick(program, G_N_ELEMENTS(events))]);
+  opf_query_set_ids(query, set, ids, program_pick(program, 2) * G_N_ELEMENTS(ids));
+  for (guint n = program_pick(program, 3); n > 0; n--)
+    add_transform(program, query, profile);
+  if (program_pick(program, 3) == 0)
+    query->from = tenth * program_pick(program, 7);
+  if (program_pick(program, 3) == 0)
+    query->to = query->from + tenth * (1 + program_pick(program, 5));
+}
+
+static void change_shape(Program *program, OpfQuery *query)
+{
+  query->inverted = program_pick(program, 2) == 0;
+  query->separation =
+      program_pick(program, 3) ? program_pick(program, OPF_N_SEPARATIONS) : OPF_SEPARATE_NONE;
 }
 
 static void test_queries(void)
@@ -409,25 +286,29 @@ static void test_queries(void)
     g_autoptr(OpfMemo) memo = opf_memo_new();
     g_autoptr(OpfQuery) query = opf_query_new();
     g_autoptr(OpfProfile) previous = NULL;
-    OpfFunctionId function = 0;
+    Choices choices = {0, seed % N_TABLES, seed % 3 == 0};
 
     for (guint update = 0; update < N_UPDATES; update++) {
-      g_autoptr(OpfProfile) profile = grow(&program, 30);
+      g_autoptr(OpfProfile) profile = program_grow(&program, 30);
       /* A job that was cancelled may still ask about the snapshot before. */
-      const OpfProfile *asked = previous && is_upset(&program) ? previous : profile;
+      const OpfProfile *asked = previous && program_is_upset(&program) ? previous : profile;
 
-      if (pick(&program, update > 0 ? 20 : 2) == 0)
-        change_query(&program, query);
-      if (is_upset(&program))
-        function = pick(&program, 10);
+      if (program_pick(&program, update > 0 ? 20 : 2) == 0)
+        change_query(&program, query, profile);
+      if (program_pick(&program, update > 0 ? 20 : 2) == 0)
+        change_shape(&program, query);
+      if (program_is_upset(&program))
+        choices.function = program_pick(&program, 10);
+      if (program_is_upset(&program))
+        choices.table = program_pick(&program, N_TABLES);
 
       g_autoptr(OpfFilter) live = opf_filter_new_live(memo, asked, query, NULL, NULL);
       g_autoptr(OpfFilter) plain = opf_filter_new(asked, query, NULL, NULL);
       g_assert_nonnull(live->memo);
       /* A page that is hidden misses updates. */
-      if (pick(&program, 5) > 0) {
-        g_autoptr(GHashTable) found = describe(live, function, seed % 3 == 0);
-        g_autoptr(GHashTable) expected = describe(plain, function, seed % 3 == 0);
+      if (program_pick(&program, 5) > 0) {
+        g_autoptr(GHashTable) found = describe(live, choices);
+        g_autoptr(GHashTable) expected = describe(plain, choices);
         assert_near(found, expected);
         assert_near(expected, found);
         check_tree(&program, live, plain);
@@ -438,23 +319,97 @@ static void test_queries(void)
   }
 }
 
-static void test_other_queries(void)
+static void test_whole_tree(void)
 {
   g_auto(Program) program = program_new(1, TRUE);
-  g_autoptr(OpfProfile) profile = grow(&program, 100);
+  g_autoptr(OpfProfile) profile = program_grow(&program, 100);
   g_autoptr(OpfMemo) memo = opf_memo_new();
   g_autoptr(OpfQuery) query = opf_query_new();
   g_autoptr(OpfFilter) live = opf_filter_new_live(memo, profile, query, NULL, NULL);
   g_autoptr(OpfFilter) plain = opf_filter_new(profile, query, NULL, NULL);
-  g_autoptr(OpfCosts) costs = opf_costs_new(live, OPF_BY_FUNCTION, 0, NULL, NULL);
-  g_autoptr(OpfCosts) plain_costs = opf_costs_new(plain, OPF_BY_FUNCTION, 0, NULL, NULL);
   g_autoptr(OpfTree) tree = opf_tree_new(live, NULL, NULL);
   g_autoptr(OpfTree) plain_tree = opf_tree_new(plain, NULL, NULL);
 
-  g_assert_cmpuint(costs->n_rows, ==, plain_costs->n_rows);
-  g_assert_cmpfloat(costs->rows[0].self.weight, ==, plain_costs->rows[0].self.weight);
   g_assert_cmpuint(tree->n_nodes, ==, plain_tree->n_nodes);
   check_node(tree, OPF_ROOT, plain_tree, OPF_ROOT, 0, OPF_ROOT);
+}
+
+/* It has more stacks than an inverted tree takes at a time, and more threads than columns. */
+static void test_large_batch(void)
+{
+  g_auto(Program) program = program_new(2, TRUE);
+  g_autoptr(OpfMemo) memo = opf_memo_new();
+  g_autoptr(OpfQuery) query = opf_query_new();
+
+  for (guint32 i = 0; i < OPF_MAX_TABLE_COLUMNS + 20; i++)
+    opf_builder_append(program.builder, OPF_TABLE_THREADS, &(OpfThread){"many", 0, 1000 + i});
+  opf_profile_unref(program_grow(&program, 30000));
+  program.now += 10 * OPF_NS_PER_SECOND;
+  g_autoptr(OpfProfile) profile = program_grow(&program, 100);
+
+  query->inverted = TRUE;
+  query->separation = OPF_SEPARATE_THREAD;
+  g_autoptr(OpfFilter) live = opf_filter_new_live(memo, profile, query, NULL, NULL);
+  g_autoptr(OpfFilter) plain = opf_filter_new(profile, query, NULL, NULL);
+  g_autoptr(GHashTable) found = ref_sums_new(), expected = ref_sums_new();
+  g_autoptr(OpfTree) whole = opf_tree_new(plain, NULL, NULL);
+
+  /* The second look opens all that the first has left closed. */
+  for (guint look = 0; look < 2; look++) {
+    double share = look == 0 ? TREE_SHARE : 0;
+    g_autoptr(OpfTree) tree = opf_tree_new_for_drawing(live, NULL, share, NULL, NULL);
+    check_node(tree, OPF_ROOT, whole, OPF_ROOT, share * plain->cost.weight, OPF_NONE);
+  }
+  describe_table(found, live, OPF_BY_MODULE);
+  describe_table(expected, plain, OPF_BY_MODULE);
+  ref_assert_equal(found, expected);
+}
+
+static void test_deep_inverted_tree(void)
+{
+  g_auto(Program) program = program_new(2, TRUE);
+  g_autoptr(OpfMemo) memo = opf_memo_new();
+  g_autoptr(OpfQuery) query = opf_query_new();
+  OpfSample sample = {program.now, OPF_NS_PER_SECOND, OPF_NONE, .count = 1};
+
+  for (guint depth = 0; depth < 2 * OPF_MAX_LIVE_INVERTED_DEPTH; depth++)
+    sample.stack = opf_builder_stack(program.builder, sample.stack, depth % 2);
+  opf_builder_add_sample(program.builder, 0, &sample);
+  query->inverted = TRUE;
+  for (guint update = 0; update < 6; update++) {
+    g_autoptr(OpfProfile) profile = program_grow(&program, 30);
+    g_autoptr(OpfFilter) live = opf_filter_new_live(memo, profile, query, NULL, NULL);
+    g_autoptr(OpfTree) tree = opf_tree_new_for_drawing(live, NULL, 0, NULL, NULL);
+
+    g_assert_cmpuint(tree->max_depth, ==, OPF_MAX_LIVE_INVERTED_DEPTH);
+    for (const OpfNode *node = tree->nodes; node < tree->nodes + tree->n_nodes; node++)
+      g_assert_cmpint((node->flags & OPF_NODE_PRUNED) != 0, ==, node->depth == tree->max_depth);
+  }
+}
+
+static void test_overgrown_tree(void)
+{
+  g_auto(Program) program = program_new(2, TRUE);
+  g_autoptr(OpfMemo) memo = opf_memo_new();
+  g_autoptr(OpfQuery) query = opf_query_new();
+  OpfSample sample = {program.now, 1, OPF_NONE, .count = 1};
+  guint n_threads = 2000;
+
+  for (guint depth = 0; depth < OPF_MAX_LIVE_ADDED_NODES / n_threads; depth++)
+    sample.stack = opf_builder_stack(program.builder, sample.stack, depth % 2);
+  for (guint32 i = 0; i < n_threads; i++) {
+    sample.thread =
+        opf_builder_append(program.builder, OPF_TABLE_THREADS, &(OpfThread){"many", 0, 1000 + i});
+    opf_builder_add_sample(program.builder, 0, &sample);
+  }
+  query->separation = OPF_SEPARATE_THREAD;
+  g_autoptr(OpfProfile) profile = program_grow(&program, 30);
+  g_autoptr(OpfFilter) live = opf_filter_new_live(memo, profile, query, NULL, NULL);
+  g_autoptr(OpfTree) tree = opf_tree_new_for_drawing(live, NULL, 0, NULL, NULL);
+
+  g_assert_cmpuint(tree->n_nodes, <, 2 * OPF_MAX_ADDED_NODES);
+  g_assert_cmpuint(tree->groups->n_groups, >, n_threads);
+  g_assert_cmpfloat(tree->nodes[OPF_ROOT].total, ==, live->cost.weight);
 }
 
 static gpointer count_new(void)
@@ -487,7 +442,7 @@ static void test_settling_once(void)
 
     opf_query_set_event(query, OPF_EVENT_WALL_CLOCK);
     for (guint update = 0; update < 2 * N_UPDATES; update++) {
-      g_autoptr(OpfProfile) profile = grow(&program, 30);
+      g_autoptr(OpfProfile) profile = program_grow(&program, 30);
       g_autoptr(OpfFilter) live = opf_filter_new_live(memo, profile, query, NULL, NULL);
 
       opf_running_query_ask(&counting, (OpfAsking){live, counts, 0, shares}, NULL, NULL);
@@ -501,27 +456,58 @@ static void test_settling_once(void)
 static void count_start(const char *domain, GLogLevelFlags level, const char *message,
                         gpointer count)
 {
-  *(guint *)count += strstr(message, "“total ") != NULL;
+  *(guint *)count +=
+      strstr(message, "“total ") || strstr(message, "“tree ") || strstr(message, "costs ");
 }
 
-static void test_two_queries_of_one_event(void)
+/* Returns how often sums started again after the first half of the updates. */
+static guint count_late_starts(const OpfQuery *query, gboolean has_cycles)
 {
   g_auto(Program) program = program_new(1, TRUE);
   g_autoptr(OpfMemo) memo = opf_memo_new();
-  g_autoptr(OpfQuery) query = opf_query_new();
-  guint n_starts = 0;
+  guint n_starts = 0, n_early = 0;
   guint handler = g_log_set_handler(G_LOG_DOMAIN, G_LOG_LEVEL_DEBUG, count_start, &n_starts);
 
-  opf_query_set_event(query, OPF_EVENT_WALL_CLOCK);
-  opf_query_set_ids(query, OPF_SET_ACCOUNT_PARTS, &(guint32){OPF_ACCOUNT_WAITING}, 1);
+  if (has_cycles)
+    opf_builder_set(program.builder, OPF_TABLE_EVENTS, 0,
+                    &(OpfEvent){"cycles", OPF_UNIT_EVENTS, .frequency = 1000});
   for (guint update = 0; update < N_UPDATES; update++) {
-    g_autoptr(OpfProfile) profile = grow(&program, 30);
+    g_autoptr(OpfProfile) profile = program_grow(&program, 300);
     g_autoptr(OpfFilter) live = opf_filter_new_live(memo, profile, query, NULL, NULL);
+    g_autoptr(OpfFilter) plain = opf_filter_new(profile, query, NULL, NULL);
+
+    g_assert_cmpfloat_with_epsilon(live->running_weight, plain->running_weight,
+                                   0.01 * plain->running_weight + 1);
     opf_findings_free(opf_findings_new(live, NULL, NULL));
+    opf_tree_unref(opf_tree_new_for_drawing(live, NULL, TREE_SHARE, NULL, NULL));
+    opf_costs_free(
+        opf_costs_new(live, OPF_BY_FUNCTION, OPF_COLUMNS_GROUPS | OPF_COLUMNS_EVENTS, NULL, NULL));
+    n_early = update < N_UPDATES / 2 ? n_starts : n_early;
   }
   g_log_remove_handler(G_LOG_DOMAIN, handler);
-  g_assert_cmpuint(n_starts, >=, 2);
-  g_assert_cmpuint(n_starts, <, N_UPDATES / 4);
+  g_assert_cmpuint(n_early, >=, 3);
+  return n_starts - n_early;
+}
+
+/* Each of the steps adds to the query. */
+static void test_keeping_sums(void)
+{
+  g_autoptr(OpfQuery) query = opf_query_new();
+
+  g_assert_cmpuint(count_late_starts(query, FALSE), ==, 0);
+  opf_query_set_event(query, OPF_EVENT_ALLOCATED);
+  g_assert_cmpuint(count_late_starts(query, FALSE), ==, 0);
+  opf_query_set_event(query, OPF_EVENT_WALL_CLOCK);
+  g_assert_cmpuint(count_late_starts(query, TRUE), ==, 0);
+  opf_query_set_ids(query, OPF_SET_ACCOUNT_PARTS, &(guint32){OPF_ACCOUNT_WAITING}, 1);
+  g_assert_cmpuint(count_late_starts(query, FALSE), ==, 0);
+  query->inverted = TRUE;
+  query->separation = OPF_SEPARATE_THREAD;
+  g_assert_cmpuint(count_late_starts(query, FALSE), ==, 0);
+  opf_query_add_transform(query, OPF_TRANSFORM_DROP, "work7", NULL);
+  query->from = 3 * OPF_NS_PER_SECOND;
+  query->to = 6 * OPF_NS_PER_SECOND;
+  g_assert_cmpuint(count_late_starts(query, FALSE), ==, 0);
 }
 
 static void assert_same_lane(const OpfLane *lane, const OpfLane *other, guint64 end)
@@ -540,13 +526,16 @@ static void assert_same_lane(const OpfLane *lane, const OpfLane *other, guint64 
 /* Threads start in turn. The last has so few samples that their indexes lie far apart. */
 static OpfProfile *add_busy_samples(Program *program, guint update)
 {
+  OpfStackId newest = opf_builder_stack(program->builder, update, program->newest_frame);
+
   for (guint n = 0; n < 15000; n++) {
-    OpfSample sample = {++program->now - (pick(program, 100) ? 0 : pick(program, 5000)),
-                        1 + pick(program, 9),
-                        OPF_NONE,
-                        update > 0 && n % 5000 == 0 ? 4 : pick(program, 1 + update / 3),
+    OpfSample sample = {++program->now -
+                            (program_pick(program, 100) ? 0 : program_pick(program, 5000)),
+                        1 + program_pick(program, 9),
+                        n % 100 == 0 ? newest : program_pick(program, 20),
+                        update > 0 && n % 5000 == 0 ? 4 : program_pick(program, 1 + update / 3),
                         .count = 1,
-                        .cpu = (guint16)pick(program, 2)};
+                        .cpu = (guint16)program_pick(program, 2)};
     opf_builder_add_sample(program->builder, n % 8 == 1 ? program->waits : 0, &sample);
   }
   return opf_builder_snapshot(program->builder);
@@ -575,14 +564,49 @@ static void test_tracks(void)
   }
 }
 
+static void test_highlights(void)
+{
+  g_auto(Program) program = program_new(1, TRUE);
+  g_autoptr(OpfMemo) memo = opf_memo_new();
+  g_autoptr(OpfQuery) query = opf_query_new();
+
+  opf_builder_drop_samples(program.builder);
+  for (guint update = 0; update < 12; update++) {
+    /* Old samples come under another function, the user selects one, and then hides one. */
+    if (update == 4)
+      opf_builder_set(program.builder, OPF_TABLE_FRAMES, 0,
+                      opf_builder_row(program.builder, OPF_TABLE_FRAMES, 5));
+    g_autoptr(OpfProfile) profile = add_busy_samples(&program, update);
+    g_autofree guint8 *functions = g_new0(guint8, profile->n_functions);
+    functions[opf_frame_function(profile, update < 7 ? 5 : 1)] = TRUE;
+    if (update == 9)
+      opf_query_add_function_transform(query, OPF_TRANSFORM_DROP, profile,
+                                       opf_frame_function(profile, 3));
+
+    g_autoptr(OpfTracks) tracks = opf_tracks_new(profile, 0, FALSE);
+    g_autoptr(OpfFilter) live = opf_filter_new_live(memo, profile, query, NULL, NULL);
+    g_autoptr(OpfFilter) plain = opf_filter_new(profile, query, NULL, NULL);
+    g_autoptr(OpfHighlights) found = opf_highlights_new(tracks, live, functions, NULL, NULL);
+    g_autoptr(OpfHighlights) fresh = opf_highlights_new(tracks, plain, functions, NULL, NULL);
+
+    g_assert_true(update < 4 || fresh->lanes[0][OPF_ACTIVITY_RUNNING].length > 0);
+    for (guint32 i = 0; i < tracks->n_tracks; i++)
+      for (OpfActivity activity = 0; activity < OPF_N_ACTIVITIES; activity++)
+        assert_same_lane(&found->lanes[i][activity], &fresh->lanes[i][activity], profile->end);
+  }
+}
+
 int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/live/an-update-equals-a-fresh-query", test_queries);
-  g_test_add_func("/live/other-queries-weigh-a-live-filter", test_other_queries);
+  g_test_add_func("/live/a-whole-tree-weighs-a-live-filter", test_whole_tree);
+  g_test_add_func("/live/many-stacks-and-threads-at-once", test_large_batch);
+  g_test_add_func("/live/an-inverted-tree-is-cut-short", test_deep_inverted_tree);
+  g_test_add_func("/live/an-overgrown-tree-becomes-an-ordinary-one", test_overgrown_tree);
   g_test_add_func("/live/a-calm-run-settles-each-sample-once", test_settling_once);
-  g_test_add_func("/live/the-shown-query-and-the-account-keep-their-sums",
-                  test_two_queries_of_one_event);
+  g_test_add_func("/live/every-kind-of-query-keeps-its-sums", test_keeping_sums);
   g_test_add_func("/live/continued-tracks-equal-fresh-ones", test_tracks);
+  g_test_add_func("/live/continued-highlights-equal-fresh-ones", test_highlights);
   return g_test_run();
 }

@@ -144,16 +144,14 @@ static void check_part(const OpfProfile *profile, const OpfLane *lane, const Opf
 
 static void test_highlights(void)
 {
-  g_autoptr(OpfQuery) query = opf_query_new();
-
   for (guint32 seed = 1; seed <= N_SEEDS; seed++) {
     g_autoptr(OpfProfile) profile = profile_with_waits(seed);
     g_autoptr(OpfTracks) tracks = opf_tracks_new(profile, 0, seed % 2);
-    g_autoptr(OpfExpandedStacks) stacks = opf_expanded_stacks_get(profile, query, NULL, NULL);
+    g_autoptr(OpfFilter) filter = opf_filter_new(profile, NULL, NULL, NULL);
     g_autofree guint8 *functions = g_new0(guint8, profile->n_functions);
 
     functions[seed % profile->n_functions] = functions[seed % 4] = TRUE;
-    g_autoptr(OpfHighlights) highlights = opf_highlights_new(tracks, stacks, functions);
+    g_autoptr(OpfHighlights) highlights = opf_highlights_new(tracks, filter, functions, NULL, NULL);
     for (guint32 i = 0; i < tracks->n_tracks; i++)
       for (OpfActivity activity = 0; activity < OPF_N_ACTIVITIES; activity++)
         check_part(profile, &tracks->tracks[i].lanes[activity], &highlights->lanes[i][activity],
@@ -220,7 +218,7 @@ static void test_chart_order(void)
   for (guint32 seed = 0; seed < N_SEEDS; seed++) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(OpfProfile) profile = random_family(random, seed * 2, FALSE);
-    g_autoptr(OpfProcessChart) chart = opf_process_chart_new(profile, OPF_NONE);
+    g_autoptr(OpfProcessChart) chart = opf_process_chart_new(NULL, profile, OPF_NONE);
     guint32 n_rows = 0;
 
     check_children(chart, OPF_NONE, 0, &n_rows);
@@ -232,7 +230,7 @@ static void test_chart_of_a_long_chain(void)
 {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   g_autoptr(OpfProfile) profile = random_family(random, 200000, TRUE);
-  g_autoptr(OpfProcessChart) chart = opf_process_chart_new(profile, OPF_NONE);
+  g_autoptr(OpfProcessChart) chart = opf_process_chart_new(NULL, profile, OPF_NONE);
 
   g_assert_cmpuint(chart->rows[199999].depth, ==, 199999);
 }
@@ -240,7 +238,7 @@ static void test_chart_of_a_long_chain(void)
 static void test_chart_has_all_weight(void)
 {
   g_autoptr(OpfProfile) profile = profile_with_waits(9);
-  g_autoptr(OpfProcessChart) chart = opf_process_chart_new(profile, 0);
+  g_autoptr(OpfProcessChart) chart = opf_process_chart_new(NULL, profile, 0);
   double sum = 0;
 
   for (guint32 i = 0; i < chart->n_rows; i++)

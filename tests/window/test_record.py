@@ -133,6 +133,48 @@ def test_bad_commands_leave_the_earlier_run_alone(launch, tmp_path):
     expect_output(window, "still here")
 
 
+def expect_growth(window, read, what):
+    first = window.wait(read, what)
+    window.wait(lambda: read() not in (None, first), f"an update of {what}")
+
+
+def test_every_view_follows_the_recording(launch, workload, tmp_path):
+    shutil.copy(workload("split.c"), tmp_path)
+    window = launch("--", *SPINS_UNTIL_STOPPED.split())
+    graph = window.find("Flame graph", "list")
+
+    def name_of(pattern):
+        return next((item.name for item in graph.find_all(re.compile(pattern))), None)
+
+    window.wait(lambda: frame(window, "third").accessible.call("Component.GrabFocus"), "third")
+    window.wait(lambda: frame(window, "third").has("selected"), "the selection")
+    window.key("Menu")
+    window.press(re.compile("^Focus on"))
+    window.wait(lambda: not name_of("^main, "), "the focus")
+    expect_growth(window, lambda: name_of("^third, .*level 1$"), "the focused graph")
+
+    window.press("Filter and Split")
+    window.press("Thread")
+    window.key("Escape")
+    window.press("Flame Graph Options")
+    window.press("Invert: Start from the Callees")
+    window.key("Escape")
+    expect_growth(window, lambda: name_of("^spin, .*level 2$"), "the split and inverted graph")
+
+    window.page("Functions")
+    window.find(re.compile(r"^split \(\d+\)$"), "table column header")
+    table = window.find("Functions", "table")
+    expect_growth(window, lambda: table.rows(1), "the table")
+    names = {row[0] for row in table.rows()}
+    assert {"third", "spin"} <= names and "main" not in names
+
+    window.page("Call Tree")
+    tree = window.find("Call tree", "tree table")
+    expect_growth(window, lambda: tree.rows(1), "the call tree")
+    window.press("Stop")
+    window.find("Record", "push button")
+
+
 @pytest.mark.alone  # a busy machine may lose samples
 def test_a_live_view_keeps_its_zoom_and_can_pause_and_discard(launch, workload, tmp_path):
     shutil.copy(workload("split.c"), tmp_path)

@@ -281,19 +281,13 @@ static void add_sample(Sweep *sweep, Progress *threads, const OpfSource *source,
     sweep->visit(&sample, sweep->data);
 }
 
-static gsize index_at(const OpfSource *source, guint64 time)
-{
-  gsize index =
-      time == OPF_TIME_END ? source->end : opf_samples_count_before(source->samples, time);
-  return CLAMP(index, source->first, source->end);
-}
-
 /* Goes through the samples of both sources between two times, in the order of their times. */
 static void walk(Sweep *sweep, GArray *threads, guint64 from, guint64 to, GCancellable *cancellable)
 {
   const OpfSource *sources = sweep->filter->sources;
-  gsize next[2] = {index_at(&sources[0], from), index_at(&sources[1], from)};
-  const gsize ends[2] = {index_at(&sources[0], to), index_at(&sources[1], to)};
+  gsize next[2] = {opf_source_index_at(&sources[0], from), opf_source_index_at(&sources[1], from)};
+  const gsize ends[2] = {opf_source_index_at(&sources[0], to),
+                         opf_source_index_at(&sources[1], to)};
 
   for (gsize round = 0;
        (next[0] < ends[0] || next[1] < ends[1]) && !opf_should_stop(round, cancellable, NULL);
@@ -428,15 +422,23 @@ void opf_running_blame_free(OpfRunningBlame *blame)
   g_free(blame);
 }
 
+static gsize count_before(const OpfFilter *filter, guint side, guint64 time)
+{
+  return opf_samples_count_before(filter->sources[side].samples, time);
+}
+
 static gboolean can_go_on(const OpfRunningBlame *blame, const Sweep *next)
 {
   const Sweep *sweep = &blame->sweep;
 
   for (guint side = 0; side < G_N_ELEMENTS(blame->n_settled); side++)
-    if (index_at(&next->filter->sources[side], blame->until) != blame->n_settled[side])
+    if (count_before(next->filter, side, blame->until) != blame->n_settled[side])
       return FALSE;
+  /* Time that was cut off at the end would now have more room. */
+  if (next->length != sweep->length &&
+      (next->length < sweep->length || blame->furthest >= sweep->length))
+    return FALSE;
   return next->origin == sweep->origin && next->slice_length == sweep->slice_length &&
-         next->length >= sweep->length && blame->furthest < sweep->length &&
          count_cpus(next->filter->profile) == blame->n_cpus;
 }
 
@@ -491,7 +493,7 @@ void opf_running_blame_settle(OpfRunningBlame *blame, OpfBlameFunc visit, gpoint
   blame->furthest = sweep->furthest;
   blame->until = blame->next_until;
   for (guint side = 0; side < G_N_ELEMENTS(blame->n_settled); side++)
-    blame->n_settled[side] = index_at(&sweep->filter->sources[side], blame->until);
+    blame->n_settled[side] = count_before(sweep->filter, side, blame->until);
 }
 
 void opf_running_blame_visit_recent(OpfRunningBlame *blame, OpfBlameFunc visit, gpointer data)

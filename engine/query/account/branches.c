@@ -270,7 +270,7 @@ static GArray *add_batch(Sums *sums, const OpfBatch *batch, GError **error)
 
   g_autofree OpfStackKind *kinds = opf_kinds_of_batch(batch, filter);
   g_autofree double *totals = g_new0(double, filter->stacks->n_rows);
-  GArray *counted = g_array_new(FALSE, FALSE, sizeof(OpfCell));
+  GArray *counted = g_array_new(FALSE, FALSE, sizeof(OpfGroupCell));
   for (gsize i = 0; i < filter->n_cells; i++) {
     const OpfCell *cell = &g_array_index(batch->cells, OpfCell, i);
     double weight = !search->weights->is_explained      ? cell->cost.weight
@@ -279,7 +279,8 @@ static GArray *add_batch(Sums *sums, const OpfBatch *batch, GError **error)
 
     if (weight != 0 && counts(search, kinds[i])) {
       totals[opf_expanded_of_stack(filter->stacks, filter->cells[i].stack)] += weight;
-      g_array_append_vals(counted, &(OpfCell){cell->stack, OPF_THREAD_RUNNING, {weight}}, 1);
+      g_array_append_vals(
+          counted, &(OpfGroupCell){{cell->stack, OPF_THREAD_RUNNING, {weight}}, OPF_NONE}, 1);
     }
   }
   add_up(sums, filter->stacks, totals);

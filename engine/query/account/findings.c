@@ -7,7 +7,7 @@
 #include "query/account/phases.h"
 #include "query/account/sites.h"
 #include "query/boot/boot.h"
-#include "query/filter/groups.h"
+#include "query/costs/costs.h"
 
 /* The least shares of the whole that are worth a finding: for code or a wait, and for the rest. */
 #define LEAST_SHARE 0.05
@@ -378,18 +378,13 @@ static gboolean explain_run(OpfFindings *findings, GCancellable *cancellable, GE
 static gboolean offer_heaviest_thread(OpfFindings *findings, GCancellable *cancellable,
                                       GError **error)
 {
-  g_autoptr(OpfFilter) filter = opf_filter_new_weighed(findings->filter, cancellable, error);
-  g_autoptr(OpfGroups) threads =
-      filter ? opf_groups_new(filter, OPF_SEPARATE_THREAD, cancellable, error) : NULL;
+  g_autoptr(OpfCosts) threads =
+      opf_costs_new_by_group(findings->filter, OPF_SEPARATE_THREAD, 0, cancellable, error);
   if (!threads)
     return FALSE;
 
-  const OpfGroup *heaviest = threads->groups;
-  for (guint32 i = 1; i < threads->n_groups; i++)
-    if (threads->groups[i].cost.weight > heaviest->cost.weight)
-      heaviest = &threads->groups[i];
-
-  OpfFinding finding = finding_of(OPF_FINDING_THREAD, heaviest->cost.weight);
+  const OpfCostRow *heaviest = threads->rows;
+  OpfFinding finding = finding_of(OPF_FINDING_THREAD, heaviest->self.weight);
   finding.thread = heaviest->id;
   if (finding.thread != OPF_NONE)
     offer(findings, finding);

@@ -112,7 +112,8 @@ OpfUnitChart *opf_unit_chart_new(const OpfProfile *profile)
     return NULL;
 
   OpfUnitChart *chart = g_new(OpfUnitChart, 1);
-  *chart = (OpfUnitChart){boot, opf_process_chart_new(profile, OPF_NONE), new_rows(), new_rows()};
+  *chart =
+      (OpfUnitChart){boot, opf_process_chart_new(NULL, profile, OPF_NONE), new_rows(), new_rows()};
   g_autoptr(GPtrArray) names = g_ptr_array_new();
   g_autoptr(GHashTable) by_unit = sort_into_units(chart, names);
   g_autofree guint32 *depths = g_new0(guint32, chart->processes->n_rows);

@@ -4,14 +4,17 @@
 
 #include "base/limits.h"
 #include "events/simulated.h"
+#include "query/costs/group-shares.h"
+#include "query/costs/live-tally.h"
 #include "query/costs/tally.h"
+#include "query/live/live-filter.h"
 #include "query/memory/heap-findings.h"
 #include "query/names.h"
 
 /* Until the rows are sorted, the columns' entries hold ids where they will hold rows. */
 typedef struct {
   OpfCosts *costs;
-  OpfTally *tally; /* NULL for OPF_BY_GROUP */
+  OpfTally *tally; /* NULL for OPF_BY_GROUP, and if the filter is live */
   GArray *rows, *columns;
   OpfIdMap row_of_id;
   GCancellable *cancellable;
@@ -30,11 +33,24 @@ static OpfCostRow *row_for(Maker *maker, guint32 id)
   return &g_array_index(maker->rows, OpfCostRow, index);
 }
 
+static GArray *add_up_live(Maker *maker, const OpfFilter *filter, GError **error)
+{
+  g_autoptr(GArray) found =
+      opf_live_tally(filter, maker->costs->key, maker->costs->grouping, maker->cancellable, error);
+  GArray *rows = found ? g_array_sized_new(FALSE, FALSE, sizeof(OpfCostRow), found->len) : NULL;
+
+  for (guint i = 0; found && i < found->len; i++)
+    g_array_append_val(rows, g_array_index(found, OpfGroupRow, i).row);
+  return rows;
+}
+
 /* Returns a new reference to the rows of a whole filter. */
 static GArray *add_up(Maker *maker, const OpfFilter *filter, GError **error)
 {
   if (g_cancellable_set_error_if_cancelled(maker->cancellable, error))
     return NULL;
+  if (filter->memo)
+    return add_up_live(maker, filter, error);
   if (maker->tally)
     return g_array_ref((GArray *)opf_tally_add_up(maker->tally, filter->cells, filter->n_cells));
 
@@ -90,15 +106,17 @@ static gboolean add_event_columns(Maker *maker, gboolean with_off_cpu, GError **
 {
   const OpfFilter *filter = maker->costs->filter;
   g_autofree const char **events = opf_event_names(filter->profile);
+  g_autoptr(OpfQuery) query = opf_query_copy(filter->query);
 
-  for (gsize i = 0; events[i] && maker->columns->len < OPF_MAX_TABLE_COLUMNS; i++)
+  for (gsize i = 0; events[i] && maker->columns->len < OPF_MAX_TABLE_COLUMNS; i++) {
+    opf_query_set_event(query, events[i]);
     if (!g_str_equal(events[i], filter->event) && !g_str_equal(events[i], OPF_EVENT_WALL_CLOCK) &&
         (with_off_cpu || !g_str_equal(events[i], OPF_EVENT_OFF_CPU)) &&
         is_worth_a_column(filter, events[i]) &&
         !add_filter_column(maker, events[i], OPF_NONE,
-                           opf_filter_new_for_event(filter, events[i], maker->cancellable, error),
-                           error))
+                           opf_filter_new_like(filter, query, maker->cancellable, error), error))
       return FALSE;
+  }
   return TRUE;
 }
 
@@ -112,8 +130,7 @@ static gboolean add_state_columns(Maker *maker, GError **error)
     opf_query_set_ids(query, OPF_SET_STATES, &state, 1);
     if (filter->state_passes[state] &&
         !add_filter_column(maker, opf_thread_state_names[state], state,
-                           opf_filter_new(filter->profile, query, maker->cancellable, error),
-                           error))
+                           opf_filter_new_like(filter, query, maker->cancellable, error), error))
       return FALSE;
   }
   return TRUE;
@@ -124,59 +141,25 @@ static int compare_descending(double first, double second)
   return (first < second) - (first > second);
 }
 
-static int compare_weights(const void *a, const void *b)
-{
-  return compare_descending(*(const double *)a, *(const double *)b);
-}
-
-/* The weight that a group needs to get a column of its own. */
-static double least_column_weight(const OpfGroups *groups)
-{
-  g_autofree double *weights = g_new(double, groups->n_groups);
-
-  for (guint32 i = 0; i < groups->n_groups; i++)
-    weights[i] = groups->groups[i].cost.weight;
-  qsort(weights, groups->n_groups, sizeof *weights, compare_weights);
-  return weights[MIN(groups->n_groups, OPF_MAX_TABLE_COLUMNS) - 1];
-}
-
 static gboolean add_group_columns(Maker *maker, OpfSeparation separation, GError **error)
 {
   const OpfFilter *filter = maker->costs->filter;
-  g_autoptr(OpfGroups) groups = opf_groups_new(filter, separation, maker->cancellable, error);
-  if (!groups || groups->n_groups == 0)
-    return groups != NULL;
+  g_autoptr(GArray) shares = opf_group_shares(filter, maker->costs->key, maker->tally, separation,
+                                              maker->cancellable, error);
 
-  g_autoptr(GArray) rest = g_array_new(FALSE, FALSE, sizeof(OpfCell));
-  double least = least_column_weight(groups);
-  guint n_ties = OPF_MAX_TABLE_COLUMNS;
-  for (guint32 i = 0; i < groups->n_groups; i++)
-    n_ties -= groups->groups[i].cost.weight > least;
-
-  gboolean is_task = separation == OPF_SEPARATE_PROCESS || separation == OPF_SEPARATE_THREAD;
-  maker->costs->separation = separation;
-  for (const OpfGroup *group = groups->groups; group < groups->groups + groups->n_groups; group++) {
-    gboolean is_tie = group->cost.weight == least && n_ties > 0;
-    if (g_cancellable_set_error_if_cancelled(maker->cancellable, error))
-      return FALSE;
-    n_ties -= is_tie;
-    if (is_tie || group->cost.weight > least)
-      add_column(maker, is_task ? group->label : group->name, group->id, filter->unit,
-                 opf_tally_add_up(maker->tally, group->cells, group->n_cells));
-    else
-      g_array_append_vals(rest, group->cells, (guint)group->n_cells);
+  for (guint i = 0; shares && i < shares->len; i++) {
+    const OpfGroupShare *share = &g_array_index(shares, OpfGroupShare, i);
+    maker->costs->separation = separation;
+    add_column(maker, share->name, share->group, filter->unit, share->rows);
   }
-  if (rest->len > 0)
-    add_column(maker, "[others]", OPF_OTHER_GROUPS, filter->unit,
-               opf_tally_add_up(maker->tally, (const OpfCell *)rest->data, rest->len));
-  return TRUE;
+  return shares != NULL;
 }
 
 static gboolean add_columns(Maker *maker, OpfCostColumns wanted, GError **error)
 {
   const OpfFilter *filter = maker->costs->filter;
 
-  if ((wanted & OPF_COLUMNS_GROUPS) && maker->tally &&
+  if ((wanted & OPF_COLUMNS_GROUPS) && maker->costs->key != OPF_BY_GROUP &&
       filter->query->separation != OPF_SEPARATE_NONE)
     return add_group_columns(maker, filter->query->separation, error);
   if ((wanted & OPF_COLUMNS_GROUPS) && filter->has_waits &&
@@ -267,15 +250,12 @@ static gboolean fill(Maker *maker, OpfCostColumns columns, GError **error)
   return TRUE;
 }
 
-static OpfCosts *make(const OpfFilter *asked, OpfCostKey key, OpfSeparation grouping,
+static OpfCosts *make(const OpfFilter *filter, OpfCostKey key, OpfSeparation grouping,
                       OpfCostColumns columns, GCancellable *cancellable, GError **error)
 {
-  g_autoptr(OpfFilter) filter = opf_filter_new_weighed(asked, cancellable, error);
-  if (!filter)
-    return NULL;
-
   g_autoptr(OpfCosts) costs = g_new(OpfCosts, 1);
-  g_autoptr(OpfTally) tally = key == OPF_BY_GROUP ? NULL : opf_tally_new(filter->stacks, key);
+  g_autoptr(OpfTally) tally =
+      key == OPF_BY_GROUP || filter->memo ? NULL : opf_tally_new(filter->stacks, key);
   Maker maker = {costs, tally, g_array_new(FALSE, FALSE, sizeof(OpfCostRow)),
                  g_array_new(FALSE, FALSE, sizeof(OpfCostColumn)), .cancellable = cancellable};
 
@@ -299,17 +279,6 @@ OpfCosts *opf_costs_new_by_group(const OpfFilter *filter, OpfSeparation grouping
                                  OpfCostColumns columns, GCancellable *cancellable, GError **error)
 {
   return make(filter, OPF_BY_GROUP, grouping, columns, cancellable, error);
-}
-
-OpfCosts *opf_costs_adopt(const OpfFilter *filter, OpfCostKey key, OpfSeparation grouping,
-                          GArray *rows)
-{
-  OpfCosts *costs = g_new(OpfCosts, 1);
-
-  *costs = (OpfCosts){opf_filter_ref(filter), key, grouping, .n_rows = rows->len};
-  g_array_sort_with_data(rows, compare_rows, costs);
-  costs->rows = (OpfCostRow *)g_array_free(rows, FALSE);
-  return costs;
 }
 
 void opf_costs_free(OpfCosts *costs)

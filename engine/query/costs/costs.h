@@ -59,10 +59,6 @@ OpfCosts *opf_costs_new(const OpfFilter *filter, OpfCostKey key, OpfCostColumns 
 /* A row for each process, thread or the like. Its only columns for groups are those by state. */
 OpfCosts *opf_costs_new_by_group(const OpfFilter *filter, OpfSeparation grouping,
                                  OpfCostColumns columns, GCancellable *cancellable, GError **error);
-
-/* Takes `rows`, of OpfCostRow, which were added up elsewhere. */
-OpfCosts *opf_costs_adopt(const OpfFilter *filter, OpfCostKey key, OpfSeparation grouping,
-                          GArray *rows);
 void opf_costs_free(OpfCosts *costs);
 
 /* The function's, module's or group's name, or "FILE:LINE". The caller frees. */

@@ -396,6 +396,7 @@ static void clear_filter(gpointer data)
   g_free((gpointer)filter->cpu_passes);
   g_clear_pointer(&filter->parts, opf_account_parts_unref);
   g_clear_pointer(&filter->memo, opf_memo_unref);
+  opf_column_clear(&filter->kept);
   g_clear_pointer(&filter->cover, opf_span_cover_free);
   g_clear_pointer(&filter->stacks, opf_expanded_stacks_unref);
   opf_query_free(filter->query);

@@ -2,6 +2,7 @@
  * start from one. Like their results, it is immutable and may be made and read on any thread. */
 #pragma once
 
+#include "base/column.h"
 #include "query/filter/account-parts.h"
 #include "query/filter/expanded-stacks.h"
 #include "query/filter/memo.h"
@@ -60,6 +61,7 @@ typedef struct {
   OpfAccountParts *parts; /* may be NULL if all pass and it is not live */
   guint8 part_passes[OPF_N_ACCOUNT_PARTS];
   OpfSpanCover *cover; /* NULL if all time passes */
+  OpfColumn kept; /* of flags by stack plus one; only if it is live and a transform drops some */
 } OpfFilter;
 
 /* A NULL query asks for everything. An event that the profile lacks is OPF_ERROR_NOT_FOUND. */
@@ -68,8 +70,8 @@ OpfFilter *opf_filter_new(const OpfProfile *profile, const OpfQuery *query,
 OpfFilter *opf_filter_ref(const OpfFilter *filter);
 void opf_filter_unref(OpfFilter *filter);
 
-/* A filter that only selects samples. It has no stacks, cells or cost, so no query can use it. It
- * takes `parts`, which are the profile's or NULL. */
+/* A filter that only selects samples. It has no stacks, cells or cost, so only queries of spans can
+ * use it. It takes `parts`, which are the profile's or NULL. */
 OpfFilter *opf_filter_new_unweighed(const OpfProfile *profile, const OpfQuery *query,
                                     OpfAccountParts *parts, GError **error);
 
@@ -111,6 +113,14 @@ static inline OpfThreadState opf_source_state(const OpfSource *source, gsize i)
                                                                       : OPF_THREAD_SLEEPING;
 }
 
+/* The source's first sample that can pass and is not before `time`, or else its `end`. */
+static inline gsize opf_source_index_at(const OpfSource *source, guint64 time)
+{
+  gsize index =
+      time == OPF_TIME_END ? source->end : opf_samples_count_before(source->samples, time);
+  return CLAMP(index, source->first, source->end);
+}
+
 /* The part of a wait that lies in the time range and the spans, and when that part ends. */
 double opf_filter_clip_wait(const OpfFilter *filter, const OpfSamples *waits, gsize i);
 guint64 opf_filter_wait_end(const OpfFilter *filter, const OpfSamples *waits, gsize i);
@@ -150,9 +160,12 @@ static inline gboolean opf_filter_selects(const OpfFilter *filter, const OpfSour
 /* Whether sample `i`, which is between the source's `first` and `end`, counts. */
 static inline gboolean opf_filter_passes(const OpfFilter *filter, const OpfSource *source, gsize i)
 {
-  return opf_filter_selects(filter, source, i) &&
-         (!filter->stacks ||
-          opf_expanded_of_stack(filter->stacks, opf_samples_stack(source->samples, i)) != OPF_NONE);
+  if (!opf_filter_selects(filter, source, i))
+    return FALSE;
+  if (filter->stacks)
+    return opf_expanded_of_stack(filter->stacks, opf_samples_stack(source->samples, i)) != OPF_NONE;
+  return !filter->kept.data ||
+         ((const guint8 *)filter->kept.data)[(guint32)(opf_samples_stack(source->samples, i) + 1)];
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfFilter, opf_filter_unref)

@@ -26,12 +26,17 @@ typedef struct {
 OpfGroups *opf_groups_new(const OpfFilter *filter, OpfSeparation separation,
                           GCancellable *cancellable, GError **error);
 
+/* Groups without cells, which were added up elsewhere. It takes `list`, whose OpfGroup items have
+ * an id and a cost, and keeps their order. */
+OpfGroups *opf_groups_adopt(const OpfFilter *filter, OpfSeparation separation, GArray *list);
+
 /* Groups that are only names, without an id or cells: for a tree that joins two profiles. */
 OpfGroups *opf_groups_new_named(const OpfFilter *filter, const GPtrArray *names);
 void opf_groups_free(OpfGroups *groups);
 
-/* What a group with this id has for its `name`. The caller frees. */
+/* What a group with this id has for its `name` and its `label`. The caller frees. */
 char *opf_group_name(const OpfProfile *profile, OpfSeparation separation, guint32 id);
+char *opf_group_label(const OpfProfile *profile, OpfSeparation separation, guint32 id);
 
 /* Whether the profile has what a separation needs: threads, CPUs, several runs, waits. */
 gboolean opf_separation_applies(OpfSeparation separation, const OpfProfile *profile);

@@ -4,6 +4,7 @@ engine_sources += files(
   'expanded-stacks.c',
   'expander.c',
   'filter.c',
+  'group-keys.c',
   'groups.c',
   'memo.c',
   'prune.c',

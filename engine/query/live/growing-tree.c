@@ -1,27 +1,27 @@
 #include "query/live/growing-tree.h"
 
+#include "base/limits.h"
 #include "query/tree/builder.h"
 
 /* Nodes are opened somewhat before they are wanted, so that a look seldom finds one closed. */
 #define HEAD_START 0.5
 
+/* Separated or inverted stacks share few twigs, so a sprig of many would be large. */
+#define SPREAD_CELLS_AT_A_TIME 16384U
+
 /* An open node has a fork, and a closed one a list of items. */
 typedef struct {
   OpfCost total;
-  OpfFunctionId function;
+  OpfNodeKey key;
   guint32 fork, first_item; /* each may be OPF_NONE */
-  gboolean is_called;       /* not only inlined */
+  gboolean is_inlined;      /* wherever it was seen */
 } Node;
-
-typedef struct {
-  OpfCost by_state[OPF_N_THREAD_STATES];
-} Selves;
 
 /* Siblings lie side by side, as each look reads all those of a wide node. */
 typedef struct {
   Node *children;
   guint32 n_children;
-  Selves selves;
+  double self;
 } Fork;
 
 /* Where a node lies. Unlike its address, that never changes. */
@@ -34,69 +34,16 @@ typedef struct {
 /* A stack under a closed node. */
 typedef struct {
   OpfCell cell;
-  guint32 next;
+  guint32 group, next;
 } Item;
 
 struct OpfGrowingTree {
   OpfCost total;
   GArray *forks, *items;
-  OpfIdMap children;      /* by fork and function */
-  OpfIdMap items_by_cell; /* by stack and state */
+  OpfIdMap children;      /* by fork and key */
+  OpfIdMap items_by_cell; /* by stack, group and state */
   guint32 *ranks, n_ranks;
 };
-
-/* Some cells as a tree of their own. */
-typedef struct {
-  OpfFilter *filter;
-  OpfExpandedStacks stacks; /* merged */
-  OpfCost *totals;          /* by row */
-} Sprig;
-
-static void sprig_clear(Sprig *sprig)
-{
-  g_clear_pointer(&sprig->filter, opf_filter_unref);
-  g_free((gpointer)sprig->stacks.rows);
-  g_free((gpointer)sprig->stacks.by_stack);
-  g_free(sprig->totals);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sprig, sprig_clear)
-
-static guint32 row_of_cell(const Sprig *sprig, gsize i)
-{
-  return opf_expanded_of_stack(&sprig->stacks, sprig->filter->cells[i].stack);
-}
-
-static gboolean is_called_at(const Sprig *sprig, guint32 row)
-{
-  const OpfLocation *locations = sprig->stacks.profile->locations;
-  return locations[sprig->stacks.rows[row].location].inlined_into == OPF_NONE;
-}
-
-/* A row that an interpreter's folding has left behind has no cells. */
-static gboolean is_used(const Sprig *sprig, guint32 row)
-{
-  return sprig->totals[row].weight != 0 || sprig->totals[row].samples != 0;
-}
-
-static gboolean sprig_init(Sprig *sprig, const OpfTreeView *view, const GArray *cells,
-                           GError **error)
-{
-  g_autofree guint32 *no_ranks = g_new0(guint32, view->profile->n_functions);
-
-  sprig->filter = opf_filter_new_of_cells(view->profile, view->query, cells, error);
-  if (!sprig->filter)
-    return FALSE;
-  sprig->stacks.profile = sprig->filter->profile;
-  if (!opf_merge_stacks(&sprig->stacks, sprig->filter->stacks, no_ranks, NULL, error))
-    return FALSE;
-  sprig->totals = g_new0(OpfCost, sprig->stacks.n_rows);
-  for (gsize i = 0; i < sprig->filter->n_cells; i++)
-    opf_cost_add(&sprig->totals[row_of_cell(sprig, i)], sprig->filter->cells[i].cost);
-  for (guint32 row = sprig->stacks.n_rows; row-- > 1;)
-    opf_cost_add(&sprig->totals[sprig->stacks.rows[row].parent], sprig->totals[row]);
-  return TRUE;
-}
 
 static Fork *fork_at(const OpfGrowingTree *tree, guint32 fork)
 {
@@ -118,7 +65,7 @@ static guint32 add_fork(OpfGrowingTree *tree)
   return g_array_set_size(tree->forks, tree->forks->len + 1)->len - 1;
 }
 
-static guint32 add_child(OpfGrowingTree *tree, guint32 id, OpfFunctionId function)
+static guint32 add_child(OpfGrowingTree *tree, guint32 id, OpfNodeKey key)
 {
   Fork *fork = fork_at(tree, id);
   guint32 child = fork->n_children++;
@@ -126,19 +73,20 @@ static guint32 add_child(OpfGrowingTree *tree, guint32 id, OpfFunctionId functio
   /* The room doubles at each power of two. */
   if ((child & (child - 1)) == 0)
     fork->children = g_renew(Node, fork->children, MAX(2 * (gsize)child, 1));
-  fork->children[child] = (Node){{0}, function, OPF_NONE, OPF_NONE};
-  opf_id_map_set(&tree->children, opf_id_pair(id, function), child);
+  fork->children[child] = (Node){{0}, key, OPF_NONE, OPF_NONE, TRUE};
+  opf_id_map_set(&tree->children, opf_child_key(id, key), child);
   return child;
 }
 
-static void add_item(OpfGrowingTree *tree, Node *node, const OpfCell *cell, gboolean is_moved)
+static void add_item(OpfGrowingTree *tree, Node *node, const OpfGroupCell *added, gboolean is_moved)
 {
-  guint64 key = opf_id_pair(cell->stack, cell->state);
+  const OpfCell *cell = &added->cell;
+  guint64 key = opf_id_pair(cell->stack, (added->group + 1) * OPF_N_THREAD_STATES + cell->state);
   guint32 item = opf_id_map_get(&tree->items_by_cell, key);
 
   if (item == OPF_NONE) {
     item = tree->items->len;
-    g_array_append_vals(tree->items, &(Item){*cell}, 1);
+    g_array_append_vals(tree->items, &(Item){*cell, added->group}, 1);
     opf_id_map_set(&tree->items_by_cell, key, item);
   } else if (!is_moved) {
     opf_cost_add(&item_at(tree, item)->cell.cost, cell->cost);
@@ -148,71 +96,96 @@ static void add_item(OpfGrowingTree *tree, Node *node, const OpfCell *cell, gboo
   node->first_item = item;
 }
 
-/* A row of a sprig is at a fork, or else at or under a closed node. */
+/* A twig is at a fork, or else at or under a closed node. */
 typedef struct {
   guint32 fork;
   NodeId closed;
 } Place;
 
-/* Leads each cell down to its own node or to a closed one. New nodes lighter than `least` are
- * closed. Closed ones that have become so heavy are added to `ripe`. Without that array, the cells
- * are those of nodes that were just opened, and the old nodes have counted them already. */
-static gboolean pour(OpfGrowingTree *tree, const OpfTreeView *view, const GArray *cells,
-                     double least, GArray *ripe, GError **error)
-{
-  g_auto(Sprig) sprig = {0};
+typedef struct {
+  const OpfTreeView *view;
+  double least; /* new nodes that are lighter stay closed */
 
-  if (!sprig_init(&sprig, view, cells, error))
+  /* Gets the closed nodes that have become so heavy. It is NULL if the cells are those of nodes
+   * that were just opened. The nodes of the forks before `first_fork` have counted those already.
+   */
+  GArray *ripe;
+  guint32 first_fork;
+} Pouring;
+
+static Place pour_twig(OpfGrowingTree *tree, const Pouring *pouring, guint32 fork,
+                       const OpfTwig *twig)
+{
+  NodeId id = {fork, opf_id_map_get(&tree->children, opf_child_key(fork, twig->key))};
+  gboolean is_new = id.child == OPF_NONE;
+
+  if (is_new)
+    id.child = add_child(tree, fork, twig->key);
+
+  Node *node = node_at(tree, id);
+  if (fork >= pouring->first_fork)
+    opf_cost_add(&node->total, twig->total);
+  node->is_inlined &= twig->is_inlined;
+  if (is_new && node->total.weight >= pouring->least)
+    node->fork = add_fork(tree);
+  if (pouring->ripe && node->fork == OPF_NONE && node->total.weight >= pouring->least)
+    g_array_append_val(pouring->ripe, id);
+  return (Place){node->fork, id};
+}
+
+/* Leads some of the cells from `*next` on to their own nodes, or to closed ones. */
+static gboolean pour_some(OpfGrowingTree *tree, const Pouring *pouring, const GArray *all,
+                          guint *next, GError **error)
+{
+  const OpfGroupCell *cells = &g_array_index(all, OpfGroupCell, *next);
+  const OpfTreeView *view = pouring->view;
+  gboolean spreads = view->inverted || view->separation != OPF_SEPARATE_NONE;
+  guint length = MIN(all->len - *next, spreads ? SPREAD_CELLS_AT_A_TIME : G_MAXUINT);
+  g_auto(OpfSprig) sprig = {0};
+
+  if (spreads && tree->children.length > OPF_MAX_LIVE_ADDED_NODES)
+    return opf_fail_as_overgrown(error);
+  if (!opf_sprig_init(&sprig, view, cells, length, error))
     return FALSE;
 
-  g_autofree Place *places = g_new0(Place, sprig.stacks.n_rows);
-  for (guint32 row = 1; row < sprig.stacks.n_rows; row++) {
-    places[row] = places[sprig.stacks.rows[row].parent];
-    if (places[row].fork == OPF_NONE || !is_used(&sprig, row))
-      continue;
-
-    OpfFunctionId function = opf_expanded_function(&sprig.stacks, row);
-    guint32 fork = places[row].fork;
-    NodeId id = {fork, opf_id_map_get(&tree->children, opf_id_pair(fork, function))};
-    gboolean is_new = id.child == OPF_NONE;
-    if (is_new)
-      id.child = add_child(tree, fork, function);
-
-    Node *node = node_at(tree, id);
-    if (ripe || is_new)
-      opf_cost_add(&node->total, sprig.totals[row]);
-    node->is_called |= is_called_at(&sprig, row);
-    if (is_new && node->total.weight >= least)
-      node->fork = add_fork(tree);
-    if (ripe && node->fork == OPF_NONE && node->total.weight >= least)
-      g_array_append_val(ripe, id);
-    places[row] = (Place){node->fork, id};
+  g_autofree Place *places = g_new0(Place, sprig.twigs.length);
+  for (guint32 i = 1; i < sprig.twigs.length; i++) {
+    const OpfTwig *twig = opf_sprig_twig(&sprig, i);
+    Place above = places[twig->parent];
+    places[i] = above.fork == OPF_NONE ? above : pour_twig(tree, pouring, above.fork, twig);
   }
-  for (guint i = 0; i < cells->len; i++) {
-    const OpfCell *cell = &g_array_index(cells, OpfCell, i);
-    Place place = places[row_of_cell(&sprig, i)];
+  for (guint i = 0; i < length; i++) {
+    Place place = places[sprig.ends[i]];
 
     if (place.fork == OPF_NONE)
-      add_item(tree, node_at(tree, place.closed), cell, !ripe);
+      add_item(tree, node_at(tree, place.closed), &cells[i], !pouring->ripe);
     else
-      opf_cost_add(&fork_at(tree, place.fork)->selves.by_state[cell->state], cell->cost);
+      fork_at(tree, place.fork)->self += cells[i].cell.cost.weight;
   }
+  *next += length;
   return TRUE;
 }
 
 static gboolean open_nodes(OpfGrowingTree *tree, const OpfTreeView *view, const GArray *nodes,
                            double least, GError **error)
 {
-  g_autoptr(GArray) cells = g_array_new(FALSE, FALSE, sizeof(OpfCell));
+  g_autoptr(GArray) cells = g_array_new(FALSE, FALSE, sizeof(OpfGroupCell));
+  Pouring pouring = {view, least, NULL, tree->forks->len};
 
   for (guint i = 0; i < nodes->len; i++) {
     Node *node = node_at(tree, g_array_index(nodes, NodeId, i));
 
     node->fork = add_fork(tree);
-    for (; node->first_item != OPF_NONE; node->first_item = item_at(tree, node->first_item)->next)
-      g_array_append_val(cells, item_at(tree, node->first_item)->cell);
+    while (node->first_item != OPF_NONE) {
+      const Item *item = item_at(tree, node->first_item);
+      g_array_append_vals(cells, &(OpfGroupCell){item->cell, item->group}, 1);
+      node->first_item = item->next;
+    }
   }
-  return cells->len == 0 || pour(tree, view, cells, least, NULL, error);
+  for (guint next = 0; next < cells->len;)
+    if (!pour_some(tree, &pouring, cells, &next, error))
+      return FALSE;
+  return TRUE;
 }
 
 gboolean opf_growing_tree_add(OpfGrowingTree *tree, const OpfTreeView *view, const GArray *cells,
@@ -221,16 +194,20 @@ gboolean opf_growing_tree_add(OpfGrowingTree *tree, const OpfTreeView *view, con
   g_autoptr(GArray) ripe = g_array_new(FALSE, FALSE, sizeof(NodeId));
 
   for (guint i = 0; i < cells->len; i++)
-    opf_cost_add(&tree->total, g_array_index(cells, OpfCell, i).cost);
+    opf_cost_add(&tree->total, g_array_index(cells, OpfGroupCell, i).cell.cost);
 
-  double least = HEAD_START * view->least_share * tree->total.weight;
-  return pour(tree, view, cells, least, ripe, error) && open_nodes(tree, view, ripe, least, error);
+  Pouring pouring = {view, HEAD_START * view->least_share * tree->total.weight, ripe, ROOT_FORK};
+  for (guint next = 0; next < cells->len; g_array_set_size(ripe, 0))
+    if (!pour_some(tree, &pouring, cells, &next, error) ||
+        !open_nodes(tree, view, ripe, pouring.least, error))
+      return FALSE;
+  return TRUE;
 }
 
 /* Where a node of the result comes from. */
 typedef struct {
   Place place;             /* both forks are OPF_NONE if the tree lacks it */
-  guint32 row;             /* or OPF_NONE */
+  guint32 twig;            /* or OPF_NONE */
   const char *const *path; /* the rest of the way to the zoom; NULL if that lies elsewhere */
   double least;            /* lighter nodes get no children */
 } Origin;
@@ -238,12 +215,10 @@ typedef struct {
 /* Copies the wide part of the tree and of a sprig, level by level. */
 typedef struct {
   const OpfGrowingTree *tree;
-  const Sprig *sprig;
-  const Selves *selves; /* by row of the sprig */
-  double least_share;
+  const OpfSprig *sprig;
+  const OpfTreeView *view;
   GArray *nodes, *origins;
-  guint32 *latest_node; /* by function */
-  GArray *closed;       /* the tree's nodes that stand in the way */
+  GArray *closed; /* the tree's nodes that stand in the way */
   double least_closed;
 } Look;
 
@@ -257,55 +232,58 @@ static Origin *origin_at(const Look *look, guint32 index)
   return &g_array_index(look->origins, Origin, index);
 }
 
-static Origin *add_to_child(Look *look, guint32 parent, OpfFunctionId function, OpfCost total,
-                            gboolean is_called)
+static guint32 add_result(Look *look, guint32 parent, const Node *node, NodeId id)
 {
-  guint32 *index = &look->latest_node[function];
+  Origin origin = {{node->fork, id}, OPF_NONE, NULL, origin_at(look, parent)->least};
+  guint32 index = opf_append_node(look->nodes, parent, node->key.kind, node->key.id, node->total);
 
-  if (*index == OPF_ROOT || result_at(look, *index)->parent != parent) {
-    Origin origin = {{OPF_NONE, {OPF_NONE}}, OPF_NONE, NULL, origin_at(look, parent)->least};
-    *index = opf_append_node(look->nodes, parent, OPF_NODE_FUNCTION, function, (OpfCost){0});
-    result_at(look, *index)->flags = OPF_NODE_INLINED;
-    g_array_append_val(look->origins, origin);
-  }
-  OpfNode *child = result_at(look, *index);
-  child->total += total.weight;
-  child->samples += total.samples;
-  if (is_called)
+  result_at(look, index)->depth = result_at(look, parent)->depth + 1;
+  result_at(look, index)->flags = node->is_inlined ? OPF_NODE_INLINED : 0;
+  g_array_append_val(look->origins, origin);
+  return index;
+}
+
+static void add_twig(Look *look, guint32 parent, guint32 first_child, guint32 id)
+{
+  const OpfTwig *twig = opf_sprig_twig(look->sprig, id);
+  guint32 fork = origin_at(look, parent)->place.fork;
+  guint32 known = opf_id_map_get(&look->tree->children, opf_child_key(fork, twig->key));
+  guint32 index = known != OPF_NONE
+                      ? first_child + known
+                      : add_result(look, parent, &(Node){{0}, twig->key, OPF_NONE, OPF_NONE, TRUE},
+                                   (NodeId){OPF_NONE});
+  OpfNode *child = result_at(look, index);
+
+  child->total += twig->total.weight;
+  child->samples += twig->total.samples;
+  if (!twig->is_inlined)
     child->flags = 0;
-  return origin_at(look, *index);
+  origin_at(look, index)->twig = id;
 }
 
 static void add_children(Look *look, guint32 index, Origin origin)
 {
-  const Sprig *sprig = look->sprig;
-  const OpfExpandedStack *rows = sprig->stacks.rows;
   const Fork *fork = origin.place.fork == OPF_NONE ? NULL : fork_at(look->tree, origin.place.fork);
+  const OpfTwig *twig = origin.twig == OPF_NONE ? NULL : opf_sprig_twig(look->sprig, origin.twig);
+  guint32 first_child = look->nodes->len;
 
-  for (guint32 i = 0; fork && i < fork->n_children; i++) {
-    const Node *child = &fork->children[i];
-    add_to_child(look, index, child->function, child->total, child->is_called)->place =
-        (Place){child->fork, {origin.place.fork, i}};
-  }
-  if (origin.row == OPF_NONE)
-    return;
-  for (guint32 row = origin.row + 1; row < rows[origin.row].end; row = rows[row].end)
-    if (is_used(sprig, row))
-      add_to_child(look, index, opf_expanded_function(&sprig->stacks, row), sprig->totals[row],
-                   is_called_at(sprig, row))
-          ->row = row;
+  result_at(look, index)->self = (fork ? fork->self : 0) + (twig ? twig->self : 0);
+  for (guint32 i = 0; fork && i < fork->n_children; i++)
+    add_result(look, index, &fork->children[i], (NodeId){origin.place.fork, i});
+  for (guint32 child = twig ? twig->first_child : OPF_ROOT; child != OPF_ROOT;
+       child = opf_sprig_twig(look->sprig, child)->next_sibling)
+    add_twig(look, index, first_child, child);
 }
 
-static void write_selves(Look *look, guint32 index, Origin origin)
+static gboolean starts_path(const OpfTreeView *view, const OpfNode *node, const char *const *path)
 {
-  Selves selves =
-      origin.place.fork == OPF_NONE ? (Selves){0} : fork_at(look->tree, origin.place.fork)->selves;
+  if (node->kind == OPF_NODE_FUNCTION)
+    return opf_path_starts_with(path, view->profile, node->id);
+  if (node->kind == OPF_NODE_WAIT)
+    return g_strcmp0(*path, opf_wait_node_name(node->id)) == 0;
 
-  for (guint state = 0; origin.row != OPF_NONE && state < OPF_N_THREAD_STATES; state++)
-    opf_cost_add(&selves.by_state[state], look->selves[origin.row].by_state[state]);
-  opf_write_selves(look->nodes, look->sprig->stacks.profile, index, selves.by_state);
-  if (look->origins->len < look->nodes->len)
-    g_array_set_size(look->origins, look->nodes->len);
+  g_autofree char *label = opf_group_label(view->profile, view->separation, node->id - 1);
+  return g_strcmp0(*path, label) == 0;
 }
 
 /* The zoom is at the end of its path, or at the last node of it that is there. */
@@ -315,42 +293,57 @@ static void follow_path(Look *look, guint32 parent, guint32 first_child)
   gboolean goes_on = FALSE;
 
   for (guint32 i = first_child; i < look->nodes->len; i++) {
-    if (opf_path_starts_with(path, look->sprig->stacks.profile, result_at(look, i)->id)) {
+    if (starts_path(look->view, result_at(look, i), path)) {
       origin_at(look, i)->path = path + 2;
       goes_on = TRUE;
     }
   }
   for (guint32 i = first_child; !goes_on && i < look->nodes->len; i++)
-    origin_at(look, i)->least = look->least_share * result_at(look, parent)->total;
+    origin_at(look, i)->least = look->view->least_share * result_at(look, parent)->total;
+}
+
+static gboolean is_closed(Origin origin)
+{
+  return origin.place.fork == OPF_NONE && origin.place.closed.fork != OPF_NONE;
+}
+
+static gboolean may_have_children(const Look *look, Origin origin)
+{
+  return is_closed(origin) ||
+         (origin.place.fork != OPF_NONE &&
+          fork_at(look->tree, origin.place.fork)->n_children > 0) ||
+         (origin.twig != OPF_NONE &&
+          opf_sprig_twig(look->sprig, origin.twig)->first_child != OPF_ROOT);
 }
 
 static void visit(Look *look, guint32 index)
 {
   Origin origin = *origin_at(look, index);
+  OpfNode *node = result_at(look, index);
 
-  if (result_at(look, index)->kind == OPF_NODE_WAIT)
-    return;
-  if (!origin.path && result_at(look, index)->total < origin.least) {
-    result_at(look, index)->flags |= OPF_NODE_PRUNED;
-  } else if (origin.place.fork == OPF_NONE && origin.place.closed.fork != OPF_NONE) {
+  if (node->kind == OPF_NODE_WAIT && !look->view->inverted) {
+    node->self = node->total;
+  } else if ((!origin.path && node->total < origin.least && may_have_children(look, origin)) ||
+             (look->view->inverted && node->depth == OPF_MAX_LIVE_INVERTED_DEPTH)) {
+    node->flags |= OPF_NODE_PRUNED;
+  } else if (is_closed(origin)) {
     g_array_append_val(look->closed, origin.place.closed);
     look->least_closed = MIN(look->least_closed, origin.path ? 0 : origin.least);
   } else {
-    write_selves(look, index, origin);
-
     guint32 first_child = look->nodes->len;
+
     add_children(look, index, origin);
     if (origin.path)
       follow_path(look, index, first_child);
   }
 }
 
-static void look_from_root(Look *look, const OpfTreeView *view)
+static void look_from_root(Look *look)
 {
+  const OpfTreeView *view = look->view;
   OpfCost total = look->tree->total;
 
-  opf_cost_add(&total, look->sprig->totals[OPF_ROOT]);
-  memset(look->latest_node, 0, (view->profile->n_functions + 1) * sizeof *look->latest_node);
+  opf_cost_add(&total, opf_sprig_twig(look->sprig, OPF_ROOT)->total);
   opf_append_node(g_array_set_size(look->nodes, 0), OPF_NONE, OPF_NODE_ROOT, OPF_NONE, total);
   g_array_append_vals(
       g_array_set_size(look->origins, 0),
@@ -363,25 +356,18 @@ static void look_from_root(Look *look, const OpfTreeView *view)
 GArray *opf_growing_tree_nodes(OpfGrowingTree *tree, const OpfTreeView *view, const GArray *more,
                                GError **error)
 {
-  g_auto(Sprig) sprig = {0};
+  g_auto(OpfSprig) sprig = {0};
 
-  if (!sprig_init(&sprig, view, more, error))
+  if (!opf_sprig_init(&sprig, view, (const OpfGroupCell *)more->data, more->len, error))
     return NULL;
 
-  g_autofree Selves *selves = g_new0(Selves, sprig.stacks.n_rows);
-  for (guint i = 0; i < more->len; i++)
-    opf_cost_add(&selves[row_of_cell(&sprig, i)].by_state[sprig.filter->cells[i].state],
-                 sprig.filter->cells[i].cost);
-
   g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(OpfNode));
-  g_autoptr(GArray) origins = g_array_new(FALSE, TRUE, sizeof(Origin));
+  g_autoptr(GArray) origins = g_array_new(FALSE, FALSE, sizeof(Origin));
   g_autoptr(GArray) closed = g_array_new(FALSE, FALSE, sizeof(NodeId));
-  g_autofree guint32 *latest_node = g_new(guint32, view->profile->n_functions + 1);
-  Look look = {tree,    &sprig,      selves, view->least_share, nodes,
-               origins, latest_node, closed, G_MAXDOUBLE};
+  Look look = {tree, &sprig, view, nodes, origins, closed, G_MAXDOUBLE};
 
   /* What is still closed at a second look is opened to its leaves, so that there is no fourth. */
-  for (look_from_root(&look, view); closed->len > 0; look_from_root(&look, view)) {
+  for (look_from_root(&look); closed->len > 0; look_from_root(&look)) {
     if (!open_nodes(tree, view, closed, HEAD_START * look.least_closed, error))
       return NULL;
     look.least_closed = -G_MAXDOUBLE;

@@ -1,6 +1,13 @@
 #include "query/live/live-filter.h"
 
+#include <math.h>
+
 #include "query/live/running.h"
+#include "query/live/stack-marks.h"
+
+/* The time of a cycle is known better with every sample. Sums by the old value go on until it is
+ * this far off. */
+#define SCALE_TOLERANCE 0.01
 
 typedef struct {
   OpfCost cost;
@@ -50,26 +57,61 @@ static OpfAccountParts *find_parts(OpfMemo *memo, const OpfProfile *profile)
   return opf_parts_finder_update(slot->data, profile);
 }
 
-static gboolean can_be_live(const OpfProfile *profile, const OpfQuery *query)
+/* A span is known only when it has ended, and so chooses samples that are long settled. */
+static gboolean can_be_live(const OpfQuery *query)
 {
-  for (OpfEventId event = 0; event < profile->n_events; event++)
-    if ((profile->events[event].flags & OPF_EVENT_OF_HEAP) ||
-        (opf_event_estimates_time(&profile->events[event]) && opf_has_wall_clock(profile)))
-      return FALSE;
-  return query->transforms->len == 0 && query->inside.kind == OPF_NONE && query->from == 0 &&
-         query->to == OPF_TIME_END;
+  return query->inside.kind == OPF_NONE;
 }
 
-/* Takes `parts`. */
+static void steady_scale(OpfMemo *memo, OpfSource *source)
+{
+  g_autoptr(OpfMemoSlot) slot = opf_memo_lock(memo, "scale", g_free);
+  double *held = slot->data = slot->data ?: g_new0(double, 1);
+
+  if (fabs(source->scale - *held) > SCALE_TOLERANCE * source->scale)
+    *held = source->scale;
+  source->scale = *held;
+}
+
+static void free_marks(gpointer marks)
+{
+  opf_stack_marks_clear(marks);
+  g_free(marks);
+}
+
+static gboolean find_kept_stacks(OpfFilter *filter, const OpfFilter *like,
+                                 GCancellable *cancellable, GError **error)
+{
+  if (!opf_query_has_transform(filter->query, OPF_TRANSFORM_FOCUS) &&
+      !opf_query_has_transform(filter->query, OPF_TRANSFORM_DROP))
+    return TRUE;
+  if (like && opf_query_transforms_equal(like->query, filter->query)) {
+    filter->kept = opf_column_share(&like->kept);
+    return TRUE;
+  }
+
+  g_autoptr(OpfMemoSlot) slot = opf_memo_lock(filter->memo, "kept stacks", free_marks);
+  OpfStackMarks *marks = slot->data = slot->data ?: g_new0(OpfStackMarks, 1);
+  if (!opf_stack_marks_update(marks, filter, NULL, cancellable, error))
+    return FALSE;
+  filter->kept = opf_column_share(&marks->by_stack);
+  return TRUE;
+}
+
+/* Takes `parts`. `like` is a live filter of the same snapshot, or NULL. */
 static OpfFilter *new_live(OpfMemo *memo, OpfAccountParts *parts, const OpfQuery *query,
-                           GCancellable *cancellable, GError **error)
+                           const OpfFilter *like, GCancellable *cancellable, GError **error)
 {
   g_autoptr(OpfFilter) filter = opf_filter_new_unweighed(parts->profile, query, parts, error);
 
   if (!filter)
     return NULL;
   filter->memo = opf_memo_ref(memo);
-  return opf_running_query_ask(&totalling, (OpfAsking){filter, filter}, cancellable, error)
+  if (filter->n_sources == 2 &&
+      opf_event_estimates_time(&filter->profile->events[filter->sources[0].event]))
+    steady_scale(memo, &filter->sources[0]);
+  return find_kept_stacks(filter, like, cancellable, error) &&
+                 opf_running_query_ask(&totalling, (OpfAsking){filter, filter}, cancellable, error)
              ? g_steal_pointer(&filter)
              : NULL;
 }
@@ -77,8 +119,8 @@ static OpfFilter *new_live(OpfMemo *memo, OpfAccountParts *parts, const OpfQuery
 OpfFilter *opf_filter_new_live(OpfMemo *memo, const OpfProfile *profile, const OpfQuery *query,
                                GCancellable *cancellable, GError **error)
 {
-  if (can_be_live(profile, query))
-    return new_live(memo, find_parts(memo, profile), query, cancellable, error);
+  if (can_be_live(query))
+    return new_live(memo, find_parts(memo, profile), query, NULL, cancellable, error);
 
   g_autoptr(OpfProfile) shortened = opf_memo_shorten(memo, profile);
   return opf_filter_new(shortened, query, cancellable, error);
@@ -87,8 +129,17 @@ OpfFilter *opf_filter_new_live(OpfMemo *memo, const OpfProfile *profile, const O
 OpfFilter *opf_filter_new_like(const OpfFilter *filter, const OpfQuery *query,
                                GCancellable *cancellable, GError **error)
 {
-  return filter->memo && can_be_live(filter->profile, query)
-             ? new_live(filter->memo, opf_account_parts_ref(filter->parts), query, cancellable,
-                        error)
+  return filter->memo && can_be_live(query)
+             ? new_live(filter->memo, opf_account_parts_ref(filter->parts), query, filter,
+                        cancellable, error)
              : opf_filter_new(filter->profile, query, cancellable, error);
+}
+
+OpfFilter *opf_filter_new_for_spans(const OpfFilter *filter)
+{
+  OpfFilter *all = opf_filter_new_unweighed(
+      filter->profile, NULL, filter->parts ? opf_account_parts_ref(filter->parts) : NULL, NULL);
+
+  all->memo = filter->memo ? opf_memo_ref(filter->memo) : NULL;
+  return all;
 }

@@ -1,1 +1,8 @@
-engine_sources += files('growing-tree.c', 'live-filter.c', 'running.c')
+engine_sources += files(
+  'group-cells.c',
+  'growing-tree.c',
+  'live-filter.c',
+  'running.c',
+  'sprig.c',
+  'stack-marks.c',
+)

@@ -3,6 +3,7 @@
 #include "base/column.h"
 #include "base/units.h"
 #include "model/changes.h"
+#include "query/filter/group-keys.h"
 #include "query/work.h"
 
 #define RECENT_TIME (2 * OPF_NS_PER_SECOND)
@@ -20,12 +21,14 @@ typedef struct {
   const OpfRunningQuery *kind;
   gpointer sums;
   guint32 subject;
+  OpfSeparation separation;
   OpfRunningBlame *blame; /* NULL unless the samples share the wall clock */
 
   OpfAccountParts *parts; /* of the latest snapshot; NULL before the first */
   OpfQuery *query;
   OpfSource sources[2];
   guint n_sources;
+  guint64 from, to;
 
   guint64 until;       /* earlier samples are settled */
   guint32 n_stacks;    /* above all of their stacks */
@@ -44,13 +47,24 @@ typedef struct {
   gsize n_settled;
 } Update;
 
+/* The shape of a tree changes no other sums. */
+static OpfQuery *new_shapeless_query(const OpfFilter *filter)
+{
+  OpfQuery *query = opf_query_copy(filter->query);
+
+  query->inverted = FALSE;
+  query->separation = OPF_SEPARATE_NONE;
+  return query;
+}
+
 static Progress *progress_new(const OpfRunningQuery *kind, OpfAsking asking)
 {
   Progress progress = {kind,
                        kind->new_sums(),
                        asking.subject,
+                       asking.separation,
                        asking.shares_wall_clock ? opf_running_blame_new() : NULL,
-                       .query = opf_query_copy(asking.filter->query),
+                       .query = new_shapeless_query(asking.filter),
                        .has_settled = g_array_new(FALSE, TRUE, sizeof(guint8))};
   return g_memdup2(&progress, sizeof progress);
 }
@@ -72,19 +86,24 @@ static gboolean has_same_sources(const Progress *progress, const OpfFilter *filt
     if (progress->sources[i].event != filter->sources[i].event ||
         progress->sources[i].scale != filter->sources[i].scale)
       return FALSE;
-  return progress->n_sources == filter->n_sources;
+  return progress->n_sources == filter->n_sources && progress->from == filter->from &&
+         progress->to == filter->to;
 }
 
 static gboolean has_same_threads(const Progress *progress, const OpfFilter *filter)
 {
   const OpfProfile *earlier = progress->parts->profile;
+  g_auto(OpfGroupKeys) old_keys = opf_group_keys_new(earlier, progress->separation);
+  g_auto(OpfGroupKeys) keys = opf_group_keys_new(filter->profile, progress->separation);
 
   for (OpfThreadId id = 0; id < earlier->n_threads; id++) {
     const OpfThread *old = &earlier->threads[id], *thread = &filter->profile->threads[id];
+    gboolean has_settled = g_array_index(progress->has_settled, guint8, id + 1);
 
-    if (!g_array_index(progress->has_settled, guint8, id + 1) && old->start >= progress->until)
+    if (!has_settled && old->start >= progress->until)
       continue;
     if (old->process != thread->process || old->tid != thread->tid ||
+        (has_settled && keys.by_thread && keys.by_thread[id + 1] != old_keys.by_thread[id + 1]) ||
         (filter->has_waits &&
          opf_thread_leads(progress->parts, id) != opf_thread_leads(filter->parts, id)) ||
         (progress->blame && !opf_blames_alike(old, thread)))
@@ -97,10 +116,11 @@ static gboolean can_go_on(const Progress *progress, OpfAsking asking)
 {
   const OpfFilter *filter = asking.filter;
   const OpfProfile *earlier = progress->parts->profile;
+  g_autoptr(OpfQuery) query = new_shapeless_query(filter);
 
-  return progress->subject == asking.subject &&
+  return progress->subject == asking.subject && progress->separation == asking.separation &&
          (progress->blame != NULL) == asking.shares_wall_clock &&
-         opf_query_equal(progress->query, filter->query) && has_same_sources(progress, filter) &&
+         opf_query_equal(progress->query, query) && has_same_sources(progress, filter) &&
          opf_profile_has_grown_from(earlier, filter->profile) &&
          opf_first_changed_stack(progress->parts, filter->profile) >= progress->n_stacks &&
          has_same_threads(progress, filter) &&
@@ -171,8 +191,15 @@ static gboolean hand_over(const Update *update,
     notes[numbers[i]].explained += sample->explained;
   }
 
-  OpfBatch batch = {filter, update->asking.data, samples, numbers,
-                    length, update->profile,     cells,   notes};
+  OpfBatch batch = {filter,
+                    update->asking.data,
+                    update->asking.separation,
+                    samples,
+                    numbers,
+                    length,
+                    update->profile,
+                    cells,
+                    notes};
   return take(update->progress->sums, &batch, update->error);
 }
 
@@ -199,7 +226,7 @@ static void offer_sample(Update *update, const OpfSource *source, gsize i)
 {
   const OpfFilter *filter = update->asking.filter;
 
-  if (i >= source->end || !opf_filter_selects(filter, source, i))
+  if (!opf_filter_passes(filter, source, i))
     return;
   double weight = opf_filter_weight(filter, source, i);
   if (weight != 0 || opf_samples_count(source->samples, i) != 0)
@@ -217,7 +244,7 @@ static void offer_if_late(gsize i, gpointer data)
 {
   Update *update = data;
 
-  if (i < update->n_settled) {
+  if (i >= update->source->first && i < update->n_settled) {
     note_settled(update->progress, update->source->samples, i);
     offer_sample(update, update->source, i);
   }
@@ -226,10 +253,10 @@ static void offer_if_late(gsize i, gpointer data)
 static void settle_source(Update *update, const OpfSource *source, guint64 until)
 {
   Progress *progress = update->progress;
-  gsize end = opf_samples_count_before(source->samples, until);
+  gsize end = opf_source_index_at(source, until);
 
   update->source = source;
-  update->n_settled = opf_samples_count_before(source->samples, progress->until);
+  update->n_settled = opf_source_index_at(source, progress->until);
   if (progress->parts && !progress->blame)
     opf_visit_added_samples(&progress->parts->profile->samples[source->event], source->samples,
                             offer_if_late, update);
@@ -258,6 +285,8 @@ static void settle(Update *update, guint64 until)
   progress->parts = opf_account_parts_ref(filter->parts);
   memcpy(progress->sources, filter->sources, sizeof progress->sources);
   progress->n_sources = filter->n_sources;
+  progress->from = filter->from;
+  progress->to = filter->to;
   progress->until = until;
 }
 
@@ -271,8 +300,7 @@ static gboolean answer(Update *update)
   } else {
     for (const OpfSource *source = filter->sources; source < filter->sources + filter->n_sources;
          source++)
-      for (gsize i = opf_samples_count_before(source->samples, progress->until); i < source->end;
-           i++)
+      for (gsize i = opf_source_index_at(source, progress->until); i < source->end; i++)
         offer_sample(update, source, i);
   }
   return hand_over(update, progress->kind->answer);
@@ -291,20 +319,26 @@ static gboolean prepare(Progress *progress, const OpfFilter *filter, guint64 *un
   return TRUE;
 }
 
-/* The account asks a wider query beside the one that is shown, and each needs its own sums. */
-static char *key_of(const OpfRunningQuery *kind, const OpfFilter *filter)
+/* Beside the query that is shown, the account asks one of all its parts, and a table one for each
+ * state. Each needs its own sums. */
+static char *key_of(const OpfRunningQuery *kind, OpfAsking asking)
 {
-  const OpfQuery *query = filter->query;
-  gboolean is_wide = query->sets[OPF_SET_ACCOUNT_PARTS]->len == 0 && !query->inverted &&
-                     query->separation == OPF_SEPARATE_NONE;
+  GArray *const *sets = asking.filter->query->sets;
+  GString *key = g_string_new(kind->name);
 
-  return g_strjoin(" ", kind->name, is_wide ? "of all" : "of some", filter->event, NULL);
+  g_string_append_printf(key, " of %s %s", sets[OPF_SET_ACCOUNT_PARTS]->len == 0 ? "all" : "some",
+                         asking.filter->event);
+  if (sets[OPF_SET_STATES]->len == 1)
+    g_string_append_printf(key, " in state %u", g_array_index(sets[OPF_SET_STATES], guint32, 0));
+  if (kind->is_kept_for_each_separation)
+    g_string_append_printf(key, " by separation %u", asking.separation);
+  return g_string_free(key, FALSE);
 }
 
 gboolean opf_running_query_ask(const OpfRunningQuery *kind, OpfAsking asking,
                                GCancellable *cancellable, GError **error)
 {
-  g_autofree char *key = key_of(kind, asking.filter);
+  g_autofree char *key = key_of(kind, asking);
   g_autoptr(OpfMemoSlot) slot = opf_memo_lock(asking.filter->memo, key, progress_free);
   guint64 until;
 
@@ -320,7 +354,7 @@ gboolean opf_running_query_ask(const OpfRunningQuery *kind, OpfAsking asking,
   }
 
   const OpfFilter *filter = asking.filter;
-  g_autoptr(OpfProfile) profile = kind->needs_whole_stacks
+  g_autoptr(OpfProfile) profile = kind->needs_whole_stacks || filter->query->transforms->len > 0
                                       ? opf_profile_ref(filter->profile)
                                       : opf_memo_shorten(filter->memo, filter->profile);
   Update update = {slot->data, asking, profile, starts ? cancellable : NULL, error};

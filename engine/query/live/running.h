@@ -16,7 +16,8 @@ typedef struct {
 /* Some of the samples that pass the filter, and their sums by stack. */
 typedef struct {
   const OpfFilter *filter;
-  gpointer data; /* as it was asked with */
+  gpointer data; /* these two as it was asked with */
+  OpfSeparation separation;
   const OpfBlamedSample *samples;
   const guint32 *cell_of_sample;
   guint length;
@@ -36,6 +37,7 @@ typedef struct {
   /* Leaves the result in the batch's `data`. The batch must not be added to `sums`. */
   gboolean (*answer)(gpointer sums, const OpfBatch *recent, GError **error);
   gboolean needs_whole_stacks;
+  gboolean is_kept_for_each_separation; /* for small sums that have several users */
   /* For sums that also depend on samples after the settled ones: whether they still hold in a later
    * snapshot. Their samples settle later, to make that likely. NULL for all others. */
   gboolean (*still_hold)(gconstpointer sums, const OpfAccountParts *earlier,
@@ -48,6 +50,7 @@ typedef struct {
   guint32 subject; /* whatever else the sums depend on, such as a function */
   /* The samples share the wall clock. Else running ones explain their weight, and waits nothing. */
   gboolean shares_wall_clock;
+  OpfSeparation separation; /* of the sums. That of the filter's query plays no part. */
 } OpfAsking;
 
 gboolean opf_running_query_ask(const OpfRunningQuery *kind, OpfAsking asking,

@@ -3,7 +3,9 @@
 #include "base/units.h"
 #include "model/own-code.h"
 #include "query/account/ballot.h"
+#include "query/live/live-filter.h"
 #include "query/memory/heap-history.h"
+#include "query/memory/owner-weights.h"
 
 #define LEAST_SHARE 0.05
 #define N_SUSPECTS 16
@@ -52,20 +54,23 @@ static guint count_runs(const OpfFilter *filter)
   return MAX(g_hash_table_size(runs), 1);
 }
 
-/* OpfHeapFinding, the heaviest first. */
-static GArray *rank_owners(const OpfFilter *filter, const OpfLocationId *owners)
+/* Whether the event says what was held at one moment. */
+static gboolean is_level(const OpfFilter *filter)
 {
-  g_autofree double *weights = g_new0(double, (gsize)filter->profile->n_locations + 1);
+  return g_str_equal(filter->event, OPF_EVENT_PEAK) || g_str_equal(filter->event, OPF_EVENT_LEAKED);
+}
+
+/* OpfHeapFinding, the heaviest first. */
+static GArray *rank_owners(const OpfFilter *filter, GCancellable *cancellable, GError **error)
+{
+  g_autofree double *weights = opf_owner_weights(filter, cancellable, error);
+  if (!weights)
+    return NULL;
+
   GArray *ranked = g_array_new(FALSE, FALSE, sizeof(OpfHeapFinding));
-  gboolean is_level =
-      g_str_equal(filter->event, OPF_EVENT_PEAK) || g_str_equal(filter->event, OPF_EVENT_LEAKED);
-  double n_runs = is_level ? count_runs(filter) : 1;
+  double n_runs = is_level(filter) ? count_runs(filter) : 1;
   const char *event = filter->profile->events[filter->sources[0].event].name;
 
-  for (const OpfCell *cell = filter->cells; cell < filter->cells + filter->n_cells; cell++) {
-    guint32 row = opf_expanded_of_stack(filter->stacks, cell->stack);
-    weights[row == OPF_NONE ? 0 : (guint32)(owners[row] + 1)] += cell->cost.weight;
-  }
   for (OpfLocationId owner = 0; owner < filter->profile->n_locations; owner++) {
     OpfHeapFinding finding = {event, owner, weights[owner + 1] / n_runs,
                               filter->cost.weight / n_runs};
@@ -166,7 +171,7 @@ static GArray *rank_event(const OpfFilter *filter, const OpfHeapHistory *history
     return g_array_new(FALSE, FALSE, sizeof(OpfHeapFinding));
 
   g_autoptr(OpfFilter) asked = opf_filter_new_for_event(filter, event, cancellable, error);
-  GArray *ranked = asked ? rank_owners(asked, history->owners) : NULL;
+  GArray *ranked = asked ? rank_owners(asked, cancellable, error) : NULL;
   if (ranked && g_str_equal(event, OPF_EVENT_LEAKED))
     find_leaks(asked, history, ranked);
   return ranked;
@@ -185,13 +190,11 @@ static int take(OpfHeapFinding *list, const GArray *ranked)
   return length;
 }
 
-int opf_heap_findings(const OpfFilter *filter, OpfHeapFinding list[OPF_MAX_HEAP_FINDINGS],
-                      GCancellable *cancellable, GError **error)
+/* `filter` is weighed. */
+static int rank_levels(const OpfFilter *filter, OpfHeapFinding list[OPF_MAX_HEAP_FINDINGS],
+                       GCancellable *cancellable, GError **error)
 {
   gboolean is_overview = !filter->query->event;
-
-  if (is_overview ? !opf_profile_has_heap(filter->profile) : !opf_filter_is_of_heap(filter))
-    return 0;
   g_autoptr(OpfHeapHistory) history = opf_heap_history_new(filter);
   g_autoptr(GArray) ranked =
       rank_event(filter, history, is_overview ? OPF_EVENT_PEAK : filter->event, cancellable, error);
@@ -217,4 +220,42 @@ int opf_heap_findings(const OpfFilter *filter, OpfHeapFinding list[OPF_MAX_HEAP_
     g_array_insert_vals(ranked, MIN(ranked->len, 1), worst, 1);
   }
   return take(list, ranked);
+}
+
+static gboolean has_samples(const OpfProfile *profile, const char *name)
+{
+  OpfEventId event = opf_find_event(profile, name);
+  return event != OPF_NONE && profile->samples[event].length > 0;
+}
+
+/* While a recording goes on, the overview has only what was allocated to tell of. */
+static int rank_so_far(const OpfFilter *filter, OpfHeapFinding list[OPF_MAX_HEAP_FINDINGS],
+                       GCancellable *cancellable, GError **error)
+{
+  g_autoptr(OpfQuery) query = opf_query_copy(filter->query);
+
+  opf_query_set_event(query, OPF_EVENT_ALLOCATED);
+  g_autoptr(OpfFilter) allocated = opf_filter_new_like(filter, query, cancellable, error);
+  g_autoptr(GArray) ranked = allocated ? rank_owners(allocated, cancellable, error) : NULL;
+  return ranked ? take(list, g_array_set_size(ranked, MIN(ranked->len, 1))) : -1;
+}
+
+int opf_heap_findings(const OpfFilter *filter, OpfHeapFinding list[OPF_MAX_HEAP_FINDINGS],
+                      GCancellable *cancellable, GError **error)
+{
+  gboolean is_overview = !filter->query->event;
+
+  if (is_overview ? !opf_profile_has_heap(filter->profile) : !opf_filter_is_of_heap(filter))
+    return 0;
+  if (is_overview && has_samples(filter->profile, OPF_EVENT_ALLOCATED) &&
+      !has_samples(filter->profile, OPF_EVENT_PEAK) &&
+      !has_samples(filter->profile, OPF_EVENT_LEAKED))
+    return rank_so_far(filter, list, cancellable, error);
+  if (is_overview || is_level(filter)) {
+    g_autoptr(OpfFilter) weighed = opf_filter_new_weighed(filter, cancellable, error);
+    return weighed ? rank_levels(weighed, list, cancellable, error) : -1;
+  }
+
+  g_autoptr(GArray) ranked = rank_owners(filter, cancellable, error);
+  return ranked ? take(list, ranked) : -1;
 }

@@ -3,5 +3,6 @@ engine_sources += files(
   'heap-findings.c',
   'heap-history.c',
   'heap-plot.c',
+  'owner-weights.c',
   'owners.c',
 )

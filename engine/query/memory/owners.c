@@ -122,6 +122,19 @@ static Rating rate(const OpfProfile *profile, OpfFunctionId function)
   return is_own ? OWN : row->flags & OPF_FUNCTION_UNNAMED ? NAMELESS : LIBRARY;
 }
 
+/* A library's function is one owner, whatever its lines. */
+static guint64 key_of(OpfFunctionId function, Rating rating, OpfLocationId line)
+{
+  return opf_id_pair(function, rating == OWN ? line : OPF_NONE);
+}
+
+guint64 opf_memory_owner_key(const OpfProfile *profile, const OpfLocationId *lines,
+                             OpfLocationId owner)
+{
+  OpfFunctionId function = profile->locations[owner].function;
+  return key_of(function, rate(profile, function), lines[owner]);
+}
+
 OpfLocationId *opf_memory_owners(const OpfExpandedStacks *stacks)
 {
   const OpfProfile *profile = stacks->profile;
@@ -143,8 +156,7 @@ OpfLocationId *opf_memory_owners(const OpfExpandedStacks *stacks)
     owners[i] = owners[row->parent];
     if (by_function[function] < by_row[i])
       continue;
-    /* A library's function is one owner, whatever its lines. */
-    guint64 key = opf_id_pair(function, by_row[i] == OWN ? lines[row->location] : OPF_NONE);
+    guint64 key = key_of(function, by_row[i], lines[row->location]);
     if (opf_id_map_get(&firsts, key) == OPF_NONE)
       opf_id_map_set(&firsts, key, row->location);
     owners[i] = opf_id_map_get(&firsts, key);

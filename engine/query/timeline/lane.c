@@ -120,15 +120,19 @@ static gboolean is_chosen(const OpfLane *lane, guint32 position, const guint8 *c
   return chosen[(guint32)(opf_samples_stack(lane->samples, index_at(lane, position)) + 1)];
 }
 
-void opf_lane_init_part(OpfLane *part, const OpfLane *lane, const guint8 *chosen)
+void opf_lane_init_part(OpfLane *part, const OpfLane *lane, const guint8 *chosen,
+                        const OpfLane *earlier, gsize n_known)
 {
-  guint32 length = 0;
+  guint32 first = earlier ? opf_lane_count_below(lane, n_known) : 0;
+  guint32 n_taken = earlier ? opf_lane_count_below(earlier, n_known) : 0, length = n_taken;
 
-  for (guint32 i = 0; i < lane->length; i++)
+  for (guint32 i = first; i < lane->length; i++)
     length += is_chosen(lane, i, chosen) ? 1 : 0;
   *part = (OpfLane){lane->samples, lane->unit, lane->interval};
   make_room(part, length);
-  for (guint32 i = 0; part->length < length; i++)
+  if (n_taken > 0)
+    opf_lane_add_start_of(part, earlier, n_taken);
+  for (guint32 i = first; part->length < length; i++)
     if (is_chosen(lane, i, chosen))
       opf_lane_add(part, (guint32)index_at(lane, i));
 }

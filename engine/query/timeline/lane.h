@@ -42,8 +42,11 @@ guint32 opf_lane_count_below(const OpfLane *lane, gsize index);
  */
 void opf_lane_add_start_of(OpfLane *lane, const OpfLane *other, guint32 length);
 
-/* Makes `part` of those samples whose stack is chosen. `chosen` goes by stack plus one. */
-void opf_lane_init_part(OpfLane *part, const OpfLane *lane, const guint8 *chosen);
+/* Makes `part` of those samples whose stack is chosen. `chosen` goes by stack plus one. Of the
+ * samples with indexes below `n_known`, it just takes those that `earlier` has, unless that is
+ * NULL. */
+void opf_lane_init_part(OpfLane *part, const OpfLane *lane, const guint8 *chosen,
+                        const OpfLane *earlier, gsize n_known);
 
 /* Sets each of the `n_bins` equal parts of `from` to `to` to the weight that accrued in it. */
 void opf_lane_bin(const OpfLane *lane, guint64 from, guint64 to, guint n_bins, double *bins);

@@ -97,13 +97,14 @@ static guint64 *find_load_starts(const OpfProfile *profile)
   return starts;
 }
 
-OpfProcessChart *opf_process_chart_new(const OpfProfile *profile, OpfEventId event)
+OpfProcessChart *opf_process_chart_new(const OpfTracks *earlier, const OpfProfile *profile,
+                                       OpfEventId event)
 {
   OpfProcessChart *chart = g_new(OpfProcessChart, 1);
   g_autofree guint32 *row_of = offsets_below_parents(profile);
   g_autofree Stretch *recorded = find_recorded(profile);
 
-  chart->tracks = opf_tracks_new(profile, event, FALSE);
+  chart->tracks = opf_tracks_new_after(earlier, profile, event, FALSE);
   chart->n_rows = profile->n_processes;
   chart->rows = g_new(OpfChartRow, chart->n_rows);
   for (OpfProcessId id = 0; id < profile->n_processes; id++) {

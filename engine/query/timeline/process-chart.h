@@ -19,8 +19,9 @@ typedef struct {
   guint64 *load_starts; /* for each OpfLoad, when the time that it covers began */
 } OpfProcessChart;
 
-/* `event` is as for opf_tracks_new(). Reads every sample. */
-OpfProcessChart *opf_process_chart_new(const OpfProfile *profile, OpfEventId event);
+/* The arguments are as for opf_tracks_new_after(). */
+OpfProcessChart *opf_process_chart_new(const OpfTracks *earlier, const OpfProfile *profile,
+                                       OpfEventId event);
 void opf_process_chart_free(OpfProcessChart *chart);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpfProcessChart, opf_process_chart_free)

@@ -1,22 +1,13 @@
 #include "query/timeline/span-notes.h"
 
+#include "query/live/live-filter.h"
 #include "query/marks/frames.h"
-
-/* It lets all through, and remembers what `filter` remembers. */
-static OpfFilter *open_up(const OpfFilter *filter)
-{
-  OpfFilter *all = opf_filter_new_unweighed(
-      filter->profile, NULL, filter->parts ? opf_account_parts_ref(filter->parts) : NULL, NULL);
-
-  if (all && filter->memo)
-    all->memo = opf_memo_ref(filter->memo);
-  return all;
-}
 
 OpfSpanNotes opf_span_notes_of(const OpfFilter *filter)
 {
   const OpfProfile *profile = filter->profile;
-  g_autoptr(OpfFilter) all = opf_profile_has_stalls(profile) ? open_up(filter) : NULL;
+  g_autoptr(OpfFilter) all =
+      opf_profile_has_stalls(profile) ? opf_filter_new_for_spans(filter) : NULL;
 
   return (OpfSpanNotes){profile, opf_frame_budget(profile),
                         all ? opf_stalls_new(all, OPF_STALL_TIME, NULL, NULL) : NULL};

@@ -36,30 +36,17 @@ static inline guint32 opf_append_node(GArray *nodes, guint32 parent, OpfNodeKind
   return nodes->len - 1;
 }
 
+static inline const char *opf_wait_node_name(OpfThreadState state)
+{
+  return state == OPF_THREAD_PREEMPTED ? "[preempted]" : "[sleeping]";
+}
+
 /* A stack that ends in a frame such as "[sleeping]" needs no OPF_NODE_WAIT. */
 static inline gboolean opf_expanded_is_wait(const OpfExpandedStacks *stacks, guint32 expanded)
 {
   return expanded != OPF_ROOT &&
          (stacks->profile->functions[opf_expanded_function(stacks, expanded)].flags &
           OPF_FUNCTION_WAIT);
-}
-
-/* Gives a node its own weight, or children for its waits. `selves` is by state. */
-static inline void opf_write_selves(GArray *nodes, const OpfProfile *profile, guint32 node,
-                                    const OpfCost *selves)
-{
-  gboolean is_wait =
-      node != OPF_ROOT &&
-      (profile->functions[g_array_index(nodes, OpfNode, node).id].flags & OPF_FUNCTION_WAIT);
-
-  for (OpfThreadState state = 0; state < OPF_N_THREAD_STATES; state++) {
-    if (state == OPF_THREAD_RUNNING || is_wait) {
-      g_array_index(nodes, OpfNode, node).self += selves[state].weight;
-    } else if (selves[state].weight > 0) {
-      guint32 wait = opf_append_node(nodes, node, OPF_NODE_WAIT, state, selves[state]);
-      g_array_index(nodes, OpfNode, wait).self = selves[state].weight;
-    }
-  }
 }
 
 /* `path` is from opf_tree_path(), or the rest of one. A level takes two of its items. */

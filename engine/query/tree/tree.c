@@ -58,8 +58,9 @@ OpfTree *opf_tree_new(const OpfFilter *filter, GCancellable *cancellable, GError
 
 gboolean opf_tree_depends_on_zoom(const OpfFilter *filter)
 {
-  return (filter->memo || opf_profile_whole(filter->profile) != filter->profile) &&
-         !filter->query->inverted && filter->query->separation == OPF_SEPARATE_NONE;
+  return filter->memo ||
+         (opf_profile_whole(filter->profile) != filter->profile && !filter->query->inverted &&
+          filter->query->separation == OPF_SEPARATE_NONE);
 }
 
 typedef struct {
@@ -69,14 +70,16 @@ typedef struct {
 
 static gboolean grow(gpointer tree, const OpfBatch *batch, GError **error)
 {
-  return opf_growing_tree_add(tree, &((const Drawing *)batch->data)->view, batch->cells, error);
+  g_autoptr(GArray) cells = opf_batch_group_cells(batch, error);
+  return cells && opf_growing_tree_add(tree, &((const Drawing *)batch->data)->view, cells, error);
 }
 
 static gboolean list_nodes(gpointer tree, const OpfBatch *recent, GError **error)
 {
+  g_autoptr(GArray) cells = opf_batch_group_cells(recent, error);
   Drawing *drawing = recent->data;
 
-  drawing->nodes = opf_growing_tree_nodes(tree, &drawing->view, recent->cells, error);
+  drawing->nodes = cells ? opf_growing_tree_nodes(tree, &drawing->view, cells, error) : NULL;
   return drawing->nodes != NULL;
 }
 
@@ -85,28 +88,69 @@ static gpointer new_growing_tree(void)
   return opf_growing_tree_new();
 }
 
-static GArray *live_nodes(const OpfFilter *filter, const char *const *zoom, double least_share,
-                          GCancellable *cancellable, GError **error)
+/* Makes the nodes of groups index the result. */
+static OpfGroups *collect_groups(const OpfFilter *filter, GArray *nodes)
+{
+  GArray *list = g_array_new(FALSE, FALSE, sizeof(OpfGroup));
+
+  for (guint i = 0; i < nodes->len; i++) {
+    OpfNode *node = &g_array_index(nodes, OpfNode, i);
+    if (node->kind != OPF_NODE_GROUP)
+      continue;
+    g_array_append_vals(list, &(OpfGroup){node->id - 1, .cost = {node->total, node->samples}}, 1);
+    node->id = list->len - 1;
+  }
+  return opf_groups_adopt(filter, filter->query->separation, list);
+}
+
+static OpfTree *new_live_tree(const OpfFilter *filter, const char *const *zoom, double least_share,
+                              GCancellable *cancellable, GError **error)
 {
   static const OpfRunningQuery growing = {
       "tree", new_growing_tree, (GDestroyNotify)opf_growing_tree_free,
       grow,   list_nodes,       .needs_whole_stacks = TRUE};
-  Drawing drawing = {{filter->profile, filter->query, least_share, zoom}};
+  const OpfQuery *query = filter->query;
+  Drawing drawing = {
+      {filter->profile, query, least_share, zoom, query->separation, query->inverted}};
+  OpfAsking asking = {filter, &drawing, query->inverted, .separation = query->separation};
 
-  opf_running_query_ask(&growing, (OpfAsking){filter, &drawing}, cancellable, error);
-  return drawing.nodes;
+  return opf_running_query_ask(&growing, asking, cancellable, error)
+             ? opf_tree_adopt(collect_groups(filter, drawing.nodes), drawing.nodes, NULL)
+             : NULL;
+}
+
+/* An ordinary tree leaves out its lightest nodes if it must, which a growing one cannot. */
+static OpfTree *new_live_or_whole_tree(const OpfFilter *filter, const char *const *zoom,
+                                       double least_share, GCancellable *cancellable,
+                                       GError **error)
+{
+  g_autoptr(OpfMemoSlot) overgrown =
+      opf_memo_lock(filter->memo, "overgrown query", (GDestroyNotify)opf_query_free);
+  g_autoptr(GError) cause = NULL;
+
+  if (!overgrown->data || !opf_query_equal(overgrown->data, filter->query)) {
+    OpfTree *tree = new_live_tree(filter, zoom, least_share, cancellable, &cause);
+    if (!g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_NO_SPACE)) {
+      if (cause)
+        g_propagate_error(error, g_steal_pointer(&cause));
+      return tree;
+    }
+    g_clear_pointer(&overgrown->data, opf_query_free);
+    overgrown->data = opf_query_copy(filter->query);
+  }
+  return opf_tree_new(filter, cancellable, error);
 }
 
 OpfTree *opf_tree_new_for_drawing(const OpfFilter *filter, const char *const *zoom,
                                   double least_share, GCancellable *cancellable, GError **error)
 {
+  if (filter->memo)
+    return new_live_or_whole_tree(filter, zoom, least_share, cancellable, error);
   if (!opf_tree_depends_on_zoom(filter))
     return opf_tree_new(filter, cancellable, error);
 
   g_autoptr(OpfGroups) groups = opf_groups_new(filter, OPF_SEPARATE_NONE, cancellable, error);
-  GArray *nodes = groups ? (filter->memo ? live_nodes : opf_wide_nodes)(filter, zoom, least_share,
-                                                                        cancellable, error)
-                         : NULL;
+  GArray *nodes = groups ? opf_wide_nodes(filter, zoom, least_share, cancellable, error) : NULL;
   return nodes ? opf_tree_adopt(g_steal_pointer(&groups), nodes, NULL) : NULL;
 }
 
@@ -146,7 +190,7 @@ const char *opf_tree_name(const OpfTree *tree, guint32 node)
   case OPF_NODE_GROUP:
     return tree->groups->groups[id].label;
   case OPF_NODE_WAIT:
-    return id == OPF_THREAD_PREEMPTED ? "[preempted]" : "[sleeping]";
+    return opf_wait_node_name(id);
   default: {
     const OpfProfile *profile = opf_tree_locate(tree, node, &id);
     return profile->functions[id].name;

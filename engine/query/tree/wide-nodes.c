@@ -148,6 +148,24 @@ static void follow_path(Grower *grower, const Bud *parent, Bud *children, guint 
     children[i].least = grower->least_share * node_at(grower, parent->node)->total;
 }
 
+/* Gives a node its own weight, or children for its waits. `selves` is by state. */
+static void write_selves(GArray *nodes, const OpfProfile *profile, guint32 node,
+                         const OpfCost *selves)
+{
+  gboolean is_wait =
+      node != OPF_ROOT &&
+      (profile->functions[g_array_index(nodes, OpfNode, node).id].flags & OPF_FUNCTION_WAIT);
+
+  for (OpfThreadState state = 0; state < OPF_N_THREAD_STATES; state++) {
+    if (state == OPF_THREAD_RUNNING || is_wait) {
+      g_array_index(nodes, OpfNode, node).self += selves[state].weight;
+    } else if (selves[state].weight > 0) {
+      guint32 wait = opf_append_node(nodes, node, OPF_NODE_WAIT, state, selves[state]);
+      g_array_index(nodes, OpfNode, wait).self = selves[state].weight;
+    }
+  }
+}
+
 static void open_bud(Grower *grower, const Bud *bud)
 {
   GArray *buds = grower->next.buds;
@@ -161,7 +179,7 @@ static void open_bud(Grower *grower, const Bud *bud)
   g_array_set_size(grower->moved, 0);
   for (guint32 i = 0; i < bud->length; i++)
     move(grower, g_array_index(grower->level.walkers, Walker, bud->first + i), selves);
-  opf_write_selves(grower->nodes, grower->profile, bud->node, selves);
+  write_selves(grower->nodes, grower->profile, bud->node, selves);
   deal_walkers(grower, bud);
   if (bud->path && buds->len > first_child)
     follow_path(grower, bud, &g_array_index(buds, Bud, first_child), buds->len - first_child);

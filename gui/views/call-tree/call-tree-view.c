@@ -37,7 +37,13 @@ static void free_request(gpointer data)
 static gpointer build_sheet(gpointer data, const OpfProgress *progress, GError **error)
 {
   const Request *request = data;
-  g_autoptr(OpfTree) tree = opf_tree_new(request->filter, progress->cancellable, error);
+  const OpfFilter *filter = request->filter;
+  /* The whole tree of a long recording would take too long at each update. */
+  g_autoptr(OpfTree) tree = filter->memo
+                                ? opf_tree_new_for_drawing(filter, NULL, OPF_LEAST_DRAWN_SHARE,
+                                                           progress->cancellable, error)
+                                : opf_tree_new(filter, progress->cancellable, error);
+
   return tree ? opf_tree_sheet_new(tree, request->folds) : NULL;
 }
 

@@ -101,7 +101,7 @@ static void on_found(gpointer owner, gpointer result, gpointer input)
   const OpfSelection *selection = opf_state_get_selection(self->state);
   Search *job = input;
   guint count = job->matches->n_matched;
-  g_autofree char *share = opf_format_share(job->matches->weight, job->filter->cost.weight);
+  g_autofree char *share = opf_format_share(job->matches->weight, job->tree->filter->cost.weight);
   g_autofree char *weight = opf_format_cost(job->filter, job->matches->weight);
   g_autofree char *text =
       g_strdup_printf(ngettext("%1$s (%2$s) in %3$'u frame", "%1$s (%2$s) in %3$'u frames", count),

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "present/messages/latency-text.h"
 #include "present/sheets/latency-sheets.h"
+#include "query/live/live-filter.h"
 #include "state/moments.h"
 #include "views/latency/histogram.h"
 #include "views/sheet/sheet-view.h"
@@ -104,19 +105,19 @@ static void set_latency(OpfLatencyView *self, OpfLatency *latency)
 }
 
 /* Choosing an outlier filters by it, which must not take the others off the page. */
-static gpointer measure(gpointer profile, const OpfProgress *progress, GError **error)
+static gpointer measure(gpointer filter, const OpfProgress *progress, GError **error)
 {
-  g_autoptr(OpfFilter) all = opf_filter_new(profile, NULL, progress->cancellable, error);
-  return all ? opf_latency_new(all, progress->cancellable, error) : NULL;
+  g_autoptr(OpfFilter) all = opf_filter_new_for_spans(filter);
+  return opf_latency_new(all, progress->cancellable, error);
 }
 
-static void on_measured(gpointer view, gpointer latency, gpointer profile)
+static void on_measured(gpointer view, gpointer latency, gpointer filter)
 {
   set_latency(view, latency);
 }
 
 static const OpfJobKind latency_job = {
-    N_("Finding periodic threads…"),   measure, on_measured, (GDestroyNotify)opf_profile_unref,
+    N_("Finding periodic threads…"),   measure, on_measured, (GDestroyNotify)opf_filter_unref,
     (GDestroyNotify)opf_latency_unref,
 };
 
@@ -124,14 +125,14 @@ static void update(gpointer view, OpfChanges changes)
 {
   OpfLatencyView *self = view;
   OpfJobs *jobs = opf_state_get_jobs(self->state);
-  const OpfProfile *profile = opf_state_get_profile(self->state);
+  const OpfFilter *filter = opf_state_get_filter(self->state);
 
   if (changes & OPF_CHANGED_RUN) {
     opf_jobs_cancel(jobs, self, &latency_job);
     set_latency(self, NULL);
   }
-  if (profile)
-    opf_jobs_start(jobs, self, &latency_job, opf_profile_ref(profile));
+  if (filter)
+    opf_jobs_start(jobs, self, &latency_job, opf_filter_ref(filter));
 }
 
 static void go_to(OpfLatencyView *self, const OpfOutlier *outlier)

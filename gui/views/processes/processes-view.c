@@ -87,7 +87,7 @@ static void show_chart(gpointer owner, gpointer result, gpointer request)
 static gpointer build_chart(gpointer data, const OpfProgress *progress, GError **error)
 {
   const OpfTracksRequest *request = data;
-  return opf_process_chart_new(request->profile, request->event);
+  return opf_process_chart_new(request->shown, request->profile, request->event);
 }
 
 static void update(gpointer view, OpfChanges changes)
@@ -103,6 +103,8 @@ static void update(gpointer view, OpfChanges changes)
     show_chart(self, NULL, NULL);
     opf_time_rows_reset(self->time_rows);
   }
+  if (request && self->chart)
+    request->shown = opf_tracks_ref(self->chart->tracks);
   if (request)
     opf_jobs_start(opf_state_get_jobs(self->state), self, &building, request);
 }

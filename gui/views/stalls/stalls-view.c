@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "present/sheets/stall-sheets.h"
+#include "query/live/live-filter.h"
 #include "state/moments.h"
 #include "views/sheet/sheet-view.h"
 #include "widgets/view.h"
@@ -22,23 +23,22 @@ struct _OpfStallsView {
 G_DEFINE_FINAL_TYPE(OpfStallsView, opf_stalls_view, GTK_TYPE_BOX)
 
 typedef struct {
-  OpfProfile *profile;
+  OpfFilter *filter;
   gboolean by_cause;
 } Request;
 
 static void free_request(gpointer data)
 {
   g_autofree Request *request = data;
-  opf_profile_unref(request->profile);
+  opf_filter_unref(request->filter);
 }
 
 /* Choosing a stall filters by it, which must not take the others off the list. */
 static gpointer make_sheet(gpointer data, const OpfProgress *progress, GError **error)
 {
   const Request *request = data;
-  g_autoptr(OpfFilter) all = opf_filter_new(request->profile, NULL, progress->cancellable, error);
-  g_autoptr(OpfStalls) stalls =
-      all ? opf_stalls_new(all, OPF_STALL_TIME, progress->cancellable, error) : NULL;
+  g_autoptr(OpfFilter) all = opf_filter_new_for_spans(request->filter);
+  g_autoptr(OpfStalls) stalls = opf_stalls_new(all, OPF_STALL_TIME, progress->cancellable, error);
 
   if (!stalls)
     return NULL;
@@ -58,11 +58,11 @@ static const OpfJobKind sheet_job = {
 
 static void refresh(OpfStallsView *self)
 {
-  const OpfProfile *profile = self->state ? opf_state_get_profile(self->state) : NULL;
-  if (!profile)
+  const OpfFilter *filter = self->state ? opf_state_get_filter(self->state) : NULL;
+  if (!filter)
     return;
 
-  Request request = {opf_profile_ref(profile),
+  Request request = {opf_filter_ref(filter),
                      gtk_combo_box_get_active(GTK_COMBO_BOX(self->rows)) == 1};
   opf_jobs_start(opf_state_get_jobs(self->state), self, &sheet_job,
                  g_memdup2(&request, sizeof request));

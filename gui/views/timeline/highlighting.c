@@ -32,7 +32,7 @@ OpfHighlighting *opf_highlighting_new(OpfState *state, const OpfTracks *tracks)
 
 void opf_highlighting_free(OpfHighlighting *highlighting)
 {
-  g_clear_pointer(&highlighting->highlights, opf_highlights_free);
+  g_clear_pointer(&highlighting->highlights, opf_highlights_unref);
   g_clear_pointer(&highlighting->search, g_regex_unref);
   g_clear_pointer(&highlighting->filter, opf_filter_unref);
   g_clear_pointer(&highlighting->tracks, opf_tracks_unref);
@@ -42,24 +42,16 @@ void opf_highlighting_free(OpfHighlighting *highlighting)
 gboolean opf_highlighting_compute(OpfHighlighting *highlighting, GCancellable *cancellable,
                                   GError **error)
 {
-  g_autoptr(OpfFilter) filter = opf_filter_new_weighed(highlighting->filter, cancellable, error);
-  if (!filter)
-    return FALSE;
-
-  /* Weighing may shorten the stacks. That leaves the tracks in their order. */
-  const OpfProfile *profile = filter->profile;
-  const OpfTracks *shown = highlighting->tracks;
-  g_autoptr(OpfTracks) tracks = profile == shown->profile
-                                    ? opf_tracks_ref(shown)
-                                    : opf_tracks_new(profile, shown->event, shown->by_cpu);
-  g_autofree guint8 *functions = g_new(guint8, profile->n_functions);
+  const OpfProfile *profile = highlighting->filter->profile;
+  g_autofree guint8 *functions = g_new(guint8, (gsize)profile->n_functions + 1);
 
   for (OpfFunctionId id = 0; id < profile->n_functions; id++)
     functions[id] = highlighting->search ? (guint8)opf_search_matches(highlighting->search,
                                                                       profile->functions[id].name)
                                          : id == highlighting->function;
-  highlighting->highlights = opf_highlights_new(tracks, filter->stacks, functions);
-  return TRUE;
+  highlighting->highlights =
+      opf_highlights_new(highlighting->tracks, highlighting->filter, functions, cancellable, error);
+  return highlighting->highlights != NULL;
 }
 
 static OpfColour choose_colour(const OpfHighlighting *highlighting, const OpfTheme *theme)

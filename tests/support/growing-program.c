@@ -1,0 +1,201 @@
+#include "support/growing-program.h"
+
+#include "base/units.h"
+#include "support/random-profile.h"
+
+#define MS 1000000U
+
+guint32 program_pick(Program *program, guint32 bound)
+{
+  return (guint32)g_rand_int_range(program->random, 0, (gint32)bound);
+}
+
+static guint32 pick_row(Program *program, OpfTable table)
+{
+  return program_pick(program, opf_builder_length(program->builder, table));
+}
+
+gboolean program_is_upset(Program *program)
+{
+  return !program->is_calm && program_pick(program, 25) == 0;
+}
+
+static void add_cause(Program *program, OpfCauseKind kind)
+{
+  OpfBuilder *builder = program->builder;
+  OpfModuleId module = opf_builder_no_module(builder);
+  OpfFrame frame = {kind, module,
+                    opf_builder_named_location(builder, module, "[waiting]", OPF_FUNCTION_WAIT)};
+  gboolean has_holder = kind == OPF_CAUSE_LOCK || kind == OPF_CAUSE_THREAD;
+  OpfCause cause = {opf_builder_append(builder, OPF_TABLE_FRAMES, &frame), kind,
+                    kind == OPF_CAUSE_FILE ? "/data" : "",
+                    has_holder ? pick_row(program, OPF_TABLE_THREADS) : OPF_NONE};
+
+  opf_builder_append(builder, OPF_TABLE_CAUSES, &cause);
+}
+
+static void add_named_frame(Program *program, const char *path, OpfModuleKind kind,
+                            const char *name)
+{
+  opf_builder_named_frame(program->builder, opf_builder_module(program->builder, path, NULL, kind),
+                          1, name);
+}
+
+/* Its CPython hides frames, and its Perl has no names. */
+static void add_scripts(Program *program)
+{
+  OpfModule python = {"/usr/bin/python3", .kind = OPF_MODULE_BINARY,
+                      .flags = OPF_MODULE_INTERPRETER};
+
+  opf_builder_add(program->builder, OPF_TABLE_MODULES, &python);
+  add_named_frame(program, python.path, OPF_MODULE_BINARY, "PyObject_Call");
+  add_named_frame(program, "/home/u/app.py", OPF_MODULE_SCRIPT, "parse");
+  add_named_frame(program, "/usr/bin/perl", OPF_MODULE_BINARY, "Perl_pp_add");
+  add_named_frame(program, "/usr/lib/libgtk-3.so", OPF_MODULE_BINARY, "gtk_widget_allocate");
+}
+
+Program program_new(guint32 seed, gboolean is_calm)
+{
+  Program program = {opf_builder_new(), g_rand_new_with_seed(seed), is_calm,
+                     .has_heap = seed % 3 == 1, .now = 2 * OPF_NS_PER_SECOND};
+
+  opf_test_fill_random(program.builder, program.random, 30);
+  program.waits = opf_builder_event(program.builder, OPF_EVENT_OFF_CPU, OPF_UNIT_NANOSECONDS);
+  program.allocated =
+      opf_builder_add(program.builder, OPF_TABLE_EVENTS,
+                      &(OpfEvent){OPF_EVENT_ALLOCATED, OPF_UNIT_BYTES, .flags = OPF_EVENT_OF_HEAP});
+  for (OpfCauseKind kind = OPF_CAUSE_LOCK; kind < OPF_N_CAUSE_KINDS; kind++)
+    add_cause(&program, kind);
+  add_named_frame(&program, "/home/u/app", OPF_MODULE_BINARY, "first");
+  program.newest_frame = opf_builder_length(program.builder, OPF_TABLE_FRAMES) - 1;
+  return program;
+}
+
+void program_clear(Program *program)
+{
+  opf_builder_free(program->builder);
+  g_rand_free(program->random);
+}
+
+static OpfStackId pick_stack(Program *program, gboolean waits)
+{
+  OpfBuilder *builder = program->builder;
+  guint32 n_frames = opf_builder_length(builder, OPF_TABLE_FRAMES);
+  OpfStackId stack = program_pick(program, 20) == 0 ? OPF_NONE
+                     : program_pick(program, 2)     ? program_pick(program, 4)
+                                                    : pick_row(program, OPF_TABLE_STACKS);
+
+  while (program_pick(program, 2))
+    stack = opf_builder_stack(builder, stack,
+                              program_pick(program, 10) ? program_pick(program, n_frames)
+                                                        : program->newest_frame);
+  if (!waits || program_pick(program, 10) == 0)
+    return stack;
+  const OpfCause *cause =
+      opf_builder_row(builder, OPF_TABLE_CAUSES, pick_row(program, OPF_TABLE_CAUSES));
+  return opf_builder_stack(builder, stack, cause->frame);
+}
+
+static void add_sample(Program *program, guint64 time, guint64 length)
+{
+  OpfEventId event = program_pick(program, 3) ? program_pick(program, 5) == 0 : program->waits;
+  OpfSample sample = {time,
+                      (double)length,
+                      pick_stack(program, event == program->waits),
+                      pick_row(program, OPF_TABLE_THREADS),
+                      .count = 1,
+                      .cpu = (guint16)program_pick(program, 2),
+                      .flags = event == program->waits && program_pick(program, 5) == 0};
+
+  opf_builder_add_sample(program->builder, event, &sample);
+  if (program->has_heap && event != program->waits)
+    opf_builder_add_sample(program->builder, program->allocated, &sample);
+}
+
+static void rename_frame(Program *program, OpfFrameId id)
+{
+  OpfFrame frame = *(const OpfFrame *)opf_builder_row(program->builder, OPF_TABLE_FRAMES, id);
+
+  frame.location = program_pick(program, 20);
+  opf_builder_set(program->builder, OPF_TABLE_FRAMES, id, &frame);
+}
+
+/* Each of these changes what old samples mean. */
+static void upset(Program *program)
+{
+  OpfBuilder *builder = program->builder;
+
+  if (program_is_upset(program))
+    rename_frame(program, program_pick(program, 20));
+  if (program_is_upset(program))
+    add_sample(program, program->now / 2, 1 + program_pick(program, 50 * MS));
+  if (program_is_upset(program))
+    add_sample(program, program->now, program->now / 2);
+  if (program_is_upset(program)) {
+    OpfThreadId id = pick_row(program, OPF_TABLE_THREADS);
+    OpfThread thread = *(const OpfThread *)opf_builder_row(builder, OPF_TABLE_THREADS, id);
+    thread.end = 1 + program_pick(program, 30 * MS);
+    opf_builder_set(builder, OPF_TABLE_THREADS, id, &thread);
+  }
+  if (program_is_upset(program)) {
+    OpfThreadId id = pick_row(program, OPF_TABLE_THREADS);
+    OpfThread thread = *(const OpfThread *)opf_builder_row(builder, OPF_TABLE_THREADS, id);
+    thread.name = program_pick(program, 2) ? "app" : "renamed";
+    opf_builder_set(builder, OPF_TABLE_THREADS, id, &thread);
+  }
+  if (program_is_upset(program)) {
+    OpfModule module = *(const OpfModule *)opf_builder_row(builder, OPF_TABLE_MODULES, 0);
+    module.flags ^= OPF_MODULE_OWN;
+    opf_builder_set(builder, OPF_TABLE_MODULES, 0, &module);
+  }
+  if (program_is_upset(program)) {
+    OpfCause cause = *(const OpfCause *)opf_builder_row(builder, OPF_TABLE_CAUSES, 0);
+    cause.kind = cause.kind == OPF_CAUSE_LOCK ? OPF_CAUSE_THREAD : OPF_CAUSE_LOCK;
+    opf_builder_set(builder, OPF_TABLE_CAUSES, 0, &cause);
+  }
+  if (program_is_upset(program))
+    program->now += 70 * OPF_NS_PER_SECOND;
+}
+
+/* It lies in the samples that come next, and the one before it may turn out to be longer. */
+static void add_stall(Program *program)
+{
+  OpfBuilder *builder = program->builder;
+  guint32 n_spans = opf_builder_length(builder, OPF_TABLE_SPANS);
+  OpfSpan span = {program->now,
+                  program->now + (60 + program_pick(program, 200)) * (guint64)MS,
+                  OPF_NONE,
+                  OPF_NONE,
+                  pick_row(program, OPF_TABLE_THREADS),
+                  OPF_SPAN_STALL};
+
+  if (n_spans > 0 && program_pick(program, 4) == 0) {
+    OpfSpan last = *(const OpfSpan *)opf_builder_row(builder, OPF_TABLE_SPANS, n_spans - 1);
+    last.end = MAX(last.end, program->now);
+    opf_builder_set(builder, OPF_TABLE_SPANS, n_spans - 1, &last);
+  }
+  opf_builder_append(builder, OPF_TABLE_SPANS, &span);
+}
+
+OpfProfile *program_grow(Program *program, guint n_samples)
+{
+  OpfBuilder *builder = program->builder;
+
+  rename_frame(program, program->newest_frame);
+  program->newest_frame =
+      opf_builder_append(builder, OPF_TABLE_FRAMES, &(OpfFrame){program->now, 0, 0});
+  if (program_pick(program, 10) == 0)
+    add_scripts(program);
+  if (program_pick(program, 10) == 0)
+    opf_builder_append(builder, OPF_TABLE_THREADS,
+                       &(OpfThread){"new", program_pick(program, 2), 200, program->now - 500 * MS});
+  upset(program);
+  add_stall(program);
+  for (guint n = n_samples; n > 0; n--) {
+    program->now += program_pick(program, 1500 * MS / n_samples);
+    add_sample(program,
+               program->now - (program_pick(program, 10) ? 0 : program_pick(program, 300 * MS)),
+               1 + program_pick(program, 3000 * MS / n_samples));
+  }
+  return opf_builder_snapshot(builder);
+}
