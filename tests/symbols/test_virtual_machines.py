@@ -191,4 +191,4 @@ def test_an_interpreter_without_names_is_not_blamed(tmp_path, language, command)
     # On a busy host, a virtual machine's kernel may be worth a finding of its own.
     rows = json.loads(cli("report", capture, "--format", "json").stdout)["rows"]
     blamed = {each.get("function") for each in found if each["kind"] == "running"}
-    assert not blamed & {row["name"] for row in rows if row["module"] != "[kernel]"}
+    assert not blamed & {row["name"] for row in rows if row.get("module") != "[kernel]"}
