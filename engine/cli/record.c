@@ -96,7 +96,7 @@ static OpfRecordOptions *parse(int argc, char **argv, Arguments *arguments, GErr
        N_("Write here; %r is the MPI rank, %h the host and %p the pid"), N_("FILE")},
       {"append", 'A', 0, G_OPTION_ARG_NONE, &arguments->append, N_("Add this run to the capture")},
       {"repeat", 'r', 0, G_OPTION_ARG_INT, &arguments->runs,
-       N_("Run so many times into one capture, for “diff” to tell change from noise"), N_("RUNS")},
+       N_("Keep RUNS runs in one capture, so that “diff” can tell change from noise"), N_("RUNS")},
       {"quiet", 'q', 0, G_OPTION_ARG_NONE, &arguments->quiet, N_("Print errors only")},
       {"verbose", 'v', 0, G_OPTION_ARG_NONE, &arguments->verbose, N_("Say what the recorder does")},
       {"session-dir", 'd', 0, G_OPTION_ARG_FILENAME, &arguments->session_dir,

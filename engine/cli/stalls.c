@@ -65,6 +65,24 @@ static gboolean parse_length(char *text, guint64 *length, GError **error)
   return TRUE;
 }
 
+static gboolean has_go_code(const OpfProfile *profile)
+{
+  for (OpfFunctionId id = 0; id < profile->n_functions; id++)
+    if (g_str_has_prefix(profile->functions[id].name, "runtime.goexit"))
+      return TRUE;
+  return FALSE;
+}
+
+/* Why finding none would mean nothing, or NULL. */
+static const char *find_doubt(const OpfProfile *profile)
+{
+  if (!opf_profile_knows_stalls(profile))
+    return _("Stalls were not looked for. Record the program with default settings.");
+  return !opf_profile_has_stalls(profile) && has_go_code(profile)
+             ? _("Stalls cannot be looked for in Go programs.")
+             : NULL;
+}
+
 int opf_cli_stalls(int argc, char **argv)
 {
   static void (*const writers[])(const OpfStalls *, FILE *) = {
@@ -88,13 +106,15 @@ int opf_cli_stalls(int argc, char **argv)
     opf_cli_input_name_threads(input);
   g_autoptr(OpfFilter) filter =
       opf_cli_input_load(input, (const char *const *)paths, printout.path, &error);
-  if (filter && !opf_profile_knows_stalls(filter->profile))
-    opf_cli_say("%s", _("Stalls were not looked for. Record the program with default settings."));
+  const char *doubt = filter ? find_doubt(filter->profile) : NULL;
+  if (doubt)
+    opf_cli_say("%s", doubt);
   g_autoptr(OpfStalls) stalls = filter ? opf_stalls_new(filter, length, NULL, &error) : NULL;
   FILE *stream = stalls ? opf_cli_printout_begin(&printout, &error) : NULL;
   if (!stream)
     return opf_cli_fail(error);
 
-  writers[printout.format](stalls, stream);
+  if (!doubt || stalls->length > 0 || printout.format != OPF_CLI_TEXT)
+    writers[printout.format](stalls, stream);
   return opf_cli_printout_end(&printout);
 }

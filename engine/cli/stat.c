@@ -44,7 +44,7 @@ static OpfRecordOptions *parse(int argc, char **argv, Arguments *arguments, GErr
 {
   const GOptionEntry entries[] = {
       {"repeat", 'r', 0, G_OPTION_ARG_INT, &arguments->runs,
-       N_("Run so many times, and show the mean and the spread"), N_("RUNS")},
+       N_("Run RUNS times, and show the mean and the spread"), N_("RUNS")},
       {"per-thread", 0, 0, G_OPTION_ARG_NONE, &arguments->per_thread,
        N_("Show each thread’s counts too")},
       {"per-cpu", 0, 0, G_OPTION_ARG_NONE, &arguments->per_cpu, N_("Show each CPU’s counts too")},

@@ -32,7 +32,7 @@ OPTION(char *, caches, TEXT, SAMPLING | ECHOED | SETTING, .name = "caches", .val
 OPTION(guint64, frequency, LARGE_NUMBER, SAMPLING | ECHOED | SETTING, .name = "freq", .letter = 'F',
        .value = N_("HZ"), .help = N_("Samples a second (default 999)"))
 OPTION(guint64, period, LARGE_NUMBER, SAMPLING | ECHOED | SETTING, .name = "count", .letter = 'c',
-       .value = N_("PERIOD"), .help = N_("Sample once in so many events"))
+       .value = N_("PERIOD"), .help = N_("Take one sample every PERIOD events"))
 OPTION(gboolean, off_cpu, FLAG, SAMPLING | ECHOED | OF_PRESET, .name = "off-cpu",
        .help = N_("Measure where threads wait, too"),
        .manual = "That is the default, unless you choose events, CPUs or the whole system. Where "
@@ -51,11 +51,11 @@ OPTION(gboolean, latency, FLAG, SAMPLING | ECHOED, .name = "latency",
                  "that takes no password, from the moment that a thread is found to be periodic.")
 OPTION(OpfCallGraph, call_graph, CALL_GRAPH, SAMPLING | ECHOED | SETTING, .name = "call-graph",
        .value = "dwarf[,BYTES]|fp|none", .help = N_("How to follow stacks (default dwarf,32768)"),
-       .manual = "dwarf unwinds a copy of so many bytes of the stack, fp follows frame pointers, "
+       .manual = "dwarf unwinds a copy of BYTES bytes of the stack, fp follows frame pointers, "
                  "and none records no stacks.")
 OPTION(guint32, stack_bytes, NUMBER, SETTING, .name = NULL)
 OPTION(guint32, max_depth, NUMBER, SAMPLING | ECHOED | SETTING, .name = "max-depth",
-       .value = N_("FRAMES"), .help = N_("Follow at most so many frames"))
+       .value = N_("FRAMES"), .help = N_("Follow at most FRAMES calls"))
 OPTION(guint32, ring_kib, NUMBER, SAMPLING | ECHOED | SETTING, .name = "ring-size",
        .value = N_("KIB"), .help = N_("Size of each CPU’s buffer"))
 OPTION(guint32, wakeup_kib, NUMBER, SAMPLING | ECHOED | SETTING, .name = "wakeup",
@@ -87,7 +87,7 @@ OPTION(double, duration, LONG_SECONDS, MEASURING | ECHOED, .name = "duration",
        .value = N_("SECONDS"), .help = N_("Stop after this time"),
        .manual = "A command then gets SIGTERM, once, and is waited for.")
 OPTION(double, kill_after, LONG_SECONDS, MEASURING, .name = "kill-after", .value = N_("SECONDS"),
-       .help = N_("Kill a command that still runs so long after a stop"),
+       .help = N_("Kill the command if it still runs SECONDS after a stop"),
        .manual = "The exit status is then 137. Without this option, a command is never killed.")
 OPTION(double, delay, SECONDS, MEASURING | ECHOED, .name = "delay", .value = N_("SECONDS"),
        .help = N_("Begin to measure after this time"))

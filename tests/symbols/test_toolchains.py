@@ -7,7 +7,7 @@ import pytest
 from support.names import (CHAIN, CHAIN_OF_SYMBOLS, PROGRAMS, build, from_main, hottest,
                            instructions, line_marked_hot, list_frames, name_addresses, names_in,
                            record_stacks, run)
-from support.programs import cli_json, need, record, share
+from support.programs import cli, cli_json, need, record, share
 
 
 @pytest.mark.parametrize("compiler, flags", [
@@ -146,3 +146,5 @@ def test_go(tmp_path, flags, inlined):
     frames = hottest(record_stacks(tmp_path, tmp_path / "chain"))
     assert frames[0] == "runtime.goexit"
     assert frames[2:] == ["main.outer", "main.leaf", *inlined]
+    stalls = cli("stalls", tmp_path / "run.opflame")
+    assert "cannot be looked for in Go" in stalls.stderr and not stalls.stdout

@@ -175,7 +175,8 @@ def test_stalls_lead_the_findings_and_filter_the_samples(stutter):
 def test_a_recording_of_some_cpus_does_not_claim_that_there_were_no_stalls(loops, tmp_path):
     cpus = ",".join(map(str, os.sched_getaffinity(0)))
     cli("record", "-o", tmp_path / "c", "-C", cpus, "--off-cpu", loops(), "poll", "stutter", 60)
-    assert "not looked for" in cli("stalls", tmp_path / "c").stderr
+    said = cli("stalls", tmp_path / "c")
+    assert "not looked for" in said.stderr and not said.stdout
 
 
 def test_listing_and_comparing(stutter, loops, tmp_path):
