@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import re
 import shutil
 import signal
 import subprocess
@@ -120,6 +121,35 @@ def test_node_needs_no_option(tmp_path, project, node):
     hot = next(each for each in findings(capture) if each["kind"] == "running")
     assert place_of(hot) == ("has", str(project / "words.js"), line_of("words.js", "HOT"))
     assert "seen[i].id === each.id" in cli("annotate", capture).stdout
+
+
+@pytest.mark.parametrize("node", NODES)
+def test_a_late_recorder_leaves_no_caller_out(tmp_path, node):
+    need(node)
+    command = [CLI, "record", "-o", tmp_path / "c", "--no-kernel", "-F", "100", node,
+               "--max-semi-space-size=1", PROGRAMS / "moved.js"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          bufsize=0) as recording:
+        recording.stdout.readline()
+        recorder, = (int(child) for path in Path(f"/proc/{recording.pid}/task").glob("*/children")
+                     for child in path.read_text().split())
+        os.kill(recorder, signal.SIGSTOP)
+        try:
+            recording.stdin.write(b"\n")
+            recording.stdout.readline()
+        finally:
+            os.kill(recorder, signal.SIGCONT)
+        (growing,) = tmp_path.iterdir()
+        assert any("collect" in cli("export", growing, "--format", "folded").stdout
+                   for _ in range(200))
+        recording.stdin.write(b"\n")
+
+    # Functions that have returned may have no names, but they keep their places.
+    stacks = [";".join(frames).replace(";[inferred]", "") for frames, _ in folded(tmp_path / "c")]
+    callers = {stack.split("Module._compile;")[1].split("spin")[0] for stack in stacks
+               if ";spin" in stack}
+    assert {re.sub(r"(call|\[unknown]);(returns|\[unknown]);$", "*", each) for each in callers} == {
+        "(anonymous:1);", "(anonymous:1);call;stays;", "(anonymous:1);call;stays;*"}
 
 
 @pytest.fixture(params=["java", "node"])

@@ -26,6 +26,7 @@ enum {
 struct OpfV8 {
   OpfV8Heap heap;
   OpfPieces *bytecodes, *codes;
+  OpfIdMap interpreter_returns; /* the return addresses that were seen in interpreted functions */
   guint64 code_map; /* the first word of every piece of machine code, once it is known */
 };
 
@@ -47,6 +48,7 @@ void opf_v8_free(OpfV8 *v8)
   opf_pieces_free(v8->heap.scripts);
   opf_pieces_free(v8->bytecodes);
   opf_pieces_free(v8->codes);
+  opf_id_map_clear(&v8->interpreter_returns);
   g_free(v8);
 }
 
@@ -126,21 +128,47 @@ static gboolean refers_to(const OpfV8Heap *heap, guint64 object, guint64 other)
   return FALSE;
 }
 
-/* A collection may have moved `function` since the sample, so it must lead back to the bytecode:
- * directly, or through the code that was compiled from it. */
-static OpfPiece *find_bytecode(OpfV8 *v8, guint64 bytecode, guint64 function)
+/* The slots of a frame that runs bytecode. */
+typedef struct {
+  guint64 function, bytecode;
+  guint64 offset; /* in the first compiler's frames, a vector of the types that it has seen */
+} Slots;
+
+/* Directly, or through the code that was compiled from it. */
+static gboolean leads_to(const OpfV8Heap *heap, guint64 shared, guint64 bytecode)
+{
+  guint64 data = opf_v8_field(heap, shared, WORD);
+  return data == bytecode || refers_to(heap, data, bytecode);
+}
+
+/* Collections may have moved the function since the sample. They keep the program's own stack up
+ * to date, where the frame may still be, and they seldom move the vector. Returns 0 if all fails.
+ */
+static guint64 find_shared(const OpfV8Heap *heap, const OpfVmFrame *frame, const Slots *slots)
+{
+  const OpfV8Layout *layout = &heap->layout;
+  guint64 shared = opf_v8_field(heap, slots->function, layout->function_shared);
+
+  if (leads_to(heap, shared, slots->bytecode))
+    return shared;
+  guint64 function = opf_remote_word(heap->remote, frame->fp + (guint64)layout->frame_function);
+  shared = opf_v8_field(heap, function, layout->function_shared);
+  if (leads_to(heap, shared, slots->bytecode))
+    return shared;
+  for (gint64 i = 1; i <= SEARCHED_WORDS && frame->is_generated; i++) {
+    shared = opf_v8_field(heap, slots->offset, i * WORD);
+    if (opf_v8_type(heap, shared) == layout->type_shared && leads_to(heap, shared, slots->bytecode))
+      return shared;
+  }
+  return 0;
+}
+
+static OpfPiece *add_bytecode(OpfV8 *v8, guint64 bytecode, guint64 shared)
 {
   OpfV8Heap *heap = &v8->heap;
   const OpfV8Layout *layout = &heap->layout;
-  OpfPiece *known = opf_pieces_find(v8->bytecodes, bytecode);
+  OpfFunctionId row = shared ? opf_v8_place(heap, shared, -1).function : OPF_NONE;
 
-  if (known || opf_v8_type(heap, bytecode) != layout->type_bytecode)
-    return known;
-  guint64 shared = opf_v8_field(heap, function, layout->function_shared);
-  guint64 data = opf_v8_field(heap, shared, WORD);
-  OpfFunctionId row = data == bytecode || refers_to(heap, data, bytecode)
-                          ? opf_v8_place(heap, shared, -1).function
-                          : OPF_NONE;
   if (row == OPF_NONE)
     return NULL;
 
@@ -162,24 +190,42 @@ static gboolean read_slot(const OpfVmFrame *frame, gint64 offset, guint64 *word)
   return address - frame->sp < LARGEST_FRAME && frame->read_stack(frame->stack, address, word);
 }
 
+/* Left out, a function would seem to have had its calls made by its caller. But the slots of a
+ * native frame may hold an old bytecode too, so the frame must return to the interpreter. */
+static OpfFrameId name_lost_function(const OpfV8 *v8, const OpfVmFrame *frame)
+{
+  OpfBuilder *builder = v8->heap.builder;
+
+  if (frame->interrupted || opf_id_map_get(&v8->interpreter_returns, frame->pc) == OPF_NONE)
+    return OPF_NONE;
+  return opf_builder_named_frame(
+      builder, opf_builder_module(builder, "[jit]", NULL, OPF_MODULE_JIT), 0, "[unknown]");
+}
+
 /* The interpreter's frames hold their bytecode, and so do those of the first compiler. Code that
  * runs without a frame of its own, as each bytecode's handler does, counts as theirs. */
 static OpfFrameId name_unoptimized(OpfV8 *v8, const OpfVmFrame *frame)
 {
   const OpfV8Layout *layout = &v8->heap.layout;
-  guint64 function, bytecode, offset;
+  Slots slots;
 
-  if (!read_slot(frame, layout->frame_function, &function) || !opf_v8_is_object(function) ||
-      !read_slot(frame, layout->frame_bytecode, &bytecode) || !opf_v8_is_object(bytecode) ||
-      !read_slot(frame, layout->frame_offset, &offset))
+  if (!read_slot(frame, layout->frame_function, &slots.function) ||
+      !opf_v8_is_object(slots.function) ||
+      !read_slot(frame, layout->frame_bytecode, &slots.bytecode) ||
+      !opf_v8_is_object(slots.bytecode) || !read_slot(frame, layout->frame_offset, &slots.offset))
     return OPF_NONE;
-  OpfPiece *code = find_bytecode(v8, bytecode, function);
-  if (!code)
+  OpfPiece *code = opf_pieces_find(v8->bytecodes, slots.bytecode);
+  if (!code && opf_v8_type(&v8->heap, slots.bytecode) != layout->type_bytecode)
     return OPF_NONE;
+  if (!code && !(code = add_bytecode(v8, slots.bytecode, find_shared(&v8->heap, frame, &slots))))
+    return name_lost_function(v8, frame);
+  if (!frame->interrupted && opf_v8_is_integer(slots.offset))
+    opf_id_map_set(&v8->interpreter_returns, frame->pc, TRUE);
   /* Only the interpreter keeps its place, which counts from the tagged pointer. */
   return name_place(v8, code,
-                    opf_v8_is_integer(offset) ? (offset >> 32) + 1 - (guint64)layout->bytecode_start
-                                              : G_MAXUINT64);
+                    opf_v8_is_integer(slots.offset)
+                        ? (slots.offset >> 32) + 1 - (guint64)layout->bytecode_start
+                        : G_MAXUINT64);
 }
 
 static gboolean is_code_map(OpfV8 *v8, guint64 word)
