@@ -11,6 +11,7 @@
 #include "present/messages/amounts.h"
 #include "present/messages/warnings.h"
 #include "present/sheets/fact-sheet.h"
+#include "query/live/live-filter.h"
 #include "query/timeline/curves.h"
 
 /* What the filter leaves of an event. */

@@ -1,6 +1,7 @@
 /* Plays made-up allocations to the tally, and holds what the queries say against plain sums. */
 #include "base/units.h"
 #include "heap/blocks.h"
+#include "query/live/live-filter.h"
 #include "query/memory/gap.h"
 #include "query/memory/heap-findings.h"
 

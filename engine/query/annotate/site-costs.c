@@ -277,7 +277,6 @@ GPtrArray *opf_site_costs_for_events(const OpfFilter *filter, guint max_events,
 {
   g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(site_costs_free);
   g_autofree const char **names = opf_event_names(filter->profile);
-  g_autoptr(OpfQuery) query = opf_query_copy(filter->query);
 
   if (!add_event(events, filter, cancellable, error))
     return NULL;
@@ -285,8 +284,7 @@ GPtrArray *opf_site_costs_for_events(const OpfFilter *filter, guint max_events,
   for (guint i = 0; names[i] && events->len < max_events; i++) {
     if (g_str_equal(names[i], filter->event) || g_str_equal(names[i], OPF_EVENT_WALL_CLOCK))
       continue;
-    opf_query_set_event(query, names[i]);
-    g_autoptr(OpfFilter) other = opf_filter_new_like(filter, query, cancellable, error);
+    g_autoptr(OpfFilter) other = opf_filter_new_for_event(filter, names[i], cancellable, error);
     if (!other || !add_event(events, other, cancellable, error))
       return NULL;
   }

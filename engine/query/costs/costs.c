@@ -106,17 +106,15 @@ static gboolean add_event_columns(Maker *maker, gboolean with_off_cpu, GError **
 {
   const OpfFilter *filter = maker->costs->filter;
   g_autofree const char **events = opf_event_names(filter->profile);
-  g_autoptr(OpfQuery) query = opf_query_copy(filter->query);
 
-  for (gsize i = 0; events[i] && maker->columns->len < OPF_MAX_TABLE_COLUMNS; i++) {
-    opf_query_set_event(query, events[i]);
+  for (gsize i = 0; events[i] && maker->columns->len < OPF_MAX_TABLE_COLUMNS; i++)
     if (!g_str_equal(events[i], filter->event) && !g_str_equal(events[i], OPF_EVENT_WALL_CLOCK) &&
         (with_off_cpu || !g_str_equal(events[i], OPF_EVENT_OFF_CPU)) &&
         is_worth_a_column(filter, events[i]) &&
         !add_filter_column(maker, events[i], OPF_NONE,
-                           opf_filter_new_like(filter, query, maker->cancellable, error), error))
+                           opf_filter_new_for_event(filter, events[i], maker->cancellable, error),
+                           error))
       return FALSE;
-  }
   return TRUE;
 }
 

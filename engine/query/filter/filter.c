@@ -366,14 +366,6 @@ OpfFilter *opf_filter_new_weighed(const OpfFilter *filter, GCancellable *cancell
   return opf_filter_new(shortened, filter->query, cancellable, error);
 }
 
-OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
-                                    GCancellable *cancellable, GError **error)
-{
-  g_autoptr(OpfQuery) query = opf_query_copy(filter->query);
-  opf_query_set_event(query, event);
-  return opf_filter_new(filter->profile, query, cancellable, error);
-}
-
 OpfFilter *opf_filter_new_whole(const OpfFilter *filter, GCancellable *cancellable, GError **error)
 {
   const OpfProfile *whole = opf_profile_whole(filter->profile);

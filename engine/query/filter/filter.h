@@ -84,10 +84,6 @@ OpfFilter *opf_filter_new_of_cells(const OpfProfile *profile, const OpfQuery *qu
 OpfFilter *opf_filter_new_weighed(const OpfFilter *filter, GCancellable *cancellable,
                                   GError **error);
 
-/* The same query, asked of another event. */
-OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
-                                    GCancellable *cancellable, GError **error);
-
 /* The same query, weighed, and asked of whole stacks if these are shortened: see
  * model/shortener.h. */
 OpfFilter *opf_filter_new_whole(const OpfFilter *filter, GCancellable *cancellable, GError **error);

@@ -135,6 +135,14 @@ OpfFilter *opf_filter_new_like(const OpfFilter *filter, const OpfQuery *query,
              : opf_filter_new(filter->profile, query, cancellable, error);
 }
 
+OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
+                                    GCancellable *cancellable, GError **error)
+{
+  g_autoptr(OpfQuery) query = opf_query_copy(filter->query);
+  opf_query_set_event(query, event);
+  return opf_filter_new_like(filter, query, cancellable, error);
+}
+
 OpfFilter *opf_filter_new_for_spans(const OpfFilter *filter)
 {
   OpfFilter *all = opf_filter_new_unweighed(

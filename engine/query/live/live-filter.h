@@ -14,6 +14,10 @@ OpfFilter *opf_filter_new_live(OpfMemo *memo, const OpfProfile *profile, const O
 OpfFilter *opf_filter_new_like(const OpfFilter *filter, const OpfQuery *query,
                                GCancellable *cancellable, GError **error);
 
+/* The same, with the query of `filter` asked of another event. */
+OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
+                                    GCancellable *cancellable, GError **error);
+
 /* It lets all of the same profile through, and remembers what `filter` remembers. It is unweighed,
  * which is enough to find stalls and latencies. */
 OpfFilter *opf_filter_new_for_spans(const OpfFilter *filter);

@@ -144,8 +144,9 @@ static gboolean kept_growing(const OpfFilter *leaked, const OpfHeapHistory *hist
 }
 
 /* Marks the leaks among `ranked`, and moves them to its front. */
-static void find_leaks(const OpfFilter *leaked, const OpfHeapHistory *history, GArray *ranked)
+static void find_leaks(const OpfFilter *leaked, GArray *ranked)
 {
+  g_autoptr(OpfHeapHistory) history = opf_heap_history_new(leaked);
   OpfHeapFinding *list = (OpfHeapFinding *)ranked->data;
 
   /* Of a part of the run, it cannot be said. */
@@ -164,16 +165,23 @@ static void find_leaks(const OpfFilter *leaked, const OpfHeapHistory *history, G
   }
 }
 
-static GArray *rank_event(const OpfFilter *filter, const OpfHeapHistory *history, const char *event,
-                          GCancellable *cancellable, GError **error)
+static GArray *rank_event(const OpfFilter *filter, const char *event, GCancellable *cancellable,
+                          GError **error)
 {
-  if (opf_find_event(filter->profile, event) == OPF_NONE)
+  OpfEventId id = opf_find_event(filter->profile, event);
+
+  if (id == OPF_NONE || filter->profile->samples[id].length == 0)
     return g_array_new(FALSE, FALSE, sizeof(OpfHeapFinding));
 
   g_autoptr(OpfFilter) asked = opf_filter_new_for_event(filter, event, cancellable, error);
-  GArray *ranked = asked ? rank_owners(asked, cancellable, error) : NULL;
+  if (!asked || !is_level(asked))
+    return asked ? rank_owners(asked, cancellable, error) : NULL;
+
+  /* The owners of the peak, the leaks and the history are compared, so they must share stacks. */
+  g_autoptr(OpfFilter) weighed = opf_filter_new_weighed(asked, cancellable, error);
+  GArray *ranked = weighed ? rank_owners(weighed, cancellable, error) : NULL;
   if (ranked && g_str_equal(event, OPF_EVENT_LEAKED))
-    find_leaks(asked, history, ranked);
+    find_leaks(weighed, ranked);
   return ranked;
 }
 
@@ -190,25 +198,26 @@ static int take(OpfHeapFinding *list, const GArray *ranked)
   return length;
 }
 
-/* `filter` is weighed. */
-static int rank_levels(const OpfFilter *filter, OpfHeapFinding list[OPF_MAX_HEAP_FINDINGS],
-                       GCancellable *cancellable, GError **error)
+int opf_heap_findings(const OpfFilter *filter, OpfHeapFinding list[OPF_MAX_HEAP_FINDINGS],
+                      GCancellable *cancellable, GError **error)
 {
   gboolean is_overview = !filter->query->event;
-  g_autoptr(OpfHeapHistory) history = opf_heap_history_new(filter);
+
+  if (is_overview ? !opf_profile_has_heap(filter->profile) : !opf_filter_is_of_heap(filter))
+    return 0;
   g_autoptr(GArray) ranked =
-      rank_event(filter, history, is_overview ? OPF_EVENT_PEAK : filter->event, cancellable, error);
+      rank_event(filter, is_overview ? OPF_EVENT_PEAK : filter->event, cancellable, error);
   /* The peak is known only at the end of a recording. */
   if (ranked && ranked->len == 0 && is_overview) {
     g_array_unref(ranked);
-    ranked = rank_event(filter, history, OPF_EVENT_ALLOCATED, cancellable, error);
+    ranked = rank_event(filter, OPF_EVENT_ALLOCATED, cancellable, error);
   }
   if (!ranked)
     return -1;
   if (!is_overview && !g_str_equal(filter->event, OPF_EVENT_PEAK))
     return take(list, ranked);
 
-  g_autoptr(GArray) leaks = rank_event(filter, history, OPF_EVENT_LEAKED, cancellable, error);
+  g_autoptr(GArray) leaks = rank_event(filter, OPF_EVENT_LEAKED, cancellable, error);
   if (!leaks)
     return -1;
   const OpfHeapFinding *worst = leaks->len > 0 ? &g_array_index(leaks, OpfHeapFinding, 0) : NULL;
@@ -220,42 +229,4 @@ static int rank_levels(const OpfFilter *filter, OpfHeapFinding list[OPF_MAX_HEAP
     g_array_insert_vals(ranked, MIN(ranked->len, 1), worst, 1);
   }
   return take(list, ranked);
-}
-
-static gboolean has_samples(const OpfProfile *profile, const char *name)
-{
-  OpfEventId event = opf_find_event(profile, name);
-  return event != OPF_NONE && profile->samples[event].length > 0;
-}
-
-/* While a recording goes on, the overview has only what was allocated to tell of. */
-static int rank_so_far(const OpfFilter *filter, OpfHeapFinding list[OPF_MAX_HEAP_FINDINGS],
-                       GCancellable *cancellable, GError **error)
-{
-  g_autoptr(OpfQuery) query = opf_query_copy(filter->query);
-
-  opf_query_set_event(query, OPF_EVENT_ALLOCATED);
-  g_autoptr(OpfFilter) allocated = opf_filter_new_like(filter, query, cancellable, error);
-  g_autoptr(GArray) ranked = allocated ? rank_owners(allocated, cancellable, error) : NULL;
-  return ranked ? take(list, g_array_set_size(ranked, MIN(ranked->len, 1))) : -1;
-}
-
-int opf_heap_findings(const OpfFilter *filter, OpfHeapFinding list[OPF_MAX_HEAP_FINDINGS],
-                      GCancellable *cancellable, GError **error)
-{
-  gboolean is_overview = !filter->query->event;
-
-  if (is_overview ? !opf_profile_has_heap(filter->profile) : !opf_filter_is_of_heap(filter))
-    return 0;
-  if (is_overview && has_samples(filter->profile, OPF_EVENT_ALLOCATED) &&
-      !has_samples(filter->profile, OPF_EVENT_PEAK) &&
-      !has_samples(filter->profile, OPF_EVENT_LEAKED))
-    return rank_so_far(filter, list, cancellable, error);
-  if (is_overview || is_level(filter)) {
-    g_autoptr(OpfFilter) weighed = opf_filter_new_weighed(filter, cancellable, error);
-    return weighed ? rank_levels(weighed, list, cancellable, error) : -1;
-  }
-
-  g_autoptr(GArray) ranked = rank_owners(filter, cancellable, error);
-  return ranked ? take(list, ranked) : -1;
 }
