@@ -550,7 +550,7 @@ static void test_tracks(void)
   for (guint update = 0; update < 12; update++) {
     g_autoptr(OpfProfile) profile = add_busy_samples(&program, update);
     g_autoptr(OpfTracks) earlier = shown;
-    g_autoptr(OpfTracks) fresh = opf_tracks_new(profile, 0, update >= 10);
+    g_autoptr(OpfTracks) fresh = opf_tracks_new_after(NULL, profile, 0, update >= 10);
 
     shown = opf_tracks_new_after(earlier, profile, 0, update >= 10);
     g_assert_cmpuint(shown->n_tracks, ==, fresh->n_tracks);
@@ -583,7 +583,7 @@ static void test_highlights(void)
       opf_query_add_function_transform(query, OPF_TRANSFORM_DROP, profile,
                                        opf_frame_function(profile, 3));
 
-    g_autoptr(OpfTracks) tracks = opf_tracks_new(profile, 0, FALSE);
+    g_autoptr(OpfTracks) tracks = opf_tracks_new_after(NULL, profile, 0, FALSE);
     g_autoptr(OpfFilter) live = opf_filter_new_live(memo, profile, query, NULL, NULL);
     g_autoptr(OpfFilter) plain = opf_filter_new(profile, query, NULL, NULL);
     g_autoptr(OpfHighlights) found = opf_highlights_new(tracks, live, functions, NULL, NULL);

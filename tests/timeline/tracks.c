@@ -104,7 +104,7 @@ static void test_against_reference(void)
   for (guint32 seed = 1; seed <= N_SEEDS; seed++) {
     g_autoptr(OpfProfile) profile = profile_with_waits(seed);
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    g_autoptr(OpfTracks) tracks = opf_tracks_new(profile, seed % 3, seed % 2);
+    g_autoptr(OpfTracks) tracks = opf_tracks_new_after(NULL, profile, seed % 3, seed % 2);
 
     g_assert_cmpuint(tracks->event, ==, seed % 3 == 1);
     g_assert_cmpint(tracks->has_waits, ==, !tracks->by_cpu);
@@ -146,7 +146,7 @@ static void test_highlights(void)
 {
   for (guint32 seed = 1; seed <= N_SEEDS; seed++) {
     g_autoptr(OpfProfile) profile = profile_with_waits(seed);
-    g_autoptr(OpfTracks) tracks = opf_tracks_new(profile, 0, seed % 2);
+    g_autoptr(OpfTracks) tracks = opf_tracks_new_after(NULL, profile, 0, seed % 2);
     g_autoptr(OpfFilter) filter = opf_filter_new(profile, NULL, NULL, NULL);
     g_autofree guint8 *functions = g_new0(guint8, profile->n_functions);
 
@@ -166,13 +166,13 @@ static void test_missing_columns(void)
 
   opf_builder_add_sample(builder, opf_builder_event(builder, "untimed", "samples"), &sample);
   g_autoptr(OpfProfile) untimed = opf_builder_snapshot(builder);
-  g_autoptr(OpfTracks) none = opf_tracks_new(untimed, 0, FALSE);
+  g_autoptr(OpfTracks) none = opf_tracks_new_after(NULL, untimed, 0, FALSE);
   g_assert_cmpuint(none->n_tracks, ==, 0);
 
   sample.time = 5;
   opf_builder_add_sample(builder, opf_builder_event(builder, "timed", "samples"), &sample);
   g_autoptr(OpfProfile) timed = opf_builder_snapshot(builder);
-  g_autoptr(OpfTracks) one = opf_tracks_new(timed, 1, TRUE);
+  g_autoptr(OpfTracks) one = opf_tracks_new_after(NULL, timed, 1, TRUE);
   g_assert_cmpuint(one->n_tracks, ==, 1);
   g_assert_cmpint(one->tracks[0].kind, ==, OPF_TRACK_ALL);
 }

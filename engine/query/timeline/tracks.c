@@ -279,11 +279,6 @@ OpfTracks *opf_tracks_new_after(const OpfTracks *earlier, const OpfProfile *prof
   return tracks;
 }
 
-OpfTracks *opf_tracks_new(const OpfProfile *profile, OpfEventId event, gboolean by_cpu)
-{
-  return opf_tracks_new_after(NULL, profile, event, by_cpu);
-}
-
 static void clear_tracks(gpointer data)
 {
   OpfTracks *tracks = data;

@@ -37,10 +37,8 @@ typedef struct {
 } OpfTracks;
 
 /* Running is measured in `event`, or in the first other one if that is off-cpu or OPF_NONE. What
- * the profile cannot give is left out: without times there are no tracks. Reads every sample. */
-OpfTracks *opf_tracks_new(const OpfProfile *profile, OpfEventId event, gboolean by_cpu);
-
-/* The same. If `earlier`, which may be NULL, is of an earlier snapshot, it reads only the samples
+ * the profile cannot give is left out: without times there are no tracks.
+ * If `earlier`, which may be NULL, is of an earlier snapshot, it reads only the samples
  * after those that both share. */
 OpfTracks *opf_tracks_new_after(const OpfTracks *earlier, const OpfProfile *profile,
                                 OpfEventId event, gboolean by_cpu);
