@@ -1,1 +1,1 @@
-unit_tests += ['timeline/spans.c', 'timeline/time-chart.c', 'timeline/tracks.c']
+unit_tests += ['timeline/live.c', 'timeline/spans.c', 'timeline/time-chart.c', 'timeline/tracks.c']
