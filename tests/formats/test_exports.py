@@ -30,7 +30,9 @@ def test_callgrind_annotate_reads_an_export_with_the_same_figures(tmp_path, spli
     table = rows(split_capture)
     total, own = callgrind_annotate(tmp_path / "out")
     assert total == sum(own.values()) == cli_json("report", split_capture)["weight"]
-    assert (own["mix"], own["spin"]) == (table["mix"]["self"], table["spin"]["self"])
+    # A function without a sample of its own is not listed.
+    for name in ("mix", "spin", "half"):
+        assert own.get(name, 0) == table[name]["self"]
     inclusive = callgrind_annotate(tmp_path / "out", "--inclusive=yes")[1]
     for name in ("main", "half", "third", "spin"):
         assert inclusive[name] == table[name]["total"]
