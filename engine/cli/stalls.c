@@ -65,22 +65,15 @@ static gboolean parse_length(char *text, guint64 *length, GError **error)
   return TRUE;
 }
 
-static gboolean has_go_code(const OpfProfile *profile)
-{
-  for (OpfFunctionId id = 0; id < profile->n_functions; id++)
-    if (g_str_has_prefix(profile->functions[id].name, "runtime.goexit"))
-      return TRUE;
-  return FALSE;
-}
-
 /* Why finding none would mean nothing, or NULL. */
 static const char *find_doubt(const OpfProfile *profile)
 {
-  if (!opf_profile_knows_stalls(profile))
+  if (opf_profile_knows_stalls(profile))
+    return NULL;
+  if (!opf_profile_sought_stalls(profile))
     return _("Stalls were not looked for. Record the program with default settings.");
-  return !opf_profile_has_stalls(profile) && has_go_code(profile)
-             ? _("Stalls cannot be looked for in Go programs.")
-             : NULL;
+  return _("No event loop was recognised in the program’s main thread, so Opflame cannot tell "
+           "whether it stalls.");
 }
 
 int opf_cli_stalls(int argc, char **argv)

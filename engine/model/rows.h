@@ -63,6 +63,7 @@ typedef struct {
   /* Of a simulated run, such as "I1=32768,8,64 D1=32768,8,64 LL=8388608,16,64"; else "". */
   const char *simulated_caches;
   const char *remote; /* the ssh destination that it was recorded on, as typed; else "" */
+  guint32 n_loops;    /* main threads in which an event loop was found */
 } OpfRun;
 
 #define OPF_EVENT_OFF_CPU "off-cpu"

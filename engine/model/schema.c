@@ -19,7 +19,7 @@ static const OpfField runs[] = {
     FIELD(OpfRun, system_time, U64), FIELD(OpfRun, lost_samples, U64),
     FIELD(OpfRun, throttles, U64),   FIELD(OpfRun, clock_origin, U64),
     FIELD(OpfRun, is_redacted, U32), FIELD(OpfRun, simulated_caches, TEXT),
-    FIELD(OpfRun, remote, TEXT),
+    FIELD(OpfRun, remote, TEXT),     FIELD(OpfRun, n_loops, U32),
 };
 static const OpfField events[] = {
     FIELD(OpfEvent, name, TEXT),     FIELD(OpfEvent, unit, TEXT), FIELD(OpfEvent, period, U64),

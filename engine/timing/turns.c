@@ -473,6 +473,12 @@ void opf_turns_lose_track(OpfTurns *turns)
     begin_turn(turns, site, 0);
 }
 
+gboolean opf_turns_have_loop(const OpfTurns *turns)
+{
+  const Site *loop = find_loop(turns);
+  return loop && loop->poll.return_address && loop->n_turns > 1;
+}
+
 guint64 opf_turns_loop_address(const OpfTurns *turns)
 {
   const Site *loop = find_loop(turns);

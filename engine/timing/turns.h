@@ -66,6 +66,9 @@ void opf_turns_see_wait(OpfTurns *turns, const OpfSeenWait *wait);
 /* Switches were lost, so the present turn cannot be measured. */
 void opf_turns_lose_track(OpfTurns *turns);
 
+/* Whether a loop has been seen to turn, so that a long turn would have been found. */
+gboolean opf_turns_have_loop(const OpfTurns *turns);
+
 /* Where the loop's poll returns to, or 0 if no loop is known. */
 guint64 opf_turns_loop_address(const OpfTurns *turns);
 

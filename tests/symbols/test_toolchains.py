@@ -147,4 +147,4 @@ def test_go(tmp_path, flags, inlined):
     assert frames[0] == "runtime.goexit"
     assert frames[2:] == ["main.outer", "main.leaf", *inlined]
     stalls = cli("stalls", tmp_path / "run.opflame")
-    assert "cannot be looked for in Go" in stalls.stderr and not stalls.stdout
+    assert "cannot tell whether it stalls" in stalls.stderr and not stalls.stdout

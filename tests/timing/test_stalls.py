@@ -12,6 +12,7 @@ import pytest
 from access.conftest import strict_kernel  # noqa: F401
 from support.accounts import account, machine, need_refusing_kernel  # noqa: F401
 from support.desktop import Desktop
+from support.names import build
 from support.polkit import inner_pid
 from support.programs import WORKLOADS, cli, cli_json, need, warning_codes
 
@@ -145,6 +146,16 @@ def test_no_stalls(loops, display, tmp_path, library, way, scene):
     capture = tmp_path / "run.opflame"
     cli("record", "-o", capture, loops(library), way, scene, 250, env=display)
     assert stalls_of(capture) == []
+    assert cli("stalls", capture, "--longer-than", "5s").stdout == "No stalls\n"
+
+
+@pytest.mark.parametrize("flag", ["-m32", "-DRAW_POLL"])
+def test_a_loop_that_cannot_be_followed_is_not_called_free_of_stalls(stutter, tmp_path, flag):
+    program, capture = build(tmp_path, WORKLOADS / "loops.c", flag), tmp_path / "run.opflame"
+    assert "TRUTH" in cli("record", "-o", capture, program, "poll", "stutter", 60).stdout
+    said = cli("stalls", capture)
+    assert "cannot tell whether it stalls" in said.stderr and not said.stdout
+    assert "stalls" not in cli_json("diff", stutter[0], capture)
 
 
 @pytest.mark.parametrize("library, way, scene", [

@@ -1,9 +1,10 @@
 /* Event loops with known stalls. Usage: loops WAIT SCENE [MILLISECONDS]
  *
  * WAIT is how the loop waits for its timer: poll, ppoll, select or epoll. Built with -DGLIB,
- * -DGTK3, -DGTK4 or -DSDL it uses that library in their place. SCENE is one of the table at the
- * end. For each stall it prints "TRUTH FUNCTION EARLIER START END", in nanoseconds of
- * CLOCK_MONOTONIC. EARLIER is in the turn before. */
+ * -DGTK3, -DGTK4 or -DSDL it uses that library in their place, and with -DRAW_POLL it goes past
+ * the C library's poll(). SCENE is one of the table at the end. For each stall it prints
+ * "TRUTH FUNCTION EARLIER START END", in nanoseconds of CLOCK_MONOTONIC. EARLIER is in the turn
+ * before. */
 #define _GNU_SOURCE
 #include <poll.h>
 #include <pthread.h>
@@ -13,6 +14,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <time.h>
 #include <unistd.h>
@@ -21,6 +23,15 @@
 #define STALL (80 * MS)
 #define TICK_MS 5
 #define APART __attribute__((noinline, noclone))
+
+#ifdef RAW_POLL
+static int raw_poll(struct pollfd *set, nfds_t count, int ms)
+{
+  struct timespec timeout = {ms / 1000, ms % 1000 * MS};
+  return (int)syscall(SYS_ppoll, set, count, ms < 0 ? NULL : &timeout, NULL, 0);
+}
+#define poll raw_poll
+#endif
 
 typedef int (*Turn)(void *unused); /* returns whether the loop goes on */
 

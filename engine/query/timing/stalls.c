@@ -44,17 +44,25 @@ gboolean opf_profile_has_stalls(const OpfProfile *profile)
   return FALSE;
 }
 
-gboolean opf_profile_knows_stalls(const OpfProfile *profile)
+gboolean opf_profile_sought_stalls(const OpfProfile *profile)
 {
   OpfEventId waiting = opf_find_event(profile, OPF_EVENT_OFF_CPU);
   /* Other tools' waits have no causes. */
-  gboolean knows =
+  gboolean sought =
       waiting != OPF_NONE && (profile->n_causes > 0 || profile->samples[waiting].length == 0);
 
   for (OpfRunId run = 0; run < profile->n_runs; run++)
-    knows &= profile->runs[run].target != OPF_TARGET_SYSTEM;
-  knows &= !opf_profile_has_warning(profile, "stalls-missed");
-  return knows || opf_profile_has_stalls(profile);
+    sought &= profile->runs[run].target != OPF_TARGET_SYSTEM;
+  return sought && !opf_profile_has_warning(profile, "stalls-missed");
+}
+
+gboolean opf_profile_knows_stalls(const OpfProfile *profile)
+{
+  gboolean has_loops = FALSE;
+
+  for (OpfRunId run = 0; run < profile->n_runs; run++)
+    has_loops |= profile->runs[run].n_loops > 0;
+  return (has_loops && opf_profile_sought_stalls(profile)) || opf_profile_has_stalls(profile);
 }
 
 static int compare_by_time(const void *a, const void *b)

@@ -44,6 +44,9 @@ typedef struct {
 gboolean opf_profile_has_stalls(const OpfProfile *profile);
 
 /* Whether it comes from a recording that looked for them. */
+gboolean opf_profile_sought_stalls(const OpfProfile *profile);
+
+/* Whether that also found an event loop, so that having no stalls means something. */
 gboolean opf_profile_knows_stalls(const OpfProfile *profile);
 
 /* The turns of over `longer_than` that lie in the filter's threads and wholly in its time range.

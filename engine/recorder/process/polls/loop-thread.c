@@ -332,10 +332,20 @@ void opf_loop_thread_see_stack(OpfLoopThread *thread, guint64 time, OpfStackId s
     opf_turns_see_inside_loop(thread->turns, time);
 }
 
+static void count_loop(const OpfLoopThread *thread)
+{
+  OpfRun row = *(const OpfRun *)row_of(thread, OPF_TABLE_RUNS, thread->run->row);
+
+  row.n_loops++;
+  opf_builder_set(thread->run->builder, OPF_TABLE_RUNS, thread->run->row, &row);
+}
+
 void opf_loop_thread_finish(OpfLoopThread *thread, guint64 time)
 {
   catch_up(thread, time);
   opf_turns_finish(thread->turns, time);
+  if (thread->pid == thread->tid && opf_turns_have_loop(thread->turns))
+    count_loop(thread);
   if (thread->traps)
     opf_trapper_remove(thread->trapper, thread->traps);
   opf_turns_free(thread->turns);
