@@ -197,6 +197,20 @@ static void check_tree(Program *program, const OpfFilter *live, const OpfFilter 
   check_node(tree, OPF_ROOT, whole, OPF_ROOT, TREE_SHARE * plain->cost.weight, zoom);
 }
 
+/* Functions may share a line, and its row must lead to one that passes the filter. */
+static void check_lines(const OpfFilter *live, const OpfFilter *plain)
+{
+  g_autoptr(OpfCosts) lines = opf_costs_new(live, OPF_BY_LINE, 0, NULL, NULL);
+  g_autoptr(OpfCosts) functions = opf_costs_new(plain, OPF_BY_FUNCTION, 0, NULL, NULL);
+
+  for (guint32 line = 0; line < lines->n_rows; line++) {
+    guint32 row = 0;
+    while (row < functions->n_rows && functions->rows[row].id != opf_costs_function(lines, line))
+      row++;
+    g_assert_cmpuint(row, <, functions->n_rows);
+  }
+}
+
 static void describe_stalls(GHashTable *sums, const OpfFilter *filter)
 {
   g_auto(OpfSpanNotes) notes = opf_span_notes_of(filter);
@@ -310,6 +324,8 @@ static void test_queries(void)
         assert_near(found, expected);
         assert_near(expected, found);
         check_tree(&program, live, plain);
+        if (choices.table == OPF_BY_LINE)
+          check_lines(live, plain);
       }
       g_clear_pointer(&previous, opf_profile_unref);
       previous = g_steal_pointer(&profile);

@@ -54,6 +54,22 @@ static void add_scripts(Program *program)
   add_named_frame(program, "/usr/lib/libgtk-3.so", OPF_MODULE_BINARY, "gtk_widget_allocate");
 }
 
+/* The instances of a template share its lines. Only the second is ever sampled. */
+static void add_instances(OpfBuilder *builder)
+{
+  OpfModuleId module = opf_builder_module(builder, "/home/u/app", NULL, OPF_MODULE_BINARY);
+  OpfFileId file = opf_builder_file(builder, module, "/home/u/work.h");
+  OpfFrame frame = {2, module};
+
+  for (guint i = 0; i < 2; i++) {
+    OpfFunction function = {i ? "work<double>" : "work<int>", module, file, 1};
+    OpfLocation location = {opf_builder_add(builder, OPF_TABLE_FUNCTIONS, &function), file, 2,
+                            OPF_NONE};
+    frame.location = opf_builder_add(builder, OPF_TABLE_LOCATIONS, &location);
+  }
+  opf_builder_add(builder, OPF_TABLE_FRAMES, &frame);
+}
+
 Program program_new(guint32 seed, gboolean is_calm)
 {
   Program program = {opf_builder_new(), g_rand_new_with_seed(seed), is_calm,
@@ -66,6 +82,7 @@ Program program_new(guint32 seed, gboolean is_calm)
                       &(OpfEvent){OPF_EVENT_ALLOCATED, OPF_UNIT_BYTES, .flags = OPF_EVENT_OF_HEAP});
   for (OpfCauseKind kind = OPF_CAUSE_LOCK; kind < OPF_N_CAUSE_KINDS; kind++)
     add_cause(&program, kind);
+  add_instances(program.builder);
   add_named_frame(&program, "/home/u/app", OPF_MODULE_BINARY, "first");
   program.newest_frame = opf_builder_length(program.builder, OPF_TABLE_FRAMES) - 1;
   return program;

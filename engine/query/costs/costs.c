@@ -17,6 +17,7 @@ typedef struct {
   OpfTally *tally; /* NULL for OPF_BY_GROUP, and if the filter is live */
   GArray *rows, *columns;
   OpfIdMap row_of_id;
+  OpfIdMap sampled_ids; /* of a live filter's rows, where they differ */
   GCancellable *cancellable;
 } Maker;
 
@@ -39,8 +40,13 @@ static GArray *add_up_live(Maker *maker, const OpfFilter *filter, GError **error
       opf_live_tally(filter, maker->costs->key, maker->costs->grouping, maker->cancellable, error);
   GArray *rows = found ? g_array_sized_new(FALSE, FALSE, sizeof(OpfCostRow), found->len) : NULL;
 
-  for (guint i = 0; found && i < found->len; i++)
-    g_array_append_val(rows, g_array_index(found, OpfGroupRow, i).row);
+  for (guint i = 0; found && i < found->len; i++) {
+    const OpfGroupRow *item = &g_array_index(found, OpfGroupRow, i);
+
+    g_array_append_val(rows, item->row);
+    if (filter == maker->costs->filter && item->sampled_id != item->row.id)
+      opf_id_map_set(&maker->sampled_ids, item->row.id, item->sampled_id);
+  }
   return rows;
 }
 
@@ -232,6 +238,17 @@ static void sort_rows(Maker *maker)
   }
 }
 
+/* The row of a line leads to a function, which should be one that has the samples. */
+static void name_rows_by_samples(Maker *maker)
+{
+  for (guint i = 0; i < maker->rows->len; i++) {
+    OpfCostRow *row = &g_array_index(maker->rows, OpfCostRow, i);
+    guint32 sampled_id = opf_id_map_get(&maker->sampled_ids, row->id);
+
+    row->id = sampled_id != OPF_NONE ? sampled_id : row->id;
+  }
+}
+
 static gboolean fill(Maker *maker, OpfCostColumns columns, GError **error)
 {
   g_autoptr(GArray) rows = add_up(maker, maker->costs->filter, error);
@@ -245,6 +262,7 @@ static gboolean fill(Maker *maker, OpfCostColumns columns, GError **error)
   if (maker->costs->key == OPF_BY_FUNCTION)
     add_calls(maker);
   sort_rows(maker);
+  name_rows_by_samples(maker);
   return TRUE;
 }
 
@@ -264,6 +282,7 @@ static OpfCosts *make(const OpfFilter *filter, OpfCostKey key, OpfSeparation gro
   costs->n_columns = maker.columns->len;
   costs->columns = (OpfCostColumn *)g_array_free(maker.columns, FALSE);
   opf_id_map_clear(&maker.row_of_id);
+  opf_id_map_clear(&maker.sampled_ids);
   return is_whole ? g_steal_pointer(&costs) : NULL;
 }
 

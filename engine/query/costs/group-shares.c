@@ -133,7 +133,7 @@ static GArray *deal_rows(const OpfFilter *filter, OpfSeparation separation, cons
     if (place < OPF_MAX_TABLE_COLUMNS)
       g_array_append_vals(g_array_index(shares, OpfGroupShare, place).rows, &row->row, 1);
     else
-      opf_row_sums_add(&rest, OPF_OTHER_GROUPS, row->row);
+      opf_row_sums_add(&rest, (OpfGroupRow){OPF_OTHER_GROUPS, row->row, row->sampled_id});
   }
   for (guint i = 0; i < rest.rows->len; i++)
     g_array_append_vals(g_array_index(shares, OpfGroupShare, OPF_MAX_TABLE_COLUMNS).rows,

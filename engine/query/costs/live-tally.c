@@ -33,18 +33,19 @@ static void sums_free(gpointer sums)
   g_free(sums);
 }
 
-void opf_row_sums_add(OpfRowSums *sums, guint32 group, OpfCostRow row)
+void opf_row_sums_add(OpfRowSums *sums, OpfGroupRow added)
 {
-  guint32 index = opf_id_map_get(&sums->indexes, opf_id_pair(group, row.id));
+  guint64 key = opf_id_pair(added.group, added.row.id);
+  guint32 index = opf_id_map_get(&sums->indexes, key);
 
   if (index == OPF_NONE) {
-    index = sums->rows->len;
-    g_array_append_vals(sums->rows, &(OpfGroupRow){group, {row.id}}, 1);
-    opf_id_map_set(&sums->indexes, opf_id_pair(group, row.id), index);
+    opf_id_map_set(&sums->indexes, key, sums->rows->len);
+    g_array_append_val(sums->rows, added);
+    return;
   }
   OpfCostRow *sum = &g_array_index(sums->rows, OpfGroupRow, index).row;
-  opf_cost_add(&sum->self, row.self);
-  opf_cost_add(&sum->total, row.total);
+  opf_cost_add(&sum->self, added.row.self);
+  opf_cost_add(&sum->total, added.row.total);
 }
 
 static gboolean add_stacks(OpfRowSums *sums, const OpfBatch *batch, const OpfGroupCell *cells,
@@ -64,10 +65,11 @@ static gboolean add_stacks(OpfRowSums *sums, const OpfBatch *batch, const OpfGro
     const GArray *rows = opf_tally_add_up(tally, filter->cells + first, end - first);
     for (guint i = 0; i < rows->len; i++) {
       OpfCostRow row = g_array_index(rows, OpfCostRow, i);
+      guint32 sampled_id = row.id;
       /* A tally names a line by whichever of its locations it met first. */
       if (request->lines && row.id != OPF_NONE)
         row.id = request->lines[row.id];
-      opf_row_sums_add(sums, cells[first].group, row);
+      opf_row_sums_add(sums, (OpfGroupRow){cells[first].group, row, sampled_id});
     }
   }
   return TRUE;
@@ -82,9 +84,10 @@ static gboolean add_batch(gpointer sums, const OpfBatch *batch, GError **error)
   const OpfGroupCell *cells = (const OpfGroupCell *)all->data;
   if (((const Request *)batch->data)->key != OPF_BY_GROUP)
     return add_stacks(sums, batch, cells, all->len, error);
-  for (guint i = 0; i < all->len; i++)
-    opf_row_sums_add(sums, cells[i].group,
-                     (OpfCostRow){cells[i].group, cells[i].cell.cost, cells[i].cell.cost});
+  for (guint i = 0; i < all->len; i++) {
+    OpfCostRow row = {cells[i].group, cells[i].cell.cost, cells[i].cell.cost};
+    opf_row_sums_add(sums, (OpfGroupRow){cells[i].group, row, row.id});
+  }
   return TRUE;
 }
 

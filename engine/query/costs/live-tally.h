@@ -6,6 +6,7 @@
 typedef struct {
   guint32 group; /* as the id of an OpfGroup */
   OpfCostRow row;
+  guint32 sampled_id; /* a line has several locations, and `row` may have one without samples */
 } OpfGroupRow;
 
 /* Adds up the rows that have the same group and id. */
@@ -15,7 +16,7 @@ typedef struct {
 } OpfRowSums;
 
 OpfRowSums opf_row_sums_new(void);
-void opf_row_sums_add(OpfRowSums *sums, guint32 group, OpfCostRow row);
+void opf_row_sums_add(OpfRowSums *sums, OpfGroupRow added);
 void opf_row_sums_clear(OpfRowSums *sums);
 
 /* Returns OpfGroupRow items: the rows of each group that has samples. OPF_BY_GROUP gives each
