@@ -136,7 +136,7 @@ int opf_cli_stat(int argc, char **argv)
   g_autoptr(OpfOutput) output = NULL;
   g_autoptr(OpfRecordOptions) options = parse(argc, argv, &arguments, &error);
   if (!options || !open_capture(options, &error) ||
-      (arguments.output && !(output = opf_output_open(arguments.output, OPF_MODE_SHARED, &error))))
+      (arguments.output && !(output = opf_output_open(arguments.output, OPF_MODE_PRIVATE, &error))))
     return opf_cli_recording_fail(NULL, error);
 
   g_autoptr(OpfCliRecording) recording = opf_cli_recording_new();

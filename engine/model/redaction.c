@@ -109,6 +109,26 @@ static OpfSpan *redact_spans(const OpfProfile *profile, OpfStringPool *strings)
   return spans;
 }
 
+static gboolean is_kernel(const OpfProfile *profile, OpfModuleId module)
+{
+  return profile->modules[module].kind == OPF_MODULE_KERNEL;
+}
+
+/* The kernel hides where it was loaded. Whoever supplied a vmlinux wants its machine code
+ * annotated, which takes the addresses. */
+static OpfFrame *redact_frames(const OpfProfile *profile)
+{
+  for (guint32 i = 0; i < profile->n_code; i++)
+    if (is_kernel(profile, profile->functions[profile->code[i].function].module))
+      return NULL;
+
+  OpfFrame *frames = g_memdup2(profile->frames, profile->n_frames * sizeof *frames);
+  for (OpfFrameId id = 0; id < profile->n_frames; id++)
+    if (is_kernel(profile, frames[id].module))
+      frames[id].address = OPF_NO_ADDRESS;
+  return frames;
+}
+
 OpfProfile *opf_profile_redact(const OpfProfile *profile)
 {
   g_autoptr(GHashTable) programs = list_programs(profile);
@@ -117,7 +137,9 @@ OpfProfile *opf_profile_redact(const OpfProfile *profile)
   g_autofree OpfProcess *processes = redact_processes(profile, programs, strings);
   g_autofree OpfLabel *labels = redact_labels(profile, runs, strings);
   g_autofree OpfSpan *spans = redact_spans(profile, strings);
+  g_autofree OpfFrame *frames = redact_frames(profile);
   const void *tables[OPF_N_TABLES] = {[OPF_TABLE_RUNS] = runs,
+                                      [OPF_TABLE_FRAMES] = frames,
                                       [OPF_TABLE_PROCESSES] = processes,
                                       [OPF_TABLE_LABELS] = labels,
                                       [OPF_TABLE_SPANS] = spans};

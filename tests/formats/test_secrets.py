@@ -8,6 +8,8 @@ import sys
 
 import pytest
 
+from formats.perf_files import KERNEL, PerfFile
+from formats.test_pprof import varint
 from formats.views import write
 from support import captures
 from support.desktop import wait_for
@@ -88,6 +90,37 @@ def test_nor_has_anything_else_that_is_made_to_be_shared(tmp_path, typed, split_
         cli(*command, "-o", tmp_path / "out")
         assert not holds_token(tmp_path / "out"), command
         (tmp_path / "out").unlink()
+
+
+@pytest.mark.parametrize("kind", [kind for kind in FORMATS if kind not in ("gmon", "time-chart")])
+def test_no_export_says_where_the_kernel_is_unless_asked(tmp_path, kind):
+    text, address = 0xffffffff9a600000, 0xffffffff9a612345
+    file = PerfFile().event("cycles")
+    file.mmap("[kernel.kallsyms]_text", text, 0x1000000, text, KERNEL)
+    file.sample(address, 1, misc=KERNEL)
+    path = write(tmp_path, file.as_file())
+    names = write(tmp_path, f"{text:x} T _text\n{text + 0x800:x} T vfs_read\n"
+                            f"{text + 0x40000:x} T _etext\n", "kallsyms")
+
+    def holds_address(*options):
+        out = tmp_path / "out"
+        cli("export", path, "--kallsyms", names, "--format", kind, *options, "-o", out)
+        if kind == "opflame":
+            out = tmp_path / "again"
+            cli("export", tmp_path / "out", "--format", "pprof", "--with-arguments", "-o", out)
+        data = out.read_bytes()
+        data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+        assert b"vfs_read" in data
+        return any(form in data for form in (b"%x" % address, b"%d" % address, varint(address)))
+
+    assert not holds_address()
+    assert holds_address("--with-arguments") == (kind in ("opflame", "pprof"))
+
+
+@pytest.mark.parametrize("action", ["info", "stat"])
+def test_a_file_with_whole_commands_is_private(tmp_path, typed, action):
+    cli(action, "-o", tmp_path / "out", *([typed] if action == "info" else ["true", TOKEN]))
+    assert holds_token(tmp_path / "out") and (tmp_path / "out").stat().st_mode & 0o077 == 0
 
 
 def test_a_capture_of_the_first_format_is_treated_alike(tmp_path):

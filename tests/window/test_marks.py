@@ -40,6 +40,12 @@ def test_frames_and_marks_filter_the_samples(launch, tmp_path):
     expect_only(r"0\.003\d*–0\.023", "stutter")
     window.find("1 of 1 frame took longer than the budget of 16.7 ms")
 
+    # Messages may hold secrets.
+    window.press("Export as CSV")
+    window.choose_file(tmp_path / "marks.csv")
+    window.wait((tmp_path / "marks.csv").exists, "the export")
+    assert (tmp_path / "marks.csv").stat().st_mode & 0o077 == 0
+
 
 def test_a_profile_without_marks_has_no_such_page(launch, tmp_path):
     (tmp_path / "run").write_bytes(syscap(sample_at(2, 1)))

@@ -133,8 +133,10 @@ static OpfSheet *new_sheet(const OpfMarks *marks, const GPtrArray *spans, guint3
 {
   static const OpfSheetClass class = {get_cell, get_subject, free_source};
   Source source = {opf_marks_ref(marks), spans};
+  OpfSheet *sheet = opf_sheet_new(&class, g_memdup2(&source, sizeof source), n_rows);
 
-  return opf_sheet_new(&class, g_memdup2(&source, sizeof source), n_rows);
+  sheet->may_hold_secrets = TRUE;
+  return sheet;
 }
 
 /* Without a title the column is for programs alone. */

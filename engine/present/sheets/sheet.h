@@ -81,6 +81,7 @@ typedef struct {
   const OpfTree *tree;         /* if the rows are its nodes, else NULL */
   const OpfFoldedNode *folded; /* by row, with a tree */
   GStringChunk *texts;
+  gboolean may_hold_secrets;
 } OpfSheet;
 
 /* Takes `source`. */

@@ -65,7 +65,8 @@ static void on_text_written(gpointer view, gpointer text, gpointer request)
 static gpointer write_csv(gpointer data, const OpfProgress *progress, GError **error)
 {
   const Request *request = data;
-  g_autoptr(OpfOutput) output = opf_output_open(request->path, OPF_MODE_SHARED, error);
+  int mode = request->sheet->may_hold_secrets ? OPF_MODE_PRIVATE : OPF_MODE_SHARED;
+  g_autoptr(OpfOutput) output = opf_output_open(request->path, mode, error);
 
   if (!output)
     return NULL;
