@@ -124,7 +124,8 @@ void opf_retry_adjust(OpfState *state, OpfRecordOptions *options, const char *wa
     g_clear_pointer(&options->events, g_strfreev);
     options->period = 0; /* it counted another event */
   } else {
-    options->kernel = OPF_KERNEL_NEVER;
+    /* OPF_KERNEL_NEVER would also leave the time in the kernel out of the account. */
+    options->kernel = OPF_KERNEL_IF_ALLOWED;
     options->no_privilege = TRUE;
     if (g_str_equal(way, "own-processes"))
       attach_to_own_processes(options);
@@ -189,7 +190,7 @@ void opf_retry_report(OpfState *state, const OpfRecordOptions *options, const GE
   } else if (opf_error_is_refusal(error) && opf_machine_read().paranoid < OPF_PARANOID_NOTHING) {
     if (options->target == OPF_TARGET_SYSTEM)
       *remedy++ = (OpfRemedy){_("Record Only My Processes"), "win.record-with::own-processes"};
-    else if (options->kernel != OPF_KERNEL_NEVER)
+    else if (options->kernel != OPF_KERNEL_NEVER && !options->no_privilege)
       *remedy++ = (OpfRemedy){_("Record User Space Only"), "win.record-with::user-space"};
   }
   if (remedy < problem.remedies + G_N_ELEMENTS(problem.remedies) &&

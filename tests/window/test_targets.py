@@ -164,4 +164,6 @@ def test_after_a_denial_user_space_still_works(window_of, workload):
     window.press("Record User Space Only")
     window.wait(window.runs, "a capture")
     window.find("Record", "push button")
-    assert share(folded(window.runs()[0]), lambda frames: "burn" in frames) > 0.5
+    stacks = folded(window.runs()[0])
+    assert share(stacks, lambda frames: "burn" in frames) > 0.5
+    assert any(frames[-1] in ("[kernel]", "[not sampled]") for frames, _ in stacks)
