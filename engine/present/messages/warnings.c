@@ -385,6 +385,8 @@ static gboolean is_grave(const OpfWarnings *warnings, const char *code, const Op
                                       OPF_WARNING_ESTIMATE,
                                       "ended-early",
                                       "damaged",
+                                      "lost-allocations",
+                                      "lost-switches",
                                       "partly-read",
                                       NULL};
 
