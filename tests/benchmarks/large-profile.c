@@ -111,11 +111,12 @@ static double time_plain_pass(const OpfProfile *profile)
   return now() - start;
 }
 
+/* What the window does to show the flame graph of a query. */
 static double time_query(const OpfProfile *profile, const OpfQuery *query, OpfTree **shown)
 {
   double start = now();
   g_autoptr(OpfFilter) filter = opf_filter_new(profile, query, NULL, NULL);
-  OpfTree *tree = opf_tree_new(filter, NULL, NULL);
+  OpfTree *tree = opf_tree_new_for_drawing(filter, NULL, OPF_LEAST_DRAWN_SHARE, NULL, NULL);
   double seconds = now() - start;
 
   g_clear_pointer(shown, opf_tree_unref);

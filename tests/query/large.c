@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/units.h"
 #include "model/builder.h"
+#include "model/shortener.h"
 #include "query/costs/callers.h"
 #include "query/costs/costs.h"
 #include "query/tree/flame.h"
@@ -110,6 +111,22 @@ static void test_wide_tree(void)
   g_assert_cmpuint(count_pruned(tree), ==, 0);
 }
 
+static void test_many_stacks_are_drawn_from_few_nodes(void)
+{
+  g_autoptr(OpfBuilder) builder = opf_builder_new();
+  const OpfFrameId callees[] = {numbered_frame(builder, 0), numbered_frame(builder, 1)};
+
+  /* Every stack calls both functions. */
+  for (guint32 i = 0; i < OPF_MANY_STACKS; i++)
+    add_sample(builder, opf_builder_stack(builder, i / 2 - 1, callees[i % 2]), OPF_NONE, 1);
+  g_autoptr(OpfFilter) filter = filter_of(opf_builder_snapshot(builder), OPF_SEPARATE_NONE, FALSE);
+  g_autoptr(OpfTree) tree = opf_tree_new_for_drawing(filter, NULL, 0.01, NULL, NULL);
+
+  g_assert_true(opf_tree_depends_on_zoom(filter));
+  g_assert_cmpuint(tree->n_nodes, <, 1000);
+  g_assert_cmpuint(count_pruned(tree), >, 0);
+}
+
 static void test_bottom_up_is_bounded(void)
 {
   g_autoptr(OpfFilter) filter = filter_of(deep_profile(DEPTH, 1, 1), OPF_SEPARATE_NONE, TRUE);
@@ -199,6 +216,8 @@ int main(int argc, char **argv)
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/query/large/deep-stack", test_deep_stack);
   g_test_add_func("/query/large/wide-tree", test_wide_tree);
+  g_test_add_func("/query/large/many-stacks-are-drawn-from-few-nodes",
+                  test_many_stacks_are_drawn_from_few_nodes);
   g_test_add_func("/query/large/bottom-up-is-bounded", test_bottom_up_is_bounded);
   g_test_add_func("/query/large/separation-is-bounded", test_separation_is_bounded);
   g_test_add_func("/query/large/too-many-inlined-frames", test_too_many_inlined_frames);

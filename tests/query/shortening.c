@@ -8,7 +8,7 @@
 #include "query/annotate/site-costs.h"
 #include "query/costs/callers.h"
 #include "query/costs/costs.h"
-#include "query/tree/tree.h"
+#include "query/tree/builder.h"
 #include "support/random-profile.h"
 
 #define N_SEEDS 12
@@ -221,6 +221,7 @@ static guint compare_trees(const OpfTree *drawn, const OpfTree *whole, guint32 z
     g_assert_cmpuint(node->kind, ==, expected->kind);
     g_assert_cmpuint(node->id, ==, expected->id);
     g_assert_cmpuint(node->depth, ==, expected->depth);
+    g_assert_cmpuint(node->flags & OPF_NODE_INLINED, ==, expected->flags);
     g_assert_cmpfloat(node->total, ==, expected->total);
     g_assert_cmpfloat(node->samples, ==, expected->samples);
     if (node->flags & OPF_NODE_PRUNED) {
@@ -264,6 +265,32 @@ static void test_trees(void)
   g_assert_cmpuint(n_pruned, >, 0);
 }
 
+/* Only a profile with very many stacks takes this way by itself. */
+static void test_trees_of_merged_stacks(void)
+{
+  guint n_pruned = 0;
+
+  for (guint32 seed = 1; seed <= 10 * N_SEEDS; seed++) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_autoptr(OpfProfile) profile = ref_random_profile(seed);
+    g_autoptr(OpfQuery) query = ref_random_query(profile, random);
+    query->inverted = FALSE;
+    query->separation = OPF_SEPARATE_NONE;
+
+    g_autoptr(OpfFilter) filter = opf_filter_new(profile, query, NULL, NULL);
+    g_autoptr(OpfTree) whole = opf_tree_new(filter, NULL, NULL);
+    guint32 zoom = pick(random, whole->n_nodes);
+    g_auto(GStrv) path = opf_tree_path(whole, zoom);
+    double share = seed % 4 == 0 ? 0 : 0.05;
+    g_autoptr(OpfTree) drawn =
+        opf_tree_adopt(opf_groups_new(filter, OPF_SEPARATE_NONE, NULL, NULL),
+                       opf_wide_rows(filter, (const char *const *)path, share, NULL, NULL), NULL);
+
+    n_pruned += compare_trees(drawn, whole, zoom, share);
+  }
+  g_assert_cmpuint(n_pruned, >, 0);
+}
+
 static void test_snapshots(void)
 {
   for (guint32 seed = 1; seed <= 3; seed++) {
@@ -302,6 +329,7 @@ int main(int argc, char **argv)
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/shortening/tables-and-findings-stay-the-same", test_tables);
   g_test_add_func("/shortening/a-drawn-tree-is-the-wide-part-of-the-whole", test_trees);
+  g_test_add_func("/shortening/so-is-one-from-merged-stacks", test_trees_of_merged_stacks);
   g_test_add_func("/shortening/following-snapshots-equals-starting-anew", test_snapshots);
   g_test_add_func("/shortening/stacks-with-few-repeats-stay-whole", test_no_gain);
   return g_test_run();

@@ -10,10 +10,12 @@ GArray *opf_top_down_nodes(const OpfGroups *groups, const OpfMergedStacks *merge
 GArray *opf_bottom_up_nodes(const OpfGroups *groups, const OpfMergedStacks *merged,
                             GCancellable *cancellable, GError **error);
 
-/* The same, for opf_tree_new_for_drawing(). The query has no transforms and no groups, and the
- * profile no scripts. */
+/* The same, for opf_tree_new_for_drawing() and a query without groups. The first is for a shortened
+ * profile, which has no scripts and whose query has no transforms. The second is for any other. */
 GArray *opf_wide_nodes(const OpfFilter *filter, const char *const *zoom, double least_share,
                        GCancellable *cancellable, GError **error);
+GArray *opf_wide_rows(const OpfFilter *filter, const char *const *zoom, double least_share,
+                      GCancellable *cancellable, GError **error);
 
 /* Returns nodes that had their parents before them in preorder, with siblings by the ranks of their
  * functions. `positions`, unless NULL, gets each node's new index; the caller frees it. */

@@ -1,5 +1,6 @@
 engine_sources += files(
   'bottom-up.c',
+  'buds.c',
   'flame.c',
   'folds.c',
   'joints.c',
@@ -7,4 +8,5 @@ engine_sources += files(
   'top-down.c',
   'tree.c',
   'wide-nodes.c',
+  'wide-rows.c',
 )

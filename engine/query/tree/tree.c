@@ -56,11 +56,16 @@ OpfTree *opf_tree_new(const OpfFilter *filter, GCancellable *cancellable, GError
   return whole ? new_whole_tree(whole, cancellable, error) : NULL;
 }
 
+static gboolean is_shortened(const OpfFilter *filter)
+{
+  return opf_profile_whole(filter->profile) != filter->profile;
+}
+
 gboolean opf_tree_depends_on_zoom(const OpfFilter *filter)
 {
   return filter->memo ||
-         (opf_profile_whole(filter->profile) != filter->profile && !filter->query->inverted &&
-          filter->query->separation == OPF_SEPARATE_NONE);
+         ((is_shortened(filter) || filter->stacks->n_rows >= OPF_MANY_STACKS) &&
+          !filter->query->inverted && filter->query->separation == OPF_SEPARATE_NONE);
 }
 
 typedef struct {
@@ -150,7 +155,9 @@ OpfTree *opf_tree_new_for_drawing(const OpfFilter *filter, const char *const *zo
     return opf_tree_new(filter, cancellable, error);
 
   g_autoptr(OpfGroups) groups = opf_groups_new(filter, OPF_SEPARATE_NONE, cancellable, error);
-  GArray *nodes = groups ? opf_wide_nodes(filter, zoom, least_share, cancellable, error) : NULL;
+  GArray *nodes = groups ? (is_shortened(filter) ? opf_wide_nodes : opf_wide_rows)(
+                               filter, zoom, least_share, cancellable, error)
+                         : NULL;
   return nodes ? opf_tree_adopt(g_steal_pointer(&groups), nodes, NULL) : NULL;
 }
 

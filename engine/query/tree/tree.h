@@ -54,7 +54,7 @@ void opf_tree_unref(OpfTree *tree);
 
 /* A tree to draw with the node at the path `zoom`, or NULL for the root, in full width. Where
  * opf_tree_depends_on_zoom(), nodes under `least_share` of that width are OPF_NODE_PRUNED and have
- * no children. That spares expanding millions of stacks. A live filter's inverted tree is also
+ * no children. That spares making millions of nodes. A live filter's inverted tree is also
  * pruned at OPF_MAX_LIVE_INVERTED_DEPTH. */
 OpfTree *opf_tree_new_for_drawing(const OpfFilter *filter, const char *const *zoom,
                                   double least_share, GCancellable *cancellable, GError **error);

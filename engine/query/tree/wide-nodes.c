@@ -1,6 +1,6 @@
-/* The part of a top-down tree that is wide enough to be drawn. It grows from the root, level by
- * level, and never expands a stack further than that. */
-#include "query/tree/builder.h"
+/* The part of a top-down tree that is wide enough to be drawn, for a profile that was shortened. It
+ * grows from the root, level by level, and never expands a stack further than that. */
+#include "query/tree/buds.h"
 
 #include "model/shortener.h"
 #include "query/tree/joints.h"
@@ -12,14 +12,7 @@ typedef struct {
   guint32 joint, end;     /* those of its run that are still to come */
 } Walker;
 
-/* A node whose children are still to be made, from these walkers. */
-typedef struct {
-  guint32 node;
-  guint32 first, length;
-  const char *const *path; /* the rest of the way to the zoom; NULL if that lies elsewhere */
-  double least;            /* lighter nodes get no children */
-} Bud;
-
+/* Each bud has some of the walkers. */
 typedef struct {
   GArray *buds, *walkers;
 } Level;
@@ -36,7 +29,8 @@ typedef struct {
 
 static Level level_new(void)
 {
-  return (Level){g_array_new(FALSE, FALSE, sizeof(Bud)), g_array_new(FALSE, FALSE, sizeof(Walker))};
+  return (Level){g_array_new(FALSE, FALSE, sizeof(OpfBud)),
+                 g_array_new(FALSE, FALSE, sizeof(Walker))};
 }
 
 static void level_clear(Level *level)
@@ -95,7 +89,7 @@ static void move(Grower *grower, Walker walker, OpfCost *selves)
 }
 
 /* Makes a child and its bud for each function that the walkers have moved to. */
-static void deal_walkers(Grower *grower, const Bud *parent)
+static void deal_walkers(Grower *grower, const OpfBud *parent)
 {
   const Walker *moved = (const Walker *)grower->moved->data;
   const OpfLocation *locations = grower->profile->locations;
@@ -109,17 +103,17 @@ static void deal_walkers(Grower *grower, const Bud *parent)
       *node = opf_append_node(grower->nodes, parent->node, OPF_NODE_FUNCTION, location->function,
                               (OpfCost){0});
       node_at(grower, *node)->flags = OPF_NODE_INLINED;
-      g_array_append_vals(buds, &(Bud){*node, .least = parent->least}, 1);
+      g_array_append_vals(buds, &(OpfBud){*node, .least = parent->least}, 1);
     }
     OpfNode *child = node_at(grower, *node);
     child->total += grower->sums->totals[moved[i].joint].weight;
     child->samples += grower->sums->totals[moved[i].joint].samples;
     if (location->inlined_into == OPF_NONE)
       child->flags = 0;
-    g_array_index(buds, Bud, first_bud + *node - first_node).length++;
+    g_array_index(buds, OpfBud, first_bud + *node - first_node).length++;
   }
   for (guint32 i = first_bud, first = walkers->len; i < buds->len; i++) {
-    Bud *bud = &g_array_index(buds, Bud, i);
+    OpfBud *bud = &g_array_index(buds, OpfBud, i);
     bud->first = first;
     first += bud->length;
     bud->length = 0;
@@ -127,62 +121,27 @@ static void deal_walkers(Grower *grower, const Bud *parent)
   g_array_set_size(walkers, walkers->len + grower->moved->len);
   for (guint i = 0; i < grower->moved->len; i++) {
     guint32 node = grower->latest_node[locations[moved[i].location].function];
-    Bud *bud = &g_array_index(buds, Bud, first_bud + node - first_node);
+    OpfBud *bud = &g_array_index(buds, OpfBud, first_bud + node - first_node);
     g_array_index(walkers, Walker, bud->first + bud->length++) = moved[i];
   }
 }
 
-/* The zoom is at the end of its path, or at the last node of it that is there. */
-static void follow_path(Grower *grower, const Bud *parent, Bud *children, guint n_children)
-{
-  const char *const *path = parent->path;
-  gboolean goes_on = FALSE;
-
-  for (guint i = 0; i < n_children; i++) {
-    if (opf_path_starts_with(path, grower->profile, node_at(grower, children[i].node)->id)) {
-      children[i].path = path + 2;
-      goes_on = TRUE;
-    }
-  }
-  for (guint i = 0; !goes_on && i < n_children; i++)
-    children[i].least = grower->least_share * node_at(grower, parent->node)->total;
-}
-
-/* Gives a node its own weight, or children for its waits. `selves` is by state. */
-static void write_selves(GArray *nodes, const OpfProfile *profile, guint32 node,
-                         const OpfCost *selves)
-{
-  gboolean is_wait =
-      node != OPF_ROOT &&
-      (profile->functions[g_array_index(nodes, OpfNode, node).id].flags & OPF_FUNCTION_WAIT);
-
-  for (OpfThreadState state = 0; state < OPF_N_THREAD_STATES; state++) {
-    if (state == OPF_THREAD_RUNNING || is_wait) {
-      g_array_index(nodes, OpfNode, node).self += selves[state].weight;
-    } else if (selves[state].weight > 0) {
-      guint32 wait = opf_append_node(nodes, node, OPF_NODE_WAIT, state, selves[state]);
-      g_array_index(nodes, OpfNode, wait).self = selves[state].weight;
-    }
-  }
-}
-
-static void open_bud(Grower *grower, const Bud *bud)
+static void open_bud(Grower *grower, const OpfBud *bud)
 {
   GArray *buds = grower->next.buds;
   guint first_child = buds->len;
   OpfCost selves[OPF_N_THREAD_STATES] = {0};
 
-  if (!bud->path && node_at(grower, bud->node)->total < bud->least) {
-    node_at(grower, bud->node)->flags |= OPF_NODE_PRUNED;
+  if (opf_bud_prune(bud, grower->nodes))
     return;
-  }
   g_array_set_size(grower->moved, 0);
   for (guint32 i = 0; i < bud->length; i++)
     move(grower, g_array_index(grower->level.walkers, Walker, bud->first + i), selves);
-  write_selves(grower->nodes, grower->profile, bud->node, selves);
+  opf_write_selves(grower->nodes, grower->profile, bud->node, selves);
   deal_walkers(grower, bud);
-  if (bud->path && buds->len > first_child)
-    follow_path(grower, bud, &g_array_index(buds, Bud, first_child), buds->len - first_child);
+  if (buds->len > first_child)
+    opf_buds_follow_path(&g_array_index(buds, OpfBud, first_child), buds->len - first_child, bud,
+                         grower->nodes, grower->profile, grower->least_share);
 }
 
 static gboolean grow(Grower *grower, GCancellable *cancellable, GError **error)
@@ -191,7 +150,7 @@ static gboolean grow(Grower *grower, GCancellable *cancellable, GError **error)
     if (g_cancellable_set_error_if_cancelled(cancellable, error))
       return FALSE;
     for (guint i = 0; i < grower->level.buds->len; i++)
-      open_bud(grower, &g_array_index(grower->level.buds, Bud, i));
+      open_bud(grower, &g_array_index(grower->level.buds, OpfBud, i));
 
     Level done = grower->level;
     grower->level = grower->next;
@@ -210,7 +169,7 @@ GArray *opf_wide_nodes(const OpfFilter *filter, const char *const *zoom, double 
   g_autofree guint32 *latest_node = g_new0(guint32, profile->n_functions);
   Grower grower = {profile,     &sums,       least_share, nodes,
                    level_new(), level_new(), moved,       latest_node};
-  Bud root = {OPF_ROOT, 0, 1, zoom, least_share * filter->cost.weight};
+  OpfBud root = {OPF_ROOT, 0, 1, zoom, least_share * filter->cost.weight};
 
   opf_append_node(nodes, OPF_NONE, OPF_NODE_ROOT, OPF_NONE, filter->cost);
   g_array_append_val(grower.level.buds, root);
