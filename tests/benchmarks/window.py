@@ -118,7 +118,10 @@ def time_to_graph(desktop, folder):
     job = [*JOBS["python"][:2], 20]
     window = Window(desktop, folder, ["--", "sh", "-c", '"$@"; touch ended', "sh", *job])
     try:
-        window.wait((folder / "ended").exists, "the program to end")
+        # window.wait() asks ever more seldom, and its delay would count as the window's.
+        while not (folder / "ended").exists():
+            assert window.process.poll() is None, "the window ended before the program"
+            time.sleep(0.005)
         ours = settle(window) - time.monotonic() + time.time() - (folder / "ended").stat().st_mtime
         window.find(FINDING)
     finally:
