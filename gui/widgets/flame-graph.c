@@ -210,6 +210,8 @@ static void update(gpointer view, OpfChanges changes)
 void opf_flame_graph_set_tree(OpfFlameGraph *self, const OpfTree *tree)
 {
   g_autoptr(OpfTree) old = self->tree;
+  /* A zoom has brought more nodes, and the selection may be among them. */
+  gboolean is_refined = old && tree && old->filter == tree->filter;
 
   /* A live update leaves the scroll position alone; anything else shows the selection. */
   if (!old || !tree || !opf_query_equal(old->filter->query, tree->filter->query) ||
@@ -229,6 +231,10 @@ void opf_flame_graph_set_tree(OpfFlameGraph *self, const OpfTree *tree)
   set_matches(self, NULL, NULL);
   find_places(self);
   lay_out(self);
+  if (is_refined) {
+    unfold_cursor(self);
+    reveal_cursor(self);
+  }
   search(self);
 }
 

@@ -150,8 +150,9 @@ static gboolean on_key(OpfFlameGraph *self, const GdkEventKey *event)
     break;
   case GDK_KEY_Return:
   case GDK_KEY_KP_Enter:
-    if (self->cursor != OPF_NONE &&
-        !opf_flame_graph_unfold(self, opf_flame_graph_find_box(self, self->cursor)))
+    if (self->cursor == OPF_NONE)
+      gtk_widget_error_bell(self->canvas);
+    else if (!opf_flame_graph_unfold(self, opf_flame_graph_find_box(self, self->cursor)))
       opf_flame_graph_zoom(self, self->cursor);
     break;
   case GDK_KEY_BackSpace:

@@ -106,6 +106,21 @@ def test_a_zoom_brings_the_detail_of_very_many_stacks(launch, tmp_path):
     frame(window, "b")
 
 
+def test_a_match_comes_into_view_once_a_zoom_has_brought_it(launch, tmp_path):
+    """It is far above the top of the graph, and at first under a frame that has no callees."""
+    path = write_random_recursion(tmp_path)
+    with path.open("a") as file:
+        print("main;rare", *(f"step{i}" for i in range(80)), "needle 1", sep=";", file=file)
+    window = launch(path)
+    expect_frames(window, "all main work")
+    window.key("ctrl+f")
+    window.type("needle")
+    window.find(re.compile(r" in 1 frame$"), "label")
+    window.key("F3")
+    expect_selected(window, "needle")
+    window.wait(lambda: frame(window, "needle").has("showing"), "the match to be in view")
+
+
 def test_transforms_are_chips_with_undo_and_reach_exports(launch, profile, tmp_path):
     window = launch(profile)
     frame(window, "solve").click(button=3)

@@ -107,15 +107,21 @@ static GtkWidget *new_key(const OpfLegendKey *entry)
   return key;
 }
 
+static void show_legend(OpfFlameView *self, const GArray *keys)
+{
+  opf_container_clear(self->legend);
+  for (guint i = 0; keys && i < keys->len; i++)
+    gtk_container_add(GTK_CONTAINER(self->legend), new_key(&g_array_index(keys, OpfLegendKey, i)));
+}
+
 static void show_result(OpfFlameView *self, const Result *result)
 {
+  /* A new legend lays out the whole window again, which a zoom should not. */
+  if (!self->tree || !result->tree || self->tree->filter != result->tree->filter)
+    show_legend(self, result->legend);
   g_clear_pointer(&self->tree, opf_tree_unref);
   self->tree = result->tree ? opf_tree_ref(result->tree) : NULL;
   opf_flame_graph_set_tree(OPF_FLAME_GRAPH(self->graph), self->tree);
-  opf_container_clear(self->legend);
-  for (guint i = 0; result->legend && i < result->legend->len; i++)
-    gtk_container_add(GTK_CONTAINER(self->legend),
-                      new_key(&g_array_index(result->legend, OpfLegendKey, i)));
   show_zoom(self);
 }
 
@@ -140,8 +146,9 @@ static void update(gpointer view, OpfChanges changes)
     show_result(self, &(Result){0});
     g_clear_pointer(&self->filter, opf_filter_unref);
   }
-  if (filter && (filter != self->filter ||
-                 ((changes & OPF_CHANGED_ZOOM) && opf_tree_depends_on_zoom(filter)))) {
+  /* The tree for any zoom has all that the root's view needs. */
+  gboolean is_zoomed_anew = (changes & OPF_CHANGED_ZOOM) && opf_state_get_zoom(self->state);
+  if (filter && (filter != self->filter || (is_zoomed_anew && opf_tree_depends_on_zoom(filter)))) {
     Request request = {opf_filter_ref(filter), g_strdupv((GStrv)opf_state_get_zoom(self->state))};
     opf_jobs_start(jobs, self, &tree_job, g_memdup2(&request, sizeof request));
     g_clear_pointer(&self->filter, opf_filter_unref);
