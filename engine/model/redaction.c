@@ -109,22 +109,13 @@ static OpfSpan *redact_spans(const OpfProfile *profile, OpfStringPool *strings)
   return spans;
 }
 
-static gboolean is_kernel(const OpfProfile *profile, OpfModuleId module)
-{
-  return profile->modules[module].kind == OPF_MODULE_KERNEL;
-}
-
-/* The kernel hides where it was loaded. Whoever supplied a vmlinux wants its machine code
- * annotated, which takes the addresses. */
+/* The kernel hides where it was loaded. */
 static OpfFrame *redact_frames(const OpfProfile *profile)
 {
-  for (guint32 i = 0; i < profile->n_code; i++)
-    if (is_kernel(profile, profile->functions[profile->code[i].function].module))
-      return NULL;
-
   OpfFrame *frames = g_memdup2(profile->frames, profile->n_frames * sizeof *frames);
+
   for (OpfFrameId id = 0; id < profile->n_frames; id++)
-    if (is_kernel(profile, frames[id].module))
+    if (profile->modules[frames[id].module].kind == OPF_MODULE_KERNEL)
       frames[id].address = OPF_NO_ADDRESS;
   return frames;
 }

@@ -214,6 +214,12 @@ OpfProfile *opf_resolve_again(const OpfProfile *profile, OpfModuleId module, con
   g_autoptr(OpfBacking) backing =
       opf_backing_new(builder, opf_merger_lookup(merger, OPF_TABLE_MODULES, module), locator, 0);
   g_autoptr(OpfWork) work = request_frames(backing, builder);
+  if (backing->row.kind == OPF_MODULE_KERNEL && work->requests->len == 0) {
+    opf_fail(error, OPF_ERROR_UNSUPPORTED,
+             _("The profile leaves out the kernel’s addresses, as copies for sharing do. Open the "
+               "original recording"));
+    return NULL;
+  }
   if (!choose_files(backing, profile, module, path, error))
     return NULL;
   opf_work_prepare(work);

@@ -80,10 +80,20 @@ def test_hidden_addresses_and_another_build_give_no_names(tmp_path, recording):
 def test_a_capture_is_named_again_from_either_file(tmp_path, recording):
     data, vmlinux, kallsyms = recording
     bare, named = tmp_path / "bare.opflame", tmp_path / "named.opflame"
-    cli("export", data, "--format", "opflame", "-o", bare)
-    cli("export", data, "--kallsyms", kallsyms, "--format", "opflame", "-o", named)
+    cli("export", data, "--with-arguments", "-o", bare)
+    cli("export", data, "--with-arguments", "--kallsyms", kallsyms, "-o", named)
 
     assert names_in(list_frames("--again", bare, kallsyms)) == {"main", "leaf", "probe"}
     assert names_in(list_frames("--again", named, vmlinux)) == {"main", "leaf", "stir", "probe"}
     refusal = cli("--again", bare, vmlinux, program=[TOOLS / "list-frames"], status=1)
     assert "where the kernel was loaded" in refusal.stderr
+
+
+def test_a_copy_for_sharing_keeps_its_names_and_cannot_get_others(tmp_path, recording):
+    data, vmlinux, kallsyms = recording
+    copy = tmp_path / "copy.opflame"
+    cli("export", data, "--vmlinux", vmlinux, "-o", copy)
+    assert stacks(copy) == stacks(data, "--vmlinux", vmlinux)
+    for names in (vmlinux, kallsyms):
+        refusal = cli("--again", copy, names, program=[TOOLS / "list-frames"], status=1)
+        assert "as copies for sharing do" in refusal.stderr
