@@ -83,16 +83,30 @@ def test_a_group_is_sampled(record, user, split, truth):
     assert "took-turns" not in warning_codes(capture)
 
 
-@pytest.mark.parametrize("rate", [[], ["-c", 200003]], ids=["frequency", "period"])
-def test_samples_that_took_turns_keep_their_total(record, split, rate):
+def percent_sampled(capture, event):
+    warning = next(warning for warning in cli_json("info", capture)["warnings"]
+                   if warning["code"] == "took-turns" and event in warning["message"])
+    return int(re.search(r"(\d+)%", warning["message"])[1])
+
+
+def test_samples_that_took_turns_keep_their_total(record, split):
     """The emulator interrupts late for instructions, so a count is no truth for their samples."""
-    alone, _ = record("-e", "instructions:u", *rate, *split)
-    shared, _ = record("-e", ",".join(["instructions:u", *IDLE_EVENTS]), *rate, *split)
-    warning = next(warning for warning in cli_json("info", shared)["warnings"]
-                   if warning["code"] == "took-turns" and "instructions" in warning["message"])
-    assert int(re.search(r"(\d+)%", warning["message"])[1]) < 70
+    alone, _ = record("-e", "instructions:u", "-c", 200003, *split)
+    shared, _ = record("-e", ",".join(["instructions:u", *IDLE_EVENTS]), "-c", 200003, *split)
+    assert percent_sampled(shared, "instructions") < 70
     assert weight_of(shared, "instructions:u") == pytest.approx(weight_of(alone, "instructions:u"),
                                                                 rel=.12)
+
+
+def test_a_sample_by_rate_also_stands_for_the_missed_turns(record, split):
+    """Only the emulator's own counter for cycles interrupts on time. Taking turns puts the event
+    on others too, so samples are missing, for perf as well, and no total is true. But each one has
+    nearly the million cycles of a millisecond. Unscaled, it would be half of what is asserted."""
+    shared, _ = record("-e", ",".join(["cycles:u", *IDLE_EVENTS]), *split)
+    percent = percent_sampled(shared, "cycles")
+    late = cli_json("report", shared, "--event", "cycles:u", "--time", "0.2-100")
+    assert percent < 70
+    assert late["weight"] / late["samples"] == pytest.approx(1e6 * 100 / percent, rel=.2)
 
 
 @pytest.mark.parametrize("command, target", [
