@@ -216,8 +216,8 @@ OpfProfile *opf_resolve_again(const OpfProfile *profile, OpfModuleId module, con
   g_autoptr(OpfWork) work = request_frames(backing, builder);
   if (backing->row.kind == OPF_MODULE_KERNEL && work->requests->len == 0) {
     opf_fail(error, OPF_ERROR_UNSUPPORTED,
-             _("The profile leaves out the kernel’s addresses, as copies for sharing do. Open the "
-               "original recording"));
+             _("The profile has no addresses in the kernel. It was recorded without them, or it "
+               "leaves them out, as copies for sharing do"));
     return NULL;
   }
   if (!choose_files(backing, profile, module, path, error))
