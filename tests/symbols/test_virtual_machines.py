@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from support.names import PROGRAMS, hottest, run
-from support.programs import CLI, cli, folded, need, record, share
+from support.programs import CLI, cli, cli_json, folded, need, record, share
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 is read")
 
@@ -121,6 +121,17 @@ def test_node_needs_no_option(tmp_path, project, node):
     hot = next(each for each in findings(capture) if each["kind"] == "running")
     assert place_of(hot) == ("has", str(project / "words.js"), line_of("words.js", "HOT"))
     assert "seen[i].id === each.id" in cli("annotate", capture).stdout
+
+
+@pytest.mark.real_time
+@pytest.mark.parametrize("node", NODES)
+def test_a_script_that_a_collection_is_moving_has_its_lines(tmp_path, node):
+    need(node)
+    capture = record(tmp_path / "c", node, "--max-semi-space-size=1", PROGRAMS / "young.js")
+    rows = cli_json("report", capture, "-n", 10000)["rows"]
+    assert not [row for row in rows if row.get("module") == "[eval]"]
+    names = [row["name"] for row in rows if re.fullmatch(r"\d+\.js", row.get("module", ""))]
+    assert len(names) > 100 and set(names) == {"(anonymous:1)", "(anonymous:2)"}
 
 
 @pytest.mark.parametrize("node", NODES)

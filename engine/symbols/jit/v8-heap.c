@@ -15,6 +15,8 @@
 #define STRING_FIRST 16
 #define STRING_SECOND 24
 #define DEEPEST_STRING 16
+/* Collections move a young object so often, and then it is old. */
+#define MOST_MOVES 2
 
 enum {
   FORM_PLAIN,
@@ -39,10 +41,14 @@ guint64 opf_v8_field(const OpfV8Heap *heap, guint64 object, gint64 offset)
   return opf_v8_is_object(object) ? opf_remote_word(heap->remote, object - 1 + (guint64)offset) : 0;
 }
 
+static gint64 type_in_map(const OpfV8Heap *heap, guint64 map)
+{
+  return opf_v8_is_object(map) ? (guint16)opf_v8_field(heap, map, heap->layout.map_type) : -1;
+}
+
 gint64 opf_v8_type(const OpfV8Heap *heap, guint64 object)
 {
-  guint64 map = opf_v8_field(heap, object, 0);
-  return opf_v8_is_object(map) ? (guint16)opf_v8_field(heap, map, heap->layout.map_type) : -1;
+  return type_in_map(heap, opf_v8_field(heap, object, 0));
 }
 
 GBytes *opf_v8_array(const OpfV8Heap *heap, guint64 array, gsize item_size)
@@ -73,12 +79,25 @@ static void append_units(const OpfV8Heap *heap, GArray *units, guint64 address, 
     g_array_index(units, gunichar2, old_length + i) = data[i];
 }
 
+/* A collection first moves an object, leaving the new address in the place of its map, and only
+ * later mends what refers to it. That can happen at any moment, so the map is read only once. */
+static gint64 follow_to_type(const OpfV8Heap *heap, guint64 *object)
+{
+  guint64 map = opf_v8_field(heap, *object, 0);
+
+  for (guint i = 0; i < MOST_MOVES && opf_v8_is_object(map + 1); i++) {
+    *object = map + 1;
+    map = opf_v8_field(heap, *object, 0);
+  }
+  return type_in_map(heap, map);
+}
+
 /* Appends up to `most` of a string's UTF-16 units, from the one at `from`. */
 /* NOLINTNEXTLINE(misc-no-recursion): `depth` bounds it */
 static void append_string(const OpfV8Heap *heap, GArray *units, guint64 string, guint64 from,
                           gsize most, guint depth)
 {
-  gint64 type = depth < DEEPEST_STRING && most > 0 ? opf_v8_type(heap, string) : -1;
+  gint64 type = depth < DEEPEST_STRING && most > 0 ? follow_to_type(heap, &string) : -1;
 
   if (!is_string(type))
     return;
@@ -117,6 +136,20 @@ static GArray *read_units(const OpfV8Heap *heap, guint64 string, gsize most)
   GArray *units = g_array_new(TRUE, FALSE, sizeof(gunichar2));
   append_string(heap, units, string, 0, most, 0);
   return units;
+}
+
+/* The string in an object's field. It is read again if a collection has moved it meanwhile, as its
+ * old place may then be in other use. Returns NULL if the memory can no longer be read. */
+static GArray *read_field(const OpfV8Heap *heap, guint64 object, gint64 offset, gsize most)
+{
+  for (guint i = 0; i <= MOST_MOVES; i++) {
+    guint64 string = opf_v8_field(heap, object, offset);
+    g_autoptr(GArray) units = read_units(heap, string, most);
+
+    if (string && opf_v8_field(heap, object, offset) == string)
+      return g_steal_pointer(&units);
+  }
+  return NULL;
 }
 
 static char *encode(const GArray *units)
@@ -179,12 +212,11 @@ static const OpfPiece *find_script(OpfV8Heap *heap, guint64 script)
 
   if (known || opf_v8_type(heap, script) != layout->type_script)
     return known;
-  g_autofree char *name = read_name(heap, opf_v8_field(heap, script, layout->script_name));
-  g_autoptr(GArray) source =
-      read_units(heap, opf_v8_field(heap, script, layout->script_source), OPF_MAX_SOURCE_BYTES);
-  /* Without a name there is nothing to show, and the process has probably just ended. */
-  if (!*name && source->len == 0)
+  g_autoptr(GArray) path = read_field(heap, script, layout->script_name, OPF_MAX_VM_NAME_LENGTH);
+  g_autoptr(GArray) source = read_field(heap, script, layout->script_source, OPF_MAX_SOURCE_BYTES);
+  if (!path || !source || path->len + source->len == 0)
     return NULL;
+  g_autofree char *name = encode(path);
   return opf_pieces_add(heap->scripts,
                         &(OpfPiece){.start = script,
                                     .row = add_file(heap, name, source),
