@@ -11,18 +11,38 @@
 #include "base/text.h"
 
 static const char *running_summary;
+/* The options that take the next word, as they are typed. A context does not list its own. */
+static GHashTable *value_options;
 
 void opf_cli_set_summary(const char *summary)
 {
   running_summary = summary;
 }
 
+static gboolean takes_value(const GOptionEntry *entry)
+{
+  return entry->arg != G_OPTION_ARG_NONE && !(entry->flags & G_OPTION_FLAG_NO_ARG);
+}
+
+void opf_cli_add_options(GOptionContext *context, const GOptionEntry *entries)
+{
+  g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+  for (const GOptionEntry *entry = entries; entry->long_name; entry++) {
+    if (takes_value(entry))
+      g_hash_table_add(value_options, g_strconcat("--", entry->long_name, NULL));
+    if (takes_value(entry) && entry->short_name)
+      g_hash_table_add(value_options, g_strdup_printf("-%c", entry->short_name));
+  }
+}
+
 GOptionContext *opf_cli_context_new(const char *operands, const GOptionEntry *entries)
 {
   GOptionContext *context = g_option_context_new(operands);
   g_option_context_set_summary(context, running_summary);
+  g_clear_pointer(&value_options, g_hash_table_unref);
+  value_options = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   if (entries)
-    g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+    opf_cli_add_options(context, entries);
   return context;
 }
 
@@ -33,18 +53,27 @@ static gboolean has_attached_value(const char *word)
          (strchr("eo", word[1]) || (strchr("CFcnprt", word[1]) && g_ascii_isdigit(word[2])));
 }
 
-static GStrv split_attached_values(int n_words, char **argv)
+/* `origins` gets, for each word of the result, its index in `argv`. */
+static GStrv split_attached_values(int n_words, char **argv, GArray *origins)
 {
   g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+  gboolean is_value = FALSE;
 
   for (int i = 0; i < n_words; i++) {
-    if (has_attached_value(argv[i]))
-      g_strv_builder_add_many(words, (char[]){'-', argv[i][1], 0}, argv[i] + 2, NULL);
-    /* GOption would take the command for an optional value. */
-    else if (g_str_equal(argv[i], "--allocations"))
-      g_strv_builder_add(words, "--allocations=");
-    else
-      g_strv_builder_add(words, argv[i]);
+    const char *word = argv[i];
+
+    if (!is_value && has_attached_value(word)) {
+      g_strv_builder_add(words, (char[]){'-', word[1], 0});
+      g_array_append_val(origins, i);
+      word += 2;
+    } else if (!is_value && g_str_equal(word, "--allocations")) {
+      /* GOption would take the command for an optional value. */
+      word = "--allocations=";
+    } else {
+      is_value = !is_value && g_hash_table_contains(value_options, word);
+    }
+    g_strv_builder_add(words, word);
+    g_array_append_val(origins, i);
   }
   return g_strv_builder_end(words);
 }
@@ -52,23 +81,21 @@ static GStrv split_attached_values(int n_words, char **argv)
 GStrv opf_cli_parse(GOptionContext *context, int argc, char **argv, GError **error)
 {
   g_autoptr(GError) cause = NULL;
+  g_autoptr(GArray) origins = g_array_new(FALSE, FALSE, sizeof(int));
   int dashes = 1;
 
   while (dashes < argc && !g_str_equal(argv[dashes], "--"))
     dashes++;
-  g_auto(GStrv) words = split_attached_values(dashes, argv);
+  g_auto(GStrv) words = split_attached_values(dashes, argv, origins);
   if (!g_option_context_parse_strv(context, &words, &cause)) {
     opf_fail(error, OPF_ERROR_USAGE, "%s", cause->message);
     return NULL;
   }
 
   /* A command that began before any "--" is taken as it was typed, with that "--". */
-  if (g_option_context_get_strict_posix(context) && words[1]) {
-    int start = dashes;
-    for (int n_left = (int)g_strv_length(words) - 1; n_left > 0;)
-      n_left -= has_attached_value(argv[--start]) ? 2 : 1;
-    return g_strdupv(argv + start);
-  }
+  if (g_option_context_get_strict_posix(context) && words[1])
+    return g_strdupv(argv + g_array_index(origins, int, origins->len - g_strv_length(words + 1)));
+
   g_autoptr(GStrvBuilder) operands = g_strv_builder_new();
   g_strv_builder_addv(operands, (const char **)words + 1);
   g_strv_builder_addv(operands, (const char **)argv + MIN(dashes + 1, argc));

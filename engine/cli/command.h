@@ -33,6 +33,9 @@ int opf_cli_top(int argc, char **argv);
 /* A context with `entries` and the subcommand's summary. `operands` is translated already. */
 GOptionContext *opf_cli_context_new(const char *operands, const GOptionEntry *entries);
 
+/* Adds more to the context that was made last. */
+void opf_cli_add_options(GOptionContext *context, const GOptionEntry *entries);
+
 /* Parses the options, also in the form -F999, and returns the operands without a leading "--".
  * Returns NULL with OPF_ERROR_USAGE. */
 GStrv opf_cli_parse(GOptionContext *context, int argc, char **argv, GError **error);

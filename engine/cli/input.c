@@ -42,7 +42,7 @@ static void add_file_options(OpfCliInput *input, GOptionContext *context)
        N_("OProfile's folder, read if no file is named"), N_("FOLDER")},
       {NULL},
   };
-  g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+  opf_cli_add_options(context, entries);
 }
 
 OpfCliInput *opf_cli_input_new(GOptionContext *context)

@@ -20,7 +20,7 @@ GStrv opf_cli_printout_parse(OpfCliPrintout *printout, GOptionContext *context, 
       {NULL},
   };
 
-  g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+  opf_cli_add_options(context, entries);
   g_auto(GStrv) operands = opf_cli_parse(context, argc, argv, error);
   int choice = operands
                    ? opf_cli_choice("--format", printout->format_name,

@@ -69,7 +69,7 @@ OpfCliQueryOptions *opf_cli_query_options_new(GOptionContext *context)
        N_("Show the interpreter’s own functions among Python’s")},
       {NULL},
   };
-  g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+  opf_cli_add_options(context, entries);
   return options;
 }
 

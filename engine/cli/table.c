@@ -36,7 +36,7 @@ OpfCliTable *opf_cli_table_new(GOptionContext *context)
   };
 
   table->limit = G_MAXINT;
-  g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+  opf_cli_add_options(context, entries);
   return table;
 }
 

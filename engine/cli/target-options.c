@@ -139,12 +139,11 @@ static GOptionEntry entry_of(const OpfOption *option, OpfRecordOptions *options)
   };
 }
 
-static void add_entries(GOptionGroup *group, OpfRecordOptions *options, OpfOptionUses use)
+static void add_entries(GOptionContext *context, OpfRecordOptions *options, OpfOptionUses use)
 {
   for (gsize i = 0; i < opf_n_options; i++)
     if (opf_options[i].uses & use)
-      g_option_group_add_entries(group,
-                                 (GOptionEntry[]){entry_of(&opf_options[i], options), {NULL}});
+      opf_cli_add_options(context, (GOptionEntry[]){entry_of(&opf_options[i], options), {NULL}});
 }
 
 OpfRecordOptions *opf_cli_parse_target(OpfCliMeasuring measuring, const GOptionEntry *own_entries,
@@ -154,13 +153,12 @@ OpfRecordOptions *opf_cli_parse_target(OpfCliMeasuring measuring, const GOptionE
   g_autoptr(GOptionContext) context = opf_cli_context_new(_("[[--] COMMAND…]"), NULL);
   GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, options, NULL);
 
-  g_option_group_set_translation_domain(group, GETTEXT_PACKAGE);
-  add_entries(group, options, OPF_OPTION_MEASURING);
-  if (measuring == OPF_CLI_SAMPLING)
-    add_entries(group, options, OPF_OPTION_SAMPLING);
-  if (own_entries)
-    g_option_group_add_entries(group, own_entries);
   g_option_context_set_main_group(context, group);
+  add_entries(context, options, OPF_OPTION_MEASURING);
+  if (measuring == OPF_CLI_SAMPLING)
+    add_entries(context, options, OPF_OPTION_SAMPLING);
+  if (own_entries)
+    opf_cli_add_options(context, own_entries);
   g_option_context_set_strict_posix(context, TRUE);
   if (!(options->command = opf_cli_parse(context, argc, argv, error)))
     return NULL;

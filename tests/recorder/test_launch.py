@@ -31,6 +31,16 @@ def test_the_commands_own_words_are_never_taken_for_options(tmp_path, before, wo
     assert cli("record", "-o", tmp_path / "c", *before, "echo", *words).stdout == expected
 
 
+@pytest.mark.parametrize("name", ["-only", "-e1", "-F99", "--allocations", "-o"])
+@pytest.mark.parametrize("option", ["-o", "--output"])
+def test_the_value_of_an_option_is_never_taken_for_one(tmp_path, option, name):
+    said = cli("record", option, name, "-F99", "echo", option, name, "-F99", cwd=tmp_path).stdout
+    assert said == f"{option} {name} -F99\n"
+    assert os.listdir(tmp_path) == [name]
+    page = cli("export", tmp_path / name, "--title", name, "--format", "html", "-o-").stdout
+    assert f"<h1>{name}</h1>" in page
+
+
 @pytest.mark.parametrize("ignored", [[], [signal.SIGHUP, signal.SIGINT, signal.SIGQUIT]])
 def test_the_command_inherits_what_it_would_without_us(tmp_path, ignored):
     def prepare():
