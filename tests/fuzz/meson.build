@@ -27,6 +27,23 @@ proc_readers = static_library('fuzz-proc',
   dependencies: engine,
 )
 
+# The window's reader of Markdown. The engine builds without its libraries.
+markdown_libraries = [dependency('md4c', required: get_option('fuzz')),
+                      dependency('pango', required: get_option('fuzz'))]
+markdown_reader = []
+if markdown_libraries[0].found() and markdown_libraries[1].found()
+  markdown_reader = declare_dependency(
+    compile_args: '-DHAS_MARKDOWN',
+    link_with: static_library('fuzz-markdown',
+      'markdown.c', '../../gui/widgets/markdown.c', '../../gui/widgets/markdown-parser.c',
+      include_directories: '..',
+      dependencies: [gui_state, markdown_libraries],
+    ),
+    include_directories: '..',
+    dependencies: [gui_state, markdown_libraries],
+  )
+endif
+
 fuzz_targets = declare_dependency(
   link_whole: static_library('fuzz-targets',
     'boot-unit.c',
@@ -54,12 +71,12 @@ fuzz_targets = declare_dependency(
     '../../engine/recorder/process/watch/peers.c',
     '../../engine/recorder/process/watch/system-calls.c',
     include_directories: '..',
-    dependencies: gui_state,
+    dependencies: [gui_state, markdown_reader],
   ),
   link_with: [cli_commands, kernel_ring_readers, proc_readers, remote_host],
   link_args: ['-Wl,--wrap=opf_broker_open_event', '-Wl,--wrap=g_file_get_contents'],
   include_directories: '..',
-  dependencies: gui_state,
+  dependencies: [gui_state, markdown_reader],
 )
 
 executable('fuzz-replay', 'replay.c', dependencies: fuzz_targets)

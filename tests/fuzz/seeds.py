@@ -329,6 +329,9 @@ def make(folder):
                          for host in (b"0100007F", b"0" * 24 + b"01000000"))],
         "lab-files": [(SOURCE / "data/labs/jitter/lab.ini").read_bytes(),
                       b"# note\r\n[Name]\r\nAnswer=Zo\xc3\xab\r\n[q1]\nAnswer=\\sa\\nb\n"],
+        "markdown": [(SOURCE / "data/labs/jitter/guide.md").read_bytes(),
+                     b"# A `b`\r\n\n> 3. *c* [**d**](e.md) &amp; &#1;\n\n- ![f](g.png)\n\n---\n\n"
+                     b"| h | i |\n| :-: | -: |\n| `\\|` | ![j](k) |\n\n```\nl\n```\n<b>\n"],
         "greeting": [b"Welcome\x1b[2J\r\n\nopflame needs " + machine + b"\n"
                      for machine in (b"armv7l", b"mips")] + [wire.GREETING + b"more"],
         "heap-lanes": [heap_lane(0, (5, 5, 7, 6), 0) + heap_lane(20, (7, 8, 5, 3, 6), 9) + b"\x20"],

@@ -43,6 +43,9 @@ static const struct {
     {"boot-unit", opf_fuzz_boot_unit},
     {"proc-files", opf_fuzz_proc_files},
     {"lab-files", opf_fuzz_lab_files},
+#ifdef HAS_MARKDOWN
+    {"markdown", opf_fuzz_markdown},
+#endif
     {"heap-lanes", opf_fuzz_heap_lanes},
     {"hand-in", opf_fuzz_hand_in},
     {"broker", opf_fuzz_broker},

@@ -60,6 +60,8 @@ void opf_fuzz_daemonrc(const guint8 *data, gsize size);
 void opf_fuzz_proc_files(const guint8 *data, gsize size);
 /* Both a lab's description and a student's answers. */
 void opf_fuzz_lab_files(const guint8 *data, gsize size);
+/* A lab's guide or a page of the manual. */
+void opf_fuzz_markdown(const guint8 *data, gsize size);
 void opf_fuzz_cgroups(const guint8 *data, gsize size);
 /* The properties that systemd gives of a unit, as a GVariant a{sv}. */
 void opf_fuzz_boot_unit(const guint8 *data, gsize size);

@@ -1,7 +1,6 @@
 /* Teachers write guides of their own, so any Markdown must give blocks that can be shown. */
-#include <pango/pango.h>
-
 #include "widgets/markdown.h"
+#include "fuzz/targets.h"
 
 #define N_RANDOM_PAGES 1000
 #define PIECES_IN_A_PAGE 40
@@ -55,21 +54,6 @@ static void test_ordinary_files(void)
   }
 }
 
-static void check_block(const OpfBlock *block, const OpfBlock *previous, const GRegex *link_tags)
-{
-  /* Links are GTK's addition to Pango's markup. */
-  g_autofree char *markup = g_regex_replace(link_tags, block->markup, -1, 0, "<\\1span>", 0, NULL);
-  g_autofree char *shown = NULL;
-  g_autofree char *text = g_strchomp(g_strdup(block->text));
-
-  g_assert_true(pango_parse_markup(markup, -1, 0, NULL, &shown, NULL, NULL));
-  g_assert_cmpstr(g_strchomp(shown), ==, text);
-  if (block->kind == OPF_BLOCK_HEADING)
-    g_assert_true(block->level >= 1 && block->target);
-  if (block->kind == OPF_BLOCK_CELL && (block->row != 0 || block->column != 0))
-    g_assert_true(previous && previous->kind == OPF_BLOCK_CELL);
-}
-
 static void test_random_pages(void)
 {
   static const char *const pieces[] = {
@@ -81,15 +65,12 @@ static void test_random_pages(void)
       "é",     "\xff",       "%s",      "word",
   };
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
-  g_autoptr(GRegex) link_tags = g_regex_new("<(/?)a( href='[^']*')?>", 0, 0, NULL);
 
   for (int i = 0; i < N_RANDOM_PAGES; i++) {
     g_autoptr(GString) text = g_string_new(NULL);
     for (int piece = 0; piece < PIECES_IN_A_PAGE; piece++)
       g_string_append(text, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
-    g_autoptr(OpfMarkdown) page = load(text->str);
-    for (guint block = 0; block < page->n_blocks; block++)
-      check_block(&page->blocks[block], block ? &page->blocks[block - 1] : NULL, link_tags);
+    opf_fuzz_markdown((const guint8 *)text->str, text->len);
   }
 }
 

@@ -1,7 +1,3 @@
 if get_option('gui')
-  test('manual-markdown', executable('manual-markdown',
-    'markdown.c', '../../gui/widgets/markdown.c', '../../gui/widgets/markdown-parser.c',
-    include_directories: '../../gui',
-    dependencies: gui_deps,
-  ))
+  test('manual-markdown', executable('manual-markdown', 'markdown.c', dependencies: markdown_reader))
 endif
