@@ -177,6 +177,25 @@ def test_many_cpus_leave_an_ordinary_user_small_rings_that_lose_nothing(tmp_path
     assert share(folded(capture), lambda frames: "main" in frames) > .95
 
 
+def test_a_busy_recorder_unwinds_on_more_threads_but_on_only_half_of_its_cpus(tmp_path):
+    # The shell's parent is the keeper, and the keeper's is the recorder.
+    script = ("/home/wander 4 & /home/wander 4; wait; "
+              "cat /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/task/*/comm")
+
+    def record(cpus):
+        threads = large.run("taskset", "-c", cpus, "opflame-cli", "record", "--no-kernel", "-o",
+                            "c", "sh", "-c", script).stdout.split()
+        assert "listener" in threads
+        stacks = [stack for stack in folded(large.get("c", tmp_path / "c"))
+                  if stack[0][0] == "wander"]
+        assert share(stacks, lambda frames: "main" in frames) > .95
+        return threads.count("scout")
+
+    with Machine(tmp_path, cpus=4) as large:
+        large.put(compile_program(WORKLOADS / "wander.c", tmp_path / "wander"), "/home/wander")
+        assert (record("0-3"), record("0-2")) == (1, 0)
+
+
 def test_diagnose_sees_the_counters_and_the_refusal(machine):
     result = machine.cli_json("diagnose", user="guest", status=None)
     checks = {check["id"]: check for check in result["checks"]}
