@@ -8,7 +8,8 @@ import subprocess
 
 import pytest
 
-from support.programs import WORKLOADS, cli, cli_json, compile_program, need, record
+from support.programs import (WORKLOADS, cli, cli_json, compile_program, folded, need, record,
+                              sampled)
 from support.sources import HOT_LINE, marked_line, record_split, record_split_without_source
 
 CALL_LINE = marked_line("split.c", "x = mix(x)")
@@ -36,15 +37,17 @@ def lines_of(file):
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_hot_line_has_most_of_the_cost(workload, tmp_path, compiler):
-    capture = record(tmp_path / "c", workload("split.c", compiler=compiler), 200)
-    result = cli_json("annotate", capture)
-    lines = lines_of(result["files"][0])
+    capture = record(tmp_path / "c", "--no-kernel", "-F", 4000,
+                     workload("split.c", compiler=compiler), 200)
+    lines = lines_of(cli_json("annotate", capture)["files"][0])
+    whole = sum(weight for _, weight in sampled(folded(capture)))
     assert "HOT" in lines[HOT_LINE]["text"]
-    assert lines[HOT_LINE]["self"] >= 0.85 * result["weight"]
+    assert lines[HOT_LINE]["self"] >= 0.85 * whole
     assert lines[CALL_LINE]["total"] >= lines[HOT_LINE]["total"]
-    assert lines[CALL_LINE]["self"] < 0.15 * result["weight"]
+    assert lines[CALL_LINE]["self"] < 0.15 * whole
 
 
+@pytest.mark.real_time
 def test_lines_agree_with_the_report_under_a_filter(capture):
     options = ["--time", "0.02-0.08"]
     rows = cli_json("report", capture, "--by", "line", *options)["rows"]

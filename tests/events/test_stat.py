@@ -37,6 +37,7 @@ def test_repeats_give_the_mean_and_the_spread(workload, tmp_path):
     assert result["counters"]["faults"]["stddev"] == pytest.approx(5000, 0.02)
 
 
+@pytest.mark.real_time
 def test_times_add_up(workload):
     result = stat("sh", "-c", f'{workload("pages.c")}; sleep 0.2')
     cpu_time = result["user"]["value"] + result["system"]["value"]

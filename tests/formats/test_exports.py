@@ -47,7 +47,7 @@ def test_callgrind_counts_recursion_once_and_keeps_the_total_of_fractions(tmp_pa
 
 
 @pytest.mark.parametrize("options", [
-    [], ["--time", "0.05-0.15"], ["--focus", "half"], ["--drop", "half"], ["--no-inline"],
+    [], ["--time", "0.03-0.25"], ["--focus", "half"], ["--drop", "half"], ["--no-inline"],
     ["--merge", "spin"], ["--own-code", "--collapse-recursion"], ["--no-source"]], ids=" ".join)
 def test_a_capture_holds_what_the_filter_lets_pass(tmp_path, split_capture, options):
     path = tmp_path / "part.opflame"

@@ -85,6 +85,18 @@ def test_lesser_warnings_are_calm_and_no_line_is_hot_without_cause(workload, tmp
     assert "hot-lines" not in report.sections
 
 
+@pytest.mark.parametrize("code, section", [
+    ("lost-allocations", "warnings"), ("lost-switches", "warnings"), ("lost-marks", "data-notes")])
+def test_a_loss_that_can_make_the_finding_wrong_is_a_warning(tmp_path, code, section):
+    path = tmp_path / "lossy.opflame"
+    path.write_bytes(c.capture(
+        c.rows(c.RUNS, ("./prog",)), c.rows(c.EVENTS, ("cpu-clock", "nanoseconds")),
+        c.rows(c.WARNINGS, (code, "Something went missing."))))
+    report = export(path)
+    assert [place for place in ("warnings", "data-notes")
+            if any("went missing" in text for text in report.texts("li", place))] == [section]
+
+
 def test_people_see_threads_by_their_entry_and_programs_by_their_name(tmp_path):
     (path := tmp_path / "script").write_text("".join(
         f"app 5/{tid} 1.5: 1 cycles:\n\t12 {entry} (/opt/app)\n\t34 {start} (/opt/libc.so.6)\n\n"
@@ -169,7 +181,10 @@ def test_it_speaks_the_language_and_keeps_its_geometry(search_runs, compared, sp
     french = export(search_runs.after, "--baseline", search_runs.before,
                     env={**os.environ, **speaking("fr")})
     assert french.root.get("lang") == "fr" and french.texts("h2") != compared.texts("h2")
-    assert re.search(r"\d,\d", french.texts("p[@class='lead']")[0])
+    for place in ("p[@class='lead']", "td[@class='number']"):
+        numbers = re.findall(r"(\d+)\.(\d+)", " ".join(compared.texts(place)))
+        assert re.findall(r"(\d+),(\d+)", " ".join(french.texts(place))) == numbers
+    assert numbers
     for shape in ("g/rect", "i"):
         assert ([element.attrib for element in french.find_all(shape)] ==
                 [element.attrib for element in compared.find_all(shape)])

@@ -25,7 +25,9 @@ def is_whole(frames):
 
 @pytest.mark.parametrize("options", [[], ["-z"], ["-o", "-"], ["-z", "-o", "-"]], ids=" ".join)
 def test_dwarf_call_graphs_in_each_container(tmp_path, perf, split, options):
-    output = perf("record", *CLOCK, *DWARF, *options, "sh", "-c", f"exec {split} 50 >/dev/null")
+    # A round of the program takes about 3 ms, and 1,000 Hz can fall in step with that.
+    output = perf("record", "-e", "cpu-clock:u", "-F", 4000, *DWARF, *options, "sh", "-c",
+                  f"exec {split} 50 >/dev/null")
     path = write(tmp_path, output) if "-o" in options else tmp_path / "perf.data"
     found = folded(path)
     assert share(found, is_whole) > 0.9

@@ -44,6 +44,7 @@ def shares(workload, tmp_path_factory):
                   "shares", ROUNDS)
 
 
+@pytest.mark.real_time
 def test_a_small_program_is_counted_exactly(workload, tmp_path, either_cli):
     capture = record(tmp_path / "c", "--allocations", workload("heap.c"), program=either_cli)
     found = measures(capture)
@@ -67,6 +68,7 @@ def test_samples_are_near_the_truth(shares):
     assert found["peak"]["load_once"] == 200000
 
 
+@pytest.mark.real_time
 def test_only_what_keeps_growing_is_a_leak(workload, tmp_path):
     capture = record(tmp_path / "c", "--allocations", workload("heap.c"), "leak")
     findings = cli_json("report", capture, "--event", "leaked")["findings"]
@@ -228,6 +230,7 @@ def test_python_allocations_have_python_stacks(tmp_path, either_cli):
     assert (finding["function"], finding["line"]) == ("large", 4)
 
 
+@pytest.mark.real_time
 def test_every_recording_has_the_resident_size(workload, tmp_path):
     capture = record(tmp_path / "c", "sh", "-c", f"{workload('heap.c')} written; true")
     most = {process["name"]: process["most"] for process in cli_json("info", capture)["resident"]}

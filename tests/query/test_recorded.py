@@ -102,6 +102,11 @@ def test_the_search_is_named_as_the_gain(search_runs):
         diff["finding"]["message"])
     figures = {figure["name"]: figure for figure in diff["figures"]}
     assert {"elapsed", "page-faults"} <= set(figures)
-    assert "times f" in diff["figures"][0]["message"]
+    assert "times faster" in figures["cpu-clock"]["message"]
+    # By how much the elapsed time falls depends on what else the machine was doing.
+    lead = diff["figures"][0]
+    assert [lead["name"], lead["before"], lead["after"]] == ["elapsed"] + [
+        cli_json("info", capture)["runs"][0]["elapsed"]
+        for capture in (search_runs.before, search_runs.after)]
     main = next(row for row in diff["rows"] if row["name"] == "main")
     assert main["total_before"] > 2 * main["total_after"] > 0

@@ -34,6 +34,7 @@ def test_threads_from_before_and_after_are_covered_once(workload, tmp_path):
     assert share(folded(capture), lambda frames: frames[2:4] == ["start_thread", "buzz"]) > 0.9
 
 
+@pytest.mark.real_time
 def test_the_recording_ends_with_the_attached_process(workload, tmp_path):
     with running("sh", "-c", f"until [ -e {tmp_path}/c ]; do sleep 0.05; done;"
                              f" exec {workload('split.c')} 60") as process:

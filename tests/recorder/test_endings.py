@@ -35,10 +35,10 @@ def cpu_seconds(pid):
 class Recording:
     """`opflame-cli record` of a shell whose child is busy, once that has a name in the capture."""
 
-    def __init__(self, capture, program, script='"$0" $1; :'):
+    def __init__(self, capture, program, script='"$0" $1; :', options=()):
         self.capture = capture
         self.process = subprocess.Popen(
-            [CLI, "record", "-o", capture, "sh", "-c", script, program, str(FOREVER)],
+            [CLI, "record", "-o", capture, *options, "sh", "-c", script, program, str(FOREVER)],
             stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, encoding="utf-8",
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         wait_for(lambda: "spin" in cli("report", capture, status=None).stdout, "named samples")
@@ -89,7 +89,8 @@ def test_a_killed_recorder_is_reported_and_its_program_can_still_be_stopped(reco
 
 
 def test_samples_that_a_stopped_recorder_misses_are_counted(recording):
-    run = recording()
+    # At the default rate the recorder holds the timer now and then, and might be stopped just then.
+    run = recording(options=["-F", "999"])
     recorder, worker = run.pids["opflame-recorder"[:15]], run.pids["split"]
     os.kill(recorder, signal.SIGSTOP)
     until = cpu_seconds(worker) + 1.5
@@ -122,12 +123,14 @@ def test_a_file_that_cannot_grow_opens_and_the_duration_still_holds(workload, tm
     assert "ended-early" in warning_codes(tmp_path / "c")
 
 
+@pytest.mark.real_time
 def test_a_duration_ends_the_command_without_blaming_it(workload, tmp_path):
     capture = record(tmp_path / "c", "--duration", 0.3, workload("split.c"), FOREVER)
     assert cli_json("info", capture)["events"][0]["samples"] in range(1, 2000)
     assert "program-failed" not in warning_codes(capture)
 
 
+@pytest.mark.real_time
 def test_a_delay_leaves_out_the_start(workload, tmp_path):
     capture = record(tmp_path / "c", "--delay", 1000, workload("split.c"), 30)
     assert cli_json("info", capture)["events"][0]["samples"] == 0

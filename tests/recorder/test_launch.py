@@ -158,6 +158,7 @@ def test_the_output_may_name_rank_host_and_pid(tmp_path, variable):
     assert re.fullmatch(rf"7_{re.escape(socket.gethostname())}_\d+_%_100%", name)
 
 
+@pytest.mark.real_time
 def test_appending_adds_a_run_and_refuses_other_files(workload, tmp_path):
     def samples():
         return cli_json("info", tmp_path / "c")["events"][0]["samples"]

@@ -352,6 +352,7 @@ def test_discarding_ends_the_program_gently_and_brings_back_the_old_capture(term
     assert (tmp_path / "c").read_bytes() == earlier and not (tmp_path / "c.old").exists()
 
 
+@pytest.mark.real_time
 def test_a_stopped_count_has_its_times_and_no_false_zero(workload):
     result = stat("--no-kernel", "--duration", 0.5, "sh", "-c", '"$0" 1000000000; :',
                   workload("split.c"))

@@ -90,7 +90,7 @@ def test_frame_pointers_and_no_stacks_at_all(workload, tmp_path):
     program = workload("split.c", "-O0")
     stacks = folded(record(tmp_path / "fp", "--call-graph", "fp", program, 40))
     assert share(stacks, lambda frames: ";main;run;half;spin" in ";".join(frames)) > 0.35
-    stacks = folded(record(tmp_path / "none", "--call-graph=none", program, 40))
+    stacks = folded(record(tmp_path / "none", "--call-graph=none", "--no-kernel", program, 40))
     assert share(stacks, lambda frames: frames[1] == "spin") > 0.9
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.programs import BUILD, SOURCE, cli, compile_program, folded, need, record
+from support.programs import BUILD, SOURCE, cli, compile_program, folded, need, record, sampled
 
 PROGRAMS = SOURCE / "tests" / "symbols" / "programs"
 TOOLS = BUILD / "tests" / "symbols"
@@ -52,7 +52,7 @@ def record_stacks(folder, *command, **options):
 
 
 def hottest(stacks):
-    return max(stacks, key=lambda stack: stack[1])[0]
+    return max(sampled(stacks), key=lambda stack: stack[1])[0]
 
 
 def from_main(frames):

@@ -74,11 +74,15 @@ def folded(profile, *arguments):
     return [(stack.split(";"), float(weight)) for stack, weight in pairs]
 
 
+def sampled(stacks):
+    """Leaves out the time without a stack, as that grows with the machine's load."""
+    return [(frames, weight) for frames, weight in stacks
+            if len(frames) > 2 or frames[-1:] not in (["[kernel]"], ["[not sampled]"])]
+
+
 def share(stacks, wanted):
-    """The part of the sampled weight, from 0 to 1, whose frames satisfy `wanted`. Time without a
-    stack is left out, as it grows with the machine's load."""
-    return share_of_all([stack for stack in stacks
-                         if stack[0][1:] not in (["[kernel]"], ["[not sampled]"])], wanted)
+    """The part of the sampled weight, from 0 to 1, whose frames satisfy `wanted`."""
+    return share_of_all(sampled(stacks), wanted)
 
 
 def share_of_all(stacks, wanted):

@@ -20,7 +20,8 @@ def record_search(folder, name, source):
 @pytest.fixture(scope="session")
 def search_runs(tmp_path_factory):
     """`before` and `after` are the captures, and `line` is where the linear search is."""
-    text = (WORKLOADS / "templates.cpp").read_text()
+    # Twice the hosts, so that the search leads by far on a processor that compares quickly too.
+    text = (WORKLOADS / "templates.cpp").read_text().replace("% 5003", "% 10007")
     fixed = (text.replace("<map>", "<map>\n#include <set>")
              .replace("std::vector<std::string> hosts", "std::set<std::string> hosts")
              .replace(SEARCH, "!hosts.count(match[1])").replace("hosts.push_back", "hosts.insert"))

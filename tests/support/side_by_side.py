@@ -48,6 +48,8 @@ def pytest_runtest_protocol(item, nextitem):
     failures = [report for report in reports if report.failed and report.when == "call"]
     if failures and item.get_closest_marker("real_time"):
         item.warn(pytest.PytestWarning(f"tried again, after:\n{failures[0].longreprtext[-1000:]}"))
+        # The spoilt recording may be one that a fixture keeps for the whole file.
+        item.session._setupstate.teardown_exact(item.session)
         reports = run_once(item, nextitem, alone=True)
     for report in reports:
         item.ihook.pytest_runtest_logreport(report=report)

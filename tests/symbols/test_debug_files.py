@@ -145,6 +145,7 @@ def test_every_way_of_storing_several_units_gives_the_same_lines(tmp_path, compi
     assert places(split) == expected
 
 
+@pytest.mark.real_time
 @pytest.mark.parametrize("change", ["rm chain", "mv other/chain chain"])
 def test_a_program_that_changes_while_it_runs_keeps_its_names(tmp_path, change):
     build(tmp_path, "chain.c")
@@ -154,6 +155,7 @@ def test_a_program_that_changes_while_it_runs_keeps_its_names(tmp_path, change):
     assert from_main(hottest(stacks)) == CHAIN
 
 
+@pytest.mark.real_time
 def test_two_builds_of_one_path_keep_their_own_names(tmp_path):
     build(tmp_path, "chain.c")
     build(tmp_path / "other", "chain.c", "-Dleaf=other", "-O1")
@@ -162,6 +164,7 @@ def test_two_builds_of_one_path_keep_their_own_names(tmp_path):
     assert {frames[-2] for frames, _ in stacks if frames[-1] == "stir"} == {"leaf", "other"}
 
 
+@pytest.mark.real_time
 def test_libraries_that_take_turns_at_one_address(tmp_path):
     libraries = [build(tmp_path / name, "chain.c", "-shared", "-fPIC", f"-Dleaf={name}")
                  for name in ("first", "other")]
@@ -173,6 +176,7 @@ def test_libraries_that_take_turns_at_one_address(tmp_path):
     assert 1.3 < found[first] / found[other] < 3
 
 
+@pytest.mark.real_time
 def test_a_program_whose_files_only_its_mount_namespace_has(tmp_path):
     need("unshare")
     enter = ["unshare", "--user", "--map-root-user", "--mount"]

@@ -7,7 +7,7 @@ import pytest
 from support.names import (CHAIN, CHAIN_OF_SYMBOLS, PROGRAMS, build, from_main, hottest,
                            instructions, line_marked_hot, list_frames, name_addresses, names_in,
                            record_stacks, run)
-from support.programs import cli, cli_json, need, record, share
+from support.programs import cli, cli_json, folded, need, record, sampled, share
 
 
 @pytest.mark.parametrize("compiler, flags", [
@@ -31,10 +31,9 @@ def test_the_stack_and_the_hot_line(tmp_path, compiler, flags):
 def test_split_spends_its_time_on_the_marked_line(workload, tmp_path, compiler):
     program = workload("split.c", compiler=compiler)
     capture = record(tmp_path / "run.opflame", "--no-kernel", "-F", 4000, program, 100)
-    report = cli_json("report", capture, "--by", "line")
-    top = report["rows"][0]
+    top = cli_json("report", capture, "--by", "line")["rows"][0]
     assert top["name"].endswith(f"split.c:{line_marked_hot(program.with_suffix('.c'))}")
-    assert top["self"] >= 0.85 * report["weight"]
+    assert top["self"] >= 0.85 * sum(weight for _, weight in sampled(folded(capture)))
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O2 -fno-omit-frame-pointer"])

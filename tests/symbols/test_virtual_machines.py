@@ -218,12 +218,13 @@ def test_attaching_needs_no_option_and_leaves_no_trace(tmp_path, endless):
 
 
 @pytest.mark.parametrize("language, command", [
-    ("Perl", ["perl", "-e", "$x += $_ for 1..1e7"]),
+    ("Perl", ["perl", "-e", "$x += $_ for 1..3e7"]),
     pytest.param("Ruby", ["ruby", "-e", "10000000.times { |i| i * 2 }"], marks=pytest.mark.slow),
     pytest.param("PHP", ["php", "-r", "for ($i = 0; $i < 9e7; $i++);"], marks=pytest.mark.slow),
     pytest.param("Lua", ["lua5.4", "-e", "for i = 1, 3e7 do x = i end"], marks=pytest.mark.slow),
     ("Python", ["--call-graph", "none", "/usr/bin/python3", "-c", "for i in range(10**7): pass"]),
 ])
+@pytest.mark.real_time
 def test_an_interpreter_without_names_is_not_blamed(tmp_path, language, command):
     need(command[0] if language != "Python" else command[2])
     capture = record(tmp_path / "c", *command)

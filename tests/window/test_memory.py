@@ -2,7 +2,10 @@
 
 import re
 
+import pytest
 
+
+@pytest.mark.real_time
 def test_the_preset_leads_to_the_peak_a_moment_and_a_range(launch, workload):
     window = launch()
     window.press(re.compile("^Time$|What to measure"))

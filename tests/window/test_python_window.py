@@ -10,7 +10,7 @@ SCRIPT = """def dedupe(rows):
     for row in rows:
         if row not in seen:
             seen.append(row)
-dedupe(list(range(5000)) * 2)
+dedupe(list(range(10000)) * 2)
 """
 
 

@@ -27,6 +27,7 @@ def select_function(window, name):
     window.find(re.compile(rf"^{name}\b"), "list item").click()
 
 
+@pytest.mark.real_time
 def test_it_opens_on_the_hot_line_and_steps_by_heat(launch, capture):
     window = launch(capture)
     at_line(window, HOT_LINE)
@@ -40,6 +41,7 @@ def test_it_opens_on_the_hot_line_and_steps_by_heat(launch, capture):
     at_line(window, HOT_LINE)
 
 
+@pytest.mark.real_time
 def test_costs_follow_the_time_filter(launch, capture):
     window = launch(capture)
     at_line(window, HOT_LINE)

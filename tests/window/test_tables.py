@@ -171,7 +171,8 @@ def test_compare_names_the_gain(launch, search_runs):
     window.find("This run is the baseline", "label")
     window.key("ctrl+o")
     window.choose_file(search_runs.after)
-    window.find(re.compile(r"s, [\d.]+ times f"), "label")
+    lead = cli_json("diff", search_runs.before, search_runs.after)["figures"][0]
+    window.find(f"Elapsed time: {lead['message']}", "label")
     window.find(re.compile("^The largest gain is in std::find, called from main"), "label")
     changes = window.find("Changed functions", "table")
     window.wait(lambda: any(row[3].startswith("−") for row in changes.rows(1)), "a gain")

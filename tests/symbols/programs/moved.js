@@ -15,8 +15,10 @@ function spin() {
 }
 
 function collect() {
-  for (let i = 0; i < 200000; i++)
-    globalThis.kept = new Array(100).fill(i);
+  // Long enough to be sampled on any processor.
+  for (const start = process.cpuUsage(); process.cpuUsage(start).user < 150000;)
+    for (let i = 0; i < 200000; i++)
+      globalThis.kept = new Array(100).fill(i);
 }
 
 function call(task) {
