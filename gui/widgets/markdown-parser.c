@@ -11,6 +11,7 @@ typedef struct {
   GArray *blocks;
   OpfBlock next;          /* what is known of the block being read */
   GString *text, *markup; /* its content so far */
+  GString *open_tags;     /* in `markup`, a letter each */
   GArray *lists;          /* for each open list, its next number or BULLETED */
   guint quotes, images;   /* how many are open */
   gsize image_start;      /* where in `text` the outermost image's description starts */
@@ -30,11 +31,19 @@ static void add_block(Parser *parser, OpfBlock block)
   g_array_append_val(parser->blocks, block);
 }
 
+static void close_tags_from(Parser *parser, gsize first)
+{
+  for (gsize i = parser->open_tags->len; i > first; i--)
+    g_string_append_printf(parser->markup, "</%c>", parser->open_tags->str[i - 1]);
+  g_string_truncate(parser->open_tags, first);
+}
+
 /* The items of a tight list have no paragraphs, so every border of a block ends the text. */
 static void end_text(Parser *parser)
 {
   OpfBlock block = parser->next;
 
+  close_tags_from(parser, 0);
   if (parser->text->len > 0 || block.kind != OPF_BLOCK_PARAGRAPH) {
     block.text = g_strchomp(g_strdup(parser->text->str));
     block.markup = g_strdup(parser->markup->str);
@@ -131,11 +140,28 @@ static void add_markup(Parser *parser, const char *markup)
     g_string_append(parser->markup, markup);
 }
 
+static void open_tag(Parser *parser, const char *tag)
+{
+  add_markup(parser, tag);
+  if (parser->images == 0)
+    g_string_append_c(parser->open_tags, tag[1]);
+}
+
+/* md4c can report one end of an emphasis alone, if the other is in a link's address. A label shows
+ * nothing of markup whose tags do not pair up. */
+static void close_tag(Parser *parser, char letter)
+{
+  const char *open = strrchr(parser->open_tags->str, letter);
+
+  if (open && parser->images == 0)
+    close_tags_from(parser, (gsize)(open - parser->open_tags->str));
+}
+
 static void start_link(Parser *parser, const MD_SPAN_A_DETAIL *link)
 {
   g_autofree char *target = copy_attribute(&link->href);
   g_autofree char *tag = g_markup_printf_escaped("<a href='%s'>", target);
-  add_markup(parser, tag);
+  open_tag(parser, tag);
   if (!parser->next.link)
     parser->next.link = g_steal_pointer(&target);
 }
@@ -160,9 +186,9 @@ static int enter_span(MD_SPANTYPE type, void *detail, void *data)
   Parser *parser = data;
 
   if (type == MD_SPAN_EM)
-    add_markup(parser, "<i>");
+    open_tag(parser, "<i>");
   else if (type == MD_SPAN_STRONG)
-    add_markup(parser, "<b>");
+    open_tag(parser, "<b>");
   else if (type == MD_SPAN_A)
     start_link(parser, detail);
   else if (type == MD_SPAN_IMG && parser->images++ == 0)
@@ -175,11 +201,11 @@ static int leave_span(MD_SPANTYPE type, void *detail, void *data)
   Parser *parser = data;
 
   if (type == MD_SPAN_EM)
-    add_markup(parser, "</i>");
+    close_tag(parser, 'i');
   else if (type == MD_SPAN_STRONG)
-    add_markup(parser, "</b>");
+    close_tag(parser, 'b');
   else if (type == MD_SPAN_A)
-    add_markup(parser, "</a>");
+    close_tag(parser, 'a');
   else if (type == MD_SPAN_IMG && --parser->images == 0)
     end_image(parser, detail);
   return 0;
@@ -233,10 +259,12 @@ GArray *opf_markdown_parse(const char *text)
                                       .text = add_text};
   g_autoptr(GString) plain = g_string_new(NULL);
   g_autoptr(GString) markup = g_string_new(NULL);
+  g_autoptr(GString) open_tags = g_string_new(NULL);
   g_autoptr(GArray) lists = g_array_new(FALSE, FALSE, sizeof(int));
   Parser parser = {.blocks = g_array_new(FALSE, FALSE, sizeof(OpfBlock)),
                    .text = plain,
                    .markup = markup,
+                   .open_tags = open_tags,
                    .lists = lists};
 
   md_parse(text, (MD_SIZE)strlen(text), &callbacks, &parser);

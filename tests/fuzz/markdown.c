@@ -10,9 +10,11 @@ static void check_block(const OpfBlock *block, const OpfBlock *previous, const G
   /* Links are GTK's addition to Pango's markup. */
   g_autofree char *markup = g_regex_replace(link_tags, block->markup, -1, 0, "<\\1span>", 0, NULL);
   g_autofree char *shown = NULL;
+  g_autoptr(GError) error = NULL;
   g_autofree char *text = g_strchomp(g_strdup(block->text));
 
-  g_assert_true(pango_parse_markup(markup, -1, 0, NULL, &shown, NULL, NULL));
+  pango_parse_markup(markup, -1, 0, NULL, &shown, NULL, &error);
+  g_assert_no_error(error);
   g_assert_cmpstr(g_strchomp(shown), ==, text);
   if (block->kind == OPF_BLOCK_HEADING)
     g_assert_true(block->level >= 1 && block->target);
