@@ -38,12 +38,24 @@ static void close_tags_from(Parser *parser, gsize first)
   g_string_truncate(parser->open_tags, first);
 }
 
+/* md4c can report one end of a span alone, if the other is in a link's address. A label would show
+ * nothing of markup whose tags do not pair up. */
+static void end_open_spans(Parser *parser)
+{
+  if (parser->images > 0) {
+    g_autofree char *rest = g_markup_escape_text(parser->text->str + parser->image_start, -1);
+    g_string_append(parser->markup, rest);
+    parser->images = 0;
+  }
+  close_tags_from(parser, 0);
+}
+
 /* The items of a tight list have no paragraphs, so every border of a block ends the text. */
 static void end_text(Parser *parser)
 {
   OpfBlock block = parser->next;
 
-  close_tags_from(parser, 0);
+  end_open_spans(parser);
   if (parser->text->len > 0 || block.kind != OPF_BLOCK_PARAGRAPH) {
     block.text = g_strchomp(g_strdup(parser->text->str));
     block.markup = g_strdup(parser->markup->str);
@@ -147,8 +159,6 @@ static void open_tag(Parser *parser, const char *tag)
     g_string_append_c(parser->open_tags, tag[1]);
 }
 
-/* md4c can report one end of an emphasis alone, if the other is in a link's address. A label shows
- * nothing of markup whose tags do not pair up. */
 static void close_tag(Parser *parser, char letter)
 {
   const char *open = strrchr(parser->open_tags->str, letter);
@@ -206,7 +216,7 @@ static int leave_span(MD_SPANTYPE type, void *detail, void *data)
     close_tag(parser, 'b');
   else if (type == MD_SPAN_A)
     close_tag(parser, 'a');
-  else if (type == MD_SPAN_IMG && --parser->images == 0)
+  else if (type == MD_SPAN_IMG && parser->images > 0 && --parser->images == 0)
     end_image(parser, detail);
   return 0;
 }
@@ -218,7 +228,9 @@ static char *decode_entity(const char *entity)
 
   if (g_str_equal(entity, "&nbsp;"))
     return g_strdup("\u00a0");
-  return pango_parse_markup(entity, -1, 0, NULL, &decoded, NULL, NULL) ? decoded : g_strdup(entity);
+  return pango_parse_markup(entity, -1, 0, NULL, &decoded, NULL, NULL)
+             ? g_strdelimit(decoded, "\r", '\n')
+             : g_strdup(entity);
 }
 
 static char *decode_text(const Parser *parser, MD_TEXTTYPE type, const char *text, gsize size)

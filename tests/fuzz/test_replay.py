@@ -1,11 +1,12 @@
 """Runs each fuzz target on its seeds, and on every input that once broke it."""
 
 import subprocess
+import warnings
 
 import pytest
 
 from fuzz import seeds
-from support.programs import BUILD, SOURCE, need
+from support.programs import BUILD, SOURCE, WINDOW, need
 
 
 def test_seeds_and_findings(tmp_path):
@@ -18,5 +19,7 @@ def test_seeds_and_findings(tmp_path):
         result = subprocess.run([BUILD / "tests/fuzz/fuzz-replay", target, *inputs], cwd=tmp_path,
                                 stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
                                 errors="replace", timeout=300)
-        if result.returncode != 0 or "runtime error:" in result.stderr:
-            pytest.fail(result.stderr[result.stderr.rfind("Replaying"):][-8000:])
+        if target == "markdown" and "no such fuzz target" in result.stderr and not WINDOW.exists():
+            warnings.warn("markdown is skipped: it needs md4c and Pango")
+        elif result.returncode != 0 or "runtime error:" in result.stderr:
+            pytest.fail(result.stderr.split("Replaying")[-1][-8000:])

@@ -62,7 +62,8 @@ static void test_random_pages(void)
       "|",     "*",          "**",      "`",       "[",
       "![",    "](x'\".md)", "<b>",     "<",       "&",
       "&amp;", "&#1;",       "&bad;",   "\\",      " ",
-      "é",     "\xff",       "%s",      "word",
+      "é",     "\xff",       "%s",      "word",    "](",
+      ")",     "&#13;",
   };
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
