@@ -53,6 +53,17 @@ static gboolean has_attached_value(const char *word)
          (strchr("eo", word[1]) || (strchr("CFcnprt", word[1]) && g_ascii_isdigit(word[2])));
 }
 
+/* Letters may be bundled, as in "-qo". */
+static gboolean is_followed_by_value(const char *word)
+{
+  if (word[0] != '-' || word[1] == '-')
+    return g_hash_table_contains(value_options, word);
+  for (const char *letter = word + 1; *letter; letter++)
+    if (g_hash_table_contains(value_options, (char[]){'-', *letter, 0}))
+      return TRUE;
+  return FALSE;
+}
+
 /* `origins` gets, for each word of the result, its index in `argv`. */
 static GStrv split_attached_values(int n_words, char **argv, GArray *origins)
 {
@@ -70,7 +81,7 @@ static GStrv split_attached_values(int n_words, char **argv, GArray *origins)
       /* GOption would take the command for an optional value. */
       word = "--allocations=";
     } else {
-      is_value = !is_value && g_hash_table_contains(value_options, word);
+      is_value = !is_value && is_followed_by_value(word);
     }
     g_strv_builder_add(words, word);
     g_array_append_val(origins, i);

@@ -32,7 +32,7 @@ def test_the_commands_own_words_are_never_taken_for_options(tmp_path, before, wo
 
 
 @pytest.mark.parametrize("name", ["-only", "-e1", "-F99", "--allocations", "-o"])
-@pytest.mark.parametrize("option", ["-o", "--output"])
+@pytest.mark.parametrize("option", ["-o", "--output", "-qo"])
 def test_the_value_of_an_option_is_never_taken_for_one(tmp_path, option, name):
     said = cli("record", option, name, "-F99", "echo", option, name, "-F99", cwd=tmp_path).stdout
     assert said == f"{option} {name} -F99\n"
