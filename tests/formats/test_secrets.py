@@ -137,9 +137,8 @@ def test_the_command_in_a_file_of_perf_is_treated_alike(tmp_path, perf, split):
     assert commands(tmp_path / "copy.opflame")[0].endswith(f"{split} … --password=…")
 
 
-@pytest.mark.real_time
-@pytest.mark.parametrize("script", ['{} 10 "$TOKEN"; true', 'exec {} 10 "$TOKEN"',
-                                    '(exec -a "$TOKEN" {} 10); true'])
+@pytest.mark.parametrize("script", ['{} 100 "$TOKEN"; true', 'exec {} 100 "$TOKEN"',
+                                    '(exec -a "$TOKEN" {} 100); true'])
 def test_a_capture_has_the_typed_command_but_not_what_it_expands_to(tmp_path, split, monkeypatch,
                                                                     script):
     monkeypatch.setenv("TOKEN", TOKEN)
@@ -153,13 +152,12 @@ def test_a_capture_has_the_typed_command_but_not_what_it_expands_to(tmp_path, sp
     assert holds_token(capture) and TOKEN in cli("info", "--commands", capture).stdout
 
 
-@pytest.mark.real_time
 def test_files_are_looked_for_from_the_folder_of_each_process(tmp_path, split):
     (tmp_path / "src").mkdir()
     (tmp_path / "src/parser.cpp").touch()
     (tmp_path / "elsewhere.cpp").touch()
     capture = record(tmp_path / "c", "--directory", tmp_path, "sh", "-c",
-                     f"cd src; {split} 10 parser.cpp elsewhere.cpp; rm parser.cpp")
+                     f"cd src; {split} 100 parser.cpp elsewhere.cpp; rm parser.cpp")
     cli("export", capture, "-o", tmp_path / "copy.opflame")
     for path in (capture, tmp_path / "copy.opflame"):
         assert f"{split} … parser.cpp …" in commands(path)

@@ -44,18 +44,22 @@ def shares(workload, tmp_path_factory):
                   "shares", ROUNDS)
 
 
-@pytest.mark.real_time
 def test_a_small_program_is_counted_exactly(workload, tmp_path, either_cli):
     capture = record(tmp_path / "c", "--allocations", workload("heap.c"), program=either_cli)
     found = measures(capture)
     assert {name: tuple(found[event][name] for event in EVENTS) for name in KNOWN} == KNOWN
-    assert warning_codes(capture) - {"truncated-stacks"} == (set() if either_cli == [CLI]
-                                                             else {"heap-only"})
 
     findings = cli_json("report", capture)["findings"]
     assert findings[0]["message"] == ("100% of the 3.0\xa0MB peak is from hoard, heap.c:"
                                       f"{line_of('heap.c', 'calloc(10')}")
     assert not any(finding.get("leak") for finding in findings)
+
+
+@pytest.mark.real_time
+def test_a_small_program_gives_no_cause_for_a_warning(workload, tmp_path, either_cli):
+    capture = record(tmp_path / "c", "--allocations", workload("heap.c"), program=either_cli)
+    assert warning_codes(capture) - {"truncated-stacks"} == (set() if either_cli == [CLI]
+                                                             else {"heap-only"})
 
 
 def test_samples_are_near_the_truth(shares):

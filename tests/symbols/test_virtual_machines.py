@@ -123,7 +123,6 @@ def test_node_needs_no_option(tmp_path, project, node):
     assert "seen[i].id === each.id" in cli("annotate", capture).stdout
 
 
-@pytest.mark.real_time
 @pytest.mark.parametrize("node", NODES)
 def test_a_script_that_a_collection_is_moving_has_its_lines(tmp_path, node):
     need(node)

@@ -62,7 +62,15 @@ def test_assembly_is_linked_and_calls_can_be_followed(launch, capture):
     assembly = window.find("Assembly code", "text")
     window.wait(lambda: "<spin>" in assembly.text and "total" in assembly.description, "the call")
     assembly.click(0.9, 0.05)
-    window.key("n", "Return")
+
+    def steps_to_the_call():
+        """A stray sample can make a second instruction hot."""
+        window.key("n")
+        window.await_rest()
+        return re.search(r"\(\d\d[\d.]*%\)", assembly.description)
+
+    window.wait(steps_to_the_call, "the hottest instruction")
+    window.key("Return")
     window.wait(lambda: "imul" in assembly.text, "the code of spin")
     at_line(window, CALL_LINE)
 

@@ -15,7 +15,7 @@
 #define STRING_FIRST 16
 #define STRING_SECOND 24
 #define DEEPEST_STRING 16
-/* Collections move a young object so often, and then it is old. */
+/* A young object is moved at most this many times before it is old. */
 #define MOST_MOVES 2
 
 enum {
@@ -139,7 +139,7 @@ static GArray *read_units(const OpfV8Heap *heap, guint64 string, gsize most)
 }
 
 /* The string in an object's field. It is read again if a collection has moved it meanwhile, as its
- * old place may then be in other use. Returns NULL if the memory can no longer be read. */
+ * old place may then be in other use. Returns NULL if no reading succeeds. */
 static GArray *read_field(const OpfV8Heap *heap, guint64 object, gint64 offset, gsize most)
 {
   for (guint i = 0; i <= MOST_MOVES; i++) {
