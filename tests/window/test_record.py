@@ -159,7 +159,7 @@ def test_every_view_follows_the_recording(launch, workload, tmp_path):
     window.press("Flame Graph Options")
     window.press("Invert: Start from the Callees")
     window.key("Escape")
-    expect_growth(window, lambda: name_of("^spin, .*level 2$"), "the split and inverted graph")
+    expect_growth(window, lambda: name_of("^mix, .*level 2$"), "the split and inverted graph")
 
     window.page("Functions")
     window.find(re.compile(r"^split \(\d+\)$"), "table column header")
