@@ -1,9 +1,10 @@
 /* The target for a lab's guide. Teachers write their own, so any text must give blocks that can be
  * shown. */
+#include "fuzz/markdown.h"
+
 #include <pango/pango.h>
 
 #include "fuzz/targets.h"
-#include "widgets/markdown.h"
 
 static void check_block(const OpfBlock *block, const OpfBlock *previous, const GRegex *link_tags)
 {
@@ -22,17 +23,24 @@ static void check_block(const OpfBlock *block, const OpfBlock *previous, const G
     g_assert_true(previous && previous->kind == OPF_BLOCK_CELL);
 }
 
-void opf_fuzz_markdown(const guint8 *data, gsize size)
+OpfMarkdown *opf_fuzz_load_markdown(const void *data, gsize size)
 {
-  g_autoptr(GRegex) link_tags = g_regex_new("<(/?)a( href='[^']*')?>", 0, 0, NULL);
   g_autoptr(GFileIOStream) stream = NULL;
   g_autoptr(GFile) file = g_file_new_tmp("opflame-XXXXXX.md", &stream, NULL);
 
   g_assert_true(g_output_stream_write_all(g_io_stream_get_output_stream(G_IO_STREAM(stream)), data,
                                           size, NULL, NULL, NULL));
-  g_autoptr(OpfMarkdown) page = opf_markdown_load(file, NULL);
+  OpfMarkdown *page = opf_markdown_load(file, NULL);
   g_file_delete(file, NULL, NULL);
   g_assert_nonnull(page);
+  return page;
+}
+
+void opf_fuzz_markdown(const guint8 *data, gsize size)
+{
+  g_autoptr(GRegex) link_tags = g_regex_new("<(/?)a( href='[^']*')?>", 0, 0, NULL);
+  g_autoptr(OpfMarkdown) page = opf_fuzz_load_markdown(data, size);
+
   for (guint block = 0; block < page->n_blocks; block++)
     check_block(&page->blocks[block], block ? &page->blocks[block - 1] : NULL, link_tags);
 }

@@ -1,27 +1,14 @@
 /* Teachers write guides of their own, so any Markdown must give blocks that can be shown. */
-#include "widgets/markdown.h"
+#include "fuzz/markdown.h"
 #include "fuzz/targets.h"
 
 #define N_RANDOM_PAGES 1000
 #define PIECES_IN_A_PAGE 40
 
-static OpfMarkdown *load(const char *text)
-{
-  g_autoptr(GFileIOStream) stream = NULL;
-  g_autoptr(GFile) file = g_file_new_tmp("opflame-XXXXXX.md", &stream, NULL);
-
-  g_assert_true(g_output_stream_write_all(g_io_stream_get_output_stream(G_IO_STREAM(stream)), text,
-                                          strlen(text), NULL, NULL, NULL));
-  OpfMarkdown *page = opf_markdown_load(file, NULL);
-  g_file_delete(file, NULL, NULL);
-  g_assert_nonnull(page);
-  return page;
-}
-
 /* A line for each block: its marker, its anchor or image, its link and its text. */
 static char *describe(const char *text)
 {
-  g_autoptr(OpfMarkdown) page = load(text);
+  g_autoptr(OpfMarkdown) page = opf_fuzz_load_markdown(text, strlen(text));
   GString *lines = g_string_new(NULL);
 
   for (guint i = 0; i < page->n_blocks; i++) {

@@ -291,6 +291,13 @@ class Window(Widget):
                                 pressable.search(w.role) and w.has("sensitive")), None),
                   f"something to press named {name!r}").click()
 
+    def press_remedy(self, name):
+        """A warning is in the banner or among the notes, by how much of the run it concerns."""
+        self.await_rest()
+        if not self.find_all(name, "push button"):
+            self.press(re.compile(r"\d Notes?"))
+        self.press(name)
+
     def page(self, title):
         """Switches to a page and returns it."""
         if title in SHARED_TABS:

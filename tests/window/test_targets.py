@@ -124,9 +124,7 @@ def test_one_button_asks_for_permission_and_finds_the_kernels_callers(window_of,
     window.find(re.compile("is in the kernel"), "push button")
     window.await_rest()
     terminal = user.agent(*user.machine.processes("opflame-recorder"))
-    if not window.find_all("Record with Permission", "push button"):
-        window.press(re.compile(r"\d Notes?"))  # on a busy machine the kernel has less of the run
-    window.press("Record with Permission")
+    window.press_remedy("Record with Permission")
     terminal.give_password()
     window.wait(lambda: len(window.runs()) == 2, "a second run")
     window.find("Record", "push button")

@@ -53,10 +53,7 @@ def test_one_button_samples_short_threads_faster(launch, workload):
     window.record(f"{workload('causes.c')} requests")
     # Not by the findings: on a busy machine those are about the lack of a CPU.
     window.find(re.compile(r"^Not sampled \d"), "push button")
-    window.await_rest()
-    if not window.find_all("Sample Faster", "push button"):
-        window.press(re.compile(r"\d Notes?"))  # it has a banner only if much was not sampled
-    window.press("Sample Faster")
+    window.press_remedy("Sample Faster")
     window.wait(lambda: len(window.runs()) == 2, "a second run")
     window.find("Record", "push button")
     window.press(re.compile(r"^Your code \d"))
