@@ -195,6 +195,23 @@ static void test_unfinished_runs_are_not_faster(void)
                    "A run was stopped early, so the two may not have done the same work");
 }
 
+/* The recorder was killed or is still at work, or the rest of the file cannot be read. */
+static void test_a_part_of_a_capture_is_not_faster(void)
+{
+  static const char *const codes[] = {"ended-early", "damaged"};
+
+  for (gsize i = 0; i < G_N_ELEMENTS(codes); i++) {
+    MadeRuns runs = made_runs_new("app", 0);
+
+    made_run(&runs, 100, 100, 0, (OpfRun){0});
+    made_work(&runs, "main:1;work:2", 100);
+    opf_builder_add(runs.builder, OPF_TABLE_WARNINGS, &(OpfWarning){codes[i]});
+    assert_pair_says(repeats_of(1, 1000), made_runs_end(&runs),
+                     "Elapsed time: 1.00 s to 100 ms, but a run was stopped",
+                     "A run was stopped early, so the two may not have done the same work");
+  }
+}
+
 static OpfProfile *server_for_ten_seconds(guint32 busy)
 {
   MadeRuns runs = made_runs_new("app", 0);
@@ -375,5 +392,6 @@ int main(int argc, char **argv)
   g_test_add_func("/compare/focus-follows-a-rebuild", test_focus_follows_a_rebuild);
   g_test_add_func("/compare/addresses-do-not-match-across-builds",
                   test_addresses_do_not_match_across_builds);
+  g_test_add_func("/compare/part-of-a-capture", test_a_part_of_a_capture_is_not_faster);
   return g_test_run();
 }

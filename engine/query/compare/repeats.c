@@ -87,7 +87,9 @@ OpfRepeats *opf_repeats_new(const OpfProfile *profile)
 
   *repeats = (OpfRepeats){.of_run = g_new(guint32, profile->n_runs),
                           .failed = OPF_NONE,
-                          .is_whole = profile->n_runs > 0};
+                          .is_whole = profile->n_runs > 0,
+                          .is_cut = opf_profile_has_warning(profile, "ended-early") ||
+                                    opf_profile_has_warning(profile, "damaged")};
   number_runs(repeats, profile);
   repeats->times = g_new0(OpfRepeatTimes, repeats->length);
   for (OpfRunId id = 0; id < profile->n_runs; id++) {

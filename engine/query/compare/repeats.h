@@ -17,7 +17,7 @@ typedef struct {
   gboolean has_ranks;
   OpfRunId failed;   /* the first run that failed, or OPF_NONE */
   gboolean is_whole; /* all ran a command to its end */
-  gboolean is_cut;   /* some were stopped while the program was at work */
+  gboolean is_cut;   /* some were stopped while the program was at work, or the file breaks off */
 } OpfRepeats;
 
 OpfRepeats *opf_repeats_new(const OpfProfile *profile);

@@ -244,7 +244,8 @@ static void show_placeholder(OpfCompareView *self, const char *title, const char
   show_result(self, &(Result){0});
   opf_placeholder_set_text(OPF_PLACEHOLDER(self->placeholder), title, text);
   gtk_widget_set_visible(self->pin, !opf_state_get_baseline(self->state)->profile);
-  gtk_widget_set_visible(self->run_again, document->profile && opf_document_launch(document));
+  gtk_widget_set_visible(self->run_again, document->profile && opf_document_launch(document) &&
+                                              !opf_state_is_growing(self->state));
   gtk_stack_set_visible_child(GTK_STACK(self), self->placeholder);
 }
 
@@ -279,11 +280,16 @@ static void update(gpointer view, OpfChanges changes)
     opf_jobs_cancel(jobs, self, &compare_job);
     show_placeholder(self, _("This run is the baseline"),
                      _("Open another run, or change the program and press F5 to run it again."));
+  } else if (opf_state_is_growing(self->state)) {
+    opf_jobs_cancel(jobs, self, &compare_job);
+    show_placeholder(self, _("Still recording"),
+                     _("A part of a run would look faster than the whole baseline, so the two are "
+                       "compared when the recording has ended."));
   } else {
     Request request = {opf_profile_ref(baseline->profile),
                        opf_profile_ref(opf_state_get_profile(self->state)),
                        opf_query_copy(filter->query)};
-    if (changes & (OPF_CHANGED_RUN | OPF_CHANGED_BASELINE))
+    if ((changes & (OPF_CHANGED_RUN | OPF_CHANGED_BASELINE)) || !self->comparison)
       show_placeholder(self, _("Comparing…"), NULL);
     opf_jobs_start(jobs, self, &compare_job, g_memdup2(&request, sizeof request));
   }
@@ -318,7 +324,8 @@ GtkWidget *opf_compare_view_new(OpfState *state)
   gtk_container_add(GTK_CONTAINER(self), self->placeholder);
   on_page_changed(self);
   opf_view_watch(self, state,
-                 OPF_CHANGED_RUN | OPF_CHANGED_FILTER | OPF_CHANGED_BASELINE | OPF_CHANGED_TITLE,
+                 OPF_CHANGED_RUN | OPF_CHANGED_FILTER | OPF_CHANGED_BASELINE | OPF_CHANGED_TITLE |
+                     OPF_CHANGED_RECORDING,
                  update);
   return GTK_WIDGET(self);
 }
