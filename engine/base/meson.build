@@ -18,6 +18,7 @@ engine_sources += files(
   'range-index.c',
   'reasons.c',
   'redact.c',
+  'sort-tail.c',
   'string-pool.c',
   'text.c',
   'translation.c',

@@ -155,7 +155,7 @@ static void write_warnings_json(OpfJsonWriter *json, const OpfProfile *profile)
 
 static void write_resident_json(OpfJsonWriter *json, const OpfProfile *profile)
 {
-  g_autoptr(GArray) curves = opf_curves_new(profile);
+  g_autoptr(GArray) curves = opf_curves_new(profile, NULL);
 
   opf_json_begin_array(json, "resident");
   for (OpfSeriesId id = 0; id < profile->n_series; id++) {

@@ -11,6 +11,7 @@ struct OpfBuilder {
   OpfSampleStore *samples;        /* one for each event */
   OpfIdMap indexes[OPF_N_TABLES]; /* by the hash of a row's key; for stacks, by the row itself */
   OpfStackId truncated_root;
+  guint32 n_indexed_spans;
 };
 
 OpfBuilder *opf_builder_new(void)
@@ -48,6 +49,8 @@ OpfProfile *opf_builder_snapshot(OpfBuilder *builder)
 
   for (OpfEventId event = 0; event < n_events; event++)
     samples[event] = opf_sample_store_snapshot(&builder->samples[event]);
+  opf_storage_index_spans(&builder->storage, builder->n_indexed_spans);
+  builder->n_indexed_spans = opf_builder_length(builder, OPF_TABLE_SPANS);
   return opf_profile_new(&builder->storage, samples);
 }
 
@@ -126,6 +129,8 @@ void opf_builder_set(OpfBuilder *builder, OpfTable table, guint32 index, const v
 
   adopt(builder, table, row, &copy);
   char *rows = opf_column_edit(&builder->storage.tables[table], size);
+  if (table == OPF_TABLE_SPANS && ((const OpfSpan *)rows)[index].kind != copy.span.kind)
+    builder->n_indexed_spans = 0;
   memcpy(rows + index * size, &copy, size);
 }
 

@@ -19,6 +19,24 @@ guint32 opf_profile_next_change(const OpfProfile *previous, const OpfProfile *sn
   return index < opf_profile_table_length(snapshot, table) ? index : OPF_NONE;
 }
 
+gboolean opf_profile_keeps_rows(const OpfProfile *previous, const OpfProfile *snapshot,
+                                OpfTable table)
+{
+  return opf_profile_next_change(previous, snapshot, table, 0) >=
+         opf_profile_table_length(previous, table);
+}
+
+gboolean opf_profile_keeps_spans(const OpfProfile *previous, const OpfProfile *snapshot,
+                                 OpfSpanKind kind)
+{
+  for (guint32 i = 0;
+       (i = opf_profile_next_change(previous, snapshot, OPF_TABLE_SPANS, i)) < previous->n_spans;
+       i++)
+    if (previous->spans[i].kind == kind || snapshot->spans[i].kind == kind)
+      return FALSE;
+  return TRUE;
+}
+
 gsize opf_count_shared_blocks(const OpfSamples *previous, const OpfSamples *samples)
 {
   gsize count = MIN(previous->length, samples->length) / OPF_BLOCK_LENGTH;
@@ -80,7 +98,7 @@ OpfFrameId opf_profile_first_changed_frame(const OpfProfile *previous, const Opf
   for (OpfModuleId id = 0; id < previous->n_modules; id++)
     if (!is_same_kind_of_code(&previous->modules[id], &snapshot->modules[id]))
       return 0;
-  if (opf_profile_next_change(previous, snapshot, OPF_TABLE_FILES, 0) < previous->n_files)
+  if (!opf_profile_keeps_rows(previous, snapshot, OPF_TABLE_FILES))
     return 0;
   for (guint32 i = 0;
        (i = opf_profile_next_change(previous, snapshot, OPF_TABLE_CAUSES, i)) != OPF_NONE; i++)

@@ -8,6 +8,14 @@
 guint32 opf_profile_next_change(const OpfProfile *previous, const OpfProfile *snapshot,
                                 OpfTable table, guint32 index);
 
+/* Whether a table of `snapshot` begins with the rows that `previous` has. */
+gboolean opf_profile_keeps_rows(const OpfProfile *previous, const OpfProfile *snapshot,
+                                OpfTable table);
+
+/* The same for the spans of one kind. */
+gboolean opf_profile_keeps_spans(const OpfProfile *previous, const OpfProfile *snapshot,
+                                 OpfSpanKind kind);
+
 /* How many blocks from the first the samples of two snapshots have in common. */
 gsize opf_count_shared_blocks(const OpfSamples *previous, const OpfSamples *samples);
 

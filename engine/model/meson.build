@@ -3,6 +3,7 @@ engine_sources += files(
   'changes.c',
   'folding.c',
   'join.c',
+  'latest-part.c',
   'merger.c',
   'own-code.c',
   'profile.c',

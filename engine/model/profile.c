@@ -13,7 +13,37 @@ void opf_storage_clear(OpfStorage *storage)
 {
   for (OpfTable table = 0; table < OPF_N_TABLES; table++)
     opf_column_clear(&storage->tables[table]);
+  for (OpfSpanKind kind = 0; kind < OPF_N_SPAN_KINDS; kind++)
+    opf_column_clear(&storage->span_ids[kind]);
   opf_string_pool_unref(storage->strings);
+}
+
+void opf_storage_index_spans(OpfStorage *storage, guint32 first)
+{
+  const OpfColumn *table = &storage->tables[OPF_TABLE_SPANS];
+  const OpfSpan *spans = table->data;
+
+  for (OpfSpanKind kind = 0; first == 0 && kind < OPF_N_SPAN_KINDS; kind++)
+    opf_column_clear(&storage->span_ids[kind]);
+  for (guint32 id = first; id < table->length; id++)
+    if (spans[id].kind < OPF_N_SPAN_KINDS)
+      OPF_COLUMN_PUSH(&storage->span_ids[spans[id].kind], guint32, id);
+}
+
+const OpfStorage *opf_profile_storage(const OpfProfile *profile)
+{
+  return &((const StoredProfile *)profile)->storage;
+}
+
+const OpfSpan *opf_profile_span(const OpfProfile *profile, OpfSpanKind kind, guint32 n)
+{
+  const OpfColumn *ids = &opf_profile_storage(profile)->span_ids[kind];
+  return n < ids->length ? &profile->spans[((const guint32 *)ids->data)[n]] : NULL;
+}
+
+guint32 opf_profile_count_spans(const OpfProfile *profile, OpfSpanKind kind)
+{
+  return (guint32)opf_profile_storage(profile)->span_ids[kind].length;
 }
 
 static void measure_span(OpfProfile *profile)
@@ -50,6 +80,8 @@ OpfProfile *opf_profile_new(const OpfStorage *storage, OpfSamples *samples)
     G_STRUCT_MEMBER(gconstpointer, profile, opf_schema(table)->rows_offset) = rows->data;
     G_STRUCT_MEMBER(guint32, profile, opf_schema(table)->length_offset) = (guint32)rows->length;
   }
+  for (OpfSpanKind kind = 0; kind < OPF_N_SPAN_KINDS; kind++)
+    stored->storage.span_ids[kind] = opf_column_share(&storage->span_ids[kind]);
   profile->samples = stored->samples = samples;
   for (OpfEventId event = 0; event < profile->n_events; event++)
     profile->n_cpus = MAX(profile->n_cpus, samples[event].n_cpus);
@@ -63,7 +95,7 @@ static OpfProfile *copy_profile(const OpfProfile *profile)
 
   for (OpfEventId event = 0; event < profile->n_events; event++)
     samples[event] = opf_samples_share(&profile->samples[event]);
-  return opf_profile_new(&((const StoredProfile *)profile)->storage, samples);
+  return opf_profile_new(opf_profile_storage(profile), samples);
 }
 
 OpfProfile *opf_profile_ref(const OpfProfile *profile)
@@ -155,11 +187,9 @@ guint64 opf_profile_paused_time(const OpfProfile *profile, OpfRunId run)
 {
   guint64 sum = 0;
 
-  for (guint32 i = 0; i < profile->n_spans; i++) {
-    const OpfSpan *span = &profile->spans[i];
-    if (span->kind == OPF_SPAN_PAUSE && (run == OPF_NONE || span->run == run))
+  OPF_FOR_EACH_SPAN (span, profile, OPF_SPAN_PAUSE)
+    if (run == OPF_NONE || span->run == run)
       sum += span->end - span->start;
-  }
   return sum;
 }
 
@@ -198,7 +228,7 @@ OpfProfile *opf_profile_with_samples(const OpfProfile *profile, OpfSampleEdit ed
     samples[event] = opf_sample_store_snapshot(&store);
     opf_sample_store_clear(&store);
   }
-  OpfProfile *copy = opf_profile_new(&((const StoredProfile *)profile)->storage, samples);
+  OpfProfile *copy = opf_profile_new(opf_profile_storage(profile), samples);
   copy->start = profile->start;
   copy->end = profile->end;
   return copy;
@@ -207,7 +237,7 @@ OpfProfile *opf_profile_with_samples(const OpfProfile *profile, OpfSampleEdit ed
 OpfProfile *opf_profile_with_stacks(const OpfProfile *profile, const OpfColumn *stacks,
                                     OpfSamples *samples)
 {
-  OpfStorage storage = ((const StoredProfile *)profile)->storage;
+  OpfStorage storage = *opf_profile_storage(profile);
 
   storage.tables[OPF_TABLE_STACKS] = *stacks;
   OpfProfile *copy = opf_profile_new(&storage, samples);

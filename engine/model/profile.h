@@ -51,6 +51,15 @@ OpfEventId opf_profile_default_event(const OpfProfile *profile);
 guint64 opf_profile_elapsed_time(const OpfProfile *profile, OpfRunId run);
 guint64 opf_profile_paused_time(const OpfProfile *profile, OpfRunId run);
 
+/* The spans of one kind, in the order of their table. Past the last one it returns NULL. */
+const OpfSpan *opf_profile_span(const OpfProfile *profile, OpfSpanKind kind, guint32 n);
+guint32 opf_profile_count_spans(const OpfProfile *profile, OpfSpanKind kind);
+
+/* Declares `span`, and goes through those spans. */
+#define OPF_FOR_EACH_SPAN(span, profile, kind)                                                     \
+  for (guint32 span##_n = 0, span##_goes_on = TRUE; span##_goes_on; span##_goes_on = FALSE)        \
+    for (const OpfSpan *span; ((span) = opf_profile_span(profile, kind, span##_n)); span##_n++)
+
 gboolean opf_profile_has_warning(const OpfProfile *profile, const char *code);
 
 /* Whether it holds only the start of a large capture. Its warning "partly-read" says so. */

@@ -46,6 +46,14 @@ static inline double opf_block_weight(const OpfSampleBlock *block, gsize place)
   return weight;
 }
 
+/* A sample's weight accrues before its time. If weights are nanoseconds, this tells whether one in
+ * the block may have begun before `time`. */
+static inline gboolean opf_block_may_reach(const OpfSampleBlock *block, guint64 time)
+{
+  return !block->has_whole_weights || block->time.least <= time ||
+         block->time.least - time <= block->weight.least + block->weight.mask;
+}
+
 #define OPF_STORED(samples, column, i)                                                             \
   opf_packed_get(&opf_samples_block(samples, i)->column, (i) % OPF_BLOCK_LENGTH)
 

@@ -222,11 +222,10 @@ static OpfProfile *shorten(Progress *progress, const OpfProfile *profile)
  * frames. Holdings refer to stacks. */
 static gboolean needs_whole_stacks(const OpfProfile *profile)
 {
-  for (guint32 i = 0; i < profile->n_spans; i++)
-    if (profile->spans[i].kind == OPF_SPAN_STALL || profile->spans[i].kind == OPF_SPAN_SLOW_TURN ||
-        profile->spans[i].kind == OPF_SPAN_LONG_PERIOD)
-      return TRUE;
-  return profile->n_holdings > 0 || opf_profile_has_scripts(profile);
+  return opf_profile_count_spans(profile, OPF_SPAN_STALL) > 0 ||
+         opf_profile_count_spans(profile, OPF_SPAN_SLOW_TURN) > 0 ||
+         opf_profile_count_spans(profile, OPF_SPAN_LONG_PERIOD) > 0 || profile->n_holdings > 0 ||
+         opf_profile_has_scripts(profile);
 }
 
 static gboolean starts_with(const void *items, gsize length, const void *start, gsize start_length,

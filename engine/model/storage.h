@@ -10,6 +10,7 @@
 typedef struct {
   OpfStringPool *strings;
   OpfColumn tables[OPF_N_TABLES];
+  OpfColumn span_ids[OPF_N_SPAN_KINDS]; /* of guint32 */
 } OpfStorage;
 
 const OpfStorage *opf_builder_storage(const OpfBuilder *builder);
@@ -21,6 +22,12 @@ void opf_storage_clear(OpfStorage *storage);
 /* A profile that shares the storage's memory. It takes `samples`, which has an item for each event.
  */
 OpfProfile *opf_profile_new(const OpfStorage *storage, OpfSamples *samples);
+
+const OpfStorage *opf_profile_storage(const OpfProfile *profile);
+
+/* Lists the spans by their kinds, from the one at `first` on. The earlier ones are listed already,
+ * or with 0 are forgotten. */
+void opf_storage_index_spans(OpfStorage *storage, guint32 first);
 
 /* A profile that shares all with this one but the tables that are not NULL. Those keep their
  * lengths, are copied, and may have strings from `strings`, to which nothing more may be added. */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "present/messages/titles.h"
+#include "query/costs/found-costs.h"
 #include "query/plain-name.h"
 
 typedef enum {
@@ -31,6 +32,38 @@ gboolean opf_search_matches(const GRegex *search, const char *name)
   g_autofree char *shown =
       opf_name_may_be_reworded(name) ? opf_plain_name(name, OPF_NAME_NO_RETURN) : NULL;
   return shown && g_regex_match(search, shown, 0, NULL);
+}
+
+guint8 *opf_search_functions(const GRegex *search, const OpfProfile *profile)
+{
+  guint8 *matches = g_new0(guint8, (gsize)profile->n_functions + 1);
+
+  for (OpfFunctionId id = 0; id < profile->n_functions; id++)
+    matches[id] = (guint8)opf_search_matches(search, profile->functions[id].name);
+  return matches;
+}
+
+gboolean opf_search_weigh(const GRegex *search, const OpfFilter *filter, double *weight,
+                          GCancellable *cancellable, GError **error)
+{
+  g_autofree guint8 *functions = opf_search_functions(search, filter->profile);
+  OpfSeparation separation = filter->query->separation;
+  OpfSought sought = {functions};
+
+  for (OpfThreadState state = OPF_THREAD_SLEEPING; state < OPF_N_THREAD_STATES; state++)
+    sought.waits[state] = (guint8)opf_search_matches(search, opf_wait_node_title(state));
+
+  g_autoptr(GArray) groups = opf_found_costs(filter, &sought, cancellable, error);
+  *weight = 0;
+  for (guint i = 0; groups && i < groups->len; i++) {
+    const OpfFoundCost *cost = &g_array_index(groups, OpfFoundCost, i);
+    g_autofree char *title = separation != OPF_SEPARATE_NONE && cost->all != cost->found
+                                 ? opf_group_title(filter->profile, separation, i - 1)
+                                 : NULL;
+
+    *weight += title && opf_search_matches(search, title) ? cost->all : cost->found;
+  }
+  return groups != NULL;
 }
 
 OpfMatches *opf_matches_new(const OpfTree *tree, const GRegex *search, GCancellable *cancellable,

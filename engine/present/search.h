@@ -7,6 +7,13 @@
 GRegex *opf_search_new(const char *text, gboolean is_expression, GError **error);
 gboolean opf_search_matches(const GRegex *search, const char *name);
 
+/* Whether each of the profile's functions matches. The caller frees. */
+guint8 *opf_search_functions(const GRegex *search, const OpfProfile *profile);
+
+/* Sets the `weight` that opf_matches_new() would find, for a live filter and without its tree. */
+gboolean opf_search_weigh(const GRegex *search, const OpfFilter *filter, double *weight,
+                          GCancellable *cancellable, GError **error);
+
 typedef struct {
   guint8 *matched; /* for each node, whether it matches */
   guint32 n_nodes;

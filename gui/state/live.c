@@ -7,8 +7,8 @@
 
 #define TICK_MS 250
 #define INTERVAL_US (900 * G_TIME_SPAN_MILLISECOND)
-/* Some pages and filters read all samples at each update. In a long recording that must come less
- * often, or it would take a CPU from the program. */
+/* With many samples a second, or on a slow machine, updates must come less often, or they would
+ * take a CPU from the program. */
 #define INTERVALS_PER_CPU_TIME 4
 #define LONGEST_INTERVAL_US (10 * G_TIME_SPAN_SECOND)
 
@@ -81,7 +81,7 @@ static void on_read(gpointer owner, gpointer result, gpointer input)
                                                                                profile);
     opf_state_retitle(self->state, document.path, document.title);
   } else if (!self->opened || self->is_last_read) {
-    opf_state_open(self->state, &document);
+    (self->is_last_read ? opf_state_open : opf_state_open_growing)(self->state, &document);
   }
   self->opened = TRUE;
   opf_document_set(&document, NULL);

@@ -23,6 +23,7 @@ struct _OpfState {
   gboolean baseline_is_automatic;
   OpfDocument next; /* waits for its filter */
   gboolean next_is_another_run, next_keeps_zoom;
+  gboolean is_growing, next_is_growing;
   OpfShortener *shortener;
   OpfMemo *memo;     /* NULL unless the latest profile is still growing */
   OpfFilter *filter; /* its profile may be shortened */
@@ -114,6 +115,7 @@ static void show_results(OpfState *self, OpfFiltering *job)
     keeps_selection =
         keeps_selection && !self->next_is_another_run && selection_holds_in(self, job->profile);
     opf_document_set(&self->document, &self->next);
+    self->is_growing = self->next_is_growing;
     opf_document_set(&self->next, NULL);
     self->next_is_another_run = FALSE;
   }
@@ -252,8 +254,14 @@ void opf_state_open(OpfState *self, const OpfDocument *document)
   g_clear_pointer(&self->memo, opf_memo_unref);
   adopt(self, &self->next, document);
   self->next_is_another_run = TRUE;
-  self->next_keeps_zoom = FALSE;
+  self->next_keeps_zoom = self->next_is_growing = FALSE;
   refilter(self);
+}
+
+void opf_state_open_growing(OpfState *self, const OpfDocument *document)
+{
+  opf_state_open(self, document);
+  self->next_is_growing = TRUE;
 }
 
 void opf_state_open_rest(OpfState *self, const OpfDocument *document)
@@ -293,6 +301,7 @@ static void update_profile(OpfState *self, const OpfProfile *profile, gboolean i
 {
   if (!self->document.profile || self->next_is_another_run)
     return;
+  self->next_is_growing = is_growing;
   if (!is_growing)
     g_clear_pointer(&self->memo, opf_memo_unref);
   else if (!self->memo)
@@ -310,6 +319,11 @@ void opf_state_update_profile(OpfState *self, const OpfProfile *profile)
 void opf_state_follow_profile(OpfState *self, const OpfProfile *snapshot)
 {
   update_profile(self, snapshot, TRUE);
+}
+
+gboolean opf_state_is_growing(OpfState *self)
+{
+  return self->recording && self->document.profile && self->is_growing;
 }
 
 gboolean opf_state_is_filtering(OpfState *self)

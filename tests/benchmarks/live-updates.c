@@ -1,7 +1,7 @@
-/* Usage: live-updates FILE steady|wandering top|first|table|inverted|filtered
+/* Usage: live-updates FILE steady|wandering|eventful VIEW
  * Writes an hour of samples at 1 kHz to a capture, and follows it as `top` or the window does.
  * Prints as JSON the CPU time of updates that each add one second, after a minute and after the
- * hour. */
+ * hour. live.py lists the views. */
 #include <fcntl.h>
 #include <time.h>
 
@@ -12,14 +12,20 @@
 #include "capture/writer.h"
 #include "model/builder.h"
 #include "present/colours/tree-colours.h"
+#include "present/search.h"
+#include "present/sheets/heap-sheet.h"
 #include "query/annotate/site-costs.h"
 #include "query/costs/callers.h"
 #include "query/costs/costs.h"
 #include "query/live/live-filter.h"
+#include "query/marks/marks.h"
+#include "query/memory/heap-plot.h"
 #include "query/start-up.h"
 #include "query/timeline/highlights.h"
+#include "query/timing/latency.h"
 #include "query/tree/flame.h"
 #include "state/filtering.h"
+#include "views/time-chart/chart-data.h"
 #include "views/timeline/timeline-data.h"
 
 #define SAMPLES_PER_SECOND 1000
@@ -27,13 +33,20 @@
 #define WANDERING_DEPTH 30
 #define SECONDS_PER_STALL 5
 #define STALL_TIME (100 * OPF_NS_PER_MS)
+#define FRAMES_PER_SECOND 25
+#define MARKS_PER_FRAME 4
+#define READINGS_PER_SECOND 7
+#define HOLDINGS_PER_SECOND 200
+#define HEAP_SITES 5000
+#define PERIOD (10 * OPF_NS_PER_MS)
+#define SECONDS_PER_LONG_PERIOD 400
 #define N_UPDATES 7
 #define SHOWN_EVENTS 3
 #define SELECTED_FUNCTION 1
 #define GRAPH_WIDTH 1366
 
 typedef struct {
-  gboolean wanders;
+  gboolean wanders, is_eventful;
   GRand *random;
   OpfBuilder *builder;
   OpfCaptureWriter *writer;
@@ -67,6 +80,10 @@ static void start_program(Program *program)
     opf_builder_named_frame(builder, module, i * 64, name);
   }
   opf_builder_stack(builder, OPF_NONE, 0);
+  if (!program->is_eventful)
+    return;
+  opf_builder_add(builder, OPF_TABLE_SERIES, &(OpfSeries){.kind = OPF_SERIES_RESIDENT});
+  opf_builder_add(builder, OPF_TABLE_TIMINGS, &(OpfTiming){.value = PERIOD, .count = 1000});
 }
 
 /* A steady program has a new stack in every tenth sample, and a million by the end. One that
@@ -83,6 +100,49 @@ static OpfStackId next_stack(Program *program)
   return stack;
 }
 
+/* In an hour that is nearly as many frames and marks as a recording keeps. */
+static void add_frames(Program *program, guint64 start)
+{
+  static const char *const names[MARKS_PER_FRAME] = {"events", "update", "layout", "paint"};
+
+  for (guint i = 0; i < FRAMES_PER_SECOND; i++) {
+    guint64 begin = start + i * OPF_NS_PER_SECOND / FRAMES_PER_SECOND, end = begin;
+
+    for (guint mark = 0; mark < MARKS_PER_FRAME; mark++) {
+      OpfSpan span = {end, .thread = OPF_NONE, OPF_SPAN_MARK, names[mark]};
+
+      span.end = end += g_rand_int(program->random) % (6 * OPF_NS_PER_MS);
+      opf_builder_add(program->builder, OPF_TABLE_SPANS, &span);
+    }
+    opf_builder_add(program->builder, OPF_TABLE_SPANS,
+                    &(OpfSpan){begin, end, .thread = OPF_NONE, OPF_SPAN_FRAME, "frame"});
+  }
+}
+
+static void add_memory(Program *program, guint64 start)
+{
+  guint32 n_sites = MIN(opf_builder_length(program->builder, OPF_TABLE_STACKS), HEAP_SITES);
+
+  for (guint i = 0; i < READINGS_PER_SECOND; i++)
+    opf_builder_add(program->builder, OPF_TABLE_READINGS,
+                    &(OpfReading){0, start + i * OPF_NS_PER_SECOND / READINGS_PER_SECOND,
+                                  g_rand_int(program->random)});
+  for (guint i = 0; i < HOLDINGS_PER_SECOND; i++)
+    opf_builder_add(program->builder, OPF_TABLE_HOLDINGS,
+                    &(OpfHolding){start + 2 * i / HOLDINGS_PER_SECOND * OPF_NS_PER_MS, 0,
+                                  g_rand_int(program->random) % n_sites,
+                                  g_rand_int(program->random) % 100000});
+}
+
+static void add_events(Program *program, guint64 start)
+{
+  add_frames(program, start);
+  add_memory(program, start);
+  if (program->second % SECONDS_PER_LONG_PERIOD == 0)
+    opf_builder_add(program->builder, OPF_TABLE_SPANS,
+                    &(OpfSpan){start, start + 3 * PERIOD, .kind = OPF_SPAN_LONG_PERIOD});
+}
+
 static void run_until(Program *program, guint second)
 {
   for (; program->second < second; program->second++) {
@@ -95,6 +155,8 @@ static void run_until(Program *program, guint second)
     if (program->second % SECONDS_PER_STALL == 0)
       opf_builder_add(program->builder, OPF_TABLE_SPANS,
                       &(OpfSpan){start, start + STALL_TIME, 0, 0, 0, OPF_SPAN_STALL});
+    if (program->is_eventful)
+      add_events(program, start);
     g_autoptr(OpfProfile) snapshot = opf_builder_snapshot(program->builder);
     opf_capture_writer_add(program->writer, snapshot, NULL);
     opf_builder_drop_samples(program->builder);
@@ -146,6 +208,61 @@ static void update_highlights(const Viewer *viewer, const OpfFilter *filter)
   opf_highlights_unref(opf_highlights_new(viewer->timeline->tracks, filter, functions, NULL, NULL));
 }
 
+static void update_search(Viewer *viewer, const OpfFilter *filter)
+{
+  g_autoptr(GRegex) search = opf_search_new("step_1", FALSE, NULL);
+  g_autofree guint8 *functions = opf_search_functions(search, filter->profile);
+
+  update_flame_graph(viewer, filter);
+  opf_matches_free(opf_matches_new(viewer->tree, search, NULL, NULL));
+  opf_search_weigh(search, filter, &(double){0}, NULL, NULL);
+  opf_highlights_unref(opf_highlights_new(viewer->timeline->tracks, filter, functions, NULL, NULL));
+}
+
+static void update_time_chart(const OpfFilter *filter)
+{
+  g_autoptr(OpfFilter) latest =
+      opf_filter_new_since(filter, filter->profile->end - OPF_FOLLOWED_TIME, NULL, NULL);
+  g_autoptr(OpfTimeChart) chart = opf_time_chart_new(latest, NULL, NULL, NULL);
+  g_autoptr(OpfChartColours) colours = opf_chart_colours_new(chart, latest, NULL, NULL);
+
+  g_array_unref(opf_tree_legend(chart->tree, &colours->hues));
+}
+
+static void update_memory(const OpfFilter *filter)
+{
+  g_autoptr(OpfHeapHistory) history = opf_heap_history_new(filter, NULL, NULL);
+
+  g_free(opf_heap_plot_new(history, (OpfColumns){0, filter->profile->end, GRAPH_WIDTH}));
+  opf_sheet_unref(opf_heap_sheet_new(history, history->peak.time, history->peak.time));
+}
+
+static void update_latency(const OpfFilter *filter)
+{
+  g_autoptr(OpfFilter) all = opf_filter_new_for_spans(filter);
+  opf_latency_unref(opf_latency_new(all, NULL, NULL));
+}
+
+static void update_page(Viewer *viewer, const OpfFilter *filter)
+{
+  if (g_str_equal(viewer->view, "table")) {
+    update_table(filter, OPF_COLUMNS_GROUPS | OPF_COLUMNS_EVENTS);
+    update_highlights(viewer, filter);
+  } else if (g_str_equal(viewer->view, "search")) {
+    update_search(viewer, filter);
+  } else if (g_str_equal(viewer->view, "chart")) {
+    update_time_chart(filter);
+  } else if (g_str_equal(viewer->view, "memory")) {
+    update_memory(filter);
+  } else if (g_str_equal(viewer->view, "latency")) {
+    update_latency(filter);
+  } else if (g_str_equal(viewer->view, "marks")) {
+    opf_marks_unref(opf_marks_new(filter, 0));
+  } else {
+    update_flame_graph(viewer, filter);
+  }
+}
+
 static OpfQuery *new_query(const char *view)
 {
   OpfQuery *query = opf_query_new();
@@ -156,11 +273,15 @@ static OpfQuery *new_query(const char *view)
     query->from = 10 * OPF_NS_PER_SECOND;
     opf_query_add_transform(query, OPF_TRANSFORM_FOCUS, "step_0", "app");
   }
+  if (g_str_equal(view, "stalls"))
+    opf_query_set_inside(query, &(OpfSpanChoice){OPF_SPAN_STALL});
+  if (g_str_equal(view, "inside"))
+    opf_query_set_inside(query, &(OpfSpanChoice){OPF_SPAN_MARK, .name = "paint"});
   return query;
 }
 
-/* The window's own job for the filter and the findings, and then those of the flame graph or the
- * table, the timeline, the source pane and the callers. */
+/* The window's own job for the filter and the findings, and then those of the page, the timeline,
+ * the source pane and the callers. */
 static void update_window(Viewer *viewer, const OpfProfile *snapshot)
 {
   const OpfFiltering *shown = viewer->filtering;
@@ -174,12 +295,7 @@ static void update_window(Viewer *viewer, const OpfProfile *snapshot)
 
   opf_filtering_run(&job, &(OpfProgress){0}, NULL);
   update_timeline(viewer, job.filter);
-  if (g_str_equal(viewer->view, "table")) {
-    update_table(job.filter, OPF_COLUMNS_GROUPS | OPF_COLUMNS_EVENTS);
-    update_highlights(viewer, job.filter);
-  } else {
-    update_flame_graph(viewer, job.filter);
-  }
+  update_page(viewer, job.filter);
   g_ptr_array_unref(opf_site_costs_for_events(job.filter, SHOWN_EVENTS, NULL, NULL));
   opf_callers_free(opf_callers_new(job.filter, job.findings->hottest.function, NULL, NULL));
   g_clear_pointer(&viewer->filtering, opf_filtering_free);
@@ -195,7 +311,8 @@ static void measure(Program *program, Viewer *viewer, OpfJsonWriter *json, guint
 
     double start = cpu_seconds();
     g_autoptr(OpfProfile) profile = opf_capture_follower_update(viewer->follower, NULL);
-    g_assert_cmpuint(profile->n_spans, ==, (second + i - 1) / SECONDS_PER_STALL + 1);
+    g_assert_cmpuint(opf_profile_count_spans(profile, OPF_SPAN_STALL), ==,
+                     (second + i - 1) / SECONDS_PER_STALL + 1);
     (g_str_equal(viewer->view, "top") ? update_top : update_window)(viewer, profile);
     opf_json_begin_object(json, NULL);
     opf_json_number(json, "seconds", cpu_seconds() - start);
@@ -211,7 +328,8 @@ int main(int argc, char **argv)
     return 2;
 
   g_auto(OpfFd) fd = open(argv[1], O_WRONLY | O_CREAT | O_TRUNC, 0600);
-  Program program = {g_str_equal(argv[2], "wandering"), g_rand_new_with_seed(1), opf_builder_new(),
+  Program program = {g_str_equal(argv[2], "wandering"), g_str_equal(argv[2], "eventful"),
+                     g_rand_new_with_seed(1), opf_builder_new(),
                      opf_capture_writer_new(fd, OPF_CAPTURE_NEW)};
   Viewer viewer = {opf_capture_follower_new(argv[1], NULL), argv[3],
                    opf_shortener_new(OPF_MANY_STACKS), opf_memo_new(), new_query(argv[3])};

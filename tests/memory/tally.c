@@ -4,6 +4,7 @@
 #include "query/live/live-filter.h"
 #include "query/memory/gap.h"
 #include "query/memory/heap-findings.h"
+#include "query/memory/owners.h"
 
 #define N_SITES 5
 #define N_PLACES 64
@@ -80,12 +81,11 @@ static void release(Run *run, guint64 address)
 static void assert_weights(const OpfFilter *filter, const char *event, const double *expected)
 {
   g_autoptr(OpfFilter) asked = opf_filter_new_for_event(filter, event, NULL, NULL);
-  g_autoptr(OpfHeapHistory) history = opf_heap_history_new(asked);
+  g_autofree OpfLocationId *owners = opf_memory_owners(asked->stacks);
   double found[N_SITES] = {0};
 
   for (const OpfCell *cell = asked->cells; cell < asked->cells + asked->n_cells; cell++)
-    found[history->owners[opf_expanded_of_stack(asked->stacks, cell->stack)] - 1] +=
-        cell->cost.weight;
+    found[owners[opf_expanded_of_stack(asked->stacks, cell->stack)] - 1] += cell->cost.weight;
   g_assert_cmpmem(found, sizeof found, expected, sizeof found);
 }
 
@@ -147,9 +147,8 @@ static void test_random_runs(void)
     assert_weights(filter, OPF_EVENT_PEAK, at_peak);
     assert_weights(filter, OPF_EVENT_LEAKED, live);
 
-    g_autoptr(OpfHeapHistory) history = opf_heap_history_new(filter);
-    g_autofree double *highest = opf_heap_held_at(
-        history, g_array_index(history->pictures, OpfHeapPicture, history->peak).time);
+    g_autoptr(OpfHeapHistory) history = opf_heap_history_new(filter, NULL, NULL);
+    g_autofree double *highest = opf_heap_held_at(history, history->peak.time);
     g_autofree double *last = opf_heap_held_at(history, LENGTH);
     g_assert_cmpmem(highest + 2, sizeof live, at_peak, sizeof live);
     g_assert_cmpmem(last + 2, sizeof live, live, sizeof live);
@@ -235,7 +234,7 @@ static gboolean find_gap(guint64 early, guint64 late, double files, double anony
         &(OpfReading){series, 10, MB * (anonymous + (kind == OPF_SERIES_RESIDENT ? files : 0))});
   }
   g_autoptr(OpfFilter) filter = end_run(&run, NULL);
-  g_autoptr(OpfHeapHistory) history = opf_heap_history_new(filter);
+  g_autoptr(OpfHeapHistory) history = opf_heap_history_new(filter, NULL, NULL);
   return opf_memory_gap_at(history, LENGTH * 9 / 10, gap);
 }
 

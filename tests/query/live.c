@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "base/units.h"
+#include "present/search.h"
 #include "query/account/branches.h"
 #include "query/account/findings.h"
 #include "query/annotate/site-costs.h"
@@ -13,6 +14,7 @@
 #include "query/costs/costs.h"
 #include "query/live/live-filter.h"
 #include "query/live/running.h"
+#include "query/memory/heap-history.h"
 #include "query/timeline/span-notes.h"
 #include "query/tree/tree.h"
 #include "support/growing-program.h"
@@ -228,7 +230,23 @@ typedef struct {
   OpfFunctionId function;
   guint table; /* an OpfCostKey, and from OPF_BY_GROUP on a separation */
   gboolean without_kernel;
+  guint search; /* an index into `searches` */
 } Choices;
+
+static const char *const searches[] = {"work1", "main|first", "sleeping|work2",
+                                       "preempted|CPU 1|app"};
+
+static void describe_search(GHashTable *sums, const OpfFilter *filter, const char *expression)
+{
+  g_autoptr(GRegex) search = opf_search_new(expression, TRUE, NULL);
+  g_autoptr(OpfTree) tree = filter->memo ? NULL : opf_tree_new(filter, NULL, NULL);
+  g_autoptr(OpfMatches) matches = tree ? opf_matches_new(tree, search, NULL, NULL) : NULL;
+  double weight = matches ? matches->weight : 0;
+
+  if (!matches)
+    opf_search_weigh(search, filter, &weight, NULL, NULL);
+  ref_add(sums, weight, "matches");
+}
 
 #define N_TABLES (OPF_BY_GROUP + OPF_N_SEPARATIONS - 1)
 
@@ -245,6 +263,7 @@ static GHashTable *describe(const OpfFilter *filter, Choices choices)
   describe_table(sums, filter, choices.table);
   describe_sites(sums, filter);
   describe_stalls(sums, filter);
+  describe_search(sums, filter, searches[choices.search]);
   return sums;
 }
 
@@ -269,6 +288,10 @@ static void change_query(Program *program, OpfQuery *query, const OpfProfile *pr
                                        OPF_EVENT_WALL_CLOCK,
                                        OPF_EVENT_WALL_CLOCK,
                                        OPF_EVENT_ALLOCATED};
+  static const OpfSpanChoice spans[] = {{OPF_SPAN_STALL, .longer_than = 100 * OPF_NS_PER_MS},
+                                        {OPF_SPAN_MARK},
+                                        {OPF_SPAN_MARK, .name = "long"},
+                                        {OPF_SPAN_FRAME, .longer_than = 16 * OPF_NS_PER_MS}};
   OpfSet set = OPF_SET_THREADS + program_pick(program, OPF_N_SETS - OPF_SET_THREADS);
   const guint32 ids[] = {0, 1 + program_pick(program, 2), OPF_ACCOUNT_WAITING};
   guint64 tenth = (profile->end - profile->start + 10 * OPF_NS_PER_SECOND) / 10;
@@ -278,6 +301,8 @@ static void change_query(Program *program, OpfQuery *query, const OpfProfile *pr
   opf_query_set_ids(query, set, ids, program_pick(program, 2) * G_N_ELEMENTS(ids));
   for (guint n = program_pick(program, 3); n > 0; n--)
     add_transform(program, query, profile);
+  if (program_pick(program, 3) == 0)
+    opf_query_set_inside(query, &spans[program_pick(program, G_N_ELEMENTS(spans))]);
   if (program_pick(program, 3) == 0)
     query->from = tenth * program_pick(program, 7);
   if (program_pick(program, 3) == 0)
@@ -298,7 +323,7 @@ static void test_queries(void)
     g_autoptr(OpfMemo) memo = opf_memo_new();
     g_autoptr(OpfQuery) query = opf_query_new();
     g_autoptr(OpfProfile) previous = NULL;
-    Choices choices = {0, seed % N_TABLES, seed % 3 == 0};
+    Choices choices = {0, seed % N_TABLES, seed % 3 == 0, seed / 4 % G_N_ELEMENTS(searches)};
 
     for (guint update = 0; update < N_UPDATES; update++) {
       g_autoptr(OpfProfile) profile = program_grow(&program, 30);
@@ -313,6 +338,8 @@ static void test_queries(void)
         choices.function = program_pick(&program, 10);
       if (program_is_upset(&program))
         choices.table = program_pick(&program, N_TABLES);
+      if (program_is_upset(&program))
+        choices.search = program_pick(&program, G_N_ELEMENTS(searches));
 
       g_autoptr(OpfFilter) live = opf_filter_new_live(memo, asked, query, NULL, NULL);
       g_autoptr(OpfFilter) plain = opf_filter_new(asked, query, NULL, NULL);
@@ -470,8 +497,9 @@ static void test_settling_once(void)
 static void count_start(const char *domain, GLogLevelFlags level, const char *message,
                         gpointer count)
 {
-  *(guint *)count +=
-      strstr(message, "“total ") || strstr(message, "“tree ") || strstr(message, "costs ");
+  *(guint *)count += strstr(message, "“total ") || strstr(message, "“tree ") ||
+                     strstr(message, "costs ") || strstr(message, "“search ") ||
+                     strstr(message, "“heap”");
 }
 
 /* Returns how often sums started again after the first half of the updates. */
@@ -479,6 +507,7 @@ static guint count_late_starts(const OpfQuery *query, gboolean has_cycles)
 {
   g_auto(Program) program = program_new(1, TRUE);
   g_autoptr(OpfMemo) memo = opf_memo_new();
+  g_autoptr(GRegex) search = opf_search_new("work1", FALSE, NULL);
   guint n_starts = 0, n_early = 0;
   guint handler = g_log_set_handler(G_LOG_DOMAIN, G_LOG_LEVEL_DEBUG, count_start, &n_starts);
 
@@ -496,10 +525,12 @@ static guint count_late_starts(const OpfQuery *query, gboolean has_cycles)
     opf_tree_unref(opf_tree_new_for_drawing(live, NULL, TREE_SHARE, NULL, NULL));
     opf_costs_free(
         opf_costs_new(live, OPF_BY_FUNCTION, OPF_COLUMNS_GROUPS | OPF_COLUMNS_EVENTS, NULL, NULL));
+    opf_search_weigh(search, live, &(double){0}, NULL, NULL);
+    opf_heap_history_unref(opf_heap_history_new(live, NULL, NULL));
     n_early = update < N_UPDATES / 2 ? n_starts : n_early;
   }
   g_log_remove_handler(G_LOG_DOMAIN, handler);
-  g_assert_cmpuint(n_early, >=, 3);
+  g_assert_cmpuint(n_early, >=, 5);
   return n_starts - n_early;
 }
 
@@ -517,6 +548,10 @@ static void test_keeping_sums(void)
   g_assert_cmpuint(count_late_starts(query, FALSE), ==, 0);
   query->inverted = TRUE;
   query->separation = OPF_SEPARATE_THREAD;
+  g_assert_cmpuint(count_late_starts(query, FALSE), ==, 0);
+  opf_query_set_inside(query, &(OpfSpanChoice){OPF_SPAN_STALL});
+  g_assert_cmpuint(count_late_starts(query, FALSE), ==, 0);
+  opf_query_set_inside(query, &(OpfSpanChoice){OPF_SPAN_MARK});
   g_assert_cmpuint(count_late_starts(query, FALSE), ==, 0);
   opf_query_add_transform(query, OPF_TRANSFORM_DROP, "work7", NULL);
   query->from = 3 * OPF_NS_PER_SECOND;

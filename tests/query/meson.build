@@ -1,2 +1,2 @@
 unit_tests += 'query/ranges.c'
-unit_tests += ['query/account.c', 'query/folds.c', 'query/large.c', 'query/live.c', 'query/properties.c', 'query/shortening.c', 'query/wording.c']
+unit_tests += ['query/account.c', 'query/folds.c', 'query/large.c', 'query/live.c', 'query/live-rows.c', 'query/properties.c', 'query/shortening.c', 'query/wording.c']

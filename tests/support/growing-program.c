@@ -72,8 +72,10 @@ static void add_instances(OpfBuilder *builder)
 
 Program program_new(guint32 seed, gboolean is_calm)
 {
-  Program program = {opf_builder_new(), g_rand_new_with_seed(seed), is_calm,
-                     .has_heap = seed % 3 == 1, .now = 2 * OPF_NS_PER_SECOND};
+  Program program = {
+      opf_builder_new(),         g_rand_new_with_seed(seed),   is_calm,
+      .has_heap = seed % 3 == 1, .now = 2 * OPF_NS_PER_SECOND, .last_stall = OPF_NONE,
+      .last_period = OPF_NONE};
 
   opf_test_fill_random(program.builder, program.random, 30);
   program.waits = opf_builder_event(program.builder, OPF_EVENT_OFF_CPU, OPF_UNIT_NANOSECONDS);
@@ -178,7 +180,6 @@ static void upset(Program *program)
 static void add_stall(Program *program)
 {
   OpfBuilder *builder = program->builder;
-  guint32 n_spans = opf_builder_length(builder, OPF_TABLE_SPANS);
   OpfSpan span = {program->now,
                   program->now + (60 + program_pick(program, 200)) * (guint64)MS,
                   OPF_NONE,
@@ -186,12 +187,114 @@ static void add_stall(Program *program)
                   pick_row(program, OPF_TABLE_THREADS),
                   OPF_SPAN_STALL};
 
-  if (n_spans > 0 && program_pick(program, 4) == 0) {
-    OpfSpan last = *(const OpfSpan *)opf_builder_row(builder, OPF_TABLE_SPANS, n_spans - 1);
+  if (program->last_stall != OPF_NONE && program_pick(program, 4) == 0) {
+    OpfSpan last = *(const OpfSpan *)opf_builder_row(builder, OPF_TABLE_SPANS, program->last_stall);
     last.end = MAX(last.end, program->now);
-    opf_builder_set(builder, OPF_TABLE_SPANS, n_spans - 1, &last);
+    opf_builder_set(builder, OPF_TABLE_SPANS, program->last_stall, &last);
   }
-  opf_builder_append(builder, OPF_TABLE_SPANS, &span);
+  program->last_stall = opf_builder_append(builder, OPF_TABLE_SPANS, &span);
+}
+
+/* A moment of the last second, or seldom one that is long past. */
+static guint64 pick_moment(Program *program)
+{
+  return program->now -
+         (program_is_upset(program) ? program->now / 2 : program_pick(program, 1000) * (guint64)MS);
+}
+
+/* Marks overlap, and are known when they have ended. Those that are "long" outlast the time for
+ * which samples are recent. */
+static void add_marks(Program *program)
+{
+  static const OpfSpanKind kinds[] = {OPF_SPAN_MARK, OPF_SPAN_FRAME, OPF_SPAN_FRAME, OPF_SPAN_LOG};
+  OpfBuilder *builder = program->builder;
+
+  for (guint n = program_pick(program, 6); n > 0; n--) {
+    guint64 end = pick_moment(program);
+    OpfSpan span = {end - program_pick(program, 40) * (guint64)MS,
+                    end,
+                    OPF_NONE,
+                    program_pick(program, 2),
+                    OPF_NONE,
+                    kinds[program_pick(program, 4)],
+                    program_pick(program, 2) ? "layout" : "paint"};
+    opf_builder_append(builder, OPF_TABLE_SPANS, &span);
+  }
+  if (program_pick(program, 4) == 0 && program->now > 3 * OPF_NS_PER_SECOND)
+    opf_builder_append(builder, OPF_TABLE_SPANS,
+                       &(OpfSpan){program->now - 3 * OPF_NS_PER_SECOND, program->now, OPF_NONE, 0,
+                                  OPF_NONE, OPF_SPAN_MARK, "long"});
+  if (program_is_upset(program)) {
+    guint32 id = pick_row(program, OPF_TABLE_SPANS);
+    OpfSpan span = *(const OpfSpan *)opf_builder_row(builder, OPF_TABLE_SPANS, id);
+
+    span.kind = span.thread == OPF_NONE ? kinds[program_pick(program, 4)] : span.kind;
+    span.end -= (span.end - span.start) / 2;
+    opf_builder_set(builder, OPF_TABLE_SPANS, id, &span);
+  }
+}
+
+/* The first thread is periodic. A long period may take the row of an earlier one. */
+static void add_long_period(Program *program)
+{
+  OpfSpan span = {program->now - 400 * MS,
+                  program->now - program_pick(program, 300 * MS),
+                  OPF_NONE,
+                  OPF_NONE,
+                  0,
+                  OPF_SPAN_LONG_PERIOD};
+
+  if (program->last_period == OPF_NONE)
+    opf_builder_append(program->builder, OPF_TABLE_TIMINGS,
+                       &(OpfTiming){0, OPF_TIMING_PERIOD, .value = 50 * MS, .count = 200});
+  if (program->last_period != OPF_NONE && program_pick(program, 2))
+    opf_builder_set(program->builder, OPF_TABLE_SPANS, program->last_period, &span);
+  else
+    program->last_period = opf_builder_append(program->builder, OPF_TABLE_SPANS, &span);
+}
+
+static void add_readings(Program *program)
+{
+  OpfBuilder *builder = program->builder;
+
+  if (opf_builder_length(builder, OPF_TABLE_SERIES) == 0 || program_pick(program, 5) == 0)
+    opf_builder_append(
+        builder, OPF_TABLE_SERIES,
+        &(OpfSeries){0, program_pick(program, 2), program_pick(program, OPF_N_SERIES_KINDS)});
+  for (guint n = program_pick(program, 5); n > 0; n--)
+    opf_builder_append(builder, OPF_TABLE_READINGS,
+                       &(OpfReading){pick_row(program, OPF_TABLE_SERIES), pick_moment(program),
+                                     4096.0 * program_pick(program, 1000)});
+  if (program_is_upset(program) && opf_builder_length(builder, OPF_TABLE_READINGS) > 0)
+    opf_builder_set(builder, OPF_TABLE_READINGS, 0, &(OpfReading){0, program->now, 1});
+}
+
+/* A picture of the heap has several rows. */
+static void add_holdings(Program *program)
+{
+  for (guint picture = 0; picture < 2; picture++) {
+    guint64 time = pick_moment(program);
+
+    for (guint n = program_pick(program, 6); n > 0; n--)
+      opf_builder_append(program->builder, OPF_TABLE_HOLDINGS,
+                         &(OpfHolding){time, program_pick(program, 3), pick_stack(program, FALSE),
+                                       program_pick(program, 100 * MS)});
+  }
+}
+
+/* These draw their own numbers, so that they have no effect on the samples of a seed. */
+static void add_other_rows(Program *program)
+{
+  GRand *of_samples = program->random;
+  g_autoptr(GRand) random = g_rand_new_with_seed((guint32)program->now);
+
+  program->random = random;
+  add_marks(program);
+  add_long_period(program);
+  add_readings(program);
+  if (program->has_heap)
+    add_holdings(program);
+  program->random = of_samples;
 }
 
 OpfProfile *program_grow(Program *program, guint n_samples)
@@ -214,5 +317,6 @@ OpfProfile *program_grow(Program *program, guint n_samples)
                program->now - (program_pick(program, 10) ? 0 : program_pick(program, 300 * MS)),
                1 + program_pick(program, 3000 * MS / n_samples));
   }
+  add_other_rows(program);
   return opf_builder_snapshot(builder);
 }

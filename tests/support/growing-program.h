@@ -11,6 +11,7 @@ typedef struct {
   OpfEventId waits, allocated;
   guint64 now;
   OpfFrameId newest_frame;
+  guint32 last_stall, last_period; /* spans, or OPF_NONE */
 } Program;
 
 Program program_new(guint32 seed, gboolean is_calm);

@@ -136,7 +136,8 @@ static void test_rows_by_owner(void)
     g_autoptr(OpfProfile) profile = random_profile(random);
     gboolean by_thread = seed % 2 == 0;
     OpfSpanKind kind = by_thread ? OPF_SPAN_STALL : OPF_SPAN_FRAME;
-    g_autoptr(GArray) rows = opf_span_rows_by_owner(profile, kind, by_thread);
+    g_autoptr(OpfFilter) filter = opf_filter_new(profile, NULL, NULL, NULL);
+    g_autoptr(GArray) rows = (by_thread ? opf_stall_rows : opf_frame_rows)(filter);
 
     for (guint32 owner = OPF_NONE; owner != profile->n_threads; owner++) {
       const OpfSpanRow *row = opf_span_rows_find(rows, owner);
@@ -171,7 +172,7 @@ static void test_curves(void)
   for (guint32 seed = 0; seed < N_SEEDS; seed++) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(OpfProfile) profile = random_profile(random);
-    g_autoptr(GArray) curves = opf_curves_new(profile);
+    g_autoptr(GArray) curves = opf_curves_new(profile, NULL);
     OpfSeriesId series = seed % N_SERIES;
     const OpfCurve *curve = &g_array_index(curves, OpfCurve, series);
     guint64 from = pick(random, END / 8), step = 1 + pick(random, 30);

@@ -1,6 +1,7 @@
 /* The time chart, on made-up lives of threads and against plain references. */
 #include "base/units.h"
 #include "present/messages/time-chart-text.h"
+#include "query/live/live-filter.h"
 #include "query/timeline/busy-start.h"
 #include "support/random-profile.h"
 
@@ -545,6 +546,75 @@ static void test_work_in_step_with_the_columns(void)
   g_assert_cmpfloat_with_epsilon((double)drawing / (2000.0 * MS), 0.75, 0.08);
 }
 
+/* The slices after `time` of each thread's samples and exact waits. */
+static char *describe_after(const OpfTimeChart *chart, guint64 time)
+{
+  GString *text = g_string_new(NULL);
+
+  for (OpfThreadId thread = 0; thread < N_THREADS; thread++) {
+    for (const OpfChartLane *lane = chart->lanes; lane < chart->lanes + chart->n_lanes; lane++) {
+      for (guint32 i = opf_slices_find(&lane->slices, 0, time);
+           lane->thread == thread && i < lane->slices.length; i++) {
+        const OpfSlice *slice = &lane->slices.items[i];
+        g_autofree char *path = path_of(chart->tree, slice->node);
+        g_autofree char *graft = path_of(chart->tree, slice->graft);
+
+        g_string_append_printf(text, "%u: %s + %s of kind %u until %g\n", thread, path, graft,
+                               slice->kind, (double)slice->end / MS);
+      }
+    }
+  }
+  return g_string_free(text, FALSE);
+}
+
+/* Its first moments lack the samples before them, to which a stack without callers is joined. */
+static void test_the_latest_part(void)
+{
+  for (guint32 seed = 0; seed < N_SEEDS; seed++) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_autoptr(OpfProfile) profile = random_life(random, 300, MS);
+    g_autoptr(OpfMemo) memo = opf_memo_new();
+    g_autoptr(OpfQuery) query = opf_query_new();
+    guint64 since = profile->end / 2;
+
+    if (seed % 2)
+      opf_query_add_transform(query, OPF_TRANSFORM_MERGE, "a", NULL);
+    g_autoptr(OpfFilter) live = opf_filter_new_live(memo, profile, query, NULL, NULL);
+    g_autoptr(OpfFilter) latest = opf_filter_new_since(live, since, NULL, NULL);
+    g_autoptr(OpfTimeChart) part = opf_time_chart_new(latest, NULL, NULL, NULL);
+    g_autoptr(OpfTimeChart) whole = chart_of(profile, query);
+    g_autofree char *found = describe_after(part, since + 100 * MS);
+    g_autofree char *expected = describe_after(whole, since + 100 * MS);
+
+    g_assert_cmpstr(found, ==, expected);
+    g_assert_cmpstr(found, !=, "");
+    g_assert_cmpuint(part->tree->filter->profile->n_stacks, <, profile->n_stacks);
+    g_assert_cmpuint(part->tree->filter->profile->start, ==, profile->start);
+  }
+}
+
+static void test_a_call_from_before_the_latest_part(void)
+{
+  Maker maker = start_profile(10 * MS);
+
+  for (guint64 i = 1; i <= 10; i++)
+    add(&maker, maker.running, i <= 8 ? "main;load" : "main;draw", i * MS, MS, 1);
+  g_autoptr(OpfProfile) profile = end_profile(&maker);
+  g_autoptr(OpfFilter) filter = opf_filter_new(profile, NULL, NULL, NULL);
+  g_autoptr(OpfFilter) latest = opf_filter_new_since(filter, 6 * MS, NULL, NULL);
+  g_autoptr(OpfTimeChart) chart = opf_time_chart_new(latest, NULL, NULL, NULL);
+  g_auto(OpfLaneLayout) layout =
+      opf_lane_lay_out(chart, chart->lanes, (OpfColumns){0, 10 * MS, 100}, 0, 2);
+
+  expect_calls(chart, "main@0 5-10, load@1 5-8, draw@1 8-10");
+  for (guint i = 0; i < layout.calls->len; i++) {
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+
+    opf_call_describe(chart, chart->lanes, &g_array_index(layout.calls, OpfCall, i), lines);
+    g_assert_true(g_str_has_prefix(lines->pdata[0], i < 2 ? "At least " : "About "));
+  }
+}
+
 int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
@@ -560,5 +630,7 @@ int main(int argc, char **argv)
   g_test_add_func("/time-chart/waits-keep-their-lengths", test_waits_keep_their_lengths);
   g_test_add_func("/time-chart/layout", test_layout);
   g_test_add_func("/time-chart/work-in-step", test_work_in_step_with_the_columns);
+  g_test_add_func("/time-chart/latest-part", test_the_latest_part);
+  g_test_add_func("/time-chart/call-from-before", test_a_call_from_before_the_latest_part);
   return g_test_run();
 }

@@ -21,9 +21,9 @@ OpfColour opf_heap_layer_colour(const OpfHeapHistory *history, guint layer, gboo
   if (layer >= history->n_layers)
     return opf_colour_from_hex(dark ? 0x55555b : 0xd3d1ce);
   gboolean is_own =
-      opf_function_is_own(profile, profile->locations[history->layers[layer]].function);
+      opf_function_is_own(profile, profile->locations[history->layers[layer]->owner].function);
   for (guint below = 0; below < layer; below++)
-    n_alike +=
-        opf_function_is_own(profile, profile->locations[history->layers[below]].function) == is_own;
+    n_alike += opf_function_is_own(
+                   profile, profile->locations[history->layers[below]->owner].function) == is_own;
   return opf_colour_from_hex((is_own ? warm : cool)[dark != FALSE][n_alike]);
 }

@@ -107,7 +107,7 @@ static void write_legend(FILE *stream, const OpfHeapHistory *history, const OpfH
 static void write_heap(FILE *stream, const OpfHeapHistory *history)
 {
   const OpfProfile *profile = history->filter->profile;
-  guint64 peak = g_array_index(history->pictures, OpfHeapPicture, history->peak).time;
+  guint64 peak = history->peak.time;
   g_autofree OpfHeapPlot *plot =
       opf_heap_plot_new(history, (OpfColumns){profile->start, profile->end, N_COLUMNS});
   g_autofree char *title = opf_heap_choice_text(history, peak, peak);
@@ -127,9 +127,10 @@ void opf_html_memory(const OpfReport *report, FILE *stream)
   gboolean has_begun = FALSE;
 
   for (const OpfReportSide *side = report->sides; side < report->sides + report->n_sides; side++) {
-    g_autoptr(OpfHeapHistory) history =
-        side->filter->profile->n_holdings > 0 ? opf_heap_history_new(side->filter) : NULL;
-    if (!history || history->pictures->len == 0)
+    g_autoptr(OpfHeapHistory) history = side->filter->profile->n_holdings > 0
+                                            ? opf_heap_history_new(side->filter, NULL, NULL)
+                                            : NULL;
+    if (!history || opf_levels_length(&history->ledger.total) == 0)
       continue;
     if (!has_begun)
       opf_html_begin_section(stream, "memory", _("Memory"),

@@ -96,9 +96,9 @@ char *opf_heap_layer_text(const OpfHeapHistory *history, guint layer)
 
   if (layer >= history->n_layers)
     return g_strdup(_("Others"));
-  OpfFunctionId function = profile->locations[history->layers[layer]].function;
+  OpfFunctionId function = profile->locations[history->layers[layer]->owner].function;
   return opf_function_is_own(profile, function)
-             ? opf_site_text(profile, history->layers[layer])
+             ? opf_site_text(profile, history->layers[layer]->owner)
              : opf_display_name(profile->functions[function].name);
 }
 
@@ -116,8 +116,7 @@ char *opf_heap_choice_text(const OpfHeapHistory *history, guint64 from, guint64 
     return g_strdup_printf(change < 0 ? _("The heap shrank by %s between %s and %s")
                                       : _("The heap grew by %s between %s and %s"),
                            size, start, end);
-  gboolean is_peak =
-      after > 0 && after >= g_array_index(history->pictures, OpfHeapPicture, history->peak).bytes;
+  gboolean is_peak = after > 0 && after >= history->peak.bytes;
   return g_strdup_printf(is_peak ? _("%s is live at the peak, after %s") : _("%s is live after %s"),
                          size, end);
 }

@@ -89,6 +89,8 @@ static char *describe_length(const OpfCallFacts *facts)
 
   if (facts->is_crowd)
     return g_strdup(_("Several calls. Zoom in to tell them apart."));
+  if (facts->is_cut)
+    return g_strdup_printf(_("At least %s"), length);
   if (facts->n_samples == 0)
     return g_steal_pointer(&length);
   /* Translators: a time, and "12 samples". */

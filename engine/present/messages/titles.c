@@ -66,6 +66,11 @@ static const char *group_node_title(const OpfTree *tree, const OpfGroup *group)
   return g_intern_string(title);
 }
 
+const char *opf_wait_node_title(OpfThreadState state)
+{
+  return state == OPF_THREAD_PREEMPTED ? _("[preempted]") : _("[sleeping]");
+}
+
 const char *opf_tree_title(const OpfTree *tree, guint32 node)
 {
   guint32 id = tree->nodes[node].id;
@@ -76,7 +81,7 @@ const char *opf_tree_title(const OpfTree *tree, guint32 node)
   case OPF_NODE_GROUP:
     return group_node_title(tree, &tree->groups->groups[id]);
   case OPF_NODE_WAIT:
-    return id == OPF_THREAD_PREEMPTED ? _("[preempted]") : _("[sleeping]");
+    return opf_wait_node_title(id);
   default:
     return opf_tree_name(tree, node);
   }

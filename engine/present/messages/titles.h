@@ -19,6 +19,9 @@ char *opf_track_title(const OpfTracks *tracks, const OpfTrack *track);
  * frees. */
 char *opf_process_title(const OpfProfile *profile, OpfProcessId process);
 
+/* "[sleeping]" or "[preempted]". */
+const char *opf_wait_node_title(OpfThreadState state);
+
 /* A function's whole name, or the title of another kind of node. It lives as long as the tree. */
 const char *opf_tree_title(const OpfTree *tree, guint32 node);
 

@@ -27,8 +27,8 @@ typedef enum {
 /* A run may have a great many marks, so cells are looked up and not stored. */
 typedef struct {
   OpfMarks *marks;
-  const GPtrArray *spans; /* NULL in the summary and for counters */
-  GPtrArray *figures;     /* the texts of each counter's least, most and last; else NULL */
+  const GArray *spans; /* NULL in the summary and for counters */
+  GPtrArray *figures;  /* the texts of each counter's least, most and last; else NULL */
 } Source;
 
 static OpfSheetValue text(const char *value)
@@ -111,7 +111,7 @@ static OpfSheetValue get_cell(gconstpointer data, guint32 row, const OpfSheetCol
   const Source *source = data;
 
   if (source->spans)
-    return get_of_span(source->marks, source->spans->pdata[row], column->field);
+    return get_of_span(source->marks, opf_mark_at(source->spans, row), column->field);
   return source->figures ? get_of_counter(source, row, column->field)
                          : get_of_summary(source->marks, row, column->field);
 }
@@ -129,7 +129,7 @@ static void free_source(gpointer data)
   g_clear_pointer(&source->figures, g_ptr_array_unref);
 }
 
-static OpfSheet *new_sheet(const OpfMarks *marks, const GPtrArray *spans, guint32 n_rows)
+static OpfSheet *new_sheet(const OpfMarks *marks, const GArray *spans, guint32 n_rows)
 {
   static const OpfSheetClass class = {get_cell, get_subject, free_source};
   Source source = {opf_marks_ref(marks), spans};
@@ -229,7 +229,7 @@ const OpfSpan *opf_sheet_get_mark(const OpfSheet *sheet, guint32 row)
   const Source *source = sheet->source;
 
   if (source->spans)
-    return source->spans->pdata[row];
+    return opf_mark_at(source->spans, row);
   return source->figures ? NULL
                          : g_array_index(source->marks->summaries, OpfMarkSummary, row).worst;
 }

@@ -458,7 +458,7 @@ gboolean opf_running_blame_update(OpfRunningBlame *blame, const OpfFilter *filte
 {
   const OpfProfile *profile = filter->profile;
   Sweep next = plan_sweep(filter, filter->parts), *sweep = &blame->sweep;
-  guint64 recent = (guint64)(RECENT_TIME + 2 * next.slice_length);
+  guint64 recent = (guint64)(RECENT_TIME + 2 * next.slice_length) + opf_filter_span_delay(filter);
 
   if (blame->slices->len > 0 && !can_go_on(blame, &next))
     return FALSE;

@@ -5,12 +5,9 @@
 
 static const OpfSpan *find_stage(const OpfProfile *profile, OpfRunId run, const char *name)
 {
-  for (guint32 i = 0; i < profile->n_spans; i++) {
-    const OpfSpan *span = &profile->spans[i];
-    if (span->kind == OPF_SPAN_BOOT_STAGE && (run == OPF_NONE || span->run == run) &&
-        g_str_equal(span->name, name))
+  OPF_FOR_EACH_SPAN (span, profile, OPF_SPAN_BOOT_STAGE)
+    if ((run == OPF_NONE || span->run == run) && g_str_equal(span->name, name))
       return span;
-  }
   return NULL;
 }
 
@@ -29,9 +26,8 @@ static GPtrArray *list_units(const OpfProfile *profile, OpfRunId run, GHashTable
 {
   GPtrArray *units = g_ptr_array_new();
 
-  for (guint32 i = 0; i < profile->n_spans; i++) {
-    const OpfSpan *span = &profile->spans[i];
-    if (span->kind == OPF_SPAN_UNIT && span->run == run) {
+  OPF_FOR_EACH_SPAN (span, profile, OPF_SPAN_UNIT) {
+    if (span->run == run) {
       g_ptr_array_add(units, (gpointer)span);
       g_hash_table_insert(by_name, (char *)span->name, (gpointer)span);
     }

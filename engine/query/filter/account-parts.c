@@ -125,8 +125,7 @@ static void find_leads(OpfPartsFinder *finder, OpfAccountParts *parts)
   const OpfProfile *profile = parts->profile;
   const OpfProfile *counted = finder->latest ? finder->latest->profile : NULL;
 
-  if (counted &&
-      opf_profile_next_change(counted, profile, OPF_TABLE_CAUSES, 0) < counted->n_causes) {
+  if (counted && !opf_profile_keeps_rows(counted, profile, OPF_TABLE_CAUSES)) {
     finder->joined.length = 0;
     counted = NULL;
   }

@@ -103,13 +103,8 @@ static gsize find_end_of_waits(const OpfSamples *waits, guint64 to)
 {
   gsize end = waits->length;
 
-  while (end > 0) {
-    const OpfSampleBlock *block = opf_samples_block(waits, end - 1);
-    if (!block->has_whole_weights || block->time.least <= to ||
-        block->time.least - to <= block->weight.least + block->weight.mask)
-      break;
+  while (end > 0 && !opf_block_may_reach(opf_samples_block(waits, end - 1), to))
     end = (end - 1) / OPF_BLOCK_LENGTH * OPF_BLOCK_LENGTH;
-  }
   return end;
 }
 
@@ -297,7 +292,7 @@ static gboolean weigh_stacks(OpfFilter *filter, GCancellable *cancellable, GErro
 }
 
 OpfFilter *opf_filter_new_unweighed(const OpfProfile *profile, const OpfQuery *query,
-                                    OpfAccountParts *parts, GError **error)
+                                    OpfAccountParts *parts, OpfSpanCover *cover, GError **error)
 {
   g_autoptr(OpfFilter) filter = g_atomic_rc_box_new0(OpfFilter);
 
@@ -317,15 +312,16 @@ OpfFilter *opf_filter_new_unweighed(const OpfProfile *profile, const OpfQuery *q
   filter->parts = parts;
   if (!parts && query->sets[OPF_SET_ACCOUNT_PARTS]->len > 0)
     filter->parts = opf_account_parts_new(profile);
-  if (query->inside.kind != OPF_NONE)
-    filter->cover = opf_span_cover_new(profile, &query->inside);
+  filter->cover = cover;
+  if (!cover && query->inside.kind != OPF_NONE)
+    filter->cover = opf_span_cover_new_after(NULL, profile, query);
   return choose_sources(filter, error) ? g_steal_pointer(&filter) : NULL;
 }
 
 OpfFilter *opf_filter_new(const OpfProfile *profile, const OpfQuery *query,
                           GCancellable *cancellable, GError **error)
 {
-  g_autoptr(OpfFilter) filter = opf_filter_new_unweighed(profile, query, NULL, error);
+  g_autoptr(OpfFilter) filter = opf_filter_new_unweighed(profile, query, NULL, NULL, error);
 
   if (!filter)
     return NULL;
@@ -389,7 +385,7 @@ static void clear_filter(gpointer data)
   g_clear_pointer(&filter->parts, opf_account_parts_unref);
   g_clear_pointer(&filter->memo, opf_memo_unref);
   opf_column_clear(&filter->kept);
-  g_clear_pointer(&filter->cover, opf_span_cover_free);
+  g_clear_pointer(&filter->cover, opf_span_cover_unref);
   g_clear_pointer(&filter->stacks, opf_expanded_stacks_unref);
   opf_query_free(filter->query);
   opf_profile_unref(filter->profile);

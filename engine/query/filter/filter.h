@@ -42,6 +42,7 @@ typedef struct {
   OpfSource sources[2];     /* two for the wall clock */
   guint n_sources;
   gboolean has_waits;
+  guint64 since; /* 0, unless its profile is only the latest part of one, from this time on */
 
   OpfCost cost;          /* of all that passes */
   double running_weight; /* the part of that which is no wait */
@@ -71,9 +72,9 @@ OpfFilter *opf_filter_ref(const OpfFilter *filter);
 void opf_filter_unref(OpfFilter *filter);
 
 /* A filter that only selects samples. It has no stacks, cells or cost, so only queries of spans can
- * use it. It takes `parts`, which are the profile's or NULL. */
+ * use it. It takes `parts` and `cover`, and makes those that are NULL if it needs them. */
 OpfFilter *opf_filter_new_unweighed(const OpfProfile *profile, const OpfQuery *query,
-                                    OpfAccountParts *parts, GError **error);
+                                    OpfAccountParts *parts, OpfSpanCover *cover, GError **error);
 
 /* A filter that has only stacks and cells. Its profile has no stacks but those of `cells`, which
  * are of OpfCell and keep their order. The query must drop none of them. */
@@ -115,6 +116,13 @@ static inline gsize opf_source_index_at(const OpfSource *source, guint64 time)
   gsize index =
       time == OPF_TIME_END ? source->end : opf_samples_count_before(source->samples, time);
   return CLAMP(index, source->first, source->end);
+}
+
+/* A span is known only when it has ended. This is how long a live filter waits for one to turn up
+ * around a sample. Twice the longest so far is seldom too short. */
+static inline guint64 opf_filter_span_delay(const OpfFilter *filter)
+{
+  return filter->cover ? 2 * MIN(opf_span_cover_longest(filter->cover), G_MAXUINT64 / 8) : 0;
 }
 
 /* The part of a wait that lies in the time range and the spans, and when that part ends. */

@@ -85,7 +85,7 @@ gboolean opf_query_transforms_equal(const OpfQuery *a, const OpfQuery *b)
   return TRUE;
 }
 
-static gboolean span_choices_equal(const OpfSpanChoice *a, const OpfSpanChoice *b)
+gboolean opf_span_choices_equal(const OpfSpanChoice *a, const OpfSpanChoice *b)
 {
   return a->kind == b->kind && a->longer_than == b->longer_than &&
          g_strcmp0(a->group, b->group) == 0 && g_strcmp0(a->name, b->name) == 0;
@@ -101,7 +101,7 @@ gboolean opf_query_equal(const OpfQuery *a, const OpfQuery *b)
   }
   return g_strcmp0(a->event, b->event) == 0 && a->from == b->from && a->to == b->to &&
          a->separation == b->separation && !a->inverted == !b->inverted &&
-         span_choices_equal(&a->inside, &b->inside) && opf_query_transforms_equal(a, b);
+         opf_span_choices_equal(&a->inside, &b->inside) && opf_query_transforms_equal(a, b);
 }
 
 void opf_query_set_event(OpfQuery *query, const char *event)

@@ -88,6 +88,7 @@ OpfQuery *opf_query_copy(const OpfQuery *query);
 void opf_query_free(OpfQuery *query);
 gboolean opf_query_equal(const OpfQuery *a, const OpfQuery *b);
 gboolean opf_query_transforms_equal(const OpfQuery *a, const OpfQuery *b);
+gboolean opf_span_choices_equal(const OpfSpanChoice *a, const OpfSpanChoice *b);
 
 void opf_query_set_event(OpfQuery *query, const char *event);
 

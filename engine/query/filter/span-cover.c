@@ -1,5 +1,8 @@
 #include "query/filter/span-cover.h"
 
+#include "base/sort-tail.h"
+#include "model/changes.h"
+
 #define N_SCOPES 3
 
 typedef struct {
@@ -8,16 +11,29 @@ typedef struct {
   guint32 scope;
 } Stretch;
 
-/* Scope 0 is everything, then come the processes, and then the threads. */
+/* Scope 0 is everything. Then processes and threads take turns, so that a new one moves no other.
+ */
 struct OpfSpanCover {
-  const OpfProfile *profile;
-  Stretch *stretches; /* by scope and time; those of one scope are disjoint */
-  guint32 *firsts;    /* by scope, and one more */
+  OpfProfile *profile;
+  OpfQuery *query;
+  GArray *stretches; /* by scope and time; those of one scope are disjoint */
+  guint32 *firsts;   /* by scope, and one more */
+  guint64 longest;
 };
 
-static guint32 scope_of_span(const OpfProfile *profile, const OpfSpan *span)
+static guint32 scope_of_process(OpfProcessId process)
 {
-  return span->thread != OPF_NONE ? 1 + profile->n_processes + span->thread : span->process + 1;
+  return process == OPF_NONE ? 0 : 1 + 2 * process;
+}
+
+static guint32 scope_of_thread(OpfThreadId thread)
+{
+  return 2 + 2 * thread;
+}
+
+static guint32 scope_of_span(const OpfSpan *span)
+{
+  return span->thread != OPF_NONE ? scope_of_thread(span->thread) : scope_of_process(span->process);
 }
 
 static gboolean is_chosen(const OpfSpan *span, const OpfSpanChoice *choice)
@@ -52,42 +68,107 @@ static guint32 join_overlapping(Stretch *stretches, guint32 length)
       last->end = MAX(last->end, next.end);
       continue;
     }
-    if (last && last->scope == next.scope)
-      next.before = last->before + last->end - last->start;
+    next.before = last && last->scope == next.scope ? last->before + last->end - last->start : 0;
     stretches[n_joined++] = next;
   }
   return n_joined;
 }
 
-OpfSpanCover *opf_span_cover_new(const OpfProfile *profile, const OpfSpanChoice *choice)
+/* A replaced span may cover less than it did. */
+static gboolean can_go_on(const OpfSpanCover *earlier, const OpfProfile *profile,
+                          const OpfSpanChoice *choice)
 {
-  gsize n_scopes = 1 + (gsize)profile->n_processes + profile->n_threads;
-  GArray *chosen = g_array_new(FALSE, FALSE, sizeof(Stretch));
-  OpfSpanCover *cover = g_new(OpfSpanCover, 1);
+  return earlier && opf_span_choices_equal(&earlier->query->inside, choice) &&
+         opf_profile_keeps_spans(earlier->profile, profile, choice->kind) &&
+         (choice->kind != OPF_SPAN_MARK ||
+          opf_profile_keeps_spans(earlier->profile, profile, OPF_SPAN_FRAME));
+}
 
-  for (guint32 i = 0; i < profile->n_spans; i++) {
-    const OpfSpan *span = &profile->spans[i];
-    Stretch stretch = {span->start, span->end, .scope = scope_of_span(profile, span)};
-    if (is_chosen(span, choice))
-      g_array_append_val(chosen, stretch);
+static void add_spans(OpfSpanCover *cover, guint32 first)
+{
+  GArray *stretches = cover->stretches;
+  guint n_sorted = stretches->len;
+
+  for (guint32 i = first; i < cover->profile->n_spans; i++) {
+    const OpfSpan *span = &cover->profile->spans[i];
+    Stretch stretch = {span->start, span->end, .scope = scope_of_span(span)};
+
+    if (!is_chosen(span, &cover->query->inside))
+      continue;
+    g_array_append_val(stretches, stretch);
+    cover->longest = MAX(cover->longest, span->end - span->start);
   }
-  g_array_sort(chosen, compare_stretches);
-  guint32 length = join_overlapping((Stretch *)chosen->data, chosen->len);
+  opf_array_sort_tail(stretches, n_sorted, compare_stretches);
+  g_array_set_size(stretches, join_overlapping((Stretch *)stretches->data, stretches->len));
+}
 
-  *cover = (OpfSpanCover){profile, (Stretch *)g_array_free(chosen, FALSE),
-                          g_new0(guint32, n_scopes + 1)};
-  for (guint32 i = 0; i < length; i++)
-    cover->firsts[cover->stretches[i].scope + 1]++;
+static void find_firsts(OpfSpanCover *cover)
+{
+  gsize n_scopes = 1 + 2 * (gsize)MAX(cover->profile->n_processes, cover->profile->n_threads);
+
+  cover->firsts = g_new0(guint32, n_scopes + 1);
+  for (guint32 i = 0; i < cover->stretches->len; i++)
+    cover->firsts[g_array_index(cover->stretches, Stretch, i).scope + 1]++;
   for (gsize scope = 0; scope < n_scopes; scope++)
     cover->firsts[scope + 1] += cover->firsts[scope];
+}
+
+OpfSpanCover *opf_span_cover_new_after(const OpfSpanCover *earlier, const OpfProfile *profile,
+                                       const OpfQuery *query)
+{
+  if (!can_go_on(earlier, profile, &query->inside))
+    earlier = NULL;
+  else if (earlier->profile == profile)
+    return opf_span_cover_ref(earlier);
+
+  OpfSpanCover *cover = g_atomic_rc_box_new(OpfSpanCover);
+  *cover = (OpfSpanCover){opf_profile_ref(profile), opf_query_copy(query),
+                          earlier ? g_array_copy(earlier->stretches)
+                                  : g_array_new(FALSE, FALSE, sizeof(Stretch)),
+                          .longest = earlier ? earlier->longest : 0};
+  add_spans(cover, earlier ? earlier->profile->n_spans : 0);
+  find_firsts(cover);
   return cover;
 }
 
-void opf_span_cover_free(OpfSpanCover *cover)
+OpfSpanCover *opf_span_cover_ref(const OpfSpanCover *cover)
 {
-  g_free(cover->stretches);
+  return g_atomic_rc_box_acquire((OpfSpanCover *)cover);
+}
+
+static void clear_cover(gpointer data)
+{
+  OpfSpanCover *cover = data;
+
+  opf_profile_unref(cover->profile);
+  opf_query_free(cover->query);
+  g_array_unref(cover->stretches);
   g_free(cover->firsts);
-  g_free(cover);
+}
+
+void opf_span_cover_unref(OpfSpanCover *cover)
+{
+  g_atomic_rc_box_release_full(cover, clear_cover);
+}
+
+guint64 opf_span_cover_longest(const OpfSpanCover *cover)
+{
+  return cover->longest;
+}
+
+guint64 opf_span_cover_same_until(const OpfSpanCover *cover, const OpfProfile *earlier)
+{
+  const OpfProfile *profile = cover->profile;
+  guint64 until = OPF_TIME_END;
+
+  for (guint32 i = 0;
+       (i = opf_profile_next_change(earlier, profile, OPF_TABLE_SPANS, i)) != OPF_NONE; i++) {
+    if (is_chosen(&profile->spans[i], &cover->query->inside))
+      until = MIN(until, profile->spans[i].start);
+    if (i < earlier->n_spans && is_chosen(&earlier->spans[i], &cover->query->inside))
+      until = MIN(until, earlier->spans[i].start);
+  }
+  return until;
 }
 
 /* Returns how many of `scopes` it has set. */
@@ -96,24 +177,25 @@ static guint find_scopes(const OpfSpanCover *cover, OpfThreadId thread, guint32 
   scopes[0] = 0;
   if (thread == OPF_NONE)
     return 1;
-  scopes[1] = 1 + cover->profile->threads[thread].process;
-  scopes[2] = 1 + cover->profile->n_processes + thread;
+  scopes[1] = scope_of_process(cover->profile->threads[thread].process);
+  scopes[2] = scope_of_thread(thread);
   return N_SCOPES;
 }
 
 /* The scope's last stretch that starts before `time`, or NULL. */
 static const Stretch *find_stretch(const OpfSpanCover *cover, guint32 scope, guint64 time)
 {
+  const Stretch *stretches = (const Stretch *)cover->stretches->data;
   guint32 low = cover->firsts[scope], high = cover->firsts[scope + 1];
 
   while (low < high) {
     guint32 middle = low + (high - low) / 2;
-    if (cover->stretches[middle].start < time)
+    if (stretches[middle].start < time)
       low = middle + 1;
     else
       high = middle;
   }
-  return low > cover->firsts[scope] ? &cover->stretches[low - 1] : NULL;
+  return low > cover->firsts[scope] ? &stretches[low - 1] : NULL;
 }
 
 guint64 opf_span_cover_last(const OpfSpanCover *cover, OpfThreadId thread, guint64 time)

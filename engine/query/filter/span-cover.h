@@ -4,11 +4,21 @@
 
 #include "query/filter/query.h"
 
+/* Immutable and reference counted. */
 typedef struct OpfSpanCover OpfSpanCover;
 
-/* The profile must outlive the result. */
-OpfSpanCover *opf_span_cover_new(const OpfProfile *profile, const OpfSpanChoice *choice);
-void opf_span_cover_free(OpfSpanCover *cover);
+/* Of the query's `inside`. If `earlier`, which may be NULL, is of an earlier snapshot and the same
+ * choice, it reads only the new spans. */
+OpfSpanCover *opf_span_cover_new_after(const OpfSpanCover *earlier, const OpfProfile *profile,
+                                       const OpfQuery *query);
+OpfSpanCover *opf_span_cover_ref(const OpfSpanCover *cover);
+void opf_span_cover_unref(OpfSpanCover *cover);
+
+/* The length of the longest of the chosen spans. */
+guint64 opf_span_cover_longest(const OpfSpanCover *cover);
+
+/* The time up to which an earlier snapshot was covered in just the same way. */
+guint64 opf_span_cover_same_until(const OpfSpanCover *cover, const OpfProfile *earlier);
 
 /* In these `thread` may be OPF_NONE. As a sample is timed at the end of what it stands for, a span
  * holds its end but not its start. */

@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "model/latest-part.h"
 #include "query/live/running.h"
+#include "query/live/sequel.h"
 #include "query/live/stack-marks.h"
 
 /* The time of a cycle is known better with every sample. Sums by the old value go on until it is
@@ -57,10 +59,16 @@ static OpfAccountParts *find_parts(OpfMemo *memo, const OpfProfile *profile)
   return opf_parts_finder_update(slot->data, profile);
 }
 
-/* A span is known only when it has ended, and so chooses samples that are long settled. */
-static gboolean can_be_live(const OpfQuery *query)
+static gpointer extend_cover(const OpfProfile *profile, OpfEarlier earlier, gconstpointer query)
 {
-  return query->inside.kind == OPF_NONE;
+  return opf_span_cover_new_after(earlier.result, profile, query);
+}
+
+static OpfSpanCover *find_cover(OpfMemo *memo, const OpfProfile *profile, const OpfQuery *query)
+{
+  static const OpfSequel covering = {"cover", extend_cover, (GBoxedCopyFunc)opf_span_cover_ref,
+                                     (GDestroyNotify)opf_span_cover_unref};
+  return query->inside.kind == OPF_NONE ? NULL : opf_sequel_make(&covering, memo, profile, query);
 }
 
 static void steady_scale(OpfMemo *memo, OpfSource *source)
@@ -102,7 +110,8 @@ static gboolean find_kept_stacks(OpfFilter *filter, const OpfFilter *like,
 static OpfFilter *new_live(OpfMemo *memo, OpfAccountParts *parts, const OpfQuery *query,
                            const OpfFilter *like, GCancellable *cancellable, GError **error)
 {
-  g_autoptr(OpfFilter) filter = opf_filter_new_unweighed(parts->profile, query, parts, error);
+  g_autoptr(OpfFilter) filter = opf_filter_new_unweighed(
+      parts->profile, query, parts, find_cover(memo, parts->profile, query), error);
 
   if (!filter)
     return NULL;
@@ -119,20 +128,15 @@ static OpfFilter *new_live(OpfMemo *memo, OpfAccountParts *parts, const OpfQuery
 OpfFilter *opf_filter_new_live(OpfMemo *memo, const OpfProfile *profile, const OpfQuery *query,
                                GCancellable *cancellable, GError **error)
 {
-  if (can_be_live(query))
-    return new_live(memo, find_parts(memo, profile), query, NULL, cancellable, error);
-
-  g_autoptr(OpfProfile) shortened = opf_memo_shorten(memo, profile);
-  return opf_filter_new(shortened, query, cancellable, error);
+  return new_live(memo, find_parts(memo, profile), query, NULL, cancellable, error);
 }
 
 OpfFilter *opf_filter_new_like(const OpfFilter *filter, const OpfQuery *query,
                                GCancellable *cancellable, GError **error)
 {
-  return filter->memo && can_be_live(query)
-             ? new_live(filter->memo, opf_account_parts_ref(filter->parts), query, filter,
-                        cancellable, error)
-             : opf_filter_new(filter->profile, query, cancellable, error);
+  return filter->memo ? new_live(filter->memo, opf_account_parts_ref(filter->parts), query, filter,
+                                 cancellable, error)
+                      : opf_filter_new(filter->profile, query, cancellable, error);
 }
 
 OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
@@ -146,8 +150,24 @@ OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
 OpfFilter *opf_filter_new_for_spans(const OpfFilter *filter)
 {
   OpfFilter *all = opf_filter_new_unweighed(
-      filter->profile, NULL, filter->parts ? opf_account_parts_ref(filter->parts) : NULL, NULL);
+      filter->profile, NULL, filter->parts ? opf_account_parts_ref(filter->parts) : NULL, NULL,
+      NULL);
 
   all->memo = filter->memo ? opf_memo_ref(filter->memo) : NULL;
   return all;
+}
+
+OpfFilter *opf_filter_new_since(const OpfFilter *filter, guint64 time, GCancellable *cancellable,
+                                GError **error)
+{
+  g_autoptr(OpfProfile) part = opf_profile_latest_part(opf_profile_whole(filter->profile), time);
+  g_autoptr(OpfQuery) query = opf_query_copy(filter->query);
+
+  /* The default event would be another if this one has no samples in the part. */
+  opf_query_set_event(query, filter->n_sources > 0 ? filter->event : NULL);
+
+  OpfFilter *latest = opf_filter_new(part, query, cancellable, error);
+  if (latest)
+    latest->since = time;
+  return latest;
 }

@@ -5,8 +5,6 @@
 
 #include "query/filter/filter.h"
 
-/* It is an ordinary filter, of shortened stacks where that pays, if the query keeps only the time
- * inside some spans. */
 OpfFilter *opf_filter_new_live(OpfMemo *memo, const OpfProfile *profile, const OpfQuery *query,
                                GCancellable *cancellable, GError **error);
 
@@ -21,3 +19,7 @@ OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
 /* It lets all of the same profile through, and remembers what `filter` remembers. It is unweighed,
  * which is enough to find stalls and latencies. */
 OpfFilter *opf_filter_new_for_spans(const OpfFilter *filter);
+
+/* An ordinary filter with the same query, of opf_profile_latest_part(). */
+OpfFilter *opf_filter_new_since(const OpfFilter *filter, guint64 time, GCancellable *cancellable,
+                                GError **error);

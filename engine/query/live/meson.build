@@ -3,6 +3,7 @@ engine_sources += files(
   'growing-tree.c',
   'live-filter.c',
   'running.c',
+  'sequel.c',
   'sprig.c',
   'stack-marks.c',
 )

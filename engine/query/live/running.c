@@ -1,12 +1,9 @@
 #include "query/live/running.h"
 
 #include "base/column.h"
-#include "base/units.h"
 #include "model/changes.h"
 #include "query/filter/group-keys.h"
 #include "query/work.h"
-
-#define RECENT_TIME (2 * OPF_NS_PER_SECOND)
 
 /* A batch's stacks are expanded together. Long ones repeat less of that, but may take much memory
  * if the profile has many stacks. */
@@ -124,6 +121,7 @@ static gboolean can_go_on(const Progress *progress, OpfAsking asking)
          opf_profile_has_grown_from(earlier, filter->profile) &&
          opf_first_changed_stack(progress->parts, filter->profile) >= progress->n_stacks &&
          has_same_threads(progress, filter) &&
+         (!filter->cover || opf_span_cover_same_until(filter->cover, earlier) >= progress->until) &&
          (!progress->kind->still_hold ||
           progress->kind->still_hold(progress->sums, progress->parts, filter));
 }
@@ -311,7 +309,8 @@ static gboolean prepare(Progress *progress, const OpfFilter *filter, guint64 *un
                         GCancellable *cancellable)
 {
   guint64 end = filter->profile->end;
-  guint64 recent = progress->kind->still_hold ? 2 * RECENT_TIME : RECENT_TIME;
+  guint64 recent = (progress->kind->still_hold ? 2 * OPF_RECENT_TIME : OPF_RECENT_TIME) +
+                   opf_filter_span_delay(filter);
 
   if (progress->blame)
     return opf_running_blame_update(progress->blame, filter, until, cancellable);

@@ -6,7 +6,10 @@
  * depends on, the sums start again from the first sample. */
 #pragma once
 
+#include "base/units.h"
 #include "query/account/blame.h"
+
+#define OPF_RECENT_TIME (2 * OPF_NS_PER_SECOND)
 
 typedef struct {
   double explained;

@@ -6,6 +6,8 @@
 
 #define USUAL_RATE 60
 #define FEWEST_BEATS 20
+/* The first so many frames tell the rate well enough. */
+#define MOST_FRAMES 10000
 /* How far from the beat a frame may start, and how much of it the frame may fill. A program that
  * draws as fast as it can fills all of it, and says nothing about the screen. */
 #define TOLERANCE 0.08
@@ -36,16 +38,15 @@ guint64 opf_frame_budget(const OpfProfile *profile)
   g_auto(OpfIdMap) last_of_process = {0};
 
   /* The frames of one process come from one thread, and so are in order. */
-  for (guint32 i = 0; i < profile->n_spans; i++) {
-    const OpfSpan *frame = &profile->spans[i];
-    if (frame->kind != OPF_SPAN_FRAME)
-      continue;
-    guint32 last = opf_id_map_get(&last_of_process, frame->process);
+  for (guint32 i = 0; i < MIN(opf_profile_count_spans(profile, OPF_SPAN_FRAME), MOST_FRAMES); i++) {
+    const OpfSpan *frame = opf_profile_span(profile, OPF_SPAN_FRAME, i);
+    const OpfSpan *before =
+        opf_profile_span(profile, OPF_SPAN_FRAME, opf_id_map_get(&last_of_process, frame->process));
+
     opf_id_map_set(&last_of_process, frame->process, i);
-    if (last == OPF_NONE || profile->spans[last].start >= frame->start)
+    if (!before || before->start >= frame->start)
       continue;
 
-    const OpfSpan *before = &profile->spans[last];
     double gap = (double)(frame->start - before->start);
     guint32 rate = find_rate(gap);
     n_gaps++;

@@ -1,20 +1,33 @@
 #include "query/marks/marks.h"
 
+#include "base/sort-tail.h"
+#include "model/changes.h"
+#include "query/live/sequel.h"
+#include "query/marks/counters.h"
 #include "query/marks/frames.h"
 
 /* The top of a chart of frames, in budgets. */
 #define LOWEST_TOP 1.5
 #define HIGHEST_TOP 4
 
-static gboolean is_from_program(const OpfSpan *span)
-{
-  return span->kind == OPF_SPAN_MARK || span->kind == OPF_SPAN_FRAME || span->kind == OPF_SPAN_LOG;
-}
+static const OpfSpanKind program_kinds[] = {OPF_SPAN_MARK, OPF_SPAN_FRAME, OPF_SPAN_LOG};
+
+typedef struct {
+  const OpfFilter *filter;
+  guint64 budget;
+} Request;
+
+typedef struct {
+  OpfMarks marks;
+  guint64 from, to;        /* the filter's */
+  guint8 *passes;          /* by process plus one */
+  GArray *frame_durations; /* of guint64, the shortest first */
+} StoredMarks;
 
 gboolean opf_profile_has_marks(const OpfProfile *profile)
 {
-  for (guint32 i = 0; i < profile->n_spans; i++)
-    if (is_from_program(&profile->spans[i]))
+  for (gsize i = 0; i < G_N_ELEMENTS(program_kinds); i++)
+    if (opf_profile_count_spans(profile, program_kinds[i]) > 0)
       return TRUE;
   for (OpfSeriesId id = 0; id < profile->n_series; id++)
     if (profile->series[id].kind == OPF_SERIES_COUNTER)
@@ -46,8 +59,7 @@ static int compare_starts(gconstpointer a, gconstpointer b)
 
 static int compare_durations(gconstpointer a, gconstpointer b)
 {
-  return compare_numbers(opf_mark_duration(*(const OpfSpan *const *)a),
-                         opf_mark_duration(*(const OpfSpan *const *)b));
+  return compare_numbers(*(const guint64 *)a, *(const guint64 *)b);
 }
 
 static int compare_totals(gconstpointer a, gconstpointer b)
@@ -57,21 +69,19 @@ static int compare_totals(gconstpointer a, gconstpointer b)
 
   order = order ? order : compare_numbers(right->count, left->count);
   order = order ? order : strcmp(left->worst->group, right->worst->group);
-  return order ? order : strcmp(left->worst->name, right->worst->name);
+  order = order ? order : strcmp(left->worst->name, right->worst->name);
+  return order ? order : compare_numbers(left->worst->kind, right->worst->kind);
 }
 
-/* Sorts `spans`, of which there is at least one. */
-static OpfMarkSummary summarise(GPtrArray *spans)
+static guint64 duration_at(const GArray *durations, guint index)
 {
-  OpfMarkSummary summary = {.count = spans->len};
+  return g_array_index(durations, guint64, index);
+}
 
-  g_ptr_array_sort(spans, compare_durations);
-  guint64 lower = opf_mark_duration(spans->pdata[(spans->len - 1) / 2]);
-  summary.median = lower + (opf_mark_duration(spans->pdata[spans->len / 2]) - lower) / 2;
-  summary.worst = spans->pdata[spans->len - 1];
-  for (guint i = 0; i < spans->len; i++)
-    summary.total += opf_mark_duration(spans->pdata[i]);
-  return summary;
+static guint64 median_of(const GArray *durations)
+{
+  guint64 lower = duration_at(durations, (durations->len - 1) / 2);
+  return lower + (duration_at(durations, durations->len / 2) - lower) / 2;
 }
 
 static guint hash_name(gconstpointer data)
@@ -87,118 +97,167 @@ static gboolean have_one_name(gconstpointer a, gconstpointer b)
          g_str_equal(left->group, right->group);
 }
 
-static void summarise_marks(OpfMarks *marks)
+static void count_mark(OpfMarkSummary *summary, const OpfSpan *mark)
 {
-  g_autoptr(GHashTable) by_name =
-      g_hash_table_new_full(hash_name, have_one_name, NULL, (GDestroyNotify)g_ptr_array_unref);
-  GHashTableIter iterator;
-  gpointer spans;
+  guint64 duration = opf_mark_duration(mark), worst = opf_mark_duration(summary->worst);
 
-  for (guint i = 0; i < marks->marks->len; i++) {
-    gpointer mark = marks->marks->pdata[i];
-    if (!(spans = g_hash_table_lookup(by_name, mark)))
-      g_hash_table_insert(by_name, mark, spans = g_ptr_array_new());
-    g_ptr_array_add(spans, mark);
-  }
-  g_hash_table_iter_init(&iterator, by_name);
-  while (g_hash_table_iter_next(&iterator, NULL, &spans)) {
-    OpfMarkSummary summary = summarise(spans);
-    g_array_append_val(marks->summaries, summary);
-  }
-  g_array_sort(marks->summaries, compare_totals);
+  if (duration > worst || (duration == worst && mark->start >= summary->worst->start))
+    summary->worst = mark;
+  summary->total += duration;
+  g_array_append_val(summary->durations, duration);
 }
 
-static void summarise_frames(OpfMarks *marks, guint64 budget)
+/* Adds the marks from `first` on. */
+static void summarise_marks(OpfMarks *marks, guint first)
 {
+  g_autoptr(GHashTable) indexes = g_hash_table_new(hash_name, have_one_name);
+  GArray *summaries = marks->summaries;
+
+  for (guint i = 0; i < summaries->len; i++)
+    g_hash_table_insert(indexes, (gpointer)g_array_index(summaries, OpfMarkSummary, i).worst,
+                        GUINT_TO_POINTER(i));
+  for (guint i = first; i < marks->marks->len; i++) {
+    gpointer mark = g_array_index(marks->marks, gpointer, i), index;
+
+    if (!g_hash_table_lookup_extended(indexes, mark, NULL, &index)) {
+      OpfMarkSummary summary = {mark, .durations = g_array_new(FALSE, FALSE, sizeof(guint64))};
+      g_hash_table_insert(indexes, mark, index = GUINT_TO_POINTER(summaries->len));
+      g_array_append_val(summaries, summary);
+    }
+    count_mark(&g_array_index(summaries, OpfMarkSummary, GPOINTER_TO_UINT(index)), mark);
+  }
+  for (guint i = 0; i < summaries->len; i++) {
+    OpfMarkSummary *summary = &g_array_index(summaries, OpfMarkSummary, i);
+
+    opf_array_sort_tail(summary->durations, summary->count, compare_durations);
+    summary->count = summary->durations->len;
+    summary->median = median_of(summary->durations);
+  }
+  g_array_sort(summaries, compare_totals);
+}
+
+static void summarise_frames(StoredMarks *stored, guint64 budget)
+{
+  OpfMarks *marks = &stored->marks;
   OpfFrameSummary *frames = &marks->frame_summary;
+  GArray *durations = stored->frame_durations;
+  guint n_known = durations->len;
 
   frames->budget = budget > 0 ? budget : opf_frame_budget(marks->profile);
-  if (marks->frames->len == 0)
+  for (guint i = n_known; i < marks->frames->len; i++)
+    g_array_append_vals(durations, &(guint64){opf_mark_duration(opf_mark_at(marks->frames, i))}, 1);
+  if (durations->len == 0)
     return;
-
-  g_autoptr(GPtrArray) sorted = g_ptr_array_copy(marks->frames, NULL, NULL);
-  OpfMarkSummary summary = summarise(sorted);
-  frames->median = summary.median;
-  frames->worst = opf_mark_duration(summary.worst);
-  for (guint i = 0; i < sorted->len; i++)
-    frames->n_late += opf_mark_duration(sorted->pdata[i]) > frames->budget;
+  opf_array_sort_tail(durations, n_known, compare_durations);
+  frames->median = median_of(durations);
+  frames->worst = duration_at(durations, durations->len - 1);
+  for (guint i = durations->len; i > 0 && duration_at(durations, i - 1) > frames->budget; i--)
+    frames->n_late++;
 }
 
-static void note_value(OpfCounterRange *range, double value)
+static gboolean can_go_on(const StoredMarks *earlier, const StoredMarks *stored)
 {
-  range->least = range->count > 0 ? MIN(range->least, value) : value;
-  range->most = range->count > 0 ? MAX(range->most, value) : value;
-  range->count++;
+  const OpfProfile *old = earlier->marks.profile;
+
+  for (gsize i = 0; i < G_N_ELEMENTS(program_kinds); i++)
+    if (!opf_profile_keeps_spans(old, stored->marks.profile, program_kinds[i]))
+      return FALSE;
+  return earlier->from == stored->from && earlier->to == stored->to &&
+         memcmp(earlier->passes, stored->passes, (gsize)old->n_processes + 1) == 0;
 }
 
-static void keep_later(const OpfReading **kept, const OpfReading *reading)
+/* The table of spans may have moved since. */
+static void copy_list(GArray *list, const OpfProfile *profile, const GArray *known,
+                      const OpfProfile *earlier)
 {
-  if (!*kept || (*kept)->time <= reading->time)
-    *kept = reading;
+  g_array_append_vals(list, known->data, known->len);
+  for (guint i = 0; profile->spans != earlier->spans && i < list->len; i++)
+    g_array_index(list, const OpfSpan *, i) =
+        &profile->spans[opf_mark_at(known, i) - earlier->spans];
 }
 
-static void summarise_counters(OpfMarks *marks, const OpfFilter *filter, const guint8 *passes)
+static void copy_known(StoredMarks *stored, const StoredMarks *earlier)
 {
-  const OpfProfile *profile = marks->profile;
-  struct Progress {
-    OpfCounterRange range;
-    const OpfReading *before, *last; /* the first still holds when the time range begins */
-  };
-  g_autofree struct Progress *all = g_new0(struct Progress, profile->n_series);
+  const OpfMarks *known = &earlier->marks;
+  OpfMarks *marks = &stored->marks;
 
-  for (guint32 i = 0; i < profile->n_readings; i++) {
-    const OpfReading *reading = &profile->readings[i];
-    struct Progress *counter = &all[reading->series];
-    if (reading->time >= filter->to)
-      continue;
-    keep_later(&counter->last, reading);
-    if (reading->time <= marks->from)
-      keep_later(&counter->before, reading);
-    else
-      note_value(&counter->range, reading->value);
+  copy_list(marks->marks, marks->profile, known->marks, known->profile);
+  copy_list(marks->frames, marks->profile, known->frames, known->profile);
+  copy_list(marks->log_lines, marks->profile, known->log_lines, known->profile);
+  g_array_append_vals(stored->frame_durations, earlier->frame_durations->data,
+                      earlier->frame_durations->len);
+  for (guint i = 0; i < known->summaries->len; i++) {
+    OpfMarkSummary summary = g_array_index(known->summaries, OpfMarkSummary, i);
+
+    summary.worst = &marks->profile->spans[summary.worst - known->profile->spans];
+    summary.durations = g_array_copy(summary.durations);
+    g_array_append_val(marks->summaries, summary);
   }
-  for (OpfSeriesId id = 0; id < profile->n_series; id++) {
-    const OpfSeries *series = &profile->series[id];
-    if (series->kind != OPF_SERIES_COUNTER || !all[id].last ||
-        !passes[(guint32)(series->process + 1)])
+}
+
+static void add_spans(StoredMarks *stored, guint32 first, guint64 budget)
+{
+  OpfMarks *marks = &stored->marks;
+  guint n_marks = marks->marks->len, n_frames = marks->frames->len, n_lines = marks->log_lines->len;
+
+  for (guint32 i = first; i < marks->profile->n_spans; i++) {
+    const OpfSpan *span = &marks->profile->spans[i];
+
+    if (!stored->passes[(guint32)(span->process + 1)] || span->start >= stored->to ||
+        (span->end <= stored->from && span->start < stored->from))
       continue;
-    if (all[id].before)
-      note_value(&all[id].range, all[id].before->value);
-    all[id].range.series = series;
-    all[id].range.last = all[id].last->value;
-    g_array_append_val(marks->counters, all[id].range);
+    if (span->kind == OPF_SPAN_MARK || span->kind == OPF_SPAN_FRAME)
+      g_array_append_val(marks->marks, span);
+    if (span->kind == OPF_SPAN_FRAME || span->kind == OPF_SPAN_LOG)
+      g_array_append_vals(span->kind == OPF_SPAN_FRAME ? marks->frames : marks->log_lines, &span,
+                          1);
   }
+  summarise_marks(marks, n_marks);
+  summarise_frames(stored, budget);
+  opf_array_sort_tail(marks->marks, n_marks, compare_starts);
+  opf_array_sort_tail(marks->frames, n_frames, compare_starts);
+  opf_array_sort_tail(marks->log_lines, n_lines, compare_starts);
+}
+
+static GArray *new_list(void)
+{
+  return g_array_new(FALSE, FALSE, sizeof(const OpfSpan *));
+}
+
+static void clear_summary(gpointer summary)
+{
+  g_array_unref(((OpfMarkSummary *)summary)->durations);
+}
+
+static gpointer find_marks(const OpfProfile *profile, OpfEarlier earlier, gconstpointer data)
+{
+  const Request *request = data;
+  const OpfFilter *filter = request->filter;
+  StoredMarks *stored = g_atomic_rc_box_new(StoredMarks);
+
+  *stored = (StoredMarks){{opf_profile_ref(profile), MAX(filter->from, profile->start),
+                           MIN(filter->to, profile->end), new_list(), new_list(), new_list(),
+                           g_array_new(FALSE, FALSE, sizeof(OpfMarkSummary)),
+                           g_array_new(FALSE, FALSE, sizeof(OpfCounterRange))},
+                          filter->from,
+                          filter->to,
+                          opf_marks_passing_processes(filter),
+                          g_array_new(FALSE, FALSE, sizeof(guint64))};
+  g_array_set_clear_func(stored->marks.summaries, clear_summary);
+
+  gboolean goes_on = earlier.result && can_go_on(earlier.result, stored);
+  if (goes_on)
+    copy_known(stored, earlier.result);
+  add_spans(stored, goes_on ? earlier.profile->n_spans : 0, request->budget);
+  opf_marks_add_counters(&stored->marks, filter, stored->passes);
+  return stored;
 }
 
 OpfMarks *opf_marks_new(const OpfFilter *filter, guint64 budget)
 {
-  const OpfProfile *profile = filter->profile;
-  g_autofree guint8 *passes = opf_marks_passing_processes(filter);
-  OpfMarks *marks = g_atomic_rc_box_new(OpfMarks);
-
-  *marks = (OpfMarks){opf_profile_ref(profile),
-                      MAX(filter->from, profile->start),
-                      MIN(filter->to, profile->end),
-                      g_ptr_array_new(),
-                      g_ptr_array_new(),
-                      g_ptr_array_new(),
-                      g_array_new(FALSE, FALSE, sizeof(OpfMarkSummary)),
-                      g_array_new(FALSE, FALSE, sizeof(OpfCounterRange))};
-  for (guint32 i = 0; i < profile->n_spans; i++) {
-    const OpfSpan *span = &profile->spans[i];
-    if (is_from_program(span) && passes[(guint32)(span->process + 1)] && span->start < filter->to &&
-        (span->end > filter->from || span->start >= filter->from))
-      g_ptr_array_add(span->kind == OPF_SPAN_LOG ? marks->log_lines : marks->marks, (gpointer)span);
-  }
-  g_ptr_array_sort(marks->marks, compare_starts);
-  g_ptr_array_sort(marks->log_lines, compare_starts);
-  for (guint i = 0; i < marks->marks->len; i++)
-    if (((const OpfSpan *)marks->marks->pdata[i])->kind == OPF_SPAN_FRAME)
-      g_ptr_array_add(marks->frames, marks->marks->pdata[i]);
-  summarise_marks(marks);
-  summarise_frames(marks, budget);
-  summarise_counters(marks, filter, passes);
-  return marks;
+  static const OpfSequel finding = {"marks", find_marks, (GBoxedCopyFunc)opf_marks_ref,
+                                    (GDestroyNotify)opf_marks_unref};
+  return opf_sequel_make(&finding, filter->memo, filter->profile, &(Request){filter, budget});
 }
 
 OpfMarks *opf_marks_ref(const OpfMarks *marks)
@@ -208,11 +267,14 @@ OpfMarks *opf_marks_ref(const OpfMarks *marks)
 
 static void clear_marks(gpointer data)
 {
-  OpfMarks *marks = data;
+  StoredMarks *stored = data;
+  OpfMarks *marks = &stored->marks;
 
-  g_ptr_array_unref(marks->marks);
-  g_ptr_array_unref(marks->frames);
-  g_ptr_array_unref(marks->log_lines);
+  g_free(stored->passes);
+  g_array_unref(stored->frame_durations);
+  g_array_unref(marks->marks);
+  g_array_unref(marks->frames);
+  g_array_unref(marks->log_lines);
   g_array_unref(marks->summaries);
   g_array_unref(marks->counters);
   opf_profile_unref(marks->profile);
@@ -229,7 +291,7 @@ const OpfSpan **opf_marks_worst_frames(const OpfMarks *marks, guint n_slots)
   double length = marks->to > marks->from ? (double)(marks->to - marks->from) : 1;
 
   for (guint i = 0; i < marks->frames->len && n_slots > 0; i++) {
-    const OpfSpan *frame = marks->frames->pdata[i];
+    const OpfSpan *frame = opf_mark_at(marks->frames, i);
     double position = ((double)frame->start - (double)marks->from) / length * n_slots;
     const OpfSpan **slot = &worst[(guint)CLAMP(position, 0, n_slots - 1)];
     if (!*slot || opf_mark_duration(frame) > opf_mark_duration(*slot))

@@ -9,6 +9,7 @@ typedef struct {
   const OpfSpan *worst; /* the longest */
   guint32 count;
   guint64 median, total;
+  GArray *durations; /* of guint64, the shortest first */
 } OpfMarkSummary;
 
 /* One of the program's counters. */
@@ -26,10 +27,10 @@ typedef struct {
 
 typedef struct {
   OpfProfile *profile;
-  guint64 from, to;                      /* on the profile's clock */
-  GPtrArray *marks, *frames, *log_lines; /* of OpfSpan, by their starts; frames are marks too */
-  GArray *summaries;                     /* of OpfMarkSummary, the largest total first */
-  GArray *counters;                      /* of OpfCounterRange */
+  guint64 from, to;                   /* on the profile's clock */
+  GArray *marks, *frames, *log_lines; /* by their starts; frames are marks too */
+  GArray *summaries;                  /* of OpfMarkSummary, the largest total first */
+  GArray *counters;                   /* of OpfCounterRange */
   OpfFrameSummary frame_summary;
 } OpfMarks;
 
@@ -40,10 +41,17 @@ gboolean opf_profile_has_marks(const OpfProfile *profile);
  * caller frees. */
 guint8 *opf_marks_passing_processes(const OpfFilter *filter);
 
-/* With a `budget` of 0, frames have opf_frame_budget(). */
+/* With a `budget` of 0, frames have opf_frame_budget(). With a live filter it reads only the marks
+ * that are new. */
 OpfMarks *opf_marks_new(const OpfFilter *filter, guint64 budget);
 OpfMarks *opf_marks_ref(const OpfMarks *marks);
 void opf_marks_unref(OpfMarks *marks);
+
+/* An item of `marks`, `frames` or `log_lines`. */
+static inline const OpfSpan *opf_mark_at(const GArray *list, guint index)
+{
+  return g_array_index(list, const OpfSpan *, index);
+}
 
 static inline guint64 opf_mark_duration(const OpfSpan *mark)
 {

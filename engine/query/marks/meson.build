@@ -1,1 +1,1 @@
-engine_sources += files('frames.c', 'marks.c')
+engine_sources += files('counters.c', 'frames.c', 'marks.c')

@@ -21,9 +21,9 @@ static double if_notable(double part, double whole)
 gboolean opf_memory_gap_at(const OpfHeapHistory *history, guint64 time, OpfMemoryGap *gap)
 {
   const OpfResidentSize *sizes = (const OpfResidentSize *)history->resident->data;
-  guint n_before = opf_heap_count_resident(history, time);
+  guint n_before = opf_count_resident_sizes(history->resident, time);
 
-  if (!history->is_whole || n_before == 0 || sizes[n_before - 1].bytes <= 0)
+  if (!history->ledger.is_whole || n_before == 0 || sizes[n_before - 1].bytes <= 0)
     return FALSE;
   const OpfResidentSize *before = &sizes[n_before - 1];
   const OpfResidentSize *after =

@@ -4,8 +4,10 @@
 #include "model/own-code.h"
 #include "query/account/ballot.h"
 #include "query/live/live-filter.h"
+#include "query/memory/heap-changes.h"
 #include "query/memory/heap-history.h"
 #include "query/memory/owner-weights.h"
+#include "query/memory/owners.h"
 
 #define LEAST_SHARE 0.05
 #define N_SUSPECTS 16
@@ -114,12 +116,13 @@ static gboolean rose_throughout(const double gains[N_PARTS], double never_freed)
          never_freed >= (1 - MOST_FREED_SHARE) * highest;
 }
 
-static gboolean kept_growing(const OpfFilter *leaked, const OpfHeapHistory *history,
-                             OpfLocationId owner)
+/* `owners` is by expanded stack, and `all` has the OpfHeapChange items. */
+static gboolean kept_growing(const OpfFilter *leaked, const OpfLocationId *owners,
+                             const GArray *all, OpfLocationId owner)
 {
   const OpfProfile *profile = leaked->profile;
-  const OpfHeapChange *changes = (const OpfHeapChange *)history->changes->data;
-  OpfWinner worst = find_worst_process(leaked, history->owners, owner);
+  const OpfHeapChange *changes = (const OpfHeapChange *)all->data;
+  OpfWinner worst = find_worst_process(leaked, owners, owner);
   if (worst.candidate == OPF_NONE || worst.weight < LEAST_BYTES_IN_PROCESS)
     return FALSE;
 
@@ -128,7 +131,7 @@ static gboolean kept_growing(const OpfFilter *leaked, const OpfHeapHistory *hist
                             ?: process->run == OPF_NONE ? profile->end
                                                         : profile->runs[process->run].end);
   double start = 0, gains[N_PARTS] = {0};
-  for (guint i = 0; i < history->changes->len; i++) {
+  for (guint i = 0; i < all->len; i++) {
     if (changes[i].process != worst.candidate)
       continue;
     start = start > 0 ? start : (double)changes[i].time;
@@ -143,21 +146,34 @@ static gboolean kept_growing(const OpfFilter *leaked, const OpfHeapHistory *hist
   return rose_throughout(gains, worst.weight);
 }
 
-/* Marks the leaks among `ranked`, and moves them to its front. */
+static double find_peak(const GArray *changes)
+{
+  g_auto(OpfLevels) levels = {0};
+
+  for (guint i = 0; i < changes->len; i++)
+    opf_levels_add(&levels, g_array_index(changes, OpfHeapChange, i).time,
+                   g_array_index(changes, OpfHeapChange, i).bytes);
+  return opf_levels_peak(&levels).bytes;
+}
+
+/* Marks the leaks among `ranked`, and moves them to its front. `leaked` is not live. */
 static void find_leaks(const OpfFilter *leaked, GArray *ranked)
 {
-  g_autoptr(OpfHeapHistory) history = opf_heap_history_new(leaked);
-  OpfHeapFinding *list = (OpfHeapFinding *)ranked->data;
-
   /* Of a part of the run, it cannot be said. */
-  if (history->pictures->len == 0 || leaked->query->from > 0 || leaked->query->to != OPF_TIME_END ||
-      leaked->cover)
+  if (leaked->query->from > 0 || leaked->query->to != OPF_TIME_END || leaked->cover)
     return;
-  double peak = g_array_index(history->pictures, OpfHeapPicture, history->peak).bytes;
+
+  g_auto(OpfHoldingsReader) reader = {0};
+  g_autoptr(GArray) changes =
+      opf_holdings_read(&reader, leaked, leaked->profile->n_holdings, NULL, NULL);
+  g_autofree OpfLocationId *owners = opf_memory_owners(leaked->stacks);
+  OpfHeapFinding *list = (OpfHeapFinding *)ranked->data;
+  double peak = find_peak(changes);
+
   for (guint i = 0, n_leaks = 0; i < MIN(ranked->len, N_SUSPECTS); i++) {
     OpfHeapFinding finding = list[i];
     finding.is_leak = finding.weight >= MIN(LEAST_LEAK_BYTES, LEAST_LEAK_SHARE * peak) &&
-                      kept_growing(leaked, history, finding.owner);
+                      kept_growing(leaked, owners, changes, finding.owner);
     if (finding.is_leak) {
       memmove(list + n_leaks + 1, list + n_leaks, (i - n_leaks) * sizeof *list);
       list[n_leaks++] = finding;

@@ -2,18 +2,12 @@
  * Immutable, reference counted, and readable from any thread. */
 #pragma once
 
-#include "query/filter/filter.h"
+#include "query/memory/ledger.h"
+#include "query/memory/resident.h"
 
 #define OPF_HEAP_LAYERS 6
 
-typedef struct {
-  guint64 time;
-  OpfLocationId owner; /* see query/memory/owners.h; may be OPF_NONE */
-  OpfProcessId process;
-  double bytes; /* that were gained, or below zero freed */
-} OpfHeapChange;
-
-/* Each of these two holds until the next one. */
+/* It holds until the next one. */
 typedef struct {
   guint64 time;
   double bytes;
@@ -21,26 +15,20 @@ typedef struct {
 } OpfHeapPicture;
 
 typedef struct {
-  guint64 time;
-  double bytes, anonymous;
-  gboolean is_reading; /* and not the end of a process */
-} OpfResidentSize;
-
-typedef struct {
   OpfFilter *filter;
-  OpfLocationId *owners;                 /* by expanded stack */
-  GArray *changes, *pictures, *resident; /* of the three above, by time */
-  guint peak;                            /* the index of the largest picture, if there is any */
+  OpfHeapLedger ledger;
+  OpfLevel peak;
+  GArray *resident; /* of OpfResidentSize, by time */
   double most_resident;
-  gboolean is_whole; /* no part of a process's heap is filtered out */
 
   /* The owners that ever held the most, the steadiest first. */
-  OpfLocationId layers[OPF_HEAP_LAYERS];
+  const OpfHeapHolder *layers[OPF_HEAP_LAYERS];
   guint n_layers;
 } OpfHeapHistory;
 
 /* The filter's event and times do not matter. */
-OpfHeapHistory *opf_heap_history_new(const OpfFilter *filter);
+OpfHeapHistory *opf_heap_history_new(const OpfFilter *filter, GCancellable *cancellable,
+                                     GError **error);
 OpfHeapHistory *opf_heap_history_ref(const OpfHeapHistory *history);
 void opf_heap_history_unref(OpfHeapHistory *history);
 
@@ -49,9 +37,6 @@ OpfHeapPicture opf_heap_picture_at(const OpfHeapHistory *history, guint64 time);
 
 /* The largest that it was from `from` until before `to`. */
 OpfHeapPicture opf_heap_picture_of_range(const OpfHeapHistory *history, guint64 from, guint64 to);
-
-/* The number of resident sizes up to `time`. */
-guint opf_heap_count_resident(const OpfHeapHistory *history, guint64 time);
 
 /* What each owner held at `time`, by location plus one. The caller frees. */
 double *opf_heap_held_at(const OpfHeapHistory *history, guint64 time);

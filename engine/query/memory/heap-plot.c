@@ -10,7 +10,7 @@
 
 static double resident_at(const OpfHeapHistory *history, guint64 time)
 {
-  guint n_before = opf_heap_count_resident(history, time);
+  guint n_before = opf_count_resident_sizes(history->resident, time);
   if (n_before == 0)
     return 0;
 

@@ -187,9 +187,16 @@ OpfCallFacts opf_call_facts(const OpfTimeChart *chart, const OpfChartLane *lane,
 {
   const OpfSlices *slices = &lane->slices;
   OpfStretch stretch = opf_slices_stretch(slices, chart->tree, call->callee, call->first);
+  gboolean is_older = chart->since > 0 &&
+                      (lane->thread == OPF_NONE ||
+                       chart->tree->filter->profile->threads[lane->thread].start < chart->since);
 
   if (stretch.last < call->last)
     return (OpfCallFacts){call->start, call->end, TRUE};
-  return (OpfCallFacts){opf_slice_start(slices, stretch.first), slices->items[stretch.last].end,
-                        FALSE, stretch.n_samples, stretch.has_moved};
+  return (OpfCallFacts){opf_slice_start(slices, stretch.first),
+                        slices->items[stretch.last].end,
+                        FALSE,
+                        stretch.n_samples,
+                        stretch.has_moved,
+                        is_older && stretch.first == 0};
 }

@@ -53,6 +53,7 @@ typedef struct {
   gboolean is_crowd; /* it is several calls, with breaks too short to show; the rest is unset */
   guint32 n_samples;
   gboolean has_moved; /* some of its slices have `is_moved` */
+  gboolean is_cut;    /* it may have begun before the chart's `since` */
 } OpfCallFacts;
 
 OpfCallFacts opf_call_facts(const OpfTimeChart *chart, const OpfChartLane *lane,

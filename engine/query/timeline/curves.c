@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+#include "base/sort-tail.h"
+#include "model/changes.h"
+#include "query/live/sequel.h"
+
 static const OpfPoint *point_at(const OpfCurve *curve, guint index)
 {
   return &g_array_index(curve->points, OpfPoint, index);
@@ -28,29 +32,51 @@ static guint64 find_end(const OpfProfile *profile, const OpfSeries *series)
              : profile->end;
 }
 
-GArray *opf_curves_new(const OpfProfile *profile)
+static void add_point(OpfCurve *curve, const OpfReading *reading)
 {
+  gboolean is_first = curve->points->len == 0;
+
+  curve->least = is_first ? reading->value : MIN(curve->least, reading->value);
+  curve->greatest = is_first ? reading->value : MAX(curve->greatest, reading->value);
+  g_array_append_vals(curve->points, &(OpfPoint){reading->time, reading->value}, 1);
+}
+
+static gpointer extend_curves(const OpfProfile *profile, OpfEarlier earlier, gconstpointer unused)
+{
+  gboolean goes_on =
+      earlier.profile && opf_profile_keeps_rows(earlier.profile, profile, OPF_TABLE_READINGS);
+  const GArray *known = earlier.result;
   GArray *curves = g_array_sized_new(FALSE, FALSE, sizeof(OpfCurve), profile->n_series);
+  g_autofree guint *n_sorted = g_new(guint, profile->n_series);
 
   g_array_set_clear_func(curves, clear_curve);
   for (OpfSeriesId id = 0; id < profile->n_series; id++) {
-    OpfCurve curve = {g_array_new(FALSE, FALSE, sizeof(OpfPoint)),
-                      find_end(profile, &profile->series[id])};
+    OpfCurve curve =
+        goes_on && id < known->len ? g_array_index(known, OpfCurve, id) : (OpfCurve){0};
+
+    curve.points =
+        curve.points ? g_array_copy(curve.points) : g_array_new(FALSE, FALSE, sizeof(OpfPoint));
+    n_sorted[id] = curve.points->len;
     g_array_append_val(curves, curve);
   }
-  for (guint32 i = 0; i < profile->n_readings; i++) {
-    const OpfReading *reading = &profile->readings[i];
-    OpfCurve *curve = &g_array_index(curves, OpfCurve, reading->series);
-    gboolean is_first = curve->points->len == 0;
+  for (guint32 i = goes_on ? earlier.profile->n_readings : 0; i < profile->n_readings; i++)
+    add_point(&g_array_index(curves, OpfCurve, profile->readings[i].series), &profile->readings[i]);
+  for (OpfSeriesId id = 0; id < profile->n_series; id++) {
+    OpfCurve *curve = &g_array_index(curves, OpfCurve, id);
 
-    curve->least = is_first ? reading->value : MIN(curve->least, reading->value);
-    curve->greatest = is_first ? reading->value : MAX(curve->greatest, reading->value);
-    curve->end = MAX(curve->end, reading->time);
-    g_array_append_vals(curve->points, &(OpfPoint){reading->time, reading->value}, 1);
+    opf_array_sort_tail(curve->points, n_sorted[id], compare_times);
+    curve->end = find_end(profile, &profile->series[id]);
+    if (curve->points->len > 0)
+      curve->end = MAX(curve->end, point_at(curve, curve->points->len - 1)->time);
   }
-  for (guint i = 0; i < curves->len; i++)
-    g_array_sort(g_array_index(curves, OpfCurve, i).points, compare_times);
   return curves;
+}
+
+GArray *opf_curves_new(const OpfProfile *profile, OpfMemo *memo)
+{
+  static const OpfSequel extending = {"curves", extend_curves, (GBoxedCopyFunc)g_array_ref,
+                                      (GDestroyNotify)g_array_unref};
+  return opf_sequel_make(&extending, memo, profile, NULL);
 }
 
 static guint count_up_to(const OpfCurve *curve, guint64 time)

@@ -1,7 +1,7 @@
 /* A profile's readings, sorted into a curve for each series. */
 #pragma once
 
-#include "model/profile.h"
+#include "query/filter/memo.h"
 #include "query/timeline/columns.h"
 
 typedef struct {
@@ -16,8 +16,9 @@ typedef struct {
   double least, greatest; /* 0 without points */
 } OpfCurve;
 
-/* An OpfCurve for each of the profile's series. */
-GArray *opf_curves_new(const OpfProfile *profile);
+/* An OpfCurve for each of the profile's series. With the `memo` of a live filter in place of NULL,
+ * it reads only the readings that are new. */
+GArray *opf_curves_new(const OpfProfile *profile, OpfMemo *memo);
 
 /* The value at `time`, or NAN if there is none. */
 double opf_curve_at(const OpfCurve *curve, guint64 time);

@@ -47,10 +47,9 @@ static Stretch *find_recorded(const OpfProfile *profile)
   for (OpfRunId run = 0; run < profile->n_runs; run++)
     recorded[run] = (Stretch){profile->runs[run].start, profile->runs[run].end};
   recorded[profile->n_runs] = (Stretch){profile->start, profile->end};
-  for (guint32 i = 0; i < profile->n_spans; i++) {
-    const OpfSpan *span = &profile->spans[i];
-    if (span->kind == OPF_SPAN_BOOT_STAGE && g_str_equal(span->name, OPF_STAGE_RECORDING) &&
-        span->start >= recorded[span->run].start && span->end <= recorded[span->run].end)
+  OPF_FOR_EACH_SPAN (span, profile, OPF_SPAN_BOOT_STAGE) {
+    if (g_str_equal(span->name, OPF_STAGE_RECORDING) && span->start >= recorded[span->run].start &&
+        span->end <= recorded[span->run].end)
       recorded[span->run] = (Stretch){span->start, span->end};
   }
   return recorded;

@@ -1,5 +1,8 @@
 #include "query/timeline/span-rows.h"
 
+#include "base/sort-tail.h"
+#include "model/changes.h"
+#include "query/live/sequel.h"
 #include "query/marks/marks.h"
 
 static const struct {
@@ -55,14 +58,19 @@ static int compare_spans(gconstpointer first, gconstpointer second)
   return (a->end < b->end) - (a->end > b->end);
 }
 
+static OpfRowSpan row_span_of(const OpfProfile *profile, const OpfSpan *span)
+{
+  return (OpfRowSpan){span->start, MAX(span->start, span->end), 0,
+                      (guint32)(span - profile->spans)};
+}
+
 static GArray *sort_spans(const OpfProfile *profile, OpfSpanKind kind)
 {
   GArray *spans = g_array_new(FALSE, FALSE, sizeof(OpfRowSpan));
 
-  for (guint32 i = 0; i < profile->n_spans; i++) {
-    const OpfSpan *span = &profile->spans[i];
-    if (span->kind == kind)
-      g_array_append_vals(spans, &(OpfRowSpan){span->start, MAX(span->start, span->end), 0, i}, 1);
+  OPF_FOR_EACH_SPAN (span, profile, kind) {
+    OpfRowSpan added = row_span_of(profile, span);
+    g_array_append_val(spans, added);
   }
   g_array_sort(spans, compare_spans);
   return spans;
@@ -107,25 +115,62 @@ static int compare_owners(gconstpointer first, gconstpointer second)
   return (a->owner > b->owner) - (a->owner < b->owner);
 }
 
-GArray *opf_span_rows_by_owner(const OpfProfile *profile, OpfSpanKind kind, gboolean by_thread)
+static void sort_row(const OpfSpanRow *row, guint n_sorted)
 {
-  g_autoptr(GArray) spans = sort_spans(profile, kind);
+  OpfRowSpan *spans = (OpfRowSpan *)row->spans->data;
+
+  for (guint i = opf_array_sort_tail(row->spans, n_sorted, compare_spans); i < row->spans->len; i++)
+    spans[i].reach = MAX(spans[i].end, i > 0 ? spans[i - 1].reach : 0);
+}
+
+static gpointer deal_to_owners(const OpfProfile *profile, OpfEarlier earlier, gconstpointer data)
+{
+  OpfSpanKind kind = *(const OpfSpanKind *)data;
   g_auto(OpfIdMap) indexes = {0};
   GArray *rows = new_rows();
 
-  for (guint i = 0; i < spans->len; i++) {
-    OpfRowSpan span = g_array_index(spans, OpfRowSpan, i);
-    const OpfSpan *whole = &profile->spans[span.span];
-    guint32 owner = by_thread ? whole->thread : whole->process;
+  if (earlier.profile && !opf_profile_keeps_spans(earlier.profile, profile, kind))
+    earlier = (OpfEarlier){0};
+
+  const GArray *known = earlier.result;
+  for (guint i = 0; known && i < known->len; i++) {
+    OpfSpanRow row = g_array_index(known, OpfSpanRow, i);
+
+    row.spans = g_array_copy(row.spans);
+    g_array_append_val(rows, row);
+    opf_id_map_set(&indexes, row.owner, i);
+  }
+  for (guint32 i = known ? opf_profile_count_spans(earlier.profile, kind) : 0;
+       i < opf_profile_count_spans(profile, kind); i++) {
+    const OpfSpan *span = opf_profile_span(profile, kind, i);
+    guint32 owner = kind == OPF_SPAN_STALL ? span->thread : span->process;
 
     if (opf_id_map_get(&indexes, owner) == OPF_NONE) {
       opf_id_map_set(&indexes, owner, rows->len);
       add_row(rows, kind, owner);
     }
-    add_span(&g_array_index(rows, OpfSpanRow, opf_id_map_get(&indexes, owner)), span);
+    add_span(&g_array_index(rows, OpfSpanRow, opf_id_map_get(&indexes, owner)),
+             row_span_of(profile, span));
   }
+  for (guint i = 0; i < rows->len; i++)
+    sort_row(&g_array_index(rows, OpfSpanRow, i),
+             known && i < known->len ? g_array_index(known, OpfSpanRow, i).spans->len : 0);
   g_array_sort(rows, compare_owners);
   return rows;
+}
+
+GArray *opf_stall_rows(const OpfFilter *filter)
+{
+  static const OpfSequel dealing = {"stall rows", deal_to_owners, (GBoxedCopyFunc)g_array_ref,
+                                    (GDestroyNotify)g_array_unref};
+  return opf_sequel_make(&dealing, filter->memo, filter->profile, &(OpfSpanKind){OPF_SPAN_STALL});
+}
+
+GArray *opf_frame_rows(const OpfFilter *filter)
+{
+  static const OpfSequel dealing = {"frame rows", deal_to_owners, (GBoxedCopyFunc)g_array_ref,
+                                    (GDestroyNotify)g_array_unref};
+  return opf_sequel_make(&dealing, filter->memo, filter->profile, &(OpfSpanKind){OPF_SPAN_FRAME});
 }
 
 const OpfSpanRow *opf_span_rows_find(const GArray *rows, guint32 owner)

@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
   OpfSpanKind kind;
-  guint32 owner; /* see opf_span_rows_by_owner() */
+  guint32 owner; /* see opf_stall_rows() */
   GArray *spans; /* of OpfRowSpan, by start; never empty */
 } OpfSpanRow;
 
@@ -27,9 +27,11 @@ typedef struct {
  * threads. A span that overlaps another goes to a later row, unless its kind has many already. */
 GArray *opf_span_rows_stacked(const OpfFilter *filter);
 
-/* An OpfSpanRow for each thread, or each process, that has spans of `kind`, in the order of their
- * ids. Spans that have none come last, with OPF_NONE for an owner. */
-GArray *opf_span_rows_by_owner(const OpfProfile *profile, OpfSpanKind kind, gboolean by_thread);
+/* An OpfSpanRow for each thread that has stalls, or each process that has frames, in the order of
+ * their ids. Spans that have neither come last, with OPF_NONE for an owner. Both are of the
+ * filter's whole profile, and with a live filter they read only the spans that are new. */
+GArray *opf_stall_rows(const OpfFilter *filter);
+GArray *opf_frame_rows(const OpfFilter *filter);
 
 /* The row of an owner among those, or NULL. */
 const OpfSpanRow *opf_span_rows_find(const GArray *rows, guint32 owner);

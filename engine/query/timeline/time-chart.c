@@ -138,9 +138,10 @@ OpfTimeChart *opf_time_chart_new(const OpfFilter *filter, const GArray *unfolded
   for (guint i = 0; i < lanes->len; i++)
     measure_lane(&g_array_index(lanes, OpfChartLane, i), nodes);
   g_array_sort(lanes, compare_busy);
-  *stored = (StoredChart){{opf_tree_ref(tree), nodes, (const OpfChartLane *)lanes->data, lanes->len,
-                           opf_span_rows_stacked(filter), opf_span_notes_of(tree->filter)},
-                          lanes};
+  *stored =
+      (StoredChart){{opf_tree_ref(tree), nodes, (const OpfChartLane *)lanes->data, lanes->len,
+                     opf_span_rows_stacked(filter), opf_span_notes_of(tree->filter), filter->since},
+                    lanes};
   return &stored->chart;
 }
 

@@ -35,6 +35,7 @@ typedef struct {
   guint32 n_lanes;
   GArray *span_rows; /* of OpfSpanRow */
   OpfSpanNotes span_notes;
+  guint64 since; /* that of the filter which it was made of */
 } OpfTimeChart;
 
 /* The rows that a slice's stack takes. */

@@ -177,17 +177,16 @@ static void add_outliers(const OpfLatency *latency)
 
   for (guint32 i = 0; i < latency->n_threads; i++)
     lists[latency->threads[i].thread + 1] = latency->threads[i].outliers;
-  for (guint32 i = 0; i < periods->length + profile->n_spans; i++) {
-    OpfOutlier outlier = i < periods->length
-                             ? (OpfOutlier){periods->list[i].span, &periods->list[i].cause}
-                             : (OpfOutlier){&profile->spans[i - periods->length]};
-    GArray *list = lists[(guint32)(outlier.span->thread + 1)];
-
-    outlier.wakeup = outlier.cause ? NULL : outlier.span;
-    if (list && (outlier.cause || (outlier.span->kind == OPF_SPAN_LATE_WAKEUP &&
-                                   outlier.span->end > outlier.span->start)))
-      g_array_append_val(list, outlier);
+  for (guint32 i = 0; i < periods->length; i++) {
+    const OpfStall *period = &periods->list[i];
+    if (lists[period->span->thread + 1])
+      g_array_append_vals(lists[period->span->thread + 1],
+                          &(OpfOutlier){period->span, &period->cause}, 1);
   }
+  OPF_FOR_EACH_SPAN (span, profile, OPF_SPAN_LATE_WAKEUP)
+    if (lists[(guint32)(span->thread + 1)] && span->end > span->start)
+      g_array_append_vals(lists[(guint32)(span->thread + 1)], &(OpfOutlier){span, .wakeup = span},
+                          1);
   for (guint32 i = 0; i < latency->n_threads; i++) {
     g_array_sort(latency->threads[i].outliers, compare_outliers);
     blame_wakeups(&latency->threads[i]);

@@ -1,1 +1,7 @@
-engine_sources += files('known-stalls.c', 'latency.c', 'stall-sites.c', 'stalls.c')
+engine_sources += files(
+  'known-stalls.c',
+  'latency.c',
+  'stall-sites.c',
+  'stalls.c',
+  'thread-times.c',
+)

@@ -5,6 +5,7 @@
 #include "query/account/ballot.h"
 #include "query/timing/known-stalls.h"
 #include "query/timing/stall-sites.h"
+#include "query/timing/thread-times.h"
 
 /* The time of one stall in one state and at one stack. */
 typedef struct {
@@ -21,26 +22,25 @@ typedef struct {
 
 typedef struct {
   GArray *pieces;
-  Routine *routines;                     /* by stall; all 0 for a turn */
-  double (*totals)[OPF_N_THREAD_STATES]; /* by thread plus one */
-  guint64 from;                          /* earlier samples are not needed */
+  Routine *routines; /* by stall; all 0 for a turn */
 } Evidence;
 
 #define POOLED_WAIT (2.0 * OPF_NS_PER_MS)
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-static gboolean is_turn(const OpfSpan *span, guint64 longer_than)
+static const OpfSpanKind turn_kinds[] = {OPF_SPAN_STALL, OPF_SPAN_SLOW_TURN};
+
+static gboolean is_longer(const OpfSpan *span, guint64 length)
 {
-  return (span->kind == OPF_SPAN_STALL || span->kind == OPF_SPAN_SLOW_TURN) &&
-         span->thread != OPF_NONE && span->end > span->start &&
-         span->end - span->start > longer_than;
+  return span->thread != OPF_NONE && span->end > span->start && span->end - span->start > length;
 }
 
 gboolean opf_profile_has_stalls(const OpfProfile *profile)
 {
-  for (guint32 i = 0; i < profile->n_spans; i++)
-    if (is_turn(&profile->spans[i], OPF_STALL_TIME))
-      return TRUE;
+  for (gsize i = 0; i < G_N_ELEMENTS(turn_kinds); i++)
+    OPF_FOR_EACH_SPAN (span, profile, turn_kinds[i])
+      if (is_longer(span, OPF_STALL_TIME))
+        return TRUE;
   return FALSE;
 }
 
@@ -72,30 +72,53 @@ static int compare_by_time(const void *a, const void *b)
                                        : COMPARE(first, second);
 }
 
-static gboolean is_long_period(const OpfSpan *span)
+static void add_spans(GArray *list, const OpfFilter *filter, OpfSpanKind kind, guint64 longer_than)
 {
-  return span->kind == OPF_SPAN_LONG_PERIOD && span->thread != OPF_NONE && span->end > span->start;
+  OPF_FOR_EACH_SPAN (span, filter->profile, kind) {
+    OpfStall stall = {span, {.site = OPF_NONE, .callee = OPF_NONE, .name = ""}};
+
+    if (is_longer(span, longer_than) &&
+        (kind == OPF_SPAN_LONG_PERIOD ||
+         (span->start >= filter->from && span->end <= filter->to)) &&
+        (!filter->thread_passes || filter->thread_passes[span->thread + 1]))
+      g_array_append_val(list, stall);
+  }
 }
 
 static void choose(OpfStalls *stalls, gboolean of_periods, guint64 longer_than)
 {
-  const OpfFilter *filter = stalls->filter;
   GArray *list = g_array_new(FALSE, FALSE, sizeof(OpfStall));
 
-  for (guint32 i = 0; i < filter->profile->n_spans; i++) {
-    const OpfSpan *span = &filter->profile->spans[i];
-    OpfStall stall = {span, {.site = OPF_NONE, .callee = OPF_NONE, .name = ""}};
-
-    gboolean is_wanted = of_periods ? is_long_period(span)
-                                    : is_turn(span, longer_than) && span->start >= filter->from &&
-                                          span->end <= filter->to;
-
-    if (is_wanted && (!filter->thread_passes || filter->thread_passes[span->thread + 1]))
-      g_array_append_val(list, stall);
-  }
+  if (of_periods)
+    add_spans(list, stalls->filter, OPF_SPAN_LONG_PERIOD, 0);
+  for (gsize i = 0; !of_periods && i < G_N_ELEMENTS(turn_kinds); i++)
+    add_spans(list, stalls->filter, turn_kinds[i], longer_than);
   g_array_sort(list, compare_by_time);
   stalls->length = list->len;
   stalls->list = (OpfStall *)g_array_free(list, FALSE);
+}
+
+/* How far a pass over the samples has come. */
+typedef struct {
+  guint32 n_begun; /* of the stalls */
+  guint64 reach;   /* the latest end of those */
+} Passed;
+
+/* The first sample from `i` on whose block may have a part of a stall, or else the length. */
+static gsize skip_blocks(const OpfStalls *stalls, const OpfSamples *samples, gsize i,
+                         Passed *passed)
+{
+  for (; i % OPF_BLOCK_LENGTH == 0 && i < samples->length; i += OPF_BLOCK_LENGTH) {
+    guint64 last = opf_samples_time(samples, MIN(i + OPF_BLOCK_LENGTH, samples->length) - 1);
+
+    while (passed->n_begun < stalls->length && stalls->list[passed->n_begun].span->start < last) {
+      guint64 end = stalls->list[passed->n_begun++].span->end;
+      passed->reach = MAX(passed->reach, end);
+    }
+    if (opf_block_may_reach(opf_samples_block(samples, i), passed->reach))
+      break;
+  }
+  return MIN(i, samples->length);
 }
 
 /* A thread's stalls do not overlap, so one pass over the samples meets them in order. */
@@ -109,6 +132,7 @@ static void add_pieces(OpfStalls *stalls, OpfEventId event, gboolean waits,
   g_autofree guint32 *current = g_new0(guint32, (gsize)profile->n_threads + 1);
   g_autofree guint32 *next = g_new(guint32, stalls->length);
   g_autofree guint32 *previous = g_new0(guint32, stalls->length);
+  Passed passed = {0};
 
   for (guint32 i = stalls->length; i-- > 0;) {
     next[i] = current[stalls->list[i].span->thread + 1];
@@ -116,7 +140,8 @@ static void add_pieces(OpfStalls *stalls, OpfEventId event, gboolean waits,
       previous[next[i] - 1] = i + 1;
     current[stalls->list[i].span->thread + 1] = i + 1;
   }
-  for (gsize i = opf_samples_count_before(samples, evidence->from); i < samples->length; i++) {
+  for (gsize i = opf_samples_count_before(samples, stalls->list[0].span->start);
+       (i = skip_blocks(stalls, samples, i, &passed)) < samples->length; i++) {
     guint32 *place = &current[(guint32)(opf_samples_thread(samples, i) + 1)];
     double end = (double)opf_samples_time(samples, i), start = end - opf_samples_weight(samples, i);
     OpfThreadState state = !waits ? OPF_THREAD_RUNNING
@@ -124,8 +149,6 @@ static void add_pieces(OpfStalls *stalls, OpfEventId event, gboolean waits,
                                ? OPF_THREAD_PREEMPTED
                                : OPF_THREAD_SLEEPING;
 
-    evidence->totals[(guint32)(opf_samples_thread(samples, i) + 1)][state] +=
-        opf_samples_weight(samples, i);
     /* Pooled waits may begin before the sample that precedes them. */
     while (*place && previous[*place - 1] &&
            (double)stalls->list[previous[*place - 1] - 1].span->end > start)
@@ -266,9 +289,8 @@ static gboolean explain_all(OpfStalls *stalls, const guint64 *periods, GCancella
   OpfEventId waiting = opf_find_event(profile, OPF_EVENT_OFF_CPU);
   OpfEventId running = find_cpu_time(profile, waiting);
   g_autofree Routine *routines = g_new0(Routine, stalls->length);
-  g_autofree gpointer totals =
-      g_new0(double, ((gsize)profile->n_threads + 1) * OPF_N_THREAD_STATES);
-  Evidence evidence = {pieces, routines, totals, periods ? 0 : stalls->list[0].span->start};
+  g_autoptr(GArray) totals = periods ? opf_thread_times(stalls->filter, running, waiting) : NULL;
+  Evidence evidence = {pieces, routines};
 
   if (waiting != OPF_NONE)
     add_pieces(stalls, waiting, TRUE, &evidence);
@@ -294,7 +316,8 @@ static gboolean explain_all(OpfStalls *stalls, const guint64 *periods, GCancella
         times[OPF_THREAD_RUNNING] + times[OPF_THREAD_SLEEPING] + times[OPF_THREAD_PREEMPTED] <
         (double)opf_stall_length(stall) / 2;
     if (periods)
-      measure_routine(&routines[i], evidence.totals[stall->span->thread + 1],
+      measure_routine(&routines[i],
+                      g_array_index(totals, OpfThreadTimes, stall->span->thread + 1).in_state,
                       (double)periods[stall->span->thread]);
     if (end > first)
       explain(stall, all + first, end - first, &routines[i], finder, parts);

@@ -16,6 +16,8 @@ G_DECLARE_FINAL_TYPE(OpfSearchBar, opf_search_bar, OPF, SEARCH_BAR, GtkBox)
 typedef struct {
   OpfFilter *filter;
   GRegex *search;
+  double weight;
+  gboolean lists_frames; /* else it has neither of the next two */
   OpfTree *tree;
   OpfMatches *matches;
 } Search;
@@ -26,8 +28,9 @@ struct _OpfSearchBar {
   GActionMap *actions;
   GtkWidget *entry, *expression, *outcome;
   Search found;
-  guint32 current; /* the match that was stepped to, or OPF_NONE */
-  int steps_due;   /* asked for before the matches were there */
+  guint32 current;     /* the match that was stepped to, or OPF_NONE */
+  int steps_due;       /* asked for before the matches were there */
+  gboolean is_listing; /* a job is finding them */
 };
 
 G_DEFINE_FINAL_TYPE(OpfSearchBar, opf_search_bar, GTK_TYPE_BOX)
@@ -69,6 +72,8 @@ static void bring_into_view(OpfSearchBar *self, guint32 node)
   opf_state_set_zoom(self->state, (const char *const *)closer);
 }
 
+static void start_search(OpfSearchBar *self);
+
 static void step(OpfSearchBar *self, int steps)
 {
   const Search *found = &self->found;
@@ -76,6 +81,8 @@ static void step(OpfSearchBar *self, int steps)
   self->steps_due = 0;
   if (!found->matches || found->search != opf_state_get_search(self->state)) {
     self->steps_due = steps;
+    if (!self->is_listing)
+      start_search(self);
   } else if (found->matches->n_matched > 0) {
     self->current = opf_matches_step(
         found->matches, self->current == OPF_NONE ? OPF_ROOT : self->current, steps < 0);
@@ -89,10 +96,32 @@ static void step(OpfSearchBar *self, int steps)
 static gpointer find_matches(gpointer input, const OpfProgress *progress, GError **error)
 {
   Search *job = input;
+
+  if (!job->lists_frames)
+    return opf_search_weigh(job->search, job->filter, &job->weight, progress->cancellable, error)
+               ? job
+               : NULL;
   job->tree = opf_tree_new(job->filter, progress->cancellable, error);
   job->matches =
       job->tree ? opf_matches_new(job->tree, job->search, progress->cancellable, error) : NULL;
+  job->weight = job->matches ? job->matches->weight : 0;
   return job->matches;
+}
+
+static char *describe(OpfSearchBar *self, const Search *found)
+{
+  g_autofree char *share = opf_format_share(found->weight, found->filter->cost.weight);
+  g_autofree char *weight = opf_format_cost(found->filter, found->weight);
+  guint count = found->matches ? found->matches->n_matched : 0;
+
+  if (count == 0 && found->weight == 0)
+    return g_strdup(_("No match"));
+  if (count == 0 || opf_state_is_growing(self->state))
+    /* Translators: a share and a cost, as in "12% (300 ms) so far". */
+    return g_strdup_printf(_("%1$s (%2$s) so far"), share, weight);
+  return g_strdup_printf(
+      ngettext("%1$s (%2$s) in %3$'u frame", "%1$s (%2$s) in %3$'u frames", count), share, weight,
+      count);
 }
 
 static void on_found(gpointer owner, gpointer result, gpointer input)
@@ -100,15 +129,11 @@ static void on_found(gpointer owner, gpointer result, gpointer input)
   OpfSearchBar *self = owner;
   const OpfSelection *selection = opf_state_get_selection(self->state);
   Search *job = input;
-  guint count = job->matches->n_matched;
-  g_autofree char *share = opf_format_share(job->matches->weight, job->tree->filter->cost.weight);
-  g_autofree char *weight = opf_format_cost(job->filter, job->matches->weight);
-  g_autofree char *text =
-      g_strdup_printf(ngettext("%1$s (%2$s) in %3$'u frame", "%1$s (%2$s) in %3$'u frames", count),
-                      share, weight, count);
+  g_autofree char *text = describe(self, job);
 
-  show_outcome(self, count ? text : _("No match"), FALSE);
-  self->current = selection->path && job->search == self->found.search
+  show_outcome(self, text, FALSE);
+  self->is_listing = FALSE;
+  self->current = job->tree && selection->path && job->search == self->found.search
                       ? opf_tree_find_path(job->tree, (const char *const *)selection->path, NULL)
                       : OPF_NONE;
   clear_search(&self->found);
@@ -120,23 +145,31 @@ static void on_found(gpointer owner, gpointer result, gpointer input)
 
 static const OpfJobKind search_job = {N_("Searching…"), find_matches, on_found, free_search};
 
+/* Listing the frames takes the whole tree, so in a live view that waits for a step. */
+static void start_search(OpfSearchBar *self)
+{
+  const OpfFilter *filter = opf_state_get_filter(self->state);
+  GRegex *search = opf_state_get_search(self->state);
+
+  self->is_listing = filter && search && (!filter->memo || self->steps_due);
+  if (!filter || !search)
+    return;
+
+  Search job = {opf_filter_ref(filter), g_regex_ref(search), .lists_frames = self->is_listing};
+  opf_jobs_start(opf_state_get_jobs(self->state), self, &search_job, g_memdup2(&job, sizeof job));
+}
+
 static void update(gpointer view, OpfChanges changes)
 {
   OpfSearchBar *self = view;
-  const OpfFilter *filter = opf_state_get_filter(self->state);
-  GRegex *search = opf_state_get_search(self->state);
-  OpfJobs *jobs = opf_state_get_jobs(self->state);
 
-  opf_enable_action(self->actions, "find", filter != NULL);
-  if ((changes & OPF_CHANGED_RUN) || !search) {
-    opf_jobs_cancel(jobs, self, &search_job);
+  opf_enable_action(self->actions, "find", opf_state_get_filter(self->state) != NULL);
+  if ((changes & OPF_CHANGED_RUN) || !opf_state_get_search(self->state)) {
+    opf_jobs_cancel(opf_state_get_jobs(self->state), self, &search_job);
     clear_search(&self->found);
     self->steps_due = 0;
   }
-  if (filter && search) {
-    Search job = {opf_filter_ref(filter), g_regex_ref(search)};
-    opf_jobs_start(jobs, self, &search_job, g_memdup2(&job, sizeof job));
-  }
+  start_search(self);
 }
 
 static void on_search_changed(OpfSearchBar *self)

@@ -93,7 +93,7 @@ void opf_heap_chart_mark(OpfHeapChart *self, OpfFunctionId function, guint32 lin
   self->scene.chosen_layer = OPF_NONE;
   for (guint layer = 0; self->history && layer < self->history->n_layers; layer++) {
     const OpfLocation *owner =
-        &self->history->filter->profile->locations[self->history->layers[layer]];
+        &self->history->filter->profile->locations[self->history->layers[layer]->owner];
     if (owner->function == function && (line == 0 || owner->line == line))
       self->scene.chosen_layer = layer;
   }
@@ -112,7 +112,7 @@ static void choose_layer(gpointer owner, guint layer)
 
   if (layer >= count_layers(self))
     return;
-  g_signal_emit_by_name(self, "owner-chosen", self->history->layers[layer]);
+  g_signal_emit_by_name(self, "owner-chosen", self->history->layers[layer]->owner);
   self->scene.chosen_layer = layer;
   opf_canvas_announce(OPF_CANVAS(self->scene.widget));
 }

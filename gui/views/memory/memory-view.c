@@ -76,8 +76,7 @@ static void mark_selection(OpfMemoryView *self)
 
 static gpointer make_history(gpointer filter, const OpfProgress *progress, GError **error)
 {
-  g_autoptr(OpfFilter) weighed = opf_filter_new_weighed(filter, progress->cancellable, error);
-  return weighed ? opf_heap_history_new(weighed) : NULL;
+  return opf_heap_history_new(filter, progress->cancellable, error);
 }
 
 static void show_history(gpointer view, gpointer history, gpointer filter)

@@ -68,6 +68,29 @@ static void show_busy_start(OpfChartArea *self)
         self, 0, (1 + IDLE_SHOWN) * ((double)self->data->first_end - (double)profile->start));
 }
 
+static void place_times(OpfChartArea *self, const OpfChartData *old)
+{
+  gboolean has_followed_to_end = old && old->since && !opf_state_is_growing(self->state);
+
+  self->is_placing = TRUE;
+  if (self->data->since)
+    opf_chart_show_times(self, INFINITY, (double)OPF_FOLLOWED_TIME);
+  else
+    opf_chart_show_times(self, gtk_adjustment_get_value(self->times),
+                         opf_chart_shows_all(self) || has_followed_to_end
+                             ? INFINITY
+                             : gtk_adjustment_get_page_size(self->times));
+  if (!old)
+    show_busy_start(self);
+  self->is_placing = FALSE;
+}
+
+static void on_times_changed(OpfChartArea *self)
+{
+  if (self->data && !self->is_placing)
+    g_signal_emit_by_name(self, "moved", opf_chart_shows_all(self));
+}
+
 void opf_chart_area_set_data(OpfChartArea *self, OpfChartData *data)
 {
   OpfChartData *old = self->data;
@@ -75,11 +98,7 @@ void opf_chart_area_set_data(OpfChartArea *self, OpfChartData *data)
   self->data = data ? opf_chart_data_ref(data) : NULL;
   opf_chart_arrange_sections(self);
   if (data) {
-    opf_chart_show_times(self, gtk_adjustment_get_value(self->times),
-                         opf_chart_shows_all(self) ? INFINITY
-                                                   : gtk_adjustment_get_page_size(self->times));
-    if (!old)
-      show_busy_start(self);
+    place_times(self, old);
     follow_range(self);
   } else {
     forget_run(self);
@@ -158,6 +177,10 @@ OpfChartArea *opf_chart_area_new(OpfState *state)
                    "swapped-signal::size-allocate", on_allocated, self,
                    "swapped-signal::style-updated", on_style_updated, self,
                    "swapped-signal::notify::scale-factor", on_style_updated, self, NULL);
+  g_signal_connect_object(self->times, "value-changed", G_CALLBACK(on_times_changed), self,
+                          G_CONNECT_SWAPPED);
+  g_signal_connect_object(self->times, "changed", G_CALLBACK(on_times_changed), self,
+                          G_CONNECT_SWAPPED);
   opf_chart_connect_pointer(self);
   opf_chart_connect_keys(self);
   forget_run(self);
@@ -197,6 +220,8 @@ static void opf_chart_area_class_init(OpfChartAreaClass *class)
   gtk_widget_class_set_css_name(GTK_WIDGET_CLASS(class), "chartarea");
   g_signal_new("unfold", OPF_TYPE_CHART_AREA, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
                1, G_TYPE_UINT);
+  g_signal_new("moved", OPF_TYPE_CHART_AREA, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
+               G_TYPE_BOOLEAN);
 }
 
 static void clear_section(gpointer section)

@@ -1,7 +1,8 @@
 /* The Time Chart's picture with its scrollbars: a ruler, the spans, and a section for each thread.
  *
  * Signals:
- *   "unfold" (guint node)   the user asks to see the functions that are folded into a box */
+ *   "unfold" (guint node)   the user asks to see the functions that are folded into a box
+ *   "moved" (gboolean shows_all)   the user has changed the times in view */
 #pragma once
 
 #include <gtk/gtk.h>
@@ -13,7 +14,7 @@ G_DECLARE_FINAL_TYPE(OpfChartArea, opf_chart_area, OPF, CHART_AREA, GtkGrid)
 
 OpfChartArea *opf_chart_area_new(OpfState *state);
 
-/* The zoom stays. NULL clears all, for another run. */
+/* The zoom stays, unless the data has only the latest times. NULL clears all, for another run. */
 void opf_chart_area_set_data(OpfChartArea *self, OpfChartData *data);
 
 void opf_chart_area_zoom_in(OpfChartArea *self);

@@ -1,21 +1,42 @@
 #include "views/time-chart/chart-data.h"
 
 #include "present/search.h"
+#include "query/live/live-filter.h"
 #include "query/timeline/busy-start.h"
 
-OpfChartData *opf_chart_data_new(OpfState *state, const GArray *unfolded, OpfChartData *shown)
+gboolean opf_chart_is_outgrown(OpfState *state)
+{
+  const OpfProfile *profile = opf_state_get_profile(state);
+  return opf_state_is_growing(state) && profile->end - profile->start > OPF_FOLLOWED_TIME;
+}
+
+/* The user may choose a range in the timeline that has been recorded since. */
+static gboolean has_range(const OpfChartData *shown, const OpfFilter *filter)
+{
+  const OpfQuery *asked = shown->filter->query, *query = filter->query;
+
+  return (asked->from == query->from && asked->to == query->to) ||
+         (filter->to == OPF_TIME_END ? filter->from : filter->to) <= shown->filter->profile->end;
+}
+
+OpfChartData *opf_chart_data_new(OpfState *state, gboolean follows, const GArray *unfolded,
+                                 OpfChartData *shown)
 {
   const OpfFilter *filter = opf_state_get_filter(state);
   GRegex *search = opf_state_get_search(state);
-  gboolean has_chart = shown && shown->filter->profile == filter->profile &&
+  gboolean is_outgrown = opf_chart_is_outgrown(state);
+  guint64 since = is_outgrown && follows ? filter->profile->end - OPF_FOLLOWED_TIME : 0;
+  gboolean has_chart = shown && shown->since == since &&
+                       (shown->filter->profile == filter->profile ||
+                        (is_outgrown && !follows && has_range(shown, filter))) &&
                        shown->unfolded->len == unfolded->len &&
                        opf_time_chart_is_same(shown->filter->query, filter->query);
 
   if (has_chart && shown->search == search)
     return NULL;
   OpfChartData *data = g_atomic_rc_box_new0(OpfChartData);
-  *data = (OpfChartData){opf_filter_ref(filter), g_array_copy((GArray *)unfolded),
-                         search ? g_regex_ref(search) : NULL,
+  *data = (OpfChartData){opf_filter_ref(has_chart ? shown->filter : filter), since,
+                         g_array_copy((GArray *)unfolded), search ? g_regex_ref(search) : NULL,
                          has_chart ? opf_chart_data_ref(shown->base ? shown->base : shown) : NULL};
   return data;
 }
@@ -49,9 +70,13 @@ void opf_chart_data_unref(OpfChartData *data)
 
 static gboolean make_chart(OpfChartData *data, GCancellable *cancellable, GError **error)
 {
-  data->chart = opf_time_chart_new(data->filter, data->unfolded, cancellable, error);
+  g_autoptr(OpfFilter) filter =
+      data->since ? opf_filter_new_since(data->filter, data->since, cancellable, error)
+                  : opf_filter_ref(data->filter);
+
+  data->chart = filter ? opf_time_chart_new(filter, data->unfolded, cancellable, error) : NULL;
   if (data->chart)
-    data->colours = opf_chart_colours_new(data->chart, data->filter, cancellable, error);
+    data->colours = opf_chart_colours_new(data->chart, filter, cancellable, error);
   if (data->colours)
     data->legend = opf_tree_legend(data->chart->tree, &data->colours->hues);
   return data->legend != NULL;

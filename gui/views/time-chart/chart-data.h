@@ -1,13 +1,18 @@
 /* All that the Time Chart draws from. It is made off the main thread, and then never changes. */
 #pragma once
 
+#include "base/units.h"
 #include "present/colours/chart-colours.h"
 #include "state/state.h"
+
+/* A chart reads all of its samples. So while it follows a recording, it has only the latest. */
+#define OPF_FOLLOWED_TIME (30 * (guint64)OPF_NS_PER_SECOND)
 
 typedef struct OpfChartData OpfChartData;
 
 struct OpfChartData {
   OpfFilter *filter;
+  guint64 since;      /* where the latest part begins if it has only that, else 0 */
   GArray *unfolded;   /* of OpfFunctionId */
   GRegex *search;     /* or NULL */
   OpfChartData *base; /* earlier data for another search, which owns the next three; or NULL */
@@ -19,9 +24,14 @@ struct OpfChartData {
   guint8 *matched;   /* by node: whether its box has a match; NULL without a search */
 };
 
+/* Whether the state shows a recording that has become longer than OPF_FOLLOWED_TIME. */
+gboolean opf_chart_is_outgrown(OpfState *state);
+
 /* Takes note of what the state shows. `shown`, which may be NULL, is reused if it still holds.
- * Returns NULL if it holds altogether. */
-OpfChartData *opf_chart_data_new(OpfState *state, const GArray *unfolded, OpfChartData *shown);
+ * Returns NULL if it holds altogether. A chart that is outgrown and does not follow still holds
+ * after a new snapshot. */
+OpfChartData *opf_chart_data_new(OpfState *state, gboolean follows, const GArray *unfolded,
+                                 OpfChartData *shown);
 OpfChartData *opf_chart_data_ref(OpfChartData *data);
 void opf_chart_data_unref(OpfChartData *data);
 

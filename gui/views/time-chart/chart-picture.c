@@ -161,7 +161,8 @@ static char *new_figure(const Painter *painter, const OpfChartBox *box)
     return box->span.count == 1 ? opf_format_duration((double)(box->span.end - box->span.start))
                                 : NULL;
   OpfCallFacts facts = opf_call_facts(painter->chart, lane, &box->call);
-  return facts.is_crowd ? NULL : opf_format_duration((double)(facts.end - facts.start));
+  return facts.is_crowd || facts.is_cut ? NULL
+                                        : opf_format_duration((double)(facts.end - facts.start));
 }
 
 static void write_label(const Painter *painter, const OpfChartBox *box)

@@ -84,6 +84,7 @@ struct _OpfChartArea {
   OpfChartPlace cursor;
   GdkRectangle hovered;
   gboolean is_selecting;        /* the selection that is changing was made here */
+  gboolean is_placing;          /* the times in view are changing, but not by the user */
   guint64 query_from, query_to; /* the range that the zoom last followed */
   OpfDrag drag;
   GdkPoint press, pointer;
@@ -107,7 +108,7 @@ static inline guint32 opf_first_call_row(const OpfChartLane *lane)
 
 static inline const OpfProfile *opf_chart_profile(OpfChartArea *self)
 {
-  return self->data->filter->profile;
+  return self->data->chart->tree->filter->profile;
 }
 
 /* chart-scale.c, where all but the last two need `data` */

@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "base/brief.h"
+#include "present/messages/amounts.h"
 #include "present/messages/time-chart-text.h"
 #include "views/time-chart/chart-area.h"
 #include "widgets/drawing.h"
@@ -19,6 +20,7 @@ struct _OpfTimeChartView {
   OpfState *state;
   OpfChartArea *area;
   GtkWidget *origin, *legend;
+  GtkToggleButton *follow;
   OpfChartData *data; /* or NULL */
   GArray *unfolded;   /* of OpfFunctionId */
 };
@@ -41,14 +43,29 @@ static void show_legend(OpfTimeChartView *self)
   gtk_widget_set_tooltip_markup(self->legend, markup);
 }
 
+static void show_origin(OpfTimeChartView *self)
+{
+  const OpfProfile *profile = self->data->filter->profile;
+  g_autofree char *origin = opf_time_chart_origin(self->data->chart);
+  g_autofree char *length =
+      opf_format_duration((double)(profile->end - MAX(self->data->since, profile->start)));
+  /* Translators: %s is a time such as "30.0 s", of a recording that goes on. */
+  g_autofree char *part =
+      g_strdup_printf(self->data->since ? _("The last %s") : _("The first %s"), length);
+  g_autofree char *both = g_strjoin(" · ", part, origin, NULL);
+
+  gtk_label_set_text(GTK_LABEL(self->origin), opf_chart_is_outgrown(self->state) ? both : origin);
+}
+
 static void show_data(OpfTimeChartView *self, OpfChartData *data)
 {
-  g_autofree char *origin = data ? opf_time_chart_origin(data->chart) : NULL;
-
   g_clear_pointer(&self->data, opf_chart_data_unref);
   self->data = data ? opf_chart_data_ref(data) : NULL;
   opf_chart_area_set_data(self->area, data);
-  gtk_label_set_text(GTK_LABEL(self->origin), origin ? origin : "");
+  if (data)
+    show_origin(self);
+  else
+    gtk_label_set_text(GTK_LABEL(self->origin), "");
   show_legend(self);
 }
 
@@ -72,14 +89,33 @@ static void update(gpointer view, OpfChanges changes)
   if (changes & OPF_CHANGED_RUN) {
     g_array_set_size(self->unfolded, 0);
     show_data(self, NULL);
+    gtk_toggle_button_set_active(self->follow, TRUE);
   }
-  OpfChartData *data = opf_state_get_filter(self->state)
-                           ? opf_chart_data_new(self->state, self->unfolded, self->data)
-                           : NULL;
-  if (data)
+  gtk_widget_set_visible(GTK_WIDGET(self->follow), opf_chart_is_outgrown(self->state));
+
+  OpfChartData *data =
+      opf_state_get_filter(self->state)
+          ? opf_chart_data_new(self->state, gtk_toggle_button_get_active(self->follow),
+                               self->unfolded, self->data)
+          : NULL;
+  if (data) {
     opf_jobs_start(jobs, self, &kind, data);
-  else
-    opf_jobs_cancel(jobs, self, &kind);
+    return;
+  }
+  opf_jobs_cancel(jobs, self, &kind);
+  if (self->data)
+    show_origin(self);
+}
+
+static void on_follow_toggled(OpfTimeChartView *self)
+{
+  if (opf_chart_is_outgrown(self->state))
+    update(self, 0);
+}
+
+static void on_moved(OpfTimeChartView *self, gboolean shows_all)
+{
+  gtk_toggle_button_set_active(self->follow, shows_all && !opf_chart_is_outgrown(self->state));
 }
 
 static void unfold(OpfTimeChartView *self, guint node)
@@ -122,8 +158,12 @@ GtkWidget *opf_time_chart_view_new(OpfState *state)
   opf_add_actions(actions, entries, self);
   gtk_widget_insert_action_group(GTK_WIDGET(self), "time-chart", G_ACTION_GROUP(actions));
   g_signal_connect_swapped(self->area, "unfold", G_CALLBACK(unfold), self);
+  g_signal_connect_swapped(self->area, "moved", G_CALLBACK(on_moved), self);
+  g_signal_connect_swapped(self->follow, "toggled", G_CALLBACK(on_follow_toggled), self);
   g_signal_connect_swapped(self->area, "style-updated", G_CALLBACK(show_legend), self);
-  opf_view_watch(self, state, OPF_CHANGED_RUN | OPF_CHANGED_FILTER | OPF_CHANGED_SEARCH, update);
+  opf_view_watch(self, state,
+                 OPF_CHANGED_RUN | OPF_CHANGED_FILTER | OPF_CHANGED_SEARCH | OPF_CHANGED_RECORDING,
+                 update);
   return GTK_WIDGET(self);
 }
 
@@ -154,6 +194,7 @@ static void opf_time_chart_view_class_init(OpfTimeChartViewClass *class)
                                               OPF_RESOURCE("views/time-chart/time-chart-view.ui"));
   gtk_widget_class_bind_template_child(widget_class, OpfTimeChartView, origin);
   gtk_widget_class_bind_template_child(widget_class, OpfTimeChartView, legend);
+  gtk_widget_class_bind_template_child(widget_class, OpfTimeChartView, follow);
 }
 
 static void opf_time_chart_view_init(OpfTimeChartView *self)

@@ -43,12 +43,12 @@ gboolean opf_highlighting_compute(OpfHighlighting *highlighting, GCancellable *c
                                   GError **error)
 {
   const OpfProfile *profile = highlighting->filter->profile;
-  g_autofree guint8 *functions = g_new(guint8, (gsize)profile->n_functions + 1);
+  g_autofree guint8 *functions = highlighting->search
+                                     ? opf_search_functions(highlighting->search, profile)
+                                     : g_new0(guint8, (gsize)profile->n_functions + 1);
 
-  for (OpfFunctionId id = 0; id < profile->n_functions; id++)
-    functions[id] = highlighting->search ? (guint8)opf_search_matches(highlighting->search,
-                                                                      profile->functions[id].name)
-                                         : id == highlighting->function;
+  if (!highlighting->search && highlighting->function < profile->n_functions)
+    functions[highlighting->function] = TRUE;
   highlighting->highlights =
       opf_highlights_new(highlighting->tracks, highlighting->filter, functions, cancellable, error);
   return highlighting->highlights != NULL;

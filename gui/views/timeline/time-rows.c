@@ -82,9 +82,10 @@ void opf_time_rows_set_rows(OpfTimeRows *self, const OpfProfile *profile, guint3
   self->n_rows = n_rows;
   self->n_pinned = n_pinned;
   g_array_set_size(self->pauses, 0);
-  for (guint32 i = 0; profile && i < profile->n_spans; i++)
-    if (profile->spans[i].kind == OPF_SPAN_PAUSE)
-      g_array_append_val(self->pauses, i);
+  if (profile) {
+    OPF_FOR_EACH_SPAN (pause, profile, OPF_SPAN_PAUSE)
+      g_array_append_vals(self->pauses, &(guint32){(guint32)(pause - profile->spans)}, 1);
+  }
   if (self->cursor_row >= n_rows + n_pinned || self->anchor_row >= n_rows + n_pinned)
     self->cursor_row = self->anchor_row = 0;
   opf_time_rows_show_times(self, gtk_adjustment_get_value(self->times),

@@ -22,10 +22,10 @@ OpfTimelineData *opf_timeline_data_new(const OpfTracks *earlier, const OpfFilter
 {
   const OpfProfile *profile = filter->profile;
   OpfTimelineData data = {opf_tracks_new_after(earlier, profile, event, by_cpu),
-                          opf_span_rows_by_owner(profile, OPF_SPAN_STALL, TRUE),
-                          opf_span_rows_by_owner(profile, OPF_SPAN_FRAME, FALSE),
+                          opf_stall_rows(filter),
+                          opf_frame_rows(filter),
                           opf_span_notes_of(filter),
-                          opf_curves_new(profile),
+                          opf_curves_new(profile, filter->memo),
                           g_array_new(FALSE, FALSE, sizeof(OpfSeriesId)),
                           g_new(OpfSeriesId, profile->n_processes)};
 

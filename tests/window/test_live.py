@@ -1,0 +1,74 @@
+"""The pages that treat a recording in progress in their own way."""
+
+import re
+import shutil
+
+import pytest
+
+from window.test_record import SPINS_UNTIL_STOPPED, expect_growth, frame
+
+
+def label_of(window, pattern):
+    return next((label.name for label in window.find_all(re.compile(pattern), "label")), None)
+
+
+def test_a_search_adds_up_and_steps_while_it_records(launch, workload, tmp_path):
+    shutil.copy(workload("split.c"), tmp_path)
+    window = launch("--", *SPINS_UNTIL_STOPPED.split())
+    frame(window, "third")
+    window.key("ctrl+f")
+    window.find("Find functions", "text").fill("third")
+    expect_growth(window, lambda: label_of(window, r"\) so far$"), "the search")
+    window.key("F3")
+    window.wait(lambda: frame(window, "third").has("selected"), "the match")
+    expect_growth(window, lambda: label_of(window, r"\) so far$"), "the search after a step")
+    window.press("Stop")
+    window.find(re.compile(r"\) in 1 frame$"), "label")
+
+
+def test_a_part_of_a_run_is_not_compared(launch, workload, tmp_path):
+    shutil.copy(workload("split.c"), tmp_path)
+    window = launch()
+    window.record("./split 100")
+    window.key("ctrl+b")
+    window.find("Command", "text").fill(SPINS_UNTIL_STOPPED)
+    window.key("Return")
+    window.find(re.compile("samples/s"), "label")
+    frame(window, "third")
+    window.page("Compare")
+    window.find("Still recording", "label")
+    window.press("Stop")
+    window.find(re.compile("^Baseline: "), "label")
+
+
+@pytest.mark.slow
+def test_the_time_chart_follows_a_long_recording_or_holds_still(launch, workload, tmp_path):
+    shutil.copy(workload("split.c"), tmp_path)
+    window = launch("--", *SPINS_UNTIL_STOPPED.split())
+    frame(window, "main")
+    window.page("Time Chart")
+    chart = window.find("Time chart", "list")
+
+    def main_box():
+        return next((box.name for box in chart.find_all(re.compile("^main; "))), None)
+
+    while not window.find_all("Follow", "toggle button"):
+        expect_growth(window, main_box, "the whole chart")
+    follow = window.find("Follow", "toggle button")
+    window.find(re.compile(r"^The last 30\b.* · Drawn from"), "label")
+    chart.find(re.compile("^main; At least "))
+    expect_growth(window, main_box, "the latest part")
+
+    window.press("Show the whole chart")
+    held = window.find(re.compile("^The first "), "label").name
+    assert not follow.has("checked")
+    for _ in range(3):
+        expect_growth(window, lambda: window.find(re.compile(" is under "), "push button").name, "the finding")
+    assert label_of(window, "^The first ") == held
+
+    window.press("Follow")
+    window.find(re.compile("^The last 30"), "label")
+    window.press("Stop")
+    window.find(re.compile("^Drawn from"), "label")
+    window.wait_gone("Follow", "toggle button")
+    assert not chart.find_all(re.compile("At least"))
