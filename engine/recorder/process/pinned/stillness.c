@@ -1,12 +1,9 @@
 #include "recorder/process/pinned/stillness.h"
 
 #include "recorder/process/local-host.h"
+#include "recorder/process/pinned/interrupt-time.h"
 #include "recorder/process/watch/look.h"
 
-/* A sample's time is taken before its stack is copied, and the reader is woken after that. A thread
- * that is not preempted by then runs on for far longer, mostly until the scheduler's next tick.
- * If it falls asleep or wakes another soon after, that shows in the record or on its stack. */
-#define LONGEST_INTERRUPT (60 * OPF_NS_PER_US)
 #define COMPARED_STACK_BYTES 1024
 #define MOST_RECORDS 64
 /* With less room than this, a ring may have dropped a record. */
@@ -20,6 +17,7 @@ typedef struct {
 
 struct OpfStillness {
   gsize record_size;
+  OpfDelays *delays; /* by ring */
   guint n_rings;
   OpfRingView rings[];
 };
@@ -40,6 +38,7 @@ OpfStillness *opf_stillness_new(const OpfPlan *plan, const OpfRings *rings)
   /* A record of a whole CPU also names the other thread. */
   stillness->record_size = OPF_PERF_HEADER_SIZE + sizeof(Trailer) +
                            (opf_plan_watches_cpus(plan) ? 2 * sizeof(guint32) : 0);
+  stillness->delays = g_new0(OpfDelays, n_rings);
   stillness->n_rings = n_rings;
   for (guint i = 0; i < n_rings; i++)
     stillness->rings[i] =
@@ -49,6 +48,7 @@ OpfStillness *opf_stillness_new(const OpfPlan *plan, const OpfRings *rings)
 
 void opf_stillness_free(OpfStillness *stillness)
 {
+  g_free(stillness->delays);
   g_free(stillness);
 }
 
@@ -82,6 +82,8 @@ static gboolean find_switches(const OpfStillness *stillness, const OpfRingView *
   return FALSE;
 }
 
+/* A thread that falls asleep or wakes another just after its sample shows that in the switch record
+ * or on its stack. */
 static gboolean has_same_stack(const OpfPerfRecord *sample)
 {
   const OpfCursor *copy = &sample->sample.stack;
@@ -95,7 +97,7 @@ static gboolean has_same_stack(const OpfPerfRecord *sample)
 }
 
 /* Another CPU may have taken the thread over, so each is asked. That costs two cache lines. */
-gboolean opf_stillness_is_proven(const OpfStillness *stillness, const OpfPerfRecord *sample)
+gboolean opf_stillness_is_proven(OpfStillness *stillness, const OpfPerfRecord *sample)
 {
   gboolean has_left = FALSE;
 
@@ -104,8 +106,9 @@ gboolean opf_stillness_is_proven(const OpfStillness *stillness, const OpfPerfRec
     Switches switches = {0};
 
     if (!find_switches(stillness, ring, sample, &switches) || switches.count > 1 ||
-        (switches.count > 0 && (ring->cpu != sample->cpu || switches.left_at == 0 ||
-                                switches.left_at - sample->time > LONGEST_INTERRUPT)))
+        (switches.count > 0 &&
+         (ring->cpu != sample->cpu || switches.left_at == 0 ||
+          !opf_delays_judge(&stillness->delays[i], switches.left_at - sample->time))))
       return FALSE;
     has_left |= switches.count == 1;
   }
