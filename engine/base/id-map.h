@@ -50,4 +50,10 @@ void opf_id_map_set(OpfIdMap *map, guint64 key, guint32 value);
 
 void opf_id_map_clear(OpfIdMap *map);
 
+static inline OpfIdMap opf_id_map_copy(const OpfIdMap *map)
+{
+  return (OpfIdMap){g_memdup2(map->slots, (map->mask + 1) * sizeof *map->slots), map->mask,
+                    map->length};
+}
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OpfIdMap, opf_id_map_clear)

@@ -10,7 +10,7 @@
 #include "cli/query-options.h"
 #include "cli/warnings.h"
 #include "model/shortener.h"
-#include "query/start-up.h"
+#include "query/thread-names.h"
 
 struct OpfCliInput {
   OpfCliQueryOptions *query_options;

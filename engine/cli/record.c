@@ -17,7 +17,7 @@
 #include "present/messages/amounts.h"
 #include "present/messages/finding-text.h"
 #include "present/messages/heap-text.h"
-#include "query/start-up.h"
+#include "query/thread-names.h"
 #include "recorder/remote/destination.h"
 
 typedef struct {

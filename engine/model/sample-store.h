@@ -1,4 +1,4 @@
-/* Takes one event's samples in any order, and keeps them sorted. Private to engine/model. */
+/* Takes one event's samples in any order, and keeps them sorted. */
 #pragma once
 
 #include "base/column.h"

@@ -1,4 +1,4 @@
-/* What a builder and its snapshots share. Private to engine/model. */
+/* What a builder and its snapshots share. Only for code that makes profiles. */
 #pragma once
 
 #include "base/column.h"
@@ -25,12 +25,12 @@ OpfProfile *opf_profile_new(const OpfStorage *storage, OpfSamples *samples);
 
 const OpfStorage *opf_profile_storage(const OpfProfile *profile);
 
-/* Lists the spans by their kinds, from the one at `first` on. The earlier ones are listed already,
- * or with 0 are forgotten. */
+/* Adds the spans from `first` on to the lists by kind. With 0 it makes the lists anew. */
 void opf_storage_index_spans(OpfStorage *storage, guint32 first);
 
 /* A profile that shares all with this one but the tables that are not NULL. Those keep their
- * lengths, are copied, and may have strings from `strings`, to which nothing more may be added. */
+ * lengths, are copied, and may have strings from `strings`, to which nothing more may be added.
+ * Spans keep their kinds. */
 OpfProfile *opf_profile_with_tables(const OpfProfile *profile,
                                     const void *const tables[OPF_N_TABLES], OpfStringPool *strings);
 

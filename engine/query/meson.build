@@ -1,4 +1,4 @@
-engine_sources += files('lab-goal.c', 'names.c', 'plain-name.c', 'preorder.c', 'start-up.c')
+engine_sources += files('lab-goal.c', 'names.c', 'plain-name.c', 'preorder.c', 'start-up.c', 'thread-names.c')
 
 subdir('filter')
 subdir('costs')

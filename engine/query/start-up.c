@@ -1,18 +1,11 @@
 #include "query/start-up.h"
 
-#include <string.h>
-
-#include "base/brief.h"
 #include "model/own-code.h"
-#include "model/storage.h"
 #include "query/names.h"
 #include "query/plain-name.h"
 
-/* A thread whose first stacks are all cut short is not worth a search through the rest. */
-#define MAX_TRIES 16
 /* Start-up code is never this deep. */
 #define MAX_DEPTH 64
-#define LONGEST_KERNEL_NAME 15
 /* It starts the virtual machine before the program, so no later function names its thread. */
 #define JAVA_MAIN "JavaMain"
 
@@ -104,8 +97,7 @@ static gboolean may_be_entry(const OpfProfile *profile, OpfFunctionId caller,
          !g_str_has_prefix(profile->modules[row->module].name, "libc.so");
 }
 
-/* The first function after a stack's start-up code, or OPF_NONE if the stack does not show it. */
-static OpfFunctionId find_entry(const OpfProfile *profile, OpfStackId stack)
+OpfFunctionId opf_stack_entry(const OpfProfile *profile, OpfStackId stack)
 {
   OpfFunctionId outermost[MAX_DEPTH]; /* a ring */
   gsize count = 0;
@@ -125,89 +117,4 @@ static OpfFunctionId find_entry(const OpfProfile *profile, OpfStackId stack)
                  : OPF_NONE;
   }
   return OPF_NONE;
-}
-
-/* A thread inherits its process's name, as far as the kernel has room for it. */
-static gboolean has_cut_name(const OpfProfile *profile, const OpfThread *thread)
-{
-  const char *whole = profile->processes[thread->process].name;
-
-  return strlen(thread->name) == LONGEST_KERNEL_NAME && strlen(whole) > LONGEST_KERNEL_NAME &&
-         g_str_has_prefix(whole, thread->name);
-}
-
-static gboolean lacks_name(const OpfProfile *profile, const OpfThread *thread)
-{
-  const OpfProcess *process = &profile->processes[thread->process];
-  return thread->tid != process->pid && (!*thread->name || has_cut_name(profile, thread) ||
-                                         g_str_equal(thread->name, process->name));
-}
-
-/* Scripts choose threads by name, so it is the same in every language. */
-static const char *entry_name(const OpfProfile *profile, OpfFunctionId id, OpfStringPool *strings)
-{
-  static const char call[] = "::operator()";
-  const OpfFunction *entry = &profile->functions[id];
-  g_autofree char *name =
-      opf_name_is_lambda(entry->name) && entry->file != OPF_NONE && entry->line > 0
-          ? g_strdup_printf("lambda %s:%u", opf_file_name(profile, entry->file), entry->line)
-          : opf_short_name(entry->name, OPF_NAME_NO_TEMPLATES);
-
-  if (g_str_has_suffix(name, call))
-    name[strlen(name) - strlen(call)] = '\0';
-  g_autofree char *brief = opf_text_brief(name);
-  return opf_string_pool_intern(strings, brief);
-}
-
-/* The name for a thread with this stack, or NULL. A pool's many threads share a few stacks, so
- * `known` keeps each answer. */
-static const char *name_by_stack(const OpfProfile *profile, OpfStackId stack, GHashTable *known,
-                                 OpfStringPool *strings)
-{
-  gpointer name;
-
-  if (g_hash_table_lookup_extended(known, GUINT_TO_POINTER(stack), NULL, &name))
-    return name;
-  OpfFunctionId entry = find_entry(profile, stack);
-  name = entry == OPF_NONE ? NULL : (gpointer)entry_name(profile, entry, strings);
-  g_hash_table_insert(known, GUINT_TO_POINTER(stack), name);
-  return name;
-}
-
-OpfProfile *opf_profile_with_entry_names(const OpfProfile *profile)
-{
-  g_autofree guint8 *tries = g_new0(guint8, profile->n_threads);
-  guint32 n_left = 0, n_cut = 0;
-
-  for (OpfThreadId id = 0; id < profile->n_threads; id++) {
-    tries[id] = lacks_name(profile, &profile->threads[id]) ? MAX_TRIES : 0;
-    n_left += tries[id] > 0;
-    n_cut += has_cut_name(profile, &profile->threads[id]) ? 1 : 0;
-  }
-  if (n_left + n_cut == 0)
-    return opf_profile_ref(profile);
-
-  g_autofree OpfThread *threads = g_memdup2(profile->threads, profile->n_threads * sizeof *threads);
-  g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
-  OpfStringPool *strings = opf_string_pool_new();
-  for (OpfThreadId id = 0; id < profile->n_threads; id++)
-    if (has_cut_name(profile, &threads[id]))
-      threads[id].name = profile->processes[threads[id].process].name;
-  for (OpfEventId event = 0; event < profile->n_events; event++) {
-    const OpfSamples *samples = &profile->samples[event];
-    for (gsize i = 0; i < samples->length && n_left > 0; i++) {
-      OpfThreadId id = opf_samples_thread(samples, i);
-      if (id == OPF_NONE || tries[id] == 0 || opf_samples_stack(samples, i) == OPF_NONE)
-        continue;
-      const char *name = name_by_stack(profile, opf_samples_stack(samples, i), known, strings);
-      if (name)
-        threads[id].name = name;
-      tries[id] = name ? 0 : tries[id] - 1;
-      n_left -= tries[id] == 0;
-    }
-  }
-  OpfProfile *named = opf_profile_with_tables(
-      profile, (const void *[OPF_N_TABLES]){[OPF_TABLE_THREADS] = threads}, strings);
-  opf_string_pool_unref(strings);
-  return named;
 }

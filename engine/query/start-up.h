@@ -7,7 +7,5 @@
  * Ask only about a stack's root, and about the callees of such functions. */
 gboolean opf_function_is_start_up(const OpfProfile *profile, OpfFunctionId function);
 
-/* The same profile, in which each thread that only has its process's name is called after the
- * function that it was started with. A main thread gets all of its process's name, which the
- * kernel cuts short. */
-OpfProfile *opf_profile_with_entry_names(const OpfProfile *profile);
+/* The first function after a stack's start-up code, or OPF_NONE if the stack does not show it. */
+OpfFunctionId opf_stack_entry(const OpfProfile *profile, OpfStackId stack);

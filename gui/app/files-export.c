@@ -152,7 +152,7 @@ static const OpfDocument *find_other_run(OpfState *state)
   gboolean is_open = baseline->profile == open->profile ||
                      (open->path && opf_document_is_from(baseline, open->path));
 
-  return baseline->profile && !is_open ? baseline : NULL;
+  return baseline->profile && !is_open && !opf_state_is_growing(state) ? baseline : NULL;
 }
 
 /* NULL unless the open run is the lab's. The lab remembers the student's name. */

@@ -7,7 +7,7 @@
 #include "base/brief.h"
 #include "model/redaction.h"
 #include "query/boot/boot.h"
-#include "query/start-up.h"
+#include "query/thread-names.h"
 #include "state/command-line.h"
 
 void opf_document_set(OpfDocument *document, const OpfDocument *value)

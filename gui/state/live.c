@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "capture/reader.h"
 #include "formats/formats.h"
+#include "query/thread-names.h"
 
 #define TICK_MS 250
 #define INTERVAL_US (900 * G_TIME_SPAN_MILLISECOND)
@@ -16,6 +17,7 @@
 typedef struct {
   char *path;
   OpfCaptureFollower *follower;
+  OpfThreadNamer *namer;
   gboolean anew;
 } Reader;
 
@@ -39,6 +41,7 @@ static void clear_reader(gpointer data)
 {
   Reader *reader = data;
   g_free(reader->path);
+  opf_thread_namer_free(reader->namer);
   g_clear_pointer(&reader->follower, opf_capture_follower_free);
 }
 
@@ -55,7 +58,9 @@ static gpointer read_more(gpointer input, const OpfProgress *progress, GError **
     return opf_document_name_threads(opf_open(reader->path, NULL, progress, error));
   if (!reader->follower && !(reader->follower = opf_capture_follower_new(reader->path, error)))
     return NULL;
-  return opf_document_name_threads(opf_capture_follower_update(reader->follower, error));
+
+  g_autoptr(OpfProfile) snapshot = opf_capture_follower_update(reader->follower, error);
+  return snapshot ? opf_thread_namer_apply(reader->namer, snapshot) : NULL;
 }
 
 static void start_reading(OpfLive *self);
@@ -76,12 +81,13 @@ static void on_read(gpointer owner, gpointer result, gpointer input)
   OpfDocument document = {0};
 
   opf_document_set_profile(&document, profile, self->reader->path);
+  opf_state_set_growing(self->state, self->is_last_read ? NULL : document.path);
   if (opf_document_is_from(opf_state_get_document(self->state), document.path)) {
     (self->is_last_read ? opf_state_update_profile : opf_state_follow_profile)(self->state,
                                                                                profile);
     opf_state_retitle(self->state, document.path, document.title);
   } else if (!self->opened || self->is_last_read) {
-    (self->is_last_read ? opf_state_open : opf_state_open_growing)(self->state, &document);
+    opf_state_open(self->state, &document);
   }
   self->opened = TRUE;
   opf_document_set(&document, NULL);
@@ -143,6 +149,7 @@ OpfLive *opf_live_new(OpfState *state, const char *path)
     opf_document_set(&self->before, opf_state_get_document(state));
   self->reader = g_rc_box_new0(Reader);
   self->reader->path = g_strdup(path);
+  self->reader->namer = opf_thread_namer_new();
   self->tick = g_timeout_add(TICK_MS, on_tick, self);
   start_reading(self);
   return self;
@@ -161,6 +168,7 @@ void opf_live_abandon(OpfLive *self)
 {
   g_clear_handle_id(&self->tick, g_source_remove);
   opf_jobs_cancel(opf_state_get_jobs(self->state), self, &reading_job);
+  opf_state_set_growing(self->state, NULL);
   if (self->before.profile)
     opf_state_open(self->state, &self->before);
   else

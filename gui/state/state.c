@@ -23,6 +23,7 @@ struct _OpfState {
   gboolean baseline_is_automatic;
   OpfDocument next; /* waits for its filter */
   gboolean next_is_another_run, next_keeps_zoom;
+  char *growing_path; /* or NULL */
   gboolean is_growing, next_is_growing;
   OpfShortener *shortener;
   OpfMemo *memo;     /* NULL unless the latest profile is still growing */
@@ -248,20 +249,20 @@ static void adopt(OpfState *self, OpfDocument *place, const OpfDocument *documen
                    document ? &(OpfDocument){profile, document->path, document->title} : NULL);
 }
 
+static void adopt_next(OpfState *self, const OpfDocument *document)
+{
+  adopt(self, &self->next, document);
+  self->next_is_growing = self->growing_path && opf_document_is_from(document, self->growing_path);
+}
+
 void opf_state_open(OpfState *self, const OpfDocument *document)
 {
   keep_query(self);
   g_clear_pointer(&self->memo, opf_memo_unref);
-  adopt(self, &self->next, document);
+  adopt_next(self, document);
   self->next_is_another_run = TRUE;
-  self->next_keeps_zoom = self->next_is_growing = FALSE;
+  self->next_keeps_zoom = FALSE;
   refilter(self);
-}
-
-void opf_state_open_growing(OpfState *self, const OpfDocument *document)
-{
-  opf_state_open(self, document);
-  self->next_is_growing = TRUE;
 }
 
 void opf_state_open_rest(OpfState *self, const OpfDocument *document)
@@ -299,15 +300,17 @@ void opf_state_close(OpfState *self)
 
 static void update_profile(OpfState *self, const OpfProfile *profile, gboolean is_growing)
 {
-  if (!self->document.profile || self->next_is_another_run)
+  /* The run that is being opened may be this one again. */
+  if (!self->document.profile ||
+      (self->next_is_another_run &&
+       !(self->document.path && opf_document_is_from(&self->next, self->document.path))))
     return;
-  self->next_is_growing = is_growing;
   if (!is_growing)
     g_clear_pointer(&self->memo, opf_memo_unref);
   else if (!self->memo)
     self->memo = opf_memo_new();
-  adopt(self, &self->next,
-        &(OpfDocument){(OpfProfile *)profile, self->document.path, self->document.title});
+  adopt_next(self,
+             &(OpfDocument){(OpfProfile *)profile, self->document.path, self->document.title});
   refilter(self);
 }
 
@@ -321,9 +324,15 @@ void opf_state_follow_profile(OpfState *self, const OpfProfile *snapshot)
   update_profile(self, snapshot, TRUE);
 }
 
+void opf_state_set_growing(OpfState *self, const char *path)
+{
+  g_free(self->growing_path);
+  self->growing_path = g_strdup(path);
+}
+
 gboolean opf_state_is_growing(OpfState *self)
 {
-  return self->recording && self->document.profile && self->is_growing;
+  return self->document.profile && self->is_growing;
 }
 
 gboolean opf_state_is_filtering(OpfState *self)
@@ -447,6 +456,10 @@ void opf_state_set_options(OpfState *self, const OpfRecordOptions *options)
 void opf_state_set_recording(OpfState *self, gboolean recording)
 {
   self->recording = recording;
+  if (!recording) {
+    opf_state_set_growing(self, NULL);
+    self->is_growing = self->next_is_growing = FALSE;
+  }
   announce(self, OPF_CHANGED_RECORDING);
 }
 
@@ -569,6 +582,7 @@ static void opf_state_finalize(GObject *object)
   opf_shortener_unref(self->shortener);
   opf_history_clear(&self->history);
   g_hash_table_unref(self->kept_queries);
+  g_free(self->growing_path);
   g_strfreev(self->selection.path);
   g_clear_pointer(&self->search, g_regex_unref);
   opf_record_options_free(self->options);

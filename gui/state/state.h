@@ -82,13 +82,15 @@ void opf_state_open_rest(OpfState *self, const OpfDocument *document);
  * zoom and the selection stay. */
 void opf_state_update_profile(OpfState *self, const OpfProfile *profile);
 
-/* The same for a capture that is still being written, and opf_state_open() for its first snapshot.
- * From the second call in a row on, the views cost only what was added. All those snapshots must
- * come from one builder. */
+/* The same for a capture that is still being written. From the second call in a row on, the filter
+ * is live. All those snapshots must come from one builder. */
 void opf_state_follow_profile(OpfState *self, const OpfProfile *snapshot);
-void opf_state_open_growing(OpfState *self, const OpfDocument *document);
 
-/* Whether the open profile is such a snapshot. That changes with the filter or the recording. */
+/* Tells that a profile from `path` that is given from now on is only a part of its run. NULL ends
+ * that, as does the end of the recording. */
+void opf_state_set_growing(OpfState *self, const char *path);
+
+/* Whether the open profile is such a part. That changes with the filter or the recording. */
 gboolean opf_state_is_growing(OpfState *self);
 
 /* Whether a profile that was given to one of those above is still to be shown. */

@@ -20,7 +20,7 @@
 #include "query/live/live-filter.h"
 #include "query/marks/marks.h"
 #include "query/memory/heap-plot.h"
-#include "query/start-up.h"
+#include "query/thread-names.h"
 #include "query/timeline/highlights.h"
 #include "query/timing/latency.h"
 #include "query/tree/flame.h"
@@ -59,6 +59,7 @@ typedef struct {
   OpfShortener *shortener;
   OpfMemo *memo;
   OpfQuery *query;
+  OpfThreadNamer *namer;
   OpfFiltering *filtering; /* these three are what is shown, or NULL */
   OpfTree *tree;
   OpfTimelineData *timeline;
@@ -75,6 +76,8 @@ static void start_program(Program *program)
   opf_builder_add(builder, OPF_TABLE_PROCESSES,
                   &(OpfProcess){.name = "app", .parent = OPF_NONE, .pid = 1});
   opf_builder_add(builder, OPF_TABLE_THREADS, &(OpfThread){"app", 0, 1});
+  /* A worker that no sample ever names. */
+  opf_builder_add(builder, OPF_TABLE_THREADS, &(OpfThread){"app", 0, 2});
   for (guint i = 0; i < N_FUNCTIONS; i++) {
     g_autofree char *name = g_strdup_printf("step_%u", i);
     opf_builder_named_frame(builder, module, i * 64, name);
@@ -285,7 +288,7 @@ static OpfQuery *new_query(const char *view)
 static void update_window(Viewer *viewer, const OpfProfile *snapshot)
 {
   const OpfFiltering *shown = viewer->filtering;
-  OpfFiltering job = {opf_profile_with_entry_names(snapshot),
+  OpfFiltering job = {opf_thread_namer_apply(viewer->namer, snapshot),
                       opf_shortener_ref(viewer->shortener),
                       opf_memo_ref(viewer->memo),
                       opf_query_copy(shown ? shown->query : viewer->query),
@@ -331,8 +334,12 @@ int main(int argc, char **argv)
   Program program = {g_str_equal(argv[2], "wandering"), g_str_equal(argv[2], "eventful"),
                      g_rand_new_with_seed(1), opf_builder_new(),
                      opf_capture_writer_new(fd, OPF_CAPTURE_NEW)};
-  Viewer viewer = {opf_capture_follower_new(argv[1], NULL), argv[3],
-                   opf_shortener_new(OPF_MANY_STACKS), opf_memo_new(), new_query(argv[3])};
+  Viewer viewer = {opf_capture_follower_new(argv[1], NULL),
+                   argv[3],
+                   opf_shortener_new(OPF_MANY_STACKS),
+                   opf_memo_new(),
+                   new_query(argv[3]),
+                   opf_thread_namer_new()};
   OpfJsonWriter json = {stdout};
 
   start_program(&program);

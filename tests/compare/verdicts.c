@@ -195,17 +195,22 @@ static void test_unfinished_runs_are_not_faster(void)
                    "A run was stopped early, so the two may not have done the same work");
 }
 
-/* The recorder was killed or is still at work, or the rest of the file cannot be read. */
+/* The recorder was killed, the rest of the file cannot be read, or the run is still going on. */
 static void test_a_part_of_a_capture_is_not_faster(void)
 {
-  static const char *const codes[] = {"ended-early", "damaged"};
+  static const char *const codes[] = {"ended-early", "damaged", NULL};
 
   for (gsize i = 0; i < G_N_ELEMENTS(codes); i++) {
     MadeRuns runs = made_runs_new("app", 0);
 
     made_run(&runs, 100, 100, 0, (OpfRun){0});
     made_work(&runs, "main:1;work:2", 100);
-    opf_builder_add(runs.builder, OPF_TABLE_WARNINGS, &(OpfWarning){codes[i]});
+    OpfRun row = *(const OpfRun *)opf_builder_row(runs.builder, OPF_TABLE_RUNS, runs.run);
+    row.outcome = OPF_OUTCOME_UNKNOWN;
+    if (codes[i])
+      opf_builder_add(runs.builder, OPF_TABLE_WARNINGS, &(OpfWarning){codes[i]});
+    else
+      opf_builder_set(runs.builder, OPF_TABLE_RUNS, runs.run, &row);
     assert_pair_says(repeats_of(1, 1000), made_runs_end(&runs),
                      "Elapsed time: 1.00 s to 100 ms, but a run was stopped",
                      "A run was stopped early, so the two may not have done the same work");

@@ -22,7 +22,7 @@ static guint64 budget_rate(double rate, double load, double jitter)
                                  OPF_NONE, OPF_SPAN_FRAME});
   }
   g_autoptr(OpfProfile) profile = opf_builder_snapshot(builder);
-  return OPF_NS_PER_SECOND / opf_frame_budget(profile);
+  return OPF_NS_PER_SECOND / opf_frame_budget(profile, NULL);
 }
 
 static void test_a_faster_screen_is_noticed(void)

@@ -6,6 +6,7 @@
 #include "query/names.h"
 #include "query/plain-name.h"
 #include "query/start-up.h"
+#include "query/thread-names.h"
 #include "query/tree/flame.h"
 #include "support/made-runs.h"
 
@@ -133,6 +134,7 @@ static void test_thread_names(void)
       {"", "clone3;start_thread;ThreadJavaMain;JavaMain;InitializeJVM", "JavaMain"},
   };
   MadeRuns runs = made_runs_new("program", 0);
+  g_autoptr(OpfThreadNamer) namer = opf_thread_namer_new();
   OpfThreadId ids[G_N_ELEMENTS(cases)];
 
   made_run(&runs, 100, 100, 0, (OpfRun){0});
@@ -143,10 +145,15 @@ static void test_thread_names(void)
     runs.thread = ids[i] = opf_builder_add(runs.builder, OPF_TABLE_THREADS,
                                            &(OpfThread){cases[i].name, process, 500 + i});
     made_work(&runs, cases[i].stack, 5);
+    g_autoptr(OpfProfile) snapshot = opf_builder_snapshot(runs.builder);
+    opf_profile_unref(opf_thread_namer_apply(namer, snapshot));
+    made_work(&runs, "clone3;start_thread", 1);
   }
   g_autoptr(OpfProfile) profile = made_runs_end(&runs);
   g_autoptr(OpfProfile) named = opf_profile_with_entry_names(profile);
+  g_autoptr(OpfProfile) live = opf_thread_namer_apply(namer, profile);
   for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_assert_cmpstr(live->threads[ids[i]].name, ==, cases[i].called);
     g_assert_cmpstr(named->threads[ids[i]].name, ==, cases[i].called);
     g_assert_cmpstr(profile->threads[ids[i]].name, ==, cases[i].name);
   }

@@ -179,7 +179,8 @@ static void describe_heap(GString *text, const OpfFilter *filter)
   describe_moment(text, history, filter->profile->end);
   for (guint i = 0; i < history->resident->len; i++) {
     const OpfResidentSize *size = &g_array_index(history->resident, OpfResidentSize, i);
-    g_string_append_printf(text, " %.0f+%.0f", size->bytes, size->anonymous);
+    g_string_append_printf(text, " %.0f+%.0f at %.0f (%d)", size->bytes, size->anonymous,
+                           (double)size->time, size->is_reading);
   }
 }
 

@@ -146,6 +146,51 @@ static void test_a_long_period_is_blamed_on_what_the_others_lack(void)
   }
 }
 
+/* Most blocks of samples have no part in any period, and a long wait reaches back over several. */
+static void test_periods_among_many_blocks(void)
+{
+  for (guint32 seed = 0; seed < 10; seed++) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    MadeRuns runs = made_runs_new("app", 0);
+    const guint64 length = 10 * OPF_BLOCK_LENGTH, periods[] = {10, 10};
+    const guint64 asleep_from = 2 * OPF_BLOCK_LENGTH, asleep_until = 6 * OPF_BLOCK_LENGTH;
+
+    made_run(&runs, 1, 1, 0, (OpfRun){0});
+    OpfEventId waiting = opf_builder_event(runs.builder, OPF_EVENT_OFF_CPU, OPF_UNIT_NANOSECONDS);
+    OpfThreadId other =
+        opf_builder_add(runs.builder, OPF_TABLE_THREADS, &(OpfThread){"other", 0, 7});
+    for (guint64 time = 1; time <= length; time++) {
+      opf_builder_add_sample(runs.builder, waiting,
+                             &(OpfSample){time * MS, MS, OPF_NONE, other, 1});
+      if (time <= asleep_from || time > asleep_until)
+        opf_builder_add_sample(runs.builder, 0,
+                               &(OpfSample){time * MS, MS, OPF_NONE, runs.thread, 1});
+    }
+    opf_builder_add_sample(runs.builder, waiting,
+                           &(OpfSample){asleep_until * MS,
+                                        (double)((asleep_until - asleep_from) * MS), OPF_NONE,
+                                        runs.thread, 1});
+    for (guint64 start = g_rand_int(random) % 9000; start + 50 < length;
+         start += 50 + g_rand_int(random) % 15000)
+      opf_builder_add(
+          runs.builder, OPF_TABLE_SPANS,
+          &(OpfSpan){start * MS, (start + 50) * MS, .thread = runs.thread, OPF_SPAN_LONG_PERIOD});
+
+    g_autoptr(OpfProfile) profile = made_runs_end(&runs);
+    g_autoptr(OpfFilter) filter = opf_filter_new(profile, NULL, NULL, NULL);
+    g_autoptr(OpfStalls) found = opf_stalls_new_of_long_periods(filter, periods, NULL, NULL);
+
+    g_assert_cmpuint(found->length, >, 2);
+    for (const OpfStall *period = found->list; period < found->list + found->length; period++) {
+      double asleep = (double)CLAMP(period->span->end, asleep_from * MS, asleep_until * MS) -
+                      (double)CLAMP(period->span->start, asleep_from * MS, asleep_until * MS);
+
+      g_assert_cmpfloat(period->times[OPF_THREAD_SLEEPING], ==, asleep);
+      g_assert_cmpfloat(period->times[OPF_THREAD_RUNNING], ==, 50.0 * MS - asleep);
+    }
+  }
+}
+
 int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
@@ -153,5 +198,6 @@ int main(int argc, char **argv)
   g_test_add_func("/spans/blame", test_a_stall_is_blamed_on_the_function_that_has_most_of_it);
   g_test_add_func("/spans/neighbours", test_neighbouring_periods_share_a_sample);
   g_test_add_func("/spans/excess", test_a_long_period_is_blamed_on_what_the_others_lack);
+  g_test_add_func("/spans/many-blocks", test_periods_among_many_blocks);
   return g_test_run();
 }

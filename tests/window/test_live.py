@@ -30,7 +30,8 @@ def test_a_part_of_a_run_is_not_compared(launch, workload, tmp_path):
     shutil.copy(workload("split.c"), tmp_path)
     window = launch()
     window.record("./split 100")
-    window.key("ctrl+b")
+    window.press("Pin as Baseline")
+    window.find("Runs", "list box").find("baseline", "label")
     window.find("Command", "text").fill(SPINS_UNTIL_STOPPED)
     window.key("Return")
     window.find(re.compile("samples/s"), "label")
@@ -52,19 +53,32 @@ def test_the_time_chart_follows_a_long_recording_or_holds_still(launch, workload
     def main_box():
         return next((box.name for box in chart.find_all(re.compile("^main; "))), None)
 
-    while not window.find_all("Follow", "toggle button"):
-        expect_growth(window, main_box, "the whole chart")
+    expect_growth(window, main_box, "the whole chart")
     follow = window.find("Follow", "toggle button")
     window.find(re.compile(r"^The last 30\b.* · Drawn from"), "label")
     chart.find(re.compile("^main; At least "))
     expect_growth(window, main_box, "the latest part")
 
+    def finding():
+        return window.find(re.compile(" is under "), "push button").name
+
+    def expect_held():
+        held = window.find(re.compile("^Held at "), "label").name
+        for _ in range(2):
+            expect_growth(window, finding, "the finding")
+        assert label_of(window, "^Held at ") == held and not follow.has("checked")
+        return held
+
+    window.press("Zoom in on the chart")
+    held = expect_held()
     window.press("Show the whole chart")
-    held = window.find(re.compile("^The first "), "label").name
-    assert not follow.has("checked")
-    for _ in range(3):
-        expect_growth(window, lambda: window.find(re.compile(" is under "), "push button").name, "the finding")
-    assert label_of(window, "^The first ") == held
+    window.wait(lambda: label_of(window, "^Held at ") != held, "all that there is by now")
+    chart.find(re.compile("^main; (About|Several calls)"))
+    held = expect_held()
+
+    # The range is later than anything that the chart has.
+    window.find("Timeline", "list").drag((0.99, 0.5), (0.8, 0.5))
+    window.wait(lambda: label_of(window, "^Held at ") != held, "the chosen range")
 
     window.press("Follow")
     window.find(re.compile("^The last 30"), "label")

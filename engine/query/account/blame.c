@@ -458,7 +458,8 @@ gboolean opf_running_blame_update(OpfRunningBlame *blame, const OpfFilter *filte
 {
   const OpfProfile *profile = filter->profile;
   Sweep next = plan_sweep(filter, filter->parts), *sweep = &blame->sweep;
-  guint64 recent = (guint64)(RECENT_TIME + 2 * next.slice_length) + opf_filter_span_delay(filter);
+  guint64 recent =
+      (guint64)(RECENT_TIME + 2 * next.slice_length) + opf_span_cover_delay(filter->cover);
 
   if (blame->slices->len > 0 && !can_go_on(blame, &next))
     return FALSE;

@@ -64,7 +64,9 @@ static void add_run(OpfRepeats *repeats, const OpfProfile *profile, OpfRunId id)
   if (repeats->failed == OPF_NONE && opf_run_failed(run))
     repeats->failed = id;
   repeats->is_whole &= run->outcome == OPF_OUTCOME_EXITED && run->target == OPF_TARGET_COMMAND;
-  repeats->is_cut |= run->outcome == OPF_OUTCOME_STOPPED;
+  /* A command has no outcome in a copy that was saved while it was being recorded. */
+  repeats->is_cut |= run->outcome == OPF_OUTCOME_STOPPED ||
+                     (run->outcome == OPF_OUTCOME_UNKNOWN && run->target == OPF_TARGET_COMMAND);
 }
 
 static void add_preemptions(OpfRepeats *repeats, const OpfProfile *profile)

@@ -118,13 +118,6 @@ static inline gsize opf_source_index_at(const OpfSource *source, guint64 time)
   return CLAMP(index, source->first, source->end);
 }
 
-/* A span is known only when it has ended. This is how long a live filter waits for one to turn up
- * around a sample. Twice the longest so far is seldom too short. */
-static inline guint64 opf_filter_span_delay(const OpfFilter *filter)
-{
-  return filter->cover ? 2 * MIN(opf_span_cover_longest(filter->cover), G_MAXUINT64 / 8) : 0;
-}
-
 /* The part of a wait that lies in the time range and the spans, and when that part ends. */
 double opf_filter_clip_wait(const OpfFilter *filter, const OpfSamples *waits, gsize i);
 guint64 opf_filter_wait_end(const OpfFilter *filter, const OpfSamples *waits, gsize i);

@@ -1,9 +1,12 @@
 #include "query/filter/span-cover.h"
 
 #include "base/sort-tail.h"
+#include "base/units.h"
 #include "model/changes.h"
 
 #define N_SCOPES 3
+/* Waiting for longer spans would cost more than starting again after each. */
+#define LONGEST_AWAITED (10 * (guint64)OPF_NS_PER_SECOND)
 
 typedef struct {
   guint64 start, end;
@@ -18,7 +21,7 @@ struct OpfSpanCover {
   OpfQuery *query;
   GArray *stretches; /* by scope and time; those of one scope are disjoint */
   guint32 *firsts;   /* by scope, and one more */
-  guint64 longest;
+  guint64 longest;   /* of the spans up to LONGEST_AWAITED */
 };
 
 static guint32 scope_of_process(OpfProcessId process)
@@ -96,7 +99,8 @@ static void add_spans(OpfSpanCover *cover, guint32 first)
     if (!is_chosen(span, &cover->query->inside))
       continue;
     g_array_append_val(stretches, stretch);
-    cover->longest = MAX(cover->longest, span->end - span->start);
+    if (span->end - span->start <= LONGEST_AWAITED)
+      cover->longest = MAX(cover->longest, span->end - span->start);
   }
   opf_array_sort_tail(stretches, n_sorted, compare_stretches);
   g_array_set_size(stretches, join_overlapping((Stretch *)stretches->data, stretches->len));
@@ -151,9 +155,9 @@ void opf_span_cover_unref(OpfSpanCover *cover)
   g_atomic_rc_box_release_full(cover, clear_cover);
 }
 
-guint64 opf_span_cover_longest(const OpfSpanCover *cover)
+guint64 opf_span_cover_delay(const OpfSpanCover *cover)
 {
-  return cover->longest;
+  return cover ? 2 * cover->longest : 0;
 }
 
 guint64 opf_span_cover_same_until(const OpfSpanCover *cover, const OpfProfile *earlier)

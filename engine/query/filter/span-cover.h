@@ -7,15 +7,16 @@
 /* Immutable and reference counted. */
 typedef struct OpfSpanCover OpfSpanCover;
 
-/* Of the query's `inside`. If `earlier`, which may be NULL, is of an earlier snapshot and the same
- * choice, it reads only the new spans. */
+/* Of the query's `inside`. `earlier` must be NULL, or of a snapshot that this one has grown from.
+ * If it has the same choice, only the new spans are read. */
 OpfSpanCover *opf_span_cover_new_after(const OpfSpanCover *earlier, const OpfProfile *profile,
                                        const OpfQuery *query);
 OpfSpanCover *opf_span_cover_ref(const OpfSpanCover *cover);
 void opf_span_cover_unref(OpfSpanCover *cover);
 
-/* The length of the longest of the chosen spans. */
-guint64 opf_span_cover_longest(const OpfSpanCover *cover);
+/* A span is known only when it has ended. This is how long a live filter should wait for one to
+ * turn up around a sample. It is 0 for NULL. */
+guint64 opf_span_cover_delay(const OpfSpanCover *cover);
 
 /* The time up to which an earlier snapshot was covered in just the same way. */
 guint64 opf_span_cover_same_until(const OpfSpanCover *cover, const OpfProfile *earlier);

@@ -157,10 +157,22 @@ OpfFilter *opf_filter_new_for_spans(const OpfFilter *filter)
   return all;
 }
 
+/* It at most doubles the part's length. */
+static guint64 reach_back_to_stalls(const OpfProfile *profile, guint64 time)
+{
+  guint64 earliest = time, length = profile->end - MIN(time, profile->end);
+
+  OPF_FOR_EACH_SPAN (stall, profile, OPF_SPAN_STALL)
+    if (stall->end >= time)
+      earliest = MIN(earliest, stall->start);
+  return MAX(MAX(earliest, time - MIN(time, length)), 1);
+}
+
 OpfFilter *opf_filter_new_since(const OpfFilter *filter, guint64 time, GCancellable *cancellable,
                                 GError **error)
 {
-  g_autoptr(OpfProfile) part = opf_profile_latest_part(opf_profile_whole(filter->profile), time);
+  guint64 since = reach_back_to_stalls(filter->profile, time);
+  g_autoptr(OpfProfile) part = opf_profile_latest_part(opf_profile_whole(filter->profile), since);
   g_autoptr(OpfQuery) query = opf_query_copy(filter->query);
 
   /* The default event would be another if this one has no samples in the part. */
@@ -168,6 +180,6 @@ OpfFilter *opf_filter_new_since(const OpfFilter *filter, guint64 time, GCancella
 
   OpfFilter *latest = opf_filter_new(part, query, cancellable, error);
   if (latest)
-    latest->since = time;
+    latest->since = since;
   return latest;
 }

@@ -5,6 +5,7 @@
 
 #include "query/filter/filter.h"
 
+/* Use one memo for all snapshots of a profile. */
 OpfFilter *opf_filter_new_live(OpfMemo *memo, const OpfProfile *profile, const OpfQuery *query,
                                GCancellable *cancellable, GError **error);
 
@@ -20,6 +21,7 @@ OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
  * which is enough to find stalls and latencies. */
 OpfFilter *opf_filter_new_for_spans(const OpfFilter *filter);
 
-/* An ordinary filter with the same query, of opf_profile_latest_part(). */
+/* An ordinary filter with the same query, of opf_profile_latest_part(). It begins before `time` if
+ * a stall does, so that the stall has its true cause. */
 OpfFilter *opf_filter_new_since(const OpfFilter *filter, guint64 time, GCancellable *cancellable,
                                 GError **error);

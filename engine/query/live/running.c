@@ -310,7 +310,7 @@ static gboolean prepare(Progress *progress, const OpfFilter *filter, guint64 *un
 {
   guint64 end = filter->profile->end;
   guint64 recent = (progress->kind->still_hold ? 2 * OPF_RECENT_TIME : OPF_RECENT_TIME) +
-                   opf_filter_span_delay(filter);
+                   opf_span_cover_delay(filter->cover);
 
   if (progress->blame)
     return opf_running_blame_update(progress->blame, filter, until, cancellable);

@@ -64,10 +64,3 @@ static inline OpfFilter *opf_batch_filter(const OpfBatch *batch, GError **error)
 {
   return opf_filter_new_of_cells(batch->profile, batch->filter->query, batch->cells, error);
 }
-
-/* For an answer that adds the recent samples to a copy of the sums. */
-static inline OpfIdMap opf_id_map_copy(const OpfIdMap *map)
-{
-  return (OpfIdMap){g_memdup2(map->slots, (map->mask + 1) * sizeof *map->slots), map->mask,
-                    map->length};
-}

@@ -21,8 +21,11 @@ void opf_marks_add_counters(OpfMarks *marks, const OpfFilter *filter, const guin
     const OpfReading *before, *last; /* the first still holds when the time range begins */
   };
   g_autofree struct Progress *all = g_new0(struct Progress, profile->n_series);
+  gboolean has_counters = FALSE;
 
-  for (guint32 i = 0; i < profile->n_readings; i++) {
+  for (OpfSeriesId id = 0; id < profile->n_series; id++)
+    has_counters |= profile->series[id].kind == OPF_SERIES_COUNTER;
+  for (guint32 i = 0; has_counters && i < profile->n_readings; i++) {
     const OpfReading *reading = &profile->readings[i];
     struct Progress *counter = &all[reading->series];
     if (reading->time >= filter->to)

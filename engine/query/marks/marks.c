@@ -143,7 +143,7 @@ static void summarise_frames(StoredMarks *stored, guint64 budget)
   GArray *durations = stored->frame_durations;
   guint n_known = durations->len;
 
-  frames->budget = budget > 0 ? budget : opf_frame_budget(marks->profile);
+  frames->budget = budget;
   for (guint i = n_known; i < marks->frames->len; i++)
     g_array_append_vals(durations, &(guint64){opf_mark_duration(opf_mark_at(marks->frames, i))}, 1);
   if (durations->len == 0)
@@ -257,7 +257,9 @@ OpfMarks *opf_marks_new(const OpfFilter *filter, guint64 budget)
 {
   static const OpfSequel finding = {"marks", find_marks, (GBoxedCopyFunc)opf_marks_ref,
                                     (GDestroyNotify)opf_marks_unref};
-  return opf_sequel_make(&finding, filter->memo, filter->profile, &(Request){filter, budget});
+  Request request = {filter, budget > 0 ? budget : opf_frame_budget(filter->profile, filter->memo)};
+
+  return opf_sequel_make(&finding, filter->memo, filter->profile, &request);
 }
 
 OpfMarks *opf_marks_ref(const OpfMarks *marks)

@@ -27,10 +27,11 @@ typedef struct {
 
 typedef struct {
   OpfProfile *profile;
-  guint64 from, to;                   /* on the profile's clock */
-  GArray *marks, *frames, *log_lines; /* by their starts; frames are marks too */
-  GArray *summaries;                  /* of OpfMarkSummary, the largest total first */
-  GArray *counters;                   /* of OpfCounterRange */
+  guint64 from, to; /* on the profile's clock */
+  GArray *marks, *frames,
+      *log_lines;    /* of pointers to spans, by their starts; frames are marks too */
+  GArray *summaries; /* of OpfMarkSummary, the largest total first */
+  GArray *counters;  /* of OpfCounterRange */
   OpfFrameSummary frame_summary;
 } OpfMarks;
 
@@ -41,8 +42,8 @@ gboolean opf_profile_has_marks(const OpfProfile *profile);
  * caller frees. */
 guint8 *opf_marks_passing_processes(const OpfFilter *filter);
 
-/* With a `budget` of 0, frames have opf_frame_budget(). With a live filter it reads only the marks
- * that are new. */
+/* With a `budget` of 0, frames have opf_frame_budget(). With a live filter it copies its previous
+ * result, and adds the marks that are new. */
 OpfMarks *opf_marks_new(const OpfFilter *filter, guint64 budget);
 OpfMarks *opf_marks_ref(const OpfMarks *marks);
 void opf_marks_unref(OpfMarks *marks);

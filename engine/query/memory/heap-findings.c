@@ -190,14 +190,11 @@ static GArray *rank_event(const OpfFilter *filter, const char *event, GCancellab
     return g_array_new(FALSE, FALSE, sizeof(OpfHeapFinding));
 
   g_autoptr(OpfFilter) asked = opf_filter_new_for_event(filter, event, cancellable, error);
-  if (!asked || !is_level(asked))
-    return asked ? rank_owners(asked, cancellable, error) : NULL;
+  GArray *ranked = asked ? rank_owners(asked, cancellable, error) : NULL;
 
-  /* The owners of the peak, the leaks and the history are compared, so they must share stacks. */
-  g_autoptr(OpfFilter) weighed = opf_filter_new_weighed(asked, cancellable, error);
-  GArray *ranked = weighed ? rank_owners(weighed, cancellable, error) : NULL;
-  if (ranked && g_str_equal(event, OPF_EVENT_LEAKED))
-    find_leaks(weighed, ranked);
+  /* To tell a leak takes all holdings, so that waits for the end of a recording. */
+  if (ranked && g_str_equal(event, OPF_EVENT_LEAKED) && !asked->memo)
+    find_leaks(asked, ranked);
   return ranked;
 }
 

@@ -8,6 +8,12 @@ static double most_of(const OpfHeapHolder *holder)
   return opf_levels_peak(&holder->levels).bytes;
 }
 
+static gboolean held_more(const OpfHeapHolder *holder, const OpfHeapHolder *other)
+{
+  return most_of(holder) != most_of(other) ? most_of(holder) > most_of(other)
+                                           : holder->owner < other->owner;
+}
+
 static int compare_steadiness(gconstpointer a, gconstpointer b, gpointer data)
 {
   const OpfHeapHolder *first = *(const OpfHeapHolder *const *)a,
@@ -30,7 +36,7 @@ static void choose_layers(OpfHeapHistory *history)
     if (holder->owner == OPF_NONE ||
         !(most_of(holder) > LEAST_LAYER_SHARE * MAX(history->peak.bytes, 0)))
       continue;
-    for (; place > 0 && most_of(layers[place - 1]) < most_of(holder); place--)
+    for (; place > 0 && held_more(holder, layers[place - 1]); place--)
       if (place < OPF_HEAP_LAYERS)
         layers[place] = layers[place - 1];
     if (place < OPF_HEAP_LAYERS)

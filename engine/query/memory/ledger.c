@@ -131,7 +131,8 @@ static gboolean can_go_on(const Settled *settled, const OpfFilter *filter)
          opf_first_changed_stack(settled->parts, profile) >= settled->n_stacks;
 }
 
-/* The rows before it are old enough, and earlier than all from it on. */
+/* Returns the first row that cannot be settled. Those before it are old enough, and earlier than
+ * all the rest. */
 static guint32 find_first_recent(const OpfProfile *profile, guint32 n_settled)
 {
   guint64 recent = profile->end - MIN(profile->end, OPF_RECENT_TIME), least = G_MAXUINT64;

@@ -11,8 +11,8 @@ typedef struct {
 
 /* All zeros has no level yet. */
 typedef struct {
-  OpfColumn shared, own; /* of OpfLevel; the first is that of the original of a branch */
-  OpfLevel last, peak;   /* the second is of those before the first */
+  OpfColumn shared, own; /* of OpfLevel; in a branch, `shared` has those of its original */
+  OpfLevel last, peak;   /* `peak` leaves out `last` */
   double area;           /* bytes times nanoseconds, up to the last level */
 } OpfLevels;
 

@@ -9,7 +9,7 @@ OpfSpanNotes opf_span_notes_of(const OpfFilter *filter)
   g_autoptr(OpfFilter) all =
       opf_profile_has_stalls(profile) ? opf_filter_new_for_spans(filter) : NULL;
 
-  return (OpfSpanNotes){profile, opf_frame_budget(profile),
+  return (OpfSpanNotes){profile, opf_frame_budget(profile, filter->memo),
                         all ? opf_stalls_new(all, OPF_STALL_TIME, NULL, NULL) : NULL};
 }
 

@@ -28,8 +28,8 @@ typedef struct {
 GArray *opf_span_rows_stacked(const OpfFilter *filter);
 
 /* An OpfSpanRow for each thread that has stalls, or each process that has frames, in the order of
- * their ids. Spans that have neither come last, with OPF_NONE for an owner. Both are of the
- * filter's whole profile, and with a live filter they read only the spans that are new. */
+ * their ids. Spans without such an owner come last, under OPF_NONE. The filter's query plays no
+ * part. With a live filter they copy the previous rows, and add the spans that are new. */
 GArray *opf_stall_rows(const OpfFilter *filter);
 GArray *opf_frame_rows(const OpfFilter *filter);
 

@@ -267,6 +267,8 @@ static void update(gpointer view, OpfChanges changes)
   const char *path = opf_state_get_document(self->state)->path;
   OpfJobs *jobs = opf_state_get_jobs(self->state);
 
+  if (changes == OPF_CHANGED_RECORDING && self->comparison)
+    return;
   if (!filter || !baseline->profile) {
     opf_jobs_cancel(jobs, self, &compare_job);
     show_placeholder(self, _("No baseline yet"),

@@ -17,6 +17,10 @@ static void follow_range(OpfChartArea *self)
 
   if (query->from == self->query_from && query->to == self->query_to)
     return;
+  if ((query->to == OPF_TIME_END ? query->from : query->to) > length && opf_chart_is_behind(self)) {
+    opf_chart_tell_move(self, OPF_CHART_MOVE_BEYOND);
+    return;
+  }
   self->query_from = query->from;
   self->query_to = query->to;
   opf_chart_show_times(self, (double)query->from,
@@ -49,7 +53,7 @@ static void update(gpointer view, OpfChanges changes)
 
 static void forget_run(OpfChartArea *self)
 {
-  self->cursor.is_set = FALSE;
+  self->cursor.is_set = self->is_following = FALSE;
   self->drag = OPF_DRAG_NONE;
   self->query_from = 0;
   self->query_to = OPF_TIME_END;
@@ -68,12 +72,14 @@ static void show_busy_start(OpfChartArea *self)
         self, 0, (1 + IDLE_SHOWN) * ((double)self->data->first_end - (double)profile->start));
 }
 
-static void place_times(OpfChartArea *self, const OpfChartData *old)
+static void place_times(OpfChartArea *self, const OpfChartData *old, gboolean follows)
 {
-  gboolean has_followed_to_end = old && old->since && !opf_state_is_growing(self->state);
+  gboolean has_followed_to_end = self->is_following && !opf_state_is_growing(self->state);
 
+  self->is_following = follows && self->data->since;
   self->is_placing = TRUE;
-  if (self->data->since)
+  /* A drag would end at other times than those under the pointer when it began. */
+  if (self->is_following && self->drag == OPF_DRAG_NONE)
     opf_chart_show_times(self, INFINITY, (double)OPF_FOLLOWED_TIME);
   else
     opf_chart_show_times(self, gtk_adjustment_get_value(self->times),
@@ -87,18 +93,22 @@ static void place_times(OpfChartArea *self, const OpfChartData *old)
 
 static void on_times_changed(OpfChartArea *self)
 {
-  if (self->data && !self->is_placing)
-    g_signal_emit_by_name(self, "moved", opf_chart_shows_all(self));
+  if (!self->data || self->is_placing)
+    return;
+  opf_chart_tell_move(self, opf_chart_shows_all(self) ? OPF_CHART_MOVE_TO_ALL
+                            : opf_chart_columns(self).from < self->data->since
+                                ? OPF_CHART_MOVE_BEYOND
+                                : OPF_CHART_MOVE_WITHIN);
 }
 
-void opf_chart_area_set_data(OpfChartArea *self, OpfChartData *data)
+void opf_chart_area_set_data(OpfChartArea *self, OpfChartData *data, gboolean follows)
 {
   OpfChartData *old = self->data;
 
   self->data = data ? opf_chart_data_ref(data) : NULL;
   opf_chart_arrange_sections(self);
   if (data) {
-    place_times(self, old);
+    place_times(self, old, follows);
     follow_range(self);
   } else {
     forget_run(self);
@@ -221,7 +231,7 @@ static void opf_chart_area_class_init(OpfChartAreaClass *class)
   g_signal_new("unfold", OPF_TYPE_CHART_AREA, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
                1, G_TYPE_UINT);
   g_signal_new("moved", OPF_TYPE_CHART_AREA, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
-               G_TYPE_BOOLEAN);
+               G_TYPE_UINT);
 }
 
 static void clear_section(gpointer section)

@@ -51,6 +51,9 @@ void opf_chart_choose(OpfChartArea *self, OpfChartBox box)
 
   self->cursor = (OpfChartPlace){TRUE, opf_chart_section(self, box.section)->key, box.row,
                                  start + (end - start) / 2};
+  /* The box would soon have moved out of view. */
+  if (self->is_following && !is_heading)
+    opf_chart_tell_move(self, OPF_CHART_MOVE_WITHIN);
   if (box.kind == OPF_BOX_CALL)
     select_call(self, &box.call);
   opf_canvas_announce(OPF_CANVAS(self->canvas));

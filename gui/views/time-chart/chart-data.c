@@ -10,25 +10,19 @@ gboolean opf_chart_is_outgrown(OpfState *state)
   return opf_state_is_growing(state) && profile->end - profile->start > OPF_FOLLOWED_TIME;
 }
 
-/* The user may choose a range in the timeline that has been recorded since. */
-static gboolean has_range(const OpfChartData *shown, const OpfFilter *filter)
-{
-  const OpfQuery *asked = shown->filter->query, *query = filter->query;
-
-  return (asked->from == query->from && asked->to == query->to) ||
-         (filter->to == OPF_TIME_END ? filter->from : filter->to) <= shown->filter->profile->end;
-}
-
-OpfChartData *opf_chart_data_new(OpfState *state, gboolean follows, const GArray *unfolded,
+OpfChartData *opf_chart_data_new(OpfState *state, OpfChartCourse course, const GArray *unfolded,
                                  OpfChartData *shown)
 {
   const OpfFilter *filter = opf_state_get_filter(state);
   GRegex *search = opf_state_get_search(state);
   gboolean is_outgrown = opf_chart_is_outgrown(state);
-  guint64 since = is_outgrown && follows ? filter->profile->end - OPF_FOLLOWED_TIME : 0;
+  gboolean holds = is_outgrown && course == OPF_CHART_HOLDS && shown;
+  guint64 since = holds ? shown->since
+                  : is_outgrown && course == OPF_CHART_FOLLOWS
+                      ? filter->profile->end - OPF_FOLLOWED_TIME
+                      : 0;
   gboolean has_chart = shown && shown->since == since &&
-                       (shown->filter->profile == filter->profile ||
-                        (is_outgrown && !follows && has_range(shown, filter))) &&
+                       (holds || shown->filter->profile == filter->profile) &&
                        shown->unfolded->len == unfolded->len &&
                        opf_time_chart_is_same(shown->filter->query, filter->query);
 

@@ -8,6 +8,13 @@
 /* A chart reads all of its samples. So while it follows a recording, it has only the latest. */
 #define OPF_FOLLOWED_TIME (30 * (guint64)OPF_NS_PER_SECOND)
 
+/* What a chart does while its recording is longer than that. */
+typedef enum {
+  OPF_CHART_FOLLOWS,
+  OPF_CHART_HOLDS,      /* it leaves out later snapshots */
+  OPF_CHART_CATCHES_UP, /* it takes all of the latest snapshot */
+} OpfChartCourse;
+
 typedef struct OpfChartData OpfChartData;
 
 struct OpfChartData {
@@ -28,9 +35,8 @@ struct OpfChartData {
 gboolean opf_chart_is_outgrown(OpfState *state);
 
 /* Takes note of what the state shows. `shown`, which may be NULL, is reused if it still holds.
- * Returns NULL if it holds altogether. A chart that is outgrown and does not follow still holds
- * after a new snapshot. */
-OpfChartData *opf_chart_data_new(OpfState *state, gboolean follows, const GArray *unfolded,
+ * Returns NULL if it holds altogether. */
+OpfChartData *opf_chart_data_new(OpfState *state, OpfChartCourse course, const GArray *unfolded,
                                  OpfChartData *shown);
 OpfChartData *opf_chart_data_ref(OpfChartData *data);
 void opf_chart_data_unref(OpfChartData *data);

@@ -85,6 +85,7 @@ struct _OpfChartArea {
   GdkRectangle hovered;
   gboolean is_selecting;        /* the selection that is changing was made here */
   gboolean is_placing;          /* the times in view are changing, but not by the user */
+  gboolean is_following;        /* they are the latest, and the user has not moved since */
   guint64 query_from, query_to; /* the range that the zoom last followed */
   OpfDrag drag;
   GdkPoint press, pointer;
@@ -109,6 +110,19 @@ static inline guint32 opf_first_call_row(const OpfChartLane *lane)
 static inline const OpfProfile *opf_chart_profile(OpfChartArea *self)
 {
   return self->data->chart->tree->filter->profile;
+}
+
+static inline void opf_chart_tell_move(OpfChartArea *self, OpfChartMove move)
+{
+  self->is_following = FALSE;
+  g_signal_emit_by_name(self, "moved", move);
+}
+
+/* Whether the state has a later snapshot than the chart. */
+static inline gboolean opf_chart_is_behind(OpfChartArea *self)
+{
+  const OpfProfile *latest = opf_state_get_profile(self->state);
+  return latest && latest->end > opf_chart_profile(self)->end;
 }
 
 /* chart-scale.c, where all but the last two need `data` */

@@ -109,7 +109,7 @@ void opf_chart_area_zoom_to_all(OpfChartArea *self)
 
 void opf_chart_area_limit_query(OpfChartArea *self, OpfQuery *query)
 {
-  gboolean is_all = !self->data || opf_chart_shows_all(self);
+  gboolean is_all = !self->data || (opf_chart_shows_all(self) && !opf_chart_is_behind(self));
 
   query->from = is_all ? 0 : (guint64)gtk_adjustment_get_value(self->times);
   query->to =

@@ -21,8 +21,9 @@ struct _OpfTimeChartView {
   OpfChartArea *area;
   GtkWidget *origin, *legend;
   GtkToggleButton *follow;
-  OpfChartData *data; /* or NULL */
-  GArray *unfolded;   /* of OpfFunctionId */
+  OpfChartData *data;  /* or NULL */
+  GArray *unfolded;    /* of OpfFunctionId */
+  gboolean needs_more; /* the user has moved to times that the data lacks */
 };
 
 G_DEFINE_FINAL_TYPE(OpfTimeChartView, opf_time_chart_view, GTK_TYPE_BOX)
@@ -43,25 +44,32 @@ static void show_legend(OpfTimeChartView *self)
   gtk_widget_set_tooltip_markup(self->legend, markup);
 }
 
+static gboolean follows(OpfTimeChartView *self)
+{
+  return gtk_toggle_button_get_active(self->follow);
+}
+
 static void show_origin(OpfTimeChartView *self)
 {
   const OpfProfile *profile = self->data->filter->profile;
+  gboolean is_latest = self->data->since && follows(self);
   g_autofree char *origin = opf_time_chart_origin(self->data->chart);
-  g_autofree char *length =
-      opf_format_duration((double)(profile->end - MAX(self->data->since, profile->start)));
-  /* Translators: %s is a time such as "30.0 s", of a recording that goes on. */
-  g_autofree char *part =
-      g_strdup_printf(self->data->since ? _("The last %s") : _("The first %s"), length);
+  g_autofree char *time =
+      opf_format_duration((double)(is_latest ? OPF_FOLLOWED_TIME : profile->end - profile->start));
+  /* Translators: %s is a time such as "30.0 s", in a recording that goes on. */
+  g_autofree char *part = g_strdup_printf(is_latest ? _("The last %s") : _("Held at %s"), time);
   g_autofree char *both = g_strjoin(" · ", part, origin, NULL);
+  gboolean is_part = opf_chart_is_outgrown(self->state) && (is_latest || !follows(self));
 
-  gtk_label_set_text(GTK_LABEL(self->origin), opf_chart_is_outgrown(self->state) ? both : origin);
+  gtk_label_set_text(GTK_LABEL(self->origin), is_part ? both : origin);
 }
 
 static void show_data(OpfTimeChartView *self, OpfChartData *data)
 {
   g_clear_pointer(&self->data, opf_chart_data_unref);
   self->data = data ? opf_chart_data_ref(data) : NULL;
-  opf_chart_area_set_data(self->area, data);
+  self->needs_more = FALSE;
+  opf_chart_area_set_data(self->area, data, follows(self));
   if (data)
     show_origin(self);
   else
@@ -79,6 +87,15 @@ static void on_computed(gpointer owner, gpointer result, gpointer input)
   show_data(owner, result);
 }
 
+static void offer_following(OpfTimeChartView *self)
+{
+  gboolean is_offered = opf_chart_is_outgrown(self->state);
+
+  if (!is_offered && gtk_widget_is_focus(GTK_WIDGET(self->follow)))
+    gtk_widget_grab_focus(GTK_WIDGET(self->area));
+  gtk_widget_set_visible(GTK_WIDGET(self->follow), is_offered);
+}
+
 static void update(gpointer view, OpfChanges changes)
 {
   static const OpfJobKind kind = {N_("Building the time chart…"), compute, on_computed,
@@ -89,33 +106,47 @@ static void update(gpointer view, OpfChanges changes)
   if (changes & OPF_CHANGED_RUN) {
     g_array_set_size(self->unfolded, 0);
     show_data(self, NULL);
-    gtk_toggle_button_set_active(self->follow, TRUE);
   }
-  gtk_widget_set_visible(GTK_WIDGET(self->follow), opf_chart_is_outgrown(self->state));
+  if (changes & (OPF_CHANGED_RUN | OPF_CHANGED_RECORDING))
+    gtk_toggle_button_set_active(self->follow, TRUE);
+  offer_following(self);
 
-  OpfChartData *data =
-      opf_state_get_filter(self->state)
-          ? opf_chart_data_new(self->state, gtk_toggle_button_get_active(self->follow),
-                               self->unfolded, self->data)
-          : NULL;
+  OpfChartCourse course = follows(self)      ? OPF_CHART_FOLLOWS
+                          : self->needs_more ? OPF_CHART_CATCHES_UP
+                                             : OPF_CHART_HOLDS;
+  OpfChartData *data = opf_state_get_filter(self->state)
+                           ? opf_chart_data_new(self->state, course, self->unfolded, self->data)
+                           : NULL;
   if (data) {
     opf_jobs_start(jobs, self, &kind, data);
     return;
   }
   opf_jobs_cancel(jobs, self, &kind);
+  self->needs_more = FALSE;
   if (self->data)
     show_origin(self);
 }
 
 static void on_follow_toggled(OpfTimeChartView *self)
 {
-  if (opf_chart_is_outgrown(self->state))
-    update(self, 0);
+  if (!opf_chart_is_outgrown(self->state))
+    return;
+  /* The user may have zoomed in on the latest snapshot, which needs no new data. */
+  if (follows(self) && self->data && self->data->since)
+    opf_chart_area_set_data(self->area, self->data, TRUE);
+  update(self, 0);
 }
 
-static void on_moved(OpfTimeChartView *self, gboolean shows_all)
+/* A short recording goes on growing in the chart. It is followed later if all of it is in view. */
+static void on_moved(OpfTimeChartView *self, guint move)
 {
-  gtk_toggle_button_set_active(self->follow, shows_all && !opf_chart_is_outgrown(self->state));
+  gboolean is_outgrown = opf_chart_is_outgrown(self->state), was_following = follows(self);
+  gboolean needs_more = is_outgrown && move != OPF_CHART_MOVE_WITHIN && !self->needs_more;
+
+  self->needs_more |= needs_more;
+  gtk_toggle_button_set_active(self->follow, move == OPF_CHART_MOVE_TO_ALL && !is_outgrown);
+  if (needs_more && !was_following)
+    update(self, 0);
 }
 
 static void unfold(OpfTimeChartView *self, guint node)
