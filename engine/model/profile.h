@@ -58,7 +58,7 @@ guint32 opf_profile_count_spans(const OpfProfile *profile, OpfSpanKind kind);
 /* Declares `span`, and goes through those spans. */
 #define OPF_FOR_EACH_SPAN(span, profile, kind)                                                     \
   for (guint32 span##_n = 0, span##_goes_on = TRUE; span##_goes_on; span##_goes_on = FALSE)        \
-    for (const OpfSpan *span; ((span) = opf_profile_span(profile, kind, span##_n)); span##_n++)
+    for (const OpfSpan *(span); ((span) = opf_profile_span(profile, kind, span##_n)); span##_n++)
 
 gboolean opf_profile_has_warning(const OpfProfile *profile, const char *code);
 
