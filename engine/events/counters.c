@@ -223,7 +223,7 @@ OpfRunId opf_find_cut_run(const OpfProfile *profile)
     return OPF_NONE;
   const OpfRun *last = &profile->runs[profile->n_runs - 1], *before = last - 1;
   gboolean is_repeat = !*last->rank && g_str_equal(last->command, before->command);
-  gboolean was_ended = last->outcome == OPF_OUTCOME_STOPPED || last->outcome == OPF_OUTCOME_KILLED;
+  gboolean was_ended = opf_run_is_cut(last) || last->outcome == OPF_OUTCOME_KILLED;
   gboolean is_unlike = before->outcome == OPF_OUTCOME_EXITED ||
                        elapsed_of(last) < WHOLE_RUN_SHARE * elapsed_of(before);
   return is_repeat && was_ended && is_unlike ? profile->n_runs - 1 : OPF_NONE;

@@ -134,6 +134,12 @@ OpfEventId opf_profile_default_event(const OpfProfile *profile)
   return first == OPF_NONE && profile->n_events > 0 ? 0 : first;
 }
 
+gboolean opf_run_is_cut(const OpfRun *run)
+{
+  return run->outcome == OPF_OUTCOME_STOPPED ||
+         (run->outcome == OPF_OUTCOME_UNKNOWN && run->target == OPF_TARGET_COMMAND);
+}
+
 gboolean opf_profile_has_warning(const OpfProfile *profile, const char *code)
 {
   for (guint32 i = 0; i < profile->n_warnings; i++)

@@ -60,6 +60,10 @@ guint32 opf_profile_count_spans(const OpfProfile *profile, OpfSpanKind kind);
   for (guint32 span##_n = 0, span##_goes_on = TRUE; span##_goes_on; span##_goes_on = FALSE)        \
     for (const OpfSpan *(span); ((span) = opf_profile_span(profile, kind, span##_n)); span##_n++)
 
+/* Whether the recording ended while the program was at work: it was stopped, it broke off, or it
+ * has not ended yet. */
+gboolean opf_run_is_cut(const OpfRun *run);
+
 gboolean opf_profile_has_warning(const OpfProfile *profile, const char *code);
 
 /* Whether it holds only the start of a large capture. Its warning "partly-read" says so. */

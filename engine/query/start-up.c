@@ -1,8 +1,7 @@
 #include "query/start-up.h"
 
 #include "model/own-code.h"
-#include "query/names.h"
-#include "query/plain-name.h"
+#include "symbols/names/short-name.h"
 
 /* Start-up code is never this deep. */
 #define MAX_DEPTH 64

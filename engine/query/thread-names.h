@@ -8,7 +8,8 @@
  * kernel cuts short. */
 OpfProfile *opf_profile_with_entry_names(const OpfProfile *profile);
 
-/* The same for one snapshot after another. It reads only the samples that are new. */
+/* The same for one snapshot after another. It reads the samples that are new, and keeps each
+ * thread's first few. */
 typedef struct OpfThreadNamer OpfThreadNamer;
 
 OpfThreadNamer *opf_thread_namer_new(void);

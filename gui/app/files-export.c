@@ -144,7 +144,7 @@ static void save(GSimpleAction *action, GVariant *with_source, gpointer parts)
                         .without_source = !g_variant_get_boolean(with_source)});
 }
 
-/* The baseline, unless there is none or it is the open run. */
+/* The baseline, unless there is none, it is the open run, or that is still being recorded. */
 static const OpfDocument *find_other_run(OpfState *state)
 {
   const OpfDocument *baseline = opf_state_get_baseline(state),

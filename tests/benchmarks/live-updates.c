@@ -225,7 +225,7 @@ static void update_search(Viewer *viewer, const OpfFilter *filter)
 static void update_time_chart(const OpfFilter *filter)
 {
   g_autoptr(OpfFilter) latest =
-      opf_filter_new_since(filter, filter->profile->end - OPF_FOLLOWED_TIME, NULL, NULL);
+      opf_filter_new_since(filter, filter->profile->end - OPF_FOLLOWED_DATA, NULL, NULL);
   g_autoptr(OpfTimeChart) chart = opf_time_chart_new(latest, NULL, NULL, NULL);
   g_autoptr(OpfChartColours) colours = opf_chart_colours_new(chart, latest, NULL, NULL);
 

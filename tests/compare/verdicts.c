@@ -195,26 +195,34 @@ static void test_unfinished_runs_are_not_faster(void)
                    "A run was stopped early, so the two may not have done the same work");
 }
 
-/* The recorder was killed, the rest of the file cannot be read, or the run is still going on. */
+/* Its recorder was killed, or is still at work. */
+static OpfProfile *broken_off_after(guint n_whole, const char *simulated_caches)
+{
+  MadeRuns runs = made_runs_new("app", 0);
+
+  for (guint i = 0; i <= n_whole; i++) {
+    guint32 length = i < n_whole ? 1000 : 100;
+    made_run(&runs, length, length, 0, (OpfRun){.simulated_caches = simulated_caches});
+    made_work(&runs, "main:1;work:2", length);
+  }
+  OpfRun row = *(const OpfRun *)opf_builder_row(runs.builder, OPF_TABLE_RUNS, runs.run);
+  row.outcome = OPF_OUTCOME_UNKNOWN;
+  opf_builder_set(runs.builder, OPF_TABLE_RUNS, runs.run, &row);
+  return made_runs_end(&runs);
+}
+
 static void test_a_part_of_a_capture_is_not_faster(void)
 {
-  static const char *const codes[] = {"ended-early", "damaged", NULL};
+  g_autoptr(OpfProfile) simulation = broken_off_after(0, "32768,8,64");
+  g_autoptr(OpfRepeats) part = opf_repeats_new(simulation);
 
-  for (gsize i = 0; i < G_N_ELEMENTS(codes); i++) {
-    MadeRuns runs = made_runs_new("app", 0);
-
-    made_run(&runs, 100, 100, 0, (OpfRun){0});
-    made_work(&runs, "main:1;work:2", 100);
-    OpfRun row = *(const OpfRun *)opf_builder_row(runs.builder, OPF_TABLE_RUNS, runs.run);
-    row.outcome = OPF_OUTCOME_UNKNOWN;
-    if (codes[i])
-      opf_builder_add(runs.builder, OPF_TABLE_WARNINGS, &(OpfWarning){codes[i]});
-    else
-      opf_builder_set(runs.builder, OPF_TABLE_RUNS, runs.run, &row);
-    assert_pair_says(repeats_of(1, 1000), made_runs_end(&runs),
-                     "Elapsed time: 1.00 s to 100 ms, but a run was stopped",
-                     "A run was stopped early, so the two may not have done the same work");
-  }
+  assert_pair_says(repeats_of(1, 1000), broken_off_after(0, NULL),
+                   "Elapsed time: 1.00 s to 100 ms, but a run was stopped",
+                   "A run was stopped early, so the two may not have done the same work");
+  assert_pair_says(repeats_of(1, 1000), broken_off_after(2, NULL),
+                   "Elapsed time: 1.00 s, unchanged", NO_CHANGE);
+  g_assert_cmpfloat(opf_repeats_mean(part).elapsed, ==, 0);
+  g_assert_cmpint(opf_find_unfairness(part, part), ==, OPF_UNFAIR_STOPPED);
 }
 
 static OpfProfile *server_for_ten_seconds(guint32 busy)

@@ -40,10 +40,30 @@ static void test_other_beats_leave_the_usual_budget(void)
   g_assert_cmpuint(budget_rate(120, 0.05, 0.45), ==, 60);
 }
 
+/* The faster screen gets most of the frames only in the last snapshots. */
+static void test_a_growing_profile(void)
+{
+  g_autoptr(OpfBuilder) builder = opf_builder_new();
+  g_autoptr(OpfMemo) memo = opf_memo_new();
+  guint64 now = 0;
+
+  for (guint update = 0; update < 12; update++) {
+    for (guint i = 0; i < 10; i++) {
+      now += OPF_NS_PER_SECOND / (update < 5 ? 60 : 144);
+      opf_builder_add(builder, OPF_TABLE_SPANS,
+                      &(OpfSpan){now, now + 1, OPF_NONE, OPF_NONE, OPF_NONE, OPF_SPAN_FRAME});
+    }
+    g_autoptr(OpfProfile) profile = opf_builder_snapshot(builder);
+    g_assert_cmpuint(opf_frame_budget(profile, memo), ==,
+                     OPF_NS_PER_SECOND / (update < 9 ? 60 : 144));
+  }
+}
+
 int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/frames/faster-screen", test_a_faster_screen_is_noticed);
   g_test_add_func("/frames/other-beats", test_other_beats_leave_the_usual_budget);
+  g_test_add_func("/frames/growing", test_a_growing_profile);
   return g_test_run();
 }

@@ -5,7 +5,6 @@
 #include "present/search.h"
 #include "query/names.h"
 #include "query/plain-name.h"
-#include "query/start-up.h"
 #include "query/thread-names.h"
 #include "query/tree/flame.h"
 #include "support/made-runs.h"
@@ -159,6 +158,31 @@ static void test_thread_names(void)
   }
 }
 
+/* The thread has many samples by the time that its function has a name. */
+static void test_a_live_thread_is_named_late(void)
+{
+  MadeRuns runs = made_runs_new("program", 0);
+  g_autoptr(OpfThreadNamer) namer = opf_thread_namer_new();
+
+  made_run(&runs, 100, 100, 0, (OpfRun){0});
+  runs.thread = opf_builder_add(runs.builder, OPF_TABLE_THREADS, &(OpfThread){"", 0, 500});
+  for (guint i = 0; i < 40; i++)
+    made_work(&runs, "clone3;start_thread;?worker", 1);
+  g_autoptr(OpfProfile) early = opf_builder_snapshot(runs.builder);
+  g_autoptr(OpfProfile) unnamed = opf_thread_namer_apply(namer, early);
+  OpfFrameId id = early->stacks[opf_samples_stack(early->samples, 0)].frame;
+  OpfFrame frame = early->frames[id];
+
+  frame.module = opf_builder_module(runs.builder, "/home/u/server", NULL, OPF_MODULE_BINARY);
+  frame.location = opf_builder_named_location(runs.builder, frame.module, "serve", 0);
+  opf_builder_set(runs.builder, OPF_TABLE_FRAMES, id, &frame);
+  g_autoptr(OpfProfile) late = made_runs_end(&runs);
+  g_autoptr(OpfProfile) named = opf_thread_namer_apply(namer, late);
+
+  g_assert_cmpstr(unnamed->threads[runs.thread].name, ==, "");
+  g_assert_cmpstr(named->threads[runs.thread].name, ==, "serve");
+}
+
 /* To an eye without red or green cones, only the sum of those two and blue are left. */
 static double distance_without_red_green(OpfColour a, OpfColour b)
 {
@@ -300,5 +324,6 @@ int main(int argc, char **argv)
   g_test_add_func("/names/any", test_any_name_stays_text);
   g_test_add_func("/colours/library-hues", test_library_hues);
   g_test_add_func("/colours/branch-shades", test_branch_shades);
+  g_test_add_func("/names/live-thread", test_a_live_thread_is_named_late);
   return g_test_run();
 }

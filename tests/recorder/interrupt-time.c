@@ -55,6 +55,18 @@ static void test_waits_for_a_tick(void)
     }
 }
 
+/* Some threads run on until another timer, which always takes as long. */
+static void test_a_second_peak(void)
+{
+  OpfDelays delays = {0};
+
+  for (guint i = 0; i < N_SAMPLES; i++) {
+    gboolean is_prompt = i % 10 != 9;
+    g_assert_cmpint(opf_delays_judge(&delays, (is_prompt ? 25 : 175) * OPF_NS_PER_US), ==,
+                    is_prompt);
+  }
+}
+
 static void test_a_change_of_speed(void)
 {
   OpfDelays delays = {0};
@@ -73,5 +85,6 @@ int main(int argc, char **argv)
   g_test_add_func("/interrupt-time/a-slow-machine-is-trusted", test_slow_interrupts);
   g_test_add_func("/interrupt-time/waits-for-a-tick-are-not", test_waits_for_a_tick);
   g_test_add_func("/interrupt-time/follows-a-change-of-speed", test_a_change_of_speed);
+  g_test_add_func("/interrupt-time/a-second-peak-is-not", test_a_second_peak);
   return g_test_run();
 }

@@ -598,7 +598,11 @@ static void test_a_call_from_before_the_latest_part(void)
   Maker maker = start_profile(10 * MS);
 
   for (guint64 i = 1; i <= 10; i++)
-    add(&maker, maker.running, i <= 8 ? "main;load" : "main;draw", i * MS, MS, 1);
+    add(&maker, maker.running,
+        i == 6   ? "[kernel]"
+        : i <= 8 ? "main;load"
+                 : "main;draw",
+        i * MS, MS, i != 6);
   g_autoptr(OpfProfile) profile = end_profile(&maker);
   g_autoptr(OpfFilter) filter = opf_filter_new(profile, NULL, NULL, NULL);
   g_autoptr(OpfFilter) latest = opf_filter_new_since(filter, 6 * MS, NULL, NULL);
@@ -606,12 +610,12 @@ static void test_a_call_from_before_the_latest_part(void)
   g_auto(OpfLaneLayout) layout =
       opf_lane_lay_out(chart, chart->lanes, (OpfColumns){0, 10 * MS, 100}, 0, 2);
 
-  expect_calls(chart, "main@0 5-10, load@1 5-8, draw@1 8-10");
+  expect_calls(chart, "[kernel]@0 5-6, main@0 6-10, load@1 6-8, draw@1 8-10");
   for (guint i = 0; i < layout.calls->len; i++) {
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 
     opf_call_describe(chart, chart->lanes, &g_array_index(layout.calls, OpfCall, i), lines);
-    g_assert_true(g_str_has_prefix(lines->pdata[0], i < 2 ? "At least " : "About "));
+    g_assert_true(g_str_has_prefix(lines->pdata[0], i < 3 ? "At least " : "About "));
   }
 }
 

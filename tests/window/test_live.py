@@ -59,29 +59,42 @@ def test_the_time_chart_follows_a_long_recording_or_holds_still(launch, workload
     chart.find(re.compile("^main; At least "))
     expect_growth(window, main_box, "the latest part")
 
-    def finding():
-        return window.find(re.compile(" is under "), "push button").name
-
     def expect_held():
         held = window.find(re.compile("^Held at "), "label").name
         for _ in range(2):
-            expect_growth(window, finding, "the finding")
+            expect_growth(window, lambda: label_of(window, " elapsed "), "the run's length")
         assert label_of(window, "^Held at ") == held and not follow.has("checked")
         return held
 
+    def expect_catching_up(held):
+        window.wait(lambda: label_of(window, "^Held at ") not in (None, held), "later times")
+
+    def follow_again():
+        window.press("Follow")
+        window.find(re.compile("^The last 30"), "label")
+
     window.press("Zoom in on the chart")
     held = expect_held()
+    chart.find(re.compile("^start-up"), "list item").click()
+    chart.find(re.compile("^__libc_start"), "list item")
+    assert expect_held() == held
+
     window.press("Show the whole chart")
-    window.wait(lambda: label_of(window, "^Held at ") != held, "all that there is by now")
+    expect_catching_up(held)
     chart.find(re.compile("^main; (About|Several calls)"))
     held = expect_held()
 
-    # The range is later than anything that the chart has.
+    # The range ends later than anything that the chart has.
     window.find("Timeline", "list").drag((0.99, 0.5), (0.8, 0.5))
-    window.wait(lambda: label_of(window, "^Held at ") != held, "the chosen range")
+    expect_catching_up(held)
 
+    follow_again()
+    chart.find(re.compile("^main; "), "list item").click()
+    expect_held()
+
+    follow_again()
     window.press("Follow")
-    window.find(re.compile("^The last 30"), "label")
+    expect_held()
     window.press("Stop")
     window.find(re.compile("^Drawn from"), "label")
     window.wait_gone("Follow", "toggle button")

@@ -23,8 +23,10 @@ OpfUnfairness opf_find_unfairness(const OpfRepeats *before, const OpfRepeats *af
     return OPF_UNFAIR_AFTER_FAILED;
   if (before->failed != OPF_NONE)
     return OPF_UNFAIR_BEFORE_FAILED;
-  if ((before->is_cut || after->is_cut) && fmin(first, second) > 0 &&
-      fabs(second - first) > LIKE_LENGTHS * fmax(first, second))
+  /* Simulations have no lengths that could be alike. */
+  if ((before->is_cut || after->is_cut) &&
+      (fmax(first, second) == 0 ||
+       (fmin(first, second) > 0 && fabs(second - first) > LIKE_LENGTHS * fmax(first, second))))
     return OPF_UNFAIR_STOPPED;
   return OPF_FAIR;
 }

@@ -30,8 +30,8 @@ static void number_runs(OpfRepeats *repeats, const OpfProfile *profile)
   for (OpfRunId id = 0; id < profile->n_runs; id++) {
     gpointer rank = (gpointer)profile->runs[id].rank;
     guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, rank));
-    gboolean is_part = id == cut || (has_exited && !*profile->runs[id].rank &&
-                                     profile->runs[id].outcome == OPF_OUTCOME_STOPPED);
+    gboolean is_part =
+        id == cut || (has_exited && !*profile->runs[id].rank && opf_run_is_cut(&profile->runs[id]));
     repeats->of_run[id] = is_part ? OPF_NONE : count;
     if (!is_part)
       g_hash_table_insert(counts, rank, GUINT_TO_POINTER(count + 1));
@@ -64,9 +64,7 @@ static void add_run(OpfRepeats *repeats, const OpfProfile *profile, OpfRunId id)
   if (repeats->failed == OPF_NONE && opf_run_failed(run))
     repeats->failed = id;
   repeats->is_whole &= run->outcome == OPF_OUTCOME_EXITED && run->target == OPF_TARGET_COMMAND;
-  /* A command has no outcome in a copy that was saved while it was being recorded. */
-  repeats->is_cut |= run->outcome == OPF_OUTCOME_STOPPED ||
-                     (run->outcome == OPF_OUTCOME_UNKNOWN && run->target == OPF_TARGET_COMMAND);
+  repeats->is_cut |= opf_run_is_cut(run);
 }
 
 static void add_preemptions(OpfRepeats *repeats, const OpfProfile *profile)
@@ -89,9 +87,7 @@ OpfRepeats *opf_repeats_new(const OpfProfile *profile)
 
   *repeats = (OpfRepeats){.of_run = g_new(guint32, profile->n_runs),
                           .failed = OPF_NONE,
-                          .is_whole = profile->n_runs > 0,
-                          .is_cut = opf_profile_has_warning(profile, "ended-early") ||
-                                    opf_profile_has_warning(profile, "damaged")};
+                          .is_whole = profile->n_runs > 0};
   number_runs(repeats, profile);
   repeats->times = g_new0(OpfRepeatTimes, repeats->length);
   for (OpfRunId id = 0; id < profile->n_runs; id++) {

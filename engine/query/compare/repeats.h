@@ -17,7 +17,7 @@ typedef struct {
   gboolean has_ranks;
   OpfRunId failed;   /* the first run that failed, or OPF_NONE */
   gboolean is_whole; /* all ran a command to its end */
-  gboolean is_cut;   /* some were stopped while the program was at work, or the file breaks off */
+  gboolean is_cut;   /* of some, opf_run_is_cut() holds */
 } OpfRepeats;
 
 OpfRepeats *opf_repeats_new(const OpfProfile *profile);

@@ -157,7 +157,7 @@ OpfFilter *opf_filter_new_for_spans(const OpfFilter *filter)
   return all;
 }
 
-/* It at most doubles the part's length. */
+/* The start of the stalls that go on at `time`, but no earlier than doubles the part's length. */
 static guint64 reach_back_to_stalls(const OpfProfile *profile, guint64 time)
 {
   guint64 earliest = time, length = profile->end - MIN(time, profile->end);

@@ -22,6 +22,6 @@ OpfFilter *opf_filter_new_for_event(const OpfFilter *filter, const char *event,
 OpfFilter *opf_filter_new_for_spans(const OpfFilter *filter);
 
 /* An ordinary filter with the same query, of opf_profile_latest_part(). It begins before `time` if
- * a stall does, so that the stall has its true cause. */
+ * a stall does, up to twice as far back, so that the stall has its true cause. */
 OpfFilter *opf_filter_new_since(const OpfFilter *filter, guint64 time, GCancellable *cancellable,
                                 GError **error);

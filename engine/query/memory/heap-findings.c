@@ -192,7 +192,7 @@ static GArray *rank_event(const OpfFilter *filter, const char *event, GCancellab
   g_autoptr(OpfFilter) asked = opf_filter_new_for_event(filter, event, cancellable, error);
   GArray *ranked = asked ? rank_owners(asked, cancellable, error) : NULL;
 
-  /* To tell a leak takes all holdings, so that waits for the end of a recording. */
+  /* To tell a leak takes all holdings, which is too much for each update of a live view. */
   if (ranked && g_str_equal(event, OPF_EVENT_LEAKED) && !asked->memo)
     find_leaks(asked, ranked);
   return ranked;

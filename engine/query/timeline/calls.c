@@ -182,14 +182,27 @@ GArray *opf_lane_chapters(const OpfTimeChart *chart, const OpfChartLane *lane,
   return boxes;
 }
 
+/* The chart's first slices may lack callers, as it has no sample before them. */
+static gboolean may_begin_earlier(const OpfTimeChart *chart, const OpfChartLane *lane,
+                                  guint32 first)
+{
+  const OpfSlice *slices = lane->slices.items;
+
+  if (chart->since == 0 ||
+      (lane->thread != OPF_NONE &&
+       chart->tree->filter->profile->threads[lane->thread].start >= chart->since))
+    return FALSE;
+  while (first > 0 && slices[first - 1].node == OPF_ROOT &&
+         slices[first - 1].kind != OPF_SLICE_BLANK)
+    first--;
+  return first == 0;
+}
+
 OpfCallFacts opf_call_facts(const OpfTimeChart *chart, const OpfChartLane *lane,
                             const OpfCall *call)
 {
   const OpfSlices *slices = &lane->slices;
   OpfStretch stretch = opf_slices_stretch(slices, chart->tree, call->callee, call->first);
-  gboolean is_older = chart->since > 0 &&
-                      (lane->thread == OPF_NONE ||
-                       chart->tree->filter->profile->threads[lane->thread].start < chart->since);
 
   if (stretch.last < call->last)
     return (OpfCallFacts){call->start, call->end, TRUE};
@@ -198,5 +211,5 @@ OpfCallFacts opf_call_facts(const OpfTimeChart *chart, const OpfChartLane *lane,
                         FALSE,
                         stretch.n_samples,
                         stretch.has_moved,
-                        is_older && stretch.first == 0};
+                        may_begin_earlier(chart, lane, stretch.first)};
 }

@@ -17,7 +17,8 @@ static void follow_range(OpfChartArea *self)
 
   if (query->from == self->query_from && query->to == self->query_to)
     return;
-  if ((query->to == OPF_TIME_END ? query->from : query->to) > length && opf_chart_is_behind(self)) {
+  if ((query->to == OPF_TIME_END ? query->from : query->to) > length + 1 &&
+      opf_chart_is_behind(self)) {
     opf_chart_tell_move(self, OPF_CHART_MOVE_BEYOND);
     return;
   }
@@ -119,6 +120,14 @@ void opf_chart_area_set_data(OpfChartArea *self, OpfChartData *data, gboolean fo
   else if (!opf_state_is_recording(self->state))
     opf_canvas_announce(OPF_CANVAS(self->canvas));
   g_clear_pointer(&old, opf_chart_data_unref);
+}
+
+void opf_chart_area_follow(OpfChartArea *self, gboolean follows)
+{
+  if (follows && self->data)
+    place_times(self, self->data, TRUE);
+  else
+    self->is_following = FALSE;
 }
 
 static void on_style_updated(OpfChartArea *self)

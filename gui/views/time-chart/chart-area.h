@@ -2,7 +2,7 @@
  *
  * Signals:
  *   "unfold" (guint node)   the user asks to see the functions that are folded into a box
- *   "moved" (guint move)    the user has done what is an OpfChartMove */
+ *   "moved" (guint move)    the user has changed the view; an OpfChartMove tells how */
 #pragma once
 
 #include <gtk/gtk.h>
@@ -23,6 +23,7 @@ OpfChartArea *opf_chart_area_new(OpfState *state);
 /* The zoom stays, unless it `follows` data that has only the latest times. NULL clears all, for
  * another run. */
 void opf_chart_area_set_data(OpfChartArea *self, OpfChartData *data, gboolean follows);
+void opf_chart_area_follow(OpfChartArea *self, gboolean follows);
 
 void opf_chart_area_zoom_in(OpfChartArea *self);
 void opf_chart_area_zoom_out(OpfChartArea *self);

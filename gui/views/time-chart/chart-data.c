@@ -7,7 +7,7 @@
 gboolean opf_chart_is_outgrown(OpfState *state)
 {
   const OpfProfile *profile = opf_state_get_profile(state);
-  return opf_state_is_growing(state) && profile->end - profile->start > OPF_FOLLOWED_TIME;
+  return opf_state_is_growing(state) && profile->end - profile->start > OPF_FOLLOWED_DATA;
 }
 
 OpfChartData *opf_chart_data_new(OpfState *state, OpfChartCourse course, const GArray *unfolded,
@@ -19,17 +19,16 @@ OpfChartData *opf_chart_data_new(OpfState *state, OpfChartCourse course, const G
   gboolean holds = is_outgrown && course == OPF_CHART_HOLDS && shown;
   guint64 since = holds ? shown->since
                   : is_outgrown && course == OPF_CHART_FOLLOWS
-                      ? filter->profile->end - OPF_FOLLOWED_TIME
+                      ? filter->profile->end - OPF_FOLLOWED_DATA
                       : 0;
-  gboolean has_chart = shown && shown->since == since &&
-                       (holds || shown->filter->profile == filter->profile) &&
-                       shown->unfolded->len == unfolded->len &&
-                       opf_time_chart_is_same(shown->filter->query, filter->query);
+  gboolean has_filter = shown && (holds || shown->filter->profile == filter->profile) &&
+                        opf_time_chart_is_same(shown->filter->query, filter->query);
+  gboolean has_chart = has_filter && shown->since == since && shown->unfolded->len == unfolded->len;
 
   if (has_chart && shown->search == search)
     return NULL;
   OpfChartData *data = g_atomic_rc_box_new0(OpfChartData);
-  *data = (OpfChartData){opf_filter_ref(has_chart ? shown->filter : filter), since,
+  *data = (OpfChartData){opf_filter_ref(has_filter ? shown->filter : filter), since,
                          g_array_copy((GArray *)unfolded), search ? g_regex_ref(search) : NULL,
                          has_chart ? opf_chart_data_ref(shown->base ? shown->base : shown) : NULL};
   return data;

@@ -7,11 +7,13 @@
 
 /* A chart reads all of its samples. So while it follows a recording, it has only the latest. */
 #define OPF_FOLLOWED_TIME (30 * (guint64)OPF_NS_PER_SECOND)
+/* Its data begins a little before those times, so that a slight move needs no more. */
+#define OPF_FOLLOWED_DATA (OPF_FOLLOWED_TIME + 2 * (guint64)OPF_NS_PER_SECOND)
 
 /* What a chart does while its recording is longer than that. */
 typedef enum {
   OPF_CHART_FOLLOWS,
-  OPF_CHART_HOLDS,      /* it leaves out later snapshots */
+  OPF_CHART_HOLDS,      /* it takes a later snapshot only with another filter */
   OPF_CHART_CATCHES_UP, /* it takes all of the latest snapshot */
 } OpfChartCourse;
 
@@ -31,7 +33,7 @@ struct OpfChartData {
   guint8 *matched;   /* by node: whether its box has a match; NULL without a search */
 };
 
-/* Whether the state shows a recording that has become longer than OPF_FOLLOWED_TIME. */
+/* Whether the state shows a recording that has become longer than OPF_FOLLOWED_DATA. */
 gboolean opf_chart_is_outgrown(OpfState *state);
 
 /* Takes note of what the state shows. `shown`, which may be NULL, is reused if it still holds.

@@ -87,6 +87,14 @@ static void on_computed(gpointer owner, gpointer result, gpointer input)
   show_data(owner, result);
 }
 
+static void on_failed(gpointer owner, const GError *error, gpointer input)
+{
+  OpfTimeChartView *self = owner;
+
+  self->needs_more = FALSE;
+  opf_state_report_error(self->state, NULL, error);
+}
+
 static void offer_following(OpfTimeChartView *self)
 {
   gboolean is_offered = opf_chart_is_outgrown(self->state);
@@ -99,7 +107,7 @@ static void offer_following(OpfTimeChartView *self)
 static void update(gpointer view, OpfChanges changes)
 {
   static const OpfJobKind kind = {N_("Building the time chart…"), compute, on_computed,
-                                  (GDestroyNotify)opf_chart_data_unref};
+                                  (GDestroyNotify)opf_chart_data_unref, .failed = on_failed};
   OpfTimeChartView *self = view;
   OpfJobs *jobs = opf_state_get_jobs(self->state);
 
@@ -131,9 +139,7 @@ static void on_follow_toggled(OpfTimeChartView *self)
 {
   if (!opf_chart_is_outgrown(self->state))
     return;
-  /* The user may have zoomed in on the latest snapshot, which needs no new data. */
-  if (follows(self) && self->data && self->data->since)
-    opf_chart_area_set_data(self->area, self->data, TRUE);
+  opf_chart_area_follow(self->area, follows(self));
   update(self, 0);
 }
 

@@ -18,3 +18,6 @@ typedef struct {
 /* Adds `delay`, in nanoseconds, and returns whether it is no longer than an interrupt takes here.
  */
 gboolean opf_delays_judge(OpfDelays *delays, guint64 delay);
+
+/* Whether it is no longer than an interrupt may take on any machine. */
+gboolean opf_is_short_delay(guint64 delay);

@@ -51,10 +51,17 @@ static gboolean takes_samples(const OpfMeters *meters, const OpfOpenEvent *event
   return role == OPF_METER_SAMPLES || role == OPF_METER_DENSE_SAMPLES;
 }
 
+typedef struct {
+  OpfStillness *stillness;
+  gboolean is_newest;
+} Trial;
+
 static void judge(const OpfPerfRecord *sample, OpfStillReading *reading, gpointer data)
 {
+  const Trial *trial = data;
+
   reading->time = opf_now();
-  reading->is_proven = opf_stillness_is_proven(data, sample);
+  reading->is_proven = opf_stillness_is_proven(trial->stillness, sample, trial->is_newest);
 }
 
 /* Moves up to the ring's head. Returns how many samples it passed, and where the last ones are. */
@@ -93,7 +100,8 @@ static gboolean read_at_samples(Reader *reader, guint8 *joined)
         sample.type != PERF_RECORD_SAMPLE || sample.cpu != reader->ring.cpu)
       continue;
     if (!sample.source->marks_waits)
-      holds_much |= opf_readings_take(readers->readings, &sample, judge, readers->stillness);
+      holds_much |= opf_readings_take(readers->readings, &sample, judge,
+                                      &(Trial){readers->stillness, i + 1 == count});
     passed = MAX(passed, sample.time);
   }
   if (passed)

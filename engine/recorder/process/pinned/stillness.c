@@ -97,7 +97,8 @@ static gboolean has_same_stack(const OpfPerfRecord *sample)
 }
 
 /* Another CPU may have taken the thread over, so each is asked. That costs two cache lines. */
-gboolean opf_stillness_is_proven(OpfStillness *stillness, const OpfPerfRecord *sample)
+gboolean opf_stillness_is_proven(OpfStillness *stillness, const OpfPerfRecord *sample,
+                                 gboolean is_newest)
 {
   gboolean has_left = FALSE;
 
@@ -106,9 +107,13 @@ gboolean opf_stillness_is_proven(OpfStillness *stillness, const OpfPerfRecord *s
     Switches switches = {0};
 
     if (!find_switches(stillness, ring, sample, &switches) || switches.count > 1 ||
-        (switches.count > 0 &&
-         (ring->cpu != sample->cpu || switches.left_at == 0 ||
-          !opf_delays_judge(&stillness->delays[i], switches.left_at - sample->time))))
+        (switches.count > 0 && (ring->cpu != sample->cpu || switches.left_at == 0)))
+      return FALSE;
+
+    guint64 delay = switches.left_at - sample->time;
+    /* After an earlier sample, the delay may be a period that ends in the next one's interrupt. */
+    if (switches.count > 0 &&
+        !(is_newest ? opf_delays_judge(&stillness->delays[i], delay) : opf_is_short_delay(delay)))
       return FALSE;
     has_left |= switches.count == 1;
   }
