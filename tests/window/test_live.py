@@ -66,8 +66,8 @@ def test_the_time_chart_follows_a_long_recording_or_holds_still(launch, workload
         assert label_of(window, "^Held at ") == held and not follow.has("checked")
         return held
 
-    def expect_catching_up(held):
-        window.wait(lambda: label_of(window, "^Held at ") not in (None, held), "later times")
+    def has_caught_up(held):
+        return label_of(window, "^Held at ") not in (None, held)
 
     def follow_again():
         window.press("Follow")
@@ -80,16 +80,21 @@ def test_the_time_chart_follows_a_long_recording_or_holds_still(launch, workload
     assert expect_held() == held
 
     window.press("Show the whole chart")
-    expect_catching_up(held)
+    window.wait(lambda: has_caught_up(held), "later times")
     chart.find(re.compile("^main; (About|Several calls)"))
     held = expect_held()
 
     # The range ends later than anything that the chart has.
+    expect_held()
     window.find("Timeline", "list").drag((0.99, 0.5), (0.8, 0.5))
-    expect_catching_up(held)
+    window.wait(lambda: has_caught_up(held), "the range")
 
+    # Each update of a chart that follows replaces its items, so the place is taken beforehand.
+    expect_held()
+    place_of_main = chart.find(re.compile("^main; "), "list item").point()
     follow_again()
-    chart.find(re.compile("^main; "), "list item").click()
+    window.move_pointer(*place_of_main)
+    window.xdotool("click", 1)
     expect_held()
 
     follow_again()
