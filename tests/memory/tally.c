@@ -5,6 +5,7 @@
 #include "query/memory/gap.h"
 #include "query/memory/heap-findings.h"
 #include "query/memory/owners.h"
+#include "support/made-runs.h"
 
 #define N_SITES 5
 #define N_PLACES 64
@@ -251,6 +252,26 @@ static void test_gaps(void)
   g_assert_true(gap.files == 50 * MB && gap.other == 30 * MB && gap.kept == 0);
 }
 
+static void test_wrappers_own_nothing(void)
+{
+  static const char *const wrappers[] = {"xmalloc", "g_malloc0", "Perl_safesysmalloc",
+                                         "PyMem_Malloc"};
+
+  for (gsize i = 0; i < G_N_ELEMENTS(wrappers); i++) {
+    MadeRuns runs = made_runs_new("app", 0);
+    g_autofree char *stack = g_strconcat("interpret;grow;", wrappers[i], NULL);
+
+    made_run(&runs, 1, 1, 0, (OpfRun){0});
+    made_work(&runs, stack, 1);
+    g_autoptr(OpfProfile) profile = made_runs_end(&runs);
+    g_autoptr(OpfFilter) filter = opf_filter_new(profile, NULL, NULL, NULL);
+    g_autofree OpfLocationId *owners = opf_memory_owners(filter->stacks);
+    OpfLocationId owner = owners[opf_expanded_of_stack(filter->stacks, filter->cells[0].stack)];
+
+    g_assert_cmpstr(profile->functions[profile->locations[owner].function].name, ==, "grow");
+  }
+}
+
 int main(int argc, char **argv)
 {
   g_test_init(&argc, &argv, NULL);
@@ -260,5 +281,6 @@ int main(int argc, char **argv)
   g_test_add_func("/memory/only-growth-is-a-leak", test_only_growth_is_a_leak);
   g_test_add_func("/memory/what-is-tidied-up-is-no-leak", test_what_is_tidied_up_is_no_leak);
   g_test_add_func("/memory/gaps", test_gaps);
+  g_test_add_func("/owners/wrappers", test_wrappers_own_nothing);
   return g_test_run();
 }

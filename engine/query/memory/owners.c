@@ -80,6 +80,8 @@ static const char *const allocators[] = {
     "g_atomic_rc_box_",
     "g_type_create_instance",
     "g_object_new",
+    /* Perl */
+    "Perl_safesys",
     /* Python */
     "PyMem_",
     "_PyMem_",
