@@ -291,6 +291,18 @@ class Window(Widget):
                                 pressable.search(w.role) and w.has("sensitive")), None),
                   f"something to press named {name!r}").click()
 
+    def toggle(self, name, checked=True):
+        """Switches a toggle button or opens its menu, also while findings come and go above it and
+        so make a click miss."""
+        button = self.find(name, "toggle button")
+
+        def has_switched():
+            if button.has("checked") != checked:
+                button.accessible.call("Action.DoAction", "i", 0)
+            return button.has("checked") == checked
+
+        self.wait(has_switched, f"{name!r} to switch")
+
     def press_remedy(self, name):
         """A warning is in the banner or among the notes, by how much of the run it concerns."""
         self.await_rest()

@@ -70,7 +70,7 @@ def test_the_time_chart_follows_a_long_recording_or_holds_still(launch, workload
         return label_of(window, "^Held at ") not in (None, held)
 
     def follow_again():
-        window.press("Follow")
+        window.toggle("Follow")
         window.find(re.compile("^The last 30"), "label")
 
     window.press("Zoom in on the chart")
@@ -98,7 +98,7 @@ def test_the_time_chart_follows_a_long_recording_or_holds_still(launch, workload
     expect_held()
 
     follow_again()
-    window.press("Follow")
+    window.toggle("Follow", checked=False)
     expect_held()
     window.press("Stop")
     window.find(re.compile("^Drawn from"), "label")

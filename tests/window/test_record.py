@@ -153,10 +153,10 @@ def test_every_view_follows_the_recording(launch, workload, tmp_path):
     window.wait(lambda: not name_of("^main, "), "the focus")
     expect_growth(window, lambda: name_of("^third, .*level 1$"), "the focused graph")
 
-    window.press("Filter and Split")
+    window.toggle("Filter and Split")
     window.press("Thread")
     window.key("Escape")
-    window.press("Flame Graph Options")
+    window.toggle("Flame Graph Options")
     window.press("Invert: Start from the Callees")
     window.key("Escape")
     expect_growth(window, lambda: name_of("^mix, .*level 2$"), "the split and inverted graph")
