@@ -36,6 +36,17 @@ class Reader:
 
         return self._wait(convert, f"the focus to be announced on {pattern!r}")
 
+    def first_focus(self, pattern):
+        """The same for the graph of a window that has just opened. AT-SPI drops a program's events
+        until it has asked who listens, so the focus leaves and returns to be announced again."""
+        graph = self.window.find("Flame graph", "list")
+        self.window.wait(lambda: graph.find(re.compile(pattern)).has("focused"), "the first focus")
+        command = self.window.find("Command", "text")
+        self.key("ctrl+l")
+        self.event(command, "StateChanged", "focused", 1)
+        self.key("alt+1")
+        return self.focus(pattern)
+
     def event(self, source, kind, detail="", number=None):
         self._wait(lambda event: (event.source.path, event.kind, event.detail) ==
                    (source.accessible.path, kind, detail) and number in (None, event.number),
@@ -81,7 +92,7 @@ def test_the_flame_graph_is_walked_by_keys(read, tmp_path):
     reader = read(write_stacks(tmp_path))
     graph = reader.window.find("Flame graph", "list")
     assert "arrow keys" in graph.description
-    reader.focus(r"^step, Total: 50 \(50\.0%\), level 6$")
+    reader.first_focus(r"^step, Total: 50 \(50\.0%\), level 6$")
 
     reader.key("Home")
     reader.focus("^all, .*level 0$")
@@ -117,7 +128,7 @@ def test_the_flame_graph_is_walked_by_keys(read, tmp_path):
 @pytest.mark.parametrize("away_and_back", ["ctrl+l alt+1", "Tab shift+Tab"])
 def test_focus_that_returns_at_once_is_announced_again(read, tmp_path, away_and_back):
     reader = read(write_stacks(tmp_path))
-    frame = reader.focus("^step, ")
+    frame = reader.first_focus("^step, ")
     reader.event(frame, "StateChanged", "focused", 1)
     reader.key(*away_and_back.split(), busy=True)
     reader.focus("^step, ")
@@ -223,7 +234,7 @@ def test_tracks_have_actions(launch, tmp_path):
 
 def test_the_call_tree_tells_depth_and_what_is_open(read, tmp_path):
     reader = read(write_stacks(tmp_path))
-    reader.focus("^step, ")
+    reader.first_focus("^step, ")
     reader.key("alt+3")
     tree = reader.window.find("Call tree", "tree table")
     leaf = reader.focus("^step$")
@@ -244,7 +255,7 @@ def test_the_call_tree_tells_depth_and_what_is_open(read, tmp_path):
 
 def test_tab_follows_the_panes_in_order(read, tmp_path):
     reader = read(write_phases(tmp_path), size=(1024, 600))
-    reader.focus("^(early|late), ")
+    reader.first_focus("^(early|late), ")
     reader.key("Left")
     reader.window.find("Source options")
     for name in ("Previous hot line", "Next hot line", "Source", "Assembly", "Source options"):
